@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the guest is to do, as files for its init."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from .host import SYSTEM_PATH
+from .initramfs import Cpio
+from .kernel import Kernel
+from .sysroot import sysroot
+
+GUEST_SCRIPTS = Path(__file__).parent / "guest"
+# Where init puts the archive's "payload" folder.
+PAYLOAD = "/run/pmc-vm"
+EXACT_PERIOD = 100003
+
+
+@dataclass(frozen=True)
+class Job:
+    kernel: Kernel
+    command: list[str]
+    directory: Path
+    exact: bool
+    load: bool
+    tool: Optional[Path]
+    pmcsample: Optional[Path]
+    modules: list[Path]
+
+    def environment(self) -> dict[str, str]:
+        programs = SYSTEM_PATH if self.kernel.arch.native else "/usr/sbin:/usr/bin"
+        variables = {
+            "PATH": f"{PAYLOAD}/bin:{programs}:{PAYLOAD}/busybox",
+            "HOME": f"{PAYLOAD}/home",
+            "TMPDIR": "/run/tmp",
+            "LANG": "C.UTF-8",
+            "PMCSAMPLE_KO": f"{PAYLOAD}/modules/pmcsample.ko",
+            "PMC_VM_MODULES": f"{PAYLOAD}/modules",
+        }
+        if self.exact:
+            variables["PMCCOLLECT_PERIOD"] = str(EXACT_PERIOD)
+        return variables
+
+    def settings(self) -> str:
+        """Shell text that sets init's variables and its arguments."""
+        arch = self.kernel.arch
+        variables = {
+            "directory": self.directory,
+            "sysroot": "" if arch.native else sysroot(arch),
+            "module_root": self.kernel.module_root,
+            "exact": "yes" if self.exact else "",
+            "load": "yes" if self.load else "",
+        }
+        lines = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
+        assignments = [f"{name}={value}" for name, value in self.environment().items()]
+        # The host's sh finds the command: BusyBox's would prefer its own tools to PATH.
+        launcher = ["/bin/sh", "-c", 'exec "$@"', "pmc-vm"]
+        lines.append("set -- " + shlex.join([*assignments, *launcher, *self.command]))
+        return "\n".join(lines) + "\n"
+
+    def archive(self) -> bytes:
+        files = {"init": GUEST_SCRIPTS / "init", "payload/run": GUEST_SCRIPTS / "run",
+                 "payload/bin/modprobe": GUEST_SCRIPTS / "modprobe",
+                 "payload/bin/pmccollect": self.tool,
+                 "payload/modules/pmcsample.ko": self.pmcsample}
+        files.update({f"payload/modules/{module.name}": module for module in self.modules})
+        archive = Cpio()
+        for name, path in files.items():
+            if path:
+                archive.add(name, path.read_bytes())
+        archive.add("payload/settings", self.settings().encode(errors="surrogateescape"))
+        return archive.finish()

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A kernel to boot and to build modules against, and Debian's ready-made ones."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .apt import Archive
+from .arch import Arch, host_arch
+from .host import cached, progress, run
+
+# The part of Debian's meta-package name between "linux-image" and the architecture.
+FLAVOURS = {"6.1": "", "6.12": "-6.12", "6.12-rt": "-6.12-rt"}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    arch: Arch
+    release: str
+    image: Path
+    kdir: Path
+    module_root: Path  # holds lib/modules/RELEASE
+    make_variables: tuple[str, ...]
+
+
+def unpack_kernel(archive: Archive, tools: Archive, meta: str, root: Path) -> None:
+    """Unpack an image with its headers, and the build tools that run on the host."""
+    image = archive.dependency(f"linux-image{meta}", r"linux-image-\d.*")
+    headers = image.replace("image", "headers")
+    common = archive.dependency(headers, r"linux-headers-.*-common.*")
+    archive.unpack([image, headers, common], root)
+    tools.unpack([archive.dependency(headers, r"linux-kbuild-.*")], root)
+    release = image.removeprefix("linux-image-")
+    makefile = root / "usr/src" / headers / "Makefile"
+    makefile.write_text(re.sub(r"(?<=[ =])/usr/src/", f"{root}/usr/src/", makefile.read_text()))
+    run(["depmod", "--basedir", root, release])
+
+
+def debian_kernel(name: str, arch: Arch) -> Kernel:
+    def fill(root: Path) -> None:
+        progress(f"fetching Debian's {name} kernel for {arch.name}")
+        unpack_kernel(Archive(arch), Archive(host_arch()), f"{FLAVOURS[name]}-{arch.debian}", root)
+
+    root = cached(f"kernels/{name}-{arch.name}", fill)
+    image = next(root.glob("boot/vmlinuz-*"))
+    release = image.name.removeprefix("vmlinuz-")
+    return Kernel(name=f"{name}-{arch.name}", arch=arch, release=release, image=image,
+                  kdir=root / f"usr/src/linux-headers-{release}", module_root=root,
+                  make_variables=(f"CROSS_COMPILE={arch.triplet}-",))

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""pmc-vm's command line."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from .arch import ARCHES
+
+# Their values are other programs' options, which argparse would take for ours.
+PASSED_ON = ("--append", "--qemu-opts")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pmc-vm", usage="pmc-vm [OPTION...] -- COMMAND [ARG...]", allow_abbrev=False,
+        description="Run a command as root in an emulated guest, with pmcsample.ko loaded "
+        "and the current directory shared.",
+        epilog="example: pmc-vm --arch arm64 --exact -- pmccollect -- xz -k FILE")
+    add = parser.add_argument
+    add("--arch", choices=ARCHES, help="the guest's architecture (default x86_64)")
+    add("--kernel", default="6.1", help="Debian's 6.1 (default), 6.12 or 6.12-rt")
+    add("--cpus", type=positive, metavar="N", help="how many CPUs (default 2)")
+    add("--exact", action="store_true", help="count instructions, repeatably, on one CPU")
+    add("--memory", default="1G", metavar="SIZE", help="the guest's memory (default 1G)")
+    add("--append", action="append", default=[], metavar="KERNEL_ARGS",
+        help="add to the kernel's command line")
+    add("--qemu-opts", action="extend", type=shlex.split, default=[], metavar="ARGS",
+        help="add to QEMU's command line")
+    add("--no-load", action="store_true", help="leave the module, $PMCSAMPLE_KO, unloaded")
+    add("--module", action="append", type=Path, default=[], metavar="DIR",
+        help="also build DIR/Kbuild, for the command to load with modprobe")
+    add("--timeout", type=positive, default=600, metavar="SECONDS",
+        help="give up on the guest after this long (default 600)")
+    add("--print", choices=("kdir", "module", "tool", "sysroot"),
+        help="boot nothing: fetch or build this, and print its path")
+    add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    return parser
+
+
+def attach_values(arguments: list[str]) -> list[str]:
+    words = iter(arguments)
+    result = []
+    for word in words:
+        if word == "--":
+            return [*result, word, *words]
+        result.append(f"{word}={next(words, '')}" if word in PASSED_ON else word)
+    return result
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = make_parser()
+    options = parser.parse_args(attach_values(arguments))
+    if options.command[:1] == ["--"]:
+        del options.command[0]
+    if not options.command and not options.print:
+        parser.error("name a command after --")
+    if options.exact and options.cpus not in (None, 1):
+        parser.error("--exact needs one CPU, or each count would include the others' work: "
+                     "drop --cpus")
+    options.cpus = options.cpus or (1 if options.exact else 2)
+    return options
