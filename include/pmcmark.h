@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Region marks for pmccollect. Header only, for C and C++; needs no library and no privilege.
+ *
+ *	pmc_region("parse");	what this thread does from here on is charged to "parse"
+ *	pmc_region(NULL);	and from here on, to no region
+ *
+ * Regions do not nest. Names are cut at 63 bytes, and a session tells 1,024 of them apart.
+ * While nothing records, a mark is two loads and a branch. The first mark of a process opens
+ * /dev/pmcmark; if the module is not loaded then, none of its marks does anything.
+ * Marks are safe in any thread and in signal handlers, and leave errno alone.
+ */
+#ifndef PMCMARK_H
+#define PMCMARK_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PMCMARK_DEVICE "/dev/pmcmark"
+#define PMCMARK_IOCTL _IO(0xB9, 0x30)
+
+struct pmcmark_state {
+	const unsigned int *session_open; /* NULL until the first mark */
+	int fd_plus_one;
+	unsigned int never; /* what session_open points to without the module */
+};
+
+/* Weak, so that all the files of a program share one. */
+extern struct pmcmark_state pmcmark_state;
+__attribute__((weak)) struct pmcmark_state pmcmark_state; /* NOLINT */
+
+/* Threads may race here. One descriptor and one page win, and the others are given back. */
+static __attribute__((noinline, cold, unused)) const unsigned int *pmcmark_attach(void)
+{
+	const unsigned int *flag = &pmcmark_state.never;
+	const unsigned int *winner = NULL;
+	int saved_errno = errno;
+	int fd = open(PMCMARK_DEVICE, O_RDONLY);
+	void *page = MAP_FAILED;
+	int none = 0;
+
+	if (fd >= 0) {
+		fcntl(fd, F_SETFD, FD_CLOEXEC); /* strict ISO C hides O_CLOEXEC */
+		page = mmap(NULL, sizeof(*flag), PROT_READ, MAP_SHARED, fd, 0);
+		if (page != MAP_FAILED)
+			flag = (const unsigned int *)page;
+		if (page == MAP_FAILED ||
+		    !__atomic_compare_exchange_n(&pmcmark_state.fd_plus_one, &none, fd + 1, 0,
+						 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+			close(fd);
+	}
+	if (!__atomic_compare_exchange_n(&pmcmark_state.session_open, &winner, flag, 0,
+					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+		if (page != MAP_FAILED)
+			munmap(page, sizeof(*flag));
+		flag = winner;
+	}
+	errno = saved_errno;
+	return flag;
+}
+
+static __attribute__((noinline, unused)) void pmcmark_send(const char *name)
+{
+	int saved_errno = errno;
+
+	ioctl(__atomic_load_n(&pmcmark_state.fd_plus_one, __ATOMIC_RELAXED) - 1, PMCMARK_IOCTL,
+	      name);
+	errno = saved_errno;
+}
+
+static __inline__ void pmc_region(const char *name)
+{
+	/* Pairs with the exchange in pmcmark_attach(), which comes after the descriptor's. */
+	const unsigned int *flag = __atomic_load_n(&pmcmark_state.session_open, __ATOMIC_ACQUIRE);
+
+	if (__builtin_expect(!flag, 0))
+		flag = pmcmark_attach();
+	if (__builtin_expect(__atomic_load_n(flag, __ATOMIC_RELAXED), 0))
+		pmcmark_send(name);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

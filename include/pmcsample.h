@@ -1,0 +1,461 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The interface of pmcsample.ko: sessions, buffers and records.
+ *
+ *	open(PMCSAMPLE_DEVICE, O_RDWR)	needs CAP_PERFMON or CAP_SYS_ADMIN, else EPERM
+ *	PMCSAMPLE_GET_INFO		check abi_version before anything else
+ *	PMCSAMPLE_SETUP			claim the machine's one session; create counters and buffers
+ *	mmap()				the control area and the buffers
+ *	PMCSAMPLE_START			then poll() and drain; PAUSE, RESUME and READ at will
+ *	PMCSAMPLE_STOP			then drain what is left; GET_STATUS has the totals
+ *	munmap(), close()		the last of these frees everything, in any state
+ *
+ * An open file runs one session, once. Fields are native-endian. Reserved fields and unknown flags
+ * must be zero. Times are CLOCK_MONOTONIC nanoseconds of the initial time namespace, like perf's.
+ *
+ * Thread and process ids, in both directions, are those of the pid namespace of the process that
+ * called SETUP. A thread that it cannot see has PMCSAMPLE_ID_FOREIGN set in its ids and is never a
+ * target. The idle task is 0.
+ */
+#ifndef PMCSAMPLE_H
+#define PMCSAMPLE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PMCSAMPLE_DEVICE "/dev/pmcsample"
+
+/* Changes only when old programs would break. Additions get a feature bit instead. */
+#define PMCSAMPLE_ABI_VERSION 1
+
+#define PMCSAMPLE_MAX_COUNTERS 8
+#define PMCSAMPLE_MAX_KERNEL_FRAMES 128
+#define PMCSAMPLE_MAX_STACK_BYTES (64U << 20)
+#define PMCSAMPLE_MIN_BUFFER_BYTES (64U << 10)
+#define PMCSAMPLE_MAX_BUFFER_BYTES (1U << 30)
+#define PMCSAMPLE_MAX_RATE_HZ 50000 /* of one trigger on one CPU */
+#define PMCSAMPLE_MIN_CLOCK_PERIOD_NS (1000000000 / PMCSAMPLE_MAX_RATE_HZ)
+#define PMCSAMPLE_MAX_PERIOD (1ULL << 40)
+#define PMCSAMPLE_MAX_REGIONS 1024 /* distinct names a session */
+#define PMCSAMPLE_REGION_BYTES 64 /* with the NUL; longer names are cut */
+#define PMCSAMPLE_PATH_BYTES 2048 /* with the NUL; deeper components are left out */
+#define PMCSAMPLE_COMM_BYTES 16
+
+#define PMCSAMPLE_ID_FOREIGN 0x40000000U
+
+/* ---- The module ---- */
+
+#define PMCSAMPLE_FEATURE_CGROUPS (1U << 0) /* without it, every cgroup domain is "/" */
+#define PMCSAMPLE_FEATURE_MARKS (1U << 1)
+#define PMCSAMPLE_FEATURE_OFF_CPU (1U << 2)
+#define PMCSAMPLE_FEATURE_FREQUENCY (1U << 3)
+
+enum pmcsample_arch {
+	PMCSAMPLE_ARCH_X86_64 = 1,
+	PMCSAMPLE_ARCH_ARM64 = 2,
+};
+
+/* This structure and its ioctl stay the same in every ABI version. */
+struct pmcsample_info {
+	__u32 abi_version;
+	__u32 features;
+	__u32 arch; /* enum pmcsample_arch */
+	__u32 nr_cpus; /* the highest possible CPU number, plus one */
+	__u32 nr_regs; /* user registers in a sample */
+	__u32 owner_pid; /* of the open session, or 0 */
+	__u64 pac_mask; /* arm64: the bits of a user return address that hold its signature */
+	__u64 reserved[4];
+};
+
+/* ---- Setting up a session ---- */
+
+#define PMCSAMPLE_TYPE_ABSENT 0xffffffffU /* this CPU lacks the event; it reads 0 there */
+
+/* As in struct perf_event_attr. Only events that count one CPU's own work are accepted. */
+struct pmcsample_event {
+	__u32 type;
+	__u32 reserved;
+	__u64 config;
+	__u64 config1;
+	__u64 config2;
+};
+
+#define PMCSAMPLE_COUNTER_EXCLUDE_USER (1U << 0)
+#define PMCSAMPLE_COUNTER_EXCLUDE_KERNEL (1U << 1)
+#define PMCSAMPLE_COUNTER_EXCLUDE_HV (1U << 2)
+#define PMCSAMPLE_COUNTER_EXCLUDE_GUEST (1U << 3)
+#define PMCSAMPLE_COUNTER_EXCLUDE_HOST (1U << 4)
+#define PMCSAMPLE_COUNTER_FREQUENCY (1U << 5) /* period is in Hz; the module finds the mean */
+
+/*
+ * A counter with a period is a trigger. Each of its periods is drawn uniformly from within 50% of
+ * the mean. One that overflows faster than PMCSAMPLE_MAX_RATE_HZ, or than the CPU can bear, has its
+ * periods stretched: it gives fewer samples but loses no count. Software events other than the
+ * clocks are never stretched.
+ */
+struct pmcsample_counter {
+	struct pmcsample_event event;
+	__u64 cpu_events; /* 0, or the address of info.nr_cpus events that replace @event by CPU */
+	__u64 period; /* 0 to count only */
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* The process that calls SETUP, with all its threads, is never a target. */
+enum pmcsample_target {
+	PMCSAMPLE_TARGET_ALL = 0,
+	PMCSAMPLE_TARGET_COMMAND =
+		1, /* a process from its next exec after START, and descendants */
+	PMCSAMPLE_TARGET_PROCESS = 2, /* a process, and descendants that it forks after START */
+	PMCSAMPLE_TARGET_CGROUP = 3, /* whatever is in a v2 cgroup or below it */
+};
+
+#define PMCSAMPLE_SESSION_IDLE (1U << 0) /* the idle task is a target too */
+#define PMCSAMPLE_SESSION_OFF_CPU (1U << 1) /* write BLOCK records */
+#define PMCSAMPLE_SESSION_WAKEUPS (1U << 2) /* write WAKEUP records */
+#define PMCSAMPLE_SESSION_PAUSED (1U << 3) /* start paused */
+
+/* Why SETUP failed, with the errno that goes with it. */
+enum pmcsample_cause {
+	PMCSAMPLE_CAUSE_NONE = 0, /* errno says it all: ENOMEM, EFAULT, EALREADY */
+	PMCSAMPLE_CAUSE_FIELD = 1, /* EINVAL: a value out of range, or a reserved bit set */
+	PMCSAMPLE_CAUSE_BUSY = 2, /* EBUSY: owner_pid has a session */
+	PMCSAMPLE_CAUSE_TARGET =
+		3, /* ESRCH, EBADF: no such process or v2 cgroup; EINVAL: the caller */
+	PMCSAMPLE_CAUSE_CPUS = 4, /* ENODEV: cpu cannot exist, or (-1) none in the mask is online */
+	PMCSAMPLE_CAUSE_RATE = 5, /* ERANGE: counter's period or frequency is beyond the limits */
+	PMCSAMPLE_CAUSE_EVENT = 6, /* perf's errno: the kernel refused counter on cpu */
+	PMCSAMPLE_CAUSE_UNCHARGEABLE =
+		7, /* EOPNOTSUPP: counter is uncore, a tracepoint or the like */
+	PMCSAMPLE_CAUSE_NO_FIT = 8, /* ENOSPC: the PMU of cpu has no room for counter */
+};
+
+struct pmcsample_error {
+	__u32 cause; /* enum pmcsample_cause */
+	__s32 counter; /* index, or -1 */
+	__s32 cpu; /* or -1 */
+	__u32 owner_pid;
+};
+
+/* What to mmap(), MAP_SHARED. A child does not inherit the mappings. */
+struct pmcsample_layout {
+	__u64 control_bytes; /* at offset 0, read and write: nr_cpus struct pmcsample_control */
+	__u64 data_offset; /* read only: CPU n's buffer is at data_offset + n * buffer_bytes */
+	__u32 buffer_bytes; /* a power of two */
+	__u32 subbuffer_bytes; /* a power of two; no record spans two sub-buffers */
+};
+
+struct pmcsample_setup {
+	__u32 abi_version;
+	__u32 flags; /* PMCSAMPLE_SESSION_* */
+	__u32 target; /* enum pmcsample_target */
+	__s32 target_id; /* a pid; a descriptor of the cgroup's directory; 0 for all */
+	__u64 seed; /* of the periods */
+	__u64 cpu_mask; /* 0 to measure all; else an address: CPU n is bit n % 8 of byte n / 8 */
+	__u32 cpu_mask_bytes; /* at most 8192 */
+	__u32 max_stack_bytes; /* of user stack a sample; 0 copies none */
+	__u32 buffer_bytes; /* a CPU, rounded up to a power of two; 0 for a default */
+	__u32 nr_counters; /* at least 1; the rest of counters[] must be zero */
+	struct pmcsample_counter counters[PMCSAMPLE_MAX_COUNTERS];
+	__u64 reserved[4];
+
+	/* Written by the module, also on failure. After a failure SETUP may be tried again. */
+	struct pmcsample_layout layout;
+	struct pmcsample_error error;
+};
+
+/* ---- Totals ---- */
+
+/* Bit n stands for counter n. A bit, once set, stays set. */
+struct pmcsample_health {
+	__u8 invalid; /* it stopped counting, or did not fit when its CPU returned */
+	__u8 throttled; /* the kernel stopped it for a while: its count is a lower bound */
+	__u8 absent; /* PMCSAMPLE_TYPE_ABSENT */
+	__u8 reserved[5];
+};
+
+#define PMCSAMPLE_ALL_CPUS (-1)
+
+/*
+ * One CPU's figures, or their sum. After STOP they are final, and each total equals the sum of the
+ * last readings. Before, they are as of each CPU's latest reading.
+ */
+struct pmcsample_status {
+	__s32 cpu; /* in: a CPU number or PMCSAMPLE_ALL_CPUS. All the rest is output */
+	__u32 nr_measured; /* CPUs that have counted */
+	__u64 start_ns; /* just before the first reading */
+	__u64 stop_ns; /* just after the last; 0 until then */
+	__u64 totals[PMCSAMPLE_MAX_COUNTERS];
+	struct pmcsample_health health;
+	__u64 samples; /* SAMPLE records written */
+	__u64 switches; /* SWITCH records written */
+	__u64 lost_records; /* dropped for want of space; the sum of the LOSS records */
+	__u64 shed_stacks; /* samples with PMCSAMPLE_STACK_SHED */
+	__u64 skipped_samples; /* overflows inside a switch or our own writing; no count is lost */
+	__u64 stretched_periods; /* no count is lost */
+	__u64 throttles; /* times that the kernel stopped a trigger */
+	__u64 dropped_marks; /* targets' marks that found no space, or one name too many */
+
+	/*
+	 * The kernel lowers kernel.perf_event_max_sample_rate when overflow handlers are slow. The
+	 * module puts it back at STOP or close. Each is 0 when unknown.
+	 */
+	__u32 rate_cap_before;
+	__u32 rate_cap_lowered; /* what it had fallen to; 0 if it had not */
+	__u32 rate_cap_after;
+	__u32 reserved0;
+	__u64 reserved[4];
+};
+
+#define PMCSAMPLE_IOCTL 0xB9
+#define PMCSAMPLE_GET_INFO _IOR(PMCSAMPLE_IOCTL, 0x20, struct pmcsample_info)
+#define PMCSAMPLE_SETUP _IOWR(PMCSAMPLE_IOCTL, 0x21, struct pmcsample_setup)
+/*
+ * These five take a reading on every measured CPU, and return once it is committed. The argument is
+ * NULL, or receives a time just after the last of those readings. EINVAL in the wrong state; PAUSE
+ * when paused and RESUME when running just take the readings.
+ */
+#define PMCSAMPLE_START _IOR(PMCSAMPLE_IOCTL, 0x22, __u64)
+#define PMCSAMPLE_STOP _IOR(PMCSAMPLE_IOCTL, 0x23, __u64)
+#define PMCSAMPLE_PAUSE _IOR(PMCSAMPLE_IOCTL, 0x24, __u64)
+#define PMCSAMPLE_RESUME _IOR(PMCSAMPLE_IOCTL, 0x25, __u64)
+#define PMCSAMPLE_READ _IOR(PMCSAMPLE_IOCTL, 0x26, __u64)
+#define PMCSAMPLE_GET_STATUS _IOWR(PMCSAMPLE_IOCTL, 0x27, struct pmcsample_status)
+
+/* ---- Buffers ---- */
+
+#define PMCSAMPLE_COMMIT_WRITING 1ULL
+#define PMCSAMPLE_CLOCK_SLACK_NS 1000000
+
+/*
+ * Positions count bytes since SETUP; position p is at offset p & (buffer_bytes - 1). Whole records
+ * lie from @consumed up to @commit, and stay untouched until @consumed passes them. A CPU that has
+ * never been online has no buffer: its commit is 0, and touching its part of the mapping is SIGBUS.
+ *
+ * The watermark. Read the clock, then load @commit. If PMCSAMPLE_COMMIT_WRITING is clear, every
+ * record that this CPU commits later is stamped after that time less PMCSAMPLE_CLOCK_SLACK_NS. If
+ * it is set, keep the CPU's previous watermark, or the time of its last record if that is later.
+ *
+ * poll() gives POLLIN while some buffer is a quarter full, once after a CPU has come online, and
+ * (with POLLHUP) after STOP. Use a timeout: a quiet buffer wakes nobody.
+ */
+struct pmcsample_control {
+	__u64 commit; /* load with acquire, and mask off PMCSAMPLE_COMMIT_WRITING */
+	__u64 onlines; /* times that the CPU has come online since START */
+	__u64 reserved0[6];
+	__u64 consumed; /* the collector's: store with release */
+	__u64 reserved1[7];
+};
+
+/* ---- Records ---- */
+
+/*
+ * Each CPU's records are in time order. Skip those of an unknown type.
+ *
+ * Types marked (R) start with struct pmcsample_reading. A reading closes the window since the CPU's
+ * previous one, which belongs to the thread, role and domain stated BEFORE the record. Then the
+ * record takes effect: its tid, pid and role describe the CPU from here on.
+ */
+enum pmcsample_type {
+	PMCSAMPLE_RECORD_PAD =
+		1, /* the rest of a sub-buffer; may be only 8 bytes, and has no time */
+	PMCSAMPLE_RECORD_CPU = 2, /* header only: opens each sub-buffer; tid is the CPU's number */
+	PMCSAMPLE_RECORD_CURRENT = 3, /* (R) detail is enum pmcsample_reason */
+	PMCSAMPLE_RECORD_SWITCH = 4, /* (R) names the next thread; detail is enum pmcsample_leave */
+	PMCSAMPLE_RECORD_SAMPLE = 5, /* (R) + pmcsample_sample; detail is the trigger's index */
+	PMCSAMPLE_RECORD_BLOCK =
+		6, /* (R) + pmcsample_sample: a target blocks; its SWITCH follows */
+	PMCSAMPLE_RECORD_STACK = 7, /* pmcsample_stack */
+	PMCSAMPLE_RECORD_MARK = 8, /* (R) + pmcsample_mark */
+	PMCSAMPLE_RECORD_EXEC = 9, /* (R) + pmcsample_exec; role may have become target */
+	PMCSAMPLE_RECORD_DOMAIN = 10, /* pmcsample_domain */
+	PMCSAMPLE_RECORD_CGROUP = 11, /* pmcsample_cgroup */
+	PMCSAMPLE_RECORD_WAKEUP =
+		12, /* header only: target tid became runnable, on whichever CPU */
+	PMCSAMPLE_RECORD_THREAD = 13, /* pmcsample_task: names a thread that was not seen to fork */
+	PMCSAMPLE_RECORD_FORK = 14, /* pmcsample_task: the child, which is runnable from here on */
+	PMCSAMPLE_RECORD_RENAME = 15, /* pmcsample_task */
+	PMCSAMPLE_RECORD_EXIT =
+		16, /* pmcsample_task; it runs on until a PMCSAMPLE_LEAVE_DEAD switch */
+	PMCSAMPLE_RECORD_LOSS = 17, /* pmcsample_loss */
+	PMCSAMPLE_RECORD_HEALTH = 18, /* pmcsample_health_change */
+};
+
+struct pmcsample_header {
+	__u8 type; /* enum pmcsample_type */
+	__u8 detail; /* by type; else 0 */
+	__u16 size; /* of the whole record: a multiple of 8 */
+	__u32 tid; /* by type; else 0 */
+	__u64 time_ns;
+};
+
+/* While the session is paused every thread is OTHER, the idle task too. */
+enum pmcsample_role {
+	PMCSAMPLE_ROLE_OTHER = 0,
+	PMCSAMPLE_ROLE_TARGET = 1,
+	PMCSAMPLE_ROLE_IDLE = 2,
+};
+
+/*
+ * CPUs outside the mask write only CPU, PAD, MARK, EXEC, WAKEUP, FORK, RENAME, EXIT and LOSS. Their
+ * readings have this flag and zero values, and close no window.
+ */
+#define PMCSAMPLE_READING_UNMEASURED (1U << 0)
+
+struct pmcsample_reading {
+	struct pmcsample_header header;
+	__u32 pid;
+	__u8 role; /* enum pmcsample_role */
+	__u8 flags;
+	__u16 reserved;
+	__u64 values[]; /* nr_counters: 0 at the CPU's first reading, and never decreasing */
+};
+
+/* Where the part marked "+" above starts. */
+#define PMCSAMPLE_READING_BYTES(nr_counters)                                                       \
+	(sizeof(struct pmcsample_reading) + (nr_counters) * sizeof(__u64))
+
+/* A measured CPU's first reading is START or ONLINE. Its last is STOP, even if it is offline. */
+enum pmcsample_reason {
+	PMCSAMPLE_REASON_START = 0,
+	PMCSAMPLE_REASON_STOP = 1,
+	PMCSAMPLE_REASON_PAUSE = 2,
+	PMCSAMPLE_REASON_RESUME = 3,
+	PMCSAMPLE_REASON_REQUEST = 4, /* PMCSAMPLE_READ */
+	PMCSAMPLE_REASON_OFFLINE = 5,
+	PMCSAMPLE_REASON_ONLINE = 6, /* the values go on from OFFLINE's: nothing counts between */
+	PMCSAMPLE_REASON_LOSS = 7, /* follows a LOSS record; its window is the lost one */
+	PMCSAMPLE_REASON_CHANGE = 8, /* the running thread was found in another cgroup or role */
+};
+
+/* How the previous thread left the CPU. */
+enum pmcsample_leave {
+	PMCSAMPLE_LEAVE_PREEMPTED = 0, /* still runnable; a yield too */
+	PMCSAMPLE_LEAVE_BLOCKED = 1,
+	PMCSAMPLE_LEAVE_DEAD = 2,
+};
+
+#define PMCSAMPLE_SAMPLE_KERNEL (1U << 0) /* pc is in the kernel */
+#define PMCSAMPLE_SAMPLE_GUEST (1U << 1) /* a KVM guest ran: no pc, frames or registers */
+#define PMCSAMPLE_SAMPLE_COMPAT (1U << 2) /* a 32-bit process: registers, but no stack */
+#define PMCSAMPLE_SAMPLE_KERNEL_CUT (1U << 3) /* the kernel's chain has more frames than these */
+
+/* Why the copy of the user stack ends where it does. */
+enum pmcsample_stack_end {
+	PMCSAMPLE_STACK_NONE = 0, /* no user context, a 32-bit one, or max_stack_bytes is 0 */
+	PMCSAMPLE_STACK_TOP = 1, /* the known top of the stack */
+	PMCSAMPLE_STACK_ABSENT = 2, /* the top is unknown, and a run of absent pages came */
+	PMCSAMPLE_STACK_LIMIT = 3, /* max_stack_bytes */
+	PMCSAMPLE_STACK_SHED =
+		4, /* the buffer was short of space: only the inner part, or nothing */
+};
+
+/*
+ * Registers are in DWARF order, with the PC last.
+ * x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8..r15 rip. arm64: x0..x30 sp pc.
+ */
+#define PMCSAMPLE_X86_64_REGS 17
+#define PMCSAMPLE_ARM64_REGS 33
+
+/*
+ * Only targets are sampled. The sample's STACK records come next, with nothing between them but PAD
+ * and CPU records, and are committed together with it.
+ */
+struct pmcsample_sample {
+	__u64 pc;
+	__u64 sp; /* of the same context as pc */
+	__u32 stack_bytes; /* the sum of the data in its STACK records */
+	__u8 nr_regs; /* info.nr_regs, or 0 without a user context */
+	__u8 nr_kernel_frames;
+	__u8 flags; /* PMCSAMPLE_SAMPLE_* */
+	__u8 stack_end; /* enum pmcsample_stack_end */
+	__u64 words[]; /* the user registers; then the kernel's chain: pc, and return addresses */
+};
+
+/*
+ * A run of user memory, never empty. Runs ascend, and absent pages leave gaps between them. From an
+ * alternate signal stack, the runs of the interrupted stack follow, at unrelated addresses.
+ */
+struct pmcsample_stack {
+	struct pmcsample_header header;
+	__u64 address; /* a multiple of 8 */
+	__u8 data[]; /* to the end of the record */
+};
+
+/* The thread's region from here on. Marks that a target makes during a pause are written too. */
+struct pmcsample_mark {
+	__u32 region; /* 0 for none; else 1..PMCSAMPLE_MAX_REGIONS, one number a name */
+	__u32 name_bytes; /* without the NUL */
+	char name[]; /* NUL-terminated; any other bytes */
+};
+
+struct pmcsample_exec {
+	__u32 old_tid; /* differs from tid when a thread other than the leader called exec */
+	__u32 reserved;
+	char comm[PMCSAMPLE_COMM_BYTES];
+};
+
+enum pmcsample_domain_kind {
+	PMCSAMPLE_DOMAIN_IDLE = 0,
+	PMCSAMPLE_DOMAIN_CGROUP = 1, /* id is the cgroup's, the inode number of its directory */
+	PMCSAMPLE_DOMAIN_VM = 2, /* id is the pid that runs the guest */
+};
+
+/*
+ * Applies to the windows that close after it. It follows the reading that saw the change, except
+ * that a sample which finds a guest entered or left is preceded by it. detail is the kind.
+ */
+struct pmcsample_domain {
+	struct pmcsample_header header;
+	__u64 id;
+};
+
+/* Comes before the first DOMAIN with this id on each CPU, and may be repeated. */
+struct pmcsample_cgroup {
+	struct pmcsample_header header;
+	__u64 id;
+	char path[]; /* NUL-terminated: "/", "/bench/a"; within the collector's cgroup namespace */
+};
+
+/*
+ * FORK, RENAME and EXIT cover every thread, target or not. Every thread but the idle task is named
+ * by a FORK or a THREAD, on some CPU, no later than the first reading that states it.
+ */
+struct pmcsample_task {
+	struct pmcsample_header header; /* detail is the thread's enum pmcsample_role */
+	__u32 pid;
+	__u32 parent_tid; /* FORK only */
+	__u32 parent_pid; /* FORK only; equal to pid for a new thread */
+	__u32 reserved;
+	char comm[PMCSAMPLE_COMM_BYTES]; /* NUL-terminated */
+};
+
+/* Records were dropped. On a measured CPU, a CURRENT for the loss and a DOMAIN come next. */
+struct pmcsample_loss {
+	struct pmcsample_header header;
+	__u64 records;
+};
+
+/* The CPU's health has changed, so that a recording without totals still knows. */
+struct pmcsample_health_change {
+	struct pmcsample_header header;
+	struct pmcsample_health health;
+};
+
+/* ---- Region marks: the node that anyone may open. pmcmark.h is its client. ---- */
+
+#define PMCSAMPLE_MARK_DEVICE "/dev/pmcmark"
+
+/* One read-only page at offset 0. */
+struct pmcsample_mark_page {
+	__u32 session_open;
+};
+
+/*
+ * The argument is the region's name; NULL or "" leaves the region. It returns 0 whether or not the
+ * caller is a target, and EFAULT for a name that cannot be read. A name beyond
+ * PMCSAMPLE_MAX_REGIONS leaves the region too, and counts as dropped.
+ */
+#define PMCSAMPLE_MARK _IO(PMCSAMPLE_IOCTL, 0x30)
+
+#endif
