@@ -28,7 +28,7 @@ class Arch:
 
 
 X86_64 = Arch(name="x86_64", machine="x86_64", debian="amd64", kbuild="x86",
-              image="arch/x86/boot/bzImage", console="ttyS0", board="pc", cpu="max,la57=off")
+              image="arch/x86/boot/bzImage", console="ttyS0", board="q35", cpu="max,la57=off")
 ARM64 = Arch(name="arm64", machine="aarch64", debian="arm64", kbuild="arm64",
              image="arch/arm64/boot/Image", console="ttyAMA0", board="virt,gic-version=3",
              cpu="cortex-a72")

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A kernel to boot and to build modules against, and Debian's ready-made ones."""
 
+import lzma
 import re
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
 from .apt import Archive
 from .arch import Arch, host_arch
-from .host import cached, progress, run
+from .host import cached, digest, progress, run
 
 # The part of Debian's meta-package name between "linux-image" and the architecture.
 FLAVOURS = {"6.1": "", "6.12": "-6.12", "6.12-rt": "-6.12-rt"}
@@ -37,6 +39,28 @@ def unpack_kernel(archive: Archive, tools: Archive, meta: str, root: Path) -> No
     run(["depmod", "--basedir", root, release])
 
 
+def quick_image(image: Path) -> Path:
+    """The image, or the ELF file inside an x86 one that is compressed with xz.
+
+    Under emulation, decompressing that takes longer than the rest of the boot.
+    QEMU starts the ELF file through its PVH entry, which leaves KASLR off.
+    """
+    with open(image, "rb") as file:
+        header = file.read(0x250)
+        if header[0x202:0x206] != b"HdrS":
+            return image
+        offset, length = struct.unpack_from("<II", header, 0x248)
+        file.seek((header[0x1f1] + 1) * 512 + offset)
+        payload = file.read(length)
+    if not payload.startswith(b"\xfd7zXZ"):
+        return image
+
+    def fill(folder: Path) -> None:
+        (folder / "vmlinux").write_bytes(lzma.LZMADecompressor().decompress(payload))
+
+    return cached(f"images/{image.name}-{digest(image.stat().st_mtime_ns)}", fill) / "vmlinux"
+
+
 def debian_kernel(name: str, arch: Arch) -> Kernel:
     def fill(root: Path) -> None:
         progress(f"fetching Debian's {name} kernel for {arch.name}")
@@ -45,6 +69,6 @@ def debian_kernel(name: str, arch: Arch) -> Kernel:
     root = cached(f"kernels/{name}-{arch.name}", fill)
     image = next(root.glob("boot/vmlinuz-*"))
     release = image.name.removeprefix("vmlinuz-")
-    return Kernel(name=f"{name}-{arch.name}", arch=arch, release=release, image=image,
+    return Kernel(name=f"{name}-{arch.name}", arch=arch, release=release, image=quick_image(image),
                   kdir=root / f"usr/src/linux-headers-{release}", module_root=root,
                   make_variables=(f"CROSS_COMPILE={arch.triplet}-",))
