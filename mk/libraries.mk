@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The libraries that the collector links. An optional one defines HAVE_NAME as 1 or 0.
+
+PACKAGES := libdw libelf libzstd zlib libxxhash expat libRmath
+LIBRARY_CPPFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+LIBRARIES := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES) 2>/dev/null)
+LIBRARIES += -lpfm -liberty -lprotobuf-nanopb $(if $(STATIC),-lbz2 -llzma -lz) -lm
+
+# 1 when a program that includes header $1 links with $2, else 0.
+can_link = $(shell echo 'int main(void) { return 0; }' | $(CC) $(EXTRA_CFLAGS) $(EXTRA_LDFLAGS) \
+	$(if $(STATIC),-static) -include $1 -x c - -o /dev/null $2 2>/dev/null && echo 1 || echo 0)
+
+ifndef HAVE_CAPSTONE
+HAVE_CAPSTONE := $(call can_link,capstone/capstone.h,-lcapstone)
+endif
+ifndef HAVE_LIBIPT
+HAVE_LIBIPT := $(call can_link,intel-pt.h,-lipt)
+endif
+LIBRARY_CPPFLAGS += -DHAVE_CAPSTONE=$(HAVE_CAPSTONE) -DHAVE_LIBIPT=$(HAVE_LIBIPT)
+LIBRARIES += $(if $(filter 1,$(HAVE_CAPSTONE)),-lcapstone) $(if $(filter 1,$(HAVE_LIBIPT)),-lipt)
+
+.PHONY: left-out check-libraries
+all: left-out
+left-out:
+	@[ $(HAVE_CAPSTONE) = 1 ] || echo "Built without Capstone: annotate shows no disassembly."
+	@[ $(HAVE_LIBIPT) = 1 ] || echo "Built without libipt: dump shows no Intel PT packets."
+
+$(O)/flags: | check-libraries
+check-libraries:
+	@$(PKG_CONFIG) --exists $(PACKAGES) || \
+		{ echo "Some of these libraries are missing: $(PACKAGES). Run scripts/setup." >&2; exit 1; }

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ELF_FILES_H
+#define ELF_FILES_H
+
+/* Identifies the binaries that processes map, and finds and opens them and their debug files. */
+
+#include "model/catalog.h"
+
+struct lookup_options {
+	text_vec debug_dirs;
+	const char *symfs;
+	text_vec substitutions; /* each OLD=NEW */
+	const char *binary;
+	bool has_slide;
+	uint64_t slide;
+	const char *vmlinux;
+	bool no_inline;
+	bool live; /* recording on this machine: look through /proc, never through debuginfod */
+};
+
+struct elf_files;
+
+/* @catalog and @options must outlive it. NULL, with @err set, when an option names no file. */
+struct elf_files *elf_files_new(struct catalog *catalog, const struct lookup_options *options,
+				struct error *err);
+void elf_files_free(struct elf_files *files);
+
+/*
+ * The catalog's binary for @map of process @pid (PID_UNKNOWN: the kernel). While recording it
+ * opens the file at once, before it can be deleted or replaced. Never 0.
+ */
+uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct mapping *map);
+
+/* The binary for kernel addresses that no mapping covers. */
+uint32_t elf_files_kernel(struct elf_files *files);
+
+#endif

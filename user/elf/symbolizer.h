@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ELF_SYMBOLIZER_H
+#define ELF_SYMBOLIZER_H
+
+/* Gives frames their names, source lines and inlined calls. Every answer is cached. */
+
+#include "elf/files.h"
+
+/* A place in the source. The file is a string id; it and the line are 0 when unknown. */
+struct location {
+	uint32_t symbol;
+	uint32_t file;
+	uint32_t line;
+};
+
+struct symbolizer;
+
+/* @catalog and @files must outlive it. */
+struct symbolizer *symbolizer_new(struct catalog *catalog, struct elf_files *files);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/*
+ * The symbol that holds @frame, which is also stored in the frame. Never 0: a frame that cannot
+ * be named gets a synthetic symbol. A real name that the frame already has costs no file access.
+ */
+uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame);
+
+/*
+ * The calls inlined at @frame, innermost first, and last the symbol that holds it, each with its
+ * line. Returns their number, at least 1. *@out is valid until the next call.
+ * Under --no-inline there is exactly one. With @lines false the caller needs only the symbols.
+ */
+size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame, bool lines,
+			    const struct location **out);
+
+/* The name to show for @symbol, demangled, as a string id. */
+uint32_t symbolizer_display_name(struct symbolizer *symbolizer, uint32_t symbol);
+
+#endif

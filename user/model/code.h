@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef MODEL_CODE_H
+#define MODEL_CODE_H
+
+/*
+ * Where samples land: binaries, their symbols, frames, and the tree of stacks. Each is interned,
+ * and known by its index. Index 0 of each table is a blank entry that means "none".
+ */
+
+#include "model/event.h"
+#include "util/map.h"
+#include "util/vec.h"
+
+#define MAX_STACK_DEPTH 65536
+
+/* Recordings store the values of these enums: add new ones at the end. */
+enum binary_kind {
+	BINARY_FILE, /* offsets are file offsets */
+	BINARY_KERNEL, /* with its modules and BPF programs; offsets are run-time addresses */
+	BINARY_VDSO,
+	BINARY_ANONYMOUS, /* JIT code; offsets are run-time addresses */
+	BINARY_FOREIGN, /* from another system; offsets count from its load address */
+	BINARY_KIND_COUNT
+};
+
+enum frame_kind {
+	FRAME_PC, /* interrupted here */
+	FRAME_RETURN, /* a return address: look it up one byte earlier */
+	FRAME_NAME, /* only a symbol, with no address */
+	FRAME_KIND_COUNT
+};
+
+struct binary {
+	/* Its identity. */
+	enum binary_kind kind;
+	uint32_t path;
+	struct build_id build_id;
+	uint32_t
+		instance; /* keeps apart binaries that are otherwise alike, such as JIT code's pid */
+
+	bool id_is_hash; /* the file has no build id, so this is a hash of its content */
+	uint64_t
+		address_bias; /* offset + bias is the address shown: link-time where that is known */
+};
+
+#define SYMBOL_START_UNKNOWN UINT64_MAX
+
+struct symbol {
+	uint32_t binary;
+	uint32_t name; /* as the binary or the input has it: not demangled */
+	uint32_t file; /* of a static function, where known: keeps namesakes apart */
+	bool synthetic; /* a stand-in such as "libc.so.6+0x1234", to be replaced by a real name */
+	uint64_t start; /* an offset, as in a frame */
+};
+
+struct frame {
+	uint64_t offset; /* with no binary, the run-time address */
+	uint32_t binary;
+	uint32_t symbol; /* 0 until it is named */
+	uint32_t file; /* with the line: only where the input itself gives them */
+	uint32_t line : 30;
+	uint32_t kind : 2;
+};
+
+/* A stack is its innermost frame and the stack of its callers. A parent's id is the smaller. */
+struct stack_node {
+	uint32_t parent;
+	uint32_t frame;
+	uint32_t depth : 31;
+	uint32_t has_sibling : 1; /* private */
+};
+
+struct code {
+	vec_of(struct binary) binaries;
+	vec_of(struct symbol) symbols;
+	vec_of(struct frame) frames;
+	vec_of(struct stack_node) stacks;
+
+	/* Private. */
+	struct map binary_ids, symbol_ids, frame_ids, stack_ids;
+	id_vec recent_children; /* by stack */
+};
+
+void code_init(struct code *code);
+void code_fini(struct code *code);
+
+/* Each returns the id of the entry with that identity, adding a copy if there is none. */
+uint32_t code_binary(struct code *code, const struct binary *binary);
+uint32_t code_symbol(struct code *code, const struct symbol *symbol);
+
+/* A frame's identity is its binary, offset and kind, and also its symbol if one is given. */
+uint32_t code_frame(struct code *code, const struct frame *frame);
+
+/* The FRAME_NAME frame for the string @name, such as "[truncated]". @binary may be 0. */
+uint32_t code_named_frame(struct code *code, uint32_t binary, uint32_t name);
+
+uint32_t code_stack_lookup(struct code *code, uint32_t parent, uint32_t frame);
+
+/* The stack of @frame called from @parent, which is 0 for an outermost frame. */
+static inline uint32_t code_stack_push(struct code *code, uint32_t parent, uint32_t frame)
+{
+	/* Successive samples share most of their callers, so the last answer is usually right. */
+	uint32_t child = code->recent_children.items[parent];
+
+	if (likely(child && code->stacks.items[child].frame == frame))
+		return child;
+	return code_stack_lookup(code, parent, frame);
+}
+
+/* The stack of @count frames, given innermost first. */
+uint32_t code_stack(struct code *code, const uint32_t *frames, size_t count);
+
+/* Replace @out with the frames of @stack, innermost first. */
+void code_stack_frames(const struct code *code, uint32_t stack, id_vec *out);
+
+static inline uint32_t code_leaf(const struct code *code, uint32_t stack)
+{
+	return code->stacks.items[stack].frame;
+}
+
+/* The address to show for a frame that has one. */
+static inline uint64_t code_frame_address(const struct code *code, uint32_t frame)
+{
+	const struct frame *entry = &code->frames.items[frame];
+
+	return entry->offset + code->binaries.items[entry->binary].address_bias;
+}
+
+static inline bool code_frame_in_kernel(const struct code *code, uint32_t frame)
+{
+	return code->binaries.items[code->frames.items[frame].binary].kind == BINARY_KERNEL;
+}
+
+#endif

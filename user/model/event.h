@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef MODEL_EVENT_H
+#define MODEL_EVENT_H
+
+/*
+ * The one event model. Every source pushes events, in time order, into a chain of sinks:
+ *
+ *	source -> unwinder -> writer			(record)
+ *	source -> unwinder -> tagger -> analysis	(every reader, and stat)
+ *
+ * Any event with a reading closes a window, which is charged to its CPU's state from before the
+ * event: thread, role, domain and region. Then the event takes effect.
+ */
+
+#include "util/error.h"
+
+#define MAX_SLOTS 8 /* counters in a reading */
+#define MAX_CPUS 8192
+
+#define CPU_UNKNOWN (-1)
+#define PID_UNKNOWN (-1) /* as a MAP's pid: the kernel, mapped in every process */
+#define TIME_UNKNOWN UINT64_MAX
+
+enum arch {
+	ARCH_UNKNOWN,
+	ARCH_X86_64,
+	ARCH_ARM64
+};
+
+/* Recordings store the values of the enums below: add new ones at the end. */
+
+/* Where a thread's windows go in the ledger. */
+enum role {
+	ROLE_TARGET,
+	ROLE_OTHER,
+	ROLE_IDLE
+};
+
+/* Why a thread left its CPU. */
+enum leave_reason {
+	LEAVE_UNKNOWN,
+	LEAVE_PREEMPTED,
+	LEAVE_BLOCKED,
+	LEAVE_DEAD
+};
+
+enum reading_cause {
+	READING_START, /* a CPU's first reading of a run: it closes no window */
+	READING_STOP,
+	READING_REQUESTED, /* an interval, a pause or a resume */
+	READING_CPU_OFFLINE,
+	READING_CPU_ONLINE,
+	READING_AFTER_LOSS,
+};
+
+/* How the unwinder found a caller, from best to worst. */
+enum unwind_method {
+	METHOD_NONE, /* no step was taken */
+	METHOD_EH_FRAME,
+	METHOD_DEBUG_FRAME,
+	METHOD_SIGNAL_FRAME,
+	METHOD_RECORDED, /* a call chain that came with the sample */
+	METHOD_LINK_REGISTER,
+	METHOD_FRAME_POINTER,
+	METHOD_COUNT
+};
+
+/* Why a stack ends where it does. */
+enum stack_end {
+	END_UNKNOWN, /* the input does not say */
+	END_COMPLETE,
+	END_STACK_LIMIT, /* the copy stopped at --max-stack */
+	END_STACK_MISSING, /* the copy lacks the memory that a rule needs */
+	END_SHED, /* the buffers had no room for the copy */
+	END_NO_MAPPING,
+	END_NO_BINARY,
+	END_NO_CFI,
+	END_BAD_CFI,
+	END_BAD_FRAME, /* junk in the registers or the stack */
+	END_32_BIT,
+	END_DEPTH_LIMIT,
+	END_COUNT
+};
+
+#define MAX_REGISTERS 33
+
+/* Copied user memory, from @address upwards. */
+struct stack_piece {
+	uint64_t address;
+	uint64_t size;
+	const uint8_t *data;
+};
+
+/* What the unwinder makes a stack from. Each part is optional. */
+struct raw_stack {
+	/* Recorded chains, innermost first: an interrupted PC, then return addresses. */
+	const uint64_t *kernel_chain;
+	uint32_t kernel_depth;
+	const uint64_t *user_chain;
+	uint32_t user_depth;
+
+	/*
+	 * User registers by DWARF number (x86-64: 0 to 15; arm64: x0 to x30, then sp), with a bit
+	 * in register_mask for each one given. 0 means no user context.
+	 */
+	uint64_t register_mask;
+	uint64_t registers[MAX_REGISTERS];
+	uint64_t user_pc;
+	uint64_t pac_mask; /* arm64: the bits to strip from a return address */
+
+	const struct stack_piece *pieces; /* in any order */
+	uint32_t piece_count;
+	bool hit_limit; /* the live stack went on past the copy */
+	bool shed;
+	bool is_32_bit;
+	bool in_guest; /* the stack is the one frame "[guest]" */
+	bool kernel_only; /* known to have no user context: the kernel chain is all of it */
+	bool kernel_chain_cut;
+};
+
+/* A sample's stack, or that of a thread that blocks. */
+struct call_stack {
+	const struct raw_stack *raw; /* if set, the unwinder replaces it with the fields below */
+	uint32_t id; /* in the catalog; 0 for none */
+	uint8_t end; /* enum stack_end */
+	uint8_t last_method; /* enum unwind_method */
+	uint8_t worst_method;
+	uint64_t pc; /* run-time addresses, set by the source; 0 when unknown */
+	uint64_t sp;
+};
+
+/* An imported sample's own value for one counter. */
+struct sample_value {
+	uint32_t counter;
+	uint64_t value;
+};
+
+#define MAX_BUILD_ID 32
+
+struct build_id {
+	uint8_t size; /* 0 when unknown */
+	uint8_t bytes[MAX_BUILD_ID];
+};
+
+/* An executable mapping. It replaces whatever it overlaps. */
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t file_offset;
+	uint32_t binary; /* in the catalog; if 0, the unwinder finds it from the fields below */
+	const char *path; /* as the kernel gives it: "/bin/sh", "[vdso]", "//anon" */
+	const struct build_id *build_id; /* or NULL */
+	uint64_t device; /* with the inode, 0 when unknown */
+	uint64_t inode;
+};
+
+enum event_type {
+	EVENT_RUN_BEGIN, /* the catalog's last run starts; threads and CPUs start afresh */
+	EVENT_RUN_END, /* that run's results are in the catalog */
+	EVENT_SAMPLE,
+	EVENT_READING,
+	EVENT_SWITCH, /* pid and tid leave the CPU */
+	EVENT_CURRENT, /* restates who is on the CPU: pid, tid and role */
+	EVENT_WAKEUP, /* pid and tid become runnable; cpu is the waker's */
+	EVENT_DOMAIN, /* holds for the CPU's windows that close after it */
+	EVENT_REGION, /* pid and tid enter a region */
+	EVENT_MAP,
+	EVENT_FORK, /* pid and tid are the new thread's */
+	EVENT_EXEC,
+	EVENT_RENAME, /* also gives a thread its first name */
+	EVENT_EXIT,
+	EVENT_LOSS, /* records were dropped; the CPU's next window is lost */
+	EVENT_NAMED, /* anything else, for dump */
+	EVENT_TYPE_COUNT
+};
+
+/*
+ * Pointers in an event are valid only during the call that passes it. Names are string ids in the
+ * catalog. The idle task has tid 0.
+ */
+struct event {
+	enum event_type type;
+	int32_t cpu; /* below MAX_CPUS, or CPU_UNKNOWN */
+	int32_t pid; /* or PID_UNKNOWN */
+	int32_t tid;
+	uint64_t time_ns; /* or TIME_UNKNOWN */
+	const uint64_t *reading; /* cumulative, one value a slot of the run; or NULL */
+	struct call_stack stack; /* SAMPLE, and SWITCH under --off-cpu */
+
+	union {
+		struct {
+			/* With a reading: the slot that overflowed. */
+			uint32_t trigger_slot;
+			/* Without one: the sample's own values. */
+			uint32_t value_count;
+			const struct sample_value *values;
+		} sample;
+		enum reading_cause cause; /* READING */
+		struct {
+			int32_t next_pid; /* PID_UNKNOWN when only the leaver is known */
+			int32_t next_tid;
+			enum role next_role;
+			enum leave_reason reason;
+		} swap; /* SWITCH */
+		enum role role; /* CURRENT */
+		struct {
+			uint32_t name; /* 0 leaves the region */
+			bool restated; /* after a loss: it counts as no entry */
+		} region;
+		uint32_t domain; /* DOMAIN */
+		struct mapping map;
+		struct {
+			int32_t parent_pid;
+			int32_t parent_tid;
+		} fork;
+		struct {
+			uint32_t comm; /* 0 keeps the name */
+			int32_t old_tid; /* differs from tid when a non-leader called exec; or 0 */
+		} exec;
+		uint32_t comm; /* RENAME */
+		uint64_t lost_records; /* LOSS */
+		struct {
+			const char *name;
+			const char *detail;
+		} named;
+	};
+
+	/* Filled in by the tagger; sources leave them alone. */
+	struct {
+		uint32_t thread; /* of pid and tid, in the catalog; 0 when unknown */
+		uint32_t next_thread; /* SWITCH */
+		int32_t migrated_from; /* SWITCH: next_thread's last CPU, if another; or CPU_UNKNOWN */
+		uint32_t domain; /* of the CPU; a DOMAIN event has the new one */
+		uint32_t region; /* of the thread, before the event */
+		enum role role; /* of the CPU's thread, before the event */
+		bool selected; /* the filters keep this event */
+	} tags;
+};
+
+/* A stage that takes events. It may change one before passing it on. Returns 0 or a failure. */
+struct sink {
+	int (*take)(struct sink *sink, struct event *event, struct error *err);
+};
+
+static inline int sink_take(struct sink *sink, struct event *event, struct error *err)
+{
+	return sink->take(sink, event, err);
+}
+
+/* An event of @type about which nothing else is known yet. */
+static inline struct event event_of(enum event_type type)
+{
+	return (struct event){ .type = type,
+			       .cpu = CPU_UNKNOWN,
+			       .pid = PID_UNKNOWN,
+			       .tid = PID_UNKNOWN,
+			       .time_ns = TIME_UNKNOWN };
+}
+
+const char *event_type_name(enum event_type type);
+const char *unwind_method_name(enum unwind_method method);
+const char *stack_end_name(enum stack_end end);
+const char *arch_name(enum arch arch);
+
+/* Takes uname's spellings and ours. */
+enum arch arch_from_name(const char *name);
+
+#define BUILD_ID_TEXT_SIZE (2 * MAX_BUILD_ID + 1)
+
+/* Lower-case hexadecimal; "" when unknown. Returns @out. */
+const char *build_id_text(const struct build_id *id, char out[BUILD_ID_TEXT_SIZE]);
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef STORE_WRITER_H
+#define STORE_WRITER_H
+
+/* Writes events, and what they refer to in the catalog, as a recording. */
+
+#include "model/catalog.h"
+
+#define RECORDING_VERSION 1
+
+/* Names a frame just before it is first stored; see symbolizer_symbol(). */
+struct frame_namer {
+	void (*name)(void *argument, uint32_t frame);
+	void *argument;
+};
+
+struct writer;
+
+/*
+ * Check that @path ("-": standard output) can be written, and prepare to. A file that is there is
+ * not touched until the first flush, so a refused command leaves it alone; then it becomes
+ * PATH.old. A new file has mode 0600, is never reached through a symlink, and under sudo belongs
+ * to the invoking user.
+ *
+ * With @append, runs are added to @path if it exists. The catalog must then have its counters
+ * already: a recording of other events is refused.
+ *
+ * @catalog must outlive the writer. @namer may be NULL. Returns NULL with @err set.
+ */
+struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
+			  const struct frame_namer *namer, struct error *err);
+
+/* Closes the file without flushing it. */
+void writer_free(struct writer *writer);
+
+/*
+ * Takes unwound events. RUN_BEGIN stores the catalog's counters, CPUs, facts and last run; RUN_END
+ * stores that run's results and the facts again, and flushes.
+ */
+struct sink *writer_sink(struct writer *writer);
+
+/* Write out what is pending, if anything. Call it at least once a second. */
+int writer_flush(struct writer *writer, struct error *err);
+
+/* The size of the file so far. */
+uint64_t writer_size(const struct writer *writer);
+
+/* How many runs the file had before this writer's. */
+uint32_t writer_earlier_runs(const struct writer *writer);
+
+#endif
