@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The subcommands, in the order of --help. COMMAND(x) is "const struct command x_command". */
+
+/* Measuring */
+
+/* Reading */
+
+/* Views */
+
+/* Binaries and streams */
+
+/* The machine */

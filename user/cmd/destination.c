@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/destination.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include "util/parse.h"
+#include "util/scope.h"
+
+#define DEFAULT_WIDTH 80
+
+/* Without a pager that can run, the text must still appear. */
+#define PAGER_SCRIPT                                                                               \
+	"export LESS=\"${LESS-FRX}\"; command -v \"${1%% *}\" >/dev/null 2>&1 || exec cat; "       \
+	"eval \"$1\""
+
+static bool is_set(const char *variable)
+{
+	const char *value = getenv(variable);
+
+	return value && *value;
+}
+
+static bool is_capable_terminal(FILE *file)
+{
+	const char *name = getenv("TERM");
+
+	return isatty(fileno(file)) && !(name && !strcmp(name, "dumb"));
+}
+
+static struct terminal describe(FILE *file)
+{
+	struct terminal terminal = { .file = file };
+	const char *columns = getenv("COLUMNS");
+	struct winsize window = { 0 };
+	uint64_t width;
+
+	if (isatty(fileno(file))) {
+		ioctl(fileno(file), TIOCGWINSZ, &window);
+		terminal.width = window.ws_col ? window.ws_col : DEFAULT_WIDTH;
+	}
+	if (!window.ws_col && columns && parse_u64(columns, &width) && width <= UINT16_MAX)
+		terminal.width = width;
+	terminal.colour = is_capable_terminal(file) && !is_set("NO_COLOR");
+	return terminal;
+}
+
+struct terminal terminal_for_messages(void)
+{
+	return describe(stderr);
+}
+
+static void start_pager(struct destination *destination)
+{
+	const char *pager = getenv("PAGER");
+	int ends[2];
+	FILE *file;
+
+	if (!pager)
+		pager = "less";
+	if (!*pager || !strcmp(pager, "cat") || pipe2(ends, O_CLOEXEC) < 0)
+		return;
+	fflush(stdout);
+	file = fdopen(ends[1], "w");
+	destination->pager = file ? fork() : -1;
+	if (!destination->pager) {
+		dup2(ends[0], STDIN_FILENO);
+		execl("/bin/sh", "sh", "-c", PAGER_SCRIPT, "sh", pager, NULL);
+		_exit(127);
+	}
+	close(ends[0]);
+	if (destination->pager > 0) {
+		destination->terminal.file = file;
+		/* Ctrl-C is the pager's to handle: leaving first would strand it on the terminal. */
+		signal(SIGINT, SIG_IGN);
+		signal(SIGPIPE, SIG_IGN);
+	} else if (file) {
+		fclose(file);
+	}
+}
+
+int destination_open(struct destination *destination, const char *path, bool paged,
+		     struct error *err)
+{
+	*destination = (struct destination){ .path = "standard output" };
+	if (path && strcmp(path, "-") != 0) {
+		destination->path = path;
+		destination->terminal.file = fopen(path, "we");
+		if (!destination->terminal.file)
+			return fail(err, errno, "cannot write %s: %m; name another file with -o",
+				    path);
+		return 0;
+	}
+	destination->terminal = describe(stdout);
+	if (paged && is_capable_terminal(stdout))
+		start_pager(destination);
+	return 0;
+}
+
+int destination_close(struct destination *destination, struct error *err)
+{
+	FILE *file = destination->terminal.file;
+	int earlier_errno = errno, code = 0;
+
+	if (!file)
+		return 0;
+	if (fflush(file))
+		code = errno;
+	else if (ferror(file))
+		code = earlier_errno ? earlier_errno : EIO;
+	if (file != stdout && fclose(file) && !code)
+		code = errno;
+	destination->terminal.file = NULL;
+	if (destination->pager > 0) {
+		TEMP_FAILURE_RETRY(waitpid(destination->pager, NULL, 0));
+		return 0;
+	}
+	if (code && code != EPIPE)
+		return fail(err, code, "cannot write %s: %s", destination->path, strerror(code));
+	return 0;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CMD_DESTINATION_H
+#define CMD_DESTINATION_H
+
+/* Where a command's data goes: a file, standard output, or a pager. */
+
+#include <sys/types.h>
+
+#include "output/text.h"
+#include "util/error.h"
+
+struct destination {
+	struct terminal terminal;
+
+	/* Private. */
+	const char *path;
+	pid_t pager;
+};
+
+/*
+ * @path is NULL or "-" for standard output. A terminal there gives its width, colour unless
+ * NO_COLOR is set, and with @paged the pager that PAGER names. Open a file only once there is
+ * something to write, since this empties it.
+ */
+int destination_open(struct destination *destination, const char *path, bool paged,
+		     struct error *err);
+
+/* Finish writing, and wait for the pager. Fails if any write did. */
+int destination_close(struct destination *destination, struct error *err);
+
+/* Standard error, with its width and colour. */
+struct terminal terminal_for_messages(void);
+
+#endif

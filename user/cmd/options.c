@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/options.h"
+
+#include <getopt.h>
+
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "util/scope.h"
+
+#define HELP_COLUMN 28
+#define FIRST_LONG_CODE 256
+#define HELP_CODE 'h'
+
+struct bound_option {
+	const struct option_spec *spec;
+	void *field;
+};
+
+struct parser {
+	const struct command *command;
+	vec_of(struct bound_option) options;
+	vec_of(struct option) long_options;
+	byte_vec letters;
+	text_vec names;
+};
+
+static void parser_fini(struct parser *parser)
+{
+	vec_fini(&parser->options);
+	vec_fini(&parser->long_options);
+	vec_fini(&parser->letters);
+	vec_fini(&parser->names);
+}
+
+static void add_option(struct parser *parser, const struct option_spec *spec, void *target)
+{
+	struct option long_option = { spec->name, spec->argument ? required_argument : no_argument,
+				      NULL, FIRST_LONG_CODE + (int)parser->options.count };
+
+	vec_push(&parser->long_options, long_option);
+	vec_push(&parser->options, (struct bound_option){ spec, (char *)target + spec->offset });
+	if (spec->help)
+		vec_push(&parser->names, spec->name);
+	if (spec->letter)
+		vec_push(&parser->letters, spec->letter);
+	if (spec->letter && spec->argument)
+		vec_push(&parser->letters, ':');
+}
+
+static void parser_init(struct parser *parser, const struct command *command,
+			const struct option_group *groups, size_t group_count)
+{
+	*parser = (struct parser){ .command = command };
+	if (command->runs_workload)
+		vec_push(&parser->letters, '+');
+	vec_push(&parser->letters, ':');
+	vec_push(&parser->letters, HELP_CODE);
+	for (size_t i = 0; i < group_count; i++) {
+		for (const struct option_spec *spec = groups[i].specs; spec->name; spec++)
+			add_option(parser, spec, groups[i].target);
+	}
+	vec_push(&parser->letters, '\0');
+	vec_push(&parser->long_options, (struct option){ "help", no_argument, NULL, HELP_CODE });
+	vec_push(&parser->long_options, (struct option){ 0 });
+}
+
+static const struct bound_option *find_option(const struct parser *parser, int code)
+{
+	vec_for_each(option, &parser->options) {
+		if (code == FIRST_LONG_CODE + (option - parser->options.items) ||
+		    (code && code == option->spec->letter))
+			return option;
+	}
+	return NULL;
+}
+
+/* Each line of @text, the first after @column columns already used. */
+static void print_indented(const char *text, int column, int indent)
+{
+	do {
+		int length = (int)strcspn(text, "\n");
+
+		printf("%*s%.*s\n", indent - column, "", length, text);
+		text += length + (text[length] == '\n');
+		column = 0;
+	} while (*text);
+}
+
+static void print_option(const struct option_spec *spec)
+{
+	int column = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+
+	column += printf("--%s%s%s", spec->name, spec->argument ? " " : "",
+			 spec->argument ? spec->argument : "");
+	if (column + 2 > HELP_COLUMN) {
+		putchar('\n');
+		column = 0;
+	}
+	print_indented(spec->help, column, HELP_COLUMN);
+}
+
+static void print_help(const struct command *command, const struct option_group *groups,
+		       size_t group_count)
+{
+	printf("Usage: pmccollect %s%s[OPTION...]%s%s\n\n%s.\n",
+	       command->is_default ? "" : command->name, command->is_default ? "" : " ",
+	       command->operands ? " " : "", command->operands ? command->operands : "",
+	       command->summary);
+	if (command->details)
+		printf("\n%s\n", command->details);
+	for (size_t i = 0; i < group_count; i++) {
+		if (groups[i].title)
+			printf("\n%s:\n", groups[i].title);
+		for (const struct option_spec *spec = groups[i].specs; spec->name; spec++) {
+			if (spec->help)
+				print_option(spec);
+		}
+	}
+	puts("\nExample:");
+	print_indented(command->example, 0, 2);
+}
+
+/* Ends the message in @err with where to find help. */
+static int refer_to_help(const struct command *command, struct error *err)
+{
+	return fail(err, EINVAL, "%s; see 'pmccollect %s --help'", err->message,
+		    command->is_default ? "record" : command->name);
+}
+
+static int refuse_option(const struct parser *parser, int code, const char *typed,
+			 struct error *err)
+{
+	const struct bound_option *option = find_option(parser, optopt);
+	auto_free char *name = alloc_printf("%.*s", (int)strcspn(typed, "="), typed);
+	const char *nearest =
+		nearest_name(name + strspn(name, "-"), parser->names.items, parser->names.count);
+
+	if (option && code == ':')
+		error_set(err, EINVAL, "%s needs a value, %s", name, option->spec->argument);
+	else if (option)
+		error_set(err, EINVAL, "%s takes no value", name);
+	else if (optopt)
+		error_set(err, EINVAL, "unknown option -%c", optopt);
+	else if (nearest)
+		error_set(err, EINVAL, "unknown option %s (did you mean --%s?)", name, nearest);
+	else
+		error_set(err, EINVAL, "unknown option %s", name);
+	return refer_to_help(parser->command, err);
+}
+
+int options_parse(const struct command *command, const struct option_group *groups,
+		  size_t group_count, int argc, char **argv, struct error *err)
+{
+	scoped(parser_fini) struct parser parser;
+	int code;
+
+	parser_init(&parser, command, groups, group_count);
+	optind = 0;
+	opterr = 0;
+	while ((code = getopt_long(argc, argv, (const char *)parser.letters.items,
+				   parser.long_options.items, NULL)) != -1) {
+		const struct bound_option *option = find_option(&parser, code);
+
+		if (code == HELP_CODE) {
+			print_help(command, groups, group_count);
+			exit(0);
+		}
+		if (!option)
+			return refuse_option(&parser, code, argv[optind - 1], err);
+		if (option->spec->set(option->field, optarg, err) < 0)
+			return code < FIRST_LONG_CODE ?
+				       fail_within(err, "-%c", code) :
+				       fail_within(err, "--%s", option->spec->name);
+	}
+	if (optind < argc && !command->operands) {
+		bool reads_input = find_option(&parser, 'i') && !access(argv[optind], F_OK);
+
+		error_set(err, EINVAL, "unexpected argument '%s'%s", argv[optind],
+			  reads_input ? " (name an input with -i)" : "");
+		return refer_to_help(command, err);
+	}
+	return optind;
+}
+
+int option_choose(const char *value, const char *noun, const char *const *names, size_t count,
+		  struct error *err)
+{
+	const char *nearest = nearest_name(value, names, count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcmp(value, names[i]))
+			return (int)i;
+	}
+	error_set(err, EINVAL, "unknown %s '%s'", noun, value);
+	if (nearest)
+		error_set(err, EINVAL, "%s (did you mean '%s'?)", err->message, nearest);
+	for (size_t i = 0; i < count; i++)
+		error_set(err, EINVAL, "%s%s%s", err->message, i ? ", " : "; choose from ",
+			  names[i]);
+	return error_result(err);
+}

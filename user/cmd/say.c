@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/command.h"
+#include "output/text.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+void say(const char *format, ...)
+{
+	auto_free char *message = NULL;
+	const char *prefix = "pmccollect: ";
+	va_list args;
+
+	va_start(args, format);
+	message = alloc_vprintf(format, args);
+	va_end(args);
+	/* Later lines are indented, so a newline in a name cannot pass for another message. */
+	for (char *rest = message; rest; prefix = "  ") {
+		auto_free char *line = text_escaped(strsep(&rest, "\n"));
+
+		fprintf(stderr, "%s%s\n", prefix, line);
+	}
+}
+
+void say_warnings(struct catalog *catalog)
+{
+	vec_for_each(warning, &catalog->warnings)
+		say("warning: %s", catalog_text(catalog, *warning));
+	catalog->warnings.count = 0;
+}

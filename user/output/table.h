@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OUTPUT_TABLE_H
+#define OUTPUT_TABLE_H
+
+/*
+ * A table that can be written for a terminal, or as CSV, JSON or Markdown. Add the columns, then
+ * the cells from left to right, row after row. It copies every string.
+ */
+
+#include "output/json.h"
+#include "output/text.h"
+#include "util/vec.h"
+
+enum table_format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_MARKDOWN
+};
+
+enum column_flags {
+	COLUMN_LEFT = 1, /* text, not numbers */
+	COLUMN_NAME = 2, /* text that may be cut to fit the terminal */
+	COLUMN_OPTIONAL = 4, /* left out of a terminal that is too narrow, rightmost first */
+	COLUMN_LAST_TO_GO = 8, /* the same, once no optional column is left */
+};
+
+struct table_column {
+	char *key;
+	char *title;
+	unsigned int flags;
+};
+
+enum cell_kind {
+	CELL_UNKNOWN,
+	CELL_TEXT,
+	CELL_COUNT,
+	CELL_SIGNED,
+	CELL_REAL,
+	CELL_BOOL
+};
+
+struct table_cell {
+	enum cell_kind kind;
+	enum text_style style;
+	union {
+		char *text;
+		uint64_t count;
+		int64_t number;
+		double real;
+	};
+	char *shown; /* for people */
+};
+
+/* A zeroed table is empty. */
+struct table {
+	vec_of(struct table_column) columns;
+	vec_of(struct table_cell) cells;
+};
+
+void table_fini(struct table *table);
+#define auto_table __attribute__((cleanup(table_fini)))
+
+/* CSV and JSON have the columns with a @key; a terminal and Markdown have those with a @title. */
+void table_column(struct table *table, const char *key, const char *title, unsigned int flags);
+
+void table_unknown(struct table *table); /* "-" for people, empty in CSV, null in JSON */
+void table_text(struct table *table, const char *text); /* NULL is unknown */
+void table_count(struct table *table, uint64_t count);
+void table_signed(struct table *table, int64_t number);
+void table_real(struct table *table, double value); /* NAN is unknown */
+void table_bool(struct table *table, bool value);
+void table_duration(struct table *table, uint64_t ns);
+void table_percent(struct table *table, uint64_t part, uint64_t whole);
+
+/* Change how people see the last cell. */
+void table_show_as(struct table *table, const char *format, ...) printf_like(2, 3);
+void table_style(struct table *table, enum text_style style);
+
+/* As JSON, it is the document {"schema": 1, "rows": [...]}. */
+void table_write(const struct table *table, enum table_format format,
+		 const struct terminal *terminal);
+
+/* The rows as the array @key, an object each, inside a larger document. */
+void table_write_json(const struct table *table, const char *key, struct json *json);
+
+/* Text that Markdown shows as it is, in a table or in prose. */
+void markdown_write(FILE *out, const char *text);
+
+#endif

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/scope.h"
+
+void text_set_style(const struct terminal *terminal, enum text_style style)
+{
+	static const char *const codes[] = {
+		[STYLE_PLAIN] = "0", [STYLE_BOLD] = "1",    [STYLE_DIM] = "2",
+		[STYLE_RED] = "31",  [STYLE_YELLOW] = "33", [STYLE_GREEN] = "32",
+	};
+
+	if (terminal->colour)
+		fprintf(terminal->file, "\033[%sm", codes[style]);
+}
+
+uint32_t utf8_next(const char **text)
+{
+	static const uint32_t smallest[] = { 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *at = (const unsigned char *)(*text)++;
+	unsigned int more = (at[0] >= 0xc0) + (at[0] >= 0xe0) + (at[0] >= 0xf0);
+	uint32_t character = at[0] & (0x3f >> more);
+
+	if (at[0] < 0x80)
+		return at[0];
+	if (!more || at[0] >= 0xf8)
+		return UTF8_INVALID;
+	for (unsigned int i = 1; i <= more; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return UTF8_INVALID;
+		character = character << 6 | (at[i] & 0x3f);
+	}
+	if (character < smallest[more] || character > 0x10ffff ||
+	    (character >= 0xd800 && character <= 0xdfff))
+		return UTF8_INVALID;
+	*text += more;
+	return character;
+}
+
+bool utf8_is_control(uint32_t character)
+{
+	return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+	       /* Line separators, and the marks that reorder text. */
+	       (character >= 0x2028 && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069) || character == 0xfffe ||
+	       character == 0xffff || character == UTF8_INVALID;
+}
+
+char *text_escaped(const char *text)
+{
+	char *escaped = alloc_resize(NULL, strlen(text) + 1, 4), *out = escaped;
+
+	while (*text) {
+		const char *start = text;
+		bool control = utf8_is_control(utf8_next(&text));
+
+		for (; start < text; start++) {
+			if (!control)
+				*out++ = *start;
+			else if (*start == '\n')
+				out = stpcpy(out, "\\n");
+			else
+				out += snprintf(out, 5, "\\x%02x", (unsigned char)*start);
+		}
+	}
+	*out = '\0';
+	return escaped;
+}
+
+void text_write(FILE *out, const char *text)
+{
+	auto_free char *escaped = text_escaped(text);
+
+	fputs(escaped, out);
+}
+
+/* wcwidth() would need a UTF-8 locale, which a test image often lacks. */
+static size_t character_width(uint32_t character)
+{
+	static const uint32_t wide[][2] = {
+		{ 0x1100, 0x115f }, { 0x2e80, 0xa4cf },	  { 0xac00, 0xd7a3 },	{ 0xf900, 0xfaff },
+		{ 0xff00, 0xff60 }, { 0x1f300, 0x1faff }, { 0x20000, 0x3fffd },
+	};
+
+	if (character >= 0x300 && character <= 0x36f)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(wide) && character >= wide[i][0]; i++) {
+		if (character <= wide[i][1])
+			return 2;
+	}
+	return 1;
+}
+
+/* The end of the longest start of @text that fits @width, and in *@used its columns. */
+static const char *fitting_end(const char *text, size_t width, size_t *used)
+{
+	for (*used = 0; *text;) {
+		const char *next = text;
+		size_t columns = character_width(utf8_next(&next));
+
+		if (*used + columns > width)
+			break;
+		*used += columns;
+		text = next;
+	}
+	return text;
+}
+
+size_t text_width(const char *text)
+{
+	auto_free char *escaped = text_escaped(text);
+	size_t width;
+
+	fitting_end(escaped, SIZE_MAX, &width);
+	return width;
+}
+
+size_t text_write_within(FILE *out, const char *text, size_t width)
+{
+	auto_free char *escaped = text_escaped(text);
+	size_t used;
+	const char *end = fitting_end(escaped, width, &used);
+	bool mark_cut = *end && width > 2;
+
+	if (mark_cut)
+		end = fitting_end(escaped, width - 2, &used);
+	fwrite(escaped, 1, end - escaped, out);
+	if (mark_cut)
+		fputs("..", out);
+	return used + (mark_cut ? 2 : 0);
+}
+
+void text_paragraph(const struct terminal *terminal, const char *format, ...)
+{
+	auto_free char *raw = NULL;
+	auto_free char *escaped = NULL;
+	va_list args;
+
+	va_start(args, format);
+	raw = alloc_vprintf(format, args);
+	va_end(args);
+	escaped = text_escaped(raw);
+	for (const char *line = escaped;;) {
+		size_t used;
+		const char *end =
+			fitting_end(line, terminal->width >= 2 ? terminal->width : SIZE_MAX, &used);
+		const char *space = *end ? memrchr(line, ' ', end - line + 1) : NULL;
+
+		if (space && space > line)
+			end = space;
+		fprintf(terminal->file, "%.*s\n", (int)(end - line), line);
+		line = end + (*end == ' ');
+		if (!*line)
+			break;
+	}
+}
+
+struct short_text text_count(uint64_t count)
+{
+	struct short_text result;
+	char digits[24], *out = result.text;
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*out++ = ',';
+		*out++ = digits[i];
+	}
+	*out = '\0';
+	return result;
+}
+
+struct short_text text_duration(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct short_text result;
+	size_t unit = 0;
+
+	for (; fabs(ns) >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	snprintf(result.text, sizeof(result.text), "%.*f %s", unit ? 3 : 0, ns, units[unit]);
+	return result;
+}
+
+struct short_text text_size(uint64_t bytes)
+{
+	static const char *const units[] = { "B", "KB", "MB", "GB", "TB" };
+	struct short_text result;
+	double size = (double)bytes;
+	size_t unit = 0;
+
+	for (; size >= 1024 && unit + 1 < ARRAY_SIZE(units); unit++)
+		size /= 1024;
+	snprintf(result.text, sizeof(result.text), "%.*f %s", unit && size != floor(size) ? 1 : 0,
+		 size, units[unit]);
+	return result;
+}
+
+struct short_text text_real(double value)
+{
+	double size = fabs(value);
+	struct short_text result;
+
+	if (size >= 1000 && size < 1e18)
+		snprintf(result.text, sizeof(result.text), "%s%.30s", value < 0 ? "-" : "",
+			 text_count(llround(size)).text);
+	else if (size == 0 || (size >= 0.1 && size < 1000))
+		snprintf(result.text, sizeof(result.text), "%.2f", value);
+	else
+		snprintf(result.text, sizeof(result.text), "%.3g", value);
+	return result;
+}
