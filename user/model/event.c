@@ -28,6 +28,7 @@ const char *unwind_method_name(enum unwind_method method)
 		[METHOD_DEBUG_FRAME] = "debug_frame",
 		[METHOD_SIGNAL_FRAME] = "signal_frame",
 		[METHOD_RECORDED] = "recorded",
+		[METHOD_INSTRUCTIONS] = "instructions",
 		[METHOD_LINK_REGISTER] = "link_register",
 		[METHOD_FRAME_POINTER] = "frame_pointer",
 	};

@@ -60,6 +60,7 @@ enum unwind_method {
 	METHOD_DEBUG_FRAME,
 	METHOD_SIGNAL_FRAME,
 	METHOD_RECORDED, /* a call chain that came with the sample */
+	METHOD_INSTRUCTIONS, /* no CFI: the code itself shows where its return address is */
 	METHOD_LINK_REGISTER,
 	METHOD_FRAME_POINTER,
 	METHOD_COUNT
@@ -142,7 +143,10 @@ struct build_id {
 	uint8_t bytes[MAX_BUILD_ID];
 };
 
-/* An executable mapping. It replaces whatever it overlaps. */
+/*
+ * An executable mapping. It replaces whatever it overlaps. One with an end of 0 says that an exec
+ * has discarded all of the process's mappings, and goes no further than the unwinder.
+ */
 struct mapping {
 	uint64_t start;
 	uint64_t end;
@@ -216,6 +220,7 @@ struct event {
 		struct {
 			uint32_t comm; /* 0 keeps the name */
 			int32_t old_tid; /* differs from tid when a non-leader called exec; or 0 */
+			bool keeps_mappings; /* they are already the new program's */
 		} exec;
 		uint32_t comm; /* RENAME */
 		uint64_t lost_records; /* LOSS */
