@@ -46,7 +46,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 def attach_values(arguments: list[str]) -> list[str]:
     words = iter(arguments)
-    result = []
+    result: list[str] = []
     for word in words:
         if word == "--":
             return [*result, word, *words]

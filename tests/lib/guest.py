@@ -18,12 +18,12 @@ DRIVER = """\
 top=$PWD
 PATH=$top/bin:$PATH
 for name; do
-	echo "<4>test step $name" >/dev/kmsg
-	(cd "$name" && exec sh -e "../$name.sh") >"$TMPDIR/.stdout" 2>"$TMPDIR/.stderr"
-	echo $? >"$name.status"
-	cat "$TMPDIR/.stdout" >"$name.stdout"
-	cat "$TMPDIR/.stderr" >"$name.stderr"
-	rm "$TMPDIR/.stdout" "$TMPDIR/.stderr"
+    echo "<4>test step $name" >/dev/kmsg
+    (cd "$name" && exec sh -e "../$name.sh") >"$TMPDIR/.stdout" 2>"$TMPDIR/.stderr"
+    echo $? >"$name.status"
+    cat "$TMPDIR/.stdout" >"$name.stdout"
+    cat "$TMPDIR/.stderr" >"$name.stderr"
+    rm "$TMPDIR/.stdout" "$TMPDIR/.stderr"
 done
 """
 

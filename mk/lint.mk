@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# "make lint [FILES='file folder...']". A check that passes leaves a stamp, and runs again
+# only when its file changes.
+
+FILES ?= .ci $(filter-out build $(O),$(wildcard *))
+LINT := $(O)/lint
+
+.PHONY: lint lint-files
+lint:
+	@$(MAKE) $(SUBMAKE_FLAGS) --keep-going --output-sync lint-files
+
+ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
+ALL_FILES := $(patsubst ./%,%,$(shell find $(FILES) -type f -not -path '*/__pycache__/*'))
+scripts_in = $(shell awk 'FNR == 1 && /^\#!.*$1/ { print FILENAME } { nextfile }' \
+	$(ALL_FILES) /dev/null)
+C_FILES := $(filter %.c,$(ALL_FILES))
+KERNEL_FILES := $(foreach file,$(C_FILES),\
+	$(if $(filter kmod/%,$(file))$(wildcard $(dir $(file))Kbuild),$(file)))
+USER_FILES := $(filter-out $(KERNEL_FILES),$(C_FILES))
+SHELL_FILES := $(sort $(filter %.sh %.bash,$(ALL_FILES)) $(call scripts_in,sh$$))
+PYTHON_FILES := $(sort $(filter %.py,$(ALL_FILES)) $(call scripts_in,python))
+
+stamps = $(patsubst %,$(LINT)/%.$1,$2)
+lint-files: $(call stamps,format,$(filter %.c %.h %.cc %.cpp,$(ALL_FILES))) \
+	$(call stamps,tidy,$(USER_FILES)) \
+	$(call stamps,tidy-c++,$(filter %.cc %.cpp,$(ALL_FILES))) \
+	$(call stamps,tidy-kernel,$(KERNEL_FILES)) \
+	$(call stamps,sparse,$(filter user/%,$(USER_FILES))) \
+	$(call stamps,shellcheck,$(SHELL_FILES)) \
+	$(call stamps,flake8,$(PYTHON_FILES)) \
+	$(call stamps,mypy,$(filter-out tests/% scripts/vm/%,$(PYTHON_FILES))) \
+	$(call stamps,eslint,$(filter %.js,$(ALL_FILES))) \
+	$(if $(filter scripts/vm/%,$(PYTHON_FILES)),$(LINT)/scripts/pmc-vm.mypy) \
+	$(if $(filter kmod/%,$(ALL_FILES)),$(LINT)/module.checked)
+
+passed = mkdir -p $(@D) && touch $@
+# clang-tidy counts aloud the warnings that it hides in system headers.
+tidy = output=$$(clang-tidy --quiet $1 2>&1) || { echo "$$output" >&2; exit 1; }
+
+$(LINT)/%.format: % .clang-format
+	@clang-format --dry-run --Werror $< && $(passed)
+
+$(LINT)/%.tidy: % .clang-tidy | $(GENERATED)
+	@mkdir -p $(@D) && $(CC) $(ALL_CPPFLAGS) -MM -MP -MT '$@ $(@:.tidy=.sparse)' -MF $@.d $<
+	@$(call tidy,$< -- $(ALL_CPPFLAGS) -std=gnu11) && $(passed)
+
+$(LINT)/%.tidy-c++: % .clang-tidy
+	@$(call tidy,$< -- -Iinclude -std=gnu++17) && $(passed)
+
+$(LINT)/%.sparse: % | $(GENERATED)
+	@sparse -Wsparse-error -Wno-non-pointer-null -gcc-base-dir $$($(CC) -print-file-name=) \
+		-multiarch-dir $$($(CC) -print-multiarch) $(ALL_CPPFLAGS) -std=gnu11 $< && $(passed)
+
+$(LINT)/%.shellcheck: %
+	@shellcheck $< && $(passed)
+
+$(LINT)/%.flake8: % .flake8
+	@/usr/bin/python3 -m flake8 $< && $(passed)
+
+$(LINT)/%.mypy: % $(wildcard scripts/vm/*.py)
+	@MYPYPATH=scripts /usr/bin/python3 -m mypy --strict --no-error-summary \
+		--cache-dir $(LINT)/mypy $< && $(passed)
+
+# A Node.js from elsewhere does not look where Debian keeps eslint's modules.
+$(LINT)/%.eslint: % .eslintrc.json
+	@NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 $< && $(passed)
+
+# The module is checked against Debian's 6.1 for x86-64, whatever the host runs.
+MODULE_HEADERS := $(wildcard include/*.h kmod/*.h kmod/*/*.h)
+$(LINT)/kdir:
+	@mkdir -p $(@D) && scripts/pmc-vm --print kdir >$@
+
+$(LINT)/%.tidy-kernel: % .clang-tidy $(MODULE_HEADERS) | $(LINT)/kdir
+	@kdir=$$(cat $(LINT)/kdir); common=$${kdir%-amd64}-common; \
+	$(call tidy,$< -- --target=x86_64-linux-gnu -std=gnu11 -nostdinc -O2 -w -D__KERNEL__ \
+		-DMODULE -DCC_USING_FENTRY -DKBUILD_MODNAME='"lint"' -Iinclude -Ikmod \
+		$(foreach folder,arch/x86/include arch/x86/include/generated include \
+			arch/x86/include/uapi arch/x86/include/generated/uapi include/uapi \
+			include/generated/uapi,-isystem $$common/$(folder) -isystem $$kdir/$(folder)) \
+		-include linux/kconfig.h -include linux/compiler_types.h) && $(passed)
+
+$(LINT)/module.checked: Kbuild $(MODULE_HEADERS) $(wildcard kmod/*.c kmod/*/*.c) | $(LINT)/kdir
+	@$(MAKE) module O=$(LINT) KDIR=$$(cat $(LINT)/kdir) CROSS_COMPILE=x86_64-linux-gnu- \
+		W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error && $(passed)
+
+-include $(shell find $(LINT) -name '*.tidy.d' 2>/dev/null)
+endif
