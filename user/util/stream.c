@@ -40,9 +40,18 @@ void stream_over(struct stream *stream, const void *data, size_t size)
 	};
 }
 
+void stream_open_view(struct stream *view, const struct stream *of)
+{
+	*view = *of;
+	view->borrows_fd = true;
+	view->buffer = (byte_vec){ 0 };
+	view->buffer_at = view->offset = view->bytes_read = 0;
+}
+
 void stream_close(struct stream *stream)
 {
-	release_fd(&stream->fd);
+	if (!stream->borrows_fd)
+		release_fd(&stream->fd);
 	stream->fd = -1;
 	vec_fini(&stream->buffer);
 }

@@ -20,6 +20,7 @@ struct stream {
 
 	/* Private. */
 	const uint8_t *memory;
+	bool borrows_fd;
 	byte_vec buffer;
 	size_t buffer_at;
 	uint64_t offset;
@@ -32,6 +33,9 @@ int stream_open(struct stream *stream, const char *path, struct error *err);
 
 /* A seekable stream over @data, which must outlive it. */
 void stream_over(struct stream *stream, const void *data, size_t size);
+
+/* A second reader of the seekable @of, which must outlive it, at the start. */
+void stream_open_view(struct stream *view, const struct stream *of);
 
 void stream_close(struct stream *stream);
 
