@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "unwind/cache.h"
+
+#include "util/alloc.h"
+
+void cache_init(struct rule_cache *cache, const struct unwind_arch *arch, struct code *code,
+		struct elf_files *files)
+{
+	cache->decoder = (struct decoder){ .arch = arch, .code = code, .files = files };
+	vec_extend(&cache->rules, 1);
+}
+
+void cache_fini(struct rule_cache *cache)
+{
+	vec_for_each(row, &cache->rows)
+		free(*row);
+	vec_fini(&cache->rows);
+	vec_fini(&cache->rules);
+	decoder_fini(&cache->decoder);
+	memset(cache, 0, sizeof(*cache));
+}
+
+bool process_locate(const struct process *process, uint64_t address, bool is_return,
+		    struct frame *frame)
+{
+	const struct area *area = address_space_find(&process->space, address - is_return);
+
+	*frame = (struct frame){ .offset = address, .kind = is_return ? FRAME_RETURN : FRAME_PC };
+	if (!area)
+		return false;
+	frame->binary = area->binary;
+	frame->offset -= area->bias;
+	return true;
+}
+
+uint32_t cache_add(struct rule_cache *cache, const struct process *process, uint64_t address,
+		   const struct frame *frame)
+{
+	uint32_t id = code_frame(cache->decoder.code, frame);
+
+	vec_extend(&cache->rules, (size_t)id + 1);
+	*cache_slot(cache, address) = (struct cache_slot){
+		.address = address,
+		.tag = cache_tag(process, frame->kind == FRAME_RETURN),
+		.frame = id,
+	};
+	return id;
+}
+
+uint32_t cache_miss(struct rule_cache *cache, const struct process *process, uint64_t address,
+		    bool is_return)
+{
+	struct frame frame;
+
+	if (!process_locate(process, address, is_return, &frame))
+		return 0;
+	return cache_add(cache, process, address, &frame);
+}
+
+const struct cfi_row *cache_row(struct rule_cache *cache, uint32_t frame)
+{
+	struct rule *rule = &cache->rules.items[frame];
+
+	if (!rule->row) {
+		struct cfi_row row;
+		bool is_found = decoder_row(&cache->decoder, frame, &row);
+
+		vec_push(&cache->rows, is_found ? alloc_copy(&row, sizeof(row)) : NULL);
+		rule->row = cache->rows.count;
+	}
+	return cache->rows.items[rule->row - 1];
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef UNWIND_CACHE_H
+#define UNWIND_CACHE_H
+
+/*
+ * From a run-time address to its frame, and from a frame to its rule. Rules belong to frames, so
+ * every process shares them. A hit calls no library and allocates nothing.
+ */
+
+#include "unwind/decoder.h"
+#include "unwind/processes.h"
+
+#define CACHE_SLOT_BITS 13
+
+/* A recent address. This saves the search of the mappings, and the catalog's hash. */
+struct cache_slot {
+	uint64_t address;
+	uint32_t tag;
+	uint32_t frame;
+};
+
+struct rule_cache {
+	struct decoder decoder;
+	vec_of(struct rule) rules; /* by frame; it covers every frame that a slot holds */
+	vec_of(struct cfi_row *) rows;
+	struct cache_slot slots[1 << CACHE_SLOT_BITS];
+};
+
+/* @cache must start zeroed. @arch may be NULL, if only frames will be asked for. */
+void cache_init(struct rule_cache *cache, const struct unwind_arch *arch, struct code *code,
+		struct elf_files *files);
+
+/* Leaves it zeroed. */
+void cache_fini(struct rule_cache *cache);
+
+static inline struct cache_slot *cache_slot(struct rule_cache *cache, uint64_t address)
+{
+	return &cache->slots[((uint32_t)address * 0x9e3779b1U) >> (32 - CACHE_SLOT_BITS)];
+}
+
+static inline uint32_t cache_tag(const struct process *process, bool is_return)
+{
+	return process->layout | is_return;
+}
+
+/* Describe the frame at @address without adding it to the catalog. False if nothing is mapped. */
+bool process_locate(const struct process *process, uint64_t address, bool is_return,
+		    struct frame *frame);
+
+/* Add @frame to the catalog, as what is at @address in @process. */
+uint32_t cache_add(struct rule_cache *cache, const struct process *process, uint64_t address,
+		   const struct frame *frame);
+
+uint32_t cache_miss(struct rule_cache *cache, const struct process *process, uint64_t address,
+		    bool is_return);
+
+/* The frame at @address, or 0 when nothing is mapped there. */
+static inline uint32_t cache_frame(struct rule_cache *cache, const struct process *process,
+				   uint64_t address, bool is_return)
+{
+	const struct cache_slot *slot = cache_slot(cache, address);
+
+	if (likely(slot->address == address && slot->tag == cache_tag(process, is_return)))
+		return slot->frame;
+	return cache_miss(cache, process, address, is_return);
+}
+
+/* The rule of a frame that cache_frame() gave. Valid until the next call on @cache. */
+static inline struct rule *cache_rule(struct rule_cache *cache, uint32_t frame)
+{
+	struct rule *rule = &cache->rules.items[frame];
+
+	if (unlikely(rule->kind == RULE_UNDECODED))
+		decoder_rule(&cache->decoder, frame, rule);
+	return rule;
+}
+
+/* The CFI row behind that frame's rule, or NULL. Valid until cache_fini(). */
+const struct cfi_row *cache_row(struct rule_cache *cache, uint32_t frame);
+
+#endif

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef UNWIND_CURSOR_H
+#define UNWIND_CURSOR_H
+
+/*
+ * A position in a copied stack, and the steps that take it to the caller. A step returns STEP_TAKEN
+ * or why the stack ends here, in which case it has not moved.
+ */
+
+#include <endian.h>
+
+#include "unwind/cache.h"
+
+#define STEP_TAKEN END_UNKNOWN
+
+struct cursor {
+	const struct unwind_arch *arch;
+	const struct raw_stack *raw;
+	const struct stack_piece *piece; /* the one that was last read; never NULL */
+	uint64_t address_mask; /* strips a return address's signature */
+
+	uint64_t pc;
+	bool is_return; /* else the thread was interrupted at the pc */
+	uint64_t
+		known; /* a bit a register. An unknown sp is still a lower bound; an unknown fp is 0 */
+	uint64_t registers[CFI_MAX_REGISTERS];
+
+	bool has_lacked_register; /* a step failed for want of one that compact rules do not restore */
+	unsigned int leaps; /* steps that did not simply go up the stack */
+};
+
+/* Where a compact rule leads. */
+struct caller {
+	uint64_t pc;
+	uint64_t sp;
+	uint64_t fp;
+	bool sp_is_lower_bound;
+};
+
+static inline uint64_t word_load(const uint8_t *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return le64toh(word);
+}
+
+static inline bool cursor_knows(const struct cursor *cursor, unsigned int reg)
+{
+	return cursor->known & CFI_BIT(reg);
+}
+
+void cursor_init(struct cursor *cursor, const struct unwind_arch *arch,
+		 const struct raw_stack *raw);
+
+bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t *word);
+
+/* The reason to give when the copy lacks a word. */
+enum stack_end cursor_missing(const struct cursor *cursor);
+
+/* A step by a compact rule, in two halves, so that @caller can be checked between them. */
+enum stack_end cursor_find_caller(struct cursor *cursor, const struct rule *rule,
+				  struct caller *caller);
+void cursor_move(struct cursor *cursor, const struct caller *caller);
+
+enum stack_end cursor_step_row(struct cursor *cursor, const struct cfi_row *row);
+enum stack_end cursor_step_signal(struct cursor *cursor);
+
+#endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "unwind/decoder.h"
+
+struct Elf *elf_files_binary(struct elf_files *files, uint32_t binary);
+struct Elf *elf_files_debug(struct elf_files *files, uint32_t binary);
+
+void decoder_fini(struct decoder *decoder)
+{
+	vec_for_each(binary, &decoder->binaries)
+		cfi_free(binary->cfi);
+	vec_fini(&decoder->binaries);
+}
+
+/* NULL when the binary is missing, or is not a file for this architecture. */
+static struct cfi *cfi_of(struct decoder *decoder, uint32_t id)
+{
+	struct decoder_binary *binary = vec_slot(&decoder->binaries, id);
+	enum binary_kind kind = decoder->code->binaries.items[id].kind;
+
+	if (!binary->is_opened && (kind == BINARY_FILE || kind == BINARY_VDSO)) {
+		struct Elf *elf = elf_files_binary(decoder->files, id);
+
+		binary->cfi = elf ? cfi_new(elf, decoder->arch->machine) : NULL;
+	}
+	binary->is_opened = true;
+	return binary->cfi;
+}
+
+bool decoder_site(struct decoder *decoder, const struct frame *frame, struct code_site *site)
+{
+	struct cfi *cfi = cfi_of(decoder, frame->binary);
+
+	site->arch = decoder->arch;
+	site->is_return = frame->kind == FRAME_RETURN;
+	/* A call may be the last instruction of its segment. */
+	if (!cfi || !cfi_locate(cfi, frame->offset - site->is_return, &site->text, &site->address))
+		return false;
+	site->address += site->is_return;
+	return true;
+}
+
+static enum cfi_lookup find_row(struct decoder *decoder, uint32_t id, uint64_t address,
+				uint64_t wanted, struct cfi_row *row)
+{
+	struct decoder_binary *binary = &decoder->binaries.items[id];
+	enum cfi_lookup result = cfi_find_row(binary->cfi, address, wanted, row);
+
+	if (result != CFI_ABSENT || binary->has_sought_debug_frame)
+		return result;
+	binary->has_sought_debug_frame = true;
+	if (!cfi_add_debug_frame(binary->cfi, elf_files_binary(decoder->files, id)))
+		cfi_add_debug_frame(binary->cfi, elf_files_debug(decoder->files, id));
+	return cfi_find_row(binary->cfi, address, wanted, row);
+}
+
+bool decoder_row(struct decoder *decoder, uint32_t frame, struct cfi_row *row)
+{
+	struct frame place = decoder->code->frames.items[frame];
+	struct code_site site;
+
+	return decoder_site(decoder, &place, &site) &&
+	       find_row(decoder, place.binary, site.address - site.is_return,
+			CFI_BIT(decoder->arch->register_count) - 1, row) == CFI_FOUND;
+}
+
+static bool starts_sigreturn(const struct code_site *site, uint64_t address)
+{
+	const uint8_t *bytes = segment_at(&site->text, address, site->arch->sigreturn_size);
+
+	return bytes && !memcmp(bytes, site->arch->sigreturn_code, site->arch->sigreturn_size);
+}
+
+/* A thread can be interrupted at either instruction of the trampoline, or in its system call. */
+static bool is_in_sigreturn(const struct code_site *site)
+{
+	uint64_t start_if_at_end = site->address - site->arch->sigreturn_size;
+
+	if (starts_sigreturn(site, site->address))
+		return true;
+	return !site->is_return &&
+	       (starts_sigreturn(site, start_if_at_end) ||
+		starts_sigreturn(site, start_if_at_end + site->arch->system_call_size));
+}
+
+static bool follows_call(const struct code_site *site)
+{
+	uint64_t target;
+
+	return site->arch->follows_call(&site->text, site->address, &target);
+}
+
+bool decoder_may_be_returned_to(struct decoder *decoder, const struct frame *frame)
+{
+	struct code_site site;
+
+	if (!decoder_site(decoder, frame, &site))
+		return !cfi_of(decoder, frame->binary);
+	return follows_call(&site) || is_in_sigreturn(&site);
+}
+
+/* makecontext() has a coroutine return to the start of a function that no call entered. */
+static bool starts_function(struct decoder *decoder, uint32_t binary, const struct code_site *site)
+{
+	const uint64_t landing_pad_size = 4;
+	struct cfi_row row;
+
+	return find_row(decoder, binary, site->address, 0, &row) == CFI_FOUND &&
+	       site->address - row.start <= landing_pad_size && row.cfa.kind == CFI_REGISTER_PLUS &&
+	       row.cfa.reg == site->arch->sp && row.cfa.offset == arch_call_size(site->arch);
+}
+
+static bool compact_offset(int64_t offset, int32_t *out)
+{
+	*out = (int32_t)offset;
+	return offset == *out && offset % 2 == 0;
+}
+
+static bool compact_slot(const struct cfi_rule *rule, int32_t *out)
+{
+	*out = IN_REGISTER;
+	if (rule->kind == CFI_SAVED_AT_CFA)
+		return compact_offset(rule->offset, out);
+	return rule->kind == CFI_UNCHANGED || rule->kind == CFI_UNDEFINED;
+}
+
+static enum rule_kind compact_row(const struct unwind_arch *arch, const struct cfi_row *row,
+				  struct rule *rule)
+{
+	const struct cfi_rule *sp = &row->registers[arch->sp];
+	bool sp_is_cfa = sp->kind == CFI_UNCHANGED || sp->kind == CFI_UNDEFINED ||
+			 (sp->kind == CFI_CFA_PLUS && !sp->offset);
+
+	if (row->registers[row->return_register].kind == CFI_UNDEFINED)
+		return RULE_OUTERMOST;
+	if (row->is_signal_frame || !sp_is_cfa || row->return_register != arch->return_register ||
+	    row->cfa.kind != CFI_REGISTER_PLUS ||
+	    !compact_offset(row->cfa.offset, &rule->cfa_offset) ||
+	    !compact_slot(&row->registers[arch->return_register], &rule->return_offset) ||
+	    !compact_slot(&row->registers[arch->fp], &rule->fp_offset))
+		return RULE_ROW;
+	if (row->cfa.reg == arch->sp)
+		return RULE_SP;
+	return row->cfa.reg == arch->fp ? RULE_FP : RULE_ROW;
+}
+
+static void decode_site(struct decoder *decoder, uint32_t binary, const struct code_site *site,
+			struct rule *rule)
+{
+	const struct unwind_arch *arch = site->arch;
+	struct cfi_row row;
+	enum cfi_lookup result = find_row(decoder, binary, site->address - site->is_return,
+					  CFI_BIT(arch->sp) | CFI_BIT(arch->fp), &row);
+
+	if (result == CFI_FOUND) {
+		rule->kind = compact_row(arch, &row, rule);
+		rule->method = row.is_from_debug_frame ? METHOD_DEBUG_FRAME : METHOD_EH_FRAME;
+		rule->is_plain = rule_is_compact(rule) && rule->return_offset != IN_REGISTER &&
+				 !row.is_from_debug_frame && !rule->may_follow_clone;
+		if (rule->is_plain || rule->kind == RULE_ROW)
+			return;
+	} else if (result == CFI_DAMAGED) {
+		rule->kind = RULE_BAD_CFI;
+		return;
+	}
+	if (is_entry_code(site, cfi_entry_point(cfi_of(decoder, binary))))
+		rule->kind = RULE_OUTERMOST;
+	else if (result == CFI_ABSENT)
+		infer_from_return(site, rule);
+}
+
+/* Returns true for an address that something other than a call has set up to be returned to. */
+static bool decode_trampoline(struct decoder *decoder, uint32_t binary,
+			      const struct code_site *site, struct rule *rule)
+{
+	if (is_in_sigreturn(site)) {
+		rule->kind = RULE_SIGNAL;
+		rule->method = METHOD_SIGNAL_FRAME;
+	} else if (site->is_return && starts_function(decoder, binary, site)) {
+		rule->kind = RULE_OUTERMOST;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void decoder_rule(struct decoder *decoder, uint32_t frame, struct rule *rule)
+{
+	struct frame place = decoder->code->frames.items[frame];
+	struct code_site site;
+
+	*rule = (struct rule){ .frame = frame, .kind = RULE_NO_CFI };
+	if (!decoder_site(decoder, &place, &site)) {
+		rule->may_be_returned_to = !cfi_of(decoder, place.binary);
+		if (rule->may_be_returned_to &&
+		    decoder->code->binaries.items[place.binary].kind != BINARY_ANONYMOUS)
+			rule->kind = RULE_NO_BINARY;
+		return;
+	}
+	rule->may_be_returned_to = site.is_return && follows_call(&site);
+	rule->may_follow_clone =
+		!site.is_return && site.arch->may_follow_clone(&site.text, site.address);
+	if (rule->may_be_returned_to || !decode_trampoline(decoder, place.binary, &site, rule)) {
+		decode_site(decoder, place.binary, &site, rule);
+		return;
+	}
+	/* One byte earlier is another function, so it must not be named as a return address. */
+	rule->may_be_returned_to = true;
+	rule->frame = code_frame(decoder->code, &(struct frame){ .binary = place.binary,
+								 .offset = place.offset,
+								 .kind = FRAME_PC });
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef UNWIND_INFER_H
+#define UNWIND_INFER_H
+
+/*
+ * Rules for code without CFI, found by following its instructions and watching what they do to the
+ * stack pointer, the frame pointer and the link register. Unlike a blind trust in the frame
+ * pointer, this knows a function that has not set one up. Each search is bounded, and changes
+ * the rule only when it succeeds.
+ */
+
+#include "unwind/arch.h"
+#include "unwind/rule.h"
+
+struct code_site {
+	const struct unwind_arch *arch;
+	struct segment text;
+	uint64_t address;
+	bool is_return; /* a call has been made from just before the address */
+};
+
+/* Follow the code from @site to a return. */
+bool infer_from_return(const struct code_site *site, struct rule *rule);
+
+/* Follow the code from the function at @start to @site: for a function that never returns. */
+bool infer_from_start(const struct code_site *site, uint64_t start, struct rule *rule);
+
+/* Whether @site is in the few instructions that run from the entry point @entry. */
+bool is_entry_code(const struct code_site *site, uint64_t entry);
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "unwind/processes.h"
+
+static void process_fini(struct process *process)
+{
+	address_space_clear(&process->space);
+	map_fini(&process->other_threads);
+}
+
+void processes_reset(struct processes *processes)
+{
+	vec_for_each(process, &processes->list)
+		process_fini(process);
+	vec_fini(&processes->list);
+	map_fini(&processes->positions);
+	processes->ended_count = 0;
+}
+
+void processes_fini(struct processes *processes)
+{
+	processes_reset(processes);
+	process_fini(&processes->kernel);
+}
+
+static struct process *find_or_add(struct processes *processes, int32_t pid)
+{
+	struct process *process = processes_find(processes, pid);
+
+	if (process)
+		return process;
+	vec_push(&processes->list, (struct process){ .pid = pid });
+	map_set(&processes->positions, (uint32_t)pid, processes->list.count);
+	return vec_last(&processes->list);
+}
+
+static void forget(struct processes *processes, struct process *process)
+{
+	struct process *last = vec_last(&processes->list);
+
+	map_set(&processes->positions, (uint32_t)last->pid, process - processes->list.items + 1);
+	map_remove(&processes->positions, (uint32_t)process->pid);
+	process_fini(process);
+	*process = *last;
+	processes->list.count--;
+}
+
+static void change_layout(struct processes *processes, struct process *process)
+{
+	processes->last_layout += 2;
+	process->layout = processes->last_layout;
+}
+
+void processes_init(struct processes *processes)
+{
+	*processes = (struct processes){ .kernel.pid = PID_UNKNOWN };
+	change_layout(processes, &processes->kernel);
+}
+
+/*
+ * Programs put their text on huge pages by mapping a copy over it. That is the same code, so the
+ * file still describes it. Not so for a library: it may have been closed and its place reused.
+ */
+static bool is_copy_of_program(const struct process *process, const struct code *code,
+			       const struct mapping *map)
+{
+	const struct area *first = address_space_find(&process->space, map->start);
+
+	return code->binaries.items[map->binary].kind == BINARY_ANONYMOUS && first &&
+	       first->binary == process->program && map->end <= first->end;
+}
+
+static uint64_t bias_of(const struct mapping *map, enum binary_kind kind)
+{
+	if (kind == BINARY_KERNEL || kind == BINARY_ANONYMOUS)
+		return 0;
+	/* Old kernels report an address as the vDSO's offset. */
+	if (kind == BINARY_VDSO && map->file_offset >= map->start)
+		return map->start;
+	return map->start - map->file_offset;
+}
+
+void processes_map(struct processes *processes, const struct code *code, int32_t pid,
+		   const struct mapping *map)
+{
+	struct process *process =
+		pid == PID_UNKNOWN ? &processes->kernel : find_or_add(processes, pid);
+	enum binary_kind kind = code->binaries.items[map->binary].kind;
+	struct area area = {
+		.start = map->start,
+		.end = map->end,
+		.bias = bias_of(map, kind),
+		.binary = map->binary,
+	};
+
+	if (is_copy_of_program(process, code, map))
+		return;
+	if (!process->space.root && kind == BINARY_FILE)
+		process->program = map->binary;
+	address_space_map(&process->space, &area);
+	change_layout(processes, process);
+}
+
+void processes_unmap_all(struct processes *processes, int32_t pid)
+{
+	struct process *process = processes_find(processes, pid);
+
+	if (!process)
+		return;
+	address_space_clear(&process->space);
+	process->program = 0;
+	change_layout(processes, process);
+}
+
+static struct process *start_single_threaded(struct processes *processes, int32_t pid)
+{
+	struct process *process = find_or_add(processes, pid);
+
+	map_fini(&process->other_threads);
+	process->knows_all_threads = true;
+	process->leader_has_exited = false;
+	process->is_in_exec = false;
+	return process;
+}
+
+static void follow_fork(struct processes *processes, const struct event *event)
+{
+	struct process *child = start_single_threaded(processes, event->pid);
+	const struct process *parent = processes_find(processes, event->fork.parent_pid);
+
+	if (!parent) {
+		processes_unmap_all(processes, event->pid);
+		return;
+	}
+	address_space_copy(&child->space, &parent->space);
+	child->layout = parent->layout;
+	child->program = parent->program;
+}
+
+static void follow_exec(struct processes *processes, const struct event *event)
+{
+	struct process *process = start_single_threaded(processes, event->pid);
+
+	if (event->exec.keeps_mappings)
+		return;
+	process->is_in_exec = true;
+	processes_unmap_all(processes, event->pid);
+}
+
+static void add_thread(struct processes *processes, const struct event *event)
+{
+	struct process *process = processes_find(processes, event->pid);
+
+	if (process && event->tid != event->pid)
+		map_set(&process->other_threads, (uint32_t)event->tid, 1);
+}
+
+/* A process that was there from the start is kept: it may have threads that nothing has named. */
+static bool has_ended(const struct process *process)
+{
+	return process && process->knows_all_threads && process->leader_has_exited &&
+	       !process->other_threads.count;
+}
+
+static void follow_exit(struct processes *processes, const struct event *event)
+{
+	struct process *process = processes_find(processes, event->pid);
+	int32_t *oldest = &processes->ended[processes->ended_count % ENDED_PROCESSES_KEPT];
+
+	if (!process || has_ended(process))
+		return;
+	if (event->tid == event->pid)
+		process->leader_has_exited = true;
+	else
+		map_remove(&process->other_threads, (uint32_t)event->tid);
+	if (!has_ended(process))
+		return;
+	if (processes->ended_count++ >= ENDED_PROCESSES_KEPT && *oldest != event->pid) {
+		process = processes_find(processes, *oldest);
+		if (has_ended(process))
+			forget(processes, process);
+	}
+	*oldest = event->pid;
+}
+
+void processes_follow(struct processes *processes, const struct event *event)
+{
+	if (event->pid == PID_UNKNOWN)
+		return;
+	if (event->type == EVENT_EXEC)
+		follow_exec(processes, event);
+	else if (event->type == EVENT_EXIT)
+		follow_exit(processes, event);
+	else if (event->type == EVENT_FORK && event->fork.parent_pid != event->pid)
+		follow_fork(processes, event);
+	else
+		add_thread(processes, event);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef UNWIND_PROCESSES_H
+#define UNWIND_PROCESSES_H
+
+/* The live processes and their mappings. */
+
+#include "model/address_space.h"
+#include "model/code.h"
+
+/* A thread runs on for a moment after its EXIT, so this many ended processes are kept. */
+#define ENDED_PROCESSES_KEPT 1024
+
+struct process {
+	int32_t pid;
+	uint32_t layout; /* even; equal values mean equal mappings, and 0 means none */
+	struct address_space space;
+	uint32_t program; /* the binary that was mapped first, or 0 */
+	bool is_in_exec; /* no sample has shown the new program's registers yet */
+
+	/* Private. */
+	bool knows_all_threads;
+	bool leader_has_exited;
+	struct map other_threads;
+};
+
+struct processes {
+	struct process kernel;
+
+	/* Private. */
+	vec_of(struct process) list;
+	struct map positions; /* from a pid to its index in the list, plus one */
+	uint32_t last_layout;
+	int32_t ended[ENDED_PROCESSES_KEPT];
+	size_t ended_count;
+};
+
+void processes_init(struct processes *processes);
+void processes_fini(struct processes *processes);
+
+/* Forget all but the kernel. */
+void processes_reset(struct processes *processes);
+
+/* NULL for an unknown @pid. Valid until the table changes. */
+static inline struct process *processes_find(const struct processes *processes, int32_t pid)
+{
+	uint32_t position = map_get(&processes->positions, (uint32_t)pid);
+
+	return position ? &processes->list.items[position - 1] : NULL;
+}
+
+/* @map must have its binary, and not be empty. PID_UNKNOWN is the kernel. */
+void processes_map(struct processes *processes, const struct code *code, int32_t pid,
+		   const struct mapping *map);
+void processes_unmap_all(struct processes *processes, int32_t pid);
+
+/* Take note of a FORK, EXEC, RENAME or EXIT. */
+void processes_follow(struct processes *processes, const struct event *event);
+
+#endif
