@@ -61,6 +61,11 @@ class Archive:
     def _command(self, tool: str, *arguments: str) -> list[str]:
         return [tool, *(f"-o{key}={value}" for key, value in self.settings.items()), *arguments]
 
+    def newest(self, package: str) -> str:
+        """PACKAGE=VERSION, for the highest version in any of the suites."""
+        listing = run(self._command("apt-cache", "show", "--all-versions", package))
+        return f"{package}={re.findall(r'(?m)^Version: (.*)', listing)[0]}"
+
     def dependency(self, package: str, pattern: str) -> str:
         """The direct dependency of package whose name matches pattern."""
         listing = run(self._command("apt-cache", "depends", package))

@@ -8,14 +8,18 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import BinaryIO, Optional
+from typing import BinaryIO, Optional, Union
 
 from .host import Failure, program
 from .initramfs import base_image
 from .job import Job
+from .lockstep import LockstepShares
 from .qemu import Machine, command_line
+from .shares import Share, VirtioShares
 
-POLL_S = 0.1
+Shares = Union[LockstepShares, VirtioShares]
+
+POLL_S = 0.05
 KERNEL_FAULT = re.compile(
     r"^\[[ \d.]+\](?:\[ *[TC]\d+\])? ((?:WARNING: |(?:watchdog: )?BUG: |kernel BUG |Oops|UBSAN: "
     r"|Internal error: |Unable to handle |general protection fault|Kernel panic"
@@ -31,7 +35,7 @@ def copy_output(streams: list[tuple[BinaryIO, BinaryIO]]) -> None:
         sink.flush()
 
 
-def emulate(command: list[str], results: Path, timeout_s: float) -> Optional[str]:
+def emulate(command: list[str], shares: Shares, results: Path, timeout_s: float) -> Optional[str]:
     """Run QEMU to its end. Returns what went wrong, if anything did."""
     deadline = time.monotonic() + timeout_s
     with contextlib.ExitStack() as stack:
@@ -44,10 +48,10 @@ def emulate(command: list[str], results: Path, timeout_s: float) -> Optional[str
             [program("setpriv"), "--pdeathsig", "KILL", *command],
             stdin=subprocess.DEVNULL, stdout=log, stderr=log))
         stack.callback(qemu.kill)
-        while qemu.returncode is None and time.monotonic() < deadline:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                qemu.wait(POLL_S)
+        while qemu.poll() is None and time.monotonic() < deadline:
+            shares.serve(POLL_S)
             copy_output(streams)
+        copy_output(streams)
         if qemu.returncode is None:
             return f"the guest was still running after {timeout_s:g} s: raise --timeout"
         if qemu.returncode:
@@ -76,8 +80,11 @@ def judge(results: Path, problem: Optional[str]) -> int:
 def boot(job: Job, machine: Machine, timeout_s: float) -> int:
     with tempfile.TemporaryDirectory(prefix="pmc-vm.") as folder:
         initramfs = Path(folder, "initramfs")
-        initramfs.write_bytes(base_image(job.kernel) + job.archive())
+        initramfs.write_bytes(base_image(job.kernel, job.exact) + job.archive())
         results = Path(folder, "results")
         results.mkdir()
-        problem = emulate(command_line(job, machine, initramfs, results), results, timeout_s)
-        return judge(results, problem)
+        folders = [Share(Path("/"), False), Share(results, True), Share(job.directory, True)]
+        shares: Shares = (LockstepShares(folders, Path(folder)) if job.exact
+                          else VirtioShares(folders))
+        command = command_line(job, machine, initramfs, results / "console", shares.qemu_options)
+        return judge(results, emulate(command, shares, results, timeout_s))

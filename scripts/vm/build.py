@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Sequence
 
 from .arch import Arch
-from .host import SOURCE, Failure, digest, locked, make, progress
+from .host import SOURCE, Failure, digest, locked, make, progress, run
 from .kernel import Kernel
 from .sysroot import sysroot
 
@@ -26,7 +26,7 @@ def tool(arch: Arch) -> Path:
         environment = {"PKG_CONFIG_SYSROOT_DIR": str(root), "PKG_CONFIG_PATH": "",
                        "PKG_CONFIG_LIBDIR": f"{libraries}/pkgconfig:{root}/usr/lib/pkgconfig"}
     with locked(output / "pmccollect"):
-        make("-C", SOURCE, *arguments, **environment)
+        run(make("-C", SOURCE, *arguments), variables=environment)
     return output / "pmccollect"
 
 
@@ -47,7 +47,8 @@ def kbuild(kernel: Kernel, base: Path, parts: Sequence[str], output: Path) -> li
         raise Failure(f"{base} has no Kbuild file: name the folder of a kernel module")
     sources = [base / "Kbuild"]
     sources += sorted(path for part in parts for path in (base / part).rglob("*.[chS]"))
-    inputs = [*sources, *sorted(SOURCE.glob("include/*.h")), kernel.kdir / "Module.symvers"]
+    inputs = [*sources, *sorted(SOURCE.glob("include/*.h")), kernel.image,
+              kernel.kdir / "Module.symvers"]
     state = digest([(path, path.stat().st_mtime_ns) for path in inputs])
     stamp = output / "built"
     with locked(output):
@@ -55,8 +56,9 @@ def kbuild(kernel: Kernel, base: Path, parts: Sequence[str], output: Path) -> li
         if not stamp.exists() or stamp.read_text() != state:
             progress(f"building {output.name} for {kernel.release}")
             mirror({path.relative_to(base): path for path in sources}, output)
-            make("-C", kernel.kdir, f"M={output}", *kernel.make_variables,
-                 f"PMC_INCLUDE={SOURCE}/include", "modules")
+            run([*kernel.make_prefix,
+                 *make("-C", kernel.kdir, f"M={output}", *kernel.make_variables,
+                       f"PMC_INCLUDE={SOURCE}/include", "modules")])
             stamp.write_text(state)
         return sorted(output.rglob("*.ko"))
 

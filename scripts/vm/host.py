@@ -39,22 +39,22 @@ def program(name: str) -> str:
     return path
 
 
-def run(command: Command, cwd: Optional[Path] = None, **variables: str) -> str:
+def run(command: Command, cwd: Optional[Path] = None,
+        variables: Optional[dict[str, str]] = None) -> str:
     """Return the command's output, or fail with all that it printed."""
     words = [program(str(command[0])), *map(str, command[1:])]
     # A calling make's options and variables are not meant for our builds.
     inherited = {name: value for name, value in os.environ.items()
                  if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")}
-    done = subprocess.run(words, cwd=cwd, env={**inherited, "LC_ALL": "C", **variables},
+    done = subprocess.run(words, cwd=cwd, env={**inherited, "LC_ALL": "C", **(variables or {})},
                           stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     if done.returncode:
         raise Failure(f"this failed: {shlex.join(words)}\n{done.stdout}{done.stderr}".rstrip())
     return done.stdout
 
 
-def make(*arguments: Union[str, Path], **variables: str) -> str:
-    jobs = len(os.sched_getaffinity(0))
-    return run(["make", "-s", f"-j{jobs}", *arguments], None, **variables)
+def make(*arguments: Union[str, Path]) -> Command:
+    return ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", *arguments]
 
 
 def digest(*parts: object) -> str:

@@ -10,7 +10,9 @@ from .host import Failure, cached, digest, run
 from .kernel import Kernel
 from .sysroot import sysroot
 
+GUEST_SOURCES = Path(__file__).parent / "guest"
 DRIVERS = ("virtio_pci", "9pnet_virtio", "9p")
+EXACT_DRIVERS = ("virtio_pci", "virtio_console", "9pnet_fd", "9p")
 
 
 class Cpio:
@@ -43,27 +45,33 @@ def static_busybox(kernel: Kernel) -> Path:
     return busybox
 
 
-def drivers(kernel: Kernel) -> list[Path]:
+def drivers(kernel: Kernel, exact: bool) -> list[Path]:
     """The modules that the guest needs before it sees the host, in loading order."""
     plan = run(["modprobe", "--dirname", kernel.module_root, "--set-version", kernel.release,
-                "--config", "/dev/null", "--show-depends", "--all", *DRIVERS])
+                "--config", "/dev/null", "--show-depends", "--all",
+                *(EXACT_DRIVERS if exact else DRIVERS)])
     paths = re.findall(r"^insmod (.*?) *$", plan, re.MULTILINE)
     return [Path(path) for path in dict.fromkeys(paths)]
 
 
-def base_image(kernel: Kernel) -> bytes:
+def base_image(kernel: Kernel, exact: bool) -> bytes:
     """The part that every run on this kernel shares."""
     busybox = static_busybox(kernel)
-    modules = drivers(kernel)
+    modules = drivers(kernel, exact)
+    relay = GUEST_SOURCES / "relay.c"
 
     def fill(folder: Path) -> None:
         archive = Cpio()
         archive.add("bin/busybox", busybox.read_bytes())
+        if exact:
+            run([f"{kernel.arch.triplet}-gcc", "-O2", "-static", relay, "-o", folder / "relay"])
+            archive.add("payload/relay", (folder / "relay").read_bytes())
         for number, path in enumerate(modules):
             code = path.read_bytes()
             archive.add(f"drivers/{number:02}.ko",
                         lzma.decompress(code) if path.suffix == ".xz" else code)
         (folder / "cpio").write_bytes(archive.finish())
 
-    key = digest([(path, path.stat().st_mtime_ns) for path in (busybox, *modules)])
+    key = digest(exact and relay.read_bytes(),
+                 [(path, path.stat().st_mtime_ns) for path in (busybox, *modules)])
     return (cached(f"initramfs/{kernel.arch.name}-{key}", fill) / "cpio").read_bytes()

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Optional
 
 from .host import SYSTEM_PATH
-from .initramfs import Cpio
+from .initramfs import GUEST_SOURCES, Cpio
 from .kernel import Kernel
 from .sysroot import sysroot
 
-GUEST_SCRIPTS = Path(__file__).parent / "guest"
 # Where init puts the archive's "payload" folder.
 PAYLOAD = "/run/pmc-vm"
 EXACT_PERIOD = 100003
@@ -39,7 +38,9 @@ class Job:
             "PMC_VM_MODULES": f"{PAYLOAD}/modules",
         }
         if self.exact:
-            variables["PMCCOLLECT_PERIOD"] = str(EXACT_PERIOD)
+            # The guest's random numbers repeat only while all its input does.
+            variables.update(PMCCOLLECT_PERIOD=str(EXACT_PERIOD), PYTHONHASHSEED="0",
+                             PERL_HASH_SEED="0")
         return variables
 
     def settings(self) -> str:
@@ -60,8 +61,8 @@ class Job:
         return "\n".join(lines) + "\n"
 
     def archive(self) -> bytes:
-        files = {"init": GUEST_SCRIPTS / "init", "payload/run": GUEST_SCRIPTS / "run",
-                 "payload/bin/modprobe": GUEST_SCRIPTS / "modprobe",
+        files = {"init": GUEST_SOURCES / "init", "payload/run": GUEST_SOURCES / "run",
+                 "payload/bin/modprobe": GUEST_SOURCES / "modprobe",
                  "payload/bin/pmccollect": self.tool,
                  "payload/modules/pmcsample.ko": self.pmcsample}
         files.update({f"payload/modules/{module.name}": module for module in self.modules})

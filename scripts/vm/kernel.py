@@ -24,17 +24,12 @@ class Kernel:
     kdir: Path
     module_root: Path  # holds lib/modules/RELEASE
     make_variables: tuple[str, ...]
+    make_prefix: tuple[str, ...] = ()  # a command to run make with
 
 
-def unpack_kernel(archive: Archive, tools: Archive, meta: str, root: Path) -> None:
-    """Unpack an image with its headers, and the build tools that run on the host."""
-    image = archive.dependency(f"linux-image{meta}", r"linux-image-\d.*")
-    headers = image.replace("image", "headers")
-    common = archive.dependency(headers, r"linux-headers-.*-common.*")
-    archive.unpack([image, headers, common], root)
-    tools.unpack([archive.dependency(headers, r"linux-kbuild-.*")], root)
-    release = image.removeprefix("linux-image-")
-    makefile = root / "usr/src" / headers / "Makefile"
+def relocate(root: Path, release: str) -> None:
+    """Make unpacked packages work from root, as their installation would from /."""
+    makefile = root / f"usr/src/linux-headers-{release}/Makefile"
     makefile.write_text(re.sub(r"(?<=[ =])/usr/src/", f"{root}/usr/src/", makefile.read_text()))
     run(["depmod", "--basedir", root, release])
 
@@ -61,14 +56,28 @@ def quick_image(image: Path) -> Path:
     return cached(f"images/{image.name}-{digest(image.stat().st_mtime_ns)}", fill) / "vmlinux"
 
 
-def debian_kernel(name: str, arch: Arch) -> Kernel:
-    def fill(root: Path) -> None:
-        progress(f"fetching Debian's {name} kernel for {arch.name}")
-        unpack_kernel(Archive(arch), Archive(host_arch()), f"{FLAVOURS[name]}-{arch.debian}", root)
-
-    root = cached(f"kernels/{name}-{arch.name}", fill)
-    image = next(root.glob("boot/vmlinuz-*"))
-    release = image.name.removeprefix("vmlinuz-")
-    return Kernel(name=f"{name}-{arch.name}", arch=arch, release=release, image=quick_image(image),
+def unpacked_kernel(name: str, arch: Arch, root: Path) -> Kernel:
+    modules = next(root.glob("lib/modules/*"))
+    release = modules.name
+    image = next(path for path in (root / f"boot/vmlinuz-{release}", modules / "vmlinuz")
+                 if path.exists())
+    return Kernel(name=name, arch=arch, release=release, image=quick_image(image),
                   kdir=root / f"usr/src/linux-headers-{release}", module_root=root,
                   make_variables=(f"CROSS_COMPILE={arch.triplet}-",))
+
+
+def debian_kernel(flavour: str, arch: Arch) -> Kernel:
+    def fill(root: Path) -> None:
+        progress(f"fetching Debian's {flavour} kernel for {arch.name}")
+        archive = Archive(arch)
+        image = archive.dependency(f"linux-image{FLAVOURS[flavour]}-{arch.debian}",
+                                   r"linux-image-\d.*")
+        headers = image.replace("image", "headers")
+        common = archive.dependency(headers, r"linux-headers-.*-common.*")
+        archive.unpack([image, headers, common], root)
+        # kbuild's helper programs run on the host.
+        Archive(host_arch()).unpack([archive.dependency(headers, r"linux-kbuild-.*")], root)
+        relocate(root, image.removeprefix("linux-image-"))
+
+    name = f"{flavour}-{arch.name}"
+    return unpacked_kernel(name, arch, cached(f"kernels/{name}", fill))

@@ -12,17 +12,25 @@ from .boot import boot
 from .host import SOURCE, Failure, say
 from .job import Job
 from .kernel import FLAVOURS, Kernel, debian_kernel
+from .newest import newest_kernel
 from .options import parse
 from .qemu import Machine
 from .sysroot import sysroot
+from .tree import built_kernel
 
 STATUS_FAILED = 125
 
 
 def choose_kernel(options: argparse.Namespace) -> Kernel:
-    if options.kernel not in FLAVOURS:
-        raise Failure(f"no kernel '{options.kernel}': choose from {', '.join(FLAVOURS)}")
-    return debian_kernel(options.kernel, ARCHES[options.arch or "x86_64"])
+    arch = ARCHES[options.arch or "x86_64"]
+    if options.kernel in FLAVOURS:
+        return debian_kernel(options.kernel, arch)
+    if options.kernel == "newest":
+        return newest_kernel(arch)
+    if not Path(options.kernel).is_dir():
+        raise Failure(f"no kernel '{options.kernel}': name a build folder, or one of "
+                      f"{', '.join(FLAVOURS)} and newest")
+    return built_kernel(Path(options.kernel), arch if options.arch else None, options.exact)
 
 
 def path_to_print(options: argparse.Namespace) -> Path:
@@ -43,7 +51,7 @@ def make_job(options: argparse.Namespace) -> Job:
     has_module = (SOURCE / "Kbuild").exists() or not options.no_load
     return Job(kernel=kernel, command=options.command, directory=directory,
                exact=options.exact, load=not options.no_load,
-               tool=build.tool(kernel.arch) if (SOURCE / "Makefile").exists() else None,
+               tool=build.tool(kernel.arch),
                pmcsample=build.pmcsample(kernel) if has_module else None,
                modules=[module for folder in options.module
                         for module in build.other_modules(kernel, folder)])

@@ -25,7 +25,8 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="example: pmc-vm --arch arm64 --exact -- pmccollect -- xz -k FILE")
     add = parser.add_argument
     add("--arch", choices=ARCHES, help="the guest's architecture (default x86_64)")
-    add("--kernel", default="6.1", help="Debian's 6.1 (default), 6.12 or 6.12-rt")
+    add("--kernel", default="6.1", metavar="NAME|BUILD_DIR",
+        help="Debian's 6.1 (default), 6.12, 6.12-rt or newest, or a kernel that you built")
     add("--cpus", type=positive, metavar="N", help="how many CPUs (default 2)")
     add("--exact", action="store_true", help="count instructions, repeatably, on one CPU")
     add("--memory", default="1G", metavar="SIZE", help="the guest's memory (default 1G)")

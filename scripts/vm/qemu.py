@@ -6,13 +6,14 @@ from pathlib import Path
 
 from .host import program
 from .job import Job
+from .shares import quoted
 
 # Any fault ends the guest at once: a reboot makes QEMU exit.
 KERNEL_ARGUMENTS = ("loglevel=5", "printk.time=1", "oops=panic", "panic=-1", "no_timer_check",
                     "cryptomgr.notests", "rdinit=/init")
-EXACT_KERNEL_ARGUMENTS = ("nokaslr", "norandmaps", "tsc=reliable")
+EXACT_KERNEL_ARGUMENTS = ("nokaslr", "norandmaps", "tsc=reliable", "tsc_early_khz=1000000")
 EXACT_OPTIONS = ("-icount", "shift=0,sleep=off", "-seed", "1",
-                 "-rtc", "base=2024-01-01T00:00:00,clock=vm")
+                 "-rtc", "base=2030-01-01T00:00:00,clock=vm")
 
 
 @dataclass(frozen=True)
@@ -23,18 +24,8 @@ class Machine:
     qemu_options: list[str]
 
 
-def quoted(path: Path) -> str:
-    return str(path).replace(",", ",,")
-
-
-def share(tag: str, path: Path, *options: str) -> list[str]:
-    settings = ["local", f"id={tag}", f"path={quoted(path)}", "security_model=none",
-                "multidevs=remap", *options]
-    return ["-fsdev", ",".join(settings),
-            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
-
-
-def command_line(job: Job, machine: Machine, initramfs: Path, results: Path) -> list[str]:
+def command_line(job: Job, machine: Machine, initramfs: Path, console: Path,
+                 share_options: list[str]) -> list[str]:
     arch = job.kernel.arch
     kernel_arguments = [f"console={arch.console}", *KERNEL_ARGUMENTS,
                         *(EXACT_KERNEL_ARGUMENTS if job.exact else ()),
@@ -46,11 +37,9 @@ def command_line(job: Job, machine: Machine, initramfs: Path, results: Path) -> 
         "-smp", str(machine.cpus), "-m", machine.memory,
         "-kernel", str(job.kernel.image), "-initrd", str(initramfs),
         "-append", " ".join(kernel_arguments),
-        "-chardev", f"file,id=console,path={quoted(results / 'console')}",
+        "-chardev", f"file,id=console,path={quoted(console)}",
         "-serial", "chardev:console",
-        *share("host", Path("/"), "readonly=on"),
-        *share("directory", job.directory),
-        *share("results", results),
+        *share_options,
         *(EXACT_OPTIONS if job.exact else ()),
         *machine.qemu_options,
     ]

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The newest kernel in any of Debian's suites, with the toolchain that it was built with."""
+
+import dataclasses
+from pathlib import Path
+
+from .apt import Archive
+from .arch import Arch
+from .host import Failure, cached, progress
+from .kernel import Kernel, relocate, unpacked_kernel
+
+SUITES = ("sid", "experimental")
+BUILD_TOOLS = ("make", "bash", "dash", "coreutils", "diffutils", "findutils", "grep", "sed",
+               "libc6-dev")
+# Those programs need their own suite's C library, so the build sees them as /usr.
+WITH_TOOLS = """
+root=$1; shift
+PATH=/usr/bin:/usr/sbin
+mount --bind "$root/usr" /usr
+exec "$@"
+"""
+
+
+def newest_kernel(arch: Arch) -> Kernel:
+    if not arch.native:
+        raise Failure("the newest kernel is only for the host's architecture: drop --arch")
+    archive = Archive(arch, SUITES)
+    image = archive.dependency(archive.newest(f"linux-image-{arch.debian}"), r"linux-image-\d.*")
+    release = image.removeprefix("linux-image-")
+    headers = f"linux-headers-{release}"
+
+    def fill(root: Path) -> None:
+        progress(f"fetching Debian's {release} kernel and its compiler")
+        parts = [f"linux-{part}-{release}" for part in ("base", "binary", "modules")]
+        archive.unpack([*parts, *archive.closure([headers, *BUILD_TOOLS])], root)
+        relocate(root, release)
+
+    root = cached(f"kernels/{release}", fill)
+    prefix = ("unshare", "--map-root-user", "--mount", "sh", "-ec", WITH_TOOLS, "-", str(root))
+    return dataclasses.replace(unpacked_kernel(release, arch, root), make_prefix=prefix)
