@@ -4,6 +4,7 @@
 import functools
 import inspect
 import json
+import os
 import shlex
 import shutil
 import textwrap
@@ -59,6 +60,8 @@ class Guest:
 
     def __init__(self, arch="x86_64", kernel="6.1", *, programs=None, modules=(), exact=False,
                  load=True, cpus=None, memory=None, append=None, qemu_opts=None, timeout=1800):
+        if arch == "x86_64":
+            kernel = os.environ.get("PMC_TEST_KERNEL") or kernel
         self.arch, self.kernel, self.programs = arch, kernel, programs or {}
         valued = {"--arch": arch, "--cpus": cpus, "--memory": memory, "--append": append,
                   "--qemu-opts": qemu_opts, "--timeout": timeout}
