@@ -16,8 +16,13 @@ struct lookup_options {
 	const char *vmlinux;
 	bool no_inline;
 	bool live; /* recording on this machine: look through /proc, never through debuginfod */
+	int device_fd; /* when live: the module's open device, which names kernel addresses; or 0 */
 };
 
+/* @path as the first --substitute that applies rewrites it, to be freed; or NULL. */
+char *lookup_substitute(const struct lookup_options *options, const char *path);
+
+struct Elf;
 struct elf_files;
 
 /* @catalog and @options must outlive it. NULL, with @err set, when an option names no file. */
@@ -33,5 +38,12 @@ uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct m
 
 /* The binary for kernel addresses that no mapping covers. */
 uint32_t elf_files_kernel(struct elf_files *files);
+
+/*
+ * The file of @binary, and its separate debug file, whole in memory. The first call searches.
+ * Both last until elf_files_free(). NULL when missing or of another build.
+ */
+struct Elf *elf_files_binary(struct elf_files *files, uint32_t binary);
+struct Elf *elf_files_debug(struct elf_files *files, uint32_t binary);
 
 #endif

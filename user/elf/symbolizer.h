@@ -21,7 +21,7 @@ void symbolizer_free(struct symbolizer *symbolizer);
 
 /*
  * The symbol that holds @frame, which is also stored in the frame. Never 0: a frame that cannot
- * be named gets a synthetic symbol. A real name that the frame already has costs no file access.
+ * be named gets a synthetic symbol. A real name that the frame already has stays.
  */
 uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame);
 

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ELF_JIT_MAP_H
+#define ELF_JIT_MAP_H
+
+/* The perf-PID.map in which a JIT compiler lists its code: "START SIZE NAME", the last one wins. */
+
+#include "elf/ranges.h"
+
+struct jit_map;
+
+/* The map at @path, which need not exist yet. NULL names no file, for jit_map_feed(). */
+struct jit_map *jit_map_new(const char *path);
+
+/*
+ * The map of the running process @pid, under the pid and the /tmp that it sees. If that /tmp is
+ * not ours and @may_hold_folder, it is kept open, so that the map outlives the process.
+ */
+struct jit_map *jit_map_of_process(int32_t pid, bool may_hold_folder);
+bool jit_map_holds_folder(const struct jit_map *map);
+
+/* Takes NULL. */
+void jit_map_free(struct jit_map *map);
+
+/* Read what has been added to the file since the last call. */
+void jit_map_refresh(struct jit_map *map);
+
+/* Take the next bytes of a map. Lines that make no sense are skipped. */
+void jit_map_feed(struct jit_map *map, const uint8_t *data, size_t size);
+
+const struct range *jit_map_find(const struct jit_map *map, uint64_t address);
+
+#endif

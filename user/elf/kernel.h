@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ELF_KERNEL_H
+#define ELF_KERNEL_H
+
+/* Names for run-time addresses in the kernel, its modules and BPF programs, without a vmlinux. */
+
+#include "elf/files.h"
+#include "elf/ranges.h"
+#include "elf/symtab.h"
+
+/* A zeroed one knows nothing yet. */
+struct kernel_names {
+	/* From an import's mappings. */
+	char *reference; /* a symbol whose run-time address is known, which undoes KASLR */
+	uint64_t reference_address;
+	struct ranges modules;
+	struct ranges programs;
+
+	/* Private. */
+	struct symtab kallsyms;
+	uint64_t read_at_ns;
+	uint64_t slide; /* from the listing's addresses to the input's */
+	bool device_refused;
+	char text[1024];
+};
+
+struct kernel_symbol {
+	const char *name; /* valid until the next call */
+	uint64_t start;
+};
+
+/* Learn from a mapping in the kernel. Returns whether it is of the core kernel. */
+bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
+			      const struct mapping *map);
+
+/* Look @address up in the kernel @binary. May read kallsyms, and warn if that is of no use. */
+bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t address,
+		       struct kernel_symbol *out);
+
+void kernel_names_fini(struct kernel_names *names);
+
+struct build_id kernel_running_build_id(void);
+
+/* @release may be NULL. */
+bool kernel_is_running_release(const char *release);
+
+#endif

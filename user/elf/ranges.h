@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ELF_RANGES_H
+#define ELF_RANGES_H
+
+/* Named address ranges for code that comes and goes: a new one removes all that it overlaps. */
+
+#include "util/base.h"
+
+struct range {
+	uint64_t start;
+	uint64_t end;
+	char name[];
+};
+
+/* A zeroed one is empty. */
+struct ranges {
+	void *tree;
+};
+
+/* An empty range is ignored. */
+void ranges_set(struct ranges *ranges, uint64_t start, uint64_t end, const char *name,
+		size_t name_length);
+
+/* Valid until the next change; NULL when no range holds @address. */
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+
+void ranges_fini(struct ranges *ranges);
+
+#endif

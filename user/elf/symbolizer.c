@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/symbolizer.h"
+
+#include <inttypes.h>
+
+#include "elf/bounds.h"
+#include "elf/debug_info.h"
+#include "elf/demangle.h"
+#include "elf/placement.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+/* What has been opened for one binary. */
+struct indexes {
+	struct bounds *bounds;
+	struct debug_info *debug_info;
+	bool tried_debug_info;
+};
+
+/* What has been worked out for one frame. */
+struct answers {
+	uint32_t first_location;
+	uint32_t location_count : 30;
+	uint32_t has_lines : 1;
+	uint32_t named : 1;
+};
+
+struct symbolizer {
+	struct catalog *catalog;
+	struct elf_files *files;
+	vec_of(struct indexes) indexes; /* by binary */
+	vec_of(struct answers) answers; /* by frame */
+	vec_of(struct location) locations;
+	id_vec display_names; /* by string */
+	source_chain chain;
+};
+
+struct symbolizer *symbolizer_new(struct catalog *catalog, struct elf_files *files)
+{
+	struct symbolizer *symbolizer = alloc_one(struct symbolizer);
+
+	symbolizer->catalog = catalog;
+	symbolizer->files = files;
+	return symbolizer;
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	vec_for_each(indexes, &symbolizer->indexes) {
+		bounds_free(indexes->bounds);
+		debug_info_free(indexes->debug_info);
+	}
+	vec_fini(&symbolizer->indexes);
+	vec_fini(&symbolizer->answers);
+	vec_fini(&symbolizer->locations);
+	vec_fini(&symbolizer->display_names);
+	vec_fini(&symbolizer->chain);
+	free(symbolizer);
+}
+
+static uint32_t add_symbol(struct symbolizer *symbolizer, struct symbol symbol, const char *name)
+{
+	symbol.name = catalog_string(symbolizer->catalog, name);
+	return code_symbol(&symbolizer->catalog->code, &symbol);
+}
+
+/* "BINARY+0xADDRESS" for the code that starts at the offset @start. */
+static uint32_t stand_in(struct symbolizer *symbolizer, uint32_t binary, uint64_t start)
+{
+	struct catalog *catalog = symbolizer->catalog;
+	const struct binary *entry = &catalog->code.binaries.items[binary];
+	struct symbol symbol = { .binary = binary, .synthetic = true, .start = start };
+	auto_free char *name = NULL;
+
+	if (!binary || start == SYMBOL_START_UNKNOWN) {
+		symbol.start = SYMBOL_START_UNKNOWN;
+		return add_symbol(symbolizer, symbol, NAME_UNKNOWN);
+	}
+	name = alloc_printf("%s+0x%" PRIx64, catalog_module_name(catalog, binary),
+			    start + (entry->kind == BINARY_FOREIGN ? 0 : entry->address_bias));
+	return add_symbol(symbolizer, symbol, name);
+}
+
+static bool function_bounds(struct symbolizer *symbolizer, const struct place *place,
+			    uint64_t *start, uint64_t *end)
+{
+	struct indexes *indexes = vec_slot(&symbolizer->indexes, place->of->id);
+
+	if (!indexes->bounds && place->of->binary)
+		indexes->bounds = bounds_new(place->of->binary);
+	return indexes->bounds && bounds_find(indexes->bounds, place->address, start, end);
+}
+
+/* The function at @place. Its name is NULL if only the CFI knows of it. */
+static bool find_function(struct symbolizer *symbolizer, const struct place *place,
+			  struct symtab_entry *out)
+{
+	const struct symtab_entry *entry =
+		symtab_find(elf_files_symtab(symbolizer->files, place->of), place->address);
+	bool bounded;
+
+	*out = (struct symtab_entry){ 0 };
+	bounded = !(entry && entry->sized) &&
+		  function_bounds(symbolizer, place, &out->start, &out->end);
+	/* A symbol without a size reaches no further than there is evidence for. */
+	if (entry &&
+	    (entry->sized || (bounded ? out->start <= entry->start :
+					!entry->partial || place->address == entry->start)))
+		*out = *entry;
+	return bounded || out->name;
+}
+
+static uint32_t name_from_files(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	struct strings *strings = &symbolizer->catalog->strings;
+	struct symtab_entry function;
+	struct symbol symbol = { 0 };
+	struct place place;
+
+	if (!place_frame(symbolizer->files, frame, &place) ||
+	    !find_function(symbolizer, &place, &function))
+		return 0;
+	symbol.binary = frame->binary ? frame->binary : place.of->id;
+	symbol.start = lookup_offset(frame) - (place.address - function.start);
+	if (!function.name)
+		return stand_in(symbolizer, frame->binary, symbol.start);
+	symbol.name = strings_intern_bytes(strings, function.name,
+					   strcspn(function.name, function.is_plt ? "" : "@"));
+	symbol.file = function.file ? strings_intern(strings, function.file) : 0;
+	return code_symbol(&symbolizer->catalog->code, &symbol);
+}
+
+static uint32_t name_in_kernel(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	struct kernel_symbol found;
+
+	if (!kernel_names_find(symbolizer->files, frame->binary, lookup_offset(frame), &found))
+		return 0;
+	return add_symbol(symbolizer,
+			  (struct symbol){ .binary = frame->binary, .start = found.start },
+			  found.name);
+}
+
+static uint32_t name_in_jit_code(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	struct jit_map *map = elf_files_jit_map(symbolizer->files, frame->binary);
+	const struct range *found = jit_map_find(map, lookup_offset(frame));
+
+	if (!found)
+		return 0;
+	return add_symbol(symbolizer,
+			  (struct symbol){ .binary = frame->binary, .start = found->start },
+			  found->name);
+}
+
+static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	enum binary_kind kind = symbolizer->catalog->code.binaries.items[frame->binary].kind;
+	uint32_t symbol = 0;
+
+	if (frame->kind == FRAME_NAME)
+		return frame->symbol ?: stand_in(symbolizer, frame->binary, SYMBOL_START_UNKNOWN);
+	if (kind == BINARY_KERNEL)
+		symbol = name_in_kernel(symbolizer, frame);
+	else if (kind == BINARY_ANONYMOUS)
+		symbol = name_in_jit_code(symbolizer, frame);
+	if (!symbol)
+		symbol = name_from_files(symbolizer, frame);
+	if (!symbol)
+		symbol = frame->symbol;
+	return symbol ? symbol : stand_in(symbolizer, frame->binary, frame->offset);
+}
+
+uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t id)
+{
+	struct code *code = &symbolizer->catalog->code;
+	struct answers *answers = vec_slot(&symbolizer->answers, id);
+	struct frame frame = code->frames.items[id];
+
+	if (answers->named)
+		return frame.symbol;
+	answers->named = true;
+	if (!frame.symbol || code->symbols.items[frame.symbol].synthetic)
+		code->frames.items[id].symbol = find_name(symbolizer, &frame);
+	else if (frame.kind != FRAME_NAME) /* only to warn if its file has been rebuilt since */
+		elf_files_image(symbolizer->files, elf_files_of(symbolizer->files, frame.binary),
+				REACH_DISK);
+	return code->frames.items[id].symbol;
+}
+
+static struct debug_info *debug_info_of(struct symbolizer *symbolizer, struct binary_files *of)
+{
+	struct indexes *indexes = vec_slot(&symbolizer->indexes, of->id);
+
+	if (!indexes->tried_debug_info) {
+		const struct image *image = elf_files_dwarf_image(symbolizer->files, of);
+
+		indexes->debug_info = image ? debug_info_new(symbolizer->files, image) : NULL;
+		indexes->tried_debug_info = true;
+	}
+	return indexes->debug_info;
+}
+
+static void find_chain(struct symbolizer *symbolizer, const struct frame *frame, bool lines)
+{
+	struct debug_info *info;
+	struct place place;
+
+	symbolizer->chain.count = 0;
+	if (!lines && symbolizer->files->options->no_inline)
+		return;
+	if (place_frame(symbolizer->files, frame, &place) &&
+	    (info = debug_info_of(symbolizer, place.of)))
+		debug_info_find(info, place.address, lines, &symbolizer->chain);
+}
+
+static void add_locations(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	struct code *code = &symbolizer->catalog->code;
+	struct location outermost = { frame->symbol, frame->file, frame->line };
+	struct symbol inlined = { .binary = code->symbols.items[frame->symbol].binary,
+				  .start = SYMBOL_START_UNKNOWN };
+
+	vec_for_each(step, &symbolizer->chain) {
+		struct location location = { frame->symbol, step->file, step->line };
+
+		if (step == vec_last(&symbolizer->chain)) {
+			outermost = step->file ? location : outermost;
+		} else if (step->function && !symbolizer->files->options->no_inline) {
+			inlined.name = step->function;
+			location.symbol = code_symbol(code, &inlined);
+			vec_push(&symbolizer->locations, location);
+		}
+	}
+	vec_push(&symbolizer->locations, outermost);
+}
+
+size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t id, bool lines,
+			    const struct location **out)
+{
+	struct answers *answers;
+
+	symbolizer_symbol(symbolizer, id);
+	answers = &symbolizer->answers.items[id];
+	if (!answers->location_count || (lines && !answers->has_lines)) {
+		struct frame frame = symbolizer->catalog->code.frames.items[id];
+
+		find_chain(symbolizer, &frame, lines);
+		answers->first_location = symbolizer->locations.count;
+		add_locations(symbolizer, &frame);
+		answers->location_count = symbolizer->locations.count - answers->first_location;
+		answers->has_lines = lines;
+	}
+	*out = &symbolizer->locations.items[answers->first_location];
+	return answers->location_count;
+}
+
+uint32_t symbolizer_display_name(struct symbolizer *symbolizer, uint32_t symbol)
+{
+	struct catalog *catalog = symbolizer->catalog;
+	uint32_t name = catalog->code.symbols.items[symbol].name;
+	uint32_t *shown = vec_slot(&symbolizer->display_names, name);
+
+	if (!*shown) {
+		auto_free char *readable = demangle(catalog_text(catalog, name));
+
+		*shown = readable ? catalog_string(catalog, readable) : name;
+	}
+	return *shown;
+}
