@@ -47,10 +47,13 @@ enum leave_reason {
 enum reading_cause {
 	READING_START, /* a CPU's first reading of a run: it closes no window */
 	READING_STOP,
-	READING_REQUESTED, /* an interval, a pause or a resume */
+	READING_REQUESTED, /* an interval */
 	READING_CPU_OFFLINE,
 	READING_CPU_ONLINE,
 	READING_AFTER_LOSS,
+	READING_PAUSE,
+	READING_RESUME,
+	READING_CAUSE_COUNT
 };
 
 /* How the unwinder found a caller, from best to worst. */
@@ -233,7 +236,8 @@ struct event {
 	/* Filled in by the tagger; sources leave them alone. */
 	struct {
 		uint32_t thread; /* of pid and tid, in the catalog; 0 when unknown */
-		uint32_t next_thread; /* SWITCH */
+		uint32_t running; /* the CPU's thread before the event; else the same as thread */
+		uint32_t next_thread; /* SWITCH; and EXEC, after which the thread is a new entry */
 		int32_t migrated_from; /* SWITCH: next_thread's last CPU, if another; or CPU_UNKNOWN */
 		uint32_t domain; /* of the CPU; a DOMAIN event has the new one */
 		uint32_t region; /* of the thread, before the event */

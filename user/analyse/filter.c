@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/filter.h"
+
+#include <stdio.h>
+
+#include "util/alloc.h"
+
+static void intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
+{
+	vec_for_each(list, lists) {
+		vec_push(out, catalog_string(catalog, *list));
+		for (const char *at = *list; *at; at += *at == ',') {
+			size_t length = strcspn(at, ",");
+
+			if (length)
+				vec_push(out, strings_intern_bytes(&catalog->strings, at, length));
+			at += length;
+		}
+	}
+}
+
+void filter_init(struct filter *filter, const struct filter_options *options,
+		 struct catalog *catalog)
+{
+	*filter = (struct filter){ .options = options, .catalog = catalog };
+	if (!options)
+		return;
+	intern_names(catalog, &options->comms, &filter->comms);
+	intern_names(catalog, &options->domains, &filter->domains);
+	intern_names(catalog, &options->regions, &filter->regions);
+	filter->active = !!options->pids.count << FILTER_PID | !!options->tids.count << FILTER_TID |
+			 !!options->comms.count << FILTER_COMM |
+			 !!options->cpus.count << FILTER_CPU |
+			 !!options->domains.count << FILTER_DOMAIN |
+			 !!options->regions.count << FILTER_REGION | !!options->time << FILTER_TIME;
+}
+
+void filter_fini(struct filter *filter)
+{
+	vec_fini(&filter->comms);
+	vec_fini(&filter->domains);
+	vec_fini(&filter->regions);
+}
+
+void filter_options_fini(struct filter_options *options)
+{
+	vec_fini(&options->pids);
+	vec_fini(&options->tids);
+	vec_fini(&options->comms);
+	vec_fini(&options->cpus);
+	vec_fini(&options->domains);
+	vec_fini(&options->regions);
+}
+
+static unsigned int contains(const id_vec *list, uint32_t wanted)
+{
+	vec_for_each(item, list) {
+		if (*item == wanted)
+			return 1;
+	}
+	return 0;
+}
+
+static unsigned int is_in_time(const struct filter *filter, uint64_t time_ns)
+{
+	uint64_t start_ns = catalog_last_run(filter->catalog)->start_ns;
+	uint64_t since_start = time_ns - MIN(start_ns, time_ns);
+
+	return filter->options->time && time_ns != TIME_UNKNOWN &&
+	       since_start >= filter->options->from_ns && since_start < filter->options->to_ns;
+}
+
+uint64_t filter_overlap_ns(const struct filter *filter, uint64_t start_ns, uint64_t end_ns)
+{
+	uint64_t origin_ns = catalog_last_run(filter->catalog)->start_ns;
+
+	if (filter->active & 1U << FILTER_TIME) {
+		start_ns = MAX(start_ns - MIN(origin_ns, start_ns), filter->options->from_ns);
+		end_ns = MIN(end_ns - MIN(origin_ns, end_ns), filter->options->to_ns);
+	}
+	return end_ns - MIN(start_ns, end_ns);
+}
+
+unsigned int filter_passed(const struct filter *filter, const struct filter_subject *subject)
+{
+	const struct thread *thread = &filter->catalog->threads.items[subject->thread];
+	const struct filter_options *options = filter->options;
+
+	if (!filter->active)
+		return 0;
+	return contains(&options->pids, thread->pid) << FILTER_PID |
+	       contains(&options->tids, thread->tid) << FILTER_TID |
+	       contains(&filter->comms, thread->comm) << FILTER_COMM |
+	       contains(&options->cpus, subject->cpu) << FILTER_CPU |
+	       contains(&filter->domains, subject->domain) << FILTER_DOMAIN |
+	       contains(&filter->regions, subject->region) << FILTER_REGION |
+	       is_in_time(filter, subject->time_ns) << FILTER_TIME;
+}
+
+static void print_filter(FILE *out, const struct filter_options *options, enum filter_kind kind)
+{
+	static const char *const names[] = {
+		"pid", "tid", "comm", "cpu", "domain", "region", "time"
+	};
+	const id_vec *numbers[FILTER_KIND_COUNT] = { [FILTER_PID] = &options->pids,
+						     [FILTER_TID] = &options->tids,
+						     [FILTER_CPU] = &options->cpus };
+	const text_vec *texts[FILTER_KIND_COUNT] = { [FILTER_COMM] = &options->comms,
+						     [FILTER_DOMAIN] = &options->domains,
+						     [FILTER_REGION] = &options->regions };
+
+	fprintf(out, "--%s %s", names[kind], kind == FILTER_TIME ? options->time : "");
+	for (size_t i = 0; numbers[kind] && i < MIN(numbers[kind]->count, 16); i++)
+		fprintf(out, "%s%u", i ? "," : "", numbers[kind]->items[i]);
+	for (size_t i = 0; texts[kind] && i < texts[kind]->count; i++)
+		fprintf(out, "%s%s", i ? "," : "", texts[kind]->items[i]);
+}
+
+char *filter_explain(const struct filter *filter, const struct filter_history *history)
+{
+	unsigned int never_passed = filter->active & ~history->passed;
+	unsigned int blamed = never_passed ? never_passed : filter->active;
+	const char *separator = "";
+	char *text;
+	size_t size;
+	FILE *out;
+
+	if (!filter->active || !history->seen || history->selected)
+		return NULL;
+	out = open_memstream(&text, &size);
+	if (!out)
+		memory_exhausted();
+	fputs("the selection is empty: nothing matches ", out);
+	for (unsigned int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+		if (blamed & 1U << kind) {
+			fputs(separator, out);
+			print_filter(out, filter->options, kind);
+			separator = never_passed ? " or " : " together with ";
+		}
+	}
+	fputs("; 'pmccollect info' and 'report --by' show what there is", out);
+	fclose(out);
+	return text;
+}

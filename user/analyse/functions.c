@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/functions.h"
+
+#include "util/file.h"
+#include "util/parse.h"
+
+#define CANDIDATES_SHOWN 10
+
+void functions_init(struct functions *functions, struct catalog *catalog,
+		    struct symbolizer *symbolizer)
+{
+	*functions = (struct functions){ .catalog = catalog, .symbolizer = symbolizer };
+	vec_extend(&functions->all, 1);
+	vec_extend(&functions->chains, 1);
+}
+
+void functions_fini(struct functions *functions)
+{
+	vec_fini(&functions->all);
+	map_fini(&functions->by_name);
+	map_fini(&functions->by_file);
+	vec_fini(&functions->of_symbol);
+	vec_fini(&functions->of_frame);
+	vec_fini(&functions->chain_of_frame);
+	vec_fini(&functions->chains);
+}
+
+static uint32_t find_or_add(struct functions *functions, struct map *map, uint64_t key,
+			    const struct function *function)
+{
+	uint32_t id = map_get(map, key);
+
+	if (!id) {
+		id = functions->all.count;
+		vec_push(&functions->all, *function);
+		map_set(map, key, id);
+	}
+	return id;
+}
+
+static uint32_t intern_function(struct functions *functions, uint32_t symbol_id)
+{
+	struct catalog *catalog = functions->catalog;
+	struct symbol symbol = catalog->code.symbols.items[symbol_id];
+	struct function function = {
+		.name = functions->symbolizer ?
+				symbolizer_display_name(functions->symbolizer, symbol_id) :
+				symbol.name,
+		.module = catalog_string(catalog, catalog_module_name(catalog, symbol.binary)),
+		.file = symbol.file,
+		.symbol = symbol_id,
+	};
+	uint32_t id = find_or_add(functions, &functions->by_name,
+				  pair_key(function.module, function.name), &function);
+	struct function *first = &functions->all.items[id];
+
+	/* An inlined call has no start, and joins the first function of its name. */
+	if (symbol.start == SYMBOL_START_UNKNOWN)
+		return id;
+	if (catalog->code.symbols.items[first->symbol].start == SYMBOL_START_UNKNOWN)
+		*first = function;
+	if (first->file == function.file)
+		return id;
+	return find_or_add(functions, &functions->by_file, pair_key(id, function.file), &function);
+}
+
+uint32_t functions_of_symbol(struct functions *functions, uint32_t symbol)
+{
+	uint32_t *known = vec_slot(&functions->of_symbol, symbol);
+
+	if (!*known)
+		*known = intern_function(functions, symbol);
+	return *known;
+}
+
+uint32_t functions_of_frame(struct functions *functions, uint32_t frame)
+{
+	uint32_t *known = vec_slot(&functions->of_frame, frame);
+
+	if (unlikely(!*known))
+		*known = functions_of_symbol(
+			functions, functions->symbolizer ?
+					   symbolizer_symbol(functions->symbolizer, frame) :
+					   functions->catalog->code.frames.items[frame].symbol);
+	return *known;
+}
+
+/* A chain is its length, then its functions. */
+static uint32_t add_chain(struct functions *functions, uint32_t frame)
+{
+	uint32_t holder = functions_of_frame(functions, frame), start = functions->chains.count;
+	const struct location *locations = NULL;
+	auto_vec id_vec symbols = { 0 };
+	size_t count = functions->symbolizer ? symbolizer_locations(functions->symbolizer, frame,
+								    false, &locations) :
+					       1;
+
+	for (size_t i = 0; i + 1 < count; i++)
+		vec_push(&symbols, locations[i].symbol);
+	vec_push(&functions->chains, count);
+	vec_for_each(symbol, &symbols) {
+		uint32_t inlined = functions_of_symbol(functions, *symbol);
+
+		vec_push(&functions->chains, inlined);
+	}
+	vec_push(&functions->chains, holder);
+	return start;
+}
+
+size_t functions_at(struct functions *functions, uint32_t frame, const uint32_t **out)
+{
+	uint32_t *start = vec_slot(&functions->chain_of_frame, frame);
+
+	if (unlikely(!*start))
+		*start = add_chain(functions, frame);
+	*out = &functions->chains.items[*start + 1];
+	return functions->chains.items[*start];
+}
+
+void functions_of_stack(struct functions *functions, uint32_t stack, id_vec *out)
+{
+	const struct code *code = &functions->catalog->code;
+
+	for (out->count = 0; stack; stack = code->stacks.items[stack].parent) {
+		const uint32_t *chain;
+		size_t count = functions_at(functions, code_leaf(code, stack), &chain);
+
+		for (size_t i = 0; i < count; i++)
+			vec_push(out, chain[i]);
+	}
+}
+
+static const char *qualifier(const struct functions *functions, uint32_t id)
+{
+	const struct function *function = &functions->all.items[id];
+
+	return file_base_name(catalog_text(functions->catalog,
+					   function->file ? function->file : function->module));
+}
+
+static bool is_meant(const struct functions *functions, uint32_t id, const char *typed, bool exact)
+{
+	const char *name = function_name(functions, id), *module = function_module(functions, id);
+	const char *at = strrchr(typed, '@');
+	size_t length = strlen(typed);
+
+	if (at && strcmp(name, typed) != 0 &&
+	    (!strcmp(at + 1, qualifier(functions, id)) || (module && !strcmp(at + 1, module))))
+		length = at - typed;
+	return !strncmp(name, typed, length) && (!name[length] || (!exact && name[length] == '('));
+}
+
+static int refuse_missing(const struct functions *functions, const char *name, struct error *err)
+{
+	auto_vec text_vec names = { 0 };
+	const char *nearest = NULL;
+
+	for (size_t id = 1; id < functions->all.count; id++) {
+		vec_push(&names, function_name(functions, id));
+		if (!nearest && strstr(function_name(functions, id), name))
+			nearest = function_name(functions, id);
+	}
+	if (!nearest)
+		nearest = nearest_name(name, names.items, names.count);
+	if (nearest)
+		return fail(err, ENOENT, "no selected sample is in '%s'; did you mean '%s'?", name,
+			    nearest);
+	return fail(
+		err, ENOENT,
+		"no selected sample is in '%s'; 'pmccollect report --children --top 0' lists the functions",
+		name);
+}
+
+int functions_find(const struct functions *functions, const char *name, struct error *err)
+{
+	auto_vec id_vec found = { 0 };
+
+	for (int exact = 1; exact >= 0 && !found.count; exact--) {
+		for (size_t id = 1; id < functions->all.count; id++) {
+			if (is_meant(functions, id, name, exact))
+				vec_push(&found, id);
+		}
+	}
+	if (found.count <= 1)
+		return found.count ? (int)found.items[0] : refuse_missing(functions, name, err);
+	error_set(err, EINVAL, "'%s' is ambiguous; name one of these %zu:", name, found.count);
+	for (size_t i = 0; i < MIN(found.count, CANDIDATES_SHOWN); i++)
+		error_set(err, EINVAL, "%s\n%s@%s", err->message,
+			  function_name(functions, found.items[i]),
+			  qualifier(functions, found.items[i]));
+	return error_result(err);
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/profile.h"
+
+#include "util/alloc.h"
+
+/* Only an input with very many counters can reach this: 256 MB of tallies. */
+#define FEW_COUNTERS 16
+#define MAX_TALLIES ((size_t)16 << 20)
+
+static bool is_too_large(size_t entries, size_t stride)
+{
+	return stride > FEW_COUNTERS && entries * stride > MAX_TALLIES;
+}
+
+static void widen(struct profile *profile, size_t counters)
+{
+	size_t old = profile->stride, stride = MAX(counters, old > FEW_COUNTERS ? old * 3 / 2 : 0);
+	struct tally *tallies;
+
+	profile->too_large |= is_too_large(profile->entries.count, stride);
+	if (profile->too_large)
+		return;
+	vec_extend(&profile->tallies, profile->entries.count * stride);
+	tallies = profile->tallies.items;
+	for (size_t entry = profile->entries.count; entry--;) {
+		memmove(&tallies[entry * stride], &tallies[entry * old], old * sizeof(*tallies));
+		memset(&tallies[entry * stride + old], 0, (stride - old) * sizeof(*tallies));
+	}
+	vec_extend(&profile->totals, stride);
+	profile->stride = stride;
+}
+
+static uint32_t leaf_stack(struct profile *profile, uint32_t stack)
+{
+	struct code *code = &profile->catalog->code;
+	uint32_t *known = vec_slot(&profile->leaf_stacks, stack);
+
+	if (unlikely(!*known))
+		*known = code_stack_push(code, 0, code_leaf(code, stack));
+	return *known;
+}
+
+static size_t find_entry(struct profile *profile, const struct owner *owner)
+{
+	uint64_t key = hash_mix(hash_mix(hash_mix(0, pair_key(owner->cpu, owner->run)),
+					 pair_key(owner->domain, owner->region)),
+				pair_key(owner->stack, owner->thread));
+	uint32_t id;
+
+	for (; (id = map_get(&profile->entry_ids, key)); key++) {
+		if (!memcmp(&profile->entries.items[id - 1].owner, owner, sizeof(*owner)))
+			return id - 1;
+	}
+	vec_push(&profile->entries, (struct profile_entry){ .owner = *owner });
+	vec_extend(&profile->tallies, profile->entries.count * profile->stride);
+	map_set(&profile->entry_ids, key, profile->entries.count);
+	profile->too_large |= is_too_large(profile->entries.count, profile->stride);
+	return profile->entries.count - 1;
+}
+
+static void count_sample(struct profile *profile, struct profile_entry *entry)
+{
+	uint32_t function = functions_of_frame(
+		profile->functions, code_leaf(&profile->catalog->code, entry->owner.stack));
+	uint32_t *last = vec_slot(&profile->last_functions, entry->owner.thread);
+
+	profile->samples++;
+	entry->samples++;
+	entry->repeats += *last == function;
+	*last = function;
+}
+
+static void take_charge(void *argument, const struct charge *charge)
+{
+	struct profile *profile = argument;
+	struct owner owner = charge->owner;
+	size_t entry;
+
+	if (unlikely(profile->catalog->counters.count > profile->stride))
+		widen(profile, profile->catalog->counters.count);
+	if (unlikely(profile->too_large))
+		return;
+	if (!profile->options.stacks)
+		owner.stack = leaf_stack(profile, owner.stack);
+	entry = find_entry(profile, &owner);
+	for (uint32_t i = 0; i < charge->value_count; i++) {
+		const struct sample_value *value = &charge->values[i];
+		struct tally *tally =
+			&profile->tallies.items[entry * profile->stride + value->counter];
+		struct tally *total = &profile->totals.items[value->counter];
+
+		tally->value += value->value;
+		tally->hits += charge->is_hit;
+		total->value += value->value;
+		total->hits += charge->is_hit;
+	}
+	profile->entries.items[entry].region_entries += charge->is_entry;
+	if (charge->is_sample)
+		count_sample(profile, &profile->entries.items[entry]);
+}
+
+static void take_window(void *argument, const struct window *window)
+{
+	const struct profile *profile = argument;
+
+	profile->options.window(profile->options.window_argument, window);
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err)
+{
+	struct profile *profile = container_of(sink, struct profile, sink);
+	int status = sink_take(accounting_sink(profile->accounting), event, err);
+
+	if (unlikely(profile->too_large))
+		return fail(
+			err, E2BIG,
+			"%zu counters times %zu stacks is past the limit of %zu values; select less with --pid, --cpu or --time",
+			profile->catalog->counters.count, profile->entries.count, MAX_TALLIES);
+	if (status >= 0 && profile->options.observer)
+		return sink_take(profile->options.observer, event, err);
+	return status;
+}
+
+struct profile *profile_new(struct functions *functions, const struct filter *filter,
+			    const struct profile_options *options)
+{
+	struct profile *profile = alloc_one(struct profile);
+	struct accounting_client client = { .window = options->window ? take_window : NULL,
+					    .charge = take_charge,
+					    .argument = profile,
+					    .by_cpu = options->cpus };
+
+	profile->sink.take = take;
+	profile->catalog = functions->catalog;
+	profile->functions = functions;
+	profile->options = *options;
+	profile->accounting = accounting_new(profile->catalog, filter, &client);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	accounting_free(profile->accounting);
+	vec_fini(&profile->entries);
+	map_fini(&profile->entry_ids);
+	vec_fini(&profile->tallies);
+	vec_fini(&profile->totals);
+	vec_fini(&profile->leaf_stacks);
+	vec_fini(&profile->last_functions);
+	free(profile);
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_PROFILE_H
+#define ANALYSE_PROFILE_H
+
+/* The counts that passed the filters, summed for each distinct owner. It takes tagged events. */
+
+#include "analyse/accounting.h"
+#include "analyse/functions.h"
+
+struct tally {
+	uint64_t value;
+	uint64_t hits; /* the samples that observed this counter */
+};
+
+struct profile_options {
+	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
+	bool cpus; /* keep CPUs apart */
+
+	/* Both optional. */
+	struct sink *observer; /* sees each event after the accounting has */
+	void (*window)(void *argument, const struct window *window);
+	void *window_argument;
+};
+
+struct profile_entry {
+	struct owner owner;
+	uint64_t samples;
+	uint64_t repeats; /* samples whose thread's previous one was in the same function */
+	uint64_t region_entries;
+};
+
+struct profile {
+	struct sink sink;
+	struct catalog *catalog;
+	struct functions *functions;
+	struct profile_options options;
+	vec_of(struct profile_entry) entries; /* in order of run */
+	uint64_t samples;
+
+	/* Private. */
+	struct accounting *accounting;
+	struct map entry_ids;
+	vec_of(struct tally) tallies;
+	size_t stride;
+	vec_of(struct tally) totals;
+	id_vec leaf_stacks; /* by stack */
+	id_vec last_functions; /* by thread */
+	bool too_large;
+};
+
+/* @functions and @filter must outlive it. */
+struct profile *profile_new(struct functions *functions, const struct filter *filter,
+			    const struct profile_options *options);
+void profile_free(struct profile *profile);
+
+static inline void release_profile(struct profile **profile)
+{
+	profile_free(*profile);
+}
+
+#define auto_profile __attribute__((cleanup(release_profile)))
+
+static inline struct tally profile_tally(const struct profile *profile, size_t entry,
+					 size_t counter)
+{
+	return counter < profile->stride ?
+		       profile->tallies.items[entry * profile->stride + counter] :
+		       (struct tally){ 0 };
+}
+
+/* Over all entries: attributed plus unsampled, after the filters. */
+static inline struct tally profile_total(const struct profile *profile, size_t counter)
+{
+	return counter < profile->totals.count ? profile->totals.items[counter] :
+						 (struct tally){ 0 };
+}
+
+static inline struct ledger profile_ledger(const struct profile *profile, size_t counter)
+{
+	return accounting_ledger(profile->accounting, counter);
+}
+
+/* Add to @out, as strings to be freed, each reason why the profile should not be fully trusted. */
+void profile_cautions(const struct profile *profile, text_vec *out);
+void cautions_fini(text_vec *cautions);
+
+#endif

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/reader.h"
+
+#include <sys/stat.h>
+
+#include "analyse/tagger.h"
+#include "unwind/unwinder.h"
+#include "util/clock.h"
+#include "util/scope.h"
+
+#define PROGRESS_DELAY_NS (700 * NS_PER_MS)
+#define PROGRESS_INTERVAL_NS (200 * NS_PER_MS)
+
+static int check_output(const struct reader *reader, struct error *err)
+{
+	const char *path = reader->options.output;
+	struct stat output, input;
+
+	if (!path || stat(path, &output) < 0 || !S_ISREG(output.st_mode))
+		return 0;
+	vec_for_each(stream, &reader->input.streams) {
+		if (!fstat(stream->fd, &input) && input.st_dev == output.st_dev &&
+		    input.st_ino == output.st_ino)
+			return fail(err, EINVAL,
+				    "-o %s would overwrite the input; name another file", path);
+	}
+	return 0;
+}
+
+int reader_open(struct reader *reader, struct error *err)
+{
+	struct reader_options *options = &reader->options;
+
+	if (!options->inputs.count)
+		vec_push(&options->inputs, DEFAULT_RECORDING);
+	if (options->lookup.has_slide && !options->lookup.binary)
+		return fail(err, EINVAL, "--slide needs --binary, the file that it moves");
+	vec_for_each(path, &options->inputs) {
+		if (!strcmp(*path, "-") && isatty(STDIN_FILENO))
+			return fail(
+				err, EINVAL,
+				"standard input is a terminal; pipe a recording in, or name a file");
+	}
+	if (input_open(&reader->input, options->inputs.items, options->inputs.count, err) < 0 ||
+	    check_output(reader, err) < 0)
+		return error_result(err);
+	catalog_init(&reader->catalog);
+	filter_init(&reader->filter, &options->filter, &reader->catalog);
+	reader->files = elf_files_new(&reader->catalog, &options->lookup, err);
+	if (!reader->files)
+		return error_result(err);
+	reader->symbolizer = symbolizer_new(&reader->catalog, reader->files);
+	functions_init(&reader->functions, &reader->catalog, reader->symbolizer);
+	return 0;
+}
+
+void reader_close(struct reader *reader)
+{
+	say_warnings(&reader->catalog);
+	functions_fini(&reader->functions);
+	if (reader->files) {
+		symbolizer_free(reader->symbolizer);
+		elf_files_free(reader->files);
+	}
+	filter_fini(&reader->filter);
+	catalog_fini(&reader->catalog);
+	input_close(&reader->input);
+	reader_options_fini(&reader->options);
+}
+
+const char *reader_name(const struct reader *reader)
+{
+	return reader->input.streams.items[0].path;
+}
+
+static void show_progress(void *argument, const struct stream *stream, uint64_t done)
+{
+	struct reader *reader = argument;
+	uint64_t now_ns = clock_monotonic_ns();
+
+	if (now_ns < reader->progress_due_ns)
+		return;
+	reader->progress_due_ns = now_ns + PROGRESS_INTERVAL_NS;
+	reader->progress_shown = true;
+	fprintf(stderr, "\rReading: %s", text_size(done).text);
+	if (stream->seekable && done <= stream->size)
+		fprintf(stderr, " of %s", text_size(stream->size).text);
+	fputs("\033[K", stderr);
+}
+
+static int read_events(struct reader *reader, struct sink *consumer, struct error *err)
+{
+	struct unwinder *unwinder;
+	struct tagger tagger;
+	int status;
+
+	reader->progress_due_ns = clock_monotonic_ns() + PROGRESS_DELAY_NS;
+	vec_for_each(stream, &reader->input.streams) {
+		stream->progress =
+			!reader->no_progress && isatty(STDERR_FILENO) ? show_progress : NULL;
+		stream->progress_argument = reader;
+	}
+	tagger_init(&tagger, &reader->catalog, &reader->filter, consumer);
+	unwinder = unwinder_new(&reader->catalog, reader->files, &tagger.sink);
+	status = input_read(&reader->input, &reader->options.source, &reader->catalog,
+			    unwinder_sink(unwinder), err);
+	unwinder_free(unwinder);
+	tagger_fini(&tagger);
+	if (reader->progress_shown)
+		fputs("\r\033[K", stderr);
+	say_warnings(&reader->catalog);
+	return status;
+}
+
+static void explain_selection(const struct reader *reader, const struct filter_history *history)
+{
+	auto_free char *explanation = filter_explain(&reader->filter, history);
+
+	if (explanation)
+		say("%s", explanation);
+}
+
+int reader_run(struct reader *reader, struct sink *consumer, struct error *err)
+{
+	if (read_events(reader, consumer, err) < 0)
+		return error_result(err);
+	explain_selection(reader, &reader->filter.events);
+	return 0;
+}
+
+static int check_has_counts(const struct reader *reader, struct error *err)
+{
+	const struct catalog *catalog = &reader->catalog;
+	const char *remedy = catalog->census.events[EVENT_SWITCH] ? "sched" : "dump";
+
+	if (catalog->census.events[EVENT_SAMPLE] ||
+	    (catalog->runs.count && catalog->runs.items[0].slot_count))
+		return 0;
+	if (!catalog->runs.count)
+		return fail(err, ENODATA, "%s is incomplete, and has no run in it; record again",
+			    reader_name(reader));
+	return fail(err, ENODATA, "%s (%s) has no samples or counts; try 'pmccollect %s' or 'info'",
+		    reader_name(reader), catalog->format, remedy);
+}
+
+struct profile *reader_profile(struct reader *reader, const struct profile_options *options,
+			       struct error *err)
+{
+	auto_profile struct profile *profile =
+		profile_new(&reader->functions, &reader->filter, options);
+
+	if (read_events(reader, &profile->sink, err) < 0 || check_has_counts(reader, err) < 0)
+		return NULL;
+	explain_selection(reader, &reader->filter.charges);
+	return take_pointer(&profile);
+}

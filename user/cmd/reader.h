@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CMD_READER_H
+#define CMD_READER_H
+
+/*
+ * What every reader command does: open the input, and send its events, unwound and tagged, to an
+ * analysis. A command goes:
+ *
+ *	auto_reader struct reader reader = { 0 };
+ *
+ *	options_parse(..., { own options, READER_OPTION_GROUPS(&reader.options) }, ...);
+ *	reader_open(&reader, err);
+ *	reader_profile(...) or reader_run(...);
+ *	destination_open(&destination, reader.options.output, ...);
+ */
+
+#include "analyse/profile.h"
+#include "cmd/destination.h"
+#include "cmd/reader_options.h"
+#include "import/input.h"
+
+struct reader {
+	struct reader_options options;
+	struct input input;
+	struct catalog catalog;
+	struct filter filter;
+	struct elf_files *files;
+	struct symbolizer *symbolizer;
+	struct functions functions;
+	bool no_progress; /* for a command that writes while it reads */
+
+	/* Private. */
+	uint64_t progress_due_ns;
+	bool progress_shown;
+};
+
+/* Open what ->options names, and detect its format. Refuses an output that is also an input. */
+int reader_open(struct reader *reader, struct error *err);
+
+/* Prints any warnings that are left, and frees the options too. */
+void reader_close(struct reader *reader);
+
+#define auto_reader __attribute__((cleanup(reader_close)))
+
+/*
+ * Send all events to @consumer; those that the filters keep have tags.selected. Prints the input's
+ * warnings, and which filter left nothing selected.
+ */
+int reader_run(struct reader *reader, struct sink *consumer, struct error *err);
+
+/*
+ * Read the input into a new profile, which the caller frees. An input with no samples and no
+ * counters is a failure. Returns NULL with @err set.
+ */
+struct profile *reader_profile(struct reader *reader, const struct profile_options *options,
+			       struct error *err);
+
+/* The first input's name, for messages. */
+const char *reader_name(const struct reader *reader);
+
+#endif

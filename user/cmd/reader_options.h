@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CMD_READER_OPTIONS_H
+#define CMD_READER_OPTIONS_H
+
+/* The options that every reader command takes. */
+
+#include "analyse/filter.h"
+#include "analyse/grouping.h"
+#include "cmd/options.h"
+#include "elf/files.h"
+#include "model/source.h"
+
+#define DEFAULT_RECORDING "pmc.data"
+
+/* A zeroed one reads the default recording, whole. */
+struct reader_options {
+	text_vec inputs;
+	const char *output;
+	struct source_options source;
+	struct filter_options filter;
+	struct lookup_options lookup;
+};
+
+void reader_options_fini(struct reader_options *options);
+
+/* All three take a struct reader_options as their target. */
+extern const struct option_spec reader_input_specs[];
+extern const struct option_spec reader_filter_specs[];
+extern const struct option_spec reader_lookup_specs[];
+
+/* For the end of a command's array of option groups. */
+#define READER_OPTION_GROUPS(options)                                                              \
+	(struct option_group){ "Input and output", reader_input_specs, options },                  \
+		(struct option_group){ "Filters", reader_filter_specs, options },                  \
+		(struct option_group)                                                              \
+	{                                                                                          \
+		"Finding binaries", reader_lookup_specs, options                                   \
+	}
+
+/* --by KEY[,KEY...] into a struct grouping. It replaces the keys that were there. */
+option_setter option_grouping;
+
+/* The key that @name means, by our name or perf's; or -1. */
+int row_key_from_name(const char *name);
+
+#endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/input.h"
+
+#include "util/file.h"
+
+#define FORMAT(name) extern const struct source_format name##_format;
+#include "import/formats.h"
+#undef FORMAT
+
+static const struct source_format *const formats[] = {
+#define FORMAT(name) &name##_format,
+#include "import/formats.h"
+#undef FORMAT
+	NULL
+};
+
+static int refuse_folder(const char *path, struct error *err)
+{
+	if (!strstr(file_base_name(path), ".trace") && !strstr(path, ".trace/"))
+		return error_result(err);
+	return fail(
+		err, EISDIR,
+		"%s is an Instruments bundle; on a Mac, export a table from it, and read that:\n"
+		"xctrace export --input %s --xpath '/trace-toc/run[@number=\"1\"]/data/table[@schema=\"time-profile\"]' --output profile.xml",
+		path, path);
+}
+
+static const char *unpacker(const uint8_t *head, size_t size)
+{
+	static const char *const magics[][2] = {
+		{ "\x1f\x8b", "zcat" },
+		{ "\x28\xb5\x2f\xfd", "zstdcat" },
+		{ "\xfd\x37zXZ", "xzcat" },
+		{ "BZh", "bzcat" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
+		if (size >= strlen(magics[i][0]) &&
+		    !memcmp(head, magics[i][0], strlen(magics[i][0])))
+			return magics[i][1];
+	}
+	return NULL;
+}
+
+static int refuse_unreadable(const struct stream *stream, struct error *err)
+{
+	return fail(err, stream->read_errno, "cannot read %s: %s", stream->path,
+		    strerror(stream->read_errno));
+}
+
+static const struct source_format *detect(struct stream *stream, struct error *err)
+{
+	const uint8_t *head;
+	size_t size = stream_peek(stream, SOURCE_HEAD_SIZE, &head);
+
+	for (const struct source_format *const *format = formats; size && *format; format++) {
+		if ((*format)->detect(head, size))
+			return *format;
+	}
+	if (stream->read_errno)
+		refuse_unreadable(stream, err);
+	else if (!size)
+		error_set(
+			err, ENODATA,
+			"%s is empty, so it is not a recording; make one with 'pmccollect record'",
+			stream->path);
+	else if (unpacker(head, size))
+		error_set(err, EBADMSG,
+			  "%s is compressed; unpack it with '%s', into a file or into '-i -'",
+			  stream->path, unpacker(head, size));
+	else
+		error_set(
+			err, EBADMSG,
+			"%s is not a recording: no known header at offset 0. Name a file from 'pmccollect record', perf, xentrace or 'xctrace export' with -i",
+			stream->path);
+	return NULL;
+}
+
+int input_open(struct input *input, const char *const *paths, size_t count, struct error *err)
+{
+	*input = (struct input){ 0 };
+	for (size_t i = 0; i < count; i++) {
+		struct stream *stream = vec_add(&input->streams);
+		int status = stream_open(stream, paths[i], err);
+		const struct source_format *format;
+
+		if (status == -ENOENT)
+			return fail(
+				err, ENOENT,
+				"%s does not exist; name an input with -i, or make one with 'pmccollect record'",
+				paths[i]);
+		if (status < 0)
+			return status == -EISDIR ? refuse_folder(paths[i], err) : status;
+		format = detect(stream, err);
+		if (!format)
+			return error_result(err);
+		if (i && (format != input->format || !format->combines_files))
+			return fail(
+				err, EINVAL,
+				"cannot read %s together with %s: only xctrace exports combine; give -i once",
+				paths[i], paths[0]);
+		input->format = format;
+	}
+	return 0;
+}
+
+void input_close(struct input *input)
+{
+	vec_for_each(stream, &input->streams)
+		stream_close(stream);
+	vec_fini(&input->streams);
+}
+
+static int read_as_one_run(const struct source_format *format, struct source *source,
+			   struct error *err)
+{
+	struct event begin = event_of(EVENT_RUN_BEGIN), end = event_of(EVENT_RUN_END);
+
+	catalog_add_run(source->catalog);
+	if (sink_take(source->sink, &begin, err) < 0 || format->read(source, err) < 0)
+		return error_result(err);
+	catalog_last_run(source->catalog)->finished = !source->catalog->census.incomplete;
+	return sink_take(source->sink, &end, err);
+}
+
+int input_read(struct input *input, const struct source_options *options, struct catalog *catalog,
+	       struct sink *sink, struct error *err)
+{
+	struct source source = { input->streams.items, input->streams.count, options, catalog,
+				 sink };
+	int status;
+
+	catalog->format = input->format->name;
+	status = input->format->has_runs ? input->format->read(&source, err) :
+					   read_as_one_run(input->format, &source, err);
+	vec_for_each(stream, &input->streams) {
+		if (stream->read_errno)
+			return refuse_unreadable(stream, err);
+	}
+	return status;
+}
+
+int input_read_memory(const struct source_format *format, const void *data, size_t size,
+		      const struct source_options *options, struct catalog *catalog,
+		      struct sink *sink, struct error *err)
+{
+	struct input input = { .format = format };
+	int status;
+
+	stream_over(vec_add(&input.streams), data, size);
+	status = input_read(&input, options, catalog, sink, err);
+	input_close(&input);
+	return status;
+}

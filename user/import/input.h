@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef IMPORT_INPUT_H
+#define IMPORT_INPUT_H
+
+/* The files that a reader was given, and their format, which is found from their content. */
+
+#include "model/source.h"
+
+struct input {
+	const struct source_format *format;
+	vec_of(struct stream) streams;
+};
+
+/* @paths must outlive @input. Close it whether or not this fails. */
+int input_open(struct input *input, const char *const *paths, size_t count, struct error *err);
+void input_close(struct input *input);
+
+/* Send every event to @sink, inside runs. */
+int input_read(struct input *input, const struct source_options *options, struct catalog *catalog,
+	       struct sink *sink, struct error *err);
+
+/* The same for a format's own bytes in memory, as tests and fuzzers have them. */
+int input_read_memory(const struct source_format *format, const void *data, size_t size,
+		      const struct source_options *options, struct catalog *catalog,
+		      struct sink *sink, struct error *err);
+
+#endif
