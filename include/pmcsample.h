@@ -49,6 +49,7 @@
 #define PMCSAMPLE_FEATURE_MARKS (1U << 1)
 #define PMCSAMPLE_FEATURE_OFF_CPU (1U << 2)
 #define PMCSAMPLE_FEATURE_FREQUENCY (1U << 3)
+#define PMCSAMPLE_FEATURE_NAMES (1U << 4)
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -65,6 +66,12 @@ struct pmcsample_info {
 	__u32 owner_pid; /* of the open session, or 0 */
 	__u64 pac_mask; /* arm64: the bits of a user return address that hold its signature */
 	__u64 reserved[4];
+};
+
+/* A kernel, module or BPF address as "name+0xOFFSET/0xSIZE [module]", or "0x..." if unknown. */
+struct pmcsample_name {
+	__u64 address;
+	char text[640];
 };
 
 /* ---- Setting up a session ---- */
@@ -221,6 +228,8 @@ struct pmcsample_status {
 #define PMCSAMPLE_RESUME _IOR(PMCSAMPLE_IOCTL, 0x25, __u64)
 #define PMCSAMPLE_READ _IOR(PMCSAMPLE_IOCTL, 0x26, __u64)
 #define PMCSAMPLE_GET_STATUS _IOWR(PMCSAMPLE_IOCTL, 0x27, struct pmcsample_status)
+/* Needs no session, but CAP_SYSLOG, as the addresses in /proc/kallsyms do. */
+#define PMCSAMPLE_NAME_ADDRESS _IOWR(PMCSAMPLE_IOCTL, 0x28, struct pmcsample_name)
 
 /* ---- Buffers ---- */
 
@@ -430,7 +439,7 @@ struct pmcsample_task {
 	char comm[PMCSAMPLE_COMM_BYTES]; /* NUL-terminated */
 };
 
-/* Records were dropped. On a measured CPU, a CURRENT for the loss and a DOMAIN come next. */
+/* Records were dropped. A measured CPU's next reading is a CURRENT for the loss, with a DOMAIN. */
 struct pmcsample_loss {
 	struct pmcsample_header header;
 	__u64 records;

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+obj-m := pmcsample.o
+
+pmcsample-y := $(addprefix kmod/, buffer.o channel.o config.o counters.o cpu.o device.o domain.o \
+	marks.o period.o probes.o ratecap.o regions.o sampler.o session.o stack.o stream.o target.o)
+pmcsample-$(CONFIG_X86_64) += kmod/arch/x86_64.o
+pmcsample-$(CONFIG_ARM64) += kmod/arch/arm64.o
+
+ccflags-y := -I$(src)/include -I$(src)/kmod
+
+# Tracing the probes would only measure the tracer, and its call sites cost every switch.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)

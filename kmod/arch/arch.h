@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What differs between architectures. All of it is safe in an NMI, and is about `current`. */
+#ifndef PMC_ARCH_ARCH_H
+#define PMC_ARCH_ARCH_H
+
+#include <linux/ptrace.h>
+#include <linux/types.h>
+
+#include "pmcsample.h"
+
+#if defined(CONFIG_X86_64)
+#define PMC_ARCH PMCSAMPLE_ARCH_X86_64
+#define PMC_NR_REGS PMCSAMPLE_X86_64_REGS
+#define PMC_RED_ZONE_BYTES 128
+#elif defined(CONFIG_ARM64)
+#define PMC_ARCH PMCSAMPLE_ARCH_ARM64
+#define PMC_NR_REGS PMCSAMPLE_ARM64_REGS
+#define PMC_RED_ZONE_BYTES 0
+#else
+#error "pmcsample supports x86-64 and arm64"
+#endif
+
+/* Room for a whole chain, and for the handler's own frames, which are found first. */
+#define PMC_CHAIN_SLOTS (PMCSAMPLE_MAX_KERNEL_FRAMES + 32)
+
+struct pmc_chain {
+	unsigned long slots[PMC_CHAIN_SLOTS];
+	unsigned int first;
+	unsigned int end;
+};
+
+/* The chain of the kernel code that @regs interrupted. It starts with the PC, at least. */
+void pmc_arch_kernel_chain(struct pt_regs *regs, struct pmc_chain *chain);
+
+bool pmc_arch_is_compat(struct pt_regs *user);
+void pmc_arch_store_regs(const struct pt_regs *user, u64 *out);
+unsigned long pmc_arch_thread_pointer(void);
+u64 pmc_arch_pac_mask(void);
+
+/* Never faults a page in. On failure, @to may be partly written. */
+bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes);
+
+#endif

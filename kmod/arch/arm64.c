@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched.h>
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+#include <asm/pointer_auth.h>
+
+#include "arch.h"
+
+/* No exported unwinder starts from registers, so walk from here and drop the handler's frames. */
+void pmc_arch_kernel_chain(struct pt_regs *regs, struct pmc_chain *chain)
+{
+	chain->end = stack_trace_save(chain->slots, PMC_CHAIN_SLOTS, 0);
+	for (chain->first = 0; chain->first < chain->end; chain->first++)
+		if (chain->slots[chain->first] == regs->pc)
+			return;
+
+	chain->first = 0;
+	chain->end = 1;
+	chain->slots[0] = regs->pc;
+}
+
+bool pmc_arch_is_compat(struct pt_regs *user)
+{
+	return compat_user_mode(user);
+}
+
+void pmc_arch_store_regs(const struct pt_regs *user, u64 *out)
+{
+	BUILD_BUG_ON(offsetof(struct user_pt_regs, pc) != (PMC_NR_REGS - 1) * sizeof(u64));
+	memcpy(out, &user->user_regs, PMC_NR_REGS * sizeof(u64));
+}
+
+unsigned long pmc_arch_thread_pointer(void)
+{
+	return read_sysreg(tpidr_el0);
+}
+
+u64 pmc_arch_pac_mask(void)
+{
+	return system_supports_address_auth() ? ptrauth_user_pac_mask() : 0;
+}
+
+/*
+ * Not copy_from_user_nofault(): in early 6.1 kernels its hardened-usercopy check takes a lock when
+ * the destination is vmalloc memory, as relay's buffers are.
+ */
+bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes)
+{
+	const void __user *source = (const void __user *)from;
+	unsigned long left;
+
+	if (!__access_ok(source, bytes))
+		return false;
+	pagefault_disable();
+	left = raw_copy_from_user(to, source, bytes);
+	pagefault_enable();
+	return !left;
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
+
+#include "arch.h"
+
+void pmc_arch_kernel_chain(struct pt_regs *regs, struct pmc_chain *chain)
+{
+	struct unwind_state state;
+	unsigned long address;
+
+	chain->first = 0;
+	chain->end = 0;
+	chain->slots[chain->end++] = regs->ip;
+
+	/* A software event makes up its registers, and leaves out the flag that is always set. */
+	if (regs->flags & X86_EFLAGS_FIXED)
+		unwind_start(&state, current, regs, NULL);
+	else
+		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
+
+	for (; !unwind_done(&state) && chain->end < PMC_CHAIN_SLOTS; unwind_next_frame(&state)) {
+		address = unwind_get_return_address(&state);
+		if (!address)
+			break;
+		if (chain->end > 1 || address != regs->ip)
+			chain->slots[chain->end++] = address;
+	}
+}
+
+bool pmc_arch_is_compat(struct pt_regs *user)
+{
+	return !user_64bit_mode(user);
+}
+
+void pmc_arch_store_regs(const struct pt_regs *user, u64 *out)
+{
+	out[0] = user->ax;
+	out[1] = user->dx;
+	out[2] = user->cx;
+	out[3] = user->bx;
+	out[4] = user->si;
+	out[5] = user->di;
+	out[6] = user->bp;
+	out[7] = user->sp;
+	out[8] = user->r8;
+	out[9] = user->r9;
+	out[10] = user->r10;
+	out[11] = user->r11;
+	out[12] = user->r12;
+	out[13] = user->r13;
+	out[14] = user->r14;
+	out[15] = user->r15;
+	out[16] = user->ip;
+}
+
+/* Stale after a WRFSBASE until the next switch, which is good enough for a hint. */
+unsigned long pmc_arch_thread_pointer(void)
+{
+	return current->thread.fsbase;
+}
+
+u64 pmc_arch_pac_mask(void)
+{
+	return 0;
+}
+
+bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes)
+{
+	return !copy_from_user_nmi(to, (const void __user *)from, bytes);
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The writer of one CPU's relay buffer. It takes no lock and is not re-entrant: the caller keeps
+ * IRQs off and NMIs out from pmc_buffer_begin() to pmc_buffer_commit().
+ */
+#ifndef PMC_BUFFER_H
+#define PMC_BUFFER_H
+
+#include <linux/ktime.h>
+#include <linux/minmax.h>
+
+#include "pmcsample.h"
+
+struct pmc_channel;
+struct rchan_buf;
+
+/* As a buffer fills, it refuses these in order. */
+enum pmc_urgency {
+	PMC_URGENCY_STACK,
+	PMC_URGENCY_NORMAL,
+	PMC_URGENCY_STATE, /* the readings at start, pause and hotplug */
+	PMC_URGENCY_FINAL, /* the reading at stop, which is never refused */
+};
+
+/* What PMC_URGENCY_FINAL has to itself. */
+#define PMC_FINAL_RESERVE_BYTES 8192
+
+struct pmc_buffer {
+	u8 *base;
+	u64 mask;
+	u64 head; /* positions, as in struct pmcsample_control */
+	u64 limit; /* a record that ends by here needs no further check */
+	u64 committed;
+	u64 time_ns; /* of every record until the commit */
+	struct pmcsample_control *control; /* user-writable: nothing read from it is trusted */
+	enum pmc_urgency urgency;
+	unsigned int cpu;
+	u64 subbuffer_end;
+	u64 consumed; /* rounded down to a sub-buffer */
+	struct rchan_buf *relay;
+	struct pmc_channel *channel;
+};
+
+/* Call with hotplug excluded, once @cpu is online. It does nothing a second time. */
+void pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, unsigned int cpu);
+
+/* Whether @bytes, padding included, would fit now. */
+bool pmc_buffer_has_room(struct pmc_buffer *buffer, size_t bytes);
+
+/* Reserve from @least to *@bytes bytes, and say how many. Returns NULL for want of space. */
+void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_urgency urgency, size_t least,
+			      size_t *bytes);
+void *pmc_buffer_reserve_slow(struct pmc_buffer *buffer, size_t bytes);
+
+static __always_inline void pmc_buffer_begin(struct pmc_buffer *buffer, enum pmc_urgency urgency)
+{
+	/* No barrier: PMCSAMPLE_CLOCK_SLACK_NS covers the time that this store takes to be seen. */
+	WRITE_ONCE(buffer->control->commit, buffer->committed | PMCSAMPLE_COMMIT_WRITING);
+	buffer->urgency = urgency;
+
+	/* The NMI-safe clock can step back a little. */
+	buffer->time_ns = max(ktime_get_mono_fast_ns(), buffer->time_ns);
+}
+
+/* Returns NULL for want of space. The caller must write every byte. */
+static __always_inline void *pmc_buffer_reserve(struct pmc_buffer *buffer, size_t bytes)
+{
+	u64 head = buffer->head;
+
+	if (unlikely(head + bytes > buffer->limit))
+		return pmc_buffer_reserve_slow(buffer, bytes);
+	buffer->head = head + bytes;
+	return buffer->base + (head & buffer->mask);
+}
+
+/* Give back the end of the last reservation. */
+static inline void pmc_buffer_unreserve(struct pmc_buffer *buffer, size_t bytes)
+{
+	buffer->head -= bytes;
+}
+
+static __always_inline void pmc_buffer_commit(struct pmc_buffer *buffer)
+{
+	buffer->committed = buffer->head;
+
+	/* Pairs with the collector's acquire of commit. */
+	smp_store_release(&buffer->control->commit, buffer->head);
+}
+
+static __always_inline void pmc_buffer_fill_header(const struct pmc_buffer *buffer,
+						   struct pmcsample_header *header, u8 type,
+						   u8 detail, size_t bytes, u32 tid)
+{
+	header->type = type;
+	header->detail = detail;
+	header->size = bytes;
+	header->tid = tid;
+	header->time_ns = buffer->time_ns;
+}
+
+#endif

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/log2.h>
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "channel.h"
+#include "compat/mm.h"
+
+#define MIN_SUBBUFFERS 8
+#define MAX_SUBBUFFER_BYTES SZ_64K /* so that every record's size fits its 16 bits */
+
+/* The default: a budget for the machine, shared out within these bounds. */
+#define DEFAULT_BUDGET_BYTES SZ_64M
+#define DEFAULT_MIN_BYTES SZ_2M
+#define DEFAULT_MAX_BYTES SZ_8M
+
+/*
+ * There are no files: debugfs does not forward mmap(), and lockdown refuses it. A channel without
+ * a name only checks that the result is a pointer, and failing would break CPU hotplug.
+ */
+static struct dentry *create_no_file(const char *name, struct dentry *parent, umode_t mode,
+				     struct rchan_buf *buffer, int *is_global)
+{
+	return (struct dentry *)buffer;
+}
+
+static int remove_no_file(struct dentry *dentry)
+{
+	return 0;
+}
+
+static const struct rchan_callbacks callbacks = {
+	.create_buf_file = create_no_file,
+	.remove_buf_file = remove_no_file,
+};
+
+static void wake_readers(struct irq_work *work)
+{
+	wake_up_interruptible(&container_of(work, struct pmc_channel, wake)->readers);
+}
+
+/* Returns 0 if memory is short: relay would sooner call the OOM killer than fail. */
+static u32 choose_buffer_bytes(u32 asked)
+{
+	u64 cpus = num_online_cpus();
+	u64 affordable = (u64)si_mem_available() * PAGE_SIZE / 2 / cpus;
+	u64 bytes = asked;
+
+	if (!asked) {
+		bytes = clamp_t(u64, DEFAULT_BUDGET_BYTES / cpus, DEFAULT_MIN_BYTES,
+				DEFAULT_MAX_BYTES);
+		bytes = min(bytes, affordable / 4);
+	}
+	bytes = roundup_pow_of_two(max_t(u64, bytes, PMCSAMPLE_MIN_BUFFER_BYTES));
+	return bytes <= affordable ? bytes : 0;
+}
+
+int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes)
+{
+	struct pmcsample_layout *layout = &channel->layout;
+
+	init_waitqueue_head(&channel->readers);
+	init_irq_work(&channel->wake, wake_readers);
+
+	layout->buffer_bytes = choose_buffer_bytes(buffer_bytes);
+	if (!layout->buffer_bytes)
+		return -ENOMEM;
+	layout->subbuffer_bytes =
+		min_t(u32, layout->buffer_bytes / MIN_SUBBUFFERS, MAX_SUBBUFFER_BYTES);
+	layout->control_bytes = PAGE_ALIGN(nr_cpu_ids * sizeof(*channel->controls));
+	layout->data_offset = layout->control_bytes;
+
+	channel->controls = vmalloc_user(layout->control_bytes);
+	if (!channel->controls)
+		return -ENOMEM;
+	channel->relay =
+		relay_open(NULL, NULL, layout->subbuffer_bytes,
+			   layout->buffer_bytes / layout->subbuffer_bytes, &callbacks, NULL);
+	return channel->relay ? 0 : -ENOMEM;
+}
+
+void pmc_channel_fini(struct pmc_channel *channel)
+{
+	if (channel->relay) {
+		irq_work_sync(&channel->wake);
+		relay_close(channel->relay);
+	}
+	vfree(channel->controls);
+}
+
+/* The pages from file offset @pgoff to the end of their buffer, or NULL if there is no buffer. */
+static struct page **find_pages(const struct pmc_channel *channel, pgoff_t pgoff,
+				unsigned long *nr_pages)
+{
+	unsigned long buffer_pages = channel->layout.buffer_bytes >> PAGE_SHIFT;
+	unsigned long index = pgoff - (channel->layout.data_offset >> PAGE_SHIFT);
+	unsigned long cpu = index / buffer_pages;
+	struct rchan_buf *buffer;
+
+	*nr_pages = buffer_pages - index % buffer_pages;
+	if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		return NULL;
+	buffer = pmc_channel_relay_buffer(channel, cpu);
+	return buffer ? &buffer->page_array[index % buffer_pages] : NULL;
+}
+
+/* For the CPUs that came online after mmap(). */
+static vm_fault_t data_fault(struct vm_fault *fault)
+{
+	unsigned long nr_pages;
+	struct page **pages = find_pages(fault->vma->vm_private_data, fault->pgoff, &nr_pages);
+
+	if (!pages)
+		return VM_FAULT_SIGBUS;
+	get_page(pages[0]);
+	fault->page = pages[0];
+	return 0;
+}
+
+static const struct vm_operations_struct data_operations = {
+	.fault = data_fault,
+};
+
+/* All at once, so that the collector takes no faults while it is measuring. */
+static int map_data(struct pmc_channel *channel, struct vm_area_struct *vma)
+{
+	unsigned long done, nr_pages, left;
+	struct page **pages;
+	int error = 0;
+
+	if (vma->vm_flags & VM_WRITE)
+		return -EACCES;
+	vm_flags_clear(vma, VM_MAYWRITE);
+	vma->vm_ops = &data_operations;
+	vma->vm_private_data = channel;
+
+	for (done = 0; !error && done < vma_pages(vma); done += nr_pages) {
+		pages = find_pages(channel, vma->vm_pgoff + done, &nr_pages);
+		left = min(nr_pages, vma_pages(vma) - done);
+		if (pages)
+			error = vm_insert_pages(vma, vma->vm_start + done * PAGE_SIZE, pages,
+						&left);
+	}
+	return error;
+}
+
+int pmc_channel_mmap(struct pmc_channel *channel, struct vm_area_struct *vma)
+{
+	pgoff_t data = channel->layout.data_offset >> PAGE_SHIFT;
+	pgoff_t end = data + (pgoff_t)nr_cpu_ids * (channel->layout.buffer_bytes >> PAGE_SHIFT);
+
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_pgoff >= end ||
+	    vma_pages(vma) > end - vma->vm_pgoff)
+		return -EINVAL;
+
+	/* A mapping keeps the session open, and the buffers hold other processes' stacks. */
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	if (vma->vm_pgoff >= data)
+		return map_data(channel, vma);
+	if (vma_pages(vma) > data - vma->vm_pgoff)
+		return -EINVAL;
+	return remap_vmalloc_range(vma, channel->controls, vma->vm_pgoff);
+}
+
+__poll_t pmc_channel_poll(struct pmc_channel *channel, struct file *file, poll_table *wait)
+{
+	const struct pmcsample_control *control;
+	unsigned int cpu;
+
+	poll_wait(file, &channel->readers, wait);
+	if (atomic_xchg(&channel->cpu_returned, 0))
+		return EPOLLIN | EPOLLRDNORM;
+	for_each_possible_cpu(cpu) {
+		control = &channel->controls[cpu];
+		if (pmc_channel_wants_draining(channel, READ_ONCE(control->commit) -
+								READ_ONCE(control->consumed)))
+			return EPOLLIN | EPOLLRDNORM;
+	}
+	return 0;
+}
+
+void pmc_channel_announce_cpu(struct pmc_channel *channel, unsigned int cpu)
+{
+	struct pmcsample_control *control = &channel->controls[cpu];
+
+	WRITE_ONCE(control->onlines, READ_ONCE(control->onlines) + 1);
+
+	/* Pairs with the exchange in pmc_channel_poll(). */
+	atomic_set_release(&channel->cpu_returned, 1);
+	wake_up_interruptible(&channel->readers);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session's relay channel, as the collector sees it: mappings and wake-ups. */
+#ifndef PMC_CHANNEL_H
+#define PMC_CHANNEL_H
+
+#include <linux/irq_work.h>
+#include <linux/poll.h>
+#include <linux/relay.h>
+
+#include "pmcsample.h"
+
+struct pmc_channel {
+	struct pmcsample_layout layout;
+	struct rchan *relay;
+	struct pmcsample_control *controls;
+	struct irq_work wake;
+	wait_queue_head_t readers;
+	atomic_t cpu_returned;
+};
+
+/* @channel starts zeroed. Call with hotplug excluded. @buffer_bytes is as the user gave it. */
+int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes);
+
+/* Also after a failed init. Every writer must have finished. */
+void pmc_channel_fini(struct pmc_channel *channel);
+
+int pmc_channel_mmap(struct pmc_channel *channel, struct vm_area_struct *vma);
+__poll_t pmc_channel_poll(struct pmc_channel *channel, struct file *file, poll_table *wait);
+void pmc_channel_announce_cpu(struct pmc_channel *channel, unsigned int cpu);
+
+/* NULL for a CPU that has never been online. */
+static inline struct rchan_buf *pmc_channel_relay_buffer(const struct pmc_channel *channel,
+							 unsigned int cpu)
+{
+	return READ_ONCE(*per_cpu_ptr(channel->relay->buf, cpu));
+}
+
+static inline bool pmc_channel_wants_draining(const struct pmc_channel *channel, u64 unread_bytes)
+{
+	return unread_bytes >= channel->layout.buffer_bytes / 4;
+}
+
+/* Safe in an NMI and under the run-queue lock. */
+static inline void pmc_channel_wake(struct pmc_channel *channel)
+{
+	irq_work_queue(&channel->wake);
+}
+
+#endif

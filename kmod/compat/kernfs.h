@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A kernfs node's name is under RCU from 6.15. */
+#ifndef PMC_COMPAT_KERNFS_H
+#define PMC_COMPAT_KERNFS_H
+
+#include <linux/kernfs.h>
+#include <linux/version.h>
+
+/* For nodes that are never renamed, as those of v2 cgroups are not. */
+static inline const char *pmc_kernfs_name(const struct kernfs_node *node)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+	return node->name;
+#else
+	return rcu_dereference_raw(node->name);
+#endif
+}
+
+#endif

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Kernel counters skip the checks of perf_event_open(), so every field is checked here. */
+#include <linux/perf_event.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "config.h"
+#include "counters.h"
+
+#define MAX_CPU_MASK_BYTES 8192
+
+#define SESSION_FLAGS                                                                              \
+	(PMCSAMPLE_SESSION_IDLE | PMCSAMPLE_SESSION_OFF_CPU | PMCSAMPLE_SESSION_WAKEUPS |          \
+	 PMCSAMPLE_SESSION_PAUSED)
+#define COUNTER_FLAGS                                                                              \
+	(PMCSAMPLE_COUNTER_EXCLUDE_USER | PMCSAMPLE_COUNTER_EXCLUDE_KERNEL |                       \
+	 PMCSAMPLE_COUNTER_EXCLUDE_HV | PMCSAMPLE_COUNTER_EXCLUDE_GUEST |                          \
+	 PMCSAMPLE_COUNTER_EXCLUDE_HOST | PMCSAMPLE_COUNTER_FREQUENCY)
+
+static bool session_fields_valid(const struct pmcsample_setup *setup)
+{
+	if (setup->abi_version != PMCSAMPLE_ABI_VERSION || setup->flags & ~SESSION_FLAGS ||
+	    memchr_inv(setup->reserved, 0, sizeof(setup->reserved)))
+		return false;
+	if (setup->target > PMCSAMPLE_TARGET_CGROUP || setup->target_id < 0 ||
+	    (setup->target == PMCSAMPLE_TARGET_ALL && setup->target_id))
+		return false;
+	if (!setup->cpu_mask != !setup->cpu_mask_bytes ||
+	    setup->cpu_mask_bytes > MAX_CPU_MASK_BYTES)
+		return false;
+	if (setup->max_stack_bytes > PMCSAMPLE_MAX_STACK_BYTES ||
+	    setup->buffer_bytes > PMCSAMPLE_MAX_BUFFER_BYTES)
+		return false;
+	if (!setup->nr_counters || setup->nr_counters > PMCSAMPLE_MAX_COUNTERS)
+		return false;
+	return !memchr_inv(setup->counters + setup->nr_counters, 0,
+			   (PMCSAMPLE_MAX_COUNTERS - setup->nr_counters) *
+				   sizeof(*setup->counters));
+}
+
+static int copy_cpus(struct pmc_config *config, struct pmcsample_error *error)
+{
+	const struct pmcsample_setup *setup = &config->setup;
+	unsigned int cpu;
+	u8 *mask;
+
+	if (!zalloc_cpumask_var(&config->cpus, GFP_KERNEL))
+		return -ENOMEM;
+	if (!setup->cpu_mask) {
+		cpumask_copy(config->cpus, cpu_possible_mask);
+		return 0;
+	}
+	mask = memdup_user(u64_to_user_ptr(setup->cpu_mask), setup->cpu_mask_bytes);
+	if (IS_ERR(mask))
+		return PTR_ERR(mask);
+	for (cpu = 0; cpu < setup->cpu_mask_bytes * BITS_PER_BYTE && error->cpu < 0; cpu++) {
+		if (!(mask[cpu / BITS_PER_BYTE] & BIT(cpu % BITS_PER_BYTE)))
+			continue;
+		if (cpu < nr_cpu_ids && cpu_possible(cpu))
+			cpumask_set_cpu(cpu, config->cpus);
+		else
+			error->cpu = cpu;
+	}
+	kfree(mask);
+	if (error->cpu >= 0 || !cpumask_intersects(config->cpus, cpu_online_mask))
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_CPUS, ENODEV);
+	return 0;
+}
+
+static bool event_is_chargeable(const struct pmcsample_event *event)
+{
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return event->config <= PERF_COUNT_SW_EMULATION_FAULTS;
+	return event->type != PERF_TYPE_TRACEPOINT && event->type != PERF_TYPE_BREAKPOINT;
+}
+
+static bool rate_valid(const struct pmcsample_counter *counter, const struct pmcsample_event *event)
+{
+	if (counter->flags & PMCSAMPLE_COUNTER_FREQUENCY)
+		return counter->period && counter->period <= PMCSAMPLE_MAX_RATE_HZ;
+	if (counter->period && pmc_event_source(event) == PMC_SOURCE_CLOCK &&
+	    counter->period < PMCSAMPLE_MIN_CLOCK_PERIOD_NS)
+		return false;
+	return counter->period <= PMCSAMPLE_MAX_PERIOD;
+}
+
+static int check_event(const struct pmcsample_counter *counter, const struct pmcsample_event *event,
+		       struct pmcsample_error *error)
+{
+	if (event->reserved || (event->type > S32_MAX && event->type != PMCSAMPLE_TYPE_ABSENT))
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
+	if (!event_is_chargeable(event))
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_UNCHARGEABLE, EOPNOTSUPP);
+	if (!rate_valid(counter, event))
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_RATE, ERANGE);
+	return 0;
+}
+
+static int copy_counter(struct pmc_config *config, unsigned int index,
+			struct pmcsample_error *error)
+{
+	const struct pmcsample_counter *counter = &config->setup.counters[index];
+	struct pmcsample_event *events;
+	unsigned int cpu;
+	int result;
+
+	if (counter->flags & ~COUNTER_FLAGS || counter->reserved || counter->event.reserved)
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
+	if (!counter->cpu_events)
+		return check_event(counter, &counter->event, error);
+
+	events = vmemdup_user(u64_to_user_ptr(counter->cpu_events), nr_cpu_ids * sizeof(*events));
+	if (IS_ERR(events))
+		return PTR_ERR(events);
+	config->cpu_events[index] = events;
+	for_each_cpu(cpu, config->cpus) {
+		result = check_event(counter, &events[cpu], error);
+		if (result) {
+			error->cpu = cpu;
+			return result;
+		}
+	}
+	return 0;
+}
+
+int pmc_config_init(struct pmc_config *config, const struct pmcsample_setup *setup,
+		    struct pmcsample_error *error)
+{
+	unsigned int i;
+	int result;
+
+	if (!session_fields_valid(setup))
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
+	config->setup = *setup;
+
+	result = copy_cpus(config, error);
+	for (i = 0; !result && i < setup->nr_counters; i++) {
+		result = copy_counter(config, i, error);
+		if (result)
+			error->counter = i;
+	}
+	return result;
+}
+
+void pmc_config_fini(struct pmc_config *config)
+{
+	unsigned int i;
+
+	for (i = 0; i < PMCSAMPLE_MAX_COUNTERS; i++)
+		kvfree(config->cpu_events[i]);
+	free_cpumask_var(config->cpus);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the user asked for, copied in and checked. */
+#ifndef PMC_CONFIG_H
+#define PMC_CONFIG_H
+
+#include <linux/cpumask.h>
+
+#include "pmcsample.h"
+
+struct pmc_config {
+	struct pmcsample_setup setup; /* its addresses have been followed, and are not used again */
+	struct pmcsample_event *cpu_events[PMCSAMPLE_MAX_COUNTERS]; /* NULL, or nr_cpu_ids */
+	cpumask_var_t cpus;
+};
+
+/* @config starts zeroed, and needs pmc_config_fini() whatever the result. */
+int pmc_config_init(struct pmc_config *config, const struct pmcsample_setup *setup,
+		    struct pmcsample_error *error);
+void pmc_config_fini(struct pmc_config *config);
+
+static inline const struct pmcsample_event *pmc_config_event(const struct pmc_config *config,
+							     unsigned int counter, unsigned int cpu)
+{
+	if (config->cpu_events[counter])
+		return &config->cpu_events[counter][cpu];
+	return &config->setup.counters[counter].event;
+}
+
+/* Note why set-up fails, and return -@errno. */
+static inline int pmc_refuse(struct pmcsample_error *error, enum pmcsample_cause cause, int errno)
+{
+	error->cause = cause;
+	return -errno;
+}
+
+#endif

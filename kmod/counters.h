@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One CPU's counters: pinned perf kernel counters, and the two that we keep ourselves. */
+#ifndef PMC_COUNTERS_H
+#define PMC_COUNTERS_H
+
+#include <linux/perf_event.h>
+
+#include "config.h"
+#include "period.h"
+
+enum pmc_source {
+	PMC_SOURCE_NONE, /* absent, or failed */
+	PMC_SOURCE_PMU,
+	PMC_SOURCE_SOFTWARE,
+	PMC_SOURCE_CLOCK, /* the reading's own time; a perf event only serves as the timer */
+	PMC_SOURCE_SWITCHES, /* perf counts a switch after our reading: for the wrong thread */
+};
+
+struct pmc_counter {
+	enum pmc_source source;
+	u8 index;
+	struct perf_event *event;
+	u64 offset; /* from the source's count to the reading's */
+	u64 value; /* at the latest reading */
+	u64 switches;
+	u64 switches_left; /* of the period; 0 unless it is a trigger */
+	struct pmc_period period;
+};
+
+struct pmc_counters {
+	unsigned int count;
+	bool counts_switches;
+	bool health_changed;
+	struct pmcsample_health health;
+	struct pmc_counter each[PMCSAMPLE_MAX_COUNTERS];
+};
+
+enum pmc_source pmc_event_source(const struct pmcsample_event *event);
+
+/*
+ * Open @cpu's counters, or replace those that it lost by going offline. One that fails is marked
+ * invalid and the others still count; the first failure is returned. @overflow finds its struct
+ * pmc_counter in the event's overflow_handler_context.
+ *
+ * These two sleep, and take the hotplug lock. Nothing may read the counters meanwhile.
+ */
+int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *config,
+		      unsigned int cpu, perf_overflow_handler_t overflow,
+		      struct pmcsample_error *error);
+void pmc_counters_close(struct pmc_counters *counters);
+
+/* The rest run on the counters' CPU with IRQs off. They take no lock, and are safe in an NMI. */
+
+/* Make the values go on from where they are, whatever was counted since the last reading. */
+void pmc_counters_resume(struct pmc_counters *counters, u64 time_ns);
+
+static inline void pmc_counters_flag(struct pmc_counters *counters, u8 *mask, unsigned int index)
+{
+	if (*mask & BIT(index))
+		return;
+	*mask |= BIT(index);
+	WRITE_ONCE(counters->health_changed, true);
+}
+
+static __always_inline u64 pmc_counter_raw(struct pmc_counters *counters,
+					   struct pmc_counter *counter, u64 time_ns)
+{
+	struct perf_event *event = counter->event;
+
+	if (likely(counter->source == PMC_SOURCE_PMU)) {
+		if (likely(event->state == PERF_EVENT_STATE_ACTIVE)) {
+			if (likely(!(event->hw.state & PERF_HES_STOPPED)))
+				event->pmu->read(event);
+		} else if (event->state < PERF_EVENT_STATE_INACTIVE) {
+			pmc_counters_flag(counters, &counters->health.invalid, counter->index);
+		}
+		return local64_read(&event->count);
+	}
+	if (counter->source == PMC_SOURCE_CLOCK)
+		return time_ns;
+	if (counter->source == PMC_SOURCE_SOFTWARE)
+		return local64_read(&event->count);
+	return counter->switches;
+}
+
+static __always_inline void pmc_counters_read(struct pmc_counters *counters, u64 time_ns)
+{
+	struct pmc_counter *counter = counters->each;
+	struct pmc_counter *end = counter + counters->count;
+	u64 value;
+
+	do {
+		value = pmc_counter_raw(counters, counter, time_ns) + counter->offset;
+
+		/* An NMI inside the driver's own update sees a count that is slightly stale. */
+		if (likely((s64)(value - counter->value) > 0))
+			counter->value = value;
+	} while (++counter < end);
+}
+
+#endif

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+
+#include "cpu.h"
+#include "domain.h"
+#include "sampler.h"
+#include "session.h"
+#include "stream.h"
+
+static enum cpuhp_state hotplug_state;
+
+/* Written under the hotplug lock for reading, so that the callbacks see it steady. */
+static struct pmc_session *hotplug_session;
+
+static bool is_online(const struct pmc_cpu *cpu)
+{
+	return READ_ONCE(cpu->stay) & 1;
+}
+
+static bool has_counters(const struct pmc_cpu *cpu)
+{
+	return is_online(cpu) && cpu->counters_stay == cpu->stay;
+}
+
+static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+{
+	pmc_stream_begin(cpu, PMC_URGENCY_STATE);
+	pmc_counters_resume(&cpu->counters, cpu->buffer.time_ns);
+	cpu->has_measured = true;
+	cpu->task = current;
+
+	/* Before `measuring` is set, so that the values are exactly those of the last reading. */
+	pmc_stream_restate(cpu, reason);
+	cpu->measuring = true;
+	pmc_stream_end(cpu);
+}
+
+static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+{
+	pmc_stream_begin(cpu,
+			 reason == PMCSAMPLE_REASON_STOP ? PMC_URGENCY_FINAL : PMC_URGENCY_STATE);
+	if (reason == PMCSAMPLE_REASON_OFFLINE)
+		cpu->task = NULL;
+	if (cpu->measuring || (cpu->has_measured && reason == PMCSAMPLE_REASON_STOP))
+		pmc_stream_restate(cpu, reason);
+	cpu->task = NULL;
+	cpu->measuring = false;
+	cpu->recording = false;
+	pmc_stream_end(cpu);
+}
+
+static void take_reading(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+{
+	pmc_stream_begin(cpu, PMC_URGENCY_STATE);
+	cpu->paused = cpu->session->paused;
+	if (cpu->measuring)
+		pmc_stream_restate(cpu, reason);
+	pmc_stream_end(cpu);
+}
+
+static void start_recording(struct pmc_cpu *cpu)
+{
+	cpu->paused = cpu->session->paused;
+	cpu->recording = true;
+}
+
+struct broadcast {
+	struct pmc_session *session;
+	enum pmcsample_reason reason;
+};
+
+static void receive_broadcast(void *data)
+{
+	const struct broadcast *broadcast = data;
+	struct pmc_cpu *cpu = this_cpu_ptr(broadcast->session->cpus);
+
+	if (!is_online(cpu))
+		return;
+	if (broadcast->reason == PMCSAMPLE_REASON_START) {
+		start_recording(cpu);
+		if (has_counters(cpu))
+			start_measuring(cpu, PMCSAMPLE_REASON_START);
+	} else if (broadcast->reason == PMCSAMPLE_REASON_STOP) {
+		stop_measuring(cpu, PMCSAMPLE_REASON_STOP);
+	} else {
+		take_reading(cpu, broadcast->reason);
+	}
+}
+
+void pmc_cpus_broadcast(struct pmc_session *session, enum pmcsample_reason reason)
+{
+	struct broadcast broadcast = { session, reason };
+	bool measured_only = reason == PMCSAMPLE_REASON_REQUEST;
+	struct pmc_cpu *cpu;
+	unsigned int number;
+
+	on_each_cpu_mask(measured_only ? session->config.cpus : cpu_online_mask, receive_broadcast,
+			 &broadcast, true);
+	if (reason != PMCSAMPLE_REASON_STOP)
+		return;
+
+	/* The reading as it left may have found the buffer full. */
+	for_each_possible_cpu(number) {
+		cpu = per_cpu_ptr(session->cpus, number);
+		if (is_online(cpu) || !cpu->buffer.relay)
+			continue;
+		local_irq_disable();
+		stop_measuring(cpu, PMCSAMPLE_REASON_STOP);
+		local_irq_enable();
+	}
+}
+
+/* If the CPU went away meanwhile, its counters are dead through no fault of theirs. */
+static int open_counters(struct pmc_cpu *cpu, struct pmcsample_error *error)
+{
+	unsigned int stay = READ_ONCE(cpu->stay);
+	u8 invalid = cpu->counters.health.invalid;
+	struct pmcsample_error detail;
+	int result;
+
+	if (!(stay & 1) || stay == cpu->counters_stay)
+		return 0;
+	result = pmc_counters_open(&cpu->counters, &cpu->session->config, cpu->number,
+				   pmc_sampler_overflow, &detail);
+	if (READ_ONCE(cpu->stay) != stay) {
+		cpu->counters.health.invalid = invalid;
+		return 0;
+	}
+	cpu->counters_stay = stay;
+	if (result)
+		*error = detail;
+	return result;
+}
+
+static void resume_after_hotplug(void *data)
+{
+	struct pmc_cpu *cpu = data;
+
+	if (cpu->recording && !cpu->measuring && has_counters(cpu))
+		start_measuring(cpu, PMCSAMPLE_REASON_ONLINE);
+}
+
+/*
+ * Not in the hotplug callback: creating or releasing a software event flips a static key, and that
+ * waits for the hotplug in progress.
+ */
+static void reopen_counters(struct work_struct *work)
+{
+	struct pmc_cpu *cpu = container_of(work, struct pmc_cpu, reopen);
+	struct pmc_session *session = cpu->session;
+	struct pmcsample_error ignored; /* the counters' health tells */
+
+	mutex_lock(&session->lock);
+	if (session->state != PMC_SESSION_STOPPED) {
+		open_counters(cpu, &ignored);
+		smp_call_function_single(cpu->number, resume_after_hotplug, cpu, true);
+	}
+	mutex_unlock(&session->lock);
+}
+
+static int cpu_arrives(unsigned int number)
+{
+	struct pmc_session *session = hotplug_session;
+	struct pmc_cpu *cpu;
+
+	if (!session)
+		return 0;
+	cpu = per_cpu_ptr(session->cpus, number);
+	pmc_buffer_attach(&cpu->buffer, &session->channel, number);
+
+	local_irq_disable();
+	WRITE_ONCE(cpu->stay, cpu->stay + 1);
+	if (session->state == PMC_SESSION_RUNNING)
+		start_recording(cpu);
+	local_irq_enable();
+
+	if (session->state == PMC_SESSION_RUNNING)
+		pmc_channel_announce_cpu(&session->channel, number);
+	if (cpumask_test_cpu(number, session->config.cpus))
+		queue_work_on(number, system_highpri_wq, &cpu->reopen);
+	return 0;
+}
+
+/* perf takes the events off the CPU after this. They are released when it returns, or at stop. */
+static int cpu_leaves(unsigned int number)
+{
+	struct pmc_cpu *cpu;
+
+	if (!hotplug_session)
+		return 0;
+	cpu = per_cpu_ptr(hotplug_session->cpus, number);
+
+	local_irq_disable();
+	if (cpu->recording)
+		stop_measuring(cpu, PMCSAMPLE_REASON_OFFLINE);
+	WRITE_ONCE(cpu->stay, cpu->stay + 1);
+	local_irq_enable();
+	return 0;
+}
+
+int pmc_cpus_register(void)
+{
+	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "pmcsample:online", cpu_arrives,
+					      cpu_leaves);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void pmc_cpus_unregister(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+}
+
+static void init_cpu(struct pmc_session *session, unsigned int number)
+{
+	struct pmc_cpu *cpu = per_cpu_ptr(session->cpus, number);
+
+	cpu->session = session;
+	cpu->target = &session->target;
+	cpu->number = number;
+	cpu->domain = PMC_DOMAIN_UNKNOWN;
+	cpu->counters.count = session->config.setup.nr_counters;
+	cpu->reading_bytes = PMCSAMPLE_READING_BYTES(cpu->counters.count);
+	INIT_WORK(&cpu->reopen, reopen_counters);
+}
+
+/* Call with hotplug excluded. */
+static int open_channel(struct pmc_session *session)
+{
+	struct pmc_cpu *cpu;
+	unsigned int number;
+	int result;
+
+	result = pmc_channel_init(&session->channel, session->config.setup.buffer_bytes);
+	if (result)
+		return result;
+	for_each_online_cpu(number) {
+		cpu = per_cpu_ptr(session->cpus, number);
+		pmc_buffer_attach(&cpu->buffer, &session->channel, number);
+		cpu->stay = 1;
+	}
+	hotplug_session = session;
+	return 0;
+}
+
+int pmc_cpus_attach(struct pmc_session *session, struct pmcsample_error *error)
+{
+	unsigned int number;
+	int result;
+
+	for_each_possible_cpu(number)
+		init_cpu(session, number);
+
+	cpus_read_lock();
+	result = open_channel(session);
+	cpus_read_unlock();
+
+	for_each_cpu(number, session->config.cpus) {
+		if (result)
+			break;
+		result = open_counters(per_cpu_ptr(session->cpus, number), error);
+	}
+	return result;
+}
+
+void pmc_cpus_detach(struct pmc_session *session)
+{
+	unsigned int number;
+
+	cpus_read_lock();
+	hotplug_session = NULL;
+	cpus_read_unlock();
+
+	for_each_possible_cpu(number)
+		pmc_counters_close(&per_cpu_ptr(session->cpus, number)->counters);
+}
+
+void pmc_cpus_flush(struct pmc_session *session)
+{
+	unsigned int number;
+
+	for_each_possible_cpu(number)
+		cancel_work_sync(&per_cpu_ptr(session->cpus, number)->reopen);
+}
+
+void pmc_cpu_add_status(const struct pmc_cpu *cpu, struct pmcsample_status *status)
+{
+	const struct pmc_counters *counters = &cpu->counters;
+	const struct pmc_tally *tally = &cpu->tally;
+	unsigned int i;
+
+	status->nr_measured += READ_ONCE(cpu->has_measured);
+	for (i = 0; i < counters->count; i++)
+		status->totals[i] += READ_ONCE(counters->each[i].value);
+	status->health.invalid |= READ_ONCE(counters->health.invalid);
+	status->health.throttled |= READ_ONCE(counters->health.throttled);
+	status->health.absent |= READ_ONCE(counters->health.absent);
+	status->samples += READ_ONCE(tally->samples);
+	status->switches += READ_ONCE(tally->switches);
+	status->lost_records += READ_ONCE(tally->lost_records);
+	status->shed_stacks += READ_ONCE(tally->shed_stacks);
+	status->skipped_samples += READ_ONCE(tally->skipped_samples);
+	status->stretched_periods += READ_ONCE(tally->stretched_periods);
+	status->throttles += READ_ONCE(tally->throttles);
+	status->dropped_marks += READ_ONCE(tally->dropped_marks);
+}

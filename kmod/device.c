@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/pmcsample, and the module's entry points. */
+#include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/kallsyms.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "marks.h"
+#include "probes.h"
+#include "session.h"
+
+#if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_RELAY) || !defined(CONFIG_TRACEPOINTS) ||      \
+	!defined(CONFIG_STACKTRACE)
+#error "pmcsample needs CONFIG_PERF_EVENTS, CONFIG_RELAY, CONFIG_TRACEPOINTS and CONFIG_STACKTRACE"
+#endif
+
+#define FEATURES                                                                                   \
+	((IS_ENABLED(CONFIG_CGROUPS) ? PMCSAMPLE_FEATURE_CGROUPS : 0) | PMCSAMPLE_FEATURE_MARKS |  \
+	 PMCSAMPLE_FEATURE_OFF_CPU | PMCSAMPLE_FEATURE_FREQUENCY | PMCSAMPLE_FEATURE_NAMES)
+
+/* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
+static struct pmc_session *file_session(struct file *file)
+{
+	/* Pairs with the release in set_up(). */
+	return smp_load_acquire(&file->private_data);
+}
+
+static int get_info(struct pmcsample_info __user *argument)
+{
+	struct pmcsample_info info = {
+		.abi_version = PMCSAMPLE_ABI_VERSION,
+		.features = FEATURES,
+		.arch = PMC_ARCH,
+		.nr_cpus = nr_cpu_ids,
+		.nr_regs = PMC_NR_REGS,
+		.owner_pid = pmc_session_owner(),
+		.pac_mask = pmc_arch_pac_mask(),
+	};
+
+	return copy_to_user(argument, &info, sizeof(info)) ? -EFAULT : 0;
+}
+
+static int set_up(struct file *file, struct pmcsample_setup __user *argument)
+{
+	struct pmcsample_error error = { .counter = -1, .cpu = -1 };
+	struct pmcsample_layout layout = {};
+	struct pmc_session *session = ERR_PTR(-EALREADY);
+	struct pmcsample_setup *setup = memdup_user(argument, sizeof(*setup));
+
+	if (IS_ERR(setup))
+		return PTR_ERR(setup);
+
+	/* Of two threads that race here, one finds the machine's session taken. */
+	if (!file_session(file))
+		session = pmc_session_new(setup, &error);
+	kfree(setup);
+	if (!IS_ERR(session)) {
+		layout = session->channel.layout;
+
+		/* Pairs with the acquire in file_session(). */
+		smp_store_release(&file->private_data, session);
+	}
+	if (copy_to_user(&argument->layout, &layout, sizeof(layout)) ||
+	    copy_to_user(&argument->error, &error, sizeof(error)))
+		return -EFAULT;
+	return PTR_ERR_OR_ZERO(session);
+}
+
+static int control(struct file *file, enum pmcsample_reason reason, u64 __user *argument)
+{
+	struct pmc_session *session = file_session(file);
+	u64 time_ns;
+	int result;
+
+	if (!session)
+		return -EINVAL;
+	result = pmc_session_control(session, reason, &time_ns);
+	return result || !argument ? result : put_user(time_ns, argument);
+}
+
+static int get_status(struct file *file, struct pmcsample_status __user *argument)
+{
+	struct pmc_session *session = file_session(file);
+	struct pmcsample_status status = {};
+	int result;
+
+	if (!session)
+		return -EINVAL;
+	if (get_user(status.cpu, &argument->cpu))
+		return -EFAULT;
+	result = pmc_session_status(session, &status);
+	if (!result && copy_to_user(argument, &status, sizeof(status)))
+		return -EFAULT;
+	return result;
+}
+
+static int name_address(struct pmcsample_name __user *argument)
+{
+	u64 address;
+	char *text;
+	int result;
+
+	if (!capable(CAP_SYSLOG))
+		return -EPERM;
+	if (get_user(address, &argument->address))
+		return -EFAULT;
+	text = kzalloc(max_t(size_t, KSYM_SYMBOL_LEN, sizeof(argument->text)), GFP_KERNEL);
+	if (!text)
+		return -ENOMEM;
+
+	/* It looks names up in place, so what follows the result is not all zeros. */
+	sprint_symbol(text, address);
+	text[sizeof(argument->text) - 1] = '\0';
+	memset(text + strlen(text), 0, sizeof(argument->text) - strlen(text));
+	result = copy_to_user(argument->text, text, sizeof(argument->text)) ? -EFAULT : 0;
+	kfree(text);
+	return result;
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long address)
+{
+	void __user *argument = (void __user *)address;
+
+	switch (command) {
+	case PMCSAMPLE_GET_INFO:
+		return get_info(argument);
+	case PMCSAMPLE_SETUP:
+		return set_up(file, argument);
+	case PMCSAMPLE_START:
+		return control(file, PMCSAMPLE_REASON_START, argument);
+	case PMCSAMPLE_STOP:
+		return control(file, PMCSAMPLE_REASON_STOP, argument);
+	case PMCSAMPLE_PAUSE:
+		return control(file, PMCSAMPLE_REASON_PAUSE, argument);
+	case PMCSAMPLE_RESUME:
+		return control(file, PMCSAMPLE_REASON_RESUME, argument);
+	case PMCSAMPLE_READ:
+		return control(file, PMCSAMPLE_REASON_REQUEST, argument);
+	case PMCSAMPLE_GET_STATUS:
+		return get_status(file, argument);
+	case PMCSAMPLE_NAME_ADDRESS:
+		return name_address(argument);
+	default:
+		return -ENOTTY;
+	}
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct pmc_session *session = file_session(file);
+
+	return session ? pmc_channel_mmap(&session->channel, vma) : -EINVAL;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *wait)
+{
+	struct pmc_session *session = file_session(file);
+	__poll_t events;
+
+	if (!session)
+		return EPOLLERR;
+	events = pmc_channel_poll(&session->channel, file, wait);
+
+	/* Pairs with the release in stop(). */
+	if (smp_load_acquire(&session->state) == PMC_SESSION_STOPPED)
+		events |= EPOLLIN | EPOLLRDNORM | EPOLLHUP;
+	return events;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	if (!perfmon_capable())
+		return -EPERM;
+	file->private_data = NULL; /* misc_open() put the device there */
+	return nonseekable_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	if (file->private_data)
+		pmc_session_free(file->private_data);
+	return 0;
+}
+
+/* The owner is what keeps the module loaded while its probes and overflow handlers can run. */
+static const struct file_operations device_operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = device_mmap,
+	.poll = device_poll,
+};
+
+/* The capability is the only gate, so that CAP_PERFMON is enough without being root. */
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "pmcsample",
+	.fops = &device_operations,
+	.mode = 0666,
+};
+
+static int __init pmcsample_init(void)
+{
+	int result = pmc_probes_find();
+
+	if (result)
+		return result;
+	result = pmc_cpus_register();
+	if (result)
+		return result;
+	result = pmc_marks_register();
+	if (result)
+		goto unregister_cpus;
+	result = misc_register(&device);
+	if (result)
+		goto unregister_marks;
+	return 0;
+
+unregister_marks:
+	pmc_marks_unregister();
+unregister_cpus:
+	pmc_cpus_unregister();
+	return result;
+}
+
+static void __exit pmcsample_exit(void)
+{
+	misc_deregister(&device);
+	pmc_marks_unregister();
+	pmc_cpus_unregister();
+}
+
+module_init(pmcsample_init);
+module_exit(pmcsample_exit);
+
+MODULE_DESCRIPTION("Counter readings and stack samples for pmccollect");
+MODULE_LICENSE("GPL");

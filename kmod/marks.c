@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/uaccess.h>
+
+#include "compat/mm.h"
+#include "marks.h"
+#include "session.h"
+#include "stream.h"
+
+static struct pmc_session __rcu *listener;
+static struct page *status_page;
+
+void pmc_marks_route(struct pmc_session *session)
+{
+	struct pmcsample_mark_page *status = page_address(status_page);
+
+	rcu_assign_pointer(listener, session);
+	WRITE_ONCE(status->session_open, !!session);
+}
+
+static void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name, size_t length)
+{
+	unsigned int region = length ? pmc_regions_number(&cpu->session->regions, name, length) : 0;
+	bool refused = length && !region;
+	size_t name_bytes = region ? length : 0;
+	size_t padded = round_up(name_bytes + 1, sizeof(u64));
+	struct pmcsample_mark *mark;
+
+	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	mark = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_MARK, sizeof(*mark) + padded);
+	if (mark) {
+		mark->region = region;
+		mark->name_bytes = name_bytes;
+		memcpy_and_pad(mark->name, padded, name->text, name_bytes, 0);
+	}
+	if (!mark || refused)
+		cpu->tally.dropped_marks++;
+	pmc_stream_end(cpu);
+}
+
+static long marks_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	struct pmc_region_name name = {};
+	struct pmc_session *session;
+	struct pmc_cpu *cpu;
+	long length = 0;
+
+	if (command != PMCSAMPLE_MARK)
+		return -ENOTTY;
+	if (argument) {
+		length = strncpy_from_user(name.text, (const char __user *)argument,
+					   sizeof(name.text) - 1);
+		if (length < 0)
+			return length;
+	}
+
+	local_irq_disable();
+	session = rcu_dereference_sched(listener);
+	if (session) {
+		cpu = this_cpu_ptr(session->cpus);
+		if (cpu->recording &&
+		    pmc_target_identify(&session->target, current).role == PMCSAMPLE_ROLE_TARGET)
+			write_mark(cpu, &name, length);
+	}
+	local_irq_enable();
+	return 0;
+}
+
+static int marks_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	if (vma->vm_pgoff || vma_pages(vma) != 1)
+		return -EINVAL;
+	if (vma->vm_flags & VM_WRITE)
+		return -EACCES;
+	vm_flags_clear(vma, VM_MAYWRITE);
+	vm_flags_set(vma, VM_DONTEXPAND);
+	return vm_insert_page(vma, vma->vm_start, status_page);
+}
+
+static const struct file_operations marks_operations = {
+	.owner = THIS_MODULE,
+	.open = nonseekable_open,
+	.unlocked_ioctl = marks_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = marks_mmap,
+};
+
+static struct miscdevice marks_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "pmcmark",
+	.fops = &marks_operations,
+	.mode = 0666,
+};
+
+int pmc_marks_register(void)
+{
+	int result;
+
+	status_page = alloc_page(GFP_KERNEL | __GFP_ZERO);
+	if (!status_page)
+		return -ENOMEM;
+	result = misc_register(&marks_device);
+	if (result)
+		put_page(status_page);
+	return result;
+}
+
+void pmc_marks_unregister(void)
+{
+	misc_deregister(&marks_device);
+	put_page(status_page);
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/fs.h>
+#include <linux/kernel.h>
+#include <linux/workqueue.h>
+
+#include "ratecap.h"
+
+/* The kernel exports neither the variable nor its handler. */
+#define CAP_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
+
+/* Returns 0 if it cannot be read. */
+static u32 read_cap(void)
+{
+	struct file *file = filp_open(CAP_PATH, O_RDONLY, 0);
+	char text[16] = "";
+	loff_t position = 0;
+	u32 value;
+
+	if (IS_ERR(file))
+		return 0;
+	if (kernel_read(file, text, sizeof(text) - 1, &position) <= 0 ||
+	    kstrtou32(text, 10, &value))
+		value = 0;
+	filp_close(file, NULL);
+	return value;
+}
+
+static void write_cap(u32 value)
+{
+	struct file *file = filp_open(CAP_PATH, O_WRONLY, 0);
+	loff_t position = 0;
+	char text[16];
+
+	if (IS_ERR(file))
+		return;
+	kernel_write(file, text, scnprintf(text, sizeof(text), "%u\n", value), &position);
+	filp_close(file, NULL);
+}
+
+struct errand {
+	struct work_struct work;
+	struct pmc_rate_cap *cap;
+};
+
+static void save(struct work_struct *work)
+{
+	container_of(work, struct errand, work)->cap->before = read_cap();
+}
+
+static void restore(struct work_struct *work)
+{
+	struct pmc_rate_cap *cap = container_of(work, struct errand, work)->cap;
+
+	cap->after = read_cap();
+	if (!cap->after || cap->after >= cap->before)
+		return;
+	cap->lowered = cap->after;
+	write_cap(cap->before);
+	cap->after = read_cap();
+	pr_info("kernel.perf_event_max_sample_rate fell from %u to %u in a session; now %u\n",
+		cap->before, cap->lowered, cap->after);
+}
+
+/* In a worker: the caller may be exiting, may not be root, and chooses what its own /proc holds. */
+static void run_errand(work_func_t function, struct pmc_rate_cap *cap)
+{
+	struct errand errand = { .cap = cap };
+
+	INIT_WORK_ONSTACK(&errand.work, function);
+	queue_work(system_unbound_wq, &errand.work);
+	flush_work(&errand.work);
+	destroy_work_on_stack(&errand.work);
+}
+
+void pmc_rate_cap_save(struct pmc_rate_cap *cap)
+{
+	run_errand(save, cap);
+}
+
+void pmc_rate_cap_restore(struct pmc_rate_cap *cap)
+{
+	if (cap->before)
+		run_errand(restore, cap);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The numbers of a session's region names. */
+#ifndef PMC_REGIONS_H
+#define PMC_REGIONS_H
+
+#include <linux/spinlock.h>
+
+#include "pmcsample.h"
+
+/* Padded with zeros. */
+struct pmc_region_name {
+	char text[PMCSAMPLE_REGION_BYTES];
+} __aligned(sizeof(u64));
+
+struct pmc_regions {
+	raw_spinlock_t lock; /* for adding; looking up needs none */
+	unsigned int count;
+	u16 slots[2 * PMCSAMPLE_MAX_REGIONS]; /* open addressing; 0 is free */
+	struct pmc_region_name names[PMCSAMPLE_MAX_REGIONS]; /* region n is at n - 1 */
+};
+
+/* @regions starts zeroed. */
+void pmc_regions_init(struct pmc_regions *regions);
+
+/* Returns 0 when the table is full. Call with IRQs off, but not in an NMI. */
+unsigned int pmc_regions_number(struct pmc_regions *regions, const struct pmc_region_name *name,
+				size_t length);
+
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+
+#include "compat/sched.h"
+#include "domain.h"
+#include "probes.h"
+#include "sampler.h"
+#include "stack.h"
+#include "stream.h"
+
+/* What perf leaves in hw.interrupts once it has throttled an event. */
+#define PERF_THROTTLED (~0ULL)
+
+/* Where a sample was taken. Its kernel frames are in cpu->chain. */
+struct site {
+	u64 pc;
+	u64 sp;
+	u8 flags;
+	struct pt_regs *user; /* NULL without a user context */
+};
+
+/* The registers with which the current thread entered the kernel. */
+static struct pt_regs *user_context(void)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	if (!current->mm ||
+	    current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING))
+		return NULL;
+
+	/* Half way through exec, the registers are the old program's and the memory the new one's. */
+	if (current->in_execve && !current->mm->start_code)
+		return NULL;
+	return user_mode(regs) ? regs : NULL;
+}
+
+static struct site interrupted_site(struct pmc_cpu *cpu, struct pt_regs *regs)
+{
+	struct site site = { .pc = instruction_pointer(regs) };
+
+	if (user_mode(regs)) {
+		site.sp = user_stack_pointer(regs);
+		site.user = current->mm ? regs : NULL;
+		return site;
+	}
+	site.sp = kernel_stack_pointer(regs);
+	site.flags = PMCSAMPLE_SAMPLE_KERNEL;
+	site.user = user_context();
+	pmc_arch_kernel_chain(regs, &cpu->chain);
+	return site;
+}
+
+static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
+{
+	struct pmc_chain *chain = &cpu->chain;
+
+	chain->end = stack_trace_save(chain->slots, PMC_CHAIN_SLOTS, 0);
+	chain->first = 0;
+	while (chain->first < chain->end && chain->slots[chain->first] != caller)
+		chain->first++;
+	if (chain->first == chain->end) {
+		chain->first = 0;
+		chain->end = 1;
+		chain->slots[0] = caller;
+	} else if (pmc_probes_is_switch_iterator(caller) && chain->first + 1 < chain->end) {
+		chain->first++;
+	}
+	return (struct site){
+		.pc = chain->slots[chain->first],
+		.sp = current_stack_pointer,
+		.flags = PMCSAMPLE_SAMPLE_KERNEL,
+		.user = user_context(),
+	};
+}
+
+/* The counters have been read. Returns false if the record was dropped. */
+static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detail,
+			 const struct site *site)
+{
+	const struct pmc_chain *chain = &cpu->chain;
+	unsigned int found = site->flags & PMCSAMPLE_SAMPLE_KERNEL ? chain->end - chain->first : 0;
+	unsigned int nr_frames = min_t(unsigned int, found, PMCSAMPLE_MAX_KERNEL_FRAMES);
+	unsigned int nr_regs = site->user ? PMC_NR_REGS : 0;
+	struct pmcsample_sample *sample = pmc_stream_reading(
+		cpu, type, detail, struct_size(sample, words, nr_regs + nr_frames));
+
+	if (!sample)
+		return false;
+	*sample = (struct pmcsample_sample){
+		.pc = site->pc,
+		.sp = site->sp,
+		.nr_regs = nr_regs,
+		.nr_kernel_frames = nr_frames,
+		.flags = site->flags,
+	};
+	if (nr_frames) {
+		memcpy(&sample->words[nr_regs], &chain->slots[chain->first],
+		       nr_frames * sizeof(u64));
+		if (found > nr_frames || chain->end == PMC_CHAIN_SLOTS)
+			sample->flags |= PMCSAMPLE_SAMPLE_KERNEL_CUT;
+	}
+	if (!site->user)
+		return true;
+	pmc_arch_store_regs(site->user, sample->words);
+	if (pmc_arch_is_compat(site->user))
+		sample->flags |= PMCSAMPLE_SAMPLE_COMPAT;
+	else
+		pmc_stack_copy(cpu, user_stack_pointer(site->user), sample);
+	return true;
+}
+
+static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
+{
+	bool in_guest = current->flags & PF_VCPU;
+	struct site site = { .flags = PMCSAMPLE_SAMPLE_GUEST };
+
+	pmc_stream_read_counters(cpu);
+
+	/* No reading marks a guest's entry or exit, so the window goes where its sample is. */
+	if (in_guest != (cpu->domain == PMC_DOMAIN_GUEST))
+		pmc_domain_write(cpu, in_guest ? PMC_DOMAIN_GUEST : pmc_domain_of_task(cpu));
+	if (!in_guest)
+		site = interrupted_site(cpu, regs);
+	if (!write_sample(cpu, PMCSAMPLE_RECORD_SAMPLE, trigger, &site))
+		return;
+	cpu->tally.samples++;
+	if (!in_guest)
+		pmc_domain_follow(cpu);
+}
+
+/* Returns when it began. */
+static u64 take_sample(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
+{
+	struct pmc_identity who;
+
+	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	who = pmc_stream_identify(cpu, current);
+	if (who.role != cpu->who.role || who.tid != cpu->who.tid)
+		pmc_stream_restate(cpu, PMCSAMPLE_REASON_CHANGE);
+	else if (who.role == PMCSAMPLE_ROLE_TARGET)
+		sample_target(cpu, trigger, regs);
+	else if (cpu->domain != pmc_domain_of_task(cpu))
+		pmc_stream_restate(cpu, PMCSAMPLE_REASON_CHANGE);
+	pmc_stream_end(cpu);
+	return cpu->buffer.time_ns;
+}
+
+/*
+ * Throttling stops a counter, and on a tickless CPU it comes at any rate, since only a tick clears
+ * the tally. So clear the tally here: stretched periods protect the CPU instead, and lose no count.
+ * perf still throttles at the first overflow if its limit has fallen to one a tick.
+ */
+static void avoid_throttling(struct pmc_cpu *cpu, struct pmc_counter *counter,
+			     struct perf_event *event)
+{
+	if (likely(event->hw.interrupts != PERF_THROTTLED)) {
+		event->hw.interrupts = 0;
+	} else if (cpu->measuring) {
+		cpu->tally.throttles++;
+		if (counter->source == PMC_SOURCE_PMU)
+			pmc_counters_flag(&cpu->counters, &cpu->counters.health.throttled,
+					  counter->index);
+	}
+}
+
+void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *data,
+			  struct pt_regs *regs)
+{
+	struct pmc_counter *counter = event->overflow_handler_context;
+	struct pmc_cpu *cpu =
+		container_of(counter - counter->index, struct pmc_cpu, counters.each[0]);
+	unsigned long flags;
+	u64 start_ns;
+
+	/* Software events overflow with IRQs on. */
+	local_irq_save(flags);
+	avoid_throttling(cpu, counter, event);
+
+	/* After the switch probe the stream says `next`, while `prev` is still running. */
+	if (likely(!READ_ONCE(cpu->busy) && cpu->measuring && cpu->task == current)) {
+		start_ns = take_sample(cpu, counter->index, regs);
+	} else {
+		start_ns = ktime_get_mono_fast_ns();
+		cpu->tally.skipped_samples += cpu->measuring;
+	}
+
+	pmc_period_update(&counter->period, local64_read(&event->count), start_ns,
+			  ktime_get_mono_fast_ns(), counter->source != PMC_SOURCE_SOFTWARE);
+	event->hw.sample_period = pmc_period_draw(&counter->period);
+	if (unlikely(counter->period.stretch))
+		cpu->tally.stretched_periods += cpu->measuring;
+	local_irq_restore(flags);
+}
+
+static bool sample_switch(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detail,
+			  unsigned long caller)
+{
+	struct site site;
+
+	if (cpu->who.role != PMCSAMPLE_ROLE_TARGET)
+		return false;
+	pmc_stream_read_counters(cpu);
+	site = switch_site(cpu, caller);
+	return write_sample(cpu, type, detail, &site);
+}
+
+void pmc_sampler_count_switch(struct pmc_cpu *cpu, unsigned long caller)
+{
+	struct pmc_counter *counter, *end = cpu->counters.each + cpu->counters.count;
+	u64 now_ns = cpu->buffer.time_ns;
+
+	for (counter = cpu->counters.each; counter < end; counter++)
+		if (counter->source == PMC_SOURCE_SWITCHES)
+			counter->switches++;
+
+	for (counter = cpu->counters.each; counter < end; counter++) {
+		if (!counter->switches_left || --counter->switches_left)
+			continue;
+		cpu->tally.samples +=
+			sample_switch(cpu, PMCSAMPLE_RECORD_SAMPLE, counter->index, caller);
+		pmc_period_update(&counter->period, counter->switches, now_ns, now_ns, false);
+		counter->switches_left = pmc_period_draw(&counter->period);
+	}
+}
+
+void pmc_sampler_block(struct pmc_cpu *cpu, unsigned long caller)
+{
+	sample_switch(cpu, PMCSAMPLE_RECORD_BLOCK, 0, caller);
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "domain.h"
+#include "stream.h"
+
+/* A loss and a restatement, with the padding that its longest record, a path, may need. */
+#define RECOVERY_BYTES (2 * PMCSAMPLE_PATH_BYTES + 1024)
+
+/* The last reading follows a recovery, and is itself a restatement, with a path that is known. */
+static_assert(RECOVERY_BYTES + 1024 <= PMC_FINAL_RESERVE_BYTES);
+
+void pmc_stream_drop(struct pmc_cpu *cpu)
+{
+	cpu->dropped++;
+	cpu->tally.lost_records++;
+}
+
+void pmc_stream_recover(struct pmc_cpu *cpu)
+{
+	struct pmcsample_loss *loss;
+	u64 dropped = cpu->dropped;
+
+	if (!pmc_buffer_has_room(&cpu->buffer, RECOVERY_BYTES))
+		return;
+	cpu->dropped = 0;
+	loss = pmc_stream_record(cpu, PMCSAMPLE_RECORD_LOSS, 0, sizeof(*loss), 0);
+	if (WARN_ON_ONCE(!loss))
+		return;
+	loss->records = dropped;
+
+	cpu->domain = PMC_DOMAIN_UNKNOWN;
+	if (cpu->has_measured)
+		pmc_stream_restate(cpu, PMCSAMPLE_REASON_LOSS);
+}
+
+void pmc_stream_health(struct pmc_cpu *cpu)
+{
+	struct pmcsample_health_change *record;
+
+	if (cpu->dropped)
+		return;
+	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_HEALTH, 0, sizeof(*record), 0);
+	if (!record)
+		return;
+	WRITE_ONCE(cpu->counters.health_changed, false);
+	barrier(); /* pairs with an NMI's pmc_counters_flag(): a later change is noticed again */
+	record->health = cpu->counters.health;
+}
+
+void pmc_stream_restate(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+{
+	if (cpu->measuring)
+		pmc_stream_read_counters(cpu);
+	if (cpu->task)
+		pmc_stream_set_task(cpu, cpu->task, pmc_stream_identify(cpu, cpu->task));
+	else
+		cpu->who = (struct pmc_identity){ .role = PMCSAMPLE_ROLE_IDLE };
+	if (pmc_stream_reading(cpu, PMCSAMPLE_RECORD_CURRENT, reason, 0) &&
+	    reason != PMCSAMPLE_REASON_STOP)
+		pmc_domain_follow(cpu);
+}
+
+struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,
+				       struct pmc_identity who, const char *comm)
+{
+	struct pmcsample_task *record =
+		pmc_stream_record(cpu, type, who.role, sizeof(*record), who.tid);
+
+	/* A name that was dropped is sent again when the thread next runs. */
+	if (type != PMCSAMPLE_RECORD_EXIT)
+		assign_bit(pmc_name_bit(who.tid), cpu->target->named, record || !who.tid);
+	if (!record)
+		return NULL;
+	record->pid = who.pid;
+	record->parent_tid = 0;
+	record->parent_pid = 0;
+	record->reserved = 0;
+	strscpy_pad(record->comm, comm, sizeof(record->comm));
+	return record;
+}
+
+static void *unmeasured_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
+				struct pmc_identity who, size_t extra_bytes)
+{
+	struct pmcsample_reading *reading =
+		pmc_stream_record(cpu, type, 0, cpu->reading_bytes + extra_bytes, who.tid);
+
+	if (!reading)
+		return NULL;
+	reading->pid = who.pid;
+	reading->role = who.role;
+	reading->flags = PMCSAMPLE_READING_UNMEASURED;
+	reading->reserved = 0;
+	memset(reading->values, 0, cpu->counters.count * sizeof(*reading->values));
+	return &reading->values[cpu->counters.count];
+}
+
+void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size_t extra_bytes)
+{
+	struct pmc_identity who = pmc_stream_identify(cpu, current);
+	void *extra;
+
+	if (!cpu->measuring)
+		return unmeasured_reading(cpu, type, who, extra_bytes);
+	pmc_stream_read_counters(cpu);
+	pmc_stream_set_task(cpu, current, who);
+	extra = pmc_stream_reading(cpu, type, 0, extra_bytes);
+	if (extra)
+		pmc_domain_follow(cpu);
+	return extra;
+}

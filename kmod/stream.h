@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Writing records on a CPU, between pmc_stream_begin() and pmc_stream_end(), with IRQs off. After
+ * one record is dropped, all are, until there is room to report the loss and restate the CPU.
+ * The functions that every context switch runs are inline.
+ */
+#ifndef PMC_STREAM_H
+#define PMC_STREAM_H
+
+#include "cpu.h"
+
+void pmc_stream_recover(struct pmc_cpu *cpu);
+void pmc_stream_drop(struct pmc_cpu *cpu);
+void pmc_stream_health(struct pmc_cpu *cpu);
+
+/* A CURRENT record for cpu->task, and its domain. */
+void pmc_stream_restate(struct pmc_cpu *cpu, enum pmcsample_reason reason);
+
+/* A record with a struct pmcsample_task. Returns NULL if it was dropped. */
+struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,
+				       struct pmc_identity who, const char *comm);
+
+/*
+ * A reading for the current thread, on any recording CPU. Returns the @extra_bytes that follow it,
+ * or NULL if it was dropped.
+ */
+void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size_t extra_bytes);
+
+static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_urgency urgency)
+{
+	WRITE_ONCE(cpu->busy, true);
+	barrier(); /* pairs with this CPU's NMI, which tests busy */
+	pmc_buffer_begin(&cpu->buffer, urgency);
+	if (unlikely(cpu->dropped))
+		pmc_stream_recover(cpu);
+}
+
+static __always_inline void pmc_stream_end(struct pmc_cpu *cpu)
+{
+	pmc_buffer_commit(&cpu->buffer);
+	barrier(); /* as in pmc_stream_begin() */
+	WRITE_ONCE(cpu->busy, false);
+}
+
+/* Returns NULL if the record was dropped. The caller writes every byte after the header. */
+static __always_inline void *pmc_stream_record(struct pmc_cpu *cpu, enum pmcsample_type type,
+					       u8 detail, size_t bytes, u32 tid)
+{
+	void *record = likely(!cpu->dropped) ? pmc_buffer_reserve(&cpu->buffer, bytes) : NULL;
+
+	if (unlikely(!record)) {
+		pmc_stream_drop(cpu);
+		return NULL;
+	}
+	pmc_buffer_fill_header(&cpu->buffer, record, type, detail, bytes, tid);
+	return record;
+}
+
+static __always_inline struct pmc_identity pmc_stream_identify(const struct pmc_cpu *cpu,
+							       struct task_struct *task)
+{
+	struct pmc_identity who = pmc_target_identify(cpu->target, task);
+
+	if (unlikely(cpu->paused))
+		who.role = PMCSAMPLE_ROLE_OTHER;
+	return who;
+}
+
+/* Make @task, known as @who, the one that the next reading states. */
+static __always_inline void pmc_stream_set_task(struct pmc_cpu *cpu, struct task_struct *task,
+						struct pmc_identity who)
+{
+	cpu->task = task;
+	cpu->who = who;
+	if (unlikely(!test_bit(pmc_name_bit(who.tid), cpu->target->named)) && !cpu->dropped)
+		pmc_stream_task(cpu, PMCSAMPLE_RECORD_THREAD, who, task->comm);
+}
+
+static __always_inline void pmc_stream_read_counters(struct pmc_cpu *cpu)
+{
+	pmc_counters_read(&cpu->counters, cpu->buffer.time_ns);
+}
+
+/* The latest values, stating cpu->who. Returns the @extra_bytes that follow, or NULL if dropped. */
+static __always_inline void *pmc_stream_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
+						u8 detail, size_t extra_bytes)
+{
+	struct pmcsample_reading *reading;
+	unsigned int i = 0, count = cpu->counters.count;
+
+	if (unlikely(cpu->counters.health_changed))
+		pmc_stream_health(cpu);
+	reading = pmc_stream_record(cpu, type, detail, cpu->reading_bytes + extra_bytes,
+				    cpu->who.tid);
+	if (unlikely(!reading))
+		return NULL;
+	reading->pid = cpu->who.pid;
+	reading->role = cpu->who.role;
+	reading->flags = 0;
+	reading->reserved = 0;
+	do {
+		reading->values[i] = cpu->counters.each[i].value;
+	} while (++i < count);
+	return &reading->values[count];
+}
+
+#endif
