@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/perf/aux_events.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "util/alloc.h"
+
+#define USUAL_SPE_COUNTERS 8 /* the others are added when a record first has them */
+#define MAX_DETAIL_SIZE 256
+
+/* The latencies come first, in their order. The events have perf's names. */
+static const struct {
+	const char *name;
+	enum spe_event event;
+} spe_counters[SPE_COUNTER_COUNT] = {
+	{ "latency", 0 },
+	{ "issue-latency", 0 },
+	{ "translation-latency", 0 },
+	{ "l1d-miss", SPE_L1D_MISS },
+	{ "llc-miss", SPE_LLC_MISS },
+	{ "tlb-miss", SPE_TLB_MISS },
+	{ "branch-miss", SPE_BRANCH_MISS },
+	{ "remote-access", SPE_REMOTE_ACCESS },
+	{ "l1d-access", SPE_L1D_ACCESS },
+	{ "llc-access", SPE_LLC_ACCESS },
+	{ "tlb-access", SPE_TLB_ACCESS },
+};
+
+static int spe_counter(struct aux_events *events, size_t which, struct error *err)
+{
+	if (events->counters[which] < 0)
+		events->counters[which] =
+			catalog_counter(events->translator->catalog, spe_counters[which].name, err);
+	return events->counters[which];
+}
+
+/* An item with no time waits for the end, when every mapping is known. */
+static uint64_t turn_of(struct aux_events *events, const struct aux_decoder *decoder)
+{
+	events->translator->keeps_exited |= decoder->time_ns == TIME_UNKNOWN;
+	return decoder->time_ns;
+}
+
+int aux_events_init(struct aux_events *events, struct perf_translator *translator,
+		    const struct aux_index *index, struct error *err)
+{
+	bool is_spe = index->type == AUX_ARM_SPE;
+
+	*events = (struct aux_events){ .translator = translator, .index = index };
+	if (!index->streams.count || !aux_type_has_decoder(index->type) ||
+	    !(is_spe || translator->wants_named))
+		return 0;
+	events->decoders = alloc_zeroed(index->streams.count, sizeof(*events->decoders));
+	for (size_t i = 0; i < index->streams.count; i++) {
+		struct aux_decoder *decoder = &events->decoders[i];
+
+		aux_decoder_init(decoder, translator->file->stream, index,
+				 &index->streams.items[i]);
+		if (aux_decoder_next(decoder))
+			heap_push(&events->pending,
+				  (struct heap_entry){ turn_of(events, decoder), i, decoder });
+	}
+	for (size_t i = 0; i < SPE_COUNTER_COUNT; i++) {
+		events->counters[i] = NO_COUNTER;
+		if (is_spe && i < USUAL_SPE_COUNTERS && spe_counter(events, i, err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
+void aux_events_fini(struct aux_events *events)
+{
+	for (size_t i = 0; events->decoders && i < events->index->streams.count; i++)
+		aux_decoder_fini(&events->decoders[i]);
+	free(events->decoders);
+	heap_fini(&events->pending);
+}
+
+/*
+ * The record's own word is best. The CPU's thread is right only for an item at its true time; one
+ * that has the time of its AUX record takes that record's thread too.
+ */
+static int32_t thread_of(const struct perf_translator *translator,
+			 const struct aux_decoder *decoder)
+{
+	const struct perf_cpu *cpu = perf_current(translator, decoder->stream->cpu);
+	const struct aux_range *piece = decoder->window.piece;
+	bool is_announced = piece->time_ns != TIME_UNKNOWN && piece->tid != PID_UNKNOWN;
+
+	if (decoder->spe.has_context && decoder->spe.context <= INT32_MAX)
+		return (int32_t)decoder->spe.context;
+	if (decoder->stream->cpu == CPU_UNKNOWN)
+		return decoder->stream->tid;
+	return cpu && (decoder->has_own_time || !is_announced) ? cpu->tid : piece->tid;
+}
+
+static int send_spe(struct aux_events *events, const struct spe_record *record, struct event event,
+		    struct error *err)
+{
+	struct sample_value values[SPE_COUNTER_COUNT];
+	const uint64_t *pc = &record->addresses[SPE_PC];
+	struct event sample = event;
+	struct raw_stack raw = { .kernel_chain = pc,
+				 .kernel_depth = record->in_kernel,
+				 .user_chain = pc,
+				 .user_depth = !record->in_kernel };
+	char detail[MAX_DETAIL_SIZE];
+
+	sample.type = EVENT_SAMPLE;
+	sample.stack = (struct call_stack){ .raw = &raw, .pc = *pc };
+	sample.sample.values = values;
+	for (size_t i = 0; i < SPE_COUNTER_COUNT; i++) {
+		uint64_t value = i < SPE_LATENCY_COUNT ?
+					 record->latencies[i] :
+					 record->events >> spe_counters[i].event & 1;
+		int counter = value ? spe_counter(events, i, err) : 0;
+
+		if (counter < 0)
+			return counter;
+		if (value)
+			values[sample.sample.value_count++] =
+				(struct sample_value){ counter, value };
+	}
+	if (perf_emit(events->translator, &sample, err))
+		return error_result(err);
+	if (!events->translator->wants_named)
+		return 0;
+	spe_describe(record, detail, sizeof(detail));
+	return perf_emit_named(events->translator, event, "arm_spe", detail, err);
+}
+
+static int send_item(struct aux_events *events, const struct aux_decoder *decoder,
+		     struct error *err)
+{
+	const struct intel_pt_packet *packet = &decoder->packet;
+	struct event event = event_of(EVENT_NAMED);
+	char detail[MAX_DETAIL_SIZE];
+
+	event.cpu = decoder->stream->cpu;
+	event.tid = thread_of(events->translator, decoder);
+	event.pid = perf_pid_of(events->translator, event.tid);
+	event.time_ns = decoder->time_ns;
+	if (decoder->item == AUX_ITEM_SPE)
+		return send_spe(events, &decoder->spe, event, err);
+	if (decoder->item == AUX_ITEM_GAP)
+		return perf_emit_named(events->translator, event, "aux_gap", "", err);
+	snprintf(detail, sizeof(detail), "%s%s%s", packet->name, *packet->detail ? " " : "",
+		 packet->detail);
+	return perf_emit_named(events->translator, event, "intel_pt", detail, err);
+}
+
+static int send_earliest(struct aux_events *events, struct error *err)
+{
+	struct aux_decoder *decoder = heap_least(&events->pending)->item;
+
+	if (send_item(events, decoder, err))
+		return error_result(err);
+	if (aux_decoder_next(decoder))
+		heap_rekey(&events->pending, turn_of(events, decoder));
+	else
+		heap_pop(&events->pending);
+	return 0;
+}
+
+int aux_events_send_before(struct aux_events *events, uint64_t time_ns, struct error *err)
+{
+	const struct heap_entry *least;
+
+	while ((least = heap_least(&events->pending)) && least->key < time_ns) {
+		if (send_earliest(events, err))
+			return error_result(err);
+	}
+	return 0;
+}
+
+static void warn_of_losses(const struct aux_events *events)
+{
+	struct catalog *catalog = events->translator->catalog;
+	uint64_t missing = 0, truncated = 0, unconverted = 0;
+
+	for (size_t i = 0; i < events->index->streams.count; i++) {
+		missing += events->index->streams.items[i].missing_bytes;
+		truncated += events->index->streams.items[i].truncated;
+		unconverted += events->decoders[i].unconverted_times;
+	}
+	/* The warning about a cut file covers the data that went with its end. */
+	if ((missing && !catalog->census.incomplete) || truncated)
+		catalog_warn(
+			catalog,
+			"the AUX streams have gaps (missing bytes: %" PRIu64
+			"; truncations: %" PRIu64
+			"); 'pmccollect aux' lists them, and a larger 'perf record -m ,SIZE' avoids them",
+			missing, truncated);
+	if (unconverted)
+		catalog_warn(
+			catalog,
+			"hardware timestamps that cannot be converted, for lack of a usable TIME_CONV record: %" PRIu64
+			"; the times of their AUX records stand in",
+			unconverted);
+}
+
+static void warn_of_undecoded(const struct aux_events *events)
+{
+	const struct perf_translator *translator = events->translator;
+	uint32_t type = events->index->type;
+
+	catalog_warn(translator->catalog,
+		     "the %s trace in this file %s; 'pmccollect aux' extracts it",
+		     aux_type_name(type),
+		     aux_type_has_decoder(type) ?
+			     "gives no samples, but 'pmccollect dump' shows its packets" :
+		     type == AUX_INTEL_PT ? "is not decoded, because this build lacks libipt" :
+					    "is not decoded");
+}
+
+int aux_events_finish(struct aux_events *events, struct error *err)
+{
+	while (heap_least(&events->pending)) {
+		if (send_earliest(events, err))
+			return error_result(err);
+	}
+	if (events->decoders)
+		warn_of_losses(events);
+	else if (events->index && events->index->streams.count)
+		warn_of_undecoded(events);
+	return 0;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef IMPORT_PERF_FILE_H
+#define IMPORT_PERF_FILE_H
+
+/*
+ * An open perf.data file: all that its header and its descriptive records say. A file has those
+ * facts in sections; in pipe mode they are records ahead of the data.
+ */
+
+#include "import/perf/attrs.h"
+#include "import/perf/tracepoints.h"
+#include "util/stream.h"
+
+#define PERF_KERNEL_NAME "[kernel.kallsyms]"
+#define PERF_FACT_MACHINE "machine" /* as uname has it */
+
+struct perf_file {
+	struct stream *stream;
+	struct catalog *catalog;
+	bool big_endian;
+	bool pipe_mode;
+	uint64_t data_start;
+	uint64_t data_end; /* UINT64_MAX when the data runs to the end of the input */
+	vec_of(struct stream) parts; /* data.0 and so on, of "perf record --threads" */
+
+	struct perf_attrs attrs;
+	id_vec names_by_position; /* of events without ids, which may be described before they come */
+	struct tracepoints tracepoints;
+	vec_of(struct build_id) build_ids;
+	struct map build_id_by_path; /* from a string to an index, plus one */
+	uint32_t aux_pmu; /* the type of the event that writes AUX data, once it is known; or 0 */
+	bool has_feature_record[FEATURE_BITS];
+	bool features_cut; /* the sections after the data are missing, or some are */
+};
+
+bool perf_file_detect(const uint8_t *head, size_t size);
+
+/* Read the header. @stream and @catalog must outlive @file, which needs closing even on failure. */
+int perf_file_open(struct perf_file *file, struct stream *stream, struct catalog *catalog,
+		   struct error *err);
+void perf_file_close(struct perf_file *file);
+
+/* A reader in the file's byte order. */
+static inline struct bytes perf_file_bytes(const struct perf_file *file, const void *data,
+					   size_t size)
+{
+	struct bytes bytes = bytes_over(data, size);
+
+	bytes.big_endian = file->big_endian;
+	return bytes;
+}
+
+#endif

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The perf.data source: reads the records, puts them in time order, and has them translated. */
+
+#include <inttypes.h>
+
+#include "import/perf/aux_events.h"
+#include "import/perf/bounds.h"
+#include "import/perf/features.h"
+#include "import/perf/pass.h"
+#include "import/perf/stacks.h"
+#include "import/perf/survey.h"
+#include "util/scope.h"
+
+/* Holding back this much makes a survey worth its cost. Rounds usually end before it is due. */
+#define SURVEY_AT_BYTES (2 * MEBIBYTE)
+#define SURVEY_AT_BYTES_WITH_ROUNDS (16 * MEBIBYTE)
+
+struct import {
+	struct perf_file *file;
+	struct perf_pass pass;
+	struct perf_order order;
+	struct perf_translator translator;
+	struct perf_survey survey;
+	struct aux_events aux;
+	bool is_surveyed;
+	bool has_rounds;
+	bool has_compression;
+
+	uint64_t safe_ns; /* no record still unread is earlier */
+	uint64_t latest_ns; /* of the records read */
+	uint64_t last_round_ns; /* the same, when the last round ended */
+	uint64_t late_records;
+};
+
+static void import_fini(struct import *import)
+{
+	aux_events_fini(&import->aux);
+	perf_survey_fini(&import->survey);
+	perf_translator_fini(&import->translator);
+	perf_order_fini(&import->order);
+	perf_pass_fini(&import->pass);
+}
+
+static int deliver(struct import *import, const struct perf_record *record,
+		   const struct perf_fields *fields, struct error *err)
+{
+	int result;
+
+	if (fields->time_ns != TIME_UNKNOWN) {
+		import->late_records += fields->time_ns < import->translator.now_ns;
+		if (aux_events_send_before(&import->aux, fields->time_ns, err))
+			return error_result(err);
+	}
+	result = perf_translate(&import->translator, record, fields, err);
+	if (result > 0)
+		perf_pass_count_damaged(&import->pass, record);
+	if (result < 0 || !import->has_compression)
+		return MIN(result, 0);
+	return perf_pass_check_expansion(&import->pass, import->file->catalog->code.stacks.count,
+					 MAX_EXPANDED_STACK_NODES, "distinct call paths", err);
+}
+
+static int deliver_held(struct import *import, struct error *err)
+{
+	for (;;) {
+		bool is_full = import->order.bytes > MAX_HELD_BYTES;
+		auto_free struct held_record *held =
+			perf_order_take(&import->order, is_full ? UINT64_MAX : import->safe_ns);
+
+		if (!held)
+			return 0;
+		if (deliver(import, &held->record, &held->fields, err))
+			return error_result(err);
+	}
+}
+
+static int take_survey(struct import *import, struct error *err)
+{
+	import->is_surveyed = true;
+	if (perf_survey_take(&import->survey, import->file, false, err))
+		return error_result(err);
+	return aux_events_init(&import->aux, &import->translator, &import->survey.aux, err);
+}
+
+static int survey_if_needed(struct import *import, const struct perf_record *record,
+			    struct error *err)
+{
+	bool seekable = import->file->stream->seekable;
+	uint64_t due = import->has_rounds ? SURVEY_AT_BYTES_WITH_ROUNDS : SURVEY_AT_BYTES;
+
+	if (import->is_surveyed)
+		return 0;
+	if (perf_record_is_aux(record->type) && !seekable)
+		return fail(
+			err, ESPIPE,
+			"AUX data that starts after the first sample cannot be read from a pipe; save the input as a file");
+	if (perf_record_is_aux(record->type) || (seekable && import->order.bytes > due))
+		return take_survey(import, err);
+	return 0;
+}
+
+/* In each round perf empties every buffer, so what follows is later than the round before. */
+static void end_round(struct import *import)
+{
+	if (import->file->parts.count)
+		return;
+	import->has_rounds = true;
+	import->safe_ns = import->last_round_ns;
+	import->last_round_ns = import->latest_ns;
+}
+
+/* What perf made up from /proc has no time and goes first. Other untimed records keep their place. */
+static uint64_t order_key(const struct import *import, const struct perf_fields *fields)
+{
+	const struct perf_attrs *attrs = &import->file->attrs;
+
+	if (fields->time_ns != TIME_UNKNOWN)
+		return fields->time_ns;
+	if (attrs->list.count &&
+	    perf_attr_has(&attrs->list.items[fields->attr], ATTR_SAMPLE_ID_ALL))
+		return 0;
+	return import->latest_ns;
+}
+
+static bool is_known_type(uint32_t type)
+{
+	return (type && type <= RECORD_LAST_KERNEL) ||
+	       (type >= RECORD_FIRST_USER && type <= RECORD_LAST_USER) ||
+	       (type >= RECORD_FIRST_SIMPLEPERF && type <= RECORD_LAST_SIMPLEPERF);
+}
+
+static int take_record(struct import *import, const struct perf_record *record,
+		       const struct perf_fields *fields, struct error *err)
+{
+	uint64_t key = order_key(import, fields);
+
+	import->has_compression |= record->was_compressed;
+	if (!is_known_type(record->type)) {
+		import->file->catalog->census.unknown_records++;
+		return 0;
+	}
+	if (record->type == RECORD_FINISHED_ROUND)
+		end_round(import);
+	if (record->type >= RECORD_FIRST_USER)
+		return perf_description_read(import->file, record, err);
+	if (record->type == RECORD_CALLCHAIN_DEFERRED)
+		perf_stacks_keep_deferred(&import->translator, record->body);
+	import->latest_ns = MAX(import->latest_ns, key);
+	perf_order_add(&import->order, key, record, fields);
+	return 0;
+}
+
+static int finish(struct import *import, struct error *err)
+{
+	import->safe_ns = UINT64_MAX;
+	if (deliver_held(import, err))
+		return error_result(err);
+	perf_pass_report(&import->pass);
+	if (aux_events_finish(&import->aux, err))
+		return error_result(err);
+	if (import->late_records)
+		catalog_warn(import->file->catalog,
+			     "records that came too late to be put in time order: %" PRIu64
+			     "; each was given the time of the record before it",
+			     import->late_records);
+	return perf_translator_finish(&import->translator, err);
+}
+
+static int read_records(struct source *source, struct perf_file *file, struct error *err)
+{
+	scoped(import_fini) struct import import = { .file = file };
+	struct perf_record record;
+	struct perf_fields fields;
+	int result;
+
+	perf_pass_init(&import.pass, file);
+	perf_translator_init(&import.translator, file, source);
+	while ((result = perf_pass_next(&import.pass, &record, &fields, err)) > 0) {
+		if (survey_if_needed(&import, &record, err) ||
+		    take_record(&import, &record, &fields, err))
+			return error_result(err);
+		if (import.is_surveyed)
+			import.safe_ns =
+				perf_horizon_at(&import.survey.horizon, import.pass.position);
+		if (deliver_held(&import, err))
+			return error_result(err);
+	}
+	return result < 0 ? result : finish(&import, err);
+}
+
+static int read_perf_data(struct source *source, struct error *err)
+{
+	scoped(perf_file_close) struct perf_file file;
+
+	if (perf_file_open(&file, source->streams, source->catalog, err))
+		return error_result(err);
+	return read_records(source, &file, err);
+}
+
+const struct source_format perf_format = {
+	.name = "perf.data",
+	.detect = perf_file_detect,
+	.read = read_perf_data,
+};
