@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/decoder.h"
 
-struct Elf *elf_files_binary(struct elf_files *files, uint32_t binary);
-struct Elf *elf_files_debug(struct elf_files *files, uint32_t binary);
-
 void decoder_fini(struct decoder *decoder)
 {
 	vec_for_each(binary, &decoder->binaries)

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "unit.h"
+#include "unwind/infer.h"
+
+enum {
+	RSP = 7,
+	RIP = 16,
+	UNKNOWN_REGISTER = 3,
+	WORD_ADDRESS = 0x1008
+};
+
+static bool read_one_word(void *memory, uint64_t address, uint64_t *value)
+{
+	(void)memory;
+	*value = 0x1122334455667788;
+	return address == WORD_ADDRESS;
+}
+
+/* With rsp at 0x1000. Each operation is taken to be three bytes long, as a jump is. */
+static enum cfi_result evaluate(Dwarf_Op *ops, size_t count, uint64_t pc, uint64_t *value)
+{
+	const uint64_t registers[CFI_MAX_REGISTERS] = { [RSP] = 0x1000, [RIP] = pc };
+	struct cfi_context context = { registers, CFI_BIT(RSP) | CFI_BIT(RIP), 0, read_one_word,
+				       NULL };
+	struct cfi_rule rule = { .kind = CFI_EXPRESSION,
+				 .expression_length = count,
+				 .expression = (const struct cfi_expression *)ops };
+
+	for (size_t i = 0; i < count; i++)
+		ops[i].offset = 3 * i;
+	return cfi_evaluate(&rule, &context, value);
+}
+
+static uint64_t value_of(Dwarf_Op *ops, size_t count, uint64_t pc)
+{
+	uint64_t value = 0;
+
+	ASSERT_U64(evaluate(ops, count, pc, &value), CFI_OK);
+	return value;
+}
+
+#define OP(name) OP_WITH(name, 0)
+#define OP_WITH(name, operand) ((Dwarf_Op){ .atom = DW_OP_##name, .number = (operand) })
+#define LIST(...) (Dwarf_Op[]){ __VA_ARGS__ }, ARRAY_SIZE(((Dwarf_Op[]){ __VA_ARGS__ }))
+#define VALUE(...) value_of(LIST(__VA_ARGS__), 0)
+#define RESULT(...) evaluate(LIST(__VA_ARGS__), 0, &(uint64_t){ 0 })
+
+static void the_plt_expression_counts_the_pushed_word(void)
+{
+	Dwarf_Op plt[] = { OP_WITH(breg7, 8), OP(breg16), OP(lit15), OP(and), OP(lit11), OP(ge),
+			   OP(lit3),	      OP(shl),	  OP(plus) };
+
+	ASSERT_U64(value_of(plt, ARRAY_SIZE(plt), 0x40a), 0x1008);
+	ASSERT_U64(value_of(plt, ARRAY_SIZE(plt), 0x40b), 0x1010);
+}
+
+static void operations_follow_the_dwarf_standard(void)
+{
+	ASSERT_U64(VALUE(OP(lit7), OP(lit2), OP(minus)), 5);
+	ASSERT_U64(VALUE(OP(lit2), OP(lit7), OP(swap), OP(minus)), 5);
+	ASSERT_U64(VALUE(OP(lit7), OP(neg), OP(lit2), OP(div)), -3);
+	ASSERT_U64(VALUE(OP(lit8), OP(neg), OP(lit1), OP(shra), OP(abs)), 4);
+	ASSERT_U64(VALUE(OP(lit1), OP(neg), OP(lit0), OP(lt)), 1);
+	ASSERT_U64(VALUE(OP(lit1), OP(lit2), OP(lit3), OP(rot)), 2);
+	ASSERT_U64(VALUE(OP(lit1), OP(lit2), OP(lit3), OP(rot), OP_WITH(pick, 2)), 3);
+	ASSERT_U64(VALUE(OP_WITH(breg7, 8), OP(deref)), 0x1122334455667788);
+	ASSERT_U64(VALUE(OP_WITH(breg7, 8), OP_WITH(deref_size, 2)), 0x7788);
+	ASSERT_U64(VALUE(OP(lit4), OP(lit1), OP_WITH(bra, 3), OP(lit9)), 4);
+	ASSERT_U64(VALUE(OP(lit4), OP(lit0), OP_WITH(bra, 3), OP(lit9)), 9);
+	ASSERT_U64(VALUE(OP(lit3), OP(lit1), OP(minus), OP(dup), OP_WITH(bra, -12)), 0);
+}
+
+static void a_bad_expression_fails_and_says_why(void)
+{
+	ASSERT_U64(RESULT(OP(plus)), CFI_INVALID);
+	ASSERT_U64(RESULT(OP(lit1), OP(lit0), OP(div)), CFI_INVALID);
+	ASSERT_U64(RESULT(OP(lit1), OP_WITH(skip, -3)), CFI_INVALID);
+	ASSERT_U64(RESULT(OP(lit1), OP_WITH(skip, -6)), CFI_INVALID);
+	ASSERT_U64(RESULT(OP(lit1), OP(lit1), OP(call2)), CFI_INVALID);
+	ASSERT_U64(RESULT(OP_WITH(bregx, UNKNOWN_REGISTER)), CFI_NEEDS_REGISTER);
+	ASSERT_U64(RESULT(OP_WITH(bregx, 1000)), CFI_NEEDS_REGISTER);
+	ASSERT_U64(RESULT(OP(breg7), OP(deref)), CFI_NEEDS_MEMORY);
+}
+
+struct tally {
+	uint64_t asked;
+	uint64_t answered;
+	uint64_t wrong;
+};
+
+static void compare_with_cfi(struct cfi *cfi, const struct code_site *site, struct tally *tally)
+{
+	struct rule rule = { 0 };
+	struct cfi_row row;
+
+	if (cfi_find_row(cfi, site->address - site->is_return, 0, &row) != CFI_FOUND ||
+	    row.cfa.kind != CFI_REGISTER_PLUS || row.cfa.reg != site->arch->sp)
+		return;
+	tally->asked++;
+	if (!infer_from_return(site, &rule) || rule.kind != RULE_SP)
+		return;
+	tally->answered++;
+	tally->wrong += rule.cfa_offset != row.cfa.offset;
+}
+
+static struct tally sweep(const struct unwind_arch *arch, struct cfi *cfi)
+{
+	const uint64_t offset_in_text = 0x40000;
+	struct code_site site = { .arch = arch };
+	struct tally tally = { 0 };
+	struct instruction insn;
+
+	CU_ASSERT(cfi_locate(cfi, offset_in_text, &site.text, &site.address));
+	site.address = site.text.address;
+	for (unsigned int i = 0; segment_at(&site.text, site.address, 1); i++) {
+		if (!arch->decode(&site.text, site.address, &insn))
+			insn = (struct instruction){ .length = 1, .flow = FLOW_PADDING };
+		if (i % 16 == 0 && insn.flow != FLOW_PADDING)
+			compare_with_cfi(cfi, &site, &tally);
+		site.is_return = insn.flow == FLOW_CALL;
+		site.address += insn.length;
+	}
+	return tally;
+}
+
+/* Not all can agree: the CFI of a few of glibc's assembly functions leaves out their pushes. */
+static void check_inference(const struct unwind_arch *arch, const char *path)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	struct tally tally;
+	struct cfi *cfi;
+	Elf *elf;
+
+	if (file < 0) {
+		unit_skip("Debian's C library for this architecture is not installed");
+		return;
+	}
+	elf_version(EV_CURRENT);
+	elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+	cfi = cfi_new(elf, arch->machine);
+	tally = sweep(arch, cfi);
+	CU_ASSERT(tally.asked > 10000);
+	CU_ASSERT(tally.answered > tally.asked / 10 * 9);
+	CU_ASSERT(tally.wrong < tally.answered / 1000);
+	cfi_free(cfi);
+	elf_end(elf);
+	close(file);
+}
+
+static void x86_64_instructions_give_the_frame_sizes_that_the_compiler_states(void)
+{
+	check_inference(&unwind_x86_64, "/lib/x86_64-linux-gnu/libc.so.6");
+}
+
+static void arm64_instructions_give_the_frame_sizes_that_the_compiler_states(void)
+{
+	check_inference(&unwind_arm64, "/usr/aarch64-linux-gnu/lib/libc.so.6");
+}
+
+UNIT_MAIN(TEST(the_plt_expression_counts_the_pushed_word),
+	  TEST(operations_follow_the_dwarf_standard), TEST(a_bad_expression_fails_and_says_why),
+	  TEST(x86_64_instructions_give_the_frame_sizes_that_the_compiler_states),
+	  TEST(arm64_instructions_give_the_frame_sizes_that_the_compiler_states))

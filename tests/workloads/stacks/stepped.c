@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Frames of every shape, for the stepper to go through one instruction at a time. */
+#include <alloca.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "frames.h"
+
+#ifdef __x86_64__
+#define TELL_STEPPER() __asm__ volatile("int3" ::: "memory")
+#else
+#define TELL_STEPPER() __asm__ volatile("brk #0" ::: "memory")
+#endif
+
+static volatile long sink;
+static volatile long three = 3;
+
+static FRAME long leaf(long value)
+{
+	return value * three + 1;
+}
+
+static FRAME long saves_registers(long a, long b, long c, long d, long e)
+{
+	long f = leaf(a);
+	long g = leaf(b);
+
+	return leaf(f + c) + a * b + c * d + e * f + g;
+}
+
+static FRAME long has_early_exit(long value)
+{
+	if (value == three)
+		return 0;
+	return leaf(value) + value;
+}
+
+static FRAME long ends_in_tail_call(long value)
+{
+	return saves_registers(value, leaf(value), 2, 3, 4);
+}
+
+static FRAME long uses_alloca(long size)
+{
+	char *block = alloca(size);
+
+	ESCAPE(block);
+	return saves_registers(size, 1, 2, 3, 4) + size;
+}
+
+static FRAME long is_realigned(long size)
+{
+	char aligned[128] __attribute__((aligned(128)));
+	char *block = alloca(size);
+
+	ESCAPE(aligned);
+	ESCAPE(block);
+	return uses_alloca(size) + size;
+}
+
+static FRAME long has_large_frame(long value)
+{
+	char block[5000];
+
+	ESCAPE(block);
+	return leaf(value) + 1;
+}
+
+/* The first call goes through the loader, the second only through the PLT. Both end in the vDSO. */
+static FRAME void calls_library(void)
+{
+	struct timespec resolution;
+
+	clock_getres(CLOCK_MONOTONIC, &resolution);
+	clock_getres(CLOCK_MONOTONIC, &resolution);
+}
+
+static FRAME void handles_signal(int number)
+{
+	sink = leaf(number);
+}
+
+static FRAME void takes_signal(pid_t self)
+{
+	kill(self, SIGUSR1);
+	NO_TAIL_CALL();
+}
+
+static FRAME __attribute__((noreturn)) void never_returns(void)
+{
+	sink = leaf(1);
+	TELL_STEPPER();
+	_exit(0);
+}
+
+/* Its return address is past its own end. */
+static FRAME __attribute__((noreturn)) void ends_in_call(void)
+{
+	sink = 1;
+	never_returns();
+}
+
+int main(void)
+{
+	pid_t self = getpid();
+
+	signal(SIGUSR1, handles_signal);
+	kill(self, 0);
+	TELL_STEPPER();
+	sink = has_early_exit(3) + has_early_exit(4);
+	sink = ends_in_tail_call(three);
+	sink = is_realigned(16 * three);
+	sink = has_large_frame(three);
+	calls_library();
+	takes_signal(self);
+	ends_in_call();
+}
