@@ -3,6 +3,7 @@
 
 #include <sys/utsname.h>
 
+#include "elf/given.h"
 #include "elf/live.h"
 #include "elf/search.h"
 #include "util/alloc.h"
@@ -80,11 +81,14 @@ static int check_options(const struct lookup_options *options, struct error *err
 struct elf_files *elf_files_new(struct catalog *catalog, const struct lookup_options *options,
 				struct error *err)
 {
+	struct given *given = NULL;
 	struct elf_files *files;
 
-	if (check_options(options, err) < 0)
+	if (check_options(options, err) < 0 ||
+	    (options->binary && !(given = given_open(options->binary, err))))
 		return NULL;
 	files = alloc_one(struct elf_files);
+	files->given = given;
 	files->catalog = catalog;
 	files->options = options;
 	if (options->live)
@@ -110,6 +114,7 @@ void elf_files_free(struct elf_files *files)
 	}
 	vec_fini(&files->binaries);
 	kernel_names_fini(&files->kernel_names);
+	given_free(files->given);
 	map_fini(&files->by_status);
 	free(files);
 }

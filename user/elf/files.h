@@ -39,6 +39,9 @@ uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct m
 /* The binary for kernel addresses that no mapping covers. */
 uint32_t elf_files_kernel(struct elf_files *files);
 
+/* Once every frame has been named: warn if --binary turned out to fit none of them. */
+void elf_files_explain_unused(struct elf_files *files);
+
 /*
  * The file of @binary, and its separate debug file, whole in memory. The first call searches.
  * Both last until elf_files_free(). NULL when missing or of another build.

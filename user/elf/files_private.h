@@ -15,6 +15,9 @@
 /* The instance of a file that was gone before a recording could identify it. */
 #define INSTANCE_UNIDENTIFIED UINT32_MAX
 
+/* The instance of the --binary file, where it stands for frames that name no file. */
+#define INSTANCE_GIVEN (UINT32_MAX - 1)
+
 /* How far a search goes. */
 enum reach {
 	REACH_NOWHERE,
@@ -50,6 +53,9 @@ struct elf_files {
 	uint32_t kernel;
 	struct kernel_names kernel_names;
 	struct build_id own_vdso_id;
+	struct given *given; /* --binary, or NULL */
+	bool given_used; /* or refused with a warning */
+	bool looked_up; /* some frame has been named */
 
 	/* How far the kernel ran from its vmlinux's addresses. */
 	bool has_kernel_slide;

@@ -13,14 +13,6 @@
 #include "util/file.h"
 #include "util/scope.h"
 
-#ifndef PMCSAMPLE_NAME_ADDRESS
-#define PMCSAMPLE_NAME_ADDRESS _IOWR(PMCSAMPLE_IOCTL, 0x28, struct pmcsample_name)
-struct pmcsample_name {
-	__u64 address;
-	char text[640];
-};
-#endif
-
 #define CORE_PREFIX "[kernel.kallsyms]"
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 #define MAX_NOTES_SIZE 65536

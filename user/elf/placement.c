@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/placement.h"
 
+#include "elf/given.h"
+
 /* KASLR moves the kernel by a multiple of this, at the least. */
 #define KERNEL_ALIGNMENT 0x10000
 
@@ -95,8 +97,11 @@ static bool place_in_file(struct elf_files *files, struct place *place)
 
 bool place_frame(struct elf_files *files, const struct frame *frame, struct place *out)
 {
-	if (frame->kind == FRAME_NAME || !frame->binary)
+	*out = (struct place){ 0 };
+	if (frame->kind == FRAME_NAME)
 		return false;
+	if (!frame->binary)
+		return given_place(files, frame, out);
 	out->of = elf_files_of(files, frame->binary);
 	out->address = lookup_offset(frame);
 	switch (catalog_entry(files, out->of)->kind) {
@@ -106,6 +111,6 @@ bool place_frame(struct elf_files *files, const struct frame *frame, struct plac
 	case BINARY_VDSO:
 		return place_in_file(files, out);
 	default:
-		return false;
+		return given_place(files, frame, out);
 	}
 }

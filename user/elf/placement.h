@@ -2,12 +2,14 @@
 #ifndef ELF_PLACEMENT_H
 #define ELF_PLACEMENT_H
 
-/* Works out which ELF file a frame is in, and at which of that file's own addresses. */
+/* Works out which file a frame is in, and at which of that file's own addresses. */
 
+#include "elf/external.h"
 #include "elf/files_private.h"
 
 struct place {
 	struct binary_files *of;
+	struct external *external; /* for a Mach-O file; else NULL */
 	uint64_t address; /* link-time, and for a return address one byte earlier */
 };
 

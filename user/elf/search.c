@@ -51,6 +51,17 @@ char *build_id_path(const char *folder, const struct build_id *id, const char *s
 	return alloc_printf("%s/.build-id/%.2s/%s%s", folder, text, text + 2, suffix);
 }
 
+char *describe_mismatch(const char *path, const char *noun, const struct build_id *actual,
+			const struct build_id *wanted)
+{
+	char actual_text[BUILD_ID_TEXT_SIZE], wanted_text[BUILD_ID_TEXT_SIZE];
+
+	return alloc_printf(
+		"%s is not used: its %s is %s, but the recording needs %s; give the right file with --binary or --debug-dir",
+		path, noun, actual->size ? build_id_text(actual, actual_text) : "missing",
+		build_id_text(wanted, wanted_text));
+}
+
 /* Takes over @message. */
 static bool refuse(struct search *search, enum lead lead, char *message)
 {
@@ -68,15 +79,11 @@ static bool has_wanted_id(struct search *search, const struct image *image, enum
 	const struct binary *wanted = &search->wanted;
 	bool hashed = wanted->id_is_hash && !image->build_id.size;
 	struct build_id id = hashed ? image_hash(image) : image->build_id;
-	char actual[BUILD_ID_TEXT_SIZE], recorded[BUILD_ID_TEXT_SIZE];
 
 	return build_id_matches(&id, &wanted->build_id) ||
 	       refuse(search, lead,
-		      alloc_printf(
-			      "%s is not used: its %s is %s, but the recording needs %s; give the right file with --binary or --debug-dir",
-			      image->path, hashed ? "content hash" : "build id",
-			      id.size ? build_id_text(&id, actual) : "missing",
-			      build_id_text(&wanted->build_id, recorded)));
+		      describe_mismatch(image->path, hashed ? "content hash" : "build id", &id,
+					&wanted->build_id));
 }
 
 /* With no id to compare, a file at the recorded path may still be another. */
@@ -207,8 +214,10 @@ static void try_given_file(struct search *search)
 	id = search->wanted.id_is_hash ? image_hash(image) : image->build_id;
 	if (is_kernel || !strcmp(file_base_name(given), file_base_name(search->path)) ||
 	    build_id_matches(&id, &search->wanted.build_id) ||
-	    (search->link && !strcmp(file_base_name(given), search->link)))
+	    (search->link && !strcmp(file_base_name(given), search->link))) {
 		try_path(search, LEAD_DIRECTED, alloc_string(given));
+		search->files->given_used |= !is_kernel;
+	}
 	image_free(image);
 }
 

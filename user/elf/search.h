@@ -19,6 +19,10 @@ struct image *search_supplement(struct elf_files *files, const struct image *dwa
 /* What @dwarf says about that file. Returns its path, or NULL when it needs none. */
 const char *supplement_link(const struct image *dwarf, struct build_id *id);
 
+/* The warning that @path is of another build, to be freed. @noun says what the ids are. */
+char *describe_mismatch(const char *path, const char *noun, const struct build_id *actual,
+			const struct build_id *wanted);
+
 /* The folder of perf's build-id cache, to be freed; or NULL. */
 char *perf_cache_folder(void);
 

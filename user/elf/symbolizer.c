@@ -119,10 +119,17 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 	struct symbol symbol = { 0 };
 	struct place place;
 
-	if (!place_frame(symbolizer->files, frame, &place) ||
-	    !find_function(symbolizer, &place, &function))
+	if (!place_frame(symbolizer->files, frame, &place))
 		return 0;
 	symbol.binary = frame->binary ? frame->binary : place.of->id;
+	if (place.external) {
+		external_find(place.external, place.address, &symbolizer->chain);
+		symbol.name = symbolizer->chain.count ? vec_last(&symbolizer->chain)->function : 0;
+		symbol.start = SYMBOL_START_UNKNOWN;
+		return symbol.name ? code_symbol(&symbolizer->catalog->code, &symbol) : 0;
+	}
+	if (!find_function(symbolizer, &place, &function))
+		return 0;
 	symbol.start = lookup_offset(frame) - (place.address - function.start);
 	if (!function.name)
 		return stand_in(symbolizer, frame->binary, symbol.start);
@@ -173,6 +180,18 @@ static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *fra
 	return symbol ? symbol : stand_in(symbolizer, frame->binary, frame->offset);
 }
 
+/* A stored name needs no file, but the user should hear if that has been rebuilt since. */
+static void check_file(struct elf_files *files, const struct frame *frame)
+{
+	struct binary_files *of = elf_files_of(files, frame->binary);
+	struct place place;
+
+	if (catalog_entry(files, of)->kind == BINARY_FOREIGN)
+		place_frame(files, frame, &place);
+	else
+		elf_files_image(files, of, REACH_DISK);
+}
+
 uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t id)
 {
 	struct code *code = &symbolizer->catalog->code;
@@ -182,11 +201,11 @@ uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t id)
 	if (answers->named)
 		return frame.symbol;
 	answers->named = true;
+	symbolizer->files->looked_up = true;
 	if (!frame.symbol || code->symbols.items[frame.symbol].synthetic)
 		code->frames.items[id].symbol = find_name(symbolizer, &frame);
-	else if (frame.kind != FRAME_NAME) /* only to warn if its file has been rebuilt since */
-		elf_files_image(symbolizer->files, elf_files_of(symbolizer->files, frame.binary),
-				REACH_DISK);
+	else if (frame.kind != FRAME_NAME)
+		check_file(symbolizer->files, &frame);
 	return code->frames.items[id].symbol;
 }
 
@@ -209,10 +228,12 @@ static void find_chain(struct symbolizer *symbolizer, const struct frame *frame,
 	struct place place;
 
 	symbolizer->chain.count = 0;
-	if (!lines && symbolizer->files->options->no_inline)
+	if ((!lines && symbolizer->files->options->no_inline) ||
+	    !place_frame(symbolizer->files, frame, &place))
 		return;
-	if (place_frame(symbolizer->files, frame, &place) &&
-	    (info = debug_info_of(symbolizer, place.of)))
+	if (place.external)
+		external_find(place.external, place.address, &symbolizer->chain);
+	else if ((info = debug_info_of(symbolizer, place.of)))
 		debug_info_find(info, place.address, lines, &symbolizer->chain);
 }
 
