@@ -135,7 +135,7 @@ static void read_module(struct machine *machine)
 {
 	auto_free char *state = machine_text(machine, "/sys/module/pmcsample/initstate");
 	auto_free char *version = machine_text(machine, "/sys/module/pmcsample/version");
-	const char *unversioned = state ? "loaded" : MODULE_NOT_LOADED;
+	const char *unversioned = state ? "unknown" : MODULE_NOT_LOADED;
 
 	catalog_set_fact(machine->catalog, FACT_MODULE, "%s", version ? version : unversioned);
 }

@@ -6,7 +6,9 @@
 /* Reading */
 
 /* Views */
+COMMAND(sched)
 
 /* Binaries and streams */
 
 /* The machine */
+COMMAND(check)

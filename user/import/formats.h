@@ -2,3 +2,5 @@
 /* The formats that readers open. FORMAT(x) stands for "const struct source_format x_format". */
 FORMAT(perf)
 FORMAT(spe)
+FORMAT(xentrace)
+FORMAT(xctrace)

@@ -30,6 +30,7 @@
 #define FACT_CPU_MODEL "cpu_model"
 #define FACT_DATE "date"
 #define FACT_MAX_STACK "max_stack"
+#define FACT_TSC_HZ "tsc_hz" /* the rate by which a Xen trace was timed */
 #define FACT_SETTING "setting."
 
 struct counter {

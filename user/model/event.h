@@ -187,6 +187,7 @@ enum event_type {
  */
 struct event {
 	enum event_type type;
+	bool implied; /* a NAMED event shows the same record, so dump leaves this one out */
 	int32_t cpu; /* below MAX_CPUS, or CPU_UNKNOWN */
 	int32_t pid; /* or PID_UNKNOWN */
 	int32_t tid;

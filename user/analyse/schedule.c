@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/schedule.h"
+
+static struct schedule_row *row_for(struct schedule *schedule, const struct slice *slice)
+{
+	const uint32_t keys[] = { [SCHEDULE_BY_THREAD] = slice->origin,
+				  [SCHEDULE_BY_DOMAIN] = slice->domain,
+				  [SCHEDULE_BY_CPU] = slice->cpu };
+	uint32_t place = map_get(&schedule->row_ids, keys[schedule->key]);
+
+	if (!place) {
+		vec_push(&schedule->rows,
+			 (struct schedule_row){ .domain = slice->domain, .cpu = slice->cpu });
+		place = schedule->rows.count;
+		map_set(&schedule->row_ids, keys[schedule->key], place);
+	}
+	schedule->rows.items[place - 1].thread = slice->thread;
+	return &schedule->rows.items[place - 1];
+}
+
+static void add_slice(void *argument, const struct slice *slice)
+{
+	struct schedule *schedule = argument;
+	uint64_t length_ns = slice->end_ns - slice->start_ns;
+	struct schedule_row *row;
+
+	if (slice->role != ROLE_TARGET && schedule->key != SCHEDULE_BY_CPU)
+		return;
+	row = row_for(schedule, slice);
+	if (slice->role != ROLE_TARGET) {
+		*(slice->role == ROLE_IDLE ? &row->idle_ns : &row->other_ns) += length_ns;
+		return;
+	}
+	row->time_ns[slice->kind] += length_ns;
+	row->runs += slice->begins;
+	row->voluntary += slice->ends && slice->reason == LEAVE_BLOCKED;
+	row->forced += slice->ends && slice->reason == LEAVE_PREEMPTED;
+	if (slice->migrated_from != CPU_UNKNOWN)
+		row->migrations[catalog_migration(schedule->catalog, slice->migrated_from,
+						  slice->cpu)]++;
+	if (slice->latency_ns != TIME_UNKNOWN)
+		histogram_add(&row->latencies, slice->latency_ns);
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err maybe_unused)
+{
+	struct schedule *schedule = container_of(sink, struct schedule, sink);
+
+	if (event->type == EVENT_SWITCH) {
+		schedule->has_reasons |= event->swap.reason == LEAVE_BLOCKED ||
+					 event->swap.reason == LEAVE_PREEMPTED;
+		schedule->has_idle |= event->swap.next_role == ROLE_IDLE;
+	}
+	if (event->type == EVENT_SWITCH || event->type == EVENT_CURRENT)
+		schedule->has_cpus |= event->cpu != CPU_UNKNOWN;
+	schedule->has_domains |= event->type == EVENT_DOMAIN;
+	/* The module sees every switch and its reason, so there none means none. */
+	if (event->reading)
+		schedule->has_readings = schedule->has_reasons = schedule->has_idle = true;
+	timeline_take(schedule->timeline, event);
+	/* Whether a filter left anything depends on slices, which may hold no event. */
+	if (event->type == EVENT_RUN_END)
+		schedule->filter->events = *timeline_history(schedule->timeline);
+	return 0;
+}
+
+void schedule_init(struct schedule *schedule, const struct catalog *catalog, struct filter *filter,
+		   enum schedule_key key)
+{
+	*schedule = (struct schedule){
+		.sink.take = take, .catalog = catalog, .filter = filter, .key = key
+	};
+	schedule->timeline = timeline_new(catalog, filter, add_slice, schedule);
+}
+
+void schedule_fini(struct schedule *schedule)
+{
+	vec_for_each(row, &schedule->rows)
+		histogram_fini(&row->latencies);
+	vec_fini(&schedule->rows);
+	map_fini(&schedule->row_ids);
+	timeline_free(schedule->timeline);
+}
+
+static int compare_cpus(const void *left, const void *right)
+{
+	const struct schedule_row *a = left, *b = right;
+
+	return a->cpu - b->cpu;
+}
+
+static int compare_run_times(const void *left, const void *right)
+{
+	const struct schedule_row *a = left, *b = right;
+
+	if (a->time_ns[SLICE_RUN] != b->time_ns[SLICE_RUN])
+		return a->time_ns[SLICE_RUN] > b->time_ns[SLICE_RUN] ? -1 : 1;
+	if (a->thread != b->thread)
+		return a->thread < b->thread ? -1 : 1;
+	return (a->domain > b->domain) - (a->domain < b->domain);
+}
+
+void schedule_sort(struct schedule *schedule)
+{
+	vec_sort(&schedule->rows,
+		 schedule->key == SCHEDULE_BY_CPU ? compare_cpus : compare_run_times);
+}

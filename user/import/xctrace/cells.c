@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/xctrace/cells.h"
+
+#include <ctype.h>
+
+#include "util/parse.h"
+
+#define SPACE " \t\r\n"
+#define ID_MASK 0x7fffffff /* macOS has 64-bit thread ids */
+
+static const char *const tag_names[XC_TAG_COUNT] = {
+	[XC_OTHER] = "",
+	[XC_ROW] = "row",
+	[XC_TIME] = "sample-time",
+	[XC_TID] = "tid",
+	[XC_PID] = "pid",
+	[XC_CORE] = "core",
+	[XC_TIME_WEIGHT] = "weight",
+	[XC_CYCLE_WEIGHT] = "cycle-weight",
+	[XC_EVENT_WEIGHT] = "pmc-event",
+	[XC_ADDRESS] = "text-address",
+	[XC_STATE] = "thread-state",
+	[XC_PROCESS] = "process",
+	[XC_THREAD] = "thread",
+	[XC_PATH] = "path",
+	[XC_SOURCE] = "source",
+	[XC_BINARY] = "binary",
+	[XC_FRAME] = "frame",
+	[XC_ADDRESSES] = "text-addresses",
+	[XC_COUNTS] = "pmc-events",
+	[XC_BACKTRACE] = "backtrace",
+	[XC_TAGGED_BACKTRACE] = "tagged-backtrace",
+	[XC_KPERF_BACKTRACE] = "kperf-bt",
+};
+
+void xc_cells_init(struct xc_cells *cells, struct xc_export *export)
+{
+	*cells = (struct xc_cells){ .export = export,
+				    .stacks_before = export->catalog->code.stacks.count };
+	vec_extend(&cells->values, 1);
+}
+
+void xc_cells_fini(struct xc_cells *cells)
+{
+	vec_fini(&cells->values);
+	vec_fini(&cells->fragments);
+	map_fini(&cells->other_ids);
+}
+
+static enum xc_tag tag_named(const char *name)
+{
+	for (enum xc_tag tag = XC_ROW; tag < XC_TAG_COUNT; tag++) {
+		if (*name == *tag_names[tag] && !strcmp(name, tag_names[tag]))
+			return tag;
+	}
+	return XC_OTHER;
+}
+
+static size_t slot_of(const struct xc_cells *cells, uint64_t id)
+{
+	return id && id <= cells->sequential_ids ? id : map_get(&cells->other_ids, id);
+}
+
+static int define(struct xc_cells *cells, struct xc_element *element, const char *text,
+		  struct error *err)
+{
+	uint64_t id;
+
+	if (!parse_u64(text, &id))
+		return fail(err, EBADMSG, "the id '%.40s' is not a number", text);
+	element->slot = slot_of(cells, id);
+	if (element->slot)
+		return 0;
+	element->slot = cells->values.count;
+	vec_extend(&cells->values, element->slot + 1);
+	if (id == element->slot && id == cells->sequential_ids + 1)
+		cells->sequential_ids++;
+	else
+		map_set(&cells->other_ids, id, element->slot);
+	return 0;
+}
+
+static int refer(struct xc_cells *cells, struct xc_element *element, const char *text,
+		 struct error *err)
+{
+	uint64_t id;
+
+	element->is_reference = true;
+	if (element->tag == XC_OTHER)
+		return 0;
+	element->value = cells->values.items[parse_u64(text, &id) ? slot_of(cells, id) : 0];
+	if (element->value.tag != element->tag)
+		return fail(err, EBADMSG, "no earlier <%s> has the id '%.40s'",
+			    tag_names[element->tag], text);
+	return 0;
+}
+
+static const char *last_match(const char *text, const char *part)
+{
+	const char *last = NULL;
+
+	while ((text = strstr(text, part)))
+		last = text++;
+	return last;
+}
+
+/* Some names exist only at the start of a "fmt", whose remainder depends on the locale. */
+static size_t label_length(enum xc_tag tag, const char *format)
+{
+	const char *end;
+
+	if (tag == XC_PROCESS) { /* a.out (414) */
+		end = last_match(format, " (");
+	} else if (tag == XC_BACKTRACE) { /* main ← (8 other frames) */
+		end = strstr(format, " \u2190");
+	} else { /* worker 0x9db2dc (a.out, pid: 414), or with the tid in brackets */
+		end = last_match(format, "0x");
+		if (!end)
+			return 0;
+		while (end > format && (end[-1] == ' ' || end[-1] == '('))
+			end--;
+	}
+	return end ? (size_t)(end - format) : strlen(format);
+}
+
+static void read_attributes(struct catalog *catalog, struct xc_element *element,
+			    const char **attributes)
+{
+	const char *text;
+
+	switch (element->tag) {
+	case XC_PROCESS:
+	case XC_THREAD:
+	case XC_BACKTRACE:
+		if ((text = xc_attribute(attributes, "fmt")))
+			element->label = strings_intern_bytes(&catalog->strings, text,
+							      label_length(element->tag, text));
+		break;
+	case XC_FRAME:
+		if ((text = xc_attribute(attributes, "name")))
+			element->label = catalog_string(catalog, text);
+		text = xc_attribute(attributes, "addr");
+		element->has_address = text && parse_hex(text, &element->address);
+		break;
+	case XC_SOURCE:
+		text = xc_attribute(attributes, "line");
+		if (!text || !parse_u64(text, &element->value.number))
+			element->value.number = 0;
+		break;
+	case XC_BINARY:
+		element->value.id = xc_binary(catalog, attributes);
+		break;
+	default:
+		break;
+	}
+}
+
+int xc_element_open(struct xc_cells *cells, struct xc_element *element, const char *name,
+		    const char **attributes, struct error *err)
+{
+	const char *reference = xc_attribute(attributes, "ref");
+	const char *id = xc_attribute(attributes, "id");
+	id_vec frames = element->frames;
+
+	frames.count = 0;
+	*element = (struct xc_element){ .tag = tag_named(name), .frames = frames };
+	if (reference)
+		return refer(cells, element, reference, err);
+	element->value.tag = element->tag;
+	read_attributes(cells->export->catalog, element, attributes);
+	return id ? define(cells, element, id, err) : 0;
+}
+
+bool xc_element_wants_text(const struct xc_element *element)
+{
+	enum xc_tag tag = element->tag;
+
+	return (tag >= XC_TIME && tag <= XC_STATE) || tag == XC_PATH || tag == XC_ADDRESSES ||
+	       tag == XC_COUNTS;
+}
+
+static char *trimmed(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, SPACE);
+}
+
+static void close_list(struct xc_cells *cells, struct xc_value *list, char *text)
+{
+	struct xc_export *export = cells->export;
+	char *rest;
+
+	list->id = list->tag == XC_COUNTS ? export->counts.count : cells->fragments.count;
+	for (char *word = strtok_r(text, SPACE, &rest); word; word = strtok_r(NULL, SPACE, &rest)) {
+		uint64_t number;
+
+		if (!parse_u64(word, &number))
+			list->malformed = true;
+		else if (list->tag == XC_COUNTS)
+			vec_push(&export->counts, number);
+		else if (number)
+			vec_push(&cells->fragments, xc_address_frame(export->catalog, number, 0));
+	}
+	list->number =
+		(list->tag == XC_COUNTS ? export->counts.count : cells->fragments.count) - list->id;
+}
+
+static int32_t id_in(const struct xc_value *value)
+{
+	return value->tag && !value->malformed ? (int32_t)(value->number & ID_MASK) : PID_UNKNOWN;
+}
+
+static uint32_t close_thread(struct xc_export *export, const struct xc_element *element)
+{
+	const struct xc_value *process = &element->parts[XC_PROCESS];
+	struct xc_thread thread = { .pid = id_in(process),
+				    .tid = id_in(&element->parts[XC_TID]),
+				    .name = element->label,
+				    .process_name = process->id };
+	uint64_t key = pair_key(thread.pid, thread.tid);
+	uint32_t known = map_get(&export->thread_ids, key);
+
+	if (known)
+		return known;
+	/* As on Linux, a thread without a name of its own has the program's. */
+	if (!thread.name || !strcmp(catalog_text(export->catalog, thread.name), "Main Thread"))
+		thread.name = thread.process_name;
+	map_set(&export->thread_ids, key, export->threads.count);
+	vec_push(&export->threads, thread);
+	return export->threads.count - 1;
+}
+
+static int evaluate(struct xc_cells *cells, struct xc_element *element, char *text,
+		    struct error *err)
+{
+	struct catalog *catalog = cells->export->catalog;
+	struct xc_value *value = &element->value;
+
+	switch (element->tag) {
+	case XC_TIME ... XC_ADDRESS:
+		value->malformed = !parse_u64(trimmed(text), &value->number);
+		break;
+	case XC_STATE:
+		value->number = !strcmp(trimmed(text), "Blocked");
+		break;
+	case XC_PROCESS:
+		value->id = element->label;
+		value->number = element->parts[XC_PID].number;
+		value->malformed = id_in(&element->parts[XC_PID]) == PID_UNKNOWN;
+		break;
+	case XC_THREAD:
+		value->id = close_thread(cells->export, element);
+		break;
+	case XC_PATH:
+		value->id = catalog_string(catalog, trimmed(text));
+		break;
+	case XC_SOURCE:
+		value->id = element->parts[XC_PATH].id;
+		break;
+	case XC_FRAME:
+		value->id = xc_named_frame(catalog, element);
+		break;
+	case XC_ADDRESSES:
+	case XC_COUNTS:
+		close_list(cells, value, text);
+		break;
+	case XC_ROW:
+	case XC_BACKTRACE ... XC_KPERF_BACKTRACE:
+		return xc_close_stack(cells, element, err);
+	default:
+		break;
+	}
+	return 0;
+}
+
+int xc_element_close(struct xc_cells *cells, struct xc_element *element, char *text,
+		     struct xc_element *parent, struct error *err)
+{
+	if (!element->is_reference && evaluate(cells, element, text, err) < 0)
+		return error_result(err);
+	if (element->slot)
+		cells->values.items[element->slot] = element->value;
+	if (xc_collect_frames(cells, parent, &element->value, err) < 0)
+		return error_result(err);
+	if (!parent->parts[element->tag].tag)
+		parent->parts[element->tag] = element->value;
+	return 0;
+}
+
+static int check_row(const struct xc_element *row, struct error *err)
+{
+	const struct xc_value *parts = row->parts;
+
+	for (enum xc_tag tag = XC_TIME; tag < XC_TAG_COUNT; tag++) {
+		if (parts[tag].malformed && tag != XC_PROCESS)
+			return fail(err, EBADMSG,
+				    "the row's <%s> holds something other than whole numbers",
+				    tag_names[tag]);
+	}
+	if (row->value.malformed)
+		return fail(err, EBADMSG, "the row's stack has an address that is not a number");
+	if (!parts[XC_TIME].tag || parts[XC_TIME].number == TIME_UNKNOWN)
+		return fail(err, EBADMSG, "the row has no <sample-time>");
+	if (parts[XC_CORE].number >= MAX_CPUS)
+		return fail(err, E2BIG, "the core's number is past the limit of %d", MAX_CPUS - 1);
+	if (parts[XC_COUNTS].number > XC_MAX_ROW_COUNTERS)
+		return fail(err, E2BIG, "the row has more than %d counters, which is the limit",
+			    XC_MAX_ROW_COUNTERS);
+	return 0;
+}
+
+int xc_add_row(struct xc_cells *cells, const struct xc_element *row, struct error *err)
+{
+	struct xc_export *export = cells->export;
+	struct xc_table *table = vec_last(&export->tables);
+	const struct xc_value *parts = row->parts, *counts = &parts[XC_COUNTS];
+	struct xc_row entry = { .time_ns = parts[XC_TIME].number,
+				.thread = parts[XC_THREAD].id,
+				.stack = row->value.id,
+				.counts = counts->number ? counts->id : 0,
+				.table = export->tables.count - 1,
+				.core = CPU_UNKNOWN };
+
+	if (parts[XC_STATE].number)
+		return 0;
+	if (check_row(row, err) < 0)
+		return error_result(err);
+	if (counts->number && table->width && counts->number != table->width)
+		return fail(err, EBADMSG, "the row has %u counters, where earlier ones have %u",
+			    (uint32_t)counts->number, table->width);
+	table->width = MAX(table->width, counts->number);
+	if (parts[XC_CORE].tag)
+		entry.core = (int16_t)parts[XC_CORE].number;
+	for (enum xc_tag tag = XC_TIME_WEIGHT; tag <= XC_EVENT_WEIGHT; tag++) {
+		if (parts[tag].tag) {
+			table->weight = XC_WEIGHT_TIME + (tag - XC_TIME_WEIGHT);
+			entry.weight = parts[tag].number;
+		}
+	}
+	vec_push(&export->rows, entry);
+	return 0;
+}

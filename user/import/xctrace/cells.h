@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef IMPORT_XCTRACE_CELLS_H
+#define IMPORT_XCTRACE_CELLS_H
+
+/*
+ * The values in a document's rows. A value is spelled out once, with an id, and referred to from
+ * then on. Each is reduced to a few words as its element closes.
+ */
+
+#include "import/xctrace/export.h"
+
+/* The elements that matter, with what their value's id and number hold. */
+enum xc_tag {
+	XC_OTHER,
+	XC_ROW,
+	XC_TIME, /* from here to XC_ADDRESS, just the number */
+	XC_TID,
+	XC_PID,
+	XC_CORE,
+	XC_TIME_WEIGHT,
+	XC_CYCLE_WEIGHT,
+	XC_EVENT_WEIGHT,
+	XC_ADDRESS,
+	XC_STATE, /* whether it is Blocked */
+	XC_PROCESS, /* its name, and pid */
+	XC_THREAD, /* its entry in the export */
+	XC_PATH, /* the string */
+	XC_SOURCE, /* the path, and line */
+	XC_BINARY, /* the catalog's binary */
+	XC_FRAME, /* the catalog's frame, as a caller */
+	XC_ADDRESSES, /* where they start in ->fragments, and how many */
+	XC_COUNTS, /* where they start in the export's counts, and how many */
+	XC_BACKTRACE, /* from here on, the catalog's stack */
+	XC_TAGGED_BACKTRACE,
+	XC_KPERF_BACKTRACE,
+	XC_TAG_COUNT
+};
+
+struct xc_value {
+	uint64_t number;
+	uint32_t id;
+	uint8_t tag; /* enum xc_tag; XC_OTHER until its element closes */
+	bool malformed;
+};
+
+/* An element that is open. */
+struct xc_element {
+	enum xc_tag tag;
+	bool is_reference;
+	size_t slot; /* in ->values, if it has an id; else 0 */
+	struct xc_value value;
+	uint32_t label; /* the part of its attributes that names it, as a string id */
+	uint64_t address;
+	bool has_address;
+	struct xc_value parts[XC_TAG_COUNT]; /* its first child of each kind */
+	id_vec frames; /* of its children, innermost first */
+};
+
+struct xc_cells {
+	struct xc_export *export;
+	vec_of(struct xc_value) values;
+	size_t sequential_ids; /* ids up to this one are their own slots, as xctrace writes them */
+	struct map other_ids;
+	id_vec fragments;
+	uint64_t bytes_read; /* set by the caller; it bounds what references may expand to */
+	uint64_t frames_expanded;
+	size_t stacks_before;
+};
+
+void xc_cells_init(struct xc_cells *cells, struct xc_export *export);
+void xc_cells_fini(struct xc_cells *cells);
+
+/* @element is zeroed or was used before; its frames are the caller's to free. */
+int xc_element_open(struct xc_cells *cells, struct xc_element *element, const char *name,
+		    const char **attributes, struct error *err);
+
+bool xc_element_wants_text(const struct xc_element *element);
+
+/* Work out its value from @text, which is changed, and its parts. Then give that to @parent. */
+int xc_element_close(struct xc_cells *cells, struct xc_element *element, char *text,
+		     struct xc_element *parent, struct error *err);
+
+/* Add the closed @row to the export's last table. */
+int xc_add_row(struct xc_cells *cells, const struct xc_element *row, struct error *err);
+
+/* In stacks.c. */
+uint32_t xc_binary(struct catalog *catalog, const char **attributes);
+uint32_t xc_address_frame(struct catalog *catalog, uint64_t address, uint32_t name);
+uint32_t xc_named_frame(struct catalog *catalog, const struct xc_element *frame);
+int xc_collect_frames(struct xc_cells *cells, struct xc_element *parent,
+		      const struct xc_value *child, struct error *err);
+int xc_close_stack(struct xc_cells *cells, struct xc_element *element, struct error *err);
+
+#endif

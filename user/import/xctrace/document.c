@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Drives expat over one document. */
+#include <expat.h>
+#include <inttypes.h>
+
+#include "import/xctrace/cells.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define CHUNK_SIZE ((size_t)256 * 1024)
+
+struct document {
+	struct xc_export *export;
+	XML_Parser parser;
+	struct error *err;
+	bool failed;
+	bool began;
+	bool is_contents;
+	bool takes_rows; /* the open table is one with samples */
+	struct xc_place place;
+	uint64_t whole_to; /* the end of the last whole row */
+	byte_vec text;
+	struct xc_cells cells;
+	size_t depth;
+	struct xc_element open[XC_MAX_NESTING + 1]; /* 0 stands for the root's parent */
+};
+
+const char *xc_attribute(const char **attributes, const char *name)
+{
+	for (; *attributes; attributes += 2) {
+		if (!strcmp(attributes[0], name))
+			return attributes[1];
+	}
+	return NULL;
+}
+
+static int fail_here(struct document *document)
+{
+	return fail_within(document->err, "line %lu, offset %ld",
+			   (unsigned long)XML_GetCurrentLineNumber(document->parser),
+			   (long)MAX(XML_GetCurrentByteIndex(document->parser), 0));
+}
+
+static void stop_on_failure(struct document *document, int result)
+{
+	if (result >= 0)
+		return;
+	document->failed = fail_here(document);
+	XML_StopParser(document->parser, XML_FALSE);
+}
+
+/* N, from "step[N]" in an xpath. */
+static uint32_t index_in(const char *xpath, const char *step)
+{
+	const char *at = xpath ? strstr(xpath, step) : NULL;
+
+	return at ? strtoul(at + strlen(step), NULL, 10) : 0;
+}
+
+static int open_table(struct document *document, const char *schema)
+{
+	struct xc_export *export = document->export;
+
+	document->place.schema = xc_schema_named(schema);
+	document->takes_rows = document->place.schema != XC_SCHEMA_COUNT;
+	if (!document->takes_rows) {
+		export->other_schema = catalog_string(export->catalog, schema);
+		return 0;
+	}
+	if (export->tables.count == XC_MAX_TABLES)
+		return fail(document->err, E2BIG, "more than %d tables, which is the limit",
+			    XC_MAX_TABLES);
+	vec_add(&export->tables)->place = document->place;
+	return 0;
+}
+
+static int open_element(struct document *document, const char *name, const char **attributes)
+{
+	const char *schema;
+
+	if (document->depth == XC_MAX_NESTING)
+		return fail(document->err, E2BIG, "elements nest deeper than the limit of %d",
+			    XC_MAX_NESTING);
+	document->text.count = 0;
+	document->began = true;
+	if (++document->depth == 1)
+		document->is_contents = !strcmp(name, "trace-toc");
+	if (document->is_contents) {
+		xc_take_contents(document->export, &document->place, name, attributes);
+		return 0;
+	}
+	if (document->depth == 2) {
+		document->takes_rows = false;
+		document->place.run = index_in(xc_attribute(attributes, "xpath"), "/run[");
+		document->place.index = index_in(xc_attribute(attributes, "xpath"), "/table[");
+	}
+	if (!strcmp(name, "schema") && (schema = xc_attribute(attributes, "name")) &&
+	    open_table(document, schema) < 0)
+		return error_result(document->err);
+	return xc_element_open(&document->cells, &document->open[document->depth], name, attributes,
+			       document->err);
+}
+
+static int close_element(struct document *document)
+{
+	struct xc_element *element = &document->open[document->depth--];
+
+	if (document->is_contents)
+		return 0;
+	*vec_add(&document->text) = '\0';
+	document->text.count = 0;
+	if (xc_element_close(&document->cells, element, (char *)document->text.items, element - 1,
+			     document->err) < 0)
+		return error_result(document->err);
+	if (element->tag != XC_ROW)
+		return 0;
+	document->whole_to = XML_GetCurrentByteIndex(document->parser) +
+			     XML_GetCurrentByteCount(document->parser);
+	if (document->takes_rows)
+		return xc_add_row(&document->cells, element, document->err);
+	document->export->catalog->census.unknown_records++;
+	return 0;
+}
+
+/* expat may still call a handler after it has been told to stop. */
+static void XMLCALL on_start(void *data, const char *name, const char **attributes)
+{
+	struct document *document = data;
+
+	if (!document->failed)
+		stop_on_failure(document, open_element(document, name, attributes));
+}
+
+static void XMLCALL on_end(void *data, const char *name maybe_unused)
+{
+	struct document *document = data;
+
+	if (!document->failed)
+		stop_on_failure(document, close_element(document));
+}
+
+static void XMLCALL on_text(void *data, const char *text, int length)
+{
+	struct document *document = data;
+
+	if (document->failed || !xc_element_wants_text(&document->open[document->depth]))
+		return;
+	if (document->text.count + length <= XC_MAX_TEXT_BYTES)
+		vec_append(&document->text, text, (size_t)length);
+	else
+		stop_on_failure(document, fail(document->err, E2BIG,
+					       "an element's text is past the limit of %u bytes",
+					       XC_MAX_TEXT_BYTES));
+}
+
+static void XMLCALL on_doctype(void *data, const char *name maybe_unused,
+			       const char *system_id maybe_unused,
+			       const char *public_id maybe_unused, int has_declarations)
+{
+	struct document *document = data;
+
+	if (has_declarations)
+		stop_on_failure(
+			document,
+			fail(document->err, EBADMSG,
+			     "entity and other declarations are refused: xctrace writes none, so remove the DOCTYPE"));
+}
+
+static int explain_failure(struct document *document, const struct stream *stream, bool at_end)
+{
+	struct catalog *catalog = document->export->catalog;
+	enum XML_Error code = XML_GetErrorCode(document->parser);
+
+	if (document->failed)
+		return error_result(document->err);
+	if (at_end &&
+	    (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
+	     code == XML_ERROR_PARTIAL_CHAR || code == XML_ERROR_UNCLOSED_CDATA_SECTION)) {
+		catalog->census.incomplete = true;
+		catalog_warn(
+			catalog,
+			"%s is cut short: it is incomplete, and its whole rows end at offset %" PRIu64,
+			stream->path, document->whole_to);
+		return 0;
+	}
+	error_set(document->err, EBADMSG, "not well-formed XML (%s); %s", XML_ErrorString(code),
+		  !document->depth && document->began ? "give each document its own -i" :
+							"export it again");
+	return fail_here(document);
+}
+
+static int parse(struct document *document, struct stream *stream)
+{
+	const uint8_t *data;
+	size_t size;
+
+	XML_SetUserData(document->parser, document);
+	XML_SetElementHandler(document->parser, on_start, on_end);
+	XML_SetCharacterDataHandler(document->parser, on_text);
+	XML_SetStartDoctypeDeclHandler(document->parser, on_doctype);
+	do {
+		size = stream_peek(stream, CHUNK_SIZE, &data);
+		document->cells.bytes_read += size;
+		if (XML_Parse(document->parser, (const char *)data, (int)size, !size) !=
+		    XML_STATUS_OK)
+			return explain_failure(document, stream, !size);
+		stream_skip(stream, size);
+	} while (size);
+	return 0;
+}
+
+int xc_read_document(struct xc_export *export, struct stream *stream, struct error *err)
+{
+	auto_free struct document *document = alloc_one(struct document);
+	int result;
+
+	document->export = export;
+	document->err = err;
+	document->parser = XML_ParserCreate(NULL);
+	if (!document->parser)
+		memory_exhausted();
+	xc_cells_init(&document->cells, export);
+	result = parse(document, stream);
+
+	XML_ParserFree(document->parser);
+	xc_cells_fini(&document->cells);
+	vec_fini(&document->text);
+	for (size_t i = 0; i < ARRAY_SIZE(document->open); i++)
+		vec_fini(&document->open[i].frames);
+	return result;
+}

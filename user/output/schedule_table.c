@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/schedule_table.h"
+
+#include "util/alloc.h"
+#include "util/scope.h"
+
+struct layout {
+	const struct schedule *schedule;
+	struct table *table;
+	bool has_classes;
+	bool class_seen[MIGRATION_CLASS_COUNT];
+};
+
+static void add_key_columns(struct table *table, enum schedule_key key)
+{
+	if (key == SCHEDULE_BY_THREAD) {
+		table_column(table, "tid", "TID", 0);
+		table_column(table, "pid", NULL, 0);
+		table_column(table, "comm", "Thread", COLUMN_LEFT | COLUMN_NAME);
+	} else if (key == SCHEDULE_BY_DOMAIN) {
+		table_column(table, "domain", "Domain", COLUMN_LEFT | COLUMN_NAME);
+	} else {
+		table_column(table, "cpu", "CPU", 0);
+	}
+}
+
+/* People are spared the columns that would be blank throughout. */
+static void add_columns(const struct layout *layout)
+{
+	static const char *const class_titles[MIGRATION_CLASS_COUNT] = {
+		[MIGRATION_SMT] = "SMT",
+		[MIGRATION_CACHE] = "Cache",
+		[MIGRATION_NODE] = "Node",
+		[MIGRATION_REMOTE] = "Remote",
+	};
+	const struct schedule *schedule = layout->schedule;
+	bool wakeups = schedule_has_wakeups(schedule);
+	struct table *table = layout->table;
+
+	add_key_columns(table, schedule->key);
+	table_column(table, "runs", "Runs", 0);
+	table_column(table, "run_ns", "Run", 0);
+	table_column(table, "wait_ns", "Wait", 0);
+	table_column(table, "blocked_ns", "Blocked", 0);
+	if (schedule->key == SCHEDULE_BY_CPU) {
+		table_column(table, "idle_ns", "Idle", COLUMN_LAST_TO_GO);
+		table_column(table, "other_ns", "Other", COLUMN_OPTIONAL);
+	}
+	table_column(table, "wakeups", NULL, 0);
+	table_column(table, "latency_median_ns", wakeups ? "Wake p50" : NULL, COLUMN_OPTIONAL);
+	table_column(table, "latency_p99_ns", wakeups ? "Wake p99" : NULL, COLUMN_LAST_TO_GO);
+	table_column(table, "latency_max_ns", wakeups ? "Wake max" : NULL, COLUMN_OPTIONAL);
+	table_column(table, "voluntary", "Voluntary", COLUMN_OPTIONAL);
+	table_column(table, "forced", "Forced", COLUMN_OPTIONAL);
+	table_column(table, "migrations", "Migrations", 0);
+	for (enum migration_class kind = MIGRATION_SMT; kind < MIGRATION_CLASS_COUNT; kind++) {
+		auto_free char *key = alloc_printf("migrations_%s", migration_class_name(kind));
+
+		table_column(table, key, layout->class_seen[kind] ? class_titles[kind] : NULL,
+			     COLUMN_OPTIONAL);
+	}
+}
+
+static void add_if(struct table *table, bool known, void (*add)(struct table *, uint64_t),
+		   uint64_t value)
+{
+	if (known)
+		add(table, value);
+	else
+		table_unknown(table);
+}
+
+static void add_id(struct table *table, int32_t id)
+{
+	if (id < 0) {
+		table_unknown(table);
+		return;
+	}
+	table_signed(table, id);
+	table_show_as(table, "%d", id);
+}
+
+static void add_name(struct table *table, const struct catalog *catalog, uint32_t name)
+{
+	table_text(table, name ? catalog_text(catalog, name) : NULL);
+}
+
+static void add_keys(struct table *table, const struct schedule *schedule,
+		     const struct schedule_row *row)
+{
+	const struct thread *thread = &schedule->catalog->threads.items[row->thread];
+
+	if (schedule->key == SCHEDULE_BY_THREAD) {
+		add_id(table, thread->tid);
+		add_id(table, thread->pid);
+		add_name(table, schedule->catalog, thread->comm);
+	} else if (schedule->key == SCHEDULE_BY_DOMAIN) {
+		add_name(table, schedule->catalog, row->domain);
+	} else {
+		add_id(table, row->cpu);
+	}
+}
+
+static void add_row(const struct layout *layout, const struct schedule_row *row)
+{
+	static const unsigned int percents[] = { 50, 99, 100 };
+	const struct schedule *schedule = layout->schedule;
+	struct table *table = layout->table;
+	uint64_t migrations = 0;
+
+	add_keys(table, schedule, row);
+	table_count(table, row->runs);
+	table_duration(table, row->time_ns[SLICE_RUN]);
+	add_if(table, schedule->has_reasons, table_duration, row->time_ns[SLICE_WAIT]);
+	add_if(table, schedule->has_reasons, table_duration, row->time_ns[SLICE_BLOCKED]);
+	if (schedule->key == SCHEDULE_BY_CPU) {
+		add_if(table, schedule->has_idle, table_duration, row->idle_ns);
+		add_if(table, schedule->has_idle, table_duration, row->other_ns);
+	}
+	add_if(table, schedule_has_wakeups(schedule), table_count, row->latencies.count);
+	for (size_t i = 0; i < ARRAY_SIZE(percents); i++)
+		add_if(table, row->latencies.count, table_duration,
+		       histogram_percentile(&row->latencies, percents[i]));
+	add_if(table, schedule->has_reasons, table_count, row->voluntary);
+	add_if(table, schedule->has_reasons, table_count, row->forced);
+	for (enum migration_class kind = 0; kind < MIGRATION_CLASS_COUNT; kind++)
+		migrations += row->migrations[kind];
+	add_if(table, schedule->has_cpus, table_count, migrations);
+	for (enum migration_class kind = MIGRATION_SMT; kind < MIGRATION_CLASS_COUNT; kind++)
+		add_if(table, layout->has_classes, table_count, row->migrations[kind]);
+}
+
+static void write_json(const struct table *table, const char *tsc_hz, FILE *out)
+{
+	struct json json = json_begin_document(out);
+
+	if (tsc_hz)
+		json_u64(&json, FACT_TSC_HZ, strtoull(tsc_hz, NULL, 10));
+	table_write_json(table, "rows", &json);
+	json_end_object(&json);
+}
+
+void schedule_write(const struct schedule *schedule, uint64_t top, enum table_format format,
+		    const struct terminal *terminal)
+{
+	size_t shown = top ? MIN(top, schedule->rows.count) : schedule->rows.count;
+	const char *tsc_hz = catalog_fact(schedule->catalog, FACT_TSC_HZ);
+	auto_table struct table table = { 0 };
+	struct layout layout = { .schedule = schedule, .table = &table };
+
+	vec_for_each(cpu, &schedule->catalog->cpus)
+		layout.has_classes |= cpu->described && schedule->has_cpus;
+	vec_for_each(row, &schedule->rows) {
+		for (enum migration_class kind = 0; kind < MIGRATION_CLASS_COUNT; kind++)
+			layout.class_seen[kind] |= row->migrations[kind] != 0;
+	}
+	add_columns(&layout);
+	for (size_t i = 0; i < shown; i++)
+		add_row(&layout, &schedule->rows.items[i]);
+	if (format == FORMAT_JSON)
+		write_json(&table, tsc_hz, terminal->file);
+	else
+		table_write(&table, format, terminal);
+	if (format == FORMAT_TABLE && shown < schedule->rows.count)
+		text_paragraph(terminal, "%zu of %zu rows; --top 0 shows all.", shown,
+			       schedule->rows.count);
+	if (format == FORMAT_TABLE && tsc_hz)
+		text_paragraph(terminal, "Times are for a TSC of %g GHz.",
+			       strtod(tsc_hz, NULL) / 1e9);
+}
