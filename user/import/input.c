@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/input.h"
 
+#include "util/alloc.h"
 #include "util/file.h"
 
 #define FORMAT(name) extern const struct source_format name##_format;
@@ -23,6 +24,19 @@ static int refuse_folder(const char *path, struct error *err)
 		"%s is an Instruments bundle; on a Mac, export a table from it, and read that:\n"
 		"xctrace export --input %s --xpath '/trace-toc/run[@number=\"1\"]/data/table[@schema=\"time-profile\"]' --output profile.xml",
 		path, path);
+}
+
+/* With --threads or --kcore, perf makes a folder, and puts the header in its file "data". */
+static int open_stream(struct stream *stream, const char *path, text_vec *made_paths,
+		       struct error *err)
+{
+	int status = stream_open(stream, path, err);
+	struct error ignored;
+
+	if (status != -EISDIR)
+		return status;
+	vec_push(made_paths, alloc_printf("%s/data", path));
+	return stream_open(stream, *vec_last(made_paths), &ignored) < 0 ? status : 0;
 }
 
 static const char *unpacker(const uint8_t *head, size_t size)
@@ -81,7 +95,7 @@ int input_open(struct input *input, const char *const *paths, size_t count, stru
 	*input = (struct input){ 0 };
 	for (size_t i = 0; i < count; i++) {
 		struct stream *stream = vec_add(&input->streams);
-		int status = stream_open(stream, paths[i], err);
+		int status = open_stream(stream, paths[i], &input->made_paths, err);
 		const struct source_format *format;
 
 		if (status == -ENOENT)
@@ -109,6 +123,9 @@ void input_close(struct input *input)
 	vec_for_each(stream, &input->streams)
 		stream_close(stream);
 	vec_fini(&input->streams);
+	vec_for_each(path, &input->made_paths)
+		free((char *)*path);
+	vec_fini(&input->made_paths);
 }
 
 static int read_as_one_run(const struct source_format *format, struct source *source,

@@ -9,6 +9,7 @@
 struct input {
 	const struct source_format *format;
 	vec_of(struct stream) streams;
+	text_vec made_paths; /* that streams borrow */
 };
 
 /* @paths must outlive @input. Close it whether or not this fails. */
