@@ -9,6 +9,7 @@
 COMMAND(sched)
 
 /* Binaries and streams */
+COMMAND(aux)
 
 /* The machine */
 COMMAND(check)

@@ -265,15 +265,13 @@ static int open_pipe_mode(struct perf_file *file, struct error *err)
 	return 0;
 }
 
-int perf_file_open(struct perf_file *file, struct stream *stream, struct catalog *catalog,
-		   struct error *err)
+static int open_either_mode(struct perf_file *file, struct error *err)
 {
 	const uint8_t *head;
-	size_t got = stream_peek(stream, PIPE_HEADER_SIZE, &head);
+	size_t got = stream_peek(file->stream, PIPE_HEADER_SIZE, &head);
 	struct bytes bytes;
 	uint64_t size;
 
-	*file = (struct perf_file){ .stream = stream, .catalog = catalog };
 	if (got < PIPE_HEADER_SIZE)
 		return header_cut(got, err);
 	/* The first version's magic is the same in both byte orders; the small size is not. */
@@ -286,6 +284,13 @@ int perf_file_open(struct perf_file *file, struct stream *stream, struct catalog
 	if (size != OLDEST_HEADER_SIZE && (size < HEADER_SIZE || size > MAX_HEADER_SIZE))
 		return corrupt(HEADER_SIZE_AT, "impossible size of the header", size, err);
 	return open_file_mode(file, size, err);
+}
+
+int perf_file_open(struct perf_file *file, struct stream *stream, struct catalog *catalog,
+		   struct error *err)
+{
+	*file = (struct perf_file){ .stream = stream, .catalog = catalog };
+	return open_either_mode(file, err) ? fail_within(err, "%s", stream->path) : 0;
 }
 
 void perf_file_close(struct perf_file *file)

@@ -53,8 +53,9 @@ int perf_pass_check_expansion(const struct perf_pass *pass, uint64_t amount, uin
 		return 0;
 	return fail(
 		err, E2BIG,
-		"its compressed records expand to more than %" PRIu64
+		"the compressed records of %s expand to more than %" PRIu64
 		" %s, which is the limit for a file of this size; if the file is sound, expand it with 'perf inject -i FILE -o NEW'",
+		pass->file->stream->path,
 		limit * (input_size < SMALL_INPUT ? 1 : input_size / MEBIBYTE), what);
 }
 
@@ -96,7 +97,7 @@ int perf_pass_next(struct perf_pass *pass, struct perf_record *record, struct pe
 		part->ended = !perf_records_next(&part->records, record);
 		if (part->stream->read_errno)
 			return fail(err, part->stream->read_errno,
-				    "cannot read at offset %" PRIu64 ": %s",
+				    "cannot read %s at offset %" PRIu64 ": %s", part->stream->path,
 				    stream_offset(part->stream),
 				    strerror(part->stream->read_errno));
 		if (part->ended)
