@@ -6,6 +6,7 @@
 /* Reading */
 
 /* Views */
+COMMAND(export)
 COMMAND(sched)
 
 /* Binaries and streams */

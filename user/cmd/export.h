@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CMD_EXPORT_H
+#define CMD_EXPORT_H
+
+/* What the formats of the export command share. */
+
+#include "analyse/flame.h"
+#include "cmd/reader.h"
+
+struct export_format;
+
+struct export
+{
+	struct reader reader;
+	const struct export_format *format;
+	const char *event;
+	const char *base;
+	struct flame_options flame;
+
+	/* Set by export_read(). */
+	struct profile *profile;
+	struct measure measure; /* what --event and --states ask for */
+	text_vec cautions; /* printed at the end */
+	u64_vec run_times, on_cpu_times;
+};
+
+/* Read the input into a profile with stacks. */
+int export_read(struct export *export, struct profile_options options, struct error *err);
+
+/* Fails unless -o names a folder for @what, such as "--threads split". */
+int export_need_folder(const struct export *export, const char *what, struct error *err);
+
+/* Each gets an open reader, reads it, and writes its format. */
+typedef int exporter(struct export *export, struct error *err);
+
+exporter export_folded;
+
+#endif

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/folded.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "output/text.h"
+#include "util/scope.h"
+
+/* The format has no quoting: ';' ends a frame, and a last word that is a number is a count. */
+static char *folded_name(const char *name)
+{
+	char *text = text_escaped(name), *space = strrchr(text, ' ');
+
+	for (char *at = text; (at = strchr(at, ';'));)
+		*at = ':';
+	if (space && isdigit((unsigned char)space[1]) &&
+	    !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
+	return text;
+}
+
+void folded_write(FILE *out, const struct flame *flame, uint32_t top)
+{
+	auto_vec byte_vec line = { 0 };
+	auto_vec u64_vec length_at_depth = { 0 };
+
+	for (uint32_t node = top; (node = flame_next(flame, top, node, true));) {
+		auto_free char *name = folded_name(flame_name(flame, node));
+		uint32_t depth = flame->nodes.items[node].depth;
+		uint64_t count = flame_self_value(flame, node, 0);
+
+		line.count = *vec_slot(&length_at_depth, depth - 1);
+		if (line.count)
+			vec_push(&line, ';');
+		vec_append(&line, name, strlen(name));
+		*vec_slot(&length_at_depth, depth) = line.count;
+		if (count) {
+			fwrite(line.items, 1, line.count, out);
+			fprintf(out, " %" PRIu64 "\n", count);
+		}
+	}
+}

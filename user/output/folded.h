@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OUTPUT_FOLDED_H
+#define OUTPUT_FOLDED_H
+
+#include <stdio.h>
+
+#include "analyse/flame.h"
+
+/* A line "root;...;leaf COUNT" for each stack below @top with a count in the first column. */
+void folded_write(FILE *out, const struct flame *flame, uint32_t top);
+
+#endif
