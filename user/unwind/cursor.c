@@ -152,10 +152,16 @@ enum stack_end cursor_step_row(struct cursor *cursor, const struct cfi_row *row)
 {
 	const struct unwind_arch *arch = cursor->arch;
 	struct cfi_context context = { cursor->registers, cursor->known, 0, read_for_cfi, cursor };
-	enum cfi_result result = cfi_evaluate(&row->cfa, &context, &context.cfa);
 	uint64_t registers[CFI_MAX_REGISTERS] = { 0 };
 	uint64_t known = 0, pc = 0;
+	enum cfi_result result;
 
+	/* On x86-64 that column is the PC, which the PLT's expression reads. */
+	if (!arch->has_link_register) {
+		cursor->registers[arch->return_register] = cursor->pc;
+		context.known |= CFI_BIT(arch->return_register);
+	}
+	result = cfi_evaluate(&row->cfa, &context, &context.cfa);
 	if (result == CFI_OK)
 		result = recover(cursor, row, &context, row->return_register, &pc);
 	if (result != CFI_OK)
