@@ -101,7 +101,7 @@ static int translate_sched_switch(struct perf_translator *translator,
 				  struct bytes payload, struct error *err)
 {
 	struct catalog *catalog = translator->catalog;
-	int32_t next;
+	int32_t sampled = event.tid, next;
 	int64_t state;
 
 	if (!read_tid(translator, tracepoint, payload, "prev_pid", &event.tid) ||
@@ -111,7 +111,8 @@ static int translate_sched_switch(struct perf_translator *translator,
 	if (introduce(translator, event, next,
 		      tracepoint_text(tracepoint, catalog, payload, "next_comm"), err))
 		return error_result(err);
-	if (event.pid == PID_UNKNOWN)
+	/* Under a pid namespace the sample has its own ids, and the tracepoint the global ones. */
+	if (event.pid == PID_UNKNOWN || event.tid != sampled)
 		event.pid = perf_pid_of(translator, event.tid);
 	event.swap.next_tid = next;
 	event.swap.next_pid = perf_pid_of(translator, next);
