@@ -24,6 +24,7 @@ struct export_format {
 
 static const struct export_format formats[] = {
 	{ "folded", ".folded", DRAWS_STACKS | TAKES_SPLIT, export_folded },
+	{ "trace", ".json", 0, export_trace },
 };
 
 static int set_format(void *field, const char *value, struct error *err)

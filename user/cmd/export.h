@@ -34,5 +34,6 @@ int export_need_folder(const struct export *export, const char *what, struct err
 typedef int exporter(struct export *export, struct error *err);
 
 exporter export_folded;
+exporter export_trace;
 
 #endif

@@ -116,6 +116,12 @@ void json_real(struct json *json, const char *key, double value)
 	fprintf(json->out, "%.15g", value);
 }
 
+void json_thousandths(struct json *json, const char *key, uint64_t value)
+{
+	begin_value(json, key);
+	fprintf(json->out, "%" PRIu64 ".%03" PRIu64, value / 1000, value % 1000);
+}
+
 void json_address(struct json *json, const char *key, uint64_t address)
 {
 	begin_value(json, key);

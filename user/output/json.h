@@ -32,6 +32,7 @@ void json_string(struct json *json, const char *key, const char *text); /* NULL 
 void json_u64(struct json *json, const char *key, uint64_t value);
 void json_i64(struct json *json, const char *key, int64_t value);
 void json_real(struct json *json, const char *key, double value); /* NAN gives null */
+void json_thousandths(struct json *json, const char *key, uint64_t value); /* 1234 gives 1.234 */
 void json_address(struct json *json, const char *key, uint64_t address);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);

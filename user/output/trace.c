@@ -1,0 +1,403 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/trace.h"
+
+#include "analyse/accounting.h"
+#include "analyse/timeline.h"
+#include "output/trace_events.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+/* The format has only processes and threads, so these stand in, far above any real pid. */
+#define CPUS_PID 2000000000
+#define DOMAINS_PID 2000100000
+#define RATES_PID 2000200000
+
+#define SHORTEST_RATE_NS NS_PER_MS
+#define GAP_BETWEEN_RUNS_NS NS_PER_MS
+
+/* Slices that touch and have one name, drawn as one. Its times are the document's. */
+struct span {
+	struct trace_track track;
+	uint32_t name;
+	uint64_t start_ns;
+	uint64_t end_ns;
+};
+
+struct thread_track {
+	uint32_t thread; /* its latest entry */
+	struct span region;
+};
+
+struct cpu_track {
+	bool used;
+	struct span domain;
+};
+
+/* One counter on one CPU. */
+struct rate {
+	int32_t cpu;
+	uint32_t counter;
+	uint64_t from_ns;
+	uint64_t sum; /* since then */
+	double shown;
+};
+
+struct trace_writer {
+	struct sink sink;
+	struct trace_events events;
+	struct catalog *catalog;
+	struct functions *functions;
+	struct filter *filter;
+	struct timeline *timeline;
+	struct accounting *accounting;
+	bool has_timed_samples;
+	uint64_t run_offset_ns; /* runs are laid end to end */
+
+	vec_of(struct cpu_track) cpus;
+	vec_of(struct thread_track) threads;
+	struct map thread_places; /* by pid and tid, like the next by CPU and counter; plus one */
+	vec_of(struct rate) rates;
+	struct map rate_places;
+};
+
+static uint64_t document_time(const struct trace_writer *writer, uint64_t time_ns)
+{
+	uint64_t start_ns = catalog_last_run(writer->catalog)->start_ns;
+
+	return writer->run_offset_ns + time_ns - MIN(start_ns, time_ns);
+}
+
+static const char *text_or(const struct trace_writer *writer, uint32_t string, const char *fallback)
+{
+	return string ? catalog_text(writer->catalog, string) : fallback;
+}
+
+static struct trace_track track_of_thread(const struct trace_writer *writer, uint32_t id)
+{
+	const struct thread *thread = &writer->catalog->threads.items[id];
+
+	return (struct trace_track){ thread->pid == PID_UNKNOWN ? thread->tid : thread->pid,
+				     thread->tid };
+}
+
+static struct trace_track track_of_cpu(int64_t pid, int32_t cpu)
+{
+	return (struct trace_track){ pid, pid + 1 + cpu };
+}
+
+static struct thread_track *use_thread(struct trace_writer *writer, uint32_t thread)
+{
+	struct trace_track track = track_of_thread(writer, thread);
+	uint64_t key = pair_key(track.pid, track.tid);
+	uint32_t place = map_get(&writer->thread_places, key);
+
+	if (!place) {
+		vec_add(&writer->threads)->region.track = track;
+		place = writer->threads.count;
+		map_set(&writer->thread_places, key, place);
+	}
+	writer->threads.items[place - 1].thread = thread;
+	return &writer->threads.items[place - 1];
+}
+
+static struct cpu_track *use_cpu(struct trace_writer *writer, int32_t number)
+{
+	struct cpu_track *cpu = vec_slot(&writer->cpus, number);
+
+	cpu->used = true;
+	return cpu;
+}
+
+static void close_span(struct trace_writer *writer, const struct span *span, const char *category)
+{
+	if (!span->name)
+		return;
+	trace_begin_slice(&writer->events, span->track, category,
+			  catalog_text(writer->catalog, span->name), span->start_ns, span->end_ns);
+	trace_end_event(&writer->events);
+}
+
+static void extend_span(struct trace_writer *writer, struct span *span, const char *category,
+			uint32_t name, const struct slice *slice)
+{
+	if (span->name != name || span->end_ns != slice->start_ns) {
+		close_span(writer, span, category);
+		span->name = name;
+		span->start_ns = slice->start_ns;
+	}
+	span->end_ns = slice->end_ns;
+}
+
+static void draw_on_cpu(struct trace_writer *writer, const struct slice *slice)
+{
+	const struct thread *thread = &writer->catalog->threads.items[slice->thread];
+	struct span *domain = &use_cpu(writer, slice->cpu)->domain;
+
+	if (slice->role == ROLE_IDLE)
+		return;
+	trace_begin_slice(&writer->events, track_of_cpu(CPUS_PID, slice->cpu),
+			  slice->role == ROLE_TARGET ? "cpu" : "other",
+			  text_or(writer, thread->comm, NAME_UNKNOWN), slice->start_ns,
+			  slice->end_ns);
+	json_i64(&writer->events.json, "tid", thread->tid);
+	trace_end_event(&writer->events);
+	if (slice->domain)
+		domain->track = track_of_cpu(DOMAINS_PID, slice->cpu);
+	extend_span(writer, domain, "domain", slice->domain, slice);
+}
+
+static void draw_on_thread(struct trace_writer *writer, const struct slice *slice)
+{
+	static const char *const names[SLICE_KIND_COUNT] = {
+		[SLICE_RUN] = "run", [SLICE_WAIT] = "wait", [SLICE_BLOCKED] = "blocked"
+	};
+	struct span *region = &use_thread(writer, slice->thread)->region;
+
+	extend_span(writer, region, "region", slice->region, slice);
+	trace_begin_slice(&writer->events, region->track, "thread", names[slice->kind],
+			  slice->start_ns, slice->end_ns);
+	if (slice->kind == SLICE_RUN && slice->cpu != CPU_UNKNOWN)
+		json_i64(&writer->events.json, "cpu", slice->cpu);
+	trace_end_event(&writer->events);
+}
+
+static void draw_migration(struct trace_writer *writer, const struct slice *slice)
+{
+	struct json *json = &writer->events.json;
+
+	trace_begin_instant(&writer->events, use_thread(writer, slice->thread)->region.track,
+			    "migration", "migration", slice->start_ns);
+	json_i64(json, "from", slice->migrated_from);
+	json_i64(json, "to", slice->cpu);
+	json_string(json, "class",
+		    migration_class_name(
+			    catalog_migration(writer->catalog, slice->migrated_from, slice->cpu)));
+	trace_end_event(&writer->events);
+}
+
+static void take_slice(void *argument, const struct slice *given)
+{
+	struct trace_writer *writer = argument;
+	struct slice slice = *given;
+
+	slice.start_ns = document_time(writer, slice.start_ns);
+	slice.end_ns = document_time(writer, slice.end_ns);
+	if (slice.end_ns > slice.start_ns && slice.kind == SLICE_RUN && slice.cpu != CPU_UNKNOWN)
+		draw_on_cpu(writer, &slice);
+	if (slice.end_ns > slice.start_ns && slice.role == ROLE_TARGET)
+		draw_on_thread(writer, &slice);
+	if (slice.migrated_from != CPU_UNKNOWN && slice.role == ROLE_TARGET)
+		draw_migration(writer, &slice);
+}
+
+/* Show the mean rate from ->from_ns to @to_ns. */
+static void draw_rate(struct trace_writer *writer, struct rate *rate, uint64_t to_ns)
+{
+	double value = (double)rate->sum * NS_PER_SECOND / (double)MAX(to_ns - rate->from_ns, 1);
+
+	if (value != rate->shown) {
+		const char *counter = catalog_counter_name(writer->catalog, rate->counter);
+		auto_free char *name = rate->cpu == CPU_UNKNOWN ?
+					       alloc_string(counter) :
+					       alloc_printf("CPU %d %s", rate->cpu, counter);
+
+		trace_counter(&writer->events, RATES_PID, name, rate->from_ns, "per second", value);
+	}
+	rate->shown = value;
+	rate->from_ns = to_ns;
+	rate->sum = 0;
+}
+
+/* @count is what the counter gained up to @time_ns, since the last call for it. */
+static void add_count(struct trace_writer *writer, int32_t cpu, uint32_t counter, uint64_t time_ns,
+		      uint64_t count)
+{
+	uint32_t place = map_get(&writer->rate_places, pair_key(cpu, counter));
+	struct rate *rate;
+
+	if (!place) {
+		vec_push(&writer->rates,
+			 (struct rate){ cpu, counter, writer->run_offset_ns, 0, 0 });
+		place = writer->rates.count;
+		map_set(&writer->rate_places, pair_key(cpu, counter), place);
+	}
+	rate = &writer->rates.items[place - 1];
+	rate->sum += count;
+	time_ns = document_time(writer, time_ns);
+	if (time_ns >= rate->from_ns + SHORTEST_RATE_NS)
+		draw_rate(writer, rate, time_ns);
+}
+
+static void take_window(void *argument, const struct window *window)
+{
+	struct trace_writer *writer = argument;
+	const struct run *run = catalog_last_run(writer->catalog);
+	bool counts = window->selected && window->role == ROLE_TARGET && !window->lost;
+
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		add_count(writer, window->cpu, run->slot_counters[slot], window->end_ns,
+			  counts ? window->values[slot] : 0);
+}
+
+static void take_sample(struct trace_writer *writer, const struct event *event)
+{
+	uint32_t leaf = code_leaf(&writer->catalog->code, event->stack.id);
+
+	writer->has_timed_samples = true;
+	for (uint32_t i = 0; !event->reading && i < event->sample.value_count; i++)
+		add_count(writer, event->cpu, event->sample.values[i].counter, event->time_ns,
+			  event->tags.selected ? event->sample.values[i].value : 0);
+	if (!event->tags.selected || event->tid <= 0 || !leaf)
+		return;
+	trace_begin_instant(
+		&writer->events, use_thread(writer, event->tags.thread)->region.track, "sample",
+		function_name(writer->functions, functions_of_frame(writer->functions, leaf)),
+		document_time(writer, event->time_ns));
+	trace_end_event(&writer->events);
+}
+
+static void draw_loss(struct trace_writer *writer, const struct event *event)
+{
+	use_cpu(writer, event->cpu);
+	trace_begin_instant(&writer->events, track_of_cpu(CPUS_PID, event->cpu), "loss",
+			    "lost records", document_time(writer, event->time_ns));
+	json_u64(&writer->events.json, "records", event->lost_records);
+	trace_end_event(&writer->events);
+}
+
+static void end_run(struct trace_writer *writer)
+{
+	const struct run *run = catalog_last_run(writer->catalog);
+	uint64_t end_ns = document_time(writer, run->end_ns == TIME_UNKNOWN ? 0 : run->end_ns);
+
+	vec_for_each(rate, &writer->rates) {
+		if (rate->from_ns < end_ns)
+			draw_rate(writer, rate, end_ns);
+		draw_rate(writer, rate, end_ns);
+	}
+	writer->rates.count = 0;
+	map_fini(&writer->rate_places);
+	writer->run_offset_ns = end_ns + GAP_BETWEEN_RUNS_NS;
+	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
+		if ((run->invalid_slots | run->lower_bound_slots) & 1U << slot)
+			catalog_warn(
+				writer->catalog,
+				"%s stopped counting at times, so its rates are too low",
+				catalog_counter_name(writer->catalog, run->slot_counters[slot]));
+	}
+	/* A filter on time may keep part of a slice, and no event. */
+	writer->filter->events.selected |= timeline_history(writer->timeline)->selected;
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err)
+{
+	struct trace_writer *writer = container_of(sink, struct trace_writer, sink);
+	bool timed = event->time_ns != TIME_UNKNOWN;
+
+	if (sink_take(accounting_sink(writer->accounting), event, err) < 0)
+		return error_result(err);
+	timeline_take(writer->timeline, event);
+	if (event->type == EVENT_SAMPLE && timed)
+		take_sample(writer, event);
+	else if (event->type == EVENT_LOSS && timed && event->cpu != CPU_UNKNOWN)
+		draw_loss(writer, event);
+	else if (event->type == EVENT_RUN_END)
+		end_run(writer);
+	return 0;
+}
+
+static void finish_cpus(struct trace_writer *writer)
+{
+	if (writer->cpus.count)
+		trace_name_process(&writer->events, CPUS_PID, "CPUs");
+	if (writer->cpus.count && writer->catalog->census.events[EVENT_DOMAIN])
+		trace_name_process(&writer->events, DOMAINS_PID, "Domains");
+	if (writer->catalog->counters.count)
+		trace_name_process(&writer->events, RATES_PID, "Counter rates");
+	for (size_t number = 0; number < writer->cpus.count; number++) {
+		const struct cpu_track *cpu = &writer->cpus.items[number];
+		auto_free char *name = alloc_printf("CPU %zu", number);
+
+		close_span(writer, &cpu->domain, "domain");
+		if (cpu->used)
+			trace_name_thread(&writer->events, track_of_cpu(CPUS_PID, (int32_t)number),
+					  name);
+		if (cpu->domain.track.pid)
+			trace_name_thread(&writer->events, cpu->domain.track, name);
+	}
+}
+
+static void finish_threads(struct trace_writer *writer)
+{
+	const struct thread *threads = writer->catalog->threads.items;
+	scoped(map_fini) struct map leaders = { 0 }; /* the latest, by pid */
+
+	vec_for_each(track, &writer->threads) {
+		uint32_t leader = threads[track->thread].leader;
+
+		close_span(writer, &track->region, "region");
+		trace_name_thread(&writer->events, track->region.track,
+				  text_or(writer, threads[track->thread].comm, NAME_UNKNOWN));
+		if (leader > map_get(&leaders, track->region.track.pid))
+			map_set(&leaders, track->region.track.pid, leader);
+	}
+	vec_for_each(track, &writer->threads) {
+		uint32_t leader = map_get(&leaders, track->region.track.pid);
+
+		if (leader)
+			trace_name_process(&writer->events, track->region.track.pid,
+					   text_or(writer, threads[leader].comm, NAME_UNKNOWN));
+		map_remove(&leaders, track->region.track.pid);
+	}
+}
+
+bool trace_writer_finish(struct trace_writer *writer)
+{
+	struct json *json = &writer->events.json;
+
+	if (!writer->events.begun && !writer->has_timed_samples &&
+	    !timeline_has_data(writer->catalog))
+		return false;
+	finish_cpus(writer);
+	finish_threads(writer);
+	trace_end_events(&writer->events);
+	json_begin_object(json, "metadata");
+	vec_for_each(fact, &writer->catalog->facts)
+		json_string(json, catalog_text(writer->catalog, fact->key),
+			    catalog_text(writer->catalog, fact->value));
+	json_end_object(json);
+	json_end_object(json);
+	return true;
+}
+
+struct trace_writer *trace_writer_new(FILE *out, struct functions *functions, struct filter *filter)
+{
+	struct trace_writer *writer = alloc_one(struct trace_writer);
+	const struct accounting_client client = { .window = take_window, .argument = writer };
+
+	*writer = (struct trace_writer){ .sink.take = take,
+					 .events.json.out = out,
+					 .catalog = functions->catalog,
+					 .functions = functions,
+					 .filter = filter };
+	writer->timeline = timeline_new(writer->catalog, filter, take_slice, writer);
+	writer->accounting = accounting_new(writer->catalog, filter, &client);
+	return writer;
+}
+
+void trace_writer_free(struct trace_writer *writer)
+{
+	timeline_free(writer->timeline);
+	accounting_free(writer->accounting);
+	vec_fini(&writer->cpus);
+	vec_fini(&writer->threads);
+	vec_fini(&writer->rates);
+	map_fini(&writer->thread_places);
+	map_fini(&writer->rate_places);
+	free(writer);
+}
+
+struct sink *trace_writer_sink(struct trace_writer *writer)
+{
+	return &writer->sink;
+}

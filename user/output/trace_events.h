@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OUTPUT_TRACE_EVENTS_H
+#define OUTPUT_TRACE_EVENTS_H
+
+/* The syntax of the Trace Event format. Nothing is written before the first event. */
+
+#include "output/json.h"
+
+struct trace_track {
+	int64_t pid;
+	int64_t tid;
+};
+
+/* Zero it, and set json.out. */
+struct trace_events {
+	struct json json;
+	bool begun;
+};
+
+/* These two leave the event's arguments open: add any to ->json, then call trace_end_event(). */
+void trace_begin_slice(struct trace_events *events, struct trace_track track, const char *category,
+		       const char *name, uint64_t start_ns, uint64_t end_ns);
+void trace_begin_instant(struct trace_events *events, struct trace_track track,
+			 const char *category, const char *name, uint64_t time_ns);
+void trace_end_event(struct trace_events *events);
+
+void trace_counter(struct trace_events *events, int64_t pid, const char *name, uint64_t time_ns,
+		   const char *series, double value);
+void trace_name_process(struct trace_events *events, int64_t pid, const char *name);
+void trace_name_thread(struct trace_events *events, struct trace_track track, const char *name);
+
+/* End the list of events, leaving the document's object open. */
+void trace_end_events(struct trace_events *events);
+
+#endif
