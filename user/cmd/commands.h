@@ -6,10 +6,13 @@
 /* Reading */
 
 /* Views */
+COMMAND(annotate)
 COMMAND(export)
 COMMAND(sched)
 
 /* Binaries and streams */
+COMMAND(modules)
+COMMAND(archive)
 COMMAND(aux)
 
 /* The machine */

@@ -33,8 +33,6 @@ int reader_open(struct reader *reader, struct error *err)
 
 	if (!options->inputs.count)
 		vec_push(&options->inputs, DEFAULT_RECORDING);
-	if (options->lookup.has_slide && !options->lookup.binary)
-		return fail(err, EINVAL, "--slide needs --binary, the file that it moves");
 	vec_for_each(path, &options->inputs) {
 		if (!strcmp(*path, "-") && isatty(STDIN_FILENO))
 			return fail(
@@ -56,6 +54,8 @@ int reader_open(struct reader *reader, struct error *err)
 
 void reader_close(struct reader *reader)
 {
+	if (reader->files)
+		elf_files_explain_unused(reader->files);
 	say_warnings(&reader->catalog);
 	functions_fini(&reader->functions);
 	if (reader->files) {

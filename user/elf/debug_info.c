@@ -257,12 +257,13 @@ void debug_info_find(struct debug_info *info, uint64_t address, bool lines, sour
 	vec_push(out, step);
 }
 
-void debug_info_split_files(struct debug_info *info, id_vec *paths)
+void debug_info_split_files(struct debug_info *info, split_file_vec *out)
 {
 	vec_for_each(unit, &info->units) {
-		uint32_t path = full_path(info, unit, split_name(unit));
+		const char *name = split_name(unit);
 
-		if (path)
-			vec_push(paths, path);
+		if (name)
+			vec_push(out, (struct split_file){ catalog_string(info->catalog, name),
+							   full_path(info, unit, name) });
 	}
 }

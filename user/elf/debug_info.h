@@ -18,7 +18,14 @@ void debug_info_free(struct debug_info *info);
 /* Replace @out with what is at the link-time @address; empty if nothing is known. */
 void debug_info_find(struct debug_info *info, uint64_t address, bool lines, source_chain *out);
 
-/* Add the paths, as string ids, of the .dwo files that the units name. */
-void debug_info_split_files(struct debug_info *info, id_vec *paths);
+/* A .dwo file, as string ids. */
+struct split_file {
+	uint32_t name; /* as its unit has it */
+	uint32_t built_at; /* the full path */
+};
+
+typedef vec_of(struct split_file) split_file_vec;
+
+void debug_info_split_files(struct debug_info *info, split_file_vec *out);
 
 #endif

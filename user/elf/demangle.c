@@ -11,7 +11,6 @@
 
 #define RUST_HASH_MARK "::h"
 #define RUST_HASH_DIGITS 16
-#define PLT_SUFFIX "@plt"
 
 /* Back-references let a short name stand for gigabytes. */
 #define MAX_DEMANGLED_LENGTH 65536
@@ -127,28 +126,4 @@ char *demangle(const char *name)
 	}
 	length = length_before_rust_hash(name);
 	return length ? decode_rust(name, length) : NULL;
-}
-
-/* Whether @text is a parameter list with nothing but qualifiers after it. */
-static bool is_parameter_list(const char *text)
-{
-	size_t depth = 0;
-
-	if (*text != '(')
-		return false;
-	do {
-		depth += *text == '(';
-		depth -= *text == ')';
-	} while (*++text && depth);
-	return !strstr(text, "::") && !strstr(text, PLT_SUFFIX);
-}
-
-bool name_matches(const char *shown, const char *typed)
-{
-	size_t length = strlen(typed);
-	const char *rest = shown + length;
-
-	if (!length || strncmp(shown, typed, length) != 0)
-		return false;
-	return !*rest || is_parameter_list(rest) || !strncmp(rest, " [clone ", 8);
 }

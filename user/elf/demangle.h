@@ -10,7 +10,4 @@
  */
 char *demangle(const char *name);
 
-/* Whether the user means @shown by @typed, which may leave out parameters and a clone's suffix. */
-bool name_matches(const char *shown, const char *typed);
-
 #endif

@@ -35,7 +35,7 @@ static void describe_elf(struct given *given)
 	if (!image_segment(image, PT_LOAD, 0, &first) ||
 	    !image_segment(image, PT_LOAD, PF_X, &code))
 		return;
-	text.arch = image_machine(image) == EM_AARCH64 ? ARCH_ARM64 : ARCH_X86_64;
+	text.arch = image_arch(image);
 	text.base = first.p_vaddr - first.p_offset;
 	text.start = code.p_vaddr;
 	text.end = code.p_vaddr + code.p_memsz;
@@ -210,6 +210,18 @@ bool given_place(struct elf_files *files, const struct frame *frame, struct plac
 	out->of = elf_files_of(files, given->binary);
 	out->external = given->external;
 	return given->image || given->external;
+}
+
+bool given_code(const struct given *given, uint64_t address, struct machine_code *out)
+{
+	const struct program_text *text = given->text;
+
+	if (!text->code)
+		return false;
+	out->arch = text->arch;
+	out->bytes = text->code + (address - text->start);
+	out->size = text->end - address;
+	return true;
 }
 
 /* The first program in the input is the likeliest to be the one that was meant. */

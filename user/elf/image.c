@@ -184,6 +184,15 @@ unsigned int image_machine(const struct image *image)
 	return gelf_getehdr(image->elf, &header) ? header.e_machine : EM_NONE;
 }
 
+enum arch image_arch(const struct image *image)
+{
+	unsigned int machine = image_machine(image);
+
+	return machine == EM_X86_64  ? ARCH_X86_64 :
+	       machine == EM_AARCH64 ? ARCH_ARM64 :
+				       ARCH_UNKNOWN;
+}
+
 static bool segment_at(const struct image *image, int index, GElf_Phdr *out)
 {
 	return index < MAX_SEGMENTS && gelf_getphdr(image->elf, index, out);

@@ -49,6 +49,7 @@ Elf_Scn *image_section_of_type(const struct image *image, GElf_Word type, GElf_S
 bool image_has_code(const struct image *image);
 bool image_has_dwarf(const struct image *image);
 unsigned int image_machine(const struct image *image);
+enum arch image_arch(const struct image *image);
 
 /* The first segment of @type that has all of @flags. */
 bool image_segment(const struct image *image, GElf_Word type, GElf_Word flags, GElf_Phdr *out);

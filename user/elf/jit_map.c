@@ -114,6 +114,11 @@ void jit_map_refresh(struct jit_map *map)
 		map->offset = lseek(fd, 0, SEEK_CUR);
 }
 
+const char *jit_map_source(const struct jit_map *map)
+{
+	return map->offset ? map->path : NULL;
+}
+
 const struct range *jit_map_find(const struct jit_map *map, uint64_t address)
 {
 	return ranges_find(&map->ranges, address);

@@ -27,6 +27,9 @@ void jit_map_refresh(struct jit_map *map);
 /* Take the next bytes of a map. Lines that make no sense are skipped. */
 void jit_map_feed(struct jit_map *map, const uint8_t *data, size_t size);
 
+/* The path that has been read from, or NULL. */
+const char *jit_map_source(const struct jit_map *map);
+
 const struct range *jit_map_find(const struct jit_map *map, uint64_t address);
 
 #endif

@@ -78,12 +78,18 @@ bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
 	return false;
 }
 
+static void listing_discard(struct kernel_listing *listing)
+{
+	free(listing->path);
+	symtab_fini(&listing->symtab);
+}
+
 void kernel_names_fini(struct kernel_names *names)
 {
 	free(names->reference);
 	ranges_fini(&names->modules);
 	ranges_fini(&names->programs);
-	symtab_fini(&names->kallsyms);
+	listing_discard(&names->listing);
 }
 
 /* The module answers "name+0x12/0x80 [module]", or with the bare address. */
@@ -107,87 +113,99 @@ static bool ask_device(struct kernel_names *names, int fd, uint64_t address,
 static const struct symtab_entry *find_while_recording(struct elf_files *files, uint64_t address)
 {
 	struct kernel_names *names = &files->kernel_names;
-	const struct symtab_entry *entry = symtab_find(&names->kallsyms, address);
+	const struct symtab_entry *entry = symtab_find(&names->listing.symtab, address);
 
 	/* Modules and BPF programs come and go. */
 	if (entry ||
-	    (names->read_at_ns && (!names->kallsyms.entries.count ||
+	    (names->read_at_ns && (!names->listing.symtab.entries.count ||
 				   clock_monotonic_ns() - names->read_at_ns < REREAD_AFTER_NS)))
 		return entry;
-	kallsyms_read(RUNNING_KALLSYMS, NULL, &names->kallsyms);
+	kallsyms_read(RUNNING_KALLSYMS, NULL, &names->listing.symtab);
 	names->read_at_ns = clock_monotonic_ns();
-	if (!names->kallsyms.entries.count)
+	if (!names->listing.symtab.entries.count)
 		catalog_warn(
 			files->catalog,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; record as root or with CAP_SYSLOG");
-	return symtab_find(&names->kallsyms, address);
+	return symtab_find(&names->listing.symtab, address);
 }
 
-static bool read_listing(struct kernel_names *names, const char *path)
+static bool read_listing(const struct kernel_names *names, const char *path,
+			 struct kernel_listing *out)
 {
-	uint64_t listed = kallsyms_read(path, names->reference, &names->kallsyms);
+	uint64_t listed = kallsyms_read(path, names->reference, &out->symtab);
 
-	if (!listed)
-		symtab_fini(&names->kallsyms);
-	names->slide = names->reference_address - listed;
-	return listed;
+	if (!listed) {
+		symtab_fini(&out->symtab);
+		return false;
+	}
+	out->path = alloc_string(path);
+	out->slide = names->reference_address - listed;
+	return true;
 }
 
-static bool read_cached_listing(struct kernel_names *names, const char *folder,
-				const struct build_id *id)
+static void try_cached_listing(struct kernel_names *names, const char *folder,
+			       const struct build_id *id)
 {
-	auto_free char *path = folder ? build_id_path(folder, id, "/kallsyms") : NULL;
-	auto_free char *old_path = folder ? build_id_path(folder, id, "") : NULL;
+	static const char *const suffixes[] = { "/kallsyms", "" };
 
-	return folder && (read_listing(names, path) || read_listing(names, old_path));
+	for (size_t i = 0; folder && !names->listing.path && i < ARRAY_SIZE(suffixes); i++) {
+		auto_free char *path = build_id_path(folder, id, suffixes[i]);
+
+		read_listing(names, path, &names->listing);
+	}
 }
 
-/* A saved listing is quicker to read than the kernel's. It will do if it is of the same boot. */
-static void read_listing_for_import(struct elf_files *files, const struct build_id *id)
+/* A saved listing is quicker to read than the kernel's, but knows its modules less well. */
+static void choose_listing(struct elf_files *files, const struct build_id *id)
 {
 	struct kernel_names *names = &files->kernel_names;
+	struct kernel_listing *listing = &names->listing, fresh = { 0 };
 	struct build_id running = kernel_running_build_id();
 	auto_free char *cache = perf_cache_folder();
-	bool cached = false;
 
 	vec_for_each(folder, &files->options->debug_dirs)
-		cached = cached || read_cached_listing(names, *folder, id);
-	cached = cached || read_cached_listing(names, cache, id);
-	if ((cached && !names->slide && !names->modules.tree) || !build_id_matches(&running, id))
+		try_cached_listing(names, *folder, id);
+	try_cached_listing(names, cache, id);
+	if ((listing->path && !names->modules.tree) || !build_id_matches(&running, id))
 		return;
-	struct kernel_names fresh = { .reference = names->reference,
-				      .reference_address = names->reference_address };
-
-	if (read_listing(&fresh, RUNNING_KALLSYMS) && (!cached || !fresh.slide)) {
-		symtab_fini(&names->kallsyms);
-		names->kallsyms = fresh.kallsyms;
-		names->slide = fresh.slide;
+	if (read_listing(names, RUNNING_KALLSYMS, &fresh) && (!listing->path || !fresh.slide)) {
+		listing_discard(listing);
+		*listing = fresh;
 		return;
 	}
-	symtab_fini(&fresh.kallsyms);
-	if (!cached)
+	listing_discard(&fresh);
+	if (!listing->path)
 		catalog_warn(
 			files->catalog,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; report as root, or give --vmlinux");
 }
 
+const char *kernel_names_listing(struct elf_files *files, uint32_t binary)
+{
+	const struct build_id *id = &files->catalog->code.binaries.items[binary].build_id;
+	struct kernel_names *names = &files->kernel_names;
+
+	if (!names->read_at_ns && names->reference_address && id->size) {
+		choose_listing(files, id);
+		names->read_at_ns = clock_monotonic_ns();
+	}
+	return names->listing.path;
+}
+
 static const struct symtab_entry *find_in_import(struct elf_files *files, uint32_t binary,
 						 uint64_t address)
 {
-	const struct build_id *id = &files->catalog->code.binaries.items[binary].build_id;
 	struct kernel_names *names = &files->kernel_names;
 	const struct range *module = ranges_find(&names->modules, address);
 	const struct symtab_entry *entry;
 
-	if (!names->read_at_ns && names->reference_address && id->size) {
-		read_listing_for_import(files, id);
-		names->read_at_ns = clock_monotonic_ns();
-	}
-	entry = symtab_find(&names->kallsyms, address - names->slide);
+	if (!kernel_names_listing(files, binary))
+		return NULL;
+	entry = symtab_find(&names->listing.symtab, address - names->listing.slide);
 	if (!entry || !entry->file)
 		return module ? NULL : entry;
 	/* A module moves when it is loaded again, and what was there may be another's now. */
-	return !names->slide && module && !strcmp(module->name, entry->file) ? entry : NULL;
+	return !names->listing.slide && module && !strcmp(module->name, entry->file) ? entry : NULL;
 }
 
 bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t address,
@@ -210,6 +228,6 @@ bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t addres
 	entry = files->options->live ? find_while_recording(files, address) :
 				       find_in_import(files, binary, address);
 	if (entry)
-		*out = (struct kernel_symbol){ entry->name, entry->start + names->slide };
+		*out = (struct kernel_symbol){ entry->name, entry->start + names->listing.slide };
 	return entry;
 }

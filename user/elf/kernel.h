@@ -8,6 +8,12 @@
 #include "elf/ranges.h"
 #include "elf/symtab.h"
 
+struct kernel_listing {
+	char *path; /* in an import, once it has proved of use */
+	struct symtab symtab;
+	uint64_t slide; /* from its addresses to the input's */
+};
+
 /* A zeroed one knows nothing yet. */
 struct kernel_names {
 	/* From an import's mappings. */
@@ -17,9 +23,8 @@ struct kernel_names {
 	struct ranges programs;
 
 	/* Private. */
-	struct symtab kallsyms;
+	struct kernel_listing listing;
 	uint64_t read_at_ns;
-	uint64_t slide; /* from the listing's addresses to the input's */
 	bool device_refused;
 	char text[1024];
 };
@@ -36,6 +41,9 @@ bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
 /* Look @address up in the kernel @binary. May read kallsyms, and warn if that is of no use. */
 bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t address,
 		       struct kernel_symbol *out);
+
+/* The path of the kallsyms that names an import's kernel @binary, or NULL. */
+const char *kernel_names_listing(struct elf_files *files, uint32_t binary);
 
 void kernel_names_fini(struct kernel_names *names);
 

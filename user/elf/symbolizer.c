@@ -6,7 +6,7 @@
 #include "elf/bounds.h"
 #include "elf/debug_info.h"
 #include "elf/demangle.h"
-#include "elf/placement.h"
+#include "elf/given.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -276,6 +276,51 @@ size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t id, bool lin
 	}
 	*out = &symbolizer->locations.items[answers->first_location];
 	return answers->location_count;
+}
+
+static bool read_code(struct symbolizer *symbolizer, const struct place *place,
+		      struct machine_code *out)
+{
+	const struct image *image =
+		elf_files_image(symbolizer->files, place->of, REACH_NETWORK) ?: place->of->debug;
+	struct symtab_entry function;
+	struct stat status;
+
+	if (!image || !image_has_code(image))
+		return false;
+	out->arch = image_arch(image);
+	out->built = image->path && !stat(image->path, &status) ? status.st_mtime : 0;
+	out->is_function = find_function(symbolizer, place, &function);
+	out->frame_at = out->is_function ? place->address - function.start : 0;
+	out->bytes = image_bytes_at(image, place->address - out->frame_at, &out->size);
+	if (out->is_function)
+		out->size = MIN(out->size, function.end - function.start);
+	return out->bytes && out->frame_at < out->size;
+}
+
+bool symbolizer_code(struct symbolizer *symbolizer, uint32_t id, struct machine_code *out,
+		     struct error *why)
+{
+	const struct catalog *catalog = symbolizer->catalog;
+	struct frame frame = catalog->code.frames.items[id];
+	struct binary binary = catalog->code.binaries.items[frame.binary];
+	struct place place;
+
+	*out = (struct machine_code){ 0 };
+	frame.kind = FRAME_PC;
+	if (place_frame(symbolizer->files, &frame, &place) &&
+	    (place.external ? given_code(symbolizer->files->given, place.address, out) :
+			      read_code(symbolizer, &place, out)))
+		return true;
+	if (binary.kind == BINARY_KERNEL)
+		error_set(why, ENOENT, "the kernel's code is not in a recording; give --vmlinux");
+	else if (binary.kind == BINARY_ANONYMOUS)
+		error_set(why, ENOENT, "code that was generated at run time is not in a recording");
+	else
+		error_set(why, ENOENT,
+			  "%s was not found; give it with --binary, --symfs or --debug-dir",
+			  frame.binary ? catalog_text(catalog, binary.path) : "the binary");
+	return false;
 }
 
 uint32_t symbolizer_display_name(struct symbolizer *symbolizer, uint32_t symbol)

@@ -4,6 +4,8 @@
 
 /* Gives frames their names, source lines and inlined calls. Every answer is cached. */
 
+#include <time.h>
+
 #include "elf/files.h"
 
 /* A place in the source. The file is a string id; it and the line are 0 when unknown. */
@@ -32,6 +34,20 @@ uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame);
  */
 size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame, bool lines,
 			    const struct location **out);
+
+/* Code from a binary's file, borrowed for the life of the files. */
+struct machine_code {
+	enum arch arch;
+	const uint8_t *bytes;
+	size_t size;
+	size_t frame_at; /* the index of the frame's own address, less than the size */
+	bool is_function; /* it is the whole of one; else it is just what follows the frame */
+	time_t built; /* when the file was last written; 0 if unknown */
+};
+
+/* The code around @frame. False, with @why giving cause and remedy, when there is none. */
+bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame, struct machine_code *out,
+		     struct error *why);
 
 /* The name to show for @symbol, demangled, as a string id. */
 uint32_t symbolizer_display_name(struct symbolizer *symbolizer, uint32_t symbol);

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/hit_binaries.h"
+#include "output/table.h"
+
+static const struct option_spec specs[] = {
+	{ "format", 0, "FORMAT", option_format, 0, "table (default), json or csv" },
+	{ 0 },
+};
+
+static void write_lines(const struct catalog *catalog, const id_vec *binaries, FILE *out)
+{
+	vec_for_each(id, binaries) {
+		const struct binary *binary = &catalog->code.binaries.items[*id];
+		char text[BUILD_ID_TEXT_SIZE];
+
+		if (binary->kind == BINARY_ANONYMOUS)
+			continue;
+		fprintf(out, "%s ",
+			binary->build_id.size ? build_id_text(&binary->build_id, text) : "-");
+		text_write(out, catalog_text(catalog, binary->path));
+		fputc('\n', out);
+	}
+}
+
+static void write_data(const struct catalog *catalog, const id_vec *binaries,
+		       enum table_format format, const struct terminal *terminal)
+{
+	auto_table struct table table = { 0 };
+
+	table_column(&table, "build_id", NULL, COLUMN_LEFT);
+	table_column(&table, "path", NULL, COLUMN_LEFT);
+	table_column(&table, "id_is_hash", NULL, 0);
+	vec_for_each(id, binaries) {
+		const struct binary *binary = &catalog->code.binaries.items[*id];
+		char text[BUILD_ID_TEXT_SIZE];
+
+		if (binary->kind == BINARY_ANONYMOUS)
+			continue;
+		table_text(&table,
+			   binary->build_id.size ? build_id_text(&binary->build_id, text) : NULL);
+		table_text(&table, catalog_text(catalog, binary->path));
+		table_bool(&table, binary->id_is_hash);
+	}
+	table_write(&table, format, terminal);
+}
+
+static int run_modules(const struct command *command, int argc, char **argv, struct error *err)
+{
+	auto_reader struct reader reader = { 0 };
+	enum table_format format = FORMAT_TABLE;
+	const struct option_group groups[] = { { "Options", specs, &format },
+					       READER_OPTION_GROUPS(&reader.options) };
+	auto_vec id_vec binaries = { 0 };
+	struct destination destination;
+
+	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0 ||
+	    reader_open(&reader, err) < 0 || read_hit_binaries(&reader, &binaries, err) < 0 ||
+	    destination_open(&destination, reader.options.output, false, err) < 0)
+		return error_result(err);
+	if (!binaries.count)
+		say("no selected stack in %s has a frame in a known binary", reader_name(&reader));
+	if (format == FORMAT_TABLE)
+		write_lines(&reader.catalog, &binaries, destination.terminal.file);
+	else
+		write_data(&reader.catalog, &binaries, format, &destination.terminal);
+	return destination_close(&destination, err);
+}
+
+const struct command modules_command = {
+	.name = "modules",
+	.summary = "List the binaries in a recording's stacks, with their build ids",
+	.details =
+		"Each line is BUILD_ID PATH. A binary without a build id has a hash of its content\n"
+		"there, or '-' if the input has neither.",
+	.example = "pmccollect modules -i pmc.data",
+	.run = run_modules,
+};
