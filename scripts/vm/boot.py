@@ -83,7 +83,8 @@ def boot(job: Job, machine: Machine, timeout_s: float) -> int:
         initramfs.write_bytes(base_image(job.kernel, job.exact) + job.archive())
         results = Path(folder, "results")
         results.mkdir()
-        folders = [Share(Path("/"), False), Share(results, True), Share(job.directory, True)]
+        folders = [Share(Path("/"), False), Share(results, True),
+                   *(Share(path, True) for path in sorted(job.writable))]
         shares: Shares = (LockstepShares(folders, Path(folder)) if job.exact
                           else VirtioShares(folders))
         command = command_line(job, machine, initramfs, results / "console", shares.qemu_options)

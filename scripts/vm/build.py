@@ -5,14 +5,19 @@ from pathlib import Path
 from typing import Sequence
 
 from .arch import Arch
-from .host import SOURCE, Failure, digest, locked, make, progress, run
+from .host import SOURCE, Failure, cache_dir, digest, locked, make, progress, run
 from .kernel import Kernel
 from .sysroot import sysroot
 
-BUILD = SOURCE / "build"
+# "make install" leaves a digest of the sources here, in a folder that users cannot write to.
+INSTALLED = SOURCE / "installed"
+BUILD = (cache_dir() / "installed" / digest(SOURCE, INSTALLED.read_text()) if INSTALLED.exists()
+         else SOURCE / "build")
 
 
 def tool(arch: Arch) -> Path:
+    if arch.native and INSTALLED.exists():
+        return SOURCE.parents[1] / "bin/pmccollect"
     output = BUILD if arch.native else BUILD / arch.name
     arguments = ["tool"]
     environment = {}
@@ -20,7 +25,7 @@ def tool(arch: Arch) -> Path:
         root = sysroot(arch)
         # The cross compiler's own C library would otherwise come before the sysroot's.
         libraries = root / "usr/lib" / arch.triplet
-        arguments += [f"O={output.relative_to(SOURCE)}",
+        arguments += [f"O={output if INSTALLED.exists() else output.relative_to(SOURCE)}",
                       f"CC={arch.triplet}-gcc --sysroot={root}",
                       f"EXTRA_LDFLAGS=-L{libraries} -Wl,-rpath-link,{libraries}"]
         environment = {"PKG_CONFIG_SYSROOT_DIR": str(root), "PKG_CONFIG_PATH": "",

@@ -4,7 +4,6 @@
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Optional
 
 from .host import SYSTEM_PATH
 from .initramfs import GUEST_SOURCES, Cpio
@@ -20,11 +19,11 @@ EXACT_PERIOD = 100003
 class Job:
     kernel: Kernel
     command: list[str]
-    directory: Path
+    writable: list[Path]  # the current directory first
     exact: bool
     load: bool
-    tool: Optional[Path]
-    pmcsample: Optional[Path]
+    tool: Path
+    pmcsample: Path
     modules: list[Path]
 
     def environment(self) -> dict[str, str]:
@@ -47,13 +46,16 @@ class Job:
         """Shell text that sets init's variables and its arguments."""
         arch = self.kernel.arch
         variables = {
-            "directory": self.directory,
+            "directory": self.writable[0],
             "sysroot": "" if arch.native else sysroot(arch),
             "module_root": self.kernel.module_root,
             "exact": "yes" if self.exact else "",
             "load": "yes" if self.load else "",
         }
         lines = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
+        mounts = "; ".join(f"share_writable {index} {shlex.quote(str(folder))}"
+                           for index, folder in enumerate(sorted(self.writable)))
+        lines.append(f"share_folders() {{ {mounts}; }}")
         assignments = [f"{name}={value}" for name, value in self.environment().items()]
         # The host's sh finds the command: BusyBox's would prefer its own tools to PATH.
         launcher = ["/bin/sh", "-c", 'exec "$@"', "pmc-vm"]
@@ -68,7 +70,6 @@ class Job:
         files.update({f"payload/modules/{module.name}": module for module in self.modules})
         archive = Cpio()
         for name, path in files.items():
-            if path:
-                archive.add(name, path.read_bytes())
+            archive.add(name, path.read_bytes())
         archive.add("payload/settings", self.settings().encode(errors="surrogateescape"))
         return archive.finish()

@@ -20,7 +20,7 @@ from .shares import Share, quoted
 
 PAGE_BYTES = 4096
 SLOT_BYTES = 1 << 20
-SLOTS = 4
+SLOTS = 8
 
 
 class LockstepShares:

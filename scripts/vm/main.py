@@ -9,28 +9,16 @@ from pathlib import Path
 from . import build
 from .arch import ARCHES
 from .boot import boot
-from .host import SOURCE, Failure, say
+from .choice import choose_kernel
+from .host import Failure, say
 from .job import Job
-from .kernel import FLAVOURS, Kernel, debian_kernel
-from .newest import newest_kernel
 from .options import parse
 from .qemu import Machine
 from .sysroot import sysroot
-from .tree import built_kernel
 
 STATUS_FAILED = 125
-
-
-def choose_kernel(options: argparse.Namespace) -> Kernel:
-    arch = ARCHES[options.arch or "x86_64"]
-    if options.kernel in FLAVOURS:
-        return debian_kernel(options.kernel, arch)
-    if options.kernel == "newest":
-        return newest_kernel(arch)
-    if not Path(options.kernel).is_dir():
-        raise Failure(f"no kernel '{options.kernel}': name a build folder, or one of "
-                      f"{', '.join(FLAVOURS)} and newest")
-    return built_kernel(Path(options.kernel), arch if options.arch else None, options.exact)
+MOST_WRITABLE = 6
+GUEST_OWN = [Path(name) for name in ("/", "/dev", "/proc", "/run", "/sys")]
 
 
 def path_to_print(options: argparse.Namespace) -> Path:
@@ -39,20 +27,25 @@ def path_to_print(options: argparse.Namespace) -> Path:
         return Path("/") if arch.native else sysroot(arch)
     if options.print == "tool":
         return build.tool(arch)
-    kernel = choose_kernel(options)
+    kernel = choose_kernel(options.kernel, options.arch, options.exact)
     return kernel.kdir if options.print == "kdir" else build.pmcsample(kernel)
 
 
 def make_job(options: argparse.Namespace) -> Job:
-    directory = Path.cwd()
-    if directory == Path("/"):
-        raise Failure("the guest may write to the current directory: change out of /")
-    kernel = choose_kernel(options)
-    has_module = (SOURCE / "Kbuild").exists() or not options.no_load
-    return Job(kernel=kernel, command=options.command, directory=directory,
+    writable = [folder.resolve() for folder in (Path.cwd(), *options.share)]
+    if len(writable) > MOST_WRITABLE:
+        raise Failure(f"at most {MOST_WRITABLE - 1} folders can be shared: name their parent")
+    for folder in writable:
+        if not folder.is_dir():
+            raise Failure(f"cannot share {folder}: it is not a folder")
+        if folder in GUEST_OWN:
+            raise Failure(f"cannot share {folder}, which the guest needs for itself: "
+                          "work in a folder below it")
+    kernel = choose_kernel(options.kernel, options.arch, options.exact)
+    return Job(kernel=kernel, command=options.command, writable=writable,
                exact=options.exact, load=not options.no_load,
                tool=build.tool(kernel.arch),
-               pmcsample=build.pmcsample(kernel) if has_module else None,
+               pmcsample=build.pmcsample(kernel),
                modules=[module for folder in options.module
                         for module in build.other_modules(kernel, folder)])
 

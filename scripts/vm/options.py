@@ -20,9 +20,10 @@ def positive(text: str) -> int:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pmc-vm", usage="pmc-vm [OPTION...] -- COMMAND [ARG...]", allow_abbrev=False,
-        description="Run a command as root in an emulated guest, with pmcsample.ko loaded "
+        description="Run a command as root in an emulated guest, with pmcsample.ko loaded\n"
         "and the current directory shared.",
-        epilog="example: pmc-vm --arch arm64 --exact -- pmccollect -- xz -k FILE")
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="example:\n  pmc-vm --arch arm64 --exact -- pmccollect -- xz -k FILE")
     add = parser.add_argument
     add("--arch", choices=ARCHES, help="the guest's architecture (default x86_64)")
     add("--kernel", default="6.1", metavar="NAME|BUILD_DIR",
@@ -37,6 +38,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--no-load", action="store_true", help="leave the module, $PMCSAMPLE_KO, unloaded")
     add("--module", action="append", type=Path, default=[], metavar="DIR",
         help="also build DIR/Kbuild, for the command to load with modprobe")
+    add("--share", action="append", type=Path, default=[], metavar="DIR",
+        help="let the guest write to this folder too")
     add("--timeout", type=positive, default=600, metavar="SECONDS",
         help="give up on the guest after this long (default 600)")
     add("--print", choices=("kdir", "module", "tool", "sysroot"),

@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from lib import BUILD, ROOT, tool
-from vm.host import make, run
+from vm.host import make
 
 HERE = Path(__file__).parent
 QUICK_RUNS = 2000
@@ -19,7 +19,7 @@ QUICK_RUNS = 2000
 
 def fuzz(name, seconds):
     """Returns libFuzzer's log. A finding fails the test, and its input is kept."""
-    run(make("-C", ROOT, "fuzzers", f"FUZZER={name}"))
+    tool.command(*make("-C", ROOT, "fuzzers", f"FUZZER={name}"), timeout=None)
     work = BUILD / "fuzz/work" / name
     seeds, corpus = work / "seeds", work / "corpus"
     shutil.rmtree(seeds, ignore_errors=True)
