@@ -215,6 +215,14 @@ static bool rule_from_return(const struct code_site *site, const struct path *pa
 			restored_from(path, TRACKED_FP, cfa), rule);
 }
 
+/* x86-64's "leave". It proves a frame pointer even if the return that follows is of some odd kind. */
+static bool has_left_frame(const struct code_site *site, const struct path *path)
+{
+	return !site->arch->has_link_register &&
+	       value_equal(path->registers[TRACKED_SP], plus(initial(TRACKED_FP), 8)) &&
+	       value_equal(path->registers[TRACKED_FP], load(path, initial(TRACKED_FP)));
+}
+
 bool infer_from_return(const struct code_site *site, struct rule *rule)
 {
 	struct search search;
@@ -227,6 +235,8 @@ bool infer_from_return(const struct code_site *site, struct rule *rule)
 		flow = step(&search);
 		if (flow == FLOW_RETURN && rule_from_return(site, &search.path, rule))
 			return true;
+		if (has_left_frame(site, &search.path))
+			return set_rule(site, plus(initial(TRACKED_FP), 16), -8, -16, rule);
 	} while (carry_on(&search, flow));
 	return false;
 }
