@@ -10,13 +10,19 @@
 #include "unwind/decoder.h"
 #include "unwind/processes.h"
 
-#define CACHE_SLOT_BITS 13
+#define CACHE_SLOT_BITS 12
 
 /* A recent address. This saves the search of the mappings, and the catalog's hash. */
 struct cache_slot {
 	uint64_t address;
 	uint32_t tag;
 	uint32_t frame;
+
+	/* A copy of the frame's rule, if that is plain, so that a step needs nothing else. */
+	uint32_t plain_kind; /* enum rule_kind */
+	int32_t cfa_offset;
+	int32_t return_offset;
+	int32_t fp_offset;
 };
 
 struct rule_cache {
@@ -73,6 +79,18 @@ static inline struct rule *cache_rule(struct rule_cache *cache, uint32_t frame)
 	if (unlikely(rule->kind == RULE_UNDECODED))
 		decoder_rule(&cache->decoder, frame, rule);
 	return rule;
+}
+
+/* Give the slot that cache_frame() has just used for @address a copy of its plain @rule. */
+static inline void cache_keep_plain(struct rule_cache *cache, uint64_t address,
+				    const struct rule *rule)
+{
+	struct cache_slot *slot = cache_slot(cache, address);
+
+	slot->plain_kind = rule->kind;
+	slot->cfa_offset = rule->cfa_offset;
+	slot->return_offset = rule->return_offset;
+	slot->fp_offset = rule->fp_offset;
 }
 
 /* The CFI row behind that frame's rule, or NULL. Valid until cache_fini(). */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/unwinder.h"
 
+#include "unwind/interner.h"
 #include "unwind/walk.h"
 #include "util/alloc.h"
 
@@ -19,6 +20,7 @@ struct unwinder {
 	enum arch arch; /* that the cache was filled for */
 	struct rule_cache cache;
 	struct walk walk;
+	struct interner interner;
 	uint32_t frames[MAX_FRAMES];
 };
 
@@ -115,20 +117,13 @@ static enum stack_end add_frames(struct unwinder *unwinder, const struct raw_sta
 	return end;
 }
 
-static uint32_t intern(struct unwinder *unwinder, enum stack_end end)
+static uint32_t root_for(struct unwinder *unwinder, enum stack_end end)
 {
-	struct code *code = &unwinder->catalog->code;
-	uint32_t stack = 0;
-
-	if (end != END_UNKNOWN && end != END_COMPLETE) {
-		if (!unwinder->truncated_root)
-			unwinder->truncated_root =
-				catalog_named_stack(unwinder->catalog, NAME_TRUNCATED);
-		stack = unwinder->truncated_root;
-	}
-	for (const uint32_t *frame = unwinder->walk.next_frame; frame != unwinder->frames;)
-		stack = code_stack_push(code, stack, *--frame);
-	return stack;
+	if (end == END_UNKNOWN || end == END_COMPLETE)
+		return 0;
+	if (!unwinder->truncated_root)
+		unwinder->truncated_root = catalog_named_stack(unwinder->catalog, NAME_TRUNCATED);
+	return unwinder->truncated_root;
 }
 
 static void unwind(struct unwinder *unwinder, int32_t pid, struct call_stack *stack)
@@ -153,7 +148,9 @@ static void unwind(struct unwinder *unwinder, int32_t pid, struct call_stack *st
 	stack->end = add_frames(unwinder, stack->raw, process);
 	stack->last_method = walk->last_method;
 	stack->worst_method = walk->worst_method;
-	stack->id = intern(unwinder, stack->end);
+	stack->id = interner_stack(&unwinder->interner, &unwinder->catalog->code,
+				   root_for(unwinder, stack->end), unwinder->frames,
+				   walk->next_frame - unwinder->frames);
 }
 
 static void follow_map(struct unwinder *unwinder, int32_t pid, struct mapping *map)

@@ -7,44 +7,50 @@
  * The hot loop: steps whose address, rule and memory are all at hand. It stops before any other
  * frame and leaves that one to take_any_step().
  */
-static void take_plain_steps(struct walk *walk)
+static __attribute__((noinline)) void take_plain_steps(struct walk *walk)
 {
 	struct cursor *cursor = &walk->cursor;
-	const struct stack_piece piece = *cursor->piece;
-	const struct rule *rules = walk->cache->rules.items;
-	const uint64_t last_word = piece.size - 8;
-	struct caller at = { .pc = cursor->pc,
-			     .sp = cursor->registers[cursor->arch->sp],
-			     .fp = cursor->registers[cursor->arch->fp] };
+	struct rule_cache *cache = walk->cache;
+	const struct stack_piece *piece = cursor->piece;
+	const uint64_t last_word = piece->size - 8, address_mask = cursor->address_mask;
+	const uint32_t return_tag = cache_tag(walk->process, true);
+	const uint8_t *memory = piece->data;
+	const uint64_t base = piece->address;
 	uint32_t tag = cache_tag(walk->process, cursor->is_return);
 	uint32_t *out = walk->next_frame;
+	uint64_t pc = cursor->pc, fp = cursor->registers[cursor->arch->fp];
+	uint64_t sp = cursor->registers[cursor->arch->sp] - base; /* like cfa, within the piece */
 
-	if (piece.size < 8 || !cursor_knows(cursor, cursor->arch->sp))
+	if (piece->size < 8 || !cursor_knows(cursor, cursor->arch->sp))
 		return;
-	for (; out != walk->frames_end; tag |= 1) {
-		const struct cache_slot *slot = cache_slot(walk->cache, at.pc);
-		const struct rule *rule = &rules[slot->frame];
-		uint64_t cfa = (rule->kind == RULE_SP ? at.sp : at.fp) + (uint64_t)rule->cfa_offset;
-		uint64_t return_at = cfa - piece.address + (uint64_t)rule->return_offset;
-		uint64_t fp_at = cfa - piece.address + (uint64_t)rule->fp_offset;
+	for (; out != walk->frames_end; tag = return_tag) {
+		const struct cache_slot *slot = cache_slot(cache, pc);
+		uint64_t cfa;
 
-		if (unlikely(slot->address != at.pc || slot->tag != tag || !rule->is_plain ||
-			     cfa <= at.sp || return_at > last_word))
+		if (unlikely(slot->address != pc || slot->tag != tag))
 			break;
-		if (rule->fp_offset != IN_REGISTER) {
-			if (unlikely(fp_at > last_word))
+		if (likely(slot->plain_kind == RULE_SP))
+			cfa = sp + (uint64_t)slot->cfa_offset;
+		else if (slot->plain_kind == RULE_FP)
+			cfa = fp - base + (uint64_t)slot->cfa_offset;
+		else
+			break;
+		if (unlikely(cfa <= sp || cfa + (uint64_t)slot->return_offset > last_word))
+			break;
+		if (slot->fp_offset != IN_REGISTER) {
+			if (unlikely(cfa + (uint64_t)slot->fp_offset > last_word))
 				break;
-			at.fp = word_load(piece.data + fp_at);
+			fp = word_load(memory + (cfa + (uint64_t)slot->fp_offset));
 		}
-		at.pc = word_load(piece.data + return_at) & cursor->address_mask;
-		at.sp = cfa;
+		pc = word_load(memory + (cfa + (uint64_t)slot->return_offset)) & address_mask;
+		sp = cfa;
 		*out++ = slot->frame;
 	}
 	if (out == walk->next_frame)
 		return;
 	walk->next_frame = out;
 	walk_note_method(walk, METHOD_EH_FRAME);
-	cursor_move(cursor, &at);
+	cursor_move(cursor, &(struct caller){ .pc = pc, .sp = base + sp, .fp = fp });
 }
 
 static enum stack_end step_by_row(struct walk *walk, uint32_t frame)
@@ -102,6 +108,8 @@ static enum stack_end take_any_step(struct walk *walk)
 		return END_DEPTH_LIMIT;
 	/* A copy, since the step may grow the cache. */
 	rule = *cache_rule(walk->cache, frame);
+	if (rule.is_plain)
+		cache_keep_plain(walk->cache, cursor->pc, &rule);
 	*walk->next_frame++ = rule.frame;
 	return leave_frame(walk, frame, &rule);
 }
