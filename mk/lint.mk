@@ -81,7 +81,7 @@ $(LINT)/%.tidy-kernel: % .clang-tidy $(MODULE_HEADERS) | $(LINT)/kdir
 
 $(LINT)/module.checked: Kbuild $(MODULE_HEADERS) $(wildcard kmod/*.c kmod/*/*.c) | $(LINT)/kdir
 	@$(MAKE) module O=$(LINT) KDIR=$$(cat $(LINT)/kdir) CROSS_COMPILE=x86_64-linux-gnu- \
-		W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error && $(passed)
+		W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error CONFIG_DEBUG_INFO_BTF_MODULES= && $(passed)
 
 -include $(shell find $(LINT) -name '*.tidy.d' 2>/dev/null)
 endif

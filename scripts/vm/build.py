@@ -11,8 +11,10 @@ from .sysroot import sysroot
 
 # "make install" leaves a digest of the sources here, in a folder that users cannot write to.
 INSTALLED = SOURCE / "installed"
-BUILD = (cache_dir() / "installed" / digest(SOURCE, INSTALLED.read_text()) if INSTALLED.exists()
+BUILD = (cache_dir() / "installed" / INSTALLED.read_text().strip() if INSTALLED.exists()
          else SOURCE / "build")
+# Type information is of no use here, and making it needs pahole.
+NO_BTF = "CONFIG_DEBUG_INFO_BTF_MODULES="
 
 
 def tool(arch: Arch) -> Path:
@@ -63,7 +65,7 @@ def kbuild(kernel: Kernel, base: Path, parts: Sequence[str], output: Path) -> li
             mirror({path.relative_to(base): path for path in sources}, output)
             run([*kernel.make_prefix,
                  *make("-C", kernel.kdir, f"M={output}", *kernel.make_variables,
-                       f"PMC_INCLUDE={SOURCE}/include", "modules")])
+                       f"PMC_INCLUDE={SOURCE}/include", NO_BTF, "modules")])
             stamp.write_text(state)
         return sorted(output.rglob("*.ko"))
 

@@ -11,7 +11,7 @@ from .kernel import Kernel, relocate, unpacked_kernel
 
 SUITES = ("sid", "experimental")
 BUILD_TOOLS = ("make", "bash", "dash", "coreutils", "diffutils", "findutils", "grep", "sed",
-               "libc6-dev")
+               "mawk", "libc6-dev")
 # Those programs need their own suite's C library, so the build sees them as /usr.
 WITH_TOOLS = """
 root=$1; shift
@@ -33,6 +33,7 @@ def newest_kernel(arch: Arch) -> Kernel:
         progress(f"fetching Debian's {release} kernel and its compiler")
         parts = [f"linux-{part}-{release}" for part in ("base", "binary", "modules")]
         archive.unpack([*parts, *archive.closure([headers, *BUILD_TOOLS])], root)
+        (root / "usr/bin/awk").symlink_to("mawk")
         relocate(root, release)
 
     root = cached(f"kernels/{release}", fill)
