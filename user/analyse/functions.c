@@ -130,6 +130,20 @@ void functions_of_stack(struct functions *functions, uint32_t stack, id_vec *out
 	}
 }
 
+void functions_merge(struct functions *functions, const uint32_t *into)
+{
+	uint32_t *chains = functions->chains.items;
+
+	vec_for_each(id, &functions->of_symbol)
+		*id = into[*id];
+	vec_for_each(id, &functions->of_frame)
+		*id = into[*id];
+	for (size_t start = 1; start < functions->chains.count; start += chains[start] + 1) {
+		for (size_t i = start + 1; i <= start + chains[start]; i++)
+			chains[i] = into[chains[i]];
+	}
+}
+
 static const char *qualifier(const struct functions *functions, uint32_t id)
 {
 	const struct function *function = &functions->all.items[id];

@@ -50,6 +50,9 @@ size_t functions_at(struct functions *functions, uint32_t frame, const uint32_t 
 /* Replace @out with every function in @stack, inlined ones too, innermost first. */
 void functions_of_stack(struct functions *functions, uint32_t stack, id_vec *out);
 
+/* From now on, each function that has been looked up counts as function @into[id]. */
+void functions_merge(struct functions *functions, const uint32_t *into);
+
 /*
  * Of the functions looked up so far, the one that @name means. A C++ name needs no parameters, and
  * NAME@MODULE or NAME@FILE picks among namesakes. Otherwise it fails, listing the candidates or the

@@ -13,6 +13,29 @@ void reader_options_fini(struct reader_options *options)
 	vec_fini(&options->lookup.substitutions);
 }
 
+/* Gives a vector that was copied by assignment items of its own. */
+#define vec_detach(vec)                                                                            \
+	((vec)->capacity = (vec)->count,                                                           \
+	 (vec)->items = (vec)->count ?                                                             \
+				alloc_copy((vec)->items, (vec)->count * vec_item_size(vec)) :      \
+				NULL)
+
+void reader_options_copy(const struct reader_options *options, const char *input,
+			 struct reader_options *out)
+{
+	*out = *options;
+	out->inputs = (text_vec){ 0 };
+	vec_push(&out->inputs, input);
+	vec_detach(&out->filter.pids);
+	vec_detach(&out->filter.tids);
+	vec_detach(&out->filter.comms);
+	vec_detach(&out->filter.cpus);
+	vec_detach(&out->filter.domains);
+	vec_detach(&out->filter.regions);
+	vec_detach(&out->lookup.debug_dirs);
+	vec_detach(&out->lookup.substitutions);
+}
+
 static int set_ids(void *field, const char *value, struct error *err)
 {
 	auto_free char *copy = alloc_string(value);

@@ -23,6 +23,10 @@ struct reader_options {
 
 void reader_options_fini(struct reader_options *options);
 
+/* The same filters and lookups, for another input. */
+void reader_options_copy(const struct reader_options *options, const char *input,
+			 struct reader_options *out);
+
 /* All three take a struct reader_options as their target. */
 extern const struct option_spec reader_input_specs[];
 extern const struct option_spec reader_filter_specs[];
