@@ -8,6 +8,7 @@
 /* Views */
 COMMAND(annotate)
 COMMAND(export)
+COMMAND(diff)
 COMMAND(sched)
 
 /* Binaries and streams */

@@ -84,6 +84,9 @@ void table_write(const struct table *table, enum table_format format,
 /* The rows as the array @key, an object each, inside a larger document. */
 void table_write_json(const struct table *table, const char *key, struct json *json);
 
+/* The cells of one row, as members of the object that is open. */
+void table_write_members(const struct table *table, size_t row, struct json *json);
+
 /* Text that Markdown shows as it is, in a table or in prose. */
 void markdown_write(FILE *out, const char *text);
 

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/diff.h"
+
+#include "cmd/reader.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "util/scope.h"
+
+#define DEFAULT_TOP 25
+
+struct diff {
+	struct reader_options options;
+	struct grouping grouping;
+	uint64_t top;
+	const char *sort;
+	enum table_format format;
+	gate_vec gates;
+
+	struct reader readers[SIDE_COUNT];
+	struct pairing pairing;
+	struct comparison comparison;
+	text_vec cautions;
+};
+
+static int set_gate(void *field, const char *value, struct error *err)
+{
+	const char *equals = strrchr(value, '='), *number = equals ? equals + 1 : "";
+	size_t length = strlen(number);
+	auto_free char *limit =
+		alloc_printf("%.*s", (int)length - (length && number[length - 1] == '%'), number);
+	struct gate gate = { 0 };
+
+	if (!equals || equals == value || !parse_real(limit, &gate.limit_percent) ||
+	    gate.limit_percent < 0)
+		return fail(
+			err, EINVAL,
+			"'%s' is not EVENT=PERCENT with a limit of 0 or more, such as instructions:u=0.5",
+			value);
+	gate.event = alloc_printf("%.*s", (int)(equals - value), value);
+	vec_push((gate_vec *)field, gate);
+	return 0;
+}
+
+static int set_format(void *field, const char *value, struct error *err)
+{
+	static const char *const names[] = { [FORMAT_TABLE] = "table",
+					     [FORMAT_JSON] = "json",
+					     [FORMAT_CSV] = "csv",
+					     [FORMAT_MARKDOWN] = "markdown" };
+	int index = option_choose(value, "format", names, ARRAY_SIZE(names), err);
+
+	if (index >= 0)
+		*(enum table_format *)field = index;
+	return MIN(index, 0);
+}
+
+static int refuse_input(void *field maybe_unused, const char *value maybe_unused, struct error *err)
+{
+	return fail(err, EINVAL, "diff takes its inputs as operands: pmccollect diff BASE NEW");
+}
+
+#define AT(field) offsetof(struct diff, field)
+
+static const struct option_spec diff_specs[] = {
+	{ "by", 0, "KEY,...", option_grouping, AT(grouping),
+	  "function (the default), line, module, thread, process,\ncpu, domain or region" },
+	{ "children", 0, NULL, option_true, AT(grouping.children),
+	  "include callees, so that a change of inlining is no change" },
+	{ "sort", 's', "EVENT", option_text, AT(sort),
+	  "rank by this counter (default: the gated, else the first)" },
+	{ "top", 0, "N", option_u64, AT(top), "show N rows (default: 25; 0 for all)" },
+	{ "fail-above", 0, "EVENT=PERCENT", set_gate, AT(gates),
+	  "exit with 1 if this total, or wall, rose by more; repeatable" },
+	{ "format", 0, "FORMAT", set_format, AT(format), "table, json, csv or markdown" },
+	{ "input", 'i', "FILE", refuse_input, 0, NULL },
+	{ 0 }
+};
+
+static int read_sides(struct diff *diff, char **paths, struct error *err)
+{
+	struct profile_options options = grouping_profile_options(&diff->grouping);
+
+	if (!strcmp(paths[SIDE_BASE], "-") && !strcmp(paths[SIDE_NEW], "-"))
+		return fail(err, EINVAL, "only one side can be standard input; name a file");
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		reader_options_copy(&diff->options, paths[side], &diff->readers[side].options);
+		if (reader_open(&diff->readers[side], err) < 0)
+			return error_result(err);
+		diff->pairing.names[side] = reader_name(&diff->readers[side]);
+	}
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		diff->pairing.profiles[side] = reader_profile(&diff->readers[side], &options, err);
+		if (!diff->pairing.profiles[side])
+			return error_result(err);
+		if (grouping_check(&diff->grouping, &diff->readers[side].catalog, err) < 0)
+			return fail_within(err, "%s", diff->pairing.names[side]);
+	}
+	return pairing_init(&diff->pairing, err);
+}
+
+/* The counter to rank by: --sort's, a failed gate's, another gate's, or the first. */
+static int lead_counter(const struct diff *diff, struct error *err)
+{
+	const struct gate *lead = NULL;
+
+	if (diff->sort && !strcmp(diff->sort, WALL_COUNTER))
+		return fail(err, EINVAL, "rows have no elapsed time; give --sort a counter");
+	if (diff->sort)
+		return pairing_find_counter(&diff->pairing, diff->sort, err);
+	vec_for_each(gate, &diff->gates) {
+		if (gate->counter < diff->pairing.counter_count &&
+		    (!lead || gate->failed > lead->failed))
+			lead = gate;
+	}
+	return lead ? (int)lead->counter : 0;
+}
+
+static int write_comparison(struct diff *diff, struct error *err)
+{
+	size_t rows = diff->comparison.rows.count;
+	struct diff_view view = { .comparison = &diff->comparison,
+				  .row_count = diff->top ? MIN(diff->top, rows) : rows,
+				  .gates = &diff->gates,
+				  .cautions = &diff->cautions };
+	int counter = lead_counter(diff, err);
+	struct destination destination;
+
+	if (counter < 0 || destination_open(&destination, diff->options.output,
+					    diff->format == FORMAT_TABLE, err) < 0)
+		return error_result(err);
+	view.counter = counter;
+	comparison_sort(&diff->comparison, counter);
+	if (diff->format == FORMAT_JSON || diff->format == FORMAT_CSV)
+		diff_write_data(&view, diff->format, &destination.terminal);
+	else
+		diff_write_text(&view, diff->format, &destination.terminal);
+	return destination_close(&destination, err);
+}
+
+/* These come last, so that they end a CI log. Returns the exit status. */
+static int say_verdicts(const struct diff *diff)
+{
+	int status = 0;
+
+	vec_for_each(caution, &diff->cautions)
+		say("%s", *caution);
+	if (diff->format == FORMAT_CSV && !contrast_knows_noise(&diff->comparison.totals.items[0]))
+		say("with one run a side, run-to-run noise is unknown; record with -r");
+	vec_for_each(gate, &diff->gates) {
+		auto_free char *verdict = diff_verdict(gate, &diff->pairing);
+
+		say("%s", verdict);
+		if (gate->failed)
+			status = STATUS_GATE_FAILED;
+	}
+	return status;
+}
+
+static void diff_fini(struct diff *diff)
+{
+	cautions_fini(&diff->cautions);
+	comparison_fini(&diff->comparison);
+	pairing_fini(&diff->pairing);
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		profile_free(diff->pairing.profiles[side]);
+		reader_close(&diff->readers[side]);
+	}
+	vec_for_each(gate, &diff->gates)
+		free(gate->event);
+	vec_fini(&diff->gates);
+	reader_options_fini(&diff->options);
+}
+
+static int run_diff(const struct command *command, int argc, char **argv, struct error *err)
+{
+	scoped(diff_fini) struct diff diff = { .grouping = { { KEY_FUNCTION }, 1 },
+					       .top = DEFAULT_TOP };
+	const struct option_group groups[] = { { "Comparison", diff_specs, &diff },
+					       READER_OPTION_GROUPS(&diff.options) };
+	int first = options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err);
+
+	if (first < 0)
+		return first;
+	if (argc - first != SIDE_COUNT)
+		return fail(err, EINVAL, "diff needs two inputs: pmccollect diff BASE NEW");
+	if (grouping_has(&diff.grouping, KEY_PC))
+		return fail(
+			err, EINVAL,
+			"addresses change from build to build, so diff cannot match by pc; use --by line");
+	if (read_sides(&diff, argv + first, err) < 0)
+		return error_result(err);
+	comparison_init(&diff.comparison, &diff.pairing, &diff.grouping);
+	pairing_cautions(&diff.pairing, &diff.cautions);
+	vec_for_each(gate, &diff.gates) {
+		if (gate_judge(gate, &diff.comparison, err) < 0)
+			return fail_within(err, "cannot gate on %s", gate->event);
+	}
+	if (write_comparison(&diff, err) < 0)
+		return error_result(err);
+	return say_verdicts(&diff);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "Compare two recordings, and fail a build that got slower",
+	.operands = "BASE NEW",
+	.details = "Rows are matched by name. Record with -r, so that run-to-run noise is known.\n"
+		   "The exit status is 1 when a gate fails, and 2 when it cannot be judged.",
+	.example =
+		"pmccollect diff old.data new.data\n"
+		"pmccollect diff --fail-above instructions:u=0.5 --format markdown old.data new.data",
+	.run = run_diff,
+};

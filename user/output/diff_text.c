@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A comparison for people: on a terminal, or as Markdown for a pull request. */
+#include <math.h>
+
+#include "output/diff.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define MAX_OTHER_COUNTERS 7
+
+struct page {
+	const struct terminal *terminal;
+	enum table_format format;
+	bool started;
+};
+
+static void separate(struct page *page)
+{
+	if (page->started)
+		fputs("\n", page->terminal->file);
+	page->started = true;
+}
+
+/* @markup, such as "> ", is for Markdown alone. */
+static void write_prose(struct page *page, const char *markup, const char *text)
+{
+	separate(page);
+	if (page->format == FORMAT_TABLE) {
+		text_paragraph(page->terminal, "%s", text);
+		return;
+	}
+	fputs(markup, page->terminal->file);
+	markdown_write(page->terminal->file, text);
+	fputs("\n", page->terminal->file);
+}
+
+static void mean_cell(struct table *table, const struct estimate *estimate, bool nanoseconds)
+{
+	double mean = estimate->runs ? estimate->mean : NAN;
+
+	table_real(table, mean);
+	if (nanoseconds && mean >= 1000)
+		table_show_as(table, "%s", text_duration(mean).text);
+	else if (nanoseconds && mean > 0)
+		table_show_as(table, "%s ns", text_real(mean).text);
+	else if (mean < 1000 && mean == floor(mean))
+		table_show_as(table, "%.0f", mean);
+}
+
+static void change_cell(struct table *table, const struct contrast *contrast, const char *presence)
+{
+	if (isnan(contrast->change)) {
+		table_unknown(table);
+		return;
+	}
+	table_text(table, presence ?
+				  presence :
+				  diff_percent(contrast_percent(contrast, contrast->change)).text);
+	if (contrast->significant)
+		table_style(table, contrast->change > 0 ? STYLE_RED : STYLE_GREEN);
+}
+
+static void contrast_columns(struct table *table)
+{
+	table_column(table, NULL, "base", COLUMN_LAST_TO_GO);
+	table_column(table, NULL, "new", COLUMN_LAST_TO_GO);
+	table_column(table, NULL, "change", 0);
+	table_column(table, NULL, "95% interval", COLUMN_LAST_TO_GO);
+	table_column(table, NULL, "significant", COLUMN_LEFT);
+}
+
+static void contrast_cells(struct table *table, const struct contrast *contrast, bool nanoseconds,
+			   const char *presence)
+{
+	double interval[2];
+
+	mean_cell(table, &contrast->base, nanoseconds);
+	mean_cell(table, &contrast->new, nanoseconds);
+	change_cell(table, contrast, presence);
+	table_unknown(table);
+	if (!presence && contrast_interval_percent(contrast, interval))
+		table_show_as(table, "%s to %s", diff_percent(interval[0]).text,
+			      diff_percent(interval[1]).text);
+	if (isnan(contrast->p_value))
+		table_unknown(table);
+	else
+		table_bool(table, contrast->significant);
+	table_style(table, contrast->significant ? STYLE_BOLD : STYLE_DIM);
+}
+
+static void write_totals(struct page *page, const struct comparison *comparison)
+{
+	const struct pairing *pairing = comparison->pairing;
+	size_t base_runs = comparison->totals.items[0].base.runs;
+	size_t new_runs = comparison->totals.items[0].new.runs;
+	auto_free char *heading = alloc_printf(
+		"Base: %s, %zu run%s. New: %s, %zu run%s.%s", pairing->names[SIDE_BASE], base_runs,
+		plural(base_runs), pairing->names[SIDE_NEW], new_runs, plural(new_runs),
+		pairing->per_operation	 ? " Values are for each operation." :
+		base_runs + new_runs > 2 ? " Values are means." :
+					   "");
+	auto_table struct table table = { 0 };
+
+	table_column(&table, NULL, "total", COLUMN_NAME);
+	contrast_columns(&table);
+	for (size_t i = 0; i < pairing->counters.count; i++) {
+		table_text(&table, pairing->counters.items[i].name);
+		contrast_cells(&table, &comparison->totals.items[i],
+			       pairing->counters.items[i].nanoseconds, NULL);
+	}
+	write_prose(page, "", heading);
+	separate(page);
+	table_write(&table, page->format, page->terminal);
+}
+
+static void write_rows(struct page *page, const struct diff_view *view)
+{
+	const struct comparison *comparison = view->comparison;
+	const struct paired_counter *counters = comparison->pairing->counters.items;
+	size_t counter_count = MIN(comparison->pairing->counter_count, 1 + MAX_OTHER_COUNTERS);
+	auto_free char *heading = alloc_printf(
+		"Largest changes in %s%s, %zu of %zu rows:", counters[view->counter].name,
+		comparison->grouping.children ? " with callees" : "", view->row_count,
+		comparison->rows.count);
+	auto_table struct table table = { 0 };
+
+	diff_key_columns(&table, &comparison->grouping);
+	contrast_columns(&table);
+	for (size_t i = 0; i < counter_count; i++) {
+		if (i != view->counter)
+			table_column(&table, NULL, counters[i].name, COLUMN_OPTIONAL);
+	}
+	for (size_t at = 0; at < view->row_count; at++) {
+		const struct compared_row *row = &comparison->rows.items[at];
+
+		diff_key_cells(&table, &comparison->grouping, row);
+		contrast_cells(&table, &row->contrasts[view->counter],
+			       counters[view->counter].nanoseconds, diff_presence(row));
+		for (size_t i = 0; i < counter_count; i++) {
+			if (i != view->counter)
+				change_cell(&table, &row->contrasts[i], diff_presence(row));
+		}
+	}
+	write_prose(page, "", heading);
+	separate(page);
+	table_write(&table, page->format, page->terminal);
+}
+
+static void write_notes(struct page *page, const struct diff_view *view)
+{
+	const struct comparison *comparison = view->comparison;
+	const struct contrast *total = &comparison->totals.items[view->counter];
+
+	if (comparison_lacks_samples(comparison))
+		write_prose(page, "",
+			    "There are no rows by function, because a side has no samples.");
+	if (!contrast_knows_noise(total))
+		write_prose(
+			page, "",
+			"With one run a side, run-to-run noise is unknown: intervals cover sampling alone. Record with -r.");
+	else if (total->base.runs == 1 || total->new.runs == 1)
+		write_prose(
+			page, "",
+			"One side has one run, so its run-to-run noise is unknown, and taken to be the other's.");
+	if (view->row_count)
+		write_prose(
+			page, "",
+			"A row's significance allows for the number of rows tested; its interval does not.");
+}
+
+void diff_write_text(const struct diff_view *view, enum table_format format,
+		     const struct terminal *terminal)
+{
+	struct page page = { .terminal = terminal, .format = format };
+
+	if (format == FORMAT_MARKDOWN) {
+		vec_for_each(gate, view->gates) {
+			auto_free char *verdict = diff_verdict(gate, view->comparison->pairing);
+
+			write_prose(&page, gate->failed ? "**Regression** - " : "", verdict);
+		}
+		vec_for_each(caution, view->cautions)
+			write_prose(&page, "> **Warning:** ", *caution);
+	}
+	write_totals(&page, view->comparison);
+	if (view->row_count)
+		write_rows(&page, view);
+	write_notes(&page, view);
+}
