@@ -330,9 +330,7 @@ static void take_thread_event(struct timeline *timeline, struct track *track,
 		track->slice.ends = is_running(track);
 		track->slice.reason = LEAVE_DEAD;
 		close_track(timeline, track, timeline->now_ns);
-	} else if (event->type == EVENT_WAKEUP ||
-		   (event->type == EVENT_FORK && timeline->has_readings)) {
-		/* perf also writes forks for the threads that exist when it starts. */
+	} else if (event->type == EVENT_WAKEUP || event->type == EVENT_FORK) {
 		if (timeline->catalog->threads.items[event->tags.thread].tid)
 			take_wakeup(timeline, track);
 	}
@@ -389,16 +387,21 @@ static void end_run(struct timeline *timeline)
 		close_track(timeline, &cpu->idle, timeline->now_ns);
 }
 
+/* What describes the start may bear any time. perf writes forks for the threads that it finds. */
+static bool is_a_moment(const struct timeline *timeline, const struct event *event)
+{
+	return event->time_ns != TIME_UNKNOWN && event->type != EVENT_MAP &&
+	       event->type != EVENT_RENAME && (event->type != EVENT_FORK || timeline->has_readings);
+}
+
 void timeline_take(struct timeline *timeline, const struct event *event)
 {
-	uint64_t latest_ns = catalog_last_run(timeline->catalog)->end_ns;
-
 	if (event->type == EVENT_RUN_BEGIN) {
 		begin_run(timeline);
 	} else if (event->type == EVENT_RUN_END) {
 		end_run(timeline);
-	} else if (event->time_ns != TIME_UNKNOWN && latest_ns != TIME_UNKNOWN) {
-		timeline->now_ns = MAX(timeline->now_ns, MIN(event->time_ns, latest_ns));
+	} else if (is_a_moment(timeline, event)) {
+		timeline->now_ns = MAX(timeline->now_ns, event->time_ns);
 		/* Both grow here alone, so that pointers into them last for the event. */
 		vec_extend(&timeline->tracks,
 			   timeline->catalog->threads.count - timeline->first_thread);

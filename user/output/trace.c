@@ -3,16 +3,10 @@
 
 #include "analyse/accounting.h"
 #include "analyse/timeline.h"
-#include "output/trace_events.h"
+#include "output/trace_rates.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
-/* The format has only processes and threads, so these stand in, far above any real pid. */
-#define CPUS_PID 2000000000
-#define DOMAINS_PID 2000100000
-#define RATES_PID 2000200000
-
-#define SHORTEST_RATE_NS NS_PER_MS
 #define GAP_BETWEEN_RUNS_NS NS_PER_MS
 
 /* Slices that touch and have one name, drawn as one. Its times are the document's. */
@@ -33,15 +27,6 @@ struct cpu_track {
 	struct span domain;
 };
 
-/* One counter on one CPU. */
-struct rate {
-	int32_t cpu;
-	uint32_t counter;
-	uint64_t from_ns;
-	uint64_t sum; /* since then */
-	double shown;
-};
-
 struct trace_writer {
 	struct sink sink;
 	struct trace_events events;
@@ -55,9 +40,8 @@ struct trace_writer {
 
 	vec_of(struct cpu_track) cpus;
 	vec_of(struct thread_track) threads;
-	struct map thread_places; /* by pid and tid, like the next by CPU and counter; plus one */
-	vec_of(struct rate) rates;
-	struct map rate_places;
+	struct map thread_places; /* by pid and tid; plus one */
+	struct trace_rates rates;
 };
 
 static uint64_t document_time(const struct trace_writer *writer, uint64_t time_ns)
@@ -141,6 +125,8 @@ static void draw_on_cpu(struct trace_writer *writer, const struct slice *slice)
 			  slice->end_ns);
 	json_i64(&writer->events.json, "tid", thread->tid);
 	trace_end_event(&writer->events);
+	if (slice->role != ROLE_TARGET)
+		return;
 	if (slice->domain)
 		domain->track = track_of_cpu(DOMAINS_PID, slice->cpu);
 	extend_span(writer, domain, "domain", slice->domain, slice);
@@ -190,44 +176,6 @@ static void take_slice(void *argument, const struct slice *given)
 		draw_migration(writer, &slice);
 }
 
-/* Show the mean rate from ->from_ns to @to_ns. */
-static void draw_rate(struct trace_writer *writer, struct rate *rate, uint64_t to_ns)
-{
-	double value = (double)rate->sum * NS_PER_SECOND / (double)MAX(to_ns - rate->from_ns, 1);
-
-	if (value != rate->shown) {
-		const char *counter = catalog_counter_name(writer->catalog, rate->counter);
-		auto_free char *name = rate->cpu == CPU_UNKNOWN ?
-					       alloc_string(counter) :
-					       alloc_printf("CPU %d %s", rate->cpu, counter);
-
-		trace_counter(&writer->events, RATES_PID, name, rate->from_ns, "per second", value);
-	}
-	rate->shown = value;
-	rate->from_ns = to_ns;
-	rate->sum = 0;
-}
-
-/* @count is what the counter gained up to @time_ns, since the last call for it. */
-static void add_count(struct trace_writer *writer, int32_t cpu, uint32_t counter, uint64_t time_ns,
-		      uint64_t count)
-{
-	uint32_t place = map_get(&writer->rate_places, pair_key(cpu, counter));
-	struct rate *rate;
-
-	if (!place) {
-		vec_push(&writer->rates,
-			 (struct rate){ cpu, counter, writer->run_offset_ns, 0, 0 });
-		place = writer->rates.count;
-		map_set(&writer->rate_places, pair_key(cpu, counter), place);
-	}
-	rate = &writer->rates.items[place - 1];
-	rate->sum += count;
-	time_ns = document_time(writer, time_ns);
-	if (time_ns >= rate->from_ns + SHORTEST_RATE_NS)
-		draw_rate(writer, rate, time_ns);
-}
-
 static void take_window(void *argument, const struct window *window)
 {
 	struct trace_writer *writer = argument;
@@ -235,8 +183,9 @@ static void take_window(void *argument, const struct window *window)
 	bool counts = window->selected && window->role == ROLE_TARGET && !window->lost;
 
 	for (uint32_t slot = 0; slot < run->slot_count; slot++)
-		add_count(writer, window->cpu, run->slot_counters[slot], window->end_ns,
-			  counts ? window->values[slot] : 0);
+		trace_rates_add(&writer->rates, window->cpu, run->slot_counters[slot],
+				document_time(writer, window->end_ns),
+				counts ? window->values[slot] : 0);
 }
 
 static void take_sample(struct trace_writer *writer, const struct event *event)
@@ -245,8 +194,9 @@ static void take_sample(struct trace_writer *writer, const struct event *event)
 
 	writer->has_timed_samples = true;
 	for (uint32_t i = 0; !event->reading && i < event->sample.value_count; i++)
-		add_count(writer, event->cpu, event->sample.values[i].counter, event->time_ns,
-			  event->tags.selected ? event->sample.values[i].value : 0);
+		trace_rates_add(&writer->rates, event->cpu, event->sample.values[i].counter,
+				document_time(writer, event->time_ns),
+				event->tags.selected ? event->sample.values[i].value : 0);
 	if (!event->tags.selected || event->tid <= 0 || !leaf)
 		return;
 	trace_begin_instant(
@@ -270,14 +220,8 @@ static void end_run(struct trace_writer *writer)
 	const struct run *run = catalog_last_run(writer->catalog);
 	uint64_t end_ns = document_time(writer, run->end_ns == TIME_UNKNOWN ? 0 : run->end_ns);
 
-	vec_for_each(rate, &writer->rates) {
-		if (rate->from_ns < end_ns)
-			draw_rate(writer, rate, end_ns);
-		draw_rate(writer, rate, end_ns);
-	}
-	writer->rates.count = 0;
-	map_fini(&writer->rate_places);
 	writer->run_offset_ns = end_ns + GAP_BETWEEN_RUNS_NS;
+	trace_rates_end_run(&writer->rates, end_ns, writer->run_offset_ns);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		if ((run->invalid_slots | run->lower_bound_slots) & 1U << slot)
 			catalog_warn(
@@ -312,8 +256,6 @@ static void finish_cpus(struct trace_writer *writer)
 		trace_name_process(&writer->events, CPUS_PID, "CPUs");
 	if (writer->cpus.count && writer->catalog->census.events[EVENT_DOMAIN])
 		trace_name_process(&writer->events, DOMAINS_PID, "Domains");
-	if (writer->catalog->counters.count)
-		trace_name_process(&writer->events, RATES_PID, "Counter rates");
 	for (size_t number = 0; number < writer->cpus.count; number++) {
 		const struct cpu_track *cpu = &writer->cpus.items[number];
 		auto_free char *name = alloc_printf("CPU %zu", number);
@@ -380,6 +322,8 @@ struct trace_writer *trace_writer_new(FILE *out, struct functions *functions, st
 					 .catalog = functions->catalog,
 					 .functions = functions,
 					 .filter = filter };
+	writer->rates =
+		(struct trace_rates){ .events = &writer->events, .catalog = writer->catalog };
 	writer->timeline = timeline_new(writer->catalog, filter, take_slice, writer);
 	writer->accounting = accounting_new(writer->catalog, filter, &client);
 	return writer;
@@ -391,9 +335,8 @@ void trace_writer_free(struct trace_writer *writer)
 	accounting_free(writer->accounting);
 	vec_fini(&writer->cpus);
 	vec_fini(&writer->threads);
-	vec_fini(&writer->rates);
 	map_fini(&writer->thread_places);
-	map_fini(&writer->rate_places);
+	trace_rates_fini(&writer->rates);
 	free(writer);
 }
 

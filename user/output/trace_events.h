@@ -6,6 +6,11 @@
 
 #include "output/json.h"
 
+/* The format has only processes and threads, so these stand in, far above any real pid. */
+#define CPUS_PID 2000000000
+#define DOMAINS_PID 2000100000
+#define RATES_PID 2000200000
+
 struct trace_track {
 	int64_t pid;
 	int64_t tid;

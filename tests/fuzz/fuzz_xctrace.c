@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A NUL separates documents. Every sample must come in order, and refer to what exists. */
+#include "import/input.h"
+
+#define MAX_DOCUMENTS 3
+
+extern const struct source_format xctrace_format;
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+struct checker {
+	struct sink sink;
+	struct catalog catalog;
+	uint64_t time_ns;
+};
+
+static int check_sample(struct sink *sink, struct event *event, struct error *err maybe_unused)
+{
+	struct checker *checker = container_of(sink, struct checker, sink);
+	const struct catalog *catalog = &checker->catalog;
+
+	if (event->type != EVENT_SAMPLE)
+		return 0;
+	if (event->time_ns < checker->time_ns || event->cpu >= MAX_CPUS || !event->stack.id ||
+	    event->stack.id >= catalog->code.stacks.count)
+		abort();
+	for (uint32_t i = 0; i < event->sample.value_count; i++) {
+		if (event->sample.values[i].counter >= catalog->counters.count)
+			abort();
+	}
+	checker->time_ns = event->time_ns;
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct checker checker = { .sink.take = check_sample };
+	struct input input = { .format = &xctrace_format };
+	const struct source_options options = { 0 };
+	struct error err;
+
+	for (size_t at = 0; at < size && input.streams.count < MAX_DOCUMENTS;) {
+		size_t length = strnlen((const char *)data + at, size - at);
+
+		stream_over(vec_add(&input.streams), data + at, length);
+		at += length + 1;
+	}
+	xctrace_format.detect(data, size);
+	catalog_init(&checker.catalog);
+	input_read(&input, &options, &checker.catalog, &checker.sink, &err);
+	input_close(&input);
+	catalog_fini(&checker.catalog);
+	return 0;
+}
