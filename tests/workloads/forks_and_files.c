@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Kernel work: each round forks a child that writes, reads and removes a file in $TMPDIR.
+ * Usage: forks_and_files ROUNDS [STACK_DEPTH [DEVICE]]; each round also writes to DEVICE.
+ */
+
+#include <err.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DEEPEST 200
+#define FRAME_BYTES 256
+
+static void use_a_file(void)
+{
+	static char block[4096];
+	int fd = open("forks_and_files", O_RDWR | O_CREAT, 0600);
+
+	for (off_t i = 0; i < 64; i++) {
+		if (write(fd, block, sizeof(block)) < 0 ||
+		    pread(fd, block, sizeof(block), i * (off_t)sizeof(block)) < 0)
+			err(1, "forks_and_files");
+	}
+	close(fd);
+	unlink("forks_and_files");
+}
+
+static void run_rounds(int rounds, int device)
+{
+	while (rounds--) {
+		int status;
+
+		if (fork() == 0) {
+			use_a_file();
+			_exit(0);
+		}
+		if (wait(&status) < 0 || status || (device >= 0 && write(device, "", 1) != 1))
+			errx(1, "a round failed");
+	}
+}
+
+static __attribute__((noinline)) int descend(int depth, int rounds, int device)
+{
+	volatile char frame[FRAME_BYTES];
+
+	frame[0] = 0;
+	if (depth)
+		descend(depth - 1, rounds, device);
+	else
+		run_rounds(rounds, device);
+	return frame[0];
+}
+
+int main(int argc, char **argv)
+{
+	const char *folder = getenv("TMPDIR");
+	int device = argc > 3 ? open(argv[3], O_WRONLY) : -1;
+
+	if (argc < 2 || !folder || chdir(folder) < 0 || (argc > 3 && device < 0))
+		errx(2, "usage: TMPDIR=FOLDER forks_and_files ROUNDS [STACK_DEPTH [DEVICE]]");
+	/* The same pages are mapped at any depth, so that each fork has the same work to do. */
+	descend(DEEPEST, 0, device);
+	return descend(argc > 2 ? atoi(argv[2]) : 0, atoi(argv[1]), device);
+}
