@@ -2,6 +2,7 @@
 """What the guest is to do, as files for its init."""
 
 import shlex
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,5 +72,6 @@ class Job:
         archive = Cpio()
         for name, path in files.items():
             archive.add(name, path.read_bytes())
+        archive.add("bin/sh", b"busybox", stat.S_IFLNK | 0o777)
         archive.add("payload/settings", self.settings().encode(errors="surrogateescape"))
         return archive.finish()

@@ -1,0 +1,34 @@
+; SPDX-License-Identifier: GPL-2.0-or-later
+# EXIT STATUS
+
+*0*
+	Success.
+
+*1*
+	A *diff* gate failed.
+
+*2*
+	A usage or input error, or anything refused before the program starts.
+
+Once the program has started, *record* and *stat* give its status, or 125 for a
+failure of their own. Data goes to standard output, all else to standard error.
+
+# ENVIRONMENT
+
+*PMCCOLLECT_PERIOD*
+	The default for *-c*.
+
+# FILES
+
+_pmc.data_
+	The default recording. An existing one becomes _pmc.data.old_.
+
+_/dev/pmcsample_
+	The device of the module pmcsample.ko. Measuring needs it, and CAP_PERFMON
+	or CAP_SYS_ADMIN. Reading a recording needs neither.
+
+# SEE ALSO
+
+*pmccollect-record*(1), *pmccollect-report*(1) and so on for each command;
+*pmc-vm*(1), *pmc-kernel-gate*(1), *perf*(1). The full manual is in
+_share/doc/pmccollect_.
