@@ -24,20 +24,25 @@ void folded_write(FILE *out, const struct flame *flame, uint32_t top)
 {
 	auto_vec byte_vec line = { 0 };
 	auto_vec u64_vec length_at_depth = { 0 };
+	auto_vec vec_of(char *) names = { 0 }; /* by frame */
 
 	for (uint32_t node = top; (node = flame_next(flame, top, node, true));) {
-		auto_free char *name = folded_name(flame_name(flame, node));
+		char **name = vec_slot(&names, flame->nodes.items[node].frame);
 		uint32_t depth = flame->nodes.items[node].depth;
 		uint64_t count = flame_self_value(flame, node, 0);
 
+		if (!*name)
+			*name = folded_name(flame_name(flame, node));
 		line.count = *vec_slot(&length_at_depth, depth - 1);
 		if (line.count)
 			vec_push(&line, ';');
-		vec_append(&line, name, strlen(name));
+		vec_append(&line, *name, strlen(*name));
 		*vec_slot(&length_at_depth, depth) = line.count;
 		if (count) {
 			fwrite(line.items, 1, line.count, out);
 			fprintf(out, " %" PRIu64 "\n", count);
 		}
 	}
+	vec_for_each(name, &names)
+		free(*name);
 }
