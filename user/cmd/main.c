@@ -5,7 +5,7 @@
 
 #include "cmd/command.h"
 #include "pmcsample.h"
-#include "store/writer.h"
+#include "store/chunk.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 

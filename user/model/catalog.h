@@ -11,6 +11,7 @@
 #include "util/strings.h"
 
 #define MAX_COUNTERS 1024
+#define MAX_RUNS 100000
 
 /* Frames that stand for something other than code. */
 #define NAME_TRUNCATED "[truncated]"

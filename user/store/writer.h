@@ -6,8 +6,6 @@
 
 #include "model/catalog.h"
 
-#define RECORDING_VERSION 1
-
 /* Names a frame just before it is first stored; see symbolizer_symbol(). */
 struct frame_namer {
 	void (*name)(void *argument, uint32_t frame);
@@ -30,7 +28,7 @@ struct writer;
 struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
 			  const struct frame_namer *namer, struct error *err);
 
-/* Closes the file without flushing it. */
+/* Closes the file without flushing it. If its last run has ended, the file gets its end mark. */
 void writer_free(struct writer *writer);
 
 /*

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef STORE_CHUNK_H
+#define STORE_CHUNK_H
+
+/* The framing of a recording: its header, and compressed chunks with checksums. */
+
+#include <zstd.h>
+
+#include "util/stream.h"
+
+#define RECORDING_VERSION 1
+#define FILE_HEADER_SIZE 16
+#define MAX_CHUNK_BYTES ((size_t)64 << 20) /* decompressed */
+
+bool file_header_detect(const uint8_t *head, size_t size);
+void file_header_put(byte_vec *out);
+
+/*
+ * Add to @out a chunk of the bytes of @parts. Each part is coded apart, so put bytes of one kind
+ * in each. A chunk of no parts is the end mark.
+ */
+int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *parts, size_t count,
+	      byte_vec *out, struct error *err);
+
+/* Set the stream, and leave the rest zero. */
+struct chunk_reader {
+	struct stream *stream;
+
+	/* Of the chunk last read. */
+	byte_vec data;
+	uint64_t offset;
+	uint32_t sequence;
+	uint32_t missing; /* chunks just before it that are damaged or gone */
+
+	uint64_t whole_end; /* where the last good chunk ends */
+	bool torn; /* at the end of the input: what follows whole_end is only the start of a chunk */
+
+	/* Private. */
+	ZSTD_DCtx *decompressor;
+	uint32_t next_sequence;
+	uint32_t bad_checksums;
+};
+
+/* Read and check the file's header. */
+int chunk_reader_start(struct chunk_reader *reader, struct error *err);
+
+/* Read the next good chunk. Returns 1, 0 at the end of the input, or a failure. */
+int chunk_reader_next(struct chunk_reader *reader, struct error *err);
+
+void chunk_reader_fini(struct chunk_reader *reader);
+
+#endif

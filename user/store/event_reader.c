@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "store/event_reader.h"
+
+void event_reader_fini(struct event_reader *reader)
+{
+	vec_fini(&reader->cpus);
+}
+
+void event_reader_begin_run(struct event_reader *reader)
+{
+	const struct catalog *catalog = reader->tables->catalog;
+
+	reader->slot_count = catalog_last_run(catalog)->slot_count;
+	reader->clock_slots = clock_slots(catalog, catalog_last_run(catalog));
+	reader->cpus.count = 0;
+	reader->gaps = 0;
+}
+
+static void change_cpu(struct event_reader *reader, int32_t number)
+{
+	reader->cpu_number = number;
+	reader->cpu = vec_slot(&reader->cpus, number + 1);
+}
+
+void event_reader_next_chunk(struct event_reader *reader)
+{
+	memset(&reader->codec, 0, sizeof(reader->codec));
+	change_cpu(reader, CPU_UNKNOWN);
+}
+
+static struct event cpu_event(const struct event_reader *reader, enum event_type type)
+{
+	const struct cpu_codec *cpu = &reader->cpu->codec;
+	struct event event = event_of(type);
+
+	event.cpu = reader->cpu_number;
+	event.pid = key_pid(cpu->thread);
+	event.tid = key_tid(cpu->thread);
+	event.time_ns = cpu->reading_ns;
+	return event;
+}
+
+/* What the CPU counted during missing chunks is lost; from here on it has owners again. */
+static int bridge_gap(struct event_reader *reader, bool was_started, struct error *err)
+{
+	static const uint64_t zeros[MAX_SLOTS];
+	const struct cpu_codec *cpu = &reader->cpu->codec;
+	struct event events[] = { cpu_event(reader, EVENT_READING), cpu_event(reader, EVENT_LOSS),
+				  cpu_event(reader, EVENT_CURRENT),
+				  cpu_event(reader, EVENT_DOMAIN) };
+
+	events[0].reading = zeros;
+	events[0].cause = READING_START;
+	events[2].reading = cpu->values;
+	events[2].role = cpu->role;
+	events[3].domain = cpu->domain;
+	for (size_t i = was_started; i < ARRAY_SIZE(events); i++) {
+		if (sink_take(reader->sink, &events[i], err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
+int event_reader_restate(struct event_reader *reader, struct bytes *in, struct error *err)
+{
+	struct cpu_codec *cpu = &reader->cpu->codec;
+	bool was_started = cpu->reading_ns, after_gap = reader->cpu->gaps != reader->gaps;
+
+	reader->cpu->gaps = reader->gaps;
+	cpu->sp = 0;
+	cpu->thread = bytes_varint(in);
+	cpu->role = get_below(in, ROLE_IDLE + 1);
+	cpu->domain = table_reader_string(reader->tables, in);
+	cpu->reading_ns = bytes_varint(in);
+	for (uint32_t slot = 0; slot < reader->slot_count; slot++)
+		cpu->values[slot] = bytes_varint(in);
+	if (after_gap && cpu->reading_ns && reader->cpu_number != CPU_UNKNOWN && !in->overrun)
+		return bridge_gap(reader, was_started, err);
+	return 0;
+}
+
+static inline uint64_t get_recent(struct bytes *in, struct recent *recent)
+{
+	uint8_t place = bytes_u8(in);
+
+	if (unlikely(place & RECENT_NEW))
+		recent->values[place & ~RECENT_NEW] = bytes_varint(in);
+	return recent->values[place & ~RECENT_NEW];
+}
+
+static void get_reading(struct event_reader *reader, struct bytes *in, struct event *event)
+{
+	struct cpu_codec *cpu = &reader->cpu->codec;
+	uint64_t elapsed_ns = event->time_ns - cpu->reading_ns;
+
+	for (uint32_t slot = 0; slot < reader->slot_count; slot++) {
+		uint64_t number = bytes_varint(in);
+
+		cpu->values[slot] +=
+			reader->clock_slots >> slot & 1 ? unzigzag(number) + elapsed_ns : number;
+	}
+	cpu->reading_ns = event->time_ns;
+	event->reading = cpu->values;
+	in->overrun |= !reader->slot_count || event->cpu == CPU_UNKNOWN;
+}
+
+/* A later release may know more ways for a stack to end, and more methods. */
+static uint8_t known_or_zero(uint8_t value, unsigned int count)
+{
+	return value < count ? value : 0;
+}
+
+static void get_stack(struct event_reader *reader, struct bytes *in, struct call_stack *stack)
+{
+	const struct code *code = &reader->tables->catalog->code;
+	const struct frame *leaf;
+	uint64_t quality, base;
+
+	stack->id = table_reader_stack(reader->tables, in);
+	quality = get_recent(in, &reader->codec.qualities);
+	base = get_recent(in, &reader->codec.bases);
+	stack->end = known_or_zero(quality, END_COUNT);
+	stack->last_method = known_or_zero(quality >> 8, METHOD_COUNT);
+	stack->worst_method = known_or_zero(quality >> 16, METHOD_COUNT);
+	stack->sp = reader->cpu->codec.sp += unzigzag(bytes_varint(in));
+	/* Only dump shows the PC, and finding the leaf costs two cache misses. */
+	if (!reader->wants_pc)
+		return;
+	leaf = &code->frames.items[code_leaf(code, stack->id)];
+	stack->pc = leaf->kind == FRAME_NAME ? 0 : base + leaf->offset;
+}
+
+static void get_switch(struct event_reader *reader, struct bytes *in, struct event *event)
+{
+	uint64_t next = get_recent(in, &reader->codec.threads);
+	uint8_t how = bytes_u8(in);
+
+	event->swap.next_pid = key_pid(next);
+	event->swap.next_tid = key_tid(next);
+	event->swap.next_role = known_or_zero(how & 3, ROLE_IDLE + 1);
+	event->swap.reason = known_or_zero(how >> 2, LEAVE_DEAD + 1);
+}
+
+static void get_mapping(struct event_reader *reader, struct bytes *in, struct mapping *map)
+{
+	const struct catalog *catalog = reader->tables->catalog;
+
+	map->binary = table_reader_binary(reader->tables, in);
+	map->start = bytes_varint(in);
+	map->end = map->start + bytes_varint(in);
+	map->file_offset = bytes_varint(in);
+	map->path = catalog_text(catalog, catalog->code.binaries.items[map->binary].path);
+	in->overrun |= !map->binary;
+}
+
+static void get_details(struct event_reader *reader, struct bytes *in, struct event *event)
+{
+	struct table_reader *tables = reader->tables;
+	uint64_t number;
+
+	switch (event->type) {
+	case EVENT_SAMPLE:
+		event->sample.trigger_slot = get_below(in, MAX(reader->slot_count, 1));
+		break;
+	case EVENT_SWITCH:
+		get_switch(reader, in, event);
+		break;
+	case EVENT_READING:
+		number = bytes_varint(in);
+		event->cause = number < READING_CAUSE_COUNT ? number : READING_REQUESTED;
+		break;
+	case EVENT_CURRENT:
+		event->role = get_below(in, ROLE_IDLE + 1);
+		break;
+	case EVENT_DOMAIN:
+		event->domain = table_reader_string(tables, in);
+		break;
+	case EVENT_REGION:
+		event->region.name = table_reader_string(tables, in);
+		event->region.restated = bytes_varint(in) & 1;
+		break;
+	case EVENT_MAP:
+		get_mapping(reader, in, &event->map);
+		break;
+	case EVENT_FORK:
+		number = get_recent(in, &reader->codec.threads);
+		event->fork.parent_pid = key_pid(number);
+		event->fork.parent_tid = key_tid(number);
+		break;
+	case EVENT_EXEC:
+		event->exec.comm = table_reader_string(tables, in);
+		event->exec.old_tid = (int32_t)bytes_varint(in);
+		break;
+	case EVENT_RENAME:
+		event->comm = table_reader_string(tables, in);
+		break;
+	case EVENT_LOSS:
+		event->lost_records = bytes_varint(in);
+		break;
+	case EVENT_NAMED:
+		event->named.name = catalog_text(tables->catalog, table_reader_string(tables, in));
+		event->named.detail =
+			catalog_text(tables->catalog, table_reader_string(tables, in));
+		break;
+	default:
+		in->overrun |= event->type < EVENT_SAMPLE;
+	}
+}
+
+int event_reader_next(struct event_reader *reader, uint8_t tag, struct bytes *in, struct error *err)
+{
+	struct event event = { .type = tag & TAG_TYPE_MASK, .cpu = reader->cpu_number };
+	uint64_t thread = reader->cpu->codec.thread;
+
+	if (tag == TAG_CPU_CHANGE) {
+		change_cpu(reader, (int32_t)get_below(in, MAX_CPUS + 1) - 1);
+		return 0;
+	}
+	event.time_ns = reader->codec.time_ns += unzigzag(bytes_varint(in));
+	if (tag & TAG_THREAD)
+		thread = get_recent(in, &reader->codec.threads);
+	event.pid = key_pid(thread);
+	event.tid = key_tid(thread);
+	if (tag & TAG_READING)
+		get_reading(reader, in, &event);
+	if (tag & TAG_STACK)
+		get_stack(reader, in, &event.stack);
+	get_details(reader, in, &event);
+	if (unlikely(in->overrun))
+		return 0;
+	cpu_codec_follow(&reader->cpu->codec, &event);
+	return sink_take(reader->sink, &event, err);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef STORE_EVENT_READER_H
+#define STORE_EVENT_READER_H
+
+/* Decodes what store/event_writer.h encodes, and sends it on. */
+
+#include "store/table_reader.h"
+
+struct cpu_reader {
+	struct cpu_codec codec;
+	uint32_t gaps; /* as many as it has been told of */
+};
+
+/* Set the first three fields, and leave the rest zero. */
+struct event_reader {
+	struct table_reader *tables;
+	struct sink *sink;
+	bool wants_pc;
+	uint32_t gaps; /* in this run: add one when chunks are missing */
+
+	/* Private. */
+	uint32_t slot_count;
+	unsigned int clock_slots;
+	int32_t cpu_number;
+	struct cpu_reader *cpu;
+	vec_of(struct cpu_reader) cpus; /* by CPU number plus one */
+	struct chunk_codec codec;
+};
+
+void event_reader_fini(struct event_reader *reader);
+
+/* For the catalog's last run. */
+void event_reader_begin_run(struct event_reader *reader);
+void event_reader_next_chunk(struct event_reader *reader);
+
+/* Each leaves @in overrun if it is malformed, and fails only when the sink does. */
+int event_reader_restate(struct event_reader *reader, struct bytes *in, struct error *err);
+int event_reader_next(struct event_reader *reader, uint8_t tag, struct bytes *in,
+		      struct error *err);
+
+#endif

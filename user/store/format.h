@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef STORE_FORMAT_H
+#define STORE_FORMAT_H
+
+/* The records inside a chunk, and the state that both ends keep. See docs/recording-format.md. */
+
+#include "model/catalog.h"
+#include "util/bytes.h"
+
+/* Below TAG_EVENT, a record is its type, its length and its body; unknown ones are skipped. */
+enum record_type {
+	RECORD_RUN = 1,
+	RECORD_RESULT = 2,
+	RECORD_FACTS = 3,
+	RECORD_CPUS = 4,
+	RECORD_CPU_STATE = 5,
+	RECORD_TABLES = 8, /* plus an enum table_kind */
+};
+
+enum table_kind {
+	TABLE_STRINGS,
+	TABLE_BINARIES,
+	TABLE_SYMBOLS,
+	TABLE_FRAMES,
+	TABLE_STACKS,
+	TABLE_KIND_COUNT
+};
+
+#define FRAME_HAS_LINE 4U /* beside its enum frame_kind */
+
+/* A frame's offset is stored relative to this. */
+static inline uint64_t frame_origin(const struct symbol *symbol)
+{
+	return symbol->start == SYMBOL_START_UNKNOWN ? 0 : symbol->start;
+}
+
+/* An event has no length. Its tag is TAG_EVENT, these flags and its enum event_type. */
+#define TAG_EVENT 0x80
+#define TAG_READING 0x40
+#define TAG_STACK 0x20
+#define TAG_THREAD 0x10 /* it is not about the CPU's own thread */
+#define TAG_TYPE_MASK 0x0f
+#define TAG_CPU_CHANGE TAG_EVENT
+
+_Static_assert(EVENT_SAMPLE == 2 && EVENT_NAMED == 15, "the format fixes these numbers");
+
+#define RECENT_COUNT 128
+#define RECENT_NEW 0x80
+
+/* Values that come again and again, such as threads, cost one byte once they are here. */
+struct recent {
+	uint64_t values[RECENT_COUNT];
+};
+
+/* What a CPU's next event is written relative to. RECORD_CPU_STATE restates it in each chunk. */
+struct cpu_codec {
+	uint64_t thread; /* see thread_key() */
+	enum role role;
+	uint32_t domain; /* in the catalog */
+	uint64_t reading_ns;
+	uint64_t values[MAX_SLOTS];
+	uint64_t sp;
+	uint32_t chunk; /* the last one that restated it */
+};
+
+/* Starts afresh with each chunk. */
+struct chunk_codec {
+	uint64_t time_ns;
+	struct recent threads, bases, qualities;
+};
+
+static inline uint64_t thread_key(int32_t pid, int32_t tid)
+{
+	return pair_key((uint32_t)tid - (uint32_t)pid, tid);
+}
+
+static inline int32_t key_tid(uint64_t key)
+{
+	return (int32_t)(uint32_t)key;
+}
+
+static inline int32_t key_pid(uint64_t key)
+{
+	return (int32_t)((uint32_t)key - (uint32_t)(key >> 32));
+}
+
+/* What an event does to its CPU's state. */
+static inline void cpu_codec_follow(struct cpu_codec *cpu, const struct event *event)
+{
+	if (event->type == EVENT_SWITCH) {
+		cpu->thread = thread_key(event->swap.next_pid, event->swap.next_tid);
+		cpu->role = event->swap.next_role;
+	} else if (event->type == EVENT_CURRENT) {
+		cpu->thread = thread_key(event->pid, event->tid);
+		cpu->role = event->role;
+	} else if (event->type == EVENT_DOMAIN) {
+		cpu->domain = event->domain;
+	} else if (event->type == EVENT_EXEC && event->reading) {
+		cpu->thread = thread_key(event->pid, event->tid);
+	}
+}
+
+/* The slots of @run that count nanoseconds: each is stored as its difference from elapsed time. */
+static inline unsigned int clock_slots(const struct catalog *catalog, const struct run *run)
+{
+	unsigned int slots = 0;
+
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		slots |= (unsigned int)catalog->counters.items[run->slot_counters[slot]].nanoseconds
+			 << slot;
+	return slots;
+}
+
+static inline uint64_t zigzag(uint64_t difference)
+{
+	return difference << 1 ^ (0 - (difference >> 63));
+}
+
+static inline uint64_t unzigzag(uint64_t number)
+{
+	return number >> 1 ^ (0 - (number & 1));
+}
+
+#define MAX_VARINT_BYTES 10
+
+static inline uint8_t *encode_varint(uint8_t *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*out++ = value | 0x80;
+	*out++ = value;
+	return out;
+}
+
+static inline void put_varint(byte_vec *out, uint64_t value)
+{
+	vec_reserve(out, out->count + MAX_VARINT_BYTES);
+	out->count = encode_varint(out->items + out->count, value) - out->items;
+}
+
+static inline void put_text(byte_vec *out, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	vec_append(out, text, size);
+}
+
+static inline void put_record(byte_vec *out, unsigned int type, const byte_vec *body)
+{
+	vec_push(out, type);
+	put_varint(out, body->count);
+	vec_append(out, body->items, body->count);
+}
+
+/* A number below @limit. Any other marks @in as overrun, and gives 0. */
+static inline uint64_t get_below(struct bytes *in, uint64_t limit)
+{
+	uint64_t value = bytes_varint(in);
+
+	if (likely(value < limit))
+		return value;
+	in->overrun = true;
+	return 0;
+}
+
+#endif

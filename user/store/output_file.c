@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "store/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/parse.h"
+#include "util/scope.h"
+
+#define OLD_SUFFIX ".old"
+
+static int cannot_write(const struct output_file *file, struct error *err)
+{
+	return fail(err, errno, "cannot write %s: %m; %s", file->path,
+		    errno == ENOSPC || errno == EDQUOT ?
+			    "free some space, or name another file with -o" :
+			    "name another file with -o");
+}
+
+/* Create, fill and remove a file beside the real one. */
+static int probe_folder(const struct output_file *file, struct error *err)
+{
+	int folder_length = (int)(file_base_name(file->path) - file->path);
+	auto_free char *probe = alloc_printf("%.*s.pmccollect.XXXXXX", folder_length, file->path);
+	auto_free char *old = alloc_printf("%s" OLD_SUFFIX, file->path);
+	auto_close int fd = mkostemp(probe, O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0)
+		return cannot_write(file, err);
+	unlink(probe);
+	if (file_write_all(fd, "", 1) < 0)
+		return cannot_write(file, err);
+	if (!lstat(old, &status) && S_ISDIR(status.st_mode) && !access(file->path, F_OK))
+		return fail(err, EISDIR,
+			    "cannot keep %s as %s, which is a folder; move it, or use -o",
+			    file->path, old);
+	return 0;
+}
+
+static int open_stream(struct output_file *file, bool is_stdout, struct error *err)
+{
+	file->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) :
+			       open(file->path, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
+	if (file->fd >= 0 && isatty(file->fd))
+		return fail(err, EINVAL,
+			    "a recording is binary, and %s is a terminal; name a file with -o",
+			    file->path);
+	/* An empty write finds a device that takes nothing, such as /dev/full. */
+	return file->fd < 0 || write(file->fd, "", 0) < 0 ? cannot_write(file, err) : 0;
+}
+
+static int open_for_append(struct output_file *file, const struct stat *status, struct error *err)
+{
+	file->fd = open(file->path, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+	file->size = status->st_size;
+	return file->fd < 0 ? cannot_write(file, err) : 0;
+}
+
+int output_file_prepare(struct output_file *file, const char *path, bool append, struct error *err)
+{
+	bool is_stdout = !strcmp(path, "-");
+	struct stat status = { 0 };
+
+	*file = (struct output_file){ .path = alloc_string(is_stdout ? "standard output" : path),
+				      .fd = -1 };
+	if (!is_stdout && lstat(path, &status) < 0) {
+		file->is_regular = true;
+		if (errno != ENOENT || !*path || path[strlen(path) - 1] == '/')
+			return cannot_write(file, err);
+		return probe_folder(file, err);
+	}
+	if (S_ISLNK(status.st_mode))
+		return fail(
+			err, ELOOP,
+			"%s is a symbolic link, and a recording is never written through one; name the file itself with -o",
+			path);
+	file->is_regular = S_ISREG(status.st_mode);
+	if (!file->is_regular && append)
+		return fail(err, EINVAL, "cannot append to %s, which is not a file", file->path);
+	if (!file->is_regular)
+		return open_stream(file, is_stdout, err);
+	return append && status.st_size ? open_for_append(file, &status, err) :
+					  probe_folder(file, err);
+}
+
+static int give_to_invoking_user(int fd)
+{
+	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
+	uint64_t uid, gid;
+
+	if (geteuid() || !user || !parse_u64(user, &uid))
+		return 0;
+	return fchown(fd, uid, group && parse_u64(group, &gid) ? (gid_t)gid : (gid_t)-1);
+}
+
+static int create(struct output_file *file, struct error *err)
+{
+	auto_free char *old = alloc_printf("%s" OLD_SUFFIX, file->path);
+	struct stat status;
+
+	/* An empty file is not worth the older recording that it would replace. */
+	if (!lstat(file->path, &status) &&
+	    (status.st_size ? rename(file->path, old) : unlink(file->path)) < 0)
+		return fail(err, errno, "cannot keep %s as %s: %m", file->path, old);
+	file->fd = open(file->path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC,
+			0600);
+	if (file->fd < 0)
+		return cannot_write(file, err);
+	/* Some file systems have no owners, which is no reason to lose the run. */
+	give_to_invoking_user(file->fd);
+	return 0;
+}
+
+int output_file_write(struct output_file *file, const byte_vec *bytes, struct error *err)
+{
+	if (file->fd < 0 && create(file, err) < 0)
+		return error_result(err);
+	if (file->has_torn_tail && ftruncate(file->fd, (off_t)file->size) < 0)
+		return cannot_write(file, err);
+	file->has_torn_tail = false;
+	if (file_write_all(file->fd, bytes->items, bytes->count) < 0) {
+		cannot_write(file, err);
+		file->has_torn_tail =
+			file->is_regular && ftruncate(file->fd, (off_t)file->size) < 0;
+		return error_result(err);
+	}
+	file->size += bytes->count;
+	return 0;
+}
+
+void output_file_close(struct output_file *file)
+{
+	release_fd(&file->fd);
+	free(file->path);
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "store/run_record.h"
+
+#include <math.h>
+
+#define RESULT_FAILED 1U
+#define RESULT_HAS_STATUS 2U
+
+void run_record_put(const struct catalog *catalog, const struct chunk_position *position,
+		    byte_vec *out)
+{
+	const struct run *run = catalog_last_run(catalog);
+	auto_vec byte_vec body = { 0 };
+
+	put_varint(&body, position->run);
+	put_varint(&body, position->first_run);
+	for (size_t table = 0; table < TABLE_KIND_COUNT; table++)
+		put_varint(&body, position->table_sizes[table]);
+	put_varint(&body, catalog->arch);
+	put_varint(&body, run->start_ns + 1);
+	put_varint(&body, catalog->counters.count);
+	vec_for_each(counter, &catalog->counters) {
+		put_text(&body, catalog_text(catalog, counter->name));
+		put_varint(&body, counter->nanoseconds);
+		put_varint(&body, counter->period);
+		put_varint(&body, counter->frequency_hz);
+	}
+	put_varint(&body, run->slot_count);
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		put_varint(&body, run->slot_counters[slot]);
+	put_varint(&body, run->trigger_slots);
+	put_varint(&body, run->invalid_slots);
+	put_varint(&body, run->lower_bound_slots);
+	put_record(out, RECORD_RUN, &body);
+}
+
+static void get_counters(struct bytes *in, struct catalog *catalog, id_vec *indices)
+{
+	for (uint64_t left = get_below(in, MAX_COUNTERS + 1); left && !in->overrun; left--) {
+		struct error ignored;
+		int index = catalog_counter(catalog, bytes_string(in), &ignored);
+
+		if (index < 0) {
+			in->overrun = true;
+			return;
+		}
+		catalog->counters.items[index].nanoseconds = bytes_varint(in) & 1;
+		catalog->counters.items[index].period = bytes_varint(in);
+		catalog->counters.items[index].frequency_hz = bytes_varint(in);
+		vec_push(indices, index);
+	}
+}
+
+void run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_position *position,
+		    struct run *run)
+{
+	auto_vec id_vec counters = { 0 };
+	uint64_t arch;
+
+	position->run = get_below(in, UINT32_MAX);
+	position->first_run = get_below(in, UINT32_MAX);
+	for (size_t table = 0; table < TABLE_KIND_COUNT; table++)
+		position->table_sizes[table] = get_below(in, UINT32_MAX);
+	arch = bytes_varint(in);
+	catalog->arch = arch <= ARCH_ARM64 ? (enum arch)arch : ARCH_UNKNOWN;
+	*run = (struct run){ .elapsed_ns = TIME_UNKNOWN, .end_ns = TIME_UNKNOWN };
+	run->start_ns = bytes_varint(in) - 1;
+	get_counters(in, catalog, &counters);
+	run->slot_count = get_below(in, MIN(counters.count, MAX_SLOTS) + 1);
+	for (uint32_t slot = 0; slot < run->slot_count && counters.count; slot++)
+		run->slot_counters[slot] = counters.items[get_below(in, counters.count)];
+	run->trigger_slots = bytes_varint(in);
+	run->invalid_slots = bytes_varint(in);
+	run->lower_bound_slots = bytes_varint(in);
+}
+
+void result_record_put(const struct catalog *catalog, byte_vec *out)
+{
+	const struct run *run = catalog_last_run(catalog);
+	auto_vec byte_vec body = { 0 };
+	uint64_t operations;
+
+	memcpy(&operations, &run->operations, sizeof(operations));
+	put_varint(&body, (run->failed ? RESULT_FAILED : 0) |
+				  (run->has_exit_status ? RESULT_HAS_STATUS : 0));
+	put_varint(&body, (uint32_t)run->exit_status);
+	put_varint(&body, run->elapsed_ns + 1);
+	put_varint(&body, operations);
+	put_varint(&body, run->throttled);
+	put_varint(&body, run->shed_stacks);
+	put_varint(&body, run->dropped_marks);
+	put_varint(&body, run->unreported_losses);
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		put_varint(&body, run->totals[slot]);
+	put_record(out, RECORD_RESULT, &body);
+}
+
+void result_record_get(struct bytes *in, struct run *run)
+{
+	uint64_t flags = bytes_varint(in), operations;
+
+	run->finished = true;
+	run->failed = flags & RESULT_FAILED;
+	run->has_exit_status = flags & RESULT_HAS_STATUS;
+	run->exit_status = (int32_t)bytes_varint(in);
+	run->elapsed_ns = bytes_varint(in) - 1;
+	operations = bytes_varint(in);
+	memcpy(&run->operations, &operations, sizeof(operations));
+	if (!isnormal(run->operations) || run->operations < 0)
+		run->operations = 0;
+	run->throttled = bytes_varint(in);
+	run->shed_stacks = bytes_varint(in);
+	run->dropped_marks = bytes_varint(in);
+	run->unreported_losses = bytes_varint(in);
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		run->totals[slot] = bytes_varint(in);
+}
+
+void machine_records_put(const struct catalog *catalog, byte_vec *out)
+{
+	auto_vec byte_vec body = { 0 };
+
+	vec_for_each(fact, &catalog->facts) {
+		put_text(&body, catalog_text(catalog, fact->key));
+		put_text(&body, catalog_text(catalog, fact->value));
+	}
+	put_record(out, RECORD_FACTS, &body);
+
+	body.count = 0;
+	vec_for_each(cpu, &catalog->cpus) {
+		if (!cpu->described && !cpu->core_type && !cpu->uncounted)
+			continue;
+		put_varint(&body, cpu - catalog->cpus.items);
+		put_varint(&body, cpu->described);
+		put_varint(&body, (uint32_t)cpu->core);
+		put_varint(&body, (uint32_t)cpu->cache);
+		put_varint(&body, (uint32_t)cpu->node);
+		put_text(&body, catalog_text(catalog, cpu->core_type));
+		put_varint(&body, cpu->uncounted);
+	}
+	put_record(out, RECORD_CPUS, &body);
+}
+
+void facts_record_get(struct bytes *in, struct catalog *catalog)
+{
+	while (bytes_left(in)) {
+		const char *key = bytes_string(in);
+
+		catalog_set_fact(catalog, key, "%s", bytes_string(in));
+	}
+}
+
+void cpus_record_get(struct bytes *in, struct catalog *catalog)
+{
+	while (bytes_left(in)) {
+		struct cpu_info *cpu = catalog_cpu(catalog, (int32_t)get_below(in, MAX_CPUS));
+
+		cpu->described = bytes_varint(in) & 1;
+		cpu->core = (int32_t)bytes_varint(in);
+		cpu->cache = (int32_t)bytes_varint(in);
+		cpu->node = (int32_t)bytes_varint(in);
+		cpu->core_type = catalog_string(catalog, bytes_string(in));
+		cpu->uncounted = bytes_varint(in);
+	}
+}

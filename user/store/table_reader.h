@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef STORE_TABLE_READER_H
+#define STORE_TABLE_READER_H
+
+/* Reads the file's definitions into the catalog, and translates the file's ids. */
+
+#include "store/run_record.h"
+
+/* Set the catalog, and leave the rest zero. */
+struct table_reader {
+	struct catalog *catalog;
+
+	/* The catalog's id for each of the file's; 0 for what a damaged chunk defined. */
+	id_vec ids[TABLE_KIND_COUNT];
+	uint32_t highest[TABLE_KIND_COUNT];
+	uint32_t first_run;
+	uint64_t missing;
+};
+
+void table_reader_fini(struct table_reader *reader);
+
+int table_reader_start_chunk(struct table_reader *reader, const struct chunk_position *position,
+			     struct error *err);
+
+/* Read one record's definitions. A malformed one leaves @in overrun; a limit is a failure. */
+int table_reader_define(struct table_reader *reader, enum table_kind table, struct bytes *in,
+			struct error *err);
+
+/* Each reads an id. What was lost with a damaged chunk becomes "[damaged]". */
+uint32_t table_reader_string(struct table_reader *reader, struct bytes *in);
+uint32_t table_reader_binary(struct table_reader *reader, struct bytes *in);
+
+static inline uint32_t table_reader_stack(struct table_reader *reader, struct bytes *in)
+{
+	const id_vec *ids = &reader->ids[TABLE_STACKS];
+	uint32_t stack = ids->items[get_below(in, ids->count)];
+
+	return likely(stack) ? stack : catalog_named_stack(reader->catalog, NAME_DAMAGED);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef STORE_TABLE_WRITER_H
+#define STORE_TABLE_WRITER_H
+
+/* Gives the catalog's entries their ids in the file, defining each in the chunk that first uses it. */
+
+#include "store/format.h"
+#include "store/writer.h"
+
+struct written_table {
+	id_vec ids; /* by the catalog's id; 0 until defined */
+	uint32_t size;
+	byte_vec pending; /* this chunk's definitions */
+	uint32_t highest; /* of its ids that the next table has referred to; see put_reference() */
+};
+
+/* Set the catalog and the namer, and leave the rest zero. */
+struct table_writer {
+	struct catalog *catalog;
+	struct frame_namer namer;
+	struct written_table tables[TABLE_KIND_COUNT];
+	u64_vec biases; /* as stored, by the catalog's binary */
+	id_vec path;
+};
+
+void table_writer_fini(struct table_writer *writer);
+
+/* Forget the pending definitions, once they are in a chunk. */
+void table_writer_next_chunk(struct table_writer *writer);
+
+size_t table_writer_pending_bytes(const struct table_writer *writer);
+
+uint32_t table_writer_string(struct table_writer *writer, uint32_t string);
+uint32_t table_writer_binary(struct table_writer *writer, uint32_t binary);
+uint32_t table_writer_stack(struct table_writer *writer, uint32_t stack);
+
+#endif

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "store/writer.h"
+
+#include "store/append.h"
+#include "store/chunk.h"
+#include "store/event_writer.h"
+#include "store/run_record.h"
+#include "util/alloc.h"
+
+#define COMPRESSION_LEVEL 1
+/* A chunk ends early once its events, or its definitions, take this much. */
+#define CHUNK_TARGET_BYTES ((size_t)1 << 20)
+
+struct writer {
+	struct sink sink;
+	struct catalog *catalog;
+	struct output_file file;
+	ZSTD_CCtx *compressor;
+	struct table_writer tables;
+	struct event_writer events;
+	struct chunk_position position;
+	uint32_t sequence;
+	bool in_run;
+	bool has_written;
+	bool has_failed;
+	bool describes_machine; /* the next chunk does */
+	byte_vec output;
+};
+
+static int write_chunk(struct writer *writer, const byte_vec *const *parts, size_t count,
+		       struct error *err)
+{
+	if (writer->has_failed)
+		return fail(err, EIO, "cannot go on with %s after a failed write",
+			    writer->file.path);
+	writer->output.count = 0;
+	if (!writer->file.size)
+		file_header_put(&writer->output);
+	writer->has_failed = chunk_put(writer->compressor, writer->sequence++, parts, count,
+				       &writer->output, err) < 0 ||
+			     output_file_write(&writer->file, &writer->output, err) < 0;
+	writer->has_written = true;
+	return writer->has_failed ? error_result(err) : 0;
+}
+
+static int flush(struct writer *writer, bool ends_run, struct error *err)
+{
+	byte_vec head = { 0 }, tables[TABLE_KIND_COUNT] = { 0 };
+	const byte_vec *parts[TABLE_KIND_COUNT + 2] = { &head };
+	size_t count = 1;
+	int status;
+
+	run_record_put(writer->catalog, &writer->position, &head);
+	if (writer->describes_machine || ends_run)
+		machine_records_put(writer->catalog, &head);
+	for (size_t i = 0; i < TABLE_KIND_COUNT; i++) {
+		const struct written_table *table = &writer->tables.tables[i];
+
+		writer->position.table_sizes[i] = table->size;
+		if (table->pending.count) {
+			put_record(&tables[i], RECORD_TABLES + i, &table->pending);
+			parts[count++] = &tables[i];
+		}
+	}
+	if (ends_run && catalog_last_run(writer->catalog)->finished)
+		result_record_put(writer->catalog, &writer->events.pending);
+	parts[count++] = &writer->events.pending;
+	status = write_chunk(writer, parts, count, err);
+
+	writer->describes_machine = false;
+	table_writer_next_chunk(&writer->tables);
+	event_writer_next_chunk(&writer->events);
+	vec_fini(&head);
+	for (size_t i = 0; i < TABLE_KIND_COUNT; i++)
+		vec_fini(&tables[i]);
+	return status;
+}
+
+int writer_flush(struct writer *writer, struct error *err)
+{
+	if (!writer->in_run || (!writer->events.pending.count && !writer->describes_machine))
+		return 0;
+	return flush(writer, false, err);
+}
+
+static int mark_run(struct writer *writer, bool begins, struct error *err)
+{
+	int status = 0;
+
+	if (begins && writer->position.run >= MAX_RUNS)
+		return fail(err, E2BIG, "%s has %d runs, which is the limit", writer->file.path,
+			    MAX_RUNS);
+	writer->in_run = begins;
+	if (begins) {
+		writer->describes_machine = true;
+		event_writer_begin_run(&writer->events);
+	} else {
+		status = flush(writer, true, err);
+		writer->position.run++;
+	}
+	return status;
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err)
+{
+	struct writer *writer = container_of(sink, struct writer, sink);
+
+	if (unlikely(event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END))
+		return mark_run(writer, event->type == EVENT_RUN_BEGIN, err);
+	event_writer_put(&writer->events, event);
+	if (unlikely(writer->events.pending.count > CHUNK_TARGET_BYTES ||
+		     (event->stack.id &&
+		      table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES)))
+		return flush(writer, false, err);
+	return 0;
+}
+
+struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
+			  const struct frame_namer *namer, struct error *err)
+{
+	struct writer *writer = alloc_one(struct writer);
+	struct append_point point = { 0 };
+
+	writer->sink.take = take;
+	writer->catalog = writer->tables.catalog = catalog;
+	writer->events.tables = &writer->tables;
+	if (namer)
+		writer->tables.namer = *namer;
+	if (output_file_prepare(&writer->file, path, append, err) < 0 ||
+	    (writer->file.size && append_point_find(&writer->file, catalog, &point, err) < 0)) {
+		writer_free(writer);
+		return NULL;
+	}
+	writer->position.run = writer->position.first_run = point.run;
+	writer->sequence = point.sequence;
+	writer->compressor = ZSTD_createCCtx();
+	if (!writer->compressor)
+		memory_exhausted();
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+	struct error ignored;
+
+	if (!writer)
+		return;
+	/* Without the mark every run still reads, and readers say that the file is incomplete. */
+	if (writer->has_written && !writer->in_run)
+		write_chunk(writer, NULL, 0, &ignored);
+	output_file_close(&writer->file);
+	ZSTD_freeCCtx(writer->compressor);
+	event_writer_fini(&writer->events);
+	table_writer_fini(&writer->tables);
+	vec_fini(&writer->output);
+	free(writer);
+}
+
+struct sink *writer_sink(struct writer *writer)
+{
+	return &writer->sink;
+}
+
+uint64_t writer_size(const struct writer *writer)
+{
+	return writer->file.size;
+}
+
+uint32_t writer_earlier_runs(const struct writer *writer)
+{
+	return writer->position.first_run;
+}
