@@ -61,6 +61,7 @@ static uint32_t intern_function(struct functions *functions, uint32_t symbol_id)
 		*first = function;
 	if (first->file == function.file)
 		return id;
+	first->has_namesake = function.has_namesake = true;
 	return find_or_add(functions, &functions->by_file, pair_key(id, function.file), &function);
 }
 

@@ -15,6 +15,7 @@ struct function {
 	uint32_t module; /* 0 for what has none, such as "[unsampled]" */
 	uint32_t file; /* of a static function, where known */
 	uint32_t symbol; /* the first one that stood for it */
+	bool has_namesake; /* in its module */
 };
 
 struct functions {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/grouping.h"
 
+#include "util/alloc.h"
+
 const char *const row_key_names[KEY_COUNT] = {
 	[KEY_FUNCTION] = "function",
 	[KEY_LINE] = "line",
@@ -43,9 +45,28 @@ struct profile_options grouping_profile_options(const struct grouping *grouping)
 	};
 }
 
+void grouping_cautions(const struct grouping *grouping, const struct profile *profile,
+		       text_vec *out)
+{
+	const struct catalog *catalog = profile->catalog;
+	bool has_callers = false;
+
+	vec_for_each(entry, &profile->entries)
+		has_callers |= catalog->code.stacks.items[entry->owner.stack].depth > 1;
+	if (profile->options.stacks && profile->samples && !has_callers)
+		vec_push(out,
+			 alloc_string("this input has no call stacks, so it shows no callers"));
+	if (grouping_needs_samples(grouping) && catalog_has_readings(catalog) &&
+	    !catalog->runs.items[0].trigger_slots)
+		vec_push(
+			out,
+			alloc_string(
+				"this recording has counts but no samples; use --by thread, cpu, domain or region"));
+}
+
 static bool has_data(const struct catalog *catalog, enum row_key key)
 {
-	bool is_recording = catalog->runs.count && catalog->runs.items[0].slot_count;
+	bool is_recording = catalog_has_readings(catalog);
 
 	if (key == KEY_THREAD || key == KEY_PROCESS)
 		return is_recording || catalog->threads.count > 1;

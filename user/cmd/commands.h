@@ -4,6 +4,9 @@
 /* Measuring */
 
 /* Reading */
+COMMAND(report)
+COMMAND(info)
+COMMAND(dump)
 
 /* Views */
 COMMAND(annotate)

@@ -133,8 +133,7 @@ static int check_has_counts(const struct reader *reader, struct error *err)
 	const struct catalog *catalog = &reader->catalog;
 	const char *remedy = catalog->census.events[EVENT_SWITCH] ? "sched" : "dump";
 
-	if (catalog->census.events[EVENT_SAMPLE] ||
-	    (catalog->runs.count && catalog->runs.items[0].slot_count))
+	if (catalog->census.events[EVENT_SAMPLE] || catalog_has_readings(catalog))
 		return 0;
 	if (!catalog->runs.count)
 		return fail(err, ENODATA, "%s is incomplete, and has no run in it; record again",

@@ -60,6 +60,18 @@ struct run *catalog_add_run(struct catalog *catalog)
 	return catalog_last_run(catalog);
 }
 
+uint64_t catalog_elapsed_ns(const struct catalog *catalog)
+{
+	uint64_t sum = 0;
+
+	vec_for_each(run, &catalog->runs) {
+		if (run->elapsed_ns == TIME_UNKNOWN)
+			return TIME_UNKNOWN;
+		sum += run->elapsed_ns;
+	}
+	return catalog->runs.count ? sum : TIME_UNKNOWN;
+}
+
 int run_slot(const struct run *run, uint32_t counter)
 {
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {

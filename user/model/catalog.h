@@ -157,6 +157,15 @@ static inline struct run *catalog_last_run(const struct catalog *catalog)
 	return vec_last(&catalog->runs);
 }
 
+/* The sum of the runs' elapsed times, or TIME_UNKNOWN if one has none. */
+uint64_t catalog_elapsed_ns(const struct catalog *catalog);
+
+/* True for a recording of our own, which has readings and so a ledger. */
+static inline bool catalog_has_readings(const struct catalog *catalog)
+{
+	return catalog->runs.count && catalog->runs.items[0].slot_count;
+}
+
 /* The slot of @counter in @run's readings, or -1. */
 int run_slot(const struct run *run, uint32_t counter);
 

@@ -26,6 +26,8 @@ struct source {
 struct source_format {
 	const char *name;
 	bool combines_files;
+	bool tells_losses; /* so that none seen means none */
+	bool tells_throttling;
 
 	/*
 	 * False for an import: the caller then adds one run to the catalog and sends its RUN_BEGIN

@@ -87,6 +87,9 @@ void table_write_json(const struct table *table, const char *key, struct json *j
 /* The cells of one row, as members of the object that is open. */
 void table_write_members(const struct table *table, size_t row, struct json *json);
 
+/* One row's cells, as members of the object that is open. */
+void table_write_json_members(const struct table *table, size_t row, struct json *json);
+
 /* Text that Markdown shows as it is, in a table or in prose. */
 void markdown_write(FILE *out, const char *text);
 

@@ -239,12 +239,20 @@ void table_write_members(const struct table *table, size_t row, struct json *jso
 	}
 }
 
+void table_write_json_members(const struct table *table, size_t row, struct json *json)
+{
+	for (size_t i = 0; i < table->columns.count; i++) {
+		if (table->columns.items[i].key)
+			write_json_cell(json, table->columns.items[i].key, cell_at(table, row, i));
+	}
+}
+
 void table_write_json(const struct table *table, const char *key, struct json *json)
 {
 	json_begin_array(json, key);
 	for (size_t row = 0; row < row_count(table); row++) {
 		json_begin_object(json, NULL);
-		table_write_members(table, row, json);
+		table_write_json_members(table, row, json);
 		json_end_object(json);
 	}
 	json_end_array(json);

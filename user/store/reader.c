@@ -187,6 +187,8 @@ static int read_recording(struct source *source, struct error *err)
 const struct source_format recording_format = {
 	.name = "recording",
 	.has_runs = true,
+	.tells_losses = true,
+	.tells_throttling = true,
 	.detect = file_header_detect,
 	.read = read_recording,
 };

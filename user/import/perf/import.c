@@ -198,6 +198,8 @@ static int read_perf_data(struct source *source, struct error *err)
 }
 
 const struct source_format perf_format = {
+	.tells_losses = true,
+	.tells_throttling = true,
 	.name = "perf.data",
 	.detect = perf_file_detect,
 	.read = read_perf_data,

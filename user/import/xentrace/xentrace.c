@@ -255,6 +255,7 @@ static int read_trace(struct source *source, struct error *err)
 }
 
 const struct source_format xentrace_format = {
+	.tells_losses = true,
 	.name = "xentrace",
 	.detect = xen_starts_with_window,
 	.read = read_trace,

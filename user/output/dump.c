@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "output/dump.h"
+
+#include <inttypes.h>
+
+#include "analyse/rows.h"
+#include "output/text.h"
+
+/* Each field is " key=value" in text, and a member in JSON. Text leaves an unknown one out. */
+
+static void field_text(struct dump *dump, const char *key, const char *text)
+{
+	if (dump->as_json) {
+		json_string(&dump->json, key, text);
+	} else if (text) {
+		fprintf(dump->out, " %s=", key);
+		text_write(dump->out, text);
+	}
+}
+
+static void field_string(struct dump *dump, const char *key, uint32_t string)
+{
+	field_text(dump, key, string ? catalog_text(dump->catalog, string) : NULL);
+}
+
+static void field_count(struct dump *dump, const char *key, uint64_t count)
+{
+	if (dump->as_json) {
+		json_u64(&dump->json, key, count);
+		return;
+	}
+	putc(' ', dump->out);
+	text_write(dump->out, key);
+	fprintf(dump->out, "=%" PRIu64, count);
+}
+
+/* A pid, a tid or a CPU. */
+static void field_id(struct dump *dump, const char *key, int32_t id)
+{
+	if (id != -1)
+		field_count(dump, key, (uint32_t)id);
+	else if (dump->as_json)
+		json_null(&dump->json, key);
+}
+
+static void field_address(struct dump *dump, const char *key, bool known, uint64_t address)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "0x%" PRIx64, address);
+	field_text(dump, key, known ? text : NULL);
+}
+
+static void begin_text_line(struct dump *dump, const struct event *event, const char *type)
+{
+	uint64_t time_ns = event->time_ns, start_ns = catalog_last_run(dump->catalog)->start_ns;
+	char time[32] = "-", since[32] = "-", cpu[16] = "-";
+	const char *domain =
+		event->tags.domain ? catalog_text(dump->catalog, event->tags.domain) : "-";
+	size_t used;
+
+	if (time_ns != TIME_UNKNOWN) {
+		snprintf(time, sizeof(time), "%llu.%09llu", time_ns / NS_PER_SECOND,
+			 time_ns % NS_PER_SECOND);
+		snprintf(since, sizeof(since), "+%.6f",
+			 (double)(time_ns - MIN(start_ns, time_ns)) / NS_PER_SECOND);
+	}
+	if (event->cpu != CPU_UNKNOWN)
+		snprintf(cpu, sizeof(cpu), "%d", event->cpu);
+	fprintf(dump->out, "%16s %10s cpu=%-3s domain=", time, since, cpu);
+	used = text_write_within(dump->out, domain, SIZE_MAX);
+	fprintf(dump->out, "%*s ", 5 - (int)MIN(used, 5), "");
+	text_write(dump->out, type);
+}
+
+static void begin_line(struct dump *dump, const struct event *event, const char *type)
+{
+	if (!dump->as_json) {
+		begin_text_line(dump, event, type);
+		return;
+	}
+	json_begin_object(&dump->json, NULL);
+	json_u64_if(&dump->json, "time_ns", event->time_ns != TIME_UNKNOWN, event->time_ns);
+	field_id(dump, "cpu", event->cpu);
+	field_string(dump, "domain", event->tags.domain);
+	json_string(&dump->json, "type", type);
+}
+
+static void end_line(struct dump *dump)
+{
+	if (dump->as_json)
+		json_end_object(&dump->json);
+	else
+		putc('\n', dump->out);
+}
+
+/* A reading shows as its window: what the CPU counted since its last one. */
+static void write_values(struct dump *dump, const struct event *event)
+{
+	const struct catalog *catalog = dump->catalog;
+	const struct run *run = catalog_last_run(catalog);
+
+	if (dump->as_json)
+		json_begin_object(&dump->json, "values");
+	for (uint32_t slot = 0; event->reading && slot < run->slot_count; slot++)
+		field_count(dump, catalog_counter_name(catalog, run->slot_counters[slot]),
+			    event->reading[slot] - vec_slot(&dump->cpus, event->cpu)->values[slot]);
+	for (uint32_t i = 0; !event->reading && i < event->sample.value_count; i++)
+		field_count(dump, catalog_counter_name(catalog, event->sample.values[i].counter),
+			    event->sample.values[i].value);
+	if (dump->as_json)
+		json_end_object(&dump->json);
+}
+
+static void write_stack(struct dump *dump, const struct call_stack *stack)
+{
+	field_address(dump, "pc", stack->pc, stack->pc);
+	field_address(dump, "sp", stack->sp, stack->sp);
+	field_text(dump, "stack", stack->end ? stack_end_name(stack->end) : NULL);
+	functions_of_stack(dump->functions, stack->id, &dump->stack);
+	if (dump->as_json)
+		json_begin_array(&dump->json, "frames");
+	vec_for_each(function, &dump->stack) {
+		if (dump->as_json) {
+			json_string(&dump->json, NULL, function_name(dump->functions, *function));
+			continue;
+		}
+		fputs(function == dump->stack.items ? " frames=" : " <- ", dump->out);
+		text_write(dump->out, function_name(dump->functions, *function));
+	}
+	if (dump->as_json)
+		json_end_array(&dump->json);
+}
+
+static const char *role_name(enum role role)
+{
+	return role == ROLE_TARGET ? "target" : role == ROLE_IDLE ? "idle" : "other";
+}
+
+static void write_switch(struct dump *dump, const struct event *event)
+{
+	static const char *const reasons[] = { NULL, "preempted", "blocked", "dead" };
+
+	field_text(dump, "reason", reasons[event->swap.reason]);
+	field_id(dump, "next_pid", event->swap.next_pid);
+	field_id(dump, "next_tid", event->swap.next_tid);
+	field_text(dump, "next_comm", thread_comm(dump->catalog, event->tags.next_thread));
+	if (event->reading)
+		field_text(dump, "next_role", role_name(event->swap.next_role));
+}
+
+static void write_mapping(struct dump *dump, const struct mapping *map)
+{
+	const struct binary *binary = &dump->catalog->code.binaries.items[map->binary];
+	char id[BUILD_ID_TEXT_SIZE];
+
+	field_address(dump, "start", true, map->start);
+	field_address(dump, "end", true, map->end);
+	field_address(dump, "offset", true, map->file_offset);
+	field_text(dump, "build_id",
+		   binary->build_id.size ? build_id_text(&binary->build_id, id) : NULL);
+	field_string(dump, "path", binary->path);
+}
+
+static void write_details(struct dump *dump, const struct event *event)
+{
+	static const char *const causes[READING_CAUSE_COUNT] = {
+		[READING_START] = "start",	     [READING_STOP] = "stop",
+		[READING_REQUESTED] = "requested",   [READING_CPU_OFFLINE] = "cpu-offline",
+		[READING_CPU_ONLINE] = "cpu-online", [READING_AFTER_LOSS] = "after-loss",
+		[READING_PAUSE] = "pause",	     [READING_RESUME] = "resume",
+	};
+	const struct run *run = catalog_last_run(dump->catalog);
+
+	switch (event->type) {
+	case EVENT_SAMPLE:
+		if (event->reading)
+			field_text(dump, "trigger",
+				   catalog_counter_name(
+					   dump->catalog,
+					   run->slot_counters[event->sample.trigger_slot]));
+		if (event->tags.region)
+			field_string(dump, "region", event->tags.region);
+		break;
+	case EVENT_READING:
+		field_text(dump, "cause", causes[event->cause]);
+		break;
+	case EVENT_SWITCH:
+		write_switch(dump, event);
+		break;
+	case EVENT_CURRENT:
+		field_text(dump, "role", role_name(event->role));
+		break;
+	case EVENT_REGION:
+		field_string(dump, "region", event->region.name);
+		break;
+	case EVENT_MAP:
+		write_mapping(dump, &event->map);
+		break;
+	case EVENT_FORK:
+		field_id(dump, "parent_pid", event->fork.parent_pid);
+		field_id(dump, "parent_tid", event->fork.parent_tid);
+		break;
+	case EVENT_EXEC:
+		field_text(dump, "new_comm", thread_comm(dump->catalog, event->tags.next_thread));
+		break;
+	case EVENT_LOSS:
+		field_count(dump, "records", event->lost_records);
+		break;
+	default:
+		break;
+	}
+}
+
+static void write_thread(struct dump *dump, int32_t pid, int32_t tid, uint32_t thread)
+{
+	field_id(dump, "pid", pid);
+	field_id(dump, "tid", tid);
+	field_text(dump, "comm", thread_comm(dump->catalog, thread));
+}
+
+static void write_named(struct dump *dump, const struct event *event)
+{
+	const char *detail = event->named.detail ? event->named.detail : "";
+
+	begin_line(dump, event, dump->as_json ? event_type_name(EVENT_NAMED) : event->named.name);
+	write_thread(dump, event->pid, event->tid, event->tags.thread);
+	if (dump->as_json) {
+		json_string(&dump->json, "name", event->named.name);
+		json_string(&dump->json, "detail", detail);
+	} else if (*detail) {
+		putc(' ', dump->out);
+		text_write(dump->out, detail);
+	}
+	end_line(dump);
+}
+
+static void write_event(struct dump *dump, const struct event *event)
+{
+	begin_line(dump, event, event_type_name(event->type));
+	write_thread(dump, event->pid, event->tid, event->tags.thread);
+	write_details(dump, event);
+	if (event->reading || event->type == EVENT_SAMPLE)
+		write_values(dump, event);
+	if (event->stack.id)
+		write_stack(dump, &event->stack);
+	end_line(dump);
+	if (event->tags.migrated_from == CPU_UNKNOWN)
+		return;
+	begin_line(dump, event, "migration");
+	write_thread(dump, event->swap.next_pid, event->swap.next_tid, event->tags.next_thread);
+	field_id(dump, "from", event->tags.migrated_from);
+	field_id(dump, "to", event->cpu);
+	field_text(dump, "class",
+		   migration_class_name(catalog_migration(dump->catalog, event->tags.migrated_from,
+							  event->cpu)));
+	end_line(dump);
+}
+
+static void write_run_mark(struct dump *dump, const struct event *event)
+{
+	const struct run *run = catalog_last_run(dump->catalog);
+	struct event mark = *event;
+
+	dump->cpus.count = 0;
+	dump->last_cpu = CPU_UNKNOWN;
+	/* An import is one run, which says nothing. */
+	if (!run->slot_count)
+		return;
+	mark.time_ns = event->type == EVENT_RUN_BEGIN ? run->start_ns : run->end_ns;
+	begin_line(dump, &mark, event_type_name(event->type));
+	field_count(dump, "run", dump->catalog->runs.count);
+	if (event->type == EVENT_RUN_END && run->has_exit_status)
+		field_id(dump, "exit_status", run->exit_status);
+	end_line(dump);
+}
+
+/* A switch concerns the thread that arrives as much as the one that leaves. */
+static bool is_shown(const struct dump *dump, const struct event *event)
+{
+	struct filter_subject next = { event->tags.next_thread, event->cpu, event->tags.domain,
+				       dump->catalog->threads.items[event->tags.next_thread].region,
+				       event->time_ns };
+
+	return event->tags.selected ||
+	       (event->tags.next_thread && filter_selects(dump->filter, &next));
+}
+
+static void write_cpu_change(struct dump *dump, const struct event *event)
+{
+	if (event->cpu == dump->last_cpu || event->cpu == CPU_UNKNOWN ||
+	    !catalog_has_readings(dump->catalog))
+		return;
+	begin_line(dump, event, "cpu-change");
+	field_id(dump, "from", dump->last_cpu);
+	field_id(dump, "to", event->cpu);
+	end_line(dump);
+	dump->last_cpu = event->cpu;
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err)
+{
+	struct dump *dump = container_of(sink, struct dump, sink);
+
+	if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END) {
+		write_run_mark(dump, event);
+	} else if (is_shown(dump, event)) {
+		write_cpu_change(dump, event);
+		if (event->type == EVENT_NAMED)
+			write_named(dump, event);
+		else
+			write_event(dump, event);
+	}
+	if (event->reading)
+		memcpy(vec_slot(&dump->cpus, event->cpu)->values, event->reading,
+		       catalog_last_run(dump->catalog)->slot_count * sizeof(uint64_t));
+	return ferror(dump->out) ? fail(err, errno, "cannot write the events: %m") : 0;
+}
+
+void dump_init(struct dump *dump, struct functions *functions, const struct filter *filter,
+	       bool as_json, FILE *out)
+{
+	*dump = (struct dump){ .sink.take = take,
+			       .catalog = functions->catalog,
+			       .functions = functions,
+			       .filter = filter,
+			       .out = out,
+			       .as_json = as_json };
+	if (as_json) {
+		dump->json = json_begin_document(out);
+		json_begin_array(&dump->json, "events");
+	}
+}
+
+void dump_fini(struct dump *dump)
+{
+	if (dump->as_json) {
+		json_end_array(&dump->json);
+		json_end_object(&dump->json);
+	}
+	vec_fini(&dump->cpus);
+	vec_fini(&dump->stack);
+}

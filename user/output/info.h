@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OUTPUT_INFO_H
+#define OUTPUT_INFO_H
+
+/* What an input holds, and how far it can be trusted. */
+
+#include "model/source.h"
+#include "output/info_tables.h"
+
+struct info {
+	const struct source_format *format;
+	const struct catalog *catalog;
+	const struct accounting *accounting;
+	const struct stack_quality *quality;
+	size_t most_rows; /* in each table for people */
+};
+
+void info_write(const struct info *info, enum table_format format, const struct terminal *terminal);
+
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OUTPUT_REPORT_H
+#define OUTPUT_REPORT_H
+
+/* Ranked rows as a table, CSV or JSON. */
+
+#include "analyse/metric.h"
+#include "output/table.h"
+
+struct report {
+	const struct rows *rows;
+	const metric_vec *metrics;
+	size_t shown; /* how many of the first rows */
+	size_t lead_counter; /* the one that a narrow terminal keeps */
+	const struct metric *lead_metric; /* likewise, or NULL */
+	const text_vec *cautions;
+};
+
+void report_write_table(const struct report *report, enum table_format format,
+			const struct terminal *terminal);
+void report_write_json(const struct report *report, FILE *out);
+
+/* The line above a table: the command, its samples and its time. */
+void report_write_heading(const struct profile *profile, const struct terminal *terminal);
+
+/* The lines below one. */
+void report_write_cautions(const text_vec *cautions, const struct terminal *terminal);
+
+/* "counters", "samples", "total" and what else describes the whole profile. */
+void report_write_json_totals(const struct profile *profile, const text_vec *cautions,
+			      struct json *json);
+
+/* True when every run that counts in statistics knows its number of operations. */
+bool runs_have_operations(const struct catalog *catalog);
+
+#endif

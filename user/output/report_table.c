@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The report for people, and as CSV. */
+#include <math.h>
+
+#include "output/report.h"
+#include "output/row_identity.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+/* Which of the columns that come and go this report has. */
+struct layout {
+	const struct report *report;
+	const struct rows *rows;
+	const struct catalog *catalog;
+	bool children;
+	bool spreads;
+	bool per_operation;
+	bool samples;
+	bool purity;
+	bool entries;
+	bool has_marks;
+};
+
+bool runs_have_operations(const struct catalog *catalog)
+{
+	bool any = false;
+
+	vec_for_each(run, &catalog->runs) {
+		if (!run->failed && run->finished && run->operations <= 0)
+			return false;
+		any |= !run->failed && run->finished;
+	}
+	return any;
+}
+
+static void counter_column(struct table *table, const char *name, const char *suffix,
+			   const char *title, unsigned int flags)
+{
+	auto_free char *key = alloc_printf("%s%s", name, suffix);
+
+	table_column(table, key, title, flags);
+}
+
+static void add_counter_columns(const struct layout *layout, size_t counter, struct table *table)
+{
+	const char *name = catalog_counter_name(layout->catalog, counter);
+	bool leads = counter == layout->report->lead_counter;
+	unsigned int extra = leads ? COLUMN_LAST_TO_GO : COLUMN_OPTIONAL;
+
+	if (layout->children) {
+		counter_column(table, name, "_inclusive_percent", name,
+			       leads ? 0 : COLUMN_LAST_TO_GO);
+		counter_column(table, name, "_inclusive", layout->per_operation ? NULL : "count",
+			       COLUMN_OPTIONAL);
+		counter_column(table, name, "_percent", "self", leads ? 0 : COLUMN_OPTIONAL);
+		counter_column(table, name, "", NULL, 0);
+	} else {
+		counter_column(table, name, "_percent", name, leads ? 0 : COLUMN_LAST_TO_GO);
+		counter_column(table, name, "", layout->per_operation ? NULL : "count",
+			       grouping_needs_samples(&layout->rows->grouping) ? COLUMN_OPTIONAL :
+										 extra);
+	}
+	if (layout->per_operation)
+		counter_column(table, name, "_per_operation", "per op", extra);
+	if (layout->spreads)
+		counter_column(table, name, "_spread_percent", "spread", extra);
+}
+
+static void add_value_columns(const struct layout *layout, struct table *table)
+{
+	const struct report *report = layout->report;
+
+	for (size_t i = 0; i < layout->rows->counter_count; i++)
+		add_counter_columns(layout, i, table);
+	vec_for_each(metric, report->metrics) {
+		bool stays = !metric->is_builtin || metric == report->metrics->items;
+
+		table_column(table, metric->name, metric->title,
+			     metric == report->lead_metric ? 0 :
+			     stays			   ? COLUMN_LAST_TO_GO :
+							     COLUMN_OPTIONAL);
+	}
+	if (layout->entries)
+		table_column(table, "entries", "entries", COLUMN_LAST_TO_GO);
+	if (layout->children)
+		table_column(table, "inclusive_samples", "samples", COLUMN_OPTIONAL);
+	table_column(table, "samples", layout->samples && !layout->children ? "samples" : NULL,
+		     layout->rows->counter_count ? COLUMN_OPTIONAL : 0);
+	if (layout->purity)
+		table_column(table, "purity", layout->children ? NULL : "purity",
+			     COLUMN_LAST_TO_GO);
+}
+
+static void add_share_and_count(const struct layout *layout, const struct row *row, size_t counter,
+				const struct tally *tallies, struct table *table)
+{
+	const struct profile *profile = layout->rows->profile;
+	uint64_t value = tallies[counter].value;
+	struct ledger ledger = profile_ledger(profile, counter);
+
+	if (!row_value_known(layout->rows, row, counter)) {
+		table_unknown(table);
+		table_show_as(table, ledger.invalid ? "invalid" : "not counted");
+		table_unknown(table);
+		return;
+	}
+	table_percent(table, value, profile_total(profile, counter).value);
+	table_count(table, value);
+	if (ledger.lower_bound)
+		table_show_as(table, ">=%s", text_count(value).text);
+}
+
+static void add_counter_cells(const struct layout *layout, const struct row *row, size_t counter,
+			      struct table *table)
+{
+	const struct rows *rows = layout->rows;
+	struct summary summary = { .mean = NAN, .deviation = NAN };
+
+	if (layout->children)
+		add_share_and_count(layout, row, counter, row_tallies(rows, row), table);
+	add_share_and_count(layout, row, counter, row_self_tallies(rows, row), table);
+	if ((layout->per_operation || layout->spreads) && row_value_known(rows, row, counter))
+		summary = row_summary(rows, row, counter, layout->per_operation);
+	if (layout->per_operation)
+		table_real(table, summary.mean);
+	if (layout->spreads) {
+		double spread = summary_spread_percent(&summary);
+
+		table_real(table, spread);
+		if (!isnan(spread))
+			table_show_as(table, "+-%.*f%%", spread < 10 ? 2 : 0, spread);
+	}
+}
+
+static void add_value_cells(struct layout *layout, const struct row *row, struct table *table)
+{
+	const struct rows *rows = layout->rows;
+
+	for (size_t i = 0; i < rows->counter_count; i++)
+		add_counter_cells(layout, row, i, table);
+	vec_for_each(metric, layout->report->metrics) {
+		double value = metric_of_row(metric, rows, row);
+
+		table_real(table, value);
+		if (!isnan(value) && metric_is_unreliable(metric, rows, row)) {
+			table_show_as(table, "~%s", text_real(value).text);
+			table_style(table, STYLE_DIM);
+			layout->has_marks = true;
+		}
+	}
+	if (layout->entries)
+		table_count(table, row->region_entries);
+	if (layout->children)
+		table_count(table, row->samples);
+	table_count(table, row->self_samples);
+	if (layout->purity) {
+		table_real(table, row->purity);
+		if (!isnan(row->purity))
+			table_show_as(table, "%.2f", row->purity);
+	}
+}
+
+/* People read the numbers first, and long names last; a CSV row starts with its keys. */
+static void add_row(struct layout *layout, const struct row *row, bool keys_first,
+		    struct table *table)
+{
+	if (keys_first)
+		row_identity_cells(layout->rows, row, table);
+	add_value_cells(layout, row, table);
+	if (!keys_first)
+		row_identity_cells(layout->rows, row, table);
+}
+
+void report_write_heading(const struct profile *profile, const struct terminal *terminal)
+{
+	const struct catalog *catalog = profile->catalog;
+	const char *command = catalog_fact(catalog, FACT_COMMAND);
+	uint64_t elapsed_ns = catalog_elapsed_ns(catalog);
+	char runs[48] = "";
+
+	if (catalog->runs.count > 1)
+		snprintf(runs, sizeof(runs), " over %zu runs", catalog->runs.count);
+	text_paragraph(terminal, "%s sample%s%s%s%s%s%.200s", text_count(profile->samples).text,
+		       plural(profile->samples), elapsed_ns == TIME_UNKNOWN ? "" : " in ",
+		       elapsed_ns == TIME_UNKNOWN ? "" : text_duration((double)elapsed_ns).text,
+		       runs, command && *command ? ": " : "", command ? command : "");
+	putc('\n', terminal->file);
+}
+
+void report_write_cautions(const text_vec *cautions, const struct terminal *terminal)
+{
+	vec_for_each(caution, cautions) {
+		text_set_style(terminal, STYLE_YELLOW);
+		text_paragraph(terminal, "Warning: %s.", *caution);
+		text_set_style(terminal, STYLE_PLAIN);
+	}
+}
+
+static void write_notes(const struct layout *layout, const struct terminal *terminal)
+{
+	const struct report *report = layout->report;
+	size_t hidden = layout->rows->all.count - report->shown;
+
+	if (hidden)
+		text_paragraph(terminal, "The total includes %s more row%s; --top 0 shows all.",
+			       text_count(hidden).text, plural(hidden));
+	if (layout->has_marks)
+		text_paragraph(terminal, "~ marks a ratio from too few samples, or of low purity.");
+	vec_for_each(metric, report->metrics) {
+		if (metric->mixes_modes)
+			text_paragraph(terminal,
+				       "%s is %s over %s, which count in different modes.",
+				       metric->title,
+				       catalog_counter_name(layout->catalog,
+							    metric->expression.counters.items[0]),
+				       catalog_counter_name(layout->catalog,
+							    metric->expression.counters.items[1]));
+	}
+	report_write_cautions(report->cautions, terminal);
+}
+
+void report_write_table(const struct report *report, enum table_format format,
+			const struct terminal *terminal)
+{
+	const struct rows *rows = report->rows;
+	const struct grouping *grouping = &rows->grouping;
+	const struct catalog *catalog = rows->profile->catalog;
+	bool is_csv = format == FORMAT_CSV;
+	struct layout layout = {
+		.report = report,
+		.rows = rows,
+		.catalog = catalog,
+		.children = grouping->children,
+		.spreads = catalog->runs.count > 1,
+		.per_operation = runs_have_operations(catalog),
+		.samples = catalog->census.events[EVENT_SAMPLE],
+		.purity = grouping_has(grouping, KEY_FUNCTION),
+		.entries = grouping_has(grouping, KEY_REGION) && !grouping_needs_samples(grouping),
+	};
+	auto_table struct table table = { 0 };
+
+	if (is_csv)
+		row_identity_columns(grouping, &table);
+	add_value_columns(&layout, &table);
+	if (!is_csv)
+		row_identity_columns(grouping, &table);
+	for (size_t i = 0; i < report->shown; i++)
+		add_row(&layout, &rows->all.items[i], is_csv, &table);
+	if (is_csv) {
+		table_write(&table, format, terminal);
+		return;
+	}
+	report_write_heading(rows->profile, terminal);
+	if (rows->all.count) {
+		size_t first = table.cells.count;
+
+		add_row(&layout, &rows->total, false, &table);
+		while (first < table.cells.count)
+			table.cells.items[first++].style = STYLE_BOLD;
+		table_write(&table, format, terminal);
+	}
+	write_notes(&layout, terminal);
+}
