@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The libraries that the collector links. An optional one defines HAVE_NAME as 1 or 0.
 
-PACKAGES := libdw libelf libzstd zlib liblzma libxxhash expat libRmath
+PACKAGES := libdw libelf libzstd zlib liblzma libdeflate libxxhash expat libRmath
 LIBRARY_CPPFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 LIBRARIES := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES) 2>/dev/null)
 LIBRARIES += -lpfm -liberty -lprotobuf-nanopb $(if $(STATIC),-lbz2 -llzma -lz) -lm

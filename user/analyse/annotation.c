@@ -13,7 +13,6 @@ struct builder {
 	struct symbolizer *symbolizer;
 	vec_of(struct annotated_instruction) hits; /* one for each frame, in order */
 	size_t next_hit;
-	time_t built;
 };
 
 static uint64_t *values_of(struct annotation *annotation, struct annotated_counts *counts)
@@ -228,7 +227,7 @@ static void add_next_hit(struct builder *builder)
 	} else {
 		add_code(builder, disassembler, &code);
 	}
-	builder->built = MAX(builder->built, code.built);
+	annotation->built = MAX(annotation->built, code.built);
 	disassembler_free(disassembler);
 }
 
@@ -267,7 +266,7 @@ int annotation_init(struct annotation *annotation, const struct profile *profile
 	while (builder.next_hit < builder.hits.count)
 		add_next_hit(&builder);
 	vec_fini(&builder.hits);
-	annotation_gather_lines(annotation, lookup, builder.built);
+	annotation_gather_lines(annotation, lookup);
 	return 0;
 }
 

@@ -42,6 +42,7 @@ struct annotation {
 
 	/* Private. */
 	u64_vec values;
+	time_t built; /* the binary; 0 if unknown */
 };
 
 /*
@@ -62,7 +63,6 @@ static inline uint64_t annotation_value(const struct annotation *annotation,
 void annotation_add_counts(struct annotation *annotation, struct annotated_counts *sum,
 			   const struct annotated_counts *part);
 void annotation_note(struct annotation *annotation, const char *format, ...) printf_like(2, 3);
-void annotation_gather_lines(struct annotation *annotation, const struct lookup_options *lookup,
-			     time_t built);
+void annotation_gather_lines(struct annotation *annotation, const struct lookup_options *lookup);
 
 #endif

@@ -50,41 +50,50 @@ static void add_line(struct annotation *annotation, const struct source_text *so
 	vec_push(&annotation->lines, line);
 }
 
+/* Adds @file to @absent if it is not found. */
 static void open_source(struct annotation *annotation, const struct lookup_options *lookup,
-			uint32_t file, time_t built, struct source_text *out)
+			uint32_t file, struct source_text *out, id_vec *absent)
 {
 	const char *path = catalog_text(annotation->profile->catalog, file);
 
 	source_text_fini(out);
 	if (!source_text_read(lookup, path, out))
-		annotation_note(
-			annotation,
-			"no source text: %s was not found; say where it is with --substitute OLD=NEW",
-			path);
-	else if (built && out->modified > built)
+		vec_push(absent, file);
+	else if (annotation->built && out->modified > annotation->built)
 		annotation_note(annotation,
 				"%s is newer than the binary, so its lines may have moved", path);
 }
 
-void annotation_gather_lines(struct annotation *annotation, const struct lookup_options *lookup,
-			     time_t built)
+static void note_absent(struct annotation *annotation, const id_vec *absent)
 {
 	const struct profile *profile = annotation->profile;
+
+	if (!annotation->lines.count)
+		annotation_note(
+			annotation,
+			"no source lines: no debug information was found for %s; build with -g, or give its debug file with --debug-dir",
+			function_module(profile->functions, annotation->function) ?: "this code");
+	else if (absent->count)
+		annotation_note(
+			annotation,
+			"no source text: %s%s not found; say where with --substitute OLD=NEW",
+			catalog_text(profile->catalog, absent->items[0]),
+			absent->count > 1 ? " and other files were" : " was");
+}
+
+void annotation_gather_lines(struct annotation *annotation, const struct lookup_options *lookup)
+{
+	auto_vec id_vec absent = { 0 };
 	auto_vec ranked_line_vec ranked = { 0 };
 	struct source_text source = { 0 };
 	struct annotated_line last = { 0 };
 
 	rank_lines(annotation, &ranked);
-	if (!ranked.count)
-		annotation_note(
-			annotation,
-			"no source lines: no debug information was found for %s; build with -g, or give its debug file with --debug-dir",
-			function_module(profile->functions, annotation->function) ?: "this code");
 	vec_for_each(entry, &ranked) {
 		const struct annotated_line *line = &entry->line;
 
 		if (line->file != last.file) {
-			open_source(annotation, lookup, line->file, built, &source);
+			open_source(annotation, lookup, line->file, &source, &absent);
 		} else if (line->line <= source.lines.count &&
 			   line->line - last.line <= MAX_LINES_BRIDGED + 1) {
 			for (uint32_t number = last.line + 1; number < line->line; number++)
@@ -97,4 +106,5 @@ void annotation_gather_lines(struct annotation *annotation, const struct lookup_
 		last = *line;
 	}
 	source_text_fini(&source);
+	note_absent(annotation, &absent);
 }

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "elf/inflate.h"
 #include "elf/scopes.h"
 #include "elf/search.h"
 #include "elf/sorted.h"
@@ -21,6 +22,7 @@ struct debug_info {
 	struct catalog *catalog;
 	const char *path;
 	Elf *elf;
+	inflated_vec inflated;
 	Dwarf *dwarf;
 	struct image *supplement_image;
 	Dwarf *supplement;
@@ -29,24 +31,6 @@ struct debug_info {
 	struct map paths; /* string ids by the address of libdw's text */
 	die_vec dies;
 };
-
-/* libdw inflates every section that it knows, and these large ones serve only debuggers. */
-static void hide_unused_sections(Elf *elf)
-{
-	static const char *const unused[] = { ".debug_loc",	".debug_loclists", ".debug_macro",
-					      ".debug_macinfo", ".debug_pubnames", ".debug_frame",
-					      ".debug_aranges" };
-	const struct image view = { .elf = elf };
-
-	for (size_t i = 0; i < ARRAY_SIZE(unused); i++) {
-		GElf_Shdr header;
-		Elf_Scn *section = image_section(&view, unused[i], &header);
-
-		header.sh_type = SHT_NOBITS;
-		if (section)
-			gelf_update_shdr(section, &header);
-	}
-}
 
 /* By path again, because libdw looks for .dwo files beside the descriptor's file. */
 static bool open_dwarf(struct debug_info *info, const struct image *image)
@@ -59,7 +43,7 @@ static bool open_dwarf(struct debug_info *info, const struct image *image)
 	info->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (!info->elf)
 		return false;
-	hide_unused_sections(info->elf);
+	inflate_debug_sections(info->elf, &info->inflated);
 	info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
 	elf_cntl(info->elf, ELF_C_FDDONE);
 	if (!info->dwarf)
@@ -79,8 +63,10 @@ static bool open_supplement(struct debug_info *info, struct elf_files *files,
 	if (!link)
 		return true;
 	info->supplement_image = search_supplement(files, image);
-	if (info->supplement_image)
+	if (info->supplement_image) {
+		inflate_debug_sections(info->supplement_image->elf, &info->inflated);
 		info->supplement = dwarf_begin_elf(info->supplement_image->elf, DWARF_C_READ, NULL);
+	}
 	if (info->supplement)
 		dwarf_setalt(info->dwarf, info->supplement);
 	else
@@ -136,6 +122,7 @@ void debug_info_free(struct debug_info *info)
 	dwarf_end(info->supplement);
 	elf_end(info->elf);
 	image_free(info->supplement_image);
+	inflated_fini(&info->inflated);
 	free(info);
 }
 

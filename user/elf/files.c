@@ -398,7 +398,7 @@ struct jit_map *elf_files_jit_map(struct elf_files *files, uint32_t binary)
 		of->jit = jit_map_new(path);
 	}
 	if (is_new || files->options->live)
-		jit_map_refresh(of->jit);
+		jit_map_refresh(of->jit, !files->options->live);
 	return of->jit;
 }
 

@@ -15,6 +15,7 @@ struct image {
 	uint8_t *data;
 	size_t size;
 	struct build_id build_id; /* of size 0 when it has none */
+	bool is_fleeting; /* it may be overwritten or freed, so copy what is to be kept */
 	const uint8_t *build_id_at; /* private */
 };
 

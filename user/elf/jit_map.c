@@ -3,20 +3,23 @@
 
 #include <fcntl.h>
 
+#include "elf/hex.h"
 #include "elf/image.h"
-#include "elf/listing.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
 
 #define MAX_MAP_SIZE ((off_t)1 << 30)
+#define MAX_LINE_LENGTH 65536
+#define READ_SIZE 32768
 
 struct jit_map {
 	int folder_fd;
 	char *path;
 	ino_t inode;
 	off_t offset;
-	struct listing listing;
+	byte_vec line; /* so far: the writer may be in the middle of it */
+	bool line_too_long;
 	struct ranges ranges;
 };
 
@@ -69,30 +72,53 @@ void jit_map_free(struct jit_map *map)
 	if (!map)
 		return;
 	release_fd(&map->folder_fd);
-	listing_fini(&map->listing);
+	vec_fini(&map->line);
 	ranges_fini(&map->ranges);
 	free(map->path);
 	free(map);
 }
 
-static void take_line(void *argument, struct bytes line)
+static void take_line(struct jit_map *map)
 {
-	struct jit_map *map = argument;
+	size_t length = map->line.count;
+	struct bytes line =
+		bytes_over(map->line.items, length - (length && *vec_last(&map->line) == '\r'));
 	uint64_t start, size;
 
-	if (listing_hex(&line, &start) && listing_hex(&line, &size) && bytes_left(&line) &&
-	    *line.at)
+	if (!map->line_too_long && take_hex_field(&line, &start) && take_hex_field(&line, &size) &&
+	    bytes_left(&line) && *line.at)
 		ranges_set(&map->ranges, start, start + size, (const char *)line.at,
 			   bytes_left(&line));
 }
 
-void jit_map_feed(struct jit_map *map, const uint8_t *data, size_t size)
+static void start_line(struct jit_map *map)
 {
-	listing_feed(&map->listing, data, size, take_line, map);
+	map->line.count = 0;
+	map->line_too_long = false;
 }
 
-void jit_map_refresh(struct jit_map *map)
+void jit_map_feed(struct jit_map *map, const uint8_t *data, size_t size)
 {
+	while (size) {
+		const uint8_t *newline = memchr(data, '\n', size);
+		size_t length = newline ? (size_t)(newline - data) : size;
+
+		map->line_too_long |= map->line.count + length > MAX_LINE_LENGTH;
+		if (!map->line_too_long)
+			vec_append(&map->line, data, length);
+		if (!newline)
+			return;
+		take_line(map);
+		start_line(map);
+		data += length + 1;
+		size -= length + 1;
+	}
+}
+
+void jit_map_refresh(struct jit_map *map, bool is_finished)
+{
+	uint8_t piece[READ_SIZE];
+	ssize_t size;
 	auto_close int fd = -1;
 	struct stat status;
 
@@ -102,16 +128,18 @@ void jit_map_refresh(struct jit_map *map)
 	    (status.st_ino == map->inode && status.st_size == map->offset))
 		return;
 	if (status.st_ino != map->inode || status.st_size < map->offset) {
-		listing_fini(&map->listing);
+		start_line(map);
 		map->inode = status.st_ino;
 		map->offset = 0;
 	}
 	fd = openat(map->folder_fd, map->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-	if (fd < 0 || lseek(fd, map->offset, SEEK_SET) < 0)
-		return;
-	while (map->offset < MIN(status.st_size, MAX_MAP_SIZE) &&
-	       listing_read(&map->listing, fd, take_line, map))
-		map->offset = lseek(fd, 0, SEEK_CUR);
+	while (fd >= 0 && map->offset < MIN(status.st_size, MAX_MAP_SIZE) &&
+	       (size = pread(fd, piece, sizeof(piece), map->offset)) > 0) {
+		jit_map_feed(map, piece, size);
+		map->offset += size;
+	}
+	if (is_finished)
+		take_line(map);
 }
 
 const char *jit_map_source(const struct jit_map *map)

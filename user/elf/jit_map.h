@@ -21,8 +21,11 @@ bool jit_map_holds_folder(const struct jit_map *map);
 /* Takes NULL. */
 void jit_map_free(struct jit_map *map);
 
-/* Read what has been added to the file since the last call. */
-void jit_map_refresh(struct jit_map *map);
+/*
+ * Read what has been added to the file since the last call. A line without its newline waits
+ * for the rest, unless the file @is_finished.
+ */
+void jit_map_refresh(struct jit_map *map, bool is_finished);
 
 /* Take the next bytes of a map. Lines that make no sense are skipped. */
 void jit_map_feed(struct jit_map *map, const uint8_t *data, size_t size);

@@ -1,109 +1,149 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/kallsyms.h"
 
-#include "elf/listing.h"
-#include "util/alloc.h"
+#include <sys/mman.h>
+
+#include "elf/hex.h"
+#include "elf/image.h"
+#include "elf/sorted.h"
+#include "util/file.h"
 #include "util/scope.h"
 
-#define NAME_BLOCK_SIZE ((size_t)4 * MAX_LISTING_LINE)
+#define MAX_LISTING_SIZE ((size_t)256 << 20)
 #define SMALLEST_PAGE 4096
+#define MAX_ALIASES 256
 
 /* The listing has no sizes. No function is this long, so such a gap is not part of one. */
 #define MAX_FUNCTION_SIZE ((uint64_t)1 << 20)
 
-struct reader {
-	struct symtab *symtab;
-	const char *reference;
-	uint64_t reference_address;
-	char *free_space;
-	size_t space_left;
-};
-
-static char *keep_text(struct reader *reader, const struct bytes *text)
+static bool load_text(const char *path, struct kallsyms *out)
 {
-	size_t size = bytes_left(text) + 1;
-	char *copy;
-
-	if (size > reader->space_left) {
-		reader->free_space = alloc_resize(NULL, NAME_BLOCK_SIZE, 1);
-		reader->space_left = NAME_BLOCK_SIZE;
-		vec_push(&reader->symtab->owned, reader->free_space);
-	}
-	copy = memcpy(reader->free_space, text->at, size - 1);
-	copy[size - 1] = '\0';
-	reader->free_space += size;
-	reader->space_left -= size;
-	return copy;
-}
-
-static bool is_function(char type, const char *name)
-{
-	return ((type | 0x20) == 't' || (type | 0x20) == 'w') &&
-	       (*name != '_' || (strcmp(name, "_etext") != 0 && strcmp(name, "_einittext") != 0));
-}
-
-static void take_line(void *argument, struct bytes line)
-{
-	struct reader *reader = argument;
-	struct symtab_entry entry = { 0 };
-	char type, *name, *module;
-
-	if (!listing_hex(&line, &entry.start) || !entry.start || bytes_left(&line) < 3)
-		return;
-	type = (char)bytes_u8(&line);
-	bytes_u8(&line);
-	name = keep_text(reader, &line);
-	module = strchr(name, '\t');
-	if (module) {
-		*module = '\0';
-		entry.file = module + 1;
-	} else if (!reader->reference_address && reader->reference &&
-		   !strcmp(name, reader->reference)) {
-		reader->reference_address = entry.start;
-	}
-	if (*name == '$' || *name == '.')
-		return;
-	/* Anything else stays, without a name, to end the function before it. */
-	entry.name = is_function(type, name) ? name : "";
-	entry.obscurity = *entry.name ? MIN(strspn(name, "_"), 3) * 2 + (type != 'T') : UINT8_MAX;
-	entry.end = entry.start + MIN(MAX_FUNCTION_SIZE, UINT64_MAX - entry.start);
-	vec_push(&reader->symtab->entries, entry);
-}
-
-static bool same_module(const struct symtab_entry *a, const struct symtab_entry *b)
-{
-	return a->file && b->file ? !strcmp(a->file, b->file) : a->file == b->file;
-}
-
-static void trim(struct symtab *symtab)
-{
-	struct symtab_entry *entries = symtab->entries.items;
-	size_t count = symtab->entries.count;
-
-	for (size_t i = 0; i < count; i++) {
-		struct symtab_entry *entry = &entries[i];
-		bool is_last = i + 1 == count || entry->end != entry[1].start ||
-			       !same_module(entry, entry + 1);
-
-		if (!*entry->name)
-			entry->end = entry->start;
-		else if (is_last)
-			entry->end = MIN(entry->end, (entry->start | (SMALLEST_PAGE - 1)) + 1);
-	}
-}
-
-uint64_t kallsyms_read(const char *path, const char *reference, struct symtab *out)
-{
-	struct reader reader = { .symtab = out, .reference = reference };
-	struct listing listing = { 0 };
 	struct stat status;
 	auto_close int fd = open_regular(path, &status);
+	void *data;
 
-	symtab_fini(out);
-	while (fd >= 0 && listing_read(&listing, fd, take_line, &reader))
-		;
-	listing_fini(&listing);
-	symtab_sort(out);
-	trim(out);
-	return reader.reference_address;
+	if (fd < 0 || (size_t)status.st_size > MAX_LISTING_SIZE)
+		return false;
+	data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+	if (data == MAP_FAILED)
+		return file_read_all(path, MAX_LISTING_SIZE, &out->text) == 0;
+	out->text = (byte_vec){ .items = data, .count = status.st_size };
+	out->is_mapped = true;
+	return true;
+}
+
+/* Split off what comes before @separator, or everything. */
+static struct bytes take_until(struct bytes *text, uint8_t separator)
+{
+	const uint8_t *found =
+		bytes_left(text) ? memchr(text->at, separator, bytes_left(text)) : NULL;
+	struct bytes part = bytes_split(text, (found ? found : text->end) - text->at);
+
+	bytes_take(text, found != NULL);
+	return part;
+}
+
+void kallsyms_read(const char *path, struct kallsyms *out)
+{
+	bool sorted = true;
+	uint64_t last = 0;
+
+	kallsyms_fini(out);
+	if (!load_text(path, out))
+		return;
+	for (struct bytes text = bytes_over(out->text.items, out->text.count); bytes_left(&text);) {
+		struct bytes line = take_until(&text, '\n');
+		uint64_t address;
+
+		/* After the type come Arm's mapping symbols and assemblers' labels, at times. */
+		if (!take_hex_field(&line, &address) || !address || bytes_left(&line) < 3 ||
+		    line.at[2] == '$' || line.at[2] == '.')
+			continue;
+		vec_push(&out->lines, (struct kallsyms_line){ address, line.at });
+		sorted &= address >= last;
+		last = address;
+	}
+	if (!sorted)
+		vec_sort(&out->lines, compare_starts);
+}
+
+void kallsyms_fini(struct kallsyms *kallsyms)
+{
+	if (kallsyms->is_mapped)
+		munmap(take_pointer(&kallsyms->text.items), kallsyms->text.count);
+	kallsyms->is_mapped = false;
+	vec_fini(&kallsyms->text);
+	vec_fini(&kallsyms->lines);
+}
+
+static struct kallsyms_symbol parse_line(const struct kallsyms *kallsyms, size_t index)
+{
+	const struct kallsyms_line *line = &kallsyms->lines.items[index];
+	struct bytes text =
+		bytes_over(line->rest, kallsyms->text.items + kallsyms->text.count - line->rest);
+	struct kallsyms_symbol symbol = { .address = line->address, .type = (char)bytes_u8(&text) };
+
+	bytes_u8(&text);
+	text = take_until(&text, '\n');
+	symbol.module = take_until(&text, '\r');
+	symbol.name = take_until(&symbol.module, '\t');
+	return symbol;
+}
+
+/* Of several aliases the lowest wins. What is no function ends the one before it. */
+static unsigned int obscurity(const struct kallsyms_symbol *symbol)
+{
+	unsigned int underscores = 0;
+
+	if (!symbol->type || !strchr("tTwW", symbol->type) || !bytes_left(&symbol->name) ||
+	    bytes_spell(symbol->name, "_etext") || bytes_spell(symbol->name, "_einittext"))
+		return UINT_MAX;
+	while (underscores < bytes_left(&symbol->name) && symbol->name.at[underscores] == '_')
+		underscores++;
+	return 2 * underscores + (symbol->type != 'T');
+}
+
+/* The last function of a module is known only to reach the end of its page. */
+static uint64_t reach_of(const struct kallsyms *kallsyms, const struct kallsyms_symbol *symbol,
+			 size_t next_index)
+{
+	if (next_index < kallsyms->lines.count) {
+		struct kallsyms_symbol next = parse_line(kallsyms, next_index);
+		size_t length = bytes_left(&symbol->module);
+
+		if (next.address - symbol->address <= MAX_FUNCTION_SIZE &&
+		    bytes_left(&next.module) == length &&
+		    !memcmp(next.module.at, symbol->module.at, length))
+			return next.address - symbol->address;
+	}
+	return SMALLEST_PAGE - symbol->address % SMALLEST_PAGE;
+}
+
+bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct kallsyms_symbol *out)
+{
+	const struct kallsyms_line *lines = kallsyms->lines.items;
+	size_t next = count_starting_by(lines, kallsyms->lines.count, sizeof(*lines), address);
+	unsigned int best = UINT_MAX;
+
+	for (size_t i = next;
+	     i && next - i < MAX_ALIASES && lines[i - 1].address == lines[next - 1].address; i--) {
+		struct kallsyms_symbol alias = parse_line(kallsyms, i - 1);
+
+		if (obscurity(&alias) <= best) {
+			best = obscurity(&alias);
+			*out = alias;
+		}
+	}
+	return best != UINT_MAX && address - out->address < reach_of(kallsyms, out, next);
+}
+
+uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *name)
+{
+	for (size_t i = 0; i < kallsyms->lines.count; i++) {
+		struct kallsyms_symbol symbol = parse_line(kallsyms, i);
+
+		if (bytes_spell(symbol.name, name) && !bytes_left(&symbol.module))
+			return symbol.address;
+	}
+	return 0;
 }

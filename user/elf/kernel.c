@@ -4,7 +4,6 @@
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 
-#include "elf/kallsyms.h"
 #include "elf/search.h"
 #include "pmcsample.h"
 #include "util/alloc.h"
@@ -81,7 +80,7 @@ bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
 static void listing_discard(struct kernel_listing *listing)
 {
 	free(listing->path);
-	symtab_fini(&listing->symtab);
+	kallsyms_fini(&listing->kallsyms);
 }
 
 void kernel_names_fini(struct kernel_names *names)
@@ -110,32 +109,36 @@ static bool ask_device(struct kernel_names *names, int fd, uint64_t address,
 	return true;
 }
 
-static const struct symtab_entry *find_while_recording(struct elf_files *files, uint64_t address)
+static bool find_while_recording(struct elf_files *files, uint64_t address,
+				 struct kallsyms_symbol *out)
 {
 	struct kernel_names *names = &files->kernel_names;
-	const struct symtab_entry *entry = symtab_find(&names->listing.symtab, address);
+	struct kallsyms *kallsyms = &names->listing.kallsyms;
 
+	if (kallsyms_find(kallsyms, address, out))
+		return true;
 	/* Modules and BPF programs come and go. */
-	if (entry ||
-	    (names->read_at_ns && (!names->listing.symtab.entries.count ||
-				   clock_monotonic_ns() - names->read_at_ns < REREAD_AFTER_NS)))
-		return entry;
-	kallsyms_read(RUNNING_KALLSYMS, NULL, &names->listing.symtab);
+	if (names->read_at_ns &&
+	    (!kallsyms->lines.count || clock_monotonic_ns() - names->read_at_ns < REREAD_AFTER_NS))
+		return false;
+	kallsyms_read(RUNNING_KALLSYMS, kallsyms);
 	names->read_at_ns = clock_monotonic_ns();
-	if (!names->listing.symtab.entries.count)
+	if (!kallsyms->lines.count)
 		catalog_warn(
 			files->catalog,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; record as root or with CAP_SYSLOG");
-	return symtab_find(&names->listing.symtab, address);
+	return kallsyms_find(kallsyms, address, out);
 }
 
 static bool read_listing(const struct kernel_names *names, const char *path,
 			 struct kernel_listing *out)
 {
-	uint64_t listed = kallsyms_read(path, names->reference, &out->symtab);
+	uint64_t listed;
 
+	kallsyms_read(path, &out->kallsyms);
+	listed = kallsyms_address_of(&out->kallsyms, names->reference);
 	if (!listed) {
-		symtab_fini(&out->symtab);
+		kallsyms_fini(&out->kallsyms);
 		return false;
 	}
 	out->path = alloc_string(path);
@@ -192,20 +195,19 @@ const char *kernel_names_listing(struct elf_files *files, uint32_t binary)
 	return names->listing.path;
 }
 
-static const struct symtab_entry *find_in_import(struct elf_files *files, uint32_t binary,
-						 uint64_t address)
+static bool find_in_import(struct elf_files *files, uint32_t binary, uint64_t address,
+			   struct kallsyms_symbol *out)
 {
-	struct kernel_names *names = &files->kernel_names;
-	const struct range *module = ranges_find(&names->modules, address);
-	const struct symtab_entry *entry;
+	const struct range *module = ranges_find(&files->kernel_names.modules, address);
+	const struct kernel_listing *listing = &files->kernel_names.listing;
 
-	if (!kernel_names_listing(files, binary))
-		return NULL;
-	entry = symtab_find(&names->listing.symtab, address - names->listing.slide);
-	if (!entry || !entry->file)
-		return module ? NULL : entry;
+	if (!kernel_names_listing(files, binary) ||
+	    !kallsyms_find(&listing->kallsyms, address - listing->slide, out))
+		return false;
+	if (!bytes_left(&out->module))
+		return !module;
 	/* A module moves when it is loaded again, and what was there may be another's now. */
-	return !names->listing.slide && module && !strcmp(module->name, entry->file) ? entry : NULL;
+	return !listing->slide && module && bytes_spell(out->module, module->name);
 }
 
 bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t address,
@@ -213,7 +215,7 @@ bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t addres
 {
 	struct kernel_names *names = &files->kernel_names;
 	const struct range *program = ranges_find(&names->programs, address);
-	const struct symtab_entry *entry;
+	struct kallsyms_symbol symbol;
 
 	if (program) {
 		*out = (struct kernel_symbol){ program->name, program->start };
@@ -225,9 +227,11 @@ bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t addres
 		if (!names->device_refused)
 			return found;
 	}
-	entry = files->options->live ? find_while_recording(files, address) :
-				       find_in_import(files, binary, address);
-	if (entry)
-		*out = (struct kernel_symbol){ entry->name, entry->start + names->listing.slide };
-	return entry;
+	if (files->options->live ? !find_while_recording(files, address, &symbol) :
+				   !find_in_import(files, binary, address, &symbol))
+		return false;
+	snprintf(names->text, sizeof(names->text), "%.*s", (int)bytes_left(&symbol.name),
+		 symbol.name.at);
+	*out = (struct kernel_symbol){ names->text, symbol.address + names->listing.slide };
+	return true;
 }

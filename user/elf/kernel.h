@@ -5,12 +5,12 @@
 /* Names for run-time addresses in the kernel, its modules and BPF programs, without a vmlinux. */
 
 #include "elf/files.h"
+#include "elf/kallsyms.h"
 #include "elf/ranges.h"
-#include "elf/symtab.h"
 
 struct kernel_listing {
 	char *path; /* in an import, once it has proved of use */
-	struct symtab symtab;
+	struct kallsyms kallsyms;
 	uint64_t slide; /* from its addresses to the input's */
 };
 

@@ -60,6 +60,7 @@ static void pin(struct elf_files *files, struct binary_files *of, struct image *
 	if (*slot)
 		image_free(take_pointer(&elf_files_of(files, *slot)->pinned));
 	*slot = of->id;
+	image->is_fleeting = true;
 	of->pinned = image;
 	of->binary_reach = REACH_NOWHERE;
 }

@@ -37,7 +37,7 @@ struct plt {
 
 static const char *resolver_name(const struct symtab *symtab, uint64_t address)
 {
-	const struct symtab_entry *entry = symtab_find(symtab, address);
+	const struct symtab_entry *entry = last_starting_by(&symtab->entries, address);
 
 	return entry && entry->start == address ? entry->name : NULL;
 }
@@ -101,7 +101,7 @@ static void add_stub(struct plt *plt, uint64_t start, uint64_t end, const char *
 	copy = alloc_printf("%.*s@plt", (int)strcspn(name, "@"), name);
 	entry.name = copy;
 	vec_push(&plt->symtab->owned, copy);
-	vec_push(&plt->symtab->entries, entry);
+	vec_push(&plt->symtab->stubs, entry);
 }
 
 static bool skip_code(struct bytes *code, const char *expected)
@@ -197,7 +197,7 @@ void symtab_add_plt(struct symtab *symtab, const struct image *image)
 			add_arm64_stubs(&plt, bytes_over(data->d_buf, data->d_size),
 					header.sh_addr);
 	}
-	symtab_sort(symtab);
+	vec_sort(&symtab->stubs, compare_starts);
 	vec_fini(&plt.slots);
 	vec_fini(&plt.lazy_names);
 }

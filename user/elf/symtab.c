@@ -30,26 +30,17 @@ struct table {
 	GElf_Shdr section;
 };
 
-static bool is_old_version(const struct table *table, const char *name, int index)
-{
-	const char *version = strchr(name, '@');
-	GElf_Versym number;
-
-	if (version)
-		return version[1] != '@';
-	return table->versions && gelf_getversym(table->versions, index, &number) &&
-	       (number & VERSION_HIDDEN);
-}
-
+/* What the symbol's fields say. Its name is looked at only if it has an alias. */
 static uint8_t obscurity(const struct table *table, const GElf_Sym *symbol, int index)
 {
-	const char *name = table->names + symbol->st_name;
 	unsigned int binding = GELF_ST_BIND(symbol->st_info);
+	GElf_Versym version = 0;
 
+	if (table->versions)
+		gelf_getversym(table->versions, index, &version);
 	return (symbol->st_size ? 0 : OBSCURE_UNSIZED) |
 	       (binding == STB_LOCAL ? OBSCURE_LOCAL : 0) |
-	       (is_old_version(table, name, index) ? OBSCURE_OLD_VERSION : 0) |
-	       MIN(strspn(name, "_"), 3) * OBSCURE_UNDERSCORE |
+	       (version & VERSION_HIDDEN ? OBSCURE_OLD_VERSION : 0) |
 	       (binding == STB_WEAK ? OBSCURE_WEAK : 0);
 }
 
@@ -58,7 +49,7 @@ static bool names_code(struct table *table, const GElf_Sym *symbol)
 	const char *name = table->names + symbol->st_name;
 	unsigned int type = GELF_ST_TYPE(symbol->st_info);
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !*name ||
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
 	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
 		return false;
 	/* Arm's mapping symbols, and labels that an assembler or annobin left behind. */
@@ -115,15 +106,17 @@ bool symtab_add(struct symtab *symtab, const struct image *image, GElf_Word type
 	Elf_Data *symbols = section_contents(image_section_of_type(image, type, &header));
 	Elf_Data *names = symbols ? section_contents(elf_getscn(image->elf, header.sh_link)) : NULL;
 	GElf_Sym symbol;
-	char *copy;
 
 	if (!names)
 		return false;
-	copy = alloc_resize(NULL, names->d_size + 1, 1);
-	memcpy(copy, names->d_buf, names->d_size);
-	copy[names->d_size] = '\0';
-	vec_push(&symtab->owned, copy);
-	table.names = copy;
+	table.names = names->d_buf;
+	if (image->is_fleeting || !names->d_size || table.names[names->d_size - 1]) {
+		char *copy = alloc_zeroed(names->d_size + 1, 1);
+
+		table.names = memcpy(copy, names->d_buf, names->d_size);
+		vec_push(&symtab->owned, copy);
+	}
+	vec_reserve(&symtab->entries, symtab->entries.count + symbols->d_size / sizeof(Elf64_Sym));
 	table.names_size = names->d_size;
 	table.has_thumb_bit = image_machine(image) == EM_ARM;
 	if (type == SHT_DYNSYM)
@@ -163,19 +156,27 @@ void symtab_add_minidebug(struct symtab *symtab, const struct image *image)
 	if (!data || !decompress_xz(data, &contents))
 		return;
 	inner = image_copy(contents.items, contents.count);
-	if (inner)
-		symtab_add(symtab, inner, SHT_SYMTAB, SYMTAB_PARTIAL);
+	if (!inner)
+		return;
+	inner->is_fleeting = true;
+	symtab_add(symtab, inner, SHT_SYMTAB, SYMTAB_PARTIAL);
 	image_free(inner);
+}
+
+static unsigned int full_obscurity(const struct symtab_entry *entry)
+{
+	const char *version = strchr(entry->name, '@');
+
+	return entry->obscurity | (version && version[1] != '@' ? OBSCURE_OLD_VERSION : 0) |
+	       MIN(strspn(entry->name, "_"), 3) * OBSCURE_UNDERSCORE;
 }
 
 static bool is_better_alias(const struct symtab_entry *a, const struct symtab_entry *b)
 {
 	size_t a_length, b_length;
 
-	if (a->is_plt != b->is_plt)
-		return a->is_plt;
-	if (a->obscurity != b->obscurity)
-		return a->obscurity < b->obscurity;
+	if (full_obscurity(a) != full_obscurity(b))
+		return full_obscurity(a) < full_obscurity(b);
 	a_length = strcspn(a->name, "@");
 	b_length = strcspn(b->name, "@");
 	return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
@@ -189,7 +190,7 @@ static void sort_by_start(struct symtab *symtab)
 	struct symtab_entry *to = alloc_resize(NULL, count, sizeof(*to));
 	uint64_t differing = 0;
 	enum {
-		BITS = 11,
+		BITS = 12,
 		BUCKETS = 1 << BITS
 	};
 
@@ -253,14 +254,18 @@ void symtab_fini(struct symtab *symtab)
 		free(*text);
 	vec_fini(&symtab->owned);
 	vec_fini(&symtab->entries);
+	vec_fini(&symtab->stubs);
 }
 
 const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address)
 {
+	const struct symtab_entry *stub = last_starting_by(&symtab->stubs, address);
 	const struct symtab_entry *entries = symtab->entries.items;
 	size_t count = count_starting_by(entries, symtab->entries.count, sizeof(*entries), address);
 	uint32_t found = innermost(entries, count, address);
 
+	if (stub && address < stub->end)
+		return stub;
 	return found ? &entries[found - 1] : NULL;
 }
 

@@ -27,12 +27,13 @@ struct symtab_entry {
 /* A zeroed one is empty. Add to it, sort it, and only then search it. */
 struct symtab {
 	vec_of(struct symtab_entry) entries;
+	vec_of(struct symtab_entry) stubs; /* of the PLT */
 	vec_of(char *) owned;
 };
 
 /*
  * Add @image's table of @type, SHT_SYMTAB or SHT_DYNSYM, and return whether it has one.
- * The names are copied, so the image may go.
+ * The names are borrowed from the image, unless it is fleeting.
  */
 bool symtab_add(struct symtab *symtab, const struct image *image, GElf_Word type,
 		enum symtab_source source);
@@ -40,7 +41,7 @@ bool symtab_add(struct symtab *symtab, const struct image *image, GElf_Word type
 /* Add the table that MiniDebugInfo keeps compressed in .gnu_debugdata. */
 void symtab_add_minidebug(struct symtab *symtab, const struct image *image);
 
-/* Add the PLT's stubs to a sorted table, which stays so. One for an IFUNC takes its name from it. */
+/* Add the PLT's stubs to a sorted table. One for an IFUNC takes its name from there. */
 void symtab_add_plt(struct symtab *symtab, const struct image *image);
 
 void symtab_sort(struct symtab *symtab);

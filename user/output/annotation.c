@@ -120,7 +120,7 @@ static void write_lines(const struct annotation *annotation, bool all,
 	vec_for_each(line, &annotation->lines) {
 		auto_free char *text = NULL;
 
-		if (!shown[line - lines])
+		if (!shown[line - lines] || (!line->has_text && !line->counts.values))
 			continue;
 		if (!last || last->file != line->file)
 			add_marker(&table, 0, text_or_null(annotation, line->file));
