@@ -2,6 +2,7 @@
 /* The subcommands, in the order of --help. COMMAND(x) is "const struct command x_command". */
 
 /* Measuring */
+COMMAND(record)
 
 /* Reading */
 COMMAND(report)
@@ -20,4 +21,5 @@ COMMAND(archive)
 COMMAND(aux)
 
 /* The machine */
+COMMAND(list)
 COMMAND(check)

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "capture/raw.h"
+#include "cmd/destination.h"
+#include "cmd/reader_options.h"
+#include "cmd/record_options.h"
+#include "elf/symbolizer.h"
+#include "store/writer.h"
+#include "unwind/unwinder.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/scope.h"
+
+#define FLUSH_NS (600 * NS_PER_MS)
+#define STATUS_LINE_NS (150 * NS_PER_MS)
+
+struct record_options {
+	struct capture_options capture;
+	const char *output;
+	bool append;
+	bool quiet;
+	const char *replay;
+};
+
+struct recorder {
+	struct record_options options;
+	struct catalog catalog;
+	struct lookup_options lookup;
+	struct capture *capture;
+	struct elf_files *files;
+	struct symbolizer *symbolizer;
+	struct frame_namer namer;
+	struct writer *writer;
+	struct unwinder *unwinder;
+	struct capture_result result;
+
+	struct terminal terminal;
+	bool wants_status_line;
+	bool status_line_shown;
+	uint64_t status_due_ns;
+	uint64_t flush_due_ns;
+	struct progress total; /* of the runs that have ended */
+};
+
+static void recorder_fini(struct recorder *recorder)
+{
+	if (recorder->unwinder)
+		unwinder_free(recorder->unwinder);
+	if (recorder->writer)
+		writer_free(recorder->writer);
+	if (recorder->files) {
+		symbolizer_free(recorder->symbolizer);
+		elf_files_free(recorder->files);
+	}
+	capture_free(recorder->capture);
+	catalog_fini(&recorder->catalog);
+	capture_options_fini(&recorder->options.capture);
+}
+
+static void clear_status_line(struct recorder *recorder)
+{
+	if (recorder->status_line_shown)
+		fputs("\r\033[K", stderr);
+	recorder->status_line_shown = false;
+}
+
+static void show_status_line(struct recorder *recorder, const struct progress *progress)
+{
+	uint64_t runs = recorder->options.capture.runs;
+	auto_free char *run = runs > 1 ?
+				      alloc_printf(" run %zu of %s", recorder->catalog.runs.count,
+						   text_count(runs).text) :
+				      alloc_string("");
+	auto_free char *line = alloc_printf("Recording%s: %.1f s, %s samples, %s, %s lost", run,
+					    (double)progress->elapsed_ns / NS_PER_SECOND,
+					    text_count(progress->samples).text,
+					    text_size(writer_size(recorder->writer)).text,
+					    text_count(progress->lost_records).text);
+	unsigned int width = recorder->terminal.width ?: 80;
+
+	/* The cursor goes back to the start, so that the command's output overwrites the line. */
+	fprintf(stderr, "\r%.*s\033[K\r", (int)width - 1, line);
+	recorder->status_line_shown = true;
+}
+
+static int tick(void *argument, const struct progress *progress, struct error *err)
+{
+	struct recorder *recorder = argument;
+	uint64_t now_ns = clock_monotonic_ns();
+	bool replaying = recorder->options.replay;
+	/* A replay flushes by the recorded time, so that its file is the same each time. */
+	uint64_t time_ns = replaying ? progress->elapsed_ns : now_ns;
+
+	if (progress->ended) {
+		clear_status_line(recorder);
+		recorder->flush_due_ns = 0;
+		recorder->total.samples += progress->samples;
+		recorder->total.shed_stacks += progress->shed_stacks;
+		recorder->total.lost_records += progress->lost_records;
+		return 0;
+	}
+	if (recorder->wants_status_line && now_ns >= recorder->status_due_ns &&
+	    tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+		recorder->status_due_ns = now_ns + STATUS_LINE_NS;
+		show_status_line(recorder, progress);
+	}
+	if (!recorder->flush_due_ns)
+		recorder->flush_due_ns = time_ns + FLUSH_NS;
+	if (time_ns < recorder->flush_due_ns)
+		return 0;
+	recorder->flush_due_ns = time_ns + FLUSH_NS;
+	return writer_flush(recorder->writer, err);
+}
+
+static void name_frame(void *symbolizer, uint32_t frame)
+{
+	symbolizer_symbol(symbolizer, frame);
+}
+
+static int open_stages(struct recorder *recorder, struct error *err)
+{
+	const struct record_options *options = &recorder->options;
+	struct catalog *catalog = &recorder->catalog;
+
+	recorder->files = elf_files_new(catalog, &recorder->lookup, err);
+	if (!recorder->files)
+		return error_result(err);
+	recorder->symbolizer = symbolizer_new(catalog, recorder->files);
+	recorder->namer = (struct frame_namer){ name_frame, recorder->symbolizer };
+	recorder->writer =
+		writer_new(options->output, options->append, catalog, &recorder->namer, err);
+	if (!recorder->writer)
+		return error_result(err);
+	recorder->unwinder = unwinder_new(catalog, recorder->files, writer_sink(recorder->writer));
+	return 0;
+}
+
+static struct capture_client client_of(struct recorder *recorder)
+{
+	return (struct capture_client){ unwinder_sink(recorder->unwinder), tick, say_note,
+					recorder };
+}
+
+static int replay(struct recorder *recorder, struct error *err)
+{
+	struct capture_client client;
+	struct stream stream;
+	int outcome;
+
+	if (recorder->options.capture.argv || recorder->options.append)
+		return fail(err, EINVAL, "--replay takes no command, and cannot --append");
+	if (open_stages(recorder, err) < 0 ||
+	    stream_open(&stream, recorder->options.replay, err) < 0)
+		return error_result(err);
+	client = client_of(recorder);
+	outcome = raw_replay(&stream, &recorder->catalog, &client, err);
+	stream_close(&stream);
+	return outcome;
+}
+
+static int measure(struct recorder *recorder, struct error *err)
+{
+	struct capture_client client;
+
+	recorder->capture = capture_new(&recorder->options.capture, &recorder->catalog, err);
+	if (!recorder->capture)
+		return error_result(err);
+	recorder->lookup.live = true;
+	recorder->lookup.device_fd = capture_device_fd(recorder->capture);
+	if (open_stages(recorder, err) < 0)
+		return error_result(err);
+	recorder->terminal = terminal_for_messages();
+	recorder->wants_status_line = !recorder->options.quiet && isatty(STDERR_FILENO) &&
+				      strcmp(getenv("TERM") ?: "", "dumb") != 0;
+	client = client_of(recorder);
+	return capture_run(recorder->capture, &client, writer_earlier_runs(recorder->writer),
+			   &recorder->result, err);
+}
+
+static void summarise(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+	const char *defaults = recorder->capture ? capture_default_note(recorder->capture) : NULL;
+	size_t runs = recorder->catalog.runs.count + writer_earlier_runs(recorder->writer);
+	auto_free char *of_runs = runs > 1 ? alloc_printf(", %zu runs", runs) : alloc_string("");
+
+	if (recorder->total.lost_records)
+		say("warning: %s records were lost; raise --buffer or lower the rate",
+		    text_count(recorder->total.lost_records).text);
+	if (recorder->total.shed_stacks)
+		say("warning: %s stacks were shed for want of space; raise --buffer or lower the rate",
+		    text_count(recorder->total.shed_stacks).text);
+	if (options->quiet)
+		return;
+	if (defaults)
+		say("%s", defaults);
+	say("wrote %s sample%s to %s (%s%s)", text_count(recorder->total.samples).text,
+	    plural(recorder->total.samples),
+	    strcmp(options->output, "-") ? options->output : "standard output",
+	    text_size(writer_size(recorder->writer)).text, of_runs);
+}
+
+static int option_frequency(void *field, const char *value, struct error *err)
+{
+	*(uint64_t *)field = PMCSAMPLE_MAX_RATE_HZ;
+	return strcmp(value, "max") ? option_positive(field, value, err) : 0;
+}
+
+#define FIELD(name) offsetof(struct record_options, name)
+
+static const struct option_spec sampling_specs[] = {
+	{ "freq", 'F', "HZ", option_frequency, FIELD(capture.frequency_hz),
+	  "Sample the first event this often (default 1000)" },
+	{ "count", 'c', "PERIOD", option_positive, FIELD(capture.period),
+	  "Sample it once in this many counts. Another event\nsamples too when written EVENT/period=N/" },
+	{ "off-cpu", 0, NULL, option_true, FIELD(capture.off_cpu),
+	  "Also take a stack when a thread blocks, and count its wait" },
+	{ "max-stack", 0, "BYTES", option_size, FIELD(capture.max_stack),
+	  "Unwind at most this much stack (default 512K)" },
+	{ "stacks", 'g', NULL, option_ignore, 0, NULL },
+	{ "call-graph", 0, "MODE", option_ignore, 0, NULL },
+	{ "compress", 'z', NULL, option_ignore, 0, NULL },
+	{ 0 }
+};
+
+static const struct option_spec output_specs[] = {
+	{ "output", 'o', "FILE", option_text, FIELD(output),
+	  "The recording (default " DEFAULT_RECORDING "); one that exists becomes .old" },
+	{ "append", 0, NULL, option_true, FIELD(append), "Add the runs to the recording instead" },
+	{ "quiet", 'q', NULL, option_true, FIELD(quiet), "Print only warnings and errors" },
+	{ "save-raw", 0, "FILE", option_text, FIELD(capture.raw_path),
+	  "Also save the buffers' bytes, stack memory included" },
+	{ "replay", 0, "FILE", option_text, FIELD(replay),
+	  "Make the recording from such a file, without the module" },
+	{ 0 }
+};
+
+/* Sets *@path to the recording if it is whole, for a report. */
+static int record(const struct command *command, int argc, char **argv, const char **path,
+		  struct error *err)
+{
+	scoped(recorder_fini) struct recorder recorder = {
+		.options = { .capture = CAPTURE_DEFAULTS, .output = DEFAULT_RECORDING }
+	};
+	struct record_options *options = &recorder.options;
+	const struct option_group groups[] = {
+		{ "Sampling", capture_event_specs, &options->capture },
+		{ NULL, sampling_specs, options },
+		{ "Target (default: the command and its descendants)", capture_target_specs,
+		  &options->capture },
+		{ "Benchmarks", capture_benchmark_specs, &options->capture },
+		{ "Output", output_specs, options },
+	};
+	int first = options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err);
+	int outcome;
+
+	if (first < 0)
+		return first;
+	options->capture.argv = first < argc ? argv + first : NULL;
+	options->capture.stdout_is_taken = !strcmp(options->output, "-");
+	if (options->capture.stdout_is_taken && (command->is_default || isatty(STDOUT_FILENO)))
+		return fail(err, EINVAL, "-o - is for 'record' into a pipe: name a file");
+	catalog_init(&recorder.catalog);
+	outcome = options->replay ? replay(&recorder, err) : measure(&recorder, err);
+	clear_status_line(&recorder);
+	say_warnings(&recorder.catalog);
+	if (outcome >= 0 && recorder.catalog.runs.count) {
+		summarise(&recorder);
+		*path = options->output;
+	}
+	return status_after_capture(outcome, &recorder.result, err);
+}
+
+static int run_record(const struct command *command, int argc, char **argv, struct error *err)
+{
+	const char *path;
+
+	return record(command, argc, argv, &path, err);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Sample counters and stacks into a recording",
+	.operands = "[-- COMMAND [ARG...]]",
+	.details =
+		"The default is cycles,instructions at 1000 Hz, or cpu-clock without a PMU. Stacks are\n"
+		"always taken. With -a, -p or -G, a command only sets the duration.",
+	.example = "pmccollect record -e cycles,instructions:u -- xz -k FILE\n"
+		   "pmccollect record -a --duration 10",
+	.runs_workload = true,
+	.run = run_record,
+};

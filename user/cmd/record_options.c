@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/record_options.h"
+
+#include "util/parse.h"
+
+#define FIELD(name) offsetof(struct capture_options, name)
+
+int option_milliseconds(void *field, const char *value, struct error *err)
+{
+	bool has_unit = strchr(value, 's');
+
+	if (!parse_seconds(value, field))
+		return fail(err, EINVAL, "'%s' is not a time; write milliseconds, such as 500",
+			    value);
+	*(uint64_t *)field /= has_unit ? 1 : NS_PER_SECOND / NS_PER_MS;
+	return 0;
+}
+
+static int option_delay(void *field, const char *value, struct error *err)
+{
+	*(uint64_t *)field = DELAY_UNTIL_ENABLED;
+	return strcmp(value, "-1") ? option_milliseconds(field, value, err) : 0;
+}
+
+static int option_duration(void *field, const char *value, struct error *err)
+{
+	if (option_seconds(field, value, err) < 0)
+		return error_result(err);
+	return *(uint64_t *)field ? 0 : fail(err, EINVAL, "give a time above 0");
+}
+
+static int option_pid(void *field, const char *value, struct error *err)
+{
+	if (strchr(value, ',') || *(uint64_t *)field)
+		return fail(err, EINVAL,
+			    "give one process; for several use -G, or -a and then 'report --pid'");
+	return option_positive(field, value, err);
+}
+
+static int option_thread(void *field maybe_unused, const char *value, struct error *err)
+{
+	return fail(err, EINVAL, "measure its process with -p, then use 'report --tid %s'", value);
+}
+
+const struct option_spec capture_event_specs[] = {
+	{ "event", 'e', "EVENT[,...]", option_texts, FIELD(events),
+	  "What to count: up to 8 names from 'pmccollect list', rNNN or\n"
+	  "PMU/TERMS/, each with an optional :u or :k" },
+	{ 0 }
+};
+
+const struct option_spec capture_target_specs[] = {
+	{ "all-cpus", 'a', NULL, option_true, FIELD(all), "Every task" },
+	{ "pid", 'p', "PID", option_pid, FIELD(pid), "A running process, and what it forks" },
+	{ "tid", 't', "TID", option_thread, 0, NULL },
+	{ "cgroup", 'G', "CGROUP", option_text, FIELD(cgroup), "A v2 cgroup, and those below it" },
+	{ "idle", 0, NULL, option_true, FIELD(idle), "The idle task too, for its interrupts" },
+	{ "cpu", 'C', "CPUS", option_cpus, FIELD(cpus), "Measure only there; this pins nothing" },
+	{ "duration", 0, "SECONDS", option_duration, FIELD(duration_ns),
+	  "Stop after this long, and end the command" },
+	{ "buffer", 0, "BYTES", option_size, FIELD(buffer_bytes), "The buffer of each CPU" },
+	{ 0 }
+};
+
+const struct option_spec capture_benchmark_specs[] = {
+	{ "repeat", 'r', "RUNS", option_positive, FIELD(runs), "Make this many runs" },
+	{ "warmup", 0, "RUNS", option_u64, FIELD(warmups), "Make unmeasured runs first" },
+	{ "pre", 0, "CMD", option_text, FIELD(pre), "A shell command to run before each run" },
+	{ "user", 0, "NAME", option_text, FIELD(user), "Run the command as this user" },
+	{ "pin", 0, "CPUS", option_cpus, FIELD(pin), "Run the command on these CPUs" },
+	{ "collector-cpu", 0, "N", option_cpus, FIELD(collector_cpus),
+	  "Run pmccollect on this CPU" },
+	{ "ops-from", 0, "REGEX", option_text, FIELD(ops_from),
+	  "Take the number of operations from the command's output:\n"
+	  "the first group of the last line that matches" },
+	{ "delay", 'D', "MS", option_delay, FIELD(delay_ns),
+	  "Start counting after this long; with -1, when enabled" },
+	{ "control", 0, "fifo:CTL,ACK", option_text, FIELD(control),
+	  "Obey enable, disable and stop, as perf does; or fd:CTL,ACK" },
+	{ 0 }
+};
+
+void capture_options_fini(struct capture_options *options)
+{
+	vec_fini(&options->events);
+	vec_fini(&options->cpus);
+	vec_fini(&options->pin);
+	vec_fini(&options->collector_cpus);
+}
+
+void say_note(void *argument maybe_unused, const char *text)
+{
+	say("%s", text);
+}
+
+int status_after_capture(int outcome, const struct capture_result *result, struct error *err)
+{
+	if (outcome >= 0)
+		return result->status;
+	if (!result->started || err->code == EPIPE)
+		return error_result(err);
+	say("%s", err->message);
+	return STATUS_OWN_FAILURE;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CMD_RECORD_OPTIONS_H
+#define CMD_RECORD_OPTIONS_H
+
+/* What record and stat share. */
+
+#include "capture/capture.h"
+#include "cmd/options.h"
+
+#define CAPTURE_DEFAULTS ((struct capture_options){ .max_stack = DEFAULT_MAX_STACK, .runs = 1 })
+
+/* Each takes a struct capture_options as its target. */
+extern const struct option_spec capture_event_specs[];
+extern const struct option_spec capture_target_specs[];
+extern const struct option_spec capture_benchmark_specs[];
+
+void capture_options_fini(struct capture_options *options);
+
+/* Milliseconds, or a time with its unit, into a uint64_t of nanoseconds. */
+option_setter option_milliseconds;
+
+/* For capture_client.note. */
+void say_note(void *argument, const char *text);
+
+/* What a command returns after capture_run() or a later step gave @outcome. */
+int status_after_capture(int outcome, const struct capture_result *result, struct error *err);
+
+#endif
