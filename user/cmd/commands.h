@@ -2,6 +2,7 @@
 /* The subcommands, in the order of --help. COMMAND(x) is "const struct command x_command". */
 
 /* Measuring */
+COMMAND(profile)
 COMMAND(record)
 
 /* Reading */

@@ -289,3 +289,27 @@ const struct command record_command = {
 	.runs_workload = true,
 	.run = run_record,
 };
+
+static int run_profile(const struct command *command, int argc, char **argv, struct error *err)
+{
+	const char *path = NULL;
+	int status = record(command, argc, argv, &path, err);
+	char *report_argv[] = { (char *)"report", (char *)"-i", (char *)path, NULL };
+
+	if (!path)
+		return status;
+	if (report_command.run(&report_command, ARRAY_SIZE(report_argv) - 1, report_argv, err) < 0)
+		return status_after_capture(error_result(err),
+					    &(struct capture_result){ .started = true }, err);
+	return status;
+}
+
+const struct command profile_command = {
+	.name = "profile",
+	.summary = "Record a command, then report",
+	.operands = "-- COMMAND [ARG...]",
+	.example = "pmccollect -e cycles,instructions:u -- xz -k FILE",
+	.runs_workload = true,
+	.is_default = true,
+	.run = run_profile,
+};
