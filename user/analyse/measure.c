@@ -14,9 +14,11 @@ void run_times_add_window(void *u64_vec_by_thread, const struct window *window)
 struct measure measure_of(const struct profile *profile, int counter)
 {
 	const struct catalog *catalog = profile->catalog;
-	struct measure measure = {
-		.profile = profile, .counter = counter, .name = "samples", .off_cpu_counter = -1
-	};
+	struct measure measure = { .profile = profile,
+				   .counter = counter,
+				   .name = "samples",
+				   .scale = 1,
+				   .off_cpu_counter = -1 };
 
 	if (counter == MEASURE_SAMPLES)
 		return measure;
@@ -25,6 +27,16 @@ struct measure measure_of(const struct profile *profile, int counter)
 	if (!strcmp(measure.name, OFF_CPU_COUNTER))
 		measure.off_cpu_counter = counter;
 	return measure;
+}
+
+void measure_average(struct measure *measure, const double *divisors)
+{
+	double sum = 0;
+
+	for (size_t run = 0; run < measure->profile->catalog->runs.count; run++)
+		sum += divisors[run];
+	measure->scale = sum > 0 ? 1 / sum : 0;
+	measure->run_divisors = divisors;
 }
 
 int measure_find(const struct profile *profile, const char *name, struct measure *out,
@@ -44,8 +56,16 @@ int measure_find(const struct profile *profile, const char *name, struct measure
 	return 0;
 }
 
+static bool is_left_out(const struct measure *measure, size_t entry)
+{
+	return measure->run_divisors &&
+	       !measure->run_divisors[measure->profile->entries.items[entry].owner.run];
+}
+
 uint64_t measure_on_cpu(const struct measure *measure, size_t entry)
 {
+	if (is_left_out(measure, entry))
+		return 0;
 	if (measure->on_cpu_ns)
 		return measure->on_cpu_ns[entry];
 	if (measure->counter == MEASURE_SAMPLES)
@@ -57,7 +77,7 @@ uint64_t measure_on_cpu(const struct measure *measure, size_t entry)
 
 uint64_t measure_off_cpu(const struct measure *measure, size_t entry)
 {
-	if (measure->off_cpu_counter < 0)
+	if (measure->off_cpu_counter < 0 || is_left_out(measure, entry))
 		return 0;
 	return profile_tally(measure->profile, entry, measure->off_cpu_counter).value;
 }

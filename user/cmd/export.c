@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "util/alloc.h"
 #include "util/scope.h"
 
 enum export_ability {
@@ -24,7 +25,11 @@ struct export_format {
 
 static const struct export_format formats[] = {
 	{ "folded", ".folded", DRAWS_STACKS | TAKES_SPLIT, export_folded },
+	{ "svg", ".svg", DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE, export_svg },
+	{ "html", ".html", DRAWS_STACKS | TAKES_BASE, export_html },
+	{ "pprof", ".pprof", TAKES_EVENT | TAKES_NO_KERNEL, export_pprof },
 	{ "trace", ".json", 0, export_trace },
+	{ "gmon", NULL, TAKES_EVENT | TAKES_NO_KERNEL, export_gmon },
 };
 
 static int set_format(void *field, const char *value, struct error *err)
@@ -119,10 +124,30 @@ int export_need_folder(const struct export *export, const char *what, struct err
 	return 0;
 }
 
+static int open_base(struct export *export, struct error *err)
+{
+	reader_options_copy(&export->reader.options, export->base, &export->base_reader.options);
+	return reader_open(&export->base_reader, err);
+}
+
+static int read_base(struct export *export, struct error *err)
+{
+	struct pairing *pairing = &export->pairing;
+
+	*pairing = (struct pairing){
+		.profiles = { reader_profile(&export->base_reader,
+					     &(struct profile_options){ .stacks = true }, err),
+			      export->profile },
+		.names = { reader_name(&export->base_reader), reader_name(&export->reader) },
+	};
+	if (!pairing->profiles[SIDE_BASE] || pairing_init(pairing, err) < 0)
+		return error_result(err);
+	pairing_cautions(pairing, &export->cautions);
+	return 0;
+}
+
 int export_read(struct export *export, struct profile_options options, struct error *err)
 {
-	const struct catalog *catalog = &export->reader.catalog;
-
 	options.stacks = true;
 	if (export->flame.states) {
 		options.window = run_times_add_window;
@@ -131,15 +156,17 @@ int export_read(struct export *export, struct profile_options options, struct er
 	export->profile = reader_profile(&export->reader, &options, err);
 	if (!export->profile)
 		return error_result(err);
-	if (catalog->runs.count && catalog->runs.items[0].slot_count &&
-	    !catalog->runs.items[0].trigger_slots && !export->event)
-		return fail(
-			err, ENODATA,
-			"%s has counts but no samples; use 'pmccollect record', or name an --event",
-			reader_name(&export->reader));
+	if (!export->reader.catalog.census.events[EVENT_SAMPLE])
+		vec_push(
+			&export->cautions,
+			alloc_printf(
+				"%s has counts but no samples, so it has no stacks; use 'pmccollect record', for long enough to be sampled",
+				reader_name(&export->reader)));
 	if (measure_find(export->profile, export->event ? export->event : "samples",
 			 &export->measure, err) < 0)
 		return error_result(err);
+	if (export->base)
+		return read_base(export, err);
 	profile_cautions(export->profile, &export->cautions);
 	if (!export->flame.states)
 		return 0;
@@ -149,6 +176,9 @@ int export_read(struct export *export, struct profile_options options, struct er
 
 static void export_fini(struct export *export)
 {
+	pairing_fini(&export->pairing);
+	profile_free(export->pairing.profiles[SIDE_BASE]);
+	reader_close(&export->base_reader);
 	profile_free(export->profile);
 	cautions_fini(&export->cautions);
 	vec_fini(&export->run_times);
@@ -167,7 +197,7 @@ static int run_export(const struct command *command, int argc, char **argv, stru
 	if (!export.format)
 		export.format = format_by_suffix(export.reader.options.output);
 	if (check_abilities(&export, err) < 0 || reader_open(&export.reader, err) < 0 ||
-	    export.format->write(&export, err) < 0)
+	    (export.base && open_base(&export, err) < 0) || export.format->write(&export, err) < 0)
 		return error_result(err);
 	vec_for_each(caution, &export.cautions)
 		say("%s", *caution);

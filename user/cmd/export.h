@@ -5,6 +5,7 @@
 /* What the formats of the export command share. */
 
 #include "analyse/flame.h"
+#include "analyse/pairing.h"
 #include "cmd/reader.h"
 
 struct export_format;
@@ -12,6 +13,7 @@ struct export_format;
 struct export
 {
 	struct reader reader;
+	struct reader base_reader;
 	const struct export_format *format;
 	const char *event;
 	const char *base;
@@ -20,6 +22,7 @@ struct export
 	/* Set by export_read(). */
 	struct profile *profile;
 	struct measure measure; /* what --event and --states ask for */
+	struct pairing pairing; /* with --base */
 	text_vec cautions; /* printed at the end */
 	u64_vec run_times, on_cpu_times;
 };
@@ -34,6 +37,10 @@ int export_need_folder(const struct export *export, const char *what, struct err
 typedef int exporter(struct export *export, struct error *err);
 
 exporter export_folded;
+exporter export_svg;
+exporter export_html;
+exporter export_pprof;
 exporter export_trace;
+exporter export_gmon;
 
 #endif

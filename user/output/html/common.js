@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The report's data, and what every view needs. Names reach the page only as text nodes.
+/* exported data, byId, element, fill, swatch, exact, brief, percent, change, counterValue,
+   ratioValue, ratioText, isDark, themeColour, shade, prepareCanvas, fitText */
+"use strict";
+
+const byId = id => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+
+function element(tag, properties, ...children) {
+	const node = Object.assign(document.createElement(tag), properties);
+
+	node.append(...children);
+	return node;
+}
+
+const fill = (id, children) => byId(id).replaceChildren(...children);
+
+function swatch(colour, label) {
+	return element("span", {}, element("span", { className: "swatch", style: `background:${colour}` }), label);
+}
+
+const exact = value => value === null ? "unknown" : Math.round(value).toLocaleString("en-US");
+
+function scaled(value, units) {
+	let step = 0;
+
+	for (; Math.abs(value) >= 999.5 && step < units.length - 1; step++)
+		value /= 1000;
+	return `${step || !Number.isInteger(value) ? value.toPrecision(value < 1000 ? 3 : 6) : value}${units[step]}`;
+}
+
+function brief(value, unit) {
+	if (value === null)
+		return "unknown";
+	return scaled(value, unit === "ns" ? [" ns", " µs", " ms", " s"] : ["", " k", " M", " G", " T", " P"]);
+}
+
+const counterValue = (counter, value) => brief(value, data.counters[counter].unit);
+const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
+
+function change(base, now) {
+	if (!base || !now)
+		return element("span", { className: now ? "worse" : "better" }, base === now ? "" : now ? "new" : "gone");
+	const rise = 100 * (now - base) / base;
+
+	return element("span", { className: rise > 0 ? "worse" : rise < 0 ? "better" : "" },
+		`${rise > 0 ? "+" : ""}${rise.toFixed(2)}%`);
+}
+
+// valueOf maps a counter's index to its count. A division by zero gives null.
+function ratioValue(ratio, valueOf) {
+	const divisor = valueOf(ratio.denominator);
+
+	return divisor ? ratio.scale * valueOf(ratio.numerator) / divisor : null;
+}
+
+const ratioText = value => value === null ? "–" : value >= 100 ? value.toFixed(0) : value.toFixed(2);
+
+const isDark = () => document.documentElement.dataset.theme === "dark";
+const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(name);
+
+// A fill on which the theme's text stays legible. Strength runs from 0, grey, to 1.
+function shade(hue, strength) {
+	return isDark() ? `hsl(${hue} ${62 * strength}% ${25 + 11 * strength}%)` :
+		`hsl(${hue} ${88 * strength}% ${89 - 19 * strength}%)`;
+}
+
+function prepareCanvas(canvas, width, height) {
+	const context = canvas.getContext("2d");
+
+	canvas.width = width * devicePixelRatio;
+	canvas.height = height * devicePixelRatio;
+	canvas.style.height = `${height}px`;
+	context.scale(devicePixelRatio, devicePixelRatio);
+	context.font = `12px ${themeColour("--mono")}`;
+	context.textBaseline = "middle";
+	return context;
+}
+
+function fitText(context, text, width) {
+	const room = Math.floor(width / context.measureText("m").width);
+
+	if (text.length <= room)
+		return text;
+	return room < 3 ? "" : `${text.slice(0, room - 1)}…`;
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The data of functions.js: the costliest functions with their hot lines, or those that changed. */
+#include <math.h>
+
+#include "analyse/compare.h"
+#include "analyse/rows.h"
+#include "output/html/parts.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define HOT_LINES 8
+#define ROW_BYTES sizeof("{'name':,'module':,'purity':0.99,'values':[],'lines':[]},")
+#define LINE_BYTES sizeof("{'file':,'line':1000000,'values':[]},")
+#define CHANGE_BYTES (3 * sizeof("1.23456789012345e+100"))
+
+struct hot_lines {
+	const struct row *rows[HOT_LINES];
+	size_t count;
+};
+
+struct listing {
+	struct json *json;
+	const struct flame_view *view;
+	size_t column_count; /* a measure of time is the flame graph's alone */
+	size_t size;
+};
+
+static double row_value(const struct rows *rows, const struct row *row, int counter)
+{
+	return (double)(counter == MEASURE_SAMPLES ? row->samples :
+						     row_tallies(rows, row)[counter].value);
+}
+
+static double largest_share(const struct rows *rows, const struct row *row, const void *argument)
+{
+	const struct listing *listing = argument;
+	double share = 0;
+
+	for (size_t i = 0; i < listing->column_count; i++) {
+		int counter = listing->view->measures.items[i].counter;
+
+		share = fmax(share, row_value(rows, row, counter) /
+					    row_value(rows, &rows->total, counter));
+	}
+	return share;
+}
+
+static void write_text(struct listing *listing, const char *key, const char *text)
+{
+	html_text(listing->json, key, text);
+	listing->size += html_text_size(text);
+}
+
+static void write_values(struct listing *listing, const struct rows *rows, const struct row *row)
+{
+	json_begin_array(listing->json, "values");
+	for (size_t i = 0; i < listing->column_count; i++) {
+		double value = row_value(rows, row, listing->view->measures.items[i].counter);
+
+		json_real(listing->json, NULL, value);
+		listing->size += html_number_size(value);
+	}
+	json_end_array(listing->json);
+}
+
+static void write_lines(struct listing *listing, const struct rows *lines,
+			const struct hot_lines *hot)
+{
+	json_begin_array(listing->json, "lines");
+	for (size_t i = 0; i < hot->count; i++) {
+		const struct row_place *place = &hot->rows[i]->place;
+
+		json_begin_object(listing->json, NULL);
+		write_text(listing, "file", catalog_text(lines->profile->catalog, place->file));
+		json_u64(listing->json, "line", place->line);
+		write_values(listing, lines, hot->rows[i]);
+		json_end_object(listing->json);
+		listing->size += LINE_BYTES;
+	}
+	json_end_array(listing->json);
+}
+
+/* Each returns how many functions it left out. */
+static size_t list_costs(struct listing *listing, const struct profile *profile)
+{
+	scoped(rows_fini) struct rows rows = { 0 };
+	scoped(rows_fini) struct rows lines = { 0 };
+	auto_free struct hot_lines *hot = NULL;
+	size_t at = 0;
+
+	rows_init(&rows, profile, &(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
+	rows_init(&lines, profile, &(struct grouping){ { KEY_LINE }, .key_count = 1 });
+	rows_sort(&rows, largest_share, listing);
+	rows_sort(&lines, largest_share, listing);
+	hot = alloc_zeroed(profile->functions->all.count, sizeof(*hot));
+	vec_for_each(line, &lines.all) {
+		struct hot_lines *own = &hot[line->place.function];
+
+		if (line->place.line && own->count < HOT_LINES)
+			own->rows[own->count++] = line;
+	}
+	for (; at < rows.all.count && listing->size < FUNCTIONS_BUDGET_BYTES; at++) {
+		const struct row *row = &rows.all.items[at];
+
+		json_begin_object(listing->json, NULL);
+		write_text(listing, "name", function_name(profile->functions, row->place.function));
+		write_text(listing, "module",
+			   function_module(profile->functions, row->place.function));
+		json_real(listing->json, "purity", round(row->purity * 100) / 100);
+		write_values(listing, &rows, row);
+		write_lines(listing, &lines, &hot[row->place.function]);
+		json_end_object(listing->json);
+		listing->size += ROW_BYTES;
+	}
+	return rows.all.count - at;
+}
+
+static size_t paired_index(const struct flame_view *view, size_t column)
+{
+	size_t index = 0;
+
+	while (view->pairing->counters.items[index].index[SIDE_NEW] !=
+	       view->measures.items[column].counter)
+		index++;
+	return index;
+}
+
+static void write_change(struct listing *listing, const struct compared_row *row)
+{
+	const struct flame_view *view = listing->view;
+	struct json *json = listing->json;
+
+	json_begin_object(json, NULL);
+	write_text(listing, "name", row->function);
+	write_text(listing, "module", row->module);
+	json_begin_array(json, "values");
+	for (size_t i = 0; i < view->count; i++)
+		json_real(json, NULL, row->contrasts[paired_index(view, i)].new.mean);
+	json_end_array(json);
+	json_begin_array(json, "base");
+	for (size_t i = 0; i < view->count; i++)
+		json_real(json, NULL, row->contrasts[paired_index(view, i)].base.mean);
+	json_end_array(json);
+	json_begin_array(json, "significant");
+	for (size_t i = 0; i < view->count; i++)
+		json_bool(json, NULL, row->contrasts[paired_index(view, i)].significant);
+	json_end_array(json);
+	json_end_object(json);
+	listing->size += ROW_BYTES + view->count * CHANGE_BYTES;
+}
+
+static size_t list_changes(struct listing *listing)
+{
+	scoped(comparison_fini) struct comparison comparison = { 0 };
+	size_t at = 0;
+
+	comparison_init(&comparison, listing->view->pairing,
+			&(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
+	comparison_sort(&comparison, paired_index(listing->view, listing->view->shown));
+	for (; at < comparison.rows.count && listing->size < FUNCTIONS_BUDGET_BYTES; at++)
+		write_change(listing, &comparison.rows.items[at]);
+	return comparison.rows.count - at;
+}
+
+void html_functions(struct json *json, const struct flame_view *view)
+{
+	struct listing listing = { json, view,
+				   .column_count = view->count - view->flame.options.states };
+	size_t omitted;
+
+	json_u64(json, "table_counters", listing.column_count);
+	json_begin_array(json, "functions");
+	omitted = view->pairing ? list_changes(&listing) :
+				  list_costs(&listing, view->measures.items[0].profile);
+	json_end_array(json);
+	json_u64(json, "functions_omitted", omitted);
+}

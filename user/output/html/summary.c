@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The data of summary.js: the machine, warnings, totals, ratios and the ledger. */
+#include "analyse/metric.h"
+#include "output/html/parts.h"
+#include "output/text.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+static void write_machine(struct json *json, const struct catalog *catalog)
+{
+	const char *const parts[] = {
+		catalog_fact(catalog, FACT_HOSTNAME),
+		catalog_fact(catalog, FACT_CPU_MODEL),
+		catalog->arch == ARCH_UNKNOWN ? NULL : arch_name(catalog->arch),
+		catalog_fact(catalog, FACT_KERNEL),
+		catalog_fact(catalog, FACT_DATE),
+	};
+
+	json_begin_array(json, "machine");
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (parts[i] && *parts[i])
+			html_text(json, NULL, parts[i]);
+	}
+	json_end_array(json);
+	json_begin_array(json, "facts");
+	vec_for_each(fact, &catalog->facts) {
+		json_begin_array(json, NULL);
+		html_text(json, NULL, catalog_text(catalog, fact->key));
+		html_text(json, NULL, catalog_text(catalog, fact->value));
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
+static void write_runs(struct json *json, const struct catalog *catalog)
+{
+	uint64_t wall_ns = 0;
+
+	vec_for_each(run, &catalog->runs)
+		wall_ns += run->elapsed_ns == TIME_UNKNOWN ? 0 : run->elapsed_ns;
+	json_u64(json, "runs", catalog->runs.count);
+	json_u64(json, "wall_ns", wall_ns);
+}
+
+static void write_counters(struct json *json, const struct flame_view *view)
+{
+	json_u64(json, "first_counter", view->shown);
+	json_begin_array(json, "counters");
+	for (size_t i = 0; i < view->count; i++) {
+		json_begin_object(json, NULL);
+		html_text(json, "name", view->measures.items[i].name);
+		json_string(json, "unit", view->measures.items[i].nanoseconds ? "ns" : "");
+		json_real(json, "total", flame_view_value(view, FLAME_ROOT, i));
+		if (view->pairing)
+			json_real(json, "base",
+				  flame_view_value(view, FLAME_ROOT, view->count + i));
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+/* 0, which is that of samples, when the counter has none. */
+static size_t column_of(const struct flame_view *view, uint32_t counter)
+{
+	for (size_t i = 1; i < view->count; i++) {
+		if (view->measures.items[i].counter == (int)counter)
+			return i;
+	}
+	return 0;
+}
+
+static void write_ratio(struct json *json, const char *name, const size_t columns[2], double scale,
+			bool well_known)
+{
+	json_begin_object(json, NULL);
+	html_text(json, "name", name);
+	json_u64(json, "numerator", columns[0]);
+	json_u64(json, "denominator", columns[1]);
+	json_real(json, "scale", scale);
+	json_bool(json, "well_known", well_known);
+	json_end_object(json);
+}
+
+/* The built-in metrics; and, for the counters that have none, their ratio to the first. */
+static void write_ratios(struct json *json, const struct flame_view *view)
+{
+	const struct catalog *catalog = view->measures.items[0].profile->catalog;
+	auto_free double *ones = alloc_zeroed(catalog->counters.count, sizeof(*ones));
+	auto_free bool *has_ratio = alloc_zeroed(view->count, sizeof(*has_ratio));
+	scoped(metrics_fini) metric_vec metrics = { 0 };
+	struct error unused;
+
+	for (size_t i = 0; i < catalog->counters.count; i++)
+		ones[i] = 1;
+	metrics_init(&metrics, catalog, NULL, &unused);
+	vec_for_each(metric, &metrics) {
+		const uint32_t *counters = metric->expression.counters.items;
+		size_t columns[2] = { column_of(view, counters[0]), column_of(view, counters[1]) };
+
+		if (!columns[0] || !columns[1])
+			continue;
+		has_ratio[columns[0]] = has_ratio[columns[1]] = true;
+		write_ratio(json, metric->title, columns,
+			    expression_value(&metric->expression,
+					     &(struct expression_inputs){ .counters = ones }),
+			    true);
+	}
+	for (size_t i = 2; i < view->count - view->flame.options.states; i++) {
+		auto_free char *name = alloc_printf("%s / %s", view->measures.items[i].name,
+						    view->measures.items[1].name);
+
+		if (!has_ratio[i])
+			write_ratio(json, name, (size_t[]){ i, 1 }, 1, false);
+	}
+}
+
+static void write_ledger(struct json *json, const struct profile *profile)
+{
+	json_begin_array(json, "ledger");
+	for (size_t i = 0; i < profile->catalog->counters.count; i++) {
+		struct ledger ledger = profile_ledger(profile, i);
+
+		if (!ledger.known)
+			continue;
+		json_begin_object(json, NULL);
+		html_text(json, "counter", catalog_counter_name(profile->catalog, i));
+		json_u64_if(json, "total", !ledger.invalid, ledger.total);
+		json_u64_if(json, "attributed", !ledger.invalid, ledger.attributed);
+		json_u64_if(json, "unsampled", !ledger.invalid, ledger.unsampled);
+		json_u64_if(json, "other", !ledger.invalid, ledger.other);
+		json_u64_if(json, "idle", !ledger.invalid, ledger.idle);
+		json_u64_if(json, "lost", !ledger.invalid, ledger.lost);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void html_summary(struct json *json, const struct flame_view *view)
+{
+	const struct profile *profile = view->measures.items[0].profile;
+
+	html_text(json, "title", view->title);
+	json_bool(json, "differential", view->pairing);
+	if (view->pairing) {
+		html_text(json, "base_name", view->pairing->names[SIDE_BASE]);
+		json_bool(json, "per_operation", view->pairing->per_operation);
+	}
+	json_begin_array(json, "warnings");
+	vec_for_each(caution, view->cautions)
+		html_text(json, NULL, *caution);
+	json_end_array(json);
+	write_machine(json, profile->catalog);
+	write_runs(json, profile->catalog);
+	write_counters(json, view);
+	json_begin_array(json, "ratios");
+	if (!view->pairing)
+		write_ratios(json, view);
+	json_end_array(json);
+	write_ledger(json, profile);
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The data of timeline.js: for each CPU, spans of bins that look alike. */
+#include "analyse/rows.h"
+#include "output/html/parts.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define MOST_NAMES 2000 /* the others share one */
+#define BUSY_STEP_PERCENT 5
+
+struct holder {
+	uint32_t id;
+	uint64_t busy;
+};
+
+/* The threads or the domains of a chart. */
+struct roster {
+	vec_of(struct holder) holders; /* by id; busiest first once ranked */
+	id_vec ranks; /* by id */
+};
+
+static void roster_add(struct roster *roster, uint32_t id, uint64_t busy)
+{
+	struct holder *holder = vec_slot(&roster->holders, id);
+
+	holder->id = id;
+	holder->busy += busy;
+}
+
+static int compare_holders(const void *left, const void *right)
+{
+	const struct holder *a = left, *b = right;
+
+	return a->busy == b->busy ? (a->id > b->id) - (a->id < b->id) : a->busy < b->busy ? 1 : -1;
+}
+
+static void roster_fini(struct roster *roster)
+{
+	vec_fini(&roster->holders);
+	vec_fini(&roster->ranks);
+}
+
+typedef char *holder_namer(const struct catalog *catalog, uint32_t id);
+
+static char *thread_name(const struct catalog *catalog, uint32_t id)
+{
+	const char *comm = thread_comm(catalog, id);
+
+	if (!id)
+		return alloc_string(NAME_UNKNOWN);
+	return alloc_printf("%.32s %d", comm ? comm : "thread", catalog->threads.items[id].tid);
+}
+
+static char *domain_name(const struct catalog *catalog, uint32_t id)
+{
+	return alloc_printf("%.128s", id ? catalog_text(catalog, id) : NAME_UNKNOWN);
+}
+
+/* Ranks the roster, and writes its names in that order. */
+static void write_roster(struct json *json, const char *key, struct roster *roster,
+			 holder_namer *name_of, const struct catalog *catalog)
+{
+	vec_sort(&roster->holders, compare_holders);
+	json_begin_array(json, key);
+	for (size_t i = 0; i < roster->holders.count && roster->holders.items[i].busy; i++) {
+		uint32_t id = roster->holders.items[i].id;
+		auto_free char *name = name_of(catalog, id);
+
+		*vec_slot(&roster->ranks, id) = MIN(i, MOST_NAMES);
+		if (i <= MOST_NAMES)
+			html_text(json, NULL, i < MOST_NAMES ? name : "[others]");
+	}
+	json_end_array(json);
+}
+
+/* A full bar, where samples are all that is known. */
+static uint64_t busy_percent(const struct occupancy_bin *bin, uint64_t bin_ns)
+{
+	double steps = 100.0 / BUSY_STEP_PERCENT * (double)bin->busy / (double)MAX(bin_ns, 1);
+
+	if (!bin->busy)
+		return 0;
+	return bin_ns ? BUSY_STEP_PERCENT * MAX((uint64_t)(steps + 0.5), 1) : 100;
+}
+
+static void write_spans(struct json *json, const occupancy_lane *lane, uint64_t bin_ns,
+			struct roster *threads, struct roster *domains)
+{
+	json_begin_array(json, "spans");
+	for (size_t start = 0, end = 0; start < lane->count; start = end) {
+		const struct occupancy_bin *bin = &lane->items[start];
+		uint64_t busy = busy_percent(bin, bin_ns);
+
+		while (end < lane->count && lane->items[end].thread == bin->thread &&
+		       lane->items[end].domain == bin->domain &&
+		       busy_percent(&lane->items[end], bin_ns) == busy)
+			end++;
+		if (!busy)
+			continue;
+		json_begin_array(json, NULL);
+		json_u64(json, NULL, start);
+		json_u64(json, NULL, end - start);
+		json_u64(json, NULL, *vec_slot(&threads->ranks, bin->thread));
+		json_u64(json, NULL, *vec_slot(&domains->ranks, bin->domain));
+		json_u64(json, NULL, busy);
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
+void html_timeline(struct json *json, const struct catalog *catalog, struct occupancy *occupancy)
+{
+	const struct occupancy_chart *chart = occupancy_finish(occupancy, TIMELINE_BUDGET_BINS);
+	scoped(roster_fini) struct roster threads = { 0 };
+	scoped(roster_fini) struct roster domains = { 0 };
+	bool is_sampled = chart == &occupancy->sampled;
+
+	if (!chart)
+		return;
+	vec_for_each(lane, &chart->lanes) {
+		vec_for_each(bin, lane) {
+			roster_add(&threads, bin->thread, bin->busy);
+			roster_add(&domains, bin->domain, bin->busy);
+		}
+	}
+	json_begin_object(json, "timeline");
+	json_bool(json, "sampled", is_sampled);
+	json_u64(json, "bins", chart->bin_count);
+	json_u64(json, "bin_ns", chart->bin_ns);
+	write_roster(json, "threads", &threads, thread_name, catalog);
+	write_roster(json, "domains", &domains, domain_name, catalog);
+	json_begin_array(json, "cpus");
+	vec_for_each(lane, &chart->lanes) {
+		if (!lane->count)
+			continue;
+		json_begin_object(json, NULL);
+		json_u64(json, "cpu", lane - chart->lanes.items);
+		write_spans(json, lane, is_sampled ? 0 : chart->bin_ns, &threads, &domains);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
