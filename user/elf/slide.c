@@ -113,18 +113,33 @@ static void try_slides_around(struct contest *contest, uint64_t anchor)
 	}
 }
 
+/* Each address once. One that is also a PC need not follow a call. */
+static void gather_addresses(struct contest *contest, const struct code *code)
+{
+	size_t kept = 0;
+
+	vec_for_each(frame, &code->frames) {
+		if (!frame->binary && frame->kind != FRAME_NAME)
+			vec_push(&contest->seen,
+				 (struct seen){ frame->offset, frame->kind == FRAME_RETURN });
+	}
+	vec_sort(&contest->seen, compare_starts);
+	vec_for_each(seen, &contest->seen) {
+		if (kept && contest->seen.items[kept - 1].address == seen->address)
+			contest->seen.items[kept - 1].is_return &= seen->is_return;
+		else
+			contest->seen.items[kept++] = *seen;
+	}
+	contest->seen.count = kept;
+}
+
 bool slide_infer(const struct program_text *text, const struct code *code, uint64_t *slide)
 {
 	struct contest contest = { .text = text, .best_slide = 1 };
 	uint64_t next_anchor = 0;
 	size_t anchors = 0;
 
-	vec_for_each(frame, &code->frames) {
-		if (!frame->binary && frame->kind != FRAME_NAME)
-			vec_push(&contest.seen,
-				 (struct seen){ frame->offset, frame->kind == FRAME_RETURN });
-	}
-	vec_sort(&contest.seen, compare_starts);
+	gather_addresses(&contest, code);
 	/* Anchors half the program's length apart leave no group of addresses without one. */
 	vec_for_each(seen, &contest.seen) {
 		if (seen->address < next_anchor || anchors++ >= MAX_ANCHORS)

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Kernel names in perf.data files."""
+
+import shutil
+from collections import Counter
+
+from lib import names, perf_data, tool
+
+TEXT = 0xffffffff81000000
+MODULE = 0xffffffffc0000000
+KASLR = 0x1e200000
+ID = "ab" * 20
+KALLSYMS = f"""\
+0000000000000000 A fixed_percpu_data
+{TEXT:x} T _text
+{TEXT:x} T startup_64
+{TEXT + 0x100:x} t __do_sys_getpid
+{TEXT + 0x100:x} T sys_getpid
+{TEXT + 0x200:x} t last_function
+{TEXT + 0x300:x} T _etext
+{TEXT + 0x400:x} D some_data
+{MODULE + 0x8000:x} t other_work\t[other]
+{MODULE + 0x100:x} t svm_vcpu_run\t[kvm_amd]
+{MODULE:x} t svm_init\t[kvm_amd]
+"""
+
+
+class Kernel(names.NamesCase):
+    def write(self, addresses, slide=0, identity=ID, mappings=()):
+        data = perf_data.PerfData()
+        data.mmap(-1, TEXT + slide, 0x1000000, "[kernel.kallsyms]_text", TEXT + slide,
+                  bytes.fromhex(identity))
+        for start, size, path in mappings:
+            data.mmap(-1, start, size, path)
+        for address in addresses:
+            data.sample(address, time=1, mode=perf_data.IN_KERNEL,
+                        chain=[perf_data.KERNEL, address])
+        data.write(self.input)
+
+    def cache_listing(self):
+        folder = names.by_id(self.folder / ".debug", ID)
+        folder.mkdir()
+        (folder / "kallsyms").write_text(KALLSYMS)
+
+    def test_a_cached_listing_from_another_boot_is_moved_by_kaslr(self):
+        self.cache_listing()
+        base = TEXT + KASLR
+        expected = {base: "startup_64", base + 0x1ff: "sys_getpid", base + 0x200: "last_function",
+                    base + 0x300: f"[kernel]+{base + 0x300:#x}",
+                    base + 0x408: f"[kernel]+{base + 0x408:#x}"}
+        self.write(expected, KASLR)
+        self.assertEqual(self.names(), expected)
+
+    def test_a_module_is_named_only_where_it_was_loaded(self):
+        self.cache_listing()
+        expected = {MODULE + 0x10: "svm_init", MODULE + 0x110: "svm_vcpu_run",
+                    MODULE + 0x3000: f"[kernel]+{MODULE + 0x3000:#x}",
+                    MODULE + 0x8000: f"[kernel]+{MODULE + 0x8000:#x}",
+                    MODULE + 0x9010: "bpf_prog_0123456789abcdef_filter"}
+        self.write(expected, mappings=[(MODULE, 0x4000, "/lib/modules/6.1/kvm-amd.ko.xz"),
+                                       (MODULE + 0x8000, 0x1000, "[replacement]"),
+                                       (MODULE + 0x9000, 0x40, expected[MODULE + 0x9010])])
+        self.assertEqual(self.names(), expected)
+
+    def test_another_kernel_never_gets_the_running_kernels_names(self):
+        self.write([TEXT + 0x1000])
+        self.assertEqual(self.functions(), {f"[kernel]+{TEXT + 0x1000:#x}"})
+
+    def test_an_archive_carries_the_listing(self):
+        self.cache_listing()
+        self.write([TEXT + 0x100])
+        self.run_tool("archive", "kept")
+        shutil.rmtree(self.folder / ".debug")
+        self.assertEqual(self.functions("--debug-dir", "kept"), {"sys_getpid"})
+
+    def build_vmlinux(self, identity):
+        return self.build("-nostdlib", "-static", "-fno-pie", "-mcmodel=kernel",
+                          f"-Wl,-Ttext={TEXT + 0x1000:#x},--defsym=_text={TEXT:#x},-e,main",
+                          f"-Wl,--defsym=strtoul=mix,--build-id=0x{identity}", to="vmlinux")
+
+    def test_vmlinux_gives_names_and_lines_under_kaslr(self):
+        vmlinux = self.build_vmlinux(ID)
+        addresses = names.instructions(vmlinux, "mix")
+        self.write([address + KASLR for address in addresses], KASLR)
+        self.assertEqual(self.functions("--vmlinux", vmlinux), {"mix"})
+        self.assertEqual(self.lines("--vmlinux", vmlinux),
+                         {address + KASLR: chain[0][1:] for address, chain in
+                          zip(addresses, names.llvm_chains(vmlinux, addresses))})
+
+    def test_a_vmlinux_of_another_build_is_refused(self):
+        vmlinux = self.build_vmlinux("cd" * 20)
+        self.write(names.instructions(vmlinux, "mix"))
+        self.assertNotIn("mix", self.functions("--vmlinux", vmlinux))
+        warning, = self.warnings
+        self.assertRegex(warning, f"{vmlinux}.*{'cd' * 20}.*{ID}")
+
+    def test_the_running_kernel_is_named_as_perf_names_it(self):
+        self.perf_record("dd", "if=/dev/urandom", "of=/dev/null", "bs=64k", "count=500")
+        script = tool.command("perf", "script", "-i", self.input, "-F", "ip,sym", env=self.env)
+        theirs = Counter(name for address, name in map(str.split, script.stdout.splitlines())
+                         if address.startswith("ffff") and name != "[unknown]")
+        if not theirs:
+            self.skipTest("perf may not sample or name the kernel here")
+        shutil.rmtree(self.folder / ".debug")
+        ours = {row["function"]: row["samples"] for row in self.report(by="function")}
+        name, count = theirs.most_common(1)[0]
+        self.assertEqual(ours.get(name), count)
