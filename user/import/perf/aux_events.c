@@ -192,7 +192,8 @@ static void warn_of_losses(const struct aux_events *events)
 			"; truncations: %" PRIu64
 			"); 'pmccollect aux' lists them, and a larger 'perf record -m ,SIZE' avoids them",
 			missing, truncated);
-	if (unconverted)
+	/* Bare records, with no perf.data around them, are not expected to have a clock. */
+	if (unconverted && events->translator->file->attrs.list.count)
 		catalog_warn(
 			catalog,
 			"hardware timestamps that cannot be converted, for lack of a usable TIME_CONV record: %" PRIu64
