@@ -11,6 +11,8 @@
 
 #define RELIABLE_HITS 30
 #define RELIABLE_PURITY 0.5
+/* A function that has nearly all of its thread blends with little, whatever its purity. */
+#define RELIABLE_REPEATS 0.95
 
 const struct builtin_metric builtin_metrics[] = {
 	{ "ipc", "IPC", "instructions", "cycles", 1 },
@@ -208,5 +210,7 @@ bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
 		if (row_tallies(rows, row)[*counter].hits < RELIABLE_HITS)
 			return true;
 	}
-	return row->purity < RELIABLE_PURITY && 2 * row->self_samples > row->samples;
+	/* Purity describes a row's own samples, which under --children may be few of them. */
+	return row->purity < RELIABLE_PURITY && 2 * row->self_samples > row->samples &&
+	       (double)row->repeats < RELIABLE_REPEATS * (double)row->self_samples;
 }

@@ -8,7 +8,6 @@
 /* The sums behind a row's purity, and the entry that it last took, to count recursion once. */
 struct row_work {
 	size_t last_entry;
-	uint64_t repeats;
 	double chance_repeats; /* those expected if samples fell independently */
 };
 
@@ -106,7 +105,7 @@ static void add_to_row(struct builder *builder, struct row *row, size_t index, b
 	row->self_samples += entry->samples;
 	add_tallies(builder, index, tallies + rows->counter_count);
 	if (entry->samples && row->place.function) {
-		work->repeats += entry->repeats;
+		row->repeats += entry->repeats;
 		work->chance_repeats += (double)entry->samples *
 					(double)*function_samples(builder, &entry->owner) /
 					(double)builder->thread_samples.items[entry->owner.thread];
@@ -156,7 +155,7 @@ static double purity(const struct row *row, const struct row_work *work)
 
 	if (!row->self_samples || !row->place.function)
 		return NAN;
-	repeated = (double)work->repeats / (double)row->self_samples;
+	repeated = (double)row->repeats / (double)row->self_samples;
 	chance = work->chance_repeats / (double)row->self_samples;
 	return chance >= 1 ? 1 : fmax((repeated - chance) / (1 - chance), 0);
 }

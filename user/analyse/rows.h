@@ -39,6 +39,7 @@ struct row {
 	uint64_t samples;
 	uint64_t self_samples; /* less than samples only under --children */
 	uint64_t region_entries;
+	uint64_t repeats; /* its own samples whose thread's previous one was in the same function */
 	double purity; /* NAN without samples of its own, or without a function */
 
 	/* Private. */

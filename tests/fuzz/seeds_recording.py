@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Two short runs: as a file, and as the contents of its chunks, with and without a gap."""
+
+from lib.recording import Recording
+
+
+def write_seeds(folder):
+    made = Recording("cycles", "instructions", "off-cpu", cpus=2, facts={"command": "x"})
+    made.domain("/").switch(7, "a").region("r").sample("main;f@libc;[guest]", 9, 8).switch(0)
+    made.switch(7, cpu=1).lose(2, cpu=1).end_run(operations=5)
+    made.begin_run().switch(8, pid=7).sample("f", 1).end_run(status=1, invalid=2)
+    made.save(folder / "file")
+    (folder / "chunks").write_bytes(b"NEXT".join(made.bodies))
+    (folder / "gap").write_bytes(b"NEXTNEXT".join([made.bodies[0][:-30], made.bodies[0]]))

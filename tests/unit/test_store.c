@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "books.h"
+#include "import/input.h"
+#include "script.h"
+#include "store/reader.h"
+#include "store/writer.h"
+#include "unit.h"
+#include "util/file.h"
+#include "util/scope.h"
+
+#define CHUNKS 4
+#define FILE_NAME "pmc.data"
+
+static char folder[32];
+static struct script s;
+static struct error err;
+
+static void enter_folder(void)
+{
+	strcpy(folder, "/tmp/pmc-store.XXXXXX");
+	CU_ASSERT(mkdtemp(folder) && !chdir(folder));
+}
+
+static void leave_folder(void)
+{
+	unlink(FILE_NAME);
+	unlink(FILE_NAME ".old");
+	/* Fails if the writer left anything else behind. */
+	CU_ASSERT(!chdir("/") && !rmdir(folder));
+}
+
+/* Chunk i has a sample of 100 in main;f<i>, and one of 10 in the previous chunk's function. */
+static void record(bool append, uint64_t ends[CHUNKS])
+{
+	static const char *const stacks[CHUNKS] = { "main;f0", "main;f1", "main;f2", "main;f3" };
+	struct writer *writer;
+
+	script_init(&s);
+	writer = writer_new(FILE_NAME, append, &s.catalog, NULL, &err);
+	script_begin(&s, writer_sink(writer), 1);
+	script_switch(&s, 0, 7);
+	for (size_t i = 0; i < CHUNKS; i++) {
+		script_work(&s, 0, 100);
+		script_sample(&s, 0, 0, stacks[i]);
+		script_work(&s, 0, 10);
+		script_sample(&s, 0, 0, stacks[i ? i - 1 : 0]);
+		if (i + 1 == CHUNKS)
+			script_end(&s);
+		CU_ASSERT(writer_flush(writer, &err) == 0);
+		ends[i] = writer_size(writer);
+	}
+	writer_free(writer);
+	script_fini(&s);
+}
+
+struct reading {
+	struct catalog catalog;
+	struct books books;
+	struct ledger ledger;
+	int status;
+};
+
+static void reading_init(struct reading *reading, const uint8_t *data, size_t size)
+{
+	catalog_init(&reading->catalog);
+	books_init(&reading->books, &reading->catalog, NULL);
+	reading->status =
+		input_read_memory(&recording_format, data, size, &(struct source_options){ 0 },
+				  &reading->catalog, &reading->books.tagger.sink, &err);
+	reading->ledger = profile_ledger(reading->books.profile, 0);
+	CU_ASSERT(ledger_closes(&reading->ledger));
+}
+
+static void reading_fini(struct reading *reading)
+{
+	books_fini(&reading->books);
+	catalog_fini(&reading->catalog);
+}
+
+static void read_file(struct reading *reading, const char *path)
+{
+	auto_vec byte_vec bytes = { 0 };
+
+	CU_ASSERT(file_read_all(path, SIZE_MAX, &bytes) == 0);
+	reading_init(reading, bytes.items, bytes.count);
+}
+
+static void record_in_memory(byte_vec *bytes, uint64_t ends[CHUNKS])
+{
+	enter_folder();
+	record(false, ends);
+	CU_ASSERT(file_read_all(FILE_NAME, SIZE_MAX, bytes) == 0);
+	leave_folder();
+}
+
+static size_t chunks_before(const uint64_t ends[CHUNKS], size_t offset)
+{
+	size_t count = 0;
+
+	while (count < CHUNKS && ends[count] <= offset)
+		count++;
+	return count;
+}
+
+static void after_a_cut_at_any_byte_every_whole_chunk_opens(void)
+{
+	auto_vec byte_vec bytes = { 0 };
+	uint64_t ends[CHUNKS];
+
+	record_in_memory(&bytes, ends);
+	for (size_t size = 1; size <= bytes.count; size++) {
+		struct reading r;
+
+		reading_init(&r, bytes.items, size);
+		CU_ASSERT(size < 16 ? r.status < 0 && strstr(err.message, "incomplete") :
+				      !r.status);
+		ASSERT_U64(r.books.profile->samples, 2 * chunks_before(ends, size));
+		ASSERT_U64(r.ledger.total, 110 * chunks_before(ends, size));
+		ASSERT_U64(r.catalog.warnings.count, size >= 16 && size < bytes.count);
+		ASSERT_U64(r.catalog.census.incomplete, size >= 16 && size < bytes.count);
+		reading_fini(&r);
+	}
+}
+
+static void damage_at_any_byte_costs_only_its_own_chunk(void)
+{
+	auto_vec byte_vec bytes = { 0 };
+	uint64_t ends[CHUNKS];
+
+	record_in_memory(&bytes, ends);
+	for (size_t at = 16; at < ends[CHUNKS - 1]; at++) {
+		bool is_last = chunks_before(ends, at) == CHUNKS - 1;
+		struct reading r;
+
+		bytes.items[at] ^= 0x10;
+		reading_init(&r, bytes.items, bytes.count);
+		bytes.items[at] ^= 0x10;
+		ASSERT_U64(r.status, 0);
+		ASSERT_U64(r.catalog.census.damaged_chunks, 1);
+		ASSERT_U64(r.books.profile->samples, 2 * (CHUNKS - 1));
+		ASSERT_U64(r.ledger.attributed, 110 * (CHUNKS - 1));
+		ASSERT_U64(r.ledger.lost, is_last ? 0 : 110);
+		ASSERT_U64(CHARGED(&r.books, .function = NAME_DAMAGED, .tid = 7), is_last ? 0 : 10);
+		reading_fini(&r);
+	}
+}
+
+static void bytes_dropped_from_a_chunk_do_not_cost_the_next(void)
+{
+	auto_vec byte_vec bytes = { 0 };
+	uint64_t ends[CHUNKS];
+	struct reading r;
+
+	record_in_memory(&bytes, ends);
+	memmove(bytes.items + ends[1] - 20, bytes.items + ends[1] - 10, bytes.count - ends[1] + 10);
+	reading_init(&r, bytes.items, bytes.count - 10);
+	ASSERT_U64(r.books.profile->samples, 2 * (CHUNKS - 1));
+	reading_fini(&r);
+}
+
+static void appending_keeps_runs_apart_even_after_a_cut(void)
+{
+	uint64_t ends[CHUNKS];
+	struct reading r;
+
+	enter_folder();
+	record(true, ends);
+	record(true, ends);
+	CU_ASSERT(!truncate(FILE_NAME, ends[1] + 40));
+	record(true, ends);
+	read_file(&r, FILE_NAME);
+	ASSERT_U64(r.catalog.runs.count, 3);
+	ASSERT_U64(r.catalog.census.damaged_chunks, 0);
+	CU_ASSERT(r.catalog.runs.items[0].finished && !r.catalog.runs.items[1].finished &&
+		  r.catalog.runs.items[2].finished);
+	ASSERT_U64(CHARGED(&r.books, .function = "f3"), 200);
+	ASSERT_U64(r.ledger.total, 440 + 220 + 440);
+	CU_ASSERT(access(FILE_NAME ".old", F_OK) < 0);
+	reading_fini(&r);
+	leave_folder();
+}
+
+static void appending_other_events_is_refused(void)
+{
+	uint64_t ends[CHUNKS];
+
+	enter_folder();
+	record(false, ends);
+	script_init(&s);
+	catalog_counter(&s.catalog, "another", &err);
+	CU_ASSERT(!writer_new(FILE_NAME, true, &s.catalog, NULL, &err));
+	CU_ASSERT(strstr(err.message, "first,rider,second") != NULL);
+	script_fini(&s);
+	leave_folder();
+}
+
+static void an_old_recording_is_kept_and_untouched_until_the_first_flush(void)
+{
+	uint64_t ends[CHUNKS];
+	struct writer *writer;
+	struct reading r;
+
+	enter_folder();
+	record(false, ends);
+	script_init(&s);
+	writer = writer_new(FILE_NAME, false, &s.catalog, NULL, &err);
+	script_begin(&s, writer_sink(writer), 1);
+	CU_ASSERT(access(FILE_NAME ".old", F_OK) < 0);
+	script_end(&s);
+	writer_free(writer);
+	script_fini(&s);
+	read_file(&r, FILE_NAME ".old");
+	ASSERT_U64(r.ledger.total, 440);
+	reading_fini(&r);
+	leave_folder();
+}
+
+static void a_recording_is_private_and_belongs_to_whoever_ran_sudo(void)
+{
+	uint64_t ends[CHUNKS];
+	struct stat status;
+
+	enter_folder();
+	umask(0);
+	setenv("SUDO_UID", "1234", 1);
+	setenv("SUDO_GID", "5678", 1);
+	record(false, ends);
+	CU_ASSERT(!stat(FILE_NAME, &status));
+	ASSERT_U64(status.st_mode & 07777, 0600);
+	ASSERT_U64(status.st_uid, geteuid() ? geteuid() : 1234);
+	ASSERT_U64(status.st_gid, geteuid() ? getegid() : 5678);
+	unsetenv("SUDO_UID");
+	leave_folder();
+}
+
+static void what_cannot_be_written_is_refused_at_once(void)
+{
+	static const char *const paths[][2] = {
+		{ FILE_NAME, "symbolic link" },
+		{ "missing/pmc.data", "No such file" },
+		{ ".", "Is a directory" },
+		{ "/dev/full", "No space" },
+	};
+
+	enter_folder();
+	script_init(&s);
+	CU_ASSERT(!symlink("victim", FILE_NAME));
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		CU_ASSERT(!writer_new(paths[i][0], false, &s.catalog, NULL, &err));
+		CU_ASSERT(strstr(err.message, paths[i][1]) != NULL);
+	}
+	script_fini(&s);
+	leave_folder();
+}
+
+static void a_failed_write_leaves_the_earlier_runs_whole(void)
+{
+	struct rlimit old, limit;
+	uint64_t ends[CHUNKS];
+	struct writer *writer;
+	struct reading r;
+
+	enter_folder();
+	record(false, ends);
+	script_init(&s);
+	writer = writer_new(FILE_NAME, true, &s.catalog, NULL, &err);
+	script_begin(&s, writer_sink(writer), 1);
+	getrlimit(RLIMIT_FSIZE, &old);
+	limit = (struct rlimit){ writer_size(writer) + 50, old.rlim_max };
+	signal(SIGXFSZ, SIG_IGN);
+	setrlimit(RLIMIT_FSIZE, &limit);
+	CU_ASSERT(writer_flush(writer, &err) == -EFBIG);
+	setrlimit(RLIMIT_FSIZE, &old);
+	writer_free(writer);
+	script_fini(&s);
+	read_file(&r, FILE_NAME);
+	ASSERT_U64(r.ledger.total, 440);
+	ASSERT_U64(r.catalog.warnings.count, 0);
+	reading_fini(&r);
+	leave_folder();
+}
+
+UNIT_MAIN(TEST(after_a_cut_at_any_byte_every_whole_chunk_opens),
+	  TEST(damage_at_any_byte_costs_only_its_own_chunk),
+	  TEST(bytes_dropped_from_a_chunk_do_not_cost_the_next),
+	  TEST(appending_keeps_runs_apart_even_after_a_cut),
+	  TEST(appending_other_events_is_refused),
+	  TEST(an_old_recording_is_kept_and_untouched_until_the_first_flush),
+	  TEST(a_recording_is_private_and_belongs_to_whoever_ran_sudo),
+	  TEST(what_cannot_be_written_is_refused_at_once),
+	  TEST(a_failed_write_leaves_the_earlier_runs_whole))
