@@ -70,12 +70,19 @@ MODULE_HEADERS := $(wildcard include/*.h kmod/*.h kmod/*/*.h)
 $(LINT)/kdir:
 	@mkdir -p $(@D) && scripts/pmc-vm --print kdir >$@
 
+KERNEL_ARCH = x86
+KERNEL_TARGET = x86_64-linux-gnu
+KERNEL_HEADERS = cat $(LINT)/kdir
+$(LINT)/%arm64.c.tidy-kernel: KERNEL_ARCH = arm64
+$(LINT)/%arm64.c.tidy-kernel: KERNEL_TARGET = aarch64-linux-gnu
+$(LINT)/%arm64.c.tidy-kernel: KERNEL_HEADERS = scripts/pmc-vm --arch arm64 --print kdir
+
 $(LINT)/%.tidy-kernel: % .clang-tidy $(MODULE_HEADERS) | $(LINT)/kdir
-	@kdir=$$(cat $(LINT)/kdir); common=$${kdir%-amd64}-common; \
-	$(call tidy,$< -- --target=x86_64-linux-gnu -std=gnu11 -nostdinc -O2 -w -D__KERNEL__ \
+	@kdir=$$($(KERNEL_HEADERS)); common=$${kdir%-*}-common; arch=arch/$(KERNEL_ARCH); \
+	$(call tidy,$< -- --target=$(KERNEL_TARGET) -std=gnu11 -nostdinc -O2 -w -D__KERNEL__ \
 		-DMODULE -DCC_USING_FENTRY -DKBUILD_MODNAME='"lint"' -Iinclude -Ikmod \
-		$(foreach folder,arch/x86/include arch/x86/include/generated include \
-			arch/x86/include/uapi arch/x86/include/generated/uapi include/uapi \
+		$(foreach folder,$$arch/include $$arch/include/generated include \
+			$$arch/include/uapi $$arch/include/generated/uapi include/uapi \
 			include/generated/uapi,-isystem $$common/$(folder) -isystem $$kdir/$(folder)) \
 		-include linux/kconfig.h -include linux/compiler_types.h) && $(passed)
 
