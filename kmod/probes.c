@@ -56,25 +56,25 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	pmc_stream_end(cpu);
 }
 
-/*
- * sched_wakeup, with IRQs off. sched_waking comes sooner, but can come before the switch that put
- * the thread to sleep.
- */
+/* Not sched_waking, which can come before the switch that puts the thread to sleep. */
 static void on_wakeup(void *data, struct task_struct *task)
 {
 	struct pmc_session *session = data;
-	struct pmc_cpu *cpu = this_cpu_ptr(session->cpus);
 	struct pmc_identity who;
+	struct pmc_cpu *cpu;
+	unsigned long flags;
 
-	if (unlikely(!cpu->recording))
-		return;
+	/* A thread that wakes itself takes no lock, and may have IRQs on. */
+	local_irq_save(flags);
+	cpu = this_cpu_ptr(session->cpus);
 	who = pmc_stream_identify(cpu, task);
-	if (who.role != PMCSAMPLE_ROLE_TARGET)
-		return;
-	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
-	pmc_stream_record(cpu, PMCSAMPLE_RECORD_WAKEUP, 0, sizeof(struct pmcsample_header),
-			  who.tid);
-	pmc_stream_end(cpu);
+	if (who.role == PMCSAMPLE_ROLE_TARGET && likely(cpu->recording)) {
+		pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+		pmc_stream_record(cpu, PMCSAMPLE_RECORD_WAKEUP, 0, sizeof(struct pmcsample_header),
+				  who.tid);
+		pmc_stream_end(cpu);
+	}
+	local_irq_restore(flags);
 }
 
 /* @parent is NULL except at a fork. */
