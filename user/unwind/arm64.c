@@ -57,6 +57,18 @@ static enum tracked_register base_register(uint32_t word, unsigned int low)
 	return field(word, low, 5) == SP ? TRACKED_SP : data_register(word, low);
 }
 
+/* With traps, hints and system instructions. */
+static bool is_branch(uint32_t word)
+{
+	return (word & 0x1c000000) == 0x14000000;
+}
+
+/* Or a system instruction. */
+static bool is_hint(uint32_t word)
+{
+	return (word & 0xffc00000) == 0xd5000000;
+}
+
 static bool is_direct_call(uint32_t word)
 {
 	return (word & 0xfc000000) == 0x94000000;
@@ -99,8 +111,8 @@ static void decode_branch(const struct segment *text, uint64_t address, uint32_t
 		insn->flow = FLOW_RETURN; /* ret, retaa, retab */
 	} else if (word == NOP) {
 		insn->flow = FLOW_PADDING;
-	} else if (word != SVC && (word & 0xffc00000) != 0xd5000000) {
-		insn->flow = FLOW_STOP; /* not a hint or a system instruction */
+	} else if (word != SVC && !is_hint(word)) {
+		insn->flow = FLOW_STOP;
 		if (word == BR_X17)
 			decode_plt_jump(text, address, insn);
 	}
@@ -160,6 +172,26 @@ static void decode_transfer(uint32_t word, struct instruction *insn)
 		instruction_add(insn, EFFECT_SET, base, base, transfer.offset);
 }
 
+/* A frame of 4 KB or more is made by "mov xN, #size" and, soon after, "sub sp, sp, xN". */
+static void decode_large_frame(const struct segment *text, uint64_t address, uint32_t word,
+			       struct instruction *insn)
+{
+	for (uint64_t back = 4; back <= 64; back += 4) {
+		uint32_t earlier = word_at(text, address - back);
+		int64_t size = field(earlier, 5, 16);
+
+		if (is_branch(earlier) && !is_hint(earlier))
+			break;
+		if (field(earlier, 0, 5) != field(word, 16, 5))
+			continue;
+		if ((earlier & 0xffe00000) != 0xd2800000)
+			break;
+		instruction_move_sp(insn, field(word, 30, 1) ? -size : size);
+		return;
+	}
+	instruction_clobber(insn, TRACKED_SP);
+}
+
 static void decode_arithmetic(uint32_t word, struct instruction *insn)
 {
 	bool is_extended_sum = (word & 0x3fe00000) == 0x0b200000;
@@ -182,8 +214,10 @@ static bool decode(const struct segment *text, uint64_t address, struct instruct
 	uint32_t word = word_at(text, address);
 
 	*insn = (struct instruction){ .length = 4 };
-	if ((word & 0x1c000000) == 0x14000000)
+	if (is_branch(word))
 		decode_branch(text, address, word, insn);
+	else if ((word & 0xbfe0ffff) == 0x8b2063ff) /* add or sub sp, sp, xN */
+		decode_large_frame(text, address, word, insn);
 	else if ((word & 0x0a000000) == 0x08000000)
 		decode_transfer(word, insn);
 	else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/decoder.h"
 
+#define LANDING_PAD_SIZE 4 /* bti or endbr64 */
+
 void decoder_fini(struct decoder *decoder)
 {
 	vec_for_each(binary, &decoder->binaries)
@@ -36,18 +38,59 @@ bool decoder_site(struct decoder *decoder, const struct frame *frame, struct cod
 	return true;
 }
 
+/*
+ * No frame has its return address above its CFA. But glibc's arm64 lazy binding says so, since it
+ * leaves out the two words that the PLT pushed for it, and takes off on its way out.
+ */
+static bool count_pushed_words(const struct unwind_arch *arch, struct cfi_row *row)
+{
+	const int64_t pushed = 16;
+	struct cfi_rule *link = &row->registers[row->return_register];
+
+	if (row->is_signal_frame || link->kind != CFI_SAVED_AT_CFA ||
+	    row->cfa.kind != CFI_REGISTER_PLUS || row->cfa.reg != arch->sp || link->offset < 0 ||
+	    link->offset > pushed || row->cfa.offset > INT32_MAX)
+		return false;
+	row->cfa.offset += pushed;
+	for (int reg = 0; reg < CFI_MAX_REGISTERS; reg++) {
+		struct cfi_rule *rule = &row->registers[reg];
+
+		if (rule->kind == CFI_SAVED_AT_CFA && rule->offset > INT32_MIN)
+			rule->offset -= pushed;
+	}
+	if (!row->cfa.offset)
+		link->kind = CFI_UNCHANGED;
+	return true;
+}
+
+/* At its first instruction, a landing pad, it does not mention the return address at all. */
+static void correct_lazy_binding(const struct unwind_arch *arch, struct cfi *cfi, uint64_t address,
+				 uint64_t wanted, struct cfi_row *row)
+{
+	struct cfi_row next;
+
+	if (!count_pushed_words(arch, row) && row->start == address &&
+	    row->cfa.kind == CFI_REGISTER_PLUS && !row->cfa.offset &&
+	    cfi_find_row(cfi, address + LANDING_PAD_SIZE, wanted, &next) == CFI_FOUND &&
+	    count_pushed_words(arch, &next))
+		*row = next;
+}
+
 static enum cfi_lookup find_row(struct decoder *decoder, uint32_t id, uint64_t address,
 				uint64_t wanted, struct cfi_row *row)
 {
 	struct decoder_binary *binary = &decoder->binaries.items[id];
 	enum cfi_lookup result = cfi_find_row(binary->cfi, address, wanted, row);
 
-	if (result != CFI_ABSENT || binary->has_sought_debug_frame)
-		return result;
-	binary->has_sought_debug_frame = true;
-	if (!cfi_add_debug_frame(binary->cfi, elf_files_binary(decoder->files, id)))
-		cfi_add_debug_frame(binary->cfi, elf_files_debug(decoder->files, id));
-	return cfi_find_row(binary->cfi, address, wanted, row);
+	if (result == CFI_ABSENT && !binary->has_sought_debug_frame) {
+		binary->has_sought_debug_frame = true;
+		if (!cfi_add_debug_frame(binary->cfi, elf_files_binary(decoder->files, id)))
+			cfi_add_debug_frame(binary->cfi, elf_files_debug(decoder->files, id));
+		result = cfi_find_row(binary->cfi, address, wanted, row);
+	}
+	if (result == CFI_FOUND && decoder->arch->has_link_register)
+		correct_lazy_binding(decoder->arch, binary->cfi, address, wanted, row);
+	return result;
 }
 
 bool decoder_row(struct decoder *decoder, uint32_t frame, struct cfi_row *row)
@@ -98,11 +141,10 @@ bool decoder_may_be_returned_to(struct decoder *decoder, const struct frame *fra
 /* makecontext() has a coroutine return to the start of a function that no call entered. */
 static bool starts_function(struct decoder *decoder, uint32_t binary, const struct code_site *site)
 {
-	const uint64_t landing_pad_size = 4;
 	struct cfi_row row;
 
 	return find_row(decoder, binary, site->address, 0, &row) == CFI_FOUND &&
-	       site->address - row.start <= landing_pad_size && row.cfa.kind == CFI_REGISTER_PLUS &&
+	       site->address - row.start <= LANDING_PAD_SIZE && row.cfa.kind == CFI_REGISTER_PLUS &&
 	       row.cfa.reg == site->arch->sp && row.cfa.offset == arch_call_size(site->arch);
 }
 
@@ -140,6 +182,21 @@ static enum rule_kind compact_row(const struct unwind_arch *arch, const struct c
 	return row->cfa.reg == arch->fp ? RULE_FP : RULE_ROW;
 }
 
+static void correct_coarse_cfi(const struct code_site *site, const struct cfi_row *row,
+			       struct rule *rule)
+{
+	bool says_no_frame = rule->kind == RULE_SP && !rule->cfa_offset;
+	struct rule seen = *rule;
+
+	if (!infer_in_epilogue(site, &seen) &&
+	    !(says_no_frame && infer_in_prologue(site, row->start, &seen)))
+		return;
+	if (seen.kind == rule->kind && seen.cfa_offset == rule->cfa_offset)
+		return;
+	seen.method = rule->method;
+	*rule = seen;
+}
+
 static void decode_site(struct decoder *decoder, uint32_t binary, const struct code_site *site,
 			struct rule *rule)
 {
@@ -151,8 +208,11 @@ static void decode_site(struct decoder *decoder, uint32_t binary, const struct c
 	if (result == CFI_FOUND) {
 		rule->kind = compact_row(arch, &row, rule);
 		rule->method = row.is_from_debug_frame ? METHOD_DEBUG_FRAME : METHOD_EH_FRAME;
-		rule->is_plain = rule_is_compact(rule) && rule->return_offset != IN_REGISTER &&
-				 !row.is_from_debug_frame && !rule->may_follow_clone;
+		if (arch->has_link_register && !site->is_return && rule_is_compact(rule))
+			correct_coarse_cfi(site, &row, rule);
+		rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
+				 rule->return_offset != IN_REGISTER && !row.is_from_debug_frame &&
+				 !rule->may_follow_clone;
 		if (rule->is_plain || rule->kind == RULE_ROW)
 			return;
 	} else if (result == CFI_DAMAGED) {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/fallback.h"
 
-#define MAX_FAILED_GUESSES 8
+#define MAX_FAILED_GUESSES 15
+#define PROLOGUE_BYTES 64
 
 /* A frame record is the caller's frame pointer, and then the return address. */
 #define RECORD_SIZE 16
@@ -76,9 +77,13 @@ static bool try_function_starts(struct walk *walk, uint32_t frame)
 	if (cursor_read(cursor, cursor->registers[arch->fp] + 8, &word) &&
 	    try_function_start(walk, frame, word))
 		return true;
-	return !arch->has_link_register &&
-	       cursor_read(cursor, cursor->registers[arch->sp], &word) &&
-	       try_function_start(walk, frame, word);
+	/* In a prologue, the return address is among the first few words. */
+	for (uint64_t offset = 0; offset < PROLOGUE_BYTES; offset += 8) {
+		if (cursor_read(cursor, cursor->registers[arch->sp] + offset, &word) &&
+		    try_function_start(walk, frame, word))
+			return true;
+	}
+	return false;
 }
 
 /* If the frame pointer is a caller's, this frame's own return address lies below it. */

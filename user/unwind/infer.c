@@ -3,6 +3,7 @@
 
 #define MAX_INSTRUCTIONS 2048
 #define MAX_ENTRY_INSTRUCTIONS 64
+#define MAX_BLOCK_INSTRUCTIONS 20
 #define MAX_PENDING_PATHS 32
 #define MAX_TARGETS 256
 #define MAX_SAVES 4
@@ -37,7 +38,7 @@ struct search {
 	unsigned int pending_count;
 	uint64_t targets[MAX_TARGETS];
 	unsigned int target_count;
-	unsigned int instruction_count;
+	unsigned int instructions_left;
 };
 
 static bool value_equal(struct value a, struct value b)
@@ -113,7 +114,8 @@ static void search_init(struct search *search, const struct code_site *site, uin
 	search->path = (struct path){ .address = address, .highest_call = INT64_MIN };
 	for (int reg = 0; reg <= UNTRACKED; reg++)
 		search->path.registers[reg] = initial(reg);
-	search->pending_count = search->target_count = search->instruction_count = 0;
+	search->pending_count = search->target_count = 0;
+	search->instructions_left = MAX_INSTRUCTIONS;
 }
 
 static void defer_target(struct search *search, uint64_t target)
@@ -136,9 +138,9 @@ static enum flow_kind step(struct search *search)
 	struct path *path = &search->path;
 	struct instruction insn;
 
-	if (search->instruction_count++ >= MAX_INSTRUCTIONS ||
-	    !site->arch->decode(&site->text, path->address, &insn))
+	if (!search->instructions_left || !site->arch->decode(&site->text, path->address, &insn))
 		return FLOW_STOP;
+	search->instructions_left--;
 	for (unsigned int i = 0; i < insn.effect_count; i++)
 		apply(path, &insn.effects[i]);
 	if (insn.flow == FLOW_CALL && is_offset_from(path->registers[TRACKED_SP], TRACKED_SP))
@@ -241,6 +243,61 @@ bool infer_from_return(const struct code_site *site, struct rule *rule)
 	return false;
 }
 
+/* Where the arm64 instructions that run straight into @site begin. */
+static uint64_t block_start(const struct code_site *site, uint64_t earliest)
+{
+	const uint64_t length = 4;
+	uint64_t start = site->address;
+	struct instruction insn;
+
+	for (int i = 0; i < MAX_BLOCK_INSTRUCTIONS && start > earliest; i++, start -= length) {
+		if (!site->arch->decode(&site->text, start - length, &insn) ||
+		    insn.flow != FLOW_NEXT)
+			break;
+	}
+	return start;
+}
+
+static enum flow_kind run_block(struct search *search, const struct code_site *site, uint64_t start)
+{
+	enum flow_kind flow;
+
+	search_init(search, site, start);
+	search->instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
+	while ((flow = step(search)) == FLOW_NEXT)
+		continue;
+	return search->instructions_left ? flow : FLOW_NEXT;
+}
+
+/* A jump at the end of a block that reloads the link register and raises the stack pointer. */
+static bool precedes_tail_call(const struct code_site *site)
+{
+	struct search search;
+	enum flow_kind flow = run_block(&search, site, block_start(site, 0));
+	const struct value *registers = search.path.registers;
+
+	return (flow == FLOW_JUMP || flow == FLOW_STOP) && registers[TRACKED_LINK].is_loaded &&
+	       registers[TRACKED_SP].base != UNTRACKED && registers[TRACKED_SP].offset > 0;
+}
+
+bool infer_in_epilogue(const struct code_site *site, struct rule *rule)
+{
+	struct search search;
+	enum flow_kind flow;
+
+	search_init(&search, site, site->address);
+	search.instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
+	do {
+		flow = step(&search);
+		if (flow == FLOW_RETURN)
+			return rule_from_return(site, &search.path, rule);
+	} while (carry_on(&search, flow == FLOW_CALL ? FLOW_STOP : flow));
+	if (!precedes_tail_call(site))
+		return false;
+	run_block(&search, site, site->address);
+	return rule_from_return(site, &search.path, rule);
+}
+
 /* Where a path from a function's start has put the caller's @reg, counting from that start's sp. */
 static int32_t saved_at(const struct path *path, enum tracked_register reg, int call_size)
 {
@@ -262,6 +319,11 @@ static bool rule_from_start(const struct code_site *site, const struct path *pat
 		is_offset_from(path->registers[TRACKED_SP], TRACKED_SP) ? TRACKED_SP : TRACKED_FP;
 	struct value cfa = { .base = base, .offset = call_size - path->registers[base].offset };
 
+	/* Saving a link register that a call has changed is the next function's prologue. */
+	for (unsigned int i = 0; i < path->save_count; i++) {
+		if (path->saves[i].content.base == UNTRACKED)
+			return false;
+	}
 	return is_offset_from(path->registers[base], TRACKED_SP) &&
 	       set_rule(site, cfa, call_size ? -call_size : saved_at(path, TRACKED_LINK, 0),
 			saved_at(path, TRACKED_FP, call_size), rule);
@@ -277,6 +339,11 @@ bool infer_from_start(const struct code_site *site, uint64_t start, struct rule 
 			return false;
 	}
 	return rule_from_start(site, &search.path, rule);
+}
+
+bool infer_in_prologue(const struct code_site *site, uint64_t earliest, struct rule *rule)
+{
+	return infer_from_start(site, block_start(site, earliest), rule);
 }
 
 bool is_entry_code(const struct code_site *site, uint64_t entry)

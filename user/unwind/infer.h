@@ -25,6 +25,14 @@ bool infer_from_return(const struct code_site *site, struct rule *rule);
 /* Follow the code from the function at @start to @site: for a function that never returns. */
 bool infer_from_start(const struct code_site *site, uint64_t start, struct rule *rule);
 
+/*
+ * Before version 15, clang's arm64 CFI changes only once, after the whole prologue. These two
+ * describe an interrupted arm64 @site in a prologue that starts no earlier than @earliest, and one
+ * that is a few instructions from a return.
+ */
+bool infer_in_prologue(const struct code_site *site, uint64_t earliest, struct rule *rule);
+bool infer_in_epilogue(const struct code_site *site, struct rule *rule);
+
 /* Whether @site is in the few instructions that run from the entry point @entry. */
 bool is_entry_code(const struct code_site *site, uint64_t entry);
 
