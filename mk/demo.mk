@@ -11,6 +11,7 @@ demo: setup
 		pmccollect record -e cycles,instructions:u -- ./wordstats
 	@$(O)/pmccollect report -i $(DEMO)/pmc.data --top 10
 
+# Static, because Debian's shared C library has no names for its inner functions.
 $(DEMO)/wordstats: examples/demo/wordstats.c
 	@mkdir -p $(@D)
-	aarch64-linux-gnu-gcc -O2 -g $(WARNINGS) -o $@ $<
+	aarch64-linux-gnu-gcc -O2 -g -static -fno-ipa-cp $(WARNINGS) -o $@ $<
