@@ -7,8 +7,8 @@ import pty
 import subprocess
 import unittest
 
-from lib import recording, tool
-from lib.recording import DEBUG_FRAME, OTHER, STACK_LIMIT, Recording, number, record
+from lib import format_v1, tool
+from lib.format_v1 import DEBUG_FRAME, OTHER, STACK_LIMIT, Recording, number, record
 
 
 def example():
@@ -111,7 +111,7 @@ class Trouble(unittest.TestCase):
         self.assertIn("pmccollect record", tool.run("report", cwd=tool.scratch(self), status=2).stderr)
 
     def test_a_newer_version_asks_for_an_upgrade(self):
-        newer = recording.file_header(2) + example().to_bytes()[16:]
+        newer = format_v1.file_header(2) + example().to_bytes()[16:]
         self.assertRegex(self.refusal(newer), "version 2.*upgrade")
 
     def test_an_unknown_record_is_counted_and_skipped(self):
@@ -127,7 +127,7 @@ class Trouble(unittest.TestCase):
         self.assertRegex(out.stderr, rf"^[^\n]*incomplete[^\n]*offset {size}\b[^\n]*\n$")
 
     def test_each_limit_is_named(self):
-        huge = recording.file_header() + recording.chunk(0, b"x", claimed_size=1 << 30)
+        huge = format_v1.file_header() + format_v1.chunk(0, b"x", claimed_size=1 << 30)
         self.assertIn("limit on decompressed chunk size", self.refusal(huge))
         deep = record(12, number(0, 70000) + b"\x02" * 70000)
         self.assertIn("limit on stack depth", self.refusal(self.with_record(deep)))

@@ -7,7 +7,7 @@ import statistics
 import unittest
 
 from lib import tool
-from lib.recording import OTHER, Recording
+from lib.format_v1 import OTHER, Recording
 
 
 def two_threads():

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Two short runs: as a file, and as the contents of its chunks, with and without a gap."""
 
-from lib.recording import Recording
+from lib.format_v1 import Recording
 
 
 def write_seeds(folder):

@@ -190,7 +190,7 @@ static void write_facts(const struct catalog *catalog, const struct terminal *te
 	int width = 16;
 
 	vec_for_each(fact, &catalog->facts)
-		width = MAX(width, (int)strnlen(catalog_text(catalog, fact->key), 32));
+		width = MAX(width, (int)MIN(strlen(catalog_text(catalog, fact->key)), 32));
 	if (catalog->facts.count)
 		putc('\n', terminal->file);
 	vec_for_each(fact, &catalog->facts)
