@@ -37,7 +37,7 @@ struct schedule {
 
 	/* What the input turned out to hold. */
 	bool has_reasons; /* switches say whether the thread blocked */
-	bool has_readings;
+	bool has_wakeups;
 	bool has_cpus;
 	bool has_domains;
 	bool has_idle;
@@ -52,11 +52,6 @@ struct schedule {
 void schedule_init(struct schedule *schedule, const struct catalog *catalog, struct filter *filter,
 		   enum schedule_key key);
 void schedule_fini(struct schedule *schedule);
-
-static inline bool schedule_has_wakeups(const struct schedule *schedule)
-{
-	return schedule->has_readings || schedule->catalog->census.events[EVENT_WAKEUP];
-}
 
 /* After the last event: CPUs in order, and other rows by run time, longest first. */
 void schedule_sort(struct schedule *schedule);

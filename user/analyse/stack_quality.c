@@ -82,7 +82,10 @@ static int take(struct sink *sink, struct event *event, struct error *err maybe_
 
 	if (!event->tags.selected)
 		return 0;
-	quality->switches += event->type == EVENT_SWITCH;
+	/* Some inputs record leaving and arriving apart; the arrival then finds the CPU empty. */
+	quality->switches += event->type == EVENT_SWITCH &&
+			     (event->reading || (event->tags.running &&
+						 event->tags.running != event->tags.next_thread));
 	/* As everywhere, the samples of a recording are its first trigger's. */
 	if (event->type == EVENT_SAMPLE && !(event->reading && event->sample.trigger_slot))
 		count_sample(quality, event);

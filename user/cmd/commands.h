@@ -24,3 +24,4 @@ COMMAND(aux)
 /* The machine */
 COMMAND(list)
 COMMAND(check)
+COMMAND(selftest)

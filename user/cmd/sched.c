@@ -57,7 +57,7 @@ static void say_what_is_missing(const struct schedule *schedule)
 
 	if (!schedule->has_reasons)
 		say("these switches do not say why a thread left, so wait and blocked time are unknown");
-	else if (!schedule_has_wakeups(schedule))
+	else if (!schedule->has_wakeups)
 		say("the input has no wake-ups, so latency is unknown and counts as blocked time");
 	if (census->lost_records || census->damaged_chunks)
 		say("records were lost: runs are missing, and their time may count as waiting or blocked");

@@ -304,7 +304,7 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 
 	if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END) {
 		write_run_mark(dump, event);
-	} else if (is_shown(dump, event)) {
+	} else if (!event->implied && is_shown(dump, event)) {
 		write_cpu_change(dump, event);
 		if (event->type == EVENT_NAMED)
 			write_named(dump, event);

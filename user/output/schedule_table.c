@@ -34,7 +34,7 @@ static void add_columns(const struct layout *layout)
 		[MIGRATION_REMOTE] = "Remote",
 	};
 	const struct schedule *schedule = layout->schedule;
-	bool wakeups = schedule_has_wakeups(schedule);
+	bool wakeups = schedule->has_wakeups;
 	struct table *table = layout->table;
 
 	add_key_columns(table, schedule->key);
@@ -117,9 +117,9 @@ static void add_row(const struct layout *layout, const struct schedule_row *row)
 		add_if(table, schedule->has_idle, table_duration, row->idle_ns);
 		add_if(table, schedule->has_idle, table_duration, row->other_ns);
 	}
-	add_if(table, schedule_has_wakeups(schedule), table_count, row->latencies.count);
+	add_if(table, schedule->has_wakeups, table_count, row->latencies.count);
 	for (size_t i = 0; i < ARRAY_SIZE(percents); i++)
-		add_if(table, row->latencies.count, table_duration,
+		add_if(table, schedule->has_wakeups && row->latencies.count, table_duration,
 		       histogram_percentile(&row->latencies, percents[i]));
 	add_if(table, schedule->has_reasons, table_count, row->voluntary);
 	add_if(table, schedule->has_reasons, table_count, row->forced);

@@ -209,6 +209,16 @@ static int parse(struct document *document, struct stream *stream)
 	return 0;
 }
 
+/* An editor that saves as UTF-16 leaves the declaration's encoding as it was. */
+static const char *marked_encoding(struct stream *stream)
+{
+	const uint8_t *head;
+
+	if (stream_peek(stream, 2, &head) < 2)
+		return NULL;
+	return !memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2) ? "UTF-16" : NULL;
+}
+
 int xc_read_document(struct xc_export *export, struct stream *stream, struct error *err)
 {
 	auto_free struct document *document = alloc_one(struct document);
@@ -216,7 +226,7 @@ int xc_read_document(struct xc_export *export, struct stream *stream, struct err
 
 	document->export = export;
 	document->err = err;
-	document->parser = XML_ParserCreate(NULL);
+	document->parser = XML_ParserCreate(marked_encoding(stream));
 	if (!document->parser)
 		memory_exhausted();
 	xc_cells_init(&document->cells, export);

@@ -179,8 +179,8 @@ static void warn_of_gaps(const struct sender *sender)
 		catalog_warn(
 			catalog,
 			"a core's counter went backwards %" PRIu64
-			" times; what it counted just before each is unknown, so totals are lower bounds",
-			sender->restarts);
+			" time%s; what it counted just before is unknown, so totals are lower bounds",
+			sender->restarts, sender->restarts == 1 ? "" : "s");
 	if (sender->without_stack && sender->without_stack == sender->export->rows.count)
 		catalog_warn(
 			catalog,

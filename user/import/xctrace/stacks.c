@@ -12,7 +12,7 @@
 
 /*
  * A reference of a few bytes can stand for a whole stack, so a small file could describe billions
- * of frames. Real exports stay under a twentieth of each of these bounds.
+ * of frames.
  */
 #define FREE_FRAMES 1000000
 #define FRAMES_PER_BYTE 4

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "selftest/verdicts.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "selftest/workload.h"
+
+/* The marks and yields are counted too, and some CPUs count an instruction for each interrupt. */
+#define SLACK_AN_ENTRY 200
+#define INSTRUCTIONS_AN_INTERRUPT 10000
+
+/* The kernel may take a page back, as NUMA balancing does. */
+#define SLACK_FAULTS 4
+
+#define FEWEST_SAMPLES 200
+#define SPLIT_DEVIATIONS 4
+#define SPLIT_BIAS_POINTS 1.0
+#define WHOLE_STACK_PERCENT 99
+
+/* The samples of the split that fell in its loops. */
+struct loop_totals {
+	uint64_t samples;
+	uint64_t whole_stacks;
+	double weight;
+	double weights[LOOP_COUNT];
+};
+
+static void judge(verdict_vec *out, const char *check, enum verdict_result result,
+		  const char *format, ...) printf_like(4, 5);
+
+static void judge(verdict_vec *out, const char *check, enum verdict_result result,
+		  const char *format, ...)
+{
+	struct verdict *verdict = vec_add(out);
+	va_list args;
+
+	verdict->check = check;
+	verdict->result = result;
+	va_start(args, format);
+	vsnprintf(verdict->detail, sizeof(verdict->detail), format, args);
+	va_end(args);
+}
+
+static enum verdict_result held_if(bool condition)
+{
+	return condition ? VERDICT_HELD : VERDICT_FAILED;
+}
+
+static bool in_region(const struct profile *profile, size_t entry, const char *region)
+{
+	return !strcmp(catalog_text(profile->catalog, profile->entries.items[entry].owner.region),
+		       region);
+}
+
+static void check_count(const struct profile *profile, const char *name, const char *region,
+			uint64_t truth, uint64_t slack, verdict_vec *out)
+{
+	int counter = catalog_find_counter(profile->catalog, name);
+	uint64_t count = 0;
+
+	if (counter < 0) {
+		judge(out, "counts", VERDICT_SKIPPED, "%s: this machine does not count it", name);
+		return;
+	}
+	for (size_t entry = 0; entry < profile->entries.count; entry++) {
+		if (in_region(profile, entry, region))
+			count += profile_tally(profile, entry, counter).value;
+	}
+	judge(out, "counts", held_if(count >= truth && count - truth <= slack),
+	      "%s: %" PRIu64 " for a true %" PRIu64 "; up to %" PRIu64 " more is allowed", name,
+	      count, truth, slack);
+}
+
+/* It has its outermost frame, and every level of the recursion. */
+static bool is_whole(struct catalog *catalog, uint32_t stack)
+{
+	const struct code *code = &catalog->code;
+	uint32_t frame = 0, repeats = 0, most_repeats = 0;
+
+	for (; stack; stack = code->stacks.items[stack].parent) {
+		repeats = code_leaf(code, stack) == frame ? repeats + 1 : 1;
+		most_repeats = MAX(most_repeats, repeats);
+		frame = code_leaf(code, stack);
+	}
+	return most_repeats == RECURSION_DEPTH &&
+	       frame != catalog_named_frame(catalog, NAME_TRUNCATED);
+}
+
+static struct loop_totals add_up_loops(const struct profile *profile)
+{
+	const struct code *code = &profile->catalog->code;
+	/* A clock also counts the time that a hypervisor takes away, and charges it to one sample. */
+	bool by_samples = profile->catalog->counters.items[0].nanoseconds;
+	struct loop_totals totals = { 0 };
+
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		const struct profile_entry *entry = &profile->entries.items[i];
+		struct frame leaf = code->frames.items[code_leaf(code, entry->owner.stack)];
+		uint64_t weight = by_samples ? entry->samples : profile_tally(profile, i, 0).value;
+		int loop = leaf.kind == FRAME_PC ? workload_loop_at(leaf.offset) : -1;
+
+		if (loop < 0 || !in_region(profile, i, REGION_SPLIT))
+			continue;
+		totals.samples += entry->samples;
+		totals.whole_stacks +=
+			is_whole(profile->catalog, entry->owner.stack) ? entry->samples : 0;
+		totals.weight += (double)weight;
+		totals.weights[loop] += (double)weight;
+	}
+	return totals;
+}
+
+static void check_split(const char *counter, const struct loop_totals *totals, verdict_vec *out)
+{
+	/* A share's standard deviation is at most 50 points over the root of the samples. */
+	double slack = SPLIT_BIAS_POINTS + SPLIT_DEVIATIONS * 50 / sqrt((double)totals->samples);
+	double percents[LOOP_COUNT];
+	bool held = true;
+
+	for (int loop = 0; loop < LOOP_COUNT; loop++) {
+		percents[loop] = 100 * totals->weights[loop] / totals->weight;
+		held &= fabs(percents[loop] - workload_loop_percent(loop)) <= slack;
+	}
+	judge(out, "split", held_if(held),
+	      "%s: %.1f/%.1f/%.1f for a true %u/%u/%u; %" PRIu64 " samples allow %.1f points",
+	      counter, percents[0], percents[1], percents[2], workload_loop_percent(0),
+	      workload_loop_percent(1), workload_loop_percent(2), totals->samples, slack);
+}
+
+static void check_samples(const struct profile *profile, verdict_vec *out)
+{
+	struct loop_totals totals = add_up_loops(profile);
+
+	if (totals.samples < FEWEST_SAMPLES) {
+		judge(out, "split", VERDICT_FAILED,
+		      "only %" PRIu64 " samples fell in a second of loops", totals.samples);
+		judge(out, "stacks", VERDICT_SKIPPED, "too few samples");
+		return;
+	}
+	check_split(catalog_counter_name(profile->catalog, 0), &totals, out);
+	judge(out, "stacks",
+	      held_if(100 * totals.whole_stacks >= WHOLE_STACK_PERCENT * totals.samples),
+	      "%" PRIu64 " of %" PRIu64 " are complete, with all %d levels of a recursion",
+	      totals.whole_stacks, totals.samples, RECURSION_DEPTH);
+}
+
+static void check_ledger(const struct profile *profile, size_t counter, verdict_vec *out)
+{
+	const char *name = catalog_counter_name(profile->catalog, counter);
+	struct ledger ledger = profile_ledger(profile, counter);
+
+	if (!ledger.known || ledger.invalid || ledger.lower_bound || !ledger.total)
+		judge(out, "ledger", VERDICT_FAILED, "%s: it did not count throughout", name);
+	else
+		judge(out, "ledger", held_if(ledger_closes(&ledger) && !ledger.lost),
+		      "%s: the parts add up to %" PRIu64 " of %" PRIu64 ", with %" PRIu64 " lost",
+		      name,
+		      ledger.attributed + ledger.unsampled + ledger.other + ledger.idle +
+			      ledger.lost,
+		      ledger.total, ledger.lost);
+}
+
+void verdicts_collect(const struct profile *profile, verdict_vec *out)
+{
+	uint64_t entries = BURST_THREADS * BURST_ENTRIES;
+	uint64_t instructions = entries * BURSTS_AN_ENTRY * BURST_INSTRUCTIONS;
+
+	check_count(profile, SELFTEST_INSTRUCTIONS, REGION_BURSTS, instructions,
+		    entries * SLACK_AN_ENTRY + instructions / INSTRUCTIONS_AN_INTERRUPT, out);
+	check_count(profile, SELFTEST_FAULTS, REGION_FAULTS, FAULTED_PAGES, SLACK_FAULTS, out);
+	check_samples(profile, out);
+	for (size_t counter = 0; counter < profile->catalog->counters.count; counter++)
+		check_ledger(profile, counter, out);
+}

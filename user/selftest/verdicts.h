@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef SELFTEST_VERDICTS_H
+#define SELFTEST_VERDICTS_H
+
+/* Compares a recording of the built-in workload with its known answers. */
+
+#include "analyse/profile.h"
+
+#define SELFTEST_INSTRUCTIONS "instructions:u"
+#define SELFTEST_FAULTS "page-faults"
+
+enum verdict_result {
+	VERDICT_HELD,
+	VERDICT_FAILED,
+	VERDICT_SKIPPED
+};
+
+struct verdict {
+	const char *check;
+	enum verdict_result result;
+	char detail[160];
+};
+
+typedef vec_of(struct verdict) verdict_vec;
+
+/* @profile must keep stacks, and be of the program that is running now. */
+void verdicts_collect(const struct profile *profile, verdict_vec *out);
+
+#endif

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "selftest/workload.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <time.h>
+
+#include "pmcmark.h"
+
+#define SPLIT_NS NS_PER_SECOND
+#define FEWEST_ROUNDS 100 /* a guest's clock also runs while its host does other work */
+#define TURNS_A_PERCENT 20000UL
+#define INSTRUCTIONS_A_TURN 2
+#define LOOP_BYTES 64
+
+#if defined(__x86_64__)
+#define LOOP_CODE "1: dec %rdi\n jnz 1b\n ret\n"
+#elif defined(__aarch64__)
+#define LOOP_CODE "1: subs x0, x0, #1\n b.ne 1b\n ret\n"
+#endif
+
+#ifdef LOOP_CODE
+
+/* In assembly, so that the count is known, and the loops are alike to the byte and the cache line. */
+#define LOOP(name)                                                                                 \
+	void name(unsigned long turns) __attribute__((visibility("hidden")));                      \
+	__asm__(".pushsection .text\n.balign 64\n.globl " #name "\n.type " #name                   \
+		", %function\n" #name ":\n.cfi_startproc\n" LOOP_CODE ".cfi_endproc\n.size " #name \
+		", . - " #name "\n.balign 64\n.popsection")
+
+LOOP(selftest_loop_70);
+LOOP(selftest_loop_20);
+LOOP(selftest_loop_10);
+
+static const struct {
+	void (*run)(unsigned long turns);
+	unsigned int percent;
+} loops[LOOP_COUNT] = { { selftest_loop_70, 70 },
+			{ selftest_loop_20, 20 },
+			{ selftest_loop_10, 10 } };
+
+unsigned int workload_loop_percent(int loop)
+{
+	return loops[loop].percent;
+}
+
+/* Turns the file offset in *@argument into an address. The first object is the program. */
+static int find_address(struct dl_phdr_info *program, size_t size maybe_unused, void *argument)
+{
+	uint64_t *place = argument, offset = *place;
+
+	*place = 0;
+	for (unsigned int i = 0; i < program->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+
+		if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz)
+			*place = program->dlpi_addr + segment->p_vaddr + offset - segment->p_offset;
+	}
+	return 1;
+}
+
+int workload_loop_at(uint64_t offset)
+{
+	uint64_t address = offset;
+
+	dl_iterate_phdr(find_address, &address);
+	for (int loop = 0; loop < LOOP_COUNT; loop++) {
+		if (address - (uintptr_t)loops[loop].run < LOOP_BYTES)
+			return loop;
+	}
+	return -1;
+}
+
+static void move_to_next_cpu(const cpu_set_t *allowed)
+{
+	int cpu = MAX(sched_getcpu(), 0);
+	cpu_set_t next;
+
+	do
+		cpu = (cpu + 1) % CPU_SETSIZE;
+	while (CPU_COUNT(allowed) && !CPU_ISSET(cpu, allowed));
+	CPU_ZERO(&next);
+	CPU_SET(cpu, &next);
+	sched_setaffinity(0, sizeof(next), &next);
+}
+
+static void *run_bursts(void *allowed)
+{
+	/* The first call of a library function also runs the dynamic linker. */
+	sched_yield();
+	for (unsigned int entry = 0; entry < BURST_ENTRIES; entry++) {
+		move_to_next_cpu(allowed);
+		pmc_region(REGION_BURSTS);
+		for (unsigned int burst = 0; burst < BURSTS_AN_ENTRY; burst++) {
+			loops[0].run(BURST_INSTRUCTIONS / INSTRUCTIONS_A_TURN);
+			sched_yield();
+		}
+		pmc_region(NULL);
+	}
+	return NULL;
+}
+
+static int run_threads(struct error *err)
+{
+	pthread_t threads[BURST_THREADS];
+	cpu_set_t allowed;
+	size_t count = 0;
+	int code = 0;
+
+	CPU_ZERO(&allowed);
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	while (count < BURST_THREADS &&
+	       !(code = pthread_create(&threads[count], NULL, run_bursts, &allowed)))
+		count++;
+	while (count)
+		pthread_join(threads[--count], NULL);
+	return code ? fail(err, code, "cannot start a thread: %s", strerror(code)) : 0;
+}
+
+static __attribute__((noinline)) void touch_pages(volatile char *memory, size_t size,
+						  size_t page_size, const char *region)
+{
+	pmc_region(region);
+	for (size_t at = 0; at < size; at += page_size)
+		memory[at] = 1;
+	pmc_region(NULL);
+}
+
+static int run_faults(struct error *err)
+{
+	size_t page_size = sysconf(_SC_PAGESIZE), size = (FAULTED_PAGES + 1) * page_size;
+	char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return fail(err, errno, "cannot map %zu bytes: %m", size);
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	/* A rehearsal takes the faults of the code itself. */
+	touch_pages(memory, page_size, page_size, "rehearsal");
+	touch_pages(memory + page_size, size - page_size, page_size, REGION_FAULTS);
+	munmap(memory, size);
+	return 0;
+}
+
+static uint64_t thread_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static void run_split(void)
+{
+	uint64_t end_ns = thread_time_ns() + SPLIT_NS;
+
+	pmc_region(REGION_SPLIT);
+	for (int round = 0; round < FEWEST_ROUNDS || thread_time_ns() < end_ns; round++) {
+		for (int loop = 0; loop < LOOP_COUNT; loop++)
+			loops[loop].run(loops[loop].percent * TURNS_A_PERCENT);
+	}
+	pmc_region(NULL);
+}
+
+/* Leaves @levels frames with one return address. The volatiles keep the compiler from folding them. */
+static void descend(unsigned int levels)
+{
+	void (*volatile self)(unsigned int) = descend;
+
+	if (levels)
+		self(levels - 1);
+	else
+		run_split();
+	(void)self;
+}
+
+int workload_run(struct error *err)
+{
+	void (*volatile start)(unsigned int) = descend;
+
+	if (run_faults(err) < 0 || run_threads(err) < 0)
+		return error_result(err);
+	start(RECURSION_DEPTH);
+	return 0;
+}
+
+#else
+
+unsigned int workload_loop_percent(int loop maybe_unused)
+{
+	return 0;
+}
+
+int workload_loop_at(uint64_t offset maybe_unused)
+{
+	return -1;
+}
+
+int workload_run(struct error *err)
+{
+	return fail(err, ENOSYS, "the module runs only on x86-64 and arm64");
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef SELFTEST_WORKLOAD_H
+#define SELFTEST_WORKLOAD_H
+
+/* The work that selftest records, and its known answers. Each part has a region of its own. */
+
+#include "util/error.h"
+
+/* Threads that run a known number of instructions, between yields and moves to other CPUs. */
+#define REGION_BURSTS "bursts"
+#define BURST_THREADS 4UL
+#define BURST_ENTRIES 10UL /* a thread */
+#define BURSTS_AN_ENTRY 5UL
+#define BURST_INSTRUCTIONS 200000UL
+
+#define REGION_FAULTS "faults"
+#define FAULTED_PAGES 1000UL
+
+/* Three like loops that share a second unequally, under a deep recursion. */
+#define REGION_SPLIT "split"
+#define LOOP_COUNT 3
+#define RECURSION_DEPTH 200
+
+unsigned int workload_loop_percent(int loop);
+
+/* The loop at @offset in this program's file, or -1. It needs no symbols, which may be stripped. */
+int workload_loop_at(uint64_t offset);
+
+int workload_run(struct error *err);
+
+#endif
