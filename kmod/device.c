@@ -240,3 +240,4 @@ module_exit(pmcsample_exit);
 
 MODULE_DESCRIPTION("Counter readings and stack samples for pmccollect");
 MODULE_LICENSE("GPL");
+MODULE_VERSION("1.0.0"); /* the Makefile's VERSION; "pmccollect check" compares them */
