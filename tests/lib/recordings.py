@@ -2,6 +2,7 @@
 """Recordings with chosen names and counts, made on the host by the product's own writer."""
 
 import functools
+import random
 
 from . import BUILD, ROOT, tool
 from vm.host import locked
@@ -49,7 +50,7 @@ class Recording:
         return self.frames[frame]
 
     def _stack(self, stack):
-        return [self._frame(frame) for frame in (stack.split() if isinstance(stack, str) else stack)]
+        return list(map(self._frame, stack.split() if isinstance(stack, str) else stack))
 
     def begin(self, **thread):
         return self._add("begin").switch(**thread)
@@ -84,3 +85,16 @@ class Recording:
         script = "".join(self.commands).encode(errors="surrogateescape")
         path.write_bytes(tool.command(writer(), input=script).stdout_bytes)
         return path
+
+
+def sprawling(samples):
+    """The worst case for a report: 100,000 deep stacks of long names, on 64 busy CPUs."""
+    pick = random.Random(1)
+    names = [f"space::Container<std::pair<Key{n}, Value<{n}>>>::method(int)" for n in range(30000)]
+    recording = Recording(("cycles", "instructions", "cache-misses", "branch-misses")).begin()
+    for n in range(100000):
+        recording.switch(tid=100 + n % 5000, comm=f"worker{n % 5000}", cpu=n % 64)
+        callers = [names[pick.randrange(1 + level)] for level in range(6)]
+        recording.samples(callers + pick.choices(names, k=4), samples // 100000,
+                          1000000, pick.randrange(3000000), pick.randrange(9000), 70)
+    return recording.end()

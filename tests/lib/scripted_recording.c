@@ -223,5 +223,6 @@ int main(void)
 	}
 	if (writer_flush(script.writer, &error) < 0)
 		errx(1, "%s", error.message);
+	writer_free(script.writer);
 	return 0;
 }

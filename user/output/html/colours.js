@@ -53,12 +53,13 @@ function byRatio(ratio) {
 	};
 }
 
-// Full strength is the largest change, but at least 1% of the total, so that mere noise stays pale.
+// Full strength is the largest change below the root, but at least 1% of the total, so that mere noise stays pale.
 function byChange(counter) {
 	const now = data.tree.values[counter];
 	const base = data.tree.base[counter];
-	const full = now.reduce((most, value, node) => Math.max(most, Math.abs(value - base[node])), now[0] / 100) || 1;
-	const colour = rise => shade(rise > 0 ? HUE.worse : HUE.better, Math.sqrt(Math.abs(rise) / full));
+	const full = now.reduce((most, value, node) => node ? Math.max(most, Math.abs(value - base[node])) : most,
+		now[0] / 100) || 1;
+	const colour = rise => shade(rise > 0 ? HUE.worse : HUE.better, Math.sqrt(Math.min(1, Math.abs(rise) / full)));
 
 	return {
 		fill: node => colour(now[node] - base[node]),

@@ -27,12 +27,14 @@ function scaled(value, units) {
 
 	for (; Math.abs(value) >= 999.5 && step < units.length - 1; step++)
 		value /= 1000;
-	return `${step || !Number.isInteger(value) ? value.toPrecision(value < 1000 ? 3 : 6) : value}${units[step]}`;
+	return `${(step || !Number.isInteger(value)) && value < 999.5 ? value.toPrecision(3) : Math.round(value)}${units[step]}`;
 }
 
 function brief(value, unit) {
 	if (value === null)
 		return "unknown";
+	if (!unit && value >= 1000 && value < 1e5)
+		return exact(value);
 	return scaled(value, unit === "ns" ? [" ns", " µs", " ms", " s"] : ["", " k", " M", " G", " T", " P"]);
 }
 

@@ -6,6 +6,8 @@
 
 const ROW_PX = 20;
 const NARROWEST_PX = 0.4;
+const NOTABLE_PX = 10;
+const FEWEST_ROWS = 8;
 const MATCH_HUE = 305;
 
 class FlameGraph {
@@ -75,6 +77,7 @@ class FlameGraph {
 		this.zoomed = this.selected = node;
 		byId("reset").disabled = !node;
 		this.layOut();
+		this.reveal(node);
 		this.describe(node);
 	}
 
@@ -97,6 +100,10 @@ class FlameGraph {
 			else
 				this.rows[level] = [box];
 		}
+		// Slivers that run deeper than the rest are a scroll away, and leave no empty space.
+		const notable = this.rows.filter(row => row.some(box => box.width >= NOTABLE_PX)).length;
+
+		this.view.style.height = `${Math.max(Math.min(notable + 1, this.rows.length), FEWEST_ROWS) * ROW_PX}px`;
 		byId("flame-space").style.height = `${this.rows.length * ROW_PX}px`;
 		this.canvas.style.width = `${width}px`;
 		this.draw();
@@ -143,6 +150,12 @@ class FlameGraph {
 		this.draw();
 	}
 
+	reveal(node) {
+		const y = data.tree.depth[node] * ROW_PX;
+
+		this.view.scrollTop = Math.min(y, Math.max(this.view.scrollTop, y + ROW_PX - this.view.clientHeight));
+	}
+
 	describe(node) {
 		const frame = data.frames[data.tree.frame[node]];
 		const valueOf = counter => data.tree.values[counter][node];
@@ -182,9 +195,7 @@ class FlameGraph {
 			this.select(this.neighbour(event.key));
 		else
 			return;
-		const y = data.tree.depth[this.selected] * ROW_PX;
-
-		this.view.scrollTop = Math.min(y, Math.max(this.view.scrollTop, y + ROW_PX - this.view.clientHeight));
+		this.reveal(this.selected);
 		event.preventDefault();
 	}
 }

@@ -143,6 +143,9 @@ void html_summary(struct json *json, const struct flame_view *view)
 	json_bool(json, "differential", view->pairing);
 	if (view->pairing) {
 		html_text(json, "base_name", view->pairing->names[SIDE_BASE]);
+		json_bool(json, "noise_known",
+			  profile->catalog->runs.count > 1 ||
+				  view->pairing->profiles[SIDE_BASE]->catalog->runs.count > 1);
 		json_bool(json, "per_operation", view->pairing->per_operation);
 	}
 	json_begin_array(json, "warnings");

@@ -22,7 +22,7 @@ function counterCard(counter, index) {
 	if (data.differential)
 		return totalCard(counter.name, value, change(counter.base, counter.total),
 			` from ${counterValue(index, counter.base)}`);
-	return totalCard(counter.name, value, `${exact(counter.total)} ${counter.unit}`);
+	return totalCard(counter.name, value, value === exact(counter.total) ? "" : `${exact(counter.total)} ${counter.unit}`);
 }
 
 function showTotals() {
@@ -68,6 +68,9 @@ function showSummary() {
 	fill("facts", data.facts.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
 	byId("facts-box").hidden = !data.facts.length;
 	fill("flame-note", [data.tree.omitted ? `To keep this file small, the ${exact(data.tree.omitted)} narrowest boxes are counted in their callers.` : ""]);
+	if (data.differential)
+		fill("functions-hint", ["Each function's own cost in the new recording, without its callees. A heading sorts." +
+			(data.noise_known ? "" : " With one run a side, run-to-run noise is unknown.")]);
 	showTotals();
 	showLedger();
 }
