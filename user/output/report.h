@@ -14,11 +14,16 @@ struct report {
 	size_t lead_counter; /* the one that a narrow terminal keeps */
 	const struct metric *lead_metric; /* likewise, or NULL */
 	const text_vec *cautions;
+	bool without_heading;
 };
 
 void report_write_table(const struct report *report, enum table_format format,
 			const struct terminal *terminal);
 void report_write_json(const struct report *report, FILE *out);
+
+/* For a larger document: all of the report's members, or only its rows as the array @key. */
+void report_write_json_members(const struct report *report, struct json *json);
+void report_write_json_rows(const struct report *report, const char *key, struct json *json);
 
 /* The line above a table: the command, its samples and its time. */
 void report_write_heading(const struct profile *profile, const struct terminal *terminal);

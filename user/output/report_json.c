@@ -101,15 +101,25 @@ static void write_row(const struct report *report, const struct row *row, struct
 	json_end_object(json);
 }
 
+void report_write_json_rows(const struct report *report, const char *key, struct json *json)
+{
+	json_begin_array(json, key);
+	for (size_t i = 0; i < report->shown; i++)
+		write_row(report, &report->rows->all.items[i], json);
+	json_end_array(json);
+}
+
+void report_write_json_members(const struct report *report, struct json *json)
+{
+	report_write_json_totals(report->rows->profile, report->cautions, json);
+	write_derived(report, &report->rows->total, json);
+	report_write_json_rows(report, "rows", json);
+}
+
 void report_write_json(const struct report *report, FILE *out)
 {
 	struct json json = json_begin_document(out);
 
-	report_write_json_totals(report->rows->profile, report->cautions, &json);
-	write_derived(report, &report->rows->total, &json);
-	json_begin_array(&json, "rows");
-	for (size_t i = 0; i < report->shown; i++)
-		write_row(report, &report->rows->all.items[i], &json);
-	json_end_array(&json);
+	report_write_json_members(report, &json);
 	json_end_object(&json);
 }

@@ -250,7 +250,8 @@ void report_write_table(const struct report *report, enum table_format format,
 		table_write(&table, format, terminal);
 		return;
 	}
-	report_write_heading(rows->profile, terminal);
+	if (!report->without_heading)
+		report_write_heading(rows->profile, terminal);
 	if (rows->all.count) {
 		size_t first = table.cells.count;
 

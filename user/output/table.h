@@ -56,6 +56,7 @@ struct table_cell {
 struct table {
 	vec_of(struct table_column) columns;
 	vec_of(struct table_cell) cells;
+	bool continues; /* rows of a table whose titles are already out: for a terminal, and CSV */
 };
 
 void table_fini(struct table *table);

@@ -120,7 +120,8 @@ static void write_text(const struct table *table, const struct terminal *termina
 {
 	auto_free size_t *widths = measure_widths(table, terminal->width);
 
-	write_text_row(table, NULL, widths, terminal);
+	if (!table->continues)
+		write_text_row(table, NULL, widths, terminal);
 	for (size_t row = 0; row < row_count(table); row++)
 		write_text_row(table, cell_at(table, row, 0), widths, terminal);
 }
@@ -159,7 +160,7 @@ static void write_csv_cell(FILE *out, const struct table_cell *cell)
 
 static void write_csv(const struct table *table, FILE *out)
 {
-	for (size_t line = 0; line <= row_count(table); line++) {
+	for (size_t line = table->continues; line <= row_count(table); line++) {
 		const char *separator = "";
 
 		for (size_t i = 0; i < table->columns.count; i++) {
