@@ -44,11 +44,11 @@ static void describe(const struct capture *capture)
 	if (command.count)
 		catalog_set_fact(catalog, FACT_COMMAND, "%.*s", (int)command.count, command.items);
 	if (options->pid)
-		catalog_set_fact(catalog, "target", "process %" PRIu64, options->pid);
+		catalog_set_fact(catalog, FACT_TARGET, "process %" PRIu64, options->pid);
 	else if (options->cgroup)
-		catalog_set_fact(catalog, "target", "cgroup %s", options->cgroup);
+		catalog_set_fact(catalog, FACT_TARGET, "cgroup %s", options->cgroup);
 	else if (capture->target == PMCSAMPLE_TARGET_ALL)
-		catalog_set_fact(catalog, "target", "every task");
+		catalog_set_fact(catalog, FACT_TARGET, "every task");
 	if (gmtime_r(&now, &parts) && strftime(date, sizeof(date), "%FT%TZ", &parts))
 		catalog_set_fact(catalog, FACT_DATE, "%s", date);
 	if (!options->counts_only)

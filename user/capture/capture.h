@@ -51,6 +51,7 @@ struct capture_options {
 
 struct capture_result {
 	bool started; /* a workload has run, so a failure is no longer a refusal */
+	bool whole; /* every run that was started has reached the sink in full */
 	bool interrupted;
 	int status; /* the last command's, where that ended its run */
 };

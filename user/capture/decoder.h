@@ -16,6 +16,7 @@ struct progress {
 	uint64_t samples;
 	uint64_t shed_stacks;
 	uint64_t lost_records;
+	bool stalled; /* nothing has come for a while */
 	bool ended;
 };
 

@@ -191,8 +191,10 @@ int run_once(struct capture *capture, const struct run_request *request,
 	if (!run.confirmed)
 		return error_result(err);
 	result->started = true;
+	result->whole = false;
 	if (finish(&run, &end, stopped, err) < 0 || !stopped)
 		return error_result(err);
+	result->whole = true;
 	leave_notes(&run, request->client, &end.status);
 	result->status = end.exit_status;
 	result->interrupted = run.ending == ENDING_SIGNAL;

@@ -105,13 +105,15 @@ static int scan_if_due(struct worker *worker)
 	return decode(worker, chunk);
 }
 
-static int tick(struct worker *worker)
+static int tick(struct worker *worker, bool stalled)
 {
 	const struct capture_client *client = worker->options.client;
+	struct progress progress = *decoder_progress(worker->decoder);
 
-	if (!client->tick)
+	if (!client->tick || (stalled && (!progress.elapsed_ns || progress.ended)))
 		return 0;
-	return client->tick(client->argument, decoder_progress(worker->decoder), &worker->error);
+	progress.stalled = stalled;
+	return client->tick(client->argument, &progress, &worker->error);
 }
 
 static int take_chunk(struct worker *worker, struct chunk *chunk)
@@ -122,7 +124,7 @@ static int take_chunk(struct worker *worker, struct chunk *chunk)
 
 	if (result >= 0 && is_watermark && worker->options.live)
 		result = scan_if_due(worker);
-	return result >= 0 && (is_watermark || is_end) ? tick(worker) : result;
+	return result >= 0 && (is_watermark || is_end) ? tick(worker, false) : result;
 }
 
 static void take_sent(struct worker *worker)
@@ -156,11 +158,8 @@ static void *work(void *argument)
 	if (worker->options.live)
 		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	while (!closing) {
-		const struct progress *progress = decoder_progress(worker->decoder);
-
-		if (!wait_for_chunks(worker) && worker->result >= 0 && progress->elapsed_ns &&
-		    !progress->ended)
-			worker->result = tick(worker);
+		if (!wait_for_chunks(worker) && worker->result >= 0 && worker->options.live)
+			worker->result = tick(worker, true);
 		/* Pairs with worker_finish(): all that was sent before it is taken below. */
 		closing = __atomic_load_n(&worker->closing, __ATOMIC_ACQUIRE);
 		take_sent(worker);
@@ -168,7 +167,7 @@ static void *work(void *argument)
 	}
 	if (worker->result >= 0)
 		worker->result = decoder_cut(worker->decoder, &worker->error);
-	if (worker->result > 0 && tick(worker) < 0)
+	if (worker->result > 0 && tick(worker, false) < 0)
 		worker->result = error_result(&worker->error);
 	return NULL;
 }

@@ -4,6 +4,7 @@
 /* Measuring */
 COMMAND(profile)
 COMMAND(record)
+COMMAND(stat)
 
 /* Reading */
 COMMAND(report)

@@ -4,13 +4,11 @@
 #include "cmd/reader_options.h"
 #include "cmd/record_options.h"
 #include "elf/symbolizer.h"
-#include "store/writer.h"
 #include "unwind/unwinder.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/scope.h"
 
-#define FLUSH_NS (600 * NS_PER_MS)
 #define STATUS_LINE_NS (150 * NS_PER_MS)
 
 struct record_options {
@@ -85,30 +83,18 @@ static void show_status_line(struct recorder *recorder, const struct progress *p
 static int tick(void *argument, const struct progress *progress, struct error *err)
 {
 	struct recorder *recorder = argument;
-	uint64_t now_ns = clock_monotonic_ns();
-	bool replaying = recorder->options.replay;
-	/* A replay flushes by the recorded time, so that its file is the same each time. */
-	uint64_t time_ns = replaying ? progress->elapsed_ns : now_ns;
 
 	if (progress->ended) {
 		clear_status_line(recorder);
-		recorder->flush_due_ns = 0;
 		recorder->total.samples += progress->samples;
 		recorder->total.shed_stacks += progress->shed_stacks;
 		recorder->total.lost_records += progress->lost_records;
-		return 0;
-	}
-	if (recorder->wants_status_line && now_ns >= recorder->status_due_ns &&
-	    tcgetpgrp(STDERR_FILENO) == getpgrp()) {
-		recorder->status_due_ns = now_ns + STATUS_LINE_NS;
+	} else if (recorder->wants_status_line && clock_monotonic_ns() >= recorder->status_due_ns &&
+		   tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+		recorder->status_due_ns = clock_monotonic_ns() + STATUS_LINE_NS;
 		show_status_line(recorder, progress);
 	}
-	if (!recorder->flush_due_ns)
-		recorder->flush_due_ns = time_ns + FLUSH_NS;
-	if (time_ns < recorder->flush_due_ns)
-		return 0;
-	recorder->flush_due_ns = time_ns + FLUSH_NS;
-	return writer_flush(recorder->writer, err);
+	return flush_when_due(recorder->writer, progress, &recorder->flush_due_ns, err);
 }
 
 static void name_frame(void *symbolizer, uint32_t frame)
@@ -245,9 +231,7 @@ static int record(const struct command *command, int argc, char **argv, const ch
 	const struct option_group groups[] = {
 		{ "Sampling", capture_event_specs, &options->capture },
 		{ NULL, sampling_specs, options },
-		{ "Target (default: the command and its descendants)", capture_target_specs,
-		  &options->capture },
-		{ "Benchmarks", capture_benchmark_specs, &options->capture },
+		CAPTURE_OPTION_GROUPS(&options->capture),
 		{ "Output", output_specs, options },
 	};
 	int first = options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err);

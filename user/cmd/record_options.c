@@ -3,6 +3,7 @@
 
 #include "util/parse.h"
 
+#define FLUSH_NS (600 * NS_PER_MS)
 #define FIELD(name) offsetof(struct capture_options, name)
 
 int option_milliseconds(void *field, const char *value, struct error *err)
@@ -86,6 +87,20 @@ void capture_options_fini(struct capture_options *options)
 	vec_fini(&options->cpus);
 	vec_fini(&options->pin);
 	vec_fini(&options->collector_cpus);
+}
+
+/* By the recorded time, so that a replay gives the same file. */
+int flush_when_due(struct writer *writer, const struct progress *progress, uint64_t *due_ns,
+		   struct error *err)
+{
+	if (progress->ended)
+		*due_ns = 0;
+	else if (!*due_ns)
+		*due_ns = FLUSH_NS;
+	if (progress->ended || (progress->elapsed_ns < *due_ns && !progress->stalled))
+		return 0;
+	*due_ns = progress->elapsed_ns + FLUSH_NS;
+	return writer_flush(writer, err);
 }
 
 void say_note(void *argument maybe_unused, const char *text)

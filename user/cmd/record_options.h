@@ -6,6 +6,7 @@
 
 #include "capture/capture.h"
 #include "cmd/options.h"
+#include "store/writer.h"
 
 #define CAPTURE_DEFAULTS ((struct capture_options){ .max_stack = DEFAULT_MAX_STACK, .runs = 1 })
 
@@ -14,10 +15,23 @@ extern const struct option_spec capture_event_specs[];
 extern const struct option_spec capture_target_specs[];
 extern const struct option_spec capture_benchmark_specs[];
 
+/* For the middle of a command's array of option groups. */
+#define CAPTURE_OPTION_GROUPS(options)                                                             \
+	(struct option_group){ TARGET_TITLE, capture_target_specs, options },                      \
+		(struct option_group)                                                              \
+	{                                                                                          \
+		"Benchmarks", capture_benchmark_specs, options                                     \
+	}
+#define TARGET_TITLE "Target (default: the command and its descendants)"
+
 void capture_options_fini(struct capture_options *options);
 
 /* Milliseconds, or a time with its unit, into a uint64_t of nanoseconds. */
 option_setter option_milliseconds;
+
+/* For capture_client.tick: flush often enough that a SIGKILL costs little. *@due_ns starts at 0. */
+int flush_when_due(struct writer *writer, const struct progress *progress, uint64_t *due_ns,
+		   struct error *err);
 
 /* For capture_client.note. */
 void say_note(void *argument, const char *text);

@@ -26,6 +26,7 @@
 
 /* Facts that more than one part reads. A machine setting's key starts with FACT_SETTING. */
 #define FACT_COMMAND "command"
+#define FACT_TARGET "target" /* absent where that is the command */
 #define FACT_HOSTNAME "hostname"
 #define FACT_KERNEL "kernel"
 #define FACT_CPU_MODEL "cpu_model"

@@ -29,6 +29,7 @@ void report_write_json_rows(const struct report *report, const char *key, struct
 void report_write_heading(const struct profile *profile, const struct terminal *terminal);
 
 /* The lines below one. */
+void report_write_mixed_modes(const struct report *report, const struct terminal *terminal);
 void report_write_cautions(const text_vec *cautions, const struct terminal *terminal);
 
 /* "counters", "samples", "total" and what else describes the whole profile. */

@@ -196,6 +196,21 @@ void report_write_cautions(const text_vec *cautions, const struct terminal *term
 	}
 }
 
+void report_write_mixed_modes(const struct report *report, const struct terminal *terminal)
+{
+	const struct catalog *catalog = report->rows->profile->catalog;
+
+	vec_for_each(metric, report->metrics) {
+		if (metric->mixes_modes)
+			text_paragraph(
+				terminal, "%s is %s over %s, which count in different modes.",
+				metric->title,
+				catalog_counter_name(catalog, metric->expression.counters.items[0]),
+				catalog_counter_name(catalog,
+						     metric->expression.counters.items[1]));
+	}
+}
+
 static void write_notes(const struct layout *layout, const struct terminal *terminal)
 {
 	const struct report *report = layout->report;
@@ -206,16 +221,7 @@ static void write_notes(const struct layout *layout, const struct terminal *term
 			       text_count(hidden).text, plural(hidden));
 	if (layout->has_marks)
 		text_paragraph(terminal, "~ marks a ratio from too few samples, or of low purity.");
-	vec_for_each(metric, report->metrics) {
-		if (metric->mixes_modes)
-			text_paragraph(terminal,
-				       "%s is %s over %s, which count in different modes.",
-				       metric->title,
-				       catalog_counter_name(layout->catalog,
-							    metric->expression.counters.items[0]),
-				       catalog_counter_name(layout->catalog,
-							    metric->expression.counters.items[1]));
-	}
+	report_write_mixed_modes(report, terminal);
 	report_write_cautions(report->cautions, terminal);
 }
 

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
+#include "analyse/tagger.h"
+#include "cmd/destination.h"
+#include "cmd/stat_options.h"
+#include "output/stat.h"
+#include "store/writer.h"
+#include "util/scope.h"
+
+struct counting {
+	struct sink observer; /* sees each event after the accounting has */
+	struct stat_options options;
+	struct catalog catalog;
+	struct capture *capture;
+	struct capture_result result;
+	size_t passes;
+
+	struct filter filter;
+	struct functions functions;
+	struct tagger tagger;
+	struct profile *profile;
+	metric_vec metrics;
+	struct intervals intervals;
+	u64_vec busy_ns; /* by run: the target's time on CPUs */
+
+	struct writer *writer;
+	uint64_t flush_due_ns;
+	struct destination destination; /* opened when there is something to write */
+};
+
+static void counting_fini(struct counting *counting)
+{
+	if (counting->writer)
+		writer_free(counting->writer);
+	vec_fini(&counting->busy_ns);
+	intervals_fini(&counting->intervals);
+	metrics_fini(&counting->metrics);
+	profile_free(counting->profile);
+	tagger_fini(&counting->tagger);
+	functions_fini(&counting->functions);
+	filter_fini(&counting->filter);
+	capture_free(counting->capture);
+	catalog_fini(&counting->catalog);
+	stat_options_fini(&counting->options);
+}
+
+static bool is_hybrid(const struct catalog *catalog)
+{
+	vec_for_each(cpu, &catalog->cpus) {
+		if (cpu->core_type)
+			return true;
+	}
+	return false;
+}
+
+static int open_output(struct counting *counting, struct error *err)
+{
+	if (counting->destination.terminal.file)
+		return 0;
+	return destination_open(&counting->destination, counting->options.output, false, err);
+}
+
+static void take_window(void *argument, const struct window *window)
+{
+	struct counting *counting = argument;
+
+	if (window->role != ROLE_TARGET || window->lost)
+		return;
+	*vec_last(&counting->busy_ns) += window->end_ns - window->start_ns;
+	if (counting->options.capture.interval_ns)
+		intervals_add(&counting->intervals, window);
+}
+
+/* JSON is one document, so there the intervals wait for the end. */
+static int end_interval(struct counting *counting, uint64_t time_ns, struct error *err)
+{
+	const struct terminal *terminal = &counting->destination.terminal;
+	struct interval_view view = { &counting->intervals, counting->profile, &counting->metrics,
+				      counting->options.capture.runs > 1 || counting->passes > 1 };
+	bool continues = terminal->file;
+
+	intervals_close(&counting->intervals, time_ns);
+	if (counting->options.format == FORMAT_JSON)
+		return 0;
+	if (open_output(counting, err) < 0)
+		return error_result(err);
+	/* Names make each interval's columns differ in width. */
+	continues &=
+		counting->options.format == FORMAT_CSV || !counting->options.grouping.key_count;
+	intervals_write_table(&view, continues, counting->options.format, terminal);
+	counting->intervals.rows.count = 0;
+	return fflush(terminal->file) ? fail(err, errno, "cannot write the counts: %m") : 0;
+}
+
+static int observe(struct sink *sink, struct event *event, struct error *err)
+{
+	struct counting *counting = container_of(sink, struct counting, observer);
+
+	if (event->type == EVENT_NAMED)
+		return end_interval(counting, event->time_ns, err);
+	if (event->type == EVENT_RUN_BEGIN)
+		vec_push(&counting->busy_ns, 0);
+	if (counting->writer && sink_take(writer_sink(counting->writer), event, err) < 0)
+		return error_result(err);
+	if (event->type == EVENT_RUN_END && counting->options.capture.interval_ns)
+		return end_interval(counting, event->time_ns, err);
+	return 0;
+}
+
+static int tick(void *argument, const struct progress *progress, struct error *err)
+{
+	struct counting *counting = argument;
+
+	if (!counting->writer)
+		return 0;
+	return flush_when_due(counting->writer, progress, &counting->flush_due_ns, err);
+}
+
+static int plan_passes(struct counting *counting, struct error *err)
+{
+	auto_vec u64_vec groups = { 0 };
+	int passes;
+
+	/* The user's own metrics are the last, and get the first choice. */
+	for (size_t i = counting->metrics.count; i--;) {
+		uint64_t *group = vec_add(&groups);
+
+		vec_for_each(counter, &counting->metrics.items[i].expression.counters)
+			*group |= 1ULL << *counter;
+	}
+	passes = capture_plan_passes(counting->capture, &groups, err);
+	counting->passes = MAX(passes, 0);
+	return passes;
+}
+
+static int prepare(struct counting *counting, struct error *err)
+{
+	const struct stat_options *options = &counting->options;
+	struct catalog *catalog = &counting->catalog;
+	struct profile_options profiling = grouping_profile_options(&options->grouping);
+
+	counting->capture = capture_new(&options->capture, catalog, err);
+	if (!counting->capture ||
+	    metrics_init(&counting->metrics, catalog, &options->metrics, err) < 0 ||
+	    (options->capture.passes && plan_passes(counting, err) < 0))
+		return error_result(err);
+	if (options->save) {
+		counting->writer = writer_new(options->save, options->append, catalog, NULL, err);
+		if (!counting->writer)
+			return error_result(err);
+	}
+	filter_init(&counting->filter, NULL, catalog);
+	functions_init(&counting->functions, catalog, NULL);
+	intervals_init(&counting->intervals, &options->grouping, &counting->functions);
+	profiling.cpus |= is_hybrid(catalog);
+	profiling.observer = &counting->observer;
+	profiling.window = take_window;
+	profiling.window_argument = counting;
+	counting->profile = profile_new(&counting->functions, &counting->filter, &profiling);
+	tagger_init(&counting->tagger, catalog, &counting->filter, &counting->profile->sink);
+	return 0;
+}
+
+static double cpus_used(const struct counting *counting)
+{
+	double busy_ns = 0, elapsed_ns = 0;
+
+	for (size_t run = 0; run < counting->catalog.runs.count; run++) {
+		if (!series_uses_run(&counting->catalog, run))
+			continue;
+		busy_ns += (double)counting->busy_ns.items[run];
+		elapsed_ns += (double)counting->catalog.runs.items[run].elapsed_ns;
+	}
+	return elapsed_ns > 0 ? busy_ns / elapsed_ns : NAN;
+}
+
+static void write_view(const struct counting *counting, const struct stat_view *view)
+{
+	const struct terminal *terminal = &counting->destination.terminal;
+	enum table_format format = counting->options.format;
+
+	if (format == FORMAT_TABLE && view->intervals)
+		putc('\n', terminal->file);
+	if (format == FORMAT_JSON)
+		stat_write_json(view, terminal->file);
+	else if (format == FORMAT_TABLE || !view->intervals)
+		stat_write_table(view, format, terminal);
+	vec_for_each(caution, view->report.cautions) {
+		if (format != FORMAT_TABLE)
+			say("warning: %s", *caution);
+	}
+}
+
+static int write_results(struct counting *counting, struct error *err)
+{
+	const struct grouping *grouping = &counting->options.grouping;
+	scoped(cautions_fini) text_vec cautions = { 0 };
+	scoped(series_fini) series_vec series = { 0 };
+	scoped(rows_fini) struct rows rows = { 0 };
+	scoped(rows_fini) struct rows core_rows = { 0 };
+	struct stat_view view = { .report = { &rows, &counting->metrics, .cautions = &cautions },
+				  .series = &series,
+				  .cpus_used = cpus_used(counting),
+				  .passes = counting->passes > 1 ? counting->passes : 0 };
+	struct report core_types = { &core_rows, &counting->metrics, .cautions = &cautions };
+
+	if (open_output(counting, err) < 0)
+		return error_result(err);
+	profile_cautions(counting->profile, &cautions);
+	rows_init(&rows, counting->profile, grouping);
+	series_init(&series, &rows);
+	view.report.shown = grouping->key_count ? rows.all.count : 0;
+	view.intervals = counting->options.capture.interval_ns ? &counting->intervals : NULL;
+	if (is_hybrid(&counting->catalog) && !grouping_has(grouping, KEY_CORE_TYPE)) {
+		rows_init(&core_rows, counting->profile,
+			  &(struct grouping){ .keys = { KEY_CORE_TYPE }, .key_count = 1 });
+		core_types.shown = core_rows.all.count;
+		view.core_types = &core_types;
+	}
+	write_view(counting, &view);
+	return destination_close(&counting->destination, err);
+}
+
+static int run_stat(const struct command *command, int argc, char **argv, struct error *err)
+{
+	scoped(counting_fini) struct counting counting = { .observer.take = observe };
+	struct capture_client client = { &counting.tagger.sink, tick, say_note, &counting };
+	int outcome;
+
+	catalog_init(&counting.catalog);
+	if (stat_options_parse(&counting.options, command, argc, argv, err) < 0 ||
+	    prepare(&counting, err) < 0)
+		return error_result(err);
+	outcome = capture_run(counting.capture, &client,
+			      counting.writer ? writer_earlier_runs(counting.writer) : 0,
+			      &counting.result, err);
+	say_warnings(&counting.catalog);
+	if (outcome >= 0 && capture_default_note(counting.capture))
+		say("%s", capture_default_note(counting.capture));
+	/* A failure between runs leaves those that were made. */
+	if (counting.result.whole && counting.catalog.runs.count &&
+	    write_results(&counting, err) < 0)
+		outcome = error_result(err);
+	return status_after_capture(outcome, &counting.result, err);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "Count without sampling: totals, and their spread over runs",
+	.operands = "[-- COMMAND [ARG...]]",
+	.details =
+		"The default is cycles,instructions,cpu-clock,page-faults, less what the machine lacks.\n"
+		"With -a, -p or -G, a command only sets the duration.",
+	.example = "pmccollect stat -r 10 --warmup 1 -e cycles,instructions:u -- ./bench\n"
+		   "pmccollect stat -a --by domain -I 1000",
+	.runs_workload = true,
+	.run = run_stat,
+};

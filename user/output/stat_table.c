@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* stat for people, and as CSV. */
+#include <math.h>
+
+#include "output/stat.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define MAX_OUTLIERS_SHOWN 5
+
+static struct short_text amount(const struct series *series, double value)
+{
+	if (series->nanoseconds)
+		return text_duration(value);
+	return value >= 0 && value == floor(value) ? text_count((uint64_t)value) : text_real(value);
+}
+
+static void add_amount(struct table *table, const struct series *series, double value)
+{
+	if (isnan(value)) {
+		table_unknown(table);
+		table_show_as(table, series->invalid ? "invalid" : "not counted");
+		return;
+	}
+	if (value == floor(value))
+		table_count(table, (uint64_t)value);
+	else
+		table_real(table, value);
+	table_show_as(table, "%s%s", series->lower_bound ? ">=" : "", amount(series, value).text);
+}
+
+static void add_columns(const struct stat_view *view, struct table *table)
+{
+	const struct series *wall = vec_last(view->series);
+	bool repeated = false;
+
+	vec_for_each(series, view->series)
+		repeated |= series->summary.count > 1 && (series != wall || !view->passes);
+	table_column(table, "name", "", COLUMN_LEFT | COLUMN_NAME);
+	table_column(table, "mean", repeated ? "mean" : "value", 0);
+	table_column(table, "per_operation", wall->per_operation.count ? "per op" : NULL, 0);
+	table_column(table, "runs", NULL, 0);
+	table_column(table, "spread_percent", repeated ? "spread" : NULL, 0);
+	table_column(table, "interval_low", repeated ? "95% interval" : NULL, COLUMN_OPTIONAL);
+	table_column(table, "interval_high", NULL, 0);
+}
+
+static void add_series(struct table *table, const struct series *series)
+{
+	const struct summary *headline = series_headline(series);
+	double low = headline->mean - headline->margin, high = headline->mean + headline->margin;
+	double spread = summary_spread_percent(headline);
+
+	table_text(table, series->name);
+	add_amount(table, series, series->summary.mean);
+	if (series->per_operation.count)
+		add_amount(table, series, series->per_operation.mean);
+	else
+		table_unknown(table);
+	table_count(table, series->summary.count);
+	table_real(table, spread);
+	if (!isnan(spread))
+		table_show_as(table, "+-%.*f%%", spread < 10 ? 2 : 0, spread);
+	table_real(table, low);
+	if (!isnan(low))
+		table_show_as(table, "%s to %s", amount(series, MAX(low, 0)).text,
+			      amount(series, high).text);
+	table_real(table, high);
+}
+
+/* A value that is derived from all runs at once, and so has no statistics. */
+static void add_derived(struct table *table, const char *key, const char *title, double value)
+{
+	table_text(table, key);
+	table_show_as(table, "%s", title);
+	table_real(table, value);
+	while (table->cells.count % table->columns.count) {
+		table_unknown(table);
+		table_show_as(table, "%s", "");
+	}
+}
+
+static void write_totals(const struct stat_view *view, enum table_format format,
+			 const struct terminal *terminal)
+{
+	const struct rows *rows = view->report.rows;
+	auto_table struct table table = { 0 };
+
+	add_columns(view, &table);
+	vec_for_each(series, view->series)
+		add_series(&table, series);
+	add_derived(&table, "cpus_used", "CPUs used", view->cpus_used);
+	vec_for_each(metric, view->report.metrics)
+		add_derived(&table, metric->name, metric->title,
+			    metric_of_row(metric, rows, &rows->total));
+	table_write(&table, format, terminal);
+}
+
+static void write_heading(const struct stat_view *view, const struct terminal *terminal)
+{
+	const struct catalog *catalog = view->report.rows->profile->catalog;
+	const char *subject = catalog_fact(catalog, FACT_TARGET);
+	size_t runs = vec_last(view->series)->summary.count;
+	bool only_failed = catalog->runs.items[0].failed;
+	auto_free char *passes =
+		view->passes ? alloc_printf(" in %zu passes", view->passes) : alloc_string("");
+
+	text_paragraph(terminal, "%zu %srun%s%s: %.200s", runs, only_failed ? "failed " : "",
+		       plural(runs), passes, subject ?: catalog_fact(catalog, FACT_COMMAND));
+	putc('\n', terminal->file);
+}
+
+static void write_outliers(const struct stat_view *view, const struct series *series,
+			   const struct terminal *terminal)
+{
+	const struct catalog *catalog = view->report.rows->profile->catalog;
+	size_t shown = MIN(series->outliers.count, MAX_OUTLIERS_SHOWN);
+	bool per_operation = series->per_operation.count;
+	auto_free char *list = alloc_string("");
+
+	for (size_t i = 0; i < shown; i++) {
+		uint32_t run = series->outliers.items[i];
+		double divisor = per_operation ? catalog->runs.items[run].operations : 1;
+		auto_free char *before = list;
+
+		list = alloc_printf("%s%srun %u (%s)", before, i ? ", " : "", run + 1,
+				    amount(series, series->values.items[run] / divisor).text);
+	}
+	if (shown)
+		text_paragraph(terminal, "Outlier%s in %s: %s%s, against a median of %s.",
+			       plural(shown), series->name, list,
+			       shown < series->outliers.count ? " and more" : "",
+			       amount(series, series_headline(series)->median).text);
+}
+
+static void write_rows(const struct report *rows, const struct terminal *terminal)
+{
+	struct report bare = *rows;
+	size_t runs = rows->rows->profile->catalog->runs.count;
+
+	bare.without_heading = true;
+	bare.cautions = &(text_vec){ 0 };
+	putc('\n', terminal->file);
+	if (runs > 1 && !runs_have_operations(rows->rows->profile->catalog))
+		text_paragraph(terminal, "Sums over all %zu runs:", runs);
+	report_write_table(&bare, FORMAT_TABLE, terminal);
+}
+
+void stat_write_table(const struct stat_view *view, enum table_format format,
+		      const struct terminal *terminal)
+{
+	bool has_keys = view->report.rows->grouping.key_count;
+
+	if (format == FORMAT_CSV) {
+		if (has_keys)
+			report_write_table(&view->report, format, terminal);
+		else
+			write_totals(view, format, terminal);
+		return;
+	}
+	write_heading(view, terminal);
+	write_totals(view, format, terminal);
+	vec_for_each(series, view->series)
+		write_outliers(view, series, terminal);
+	if (view->core_types)
+		write_rows(view->core_types, terminal);
+	if (has_keys)
+		write_rows(&view->report, terminal);
+	if (!view->core_types && !has_keys)
+		report_write_mixed_modes(&view->report, terminal);
+	report_write_cautions(view->report.cautions, terminal);
+}
