@@ -190,7 +190,10 @@ class Input(Documents):
         fragment = xc.element("text-addresses", *range(1, 4001))
         stacks = [xc.row(i, xc.thread(7), 0, xc.element("backtrace", fragment, fmt=f"f{i}"))
                   for i in range(2000)]
+        novel = [xc.row(i, xc.thread(7), 0, xc.kperf(*range(8000 * i + 1, 8000 * (i + 1))))
+                 for i in range(32)]
         for text, limit in (
+                (xc.document(("time-sample", novel)), "addresses pass the limit of 200000"),
                 ("<trace-query-result>" + "<a>" * 64, "limit of 64"),
                 (one_row(xc.element("backtrace", *[fragment] * 3)), "limit of 8192 frames"),
                 (one_row(xc.counts(*range(65))), "more than 64 counters"),

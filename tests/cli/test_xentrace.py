@@ -91,6 +91,10 @@ class Generated(unittest.TestCase):
             message = tool.run("info", "-i-", input=good + rest, status=2).stderr
             self.assertRegex(message, f"offset {offset}: .*{cause}")
 
+    def test_the_limit_on_vcpus_is_named(self):
+        content = xen.window(0, *(xen.keep_running(n, divmod(n, 256)) for n in range(65537)))
+        self.assertIn("more than 65536 vCPUs", tool.run("sched", "-i-", input=content, status=2).stderr)
+
     def test_a_clock_that_steps_back_keeps_the_order_and_says_so(self):
         content = xen.window(0, *(xen.record(VMENTRY, tsc) for tsc in (None, 50, 20, 60)))
         self.assertEqual([event["time_ns"] for event in dump(content)], [None, 50, 50, 60])

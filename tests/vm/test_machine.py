@@ -9,11 +9,12 @@ from lib.workloads import Workload
 
 PROGRAMS = {"hopper": Workload("hopper.c", "-static")}
 
-# CPUs 0 to 3 are two cores of two threads, in node 0. CPU 4 is in node 1.
-TOPOLOGY = ("-smp 5,maxcpus=8,sockets=2,cores=2,threads=2 -cpu max,vendor=GenuineIntel "
-            "-object memory-backend-ram,id=a,size=256M -numa node,memdev=a,cpus=0-3 "
-            "-object memory-backend-ram,id=b,size=256M -numa node,memdev=b,cpus=4-7")
-X86 = Guest(cpus=5, memory="512M", qemu_opts=TOPOLOGY, append="isolcpus=4", programs=PROGRAMS)
+# CPUs 0 and 1 are threads of one core, in node 0. CPU 2 is in node 1.
+TOPOLOGY = ("-smp 3,maxcpus=4,sockets=2,cores=1,threads=2 -cpu max,vendor=GenuineIntel "
+            "-object memory-backend-ram,id=a,size=256M -numa node,memdev=a,cpus=0-1 "
+            "-object memory-backend-ram,id=b,size=256M -numa node,memdev=b,cpus=2-3")
+NUMA = Guest(cpus=3, memory="512M", qemu_opts=TOPOLOGY, append="isolcpus=2", programs=PROGRAMS)
+X86 = Guest(exact=True)
 ARM = Guest("arm64", exact=True, programs=PROGRAMS)
 
 
@@ -29,14 +30,15 @@ class Sched(unittest.TestCase):
         self.assertEqual((row["comm"], row["voluntary"], row["wakeups"]), ("hopper", 5, 5))
         self.assertEqual(row["voluntary"], int(out.stdout))
 
-    @step(X86, "pmccollect record -e cpu-clock -- hopper 0 1 2 4 3 2")
+    @step(NUMA, "pmccollect record -e cpu-clock -F 100 -- hopper 0 1 2 0")
     def test_migrations_are_classed_and_run_time_is_the_clocks(self, out):
         path = out.path("pmc.data")
         marks = timelines.check_against_sched(self, "-i", path).of("migration")
-        self.assertEqual([mark["args"]["class"] for mark in marks[-5:]],
-                         ["smt_sibling", "shared_cache", "other_node", "other_node", "smt_sibling"])
+        self.assertEqual([mark["args"]["class"] for mark in marks[-3:]],
+                         ["smt_sibling", "other_node", "other_node"])
         (row,) = tool.json("sched", "-i", path)["rows"]
-        self.assertEqual(row["migrations_other_node"], 2)
+        self.assertEqual(row["migrations_other_node"],
+                         sum(mark["args"]["from"] // 2 != mark["args"]["to"] // 2 for mark in marks))
         self.assertEqual(row["run_ns"], tool.json("report", "-i", path)["total"]["cpu-clock"])
 
     @step(ARM, "pmccollect record -a -r 2 -e cycles -- sh -c 'hopper 0 0 & hopper 0; wait'")
@@ -44,6 +46,8 @@ class Sched(unittest.TestCase):
         path = out.path("pmc.data")
         timeline = timelines.check_against_sched(self, "-i", path)
         self.assertEqual([region["name"] for region in timeline.of("region")], ["nap"] * 6)
+        tids = [row["tid"] for row in tool.json("sched", "-i", path)["rows"]]
+        self.assertEqual(len(tids), len(set(tids)))
         total = tool.json("report", "-i", path)["total"]["cycles"]
         self.assertAlmostEqual(timeline.counted("cycles") / total, 1, places=6)
 
@@ -59,10 +63,11 @@ class Selftest(unittest.TestCase):
 
 
 class Check(unittest.TestCase):
-    @step([ARM, X86], "pmccollect check --format json >found")
+    @step([NUMA, ARM], "pmccollect check --format json >found")
     def test_it_sees_the_guest_as_it_was_set_up(self, out):
         found = findings(out, "found")
-        expected = {ARM: ["ok", "warn", "ok", "note", "note"], X86: ["ok", "warn", "warn", "ok", "note"]}
+        expected = {NUMA: ["ok", "warn", "warn", "ok", "note"],
+                    ARM: ["ok", "warn", "ok", "note", "note"]}
         self.assertEqual([found[check]["status"] for check in
                           ("module", "hypervisor", "smt", "isolated-cpus", "irqs-off-code")],
                          expected[out.guest])

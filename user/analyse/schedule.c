@@ -1,6 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/schedule.h"
 
+static uint32_t add_row(struct schedule *schedule, const struct slice *slice)
+{
+	vec_push(&schedule->rows,
+		 (struct schedule_row){ .domain = slice->domain, .cpu = slice->cpu });
+	return schedule->rows.count;
+}
+
+/* A thread that lives through several runs has a new entry in each, but one row. */
+static uint32_t add_thread_row(struct schedule *schedule, const struct slice *slice)
+{
+	const struct thread *threads = schedule->catalog->threads.items;
+	const struct thread *thread = &threads[slice->thread];
+	uint64_t key = pair_key(thread->pid, thread->tid);
+	uint32_t place = map_get(&schedule->rows_by_tid, key);
+	const struct thread *known =
+		place ? &threads[schedule->rows.items[place - 1].thread] : NULL;
+
+	if (!known || known->run == thread->run || known->comm != thread->comm)
+		place = add_row(schedule, slice);
+	map_set(&schedule->rows_by_tid, key, place);
+	return place;
+}
+
 static struct schedule_row *row_for(struct schedule *schedule, const struct slice *slice)
 {
 	const uint32_t keys[] = { [SCHEDULE_BY_THREAD] = slice->origin,
@@ -9,9 +32,8 @@ static struct schedule_row *row_for(struct schedule *schedule, const struct slic
 	uint32_t place = map_get(&schedule->row_ids, keys[schedule->key]);
 
 	if (!place) {
-		vec_push(&schedule->rows,
-			 (struct schedule_row){ .domain = slice->domain, .cpu = slice->cpu });
-		place = schedule->rows.count;
+		place = schedule->key == SCHEDULE_BY_THREAD ? add_thread_row(schedule, slice) :
+							      add_row(schedule, slice);
 		map_set(&schedule->row_ids, keys[schedule->key], place);
 	}
 	schedule->rows.items[place - 1].thread = slice->thread;
@@ -82,6 +104,7 @@ void schedule_fini(struct schedule *schedule)
 		histogram_fini(&row->latencies);
 	vec_fini(&schedule->rows);
 	map_fini(&schedule->row_ids);
+	map_fini(&schedule->rows_by_tid);
 	timeline_free(schedule->timeline);
 }
 

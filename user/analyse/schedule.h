@@ -45,7 +45,7 @@ struct schedule {
 	/* Private. */
 	struct timeline *timeline;
 	struct filter *filter;
-	struct map row_ids;
+	struct map row_ids, rows_by_tid;
 };
 
 /* @catalog and @filter must outlive it, and it must not move. */

@@ -36,7 +36,8 @@ static const char *const tag_names[XC_TAG_COUNT] = {
 void xc_cells_init(struct xc_cells *cells, struct xc_export *export)
 {
 	*cells = (struct xc_cells){ .export = export,
-				    .stacks_before = export->catalog->code.stacks.count };
+				    .stacks_before = export->catalog->code.stacks.count,
+				    .frames_before = export->catalog->code.frames.count };
 	vec_extend(&cells->values, 1);
 }
 

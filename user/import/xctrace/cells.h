@@ -64,7 +64,8 @@ struct xc_cells {
 	id_vec fragments;
 	uint64_t bytes_read; /* set by the caller; it bounds what references may expand to */
 	uint64_t frames_expanded;
-	size_t stacks_before;
+	size_t stacks_before; /* in the catalog, from other documents */
+	size_t frames_before;
 };
 
 void xc_cells_init(struct xc_cells *cells, struct xc_export *export);

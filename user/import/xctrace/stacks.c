@@ -16,7 +16,9 @@
  */
 #define FREE_FRAMES 1000000
 #define FRAMES_PER_BYTE 4
-#define BYTES_PER_STACK 4
+#define BYTES_PER_STACK 8
+#define FREE_ADDRESSES 200000
+#define BYTES_PER_ADDRESS 64
 
 static void parse_uuid(const char *text, struct build_id *out)
 {
@@ -106,7 +108,9 @@ uint32_t xc_named_frame(struct catalog *catalog, const struct xc_element *elemen
 static int make_room(struct xc_cells *cells, const struct xc_element *element, uint64_t frames,
 		     struct error *err)
 {
-	size_t stacks = cells->export->catalog->code.stacks.count - cells->stacks_before;
+	const struct code *code = &cells->export->catalog->code;
+	size_t stacks = code->stacks.count - cells->stacks_before;
+	size_t addresses = code->frames.count - cells->frames_before;
 
 	cells->frames_expanded += frames;
 	if (element->frames.count + frames > XC_MAX_FRAMES)
@@ -118,6 +122,10 @@ static int make_room(struct xc_cells *cells, const struct xc_element *element, u
 			err, E2BIG,
 			"references expand past the limit of %d frames a byte, or of one new stack for %d bytes",
 			FRAMES_PER_BYTE, BYTES_PER_STACK);
+	if (addresses > FREE_ADDRESSES + cells->bytes_read / BYTES_PER_ADDRESS)
+		return fail(err, E2BIG,
+			    "distinct addresses pass the limit of %d, and one more for %d bytes",
+			    FREE_ADDRESSES, BYTES_PER_ADDRESS);
 	return 0;
 }
 

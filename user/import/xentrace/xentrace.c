@@ -9,6 +9,7 @@
 #include "import/xentrace/names.h"
 
 #define DEFAULT_TSC_HZ 2400000000ULL /* as xenalyze assumes */
+#define MAX_VCPUS 65536
 #define LATEST_NS (UINT64_MAX >> 2)
 
 /* A vCPU is domain << 16 | number. */
@@ -73,6 +74,10 @@ static int introduce(struct xen_reader *reader, uint32_t vcpu, struct error *err
 
 	if (!is_guest(vcpu) || map_get(&reader->vcpu_names, vcpu))
 		return 0;
+	if (reader->vcpu_names.count == MAX_VCPUS)
+		return fail(err, E2BIG,
+			    "more than %d vCPUs, which is the limit; is the trace damaged?",
+			    MAX_VCPUS);
 	thread = process = event_about(reader, EVENT_RENAME, CPU_UNKNOWN, vcpu);
 	snprintf(name, sizeof(name), "d%uv%u", domain_of(vcpu), vcpu & 0xffff);
 	thread.comm = catalog_string(catalog, name);
