@@ -134,8 +134,14 @@ class Report(unittest.TestCase):
         self.page.click("#flame-canvas", 0.7, 1.5 * ROW)
         self.assertRegex(self.page.text("#flame-detail"), r"^\[off-cpu\].* CPU 300 µs \(75.0%\)")
 
-    def test_an_empty_selection_still_draws(self):
+    def test_a_ratio_from_few_samples_is_marked(self):
+        recording = Recording(("cycles", "instructions")).begin()
+        self.show(recording.samples("often", 500, 10, 20).samples("seldom", 3, 10, 5).end())
+        self.assertEqual(self.page.texts("#functions tbody td:nth-child(6)"), ["2.00", "~0.50"])
+
+    def test_an_empty_selection_still_draws_and_names_its_filter(self):
         self.show(example(), "--comm=nobody")
+        self.assertEqual(self.page.text("#kind"), "profile, only --comm nobody")
         self.assertEqual(self.page.text("#functions-note"), "0 of 0 functions")
 
     def test_a_million_samples_in_distinct_stacks_fit_ten_megabytes_and_keep_their_total(self):

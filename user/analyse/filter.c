@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "util/alloc.h"
+#include "util/scope.h"
 
 static void intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
 {
@@ -116,29 +117,39 @@ static void print_filter(FILE *out, const struct filter_options *options, enum f
 		fprintf(out, "%s%s", i ? "," : "", texts[kind]->items[i]);
 }
 
+static char *list_filters(const struct filter *filter, unsigned int kinds, const char *separator)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		memory_exhausted();
+	for (unsigned int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+		if (kinds & 1U << kind) {
+			fputs(ftell(out) ? separator : "", out);
+			print_filter(out, filter->options, kind);
+		}
+	}
+	fclose(out);
+	return text;
+}
+
+char *filter_describe(const struct filter *filter)
+{
+	return filter->active ? list_filters(filter, filter->active, " ") : NULL;
+}
+
 char *filter_explain(const struct filter *filter, const struct filter_history *history)
 {
 	unsigned int never_passed = filter->active & ~history->passed;
-	unsigned int blamed = never_passed ? never_passed : filter->active;
-	const char *separator = "";
-	char *text;
-	size_t size;
-	FILE *out;
+	auto_free char *blamed = NULL;
 
 	if (!filter->active || !history->seen || history->selected)
 		return NULL;
-	out = open_memstream(&text, &size);
-	if (!out)
-		memory_exhausted();
-	fputs("the selection is empty: nothing matches ", out);
-	for (unsigned int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
-		if (blamed & 1U << kind) {
-			fputs(separator, out);
-			print_filter(out, filter->options, kind);
-			separator = never_passed ? " or " : " together with ";
-		}
-	}
-	fputs("; 'pmccollect info' and 'report --by' show what there is", out);
-	fclose(out);
-	return text;
+	blamed = never_passed ? list_filters(filter, never_passed, " or ") :
+				list_filters(filter, filter->active, " together with ");
+	return alloc_printf(
+		"the selection is empty: nothing matches %s; 'pmccollect info' and 'report --by' show what there is",
+		blamed);
 }

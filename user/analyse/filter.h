@@ -73,6 +73,9 @@ static inline bool filter_selects(const struct filter *filter, const struct filt
 /* How much of a span of time --time keeps. */
 uint64_t filter_overlap_ns(const struct filter *filter, uint64_t start_ns, uint64_t end_ns);
 
+/* The active filters as options, such as "--pid 7 --cpu 0", to be freed; NULL if none is. */
+char *filter_describe(const struct filter *filter);
+
 /* Which filter emptied a selection, as a sentence to be freed; NULL if none did. */
 char *filter_explain(const struct filter *filter, const struct filter_history *history);
 

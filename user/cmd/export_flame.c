@@ -20,6 +20,7 @@ typedef void tree_writer(FILE *out, const struct flame_view *view, uint32_t top)
 static void drawing_fini(struct drawing *drawing)
 {
 	flame_fini(&drawing->view.flame);
+	free(drawing->view.selection);
 	vec_fini(&drawing->view.measures);
 	vec_for_each(divisors, &drawing->divisors)
 		free(*divisors);
@@ -104,6 +105,7 @@ static int drawing_init(struct drawing *drawing, const struct export *export, bo
 	else if (choose_paired_columns(drawing, export, all, err) < 0)
 		return error_result(err);
 	view->title = command && *command ? command : reader_name(&export->reader);
+	view->selection = filter_describe(&export->reader.filter);
 	view->cautions = &export->cautions;
 	options.differential = export->base;
 	options.by_name |= options.differential;

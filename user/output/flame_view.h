@@ -10,6 +10,7 @@
 struct flame_view {
 	struct flame flame;
 	const char *title;
+	char *selection; /* the filters in force; or NULL */
 	const text_vec *cautions;
 	const struct pairing *pairing; /* NULL unless it is differential */
 

@@ -146,9 +146,11 @@ static char *describe(const struct drawing *drawing, uint32_t node)
 					   text_real(value);
 	const char *unit = drawing->measure->nanoseconds ? "ns of " : "";
 
+	if (!drawing->view->pairing && node == drawing->top)
+		return alloc_printf("%s %s%s", amount.text, unit, drawing->measure->name);
 	if (!drawing->view->pairing)
 		return alloc_printf("%s %s%s, %.2f%%", amount.text, unit, drawing->measure->name,
-				    total ? 100 * value / total : 0);
+				    100 * value / total);
 	base = base_value(drawing, node);
 	return alloc_printf("%s %s%s, %s", amount.text, unit, drawing->measure->name,
 			    base ? diff_percent(100 * (value - base) / base).text : "new");
@@ -213,6 +215,9 @@ void svg_write(FILE *out, const struct flame_view *view, uint32_t top)
 {
 	struct drawing drawing = { out, view, &view->measures.items[view->shown], .top = top };
 	auto_free char *explanation = subtitle(&drawing);
+	auto_free char *title = view->selection ?
+					alloc_printf("Only %s: %s", view->selection, view->title) :
+					alloc_string(view->title);
 	size_t y = HEADER_HEIGHT - 14, bottom;
 
 	lay_out(&drawing);
@@ -226,7 +231,7 @@ void svg_write(FILE *out, const struct flame_view *view, uint32_t top)
 		"<style>g:hover rect { stroke: #1b2230 }</style>\n"
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		PAGE_WIDTH, bottom + MARGIN, PAGE_WIDTH, bottom + MARGIN);
-	write_line(out, y - 20, "font-weight=\"bold\"", view->title);
+	write_line(out, y - 20, "font-weight=\"bold\"", title);
 	write_line(out, y, "fill=\"#5b6577\"", explanation);
 	vec_for_each(caution, view->cautions) {
 		y += ROW_HEIGHT;

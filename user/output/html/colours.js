@@ -4,7 +4,7 @@
 /* exported colourSchemes */
 
 const HUE = { kernel: 28, worse: 4, better: 214, low: 24, high: 200, binaries: [210, 150, 265, 185, 95, 335, 52] };
-const FEWEST_SAMPLES_FOR_RATIO = 10;
+const FEWEST_SAMPLES_FOR_RATIO = 30;
 
 // Binaries take hues in order of their own cost, so the hottest few never share one.
 function binaryHues() {
@@ -43,7 +43,7 @@ function byRatio(ratio) {
 
 		return shade(doublings < 0 ? HUE.low : HUE.high, Math.min(1, Math.abs(doublings)));
 	};
-	const unsure = () => "#8882";
+	const unsure = () => "#8884";
 
 	return {
 		fill: node => at(node) === null || data.tree.values[0][node] < FEWEST_SAMPLES_FOR_RATIO ?

@@ -57,7 +57,11 @@ function ratioValue(ratio, valueOf) {
 	return divisor ? ratio.scale * valueOf(ratio.numerator) / divisor : null;
 }
 
-const ratioText = value => value === null ? "–" : value >= 100 ? value.toFixed(0) : value.toFixed(2);
+function ratioText(value) {
+	if (value === null)
+		return "–";
+	return value >= 100 ? exact(value) : value >= 0.01 || !value ? value.toFixed(2) : value.toPrecision(2);
+}
 
 const isDark = () => document.documentElement.dataset.theme === "dark";
 const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(name);

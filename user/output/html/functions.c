@@ -3,14 +3,14 @@
 #include <math.h>
 
 #include "analyse/compare.h"
-#include "analyse/rows.h"
+#include "analyse/metric.h"
 #include "output/html/parts.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
 #define HOT_LINES 8
-#define ROW_BYTES sizeof("{'name':,'module':,'purity':0.99,'values':[],'lines':[]},")
-#define LINE_BYTES sizeof("{'file':,'line':1000000,'values':[]},")
+#define ROW_BYTES sizeof("{'name':,'module':,'purity':0.99,'rough':false,'values':[],'lines':[]},")
+#define LINE_BYTES sizeof("{'file':,'line':1000000,'rough':false,'values':[]},")
 #define CHANGE_BYTES (3 * sizeof("1.23456789012345e+100"))
 
 struct hot_lines {
@@ -22,6 +22,7 @@ struct listing {
 	struct json *json;
 	const struct flame_view *view;
 	size_t column_count; /* a measure of time is the flame graph's alone */
+	metric_vec metrics;
 	size_t size;
 };
 
@@ -53,6 +54,11 @@ static void write_text(struct listing *listing, const char *key, const char *tex
 
 static void write_values(struct listing *listing, const struct rows *rows, const struct row *row)
 {
+	bool is_rough = false;
+
+	vec_for_each(metric, &listing->metrics)
+		is_rough |= metric_is_unreliable(metric, rows, row);
+	json_bool(listing->json, "rough", is_rough);
 	json_begin_array(listing->json, "values");
 	for (size_t i = 0; i < listing->column_count; i++) {
 		double value = row_value(rows, row, listing->view->measures.items[i].counter);
@@ -86,8 +92,10 @@ static size_t list_costs(struct listing *listing, const struct profile *profile)
 	scoped(rows_fini) struct rows rows = { 0 };
 	scoped(rows_fini) struct rows lines = { 0 };
 	auto_free struct hot_lines *hot = NULL;
+	struct error unused;
 	size_t at = 0;
 
+	metrics_init(&listing->metrics, profile->catalog, NULL, &unused);
 	rows_init(&rows, profile, &(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
 	rows_init(&lines, profile, &(struct grouping){ { KEY_LINE }, .key_count = 1 });
 	rows_sort(&rows, largest_share, listing);
@@ -112,6 +120,7 @@ static size_t list_costs(struct listing *listing, const struct profile *profile)
 		json_end_object(listing->json);
 		listing->size += ROW_BYTES;
 	}
+	metrics_fini(&listing->metrics);
 	return rows.all.count - at;
 }
 

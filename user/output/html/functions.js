@@ -15,6 +15,12 @@ function shareCell(counter, value) {
 		counterValue(counter, value), element("span", { className: "hint" }, share));
 }
 
+function ratioCell(value, rough) {
+	if (!rough || value === null)
+		return element("td", {}, ratioText(value));
+	return element("td", { className: "hint", title: "Rough: from few samples, or of low purity" }, `~${ratioText(value)}`);
+}
+
 // A column has a label, a sort key and a cell. Those with "lines" apply to a hot line too.
 function functionColumns(counter) {
 	const plain = text => element("td", {}, text);
@@ -27,7 +33,7 @@ function functionColumns(counter) {
 		...data.counters.slice(0, data.table_counters).map(({ name }, index) => ({ label: name, lines: true,
 			key: row => row.values[index], cell: row => shareCell(index, row.values[index]) })),
 		...data.ratios.filter(({ well_known }) => well_known).map(ratio => ({ label: ratio.name, lines: true,
-			key: row => ratioOf(ratio, row), cell: row => plain(ratioText(ratioOf(ratio, row))) })),
+			key: row => ratioOf(ratio, row), cell: row => ratioCell(ratioOf(ratio, row), row.rough) })),
 		...data.differential ? [
 			{ label: "significant", title: "More than noise, allowing for the number of functions",
 				key: row => row.significant[counter], cell: row => plain(row.significant[counter] ? "yes" : "no") },

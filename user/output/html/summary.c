@@ -106,11 +106,15 @@ static void write_ratios(struct json *json, const struct flame_view *view)
 			    true);
 	}
 	for (size_t i = 2; i < view->count - view->flame.options.states; i++) {
-		auto_free char *name = alloc_printf("%s / %s", view->measures.items[i].name,
-						    view->measures.items[1].name);
+		const struct measure *top = &view->measures.items[i],
+				     *first = &view->measures.items[1];
+		bool is_rate = first->nanoseconds && !top->nanoseconds;
+		auto_free char *name =
+			alloc_printf("%s / %s", top->name, is_rate ? "CPU second" : first->name);
 
 		if (!has_ratio[i])
-			write_ratio(json, name, (size_t[]){ i, 1 }, 1, false);
+			write_ratio(json, name, (size_t[]){ i, 1 }, is_rate ? NS_PER_SECOND : 1,
+				    false);
 	}
 }
 
@@ -140,6 +144,7 @@ void html_summary(struct json *json, const struct flame_view *view)
 	const struct profile *profile = view->measures.items[0].profile;
 
 	html_text(json, "title", view->title);
+	html_text(json, "selection", view->selection);
 	json_bool(json, "differential", view->pairing);
 	if (view->pairing) {
 		html_text(json, "base_name", view->pairing->names[SIDE_BASE]);

@@ -62,6 +62,8 @@ function showSummary() {
 	document.title = `${data.title} · pmccollect`;
 	fill("kind", [data.differential ?
 		`comparison with ${data.base_name}, as means for each ${data.per_operation ? "operation" : "run"}` : "profile"]);
+	if (data.selection)
+		byId("kind").append(`, only ${data.selection}`);
 	fill("command", [data.title]);
 	fill("machine", [data.machine.join(" · ")]);
 	fill("warnings", data.warnings.map(text => element("p", { className: "warning" }, text)));
