@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Kernel work: each round forks a child that writes, reads and removes a file in $TMPDIR.
- * Usage: forks_and_files ROUNDS [STACK_DEPTH [DEVICE]]; each round also writes to DEVICE.
+ * Usage: forks_and_files ROUNDS [STACK_DEPTH [DEVICE]]; every 20th round writes to DEVICE.
  */
 
 #include <err.h>
@@ -36,8 +36,10 @@ static void run_rounds(int rounds, int device)
 			use_a_file();
 			_exit(0);
 		}
-		if (wait(&status) < 0 || status || (device >= 0 && write(device, "", 1) != 1))
+		if (wait(&status) < 0 || status)
 			errx(1, "a round failed");
+		if (device >= 0 && rounds % 20 == 0 && write(device, "", 1) != 1)
+			err(1, "cannot write to the device");
 	}
 }
 

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Exact kernel counts, and the gate on regressions that a test module plants."""
+
+import unittest
+
+from lib import ROOT, tool, workloads
+from lib.guest import Guest
+from lib.workloads import Workload
+
+EVENT = "instructions:k"
+ROUNDS = 80
+PLANTED_CALLS = ROUNDS // 20
+PLACES = ("syscall", "workqueue", "softirq")
+GUEST = Guest("arm64", exact=True, modules=["tests/planted"],
+              programs={"work": Workload("forks_and_files.c")})
+GUEST.add("measure", f"""
+echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+modprobe planted
+results=$PWD
+cp ../bin/work "$TMPDIR"
+cd "$TMPDIR"
+count() {{
+    sleep 2
+    pmccollect stat -a --idle -e {EVENT} --save $1.counts -- ./work {ROUNDS} $2 /dev/planted
+}}
+sample() {{
+    pmccollect record -a --idle -e cycles:k -c 20011 -o $1.samples -- \\
+        ./work {ROUNDS} 0 /dev/planted
+}}
+count warm-up 000
+count base 000
+count rerun 000
+count deeper 150
+sample base
+# Two instructions a loop.
+total=$(pmccollect report -i base.counts --format json | tr -d ' \\n' |
+    sed 's/.*"total":{{"{EVENT}":\\([0-9]*\\).*/\\1/')
+loops=$((total / 100 / 2 / {PLANTED_CALLS}))
+for place in {' '.join(PLACES)}; do
+    echo $loops >/sys/module/planted/parameters/${{place}}_loops
+    count $place 000
+    sample $place
+    echo 0 >/sys/module/planted/parameters/${{place}}_loops
+done
+cp *.counts *.samples "$results"
+""")
+
+
+def diff(kind, name, *options, status=0):
+    folder = GUEST.outcome("measure").folder
+    return tool.json("diff", *options, f"base.{kind}", f"{name}.{kind}", cwd=folder, status=status)
+
+
+def change_percent(name, limit, status):
+    totals = diff("counts", name, f"--fail-above={EVENT}={limit}", status=status)["totals"]
+    return next(total["change_percent"] for total in totals if total["counter"] == EVENT)
+
+
+class Counts(unittest.TestCase):
+    def test_a_rerun_is_within_a_tenth_of_a_percent(self):
+        self.assertLess(abs(change_percent("rerun", 0.1, status=0)), 0.1)
+
+    def test_a_deeper_user_stack_is_within_a_tenth_of_a_percent(self):
+        self.assertLess(abs(change_percent("deeper", 0.1, status=0)), 0.1)
+
+    def test_one_percent_more_fails_and_is_named_wherever_it_runs(self):
+        for place in PLACES:
+            with self.subTest(place):
+                self.assertAlmostEqual(change_percent(place, 0.5, status=1), 1, delta=0.1)
+                grown = [row["function"] for row in diff("samples", place)["rows"]
+                         if row["significant"] and row["function"] != "arch_cpu_idle"]
+                self.assertEqual(grown[:1], [f"planted_in_{place}"])
+
+
+class Script(unittest.TestCase):
+    def test_it_fails_a_slower_kernel_and_leaves_the_reports(self):
+        folder = tool.scratch(self) / "results"
+        result = tool.command(
+            ROOT / "scripts/pmc-kernel-gate", "--arch=arm64", "--output", folder,
+            "--vm=--module=tests/planted", "--prepare",
+            "modprobe planted softirq_loops=$([ $PMC_GATE_SIDE = new ] && echo 400000 || echo 0)",
+            "6.1", "6.1", "--", workloads.build("forks_and_files.c", arch="arm64"), 20, 0,
+            "/dev/planted", status=1, timeout=None)
+        self.assertRegex(result.stdout, r"(?s)^FAIL: .*runs:\n- planted_in_softirq: .*IRQs off")
+        self.assertEqual((folder / "verdict.txt").read_text(), result.stdout)
+        self.assertRegex((folder / "report.md").read_text(), r"\|.*planted\\?_in\\?_softirq")
+        self.assertIn("planted_in_softirq", (folder / "report.html").read_text())
+
+    def test_a_kernel_that_cannot_be_run_is_never_a_pass(self):
+        folder = tool.scratch(self)
+        (folder / "verdict.txt").write_text("PASS, of an earlier run")
+        tool.command(ROOT / "scripts/pmc-kernel-gate", "--output", folder, "6.1", folder, "--",
+                     "true", status=2)
+        self.assertFalse((folder / "verdict.txt").exists())
