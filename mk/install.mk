@@ -13,19 +13,13 @@ DEB_TREE := $(O)/deb/pmccollect-$(VERSION)
 copy_tree = install -d "$2" && tar -c --exclude=__pycache__ --mode=u+w,go-w,a+rX $1 | \
 	tar -xpm --no-same-owner -C "$2"
 
-.PHONY: manual install uninstall static deb
+.PHONY: install uninstall static deb
 
-manual: $(O)/man/pmccollect.1
-
-$(O)/man/pmccollect.1: $(O)/pmccollect packaging/write-manual scripts/vm/options.py \
-		scripts/pmc-kernel-gate $(wildcard packaging/man/*.scd)
-	packaging/write-manual $< $(@D)
-
-install: tool manual
+install: tool
 	rm -rf "$(TO)/share/pmccollect" "$(TO)/src/pmcsample-$(VERSION)"
 	install -D -t "$(TO)/bin" $(O)/pmccollect
 	install -D -m 644 -t "$(TO)/include" include/pmcmark.h
-	install -D -m 644 -t "$(TO)/share/man/man1" $(O)/man/*.1
+	umask 022 && packaging/write-manual $(O)/pmccollect "$(TO)/share/man/man1"
 	install -D -m 644 -t "$(TO)/share/doc/pmccollect" $(wildcard README.md docs/*.md)
 	install -D -m 644 -t "$(TO)/share/doc/pmccollect/examples" examples/ci/*
 	install -D -m 644 packaging/completion.bash \
