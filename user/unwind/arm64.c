@@ -97,6 +97,7 @@ static void decode_branch(const struct segment *text, uint64_t address, uint32_t
 {
 	if (is_direct_call(word) || is_indirect_call(word)) {
 		insn->flow = FLOW_CALL;
+		insn->target = is_direct_call(word) ? address + 4 * signed_field(word, 0, 26) : 0;
 		instruction_clobber(insn, TRACKED_LINK);
 	} else if ((word & 0xfc000000) == 0x14000000) {
 		insn->flow = FLOW_JUMP;
@@ -227,10 +228,11 @@ static bool decode(const struct segment *text, uint64_t address, struct instruct
 
 static bool follows_call(const struct segment *text, uint64_t address, uint64_t *target)
 {
-	uint32_t word = word_at(text, address - 4);
+	struct instruction insn;
 
-	*target = is_direct_call(word) ? address - 4 + 4 * signed_field(word, 0, 26) : 0;
-	return is_direct_call(word) || is_indirect_call(word);
+	decode(text, address - 4, &insn);
+	*target = insn.target;
+	return insn.flow == FLOW_CALL;
 }
 
 /* Up to two instructions past the system call, the CFI is still the parent's. */

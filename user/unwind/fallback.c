@@ -113,6 +113,35 @@ static bool is_in_link_register(const struct cursor *cursor, uint64_t address)
 	       (cursor->registers[link] & cursor->address_mask) == address;
 }
 
+/*
+ * For a function that never returns and was called through a pointer, as a main that ends in exit
+ * is. The prologue is its own if it accounts for where the frame pointer and link register point.
+ */
+static bool try_nearest_prologue(struct walk *walk, uint32_t frame)
+{
+	struct cursor *cursor = &walk->cursor;
+	const struct unwind_arch *arch = cursor->arch;
+	struct rule rule = *cache_rule(walk->cache, frame);
+	uint64_t link = cursor->registers[arch->return_register] & cursor->address_mask;
+	struct code_site site;
+	struct caller caller;
+	uint64_t start;
+
+	if (rule.has_sought_prologue ||
+	    !decoder_site(&walk->cache->decoder, frame_at(walk, frame), &site))
+		return false;
+	rule.has_sought_prologue = cache_rule(walk->cache, frame)->has_sought_prologue = true;
+	start = infer_from_nearest_prologue(&site, &rule);
+	if (!start || cursor_find_caller(cursor, &rule, &caller) != STEP_TAKEN ||
+	    caller.sp + (uint64_t)rule.fp_offset != cursor->registers[arch->fp])
+		return false;
+	if (arch->has_link_register && !cursor->is_return && link != caller.pc &&
+	    cursor->pc - link > site.address - start)
+		return false;
+	*cache_rule(walk->cache, frame) = rule;
+	return try_move(walk, &caller, rule.method);
+}
+
 static bool try_frame_pointer(struct walk *walk, const struct rule *rule)
 {
 	struct cursor *cursor = &walk->cursor;
@@ -181,7 +210,8 @@ enum stack_end fallback_step(struct walk *walk, uint32_t frame, const struct rul
 	if (end != END_NO_CFI && end != END_NO_BINARY)
 		return end;
 	if ((rule->kind == RULE_NO_BINARY && try_unseen_trampoline(walk, frame)) ||
-	    (rule->kind == RULE_NO_CFI && try_function_starts(walk, frame)) ||
+	    (rule->kind == RULE_NO_CFI &&
+	     (try_function_starts(walk, frame) || try_nearest_prologue(walk, frame))) ||
 	    try_frame_pointer(walk, rule) || try_link_register(walk, frame))
 		return STEP_TAKEN;
 	return cursor->raw->shed ? END_SHED : end;

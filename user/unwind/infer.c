@@ -1,166 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/infer.h"
 
-#define MAX_INSTRUCTIONS 2048
 #define MAX_ENTRY_INSTRUCTIONS 64
 #define MAX_BLOCK_INSTRUCTIONS 20
-#define MAX_PENDING_PATHS 32
-#define MAX_TARGETS 256
-#define MAX_SAVES 4
-
-/* A tracked register as it was when the search began, plus an offset; or the word at that sum. */
-struct value {
-	enum tracked_register base; /* UNTRACKED when the value is unknown */
-	bool is_loaded;
-	int64_t offset;
-};
-
-#define UNKNOWN_VALUE ((struct value){ .base = UNTRACKED })
-
-struct save {
-	struct value address;
-	struct value content;
-};
-
-struct path {
-	uint64_t address;
-	struct value registers[UNTRACKED + 1];
-	struct save saves[MAX_SAVES];
-	unsigned int save_count;
-	int64_t highest_call; /* the stack pointer's offset at its shallowest call */
-};
-
-/* A depth-first search that takes each branch target once. */
-struct search {
-	const struct code_site *site;
-	struct path path;
-	struct path pending[MAX_PENDING_PATHS];
-	unsigned int pending_count;
-	uint64_t targets[MAX_TARGETS];
-	unsigned int target_count;
-	unsigned int instructions_left;
-};
-
-static bool value_equal(struct value a, struct value b)
-{
-	return a.base != UNTRACKED && a.base == b.base && a.is_loaded == b.is_loaded &&
-	       a.offset == b.offset;
-}
-
-static struct value initial(enum tracked_register reg)
-{
-	return (struct value){ .base = reg };
-}
-
-static bool is_offset_from(struct value value, enum tracked_register base)
-{
-	return value.base == base && !value.is_loaded;
-}
-
-static struct value plus(struct value value, int64_t offset)
-{
-	if (value.is_loaded && offset)
-		return UNKNOWN_VALUE;
-	value.offset += offset;
-	return value;
-}
-
-static unsigned int find_save(const struct path *path, struct value address)
-{
-	unsigned int i = 0;
-
-	while (i < path->save_count && !value_equal(path->saves[i].address, address))
-		i++;
-	return i;
-}
-
-static struct value load(const struct path *path, struct value address)
-{
-	unsigned int i = find_save(path, address);
-
-	if (i < path->save_count)
-		return path->saves[i].content;
-	if (address.is_loaded)
-		return UNKNOWN_VALUE;
-	address.is_loaded = true;
-	return address;
-}
-
-static void store(struct path *path, struct value address, struct value content)
-{
-	unsigned int i = find_save(path, address);
-
-	if (i == MAX_SAVES || address.base == UNTRACKED)
-		return;
-	path->saves[i] = (struct save){ address, content };
-	path->save_count += i == path->save_count;
-}
-
-static void apply(struct path *path, const struct effect *effect)
-{
-	struct value operand = plus(path->registers[effect->base], effect->offset);
-
-	if (effect->kind == EFFECT_STORE)
-		store(path, operand, path->registers[effect->reg]);
-	else if (effect->kind == EFFECT_LOAD)
-		path->registers[effect->reg] = load(path, operand);
-	else
-		path->registers[effect->reg] = operand;
-}
-
-static void search_init(struct search *search, const struct code_site *site, uint64_t address)
-{
-	search->site = site;
-	search->path = (struct path){ .address = address, .highest_call = INT64_MIN };
-	for (int reg = 0; reg <= UNTRACKED; reg++)
-		search->path.registers[reg] = initial(reg);
-	search->pending_count = search->target_count = 0;
-	search->instructions_left = MAX_INSTRUCTIONS;
-}
-
-static void defer_target(struct search *search, uint64_t target)
-{
-	for (unsigned int i = 0; i < search->target_count; i++) {
-		if (search->targets[i] == target)
-			return;
-	}
-	if (search->target_count == MAX_TARGETS || search->pending_count == MAX_PENDING_PATHS)
-		return;
-	search->targets[search->target_count++] = target;
-	search->pending[search->pending_count] = search->path;
-	search->pending[search->pending_count++].address = target;
-}
-
-/* Run one instruction of the current path, and say how it went on. */
-static enum flow_kind step(struct search *search)
-{
-	const struct code_site *site = search->site;
-	struct path *path = &search->path;
-	struct instruction insn;
-
-	if (!search->instructions_left || !site->arch->decode(&site->text, path->address, &insn))
-		return FLOW_STOP;
-	search->instructions_left--;
-	for (unsigned int i = 0; i < insn.effect_count; i++)
-		apply(path, &insn.effects[i]);
-	if (insn.flow == FLOW_CALL && is_offset_from(path->registers[TRACKED_SP], TRACKED_SP))
-		path->highest_call = MAX(path->highest_call, path->registers[TRACKED_SP].offset);
-	if (insn.flow == FLOW_JUMP || insn.flow == FLOW_BRANCH)
-		defer_target(search, insn.target);
-	path->address += insn.length;
-	return insn.flow;
-}
-
-/* After a step: take up another path if this one has ended. False when none is left. */
-static bool carry_on(struct search *search, enum flow_kind flow)
-{
-	if (flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_STOP)
-		return true;
-	if (!search->pending_count)
-		return false;
-	search->path = search->pending[--search->pending_count];
-	return true;
-}
+#define MAX_FUNCTION_BYTES 4096
+#define MAX_PROLOGUES 8
 
 static bool fits(int64_t offset)
 {
@@ -173,7 +17,7 @@ static int32_t restored_from(const struct path *path, enum tracked_register reg,
 	struct value value = path->registers[reg];
 	int64_t offset = value.offset - cfa.offset;
 
-	if (value_equal(value, initial(reg)))
+	if (value_equal(value, value_initial(reg)))
 		return IN_REGISTER;
 	if (value.is_loaded && value.base == cfa.base && offset < 0 && fits(offset))
 		return (int32_t)offset;
@@ -186,8 +30,8 @@ static bool set_rule(const struct code_site *site, struct value cfa, int32_t ret
 	if (return_offset == NOWHERE || (return_offset == IN_REGISTER && site->is_return) ||
 	    !fits(cfa.offset))
 		return false;
-	if (!is_offset_from(cfa, TRACKED_FP) &&
-	    !(is_offset_from(cfa, TRACKED_SP) && cfa.offset >= 0))
+	if (!value_is_offset_from(cfa, TRACKED_FP) &&
+	    !(value_is_offset_from(cfa, TRACKED_SP) && cfa.offset >= 0))
 		return false;
 	rule->kind = cfa.base == TRACKED_SP ? RULE_SP : RULE_FP;
 	rule->cfa_offset = (int32_t)cfa.offset;
@@ -221,8 +65,8 @@ static bool rule_from_return(const struct code_site *site, const struct path *pa
 static bool has_left_frame(const struct code_site *site, const struct path *path)
 {
 	return !site->arch->has_link_register &&
-	       value_equal(path->registers[TRACKED_SP], plus(initial(TRACKED_FP), 8)) &&
-	       value_equal(path->registers[TRACKED_FP], load(path, initial(TRACKED_FP)));
+	       value_equal(path->registers[TRACKED_SP], value_plus(value_initial(TRACKED_FP), 8)) &&
+	       value_equal(path->registers[TRACKED_FP], path_load(path, value_initial(TRACKED_FP)));
 }
 
 bool infer_from_return(const struct code_site *site, struct rule *rule)
@@ -234,12 +78,13 @@ bool infer_from_return(const struct code_site *site, struct rule *rule)
 	if (site->is_return)
 		search.path.highest_call = 0;
 	do {
-		flow = step(&search);
+		flow = search_step(&search);
 		if (flow == FLOW_RETURN && rule_from_return(site, &search.path, rule))
 			return true;
 		if (has_left_frame(site, &search.path))
-			return set_rule(site, plus(initial(TRACKED_FP), 16), -8, -16, rule);
-	} while (carry_on(&search, flow));
+			return set_rule(site, value_plus(value_initial(TRACKED_FP), 16), -8, -16,
+					rule);
+	} while (search_carry_on(&search, flow));
 	return false;
 }
 
@@ -264,7 +109,7 @@ static enum flow_kind run_block(struct search *search, const struct code_site *s
 
 	search_init(search, site, start);
 	search->instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
-	while ((flow = step(search)) == FLOW_NEXT)
+	while ((flow = search_step(search)) == FLOW_NEXT)
 		continue;
 	return search->instructions_left ? flow : FLOW_NEXT;
 }
@@ -288,10 +133,10 @@ bool infer_in_epilogue(const struct code_site *site, struct rule *rule)
 	search_init(&search, site, site->address);
 	search.instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
 	do {
-		flow = step(&search);
+		flow = search_step(&search);
 		if (flow == FLOW_RETURN)
 			return rule_from_return(site, &search.path, rule);
-	} while (carry_on(&search, flow == FLOW_CALL ? FLOW_STOP : flow));
+	} while (search_carry_on(&search, flow == FLOW_CALL ? FLOW_STOP : flow));
 	if (!precedes_tail_call(site))
 		return false;
 	run_block(&search, site, site->address);
@@ -304,19 +149,21 @@ static int32_t saved_at(const struct path *path, enum tracked_register reg, int 
 	for (unsigned int i = 0; i < path->save_count; i++) {
 		const struct save *save = &path->saves[i];
 
-		if (value_equal(save->content, initial(reg)) &&
-		    is_offset_from(save->address, TRACKED_SP) && fits(save->address.offset - 8))
+		if (value_equal(save->content, value_initial(reg)) &&
+		    value_is_offset_from(save->address, TRACKED_SP) &&
+		    fits(save->address.offset - 8))
 			return (int32_t)(save->address.offset - call_size);
 	}
-	return value_equal(path->registers[reg], initial(reg)) ? IN_REGISTER : NOWHERE;
+	return value_equal(path->registers[reg], value_initial(reg)) ? IN_REGISTER : NOWHERE;
 }
 
 static bool rule_from_start(const struct code_site *site, const struct path *path,
 			    struct rule *rule)
 {
 	int call_size = arch_call_size(site->arch);
-	enum tracked_register base =
-		is_offset_from(path->registers[TRACKED_SP], TRACKED_SP) ? TRACKED_SP : TRACKED_FP;
+	enum tracked_register base = value_is_offset_from(path->registers[TRACKED_SP], TRACKED_SP) ?
+					     TRACKED_SP :
+					     TRACKED_FP;
 	struct value cfa = { .base = base, .offset = call_size - path->registers[base].offset };
 
 	/* Saving a link register that a call has changed is the next function's prologue. */
@@ -324,7 +171,7 @@ static bool rule_from_start(const struct code_site *site, const struct path *pat
 		if (path->saves[i].content.base == UNTRACKED)
 			return false;
 	}
-	return is_offset_from(path->registers[base], TRACKED_SP) &&
+	return value_is_offset_from(path->registers[base], TRACKED_SP) &&
 	       set_rule(site, cfa, call_size ? -call_size : saved_at(path, TRACKED_LINK, 0),
 			saved_at(path, TRACKED_FP, call_size), rule);
 }
@@ -335,10 +182,46 @@ bool infer_from_start(const struct code_site *site, uint64_t start, struct rule 
 
 	search_init(&search, site, start);
 	while (search.path.address != site->address) {
-		if (!carry_on(&search, step(&search)))
+		enum flow_kind flow = search_step(&search);
+
+		/* Another function starts between here and the site, so this call ends its own. */
+		if (flow == FLOW_CALL && search.target >= search.path.address &&
+		    search.target <= site->address)
+			flow = FLOW_STOP;
+		if (!search_carry_on(&search, flow))
 			return false;
 	}
 	return rule_from_start(site, &search.path, rule);
+}
+
+static bool saves_frame_pointer(const struct code_site *site)
+{
+	struct instruction insn;
+
+	return site->arch->decode(&site->text, site->address, &insn) && insn.effect_count > 1 &&
+	       insn.effects[0].kind == EFFECT_STORE && insn.effects[0].reg == TRACKED_FP &&
+	       insn.effects[0].base == TRACKED_SP;
+}
+
+uint64_t infer_from_nearest_prologue(const struct code_site *site, struct rule *rule)
+{
+	struct code_site save = *site;
+	int tries = 0;
+
+	while (site->address - --save.address <= MAX_FUNCTION_BYTES && tries < MAX_PROLOGUES) {
+		struct rule found = *rule;
+		uint64_t start;
+
+		if (!saves_frame_pointer(&save))
+			continue;
+		tries++;
+		start = site->arch->has_link_register ? block_start(&save, 0) : save.address;
+		if (infer_from_start(site, start, &found) && rule_has_frame_record(&found)) {
+			*rule = found;
+			return start;
+		}
+	}
+	return 0;
 }
 
 bool infer_in_prologue(const struct code_site *site, uint64_t earliest, struct rule *rule)

@@ -9,21 +9,20 @@
  * the rule only when it succeeds.
  */
 
-#include "unwind/arch.h"
 #include "unwind/rule.h"
-
-struct code_site {
-	const struct unwind_arch *arch;
-	struct segment text;
-	uint64_t address;
-	bool is_return; /* a call has been made from just before the address */
-};
+#include "unwind/search.h"
 
 /* Follow the code from @site to a return. */
 bool infer_from_return(const struct code_site *site, struct rule *rule);
 
 /* Follow the code from the function at @start to @site: for a function that never returns. */
 bool infer_from_start(const struct code_site *site, uint64_t start, struct rule *rule);
+
+/*
+ * The same, from the nearest code before @site that sets up a frame pointer. Returns its address,
+ * or 0. That may be another function's, so check the rule against the registers.
+ */
+uint64_t infer_from_nearest_prologue(const struct code_site *site, struct rule *rule);
 
 /*
  * Before version 15, clang's arm64 CFI changes only once, after the whole prologue. These two

@@ -40,7 +40,7 @@ enum flow_kind {
 struct instruction {
 	unsigned int length;
 	enum flow_kind flow;
-	uint64_t target;
+	uint64_t target; /* Of a direct jump, branch or call; 0 for an indirect call. */
 	unsigned int effect_count;
 	struct effect effects[3];
 };

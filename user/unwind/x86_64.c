@@ -71,6 +71,7 @@ static void add_got_jump(const struct segment *text, uint64_t address, struct in
 static void decode_indirect(const struct segment *text, uint64_t address,
 			    const struct x86_encoding *code, struct instruction *insn)
 {
+	insn->target = 0;
 	if (code->extension == 2)
 		insn->flow = FLOW_CALL;
 	else if (code->extension == 4 && code->is_rip_relative)

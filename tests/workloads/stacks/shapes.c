@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* shapes CASE: calls probe() once, from a stack of that shape. */
 #include <alloca.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -187,7 +188,7 @@ static FRAME void vforked(void)
 
 static void exec_plain(void)
 {
-	CHECK(!execl("/proc/self/exe", "shapes", "plain", NULL));
+	CHECK(!execl(program_invocation_name, "shapes", "plain", NULL));
 }
 
 static void thread_exec(void)

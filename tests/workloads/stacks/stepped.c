@@ -13,6 +13,10 @@
 #define TELL_STEPPER() __asm__ volatile("brk #0" ::: "memory")
 #endif
 
+#ifndef ALIGNMENT
+#define ALIGNMENT 128
+#endif
+
 static volatile long sink;
 static volatile long three = 3;
 
@@ -51,7 +55,7 @@ static FRAME long uses_alloca(long size)
 
 static FRAME long is_realigned(long size)
 {
-	char aligned[128] __attribute__((aligned(128)));
+	char aligned[128] __attribute__((aligned(ALIGNMENT)));
 	char *block = alloca(size);
 
 	ESCAPE(aligned);
@@ -101,13 +105,17 @@ static FRAME __attribute__((noreturn)) void ends_in_call(void)
 	never_returns();
 }
 
+/* It never returns, and its uninitialised block holds the loader's old return addresses. */
 int main(void)
 {
+	char block[512];
 	pid_t self = getpid();
 
+	ESCAPE(block);
 	signal(SIGUSR1, handles_signal);
 	kill(self, 0);
-	TELL_STEPPER();
+	if (three) /* Code ends at a trap, so leave a way round it. */
+		TELL_STEPPER();
 	sink = has_early_exit(3) + has_early_exit(4);
 	sink = ends_in_tail_call(three);
 	sink = is_realigned(16 * three);
