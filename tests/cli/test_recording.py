@@ -129,6 +129,8 @@ class Trouble(unittest.TestCase):
     def test_each_limit_is_named(self):
         huge = format_v1.file_header() + format_v1.chunk(0, b"x", claimed_size=1 << 30)
         self.assertIn("limit on decompressed chunk size", self.refusal(huge))
+        dense = format_v1.file_header() + format_v1.chunk(0, b"x", claimed_size=1 << 20)
+        self.assertIn("limit on expansion", self.refusal(dense))
         deep = record(12, number(0, 70000) + b"\x02" * 70000)
         self.assertIn("limit on stack depth", self.refusal(self.with_record(deep)))
 

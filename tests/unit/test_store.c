@@ -162,6 +162,34 @@ static void bytes_dropped_from_a_chunk_do_not_cost_the_next(void)
 	reading_fini(&r);
 }
 
+static void what_compresses_past_the_limits_still_opens(void)
+{
+	struct writer *writer;
+	struct reading r;
+	struct event deep;
+
+	enter_folder();
+	script_init(&s);
+	writer = writer_new(FILE_NAME, false, &s.catalog, NULL, &err);
+	script_begin(&s, writer_sink(writer), 1);
+	script_switch(&s, 0, 7);
+	deep = script_event(&s, EVENT_SAMPLE, 0, true);
+	for (int i = 0; i < MAX_STACK_DEPTH; i++)
+		deep.stack.id = code_stack_push(&s.catalog.code, deep.stack.id,
+						catalog_named_frame(&s.catalog, "f"));
+	script_send(&s, deep);
+	CU_ASSERT(writer_flush(writer, &err) == 0);
+	for (int i = 0; i < 20000; i++)
+		script_sample(&s, 0, 0, "f");
+	script_end(&s);
+	writer_free(writer);
+	script_fini(&s);
+	read_file(&r, FILE_NAME);
+	ASSERT_U64(r.books.profile->samples, 20001);
+	reading_fini(&r);
+	leave_folder();
+}
+
 static void appending_keeps_runs_apart_even_after_a_cut(void)
 {
 	uint64_t ends[CHUNKS];
@@ -289,6 +317,7 @@ UNIT_MAIN(TEST(after_a_cut_at_any_byte_every_whole_chunk_opens),
 	  TEST(bytes_dropped_from_a_chunk_do_not_cost_the_next),
 	  TEST(appending_keeps_runs_apart_even_after_a_cut),
 	  TEST(appending_other_events_is_refused),
+	  TEST(what_compresses_past_the_limits_still_opens),
 	  TEST(an_old_recording_is_kept_and_untouched_until_the_first_flush),
 	  TEST(a_recording_is_private_and_belongs_to_whoever_ran_sudo),
 	  TEST(what_cannot_be_written_is_refused_at_once),

@@ -63,8 +63,21 @@ static size_t compress_part(ZSTD_CCtx *compressor, const byte_vec *part, bool is
 	return left;
 }
 
+/* Add a frame that zstd skips, if that is needed for @out to have @size bytes. */
+static void pad_to(byte_vec *out, size_t size)
+{
+	uint32_t head[2] = { htole32(ZSTD_MAGIC_SKIPPABLE_START) };
+
+	if (out->count >= size)
+		return;
+	size = MAX(size, out->count + sizeof(head));
+	head[1] = htole32(size - out->count - sizeof(head));
+	vec_append(out, head, sizeof(head));
+	vec_extend(out, size);
+}
+
 int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *parts, size_t count,
-	      byte_vec *out, struct error *err)
+	      size_t entries, byte_vec *out, struct error *err)
 {
 	struct chunk_header header = { .magic = htole32(CHUNK_MAGIC),
 				       .sequence = htole32(sequence) };
@@ -84,6 +97,7 @@ int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *p
 		if (ZSTD_isError(result))
 			return fail(err, ENOMEM, "cannot compress: %s", ZSTD_getErrorName(result));
 	}
+	pad_to(out, start + MAX(entries, howmany(size, MAX_EXPANSION)));
 	header.size = htole32(size);
 	header.stored_size = htole32(out->count - start);
 	header.checksum = htole64(XXH3_64bits(out->items + start, out->count - start));
@@ -158,6 +172,11 @@ static bool find_header(struct stream *stream, struct chunk_header *header)
 static int unpack(struct chunk_reader *reader, const struct chunk_header *header,
 		  const uint8_t *stored, struct error *err)
 {
+	if (header->size > (uint64_t)header->stored_size * MAX_EXPANSION)
+		return fail(err, E2BIG,
+			    "%s: the chunk at offset %" PRIu64
+			    " is past the limit on expansion, %d times",
+			    reader->stream->path, reader->offset, MAX_EXPANSION);
 	if (!reader->decompressor)
 		reader->decompressor = ZSTD_createDCtx();
 	if (!reader->decompressor)
@@ -172,6 +191,7 @@ static int unpack(struct chunk_reader *reader, const struct chunk_header *header
 				  header->sequence - reader->next_sequence :
 				  0;
 	reader->sequence = header->sequence;
+	reader->stored_size = header->stored_size;
 	reader->next_sequence = header->sequence + 1;
 	stream_skip(reader->stream, sizeof(*header) + header->stored_size);
 	reader->whole_end = stream_offset(reader->stream);

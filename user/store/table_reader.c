@@ -129,6 +129,15 @@ static uint32_t get_frame(struct table_reader *reader, struct bytes *in)
 	return in->overrun || (symbol && !frame.symbol) ? 0 : code_frame(code, &frame);
 }
 
+static int spend(struct table_reader *reader, uint64_t entries, struct error *err)
+{
+	if (entries > reader->allowance)
+		return fail(err, E2BIG,
+			    "it is past the limit of one stack or name for each stored byte");
+	reader->allowance -= entries;
+	return 0;
+}
+
 static int get_stacks(struct table_reader *reader, struct bytes *in, struct error *err)
 {
 	struct catalog *catalog = reader->catalog;
@@ -141,6 +150,8 @@ static int get_stacks(struct table_reader *reader, struct bytes *in, struct erro
 	if (count > MAX_STORED_DEPTH - catalog->code.stacks.items[stack].depth)
 		return fail(err, E2BIG, "a stack is past the limit on stack depth, %u frames",
 			    MAX_STORED_DEPTH);
+	if (spend(reader, count, err) < 0)
+		return error_result(err);
 	while (count-- && !in->overrun) {
 		uint32_t frame =
 			reader->ids[TABLE_FRAMES].items[get_reference(reader, TABLE_FRAMES, in)];
@@ -163,6 +174,8 @@ int table_reader_define(struct table_reader *reader, enum table_kind table, stru
 				return error_result(err);
 			continue;
 		}
+		if (spend(reader, 1, err) < 0)
+			return error_result(err);
 		if (table == TABLE_STRINGS)
 			id = catalog_string(reader->catalog, bytes_string(in));
 		else if (table == TABLE_BINARIES)
