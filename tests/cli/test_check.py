@@ -10,7 +10,7 @@ from lib.machines import CPU, PMUS, SECURE_BOOT
 VERSION = "sys/module/pmcsample/version"
 LOCKDOWN = "sys/kernel/security/lockdown"
 ARM = {"proc/sys/kernel/arch": "aarch64", f"{PMUS}/cpu/type": None,
-       f"{PMUS}/armv8_pmuv3_0/cpus": "0-3"}
+       f"{PMUS}/armv8_pmuv3_0/cpus": "0-3", f"{PMUS}/armv8_pmuv3_0/type": "8"}
 
 # What differs from a tuned machine; then the one check that changes, its status and its remedy.
 FAULTS = [
@@ -31,8 +31,9 @@ FAULTS = [
     ({"proc/sys/kernel/randomize_va_space": "2"}, "address-randomisation", "note", "va_space=0"),
     ({"proc/cpuinfo": "flags\t: fpu hypervisor lm\n"}, "hypervisor", "warn", "bare metal"),
     ({"sys/hypervisor/type": "xen"}, "hypervisor", "warn", "bare metal"),
-    ({f"{PMUS}/cpu/type": None, f"{PMUS}/cpu_core/cpus": "0-1", f"{PMUS}/cpu_atom/cpus": "3"},
-     "hybrid-cores", "warn", "--pin 3 "),
+    ({f"{PMUS}/cpu/type": None, f"{PMUS}/cpu_core/cpus": "0-1", f"{PMUS}/cpu_atom/cpus": "3",
+      f"{PMUS}/cpu_core/type": "4", f"{PMUS}/cpu_atom/type": "10"},
+     "hybrid-cores", "warn", "--pin 0-1 "),
     (ARM, "irqs-off-code", "note", "irqchip.gicv3_pseudo_nmi=1"),
 ]
 
@@ -71,7 +72,8 @@ class Check(unittest.TestCase):
         self.assertIn("mokutil", found["lockdown"]["remedy"])
 
     def test_without_a_pmu_code_with_irqs_off_cannot_be_sampled(self):
-        self.assertEqual(list(self.complaints({f"{PMUS}/cpu/type": None})), ["pmu", "irqs-off-code"])
+        found = self.complaints({f"{PMUS}/cpu/type": None})
+        self.assertEqual(list(found), ["pmu", "irqs-off-code"])
 
     def test_pseudo_nmis_reach_code_with_irqs_off(self):
         self.assertEqual(self.complaints({**ARM, "proc/cmdline": "irqchip.gicv3_pseudo_nmi=1"}), {})
@@ -97,4 +99,5 @@ class Check(unittest.TestCase):
             self.assertNotIn("\x1b", output)
 
     def test_a_root_without_proc_is_refused(self):
-        self.assertIn("--root takes", tool.run("check", "--root", tool.scratch(self), status=2).stderr)
+        result = tool.run("check", "--root", tool.scratch(self), status=2)
+        self.assertIn("--root takes", result.stderr)

@@ -69,7 +69,8 @@ class Sched(unittest.TestCase):
                          [{k: "" if v is None else str(v) for k, v in row.items()} for row in rows])
 
     def test_without_a_topology_migrations_have_no_class(self):
-        self.assertEqual(sched(xen.two_cpus(), "domain", ["migrations_other_node"])["d1v0"], (None,))
+        rows = sched(xen.two_cpus(), "domain", ["migrations", "migrations_other_node"])
+        self.assertEqual(rows["d1v0"], (1, None))
 
     def test_an_input_without_switches_says_so(self):
         for content in (xctrace.document(xctrace.time_profile()),

@@ -94,7 +94,8 @@ class Counters(Documents):
         self.assertEqual(tool.json("report", "-i-", input=text)["total"], {"time": 4000000})
 
     def test_the_trigger_is_kept_apart_from_its_namesake_among_the_counters(self):
-        labels = xc.contents({"schema": "counters-profile", "pmc-events": '"A"', "pmi-event": '"A"'})
+        labels = xc.contents({"schema": "counters-profile", "pmc-events": '"A"',
+                              "pmi-event": '"A"'})
         text = one_row(xc.backtrace("f"), xc.element("pmc-event", 1000), xc.counts(990),
                        schema="counters-profile")
         self.assertEqual(tool.json("report", *self.inputs(labels, text))["total"],
@@ -122,7 +123,7 @@ class Stacks(Documents):
 
     def test_bare_addresses_are_named_from_a_binary_and_its_slide(self):
         folder = tool.scratch(self)
-        (folder / "a.c").write_text("int hot(void)\n{\n\treturn 1;\n}\nint main(void) { return 0; }\n")
+        (folder / "a.c").write_text("int hot(void)\n{\n\treturn 1;\n}\nint main(void) {}\n")
         tool.command("gcc", "-g", "-O1", "a.c", "-o", "a", cwd=folder)
         address = int(re.search(r"(\w+) T hot", tool.command("nm", folder / "a").stdout)[1], 16)
         text = one_row(xc.EMPTY, xc.kperf(address + 0x7000000), schema="time-sample")
@@ -219,7 +220,8 @@ class RealFiles(unittest.TestCase):
         for line in lines:
             report = tool.json("report", "-i", data.path(line["file"]))
             self.assertEqual(report["samples"], int(line["samples"]))
-            self.assertLessEqual(set(map(int, line["totals"].split())), set(report["total"].values()))
+            self.assertLessEqual(set(map(int, line["totals"].split())),
+                                 set(report["total"].values()))
 
     def test_each_row_matches_its_csv(self):
         for path in data.path("xctrace/jmh").glob("*.csv"):
@@ -239,8 +241,8 @@ class RealFiles(unittest.TestCase):
 
     def test_rust_stacks_match_their_folded_form(self):
         expected = data.path("xctrace/inferno/basic.folded").read_text()
-        self.assertEqual(Counter(folded(data.path("xctrace/inferno/basic.xml").read_bytes()).splitlines()),
-                         Counter(expected.splitlines()))
+        found = folded(data.path("xctrace/inferno/basic.xml").read_bytes())
+        self.assertEqual(Counter(found.splitlines()), Counter(expected.splitlines()))
 
     def test_the_table_of_contents_names_the_counters(self):
         report = tool.json("report", "-i", data.path("xctrace/jmh/counters-profile.xml"),

@@ -64,12 +64,13 @@ class Generated(unittest.TestCase):
                              xen.change(30, vcpu, xen.RUNNABLE, xen.OFFLINE),
                              xen.record(VMENTRY, 100))
         (row,) = tool.json("sched", "-i-", GHZ, input=content)["rows"]
-        self.assertEqual([row[k] for k in ("domain", "wait_ns", "blocked_ns", "forced", "voluntary")],
-                         ["d4v1", 30, 70, 1, 0])
+        keys = ("domain", "wait_ns", "blocked_ns", "forced", "voluntary")
+        self.assertEqual([row[key] for key in keys], ["d4v1", 30, 70, 1, 0])
         self.assertEqual({event["domain"] for event in dump(content)}, {None})
 
     def test_a_cut_at_any_byte_gives_the_whole_records_and_one_warning(self):
-        records = [xen.record(VMENTRY, 5), xen.record(0x8200F, None, 1), xen.record(0x81002, 9, 1, 2)]
+        records = [xen.record(VMENTRY, 5), xen.record(0x8200F, None, 1),
+                   xen.record(0x81002, 9, 1, 2)]
         content = xen.window(0, *records) + xen.window(1, *records)
         record_ends = [24, 32, 52, 76, 84, 104]
         self.assertEqual(len(content), 104)
@@ -93,7 +94,8 @@ class Generated(unittest.TestCase):
 
     def test_the_limit_on_vcpus_is_named(self):
         content = xen.window(0, *(xen.keep_running(n, divmod(n, 256)) for n in range(65537)))
-        self.assertIn("more than 65536 vCPUs", tool.run("sched", "-i-", input=content, status=2).stderr)
+        result = tool.run("sched", "-i-", input=content, status=2)
+        self.assertIn("more than 65536 vCPUs", result.stderr)
 
     def test_a_clock_that_steps_back_keeps_the_order_and_says_so(self):
         content = xen.window(0, *(xen.record(VMENTRY, tsc) for tsc in (None, 50, 20, 60)))

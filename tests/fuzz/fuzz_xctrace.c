@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A NUL separates documents. Every sample must come in order, and refer to what exists. */
 #include "import/input.h"
+#include "import/xctrace/export.h"
 
 #define MAX_DOCUMENTS 3
-
-extern const struct source_format xctrace_format;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

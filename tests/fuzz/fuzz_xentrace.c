@@ -3,8 +3,7 @@
 #include "analyse/tagger.h"
 #include "analyse/timeline.h"
 #include "import/input.h"
-
-extern const struct source_format xentrace_format;
+#include "import/xentrace/records.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -21,6 +21,7 @@ TUNED = {
     SECURE_BOOT: "\x06\0\0\0\0",
     f"{PMUS}/cpu/type": "4",
     f"{PMUS}/uncore_imc/cpumask": "0",
+    f"{PMUS}/uncore_imc/type": "12",
     f"{CPU}/online": "0-3",
     f"{CPU}/isolated": "2-3",
     f"{CPU}/intel_pstate/no_turbo": "1",

@@ -73,7 +73,8 @@ def contents(*tables):
     """Each table is a dict of attributes."""
     lines = ("".join(f" {name}={quoteattr(value)}" for name, value in t.items()) for t in tables)
     listed = "".join(f"<table{line}/>" for line in lines)
-    return f'<?xml version="1.0"?>\n<trace-toc><run number="1"><data>{listed}</data></run></trace-toc>'
+    return ('<?xml version="1.0"?>\n'
+            f'<trace-toc><run number="1"><data>{listed}</data></run></trace-toc>')
 
 
 def time_profile():

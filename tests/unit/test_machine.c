@@ -62,6 +62,8 @@ static void describe_fixture(struct catalog *catalog)
 	put(root, "7-8", "sys/devices/system/node/node2/cpulist");
 	put(root, "0-2,4-5", "sys/bus/event_source/devices/cpu_core/cpus");
 	put(root, "7-8", "sys/bus/event_source/devices/cpu_atom/cpus");
+	put(root, "4", "sys/bus/event_source/devices/cpu_core/type");
+	put(root, "10", "sys/bus/event_source/devices/cpu_atom/type");
 	put(root, "aarch64", "proc/sys/kernel/arch");
 	put(root, "CPU implementer\t: 0x41\nCPU part\t: 0xd0c\n\nCPU part\t: 0xd05",
 	    "proc/cpuinfo");

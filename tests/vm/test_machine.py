@@ -37,8 +37,8 @@ class Sched(unittest.TestCase):
         self.assertEqual([mark["args"]["class"] for mark in marks[-3:]],
                          ["smt_sibling", "other_node", "other_node"])
         (row,) = tool.json("sched", "-i", path)["rows"]
-        self.assertEqual(row["migrations_other_node"],
-                         sum(mark["args"]["from"] // 2 != mark["args"]["to"] // 2 for mark in marks))
+        remote = [mark for mark in marks if 2 in (mark["args"]["from"], mark["args"]["to"])]
+        self.assertEqual(row["migrations_other_node"], len(remote))
         self.assertEqual(row["run_ns"], tool.json("report", "-i", path)["total"]["cpu-clock"])
 
     @step(ARM, "pmccollect record -a -r 2 -e cycles -- sh -c 'hopper 0 0 & hopper 0; wait'")

@@ -80,33 +80,23 @@ static void check_module(struct examination *exam)
 		check_device(exam);
 }
 
-static void require_signature(struct examination *exam, const char *cause)
+static void require_signature(struct examination *exam)
 {
 	if (!fact_is(exam, FACT_MODULE, MODULE_NOT_LOADED)) {
-		find(exam, FINDING_OK, "%s, and the module was accepted", cause);
+		find(exam, FINDING_OK, "%s, and the module was accepted", exam->value);
 		return;
 	}
-	find(exam, FINDING_WARN, "%s: only a signed module loads", cause);
+	find(exam, FINDING_WARN, "%s: only a signed module loads", exam->value);
 	advise(exam, "let DKMS sign it, then: mokutil --import /var/lib/dkms/mok.pub");
-}
-
-static void check_secure_boot(struct examination *exam)
-{
-	if (value_is(exam, "on"))
-		require_signature(exam, "on");
-	else
-		find(exam, FINDING_OK, "off");
 }
 
 static void check_lockdown(struct examination *exam)
 {
-	if (value_is(exam, "none")) {
-		find(exam, FINDING_OK, "none");
-	} else if (value_is(exam, "confidentiality")) {
+	if (value_is(exam, "confidentiality")) {
 		find(exam, FINDING_WARN, "confidentiality: the kernel keeps its addresses secret");
 		advise(exam, "boot with lockdown=integrity");
 	} else {
-		require_signature(exam, exam->value);
+		require_signature(exam);
 	}
 }
 
@@ -134,10 +124,6 @@ static void check_counters(struct examination *exam)
 
 static void check_watchdog(struct examination *exam)
 {
-	if (value_is(exam, "off")) {
-		find(exam, FINDING_OK, "off");
-		return;
-	}
 	find(exam, FINDING_WARN, "on: it holds a counter on each CPU");
 	advise(exam, "sysctl kernel.nmi_watchdog=0");
 }
@@ -154,10 +140,6 @@ static void check_rate_cap(struct examination *exam)
 
 static void check_governor(struct examination *exam)
 {
-	if (value_is(exam, "performance")) {
-		find(exam, FINDING_OK, "performance");
-		return;
-	}
 	find(exam, FINDING_WARN, "%s: the clock speed follows the load", exam->value);
 	advise(exam, "echo performance | tee " SYS_CPU "/cpu*/cpufreq/scaling_governor");
 }
@@ -166,20 +148,13 @@ static void check_turbo(struct examination *exam)
 {
 	const char *off_value, *path = machine_turbo_switch(exam->root, &off_value);
 
-	if (value_is(exam, "off") || !path) {
-		find(exam, FINDING_OK, "off");
-		return;
-	}
 	find(exam, FINDING_WARN, "on: the clock speed follows heat and load");
-	advise(exam, "echo %s > %s", off_value, path);
+	if (path)
+		advise(exam, "echo %s > %s", off_value, path);
 }
 
 static void check_smt(struct examination *exam)
 {
-	if (value_is(exam, "off")) {
-		find(exam, FINDING_OK, "off");
-		return;
-	}
 	find(exam, FINDING_WARN, "on: CPUs share cores, and slow each other");
 	advise(exam, "echo off > " SYS_CPU "/smt/control");
 }
@@ -226,31 +201,21 @@ static void check_load(struct examination *exam)
 
 static void check_randomisation(struct examination *exam)
 {
-	if (value_is(exam, "off")) {
-		find(exam, FINDING_OK, "off");
-		return;
-	}
 	find(exam, FINDING_NOTE, "on: layout, and so cache behaviour, varies by run");
 	advise(exam, "sysctl kernel.randomize_va_space=0, or use -r to average over it");
 }
 
 static void check_hypervisor(struct examination *exam)
 {
-	if (value_is(exam, "none")) {
-		find(exam, FINDING_OK, "none");
-		return;
-	}
 	find(exam, FINDING_WARN, "present (%s): the host's load disturbs times", exam->value);
 	advise(exam, "use bare metal, or count instructions: pmc-vm --exact");
 }
 
 static void check_core_types(struct examination *exam)
 {
-	const char *cpus = strchr(exam->value, '=') + 1;
-
 	find(exam, FINDING_WARN, "%s: a thread's speed depends on its core", exam->value);
-	advise(exam, "keep to one type: pmccollect record --pin %.*s ...", (int)strcspn(cpus, " "),
-	       cpus);
+	advise(exam, "keep to one type: pmccollect record --pin %s ...",
+	       strrchr(exam->value, '=') + 1);
 }
 
 static void check_irqs_off(struct examination *exam)
@@ -269,34 +234,39 @@ static void check_irqs_off(struct examination *exam)
 static const struct {
 	const char *name;
 	const char *fact;
+	const char *ideal; /* a value that needs no judging; or NULL */
 	void (*judge)(struct examination *exam);
 
 	/* For a machine that lacks the fact. */
 	enum finding_status status;
 	const char *text;
 } checks[] = {
-	{ "module", FACT_MODULE, check_module, FINDING_UNKNOWN, "not known" },
-	{ "secure-boot", FACT_SECURE_BOOT, check_secure_boot, FINDING_OK, "no sign of it" },
-	{ "lockdown", FACT_LOCKDOWN, check_lockdown, FINDING_UNKNOWN,
+	{ "module", FACT_MODULE, NULL, check_module, FINDING_UNKNOWN, "not known" },
+	{ "secure-boot", FACT_SECURE_BOOT, "off", require_signature, FINDING_OK, "no sign of it" },
+	{ "lockdown", FACT_LOCKDOWN, "none", check_lockdown, FINDING_UNKNOWN,
 	  "/sys/kernel/security does not say" },
-	{ "pmu", FACT_PMU, check_pmu, FINDING_UNKNOWN, "not known" },
-	{ "free-counters", FACT_FREE_COUNTERS, check_counters, FINDING_UNKNOWN,
+	{ "pmu", FACT_PMU, NULL, check_pmu, FINDING_UNKNOWN, "not known" },
+	{ "free-counters", FACT_FREE_COUNTERS, NULL, check_counters, FINDING_UNKNOWN,
 	  "counting them takes a PMU, and root" },
-	{ "nmi-watchdog", FACT_NMI_WATCHDOG, check_watchdog, FINDING_OK, "the kernel has none" },
-	{ "sample-rate-cap", FACT_RATE_CAP, check_rate_cap, FINDING_UNKNOWN,
+	{ "nmi-watchdog", FACT_NMI_WATCHDOG, "off", check_watchdog, FINDING_OK,
+	  "the kernel has none" },
+	{ "sample-rate-cap", FACT_RATE_CAP, NULL, check_rate_cap, FINDING_UNKNOWN,
 	  "the kernel shows none; has it CONFIG_PERF_EVENTS?" },
-	{ "governor", FACT_GOVERNOR, check_governor, FINDING_UNKNOWN,
+	{ "governor", FACT_GOVERNOR, "performance", check_governor, FINDING_UNKNOWN,
 	  "the kernel does not set the clock speed" },
-	{ "turbo", FACT_TURBO, check_turbo, FINDING_UNKNOWN, "the kernel has no switch for it" },
-	{ "smt", FACT_SMT, check_smt, FINDING_UNKNOWN, "no topology in /sys" },
-	{ "isolated-cpus", FACT_ISOLATED, check_isolation, FINDING_UNKNOWN, "no list in /sys" },
-	{ "irq-affinity", FACT_IRQ_AFFINITY, check_irq_affinity, FINDING_UNKNOWN, "no /proc/irq" },
-	{ "load", FACT_LOAD, check_load, FINDING_UNKNOWN, "no /proc/loadavg" },
-	{ "address-randomisation", FACT_ASLR, check_randomisation, FINDING_UNKNOWN,
+	{ "turbo", FACT_TURBO, "off", check_turbo, FINDING_UNKNOWN,
+	  "the kernel has no switch for it" },
+	{ "smt", FACT_SMT, "off", check_smt, FINDING_UNKNOWN, "no topology in /sys" },
+	{ "isolated-cpus", FACT_ISOLATED, NULL, check_isolation, FINDING_UNKNOWN,
+	  "no list in /sys" },
+	{ "irq-affinity", FACT_IRQ_AFFINITY, NULL, check_irq_affinity, FINDING_UNKNOWN,
+	  "no /proc/irq" },
+	{ "load", FACT_LOAD, NULL, check_load, FINDING_UNKNOWN, "no /proc/loadavg" },
+	{ "address-randomisation", FACT_ASLR, "off", check_randomisation, FINDING_UNKNOWN,
 	  "no setting in /proc/sys" },
-	{ "hypervisor", FACT_HYPERVISOR, check_hypervisor, FINDING_UNKNOWN, "not known" },
-	{ "hybrid-cores", FACT_CORE_TYPES, check_core_types, FINDING_OK, "one type of core" },
-	{ "irqs-off-code", FACT_IRQS_OFF, check_irqs_off, FINDING_UNKNOWN, "not known" },
+	{ "hypervisor", FACT_HYPERVISOR, "none", check_hypervisor, FINDING_UNKNOWN, "not known" },
+	{ "hybrid-cores", FACT_CORE_TYPES, NULL, check_core_types, FINDING_OK, "one type of core" },
+	{ "irqs-off-code", FACT_IRQS_OFF, NULL, check_irqs_off, FINDING_UNKNOWN, "not known" },
 };
 
 void findings_collect(const char *root, const struct catalog *catalog, finding_vec *out)
@@ -308,7 +278,9 @@ void findings_collect(const char *root, const struct catalog *catalog, finding_v
 					    .finding = vec_add(out) };
 
 		exam.finding->check = checks[i].name;
-		if (exam.value)
+		if (exam.value && checks[i].ideal && value_is(&exam, checks[i].ideal))
+			find(&exam, FINDING_OK, "%s", exam.value);
+		else if (exam.value)
 			checks[i].judge(&exam);
 		else
 			find(&exam, checks[i].status, "%s", checks[i].text);

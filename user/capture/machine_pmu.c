@@ -2,48 +2,26 @@
 /* The cores' PMUs: their names, their free counters, and what their interrupts can reach. */
 #include "capture/machine_parts.h"
 
-#include <dirent.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "util/alloc.h"
+#include "capture/pmu.h"
 #include "util/file.h"
 #include "util/scope.h"
 
-#define SYS_PMUS "/sys/bus/event_source/devices"
 #define MAX_PROBES 32
 
-/* x86 calls its only core PMU "cpu". Hybrid and Arm ones list their CPUs; an uncore has a mask. */
-static void find_core_pmus(const struct machine *machine, id_vec *names)
+static void read_core_type(struct catalog *catalog, const struct pmu *pmu)
 {
-	auto_free char *folder = alloc_printf("%s" SYS_PMUS, machine->root);
-	auto_free struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, NULL, alphasort);
+	const char *others = catalog_fact(catalog, FACT_CORE_TYPES);
+	auto_free char *list = file_read_text("%s/cpus", pmu->folder);
+	uint32_t name = catalog_string(catalog, pmu->name);
 
-	for (int i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name;
-		auto_free char *cpus = file_read_text("%s/%s/cpus", folder, name);
-
-		if ((cpus && *cpus) || !strcmp(name, "cpu"))
-			vec_push(names, catalog_string(machine->catalog, name));
-		free(entries[i]);
-	}
-}
-
-static void read_core_type(struct machine *machine, uint32_t pmu)
-{
-	const char *name = catalog_text(machine->catalog, pmu);
-	const char *others = catalog_fact(machine->catalog, FACT_CORE_TYPES);
-	auto_free char *list = file_read_text("%s" SYS_PMUS "/%s/cpus", machine->root, name);
-	auto_vec id_vec cpus = { 0 };
-
-	if (!list || !machine_list(machine, &cpus, SYS_PMUS "/%s/cpus", name))
-		return;
-	vec_for_each(cpu, &cpus)
-		catalog_cpu(machine->catalog, (int32_t)*cpu)->core_type = pmu;
-	catalog_set_fact(machine->catalog, FACT_CORE_TYPES, "%s%s%s=%s", others ? others : "",
-			 others ? " " : "", name, list);
+	vec_for_each(cpu, &pmu->cpus)
+		catalog_cpu(catalog, (int32_t)*cpu)->core_type = name;
+	catalog_set_fact(catalog, FACT_CORE_TYPES, "%s%s%s=%s", others ? others : "",
+			 others ? " " : "", pmu->name, list ? list : "");
 }
 
 /* A pinned event on this CPU or, without the privilege for that, on this thread. */
@@ -110,17 +88,17 @@ static bool overflows_are_nmis(const struct machine *machine)
 void machine_read_pmus(struct machine *machine)
 {
 	struct catalog *catalog = machine->catalog;
-	auto_vec id_vec pmus = { 0 };
+	scoped(pmus_fini) struct pmus pmus;
 
-	find_core_pmus(machine, &pmus);
-	vec_for_each(pmu, &pmus)
-		machine_add_to_fact(machine, FACT_PMU, catalog_text(catalog, *pmu));
-	if (!pmus.count)
+	pmus_init(&pmus, machine->root);
+	for (size_t i = 0; i < pmus.core_count; i++)
+		machine_add_to_fact(machine, FACT_PMU, pmus.all.items[i].name);
+	if (!pmus.core_count)
 		catalog_set_fact(catalog, FACT_PMU, "none");
 	else if (!*machine->root)
 		count_free_counters(catalog);
-	for (size_t i = 0; pmus.count > 1 && i < pmus.count; i++)
-		read_core_type(machine, pmus.items[i]);
+	for (size_t i = 0; pmus_are_hybrid(&pmus) && i < pmus.core_count; i++)
+		read_core_type(catalog, &pmus.all.items[i]);
 	catalog_set_fact(catalog, FACT_IRQS_OFF, "%s",
-			 pmus.count && overflows_are_nmis(machine) ? "on" : "off");
+			 pmus.core_count && overflows_are_nmis(machine) ? "on" : "off");
 }

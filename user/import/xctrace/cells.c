@@ -113,7 +113,7 @@ static size_t label_length(enum xc_tag tag, const char *format)
 	if (tag == XC_PROCESS) { /* a.out (414) */
 		end = last_match(format, " (");
 	} else if (tag == XC_BACKTRACE) { /* main ← (8 other frames) */
-		end = strstr(format, " \u2190");
+		end = strstr(format, " ←");
 	} else { /* worker 0x9db2dc (a.out, pid: 414), or with the tid in brackets */
 		end = last_match(format, "0x");
 		if (!end)

@@ -87,7 +87,7 @@ int xc_add_row(struct xc_cells *cells, const struct xc_element *row, struct erro
 /* In stacks.c. */
 uint32_t xc_binary(struct catalog *catalog, const char **attributes);
 uint32_t xc_address_frame(struct catalog *catalog, uint64_t address, uint32_t name);
-uint32_t xc_named_frame(struct catalog *catalog, const struct xc_element *frame);
+uint32_t xc_named_frame(struct catalog *catalog, const struct xc_element *element);
 int xc_collect_frames(struct xc_cells *cells, struct xc_element *parent,
 		      const struct xc_value *child, struct error *err);
 int xc_close_stack(struct xc_cells *cells, struct xc_element *element, struct error *err);

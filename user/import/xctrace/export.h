@@ -86,6 +86,8 @@ struct xc_export {
 	uint32_t other_schema; /* the name of a table that was skipped */
 };
 
+extern const struct source_format xctrace_format;
+
 /* XC_SCHEMA_COUNT for a table that holds no samples. */
 enum xc_schema xc_schema_named(const char *name);
 
