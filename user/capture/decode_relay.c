@@ -130,12 +130,22 @@ static int take_current(struct relay_lane *cpu, const void *record, struct error
 	return send_reading(cpu, reading, cause, err);
 }
 
-static int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
+static out_of_line int send_with_blocked_stack(struct relay_lane *cpu, struct event *event,
+					       struct error *err)
+{
+	struct raw_stack raw;
+
+	decode_stack(cpu->decoder, cpu->blocked.items, cpu->blocked.items + cpu->blocked.count,
+		     &raw, &event->stack);
+	cpu->blocked.count = 0;
+	return decoder_send(cpu->decoder, event, err);
+}
+
+static in_line int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_reading *reading = record;
 	struct event event = event_on(cpu, EVENT_SWITCH, &reading->header);
 	uint8_t leave = reading->header.detail;
-	struct raw_stack raw;
 
 	_Static_assert(LEAVE_DEAD - LEAVE_PREEMPTED == PMCSAMPLE_LEAVE_DEAD, "in the same order");
 	if (unlikely(cpu->cpu == CPU_UNKNOWN))
@@ -145,12 +155,9 @@ static int take_switch(struct relay_lane *cpu, const void *record, struct error 
 	event.swap.next_tid = (int32_t)reading->header.tid;
 	event.swap.next_role = role_of(reading->role);
 	event.swap.reason = leave <= PMCSAMPLE_LEAVE_DEAD ? LEAVE_PREEMPTED + leave : LEAVE_UNKNOWN;
-	if (unlikely(cpu->blocked.count)) {
-		decode_stack(cpu->decoder, cpu->blocked.items,
-			     cpu->blocked.items + cpu->blocked.count, &raw, &event.stack);
-		cpu->blocked.count = 0;
-	}
 	put_on_cpu(cpu, reading);
+	if (unlikely(cpu->blocked.count))
+		return send_with_blocked_stack(cpu, &event, err);
 	return decoder_send(cpu->decoder, &event, err);
 }
 
@@ -273,7 +280,7 @@ static int take_cgroup(struct relay_lane *cpu, const void *record, struct error 
 	return 0;
 }
 
-static int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
+static in_line int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_header *header = record;
 	struct event event = event_on(cpu, EVENT_WAKEUP, header);
@@ -377,31 +384,53 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_HEALTH] = { take_health, sizeof(struct pmcsample_health_change), false },
 };
 
+/* Returns 0, 1 if the record is later than @limit_ns, or a failure. */
+static out_of_line int read_any(struct relay_lane *cpu, uint64_t limit_ns, struct error *err)
+{
+	struct lane *lane = &cpu->lane;
+	const struct pmcsample_header *header = (const void *)lane->at;
+	const struct record_kind *kind =
+		&record_kinds[header->type < ARRAY_SIZE(record_kinds) ? header->type : 0];
+
+	if (unlikely(!record_fits(lane->at, lane->end)))
+		return fail_damaged(cpu, err);
+	if (unlikely(!kind->take)) {
+		lane->at += header->size;
+		return 0;
+	}
+	if (header->size < kind->size + (kind->has_reading ? cpu->decoder->reading_size : 0))
+		return fail_damaged(cpu, err);
+	if (header->time_ns > limit_ns) {
+		lane->time_ns = header->time_ns;
+		return 1;
+	}
+	lane->at += header->size;
+	return kind->take(cpu, header, err) < 0 ? error_result(err) : 0;
+}
+
+/* Switches and wake-ups of their usual size far outnumber the rest, and skip the table. */
 int relay_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
 {
 	struct relay_lane *cpu = container_of(lane, struct relay_lane, lane);
 	size_t reading_size = cpu->decoder->reading_size;
+	int result = 0;
 
-	while (lane->at < lane->end) {
+	while (!result && lane->at < lane->end) {
 		const struct pmcsample_header *header = (const void *)lane->at;
-		const struct record_kind *kind;
+		bool is_due = (size_t)(lane->end - lane->at) >= reading_size &&
+			      header->time_ns <= limit_ns;
 
-		if (unlikely(!record_fits(lane->at, lane->end)))
-			return fail_damaged(cpu, err);
-		kind = &record_kinds[header->type < ARRAY_SIZE(record_kinds) ? header->type : 0];
-		if (unlikely(!kind->take)) {
-			lane->at += header->size;
-			continue;
+		if (is_due && header->type == PMCSAMPLE_RECORD_SWITCH &&
+		    header->size == reading_size) {
+			lane->at += reading_size;
+			result = take_switch(cpu, header, err);
+		} else if (is_due && header->type == PMCSAMPLE_RECORD_WAKEUP &&
+			   header->size == sizeof(*header)) {
+			lane->at += sizeof(*header);
+			result = take_wakeup(cpu, header, err);
+		} else {
+			result = read_any(cpu, limit_ns, err);
 		}
-		if (unlikely(header->size < kind->size + (kind->has_reading ? reading_size : 0)))
-			return fail_damaged(cpu, err);
-		if (header->time_ns > limit_ns) {
-			lane->time_ns = header->time_ns;
-			break;
-		}
-		lane->at += header->size;
-		if (unlikely(kind->take(cpu, header, err) < 0))
-			return error_result(err);
 	}
-	return 0;
+	return MIN(result, 0);
 }

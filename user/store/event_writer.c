@@ -4,6 +4,8 @@
 /* More than any event takes, its texts aside. */
 #define MAX_EVENT_BYTES ((MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
 
+#define NO_CPU_YET INT32_MIN
+
 void event_writer_fini(struct event_writer *writer)
 {
 	vec_fini(&writer->pending);
@@ -24,7 +26,7 @@ void event_writer_next_chunk(struct event_writer *writer)
 {
 	writer->pending.count = 0;
 	writer->chunk++;
-	writer->cpu = NULL;
+	writer->cpu_number = NO_CPU_YET;
 	memset(&writer->codec, 0, sizeof(writer->codec));
 }
 
@@ -55,7 +57,7 @@ static void change_cpu(struct event_writer *writer, int32_t number)
 		put_cpu_state(writer, writer->cpu);
 }
 
-static inline uint8_t *encode_recent(uint8_t *out, struct recent *recent, uint64_t value)
+static in_line uint8_t *encode_recent(uint8_t *out, struct recent *recent, uint64_t value)
 {
 	unsigned int place = value * 0x9e3779b97f4a7c15ULL >> 57;
 
@@ -69,21 +71,23 @@ static inline uint8_t *encode_recent(uint8_t *out, struct recent *recent, uint64
 	return encode_varint(out + 1, value);
 }
 
-static uint8_t *encode_reading(const struct event_writer *writer, uint8_t *out,
-			       const struct event *event)
+static in_line uint8_t *encode_reading(const struct event_writer *writer, uint8_t *out,
+				       const struct event *event)
 {
 	struct cpu_codec *cpu = writer->cpu;
 	uint64_t elapsed_ns = event->time_ns - cpu->reading_ns;
 	unsigned int clocks = writer->clock_slots;
 	const uint64_t *reading = event->reading;
 
-	for (size_t slot = 0, count = writer->slot_count; slot < count; slot++, clocks >>= 1) {
+	cpu->reading_ns = event->time_ns;
+	for (size_t slot = 0, count = writer->slot_count; slot < count; slot++) {
 		uint64_t step = reading[slot] - cpu->values[slot];
 
 		cpu->values[slot] = reading[slot];
-		out = encode_varint(out, clocks & 1 ? zigzag(step - elapsed_ns) : step);
+		if (unlikely(clocks) && clocks >> slot & 1)
+			step = zigzag(step - elapsed_ns);
+		out = encode_varint(out, step);
 	}
-	cpu->reading_ns = event->time_ns;
 	return out;
 }
 
@@ -148,39 +152,59 @@ static uint8_t *encode_details(struct event_writer *writer, uint8_t *out, const 
 	}
 }
 
-void event_writer_put(struct event_writer *writer, const struct event *event)
+/* The caller has made room. With constants for the last three, this compiles to little. */
+static in_line void put_event(struct event_writer *writer, const struct event *event,
+			      enum event_type type, bool has_reading, bool has_stack)
 {
+	uint8_t *start = writer->pending.items + writer->pending.count, *out;
 	uint64_t thread = thread_key(event->pid, event->tid);
-	unsigned int tag = TAG_EVENT | event->type;
-	uint8_t *start, *out;
+	uint64_t step_ns = event->time_ns - writer->codec.time_ns;
+	bool names_thread = thread != writer->cpu->thread;
 
-	if (unlikely(!writer->cpu || event->cpu != writer->cpu_number))
+	writer->codec.time_ns = event->time_ns;
+	*start = TAG_EVENT | type | (names_thread ? TAG_THREAD : 0) |
+		 (has_reading ? TAG_READING : 0) | (has_stack ? TAG_STACK : 0);
+	out = encode_varint(start + 1, zigzag(step_ns));
+	if (names_thread)
+		out = encode_recent(out, &writer->codec.threads, thread);
+	if (has_reading)
+		out = encode_reading(writer, out, event);
+	if (has_stack)
+		out = encode_stack(writer, out, &event->stack);
+	if (type == EVENT_SWITCH) {
+		uint64_t next = thread_key(event->swap.next_pid, event->swap.next_tid);
+		uint8_t how = event->swap.next_role | event->swap.reason << 2;
+
+		cpu_codec_switch(writer->cpu, event);
+		out = encode_recent(out, &writer->codec.threads, next);
+		*out++ = how;
+	} else if (type != EVENT_WAKEUP) {
+		out = encode_details(writer, out, event);
+		cpu_codec_follow(writer->cpu, event);
+	}
+	writer->pending.count = out - writer->pending.items;
+}
+
+static out_of_line int put_any(struct event_writer *writer, const struct event *event)
+{
+	if (event->cpu != writer->cpu_number)
 		change_cpu(writer, event->cpu);
 	vec_reserve(&writer->pending, writer->pending.count + MAX_EVENT_BYTES);
-	start = writer->pending.items + writer->pending.count;
+	put_event(writer, event, event->type, event->reading, event->stack.id);
+	return 0;
+}
 
-	out = encode_varint(start + 1, zigzag(event->time_ns - writer->codec.time_ns));
-	writer->codec.time_ns = event->time_ns;
-	if (thread != writer->cpu->thread) {
-		tag |= TAG_THREAD;
-		out = encode_recent(out, &writer->codec.threads, thread);
-	}
-	if (event->reading) {
-		tag |= TAG_READING;
-		out = encode_reading(writer, out, event);
-	}
-	if (event->stack.id) {
-		tag |= TAG_STACK;
-		out = encode_stack(writer, out, &event->stack);
-	}
-	if (event->type == EVENT_SWITCH) {
-		out = encode_recent(out, &writer->codec.threads,
-				    thread_key(event->swap.next_pid, event->swap.next_tid));
-		*out++ = event->swap.next_role | event->swap.reason << 2;
-	} else {
-		out = encode_details(writer, out, event);
-	}
-	*start = tag;
-	writer->pending.count += out - start;
-	cpu_codec_follow(writer->cpu, event);
+int event_writer_put(struct event_writer *writer, const struct event *event)
+{
+	if (event->cpu != writer->cpu_number || event->stack.id ||
+	    writer->pending.capacity - writer->pending.count < MAX_EVENT_BYTES)
+		return put_any(writer, event);
+	/* A busy machine yields far more of these two than of all the rest. */
+	if (event->type == EVENT_SWITCH && event->reading)
+		put_event(writer, event, EVENT_SWITCH, true, false);
+	else if (event->type == EVENT_WAKEUP && !event->reading)
+		put_event(writer, event, EVENT_WAKEUP, false, false);
+	else
+		return put_any(writer, event);
+	return 0;
 }

@@ -16,7 +16,7 @@ struct event_writer {
 	unsigned int clock_slots;
 	uint32_t chunk;
 	int32_t cpu_number;
-	struct cpu_codec *cpu; /* NULL at the start of a chunk */
+	struct cpu_codec *cpu; /* of that number, once the chunk has an event */
 	vec_of(struct cpu_codec) cpus; /* by CPU number plus one */
 	struct chunk_codec codec;
 };
@@ -29,6 +29,7 @@ void event_writer_begin_run(struct event_writer *writer);
 /* Forget the pending events, once they are in a chunk. */
 void event_writer_next_chunk(struct event_writer *writer);
 
-void event_writer_put(struct event_writer *writer, const struct event *event);
+/* Never fails: it returns 0 so that a sink can end by jumping to it. */
+int event_writer_put(struct event_writer *writer, const struct event *event);
 
 #endif

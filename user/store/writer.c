@@ -102,11 +102,9 @@ static int mark_run(struct writer *writer, bool begins, struct error *err)
 	return status;
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static out_of_line int take_any(struct writer *writer, struct event *event, struct error *err)
 {
-	struct writer *writer = container_of(sink, struct writer, sink);
-
-	if (unlikely(event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END))
+	if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END)
 		return mark_run(writer, event->type == EVENT_RUN_BEGIN, err);
 	event_writer_put(&writer->events, event);
 	if (unlikely(writer->events.pending.count > CHUNK_TARGET_BYTES ||
@@ -114,6 +112,16 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 		      table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES)))
 		return flush(writer, false, err);
 	return 0;
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err)
+{
+	struct writer *writer = container_of(sink, struct writer, sink);
+
+	if (event->type > EVENT_RUN_END && !event->stack.id &&
+	    writer->events.pending.count <= CHUNK_TARGET_BYTES)
+		return event_writer_put(&writer->events, event);
+	return take_any(writer, event, err);
 }
 
 struct writer *writer_new(const char *path, bool append, struct catalog *catalog,

@@ -14,6 +14,9 @@
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+/* Keeps a rare path's registers and stack frame out of the hot function that calls it. */
+#define out_of_line __attribute__((noinline))
+#define in_line inline __attribute__((always_inline))
 #define maybe_unused __attribute__((unused))
 #define printf_like(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
