@@ -13,7 +13,8 @@ from lib.format_v1 import DEBUG_FRAME, OTHER, STACK_LIMIT, Recording, number, re
 
 def example():
     made = Recording(cpus=8, facts={"kernel": "6.1.0-test"}).work(1).domain("/").switch(7, "bench")
-    made.sample("main;a;b", 20).sample("[truncated];a@libz.so;b", 300, end=STACK_LIMIT, method=DEBUG_FRAME)
+    made.sample("main;a;b", 20)
+    made.sample("[truncated];a@libz.so;b", 300, end=STACK_LIMIT, method=DEBUG_FRAME)
     made.sample("main", 0).work(4000).switch(99, role=OTHER).work(50000)
     made.switch(7, cpu=1).switch(0, cpu=1).switch(7, cpu=2).switch(0, cpu=2).switch(7, cpu=4)
     return made.work(600000, cpu=4).lose(5, cpu=4)
@@ -34,7 +35,8 @@ class Info(unittest.TestCase):
         self.assertEqual(info["processes"], [{
             "pid": 7, "comm": "bench", "samples": 3, "complete": 2, "max_frames": 3,
             "last_method": "eh_frame", "worst_method": "debug_frame"}])
-        self.assertEqual(info["modules"], [{"build_id": "9f3c", "path": "/no/such/bench", "samples": 3}])
+        self.assertEqual(info["modules"],
+                         [{"build_id": "9f3c", "path": "/no/such/bench", "samples": 3}])
         self.assertEqual(info["facts"], {"kernel": "6.1.0-test"})
 
     def test_incomplete_stacks_have_a_cause_a_binary_and_a_remedy(self):
@@ -90,7 +92,8 @@ class Terminal(unittest.TestCase):
     def test_the_pager_runs_only_on_a_terminal_and_may_be_missing(self):
         self.assertIn("paged:", self.on_terminal(PAGER="sed s/^/paged:/"))
         self.assertIn("total", self.on_terminal(PAGER="no-such-pager"))
-        self.assertNotIn("paged", read("report", example().to_bytes(), env={"PAGER": "sed s/^/paged/"}).stdout)
+        piped = read("report", example().to_bytes(), env={"PAGER": "sed s/^/paged/"})
+        self.assertNotIn("paged", piped.stdout)
 
 
 class Trouble(unittest.TestCase):
@@ -108,14 +111,16 @@ class Trouble(unittest.TestCase):
         self.assertIn("is empty", self.refusal(b""))
         self.assertIn("not a recording", self.refusal(b"hello, world\n" * 9))
         self.assertIn("zcat", self.refusal(gzip.compress(example().to_bytes())))
-        self.assertIn("pmccollect record", tool.run("report", cwd=tool.scratch(self), status=2).stderr)
+        self.assertIn("pmccollect record",
+                      tool.run("report", cwd=tool.scratch(self), status=2).stderr)
 
     def test_a_newer_version_asks_for_an_upgrade(self):
         newer = format_v1.file_header(2) + example().to_bytes()[16:]
         self.assertRegex(self.refusal(newer), "version 2.*upgrade")
 
     def test_an_unknown_record_is_counted_and_skipped(self):
-        info = read("info", self.with_record(record(0x55, b"from the future")), "--format=json").json()
+        data = self.with_record(record(0x55, b"from the future"))
+        info = read("info", data, "--format=json").json()
         self.assertEqual((info["unknown_records"], info["ledger"]["cycles"]["total"]), (1, 654321))
 
     def test_a_cut_file_gives_one_warning_with_the_offset(self):

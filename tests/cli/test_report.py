@@ -55,8 +55,8 @@ class Rows(unittest.TestCase):
 
     def test_each_key_gives_its_own_fields(self):
         made = two_threads()
-        self.assertEqual([(row["tid"], row["pid"], row["comm"]) for row in rows(made, "--by=thread")],
-                         [(7, 7, "main"), (8, 7, "worker")])
+        self.assertEqual([(row["tid"], row["pid"], row["comm"])
+                          for row in rows(made, "--by=thread")], [(7, 7, "main"), (8, 7, "worker")])
         self.assertEqual(cycles_by(made, "comm", "--by", "process"), {"main": 9009})
         self.assertEqual(cycles_by(made, "cpu", "--by", "cpu"), {0: 7009, 1: 2000})
         self.assertEqual(cycles_by(made, "domain", "--by", "domain"), {"/a": 7009, "/b": 2000})
@@ -69,7 +69,8 @@ class Rows(unittest.TestCase):
         for _ in range(3):
             made.work(1000).region("loop").work(7).region(None)
         self.assertEqual([(row["region"], row["entries"], row["values"]["cycles"])
-                          for row in rows(made, "--by", "region")], [(None, 0, 3000), ("loop", 3, 21)])
+                          for row in rows(made, "--by", "region")],
+                         [(None, 0, 3000), ("loop", 3, 21)])
 
     def test_purity_follows_its_formula(self):
         made = Recording().switch(7)
@@ -81,8 +82,8 @@ class Rows(unittest.TestCase):
     def test_sort_takes_an_event_an_index_a_metric_or_samples(self):
         for key, first in (("instructions:u", "copy"), ("instructions", "copy"), ("1", "copy"),
                            ("0", "parse"), ("samples", "parse"), ("ipc", "copy"), ("sym", "parse")):
-            self.assertEqual([row["function"] for row in rows(two_threads(), "--sort", key, "--top=1")],
-                             [first], key)
+            found = rows(two_threads(), "--sort", key, "--top=1")
+            self.assertEqual([row["function"] for row in found], [first], key)
 
     def test_each_filter_keeps_its_own_counts(self):
         for arguments, total in ((["--pid", "7"], 9009), (["--tid", "8"], 2000),
@@ -112,20 +113,22 @@ class Callers(unittest.TestCase):
     def test_callers_form_a_tree(self):
         self.assertEqual([(row["depth"], row["function"], row["values"]["cycles"])
                           for row in rows(self.made, "--callers", "walk")],
-                         [(0, "walk", 90), (1, "a", 60), (2, "main", 60), (1, "b", 30), (2, "main", 30)])
+                         [(0, "walk", 90), (1, "a", 60), (2, "main", 60),
+                          (1, "b", 30), (2, "main", 30)])
 
     def test_an_ambiguous_name_lists_the_candidates(self):
         self.made.sample("main;walk@libc.so", 5)
         self.assertRegex(report(self.made, "--callers", "walk", status=2).stderr,
                          r"ambiguous.*\n +walk@bench\n +walk@libc.so")
         self.assertEqual(rows(self.made, "--callers", "walk@libc.so")[0]["values"], {"cycles": 5})
-        self.assertIn("did you mean 'leaf'", report(self.made, "--callers", "leef", status=2).stderr)
+        self.assertIn("did you mean 'leaf'",
+                      report(self.made, "--callers", "leef", status=2).stderr)
 
 
 class Derived(unittest.TestCase):
     def test_ratios_are_marked_or_unknown_where_they_cannot_be_trusted(self):
         made = two_threads().switch(7).sample("rare", 10, 0)
-        found = {row["function"]: row for row in rows(made, "--metric", "cpi=cycles/instructions:u")}
+        found = {row["function"]: row for row in rows(made, "--metric", "cpi=cycles/instructions")}
         self.assertEqual(found["parse"]["metrics"], {"ipc": 0.5, "cpi": 2})
         self.assertEqual(found["parse"]["unreliable_metrics"], [])
         self.assertEqual(found["rare"]["unreliable_metrics"], ["ipc", "cpi"])
@@ -145,6 +148,12 @@ class Derived(unittest.TestCase):
         self.assertAlmostEqual(row["per_operation"]["cycles"], 11.4)
         self.assertAlmostEqual(row["spread_percent"]["cycles"],
                                100 * statistics.stdev([100, 110, 132]) / 114)
+
+    def test_a_thread_of_one_run_has_no_spread(self):
+        made = Recording().switch(7).sample("f", 100).end_run(operations=10)
+        made.begin_run().switch(8).sample("f", 50).end_run(operations=10)
+        self.assertEqual([(row["per_operation"]["cycles"], row["spread_percent"]["cycles"])
+                          for row in rows(made, "--by", "thread")], [(10, None), (5, None)])
 
     def test_a_counter_that_stopped_is_never_shown_as_a_number(self):
         made = two_threads().end_run(invalid=2, lower_bound=1)
@@ -182,11 +191,14 @@ class Table(unittest.TestCase):
 class Refusals(unittest.TestCase):
     def test_each_bad_option_gets_one_line_with_a_remedy(self):
         for arguments, words in (
-                (["--by", "fucntion"], "did you mean 'function'"), (["--sort", "nope"], "cycles, instr"),
+                (["--by", "fucntion"], "did you mean 'function'"),
+                (["--sort", "nope"], "cycles, instr"),
                 (["--sort", "2"], "index 2"), (["--top", "-1"], "whole number"),
-                (["--time", "3,1"], "does not end after"), (["--format", "xml"], "table, json, csv"),
+                (["--time", "3,1"], "does not end after"),
+                (["--format", "xml"], "table, json, csv"),
                 (["--metric", "x=cycles+*"], "column 10"), (["--childern"], "--children"),
-                (["-g"], "--callers"), (["--by", "core_type"], "does not say"), (["--top"], "needs a value")):
+                (["-g"], "--callers"), (["--by", "core_type"], "does not say"),
+                (["--top"], "needs a value")):
             out = report(two_threads(), *arguments, status=2)
             self.assertEqual((out.stdout, out.stderr.count("\n")), ("", 1), arguments)
             self.assertIn(words, out.stderr)

@@ -171,11 +171,12 @@ static void record(struct model *model, const char *path)
 	script_fini(&model->script);
 }
 
-static int index_of(const char *const *names, const char *name)
+/* The last index if it is none of the others. */
+static int index_of(const char *const *names, int count, const char *name)
 {
 	int index = 0;
 
-	while (strcmp(names[index], name) != 0)
+	while (index + 1 < count && strcmp(names[index], name) != 0)
 		index++;
 	return index;
 }
@@ -192,9 +193,10 @@ static void check_profile(struct model *model, struct books *books)
 		const struct owner *owner = &profile->entries.items[i].owner;
 		uint32_t leaf = functions_of_frame(&books->functions,
 						   code_leaf(&catalog->code, owner->stack));
-		int function = index_of(functions, function_name(&books->functions, leaf));
-		int region = index_of(regions, catalog_text(catalog, owner->region));
-		int domain = index_of(domains, catalog_text(catalog, owner->domain));
+		int function =
+			index_of(functions, FUNCTIONS + 1, function_name(&books->functions, leaf));
+		int region = index_of(regions, KINDS, catalog_text(catalog, owner->region));
+		int domain = index_of(domains, KINDS, catalog_text(catalog, owner->domain));
 		int32_t tid = catalog->threads.items[owner->thread].tid;
 
 		for (size_t slot = 0; slot < SCRIPT_SLOTS; slot++)

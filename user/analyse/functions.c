@@ -162,7 +162,8 @@ static bool is_meant(const struct functions *functions, uint32_t id, const char 
 	if (at && strcmp(name, typed) != 0 &&
 	    (!strcmp(at + 1, qualifier(functions, id)) || (module && !strcmp(at + 1, module))))
 		length = at - typed;
-	return !strncmp(name, typed, length) && (!name[length] || (!exact && strchr("(.", name[length])));
+	return !strncmp(name, typed, length) &&
+	       (!name[length] || (!exact && strchr("(.", name[length])));
 }
 
 static int refuse_missing(const struct functions *functions, const char *name, struct error *err)

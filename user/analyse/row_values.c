@@ -30,12 +30,22 @@ bool run_counts_for(const struct catalog *catalog, const struct run *run, size_t
 	return !run->slot_count || !strcmp(catalog_counter_name(catalog, counter), OFF_CPU_COUNTER);
 }
 
+/* The one run of a thread or process that was in just one of several; else NULL. */
+static const struct row_run *task_only_run(const struct rows *rows, const struct row *row)
+{
+	const struct row_run *last = row->last_run ? &rows->runs.items[row->last_run - 1] : NULL;
+
+	return (row->context.thread || row->context.process) && last && !last->earlier ? last :
+											 NULL;
+}
+
 struct summary row_summary(const struct rows *rows, const struct row *row, size_t counter,
 			   bool per_operation)
 {
 	const struct catalog *catalog = rows->profile->catalog;
 	auto_free struct tally *tallies = alloc_zeroed(catalog->runs.count, sizeof(*tallies));
 	auto_free double *values = alloc_zeroed(catalog->runs.count, sizeof(*values));
+	const struct row_run *only_run = task_only_run(rows, row);
 	size_t count = 0;
 
 	row_tallies_by_run(rows, row, counter, tallies);
@@ -43,6 +53,9 @@ struct summary row_summary(const struct rows *rows, const struct row *row, size_
 		const struct run *run = &catalog->runs.items[i];
 		double divisor = per_operation ? run->operations : 1;
 
+		/* Each run has threads of its own, and their absence from the others is no zero. */
+		if (only_run && only_run->run != i)
+			continue;
 		if (run_counts_for(catalog, run, counter) && divisor > 0)
 			values[count++] = (double)tallies[i].value / divisor;
 	}

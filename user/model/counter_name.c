@@ -28,15 +28,16 @@ static size_t without_modifiers(const char *name, size_t length)
 struct counter_name counter_name_parse(const char *name)
 {
 	const char *open = strchr(name, '/'), *close = strrchr(name, '/'), *event = name;
-	size_t whole = open && open != close ? (size_t)(open - name) : strlen(name);
+	bool has_terms = open && close && open != close;
+	size_t whole = has_terms ? (size_t)(open - name) : strlen(name);
 	size_t length = without_modifiers(name, whole);
 	struct counter_name parsed = { 0 };
 	char letters[16];
 
 	snprintf(letters, sizeof(letters), "%.*s%s", (int)MIN(whole - length, 7), name + length,
-		 name[whole] ? close : "");
+		 has_terms ? close : "");
 	parsed.modes = parse_modes(letters);
-	if (name[whole] && open[1 + strcspn(open + 1, "=,/")] != '=' && open + 1 != close) {
+	if (has_terms && open[1 + strcspn(open + 1, "=,/")] != '=' && open + 1 != close) {
 		if (strncmp(name, "cpu/", 4) != 0)
 			snprintf(parsed.pmu, sizeof(parsed.pmu), "%.*s", (int)whole, name);
 		event = open + 1;

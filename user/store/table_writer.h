@@ -31,7 +31,7 @@ void table_writer_next_chunk(struct table_writer *writer);
 size_t table_writer_pending_bytes(const struct table_writer *writer);
 
 uint32_t table_writer_string(struct table_writer *writer, uint32_t string);
-uint32_t table_writer_binary(struct table_writer *writer, uint32_t binary);
+uint32_t table_writer_binary(struct table_writer *writer, uint32_t id);
 uint32_t table_writer_stack(struct table_writer *writer, uint32_t stack);
 
 #endif
