@@ -122,10 +122,10 @@ class Svg(ExportCase):
 
 class Pprof(ExportCase):
     def test_samples_are_labelled_with_thread_cpu_domain_and_region(self):
-        self.export("-o", "out.pprof")
+        self.export("-o", "out.pb.gz")
         for label, count in {"thread=boss": 400, "cpu=^0$": 400, "tid=^101$": 55,
                              "domain=/jobs": 55, "region=hot": 55}.items():
-            top = consumers.pprof_top(self.folder / "out.pprof", "-tagfocus", label)
+            top = consumers.pprof_top(self.folder / "out.pb.gz", "-tagfocus", label)
             self.assertEqual(sum(flat for flat, _ in top.values()), count, label)
 
 

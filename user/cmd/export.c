@@ -18,18 +18,18 @@ enum export_ability {
 
 struct export_format {
 	const char *name;
-	const char *suffix; /* of an output file that implies it */
+	const char *suffixes[2]; /* of an output file that implies it */
 	unsigned int abilities;
 	exporter *write;
 };
 
 static const struct export_format formats[] = {
-	{ "folded", ".folded", DRAWS_STACKS | TAKES_SPLIT, export_folded },
-	{ "svg", ".svg", DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE, export_svg },
-	{ "html", ".html", DRAWS_STACKS | TAKES_BASE, export_html },
-	{ "pprof", ".pprof", TAKES_EVENT | TAKES_NO_KERNEL, export_pprof },
-	{ "trace", ".json", 0, export_trace },
-	{ "gmon", NULL, TAKES_EVENT | TAKES_NO_KERNEL, export_gmon },
+	{ "folded", { ".folded" }, DRAWS_STACKS | TAKES_SPLIT, export_folded },
+	{ "svg", { ".svg" }, DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE, export_svg },
+	{ "html", { ".html", ".htm" }, DRAWS_STACKS | TAKES_BASE, export_html },
+	{ "pprof", { ".pprof", ".gz" }, TAKES_EVENT | TAKES_NO_KERNEL, export_pprof },
+	{ "trace", { ".json" }, 0, export_trace },
+	{ "gmon", { NULL }, TAKES_EVENT | TAKES_NO_KERNEL, export_gmon },
 };
 
 static int set_format(void *field, const char *value, struct error *err)
@@ -79,8 +79,10 @@ static const struct export_format *format_by_suffix(const char *path)
 	const char *suffix = path ? strrchr(path, '.') : NULL;
 
 	for (size_t i = 0; suffix && i < ARRAY_SIZE(formats); i++) {
-		if (formats[i].suffix && !strcasecmp(suffix, formats[i].suffix))
-			return &formats[i];
+		for (size_t n = 0; n < ARRAY_SIZE(formats[i].suffixes); n++) {
+			if (formats[i].suffixes[n] && !strcasecmp(suffix, formats[i].suffixes[n]))
+				return &formats[i];
+		}
 	}
 	return &formats[0];
 }
