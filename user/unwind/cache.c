@@ -57,6 +57,27 @@ uint32_t cache_miss(struct rule_cache *cache, const struct process *process, uin
 	return cache_add(cache, process, address, &frame);
 }
 
+bool cache_mend_rule(struct rule_cache *cache, uint32_t frame)
+{
+	struct decoder *decoder = &cache->decoder;
+	struct rule *rule = vec_slot(&cache->rules, frame);
+	struct code_site site;
+	struct rule seen = *rule;
+
+	if (!rule->is_plain || rule->kind != RULE_SP || rule->failed_guesses ||
+	    rule->cfa_offset != arch_call_size(decoder->arch))
+		return false;
+	rule->failed_guesses = 1;
+	if (!decoder_site(decoder, &decoder->code->frames.items[frame], &site) ||
+	    !infer_from_return(&site, &seen) ||
+	    (seen.kind == rule->kind && seen.cfa_offset == rule->cfa_offset))
+		return false;
+	*rule = seen;
+	rule->is_plain = false;
+	memset(cache->slots, 0, sizeof(cache->slots));
+	return true;
+}
+
 const struct cfi_row *cache_row(struct rule_cache *cache, uint32_t frame)
 {
 	struct rule *rule = &cache->rules.items[frame];

@@ -93,6 +93,12 @@ static inline void cache_keep_plain(struct rule_cache *cache, uint64_t address,
 	slot->fp_offset = rule->fp_offset;
 }
 
+/*
+ * For a @frame whose rule has led to junk. Some assembly has CFI that leaves out its pushes; if its
+ * instructions show that, the rule is replaced and the result is true.
+ */
+bool cache_mend_rule(struct rule_cache *cache, uint32_t frame);
+
 /* The CFI row behind that frame's rule, or NULL. Valid until cache_fini(). */
 const struct cfi_row *cache_row(struct rule_cache *cache, uint32_t frame);
 

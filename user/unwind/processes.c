@@ -100,15 +100,21 @@ void processes_map(struct processes *processes, const struct code *code, int32_t
 	change_layout(processes, process);
 }
 
-void processes_unmap_all(struct processes *processes, int32_t pid)
+static void unmap_all(struct processes *processes, struct process *process)
+{
+	address_space_clear(&process->space);
+	process->program = 0;
+	change_layout(processes, process);
+}
+
+void processes_begin_exec(struct processes *processes, int32_t pid)
 {
 	struct process *process = processes_find(processes, pid);
 
 	if (!process)
 		return;
-	address_space_clear(&process->space);
-	process->program = 0;
-	change_layout(processes, process);
+	unmap_all(processes, process);
+	process->is_in_exec = true;
 }
 
 static struct process *start_single_threaded(struct processes *processes, int32_t pid)
@@ -128,7 +134,7 @@ static void follow_fork(struct processes *processes, const struct event *event)
 	const struct process *parent = processes_find(processes, event->fork.parent_pid);
 
 	if (!parent) {
-		processes_unmap_all(processes, event->pid);
+		unmap_all(processes, child);
 		return;
 	}
 	address_space_copy(&child->space, &parent->space);
@@ -138,12 +144,9 @@ static void follow_fork(struct processes *processes, const struct event *event)
 
 static void follow_exec(struct processes *processes, const struct event *event)
 {
-	struct process *process = start_single_threaded(processes, event->pid);
-
-	if (event->exec.keeps_mappings)
-		return;
-	process->is_in_exec = true;
-	processes_unmap_all(processes, event->pid);
+	start_single_threaded(processes, event->pid);
+	if (!event->exec.keeps_mappings)
+		processes_begin_exec(processes, event->pid);
 }
 
 static void add_thread(struct processes *processes, const struct event *event)

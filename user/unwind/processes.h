@@ -51,7 +51,9 @@ static inline struct process *processes_find(const struct processes *processes, 
 /* @map must have its binary, and not be empty. PID_UNKNOWN is the kernel. */
 void processes_map(struct processes *processes, const struct code *code, int32_t pid,
 		   const struct mapping *map);
-void processes_unmap_all(struct processes *processes, int32_t pid);
+
+/* The old program's mappings are gone. */
+void processes_begin_exec(struct processes *processes, int32_t pid);
 
 /* Take note of a FORK, EXEC, RENAME or EXIT. */
 void processes_follow(struct processes *processes, const struct event *event);

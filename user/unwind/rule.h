@@ -36,7 +36,7 @@ struct rule {
 	bool may_be_returned_to : 1; /* it follows a call, or its code is not at hand */
 	bool may_follow_clone : 1;
 	bool has_sought_prologue : 1;
-	uint8_t failed_guesses : 4; /* of where its function starts */
+	uint8_t failed_guesses : 4; /* searches of its code that found no rule */
 	uint32_t row; /* the cache's own */
 };
 

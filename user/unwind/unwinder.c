@@ -167,7 +167,7 @@ static out_of_line int take_any(struct unwinder *unwinder, struct event *event, 
 		unwind(unwinder, event->pid, &event->stack);
 		event->stack.raw = NULL;
 	} else if (event->type == EVENT_MAP && !event->map.end) {
-		processes_unmap_all(&unwinder->processes, event->pid);
+		processes_begin_exec(&unwinder->processes, event->pid);
 		return 0;
 	} else if (event->type == EVENT_MAP) {
 		follow_map(unwinder, event->pid, &event->map);

@@ -134,11 +134,16 @@ enum stack_end walk_stack(struct walk *walk, const struct raw_stack *raw)
 	enum stack_end end;
 
 	walk->restores_all_registers = false;
-	end = walk_once(walk, raw);
-	if (likely(!walk->cursor.has_lacked_register))
-		return end;
-	/* Few rules need more than sp and fp. The loader's lazy binding is one: it uses rbx. */
-	walk->restores_all_registers = true;
-	walk->next_frame = first_frame;
-	return walk_once(walk, raw);
+	for (;;) {
+		end = walk_once(walk, raw);
+		if (likely(end == END_COMPLETE) || walk->next_frame == first_frame)
+			return end;
+		/* Few rules need more than sp and fp. The loader's lazy binding is one: it uses rbx. */
+		if (walk->cursor.has_lacked_register && !walk->restores_all_registers)
+			walk->restores_all_registers = true;
+		else if (end != END_BAD_FRAME ||
+			 !cache_mend_rule(walk->cache, walk->next_frame[-1]))
+			return end;
+		walk->next_frame = first_frame;
+	}
 }

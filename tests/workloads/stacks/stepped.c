@@ -71,6 +71,16 @@ static FRAME long has_large_frame(long value)
 	return leaf(value) + 1;
 }
 
+#ifdef __x86_64__
+/* Like some of glibc's assembly, it has CFI that does not mention its push. */
+void hides_its_push(void);
+__asm__(".pushsection .text; .type hides_its_push, @function\n"
+	"hides_its_push: .cfi_startproc; push $0; nop; pop %rax; ret; .cfi_endproc\n"
+	".size hides_its_push, . - hides_its_push; .popsection");
+#else
+#define hides_its_push()
+#endif
+
 /* The first call goes through the loader, the second only through the PLT. Both end in the vDSO. */
 static FRAME void calls_library(void)
 {
@@ -120,6 +130,7 @@ int main(void)
 	sink = ends_in_tail_call(three);
 	sink = is_realigned(16 * three);
 	sink = has_large_frame(three);
+	hides_its_push();
 	calls_library();
 	takes_signal(self);
 	ends_in_call();

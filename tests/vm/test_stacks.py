@@ -1,0 +1,274 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The exact chain of callers, from the module's copy of a stack to the report on another machine.
+
+Most cases sample page faults: each call of probe() takes exactly one, whatever the machine's load.
+"""
+
+import unittest
+from bisect import bisect_right
+from fnmatch import fnmatchcase
+
+from lib import BUILD, stacks, tool
+from lib.guest import Guest, step
+from lib.stacks import TRUNCATED
+from lib.workloads import FOLDER, Workload
+
+# The C library's own functions have names only where its debug file is installed.
+MAIN = "_start __libc_start_main* * main"
+THREAD = "* * worker"
+SHAPES = {
+    "plain": f"{MAIN} plain inner probe",
+    "deep": f"{MAIN} deep {'recurse ' * 2000} probe",
+    "large": f"{MAIN} large inner probe",
+    "untouched": f"{MAIN} untouched inner probe",
+    "realigned": f"{MAIN} realigned inner probe",
+    "signalled": f"{MAIN} signalled traps_at_once * handler probe",
+    "alternate": f"{MAIN} alternate signalled traps_at_once * handler probe",
+    "coroutine": "* plain inner probe",
+    "thread": f"{THREAD} plain inner probe",
+    "thread_alternate": f"{THREAD} alternate signalled traps_at_once * handler probe",
+    "thread_untouched": f"{THREAD} untouched inner probe",
+    "own_stack": f"{THREAD} plain inner probe",
+    "vforked": f"{MAIN} vforked inner probe",
+    "thread_exec": f"{MAIN} plain inner probe",
+    "main_exits": f"{THREAD} survivor inner probe",
+    "secret": f"{MAIN} secret inner probe",
+}
+RECORD = "pmccollect record -e page-faults/period=1/"
+WAITING = f"{MAIN} waits inner probe"
+
+PROGRAMS = {
+    "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
+    "alone": Workload("stacks/shapes.c", "-fomit-frame-pointer", "-static"),
+    "other": Workload("stacks/shapes.c", "-O0", "-Dinner=other_inner"),
+    "loads": Workload("stacks/loads.c", "-fomit-frame-pointer"),
+    **{f"{name}.so": Workload("stacks/plugin.c", "-shared", "-fPIC", "-fomit-frame-pointer",
+                              f"-DNAME={name}", f"-DFRAME_SIZE={size}")
+       for name, size in (("first", 200), ("second", 136))},
+}
+
+
+class GoProgram(Workload):
+    def build(self, arch, name, link_flags="-s -w"):
+        program = BUILD / "workloads" / name
+        tool.command("go", "build", f"-ldflags={link_flags}", "-o", program, FOLDER / self.sources,
+                     env={"GOCACHE": str(BUILD / "go-cache"), "CGO_ENABLED": "0"})
+        return program
+
+    def functions(self):
+        """A function from a frame such as "chain+0x455e40" to its name in an unstripped build."""
+        listing = tool.command("nm", "-n", self.build("x86_64", "chain-with-symbols", "-w")).stdout
+        symbols = [line.split(None, 2) for line in listing.splitlines() if " T " in line]
+
+        def function(frame):
+            _, _, address = frame.partition("chain+")
+            if not address:
+                return frame
+            at = bisect_right(symbols, int(address, 16), key=lambda symbol: int(symbol[0], 16))
+            return symbols[at - 1][2]
+        return function
+
+
+X86 = Guest(cpus=1, programs={
+    **PROGRAMS,
+    "assembly": Workload(["stacks/assembly.c", "stacks/bare.S"], "-fno-omit-frame-pointer"),
+    "i386": Workload("stacks/i386.S", "-m32", "-nostdlib", "-static"),
+    "chain": GoProgram("stacks/chain.go"),
+})
+ARM = Guest("arm64", cpus=1, qemu_opts="-cpu max,pauth-impdef=on,sve=off", programs={
+    **PROGRAMS,
+    "signed": Workload("stacks/shapes.c", "-mbranch-protection=standard"),
+    "stepper": stacks.STEPPER,
+    **stacks.builds("arm64"),
+})
+BOTH = [X86, ARM]
+
+for guest in BOTH:
+    guest.add("shapes", f"""
+        for case in {' '.join(SHAPES)}; do
+            ln -s "$(command -v shapes)" "$TMPDIR/$case"
+            echo "$TMPDIR/$case $case"
+        done >cases
+        {RECORD} -- sh -e cases""")
+
+
+class StackTest(unittest.TestCase):
+    def assert_probed(self, recording, chains, *filters):
+        """The samples in probe() have these chains, one each. A word may be a shell pattern."""
+        found = [stack for stack in stacks.folded(recording, *filters).elements()
+                 if stack[-1] == "probe"]
+        for chain in chains:
+            patterns = chain.split()
+            matches = [stack for stack in found if len(stack) == len(patterns) and all(
+                name == pattern or (name != TRUNCATED and "*" in pattern and
+                                    fnmatchcase(name, pattern))
+                for name, pattern in zip(stack, patterns))]
+            self.assertTrue(matches, f"no {chain[:200]} among {str(found)[:2000]}")
+            found.remove(matches[0])
+        self.assertEqual(found, [])
+
+
+class Shapes(StackTest):
+    def check(self, case):
+        for guest in BOTH:
+            with self.subTest(guest=guest.name):
+                recording = guest.outcome("shapes").path("pmc.data")
+                self.assert_probed(recording, [SHAPES[case]], "--comm", case[:15])
+
+    def test_every_fault_of_those_programs_has_a_complete_stack(self):
+        """Most are in the loader, before main."""
+        for guest in BOTH:
+            found = stacks.folded(guest.outcome("shapes").path("pmc.data"))
+            self.assertGreater(found.total(), 500)
+            self.assertEqual([stack for stack in found if TRUNCATED in stack], [], guest.name)
+
+    def test_a_recording_holds_no_stack_memory(self):
+        for guest in BOTH:
+            content = stacks.decompressed(guest.outcome("shapes").path("pmc.data"))
+            self.assertIn(b"traps_at_once", content)
+            self.assertNotIn(b"hunter", content)
+
+    @step(BOTH, f"{RECORD} --max-stack 16384 -- shapes deep")
+    def test_past_the_limit_the_inner_frames_stay_and_info_names_the_option(self, out):
+        (stack,) = [stack for stack in stacks.folded(out.path("pmc.data")) if stack[-1] == "probe"]
+        self.assertEqual(stack, (TRUNCATED, *["recurse"] * (len(stack) - 2), "probe"))
+        self.assertIn(len(stack), range(16384 // 96, 16384 // 80 + 5))
+        self.assertIn("--max-stack", tool.run("info", "-i", out.path("pmc.data")).stdout)
+
+    @step(ARM, f"grep -q paca /proc/cpuinfo; {RECORD} -- signed alternate")
+    def test_signed_return_addresses_are_followed(self, out):
+        self.assert_probed(out.path("pmc.data"), [SHAPES["alternate"]])
+
+
+for shape in SHAPES:
+    setattr(Shapes, f"test_exact_callers_of_{shape}", lambda self, case=shape: self.check(case))
+
+
+class Processes(StackTest):
+    @step(BOTH, f"{RECORD} -- loads plugins ../bin/first.so ../bin/second.so ../bin/first.so")
+    def test_a_library_in_the_place_of_another_has_its_own_rules(self, out):
+        self.assertEqual(len(set(out.stdout.split())), 1, "the libraries lay apart")
+        self.assert_probed(out.path("pmc.data"), [f"{MAIN} through_plugin plugin_run {name} probe"
+                                                  for name in ("first", "second", "first")])
+
+    @step(BOTH, f"""
+        {RECORD} -- sh -ec 'for program in shapes other; do
+            echo 19999 >/proc/sys/kernel/ns_last_pid
+            $program plain & echo $!; wait
+        done'""")
+    def test_a_reused_pid_has_the_new_programs_rules(self, out):
+        self.assertEqual(out.stdout.split(), ["20000", "20000"])
+        self.assert_probed(out.path("pmc.data"),
+                           [SHAPES["plain"], f"{MAIN} plain other_inner probe"])
+
+    @step(BOTH, f"""
+        cd "$TMPDIR"; mkfifo go ready; cp "$(command -v shapes)" running
+        ./running waits <>go >ready &
+        exec 3<ready; read -r line <&3; rm running
+        {RECORD} -o "$OLDPWD/pmc.data" -p $! -- sh -c 'echo >go; cat <&3'""")
+    def test_a_process_that_was_running_from_a_deleted_file_is_unwound(self, out):
+        self.assert_probed(out.path("pmc.data"), [WAITING])
+
+    @step(BOTH, f"{RECORD} -- sh -ec 'for i in $(seq 20); do alone plain; done'")
+    def test_processes_that_end_at_once_are_unwound(self, out):
+        self.assert_probed(out.path("pmc.data"), [SHAPES["plain"]] * 20)
+
+    @step(X86, f"{RECORD} -- i386")
+    def test_a_32_bit_process_keeps_its_counts_and_pc_and_info_says_why_no_more(self, out):
+        self.assertEqual(stacks.folded(out.path("pmc.data"))[TRUNCATED, "touch_pages"], 50)
+        self.assertIn("32-bit", tool.run("info", "-i", out.path("pmc.data")).stdout)
+
+
+def while_it_waits(command, action=":"):
+    """A script that records a command which ends in "waits", doing something while it does."""
+    return f"""
+        folder=$(mktemp -d); cp ../bin/shapes ../bin/alone ../bin/other "$folder"; cd "$folder"
+        mkfifo go ready
+        {RECORD} -o "$OLDPWD/pmc.data" -- {command} waits <>go >ready &
+        read -r line <ready; {action}; sleep 0.5; echo >go; wait $!"""
+
+
+class Binaries(StackTest):
+    @step(BOTH, while_it_waits("./shapes", "rm shapes"))
+    def test_a_binary_that_is_deleted_is_unwound(self, out):
+        self.assert_probed(out.path("pmc.data"), [WAITING])
+
+    @step(BOTH, f"""
+        cd "$TMPDIR"; cp "$(command -v shapes)" program; cp "$(command -v other)" next
+        {RECORD} -o "$OLDPWD/pmc.data" -- sh -ec '
+            ./program plain; sleep 0.5; mv next program; ./program plain'""")
+    def test_a_binary_that_is_replaced_keeps_its_own_rules(self, out):
+        self.assert_probed(out.path("pmc.data"),
+                           [SHAPES["plain"], f"{MAIN} plain other_inner probe"])
+
+    @step(BOTH, while_it_waits("loads memfd ./shapes"))
+    def test_a_binary_in_a_memfd_is_unwound(self, out):
+        self.assert_probed(out.path("pmc.data"), [WAITING])
+
+    @step(BOTH, while_it_waits("chroot . /alone"))
+    def test_a_binary_in_a_chroot_is_unwound(self, out):
+        self.assert_probed(out.path("pmc.data"), [WAITING])
+
+    @step(BOTH, while_it_waits("""unshare --mount --pid --fork sh -ec '
+        mount --bind shapes other; exec ./other "$0"'"""))
+    def test_a_binary_in_other_namespaces_is_not_taken_for_ours_of_that_path(self, out):
+        self.assert_probed(out.path("pmc.data"), [WAITING])
+
+
+class WithoutCfi(StackTest):
+    @step(X86, f"{RECORD} -- assembly")
+    def test_assembly_gives_its_true_caller_or_is_truncated(self, out):
+        self.assert_probed(out.path("pmc.data"), [f"{MAIN} caller bare_frameless probe",
+                                                  f"{MAIN} caller bare_clobbers_rbp probe",
+                                                  f"{TRUNCATED} bare_opaque probe"])
+
+    @step(X86, f"{RECORD} -- chain")
+    def test_a_stripped_go_program_skips_no_caller(self, out):
+        """Its leaf has no frame. Each frame is named by an address, which the symbols place."""
+        functions = GoProgram("stacks/chain.go").functions()
+        chains = [[functions(frame) for frame in stack]
+                  for stack in stacks.folded(out.path("pmc.data")).elements()]
+        in_leaf = [chain for chain in chains if chain[-1] == "main.leaf"]
+        self.assertGreaterEqual(len(in_leaf), 60)
+        for chain in in_leaf:
+            self.assertEqual(chain, [TRUNCATED, "runtime.main", "main.main", "main.outer",
+                                     "main.middle", "main.leaf"])
+
+    @step(BOTH, f"{RECORD} -- loads huge")
+    def test_text_that_was_moved_to_anonymous_memory_keeps_its_callers(self, out):
+        self.assert_probed(out.path("pmc.data"), [f"{MAIN} moved_outer moved_inner probe"])
+
+
+class EveryInstruction(unittest.TestCase):
+    """The x86-64 builds are stepped on the host, in cli/test_unwind.py."""
+
+
+def add_stepped_test(build):
+    def test(self, out):
+        stacks.check_stepped(self, out.folder, may_truncate=build == "nothing")
+
+    test.__qualname__ = f"EveryInstruction.test_arm64_{build}_has_its_true_callers"
+    setattr(EveryInstruction, test.__qualname__.split(".")[1],
+            step(ARM, f"stepper marked ../bin/{build}")(test))
+
+
+for name in stacks.builds("arm64"):
+    add_stepped_test(name)
+
+
+class Timed(unittest.TestCase):
+    @step(BOTH, "pmccollect record -e cpu-clock -F 2000 -- shapes reads_clock")
+    def test_samples_in_the_vdso_have_their_callers(self, out):
+        modules = tool.json("report", "-i", out.path("pmc.data"), "--by=module")["rows"]
+        self.assertIn("[vdso]", [row["module"] for row in modules])
+        in_clock = [stack for stack in stacks.folded(out.path("pmc.data"))
+                    if any("clock_gettime" in name or "[vdso]" in name for name in stack)]
+        for stack in in_clock:
+            self.assertEqual((stack[0], *stack[3:5]), ("_start", "main", "reads_clock"))
+        self.assertGreaterEqual(max(map(len, in_clock)), 7)
+
+    @step(BOTH, "pmccollect record -e cpu-clock -F 2000 -- shapes calls_kernel")
+    def test_a_system_call_has_named_kernel_frames_above_its_callers(self, out):
+        text = tool.run("export", "-i", out.path("pmc.data"), "--format=folded").stdout
+        self.assertRegex(text, r"(?m)^_start;.*;main;calls_kernel;syscall;"
+                               r"(entry_SYSCALL_64\w*;do_syscall_64|el0t_64_sync;.*el0_svc)")
