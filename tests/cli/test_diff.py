@@ -5,7 +5,7 @@ import csv
 import io
 import unittest
 
-from lib import perf_data, tool
+from lib import format_v1, perf_data, tool
 from lib.recordings import PERIOD, Recording
 
 
@@ -254,3 +254,31 @@ class Formats(DiffCase):
                          "--fail-above=cycles=1", status=1).stdout
         self.assertRegex(text.splitlines()[0], r"gate failed.*\+33\.3%.*parse")
         self.assertIn("| parse | app | 1,000,000 | 1,500,000 | +50.0% |", text)
+
+
+class OtherKeysAndDamage(DiffCase):
+    @staticmethod
+    def on_two_cpus(count):
+        made = format_v1.Recording(cpus=2).switch(7).switch(8, cpu=1)
+        return made.sample("f", 2 * PERIOD).sample("g@libz.so", count * PERIOD, cpu=1)
+
+    def test_modules_cpus_and_lines_match(self):
+        for key, field, changed, same in (("module", "module", "libz.so", "bench"),
+                                          ("cpu", "cpu", 1, 0), ("line", "function", "g", "f")):
+            self.assertEqual(
+                self.samples(self.on_two_cpus(3), self.on_two_cpus(5), "--by", key, keys=[field]),
+                [(changed, 3, 5), (same, 2, 2)])
+
+    def test_a_throttled_counter_never_passes(self):
+        out = self.diff(self.on_two_cpus(3), self.on_two_cpus(3).end_run(lower_bound=1),
+                        "--fail-above", "cycles=50", status=2)
+        self.assertIn("throttled", out.stderr)
+
+    def test_a_damaged_recording_never_passes(self):
+        folder = tool.scratch(self)
+        made = self.on_two_cpus(3).end_run().begin_run().switch(7).sample("f", 5 * PERIOD)
+        data = bytearray(made.save(folder / "base").read_bytes())
+        data[60] ^= 1
+        out = tool.run("diff", folder / "base", "-", "--fail-above", "cycles=50", status=2,
+                       input=bytes(data))
+        self.assertRegex(out.stderr.splitlines()[-1], "damaged")

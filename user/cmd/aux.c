@@ -104,24 +104,24 @@ static void add_decoded(struct table *table, struct stream *file, const struct a
 
 static void add_columns(struct table *table, uint32_t type)
 {
-	table_column(table, "type", "Type", COLUMN_LEFT);
-	table_column(table, "cpu", "CPU", 0);
-	table_column(table, "tid", "TID", 0);
-	table_column(table, "bytes", "Bytes", 0);
-	table_column(table, "missing_bytes", "Missing", 0);
-	table_column(table, "truncated", "Truncated", 0);
-	table_column(table, "gaps", "Gaps", 0);
+	table_column(table, "type", "type", COLUMN_LEFT);
+	table_column(table, "cpu", "cpu", 0);
+	table_column(table, "tid", "tid", 0);
+	table_column(table, "bytes", "bytes", 0);
+	table_column(table, "missing_bytes", "missing", 0);
+	table_column(table, "truncated", "truncated", 0);
+	table_column(table, "gaps", "gaps", 0);
 	table_column(table, "repeated_bytes", NULL, 0);
 	table_column(table, "collisions", NULL, 0);
 	if (!aux_type_has_decoder(type))
 		return;
 	if (type == AUX_ARM_SPE) {
-		table_column(table, "records", "Records", COLUMN_OPTIONAL);
-		table_column(table, "dropped_records", "Dropped", COLUMN_OPTIONAL);
+		table_column(table, "records", "records", COLUMN_OPTIONAL);
+		table_column(table, "dropped_records", "dropped", COLUMN_OPTIONAL);
 	} else {
-		table_column(table, "packets", "Packets", COLUMN_OPTIONAL);
+		table_column(table, "packets", "packets", COLUMN_OPTIONAL);
 	}
-	table_column(table, "unconverted_times", "Unconverted times", COLUMN_OPTIONAL);
+	table_column(table, "unconverted_times", "unconverted times", COLUMN_OPTIONAL);
 }
 
 static void write_list(const struct terminal *terminal, enum table_format format,

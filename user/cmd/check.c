@@ -34,10 +34,10 @@ static void fill_table(struct table *table, const finding_vec *findings)
 		[FINDING_UNKNOWN] = STYLE_DIM,
 	};
 
-	table_column(table, "status", "Status", COLUMN_LEFT);
-	table_column(table, "check", "Check", COLUMN_LEFT);
-	table_column(table, "finding", "Finding", COLUMN_LEFT);
-	table_column(table, "remedy", "Remedy (as root)", COLUMN_LEFT);
+	table_column(table, "status", "status", COLUMN_LEFT);
+	table_column(table, "check", "check", COLUMN_LEFT);
+	table_column(table, "finding", "finding", COLUMN_LEFT);
+	table_column(table, "remedy", "remedy (as root)", COLUMN_LEFT);
 	vec_for_each(finding, findings) {
 		table_text(table, finding_status_name(finding->status));
 		table_style(table, styles[finding->status]);

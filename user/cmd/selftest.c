@@ -87,9 +87,9 @@ static size_t fill_table(struct table *table, const verdict_vec *verdicts)
 						  [VERDICT_SKIPPED] = STYLE_DIM };
 	size_t failures = 0;
 
-	table_column(table, "result", "Result", COLUMN_LEFT);
-	table_column(table, "check", "Check", COLUMN_LEFT);
-	table_column(table, "detail", "Measured", COLUMN_LEFT);
+	table_column(table, "result", "result", COLUMN_LEFT);
+	table_column(table, "check", "check", COLUMN_LEFT);
+	table_column(table, "detail", "measured", COLUMN_LEFT);
 	vec_for_each(verdict, verdicts) {
 		table_text(table, names[verdict->result]);
 		table_style(table, styles[verdict->result]);

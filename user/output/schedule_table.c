@@ -14,13 +14,13 @@ struct layout {
 static void add_key_columns(struct table *table, enum schedule_key key)
 {
 	if (key == SCHEDULE_BY_THREAD) {
-		table_column(table, "tid", "TID", 0);
+		table_column(table, "tid", "tid", 0);
 		table_column(table, "pid", NULL, 0);
-		table_column(table, "comm", "Thread", COLUMN_LEFT | COLUMN_NAME);
+		table_column(table, "comm", "thread", COLUMN_LEFT | COLUMN_NAME);
 	} else if (key == SCHEDULE_BY_DOMAIN) {
-		table_column(table, "domain", "Domain", COLUMN_LEFT | COLUMN_NAME);
+		table_column(table, "domain", "domain", COLUMN_LEFT | COLUMN_NAME);
 	} else {
-		table_column(table, "cpu", "CPU", 0);
+		table_column(table, "cpu", "cpu", 0);
 	}
 }
 
@@ -28,31 +28,31 @@ static void add_key_columns(struct table *table, enum schedule_key key)
 static void add_columns(const struct layout *layout)
 {
 	static const char *const class_titles[MIGRATION_CLASS_COUNT] = {
-		[MIGRATION_SMT] = "SMT",
-		[MIGRATION_CACHE] = "Cache",
-		[MIGRATION_NODE] = "Node",
-		[MIGRATION_REMOTE] = "Remote",
+		[MIGRATION_SMT] = "smt",
+		[MIGRATION_CACHE] = "cache",
+		[MIGRATION_NODE] = "node",
+		[MIGRATION_REMOTE] = "remote",
 	};
 	const struct schedule *schedule = layout->schedule;
 	bool wakeups = schedule->has_wakeups;
 	struct table *table = layout->table;
 
 	add_key_columns(table, schedule->key);
-	table_column(table, "runs", "Runs", 0);
-	table_column(table, "run_ns", "Run", 0);
-	table_column(table, "wait_ns", "Wait", 0);
-	table_column(table, "blocked_ns", "Blocked", 0);
+	table_column(table, "runs", "runs", 0);
+	table_column(table, "run_ns", "run", 0);
+	table_column(table, "wait_ns", "wait", 0);
+	table_column(table, "blocked_ns", "blocked", 0);
 	if (schedule->key == SCHEDULE_BY_CPU) {
-		table_column(table, "idle_ns", "Idle", COLUMN_LAST_TO_GO);
-		table_column(table, "other_ns", "Other", COLUMN_OPTIONAL);
+		table_column(table, "idle_ns", "idle", COLUMN_LAST_TO_GO);
+		table_column(table, "other_ns", "other", COLUMN_OPTIONAL);
 	}
 	table_column(table, "wakeups", NULL, 0);
-	table_column(table, "latency_median_ns", wakeups ? "Wake p50" : NULL, COLUMN_OPTIONAL);
-	table_column(table, "latency_p99_ns", wakeups ? "Wake p99" : NULL, COLUMN_LAST_TO_GO);
-	table_column(table, "latency_max_ns", wakeups ? "Wake max" : NULL, COLUMN_OPTIONAL);
-	table_column(table, "voluntary", "Voluntary", COLUMN_OPTIONAL);
-	table_column(table, "forced", "Forced", COLUMN_OPTIONAL);
-	table_column(table, "migrations", "Migrations", 0);
+	table_column(table, "latency_median_ns", wakeups ? "wake p50" : NULL, COLUMN_OPTIONAL);
+	table_column(table, "latency_p99_ns", wakeups ? "wake p99" : NULL, COLUMN_LAST_TO_GO);
+	table_column(table, "latency_max_ns", wakeups ? "wake max" : NULL, COLUMN_OPTIONAL);
+	table_column(table, "voluntary", "voluntary", COLUMN_OPTIONAL);
+	table_column(table, "forced", "forced", COLUMN_OPTIONAL);
+	table_column(table, "migrations", "migrations", 0);
 	for (enum migration_class kind = MIGRATION_SMT; kind < MIGRATION_CLASS_COUNT; kind++) {
 		auto_free char *key = alloc_printf("migrations_%s", migration_class_name(kind));
 
