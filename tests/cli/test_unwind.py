@@ -43,7 +43,7 @@ class EveryInstruction(unittest.TestCase):
         self.assertEqual(causes(folder), set())
 
     def test_info_gives_the_worst_method(self):
-        for build, method in (("static", "signal_frame"), ("frame_pointers_only", "frame_pointer")):
+        for build, method in (("static", "instructions"), ("frame_pointers_only", "frame_pointer")):
             (process,) = info(run_stepper(self, build))["processes"]
             self.assertEqual((process["worst_method"], process["last_method"]), (method, "eh_frame"))
 

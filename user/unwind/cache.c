@@ -64,7 +64,7 @@ bool cache_mend_rule(struct rule_cache *cache, uint32_t frame)
 	struct code_site site;
 	struct rule seen = *rule;
 
-	if (!rule->is_plain || rule->kind != RULE_SP || rule->failed_guesses ||
+	if (rule->is_inferred || rule->kind != RULE_SP || rule->failed_guesses ||
 	    rule->cfa_offset != arch_call_size(decoder->arch))
 		return false;
 	rule->failed_guesses = 1;
