@@ -18,7 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			continue;
 		code_init(&code);
 		for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
-			code_frame(&code, &(struct frame){ .offset = addresses[i], .kind = FRAME_RETURN });
+			code_frame(&code,
+				   &(struct frame){ .offset = addresses[i], .kind = FRAME_RETURN });
 		slide_infer(text, &code, &slide);
 		code_fini(&code);
 	}

@@ -41,7 +41,8 @@ static void rust_escapes_in_an_imported_name_are_decoded(void)
 {
 	CU_ASSERT(reads_as("_$LT$a..B$LT$T$GT$$u20$as$u20$c..D$GT$::next::hf9c9d8b5165416db",
 			   "<a::B<T> as c::D>::next"));
-	CU_ASSERT(reads_as("f$LP$$RF$x$C$$BP$y$RP$$SP$$u0a$$::h0123456789abcdef", "f(&x,*y)@$u0a$$"));
+	CU_ASSERT(
+		reads_as("f$LP$$RF$x$C$$BP$y$RP$$SP$$u0a$$::h0123456789abcdef", "f(&x,*y)@$u0a$$"));
 }
 
 static void other_names_stay_as_they_are(void)

@@ -185,12 +185,15 @@ static void open_unit(struct debug_info *info, struct unit *unit)
 			info->path);
 }
 
+/* In C, a linkage name is an internal alias such as __GI_memcpy. */
 static uint32_t function_name(struct debug_info *info, Dwarf_Die *die)
 {
-	const char *name = text_of(die, DW_AT_linkage_name)		 ?:
-				   text_of(die, DW_AT_MIPS_linkage_name) ?:
-									   text_of(die, DW_AT_name);
+	const char *name = text_of(die, DW_AT_linkage_name);
 
+	if (!name)
+		name = text_of(die, DW_AT_MIPS_linkage_name);
+	if (!name || (strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0))
+		name = text_of(die, DW_AT_name) ?: name;
 	return name ? catalog_string(info->catalog, name) : 0;
 }
 

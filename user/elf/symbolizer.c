@@ -15,6 +15,7 @@ struct indexes {
 	struct bounds *bounds;
 	struct debug_info *debug_info;
 	bool tried_debug_info;
+	struct map symbols; /* by twice the function's address, plus one if it has a name */
 };
 
 /* What has been worked out for one frame. */
@@ -50,6 +51,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 		return;
 	vec_for_each(indexes, &symbolizer->indexes) {
 		bounds_free(indexes->bounds);
+		map_fini(&indexes->symbols);
 		debug_info_free(indexes->debug_info);
 	}
 	vec_fini(&symbolizer->indexes);
@@ -112,12 +114,27 @@ static bool find_function(struct symbolizer *symbolizer, const struct place *pla
 	return bounded || out->name;
 }
 
-static uint32_t name_from_files(struct symbolizer *symbolizer, const struct frame *frame)
+/* @symbol has its binary and start already. */
+static uint32_t function_symbol(struct symbolizer *symbolizer, struct symbol symbol,
+				const struct symtab_entry *function)
 {
 	struct strings *strings = &symbolizer->catalog->strings;
+
+	if (!function->name)
+		return stand_in(symbolizer, symbol.binary, symbol.start);
+	symbol.name = strings_intern_bytes(strings, function->name,
+					   strcspn(function->name, function->is_plt ? "" : "@"));
+	symbol.file = function->file ? strings_intern(strings, function->file) : 0;
+	return code_symbol(&symbolizer->catalog->code, &symbol);
+}
+
+static uint32_t name_from_files(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	struct symbol symbol = { .start = SYMBOL_START_UNKNOWN };
 	struct symtab_entry function;
-	struct symbol symbol = { 0 };
 	struct place place;
+	struct map *known;
+	uint64_t key;
 
 	if (!place_frame(symbolizer->files, frame, &place))
 		return 0;
@@ -125,18 +142,19 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 	if (place.external) {
 		external_find(place.external, place.address, &symbolizer->chain);
 		symbol.name = symbolizer->chain.count ? vec_last(&symbolizer->chain)->function : 0;
-		symbol.start = SYMBOL_START_UNKNOWN;
 		return symbol.name ? code_symbol(&symbolizer->catalog->code, &symbol) : 0;
 	}
 	if (!find_function(symbolizer, &place, &function))
 		return 0;
 	symbol.start = lookup_offset(frame) - (place.address - function.start);
-	if (!function.name)
-		return stand_in(symbolizer, frame->binary, symbol.start);
-	symbol.name = strings_intern_bytes(strings, function.name,
-					   strcspn(function.name, function.is_plt ? "" : "@"));
-	symbol.file = function.file ? strings_intern(strings, function.file) : 0;
-	return code_symbol(&symbolizer->catalog->code, &symbol);
+	if (!frame->binary && !function.name)
+		symbol.start =
+			function.start - catalog_entry(symbolizer->files, place.of)->address_bias;
+	known = &vec_slot(&symbolizer->indexes, symbol.binary)->symbols;
+	key = 2 * function.start + (function.name != NULL);
+	if (!map_get(known, key))
+		map_set(known, key, function_symbol(symbolizer, symbol, &function));
+	return map_get(known, key);
 }
 
 static uint32_t name_in_kernel(struct symbolizer *symbolizer, const struct frame *frame)

@@ -29,7 +29,7 @@ template <typename T> apart T twice(T value)
 {
 	return scramble_twice(value);
 }
-}
+} // namespace shapes
 
 int main(int argc, char **)
 {

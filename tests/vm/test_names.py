@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The names that a recording keeps. It is made in a guest, and read on the host."""
+
+import re
+
+from lib import names, tool
+from lib.guest import Guest, step
+from lib.workloads import Workload
+
+GUEST = Guest(memory="1G", programs={
+    "generated": Workload("names/generated.c"),
+    "mixer": Workload(names.MIXER),
+    "mixer-no-id": Workload(names.MIXER, "-Wl,--build-id=none")})
+RECORD = "pmccollect record -e cpu-clock"
+PRIVATE_TMP = "unshare --mount --pid --fork sh -c 'mount -t tmpfs none /tmp && exec {}'"
+READ_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=100 status=none"
+WITHOUT_SYSLOG = "setpriv --bounding-set=-syslog --inh-caps=-syslog"
+
+
+class Recorded(names.NamesCase):
+    def seen(self, out, file="pmc.data"):
+        """Every (function, module) in any stack."""
+        self.input = out.path(file)
+        return {(row["function"], row["module"])
+                for row in self.report("--children", by="function")}
+
+    def stacks(self, out, file="pmc.data"):
+        self.input = out.path(file)
+        return "\n".join(self.folded())
+
+
+class Binaries(Recorded):
+    @step(GUEST, f"""
+        cp "$(which mixer)" whole; strip whole -o $TMPDIR/mixer
+        {RECORD} -- $TMPDIR/mixer 10000000""")
+    def test_a_stripped_binary_gains_names_and_lines_from_a_debug_file_given_later(self, out):
+        start = names.symbols(out.path("whole"))["mix"].start
+        self.assertIn((f"mixer+{start:#x}", "mixer"), self.seen(out))
+        debug = names.by_id(self.folder, names.build_id(out.path("whole")), ".debug")
+        tool.command("objcopy", "--only-keep-debug", out.path("whole"), debug)
+        row = next(row for row in self.report("--debug-dir", self.folder)
+                   if row["function"] == "mix")
+        self.assertEqual((row["file"], row["line"]),
+                         names.llvm_chains(out.path("whole"), [int(row["pc"], 16)])[0][0][1:])
+
+    @step(GUEST, f'cp "$(which mixer-no-id)" mixer; {RECORD} -- ./mixer 10000000')
+    def test_a_binary_without_a_build_id_is_known_by_its_content(self, out):
+        self.assertIn(("scramble", "mixer"), self.seen(out))
+        recorded = re.search(r"(\w{32}) .*/mixer\n", self.run_tool("modules").stdout)[1]
+        self.run_tool("archive", "kept")
+        with out.path("mixer").open("ab") as file:
+            file.write(b"changed")
+        self.assertIn("mix", self.functions())
+        self.assertRegex("".join(self.warnings), rf"mixer is not used.* \w{{32}}.* {recorded}")
+        self.assertNotIn(("scramble", "mixer"), self.seen(out))
+        self.assertIn("scramble", self.functions("--children", "--debug-dir", "kept"))
+
+
+class GeneratedCode(Recorded):
+    @step(GUEST, f"{RECORD} -- {PRIVATE_TMP.format('generated')}")
+    def test_a_map_is_found_in_another_mount_and_pid_namespace(self, out):
+        self.assertIn(("generated countdown", "[anon]"), self.seen(out))
+
+    @step(GUEST, f"""
+        cp {names.NODE_PROGRAM} crunch.js
+        unshare --mount sh -c 'mount -t tmpfs none /tmp &&
+            {RECORD} -F 100 -- node --perf-basic-prof crunch.js 20000000'""")
+    def test_nodes_functions_are_kept_in_the_recording(self, out):
+        self.assertRegex(self.stacks(out), r"\w+:.?crunch ")
+
+
+class Kernel(Recorded):
+    @step(GUEST, f"""
+        sysctl -q kernel.kptr_restrict=2; trap 'sysctl -q kernel.kptr_restrict=0' EXIT
+        {RECORD} -- sh -c '{READ_ZEROS}; generated bpf; ls -l /usr/sbin' >/dev/null""")
+    def test_kernel_module_and_bpf_names_survive_kptr_restrict(self, out):
+        stacks = self.stacks(out)
+        self.assertIn("vfs_read;read_zero", stacks)
+        self.assertRegex(stacks, r";v9fs_\w+;")
+        self.assertRegex(stacks, r";bpf_prog_\w{16}_divider")
+
+    @step(GUEST, f"""
+        paranoid=$(sysctl -n kernel.perf_event_paranoid)
+        trap 'sysctl -q kernel.kptr_restrict=0 kernel.perf_event_paranoid=$paranoid' EXIT
+        sysctl -q kernel.kptr_restrict=0 kernel.perf_event_paranoid=1
+        {WITHOUT_SYSLOG} {RECORD} -o open.data -- {READ_ZEROS}
+        sysctl -q kernel.kptr_restrict=1
+        {WITHOUT_SYSLOG} {RECORD} -o hidden.data -- {READ_ZEROS}""")
+    def test_without_cap_syslog_names_come_from_kallsyms_or_their_absence_is_explained(self, out):
+        self.assertIn("vfs_read;read_zero", self.stacks(out, "open.data"))
+        self.assertRegex(self.stacks(out, "hidden.data"), r"read;\[kernel\]\+0xffff")
+        self.assertEqual(out.stderr.count("kptr_restrict"), 1)
+
+    @step(GUEST, f"grep -m1 -w read_zero /proc/kallsyms; {RECORD} -- {READ_ZEROS}")
+    def test_vmlinux_gives_lines_though_kaslr_moved_the_kernel(self, out):
+        """The stand-in for a vmlinux has read_zero() at the page offset where it ran."""
+        self.input = out.path("pmc.data")
+        identity = re.search(r"(\w+) \[kernel\]", self.run_tool("modules").stdout)[1]
+        start = int(out.stdout.split()[0], 16)
+        (self.folder / "mem.s").write_text(
+            ".type read_zero, @function\nread_zero:\n" + "nop\n" * 1024 + ".size read_zero, 1024\n")
+        tool.command("gcc", "-g", "-nostdlib", "-static", "mem.s", "-o", "vmlinux",
+                     f"-Wl,-Ttext={0xffffffff80000000 + start % 0x200000:#x},-e,0",
+                     f"-Wl,--build-id=0x{identity}", cwd=self.folder)
+        rows = [row for row in self.report("--vmlinux", "vmlinux", "--children")
+                if row["function"] == "read_zero"]
+        self.assertTrue(rows)
+        for row in rows:
+            self.assertIn(row["line"] - (int(row["pc"], 16) - start), (2, 3))
