@@ -302,6 +302,8 @@ const struct image *elf_files_image(struct elf_files *files, struct binary_files
 	while (!of->binary && of->binary_reach < reach && may_have_files(files, of)) {
 		of->binary_reach++;
 		of->binary = live_take(files, of) ?: search_binary(files, of, of->binary_reach);
+		of->has_full_symbols =
+			of->binary && image_section_of_type(of->binary, SHT_SYMTAB, NULL);
 		files->loaded_count += of->binary != NULL;
 		learn_bias(files, of);
 	}
@@ -321,8 +323,7 @@ const struct image *elf_files_debug_image(struct elf_files *files, struct binary
 			continue;
 		found = search_debug(files, of, of->debug_reach);
 		/* The search also finds the binary itself, if that has symbols. */
-		if (found && !image_has_dwarf(found) && binary &&
-		    image_section_of_type(binary, SHT_SYMTAB, NULL))
+		if (found && !image_has_dwarf(found) && of->has_full_symbols)
 			image_free(take_pointer(&found));
 		of->debug = found;
 		files->loaded_count += found != NULL;

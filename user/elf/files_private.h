@@ -33,6 +33,7 @@ struct binary_files {
 	struct image *debug; /* a separate file */
 	enum reach binary_reach;
 	enum reach debug_reach;
+	bool has_full_symbols; /* the binary itself has a .symtab */
 	bool warned;
 
 	/* From its first mapping, in an import. */

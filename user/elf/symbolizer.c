@@ -180,6 +180,20 @@ static uint32_t name_in_jit_code(struct symbolizer *symbolizer, const struct fra
 			  found->name);
 }
 
+/*
+ * A stand-in that starts before its frame was made from the binary's CFI, so the binary's dynamic
+ * symbols have been tried already. Only a full table can do better.
+ */
+static bool stand_in_is_final(struct symbolizer *symbolizer, const struct frame *frame)
+{
+	const struct symbol *stored = &symbolizer->catalog->code.symbols.items[frame->symbol];
+	struct binary_files *of = elf_files_of(symbolizer->files, frame->binary);
+
+	return frame->symbol && frame->binary && stored->start < frame->offset &&
+	       !elf_files_debug_image(symbolizer->files, of, REACH_NETWORK) && of->binary &&
+	       !of->has_full_symbols;
+}
+
 static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *frame)
 {
 	enum binary_kind kind = symbolizer->catalog->code.binaries.items[frame->binary].kind;
@@ -191,6 +205,8 @@ static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *fra
 		symbol = name_in_kernel(symbolizer, frame);
 	else if (kind == BINARY_ANONYMOUS)
 		symbol = name_in_jit_code(symbolizer, frame);
+	else if (kind == BINARY_FILE && stand_in_is_final(symbolizer, frame))
+		symbol = frame->symbol;
 	if (!symbol)
 		symbol = name_from_files(symbolizer, frame);
 	if (!symbol)
