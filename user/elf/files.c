@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/files_private.h"
 
-#include <sys/utsname.h>
-
 #include "elf/given.h"
 #include "elf/live.h"
 #include "elf/search.h"
@@ -10,13 +8,8 @@
 #include "util/file.h"
 #include "util/scope.h"
 
-#define NAME_VDSO "[vdso]"
-#define NAME_ANONYMOUS "[anon]"
-#define DELETED_SUFFIX " (deleted)"
-
 /* Each is a mapping of ours, and a process gets 65,530. */
 #define MAX_LOADED 16384
-#define MAX_HELD_FOLDERS 32
 
 char *lookup_substitute(const struct lookup_options *options, const char *path)
 {
@@ -130,131 +123,6 @@ struct binary_files *elf_files_of(struct elf_files *files, uint32_t binary)
 	return *slot;
 }
 
-bool elf_files_from_this_host(const struct elf_files *files)
-{
-	const char *host = catalog_fact(files->catalog, FACT_HOSTNAME);
-	struct utsname names;
-
-	return files->options->live || (host && !uname(&names) && !strcmp(host, names.nodename));
-}
-
-static bool from_running_kernel(const struct elf_files *files)
-{
-	return files->options->live ||
-	       (elf_files_from_this_host(files) &&
-		kernel_is_running_release(catalog_fact(files->catalog, FACT_KERNEL)));
-}
-
-static uint32_t add_kernel(struct elf_files *files, const struct build_id *id)
-{
-	struct binary kernel = { .kind = BINARY_KERNEL };
-
-	if (id && id->size)
-		kernel.build_id = *id;
-	else if (from_running_kernel(files))
-		kernel.build_id = kernel_running_build_id();
-	kernel.path = catalog_string(files->catalog, NAME_KERNEL);
-	if (!files->kernel)
-		files->kernel = code_binary(&files->catalog->code, &kernel);
-	else if (id && id->size)
-		files->catalog->code.binaries.items[files->kernel].build_id = *id;
-	return files->kernel;
-}
-
-uint32_t elf_files_kernel(struct elf_files *files)
-{
-	return files->kernel ? files->kernel : add_kernel(files, NULL);
-}
-
-static uint32_t note_mapping(struct elf_files *files, const struct binary *binary,
-			     const struct mapping *map)
-{
-	struct binary_files *of = elf_files_of(files, code_binary(&files->catalog->code, binary));
-
-	if (!of->map_size) {
-		of->inode = map->inode;
-		of->map_offset = map->file_offset;
-		of->map_size = map->end - map->start;
-	}
-	return of->id;
-}
-
-static uint32_t identify_vdso(struct elf_files *files, const struct mapping *map)
-{
-	struct binary vdso = { .kind = BINARY_VDSO };
-
-	vdso.path = catalog_string(files->catalog, NAME_VDSO);
-	if (map->build_id && map->build_id->size) {
-		vdso.build_id = *map->build_id;
-	} else if (map->start > UINT32_MAX && from_running_kernel(files)) {
-		/* Every 64-bit process has the same one as we do. */
-		if (!files->own_vdso_id.size) {
-			struct image *own = live_vdso();
-
-			if (own)
-				files->own_vdso_id = own->build_id;
-			image_free(own);
-		}
-		vdso.build_id = files->own_vdso_id;
-	}
-	return note_mapping(files, &vdso, map);
-}
-
-static uint32_t identify_anonymous(struct elf_files *files, int32_t pid)
-{
-	struct binary anonymous = { .kind = BINARY_ANONYMOUS, .instance = pid };
-	struct binary_files *of;
-
-	anonymous.path = catalog_string(files->catalog, NAME_ANONYMOUS);
-	of = elf_files_of(files, code_binary(&files->catalog->code, &anonymous));
-	if (files->options->live && !of->jit) {
-		of->jit = jit_map_of_process(pid, files->held_folders < MAX_HELD_FOLDERS);
-		files->held_folders += jit_map_holds_folder(of->jit);
-	}
-	return of->id;
-}
-
-static bool is_anonymous(const char *path)
-{
-	static const char *const prefixes[] = { "//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
-						"[anon",  "[heap]",	    "[stack" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
-			return true;
-	}
-	return !*path;
-}
-
-static uint32_t identify_file(struct elf_files *files, int32_t pid, const struct mapping *map)
-{
-	size_t length = strlen(map->path), suffix = strlen(DELETED_SUFFIX);
-	struct binary file = { .kind = BINARY_FILE };
-
-	if (length > suffix && !strcmp(map->path + length - suffix, DELETED_SUFFIX))
-		length -= suffix;
-	file.path = strings_intern_bytes(&files->catalog->strings, map->path, length);
-	if (map->build_id)
-		file.build_id = *map->build_id;
-	if (files->options->live && *map->path == '/')
-		return live_identify(files, pid, map, &file) ?: identify_anonymous(files, pid);
-	return note_mapping(files, &file, map);
-}
-
-uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct mapping *map)
-{
-	const char *path = map->path ? map->path : "";
-
-	if (pid == PID_UNKNOWN) {
-		bool is_core = kernel_names_add_mapping(&files->kernel_names, path, map);
-
-		return is_core ? add_kernel(files, map->build_id) : elf_files_kernel(files);
-	}
-	if (!strcmp(path, NAME_VDSO))
-		return identify_vdso(files, map);
-	return is_anonymous(path) ? identify_anonymous(files, pid) : identify_file(files, pid, map);
-}
-
 /* A debug file has lost its file offsets, but a whole segment's mapping starts on its page. */
 static bool address_by_debug_file(const struct binary_files *of, uint64_t *address)
 {
@@ -302,6 +170,8 @@ const struct image *elf_files_image(struct elf_files *files, struct binary_files
 	while (!of->binary && of->binary_reach < reach && may_have_files(files, of)) {
 		of->binary_reach++;
 		of->binary = live_take(files, of) ?: search_binary(files, of, of->binary_reach);
+		if (of->binary && of->binary->path)
+			of->binary->is_fleeting = files->options->live;
 		of->has_full_symbols =
 			of->binary && image_section_of_type(of->binary, SHT_SYMTAB, NULL);
 		files->loaded_count += of->binary != NULL;

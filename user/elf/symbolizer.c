@@ -15,6 +15,7 @@ struct indexes {
 	struct bounds *bounds;
 	struct debug_info *debug_info;
 	bool tried_debug_info;
+	bool recorder_had_file;
 	struct map symbols; /* by twice the function's address, plus one if it has a name */
 };
 
@@ -188,8 +189,12 @@ static bool stand_in_is_final(struct symbolizer *symbolizer, const struct frame 
 {
 	const struct symbol *stored = &symbolizer->catalog->code.symbols.items[frame->symbol];
 	struct binary_files *of = elf_files_of(symbolizer->files, frame->binary);
+	struct indexes *indexes = vec_slot(&symbolizer->indexes, frame->binary);
 
-	return frame->symbol && frame->binary && stored->start < frame->offset &&
+	if (!frame->symbol || !frame->binary)
+		return false;
+	indexes->recorder_had_file |= stored->start < frame->offset;
+	return indexes->recorder_had_file &&
 	       !elf_files_debug_image(symbolizer->files, of, REACH_NETWORK) && of->binary &&
 	       !of->has_full_symbols;
 }
