@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/demangle.h"
 
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 #include <setjmp.h>
+
+/* libiberty would declare these again. */
+#define HAVE_DECL_BASENAME 1
+#undef ARRAY_SIZE
+#include <libiberty/demangle.h>
 
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -70,15 +73,19 @@ static size_t length_before_rust_hash(const char *name)
 /* If @text starts with an escape such as $LT$ or $u20$, its length; else 0. */
 static size_t rust_escape(const char *text, char *out)
 {
+	/* Each is a character, then its spelling. */
 	static const char escapes[][6] = { "@$SP$", "*$BP$", "&$RF$", "<$LT$",
 					   ">$GT$", "($LP$", ")$RP$", ",$C$" };
 	unsigned long code;
 	char *end;
 
 	for (size_t i = 0; i < ARRAY_SIZE(escapes); i++) {
-		if (!strncmp(text, escapes[i] + 1, strlen(escapes[i] + 1))) {
+		const char *spelling = escapes[i] + 1;
+		size_t length = strlen(spelling);
+
+		if (!strncmp(text, spelling, length)) {
 			*out = escapes[i][0];
-			return strlen(escapes[i] + 1);
+			return length;
 		}
 	}
 	if (strncmp(text, "$u", 2) != 0)

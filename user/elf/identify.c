@@ -122,14 +122,17 @@ static uint32_t identify_file(struct elf_files *files, int32_t pid, const struct
 
 uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct mapping *map)
 {
-	const char *path = map->path ? map->path : "";
+	const char *path = map->path;
 
 	if (pid == PID_UNKNOWN) {
-		bool is_core = kernel_names_add_mapping(&files->kernel_names, path, map);
+		bool is_core =
+			kernel_names_add_mapping(&files->kernel_names, path ? path : "", map);
 
 		return is_core ? add_kernel(files, map->build_id) : elf_files_kernel(files);
 	}
+	if (!path || is_anonymous(path))
+		return identify_anonymous(files, pid);
 	if (!strcmp(path, NAME_VDSO))
 		return identify_vdso(files, map);
-	return is_anonymous(path) ? identify_anonymous(files, pid) : identify_file(files, pid, map);
+	return identify_file(files, pid, map);
 }

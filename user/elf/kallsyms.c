@@ -113,7 +113,7 @@ static uint64_t reach_of(const struct kallsyms *kallsyms, const struct kallsyms_
 
 		if (next.address - symbol->address <= MAX_FUNCTION_SIZE &&
 		    bytes_left(&next.module) == length &&
-		    !memcmp(next.module.at, symbol->module.at, length))
+		    (!length || !memcmp(next.module.at, symbol->module.at, length)))
 			return next.address - symbol->address;
 	}
 	return SMALLEST_PAGE - symbol->address % SMALLEST_PAGE;

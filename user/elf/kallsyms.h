@@ -44,7 +44,8 @@ uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *name);
 
 static inline bool bytes_spell(struct bytes bytes, const char *text)
 {
-	return bytes_left(&bytes) == strlen(text) && !memcmp(bytes.at, text, strlen(text));
+	return bytes.at && bytes_left(&bytes) == strlen(text) &&
+	       !memcmp(bytes.at, text, strlen(text));
 }
 
 #endif

@@ -231,21 +231,21 @@ static void check_file(struct elf_files *files, const struct frame *frame)
 		elf_files_image(files, of, REACH_DISK);
 }
 
-uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t id)
+uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id)
 {
 	struct code *code = &symbolizer->catalog->code;
-	struct answers *answers = vec_slot(&symbolizer->answers, id);
-	struct frame frame = code->frames.items[id];
+	struct answers *answers = vec_slot(&symbolizer->answers, frame_id);
+	struct frame frame = code->frames.items[frame_id];
 
 	if (answers->named)
 		return frame.symbol;
 	answers->named = true;
 	symbolizer->files->looked_up = true;
 	if (!frame.symbol || code->symbols.items[frame.symbol].synthetic)
-		code->frames.items[id].symbol = find_name(symbolizer, &frame);
+		code->frames.items[frame_id].symbol = find_name(symbolizer, &frame);
 	else if (frame.kind != FRAME_NAME)
 		check_file(symbolizer->files, &frame);
-	return code->frames.items[id].symbol;
+	return code->frames.items[frame_id].symbol;
 }
 
 static struct debug_info *debug_info_of(struct symbolizer *symbolizer, struct binary_files *of)
@@ -297,15 +297,15 @@ static void add_locations(struct symbolizer *symbolizer, const struct frame *fra
 	vec_push(&symbolizer->locations, outermost);
 }
 
-size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t id, bool lines,
+size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame_id, bool lines,
 			    const struct location **out)
 {
 	struct answers *answers;
 
-	symbolizer_symbol(symbolizer, id);
-	answers = &symbolizer->answers.items[id];
+	symbolizer_symbol(symbolizer, frame_id);
+	answers = &symbolizer->answers.items[frame_id];
 	if (!answers->location_count || (lines && !answers->has_lines)) {
-		struct frame frame = symbolizer->catalog->code.frames.items[id];
+		struct frame frame = symbolizer->catalog->code.frames.items[frame_id];
 
 		find_chain(symbolizer, &frame, lines);
 		answers->first_location = symbolizer->locations.count;
@@ -337,11 +337,11 @@ static bool read_code(struct symbolizer *symbolizer, const struct place *place,
 	return out->bytes && out->frame_at < out->size;
 }
 
-bool symbolizer_code(struct symbolizer *symbolizer, uint32_t id, struct machine_code *out,
+bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame_id, struct machine_code *out,
 		     struct error *why)
 {
 	const struct catalog *catalog = symbolizer->catalog;
-	struct frame frame = catalog->code.frames.items[id];
+	struct frame frame = catalog->code.frames.items[frame_id];
 	struct binary binary = catalog->code.binaries.items[frame.binary];
 	struct place place;
 

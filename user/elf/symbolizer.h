@@ -22,17 +22,17 @@ struct symbolizer *symbolizer_new(struct catalog *catalog, struct elf_files *fil
 void symbolizer_free(struct symbolizer *symbolizer);
 
 /*
- * The symbol that holds @frame, which is also stored in the frame. Never 0: a frame that cannot
+ * The symbol that holds @frame_id, which is also stored in the frame. Never 0: a frame that cannot
  * be named gets a synthetic symbol. A real name that the frame already has stays.
  */
-uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame);
+uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id);
 
 /*
- * The calls inlined at @frame, innermost first, and last the symbol that holds it, each with its
+ * The calls inlined at @frame_id, innermost first, and last the symbol that holds it, each with its
  * line. Returns their number, at least 1. *@out is valid until the next call.
  * Under --no-inline there is exactly one. With @lines false the caller needs only the symbols.
  */
-size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame, bool lines,
+size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame_id, bool lines,
 			    const struct location **out);
 
 /* Code from a binary's file, borrowed for the life of the files. */
@@ -45,8 +45,8 @@ struct machine_code {
 	time_t built; /* when the file was last written; 0 if unknown */
 };
 
-/* The code around @frame. False, with @why giving cause and remedy, when there is none. */
-bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame, struct machine_code *out,
+/* The code around @frame_id. False, with @why giving cause and remedy, when there is none. */
+bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame_id, struct machine_code *out,
 		     struct error *why);
 
 /* The name to show for @symbol, demangled, as a string id. */
