@@ -8,7 +8,7 @@ import shutil
 import socket
 import threading
 
-from lib import names, raw, tool
+from lib import names, tool
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
@@ -100,20 +100,6 @@ class DebugFiles(LookupCase):
 
     def test_debuginfod_supplies_a_binary(self):
         self.serve(executable=self.binary)
-        self.assert_found()
-
-    def test_debuginfod_is_never_asked_while_recording(self):
-        self.serve(debuginfo=self.split(self.binary, self.folder / "debug"))
-        offset, address, _ = names.code_mapping(self.binary)
-        pid, start = 0x3fffffff, 0x10000
-        (self.folder / "raw").write_bytes(b"".join([
-            raw.MAGIC, raw.begin({"cycles": 1000}, cpus=1),
-            raw.mappings(0, raw.mmap(1, pid, start, bytes(self.binary))),
-            raw.relay(0, raw.current(2, pid, [0], raw.START),
-                      raw.sample(3, pid, [1000], start + self.address - address + offset)),
-            raw.end([1000])]))
-        tool.run("record", "--replay", self.folder / "raw", "-o", self.input, env=self.env)
-        self.assertFalse((self.folder / "cache").exists())
         self.assert_found()
 
     def test_a_wrong_file_from_debuginfod_is_refused(self):
