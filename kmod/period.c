@@ -8,12 +8,12 @@
 
 /*
  * Handlers may have a quarter of the CPU. The least charge sits below the highest rate's period, so
- * that the periods' own variation does not trip it. The greatest makes one stall of a virtual CPU
- * harmless.
+ * that the periods' own variation does not trip it. One long handler may only be a stall of a
+ * virtual CPU, so it is charged in full only after another.
  */
 #define CHARGE_FACTOR 3
 #define MIN_CHARGE_NS (PMCSAMPLE_MIN_CLOCK_PERIOD_NS * 3 / 4)
-#define MAX_CHARGE_NS (2 * NSEC_PER_MSEC)
+#define MAX_LONE_CHARGE_NS (2 * NSEC_PER_MSEC)
 #define MAX_CREDIT_NS (10 * NSEC_PER_MSEC)
 
 #define DECAY_SHIFT 3
@@ -72,8 +72,11 @@ static void adapt(struct pmc_period *period, u64 count, u64 elapsed_ns)
 
 static void pace(struct pmc_period *period, s64 free_ns, s64 handler_ns)
 {
-	period->credit_ns += free_ns;
-	period->credit_ns -= clamp_t(s64, handler_ns * CHARGE_FACTOR, MIN_CHARGE_NS, MAX_CHARGE_NS);
+	s64 charge_ns = max_t(s64, handler_ns * CHARGE_FACTOR, MIN_CHARGE_NS);
+	s64 believable_ns = max_t(s64, period->last_charge_ns, MAX_LONE_CHARGE_NS);
+
+	period->credit_ns += free_ns - min(charge_ns, believable_ns);
+	period->last_charge_ns = charge_ns;
 
 	if (period->credit_ns < 0) {
 		period->credit_ns = 0;

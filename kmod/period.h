@@ -11,6 +11,7 @@ struct pmc_period {
 	u64 last_end_ns; /* when the previous overflow's handler finished */
 
 	s64 credit_ns; /* time that the CPU had to itself, less what the overflows are charged */
+	s64 last_charge_ns;
 	unsigned int stretch; /* the mean is doubled this many times */
 
 	u32 goal_us; /* between overflows; 0 for a fixed mean */
