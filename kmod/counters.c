@@ -28,18 +28,23 @@ static bool runs_near_clock_rate(const struct pmcsample_event *event)
 		id == PERF_COUNT_HW_REF_CPU_CYCLES);
 }
 
+static u64 guess_mean(enum pmc_source source, const struct pmcsample_event *event, u32 hz)
+{
+	if (source == PMC_SOURCE_CLOCK || runs_near_clock_rate(event))
+		return NSEC_PER_SEC / hz;
+
+	/* Some Intel cores refuse to open an event with a period under 128. */
+	return source == PMC_SOURCE_PMU ? 256 : 1;
+}
+
 static void init_period(struct pmc_counter *counter, const struct pmcsample_counter *asked,
 			const struct pmcsample_event *event, u64 seed)
 {
 	u32 hz = asked->flags & PMCSAMPLE_COUNTER_FREQUENCY ? asked->period : 0;
 
-	if (!hz)
-		pmc_period_init(&counter->period, asked->period, 0, seed);
-	else if (counter->source == PMC_SOURCE_CLOCK)
-		pmc_period_init(&counter->period, NSEC_PER_SEC / hz, 0, seed);
-	else
-		pmc_period_init(&counter->period,
-				runs_near_clock_rate(event) ? NSEC_PER_SEC / hz : 1, hz, seed);
+	pmc_period_init(&counter->period,
+			hz ? guess_mean(counter->source, event, hz) : asked->period,
+			counter->source == PMC_SOURCE_CLOCK ? 0 : hz, seed);
 }
 
 static struct perf_event *create_event(struct pmc_counter *counter, u32 flags,
@@ -90,7 +95,7 @@ static int open_counter(struct pmc_counter *counter, const struct pmc_config *co
 	if (asked->period) {
 		init_period(counter, asked, wanted,
 			    config->setup.seed ^ (u64)cpu << 40 ^ (u64)counter->index << 56);
-		period = pmc_period_draw(&counter->period);
+		period = pmc_counter_next_period(counter);
 	}
 	if (counter->source == PMC_SOURCE_SWITCHES)
 		counter->switches_left = period;

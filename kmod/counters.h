@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include "arch/arch.h"
 #include "config.h"
 #include "period.h"
 
@@ -48,6 +49,13 @@ int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *co
 		      unsigned int cpu, perf_overflow_handler_t overflow,
 		      struct pmcsample_error *error);
 void pmc_counters_close(struct pmc_counters *counters);
+
+static inline u64 pmc_counter_next_period(struct pmc_counter *counter)
+{
+	u64 period = pmc_period_draw(&counter->period);
+
+	return counter->source == PMC_SOURCE_PMU ? max_t(u64, period, PMC_MIN_PMU_PERIOD) : period;
+}
 
 /* The rest run on the counters' CPU with IRQs off. They take no lock, and are safe in an NMI. */
 

@@ -187,7 +187,7 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 
 	pmc_period_update(&counter->period, local64_read(&event->count), start_ns,
 			  ktime_get_mono_fast_ns(), counter->source != PMC_SOURCE_SOFTWARE);
-	event->hw.sample_period = pmc_period_draw(&counter->period);
+	event->hw.sample_period = pmc_counter_next_period(counter);
 	if (unlikely(counter->period.stretch))
 		cpu->tally.stretched_periods += cpu->measuring;
 	local_irq_restore(flags);
@@ -220,7 +220,7 @@ void pmc_sampler_count_switch(struct pmc_cpu *cpu, unsigned long caller)
 		cpu->tally.samples +=
 			sample_switch(cpu, PMCSAMPLE_RECORD_SAMPLE, counter->index, caller);
 		pmc_period_update(&counter->period, counter->switches, now_ns, now_ns, false);
-		counter->switches_left = pmc_period_draw(&counter->period);
+		counter->switches_left = pmc_counter_next_period(counter);
 	}
 }
 

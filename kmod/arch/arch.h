@@ -12,10 +12,12 @@
 #define PMC_ARCH PMCSAMPLE_ARCH_X86_64
 #define PMC_NR_REGS PMCSAMPLE_X86_64_REGS
 #define PMC_RED_ZONE_BYTES 128
+#define PMC_MIN_PMU_PERIOD 2 /* Intel takes branches with a period of 1 to mean branch tracing */
 #elif defined(CONFIG_ARM64)
 #define PMC_ARCH PMCSAMPLE_ARCH_ARM64
 #define PMC_NR_REGS PMCSAMPLE_ARM64_REGS
 #define PMC_RED_ZONE_BYTES 0
+#define PMC_MIN_PMU_PERIOD 1
 #else
 #error "pmcsample supports x86-64 and arm64"
 #endif
