@@ -7,6 +7,7 @@ is also the check that the ledger closes, and that a session works after whateve
 """
 
 import json
+import os
 import textwrap
 
 from . import ROOT
@@ -53,7 +54,7 @@ def total(audit, counter):
     return sum(audit["ledger"][counter].values())
 
 
-def storms(guests, sessions, loads, calls, seed=1):
+def storms(guests, sessions, loads, calls):
     """A base for a test case: sessions, loads and random calls, in these numbers."""
 
     class Storms:
@@ -80,7 +81,7 @@ def storms(guests, sessions, loads, calls, seed=1):
         @module_step(guests, """
             kmtest random $SEED $CALLS
             kmtest watch $SAMPLE kmload spin 50
-            """, SEED=seed, CALLS=calls)
+            """, SEED=int(os.environ.get("PMC_SEED", 1)), CALLS=calls)
         def test_random_calls_leave_the_module_working(self, outcome):
             calls_made, after = audits(outcome)
             self.assertGreater(calls_made["starts"], 0)

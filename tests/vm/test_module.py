@@ -4,7 +4,7 @@
 import errno
 import unittest
 
-from lib import survival
+from lib import survival, tool
 from lib.guest import Guest
 from lib.survival import PROGRAMS, TEST_PMU, audits, module_step, total
 
@@ -14,6 +14,7 @@ TICKLESS_RT = Guest(kernel="6.12-rt", programs=PROGRAMS, modules=[TEST_PMU],
 ARM = Guest("arm64", exact=True, programs=PROGRAMS)
 
 CAUSE_UNCHARGEABLE, CAUSE_NO_FIT = 7, 8
+LEDGER_PARTS = "attributed", "unsampled", "other", "idle", "lost"
 IDLE, OFF_CPU, PAUSED = 1, 2, 8
 
 
@@ -325,6 +326,31 @@ class Upsets(survival.upsets([X86, TICKLESS_RT], rounds=2), unittest.TestCase):
 class Storms(survival.storms([X86, TICKLESS_RT], sessions=3, loads=2, calls=800),
              unittest.TestCase):
     pass
+
+
+class WithTheCollector(unittest.TestCase):
+    def assert_sound(self, outcome, function, *filters):
+        recording = outcome.path("pmc.data")
+        for parts in tool.json("info", "-i", recording)["ledger"].values():
+            self.assertEqual(parts["total"], sum(parts[part] for part in LEDGER_PARTS))
+        rows = tool.json("report", "-i", recording, "--children", "--top", "0", *filters)["rows"]
+        self.assertIn(function, [row["function"] for row in rows])
+
+    @module_step(TICKLESS_RT, """
+        pmccollect record -a -e cpu-clock -o killed.data -- sh -c 'kill -KILL $PPID' ||
+            test $? = 137
+        pmccollect record -e cpu-clock -F 500 -- sh -ec "
+            echo 0 >$CPU1; echo 1 >$CPU1; sleep 0.2; taskset 2 kmload hole 300"
+        """)
+    def test_after_a_kill_and_hotplug_a_new_program_is_sampled_with_names(self, outcome):
+        self.assert_sound(outcome, "spin_below_hole", "--cpu", "1")
+
+    @module_step(X86, """
+        load_test_pmu
+        pmccollect record -e testpmu/config=0/ -c 1000000 -- kmload syscalls 500
+        """)
+    def test_samples_from_nmis_unwind_to_their_callers(self, outcome):
+        self.assert_sound(outcome, "call_kernel")
 
 
 class Lockdown(unittest.TestCase):
