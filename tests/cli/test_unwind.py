@@ -45,7 +45,8 @@ class EveryInstruction(unittest.TestCase):
     def test_info_gives_the_worst_method(self):
         for build, method in (("static", "instructions"), ("frame_pointers_only", "frame_pointer")):
             (process,) = info(run_stepper(self, build))["processes"]
-            self.assertEqual((process["worst_method"], process["last_method"]), (method, "eh_frame"))
+            self.assertEqual(process["worst_method"], method)
+            self.assertEqual(process["last_method"], "eh_frame")
 
 
 for name in BUILDS:

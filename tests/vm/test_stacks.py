@@ -242,6 +242,14 @@ class WithoutCfi(StackTest):
 class EveryInstruction(unittest.TestCase):
     """The x86-64 builds are stepped on the host, in cli/test_unwind.py."""
 
+    @step(ARM, "stepper marked ../bin/static")
+    def test_the_signal_trampoline_is_known_without_the_vdso_that_holds_it(self, out):
+        dump, copy = out.path("stacks.data"), bytes(out.path("vdso"))
+        dump.write_bytes(dump.read_bytes().replace(copy, b"[vdso]".ljust(len(copy), b"\0")))
+        handled = [stack for stack in stacks.folded(dump) if stack[-1] == "handles_signal"]
+        self.assertEqual([(stack[0], *stack[3:6], stack[6][:6]) for stack in handled],
+                         [("_start", "main", "takes_signal", "kill", "[vdso]")])
+
 
 def add_stepped_test(build):
     def test(self, out):
