@@ -32,7 +32,8 @@ def command_line(job: Job, machine: Machine, initramfs: Path, console: Path,
                         *machine.kernel_arguments]
     return [
         program(f"qemu-system-{arch.machine}"),
-        "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-accel", "tcg",
+        "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
+        *(() if "-accel" in machine.qemu_options else ("-accel", "tcg")),
         "-machine", arch.board, "-cpu", arch.cpu,
         "-smp", str(machine.cpus), "-m", machine.memory,
         "-kernel", str(job.kernel.image), "-initrd", str(initramfs),
