@@ -48,7 +48,8 @@ $(LINT)/%.tidy-c++: % .clang-tidy
 	@$(call tidy,$< -- -Iinclude -std=gnu++17) && $(passed)
 
 $(LINT)/%.sparse: % | $(GENERATED)
-	@sparse -Wsparse-error -Wno-non-pointer-null -gcc-base-dir $$($(CC) -print-file-name=) \
+	@sparse -Wsparse-error -Wno-non-pointer-null -D__STDC_NO_VLA__ \
+		-gcc-base-dir $$($(CC) -print-file-name=) \
 		-multiarch-dir $$($(CC) -print-multiarch) $(ALL_CPPFLAGS) -std=gnu11 $< && $(passed)
 
 $(LINT)/%.shellcheck: %

@@ -43,7 +43,7 @@ bool decoder_follows(const struct decoder *decoder, uint32_t pid);
 /* True once after mappings were missed. The remedy is a scan of /proc, as lane *@cpu. */
 bool decoder_wants_scan(struct decoder *decoder, uint32_t *cpu);
 
-/* The catalog's index for @counter, which is added if need be; or a failure. */
-int raw_counter_add(const struct raw_counter *counter, struct catalog *catalog, struct error *err);
+/* The catalog's index for @raw, which is added if need be; or a failure. */
+int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, struct error *err);
 
 #endif
