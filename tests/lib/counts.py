@@ -5,7 +5,22 @@ from . import tool
 from .workloads import Workload
 
 KERNELS = ("6.1", "6.12", "6.12-rt")
+# With a thread for each CPU, QEMU 7.2 can go on running code that an x86 kernel has patched.
+ONE_THREAD = "-accel tcg,thread=single"
 LEDGER_PARTS = ("attributed", "unsampled", "other", "idle", "lost")
+
+# For a step: "start ARGUMENTS" returns once a recording runs, as $!, and "finish" ends it.
+BACKGROUND = """
+    pipes=$(mktemp -d)
+    mkfifo "$pipes/go" "$pipes/started"
+    start() {
+        pmccollect record -e cpu-clock,context-switches "$@" -- sh -c 'echo $$; read -r x' \\
+            <"$pipes/go" >"$pipes/started" &
+        exec 3>"$pipes/go"
+        read -r command <"$pipes/started"
+    }
+    finish() { echo >&3; wait $!; }
+"""
 
 
 def programs(*names):

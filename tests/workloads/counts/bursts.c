@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* bursts COUNT LENGTH...: a thread "burst-LENGTH" for each, with a yield or a sleep between bursts. */
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "burn.h"
 
@@ -22,9 +23,9 @@ static void *run_bursts(void *length)
 	for (unsigned long i = 0; i < count; i++) {
 		burn(instructions);
 		if (i % 2)
-			sched_yield();
+			syscall(SYS_sched_yield);
 		else
-			nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
+			syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 20000 }, NULL);
 	}
 	return NULL;
 }

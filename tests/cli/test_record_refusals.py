@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What record and stat refuse before they need the module."""
+
+import os
+import unittest
+
+from lib import tool
+
+NINE_EVENTS = ",".join(f"r{number}" for number in range(1, 10))
+
+
+class Refusals(unittest.TestCase):
+    def refuses(self, arguments, *words, subcommand="record"):
+        """One message, status 2, the recording as it was, and a command that never ran."""
+        folder = tool.scratch(self)
+        (folder / "pmc.data").write_text("precious")
+        with self.subTest(arguments=arguments):
+            result = tool.run(subcommand, *arguments.split(), "--", "touch", "ran", cwd=folder,
+                              status=2)
+            self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
+            for word in words:
+                self.assertIn(word, result.stderr)
+            self.assertEqual(os.listdir(folder), ["pmc.data"])
+            self.assertEqual((folder / "pmc.data").read_text(), "precious")
+
+    @unittest.skipIf(os.path.exists("/sys/module/pmcsample"), "the module is loaded")
+    def test_a_missing_module_gets_the_command_that_loads_it(self):
+        for subcommand in "record", "stat":
+            self.refuses("", "not loaded", "insmod", subcommand=subcommand)
+
+    def test_an_unknown_event_gets_near_names(self):
+        self.refuses("-e cycels", "unknown event 'cycels'", "cycles")
+        self.refuses("-e cycles,brnach-misses:u", "branch-misses")
+        self.refuses("-e zzzzzzzz", "pmccollect list")
+
+    def test_an_event_that_cannot_be_charged_gets_the_perf_command(self):
+        self.refuses("-e uncore_imc_0/cas_count_read/", "uncore",
+                     "perf stat -a -e uncore_imc_0/cas_count_read/")
+        self.refuses("-e power/energy-pkg/", "energy", "perf stat -a -e power/energy-pkg/")
+        self.refuses("-e topdown-retiring", "top-down", "perf stat --topdown")
+        self.refuses("-e sched:sched_switch", "tracepoint", "perf record -e sched:sched_switch")
+        self.refuses("-e cycles:ppp", "precise", "perf record -e cycles:ppp")
+
+    def test_a_ninth_event_is_named(self):
+        self.refuses(f"-e {NINE_EVENTS}", "'r9'", "--passes")
+
+    def test_a_rate_above_the_limit_gets_the_limit(self):
+        self.refuses("-F 50001", "50000 Hz")
+        self.refuses("-e cpu-clock -c 19999", "at least 20000")
+        self.refuses("-F 99 -c 100000", "-F and -c")
+
+    def test_a_target_that_does_not_exist_is_named(self):
+        self.refuses("-p 4194304", "no process 4194304")
+        self.refuses("-G no/such/group", "cgroup")
+        for option in "-C", "--pin", "--collector-cpu":
+            self.refuses(f"{option} 8191", option, "CPU 8191 does not exist")
+        self.refuses("-a -p 1", "one of them")
+
+    def test_sizes_out_of_range_get_the_range(self):
+        self.refuses("--buffer 4K", "64K")
+        self.refuses("--max-stack 1G", "64M")
+
+    def test_a_bad_regex_user_or_fifo_is_named(self):
+        for subcommand in "record", "stat":
+            self.refuses("--ops-from ([0-9]+", "'([0-9]+'", subcommand=subcommand)
+            self.refuses("--user no-such-user", "'no-such-user'", subcommand=subcommand)
+            self.refuses("--control fifo:none,ack", "none", "mkfifo", subcommand=subcommand)
+            self.refuses("--control fifo:pmc.data", "not a FIFO", subcommand=subcommand)
+            self.refuses("--control fd:77", "'77'", subcommand=subcommand)
+            self.refuses("-D -1", "--control", subcommand=subcommand)
+
+    def test_stat_refuses_what_needs_samples(self):
+        self.refuses("-e cycles/period=9/", "record", subcommand="stat")
+        self.refuses("--by function", "record", subcommand="stat")
+
+    def test_no_target_gets_the_choices(self):
+        self.assertIn("-p PID", tool.run("record", status=2).stderr)
+
+
+class List(unittest.TestCase):
+    def test_software_events_are_listed_everywhere(self):
+        rows = tool.json("list", "software")["rows"]
+        self.assertEqual({row["kind"] for row in rows}, {"software"})
+        self.assertLessEqual({"cpu-clock", "page-faults"}, {row["name"] for row in rows})

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The decoder and the merge, on raw data that the tests build."""
+
+import unittest
+
+from lib import raw, tool
+
+CYCLES = {"cycles": 100}
+
+
+class Replay(unittest.TestCase):
+    def replay(self, *chunks, status=0):
+        folder = tool.scratch(self)
+        self.recording = folder / "pmc.data"
+        (folder / "raw").write_bytes(raw.MAGIC + b"".join(chunks))
+        return tool.run("record", "--replay", folder / "raw", "-o", self.recording, status=status)
+
+    def cycles_by(self, key, column=None):
+        rows = tool.json("report", "-i", self.recording, "--by", key, "--top", "0")["rows"]
+        return {row[column or key]: row["values"]["cycles"] for row in rows}
+
+    def ledger(self):
+        return tool.json("info", "-i", self.recording)["ledger"]["cycles"]
+
+    def test_a_sample_meets_the_mapping_of_its_moment_whichever_is_drained_first(self):
+        self.replay(
+            raw.begin(CYCLES),
+            raw.mappings(1, raw.mmap(5, 7, 0x1000, b"/none/old"),
+                         raw.mmap(25, 7, 0x1000, b"/none/new")),
+            raw.watermark(6),
+            raw.relay(0, raw.current(10, 7, [0], raw.START), raw.sample(20, 7, [100], 0x1010),
+                      raw.sample(30, 7, [130], 0x1010), raw.sample(50, 7, [137], 0x1010)),
+            raw.watermark(35),
+            raw.mappings(1, raw.mmap(40, 7, 0x1000, b"/none/late")),
+            raw.end([137]))
+        self.assertEqual(self.cycles_by("module"), {"old": 100, "new": 30, "late": 7})
+
+    def test_a_carry_crosses_cpus_whose_records_arrive_out_of_order(self):
+        self.replay(
+            raw.begin(CYCLES),
+            raw.relay(1, raw.current(1, 0, [0], raw.START, raw.IDLE), raw.switch(20, 7, [5]),
+                      raw.sample(30, 7, [605], 0x1010)),
+            raw.relay(0, raw.current(1, 7, [0], raw.START), raw.switch(10, 0, [400], raw.IDLE)),
+            raw.end([1005]))
+        self.assertEqual(self.ledger(), {"total": 1005, "attributed": 1000, "unsampled": 0,
+                                         "other": 0, "idle": 5, "lost": 0})
+
+    def test_the_command_counts_from_its_exec_and_keeps_the_mappings_that_precede_it(self):
+        self.replay(
+            raw.begin(CYCLES, command=7),
+            raw.mappings(0, raw.mmap(1, 7, 0x5000, b"/none/before"), raw.comm_exec(3, 7),
+                         raw.mmap(4, 7, 0x1000, b"/none/new")),
+            raw.relay(0, raw.current(2, 7, [0], raw.START, raw.OTHER),
+                      raw.exec_(5, 7, [40], b"new"), raw.sample(6, 7, [140], 0x1010),
+                      raw.sample(7, 7, [143], 0x5010)),
+            raw.end([143]))
+        self.assertEqual(self.ledger()["other"], 40)
+        modules = self.cycles_by("module")
+        self.assertEqual(modules["new"], 100)
+        self.assertNotIn("before", modules)
+
+    def test_a_loss_costs_one_window_and_the_thread_and_domain_are_restated(self):
+        result = self.replay(
+            raw.begin(CYCLES),
+            raw.relay(0, raw.current(1, 7, [0], raw.START), raw.cgroup(1, 5, b"/a"),
+                      raw.sample(2, 7, [10], 0x1010), raw.loss(8, 3),
+                      raw.current(8, 9, [510], raw.AFTER_LOSS), raw.cgroup(8, 6, b"/b"),
+                      raw.sample(9, 9, [530], 0x1010)),
+            raw.end([530]))
+        self.assertIn("3 records were lost", result.stderr)
+        self.assertEqual(self.ledger()["lost"], 500)
+        self.assertEqual(self.cycles_by("thread", "tid"), {7: 10, 9: 20})
+        self.assertEqual(self.cycles_by("domain"), {"/a": 10, "/b": 20})
+
+    def test_padding_and_records_of_a_later_module_are_skipped(self):
+        self.replay(
+            raw.begin(CYCLES),
+            raw.relay(0, raw.current(1, 7, [0], raw.START), raw.pad(), raw.record(99, 2, bytes(40)),
+                      raw.sample(3, 7, [10], 0x1010, bytes(64)), raw.pad(24)),
+            raw.end([10]))
+        self.assertEqual(self.ledger()["attributed"], 10)
+
+    def test_raw_data_that_is_cut_short_keeps_its_whole_chunks(self):
+        whole = raw.relay(0, raw.current(1, 7, [0], raw.START), raw.sample(3, 7, [10], 0x1010))
+        result = self.replay(raw.begin(CYCLES), whole, whole[:50])
+        self.assertIn("cut short", result.stderr)
+        self.assertEqual(self.ledger()["total"], 10)
+
+    def test_a_damaged_record_is_refused_and_names_its_cpu(self):
+        short = raw.record(5, 2)
+        result = self.replay(raw.begin(CYCLES), raw.relay(1, short), raw.end([0]), status=2)
+        self.assertIn("CPU 1 holds a damaged record", result.stderr)
+        self.assertFalse(self.recording.exists())

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Raw data through the decoder, and its events through the accounting. */
+#include "analyse/accounting.h"
+#include "analyse/tagger.h"
+#include "capture/decoder.h"
+#include "util/bytes.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+struct checker {
+	struct sink sink;
+	struct sink *next;
+	uint64_t time_ns;
+	volatile uint64_t sum;
+};
+
+/* Time must not go back, and the sanitiser must accept all that an event points to. */
+static int check(struct sink *sink, struct event *event, struct error *err)
+{
+	struct checker *checker = container_of(sink, struct checker, sink);
+	const struct raw_stack *raw = event->stack.raw;
+
+	if (event->type != EVENT_RUN_BEGIN && event->time_ns < checker->time_ns)
+		abort();
+	checker->time_ns = event->time_ns;
+	if (event->type == EVENT_MAP)
+		checker->sum += strlen(event->map.path);
+	for (uint32_t i = 0; raw && i < raw->kernel_depth; i++)
+		checker->sum += raw->kernel_chain[i];
+	for (uint32_t i = 0; raw && i < raw->piece_count; i++) {
+		if (raw->pieces[i].size)
+			checker->sum += raw->pieces[i].data[raw->pieces[i].size - 1];
+	}
+	return sink_take(checker->next, event, err);
+}
+
+static void decode(struct bytes bytes, struct decoder *decoder)
+{
+	struct error err;
+
+	bytes_take(&bytes, RAW_MAGIC_SIZE);
+	for (;;) {
+		struct chunk_header header;
+		const void *data;
+
+		bytes_copy(&bytes, sizeof(header), &header);
+		data = bytes_take(&bytes, header.size);
+		if (bytes.overrun)
+			break;
+		if (decoder_take(decoder, chunk_of(header.kind, header.cpu, data, header.size),
+				 &err) < 0)
+			return;
+		for (struct chunk *spent; (spent = decoder_spent(decoder));)
+			free(spent);
+	}
+	decoder_cut(decoder, &err);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct catalog catalog;
+	struct filter filter;
+	struct tagger tagger;
+	struct checker checker = { .sink.take = check, .next = &tagger.sink };
+	struct accounting *accounting;
+	struct decoder *decoder;
+
+	catalog_init(&catalog);
+	filter_init(&filter, NULL, &catalog);
+	accounting = accounting_new(&catalog, &filter, &(struct accounting_client){ 0 });
+	tagger_init(&tagger, &catalog, &filter, accounting_sink(accounting));
+	decoder = decoder_new(&catalog, &checker.sink);
+	decode(bytes_over(data, size), decoder);
+	decoder_free(decoder);
+	tagger_fini(&tagger);
+	accounting_free(accounting);
+	filter_fini(&filter);
+	catalog_fini(&catalog);
+	return 0;
+}

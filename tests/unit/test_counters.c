@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Event names, on a sysfs fixture of a hybrid machine whose CPU numbers have gaps. */
+#include <ftw.h>
+#include <linux/perf_event.h>
+
+#include "capture/counters.h"
+#include "unit.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/scope.h"
+
+#define CORE_TYPE 4
+#define ATOM_TYPE 10
+#define CPUS 12
+
+/* PMUs are ordered by name. */
+enum {
+	ATOM,
+	CORE
+};
+
+static const char *const hybrid_files[][2] = {
+	{ "cpu_core/type", "4" },
+	{ "cpu_core/cpus", "0-1,4" },
+	{ "cpu_core/format/event", "config:0-7,32-35" },
+	{ "cpu_core/format/umask", "config:8-15" },
+	{ "cpu_core/format/inv", "config:23" },
+	{ "cpu_core/format/ldlat", "config1:0-15" },
+	{ "cpu_core/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3" },
+	{ "cpu_core/events/mem-stores", "event=0xcd,umask=0x2" },
+	{ "cpu_atom/type", "10" },
+	{ "cpu_atom/cpus", "8-9,11" },
+	{ "cpu_atom/format/event", "config:0-7" },
+	{ "cpu_atom/format/umask", "config:8-15" },
+	{ "cpu_atom/events/mem-stores", "event=0xd0,umask=0x6" },
+	{ "msr/type", "12" },
+	{ "msr/format/event", "config:0-63" },
+	{ "msr/events/aperf", "event=0x01" },
+	{ "arm_cmn_0/type", "13" },
+	{ "arm_cmn_0/cpumask", "0" },
+	{ "arm_cmn_0/events/hnf_cache_miss", "config=1" },
+};
+
+struct fixture {
+	struct pmus pmus;
+	counter_specs specs;
+	struct error err;
+	char root[32];
+};
+
+static void fixture_init(struct fixture *f)
+{
+	*f = (struct fixture){ .root = "/tmp/pmc-sysfs.XXXXXX" };
+	CU_ASSERT_PTR_NOT_NULL(mkdtemp(f->root));
+	for (size_t i = 0; i < ARRAY_SIZE(hybrid_files); i++) {
+		auto_free char *path = alloc_printf("%s/sys/bus/event_source/devices/%s", f->root,
+						    hybrid_files[i][0]);
+		auto_free char *folder = alloc_string(path);
+		auto_fclose FILE *file = NULL;
+
+		*strrchr(folder, '/') = '\0';
+		file_make_folders(folder, &f->err);
+		file = fopen(path, "we");
+		CU_ASSERT(file && fprintf(file, "%s\n", hybrid_files[i][1]) > 0);
+	}
+	pmus_init(&f->pmus, f->root);
+}
+
+static int remove_entry(const char *path, const struct stat *status maybe_unused,
+			int kind maybe_unused, struct FTW *place maybe_unused)
+{
+	return remove(path);
+}
+
+static void fixture_fini(struct fixture *f)
+{
+	nftw(f->root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	counters_fini(&f->specs);
+	pmus_fini(&f->pmus);
+}
+
+#define FIXTURE(f)                                                                                 \
+	scoped(fixture_fini) struct fixture f;                                                     \
+	fixture_init(&(f))
+
+/* The specs of @list, which must have @count events; blank ones if it does not. */
+static const struct counter_spec *parse(struct fixture *f, const char *list, size_t count)
+{
+	counters_fini(&f->specs);
+	if (counters_parse(&f->pmus, list, &f->specs, &f->err) < 0)
+		fprintf(stderr, "%s\n", f->err.message);
+	ASSERT_U64(f->specs.count, count);
+	while (f->specs.count < count)
+		vec_push(&f->specs, (struct counter_spec){ .name = alloc_string("") });
+	return f->specs.items;
+}
+
+static bool refuses(struct fixture *f, const char *list, const char *words)
+{
+	counters_fini(&f->specs);
+	if (counters_parse(&f->pmus, list, &f->specs, &f->err) == 0)
+		return false;
+	if (!strstr(f->err.message, words))
+		fprintf(stderr, "%s\n", f->err.message);
+	return strstr(f->err.message, words);
+}
+
+static void generic_names_have_the_kernels_numbers(void)
+{
+	FIXTURE(f);
+	const struct counter_spec *specs = parse(&f, "cpu-cycles,LLC-store-misses,faults", 3);
+
+	ASSERT_U64(specs[0].events[0].type, PERF_TYPE_HARDWARE);
+	ASSERT_U64(specs[0].events[0].config, PERF_COUNT_HW_CPU_CYCLES);
+	ASSERT_U64(specs[1].events[0].type, PERF_TYPE_HW_CACHE);
+	ASSERT_U64(specs[1].events[0].config, 0x10102);
+	ASSERT_U64(specs[2].events[0].type, PERF_TYPE_SOFTWARE);
+	ASSERT_U64(specs[2].events[0].config, PERF_COUNT_SW_PAGE_FAULTS);
+}
+
+static void modifiers_and_periods_apply_and_names_stay_as_typed(void)
+{
+	FIXTURE(f);
+	const struct counter_spec *specs = parse(
+		&f, "cycles:k, page-faults/period=1/u,branches:u/freq=99/,r1c2/name=uops/", 4);
+
+	ASSERT_U64(specs[0].flags, PMCSAMPLE_COUNTER_EXCLUDE_USER | PMCSAMPLE_COUNTER_EXCLUDE_HV);
+	CU_ASSERT_STRING_EQUAL(specs[1].name, "page-faults/period=1/u");
+	ASSERT_U64(specs[1].period, 1);
+	ASSERT_U64(specs[1].flags, PMCSAMPLE_COUNTER_EXCLUDE_KERNEL | PMCSAMPLE_COUNTER_EXCLUDE_HV);
+	ASSERT_U64(specs[2].period, 99);
+	ASSERT_U64(specs[2].flags, specs[1].flags | PMCSAMPLE_COUNTER_FREQUENCY);
+	CU_ASSERT_STRING_EQUAL(specs[3].name, "uops");
+}
+
+static void a_group_is_a_list_that_shares_its_modifiers(void)
+{
+	FIXTURE(f);
+	const struct counter_spec *specs =
+		parse(&f, "{cycles,cpu_core/event=1,inv/}:Su,{branches}:S,cs", 4);
+
+	CU_ASSERT_STRING_EQUAL(specs[0].name, "cycles:u");
+	CU_ASSERT(specs[1].flags & PMCSAMPLE_COUNTER_EXCLUDE_KERNEL);
+	CU_ASSERT_STRING_EQUAL(specs[2].name, "branches");
+	ASSERT_U64(specs[3].flags, 0);
+}
+
+static void terms_go_to_the_bits_of_their_format(void)
+{
+	FIXTURE(f);
+	const struct counter_spec *specs = parse(
+		&f, "cpu_core/event=0x3c0,umask=2,inv,period=7/,cpu_core/mem-loads,ldlat=30/,aperf",
+		3);
+
+	ASSERT_U64(specs[0].events[CORE].config, 0x3008002c0);
+	ASSERT_U64(specs[0].period, 7);
+	ASSERT_U64(specs[1].events[CORE].config, 0x1cd);
+	ASSERT_U64(specs[1].events[CORE].config1, 30);
+	ASSERT_U64(specs[2].events[ATOM].type, 12);
+	CU_ASSERT(refuses(&f, "cpu_atom/event=0x100/", "8 bits"));
+}
+
+static void each_core_opens_an_event_on_its_own_pmu(void)
+{
+	static const uint32_t none = PMCSAMPLE_TYPE_ABSENT;
+	static const uint32_t types[CPUS] = { CORE_TYPE, CORE_TYPE, none, none,
+					      CORE_TYPE, none,	    none, none,
+					      ATOM_TYPE, ATOM_TYPE, none, ATOM_TYPE };
+	FIXTURE(f);
+	const struct counter_spec *specs = parse(&f, "mem-stores,r00c0,cpu/event=0xc0/", 3);
+	struct pmcsample_event events[CPUS];
+
+	for (size_t i = 3; i--;) {
+		counter_spread(&f.pmus, &specs[i], CPUS, events);
+		for (size_t cpu = 0; cpu < CPUS; cpu++)
+			ASSERT_U64(events[cpu].type, types[cpu]);
+	}
+	ASSERT_U64(events[4].config, 0x2cd);
+	ASSERT_U64(events[11].config, 0x6d0);
+}
+
+static void an_event_that_a_core_lacks_is_absent_there(void)
+{
+	FIXTURE(f);
+	const struct counter_spec *specs = parse(&f, "mem-loads,cpu_atom/cycles/", 2);
+
+	ASSERT_U64(specs[0].events[CORE].type, CORE_TYPE);
+	ASSERT_U64(specs[0].events[ATOM].type, PMCSAMPLE_TYPE_ABSENT);
+	ASSERT_U64(specs[1].events[CORE].type, PMCSAMPLE_TYPE_ABSENT);
+	ASSERT_U64(specs[1].events[ATOM].type, PERF_TYPE_HARDWARE);
+}
+
+/* Intel's manual gives event 0xd1 and mask 0x01. The library is told to assume that processor. */
+static void libpfm_names_are_encoded(void)
+{
+	FIXTURE(f);
+	const struct counter_spec *specs;
+
+	setenv("LIBPFM_FORCE_PMU", "skl", true);
+	specs = parse(&f, "MEM_LOAD_RETIRED:L1_HIT:u,mem_load_retired.l1_hit", 2);
+	ASSERT_U64(specs[0].events[CORE].config & 0xffff, 0x01d1);
+	CU_ASSERT(specs[0].flags & PMCSAMPLE_COUNTER_EXCLUDE_KERNEL);
+	ASSERT_U64(specs[1].events[CORE].config, specs[0].events[CORE].config);
+	CU_ASSERT(refuses(&f, "MEM_LOAD_RETIRED:L9_HIT", "invalid"));
+}
+
+static void a_shared_pmu_is_refused_with_the_perf_command(void)
+{
+	FIXTURE(f);
+
+	CU_ASSERT(refuses(&f, "arm_cmn_0/config=1/", "perf stat -a -e arm_cmn_0/config=1/"));
+	CU_ASSERT(refuses(&f, "hnf_cache_miss", "uncore"));
+}
+
+static void a_malformed_list_says_what_is_wrong(void)
+{
+	FIXTURE(f);
+
+	CU_ASSERT(refuses(&f, "cycles,", "empty"));
+	CU_ASSERT(refuses(&f, "{cycles,cs", "closing '}'"));
+	CU_ASSERT(refuses(&f, "cycles/period=5", "closing '/'"));
+	CU_ASSERT(refuses(&f, "cycles/period=0/", "above 0"));
+	CU_ASSERT(refuses(&f, "cycles:z", "unknown modifier"));
+	CU_ASSERT(refuses(&f, "cs,cs", "twice"));
+	CU_ASSERT(refuses(&f, "cpu_core/mem-stor/", "no event or term 'mem-stor'"));
+	CU_ASSERT(refuses(&f, "mem-store", "cpu_atom/mem-stores/ or cpu_core/mem-stores/"));
+}
+
+UNIT_MAIN(TEST(libpfm_names_are_encoded), TEST(generic_names_have_the_kernels_numbers),
+	  TEST(modifiers_and_periods_apply_and_names_stay_as_typed),
+	  TEST(a_group_is_a_list_that_shares_its_modifiers),
+	  TEST(terms_go_to_the_bits_of_their_format), TEST(each_core_opens_an_event_on_its_own_pmu),
+	  TEST(an_event_that_a_core_lacks_is_absent_there),
+	  TEST(a_shared_pmu_is_refused_with_the_perf_command),
+	  TEST(a_malformed_list_says_what_is_wrong))
