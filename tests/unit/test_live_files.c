@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -140,6 +141,37 @@ static void a_memfd_is_a_binary_only_if_it_holds_one(void)
 	ASSERT_U64(scene.catalog.code.binaries.items[binary].kind, BINARY_ANONYMOUS);
 }
 
+static int remove_entry(const char *path, const struct stat *status maybe_unused,
+			int type maybe_unused, struct FTW *walk maybe_unused)
+{
+	return remove(path);
+}
+
+/* The client makes its cache folder when it is first asked. The "server" is an absent folder. */
+static bool asks_debuginfod(bool live)
+{
+	scoped(scene_fini) struct scene scene;
+	const struct build_id id = { .size = 20, .bytes = { 1 } };
+	struct mapping map = { .end = 0x1000, .path = "/absent", .build_id = &id };
+	auto_free char *server = NULL, *cache = NULL;
+
+	scene_init(&scene);
+	scene.options.live = live;
+	server = alloc_printf("file://%s.server", scene.path);
+	cache = alloc_printf("%s.cache", scene.path);
+	setenv("DEBUGINFOD_URLS", server, true);
+	setenv("DEBUGINFOD_CACHE_PATH", cache, true);
+	CU_ASSERT(!is_named(&scene, elf_files_identify(scene.files, getpid(), &map)));
+	unsetenv("DEBUGINFOD_URLS");
+	return nftw(cache, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0;
+}
+
+static void debuginfod_is_asked_by_a_report_and_never_while_recording(void)
+{
+	CU_ASSERT(!asks_debuginfod(true));
+	CU_ASSERT(asks_debuginfod(false));
+}
+
 static size_t open_file_count(void)
 {
 	DIR *folder = opendir("/proc/self/fd");
@@ -193,4 +225,5 @@ UNIT_MAIN(TEST(a_file_that_is_deleted_before_its_first_sample_is_named),
 	  TEST(a_file_that_is_emptied_before_its_first_sample_is_missing_and_no_crash),
 	  TEST(another_file_at_the_mappings_path_is_not_taken_for_it),
 	  TEST(a_memfd_is_a_binary_only_if_it_holds_one),
+	  TEST(debuginfod_is_asked_by_a_report_and_never_while_recording),
 	  TEST(many_binaries_take_no_descriptors_and_a_bounded_number_of_mappings))
