@@ -6,6 +6,7 @@ import os
 import random
 import re
 import struct
+from pathlib import Path
 
 from lib import names, perf_data, tool
 
@@ -69,6 +70,11 @@ class Symbols(names.NamesCase):
         expected = {int(re.search(rf"(\w+) . {name}@@", exported)[1], 16): name
                     for name in ("malloc", "free", "write", "getpid", "puts", "nanosleep")}
         names.profile(library, list(expected)).write(self.input)
+        self.assertEqual(self.names(), expected)
+        # Under another build id, libc6-dbg cannot help.
+        identity, copy = bytes.fromhex(names.build_id(library)), self.folder / "copy.so"
+        copy.write_bytes(Path(library).read_bytes().replace(identity, identity[::-1]))
+        names.profile(copy, list(expected)).write(self.input)
         self.assertEqual(self.names(), expected)
 
     def test_a_return_address_is_looked_up_one_byte_earlier_and_a_pc_is_not(self):

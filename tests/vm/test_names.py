@@ -71,7 +71,7 @@ class GeneratedCode(Recorded):
 
 class Kernel(Recorded):
     @step(GUEST, f"""
-        sysctl -q kernel.kptr_restrict=2; trap 'sysctl -q kernel.kptr_restrict=0' EXIT
+        sysctl -qw kernel.kptr_restrict=2; trap 'sysctl -qw kernel.kptr_restrict=0' EXIT
         {RECORD} -- sh -c '{READ_ZEROS}; generated bpf; ls -l /usr/sbin' >/dev/null""")
     def test_kernel_module_and_bpf_names_survive_kptr_restrict(self, out):
         stacks = self.stacks(out)
@@ -81,10 +81,10 @@ class Kernel(Recorded):
 
     @step(GUEST, f"""
         paranoid=$(sysctl -n kernel.perf_event_paranoid)
-        trap 'sysctl -q kernel.kptr_restrict=0 kernel.perf_event_paranoid=$paranoid' EXIT
-        sysctl -q kernel.kptr_restrict=0 kernel.perf_event_paranoid=1
+        trap 'sysctl -qw kernel.kptr_restrict=0 kernel.perf_event_paranoid=$paranoid' EXIT
+        sysctl -qw kernel.kptr_restrict=0 kernel.perf_event_paranoid=1
         {WITHOUT_SYSLOG} {RECORD} -o open.data -- {READ_ZEROS}
-        sysctl -q kernel.kptr_restrict=1
+        sysctl -qw kernel.kptr_restrict=1
         {WITHOUT_SYSLOG} {RECORD} -o hidden.data -- {READ_ZEROS}""")
     def test_without_cap_syslog_names_come_from_kallsyms_or_their_absence_is_explained(self, out):
         self.assertIn("vfs_read;read_zero", self.stacks(out, "open.data"))

@@ -67,12 +67,16 @@ static void open_source(struct annotation *annotation, const struct lookup_optio
 static void note_absent(struct annotation *annotation, const id_vec *absent)
 {
 	const struct profile *profile = annotation->profile;
+	const char *module = function_module(profile->functions, annotation->function);
 
-	if (!annotation->lines.count)
+	if (!annotation->lines.count && module && !strcmp(module, NAME_KERNEL))
+		annotation_note(annotation,
+				"no source lines: they take a --vmlinux with debug information");
+	else if (!annotation->lines.count)
 		annotation_note(
 			annotation,
 			"no source lines: no debug information was found for %s; build with -g, or give its debug file with --debug-dir",
-			function_module(profile->functions, annotation->function) ?: "this code");
+			module ? module : "this code");
 	else if (absent->count)
 		annotation_note(
 			annotation,
