@@ -17,6 +17,9 @@ ifndef HAVE_LIBIPT
 HAVE_LIBIPT := $(call can_link,intel-pt.h,-lipt)
 endif
 LIBRARY_CPPFLAGS += -DHAVE_CAPSTONE=$(HAVE_CAPSTONE) -DHAVE_LIBIPT=$(HAVE_LIBIPT)
+ifdef STATIC
+LIBRARY_CPPFLAGS += -DLINKED_STATICALLY
+endif
 LIBRARIES += $(if $(filter 1,$(HAVE_CAPSTONE)),-lcapstone) $(if $(filter 1,$(HAVE_LIBIPT)),-lipt)
 
 .PHONY: left-out check-libraries
