@@ -85,10 +85,18 @@ void table_duration(struct table *table, uint64_t ns)
 void table_percent(struct table *table, uint64_t part, uint64_t whole)
 {
 	double percent = whole ? 100.0 * (double)part / (double)whole : NAN;
+	struct short_text shown;
+	uint64_t tenths;
 
-	table_real(table, percent);
-	if (whole)
-		table_show_as(table, "%.1f%%", percent);
+	if (!whole) {
+		table_unknown(table);
+		return;
+	}
+	/* By hand, since printf's floating point would be a tenth of a long report's time. */
+	tenths = (uint64_t)fmin(nearbyint(percent * 10), 1e18);
+	shown = text_count(tenths / 10);
+	memcpy(strchr(shown.text, '\0'), (char[]){ '.', '0' + tenths % 10, '%', '\0' }, 4);
+	add_cell(table, CELL_REAL, shown.text)->real = percent;
 }
 
 void table_show_as(struct table *table, const char *format, ...)

@@ -101,8 +101,8 @@ static void write_text_row(const struct table *table, const struct table_cell *c
 		if (!(column->flags & COLUMN_LEFT))
 			pending += widths[i] - text_width(text);
 		if (*text) {
-			fprintf(terminal->file, "%*s", (int)pending, "");
-			pending = 0;
+			for (; pending; pending--)
+				putc_unlocked(' ', terminal->file);
 			if (style)
 				text_set_style(terminal, style);
 			used = text_write_within(terminal->file, text,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/text.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,6 +50,16 @@ bool utf8_is_control(uint32_t character)
 	       character == 0xffff || character == UTF8_INVALID;
 }
 
+/* The length of @text if it is all printable ASCII, as most is; else SIZE_MAX. */
+static size_t plain_length(const char *text)
+{
+	const unsigned char *at = (const unsigned char *)text;
+
+	while (*at >= ' ' && *at <= '~')
+		at++;
+	return *at ? SIZE_MAX : (size_t)((const char *)at - text);
+}
+
 char *text_escaped(const char *text)
 {
 	char *escaped = alloc_resize(NULL, strlen(text) + 1, 4), *out = escaped;
@@ -74,9 +83,7 @@ char *text_escaped(const char *text)
 
 void text_write(FILE *out, const char *text)
 {
-	auto_free char *escaped = text_escaped(text);
-
-	fputs(escaped, out);
+	text_write_within(out, text, SIZE_MAX);
 }
 
 /* wcwidth() would need a UTF-8 locale, which a test image often lacks. */
@@ -113,14 +120,17 @@ static const char *fitting_end(const char *text, size_t width, size_t *used)
 
 size_t text_width(const char *text)
 {
-	auto_free char *escaped = text_escaped(text);
-	size_t width;
+	auto_free char *escaped = NULL;
+	size_t width = plain_length(text);
 
+	if (width != SIZE_MAX)
+		return width;
+	escaped = text_escaped(text);
 	fitting_end(escaped, SIZE_MAX, &width);
 	return width;
 }
 
-size_t text_write_within(FILE *out, const char *text, size_t width)
+static size_t write_escaped_within(FILE *out, const char *text, size_t width)
 {
 	auto_free char *escaped = text_escaped(text);
 	size_t used;
@@ -133,6 +143,16 @@ size_t text_write_within(FILE *out, const char *text, size_t width)
 	if (mark_cut)
 		fputs("..", out);
 	return used + (mark_cut ? 2 : 0);
+}
+
+size_t text_write_within(FILE *out, const char *text, size_t width)
+{
+	size_t length = plain_length(text);
+
+	if (length == SIZE_MAX || length > width)
+		return write_escaped_within(out, text, width);
+	fwrite_unlocked(text, 1, length, out);
+	return length;
 }
 
 void text_paragraph(const struct terminal *terminal, const char *format, ...)
@@ -164,12 +184,15 @@ struct short_text text_count(uint64_t count)
 {
 	struct short_text result;
 	char digits[24], *out = result.text;
-	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	int length = 0;
 
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
+	do {
+		digits[length++] = '0' + count % 10;
+	} while (count /= 10);
+	while (length--) {
+		*out++ = digits[length];
+		if (length && length % 3 == 0)
 			*out++ = ',';
-		*out++ = digits[i];
 	}
 	*out = '\0';
 	return result;
