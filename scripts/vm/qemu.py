@@ -33,7 +33,7 @@ def command_line(job: Job, machine: Machine, initramfs: Path, console: Path,
     return [
         program(f"qemu-system-{arch.machine}"),
         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
-        *(() if "-accel" in machine.qemu_options else ("-accel", "tcg")),
+        *(() if "-accel" in machine.qemu_options else ("-accel", arch.accelerator)),
         "-machine", arch.board, "-cpu", arch.cpu,
         "-smp", str(machine.cpus), "-m", machine.memory,
         "-kernel", str(job.kernel.image), "-initrd", str(initramfs),
