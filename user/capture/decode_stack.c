@@ -2,6 +2,9 @@
 /* The registers, kernel chain and stack memory of a sample. */
 #include "capture/decoder_parts.h"
 
+#define CACHE_LINE_BYTES 64
+#define PREFETCH_BYTES 4096
+
 /* Gather the STACK records from @at on. Returns their end, or NULL. */
 static const uint8_t *gather_pieces(struct decoder *decoder, const uint8_t *at, const uint8_t *end,
 				    uint64_t wanted_bytes)
@@ -43,6 +46,16 @@ static bool copy_registers(const struct pmcsample_sample *sample, struct raw_sta
 	return true;
 }
 
+/* On a large machine the bytes have left the cache, and the walk would wait for each frame's. */
+static void prefetch_stack(const uint8_t *start, const uint8_t *end)
+{
+	size_t size = MIN((size_t)(end - start), PREFETCH_BYTES);
+
+	for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+		__builtin_prefetch(start + at);
+	__builtin_prefetch(end); /* the next record */
+}
+
 const uint8_t *decode_stack(struct decoder *decoder, const uint8_t *at, const uint8_t *end,
 			    struct raw_stack *raw, struct call_stack *stack)
 {
@@ -54,6 +67,8 @@ const uint8_t *decode_stack(struct decoder *decoder, const uint8_t *at, const ui
 	    !copy_registers(sample, raw))
 		return NULL;
 	end = gather_pieces(decoder, at + size, end, sample->stack_bytes);
+	if (end)
+		prefetch_stack(at + size, end);
 
 	raw->kernel_chain = (const uint64_t *)sample->words + sample->nr_regs;
 	raw->kernel_depth = sample->nr_kernel_frames;

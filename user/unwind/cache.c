@@ -3,6 +3,9 @@
 
 #include "util/alloc.h"
 
+/* Only the kernel has frames where nothing is mapped. Its layout keeps them apart from others. */
+#define UNMAPPED_TAG 0x80000000U
+
 void cache_init(struct rule_cache *cache, const struct unwind_arch *arch, struct code *code,
 		struct elf_files *files)
 {
@@ -33,17 +36,31 @@ bool process_locate(const struct process *process, uint64_t address, bool is_ret
 	return true;
 }
 
+void cache_move_window(struct rule_cache *cache, const struct process *process, uint64_t address)
+{
+	const struct area *area = address_space_find(&process->space, address);
+
+	if (area)
+		cache->window =
+			(struct cache_window){ area->start, area->end - area->start, area->bias,
+					       process->layout, 2 * (area->binary + 1) };
+	else
+		cache->window = (struct cache_window){ address, 1, 0, process->layout,
+						       UNMAPPED_TAG | process->layout };
+}
+
 uint32_t cache_add(struct rule_cache *cache, const struct process *process, uint64_t address,
 		   const struct frame *frame)
 {
+	bool is_return = frame->kind == FRAME_RETURN;
+	const struct cache_window *window = cache_window(cache, process, address - is_return);
 	uint32_t id = code_frame(cache->decoder.code, frame);
+	uint64_t offset = address - window->bias;
 
 	vec_extend(&cache->rules, (size_t)id + 1);
-	*cache_slot(cache, address) = (struct cache_slot){
-		.address = address,
-		.tag = cache_tag(process, frame->kind == FRAME_RETURN),
-		.frame = id,
-	};
+	*cache_slot(cache, offset) = (struct cache_slot){ .offset = offset,
+							  .tag = window->tag + is_return,
+							  .frame = id };
 	return id;
 }
 

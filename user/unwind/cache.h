@@ -10,12 +10,21 @@
 #include "unwind/decoder.h"
 #include "unwind/processes.h"
 
-#define CACHE_SLOT_BITS 12
+#define CACHE_SLOT_BITS 14
 
-/* A recent address. This saves the search of the mappings, and the catalog's hash. */
+/* The mapping of the latest address. Most callers are in the same one, which saves a search. */
+struct cache_window {
+	uint64_t start;
+	uint64_t size;
+	uint64_t bias;
+	uint32_t layout; /* of the process */
+	uint32_t tag; /* even; stands for the binary */
+};
+
+/* A recent place in a binary, whichever process it was in. This saves the catalog's hash. */
 struct cache_slot {
-	uint64_t address;
-	uint32_t tag;
+	uint64_t offset;
+	uint32_t tag; /* the window's, plus one for a return address */
 	uint32_t frame;
 
 	/* A copy of the frame's rule, if that is plain, so that a step needs nothing else. */
@@ -29,6 +38,8 @@ struct rule_cache {
 	struct decoder decoder;
 	vec_of(struct rule) rules; /* by frame; it covers every frame that a slot holds */
 	vec_of(struct cfi_row *) rows;
+	struct cache_window window;
+	struct cache_slot *last_slot; /* that cache_frame() used */
 	struct cache_slot slots[1 << CACHE_SLOT_BITS];
 };
 
@@ -39,14 +50,22 @@ void cache_init(struct rule_cache *cache, const struct unwind_arch *arch, struct
 /* Leaves it zeroed. */
 void cache_fini(struct rule_cache *cache);
 
-static inline struct cache_slot *cache_slot(struct rule_cache *cache, uint64_t address)
+static inline struct cache_slot *cache_slot(struct rule_cache *cache, uint64_t offset)
 {
-	return &cache->slots[((uint32_t)address * 0x9e3779b1U) >> (32 - CACHE_SLOT_BITS)];
+	return &cache->slots[((uint32_t)offset * 0x9e3779b1U) >> (32 - CACHE_SLOT_BITS)];
 }
 
-static inline uint32_t cache_tag(const struct process *process, bool is_return)
+/* Put the window on what @process has mapped at @address, even if that is nothing. */
+void cache_move_window(struct rule_cache *cache, const struct process *process, uint64_t address);
+
+static inline const struct cache_window *
+cache_window(struct rule_cache *cache, const struct process *process, uint64_t address)
 {
-	return process->layout | is_return;
+	const struct cache_window *window = &cache->window;
+
+	if (unlikely(window->layout != process->layout || address - window->start >= window->size))
+		cache_move_window(cache, process, address);
+	return window;
 }
 
 /* Describe the frame at @address without adding it to the catalog. False if nothing is mapped. */
@@ -64,9 +83,11 @@ uint32_t cache_miss(struct rule_cache *cache, const struct process *process, uin
 static inline uint32_t cache_frame(struct rule_cache *cache, const struct process *process,
 				   uint64_t address, bool is_return)
 {
-	const struct cache_slot *slot = cache_slot(cache, address);
+	const struct cache_window *window = cache_window(cache, process, address - is_return);
+	uint64_t offset = address - window->bias;
+	const struct cache_slot *slot = cache->last_slot = cache_slot(cache, offset);
 
-	if (likely(slot->address == address && slot->tag == cache_tag(process, is_return)))
+	if (likely(slot->offset == offset && slot->tag == window->tag + is_return))
 		return slot->frame;
 	return cache_miss(cache, process, address, is_return);
 }
@@ -81,11 +102,10 @@ static inline struct rule *cache_rule(struct rule_cache *cache, uint32_t frame)
 	return rule;
 }
 
-/* Give the slot that cache_frame() has just used for @address a copy of its plain @rule. */
-static inline void cache_keep_plain(struct rule_cache *cache, uint64_t address,
-				    const struct rule *rule)
+/* Give the slot that cache_frame() has just used a copy of its plain @rule. */
+static inline void cache_keep_plain(struct rule_cache *cache, const struct rule *rule)
 {
-	struct cache_slot *slot = cache_slot(cache, address);
+	struct cache_slot *slot = cache->last_slot;
 
 	slot->plain_kind = rule->kind;
 	slot->cfa_offset = rule->cfa_offset;

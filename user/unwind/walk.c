@@ -13,21 +13,26 @@ static __attribute__((noinline)) void take_plain_steps(struct walk *walk)
 	struct rule_cache *cache = walk->cache;
 	const struct stack_piece *piece = cursor->piece;
 	const uint64_t last_word = piece->size - 8, address_mask = cursor->address_mask;
-	const uint32_t return_tag = cache_tag(walk->process, true);
 	const uint8_t *memory = piece->data;
 	const uint64_t base = piece->address;
-	uint32_t tag = cache_tag(walk->process, cursor->is_return);
+	uint32_t is_return = cursor->is_return;
 	uint32_t *out = walk->next_frame;
 	uint64_t pc = cursor->pc, fp = cursor->registers[cursor->arch->fp];
 	uint64_t sp = cursor->registers[cursor->arch->sp] - base; /* like cfa, within the piece */
+	struct cache_window window;
 
 	if (piece->size < 8 || !cursor_knows(cursor, cursor->arch->sp))
 		return;
-	for (; out != walk->frames_end; tag = return_tag) {
-		const struct cache_slot *slot = cache_slot(cache, pc);
+	window = *cache_window(cache, walk->process, pc - is_return);
+	for (; out != walk->frames_end; is_return = 1) {
+		const struct cache_slot *slot;
 		uint64_t cfa;
 
-		if (unlikely(slot->address != pc || slot->tag != tag))
+		if (unlikely(pc - is_return - window.start >= window.size))
+			window = *cache_window(cache, walk->process, pc - is_return);
+		slot = cache_slot(cache, pc - window.bias);
+		if (unlikely(slot->offset != pc - window.bias ||
+			     slot->tag != window.tag + is_return))
 			break;
 		if (likely(slot->plain_kind == RULE_SP))
 			cfa = sp + (uint64_t)slot->cfa_offset;
@@ -109,7 +114,7 @@ static enum stack_end take_any_step(struct walk *walk)
 	/* A copy, since the step may grow the cache. */
 	rule = *cache_rule(walk->cache, frame);
 	if (rule.is_plain)
-		cache_keep_plain(walk->cache, cursor->pc, &rule);
+		cache_keep_plain(walk->cache, &rule);
 	*walk->next_frame++ = rule.frame;
 	return leave_frame(walk, frame, &rule);
 }
