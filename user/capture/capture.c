@@ -53,6 +53,8 @@ static void describe(const struct capture *capture)
 		catalog_set_fact(catalog, FACT_DATE, "%s", date);
 	if (!options->counts_only)
 		catalog_set_fact(catalog, FACT_MAX_STACK, "%" PRIu64, options->max_stack);
+	if (options->no_wakeups)
+		catalog_set_fact(catalog, "wakeups", "not recorded");
 	machine_describe("", catalog);
 }
 

@@ -19,6 +19,7 @@ struct capture_options {
 	uint64_t frequency_hz;
 	uint64_t period;
 	bool off_cpu;
+	bool no_wakeups;
 	uint64_t max_stack;
 	uint64_t buffer_bytes;
 	uint64_t interval_ns;

@@ -66,7 +66,7 @@ static uint32_t session_flags(const struct capture_options *options)
 {
 	return (options->idle ? PMCSAMPLE_SESSION_IDLE : 0) |
 	       (options->off_cpu ? PMCSAMPLE_SESSION_OFF_CPU : 0) |
-	       (options->counts_only ? 0 : PMCSAMPLE_SESSION_WAKEUPS) |
+	       (options->counts_only || options->no_wakeups ? 0 : PMCSAMPLE_SESSION_WAKEUPS) |
 	       (options->delay_ns ? PMCSAMPLE_SESSION_PAUSED : 0);
 }
 

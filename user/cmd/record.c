@@ -122,8 +122,9 @@ static int open_stages(struct recorder *recorder, struct error *err)
 
 static struct capture_client client_of(struct recorder *recorder)
 {
-	return (struct capture_client){ unwinder_sink(recorder->unwinder), tick, say_note,
-					recorder };
+	return (struct capture_client){ writer_shortcut(recorder->writer,
+							unwinder_sink(recorder->unwinder)),
+					tick, say_note, recorder };
 }
 
 static int replay(struct recorder *recorder, struct error *err)
@@ -200,6 +201,8 @@ static const struct option_spec sampling_specs[] = {
 	  "Sample it once in this many counts. Another event\nsamples too when written EVENT/period=N/" },
 	{ "off-cpu", 0, NULL, option_true, FIELD(capture.off_cpu),
 	  "Also take a stack when a thread blocks, and count its wait" },
+	{ "no-wakeups", 0, NULL, option_true, FIELD(capture.no_wakeups),
+	  "Leave out wake-ups: switches cost less, but sched cannot tell waiting from blocking" },
 	{ "max-stack", 0, "BYTES", option_size, FIELD(capture.max_stack),
 	  "Unwind at most this much stack (default 512K)" },
 	{ "stacks", 'g', NULL, option_ignore, 0, NULL },

@@ -185,26 +185,34 @@ static in_line void put_event(struct event_writer *writer, const struct event *e
 	writer->pending.count = out - writer->pending.items;
 }
 
-static out_of_line int put_any(struct event_writer *writer, const struct event *event)
+void event_writer_put(struct event_writer *writer, const struct event *event)
 {
 	if (event->cpu != writer->cpu_number)
 		change_cpu(writer, event->cpu);
 	vec_reserve(&writer->pending, writer->pending.count + MAX_EVENT_BYTES);
 	put_event(writer, event, event->type, event->reading, event->stack.id);
+	writer->room_until = MIN(writer->pending.capacity - MAX_EVENT_BYTES, CHUNK_TARGET_BYTES);
+}
+
+/* A busy machine yields far more of these two than of all the rest. */
+static int take_shortcut(struct sink *sink, struct event *event, struct error *err)
+{
+	struct event_writer *writer = container_of(sink, struct event_writer, shortcut);
+	bool fits = event->cpu == writer->cpu_number && writer->pending.count < writer->room_until;
+
+	if (fits && event->type == EVENT_WAKEUP)
+		put_event(writer, event, EVENT_WAKEUP, false, false);
+	else if (fits && event->type == EVENT_SWITCH && event->reading && !event->stack.raw &&
+		 !event->stack.id)
+		put_event(writer, event, EVENT_SWITCH, true, false);
+	else
+		return sink_take(writer->long_way, event, err);
 	return 0;
 }
 
-int event_writer_put(struct event_writer *writer, const struct event *event)
+struct sink *event_writer_shortcut(struct event_writer *writer, struct sink *long_way)
 {
-	if (event->cpu != writer->cpu_number || event->stack.id ||
-	    writer->pending.capacity - writer->pending.count < MAX_EVENT_BYTES)
-		return put_any(writer, event);
-	/* A busy machine yields far more of these two than of all the rest. */
-	if (event->type == EVENT_SWITCH && event->reading)
-		put_event(writer, event, EVENT_SWITCH, true, false);
-	else if (event->type == EVENT_WAKEUP && !event->reading)
-		put_event(writer, event, EVENT_WAKEUP, false, false);
-	else
-		return put_any(writer, event);
-	return 0;
+	writer->shortcut.take = take_shortcut;
+	writer->long_way = long_way;
+	return &writer->shortcut;
 }

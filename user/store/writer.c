@@ -8,8 +8,6 @@
 #include "util/alloc.h"
 
 #define COMPRESSION_LEVEL 1
-/* A chunk ends early once its events, or its definitions, take this much. */
-#define CHUNK_TARGET_BYTES ((size_t)1 << 20)
 
 struct writer {
 	struct sink sink;
@@ -102,8 +100,10 @@ static int mark_run(struct writer *writer, bool begins, struct error *err)
 	return status;
 }
 
-static out_of_line int take_any(struct writer *writer, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *event, struct error *err)
 {
+	struct writer *writer = container_of(sink, struct writer, sink);
+
 	if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END)
 		return mark_run(writer, event->type == EVENT_RUN_BEGIN, err);
 	event_writer_put(&writer->events, event);
@@ -112,16 +112,6 @@ static out_of_line int take_any(struct writer *writer, struct event *event, stru
 		      table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES)))
 		return flush(writer, false, err);
 	return 0;
-}
-
-static int take(struct sink *sink, struct event *event, struct error *err)
-{
-	struct writer *writer = container_of(sink, struct writer, sink);
-
-	if (event->type > EVENT_RUN_END && !event->stack.id &&
-	    writer->events.pending.count <= CHUNK_TARGET_BYTES)
-		return event_writer_put(&writer->events, event);
-	return take_any(writer, event, err);
 }
 
 struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
@@ -169,6 +159,11 @@ void writer_free(struct writer *writer)
 struct sink *writer_sink(struct writer *writer)
 {
 	return &writer->sink;
+}
+
+struct sink *writer_shortcut(struct writer *writer, struct sink *long_way)
+{
+	return event_writer_shortcut(&writer->events, long_way);
 }
 
 uint64_t writer_size(const struct writer *writer)

@@ -161,8 +161,10 @@ static void follow_map(struct unwinder *unwinder, int32_t pid, struct mapping *m
 		processes_map(&unwinder->processes, &unwinder->catalog->code, pid, map);
 }
 
-static out_of_line int take_any(struct unwinder *unwinder, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *event, struct error *err)
 {
+	struct unwinder *unwinder = container_of(sink, struct unwinder, sink);
+
 	if (event->stack.raw) {
 		unwind(unwinder, event->pid, &event->stack);
 		event->stack.raw = NULL;
@@ -177,15 +179,6 @@ static out_of_line int take_any(struct unwinder *unwinder, struct event *event, 
 		processes_reset(&unwinder->processes);
 	}
 	return sink_take(unwinder->next, event, err);
-}
-
-static int take(struct sink *sink, struct event *event, struct error *err)
-{
-	struct unwinder *unwinder = container_of(sink, struct unwinder, sink);
-
-	if (!event->stack.raw && event->type >= EVENT_SAMPLE && event->type < EVENT_MAP)
-		return sink_take(unwinder->next, event, err);
-	return take_any(unwinder, event, err);
 }
 
 struct unwinder *unwinder_new(struct catalog *catalog, struct elf_files *files, struct sink *next)
