@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The rows about what recording costs the machine."""
+
+from figures import Figure
+from lib import costs, tool, workloads
+from lib.guest import Guest
+
+SWITCHES = costs.SWITCH_LENGTHS
+PYTHON = f"python3 {workloads.FOLDER}/bench/compile_modules.py $length"
+
+
+def perf(place, options):
+    return f"perf record -q -N --no-bpf-event {place.target} {options} -o $file --"
+
+
+def perf_samples(place, options):
+    return perf(place, f"-e '{{{place.events}}}:S' -c {costs.SAMPLE_PERIOD} {options}")
+
+
+def perf_switches(place):
+    return perf(place, f"-e '{{sched:sched_switch,{place.events}}}:S'")
+
+
+def ours(place, period, options=""):
+    return costs.ours(period, place.events, f"{place.target} {options}")
+
+
+def trial(place, name, workload, lengths, profilers):
+    return costs.Trial(place.one_cpu(), name, workload,
+                       tuple(length * place.scale for length in lengths), profilers, place.repeats)
+
+
+def depth(recording):
+    process = max(tool.json("info", "-i", recording)["processes"], key=lambda one: one["samples"])
+    return (f"{process['complete'] / process['samples']:.1%} of stacks complete, "
+            f"up to {process['max_frames']} frames")
+
+
+def sample(place):
+    """the cost of a sample with two counters and 25 frames"""
+    spin = trial(place, "sample", "load spin $length", costs.SPIN_LENGTHS, {
+        "ours": ours(place, costs.SAMPLE_PERIOD), "dwarf": perf_samples(place, "--call-graph dwarf"),
+        "fp": perf_samples(place, "-g")})
+    own, dwarf, pointers = (spin.cost(label, "samples") for label in ("ours", "dwarf", "fp"))
+    yield Figure(f"A sample, {place.unit}; perf dwarf, not yet unwound", own.each, dwarf.each,
+                 at_most_ratio=0.4, note=depth(own.recording))
+    yield Figure("  the same; perf with frame pointers", own.each, pointers.each, note="aim: 1")
+
+
+def switch(place):
+    """the cost and the size of a context switch with two counters"""
+    pipes = trial(place, "switch", "load switches $length", SWITCHES,
+                  {"ours": ours(place, costs.NEVER), "perf": perf_switches(place),
+                   "alone": ours(place, costs.NEVER, "--no-wakeups")})
+    own, alone, theirs = (pipes.cost(label, "switches") for label in ("ours", "alone", "perf"))
+    yield Figure(f"A context switch and its wake-up, {place.unit}", own.each, theirs.each,
+                 at_most_ratio=0.4, note="perf records no wake-up")
+    yield Figure("  the switch alone, with --no-wakeups", alone.each, theirs.each,
+                 at_most_ratio=0.4, note="aim: 600" * place.in_instructions)
+    yield Figure("File bytes a switch", own.bytes_each, theirs.bytes_each, at_most_ratio=1 / 15,
+                 note="aim: 4")
+    if place.in_instructions:
+        # Counts that repeat exactly compress to nothing, which no real machine's do.
+        jittery = costs.Trial(Guest("arm64", cpus=1, programs=costs.PROGRAMS), "jitter",
+                              "load switches $length", (4_000, 24_000),
+                              {"ours": costs.ours(costs.NEVER, "cycles,cpu-clock")})
+        yield Figure("  the same with counts that jitter, on the host's clock",
+                     jittery.cost("ours", "switches").bytes_each, theirs.bytes_each,
+                     at_most_ratio=1 / 15)
+
+
+def deep(place):
+    """the cost of a sample of python3, whose stacks are deep and varied"""
+    python = trial(place, "deep", PYTHON, (8, 34), {
+        "ours": ours(place, costs.SAMPLE_PERIOD), "8k": perf_samples(place, "--call-graph dwarf"),
+        "64k": perf_samples(place, "--call-graph dwarf,65528")})
+    own, cut, whole = (python.cost(label, "samples") for label in ("ours", "8k", "64k"))
+    yield Figure(f"A sample of python3, {place.unit}; perf dwarf, 8 KB", own.each, cut.each,
+                 note=depth(own.recording))
+    yield Figure("  the same; perf dwarf, 64 KB", own.each, whole.each)
+
+
+def stat(place):
+    """what stat adds to a context switch"""
+    pipes = trial(place, "stat", "load switches $length", SWITCHES,
+                  {"ours": f"pmccollect stat -e {place.events} --",
+                   "perf": f"perf stat -e {place.events} --"})
+    yield Figure(f"A context switch under stat, {place.unit}", pipes.cost("ours").each,
+                 pipes.cost("perf").each)
+
+
+def mark(place):
+    """the cost of a region mark"""
+    marks = trial(place, "mark", "load marks $length", SWITCHES, {"ours": ours(place, costs.NEVER)})
+    yield Figure(f"A region mark while recording, {place.unit}", marks.cost("ours").each)
+    yield Figure("  the same with no session",
+                 marks.added_time("bare") / (marks.lengths[1] - marks.lengths[0]))
+
+
+def idle(place):
+    """what the loaded module costs with no session"""
+    if not place.in_instructions:
+        return
+    guest, times = place.one_cpu(), {}
+    guest.add("session", "pmccollect record -a -o $TMPDIR/earlier -- true")
+    for state in ("loaded", "unloaded"):
+        times[state] = costs.Trial(guest, state, "load switches $length", SWITCHES, {})
+        guest.add(f"after-{state}", "rmmod pmcsample" * (state == "loaded"))
+    guest.outcome("after-loaded")
+    added = times["loaded"].added_time("bare") - times["unloaded"].added_time("bare")
+    yield Figure("Instructions a switch, module loaded and no session",
+                 round(added / (SWITCHES[1] - SWITCHES[0])), at_most=0)
+
+
+def start(place):
+    """the work from starting a profiler to its command's exec, and to its own exit"""
+    machine = place.one_cpu()
+    profilers = {"bare": "", "ours": f"pmccollect record -e {place.events} -o $file --",
+                 "perf": f"perf record -q --call-graph dwarf -e {place.events} -o $file --"}
+    for label, prefix in profilers.items():
+        machine.add(f"start-{label}", f"""
+            file=${{TMPDIR:-/tmp}}/start.$$
+            for run in 1 2 3; do
+                echo $(busy_clock) $({prefix} busy_clock) $(busy_clock)
+                rm -f $file
+            done""")
+
+    def milliseconds(label, until):
+        runs = [[int(word) for word in line.split()]
+                for line in machine.outcome(f"start-{label}").stdout.splitlines()]
+        return min(run[until] - run[0] for run in runs) / 1e6
+
+    unit = "million instructions" if place.in_instructions else "ms"
+    for until, what, limit in ((1, "Start-up to the command's exec", 50),
+                               (2, "  the same to the profiler's exit", None)):
+        own, theirs = (milliseconds(label, until) - milliseconds("bare", until)
+                       for label in ("ours", "perf"))
+        yield Figure(f"{what}, {unit}", own, theirs, at_most=limit)
+
+
+ROWS = [sample, switch, deep, stat, mark, idle, start]

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The rows about many CPUs, samples, threads, mappings and processes."""
+
+import json
+import re
+
+import real_programs
+from figures import Figure
+from lib import BUILD, tool
+from places import FOLDER, peak_megabytes, seconds
+
+BUSY_CPUS = 4
+RATES = (1000, 2000, 4000, 8000, 16000, 32000)
+REPLAYED_CPUS, REPLAYED_SECONDS = 256, 4
+USUAL_SHAPE = {"samples": 100_000, "threads": 8, "mappings": 8, "processes": 1}
+GROWING = {"samples": 1_000_000, "threads": 20_000, "mappings": 6_000, "processes": 20_000}
+
+
+def rate(place):
+    """the highest rate that loses nothing with 4 busy CPUs"""
+    machine = place.several_cpus(BUSY_CPUS)
+    profilers = {"default": "pmccollect record -a"}
+    for hertz in RATES:
+        options = f"-a -e cpu-clock -c {10**9 // hertz}"
+        profilers[f"ours-{hertz}"] = f"pmccollect record {options}"
+        profilers[f"perf-{hertz}"] = f"perf record -q -N -B --no-bpf-event --call-graph dwarf {options}"
+    for label, profiler in profilers.items():
+        summary = ("perf report --stats -i $file" if label.startswith("perf")
+                   else "pmccollect info --format json -i $file")
+        machine.add(f"rate-{label}", f"""
+            file=${{TMPDIR:-/tmp}}/rate.$$
+            {profiler} -o $file -- sh -c 'for cpu in $(seq {BUSY_CPUS}); do
+                timeout 2 load spin 1000000 & done; wait'
+            {summary}
+            rm $file""")
+
+    def result(label):
+        """The samples a second and CPU that were really taken, and the troubles."""
+        text = machine.outcome(f"rate-{label}").stdout
+        if label.startswith("perf"):
+            counts = dict(reversed(re.findall(r"(\w+) events: +(\d+)", text)))
+            samples, troubles = int(counts.get("SAMPLE", 0)), int(counts.get("LOST", 0))
+        else:
+            info = json.loads(text)
+            samples, troubles = info["samples"], info["lost_records"] + info["shed_stacks"]
+        return samples / 2 / BUSY_CPUS, troubles
+
+    def highest(profiler):
+        results = [result(f"{profiler}-{hertz}") for hertz in RATES]
+        return max((round(taken) for taken, troubles in results if not troubles), default=0)
+
+    yield Figure("Records lost or stacks shed: 4 busy CPUs, defaults, -a", result("default")[1],
+                 at_most=0)
+    yield Figure("Most samples a second and CPU with nothing lost", highest("ours"),
+                 highest("perf"), note=f"asked for up to {RATES[-1]:,}")
+
+
+def replay(place):
+    """raw data of g++ and python3, replayed as 256 CPUs at 1 kHz"""
+    raws = [real_programs.ours(place, name).with_suffix(".raw") for name in real_programs.COMMANDS]
+    output = FOLDER / "replayed.pmc"
+    runs = [json.loads(tool.command(BUILD / "bench/replay", output, REPLAYED_CPUS, REPLAYED_SECONDS,
+                                    *raws).stdout) for _ in range(place.runs)]
+    info = tool.json("info", "-i", output)
+    complete = sum(process["complete"] for process in info["processes"]) / info["samples"]
+    best = {key: min(run[key] for run in runs) / REPLAYED_SECONDS for key in runs[0]}
+    # The two threads run side by side, so on two free cores the busier one sets the pace.
+    taken = max(best["draining"], best["working"]) if place.in_instructions else best["elapsed"]
+    yield Figure("Seconds to keep up with a second of 256 CPUs at 1 kHz", taken, at_most=1,
+                 note=f"draining {best['draining']:.2f}, the rest {best['working']:.2f}, elapsed "
+                 f"{best['elapsed']:.2f}; {complete:.1%} of {info['samples']:,} stacks complete")
+
+
+def synthesize(path, **changes):
+    return BUILD / "bench/synthesize", path, *{**USUAL_SHAPE, **changes}.values()
+
+
+def large(place):
+    """a report of 10 million samples"""
+    path, samples = FOLDER / "large.pmc", 10_000_000
+    tool.command(*synthesize(path, samples=samples))
+    command = tool.PATH, "report", "-i", path
+    if tool.json(*command[1:])["samples"] != samples:
+        raise AssertionError(f"{path} lacks samples")
+    yield Figure("Report of 10 million samples, million samples a second",
+                 samples / 1e6 / seconds(place, *command, runs=place.runs), at_least=5)
+    yield Figure("  its peak memory, MB", peak_megabytes(*command), at_most=256)
+
+
+def growth(place):
+    """ten times the samples, threads, mappings or processes"""
+    path = FOLDER / "growth.pmc"
+    for name, count in GROWING.items():
+        times, sizes = [], []
+        for factor in (1, 10):
+            shape = {name: count * factor}
+            shape.setdefault("samples", 5 * count * factor)
+            commands = synthesize(path, **shape), (tool.PATH, "report", "-i", path)
+            times.append([seconds(place, *command, runs=place.runs) for command in commands])
+            sizes.append([peak_megabytes(*command) for command in commands])
+        for stage, work in enumerate(("unwind and write", "report")):
+            yield Figure(f"Time to {work} 10 times {count:,} {name}",
+                         times[1][stage] / times[0][stage], at_most=12,
+                         note=f"memory {sizes[0][stage]:.0f} to {sizes[1][stage]:.0f} MB")
+
+
+def processes(place):
+    """the collector's memory and open files over 100,000 short processes"""
+    machine = place.several_cpus(2)
+    machine.add("processes", """
+        pmccollect record -- sh -c 'for count in 20000 80000; do
+            load processes $count
+            sleep 1
+            echo $(grep VmHWM /proc/$PPID/status) $(ls /proc/$PPID/fd | wc -l)
+        done'""")
+    outcome = machine.outcome("processes")
+    (early_kb, early_files), (late_kb, late_files) = (
+        map(int, re.findall(r"\d+", line)) for line in outcome.stdout.splitlines())
+    yield Figure("Collector's peak memory after 100,000 processes, MB", late_kb / 1024,
+                 at_most=1.25 * early_kb / 1024, note=f"{early_kb / 1024:.1f} after 20,000")
+    yield Figure("  its open files", late_files, at_most=early_files)
+
+
+ROWS = [rate, replay, large, growth, processes]

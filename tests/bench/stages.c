@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "stages.h"
+
+#include <err.h>
+#include <unistd.h>
+
+#define FLUSH_NS (600 * NS_PER_MS)
+
+void stages_check(const struct stages *stages, int result)
+{
+	if (result < 0)
+		errx(1, "%s", stages->error.message);
+}
+
+static void name_frame(void *symbolizer, uint32_t frame)
+{
+	symbolizer_symbol(symbolizer, frame);
+}
+
+void stages_open(struct stages *stages, const char *path)
+{
+	struct catalog *catalog = &stages->catalog;
+
+	*stages = (struct stages){ .flush_due_ns = FLUSH_NS };
+	unlink(path);
+	catalog_init(catalog);
+	stages->files = elf_files_new(catalog, &stages->lookup, &stages->error);
+	stages_check(stages, stages->files ? 0 : -1);
+	stages->symbolizer = symbolizer_new(catalog, stages->files);
+	stages->namer = (struct frame_namer){ name_frame, stages->symbolizer };
+	stages->writer = writer_new(path, false, catalog, &stages->namer, &stages->error);
+	stages_check(stages, stages->writer ? 0 : -1);
+	stages->unwinder = unwinder_new(catalog, stages->files, writer_sink(stages->writer));
+}
+
+void stages_tick(struct stages *stages, uint64_t elapsed_ns)
+{
+	if (elapsed_ns < stages->flush_due_ns)
+		return;
+	stages->flush_due_ns = elapsed_ns + FLUSH_NS;
+	stages_check(stages, writer_flush(stages->writer, &stages->error));
+}
+
+void stages_close(struct stages *stages)
+{
+	unwinder_free(stages->unwinder);
+	writer_free(stages->writer);
+	symbolizer_free(stages->symbolizer);
+	elf_files_free(stages->files);
+	catalog_fini(&stages->catalog);
+}

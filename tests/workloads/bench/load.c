@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The benchmarks' workloads: "load KIND COUNT". */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "pmcmark.h"
+
+#define DEPTH 25
+#define STEPS_A_MILLION_INSTRUCTIONS 200000
+
+__attribute__((noipa)) static long descend(int depth, long steps)
+{
+	volatile char locals[128];
+
+	locals[0] = (char)depth;
+	if (depth > 1)
+		return descend(depth - 1, steps) + locals[0];
+	while (steps-- > 0)
+		locals[1] = (char)steps;
+	return locals[1];
+}
+
+static int pass_bytes(long round_trips)
+{
+	int there[2], back[2];
+	char byte = 0;
+
+	if (pipe(there) || pipe(back))
+		return 1;
+	if (!fork()) {
+		close(there[1]);
+		while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
+			continue;
+		_exit(0);
+	}
+	while (round_trips-- > 0) {
+		if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+			return 1;
+	}
+	close(there[1]);
+	return wait(NULL) < 0;
+}
+
+static int mark_regions(long marks)
+{
+	while (marks-- > 0)
+		pmc_region(marks & 1 ? "request" : NULL);
+	return 0;
+}
+
+static int start_processes(const char *self, long count)
+{
+	while (count-- > 0) {
+		pid_t child = fork();
+
+		if (!child) {
+			execl(self, "load", "processes", "0", NULL);
+			_exit(1);
+		}
+		if (child < 0 || wait(NULL) < 0)
+			return 1;
+	}
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	long count = argc == 3 ? strtol(argv[2], NULL, 10) : -1;
+
+	if (count >= 0 && !strcmp(argv[1], "spin"))
+		return descend(DEPTH, count * STEPS_A_MILLION_INSTRUCTIONS) < -10000;
+	if (count >= 0 && !strcmp(argv[1], "switches"))
+		return pass_bytes(count / 2);
+	if (count >= 0 && !strcmp(argv[1], "marks"))
+		return mark_regions(count);
+	if (count >= 0 && !strcmp(argv[1], "processes"))
+		return start_processes("/proc/self/exe", count);
+	fputs("usage: load spin|switches|marks|processes COUNT\n", stderr);
+	return 2;
+}
