@@ -66,8 +66,8 @@ class Emulated:
 
 
 class Lab:
-    description = ("Costs are elapsed nanoseconds on this machine, with the workload and the profiler\n"
-                   "on one CPU. Times are elapsed, the least of {runs} runs.")
+    description = ("Costs are elapsed nanoseconds on this machine, with the workload and the\n"
+                   "profiler on one CPU. Times are elapsed, the least of {runs} runs.")
     unit, in_instructions, scale, repeats = "ns", False, 5, 5
 
     def __init__(self):

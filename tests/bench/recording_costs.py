@@ -39,7 +39,8 @@ def depth(recording):
 def sample(place):
     """the cost of a sample with two counters and 25 frames"""
     spin = trial(place, "sample", "load spin $length", costs.SPIN_LENGTHS, {
-        "ours": ours(place, costs.SAMPLE_PERIOD), "dwarf": perf_samples(place, "--call-graph dwarf"),
+        "ours": ours(place, costs.SAMPLE_PERIOD),
+        "dwarf": perf_samples(place, "--call-graph dwarf"),
         "fp": perf_samples(place, "-g")})
     own, dwarf, pointers = (spin.cost(label, "samples") for label in ("ours", "dwarf", "fp"))
     yield Figure(f"A sample, {place.unit}; perf dwarf, not yet unwound", own.each, dwarf.each,

@@ -23,7 +23,7 @@ def rate(place):
     for hertz in RATES:
         options = f"-a -e cpu-clock -c {10**9 // hertz}"
         profilers[f"ours-{hertz}"] = f"pmccollect record {options}"
-        profilers[f"perf-{hertz}"] = f"perf record -q -N -B --no-bpf-event --call-graph dwarf {options}"
+        profilers[f"perf-{hertz}"] = f"perf record -q -N -B --call-graph dwarf {options}"
     for label, profiler in profilers.items():
         summary = ("perf report --stats -i $file" if label.startswith("perf")
                    else "pmccollect info --format json -i $file")

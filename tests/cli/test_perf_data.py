@@ -68,7 +68,8 @@ class Layouts(Case):
 
     def test_the_first_version_s_magic_opens_in_both_byte_orders(self):
         for big_endian in (False, True):
-            self.check("-", input=b"PERFFILE" + two_processes(big_endian=big_endian).file_bytes()[8:])
+            content = two_processes(big_endian=big_endian).file_bytes()
+            self.check("-", input=b"PERFFILE" + content[8:])
 
     def test_a_32_bit_big_endian_machine_s_features_are_found(self):
         content = two_processes(big_endian=True)

@@ -36,8 +36,8 @@ class Samples(unittest.TestCase):
                                      set(report["total"].values()))
 
     def test_a_pipe_gives_what_the_file_gives(self):
-        for name in ("quipper/perf.data.intel_pt-4.14", "linux-perf-data/fibo.compressed2.pipe.data",
-                     "linuxtracepoints/pipe.data"):
+        for name in ("quipper/perf.data.intel_pt-4.14", "linuxtracepoints/pipe.data",
+                     "linux-perf-data/fibo.compressed2.pipe.data"):
             with self.subTest(name):
                 path = data.path(f"perf/{name}")
                 self.assertEqual(tool.run("dump", "-i", "-", input=path.read_bytes()).stdout,

@@ -22,7 +22,7 @@ class Recorded(unittest.TestCase):
             self.skipTest("perf is not installed")
         done = tool.command("perf", "record", "--no-bpf-event", "-o", self.path, "-c", "500000",
                             *options, "--", self.program, "300", env=self.home, status=None)
-        if "perf_event_paranoid" in done.stderr and done.status or "sys_perf_event_open" in done.stderr:
+        if done.status and "perf_event_" in done.stderr:
             self.skipTest("this machine does not let perf record")
         return done.expect(0)
 

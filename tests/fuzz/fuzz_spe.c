@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "import/perf/file.h"
 #include "perf_harness.h"
-
-extern const struct source_format spe_format;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -17,9 +17,8 @@ PROGRAMS = {"busy_clock": Workload("bench/busy_clock.c", "-static"),
             "load": Workload("bench/load.c", "-fno-omit-frame-pointer")}
 TWO_COUNTERS = "cycles,instructions"
 SAMPLE_PERIOD = 1_000_000
-# The shorter run of each pair is long enough for the collector's buffers to reach their full size.
 SPIN_LENGTHS = (500, 1500)
-SWITCH_LENGTHS = (60_000, 110_000)
+SWITCH_LENGTHS = (10_000, 40_000)
 NEVER = 10**12  # a period that leaves only the switches
 
 # Recordings go to memory, so that the cost of the shared folder is not counted.

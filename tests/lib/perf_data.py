@@ -258,7 +258,8 @@ def spe_record(pc, latency=1, issue=0, translation=0, events=0, timestamp=None, 
 def aux_file(kind, **options):
     """A file for AUX data of that kind, with its event and its AUXTRACE_INFO."""
     pmu = 8
-    event = Event("trace", type=pmu, period=1, sample_type=IP | TID | TIME | CPU | WEIGHT | IDENTIFIER)
+    fields = IP | TID | TIME | CPU | WEIGHT | IDENTIFIER
+    event = Event("trace", type=pmu, period=1, sample_type=fields)
     data = PerfData([event], arch="x86_64" if kind == INTEL_PT else "aarch64", **options)
     data.features[9] = data.string("0x00000000410fd0c0")  # perf needs a CPU id for SPE
     data.auxtrace_info(kind, [1, pmu << 32] if kind == CORESIGHT else [pmu, 1])

@@ -162,7 +162,7 @@ static int extract_one(const char *output, struct stream *file, const stream_vec
 	struct destination destination;
 	struct error ignored;
 
-	if (streams->count > 1)
+	if (streams->count != 1)
 		return fail(
 			err, EINVAL,
 			"there are %zu streams; choose one with --cpu or --tid, or use --extract FOLDER",
@@ -232,7 +232,7 @@ static int run_aux(const struct command *command, int argc, char **argv, struct 
 	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0 ||
 	    reader_open(&reader, err))
 		return error_result(err);
-	if (reader.input.format->detect != perf_file_detect)
+	if (reader.input.format != &perf_format)
 		return fail(err, ENODATA,
 			    "%s (%s) has no AUX streams; only a perf.data file can have them",
 			    reader_name(&reader), reader.input.format->name);

@@ -9,7 +9,9 @@
 
 #include "import/perf/attrs.h"
 #include "import/perf/tracepoints.h"
-#include "util/stream.h"
+#include "model/source.h"
+
+extern const struct source_format perf_format, spe_format;
 
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 #define PERF_FACT_MACHINE "machine" /* as uname has it */
