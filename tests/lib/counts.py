@@ -5,8 +5,6 @@ from . import tool
 from .workloads import Workload
 
 KERNELS = ("6.1", "6.12", "6.12-rt")
-# With a thread for each CPU, QEMU 7.2 can go on running code that an x86 kernel has patched.
-ONE_THREAD = "-accel tcg,thread=single"
 LEDGER_PARTS = ("attributed", "unsampled", "other", "idle", "lost")
 
 # For a step: "start ARGUMENTS" returns once a recording runs, as $!, and "finish" ends it.

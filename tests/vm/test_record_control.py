@@ -7,7 +7,7 @@ from lib import counts, tool
 from lib.counts import BACKGROUND
 from lib.guest import Guest, step
 
-GUEST = Guest(cpus=2, qemu_opts=counts.ONE_THREAD, programs=counts.programs("split", "hop"))
+GUEST = Guest(cpus=2, programs=counts.programs("split", "hop"))
 FOR_EVER = "split 1000000 1000000"
 
 

@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Prints its pid, then runs a KVM guest that spins in real mode, until it is killed. x86 only. */
+/* Prints its pid, then lets an x86 KVM guest spin for a second of CPU time. */
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #define PAGE 4096
 #define RESET_VECTOR 0xff0
+
+static void interrupt(int number)
+{
+	(void)number;
+}
 
 int main(void)
 {
@@ -29,7 +37,11 @@ int main(void)
 	}
 	memcpy(memory + RESET_VECTOR, jump_to_self, sizeof(jump_to_self));
 	dprintf(STDOUT_FILENO, "%d\n", getpid());
-	ioctl(cpu, KVM_RUN, 0);
+	signal(SIGPROF, interrupt);
+	/* It repeats, in case the first signal comes before the guest runs. */
+	setitimer(ITIMER_PROF, &(struct itimerval){ { .tv_sec = 1 }, { .tv_sec = 1 } }, NULL);
+	if (ioctl(cpu, KVM_RUN, 0) < 0 && errno == EINTR)
+		return 0;
 	perror("the guest stopped");
 	return 1;
 }
