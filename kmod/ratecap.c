@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <linux/fs.h>
 #include <linux/kernel.h>
 #include <linux/workqueue.h>
 
+#include "compat/fs.h"
 #include "ratecap.h"
 
 /* The kernel exports neither the variable nor its handler. */
@@ -13,7 +13,7 @@
 /* Returns 0 if it cannot be read. */
 static u32 read_cap(void)
 {
-	struct file *file = filp_open(CAP_PATH, O_RDONLY, 0);
+	struct file *file = pmc_open_as_init(CAP_PATH, O_RDONLY);
 	char text[16] = "";
 	loff_t position = 0;
 	u32 value;
@@ -29,7 +29,7 @@ static u32 read_cap(void)
 
 static void write_cap(u32 value)
 {
-	struct file *file = filp_open(CAP_PATH, O_WRONLY, 0);
+	struct file *file = pmc_open_as_init(CAP_PATH, O_WRONLY);
 	loff_t position = 0;
 	char text[16];
 

@@ -157,6 +157,7 @@ def nmis(guests, ms):
             self.assertNotIn(0, landings)
             self.assertGreater(audit["skipped_samples"], 0)
             self.assertGreater(audit["marked_stacks"], 0)
+            self.assertGreater(audit["rate_cap_before"], 0)
             self.assertEqual((audit["invalid"], audit["throttled"], audit["throttles"]), (0, 0, 0))
             # Both count nanoseconds. A wrap gone wrong would freeze one, or add 2**32 or 2**64.
             for counter in 0, 1:
