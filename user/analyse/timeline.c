@@ -1,162 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyse/timeline.h"
+#include "analyse/timeline_parts.h"
 
 #include "util/alloc.h"
-
-/* A thread, or one CPU's idle task. */
-struct track {
-	struct slice slice; /* its tags outlast it */
-	bool open;
-	bool has_run;
-	uint32_t pauses_before; /* how many there had been when it opened */
-	bool woken_early; /* while still on its CPU: the waker's record can precede the switch */
-
-	/* The wait that led to the open run. It is sent once that run's domain is certain. */
-	uint64_t waited_from_ns;
-	bool has_wait;
-	bool wait_is_latency;
-};
-
-struct cpu_state {
-	uint32_t thread; /* 0 when it is idle, or nobody is known to run */
-	struct track idle;
-	uint32_t domain;
-	uint64_t last_event_ns;
-	uint64_t last_reading_ns;
-};
-
-struct timeline {
-	const struct catalog *catalog;
-	const struct filter *filter;
-	slice_taker *take;
-	void *argument;
-	struct filter_history history;
-
-	/* The present run. */
-	bool has_readings;
-	uint64_t now_ns;
-	uint64_t last_loss_ns;
-	u64_vec pauses_ns;
-	bool paused;
-	uint32_t first_thread;
-	vec_of(struct track) tracks; /* from first_thread on */
-	vec_of(struct cpu_state)
-		cpus; /* by number plus one; the first, an unknown CPU, stays empty */
-};
-
-static bool clip(const struct timeline *timeline, struct slice *slice)
-{
-	const struct filter_options *options = timeline->filter->options;
-	uint64_t start_ns = catalog_last_run(timeline->catalog)->start_ns;
-	uint64_t from_ns = start_ns + MIN(options->from_ns, UINT64_MAX - start_ns);
-	uint64_t to_ns = start_ns + MIN(options->to_ns, UINT64_MAX - start_ns);
-
-	if (slice->end_ns < from_ns || slice->start_ns >= to_ns)
-		return false;
-	if (slice->start_ns < from_ns) {
-		slice->start_ns = from_ns;
-		slice->begins = false;
-		slice->migrated_from = CPU_UNKNOWN;
-	}
-	if (slice->end_ns >= to_ns) {
-		slice->end_ns = to_ns;
-		slice->ends = false;
-		slice->latency_ns = TIME_UNKNOWN;
-	}
-	return true;
-}
-
-static void send(struct timeline *timeline, struct slice slice)
-{
-	const struct filter *filter = timeline->filter;
-	struct filter_subject subject = { slice.thread, slice.cpu, slice.domain, slice.region,
-					  TIME_UNKNOWN };
-	unsigned int passed;
-
-	if ((slice.kind != SLICE_RUN && slice.role != ROLE_TARGET) ||
-	    !timeline_has_data(timeline->catalog))
-		return;
-	passed = filter_passed(filter, &subject);
-	if (filter->active & 1U << FILTER_TIME && clip(timeline, &slice))
-		passed |= 1U << FILTER_TIME;
-	if (slice.role == ROLE_TARGET) {
-		timeline->history.seen = true;
-		timeline->history.passed |= passed;
-		timeline->history.selected |= passed == filter->active;
-	}
-	if (passed == filter->active)
-		timeline->take(timeline->argument, &slice);
-}
-
-static void reset_marks(struct slice *slice, enum slice_kind kind, uint64_t start_ns)
-{
-	slice->kind = kind;
-	slice->start_ns = start_ns;
-	slice->begins = slice->ends = false;
-	slice->reason = LEAVE_UNKNOWN;
-	slice->migrated_from = CPU_UNKNOWN;
-	slice->latency_ns = TIME_UNKNOWN;
-}
-
-static void send_wait(struct timeline *timeline, struct track *track)
-{
-	struct slice wait = track->slice;
-
-	wait.end_ns = track->slice.start_ns;
-	reset_marks(&wait, SLICE_WAIT, track->waited_from_ns);
-	if (track->wait_is_latency)
-		wait.latency_ns = wait.end_ns - wait.start_ns;
-	track->has_wait = false;
-	send(timeline, wait);
-}
-
-/* Send the open slice as far as @time_ns. It goes on from there, and may be given other tags. */
-static void cut(struct timeline *timeline, struct track *track, uint64_t time_ns)
-{
-	struct slice *slice = &track->slice;
-
-	if (track->has_wait)
-		send_wait(timeline, track);
-	slice->end_ns = MAX(time_ns, slice->start_ns);
-	if (slice->end_ns > slice->start_ns || slice->begins || slice->ends)
-		send(timeline, *slice);
-	reset_marks(slice, slice->kind, slice->end_ns);
-}
-
-static struct cpu_state *cpu_at(struct timeline *timeline, int32_t cpu)
-{
-	return &timeline->cpus.items[cpu + 1];
-}
-
-static bool is_running(const struct track *track)
-{
-	return track->open && track->slice.kind == SLICE_RUN;
-}
-
-static bool spans_pause(const struct timeline *timeline, const struct track *track)
-{
-	return !is_running(track) && track->pauses_before < timeline->pauses_ns.count;
-}
-
-static void close_track(struct timeline *timeline, struct track *track, uint64_t time_ns)
-{
-	if (spans_pause(timeline, track))
-		time_ns = timeline->pauses_ns.items[track->pauses_before];
-	if (is_running(track))
-		cpu_at(timeline, track->slice.cpu)->thread = 0;
-	/* A thread that was woken and never seen to run may have done so out of sight. */
-	if (track->open && track->has_run)
-		cut(timeline, track, time_ns);
-	track->open = false;
-}
-
-static void open_track(struct timeline *timeline, struct track *track, enum slice_kind kind)
-{
-	reset_marks(&track->slice, kind, timeline->now_ns);
-	track->open = true;
-	track->pauses_before = timeline->pauses_ns.count;
-	track->wait_is_latency = false;
-}
 
 static struct track *track_of(struct timeline *timeline, uint32_t thread, int32_t cpu)
 {
@@ -183,12 +28,12 @@ static struct track *running_on(struct timeline *timeline, struct cpu_state *cpu
 
 static void vacate(struct timeline *timeline, struct cpu_state *cpu, uint64_t time_ns)
 {
-	close_track(timeline, running_on(timeline, cpu), time_ns);
+	track_close(timeline, running_on(timeline, cpu), time_ns);
 }
 
 static void place(struct timeline *timeline, struct track *track, int32_t cpu, enum role role)
 {
-	open_track(timeline, track, SLICE_RUN);
+	track_open(timeline, track, SLICE_RUN);
 	track->has_run = true;
 	track->slice.cpu = cpu;
 	track->slice.role = role;
@@ -206,7 +51,7 @@ static void enter(struct timeline *timeline, struct track *track, const struct e
 	if (!track)
 		return;
 	if (spans_pause(timeline, track))
-		close_track(timeline, track, timeline->now_ns);
+		track_close(timeline, track, timeline->now_ns);
 	is_latency = track->wait_is_latency;
 	waited = track->open && track->slice.kind == SLICE_WAIT;
 	if (track->open && track->slice.kind == SLICE_BLOCKED && track->woken_early)
@@ -214,7 +59,7 @@ static void enter(struct timeline *timeline, struct track *track, const struct e
 	if (waited)
 		track->waited_from_ns = track->slice.start_ns;
 	else
-		close_track(timeline, track, timeline->now_ns);
+		track_close(timeline, track, timeline->now_ns);
 
 	place(timeline, track, event->cpu, role);
 	track->slice.begins = true;
@@ -233,7 +78,7 @@ static void leave(struct timeline *timeline, struct track *track, int32_t cpu,
 
 	/* An import ends a thread at its exit, since it may never see the last switch. */
 	if (!thread->tid || (thread->ended && !timeline->has_readings && reason != LEAVE_DEAD)) {
-		close_track(timeline, track, timeline->now_ns);
+		track_close(timeline, track, timeline->now_ns);
 		return;
 	}
 	/* With clocks that differ a little, it can seem to reach its next CPU first. */
@@ -246,9 +91,9 @@ static void leave(struct timeline *timeline, struct track *track, int32_t cpu,
 	}
 	track->slice.ends = is_running(track);
 	track->slice.reason = reason;
-	close_track(timeline, track, timeline->now_ns);
+	track_close(timeline, track, timeline->now_ns);
 	if (reason != LEAVE_DEAD)
-		open_track(timeline, track, reason == LEAVE_PREEMPTED ? SLICE_WAIT : SLICE_BLOCKED);
+		track_open(timeline, track, reason == LEAVE_PREEMPTED ? SLICE_WAIT : SLICE_BLOCKED);
 }
 
 static void take_switch(struct timeline *timeline, const struct event *event)
@@ -271,8 +116,8 @@ static void take_wakeup(struct timeline *timeline, struct track *track)
 		return;
 	/* Of two wake-ups, the first led to a run that was not recorded. */
 	if (!waiting)
-		close_track(timeline, track, timeline->now_ns);
-	open_track(timeline, track, SLICE_WAIT);
+		track_close(timeline, track, timeline->now_ns);
+	track_open(timeline, track, SLICE_WAIT);
 	track->wait_is_latency = true;
 }
 
@@ -294,7 +139,7 @@ static void take_domain(struct timeline *timeline, struct cpu_state *cpu, uint32
 	if (!track->open || track->slice.domain == domain)
 		return;
 	if (since_ns > track->slice.start_ns)
-		cut(timeline, track, since_ns);
+		track_cut(timeline, track, since_ns);
 	track->slice.domain = domain;
 }
 
@@ -305,7 +150,7 @@ static void take_exec(struct timeline *timeline, struct track *old, const struct
 	if (!new || !timeline->catalog->threads.items[event->tags.thread].tid)
 		return;
 	if (old->open && old->has_run)
-		cut(timeline, old, timeline->now_ns);
+		track_cut(timeline, old, timeline->now_ns);
 	*new = *old;
 	new->slice.thread = event->tags.next_thread;
 	new->slice.region = 0;
@@ -324,12 +169,12 @@ static void take_thread_event(struct timeline *timeline, struct track *track,
 		take_exec(timeline, track, event);
 	} else if (event->type == EVENT_REGION) {
 		if (track->open && track->has_run)
-			cut(timeline, track, timeline->now_ns);
+			track_cut(timeline, track, timeline->now_ns);
 		track->slice.region = event->region.name;
 	} else if (event->type == EVENT_EXIT && !timeline->has_readings) {
 		track->slice.ends = is_running(track);
 		track->slice.reason = LEAVE_DEAD;
-		close_track(timeline, track, timeline->now_ns);
+		track_close(timeline, track, timeline->now_ns);
 	} else if (event->type == EVENT_WAKEUP || event->type == EVENT_FORK) {
 		if (timeline->catalog->threads.items[event->tags.thread].tid)
 			take_wakeup(timeline, track);
@@ -382,9 +227,9 @@ static void begin_run(struct timeline *timeline)
 static void end_run(struct timeline *timeline)
 {
 	vec_for_each(track, &timeline->tracks)
-		close_track(timeline, track, timeline->now_ns);
+		track_close(timeline, track, timeline->now_ns);
 	vec_for_each(cpu, &timeline->cpus)
-		close_track(timeline, &cpu->idle, timeline->now_ns);
+		track_close(timeline, &cpu->idle, timeline->now_ns);
 }
 
 /* What describes the start may bear any time. perf writes forks for the threads that it finds. */
