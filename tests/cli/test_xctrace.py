@@ -173,6 +173,13 @@ class Input(Documents):
                              len(whole))
             self.assertEqual(re.findall(r"offset (\d+)", result.stderr), [str(whole[-1])])
 
+    def test_the_bytes_decide_between_utf_8_and_utf_16_whatever_is_declared(self):
+        for declared, actual in (("UTF-16", "utf-8"), ("utf-16", "utf-8-sig"),
+                                 ("UTF-8", "utf-16-le"), ("UTF-8", "utf-16-be"),
+                                 ("ISO-8859-1", "latin-1")):
+            text = PROFILE.replace("?>", f' encoding="{declared}"?>', 1)
+            self.assertEqual(folded(text.encode(actual)), PROFILE_STACKS, actual)
+
     def test_entity_declarations_are_refused(self):
         for entity in ('"x"', 'SYSTEM "absent.txt"'):
             text = PROFILE.replace("\n", f"<!DOCTYPE trace-query-result [<!ENTITY e {entity}>]>", 1)
@@ -209,6 +216,30 @@ class Input(Documents):
         for message in (refusal(LABELS), refusal(xc.document(("os-log", []))),
                         tool.run("report", "-i", bundle, status=2).stderr):
             self.assertRegex(message, "xctrace export --input .*time-profile")
+
+
+class LargeFiles(unittest.TestCase):
+    def test_tables_of_many_rows_in_opposite_orders_are_joined(self):
+        count, who = 40001, xc.thread(7)
+        samples = [xc.row(i // 2, who, i % 2, xc.EMPTY, xc.kperf(0xA0 + i % 2))
+                   for i in reversed(range(count))]
+        readings = [xc.row(i // 2, who, i % 2, xc.counts(i // 2 * (3 + i % 2)))
+                    for i in range(count)]
+        text = xc.document(("time-sample", samples), (CORE_TABLE, readings))
+        rows = tool.json("report", "--by=pc", "-i-", input=text)["rows"]
+        self.assertEqual({row["pc"]: (row["samples"], row["values"]["pmc0"]) for row in rows},
+                         {"0xa0": (20001, 3 * 20000), "0xa1": (20000, 4 * 19999)})
+
+    def test_rows_without_new_ids_take_no_memory(self):
+        def peak_kb(count):
+            rows = '<row><sample-time ref="1"/></row>' * count
+            text = PROFILE.replace("</node>", rows + "</node>")
+            result = tool.command("/usr/bin/time", "-f%M", tool.PATH, "report", "-i-", input=text,
+                                  env={"ASAN_OPTIONS": "quarantine_size_mb=0"})
+            self.assertIn(f"{count + 4:,} samples", result.stdout)
+            return int(result.stderr.split()[-1])
+
+        self.assertLess(peak_kb(400000) - peak_kb(100000), 2000)
 
 
 class RealFiles(unittest.TestCase):

@@ -341,6 +341,5 @@ int xc_add_row(struct xc_cells *cells, const struct xc_element *row, struct erro
 			entry.weight = parts[tag].number;
 		}
 	}
-	vec_push(&export->rows, entry);
-	return 0;
+	return xc_rows_add(&export->rows, &entry, err);
 }

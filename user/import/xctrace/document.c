@@ -8,6 +8,7 @@
 #include "util/scope.h"
 
 #define CHUNK_SIZE ((size_t)256 * 1024)
+#define DECLARATION_SIZE 128
 
 struct document {
 	struct xc_export *export;
@@ -209,14 +210,21 @@ static int parse(struct document *document, struct stream *stream)
 	return 0;
 }
 
-/* An editor that saves as UTF-16 leaves the declaration's encoding as it was. */
-static const char *marked_encoding(struct stream *stream)
+/*
+ * Saving to or from UTF-16 often leaves the declaration's encoding as it was, so the bytes decide.
+ * NULL leaves it to the declaration.
+ */
+static const char *actual_encoding(struct stream *stream)
 {
-	const uint8_t *head;
+	const uint8_t *head, *end;
+	size_t size = stream_peek(stream, DECLARATION_SIZE, &head);
 
-	if (stream_peek(stream, 2, &head) < 2)
+	if (size < 2)
 		return NULL;
-	return !memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2) ? "UTF-16" : NULL;
+	if (!head[0] || !head[1] || !memcmp(head, "\xff\xfe", 2) || !memcmp(head, "\xfe\xff", 2))
+		return "UTF-16";
+	end = memchr(head, '>', size);
+	return end && memmem(head, end - head, "-16", 3) ? "UTF-8" : NULL;
 }
 
 int xc_read_document(struct xc_export *export, struct stream *stream, struct error *err)
@@ -226,7 +234,7 @@ int xc_read_document(struct xc_export *export, struct stream *stream, struct err
 
 	document->export = export;
 	document->err = err;
-	document->parser = XML_ParserCreate(marked_encoding(stream));
+	document->parser = XML_ParserCreate(actual_encoding(stream));
 	if (!document->parser)
 		memory_exhausted();
 	xc_cells_init(&document->cells, export);

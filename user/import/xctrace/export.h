@@ -7,6 +7,7 @@
  * order and are joined by time, so samples are sent only once every document has been read.
  */
 
+#include "import/xctrace/rows.h"
 #include "model/source.h"
 
 #define XC_MAX_NESTING 64
@@ -64,16 +65,6 @@ struct xc_thread {
 	bool announced;
 };
 
-struct xc_row {
-	uint64_t time_ns;
-	uint64_t weight;
-	uint32_t thread;
-	uint32_t stack;
-	uint32_t counts; /* where its list starts in ->counts; 0 for none */
-	uint16_t table;
-	int16_t core; /* or CPU_UNKNOWN */
-};
-
 struct xc_export {
 	struct catalog *catalog;
 	vec_of(struct xc_table) tables;
@@ -81,7 +72,7 @@ struct xc_export {
 	id_vec legend; /* the MetricTable's labels */
 	vec_of(struct xc_thread) threads; /* 0 is unknown */
 	struct map thread_ids;
-	vec_of(struct xc_row) rows;
+	struct xc_rows rows;
 	u64_vec counts;
 	uint32_t other_schema; /* the name of a table that was skipped */
 };

@@ -16,37 +16,6 @@ struct sender {
 	struct sample_value values[XC_SCHEMA_COUNT * (XC_MAX_ROW_COUNTERS + 1)];
 };
 
-static int compare_moments(const struct xc_row *a, const struct xc_row *b)
-{
-	if (a->time_ns != b->time_ns)
-		return a->time_ns < b->time_ns ? -1 : 1;
-	if (a->thread != b->thread)
-		return a->thread < b->thread ? -1 : 1;
-	return a->core - b->core;
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-	const struct xc_row *a = left, *b = right;
-	int order = compare_moments(a, b);
-
-	if (order || a->table != b->table)
-		return order ? order : a->table - b->table;
-	return (a->counts > b->counts) - (a->counts < b->counts);
-}
-
-static void sort_rows(struct xc_export *export)
-{
-	/* A lone table is nearly always in order already, and qsort() would need a second copy. */
-	for (size_t i = 1; i < export->rows.count; i++) {
-		if (export->rows.items[i - 1].time_ns > export->rows.items[i].time_ns ||
-		    export->tables.count > 1) {
-			vec_sort(&export->rows, compare_rows);
-			return;
-		}
-	}
-}
-
 /* Two tables may both give the sample's time; it counts once. */
 static void add_weight(struct sender *sender, uint32_t counter, uint64_t weight)
 {
@@ -146,29 +115,33 @@ static int send_sample(struct sender *sender, const struct xc_row *row, uint32_t
 	return sink_take(sender->sink, &event, err);
 }
 
-/* Send the sample that starts at row *@at, and step past its rows: at most one of each schema. */
-static int send_joined(struct sender *sender, size_t *at, struct error *err)
+/* Send the earliest sample, and drop its rows: at most one of each schema. */
+static int send_joined(struct sender *sender, struct error *err)
 {
-	const struct xc_export *export = sender->export;
-	const struct xc_row *first = &export->rows.items[*at], *by_schema[XC_SCHEMA_COUNT] = { 0 };
+	struct xc_export *export = sender->export;
+	struct xc_row first = *xc_rows_first(&export->rows), by_schema[XC_SCHEMA_COUNT];
+	bool has_schema[XC_SCHEMA_COUNT] = { 0 };
+	const struct xc_row *row;
 	uint32_t stack = 0;
 
-	for (; *at < export->rows.count; ++*at) {
-		const struct xc_row *row = &export->rows.items[*at];
+	while ((row = xc_rows_first(&export->rows))) {
 		enum xc_schema schema = export->tables.items[row->table].place.schema;
 
-		if (compare_moments(first, row) || by_schema[schema])
+		if (xc_compare_moments(&first, row) || has_schema[schema])
 			break;
-		by_schema[schema] = row;
+		by_schema[schema] = *row;
+		has_schema[schema] = true;
+		if (xc_rows_drop_first(&export->rows, err) < 0)
+			return error_result(err);
 	}
 	sender->value_count = 0;
 	for (enum xc_schema schema = 0; schema < XC_SCHEMA_COUNT; schema++) {
-		if (by_schema[schema]) {
-			add_values(sender, by_schema[schema]);
-			stack = stack ? stack : by_schema[schema]->stack;
+		if (has_schema[schema]) {
+			add_values(sender, &by_schema[schema]);
+			stack = stack ? stack : by_schema[schema].stack;
 		}
 	}
-	return send_sample(sender, first, stack, err);
+	return send_sample(sender, &first, stack, err);
 }
 
 static void warn_of_gaps(const struct sender *sender)
@@ -190,15 +163,14 @@ static void warn_of_gaps(const struct sender *sender)
 int xc_send_samples(struct xc_export *export, struct sink *sink, struct error *err)
 {
 	struct sender sender = { .export = export, .sink = sink };
-	int result = 0;
+	int result = xc_rows_sort(&export->rows, err);
 
 	/* Instruments derives those from the cumulative counts, and also knows of the switches. */
 	vec_for_each(table, &export->tables)
 		sender.has_interval_counts |=
 			table->place.schema == XC_COUNTERS_PROFILE && table->width;
-	sort_rows(export);
-	for (size_t at = 0; at < export->rows.count && result >= 0;)
-		result = send_joined(&sender, &at, err);
+	while (result >= 0 && xc_rows_first(&export->rows))
+		result = send_joined(&sender, err);
 	warn_of_gaps(&sender);
 	map_fini(&sender.last_counts);
 	map_fini(&sender.named_processes);

@@ -28,7 +28,7 @@ static void export_fini(struct xc_export *export)
 	vec_fini(&export->tables);
 	vec_fini(&export->legend);
 	vec_fini(&export->threads);
-	vec_fini(&export->rows);
+	xc_rows_fini(&export->rows);
 	vec_fini(&export->counts);
 	map_fini(&export->thread_ids);
 }
