@@ -6,7 +6,7 @@ import io
 import statistics
 import unittest
 
-from lib import tool
+from lib import recordings, tool
 from lib.format_v1 import OTHER, Recording
 
 
@@ -115,6 +115,17 @@ class Callers(unittest.TestCase):
                           for row in rows(self.made, "--callers", "walk")],
                          [(0, "walk", 90), (1, "a", 60), (2, "main", 60),
                           (1, "b", 30), (2, "main", 30)])
+
+    def test_each_candidate_that_is_listed_picks_one_function(self):
+        places = [("/bin/a", ""), ("/bin/a", "x/util.c"), ("/bin/a", "y/util.c"),
+                  ("/bin/b", "x/util.c"), ("/bin/b", "@scope/z.c"), ("/bin/c", "x/util.c")]
+        path = recordings.Recording().run(
+            {(("step", *place),): count for count, place in enumerate(places, 1)}
+        ).save(tool.scratch(self) / "pmc.data")
+        listed = tool.run("report", "-i", path, "--callers=step", status=2).stderr.splitlines()[1:]
+        self.assertCountEqual(
+            [tool.json("report", "-i", path, "--callers", name.strip())["rows"][0]["samples"]
+             for name in listed], range(1, len(places) + 1))
 
     def test_an_ambiguous_name_lists_the_candidates(self):
         self.made.sample("main;walk@libc.so", 5)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/functions.h"
 
+#include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
+#include "util/scope.h"
 
 #define CANDIDATES_SHOWN 10
 
@@ -145,25 +147,91 @@ void functions_merge(struct functions *functions, const uint32_t *into)
 	}
 }
 
-static const char *qualifier(const struct functions *functions, uint32_t id)
+/* From the strictest way of reading a typed name to the loosest. */
+enum match {
+	MATCH_IN_FULL, /* NAME@MODULE:FILE, or NAME@MODULE for a function that has no file */
+	MATCH_NAME,
+	MATCH_STEM, /* without C++ parameters or a compiler's suffix */
+	MATCH_COUNT
+};
+
+/* MODULE:FILE, or as much of it as the function has; to be freed. */
+static char *full_place(const struct functions *functions, uint32_t id)
 {
 	const struct function *function = &functions->all.items[id];
 
-	return file_base_name(catalog_text(functions->catalog,
-					   function->file ? function->file : function->module));
+	return alloc_printf("%s%s%s", catalog_text(functions->catalog, function->module),
+			    function->file ? ":" : "",
+			    catalog_text(functions->catalog, function->file));
 }
 
-static bool is_meant(const struct functions *functions, uint32_t id, const char *typed, bool exact)
+static const char *file_of(const struct functions *functions, uint32_t id)
 {
-	const char *name = function_name(functions, id), *module = function_module(functions, id);
-	const char *at = strrchr(typed, '@');
-	size_t length = strlen(typed);
+	return catalog_text(functions->catalog, functions->all.items[id].file);
+}
 
-	if (at && strcmp(name, typed) != 0 &&
-	    (!strcmp(at + 1, qualifier(functions, id)) || (module && !strcmp(at + 1, module))))
+static bool is_in(const struct functions *functions, uint32_t id, const char *place,
+		  enum match match)
+{
+	const char *module = function_module(functions, id), *file = file_of(functions, id);
+	auto_free char *full = full_place(functions, id);
+
+	if (!strcmp(place, full))
+		return true;
+	return match != MATCH_IN_FULL &&
+	       ((module && !strcmp(place, module)) || !strcmp(place, file) ||
+		!strcmp(place, file_base_name(file)));
+}
+
+static bool is_meant(const struct functions *functions, uint32_t id, const char *typed,
+		     enum match match)
+{
+	const char *name = function_name(functions, id), *at = typed;
+
+	/* A name may hold an @ too, and so may a path. */
+	do {
+		size_t length;
+
+		at = strchrnul(at + !!*at, '@');
 		length = at - typed;
-	return !strncmp(name, typed, length) &&
-	       (!name[length] || (!exact && strchr("(.", name[length])));
+		if (strncmp(name, typed, length) != 0)
+			return false;
+		if ((!name[length] || (match == MATCH_STEM && strchr("(.", name[length]))) &&
+		    (*at ? is_in(functions, id, at + 1, match) : match != MATCH_IN_FULL))
+			return true;
+	} while (*at);
+	return false;
+}
+
+static void find_all(const struct functions *functions, const char *typed, id_vec *found)
+{
+	for (enum match match = 0; match < MATCH_COUNT && !found->count; match++) {
+		for (size_t id = 1; id < functions->all.count; id++) {
+			if (is_meant(functions, id, typed, match))
+				vec_push(found, id);
+		}
+	}
+}
+
+/* The shortest way to type @id and no other function; to be freed. */
+static char *distinct_name(const struct functions *functions, uint32_t id)
+{
+	const char *places[] = { file_base_name(file_of(functions, id)),
+				 function_module(functions, id), file_of(functions, id) };
+	auto_free char *full = full_place(functions, id);
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		auto_vec id_vec found = { 0 };
+		auto_free char *typed = NULL;
+
+		if (!places[i] || !*places[i])
+			continue;
+		typed = alloc_printf("%s@%s", function_name(functions, id), places[i]);
+		find_all(functions, typed, &found);
+		if (found.count == 1 && found.items[0] == id)
+			return take_pointer(&typed);
+	}
+	return alloc_printf("%s@%s", function_name(functions, id), full);
 }
 
 static int refuse_missing(const struct functions *functions, const char *name, struct error *err)
@@ -191,18 +259,14 @@ int functions_find(const struct functions *functions, const char *name, struct e
 {
 	auto_vec id_vec found = { 0 };
 
-	for (int exact = 1; exact >= 0 && !found.count; exact--) {
-		for (size_t id = 1; id < functions->all.count; id++) {
-			if (is_meant(functions, id, name, exact))
-				vec_push(&found, id);
-		}
-	}
+	find_all(functions, name, &found);
 	if (found.count <= 1)
 		return found.count ? (int)found.items[0] : refuse_missing(functions, name, err);
 	error_set(err, EINVAL, "'%s' is ambiguous; name one of these %zu:", name, found.count);
-	for (size_t i = 0; i < MIN(found.count, CANDIDATES_SHOWN); i++)
-		error_set(err, EINVAL, "%s\n%s@%s", err->message,
-			  function_name(functions, found.items[i]),
-			  qualifier(functions, found.items[i]));
+	for (size_t i = 0; i < MIN(found.count, CANDIDATES_SHOWN); i++) {
+		auto_free char *candidate = distinct_name(functions, found.items[i]);
+
+		error_set(err, EINVAL, "%s\n%s", err->message, candidate);
+	}
 	return error_result(err);
 }

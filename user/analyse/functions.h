@@ -56,8 +56,8 @@ void functions_merge(struct functions *functions, const uint32_t *into);
 
 /*
  * Of the functions looked up so far, the one that @name means. A C++ name needs no parameters, and
- * NAME@MODULE or NAME@FILE picks among namesakes. Otherwise it fails, listing the candidates or the
- * nearest name.
+ * NAME@MODULE, NAME@FILE or NAME@MODULE:FILE picks among namesakes. Otherwise it fails, listing the
+ * candidates or the nearest name.
  */
 int functions_find(const struct functions *functions, const char *name, struct error *err);
 
