@@ -98,6 +98,17 @@ unsigned int filter_passed(const struct filter *filter, const struct filter_subj
 	       is_in_time(filter, subject->time_ns) << FILTER_TIME;
 }
 
+unsigned int filter_judged(const struct filter *filter, const struct filter_subject *subject)
+{
+	const struct thread *thread = &filter->catalog->threads.items[subject->thread];
+
+	return (thread->pid != PID_UNKNOWN) << FILTER_PID |
+	       (thread->tid != PID_UNKNOWN) << FILTER_TID | !!thread->comm << FILTER_COMM |
+	       (subject->cpu != CPU_UNKNOWN) << FILTER_CPU | !!subject->domain << FILTER_DOMAIN |
+	       !!subject->region << FILTER_REGION |
+	       (subject->time_ns != TIME_UNKNOWN) << FILTER_TIME;
+}
+
 static void print_filter(FILE *out, const struct filter_options *options, enum filter_kind kind)
 {
 	static const char *const names[] = {
@@ -138,6 +149,24 @@ static char *list_filters(const struct filter *filter, unsigned int kinds, const
 char *filter_describe(const struct filter *filter)
 {
 	return filter->active ? list_filters(filter, filter->active, " ") : NULL;
+}
+
+int filter_check(const struct filter *filter, const struct filter_history *history,
+		 struct error *err)
+{
+	static const char *const subjects[FILTER_KIND_COUNT] = { "process ids",	 "thread ids",
+								 "thread names", "CPU numbers",
+								 "domains",	 "regions",
+								 "times" };
+	unsigned int lacking = filter->active & ~history->judged & ~history->passed;
+	auto_free char *option = NULL;
+
+	/* A recording tells everything: one without regions had none. */
+	if (!lacking || !history->seen || catalog_has_readings(filter->catalog))
+		return 0;
+	option = list_filters(filter, lacking & -lacking, "");
+	return fail(err, ENODATA, "this %s input has no %s to filter by; leave out %s",
+		    filter->catalog->format, subjects[__builtin_ctz(lacking)], option);
 }
 
 char *filter_explain(const struct filter *filter, const struct filter_history *history)

@@ -44,6 +44,7 @@ struct filter_history {
 	bool seen;
 	bool selected;
 	unsigned int passed;
+	unsigned int judged; /* those that had something to look at */
 };
 
 struct filter {
@@ -69,6 +70,13 @@ static inline bool filter_selects(const struct filter *filter, const struct filt
 {
 	return !filter->active || filter_passed(filter, subject) == filter->active;
 }
+
+/* The set of filters for which @subject has a value. */
+unsigned int filter_judged(const struct filter *filter, const struct filter_subject *subject);
+
+/* Fails if an active filter asks for something that the input never told. */
+int filter_check(const struct filter *filter, const struct filter_history *history,
+		 struct error *err);
 
 /* How much of a span of time --time keeps. */
 uint64_t filter_overlap_ns(const struct filter *filter, uint64_t start_ns, uint64_t end_ns);

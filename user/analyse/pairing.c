@@ -54,11 +54,6 @@ static bool knows_operations(const struct catalog *catalog)
 	return known;
 }
 
-static const char *first_counter(const struct catalog *catalog)
-{
-	return catalog->counters.count ? catalog_counter_name(catalog, 0) : "none";
-}
-
 int pairing_init(struct pairing *pairing, struct error *err)
 {
 	const struct catalog *base = pairing->profiles[SIDE_BASE]->catalog;
@@ -74,12 +69,17 @@ int pairing_init(struct pairing *pairing, struct error *err)
 			vec_push(&pairing->counters, counter);
 	}
 	pairing->counter_count = pairing->counters.count;
+	if (!base->counters.count || !new->counters.count)
+		return fail(
+			err, EINVAL,
+			"%s has samples but no counter to compare; from Instruments, export time-profile instead",
+			pairing->names[base->counters.count ? SIDE_NEW : SIDE_BASE]);
 	if (!pairing->counter_count)
 		return fail(
 			err, EINVAL,
 			"%s (%s) and %s (%s) have no counter in common; record both with the same -e",
-			pairing->names[SIDE_BASE], first_counter(base), pairing->names[SIDE_NEW],
-			first_counter(new));
+			pairing->names[SIDE_BASE], catalog_counter_name(base, 0),
+			pairing->names[SIDE_NEW], catalog_counter_name(new, 0));
 	if (knows_wall(base) && knows_wall(new))
 		vec_push(&pairing->counters,
 			 (struct paired_counter){ WALL_COUNTER, true, { -1, -1 } });

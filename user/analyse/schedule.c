@@ -85,8 +85,12 @@ static int take(struct sink *sink, struct event *event, struct error *err maybe_
 	schedule->has_wakeups |= event->type == EVENT_WAKEUP;
 	timeline_take(schedule->timeline, event);
 	/* Whether a filter left anything depends on slices, which may hold no event. */
-	if (event->type == EVENT_RUN_END)
-		schedule->filter->events = *timeline_history(schedule->timeline);
+	if (event->type == EVENT_RUN_END) {
+		struct filter_history slices = *timeline_history(schedule->timeline);
+
+		slices.judged = schedule->filter->events.judged;
+		schedule->filter->events = slices;
+	}
 	return 0;
 }
 

@@ -157,11 +157,13 @@ static uint32_t event_thread(struct tagger *tagger, const struct tagger_cpu *cpu
 	return find_thread(tagger, event->pid, event->tid);
 }
 
-static void note_passes(struct filter_history *history, unsigned int passed, bool selected)
+static void note_passes(struct filter_history *history, unsigned int judged, unsigned int passed,
+			bool selected)
 {
 	history->seen = true;
 	history->selected |= selected;
 	history->passed |= passed;
+	history->judged |= judged;
 }
 
 static void select_event(struct filter *filter, struct event *event)
@@ -172,12 +174,13 @@ static void select_event(struct filter *filter, struct event *event)
 					  .domain = event->tags.domain,
 					  .region = event->tags.region,
 					  .time_ns = event->time_ns };
+	unsigned int judged = filter->active ? filter_judged(filter, &subject) : 0;
 	unsigned int passed = filter_passed(filter, &subject);
 
 	event->tags.selected = passed == filter->active;
-	note_passes(&filter->events, passed, event->tags.selected);
+	note_passes(&filter->events, judged, passed, event->tags.selected);
 	if (event->type == EVENT_SAMPLE || (event->reading && event->tags.role == ROLE_TARGET))
-		note_passes(&filter->charges, passed, event->tags.selected);
+		note_passes(&filter->charges, judged, passed, event->tags.selected);
 }
 
 static void note_time(struct run *run, uint64_t time_ns)

@@ -112,20 +112,23 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 	return status;
 }
 
-static void explain_selection(const struct reader *reader, const struct filter_history *history)
+static int check_selection(const struct reader *reader, const struct filter_history *history,
+			   struct error *err)
 {
 	auto_free char *explanation = filter_explain(&reader->filter, history);
 
+	if (filter_check(&reader->filter, history, err) < 0)
+		return fail_within(err, "%s", reader_name(reader));
 	if (explanation)
 		say("%s", explanation);
+	return 0;
 }
 
 int reader_run(struct reader *reader, struct sink *consumer, struct error *err)
 {
 	if (read_events(reader, consumer, err) < 0)
 		return error_result(err);
-	explain_selection(reader, &reader->filter.events);
-	return 0;
+	return check_selection(reader, &reader->filter.events, err);
 }
 
 static int check_has_counts(const struct reader *reader, struct error *err)
@@ -148,8 +151,8 @@ struct profile *reader_profile(struct reader *reader, const struct profile_optio
 	auto_profile struct profile *profile =
 		profile_new(&reader->functions, &reader->filter, options);
 
-	if (read_events(reader, &profile->sink, err) < 0 || check_has_counts(reader, err) < 0)
+	if (read_events(reader, &profile->sink, err) < 0 || check_has_counts(reader, err) < 0 ||
+	    check_selection(reader, &reader->filter.charges, err) < 0)
 		return NULL;
-	explain_selection(reader, &reader->filter.charges);
 	return take_pointer(&profile);
 }

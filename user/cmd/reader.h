@@ -44,7 +44,7 @@ void reader_close(struct reader *reader);
 
 /*
  * Send all events to @consumer; those that the filters keep have tags.selected. Prints the input's
- * warnings, and which filter left nothing selected.
+ * warnings, and which filter left nothing selected. A filter on what the input lacks is a failure.
  */
 int reader_run(struct reader *reader, struct sink *consumer, struct error *err);
 
