@@ -48,7 +48,7 @@ static void caution_losses(const struct profile *profile, text_vec *out)
 	if (catalog->census.damaged_chunks)
 		caution(out, "the recording is damaged, and some samples are missing");
 	if (catalog->census.incomplete)
-		caution(out, "the input is incomplete: it was cut short");
+		caution(out, CAUTION_CUT);
 }
 
 static void caution_runs(const struct profile *profile, text_vec *out)

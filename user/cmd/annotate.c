@@ -34,8 +34,7 @@ static int show(struct reader *reader, const struct profile *profile, const char
 	vec_for_each(note, &annotation.missing)
 		say("%s", catalog_text(&reader->catalog, *note));
 	profile_cautions(profile, &cautions);
-	vec_for_each(caution, &cautions)
-		say("%s", *caution);
+	say_cautions(&cautions);
 	return 0;
 }
 

@@ -34,4 +34,7 @@ void say(const char *format, ...) printf_like(1, 2);
 /* Print the catalog's warnings, and forget them. */
 void say_warnings(struct catalog *catalog);
 
+/* Print a profile's cautions as warnings, except what the input has already said. */
+void say_cautions(const text_vec *cautions);
+
 #endif

@@ -142,8 +142,7 @@ static int say_verdicts(const struct diff *diff)
 {
 	int status = 0;
 
-	vec_for_each(caution, &diff->cautions)
-		say("%s", *caution);
+	say_cautions(&diff->cautions);
 	if (diff->format == FORMAT_CSV && !contrast_knows_noise(&diff->comparison.totals.items[0]))
 		say("with one run a side, run-to-run noise is unknown; record with -r");
 	vec_for_each(gate, &diff->gates) {

@@ -201,8 +201,7 @@ static int run_export(const struct command *command, int argc, char **argv, stru
 	if (check_abilities(&export, err) < 0 || reader_open(&export.reader, err) < 0 ||
 	    (export.base && open_base(&export, err) < 0) || export.format->write(&export, err) < 0)
 		return error_result(err);
-	vec_for_each(caution, &export.cautions)
-		say("%s", *caution);
+	say_cautions(&export.cautions);
 	return 0;
 }
 

@@ -138,10 +138,8 @@ static int open_output(struct findings *findings, struct destination *destinatio
 {
 	say_warnings(findings->profile->catalog);
 	/* A table has its cautions below it. */
-	vec_for_each(caution, &findings->cautions) {
-		if (findings->options->format != FORMAT_TABLE)
-			say("warning: %s", *caution);
-	}
+	if (findings->options->format != FORMAT_TABLE)
+		say_cautions(&findings->cautions);
 	return destination_open(destination, findings->output,
 				findings->options->format == FORMAT_TABLE, err);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/profile.h"
 #include "cmd/command.h"
 #include "output/text.h"
 #include "util/alloc.h"
@@ -26,4 +27,12 @@ void say_warnings(struct catalog *catalog)
 	vec_for_each(warning, &catalog->warnings)
 		say("warning: %s", catalog_text(catalog, *warning));
 	catalog->warnings.count = 0;
+}
+
+void say_cautions(const text_vec *cautions)
+{
+	vec_for_each(caution, cautions) {
+		if (!strstr(*caution, CAUTION_CUT))
+			say("warning: %s", *caution);
+	}
 }
