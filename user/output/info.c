@@ -173,6 +173,21 @@ static void write_summary(const struct info *info, const figure_vec *figures,
 		text_paragraph(terminal, "%-16s not in this input", "ledger");
 }
 
+static void write_csv_summary(const figure_vec *figures, const struct terminal *terminal)
+{
+	auto_table struct table table = { 0 };
+
+	vec_for_each(figure, figures)
+		table_column(&table, figure->key, NULL, 0);
+	vec_for_each(figure, figures) {
+		if (figure->known)
+			table_count(&table, figure->value);
+		else
+			table_unknown(&table);
+	}
+	table_write(&table, FORMAT_CSV, terminal);
+}
+
 static void write_remedies(const struct stack_quality *quality, const struct terminal *terminal)
 {
 	unsigned int told = 0;
@@ -202,7 +217,7 @@ static void write_tables(const struct info *info, enum table_format format,
 			 const struct terminal *terminal)
 {
 	const struct stack_quality *quality = info->quality;
-	bool is_ours = catalog_has_readings(info->catalog), is_first = format == FORMAT_CSV;
+	bool is_ours = catalog_has_readings(info->catalog);
 
 	for (int which = is_ours ? -1 : TABLE_OF_PROCESSES; which < INFO_TABLE_COUNT; which++) {
 		auto_table struct table table = { 0 };
@@ -213,9 +228,7 @@ static void write_tables(const struct info *info, enum table_format format,
 			fill_table(info, which, format, &table);
 		if (!table.cells.count)
 			continue;
-		if (!is_first)
-			putc('\n', terminal->file);
-		is_first = false;
+		putc('\n', terminal->file);
 		table_write(&table, format, terminal);
 	}
 	if (format != FORMAT_TABLE)
@@ -238,6 +251,8 @@ void info_write(const struct info *info, enum table_format format, const struct 
 	}
 	if (format == FORMAT_TABLE)
 		write_summary(info, &figures, terminal);
+	else
+		write_csv_summary(&figures, terminal);
 	write_tables(info, format, terminal);
 	if (format == FORMAT_TABLE)
 		write_facts(info->catalog, terminal);
