@@ -176,9 +176,12 @@ class Input(Documents):
     def test_the_bytes_decide_between_utf_8_and_utf_16_whatever_is_declared(self):
         for declared, actual in (("UTF-16", "utf-8"), ("utf-16", "utf-8-sig"),
                                  ("UTF-8", "utf-16-le"), ("UTF-8", "utf-16-be"),
-                                 ("ISO-8859-1", "latin-1")):
+                                 ("ISO-8859-1", "latin-1"), ("windows-1252", "cp1252")):
             text = PROFILE.replace("?>", f' encoding="{declared}"?>', 1)
             self.assertEqual(folded(text.encode(actual)), PROFILE_STACKS, actual)
+
+    def test_blank_lines_may_precede_the_declaration(self):
+        self.assertEqual(folded(b"\r\n \n" + PROFILE.encode()), PROFILE_STACKS)
 
     def test_entity_declarations_are_refused(self):
         for entity in ('"x"', 'SYSTEM "absent.txt"'):

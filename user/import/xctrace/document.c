@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Drives expat over one document. */
+#include <ctype.h>
 #include <expat.h>
+#include <iconv.h>
 #include <inttypes.h>
 
 #include "import/xctrace/cells.h"
@@ -227,6 +229,34 @@ static const char *actual_encoding(struct stream *stream)
 	return end && memmem(head, end - head, "-16", 3) ? "UTF-8" : NULL;
 }
 
+/* Teaches expat a single-byte encoding that it lacks, such as windows-1252. */
+static int describe_encoding(void *data maybe_unused, const char *name, XML_Encoding *encoding)
+{
+	iconv_t converter = iconv_open("WCHAR_T", name);
+
+	if ((intptr_t)converter == -1)
+		return XML_STATUS_ERROR;
+	for (int byte = 0; byte < 256; byte++) {
+		char in = (char)byte, *from = &in;
+		wchar_t out = -1;
+		char *to = (char *)&out;
+
+		iconv(converter, &from, &(size_t){ 1 }, &to, &(size_t){ sizeof(out) });
+		encoding->map[byte] = out;
+	}
+	iconv_close(converter);
+	return XML_STATUS_OK;
+}
+
+/* XML allows nothing before its declaration, but pasting often leaves a blank line there. */
+static void skip_leading_space(struct stream *stream)
+{
+	const uint8_t *head;
+
+	while (stream_peek(stream, 2, &head) == 2 && isspace(head[0]) && head[1])
+		stream_skip(stream, 1);
+}
+
 int xc_read_document(struct xc_export *export, struct stream *stream, struct error *err)
 {
 	auto_free struct document *document = alloc_one(struct document);
@@ -234,9 +264,11 @@ int xc_read_document(struct xc_export *export, struct stream *stream, struct err
 
 	document->export = export;
 	document->err = err;
+	skip_leading_space(stream);
 	document->parser = XML_ParserCreate(actual_encoding(stream));
 	if (!document->parser)
 		memory_exhausted();
+	XML_SetUnknownEncodingHandler(document->parser, describe_encoding, NULL);
 	xc_cells_init(&document->cells, export);
 	result = parse(document, stream);
 
