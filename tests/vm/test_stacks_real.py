@@ -32,7 +32,8 @@ class Complete(unittest.TestCase):
     def test_stacks_of_gxx(self, out):
         self.assert_nearly_all_complete(out)
 
-    @step(BOTH, f"""{RECORD} -- /usr/bin/python3 -B -c '
+    @step(BOTH, f"""
+        {RECORD} -- /usr/bin/python3 -B -c '
         import ast
         compile(ast.parse(open(ast.__file__).read()), "ast", "exec")'""")
     def test_stacks_of_python(self, out):
