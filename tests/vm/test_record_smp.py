@@ -72,7 +72,8 @@ class Domains(unittest.TestCase):
             for name in "/a", "/b":
                 self.assertGreater(domains[name]["values"]["cpu-clock"], 0)
 
-    @step(X86, """
+    # On RT, KVM needs a constant TSC, which QEMU does not emulate.
+    @step(X86[:2], """
         modprobe kvm-amd
         pmccollect record -e cpu-clock -- kvm_guest""")
     def test_a_nested_kvm_guest_is_its_own_domain(self, out):
