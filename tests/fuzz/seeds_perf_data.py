@@ -62,6 +62,8 @@ def write_seeds(folder):
         files = [stacks(big_endian=order), packed, scheduler(big_endian=order),
                  trace(perf.ARM_SPE, perf.spe_record(0x1000, timestamp=1) * 2, big_endian=order),
                  trace(perf.INTEL_PT, packets, big_endian=order)]
+        files.append(perf.aux_file(perf.CORESIGHT, big_endian=order))
+        files[-1].aux(0, 0, perf.TRUNCATED, time=1)  # a stream with nothing in it
         for number, data in enumerate(files):
             data.write(folder / f"{number}-{order}-file")
             data.write(folder / f"{number}-{order}-pipe", pipe=True)

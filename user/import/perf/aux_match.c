@@ -210,7 +210,8 @@ void aux_match(struct aux_stream *stream, struct stream *file, struct aux_ranges
 		is_announced |= range->size && !(range->flags & PERF_AUX_FLAG_OVERWRITE);
 	}
 	if (!is_announced) {
-		take_unannounced(&matcher);
+		if (chunks.count)
+			take_unannounced(&matcher);
 		return;
 	}
 	sort_chunks(&matcher);
