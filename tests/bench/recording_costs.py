@@ -10,7 +10,8 @@ PYTHON = f"python3 {workloads.FOLDER}/bench/compile_modules.py $length"
 
 
 def perf(place, options):
-    return f"perf record -q -N --no-bpf-event {place.target} {options} -o $file --"
+    """-B spares perf its closing pass over the file, which would count against it."""
+    return f"perf record -q -N -B --no-bpf-event {place.target} {options} -o $file --"
 
 
 def perf_samples(place, options):

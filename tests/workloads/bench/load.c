@@ -10,7 +10,7 @@
 #include "pmcmark.h"
 
 #define DEPTH 25
-#define STEPS_A_MILLION_INSTRUCTIONS 200000
+#define STEPS_A_MILLION_INSTRUCTIONS 4000
 
 __attribute__((noipa)) static long descend(int depth, long steps)
 {
@@ -19,9 +19,10 @@ __attribute__((noipa)) static long descend(int depth, long steps)
 	locals[0] = (char)depth;
 	if (depth > 1)
 		return descend(depth - 1, steps) + locals[0];
+	/* An emulator runs long straight code many times faster than a tight loop. */
 	while (steps-- > 0)
-		locals[1] = (char)steps;
-	return locals[1];
+		__asm__ volatile(".rept 248\nnop\n.endr");
+	return locals[0];
 }
 
 static int pass_bytes(long round_trips)

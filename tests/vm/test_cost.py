@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Recording costs at most 0.4 times what perf 6.1 takes for the same readings and stacks.
+
+The figures are instructions in an emulated guest, so they do not depend on the host's load.
+"make bench" measures perf's again.
+"""
+
+import unittest
+
+from lib import costs, tool
+
+PERF_DWARF_SAMPLE = 20_000
+PERF_SWITCH = 2_500
+# perf records no wake-up. With one we miss 0.4, as docs/performance.md says; this stops a slide.
+SWITCH_AND_WAKE_UP = 1_400
+GUEST = costs.counting_guest()
+SAMPLES = costs.Trial(GUEST, "samples", "load spin $length", costs.SPIN_LENGTHS,
+                      {"ours": costs.ours(costs.SAMPLE_PERIOD)})
+SWITCHES = costs.Trial(GUEST, "switches", "load switches $length", costs.SWITCH_LENGTHS,
+                       {"ours": costs.ours(costs.NEVER),
+                        "alone": costs.ours(costs.NEVER, options="-a --no-wakeups")})
+
+
+class Cost(unittest.TestCase):
+    def test_a_sample_with_its_whole_stack_is_cheap(self):
+        cost = SAMPLES.cost("ours", "samples")
+        print(f"{cost.each:.0f} instructions a sample")
+        self.assertLess(cost.each, 0.4 * PERF_DWARF_SAMPLE)
+        folded = tool.run("export", "--format", "folded", "-i", cost.recording).stdout
+        stack, samples = max((line.rsplit(" ", 1) for line in folded.splitlines()),
+                             key=lambda row: int(row[1]))
+        self.assertRegex(stack, r"^_start;.*main(;descend){25}$")
+        self.assertGreater(int(samples), 1000)
+
+    def check_switch(self, label, limit):
+        cost = SWITCHES.cost(label, "switches")
+        print(f"{label}: {cost.each:.0f} instructions and {cost.bytes_each:.2f} bytes a switch")
+        self.assertLess(cost.each, limit)
+        self.assertGreaterEqual(costs.count_events(cost.recording, "switches"),
+                                costs.SWITCH_LENGTHS[1])
+        return tool.run("sched", "-i", cost.recording).stderr
+
+    def test_a_switch_with_its_reading_is_cheap(self):
+        self.assertIn("no wake-ups", self.check_switch("alone", 0.4 * PERF_SWITCH))
+
+    def test_a_switch_with_its_wake_up_does_not_get_dearer(self):
+        self.assertNotIn("no wake-ups", self.check_switch("ours", SWITCH_AND_WAKE_UP))
