@@ -63,7 +63,7 @@ void script_begin(struct script *script, struct sink *sink, int cpu_count)
 	run->slot_count = SCRIPT_SLOTS;
 	run->slot_counters[1] = 1;
 	run->slot_counters[2] = 2;
-	run->trigger_slots = 1 << 0 | 1 << 2;
+	run->trigger_slots = 1 << 0 | !script->second_rides << 2;
 	run->start_ns = script->time_ns;
 	script->sink = sink;
 	script->cpu_count = cpu_count;

@@ -17,6 +17,7 @@ struct script {
 	uint64_t counts[SCRIPT_CPUS][SCRIPT_SLOTS];
 	int32_t running[SCRIPT_CPUS];
 	int cpu_count;
+	bool second_rides; /* set it before a run to have one trigger only */
 };
 
 /* Thread 0 is the idle task, and threads from this one up are outside the target. */

@@ -111,10 +111,14 @@ static void act_as_target(struct model *model, int cpu, int32_t tid)
 	int choice = pick(model, 20), function = pick(model, FUNCTIONS);
 
 	if (choice < 10) {
-		bool is_first = choice < 9;
+		bool is_first = choice < 9 || script->second_rides;
 
 		script_sample(script, cpu, is_first ? 0 : 2, functions[function]);
-		hand_over(model, tid, model->region[tid], is_first ? 3 : 4, function);
+		hand_over(model, tid, model->region[tid],
+			  script->second_rides ? 7 :
+			  is_first	       ? 3 :
+						 4,
+			  function);
 		model->samples += is_first;
 	} else if (choice < 19) {
 		model->region[tid] = pick(model, KINDS);
@@ -156,6 +160,7 @@ static void record(struct model *model, const char *path)
 	struct error err;
 
 	script_init(&model->script);
+	model->script.second_rides = model->seed % 4 < 2;
 	writer = writer_new(path, false, &model->script.catalog, NULL, &err);
 	script_begin(&model->script, writer_sink(writer), CPUS);
 	for (int cpu = 0; cpu < CPUS; cpu++)

@@ -113,6 +113,15 @@ static void book_window(struct accounting *accounting, const struct window *wind
 		books[slot] += window->values[slot];
 }
 
+/* What @slot has counted since the CPU's last reading. */
+static uint64_t advance(struct cpu_state *cpu, const struct event *event, uint32_t slot)
+{
+	uint64_t before = cpu->last[slot];
+
+	cpu->last[slot] = MAX(event->reading[slot], before);
+	return cpu->last[slot] - before;
+}
+
 static void close_window(struct accounting *accounting, const struct event *event)
 {
 	struct cpu_state *cpu = vec_slot(&accounting->cpus, event->cpu);
@@ -127,12 +136,8 @@ static void close_window(struct accounting *accounting, const struct event *even
 				 .start_ns = cpu->time_ns,
 				 .end_ns = event->time_ns };
 
-	for (uint32_t slot = 0; slot < slot_count; slot++) {
-		uint64_t value = MAX(event->reading[slot], cpu->last[slot]);
-
-		window.values[slot] = value - cpu->last[slot];
-		cpu->last[slot] = value;
-	}
+	for (uint32_t slot = 0; slot < slot_count; slot++)
+		window.values[slot] = advance(cpu, event, slot);
 	if (likely(cpu->started))
 		book_window(accounting, &window);
 	else
@@ -185,6 +190,35 @@ static void charge_entry(struct accounting *accounting, const struct event *even
 		accounting->client.charge(accounting->client.argument, &charge);
 }
 
+/* Most samples: a target runs on from its last one, and takes just the window that it closes. */
+static bool charge_at_once(struct accounting *accounting, const struct event *event)
+{
+	struct carries *carries = &accounting->carries;
+	struct sample_value values[MAX_SLOTS];
+	struct cpu_state *cpu;
+	struct charge charge;
+
+	if (!event->reading || (size_t)event->cpu >= accounting->cpus.count || !event->stack.id ||
+	    carries->run.trigger_slots != 1 || event->sample.trigger_slot ||
+	    event->tags.role != ROLE_TARGET || event->tags.running != event->tags.thread ||
+	    accounting->client.window || carries_may_hold(carries, event->tags.thread))
+		return false;
+	cpu = &accounting->cpus.items[event->cpu];
+	if (!cpu->started || cpu->lost)
+		return false;
+	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++) {
+		values[slot].counter = carries->run.slot_counters[slot];
+		values[slot].value = advance(cpu, event, slot);
+		carries->attributed[slot] += values[slot].value;
+	}
+	cpu->time_ns = event->time_ns;
+	charge = (struct charge){ event_owner(accounting, event), values, carries->run.slot_count,
+				  .is_sample = true, .is_hit = true };
+	if (event->tags.selected && accounting->client.charge)
+		accounting->client.charge(accounting->client.argument, &charge);
+	return true;
+}
+
 static bool ends_thread(const struct accounting *accounting, const struct event *event)
 {
 	/* A thread runs on after its exit, until its last switch. */
@@ -197,6 +231,8 @@ static int take(struct sink *sink, struct event *event, struct error *err maybe_
 {
 	struct accounting *accounting = container_of(sink, struct accounting, sink);
 
+	if (event->type == EVENT_SAMPLE && charge_at_once(accounting, event))
+		return 0;
 	if (unlikely(event->type == EVENT_LOSS) && event->cpu != CPU_UNKNOWN) {
 		vec_slot(&accounting->cpus, event->cpu)->lost = true;
 		carries_release_all(&accounting->carries);

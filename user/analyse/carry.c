@@ -17,6 +17,7 @@ struct carry {
 	uint32_t region;
 	uint32_t next_of_thread;
 	bool loaded;
+	bool holds;
 	vec_of(struct part) parts;
 };
 
@@ -31,6 +32,7 @@ void carries_fini(struct carries *carries)
 		vec_fini(&carry->parts);
 	vec_fini(&carries->all);
 	vec_fini(&carries->loaded);
+	vec_fini(&carries->holding);
 	map_fini(&carries->by_key);
 	map_fini(&carries->by_thread);
 }
@@ -99,6 +101,15 @@ static struct part *find_part(struct carry *carry, int32_t cpu, uint32_t domain,
 	return vec_last(&carry->parts);
 }
 
+static void note_holding(struct carries *carries, struct carry *carry)
+{
+	bool holds = carry->parts.count;
+
+	if (holds != carry->holds)
+		*vec_slot(&carries->holding, carry->thread) += holds ? 1 : -1;
+	carry->holds = holds;
+}
+
 void carries_add(struct carries *carries, const struct window *window)
 {
 	uint32_t id = find_carry(carries, window->thread, window->region);
@@ -108,6 +119,7 @@ void carries_add(struct carries *carries, const struct window *window)
 
 	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++)
 		part->values[slot] += window->values[slot];
+	note_holding(carries, carry);
 	if (!carry->loaded) {
 		carry->loaded = true;
 		vec_push(&carries->loaded, id);
@@ -169,6 +181,7 @@ void carries_take(struct carries *carries, const struct owner *owner, uint32_t t
 			carry->parts.items[kept++] = *part;
 	}
 	carry->parts.count = kept;
+	note_holding(carries, carry);
 }
 
 static void release(struct carries *carries, struct carry *carry)
@@ -180,6 +193,7 @@ static void release(struct carries *carries, struct carry *carry)
 	vec_for_each(part, &carry->parts)
 		charge_part(carries, part, ~0U, &charge, carries->released);
 	vec_fini(&carry->parts);
+	note_holding(carries, carry);
 }
 
 void carries_release_thread(struct carries *carries, uint32_t thread)

@@ -26,9 +26,15 @@ struct carries {
 	struct map by_key; /* by thread and region */
 	struct map by_thread; /* the head of each thread's list */
 	id_vec loaded; /* those that may hold something */
+	id_vec holding; /* by thread: how many of its carries have parts */
 };
 
 void carries_fini(struct carries *carries);
+
+static inline bool carries_may_hold(const struct carries *carries, uint32_t thread)
+{
+	return thread < carries->holding.count && carries->holding.items[thread];
+}
 
 void carries_add(struct carries *carries, const struct window *window);
 

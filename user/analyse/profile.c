@@ -7,6 +7,17 @@
 #define FEW_COUNTERS 16
 #define MAX_TALLIES ((size_t)16 << 20)
 
+/*
+ * A charge takes a chain of lookups, each likely to miss the cache. Doing one link for a whole
+ * queue of charges at a time lets those misses overlap.
+ */
+#define QUEUE_LENGTH 64
+
+struct queued_charge {
+	struct charge charge; /* its values are in queued_values */
+	uint64_t key;
+};
+
 static bool is_too_large(size_t entries, size_t stride)
 {
 	return stride > FEW_COUNTERS && entries * stride > MAX_TALLIES;
@@ -40,11 +51,20 @@ static uint32_t leaf_stack(struct profile *profile, uint32_t stack)
 	return *known;
 }
 
-static size_t find_entry(struct profile *profile, const struct owner *owner)
+static uint64_t owner_key(const struct owner *owner)
 {
-	uint64_t key = hash_mix(hash_mix(hash_mix(0, pair_key(owner->cpu, owner->run)),
-					 pair_key(owner->domain, owner->region)),
-				pair_key(owner->stack, owner->thread));
+	return hash_mix(hash_mix(hash_mix(0, pair_key(owner->cpu, owner->run)),
+				 pair_key(owner->domain, owner->region)),
+			pair_key(owner->stack, owner->thread));
+}
+
+static struct tally *entry_tallies(const struct profile *profile, size_t entry)
+{
+	return &profile->tallies.items[entry * profile->stride];
+}
+
+static size_t find_entry(struct profile *profile, const struct owner *owner, uint64_t key)
+{
 	uint32_t id;
 
 	for (; (id = map_get(&profile->entry_ids, key)); key++) {
@@ -60,43 +80,88 @@ static size_t find_entry(struct profile *profile, const struct owner *owner)
 
 static void count_sample(struct profile *profile, struct profile_entry *entry)
 {
-	uint32_t function = functions_of_frame(
-		profile->functions, code_leaf(&profile->catalog->code, entry->owner.stack));
 	uint32_t *last = vec_slot(&profile->last_functions, entry->owner.thread);
 
+	if (unlikely(!entry->function))
+		entry->function = functions_of_frame(
+			profile->functions, code_leaf(&profile->catalog->code, entry->owner.stack));
 	profile->samples++;
 	entry->samples++;
-	entry->repeats += *last == function;
-	*last = function;
+	entry->repeats += *last == entry->function;
+	*last = entry->function;
 }
 
-static void take_charge(void *argument, const struct charge *charge)
+static void add_charge(struct profile *profile, const struct queued_charge *queued,
+		       const struct sample_value *values)
 {
-	struct profile *profile = argument;
-	struct owner owner = charge->owner;
-	size_t entry;
+	const struct charge *charge = &queued->charge;
+	size_t entry = find_entry(profile, &charge->owner, queued->key);
 
-	if (unlikely(profile->catalog->counters.count > profile->stride))
-		widen(profile, profile->catalog->counters.count);
-	if (unlikely(profile->too_large))
-		return;
-	if (!profile->options.stacks)
-		owner.stack = leaf_stack(profile, owner.stack);
-	entry = find_entry(profile, &owner);
 	for (uint32_t i = 0; i < charge->value_count; i++) {
-		const struct sample_value *value = &charge->values[i];
-		struct tally *tally =
-			&profile->tallies.items[entry * profile->stride + value->counter];
-		struct tally *total = &profile->totals.items[value->counter];
+		struct tally *tally = &entry_tallies(profile, entry)[values[i].counter];
+		struct tally *total = &profile->totals.items[values[i].counter];
 
-		tally->value += value->value;
+		tally->value += values[i].value;
 		tally->hits += charge->is_hit;
-		total->value += value->value;
+		total->value += values[i].value;
 		total->hits += charge->is_hit;
 	}
 	profile->entries.items[entry].region_entries += charge->is_entry;
 	if (charge->is_sample)
 		count_sample(profile, &profile->entries.items[entry]);
+}
+
+static void prepare_queue(struct profile *profile)
+{
+	const struct map *ids = &profile->entry_ids;
+
+	vec_for_each(queued, &profile->queue) {
+		if (!profile->options.stacks)
+			queued->charge.owner.stack =
+				leaf_stack(profile, queued->charge.owner.stack);
+	}
+	vec_for_each(queued, &profile->queue) {
+		queued->key = owner_key(&queued->charge.owner);
+		if (ids->slots)
+			__builtin_prefetch(&ids->slots[map_home(ids, queued->key)]);
+	}
+	vec_for_each(queued, &profile->queue) {
+		uint32_t id = map_get(ids, queued->key);
+
+		if (id) {
+			__builtin_prefetch(&profile->entries.items[id - 1]);
+			__builtin_prefetch(&profile->entries.items[id - 1].region_entries);
+			__builtin_prefetch(entry_tallies(profile, id - 1));
+		}
+	}
+}
+
+static void empty_queue(struct profile *profile)
+{
+	const struct sample_value *values = vec_reserve(&profile->queued_values, 1);
+
+	if (unlikely(profile->catalog->counters.count > profile->stride))
+		widen(profile, profile->catalog->counters.count);
+	prepare_queue(profile);
+	vec_for_each(queued, &profile->queue) {
+		if (!profile->too_large)
+			add_charge(profile, queued, values);
+		values += queued->charge.value_count;
+	}
+	profile->queue.count = profile->queued_values.count = 0;
+}
+
+static void take_charge(void *argument, const struct charge *charge)
+{
+	struct profile *profile = argument;
+
+	vec_push(&profile->queue, (struct queued_charge){ .charge = *charge });
+	for (uint32_t i = 0; i < charge->value_count; i++)
+		vec_push(&profile->queued_values, charge->values[i]);
+	if (charge->owner.stack < profile->leaf_stacks.count)
+		__builtin_prefetch(&profile->leaf_stacks.items[charge->owner.stack]);
+	if (profile->queue.count == QUEUE_LENGTH)
+		empty_queue(profile);
 }
 
 static void take_window(void *argument, const struct window *window)
@@ -111,6 +176,8 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 	struct profile *profile = container_of(sink, struct profile, sink);
 	int status = sink_take(accounting_sink(profile->accounting), event, err);
 
+	if (event->type == EVENT_RUN_END)
+		empty_queue(profile);
 	if (unlikely(profile->too_large))
 		return fail(
 			err, E2BIG,
@@ -149,5 +216,7 @@ void profile_free(struct profile *profile)
 	vec_fini(&profile->totals);
 	vec_fini(&profile->leaf_stacks);
 	vec_fini(&profile->last_functions);
+	vec_fini(&profile->queue);
+	vec_fini(&profile->queued_values);
 	free(profile);
 }

@@ -2,7 +2,10 @@
 #ifndef ANALYSE_PROFILE_H
 #define ANALYSE_PROFILE_H
 
-/* The counts that passed the filters, summed for each distinct owner. It takes tagged events. */
+/*
+ * The counts that passed the filters, summed for each distinct owner. It takes tagged events,
+ * and is whole after each RUN_END.
+ */
 
 #include "analyse/accounting.h"
 #include "analyse/functions.h"
@@ -24,10 +27,13 @@ struct profile_options {
 
 struct profile_entry {
 	struct owner owner;
+	uint32_t function; /* private: of its innermost frame, once it has a sample */
 	uint64_t samples;
 	uint64_t repeats; /* samples whose thread's previous one was in the same function */
 	uint64_t region_entries;
 };
+
+struct queued_charge;
 
 struct profile {
 	struct sink sink;
@@ -45,6 +51,8 @@ struct profile {
 	vec_of(struct tally) totals;
 	id_vec leaf_stacks; /* by stack */
 	id_vec last_functions; /* by thread */
+	vec_of(struct queued_charge) queue;
+	vec_of(struct sample_value) queued_values;
 	bool too_large;
 };
 

@@ -88,7 +88,7 @@ static inline uint64_t get_recent(struct bytes *in, struct recent *recent)
 	return recent->values[place & ~RECENT_NEW];
 }
 
-static void get_reading(struct event_reader *reader, struct bytes *in, struct event *event)
+static inline void get_reading(struct event_reader *reader, struct bytes *in, struct event *event)
 {
 	struct cpu_codec *cpu = &reader->cpu->codec;
 	uint64_t elapsed_ns = event->time_ns - cpu->reading_ns;
@@ -110,7 +110,8 @@ static uint8_t known_or_zero(uint8_t value, unsigned int count)
 	return value < count ? value : 0;
 }
 
-static void get_stack(struct event_reader *reader, struct bytes *in, struct call_stack *stack)
+static inline void get_stack(struct event_reader *reader, struct bytes *in,
+			     struct call_stack *stack)
 {
 	const struct code *code = &reader->tables->catalog->code;
 	const struct frame *leaf;
@@ -159,9 +160,6 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 	uint64_t number;
 
 	switch (event->type) {
-	case EVENT_SAMPLE:
-		event->sample.trigger_slot = get_below(in, MAX(reader->slot_count, 1));
-		break;
 	case EVENT_SWITCH:
 		get_switch(reader, in, event);
 		break;
@@ -207,27 +205,53 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 	}
 }
 
-int event_reader_next(struct event_reader *reader, uint8_t tag, struct bytes *in, struct error *err)
+/* All but the type's own fields. Inlined over a local reader, which then stays in registers. */
+static inline void get_common(struct event_reader *reader, uint8_t tag, struct bytes *in,
+			      struct event *event)
 {
-	struct event event = { .type = tag & TAG_TYPE_MASK, .cpu = reader->cpu_number };
 	uint64_t thread = reader->cpu->codec.thread;
 
-	if (tag == TAG_CPU_CHANGE) {
-		change_cpu(reader, (int32_t)get_below(in, MAX_CPUS + 1) - 1);
-		return 0;
-	}
-	event.time_ns = reader->codec.time_ns += unzigzag(bytes_varint(in));
+	/* In two parts, since gcc clears anything larger with a slow string instruction. */
+	memset(event, 0, offsetof(struct event, map));
+	memset(&event->map, 0, offsetof(struct event, tags) - offsetof(struct event, map));
+	event->type = tag & TAG_TYPE_MASK;
+	event->cpu = reader->cpu_number;
+	event->time_ns = reader->codec.time_ns += unzigzag(bytes_varint(in));
 	if (tag & TAG_THREAD)
 		thread = get_recent(in, &reader->codec.threads);
-	event.pid = key_pid(thread);
-	event.tid = key_tid(thread);
+	event->pid = key_pid(thread);
+	event->tid = key_tid(thread);
 	if (tag & TAG_READING)
-		get_reading(reader, in, &event);
+		get_reading(reader, in, event);
 	if (tag & TAG_STACK)
-		get_stack(reader, in, &event.stack);
-	get_details(reader, in, &event);
-	if (unlikely(in->overrun))
-		return 0;
-	cpu_codec_follow(&reader->cpu->codec, &event);
-	return sink_take(reader->sink, &event, err);
+		get_stack(reader, in, &event->stack);
+}
+
+int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct error *err)
+{
+	struct bytes in = bytes_over(chunk->at, bytes_left(chunk));
+	struct event event;
+	int status = 0;
+
+	while (status >= 0 && !in.overrun && bytes_left(&in) && *in.at & TAG_EVENT) {
+		uint8_t tag = bytes_u8(&in);
+
+		if (tag == TAG_CPU_CHANGE) {
+			change_cpu(reader, (int32_t)get_below(&in, MAX_CPUS + 1) - 1);
+			continue;
+		}
+		get_common(reader, tag, &in, &event);
+		if (likely(event.type == EVENT_SAMPLE)) {
+			event.sample.trigger_slot = get_below(&in, MAX(reader->slot_count, 1));
+		} else {
+			*chunk = in;
+			get_details(reader, chunk, &event);
+			in = *chunk;
+			cpu_codec_follow(&reader->cpu->codec, &event);
+		}
+		if (likely(!in.overrun))
+			status = sink_take(reader->sink, &event, err);
+	}
+	*chunk = in;
+	return status;
 }

@@ -35,7 +35,8 @@ void event_reader_next_chunk(struct event_reader *reader);
 
 /* Each leaves @in overrun if it is malformed, and fails only when the sink does. */
 int event_reader_restate(struct event_reader *reader, struct bytes *in, struct error *err);
-int event_reader_next(struct event_reader *reader, uint8_t tag, struct bytes *in,
-		      struct error *err);
+
+/* Reads events up to the next record. */
+int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct error *err);
 
 #endif

@@ -106,10 +106,8 @@ static int read_chunk(struct recording_reader *reader, struct error *err)
 	int status = start_chunk(reader, &in, err);
 
 	while (status >= 0 && !in.overrun && bytes_left(&in)) {
-		uint8_t tag = bytes_u8(&in);
-
-		status = tag & TAG_EVENT ? event_reader_next(&reader->events, tag, &in, err) :
-					   read_record(reader, tag, &in, err);
+		status = *in.at & TAG_EVENT ? event_reader_read(&reader->events, &in, err) :
+					      read_record(reader, bytes_u8(&in), &in, err);
 	}
 	if (status >= 0 && in.overrun)
 		status = fail(err, EBADMSG, "a record is malformed, though its checksum holds");
