@@ -29,6 +29,7 @@ FAULTS = [
     ({"proc/irq/9/effective_affinity_list": None}, "irq-affinity", "warn", "smp_affinity_list"),
     ({"proc/loadavg": "3.10 0.00 0.00 1/200 300"}, "load", "warn", "ps "),
     ({"proc/sys/kernel/randomize_va_space": "2"}, "address-randomisation", "note", "va_space=0"),
+    ({"proc/sys/kernel/numa_balancing": "1"}, "numa-balancing", "warn", "numa_balancing=0"),
     ({"proc/cpuinfo": "flags\t: fpu hypervisor lm\n"}, "hypervisor", "warn", "bare metal"),
     ({"sys/hypervisor/type": "xen"}, "hypervisor", "warn", "bare metal"),
     ({f"{PMUS}/cpu/type": None, f"{PMUS}/cpu_core/cpus": "0-1", f"{PMUS}/cpu_atom/cpus": "3",

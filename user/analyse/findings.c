@@ -205,6 +205,12 @@ static void check_randomisation(struct examination *exam)
 	advise(exam, "sysctl kernel.randomize_va_space=0, or use -r to average over it");
 }
 
+static void check_numa_balancing(struct examination *exam)
+{
+	find(exam, FINDING_WARN, "on: it moves memory, and hides parts of stacks");
+	advise(exam, "sysctl kernel.numa_balancing=0");
+}
+
 static void check_hypervisor(struct examination *exam)
 {
 	find(exam, FINDING_WARN, "present (%s): the host's load disturbs times", exam->value);
@@ -264,6 +270,8 @@ static const struct {
 	{ "load", FACT_LOAD, NULL, check_load, FINDING_UNKNOWN, "no /proc/loadavg" },
 	{ "address-randomisation", FACT_ASLR, "off", check_randomisation, FINDING_UNKNOWN,
 	  "no setting in /proc/sys" },
+	{ "numa-balancing", FACT_NUMA_BALANCING, "off", check_numa_balancing, FINDING_OK,
+	  "not in this kernel" },
 	{ "hypervisor", FACT_HYPERVISOR, "none", check_hypervisor, FINDING_UNKNOWN, "not known" },
 	{ "hybrid-cores", FACT_CORE_TYPES, NULL, check_core_types, FINDING_OK, "one type of core" },
 	{ "irqs-off-code", FACT_IRQS_OFF, NULL, check_irqs_off, FINDING_UNKNOWN, "not known" },

@@ -27,6 +27,7 @@
 #define FACT_TICKLESS FACT_SETTING "nohz_full"
 #define FACT_IRQ_AFFINITY FACT_SETTING "irq_affinity"
 #define FACT_ASLR FACT_SETTING "address_randomisation"
+#define FACT_NUMA_BALANCING FACT_SETTING "numa_balancing"
 #define FACT_HYPERVISOR FACT_SETTING "hypervisor"
 #define FACT_IRQS_OFF FACT_SETTING "sampling_with_irqs_off"
 

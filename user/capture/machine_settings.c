@@ -152,4 +152,5 @@ void machine_read_settings(struct machine *machine)
 	count_irqs_on_isolated_cpus(machine);
 	copy_word(machine, FACT_LOAD, "/proc/loadavg");
 	copy_switch(machine, FACT_ASLR, "/proc/sys/kernel/randomize_va_space", "0");
+	copy_switch(machine, FACT_NUMA_BALANCING, "/proc/sys/kernel/numa_balancing", "0");
 }

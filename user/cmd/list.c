@@ -116,7 +116,7 @@ static const struct option_spec list_specs[] = {
 	{ "format", 0, "FORMAT", option_format, offsetof(struct listing, format),
 	  "table (default), json or csv" },
 	{ "output", 'o', "FILE", option_text, offsetof(struct listing, output),
-	  "Write there instead of to standard output" },
+	  "write there instead of to standard output" },
 	{ 0 }
 };
 

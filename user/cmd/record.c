@@ -196,15 +196,15 @@ static int option_frequency(void *field, const char *value, struct error *err)
 
 static const struct option_spec sampling_specs[] = {
 	{ "freq", 'F', "HZ", option_frequency, FIELD(capture.frequency_hz),
-	  "Sample the first event this often (default 1000)" },
+	  "sample the first event this often (default 1000)" },
 	{ "count", 'c', "PERIOD", option_positive, FIELD(capture.period),
-	  "Sample it once in this many counts. Another event\nsamples too when written EVENT/period=N/" },
+	  "sample it once in this many counts. Another event\nsamples too when written EVENT/period=N/" },
 	{ "off-cpu", 0, NULL, option_true, FIELD(capture.off_cpu),
-	  "Also take a stack when a thread blocks, and count its wait" },
+	  "also take a stack when a thread blocks, and count its wait" },
 	{ "no-wakeups", 0, NULL, option_true, FIELD(capture.no_wakeups),
-	  "Leave out wake-ups: switches cost less, but sched cannot tell waiting from blocking" },
+	  "leave out wake-ups: switches cost less, but sched cannot tell waiting from blocking" },
 	{ "max-stack", 0, "BYTES", option_size, FIELD(capture.max_stack),
-	  "Unwind at most this much stack (default 512K)" },
+	  "unwind at most this much stack (default 512K)" },
 	{ "stacks", 'g', NULL, option_ignore, 0, NULL },
 	{ "call-graph", 0, "MODE", option_ignore, 0, NULL },
 	{ "compress", 'z', NULL, option_ignore, 0, NULL },
@@ -213,13 +213,13 @@ static const struct option_spec sampling_specs[] = {
 
 static const struct option_spec output_specs[] = {
 	{ "output", 'o', "FILE", option_text, FIELD(output),
-	  "The recording (default " DEFAULT_RECORDING "); one that exists becomes .old" },
-	{ "append", 0, NULL, option_true, FIELD(append), "Add the runs to the recording instead" },
-	{ "quiet", 'q', NULL, option_true, FIELD(quiet), "Print only warnings and errors" },
+	  "the recording (default " DEFAULT_RECORDING "); one that exists becomes .old" },
+	{ "append", 0, NULL, option_true, FIELD(append), "add the runs to the recording instead" },
+	{ "quiet", 'q', NULL, option_true, FIELD(quiet), "print only warnings and errors" },
 	{ "save-raw", 0, "FILE", option_text, FIELD(capture.raw_path),
-	  "Also save the buffers' bytes, stack memory included" },
+	  "also save the buffers' bytes, stack memory included" },
 	{ "replay", 0, "FILE", option_text, FIELD(replay),
-	  "Make the recording from such a file, without the module" },
+	  "make the recording from such a file, without the module" },
 	{ 0 }
 };
 

@@ -45,39 +45,39 @@ static int option_thread(void *field maybe_unused, const char *value, struct err
 
 const struct option_spec capture_event_specs[] = {
 	{ "event", 'e', "EVENT[,...]", option_texts, FIELD(events),
-	  "What to count: up to 8 names from 'pmccollect list', rNNN or\n"
+	  "what to count: up to 8 names from 'pmccollect list', rNNN or\n"
 	  "PMU/TERMS/, each with an optional :u or :k" },
 	{ 0 }
 };
 
 const struct option_spec capture_target_specs[] = {
-	{ "all-cpus", 'a', NULL, option_true, FIELD(all), "Every task" },
-	{ "pid", 'p', "PID", option_pid, FIELD(pid), "A running process, and what it forks" },
+	{ "all-cpus", 'a', NULL, option_true, FIELD(all), "every task" },
+	{ "pid", 'p', "PID", option_pid, FIELD(pid), "a running process, and what it forks" },
 	{ "tid", 't', "TID", option_thread, 0, NULL },
-	{ "cgroup", 'G', "CGROUP", option_text, FIELD(cgroup), "A v2 cgroup, and those below it" },
-	{ "idle", 0, NULL, option_true, FIELD(idle), "The idle task too, for its interrupts" },
-	{ "cpu", 'C', "CPUS", option_cpus, FIELD(cpus), "Measure only there; this pins nothing" },
+	{ "cgroup", 'G', "CGROUP", option_text, FIELD(cgroup), "a v2 cgroup, and those below it" },
+	{ "idle", 0, NULL, option_true, FIELD(idle), "the idle task too, for its interrupts" },
+	{ "cpu", 'C', "CPUS", option_cpus, FIELD(cpus), "measure only there; this pins nothing" },
 	{ "duration", 0, "SECONDS", option_duration, FIELD(duration_ns),
-	  "Stop after this long, and end the command" },
-	{ "buffer", 0, "BYTES", option_size, FIELD(buffer_bytes), "The buffer of each CPU" },
+	  "stop after this long, and end the command" },
+	{ "buffer", 0, "BYTES", option_size, FIELD(buffer_bytes), "the buffer of each CPU" },
 	{ 0 }
 };
 
 const struct option_spec capture_benchmark_specs[] = {
-	{ "repeat", 'r', "RUNS", option_positive, FIELD(runs), "Make this many runs" },
-	{ "warmup", 0, "RUNS", option_u64, FIELD(warmups), "Make unmeasured runs first" },
-	{ "pre", 0, "CMD", option_text, FIELD(pre), "A shell command to run before each run" },
-	{ "user", 0, "NAME", option_text, FIELD(user), "Run the command as this user" },
-	{ "pin", 0, "CPUS", option_cpus, FIELD(pin), "Run the command on these CPUs" },
+	{ "repeat", 'r', "RUNS", option_positive, FIELD(runs), "make this many runs" },
+	{ "warmup", 0, "RUNS", option_u64, FIELD(warmups), "make unmeasured runs first" },
+	{ "pre", 0, "CMD", option_text, FIELD(pre), "a shell command to run before each run" },
+	{ "user", 0, "NAME", option_text, FIELD(user), "run the command as this user" },
+	{ "pin", 0, "CPUS", option_cpus, FIELD(pin), "run the command on these CPUs" },
 	{ "collector-cpu", 0, "N", option_cpus, FIELD(collector_cpus),
-	  "Run pmccollect on this CPU" },
+	  "run pmccollect on this CPU" },
 	{ "ops-from", 0, "REGEX", option_text, FIELD(ops_from),
-	  "Take the number of operations from the command's output:\n"
+	  "take the number of operations from the command's output:\n"
 	  "the first group of the last line that matches" },
 	{ "delay", 'D', "MS", option_delay, FIELD(delay_ns),
-	  "Start counting after this long; with -1, when enabled" },
+	  "start counting after this long; with -1, when enabled" },
 	{ "control", 0, "fifo:CTL,ACK", option_text, FIELD(control),
-	  "Obey enable, disable and stop, as perf does; or fd:CTL,ACK" },
+	  "obey enable, disable and stop, as perf does; or fd:CTL,ACK" },
 	{ 0 }
 };
 
