@@ -8,20 +8,22 @@ from lib.guest import Guest
 from lib.workloads import Workload
 
 EVENT = "instructions:k"
+RUNS = 4
 ROUNDS = 80
 PLANTED_CALLS = ROUNDS // 20
 PLACES = ("syscall", "workqueue", "softirq")
 GUEST = Guest("arm64", exact=True, modules=["tests/planted"],
               programs={"work": Workload("forks_and_files.c")})
 GUEST.add("measure", f"""
+echo 100000000 >/proc/sys/kernel/perf_event_max_sample_rate
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 modprobe planted
 results=$PWD
 cp ../bin/work "$TMPDIR"
 cd "$TMPDIR"
 count() {{
-    sleep 2
-    pmccollect stat -a --idle -e {EVENT} --save $1.counts -- ./work {ROUNDS} $2 /dev/planted
+    pmccollect stat -a --idle -e {EVENT} -r {RUNS} --pre 'sleep 2' --save $1.counts -- \\
+        ./work {ROUNDS} $2 /dev/planted
 }}
 sample() {{
     pmccollect record -a --idle -e cycles:k -c 20011 -o $1.samples -- \\
@@ -35,7 +37,7 @@ sample base
 # Two instructions a loop.
 total=$(pmccollect report -i base.counts --format json | tr -d ' \\n' |
     sed 's/.*"total":{{"{EVENT}":\\([0-9]*\\).*/\\1/')
-loops=$((total / 100 / 2 / {PLANTED_CALLS}))
+loops=$((total / {RUNS} / 100 / 2 / {PLANTED_CALLS}))
 for place in {' '.join(PLACES)}; do
     echo $loops >/sys/module/planted/parameters/${{place}}_loops
     count $place 000

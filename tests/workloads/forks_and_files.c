@@ -4,14 +4,17 @@
  * Usage: forks_and_files ROUNDS [STACK_DEPTH [DEVICE]]; every 20th round writes to DEVICE.
  */
 
+#include <alloca.h>
 #include <err.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define DEEPEST 200
 #define FRAME_BYTES 256
+#define PAGE_BYTES 4096
 
 static void use_a_file(void)
 {
@@ -27,7 +30,7 @@ static void use_a_file(void)
 	unlink("forks_and_files");
 }
 
-static void run_rounds(int rounds, int device)
+static __attribute__((noinline)) void run_rounds(int rounds, int device)
 {
 	while (rounds--) {
 		int status;
@@ -48,10 +51,15 @@ static __attribute__((noinline)) int descend(int depth, int rounds, int device)
 	volatile char frame[FRAME_BYTES];
 
 	frame[0] = 0;
-	if (depth)
+	if (depth) {
 		descend(depth - 1, rounds, device);
-	else
+	} else {
+		/* Frames that straddled two pages at only one depth would cost each fork a fault. */
+		volatile char *page_top = alloca((uintptr_t)frame % PAGE_BYTES + 1);
+
+		*page_top = 0;
 		run_rounds(rounds, device);
+	}
 	return frame[0];
 }
 

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The kernel gate on a small arm64 kernel from Debian's source, before and after a patch."""
+
+import difflib
+import re
+import unittest
+from pathlib import Path
+
+from lib import BUILD, ROOT, kernels, tool, workloads
+
+ROUNDS = 100
+PREADS = 64 * ROUNDS
+PATCHED_FILE = "fs/read_write.c"
+WASTE = """\
+static noinline void wasteful_check(void)
+{
+\tunsigned long loops = %d;
+
+\tasm volatile("1: subs %%0, %%0, #1; b.ne 1b" : "+r"(loops) : : "cc");
+}
+
+static noinline __maybe_unused void masks_interrupts(void)
+{
+\tlocal_irq_disable();
+\twasteful_check();
+\tlocal_irq_enable();
+}
+
+"""
+
+
+class RealPatches(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = tool.scratch(cls)
+        cls.base = Path(kernels.build("--arch=arm64", "--output", cls.folder / "base"))
+        cls.rerun = cls.gate("rerun", cls.base, 0.1, status=0)
+
+    @classmethod
+    def gate(cls, name, kernel, limit, status):
+        """Returns the folder of results."""
+        results = BUILD / "kernel-gate" / name
+        work = workloads.build("forks_and_files.c", arch="arm64")
+        print(tool.command(ROOT / "scripts/pmc-kernel-gate", "--fail-above", limit, "--output",
+                           results, cls.base, kernel, "--", work, ROUNDS, status=status,
+                           timeout=None).stdout)
+        return results
+
+    def patched(self, name, function):
+        """A kernel whose pread() calls function, at a cost of 1% of the workload's total."""
+        totals = tool.json("diff", "base.counts", "new.counts", cwd=self.rerun)["totals"]
+        total = round(next(row["base"] for row in totals if row["counter"] == "instructions:k"))
+        old = (self.base / "source" / PATCHED_FILE).read_text()
+        start = old.index("SYSCALL_DEFINE4(pread64,")
+        new = old[:start] + WASTE % (total // 100 // 2 // PREADS)
+        new += old[start:].replace("{\n", f"{{\n\t{function}();\n", 1)
+        patch = self.folder / f"{name}.patch"
+        patch.write_text("".join(difflib.unified_diff(
+            old.splitlines(True), new.splitlines(True), f"a/{PATCHED_FILE}", f"b/{PATCHED_FILE}")))
+        return kernels.build("--arch=arm64", "--patch", patch, "--output", self.folder / name)
+
+    def check_failure(self, results, blamed):
+        verdict = (results / "verdict.txt").read_text()
+        self.assertAlmostEqual(float(re.search(r"([+-][\d.]+)%;", verdict)[1]), 1, delta=0.15)
+        self.assertIn(f"runs:\n- {blamed}: ", verdict)
+        return verdict
+
+    def test_an_unchanged_kernel_is_within_a_tenth_of_a_percent(self):
+        self.assertRegex((self.rerun / "verdict.txt").read_text(), r"^PASS: .* [+-]0\.0\d\d%;")
+
+    def test_a_slower_system_call_is_named_down_to_its_source_file(self):
+        kernel = self.patched("syscall", "wasteful_check")
+        results = self.gate("syscall", kernel, 0.5, status=1)
+        self.check_failure(results, "wasteful_check")
+        rows = tool.json("report", "-i", results / "new.samples", "--by=pc", "--top=0",
+                         "--vmlinux", f"{kernel}/vmlinux")["rows"]
+        files = {row["file"] for row in rows if row["function"] == "wasteful_check"}
+        self.assertEqual([Path(file).name for file in files], ["read_write.c"])
+
+    def test_with_irqs_off_the_total_holds_and_the_blame_is_explained(self):
+        results = self.gate("irqs-off", self.patched("irqs-off", "masks_interrupts"), 0.5, status=1)
+        self.assertIn("turns IRQs back on", self.check_failure(results, "masks_interrupts"))
