@@ -10,7 +10,7 @@ from lib.workloads import Workload
 EVENT = "instructions:k"
 RUNS = 4
 ROUNDS = 80
-PLANTED_CALLS = ROUNDS // 20
+PLANTED_CALLS = ROUNDS // 5
 PLACES = ("syscall", "workqueue", "softirq")
 GUEST = Guest("arm64", exact=True, modules=["tests/planted"],
               programs={"work": Workload("forks_and_files.c")})
@@ -80,7 +80,7 @@ class Script(unittest.TestCase):
         result = tool.command(
             ROOT / "scripts/pmc-kernel-gate", "--arch=arm64", "--output", folder,
             "--vm=--module=tests/planted", "--prepare",
-            "modprobe planted softirq_loops=$([ $PMC_GATE_SIDE = new ] && echo 400000 || echo 0)",
+            "modprobe planted softirq_loops=$([ $PMC_GATE_SIDE = new ] && echo 200000 || echo 0)",
             "6.1", "6.1", "--", workloads.build("forks_and_files.c", arch="arm64"), 20, 0,
             "/dev/planted", status=1, timeout=None)
         self.assertRegex(result.stdout, r"(?s)^FAIL: .*runs:\n- planted_in_softirq: .*IRQs off")

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Kernel work: each round forks a child that writes, reads and removes a file in $TMPDIR.
- * Usage: forks_and_files ROUNDS [STACK_DEPTH [DEVICE]]; every 20th round writes to DEVICE.
+ * Usage: forks_and_files ROUNDS [STACK_DEPTH [DEVICE]]; every fifth round writes to DEVICE.
  */
 
 #include <alloca.h>
@@ -41,7 +41,7 @@ static __attribute__((noinline)) void run_rounds(int rounds, int device)
 		}
 		if (wait(&status) < 0 || status)
 			errx(1, "a round failed");
-		if (device >= 0 && rounds % 20 == 0 && write(device, "", 1) != 1)
+		if (device >= 0 && rounds % 5 == 0 && write(device, "", 1) != 1)
 			err(1, "cannot write to the device");
 	}
 }
