@@ -29,22 +29,22 @@ static int option_json(void *field, const char *value maybe_unused, struct error
 
 static const struct option_spec counting_specs[] = {
 	{ "passes", 0, NULL, option_true, FIELD(capture.passes),
-	  "Spread more events than the PMU has over several runs" },
+	  "spread more events than the PMU has over several runs" },
 	{ "metric", 0, "NAME=EXPR", option_texts, FIELD(metrics),
-	  "Add a value, such as cpi=cycles/instructions; repeatable" },
+	  "add a value, such as cpi=cycles/instructions; repeatable" },
 	{ 0 }
 };
 
 static const struct option_spec output_specs[] = {
 	{ "by", 0, "KEY[,KEY...]", option_grouping, FIELD(grouping),
-	  "Also show rows by thread, process, cpu, domain or region" },
+	  "also show rows by thread, process, cpu, domain or region" },
 	{ "interval-print", 'I', "MS", option_interval, FIELD(capture.interval_ns),
-	  "Also show the counts of each interval" },
+	  "also show the counts of each interval" },
 	{ "format", 0, "FORMAT", option_format, FIELD(format), "table (default), json or csv" },
 	{ "output", 'o', "FILE", option_text, FIELD(output),
-	  "Write there, away from the command's own output" },
-	{ "save", 0, "FILE", option_text, FIELD(save), "Keep the counts as a recording, for diff" },
-	{ "append", 0, NULL, option_true, FIELD(append), "Add the runs to that recording" },
+	  "write there, away from the command's own output" },
+	{ "save", 0, "FILE", option_text, FIELD(save), "keep the counts as a recording, for diff" },
+	{ "append", 0, NULL, option_true, FIELD(append), "add the runs to that recording" },
 	{ "field-separator", 'x', "SEPARATOR", option_csv, FIELD(format), NULL },
 	{ "json-output", 'j', NULL, option_json, FIELD(format), NULL },
 	{ 0 }
