@@ -7,7 +7,7 @@
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
-#include <linux/random.h>
+#include <linux/prandom.h>
 #include <linux/version.h>
 #include <asm/apic.h>
 #include <asm/nmi.h>
@@ -43,6 +43,7 @@ struct core {
 	u64 due_ns; /* of the next overflow; 0 for none */
 	bool enabled;
 	struct hrtimer tick;
+	struct rnd_state random; /* get_random_u32() can sleep on RT, and the tick cannot */
 	struct perf_event *watchdog;
 };
 
@@ -211,15 +212,16 @@ static void unthrottle(struct core *core)
 
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
+	struct core *core = container_of(timer, struct core, tick);
 	unsigned int cpu = cpumask_next(smp_processor_id(), cpu_online_mask);
 
 	if (cpu >= nr_cpu_ids)
 		cpu = cpumask_first(cpu_online_mask);
 	if (READ_ONCE(per_cpu(cores, cpu).enabled) && is_due(&per_cpu(cores, cpu)))
 		send_nmi(cpu);
-	if (get_random_u32() % 8 == 0)
-		unthrottle(this_cpu_ptr(&cores));
-	hrtimer_forward_now(timer, TICK_NS / 2 + get_random_u32() % TICK_NS);
+	if (prandom_u32_state(&core->random) % 8 == 0)
+		unthrottle(core);
+	hrtimer_forward_now(timer, TICK_NS / 2 + prandom_u32_state(&core->random) % TICK_NS);
 	return HRTIMER_RESTART;
 }
 
@@ -285,6 +287,7 @@ static int start_core(unsigned int cpu)
 #else
 	hrtimer_setup(&core->tick, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
 #endif
+	prandom_seed_state(&core->random, cpu + 1);
 	hrtimer_start(&core->tick, TICK_NS, HRTIMER_MODE_REL_PINNED_HARD);
 	WRITE_ONCE(core->enabled, true);
 	return 0;
