@@ -17,7 +17,8 @@ PROGRAMS = {"busy_clock": Workload("bench/busy_clock.c", "-static"),
             "load": Workload("bench/load.c", "-fno-omit-frame-pointer")}
 TWO_COUNTERS = "cycles,instructions"
 SAMPLE_PERIOD = 1_000_000
-SPIN_LENGTHS = (500, 1500)
+# Start-up varies by 2 million instructions, which must be small beside the extra samples.
+SPIN_LENGTHS = (500, 4500)
 SWITCH_LENGTHS = (10_000, 40_000)
 NEVER = 10**12  # a period that leaves only the switches
 
