@@ -27,7 +27,7 @@ SWITCHES = costs.Trial(GUEST, "switches", "load switches $length", costs.SWITCH_
 
 
 class Cost(unittest.TestCase):
-    @unittest.skipUnless(WITH_TARGETS, "target missed: 8,254 instructions, of at most 8,000")
+    @unittest.skipUnless(WITH_TARGETS, "target not held: 7,911 to 8,254 instructions, of 8,000")
     def test_a_sample_with_its_whole_stack_is_cheap(self):
         self.assertLess(SAMPLES.cost("ours", "samples").each, 0.4 * PERF_DWARF_SAMPLE)
 
