@@ -127,6 +127,22 @@ static FRAME void alternate(void)
 	NO_TAIL_CALL();
 }
 
+/*
+ * A stack taken in the code that a coroutine returns to is truncated, as docs/stacks.md says, and
+ * whether that code faults depends on where the C library was loaded. So fault it in from here.
+ */
+static void touch_return_path(const ucontext_t *context)
+{
+#ifdef __x86_64__
+	const volatile char *trampoline = *(char **)context->uc_mcontext.gregs[REG_RSP];
+#else
+	const volatile char *trampoline = (char *)context->uc_mcontext.regs[30];
+#endif
+
+	(void)*trampoline;
+	(void)*(const volatile char *)setcontext;
+}
+
 static FRAME void coroutine(void)
 {
 	static ucontext_t here, there;
@@ -135,6 +151,7 @@ static FRAME void coroutine(void)
 	there.uc_stack = (stack_t){ .ss_sp = new_stack(), .ss_size = OWN_STACK_SIZE };
 	there.uc_link = &here;
 	makecontext(&there, plain, 0);
+	touch_return_path(&there);
 	CHECK(!swapcontext(&here, &there));
 }
 
