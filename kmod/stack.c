@@ -2,21 +2,17 @@
 #include <linux/mm_types.h>
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
-#include <asm/sigcontext.h>
-#include <asm/ucontext.h>
 
+#include "pages.h"
 #include "session.h"
+#include "signal_stack.h"
 #include "stack.h"
 
 /* The kernel leaves at least this much below the main stack free of mappings. */
 #define MAIN_STACK_GAP SZ_128M
 
-/* With the top unknown, this many absent pages in a row are taken for the end. */
+/* With the top unknown, a copy that ends in this many absent pages has probably passed it. */
 #define ABSENT_RUN_PAGES 8
-
-/* The most that a signal frame takes, with the largest vector registers. */
-#define SIGNAL_FRAME_BYTES SZ_128K
-#define SIGNAL_FRAME_ALIGN 16
 
 struct copy {
 	struct pmc_buffer *buffer;
@@ -31,7 +27,7 @@ static size_t read_present(u8 *to, unsigned long from, size_t bytes)
 
 	for (done = 0; done < bytes; done += step) {
 		step = min_t(size_t, bytes - done, PAGE_SIZE - offset_in_page(from + done));
-		if (!pmc_arch_read_user(to + done, from + done, step))
+		if (!pmc_read_user(to + done, from + done, step))
 			break;
 	}
 	return done;
@@ -72,79 +68,68 @@ static enum pmcsample_stack_end copy_span(struct copy *copy, unsigned long sp, u
 	long got;
 
 	while (from < end) {
-		got = copy_run(copy, from, end - from);
+		got = absent && !pmc_pages_is_mapped(from) ? 0 : copy_run(copy, from, end - from);
 		if (got < 0)
 			return PMCSAMPLE_STACK_SHED;
 		absent = got ? 0 : absent + 1;
-		if (!top && absent >= ABSENT_RUN_PAGES)
-			return PMCSAMPLE_STACK_ABSENT;
 		from = got ? from + got : PAGE_ALIGN(from + 1);
 	}
 	copy->budget -= min(copy->budget, end - min(end, sp));
+	if (!top && absent >= ABSENT_RUN_PAGES)
+		return PMCSAMPLE_STACK_ABSENT;
 	return top && top <= limit ? PMCSAMPLE_STACK_TOP : PMCSAMPLE_STACK_LIMIT;
+}
+
+static bool is_on_main_stack(unsigned long sp)
+{
+	return current->mm->start_stack - sp < MAIN_STACK_GAP;
 }
 
 static unsigned long find_top(unsigned long sp, unsigned long budget)
 {
-	unsigned long start_stack = current->mm->start_stack;
 	unsigned long thread_pointer;
 
-	if (start_stack - sp < MAIN_STACK_GAP)
-		return start_stack + sizeof(long);
+	if (is_on_main_stack(sp))
+		return current->mm->start_stack + sizeof(long);
 
 	/* C libraries put a thread's control block just above its stack. */
 	thread_pointer = pmc_arch_thread_pointer();
 	return thread_pointer - sp <= budget ? thread_pointer : 0;
 }
 
-static enum pmcsample_stack_end copy_stack(struct copy *copy, unsigned long sp)
-{
-	if (sp >= TASK_SIZE_MAX)
-		return PMCSAMPLE_STACK_ABSENT;
-	return copy_span(copy, sp, find_top(sp, copy->budget));
-}
-
 /*
- * The stack pointer that the first signal on the alternate stack interrupted, or 0. The frame's size
- * depends on the CPU, so search down from the top for the context, which describes this very stack.
+ * Whether to search for a signal stack that SS_AUTODISARM has made the kernel forget. Nearly every
+ * sample is on its thread's own stack, and must not pay for that.
  */
-static unsigned long find_interrupted_sp(unsigned long sp, unsigned long top)
+static bool may_be_disarmed(unsigned long sp, unsigned long top)
 {
-	unsigned long floor = top - min_t(unsigned long, top - sp, SIGNAL_FRAME_BYTES);
-	unsigned long context, saved;
-	stack_t stack;
-
-	if (top - floor < sizeof(struct ucontext))
-		return 0;
-	for (context = round_down(top - sizeof(struct ucontext), SIGNAL_FRAME_ALIGN);
-	     context >= floor && context < top; context -= SIGNAL_FRAME_ALIGN) {
-		if (!pmc_arch_read_user(&stack, context + offsetof(struct ucontext, uc_stack),
-					sizeof(stack))) {
-			context = round_down(context, PAGE_SIZE);
-			continue;
-		}
-		if ((unsigned long)stack.ss_sp == current->sas_ss_sp &&
-		    stack.ss_size == current->sas_ss_size &&
-		    pmc_arch_read_user(&saved, context + offsetof(struct ucontext, uc_mcontext.sp),
-				       sizeof(saved)) &&
-		    !on_sig_stack(saved))
-			return saved;
-	}
-	return 0;
+	if (is_on_main_stack(sp) ? sigisemptyset(&current->blocked) :
+				   top && !thread_group_leader(current))
+		return false;
+	return pmc_signal_stack_may_be_in_use();
 }
 
-static enum pmcsample_stack_end copy_signal_stacks(struct copy *copy, unsigned long sp)
+static enum pmcsample_stack_end copy_stacks(struct copy *copy, unsigned long sp)
 {
-	unsigned long top = current->sas_ss_sp + current->sas_ss_size;
+	struct pmc_signal_stack alternate = { current->sas_ss_sp, current->sas_ss_size };
+	unsigned long top = find_top(sp, copy->budget);
 	enum pmcsample_stack_end end;
 
-	if (top < sp || top > TASK_SIZE_MAX)
-		return copy_stack(copy, sp);
-	end = copy_span(copy, sp, top);
-	if (end != PMCSAMPLE_STACK_TOP)
-		return end;
-	sp = find_interrupted_sp(sp, top);
-	return sp ? copy_stack(copy, sp) : end;
+	if (sp >= TASK_SIZE_MAX)
+		return PMCSAMPLE_STACK_ABSENT;
+	if (pmc_signal_stack_holds(&alternate, sp) ||
+	    (may_be_disarmed(sp, top) &&
+	     pmc_signal_stack_find_disarmed(sp, min(top ?: ULONG_MAX, sp + copy->budget),
+					    &alternate))) {
+		end = copy_span(copy, sp, alternate.base + alternate.size);
+		if (end != PMCSAMPLE_STACK_TOP)
+			return end;
+		sp = pmc_signal_stack_interrupted_sp(&alternate, sp);
+		if (!sp)
+			return end;
+		top = find_top(sp, copy->budget);
+	}
+	return copy_span(copy, sp, top);
 }
 
 void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, struct pmcsample_sample *sample)
@@ -153,8 +138,7 @@ void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, struct pmcsample_samp
 
 	if (!copy.budget)
 		return;
-	sample->stack_end =
-		on_sig_stack(sp) ? copy_signal_stacks(&copy, sp) : copy_stack(&copy, sp);
+	sample->stack_end = copy_stacks(&copy, sp);
 	sample->stack_bytes = copy.copied;
 	if (sample->stack_end == PMCSAMPLE_STACK_SHED)
 		cpu->tally.shed_stacks++;

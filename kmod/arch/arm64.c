@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
@@ -42,23 +41,6 @@ u64 pmc_arch_pac_mask(void)
 }
 
 /*
- * fork() marks all of the child's pages as not yet accessed. A core that does not set that flag by
- * itself faults on them, so read them through the kernel's own mapping. With one thread, nothing
- * can unmap the page meanwhile and leave us to free it.
- */
-static bool read_unaccessed(void *to, unsigned long from, unsigned long bytes)
-{
-	struct page *page;
-
-	if (offset_in_page(from) + bytes > PAGE_SIZE || atomic_read(&current->mm->mm_users) != 1 ||
-	    !get_user_page_fast_only(from, 0, &page))
-		return false;
-	memcpy(to, page_address(page) + offset_in_page(from), bytes);
-	put_page(page);
-	return true;
-}
-
-/*
  * Not copy_from_user_nofault(): in early 6.1 kernels its hardened-usercopy check takes a lock when
  * the destination is vmalloc memory, as relay's buffers are.
  */
@@ -72,5 +54,5 @@ bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes)
 	pagefault_disable();
 	left = raw_copy_from_user(to, source, bytes);
 	pagefault_enable();
-	return !left || read_unaccessed(to, from, bytes);
+	return !left;
 }

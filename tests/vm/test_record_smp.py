@@ -4,7 +4,7 @@
 import re
 import unittest
 
-from lib import counts, tool
+from lib import counts, stacks, tool
 from lib.guest import Guest, step
 from lib.workloads import Workload
 
@@ -12,14 +12,15 @@ TWO_NODES = "-smp 4,sockets=2,cores=2 " + " ".join(
     f"-object memory-backend-ram,id=m{node},size=512M "
     f"-numa node,memdev=m{node},cpus={2 * node}-{2 * node + 1}" for node in (0, 1))
 PROGRAMS = {**counts.programs("hop", "split", "faults"),
-            "callers": Workload("counts/callers.c", "-fomit-frame-pointer")}
-# NUMA balancing hides stack pages from the module: see docs/stacks.md.
-MACHINE = {"cpus": 4, "qemu_opts": TWO_NODES, "append": "numa_balancing=disable"}
+            "callers": Workload("counts/callers.c", "-fomit-frame-pointer"),
+            "hidden": Workload("stacks/hidden.c", "-fomit-frame-pointer")}
+MACHINE = {"cpus": 4, "qemu_opts": TWO_NODES}
 X86 = [Guest("x86_64", kernel, **MACHINE, programs={**PROGRAMS, **counts.programs("kvm_guest")})
        for kernel in counts.KERNELS]
 # test_record_exact.py has arm64's other kernels.
 ARM = Guest("arm64", **MACHINE, programs=PROGRAMS)
 ALL = [*X86, ARM]
+NOT_RT = [*X86[:2], ARM]  # RT has neither NUMA balancing nor transparent huge pages.
 
 
 def folded(out):
@@ -106,6 +107,21 @@ class Stacks(unittest.TestCase):
           "pmccollect record -e cpu-clock -- /usr/bin/python3 -Sc 'sorted(dir() * 9000)'")
     def test_python_has_complete_stacks(self, out):
         self.assert_complete(out, "python3")
+
+    def assert_hidden_callers_are_found(self, out):
+        probed = {stack[1:] for stack in stacks.folded(out.path("pmc.data"))
+                  if stack[-1] == "probe"}
+        self.assertEqual(probed, {("outermost", "below_the_hidden", "probe")})
+
+    @step(NOT_RT, "pmccollect record -e page-faults/period=1/ -- hidden balanced")
+    def test_callers_are_found_in_pages_that_numa_balancing_has_marked(self, out):
+        self.assert_hidden_callers_are_found(out)
+
+    @step(NOT_RT, """
+        pmccollect record -e page-faults/period=1/ -- hidden huge >smaps
+        grep -q '^AnonHugePages: *2048' smaps""")
+    def test_callers_are_found_in_a_huge_page_that_is_marked_likewise(self, out):
+        self.assert_hidden_callers_are_found(out)
 
     @step(ALL, "pmccollect record -e cpu-clock -- callers 150")
     def test_a_system_call_has_named_kernel_frames_above_frames_without_frame_pointers(self, out):

@@ -17,7 +17,12 @@
 #define KB 1024L
 #define OWN_STACK_SIZE (256 * KB)
 
+#ifndef SS_AUTODISARM
+#define SS_AUTODISARM (1U << 31)
+#endif
+
 static volatile long hundred = 100;
+static int handler_flags = SA_ONSTACK;
 
 static FRAME void inner(void)
 {
@@ -104,7 +109,7 @@ __asm__(".text\n"
 
 static FRAME void signalled(void)
 {
-	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
+	struct sigaction action = { .sa_handler = handler, .sa_flags = handler_flags };
 
 	CHECK(!sigaction(SIGILL, &action, NULL));
 	traps_at_once();
@@ -123,6 +128,36 @@ static void *new_stack(void)
 static FRAME void alternate(void)
 {
 	CHECK(!sigaltstack(&(stack_t){ .ss_sp = new_stack(), .ss_size = OWN_STACK_SIZE }, NULL));
+	signalled();
+	NO_TAIL_CALL();
+}
+
+static void set_disarming_stack(void *base)
+{
+	stack_t stack = { .ss_sp = base, .ss_flags = SS_AUTODISARM, .ss_size = OWN_STACK_SIZE };
+
+	CHECK(!sigaltstack(&stack, NULL));
+}
+
+static FRAME void disarmed(void)
+{
+	set_disarming_stack(new_stack());
+	signalled();
+	NO_TAIL_CALL();
+}
+
+static void nodefer(void)
+{
+	handler_flags |= SA_NODEFER;
+	disarmed();
+}
+
+/* The interrupted frames lie below the handler's. */
+static FRAME void disarmed_local(void)
+{
+	char block[OWN_STACK_SIZE];
+
+	set_disarming_stack(block);
 	signalled();
 	NO_TAIL_CALL();
 }
@@ -176,6 +211,11 @@ static void thread(void)
 static void thread_alternate(void)
 {
 	run_thread(alternate, NULL);
+}
+
+static void thread_disarmed(void)
+{
+	run_thread(disarmed, NULL);
 }
 
 static void thread_untouched(void)
@@ -282,10 +322,14 @@ static const struct {
 	CASE(realigned),
 	CASE(signalled),
 	CASE(alternate),
+	CASE(disarmed),
+	CASE(nodefer),
+	CASE(disarmed_local),
 	CASE(coroutine),
 	CASE(thread),
 	CASE(thread_alternate),
 	CASE(thread_untouched),
+	CASE(thread_disarmed),
 	CASE(own_stack),
 	CASE(vforked),
 	CASE(thread_exec),

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <asm/sigcontext.h>
+#include <asm/ucontext.h>
+
+#include "pages.h"
+#include "signal_stack.h"
+
+/* The most that a signal frame takes, with the largest vector registers. */
+#define FRAME_BYTES SZ_128K
+#define CONTEXT_ALIGN 16
+
+#define CHUNK_BYTES 256
+
+bool pmc_signal_stack_may_be_in_use(void)
+{
+	const struct k_sigaction *actions = current->sighand->action;
+	unsigned long flags;
+	int number;
+
+	for (number = 1; number <= _NSIG; number++) {
+		flags = READ_ONCE(actions[number - 1].sa.sa_flags);
+		if (flags & SA_ONSTACK &&
+		    (flags & SA_NODEFER || sigismember(&current->blocked, number)))
+			return true;
+	}
+	return false;
+}
+
+static bool read_saved_stack(unsigned long context, struct pmc_signal_stack *stack)
+{
+	unsigned long saved = context + offsetof(struct ucontext, uc_stack);
+
+	/* One word at a time, since they may be in different pages. */
+	return pmc_read_user(&stack->base, saved + offsetof(stack_t, ss_sp), sizeof(long)) &&
+	       pmc_read_user(&stack->size, saved + offsetof(stack_t, ss_size), sizeof(long));
+}
+
+static bool search_chunk(const int *words, unsigned long address, unsigned long sp,
+			 struct pmc_signal_stack *stack)
+{
+	const size_t flags_offset = offsetof(struct ucontext, uc_stack.ss_flags);
+	unsigned long context;
+	size_t at;
+
+	for (at = flags_offset % CONTEXT_ALIGN; at < CHUNK_BYTES; at += CONTEXT_ALIGN) {
+		if ((words[at / sizeof(*words)] & ~SS_ONSTACK) != SS_AUTODISARM)
+			continue;
+		context = address + at - flags_offset;
+		if (context >= sp && read_saved_stack(context, stack) &&
+		    pmc_signal_stack_holds(stack, sp) && pmc_signal_stack_holds(stack, context))
+			return true;
+	}
+	return false;
+}
+
+bool pmc_signal_stack_find_disarmed(unsigned long sp, unsigned long end,
+				    struct pmc_signal_stack *stack)
+{
+	int words[CHUNK_BYTES / sizeof(int)];
+	unsigned long at = round_down(sp, CHUNK_BYTES);
+
+	while (at < end) {
+		if ((PAGE_ALIGNED(at) && !pmc_pages_is_mapped(at)) ||
+		    !pmc_read_user(words, at, sizeof(words)))
+			at = PAGE_ALIGN(at + 1);
+		else if (search_chunk(words, at, sp, stack))
+			return true;
+		else
+			at += CHUNK_BYTES;
+	}
+	return false;
+}
+
+/* The frame's size depends on the CPU, so search down for the context that describes @stack. */
+unsigned long pmc_signal_stack_interrupted_sp(const struct pmc_signal_stack *stack,
+					      unsigned long sp)
+{
+	unsigned long top = stack->base + stack->size;
+	unsigned long floor = top - min_t(unsigned long, top - sp, FRAME_BYTES);
+	unsigned long context, interrupted;
+	struct pmc_signal_stack saved;
+
+	if (top - floor < sizeof(struct ucontext))
+		return 0;
+	for (context = round_down(top - sizeof(struct ucontext), CONTEXT_ALIGN);
+	     context >= floor && context < top; context -= CONTEXT_ALIGN) {
+		if (!read_saved_stack(context, &saved)) {
+			context = round_down(context, PAGE_SIZE);
+			continue;
+		}
+		if (saved.base == stack->base && saved.size == stack->size &&
+		    pmc_read_user(&interrupted, context + offsetof(struct ucontext, uc_mcontext.sp),
+				  sizeof(interrupted)) &&
+		    !pmc_signal_stack_holds(stack, interrupted))
+			return interrupted < TASK_SIZE_MAX ? interrupted : 0;
+	}
+	return 0;
+}

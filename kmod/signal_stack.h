@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The way back from the current thread's alternate signal stack. The rules of pages.h apply. */
+#ifndef PMC_SIGNAL_STACK_H
+#define PMC_SIGNAL_STACK_H
+
+#include <linux/sched.h>
+
+struct pmc_signal_stack {
+	unsigned long base;
+	unsigned long size;
+};
+
+/* Also false if the stack is not all in user space: sigaltstack() takes any numbers. */
+static inline bool pmc_signal_stack_holds(const struct pmc_signal_stack *stack, unsigned long sp)
+{
+	return sp - stack->base - 1 < stack->size && stack->base < sp && sp < TASK_SIZE_MAX &&
+	       stack->size <= TASK_SIZE_MAX - stack->base;
+}
+
+/* Whether the signal mask is as it would be in a handler that asked for the alternate stack. */
+bool pmc_signal_stack_may_be_in_use(void);
+
+/* Search from @sp up to @end for the signal frame of an SS_AUTODISARM stack that holds @sp. */
+bool pmc_signal_stack_find_disarmed(unsigned long sp, unsigned long end,
+				    struct pmc_signal_stack *stack);
+
+/* The stack pointer that the first signal on @stack interrupted, or 0. @stack holds @sp. */
+unsigned long pmc_signal_stack_interrupted_sp(const struct pmc_signal_stack *stack,
+					      unsigned long sp);
+
+#endif
