@@ -207,7 +207,7 @@ static void check_randomisation(struct examination *exam)
 
 static void check_numa_balancing(struct examination *exam)
 {
-	find(exam, FINDING_WARN, "on: it moves memory, and hides parts of stacks");
+	find(exam, FINDING_WARN, "on: it adds page faults, and moves memory");
 	advise(exam, "sysctl kernel.numa_balancing=0");
 }
 

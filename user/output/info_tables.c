@@ -139,7 +139,7 @@ const char *stack_end_remedy(enum stack_end end)
 		[END_STACK_LIMIT] =
 			"the stack is larger than the copy; raise --max-stack (in perf, the size after 'dwarf,')",
 		[END_STACK_MISSING] =
-			"the callers' part of the stack was not in memory, or lies elsewhere; on a NUMA machine, try 'sysctl kernel.numa_balancing=0'",
+			"the callers' part of the stack was not in memory, or lies elsewhere",
 		[END_SHED] =
 			"the buffers had no room for the stack; raise --buffer, or lower the rate",
 		[END_NO_MAPPING] = "the address is in no known mapping, as in generated code",
