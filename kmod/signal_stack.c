@@ -16,7 +16,8 @@
 
 bool pmc_signal_stack_may_be_in_use(void)
 {
-	const struct k_sigaction *actions = current->sighand->action;
+	/* Only the thread itself replaces its table. */
+	const struct k_sigaction *actions = rcu_dereference_protected(current->sighand, 1)->action;
 	unsigned long flags;
 	int number;
 
