@@ -160,7 +160,6 @@ static int extract_one(const char *output, struct stream *file, const stream_vec
 		       struct error *err)
 {
 	struct destination destination;
-	struct error ignored;
 
 	if (streams->count != 1)
 		return fail(
@@ -177,7 +176,7 @@ static int extract_one(const char *output, struct stream *file, const stream_vec
 	if (!aux_extract_to_fd(file, streams->items[0], fileno(destination.terminal.file),
 			       output ? output : "standard output", err))
 		return destination_close(&destination, err);
-	destination_close(&destination, &ignored);
+	destination_abandon(&destination);
 	return error_result(err);
 }
 

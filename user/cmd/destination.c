@@ -82,43 +82,69 @@ static void start_pager(struct destination *destination)
 	}
 }
 
+static int cannot_write(const struct destination *destination, int code, struct error *err)
+{
+	return fail(err, code, "cannot write %s: %s%s", destination->path, strerror(code),
+		    destination->is_file ? "; name another file with -o" : "");
+}
+
+static int open_file(struct destination *destination, const char *path, struct error *err)
+{
+	*destination = (struct destination){ .path = path, .is_file = true };
+	if (!replacement_open(&destination->replacement, path))
+		destination->terminal.file =
+			fdopen(fcntl(destination->replacement.fd, F_DUPFD_CLOEXEC, 0), "w");
+	if (destination->terminal.file)
+		return 0;
+	cannot_write(destination, errno, err);
+	destination_abandon(destination);
+	return error_result(err);
+}
+
 int destination_open(struct destination *destination, const char *path, bool paged,
 		     struct error *err)
 {
-	*destination = (struct destination){ .path = "standard output" };
-	if (path && strcmp(path, "-") != 0) {
-		destination->path = path;
-		destination->terminal.file = fopen(path, "we");
-		if (!destination->terminal.file)
-			return fail(err, errno, "cannot write %s: %m; name another file with -o",
-				    path);
-		return 0;
-	}
-	destination->terminal = describe(stdout);
+	if (path && strcmp(path, "-") != 0)
+		return open_file(destination, path, err);
+	*destination =
+		(struct destination){ .path = "standard output", .terminal = describe(stdout) };
 	if (paged && is_capable_terminal(stdout))
 		start_pager(destination);
 	return 0;
 }
 
-int destination_close(struct destination *destination, struct error *err)
+int destination_publish(struct destination *destination, struct error *err)
 {
 	FILE *file = destination->terminal.file;
-	int earlier_errno = errno, code = 0;
+	int earlier_errno = errno;
 
-	if (!file)
-		return 0;
 	if (fflush(file))
-		code = errno;
-	else if (ferror(file))
-		code = earlier_errno ? earlier_errno : EIO;
-	if (file != stdout && fclose(file) && !code)
-		code = errno;
-	destination->terminal.file = NULL;
-	if (destination->pager > 0) {
-		TEMP_FAILURE_RETRY(waitpid(destination->pager, NULL, 0));
-		return 0;
-	}
-	if (code && code != EPIPE)
-		return fail(err, code, "cannot write %s: %s", destination->path, strerror(code));
+		return cannot_write(destination, errno, err);
+	if (ferror(file))
+		return cannot_write(destination, earlier_errno ? earlier_errno : EIO, err);
+	if (destination->is_file && replacement_commit(&destination->replacement) < 0)
+		return cannot_write(destination, errno, err);
 	return 0;
+}
+
+void destination_abandon(struct destination *destination)
+{
+	FILE *file = take_pointer(&destination->terminal.file);
+
+	if (file == stdout)
+		fflush(file);
+	else if (file)
+		fclose(file);
+	if (destination->is_file)
+		replacement_fini(&destination->replacement);
+	if (file && destination->pager > 0)
+		TEMP_FAILURE_RETRY(waitpid(destination->pager, NULL, 0));
+}
+
+int destination_close(struct destination *destination, struct error *err)
+{
+	int status = destination->terminal.file ? destination_publish(destination, err) : 0;
+
+	destination_abandon(destination);
+	return status == -EPIPE || destination->pager > 0 ? 0 : status;
 }

@@ -8,6 +8,7 @@
 
 #include "output/text.h"
 #include "util/error.h"
+#include "util/replacement.h"
 
 struct destination {
 	struct terminal terminal;
@@ -15,18 +16,26 @@ struct destination {
 	/* Private. */
 	const char *path;
 	pid_t pager;
+	bool is_file;
+	struct replacement replacement;
 };
 
 /*
  * @path is NULL or "-" for standard output. A terminal there gives its width, colour unless
- * NO_COLOR is set, and with @paged the pager that PAGER names. Open a file only once there is
- * something to write, since this empties it.
+ * NO_COLOR is set, and with @paged the pager that PAGER names. A file keeps its old contents
+ * until destination_close() succeeds.
  */
 int destination_open(struct destination *destination, const char *path, bool paged,
 		     struct error *err);
 
 /* Finish writing, and wait for the pager. Fails if any write did. */
 int destination_close(struct destination *destination, struct error *err);
+
+/* End after a failure, leaving a file as it was. Does nothing to one that is closed, or zeroed. */
+void destination_abandon(struct destination *destination);
+
+/* Flush, and put a file in place already, so that it can be followed while it grows. */
+int destination_publish(struct destination *destination, struct error *err);
 
 /* Standard error, with its width and colour. */
 struct terminal terminal_for_messages(void);

@@ -24,7 +24,6 @@ static int run_dump(const struct command *command, int argc, char **argv, struct
 	const struct option_group groups[] = { { "Options", dump_specs, &as_json },
 					       READER_OPTION_GROUPS(&reader.options) };
 	struct destination destination;
-	struct error ignored;
 	struct dump dump;
 	int status;
 
@@ -38,7 +37,7 @@ static int run_dump(const struct command *command, int argc, char **argv, struct
 	dump_fini(&dump);
 	if (status >= 0)
 		return destination_close(&destination, err);
-	destination_close(&destination, &ignored);
+	destination_abandon(&destination);
 	return status;
 }
 

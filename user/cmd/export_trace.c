@@ -22,13 +22,12 @@ int export_trace(struct export *export, struct error *err)
 {
 	struct reader *reader = &export->reader;
 	struct destination destination;
-	struct error ignored;
 
 	if (destination_open(&destination, reader->options.output, false, err) < 0)
 		return error_result(err);
 	reader->no_progress = isatty(fileno(destination.terminal.file));
 	if (write_trace(reader, destination.terminal.file, err) >= 0)
 		return destination_close(&destination, err);
-	destination_close(&destination, &ignored);
+	destination_abandon(&destination);
 	return error_result(err);
 }

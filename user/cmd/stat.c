@@ -31,6 +31,7 @@ struct counting {
 
 static void counting_fini(struct counting *counting)
 {
+	destination_abandon(&counting->destination);
 	if (counting->writer)
 		writer_free(counting->writer);
 	vec_fini(&counting->busy_ns);
@@ -90,7 +91,7 @@ static int end_interval(struct counting *counting, uint64_t time_ns, struct erro
 		counting->options.format == FORMAT_CSV || !counting->options.grouping.key_count;
 	intervals_write_table(&view, continues, counting->options.format, terminal);
 	counting->intervals.rows.count = 0;
-	return fflush(terminal->file) ? fail(err, errno, "cannot write the counts: %m") : 0;
+	return destination_publish(&counting->destination, err);
 }
 
 static int observe(struct sink *sink, struct event *event, struct error *err)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/perf/aux_extract.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 
 #include "import/perf/aux_window.h"
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/replacement.h"
 #include "util/scope.h"
 
 /* Copy up to the next gap, or the end. */
@@ -26,12 +26,14 @@ static int write_part(struct aux_window *window, int fd, const char *name, struc
 
 static int write_part_file(struct aux_window *window, const char *path, struct error *err)
 {
-	/* A trace shows all that a program did, so it is as private as a recording. */
-	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	scoped(replacement_fini) struct replacement file;
 
-	if (fd < 0)
+	/* A trace shows all that a program did, so it is as private as a recording. */
+	if (replacement_create(&file, path, 0600) < 0)
 		return fail(err, errno, "cannot write %s: %m", path);
-	return write_part(window, fd, path, err);
+	if (write_part(window, file.fd, path, err) < 0)
+		return error_result(err);
+	return replacement_commit(&file) < 0 ? fail(err, errno, "cannot write %s: %m", path) : 0;
 }
 
 int aux_extract_to_folder(struct stream *file, const struct aux_stream *stream, const char *folder,
