@@ -17,7 +17,7 @@ class Arch:
     console: str
     board: str
     cpu: str
-    accelerator: str
+    qemu_package: str
 
     @property
     def triplet(self) -> str:
@@ -28,13 +28,12 @@ class Arch:
         return self.machine == platform.machine()
 
 
-# With a thread for each CPU, QEMU 7.2 has hung an x86 guest that was patching its own code.
 X86_64 = Arch(name="x86_64", machine="x86_64", debian="amd64", kbuild="x86",
               image="arch/x86/boot/bzImage", console="ttyS0", board="q35", cpu="max,la57=off",
-              accelerator="tcg,thread=single")
+              qemu_package="qemu-system-x86")
 ARM64 = Arch(name="arm64", machine="aarch64", debian="arm64", kbuild="arm64",
              image="arch/arm64/boot/Image", console="ttyAMA0", board="virt,gic-version=3",
-             cpu="cortex-a72", accelerator="tcg")
+             cpu="cortex-a72", qemu_package="qemu-system-arm")
 ARCHES = {arch.name: arch for arch in (X86_64, ARM64)}
 
 

@@ -6,24 +6,20 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import BinaryIO, Optional, Union
 
-from .host import Failure, program
+from .host import Failure, program, read
 from .initramfs import base_image
 from .job import Job
 from .lockstep import LockstepShares
 from .qemu import Machine, command_line
 from .shares import Share, VirtioShares
+from .watchdog import Watchdog, kernel_fault
 
 Shares = Union[LockstepShares, VirtioShares]
 
 POLL_S = 0.05
-KERNEL_FAULT = re.compile(
-    r"^\[[ \d.]+\](?:\[ *[TC]\d+\])? ((?:WARNING: |(?:watchdog: )?BUG: |kernel BUG |Oops|UBSAN: "
-    r"|Internal error: |Unable to handle |general protection fault|Kernel panic"
-    r"|rcu: INFO: |INFO: task .* blocked).*)", re.MULTILINE)
 # The taint flags for a bad page, an oops, a warning and a soft lockup.
 FAULT_TAINTS = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14
 
@@ -35,9 +31,9 @@ def copy_output(streams: list[tuple[BinaryIO, BinaryIO]]) -> None:
         sink.flush()
 
 
-def emulate(command: list[str], shares: Shares, results: Path, timeout_s: float) -> Optional[str]:
+def emulate(command: list[str], shares: Shares, watchdog: Watchdog) -> Optional[str]:
     """Run QEMU to its end. Returns what went wrong, if anything did."""
-    deadline = time.monotonic() + timeout_s
+    results, problem = watchdog.results, None
     with contextlib.ExitStack() as stack:
         streams: list[tuple[BinaryIO, BinaryIO]] = [
             (stack.enter_context(open(results / name, "w+b", buffering=0)), sink.buffer)
@@ -48,27 +44,21 @@ def emulate(command: list[str], shares: Shares, results: Path, timeout_s: float)
             [program("setpriv"), "--pdeathsig", "KILL", *command],
             stdin=subprocess.DEVNULL, stdout=log, stderr=log))
         stack.callback(qemu.kill)
-        while qemu.poll() is None and time.monotonic() < deadline:
+        while qemu.poll() is None and not (problem := watchdog.poll()):
             shares.serve(POLL_S)
             copy_output(streams)
         copy_output(streams)
-        if qemu.returncode is None:
-            return f"the guest was still running after {timeout_s:g} s: raise --timeout"
         if qemu.returncode:
             return f"QEMU failed: {read(results / 'qemu').strip() or qemu.returncode}"
-    return None
-
-
-def read(path: Path) -> str:
-    return path.read_text(errors="replace") if path.exists() else ""
+    return problem
 
 
 def judge(results: Path, problem: Optional[str]) -> int:
     """The command's status, unless the run cannot be trusted."""
     console = read(results / "console")
     verdict = re.fullmatch(r"(\d+) (\d+)\n", read(results / "verdict"))
-    if fault := KERNEL_FAULT.search(console):
-        problem = f"the guest's kernel reported: {fault[1]}"
+    if fault := kernel_fault(console):
+        problem = fault
     elif verdict and int(verdict[2]) & FAULT_TAINTS:
         problem = f"the guest's kernel was tainted by a fault (flags {verdict[2]})"
     if verdict and not problem:
@@ -77,7 +67,7 @@ def judge(results: Path, problem: Optional[str]) -> int:
     raise Failure(f"{problem}\nThe console log:\n{console.rstrip()}" if console else problem)
 
 
-def boot(job: Job, machine: Machine, timeout_s: float) -> int:
+def boot(job: Job, machine: Machine) -> int:
     with tempfile.TemporaryDirectory(prefix="pmc-vm.") as folder:
         initramfs = Path(folder, "initramfs")
         initramfs.write_bytes(base_image(job.kernel, job.exact) + job.archive())
@@ -88,4 +78,4 @@ def boot(job: Job, machine: Machine, timeout_s: float) -> int:
         shares: Shares = (LockstepShares(folders, Path(folder)) if job.exact
                           else VirtioShares(folders))
         command = command_line(job, machine, initramfs, results / "console", shares.qemu_options)
-        return judge(results, emulate(command, shares, results, timeout_s))
+        return judge(results, emulate(command, shares, Watchdog(results, job.patience)))

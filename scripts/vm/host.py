@@ -91,3 +91,8 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
                 fill(folder)
                 complete.touch()
     return folder
+
+
+def read(path: Path) -> str:
+    """The file's text, which is empty until the file exists."""
+    return path.read_text(errors="replace") if path.exists() else ""

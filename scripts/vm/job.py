@@ -10,6 +10,7 @@ from .host import SYSTEM_PATH
 from .initramfs import GUEST_SOURCES, Cpio
 from .kernel import Kernel
 from .sysroot import sysroot
+from .watchdog import Patience
 
 # Where init puts the archive's "payload" folder.
 PAYLOAD = "/run/pmc-vm"
@@ -26,6 +27,7 @@ class Job:
     tool: Path
     pmcsample: Path
     modules: list[Path]
+    patience: Patience
 
     def environment(self) -> dict[str, str]:
         programs = SYSTEM_PATH if self.kernel.arch.native else "/usr/sbin:/usr/bin"
@@ -52,6 +54,7 @@ class Job:
             "module_root": self.kernel.module_root,
             "exact": "yes" if self.exact else "",
             "load": "yes" if self.load else "",
+            "pulse_s": self.patience.pulse_s or "",
         }
         lines = [f"{name}={shlex.quote(str(value))}" for name, value in variables.items()]
         mounts = "; ".join(f"share_writable {index} {shlex.quote(str(folder))}"
@@ -65,6 +68,7 @@ class Job:
 
     def archive(self) -> bytes:
         files = {"init": GUEST_SOURCES / "init", "payload/run": GUEST_SOURCES / "run",
+                 "payload/pulse": GUEST_SOURCES / "pulse",
                  "payload/bin/modprobe": GUEST_SOURCES / "modprobe",
                  "payload/bin/pmccollect": self.tool,
                  "payload/modules/pmcsample.ko": self.pmcsample}

@@ -15,6 +15,7 @@ from .job import Job
 from .options import parse
 from .qemu import Machine
 from .sysroot import sysroot
+from .watchdog import Patience
 
 STATUS_FAILED = 125
 MOST_WRITABLE = 6
@@ -44,6 +45,8 @@ def make_job(options: argparse.Namespace) -> Job:
     kernel = choose_kernel(options.kernel, options.arch, options.exact)
     return Job(kernel=kernel, command=options.command, writable=writable,
                exact=options.exact, load=not options.no_load,
+               # A pulse would put the host's time into exact counts.
+               patience=Patience(options.timeout, 0 if options.exact else options.hang_timeout),
                tool=build.tool(kernel.arch),
                pmcsample=build.pmcsample(kernel),
                modules=[module for folder in options.module
@@ -58,8 +61,9 @@ def main(arguments: list[str]) -> int:
         if options.print:
             print(path_to_print(options))
             return 0
-        machine = Machine(options.cpus, options.memory, options.append, options.qemu_opts)
-        return boot(make_job(options), machine, options.timeout)
+        machine = Machine(options.cpus, options.memory, options.append, options.qemu_opts,
+                          options.qemu == "newest")
+        return boot(make_job(options), machine)
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except (Failure, OSError) as failure:

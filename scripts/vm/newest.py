@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The newest kernel in any of Debian's suites, with the toolchain that it was built with."""
+"""The newest in any of Debian's suites: the kernel, with its toolchain, and QEMU."""
 
 import dataclasses
 from pathlib import Path
 
 from .apt import Archive
-from .arch import Arch
+from .arch import Arch, host_arch
 from .host import Failure, cached, progress
 from .kernel import Kernel, relocate, unpacked_kernel
 
@@ -39,3 +39,19 @@ def newest_kernel(arch: Arch) -> Kernel:
     root = cached(f"kernels/{release}", fill)
     prefix = ("unshare", "--map-root-user", "--mount", "sh", "-ec", WITH_TOOLS, "-", str(root))
     return dataclasses.replace(unpacked_kernel(release, arch, root), make_prefix=prefix)
+
+
+def newest_qemu(arch: Arch) -> list[str]:
+    """The words that start the newest QEMU, on its own suite's libraries."""
+    host = host_arch()
+
+    def fill(root: Path) -> None:
+        progress("fetching Debian's newest QEMU")
+        archive = Archive(host, SUITES)
+        archive.unpack(archive.closure([arch.qemu_package]), root)
+
+    root = cached(f"emulators/{arch.qemu_package}", fill)
+    libraries = root / "usr/lib" / host.triplet
+    return [str(next(libraries.glob("ld-linux-*"))), "--library-path", str(libraries),
+            f"{root}/usr/bin/qemu-system-{arch.machine}",
+            "-L", f"{root}/usr/share/qemu", "-L", f"{root}/usr/share/seabios"]

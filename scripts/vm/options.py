@@ -33,6 +33,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--memory", default="1G", metavar="SIZE", help="the guest's memory (default 1G)")
     add("--append", action="append", default=[], metavar="KERNEL_ARGS",
         help="add to the kernel's command line")
+    add("--qemu", choices=("installed", "newest"), default="installed",
+        help="Debian's newest QEMU runs an x86-64 guest's CPUs at once, not in turn")
     add("--qemu-opts", action="extend", type=shlex.split, default=[], metavar="ARGS",
         help="add to QEMU's command line")
     add("--no-load", action="store_true", help="leave the module, $PMCSAMPLE_KO, unloaded")
@@ -42,6 +44,8 @@ def make_parser() -> argparse.ArgumentParser:
         help="let the guest write to this folder too")
     add("--timeout", type=positive, default=600, metavar="SECONDS",
         help="give up on the guest after this long (default 600)")
+    add("--hang-timeout", type=positive, default=90, metavar="SECONDS",
+        help="or once its kernel has run no process for this long (default 90)")
     add("--print", choices=("kdir", "module", "tool", "sysroot"),
         help="boot nothing: fetch or build this, and print its path")
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)

@@ -4,8 +4,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from .arch import X86_64, Arch
 from .host import program
 from .job import Job
+from .newest import newest_qemu
 from .shares import quoted
 
 # Any fault ends the guest at once: a reboot makes QEMU exit.
@@ -22,6 +24,16 @@ class Machine:
     memory: str
     kernel_arguments: list[str]
     qemu_options: list[str]
+    newest_qemu: bool
+
+
+def emulator(arch: Arch, machine: Machine) -> list[str]:
+    words = newest_qemu(arch) if machine.newest_qemu else [program(f"qemu-system-{arch.machine}")]
+    if "-accel" in machine.qemu_options:
+        return words
+    # With a thread for each CPU, QEMU 7.2 has hung an x86 guest that was patching its own code.
+    takes_turns = arch is X86_64 and not machine.newest_qemu
+    return [*words, "-accel", "tcg,thread=single" if takes_turns else "tcg"]
 
 
 def command_line(job: Job, machine: Machine, initramfs: Path, console: Path,
@@ -31,9 +43,8 @@ def command_line(job: Job, machine: Machine, initramfs: Path, console: Path,
                         *(EXACT_KERNEL_ARGUMENTS if job.exact else ()),
                         *machine.kernel_arguments]
     return [
-        program(f"qemu-system-{arch.machine}"),
+        *emulator(arch, machine),
         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
-        *(() if "-accel" in machine.qemu_options else ("-accel", arch.accelerator)),
         "-machine", arch.board, "-cpu", arch.cpu,
         "-smp", str(machine.cpus), "-m", machine.memory,
         "-kernel", str(job.kernel.image), "-initrd", str(initramfs),

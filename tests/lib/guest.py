@@ -59,12 +59,13 @@ class Guest:
     """
 
     def __init__(self, arch="x86_64", kernel="6.1", *, programs=None, modules=(), exact=False,
-                 load=True, cpus=None, memory=None, append=None, qemu_opts=None, timeout=1800):
+                 load=True, cpus=None, memory=None, append=None, qemu=None, qemu_opts=None,
+                 timeout=1800):
         if arch == "x86_64":
             kernel = os.environ.get("PMC_TEST_KERNEL") or kernel
         self.arch, self.kernel, self.programs = arch, kernel, programs or {}
         valued = {"--arch": arch, "--cpus": cpus, "--memory": memory, "--append": append,
-                  "--qemu-opts": qemu_opts, "--timeout": timeout}
+                  "--qemu": qemu, "--qemu-opts": qemu_opts, "--timeout": timeout}
         self.options = [f"{option}={value}" for option, value in valued.items() if value]
         self.options += [f"--module={ROOT / folder}" for folder in modules]
         self.options += ["--exact"] * exact + ["--no-load"] * (not load)

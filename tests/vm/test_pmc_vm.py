@@ -71,6 +71,17 @@ class Verdict(unittest.TestCase):
         result = boot("--module", "tests/warning", "--", "modprobe", "warning", status=125)
         self.assertRegex(result.stderr, r"(?s)^pmc-vm: .*WARNING: .*console log.*Call trace")
 
+    def test_a_kernel_warning_ends_a_command_that_would_go_on(self):
+        result = boot("--module", "tests/warning", "--timeout=9999", "--",
+                      "sh", "-c", "modprobe warning; sleep 9999", status=125)
+        self.assertRegex(result.stderr, r"(?s)^pmc-vm: .*WARNING: .*Call trace.*end trace")
+
+    def test_a_silent_hang_is_told_from_a_long_sleep(self):
+        result = boot("--module", "tests/warning", "--cpus=1", "--hang-timeout=8", "--", "sh", "-c",
+                      "sleep 9; echo awake; sleep 1; modprobe warning hang=1", status=125)
+        self.assertEqual(result.stdout, "awake\n")
+        self.assertIn("the guest hangs: its kernel has scheduled no process", result.stderr)
+
     def test_a_guest_that_stops_early_gives_125(self):
         result = boot("--", "sh", "-c", "echo before; sleep 1; poweroff -f", status=125)
         self.assertEqual(result.stdout, "before\n")
