@@ -51,6 +51,6 @@ deb:
 	rm -rf $(O)/deb
 	$(call copy_tree,$(GUEST_SOURCES) $(wildcard README.md) docs examples packaging,$(DEB_TREE))
 	cp -r packaging/debian $(DEB_TREE)
-	sed -i 's/@VERSION@/$(VERSION)/; s/@DATE@/$(shell date -R)/' $(DEB_TREE)/debian/changelog
+	packaging/fill-debian $(DEB_TREE)/debian $(VERSION)
 	cd $(DEB_TREE) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign --no-pre-clean
 	@ls $(O)/deb/*.deb
