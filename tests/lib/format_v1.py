@@ -55,8 +55,11 @@ def _zstd_frame(data):
 
 
 def chunk(sequence, data, claimed_size=None):
-    frame = _zstd_frame(data) if data else b""
-    head = b"\x89CHK" + struct.pack("<IIIQI", sequence, len(frame), claimed_size or len(data),
+    return sealed(sequence, _zstd_frame(data) if data else b"", claimed_size or len(data))
+
+
+def sealed(sequence, frame, size):
+    head = b"\x89CHK" + struct.pack("<IIIQI", sequence, len(frame), size,
                                     _xxhash.XXH3_64bits(frame, ctypes.c_size_t(len(frame))), 0)
     return head + struct.pack("<I", _xxhash.XXH32(head, ctypes.c_size_t(len(head)), 0)) + frame
 

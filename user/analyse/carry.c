@@ -46,6 +46,7 @@ static uint32_t find_carry(struct carries *carries, uint32_t thread, uint32_t re
 				       .region = region,
 				       .next_of_thread = map_get(&carries->by_thread, thread) };
 
+		budget_spend(carries->budget, COST_OWNERS, 2 * POINTS_OWNER);
 		vec_push(&carries->all, carry);
 		id = carries->all.count;
 		map_set(&carries->by_key, pair_key(thread, region), id);
@@ -114,9 +115,12 @@ void carries_add(struct carries *carries, const struct window *window)
 {
 	uint32_t id = find_carry(carries, window->thread, window->region);
 	struct carry *carry = carry_at(carries, id);
+	size_t parts = carry->parts.count;
 	struct part *part = find_part(carry, carries->by_cpu ? window->cpu : CPU_UNKNOWN,
 				      window->domain, window->selected);
 
+	if (unlikely(parts > FEW_PARTS && carry->parts.count != parts))
+		budget_spend(carries->budget, COST_OWNERS, POINTS_OWNER);
 	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++)
 		part->values[slot] += window->values[slot];
 	note_holding(carries, carry);
@@ -173,6 +177,7 @@ void carries_take(struct carries *carries, const struct owner *owner, uint32_t t
 	struct charge charge = { .owner = *owner };
 	size_t kept = 0;
 
+	budget_spend(carries->budget, COST_OWNERS, 2 * POINTS_STEP * carry->parts.count);
 	vec_for_each(part, &carry->parts) {
 		charge.is_hit = part == home;
 		charge.is_sample = part == home && !trigger_slot;
@@ -188,6 +193,7 @@ static void release(struct carries *carries, struct carry *carry)
 {
 	struct charge charge = { .owner = carries->unsampled };
 
+	budget_spend(carries->budget, COST_OWNERS, POINTS_STEP);
 	charge.owner.thread = carry->thread;
 	charge.owner.region = carry->region;
 	vec_for_each(part, &carry->parts)

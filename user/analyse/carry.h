@@ -14,6 +14,7 @@ struct carries {
 	struct run run;
 	struct owner unsampled; /* its stack and run */
 	bool by_cpu;
+	struct budget *budget;
 	charge_taker *take;
 	void *argument;
 

@@ -2,6 +2,7 @@
 #include "analyse/occupancy.h"
 
 #define LANE_BINS 1024
+#define CHART_BINS (1 << 20)
 #define FIRST_BIN_NS 1000
 #define SAMPLES_A_BIN 2 /* fewer would draw a busy CPU as a comb */
 
@@ -42,7 +43,7 @@ static occupancy_lane *lane_until(struct occupancy_chart *chart, int32_t cpu, ui
 {
 	occupancy_lane *lane = vec_slot(&chart->lanes, cpu);
 
-	while (time_ns / chart->bin_ns >= LANE_BINS)
+	while (time_ns / chart->bin_ns >= MIN(LANE_BINS, CHART_BINS / chart->lanes.count))
 		double_bins(chart);
 	vec_extend(lane, time_ns / chart->bin_ns + 1);
 	chart->bin_count = MAX(chart->bin_count, lane->count);

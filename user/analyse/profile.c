@@ -71,6 +71,8 @@ static size_t find_entry(struct profile *profile, const struct owner *owner, uin
 		if (!memcmp(&profile->entries.items[id - 1].owner, owner, sizeof(*owner)))
 			return id - 1;
 	}
+	budget_spend(&profile->catalog->budget, COST_OWNERS,
+		     POINTS_OWNER + POINTS_VALUE * profile->stride);
 	vec_push(&profile->entries, (struct profile_entry){ .owner = *owner });
 	vec_extend(&profile->tallies, profile->entries.count * profile->stride);
 	map_set(&profile->entry_ids, key, profile->entries.count);

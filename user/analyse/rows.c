@@ -2,6 +2,7 @@
 /* Summing a profile's entries into rows. */
 #include <math.h>
 
+#include "analyse/recursion.h"
 #include "analyse/row_keys.h"
 #include "util/alloc.h"
 
@@ -15,6 +16,7 @@ struct builder {
 	struct rows *rows;
 	const struct profile *profile;
 	struct row_keys keys;
+	struct recursion recursion;
 	struct map row_ids; /* by place and context */
 	vec_of(struct row_work) work; /* by row id */
 	u64_vec thread_samples;
@@ -52,6 +54,8 @@ static struct row *find_row(struct builder *builder, uint32_t place, uint32_t co
 				   .context = builder->keys.contexts.items[context - 1],
 				   .id = rows->all.count + 1 };
 
+		budget_spend(&builder->profile->catalog->budget, COST_ROWS,
+			     POINTS_ROW + 2 * POINTS_VALUE * rows->counter_count);
 		id = row.id;
 		vec_push(&rows->all, row);
 		map_set(&builder->row_ids, pair_key(place, context), id);
@@ -77,6 +81,8 @@ static void add_to_run(struct builder *builder, struct row *row, size_t entry)
 	struct row_run head = { builder->profile->entries.items[entry].owner.run, row->last_run };
 
 	if (!row->last_run || rows->runs.items[row->last_run - 1].run != head.run) {
+		budget_spend(&builder->profile->catalog->budget, COST_RUNS,
+			     POINTS_VALUE * (1 + rows->counter_count));
 		vec_push(&rows->runs, head);
 		row->last_run = rows->runs.count;
 		vec_extend(&rows->run_tallies, rows->runs.count * rows->counter_count);
@@ -137,10 +143,13 @@ static void add_entry(struct builder *builder, size_t index)
 	if (!is_shown(builder, index))
 		return;
 	context = row_keys_context(&builder->keys, owner);
-	for (uint32_t stack = owner->stack; stack; stack = code->stacks.items[stack].parent) {
+	for (uint32_t stack = owner->stack; stack;
+	     stack = recursion_next(&builder->recursion, stack)) {
 		const uint32_t *places;
 		size_t count = row_keys_places(&builder->keys, code_leaf(code, stack), &places);
 
+		budget_spend(&builder->profile->catalog->budget, COST_STACKS,
+			     POINTS_STEP * (2 + builder->rows->counter_count / 4));
 		for (size_t i = 0; i < count; i++)
 			add_to_row(builder, find_row(builder, places[i], context), index,
 				   stack == owner->stack && !i);
@@ -174,6 +183,7 @@ void rows_init(struct rows *rows, const struct profile *profile, const struct gr
 		.rows = rows,
 		.profile = profile,
 		.keys = { .grouping = grouping, .functions = profile->functions },
+		.recursion.code = &profile->catalog->code,
 	};
 
 	*rows = (struct rows){ .profile = profile,
@@ -193,6 +203,7 @@ void rows_init(struct rows *rows, const struct profile *profile, const struct gr
 		row->purity = purity(row, &builder.work.items[row->id]);
 	rows_sort(rows, score_first_counter, NULL);
 
+	recursion_fini(&builder.recursion);
 	row_keys_fini(&builder.keys);
 	map_fini(&builder.row_ids);
 	map_fini(&builder.function_ids);

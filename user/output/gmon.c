@@ -93,10 +93,11 @@ static void add_entry(struct gmon *gmon, size_t entry)
 		add_to_bin(gmon, code_leaf(code, stack), measure_value(gmon->measure, entry));
 	else
 		gmon->homeless += measure_value(gmon->measure, entry);
-	for (; stack; stack = code->stacks.items[stack].parent) {
+	for (; stack; stack = recursion_next(&gmon->recursion, stack)) {
 		uint32_t callee = code_leaf(code, stack);
 		uint32_t caller = code_leaf(code, code->stacks.items[stack].parent);
 
+		budget_spend(&profile->catalog->budget, COST_STACKS, POINTS_STEP);
 		if (has_file(code, callee) && has_file(code, caller) &&
 		    code->frames.items[callee].binary == code->frames.items[caller].binary)
 			add_to_arc(gmon, caller, callee, entry);
@@ -112,7 +113,9 @@ static int compare_bins(const void *left, const void *right)
 
 void gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel)
 {
-	*gmon = (struct gmon){ .measure = measure, .no_kernel = no_kernel };
+	*gmon = (struct gmon){ .measure = measure,
+			       .no_kernel = no_kernel,
+			       .recursion.code = &measure->profile->catalog->code };
 	for (size_t entry = 0; entry < measure->profile->entries.count; entry++) {
 		if (measure_value(measure, entry))
 			add_entry(gmon, entry);
@@ -131,6 +134,7 @@ void gmon_fini(struct gmon *gmon)
 	vec_fini(&gmon->file_of_binary);
 	vec_fini(&gmon->bin_of_frame);
 	map_fini(&gmon->arc_ids);
+	recursion_fini(&gmon->recursion);
 }
 
 /* What one count of a file stands for. gprof shows counts / rate, and calls that @dimension. */

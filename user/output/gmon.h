@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "analyse/measure.h"
+#include "analyse/recursion.h"
 
 struct gmon_bin {
 	uint64_t address;
@@ -37,6 +38,7 @@ struct gmon {
 	id_vec file_of_binary; /* an index plus one, as in the next two */
 	id_vec bin_of_frame;
 	struct map arc_ids;
+	struct recursion recursion;
 };
 
 /* @measure must outlive it. With @no_kernel, kernel samples count for their user caller. */
