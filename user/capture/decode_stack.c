@@ -3,7 +3,7 @@
 #include "capture/decoder_parts.h"
 
 #define CACHE_LINE_BYTES 64
-#define PREFETCH_BYTES 4096
+#define PREFETCH_BYTES 512
 
 /* Gather the STACK records from @at on. Returns their end, or NULL. */
 static const uint8_t *gather_pieces(struct decoder *decoder, const uint8_t *at, const uint8_t *end,

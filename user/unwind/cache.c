@@ -91,6 +91,7 @@ bool cache_mend_rule(struct rule_cache *cache, uint32_t frame)
 		return false;
 	*rule = seen;
 	rule->is_plain = false;
+	cache->generation++;
 	memset(cache->slots, 0, sizeof(cache->slots));
 	return true;
 }

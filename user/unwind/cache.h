@@ -28,16 +28,14 @@ struct cache_slot {
 	uint32_t frame;
 
 	/* A copy of the frame's rule, if that is plain, so that a step needs nothing else. */
-	uint32_t plain_kind; /* enum rule_kind */
-	int32_t cfa_offset;
-	int32_t return_offset;
-	int32_t fp_offset;
+	struct plain_rule rule;
 };
 
 struct rule_cache {
 	struct decoder decoder;
 	vec_of(struct rule) rules; /* by frame; it covers every frame that a slot holds */
 	vec_of(struct cfi_row *) rows;
+	uint32_t generation; /* goes up when a rule is replaced */
 	struct cache_window window;
 	struct cache_slot *last_slot; /* that cache_frame() used */
 	struct cache_slot slots[1 << CACHE_SLOT_BITS];
@@ -105,12 +103,7 @@ static inline struct rule *cache_rule(struct rule_cache *cache, uint32_t frame)
 /* Give the slot that cache_frame() has just used a copy of its plain @rule. */
 static inline void cache_keep_plain(struct rule_cache *cache, const struct rule *rule)
 {
-	struct cache_slot *slot = cache->last_slot;
-
-	slot->plain_kind = rule->kind;
-	slot->cfa_offset = rule->cfa_offset;
-	slot->return_offset = rule->return_offset;
-	slot->fp_offset = rule->fp_offset;
+	cache->last_slot->rule = rule_as_plain(rule);
 }
 
 /*

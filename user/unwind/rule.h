@@ -40,6 +40,20 @@ struct rule {
 	uint32_t row; /* the cache's own */
 };
 
+/* All that a step by a plain rule needs. */
+struct plain_rule {
+	uint32_t kind; /* enum rule_kind */
+	int32_t cfa_offset;
+	int32_t return_offset;
+	int32_t fp_offset;
+};
+
+static inline struct plain_rule rule_as_plain(const struct rule *rule)
+{
+	return (struct plain_rule){ rule->kind, rule->cfa_offset, rule->return_offset,
+				    rule->fp_offset };
+}
+
 static inline bool rule_is_compact(const struct rule *rule)
 {
 	return rule->kind == RULE_SP || rule->kind == RULE_FP;

@@ -8,6 +8,9 @@
 /* A stack's last frame is kept free for the [truncated] root. */
 #define MAX_FRAMES (MAX_STACK_DEPTH - 1)
 
+/* Threads that share a trail only slow each other down. */
+#define TRAIL_COUNT 1024
+
 struct unwinder {
 	struct sink sink;
 	struct sink *next;
@@ -21,7 +24,9 @@ struct unwinder {
 	struct rule_cache cache;
 	struct walk walk;
 	struct interner interner;
+	struct trail trails[TRAIL_COUNT]; /* by thread */
 	uint32_t frames[MAX_FRAMES];
+	struct step steps[MAX_FRAMES];
 };
 
 static void start_cache(struct unwinder *unwinder)
@@ -34,6 +39,13 @@ static void start_cache(struct unwinder *unwinder)
 	else if (unwinder->arch == ARCH_ARM64)
 		arch = &unwind_arm64;
 	cache_init(&unwinder->cache, arch, &unwinder->catalog->code, unwinder->files);
+}
+
+static void end_cache(struct unwinder *unwinder)
+{
+	for (size_t i = 0; i < TRAIL_COUNT; i++)
+		vec_fini(&unwinder->trails[i].points);
+	cache_fini(&unwinder->cache);
 }
 
 static uint32_t kernel_frame(struct unwinder *unwinder, uint64_t address, bool is_return)
@@ -102,19 +114,21 @@ static enum stack_end add_frames(struct unwinder *unwinder, const struct raw_sta
 				 struct process *process)
 {
 	uint32_t length = chain_length(raw->kernel_depth);
+	bool is_cut = raw->kernel_chain_cut || length < raw->kernel_depth;
 	enum stack_end end = END_UNKNOWN;
 
 	for (uint32_t i = 0; i < length; i++)
 		*unwinder->walk.next_frame++ = kernel_frame(unwinder, raw->kernel_chain[i], i > 0);
+	/* The trail's stacks are complete, and this one will not be. */
+	if (unlikely(is_cut))
+		unwinder->walk.trail->points.count = 0;
 	if (raw->kernel_only)
 		end = END_COMPLETE;
 	else if (raw->user_depth && !(raw->register_mask && raw->piece_count))
 		end = add_user_chain(unwinder, raw);
 	else if (raw->register_mask || (raw->is_32_bit && raw->user_pc))
 		end = add_unwound_frames(unwinder, raw, process);
-	if ((raw->kernel_chain_cut || length < raw->kernel_depth) && end <= END_COMPLETE)
-		return END_DEPTH_LIMIT;
-	return end;
+	return is_cut && end <= END_COMPLETE ? END_DEPTH_LIMIT : end;
 }
 
 static uint32_t root_for(struct unwinder *unwinder, enum stack_end end)
@@ -126,9 +140,26 @@ static uint32_t root_for(struct unwinder *unwinder, enum stack_end end)
 	return unwinder->truncated_root;
 }
 
-static void unwind(struct unwinder *unwinder, int32_t pid, struct call_stack *stack)
+static uint32_t intern_frames(struct unwinder *unwinder, enum stack_end end)
 {
-	struct process *process = processes_find(&unwinder->processes, pid);
+	const struct walk *walk = &unwinder->walk;
+	uint32_t stack = interner_stack(&unwinder->interner, &unwinder->catalog->code,
+					walk->callers ?: root_for(unwinder, end), unwinder->frames,
+					walk->next_frame - unwinder->frames);
+
+	if (end != END_COMPLETE || walk->next_step == walk->steps)
+		return stack;
+	if (!walk->callers)
+		walk->trail->points.count = 0;
+	trail_extend(walk->trail, walk->steps, unwinder->interner.stacks,
+		     walk->next_step - walk->steps);
+	return stack;
+}
+
+static void unwind(struct unwinder *unwinder, struct event *event)
+{
+	struct process *process = processes_find(&unwinder->processes, event->pid);
+	struct call_stack *stack = &event->stack;
 	struct walk *walk = &unwinder->walk;
 
 	if (unlikely(stack->raw->in_guest)) {
@@ -137,20 +168,21 @@ static void unwind(struct unwinder *unwinder, int32_t pid, struct call_stack *st
 		return;
 	}
 	if (unlikely(unwinder->arch != unwinder->catalog->arch)) {
-		cache_fini(&unwinder->cache);
+		end_cache(unwinder);
 		start_cache(unwinder);
 	}
 	if (!process)
 		process = &unwinder->unknown_process;
 	walk->process = process;
+	walk->trail = &unwinder->trails[(uint32_t)event->tid % TRAIL_COUNT];
 	walk->next_frame = unwinder->frames;
+	walk->next_step = walk->steps;
+	walk->callers = 0;
 	walk->last_method = walk->worst_method = METHOD_NONE;
 	stack->end = add_frames(unwinder, stack->raw, process);
 	stack->last_method = walk->last_method;
 	stack->worst_method = walk->worst_method;
-	stack->id = interner_stack(&unwinder->interner, &unwinder->catalog->code,
-				   root_for(unwinder, stack->end), unwinder->frames,
-				   walk->next_frame - unwinder->frames);
+	stack->id = intern_frames(unwinder, stack->end);
 }
 
 static void follow_map(struct unwinder *unwinder, int32_t pid, struct mapping *map)
@@ -166,7 +198,7 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 	struct unwinder *unwinder = container_of(sink, struct unwinder, sink);
 
 	if (event->stack.raw) {
-		unwind(unwinder, event->pid, &event->stack);
+		unwind(unwinder, event);
 		event->stack.raw = NULL;
 	} else if (event->type == EVENT_MAP && !event->map.end) {
 		processes_begin_exec(&unwinder->processes, event->pid);
@@ -190,6 +222,7 @@ struct unwinder *unwinder_new(struct catalog *catalog, struct elf_files *files, 
 	unwinder->catalog = catalog;
 	unwinder->files = files;
 	unwinder->walk.cache = &unwinder->cache;
+	unwinder->walk.steps = unwinder->steps;
 	unwinder->walk.frames_end = unwinder->frames + MAX_FRAMES;
 	processes_init(&unwinder->processes);
 	start_cache(unwinder);
@@ -200,7 +233,7 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	cache_fini(&unwinder->cache);
+	end_cache(unwinder);
 	processes_fini(&unwinder->processes);
 	free(unwinder);
 }

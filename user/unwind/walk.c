@@ -3,59 +3,75 @@
 
 #include "unwind/fallback.h"
 
+static void note_meeting(struct walk *walk)
+{
+	walk->callers = vec_last(&walk->trail->points)->stack;
+	if (walk->trail->points.count > 1)
+		walk_note_method(walk, METHOD_EH_FRAME);
+}
+
 /*
- * The hot loop: steps whose address, rule and memory are all at hand. It stops before any other
- * frame and leaves that one to take_any_step().
+ * The hot loop: steps whose address, rule and memory are all at hand. It stops at the trail, or
+ * before any other frame, which it leaves to take_any_step().
  */
-static __attribute__((noinline)) void take_plain_steps(struct walk *walk)
+static out_of_line void take_plain_steps(struct walk *walk)
 {
 	struct cursor *cursor = &walk->cursor;
 	struct rule_cache *cache = walk->cache;
-	const struct stack_piece *piece = cursor->piece;
-	const uint64_t last_word = piece->size - 8, address_mask = cursor->address_mask;
-	const uint8_t *memory = piece->data;
-	const uint64_t base = piece->address;
+	const uint64_t base = cursor->piece->address, last_word = cursor->piece->size - 8;
+	const uint8_t *memory = cursor->piece->data;
 	uint32_t is_return = cursor->is_return;
 	uint32_t *out = walk->next_frame;
+	struct step *step = walk->next_step;
 	uint64_t pc = cursor->pc, fp = cursor->registers[cursor->arch->fp];
-	uint64_t sp = cursor->registers[cursor->arch->sp] - base; /* like cfa, within the piece */
-	struct cache_window window;
+	uint64_t sp = cursor->registers[cursor->arch->sp], trail_sp = trail_lowest_sp(walk->trail);
+	struct cache_window window = *cache_window(cache, walk->process, pc - is_return);
 
-	if (piece->size < 8 || !cursor_knows(cursor, cursor->arch->sp))
-		return;
-	window = *cache_window(cache, walk->process, pc - is_return);
 	for (; out != walk->frames_end; is_return = 1) {
 		const struct cache_slot *slot;
-		uint64_t cfa;
+		uint64_t cfa, return_at, fp_at;
 
+		if (unlikely(sp >= trail_sp) && is_return) {
+			if (trail_meets(walk->trail, sp, pc, fp) &&
+			    (size_t)(walk->frames_end - out) >= walk->trail->points.count) {
+				note_meeting(walk);
+				break;
+			}
+			trail_sp = trail_lowest_sp(walk->trail);
+		}
 		if (unlikely(pc - is_return - window.start >= window.size))
 			window = *cache_window(cache, walk->process, pc - is_return);
 		slot = cache_slot(cache, pc - window.bias);
 		if (unlikely(slot->offset != pc - window.bias ||
 			     slot->tag != window.tag + is_return))
 			break;
-		if (likely(slot->plain_kind == RULE_SP))
-			cfa = sp + (uint64_t)slot->cfa_offset;
-		else if (slot->plain_kind == RULE_FP)
-			cfa = fp - base + (uint64_t)slot->cfa_offset;
+		if (likely(slot->rule.kind == RULE_SP))
+			cfa = sp + (uint64_t)slot->rule.cfa_offset;
+		else if (slot->rule.kind == RULE_FP)
+			cfa = fp + (uint64_t)slot->rule.cfa_offset;
 		else
 			break;
-		if (unlikely(cfa <= sp || cfa + (uint64_t)slot->return_offset > last_word))
+		return_at = cfa - base + (uint64_t)slot->rule.return_offset;
+		if (unlikely(cfa <= sp || return_at > last_word))
 			break;
-		if (slot->fp_offset != IN_REGISTER) {
-			if (unlikely(cfa + (uint64_t)slot->fp_offset > last_word))
+		*step = (struct step){ sp, pc, fp, slot->rule };
+		if (slot->rule.fp_offset != IN_REGISTER) {
+			fp_at = cfa - base + (uint64_t)slot->rule.fp_offset;
+			if (unlikely(fp_at > last_word))
 				break;
-			fp = word_load(memory + (cfa + (uint64_t)slot->fp_offset));
+			fp = word_load(memory + fp_at);
 		}
-		pc = word_load(memory + (cfa + (uint64_t)slot->return_offset)) & address_mask;
+		pc = word_load(memory + return_at) & cursor->address_mask;
 		sp = cfa;
 		*out++ = slot->frame;
+		step++;
 	}
 	if (out == walk->next_frame)
 		return;
 	walk->next_frame = out;
+	walk->next_step = step;
 	walk_note_method(walk, METHOD_EH_FRAME);
-	cursor_move(cursor, &(struct caller){ .pc = pc, .sp = base + sp, .fp = fp });
+	cursor_move(cursor, &(struct caller){ .pc = pc, .sp = sp, .fp = fp });
 }
 
 static enum stack_end step_by_row(struct walk *walk, uint32_t frame)
@@ -101,6 +117,19 @@ static enum stack_end leave_frame(struct walk *walk, uint32_t frame, const struc
 	return end;
 }
 
+static void note_step(struct walk *walk, const struct rule *rule)
+{
+	const struct cursor *cursor = &walk->cursor;
+	struct step *step = walk->next_step++;
+
+	*step = (struct step){ .sp = cursor->registers[cursor->arch->sp],
+			       .pc = cursor->pc,
+			       .fp = cursor->registers[cursor->arch->fp] };
+	if ((rule->is_plain || rule->kind == RULE_OUTERMOST) && cursor->is_return &&
+	    cursor_knows(cursor, cursor->arch->sp) && !walk->restores_all_registers)
+		step->rule = rule_as_plain(rule);
+}
+
 static enum stack_end take_any_step(struct walk *walk)
 {
 	const struct cursor *cursor = &walk->cursor;
@@ -116,19 +145,24 @@ static enum stack_end take_any_step(struct walk *walk)
 	if (rule.is_plain)
 		cache_keep_plain(walk->cache, &rule);
 	*walk->next_frame++ = rule.frame;
+	note_step(walk, &rule);
 	return leave_frame(walk, frame, &rule);
 }
 
 static enum stack_end walk_once(struct walk *walk, const struct raw_stack *raw)
 {
+	struct cursor *cursor = &walk->cursor;
 	enum stack_end end;
 
 	walk->last_method = walk->worst_method = METHOD_NONE;
-	cursor_init(&walk->cursor, walk->cache->decoder.arch, raw);
+	walk->next_step = walk->steps;
+	cursor_init(cursor, walk->cache->decoder.arch, raw);
+	trail_check(walk->trail, walk->cache, walk->process, cursor);
 	do {
-		if (!walk->restores_all_registers)
+		if (!walk->restores_all_registers && cursor->piece->size >= 8 &&
+		    cursor_knows(cursor, cursor->arch->sp))
 			take_plain_steps(walk);
-		end = take_any_step(walk);
+		end = walk->callers ? END_COMPLETE : take_any_step(walk);
 	} while (end == STEP_TAKEN);
 	return end;
 }

@@ -4,13 +4,19 @@
 
 /* Walks one user stack: registers and memory in, frames out. */
 
-#include "unwind/cursor.h"
+#include "unwind/trail.h"
 
 struct walk {
 	struct rule_cache *cache;
 	const struct process *process;
 	uint32_t *next_frame; /* where the next one goes, innermost first */
 	const uint32_t *frames_end;
+	struct trail *trail; /* the walk stops where it meets this */
+	struct step *steps; /* receives one for each frame */
+
+	/* Results. */
+	struct step *next_step;
+	uint32_t callers; /* the stack at which it met the trail, or 0 */
 	uint8_t last_method; /* enum unwind_method */
 	uint8_t worst_method;
 
