@@ -91,3 +91,18 @@ class Replay(unittest.TestCase):
         result = self.replay(raw.begin(CYCLES), raw.relay(1, short), raw.end([0]), status=2)
         self.assertIn("CPU 1 holds a damaged record", result.stderr)
         self.assertFalse(self.recording.exists())
+
+    def test_switches_and_wake_ups_keep_their_order_across_cpus_and_chunks(self):
+        """There are more than one chunk of the recording holds."""
+        turns, records, expected = 120_000, ([], []), []
+        for turn in range(1, turns + 1):
+            cpu, time, tid = turn % 3 % 2, 1000 * turn, 10 + turn % 300
+            records[cpu].append(raw.wakeup(time, tid) + raw.switch(time + 1, tid, [turn]))
+            expected += [("wakeup", cpu, tid), ("switch", cpu, tid)]
+        self.replay(raw.begin(CYCLES),
+                    *(raw.relay(cpu, raw.current(1, 7, [0], raw.START), *records[cpu])
+                      for cpu in (0, 1)), raw.end([2 * turns - 2]))
+        events = tool.json("dump", "-i", self.recording)["events"]
+        self.assertEqual([(event["type"], event["cpu"], event.get("next_tid", event["tid"]))
+                          for event in events if event["type"] in ("wakeup", "switch")], expected)
+        self.assertEqual(self.ledger()["unsampled"], 2 * turns - 2)

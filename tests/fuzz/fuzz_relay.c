@@ -3,12 +3,14 @@
 #include "analyse/accounting.h"
 #include "analyse/tagger.h"
 #include "capture/decoder.h"
+#include "store/event_writer.h"
 #include "util/bytes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 struct checker {
 	struct sink sink;
+	struct event_writer *writer; /* half of the inputs take the shortcut to it */
 	struct sink *next;
 	uint64_t time_ns;
 	volatile uint64_t sum;
@@ -23,6 +25,8 @@ static int check(struct sink *sink, struct event *event, struct error *err)
 	if (event->type != EVENT_RUN_BEGIN && event->time_ns < checker->time_ns)
 		abort();
 	checker->time_ns = event->time_ns;
+	if (event->type == EVENT_RUN_BEGIN)
+		event_writer_begin_run(checker->writer);
 	if (event->type == EVENT_MAP)
 		checker->sum += strlen(event->map.path);
 	for (uint32_t i = 0; raw && i < raw->kernel_depth; i++)
@@ -63,15 +67,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct tagger tagger;
 	struct checker checker = { .sink.take = check, .next = &tagger.sink };
 	struct accounting *accounting;
+	struct table_writer tables = { .catalog = &catalog };
+	struct event_writer writer = { .tables = &tables };
 	struct decoder *decoder;
 
+	checker.writer = &writer;
 	catalog_init(&catalog);
 	filter_init(&filter, NULL, &catalog);
 	accounting = accounting_new(&catalog, &filter, &(struct accounting_client){ 0 });
 	tagger_init(&tagger, &catalog, &filter, accounting_sink(accounting));
-	decoder = decoder_new(&catalog, &checker.sink);
+	decoder = decoder_new(&catalog, &checker.sink, size & 8 ? &writer : NULL);
 	decode(bytes_over(data, size), decoder);
 	decoder_free(decoder);
+	event_writer_fini(&writer);
+	table_writer_fini(&tables);
 	tagger_fini(&tagger);
 	accounting_free(accounting);
 	filter_fini(&filter);

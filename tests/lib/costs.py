@@ -17,9 +17,10 @@ PROGRAMS = {"busy_clock": Workload("bench/busy_clock.c", "-static"),
             "load": Workload("bench/load.c", "-fno-omit-frame-pointer")}
 TWO_COUNTERS = "cycles,instructions"
 SAMPLE_PERIOD = 1_000_000
-# Start-up varies by 2 million instructions, which must be small beside the extra samples.
+# Start-up varies by 2 million instructions, which must be small beside the extra events. The
+# shorter run is long enough to have touched the collector's buffers once.
 SPIN_LENGTHS = (500, 4500)
-SWITCH_LENGTHS = (10_000, 40_000)
+SWITCH_LENGTHS = (60_000, 160_000)
 NEVER = 10**12  # a period that leaves only the switches
 
 # Recordings go to memory, so that the cost of the shared folder is not counted.
@@ -58,7 +59,7 @@ class Trial:
         self.machine, self.name, self.lengths = machine, name, lengths
         for label, prefix in {"bare": "", **profilers}.items():
             machine.add(f"{name}-{label}", MEASURE.format(
-                warm_up=max(lengths[0] // 10, 1), command=f"{prefix} {workload}",
+                warm_up=max(lengths[0] // 50, 1), command=f"{prefix} {workload}",
                 lengths=" ".join(map(str, lengths * repeats))))
 
     def outcome(self, label):

@@ -74,6 +74,10 @@ def switch(time, next_tid, values, role=TARGET, blocked=False):
     return reading(4, time, next_tid, values, blocked, role)
 
 
+def wakeup(time, tid):
+    return record(12, time, tid=tid)
+
+
 def sample(time, tid, values, pc, stack=b"", sp=0x7000, kind=5):
     """An x86-64 sample in user mode, or with kind 6 a BLOCK. Its stack spans two sub-buffers."""
     registers = [sp if number == 7 else 0 for number in range(16)] + [pc]

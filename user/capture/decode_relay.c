@@ -2,20 +2,7 @@
 /* The module's records, as events. Each handler may rely on the size in the table at the end. */
 #include <stdio.h>
 
-#include "capture/decoder_parts.h"
-
-static int fail_damaged(const struct relay_lane *cpu, struct error *err)
-{
-	return fail(err, EBADMSG, "the buffer of CPU %td holds a damaged record",
-		    cpu - cpu->decoder->relay.items);
-}
-
-static enum role role_of(uint8_t role)
-{
-	if (role == PMCSAMPLE_ROLE_TARGET)
-		return ROLE_TARGET;
-	return role == PMCSAMPLE_ROLE_IDLE ? ROLE_IDLE : ROLE_OTHER;
-}
+#include "capture/relay_lane.h"
 
 /* An event about the thread that is on @cpu. */
 static inline struct event event_on(const struct relay_lane *cpu, enum event_type type,
@@ -55,13 +42,6 @@ static bool restates(const struct relay_lane *cpu, const struct pmcsample_readin
 {
 	return cpu->tid == (int32_t)reading->header.tid && cpu->pid == (int32_t)reading->pid &&
 	       cpu->role == reading->role;
-}
-
-static void put_on_cpu(struct relay_lane *cpu, const struct pmcsample_reading *reading)
-{
-	cpu->pid = (int32_t)reading->pid;
-	cpu->tid = (int32_t)reading->header.tid;
-	cpu->role = reading->role;
 }
 
 static int send_current(struct relay_lane *cpu, const struct pmcsample_reading *reading,
@@ -130,34 +110,21 @@ static int take_current(struct relay_lane *cpu, const void *record, struct error
 	return send_reading(cpu, reading, cause, err);
 }
 
-static out_of_line int send_with_blocked_stack(struct relay_lane *cpu, struct event *event,
-					       struct error *err)
-{
-	struct raw_stack raw;
-
-	decode_stack(cpu->decoder, cpu->blocked.items, cpu->blocked.items + cpu->blocked.count,
-		     &raw, &event->stack);
-	cpu->blocked.count = 0;
-	return decoder_send(cpu->decoder, event, err);
-}
-
-static in_line int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_reading *reading = record;
 	struct event event = event_on(cpu, EVENT_SWITCH, &reading->header);
-	uint8_t leave = reading->header.detail;
+	struct raw_stack raw;
 
-	_Static_assert(LEAVE_DEAD - LEAVE_PREEMPTED == PMCSAMPLE_LEAVE_DEAD, "in the same order");
 	if (unlikely(cpu->cpu == CPU_UNKNOWN))
-		return fail_damaged(cpu, err);
+		return relay_lane_damaged(cpu, err);
 	event.reading = (const uint64_t *)reading->values;
-	event.swap.next_pid = (int32_t)reading->pid;
-	event.swap.next_tid = (int32_t)reading->header.tid;
-	event.swap.next_role = role_of(reading->role);
-	event.swap.reason = leave <= PMCSAMPLE_LEAVE_DEAD ? LEAVE_PREEMPTED + leave : LEAVE_UNKNOWN;
+	event.swap = swap_of(reading);
 	put_on_cpu(cpu, reading);
-	if (unlikely(cpu->blocked.count))
-		return send_with_blocked_stack(cpu, &event, err);
+	if (cpu->blocked.count)
+		decode_stack(cpu->decoder, cpu->blocked.items,
+			     cpu->blocked.items + cpu->blocked.count, &raw, &event.stack);
+	cpu->blocked.count = 0;
 	return decoder_send(cpu->decoder, &event, err);
 }
 
@@ -170,7 +137,7 @@ static int take_sample(struct relay_lane *cpu, const void *record, struct error 
 	const uint8_t *end = decode_stack(decoder, record, cpu->lane.end, &raw, &event.stack);
 
 	if (!end || !event.reading || reading->header.detail >= decoder->begin.counter_count)
-		return fail_damaged(cpu, err);
+		return relay_lane_damaged(cpu, err);
 	cpu->lane.at = end;
 	if (unlikely(!restates(cpu, reading)) &&
 	    send_reading(cpu, reading, READING_REQUESTED, err) < 0)
@@ -196,7 +163,7 @@ static int take_block(struct relay_lane *cpu, const void *record, struct error *
 	const uint8_t *end = decode_stack(cpu->decoder, start, cpu->lane.end, &raw, &stack);
 
 	if (!end)
-		return fail_damaged(cpu, err);
+		return relay_lane_damaged(cpu, err);
 	cpu->lane.at = end;
 	cpu->blocked.count = 0;
 	vec_append(&cpu->blocked, start, (size_t)(end - start));
@@ -280,7 +247,7 @@ static int take_cgroup(struct relay_lane *cpu, const void *record, struct error 
 	return 0;
 }
 
-static in_line int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_header *header = record;
 	struct event event = event_on(cpu, EVENT_WAKEUP, header);
@@ -384,8 +351,7 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_HEALTH] = { take_health, sizeof(struct pmcsample_health_change), false },
 };
 
-/* Returns 0, 1 if the record is later than @limit_ns, or a failure. */
-static out_of_line int read_any(struct relay_lane *cpu, uint64_t limit_ns, struct error *err)
+int relay_record_read(struct relay_lane *cpu, uint64_t limit_ns, struct error *err)
 {
 	struct lane *lane = &cpu->lane;
 	const struct pmcsample_header *header = (const void *)lane->at;
@@ -393,44 +359,17 @@ static out_of_line int read_any(struct relay_lane *cpu, uint64_t limit_ns, struc
 		&record_kinds[header->type < ARRAY_SIZE(record_kinds) ? header->type : 0];
 
 	if (unlikely(!record_fits(lane->at, lane->end)))
-		return fail_damaged(cpu, err);
+		return relay_lane_damaged(cpu, err);
 	if (unlikely(!kind->take)) {
 		lane->at += header->size;
 		return 0;
 	}
 	if (header->size < kind->size + (kind->has_reading ? cpu->decoder->reading_size : 0))
-		return fail_damaged(cpu, err);
+		return relay_lane_damaged(cpu, err);
 	if (header->time_ns > limit_ns) {
 		lane->time_ns = header->time_ns;
 		return 1;
 	}
 	lane->at += header->size;
 	return kind->take(cpu, header, err) < 0 ? error_result(err) : 0;
-}
-
-/* Switches and wake-ups of their usual size far outnumber the rest, and skip the table. */
-int relay_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
-{
-	struct relay_lane *cpu = container_of(lane, struct relay_lane, lane);
-	size_t reading_size = cpu->decoder->reading_size;
-	int result = 0;
-
-	while (!result && lane->at < lane->end) {
-		const struct pmcsample_header *header = (const void *)lane->at;
-		bool is_due = (size_t)(lane->end - lane->at) >= reading_size &&
-			      header->time_ns <= limit_ns;
-
-		if (is_due && header->type == PMCSAMPLE_RECORD_SWITCH &&
-		    header->size == reading_size) {
-			lane->at += reading_size;
-			result = take_switch(cpu, header, err);
-		} else if (is_due && header->type == PMCSAMPLE_RECORD_WAKEUP &&
-			   header->size == sizeof(*header)) {
-			lane->at += sizeof(*header);
-			result = take_wakeup(cpu, header, err);
-		} else {
-			result = read_any(cpu, limit_ns, err);
-		}
-	}
-	return MIN(result, 0);
 }

@@ -3,12 +3,14 @@
 #include "capture/decoder_parts.h"
 #include "util/alloc.h"
 
-struct decoder *decoder_new(struct catalog *catalog, struct sink *sink)
+struct decoder *decoder_new(struct catalog *catalog, struct sink *sink,
+			    struct event_writer *shortcut)
 {
 	struct decoder *decoder = alloc_one(struct decoder);
 
 	decoder->catalog = catalog;
 	decoder->sink = sink;
+	decoder->shortcut = shortcut;
 	decoder->idle_name = catalog_string(catalog, "idle");
 	return decoder;
 }

@@ -21,9 +21,15 @@ struct progress {
 };
 
 struct decoder;
+struct event_writer;
 
-/* @catalog and @sink must outlive it. */
-struct decoder *decoder_new(struct catalog *catalog, struct sink *sink);
+/*
+ * If @sink only unwinds and writes, @shortcut is its writer's; else NULL. It then gets most switches
+ * and wake-ups directly: they far outnumber the rest, and an event would double their cost.
+ * All three must outlive the decoder.
+ */
+struct decoder *decoder_new(struct catalog *catalog, struct sink *sink,
+			    struct event_writer *shortcut);
 void decoder_free(struct decoder *decoder);
 
 /* Takes @chunk, also on failure. After a failure the decoder can only be freed. */

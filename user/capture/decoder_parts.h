@@ -39,6 +39,7 @@ struct stopwatch {
 struct decoder {
 	struct catalog *catalog;
 	struct sink *sink;
+	struct event_writer *shortcut; /* or NULL */
 	struct merge merge;
 
 	/* The present run. */

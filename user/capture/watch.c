@@ -41,9 +41,14 @@ struct watch {
 
 bool watch_drain(struct live_run *run, enum chunk_kind closing, uint64_t settled_ns)
 {
-	uint64_t watermark_ns = device_drain(&run->device, &run->pending);
+	uint64_t watermark_ns;
+	bool mapped;
+
+	/* First, so that this round's chunks reuse that memory. */
+	worker_free_spent(run->worker);
+	watermark_ns = device_drain(&run->device, &run->pending);
 	/* After the samples, so that each mapping that one of them needs is here. */
-	bool mapped = mappings_drain(&run->mappings, &run->pending);
+	mapped = mappings_drain(&run->mappings, &run->pending);
 
 	for (uint32_t cpu = 0; cpu < run->device.info.nr_cpus; cpu++) {
 		if (device_cpu_returned(&run->device, cpu))

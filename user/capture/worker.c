@@ -172,11 +172,16 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static void worker_free(struct worker *worker)
+void worker_free_spent(struct worker *worker)
 {
 	struct chunks spent = take_list(&worker->spent);
 
 	chunks_fini(&spent);
+}
+
+static void worker_free(struct worker *worker)
+{
+	worker_free_spent(worker);
 	decoder_free(worker->decoder);
 	sem_destroy(&worker->wake);
 	free(worker);
@@ -190,7 +195,8 @@ struct worker *worker_start(const struct worker_options *options, struct error *
 	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 	worker->options = *options;
-	worker->decoder = decoder_new(options->catalog, options->client->sink);
+	worker->decoder =
+		decoder_new(options->catalog, options->client->sink, options->client->shortcut);
 	sem_init(&worker->wake, 0, 0);
 	errno = pthread_create(&worker->thread, NULL, work, worker);
 	if (!errno)
@@ -202,9 +208,7 @@ struct worker *worker_start(const struct worker_options *options, struct error *
 
 void worker_send(struct worker *worker, struct chunks *chunks)
 {
-	struct chunks spent = take_list(&worker->spent);
-
-	chunks_fini(&spent);
+	worker_free_spent(worker);
 	for (struct chunk *chunk; (chunk = chunks_take(chunks));) {
 		__atomic_fetch_add(&worker->backlog, chunk->header.size, __ATOMIC_RELAXED);
 		push_chunk(&worker->sent, chunk);

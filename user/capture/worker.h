@@ -19,6 +19,8 @@ struct capture_client {
 	/* Something to tell the user. Called between runs, on the caller's thread. */
 	void (*note)(void *argument, const char *text);
 	void *argument;
+
+	struct event_writer *shortcut; /* see decoder_new() */
 };
 
 struct worker_options {
@@ -32,6 +34,9 @@ struct worker;
 
 /* NULL with @err set. */
 struct worker *worker_start(const struct worker_options *options, struct error *err);
+
+/* Free the chunks that the worker has finished with. Sending does this too. */
+void worker_free_spent(struct worker *worker);
 
 /* Hand over all of @chunks, without blocking. */
 void worker_send(struct worker *worker, struct chunks *chunks);

@@ -161,6 +161,13 @@ struct mapping {
 	uint64_t inode;
 };
 
+struct swap {
+	int32_t next_pid; /* PID_UNKNOWN when only the leaver is known */
+	int32_t next_tid;
+	enum role next_role;
+	enum leave_reason reason;
+};
+
 enum event_type {
 	EVENT_RUN_BEGIN, /* the catalog's last run starts; threads and CPUs start afresh */
 	EVENT_RUN_END, /* that run's results are in the catalog */
@@ -204,12 +211,7 @@ struct event {
 			const struct sample_value *values;
 		} sample;
 		enum reading_cause cause; /* READING */
-		struct {
-			int32_t next_pid; /* PID_UNKNOWN when only the leaver is known */
-			int32_t next_tid;
-			enum role next_role;
-			enum leave_reason reason;
-		} swap; /* SWITCH */
+		struct swap swap; /* SWITCH */
 		enum role role; /* CURRENT */
 		struct {
 			uint32_t name; /* 0 leaves the region */

@@ -4,10 +4,14 @@
 
 /* Encodes events, each relative to the ones before it in its chunk. */
 
+#include "store/event_encoder.h"
 #include "store/table_writer.h"
 
 /* A chunk ends early once its events, or its definitions, take this much. */
 #define CHUNK_TARGET_BYTES ((size_t)1 << 20)
+
+/* More than any event takes, its texts aside. */
+#define MAX_EVENT_BYTES ((size_t)(MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
 
 /* Set the tables, and leave the rest zero. */
 struct event_writer {
@@ -15,9 +19,6 @@ struct event_writer {
 	byte_vec pending;
 
 	/* Private. */
-	struct sink shortcut;
-	struct sink *long_way;
-	size_t room_until; /* below this many pending bytes, an event needs no growth or flush */
 	uint32_t slot_count;
 	unsigned int clock_slots;
 	uint32_t chunk;
@@ -37,7 +38,37 @@ void event_writer_next_chunk(struct event_writer *writer);
 
 void event_writer_put(struct event_writer *writer, const struct event *event);
 
-/* See writer_shortcut(). */
-struct sink *event_writer_shortcut(struct event_writer *writer, struct sink *long_way);
+/* Make @cpu the one whose events follow. */
+void event_writer_change_cpu(struct event_writer *writer, int32_t cpu);
+
+/*
+ * For writing events of @cpu directly, up to the encoder's limit, which may have been reached
+ * already. Nothing else may use @writer until event_writer_return().
+ */
+static in_line struct event_encoder event_writer_borrow(struct event_writer *writer, int32_t cpu)
+{
+	byte_vec *pending = &writer->pending;
+
+	if (cpu != writer->cpu_number)
+		event_writer_change_cpu(writer, cpu);
+	vec_reserve(pending, pending->count + MAX_EVENT_BYTES);
+	return (struct event_encoder){
+		.out = pending->items + pending->count,
+		.limit = pending->items +
+			 MIN(pending->capacity - MAX_EVENT_BYTES, CHUNK_TARGET_BYTES),
+		.time_ns = writer->codec.time_ns,
+		.cpu = writer->cpu,
+		.threads = &writer->codec.threads,
+		.slot_count = writer->slot_count,
+		.clock_slots = writer->clock_slots,
+	};
+}
+
+static in_line void event_writer_return(struct event_writer *writer,
+					const struct event_encoder *encoder)
+{
+	writer->pending.count = encoder->out - writer->pending.items;
+	writer->codec.time_ns = encoder->time_ns;
+}
 
 #endif

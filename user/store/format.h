@@ -84,17 +84,17 @@ static inline int32_t key_pid(uint64_t key)
 	return (int32_t)((uint32_t)key - (uint32_t)(key >> 32));
 }
 
-static inline void cpu_codec_switch(struct cpu_codec *cpu, const struct event *event)
+static inline void cpu_codec_switch(struct cpu_codec *cpu, struct swap swap)
 {
-	cpu->thread = thread_key(event->swap.next_pid, event->swap.next_tid);
-	cpu->role = event->swap.next_role;
+	cpu->thread = thread_key(swap.next_pid, swap.next_tid);
+	cpu->role = swap.next_role;
 }
 
 /* What an event does to its CPU's state. */
 static inline void cpu_codec_follow(struct cpu_codec *cpu, const struct event *event)
 {
 	if (event->type == EVENT_SWITCH) {
-		cpu_codec_switch(cpu, event);
+		cpu_codec_switch(cpu, event->swap);
 	} else if (event->type == EVENT_CURRENT) {
 		cpu->thread = thread_key(event->pid, event->tid);
 		cpu->role = event->role;
@@ -131,7 +131,7 @@ static inline uint64_t unzigzag(uint64_t number)
 static inline uint8_t *encode_varint(uint8_t *out, uint64_t value)
 {
 	/* Most steps of a time or a count take two bytes. */
-	if (value - 0x80 < 0x4000 - 0x80) {
+	if (likely(value - 0x80 < 0x4000 - 0x80)) {
 		out[0] = value | 0x80;
 		out[1] = value >> 7;
 		return out + 2;

@@ -167,9 +167,9 @@ struct sink *writer_sink(struct writer *writer)
 	return &writer->sink;
 }
 
-struct sink *writer_shortcut(struct writer *writer, struct sink *long_way)
+struct event_writer *writer_events(struct writer *writer)
 {
-	return event_writer_shortcut(&writer->events, long_way);
+	return &writer->events;
 }
 
 uint64_t writer_size(const struct writer *writer)

@@ -37,11 +37,8 @@ void writer_free(struct writer *writer);
  */
 struct sink *writer_sink(struct writer *writer);
 
-/*
- * A sink to put ahead of the unwinder. It writes most switches and wake-ups at once, since they
- * need no unwinding, and passes all else to @long_way, which must end at writer_sink().
- */
-struct sink *writer_shortcut(struct writer *writer, struct sink *long_way);
+/* For writing events that need no unwinding directly, during a run. See event_writer_borrow(). */
+struct event_writer *writer_events(struct writer *writer);
 
 /* Write out what is pending, if anything. Call it at least once a second. */
 int writer_flush(struct writer *writer, struct error *err);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The benchmarks' workloads: "load KIND COUNT". */
 
+#define _GNU_SOURCE
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +32,9 @@ static int pass_bytes(long round_trips)
 	int there[2], back[2];
 	char byte = 0;
 
-	if (pipe(there) || pipe(back))
+	/* Otherwise chance decides whether a wake-up preempts, which changes the work a switch. */
+	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }) || pipe(there) ||
+	    pipe(back))
 		return 1;
 	if (!fork()) {
 		close(there[1]);
