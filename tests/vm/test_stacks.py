@@ -28,6 +28,7 @@ SHAPES = {
     "nodefer": f"{MAIN} disarmed signalled traps_at_once * handler probe",
     "disarmed_local": f"{MAIN} disarmed_local signalled traps_at_once * handler probe",
     "coroutine": "* plain inner probe",
+    "sparse_context": "* half_untouched inner probe",
     "thread": f"{THREAD} plain inner probe",
     "thread_alternate": f"{THREAD} alternate signalled traps_at_once * handler probe",
     "thread_disarmed": f"{THREAD} disarmed signalled traps_at_once * handler probe",
@@ -41,27 +42,18 @@ SHAPES = {
 RECORD = "pmccollect record -e page-faults/period=1/"
 WAITING = f"{MAIN} waits inner probe"
 
-PROGRAMS = {
-    "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
-    "alone": Workload("stacks/shapes.c", "-fomit-frame-pointer", "-static"),
-    "other": Workload("stacks/shapes.c", "-O0", "-Dinner=other_inner"),
-    "loads": Workload("stacks/loads.c", "-fomit-frame-pointer"),
-    **{f"{name}.so": Workload("stacks/plugin.c", "-shared", "-fPIC", "-fomit-frame-pointer",
-                              f"-DNAME={name}", f"-DFRAME_SIZE={size}")
-       for name, size in (("first", 200), ("second", 136))},
-}
-
 
 class GoProgram(Workload):
-    def build(self, arch, name, link_flags="-s -w"):
-        program = BUILD / "workloads" / name
-        tool.command("go", "build", f"-ldflags={link_flags}", "-o", program, FOLDER / self.sources,
-                     env={"GOCACHE": str(BUILD / "go-cache"), "CGO_ENABLED": "0"})
+    def build(self, arch, name):
+        program = BUILD / "workloads" / f"{arch}-{name}"
+        tool.command("go", "build", *self.flags, "-o", program, FOLDER / self.sources,
+                     env={"GOCACHE": str(BUILD / "go-cache"), "CGO_ENABLED": "0",
+                          "GOARCH": "amd64" if arch == "x86_64" else arch})
         return program
 
-    def functions(self):
-        """A function from a frame such as "chain+0x455e40" to its name in an unstripped build."""
-        listing = tool.command("nm", "-n", self.build("x86_64", "chain-with-symbols", "-w")).stdout
+    def functions(self, arch):
+        """A function from a frame such as "chain+0x455e40" to its name in this build."""
+        listing = tool.command("nm", "-n", self.build(arch, "chain-with-symbols")).stdout
         symbols = [line.split(None, 2) for line in listing.splitlines() if " T " in line]
 
         def function(frame):
@@ -73,11 +65,22 @@ class GoProgram(Workload):
         return function
 
 
+PROGRAMS = {
+    "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
+    "alone": Workload("stacks/shapes.c", "-fomit-frame-pointer", "-static"),
+    "other": Workload("stacks/shapes.c", "-O0", "-Dinner=other_inner"),
+    "loads": Workload("stacks/loads.c", "-fomit-frame-pointer"),
+    "remaps": Workload("stacks/remaps.c", "-fomit-frame-pointer", "-no-pie", "-Wl,-z,now"),
+    "chain": GoProgram("stacks/chain.go", "-ldflags=-s -w"),
+    "whole_chain": GoProgram("stacks/chain.go"),
+    **{f"{name}.so": Workload("stacks/plugin.c", "-shared", "-fPIC", "-fomit-frame-pointer",
+                              f"-DNAME={name}", f"-DFRAME_SIZE={size}")
+       for name, size in (("first", 200), ("second", 136))},
+}
 X86 = Guest(cpus=1, programs={
     **PROGRAMS,
     "assembly": Workload(["stacks/assembly.c", "stacks/bare.S"], "-fno-omit-frame-pointer"),
     "i386": Workload("stacks/i386.S", "-m32", "-nostdlib", "-static"),
-    "chain": GoProgram("stacks/chain.go"),
 })
 ARM = Guest("arm64", cpus=1, qemu_opts="-cpu max,pauth-impdef=on,sve=off", programs={
     **PROGRAMS,
@@ -138,6 +141,12 @@ class Shapes(StackTest):
         self.assertEqual(stack, (TRUNCATED, *["recurse"] * (len(stack) - 2), "probe"))
         self.assertIn(len(stack), range(16384 // 96, 16384 // 80 + 5))
         self.assertIn("--max-stack", tool.run("info", "-i", out.path("pmc.data")).stdout)
+
+    @step(BOTH, f"{RECORD} -- alone context_ends")
+    def test_the_code_that_a_coroutine_returns_to_is_outermost(self, out):
+        found = stacks.folded(out.path("pmc.data"))
+        self.assertTrue({("__start_context",), ("__startcontext",)} & set(found), found)
+        self.assertEqual([stack for stack in found if TRUNCATED in stack], [])
 
     @step(ARM, f"grep -q paca /proc/cpuinfo; {RECORD} -- signed alternate")
     def test_signed_return_addresses_are_followed(self, out):
@@ -226,21 +235,28 @@ class WithoutCfi(StackTest):
                                                   f"{MAIN} caller bare_clobbers_rbp probe",
                                                   f"{TRUNCATED} bare_opaque probe"])
 
-    @step(X86, f"{RECORD} -- chain")
-    def test_a_stripped_go_program_skips_no_caller(self, out):
-        """Its leaf has no frame. Each frame is named by an address, which the symbols place."""
-        functions = GoProgram("stacks/chain.go").functions()
-        chains = [[functions(frame) for frame in stack]
-                  for stack in stacks.folded(out.path("pmc.data")).elements()]
-        in_leaf = [chain for chain in chains if chain[-1] == "main.leaf"]
-        self.assertGreaterEqual(len(in_leaf), 60)
-        for chain in in_leaf:
-            self.assertEqual(chain, [TRUNCATED, "runtime.main", "main.main", "main.outer",
-                                     "main.middle", "main.leaf"])
+    @step(BOTH, f"{RECORD} -- sh -ec 'chain; whole_chain'")
+    def test_a_go_program_has_all_its_callers_stripped_or_not(self, out):
+        """Its leaf has no frame. A stripped frame is named by an address, which symbols place."""
+        functions = GoProgram("stacks/chain.go", "-ldflags=-w").functions(out.guest.arch)
+        for comm in "chain", "whole_chain":
+            chains = [[functions(frame) for frame in stack]
+                      for stack in stacks.folded(out.path("pmc.data"), "--comm", comm).elements()]
+            in_leaf = [chain for chain in chains if chain[-1] == "main.leaf"]
+            self.assertGreaterEqual(len(in_leaf), 60)
+            for chain in in_leaf:
+                self.assertEqual(chain, ["runtime.goexit.abi0", "runtime.main", "main.main",
+                                         "main.outer", "main.middle", "main.leaf"])
 
-    @step(BOTH, f"{RECORD} -- loads huge")
-    def test_text_that_was_moved_to_anonymous_memory_keeps_its_callers(self, out):
-        self.assert_probed(out.path("pmc.data"), [f"{MAIN} moved_outer moved_inner probe"])
+    @step(BOTH, f"""
+        echo 2 >/proc/sys/vm/nr_hugepages
+        mkdir "$TMPDIR/huge"; mount -t hugetlbfs none "$TMPDIR/huge"
+        {RECORD} -- sh -ec 'for way in transparent anonymous memfd "$TMPDIR/huge"; do
+            remaps $way
+        done'
+        umount "$TMPDIR/huge"; echo 0 >/proc/sys/vm/nr_hugepages""")
+    def test_text_that_was_moved_onto_huge_pages_keeps_its_callers(self, out):
+        self.assert_probed(out.path("pmc.data"), [f"{MAIN} moved probe"] * 4)
 
 
 class EveryInstruction(unittest.TestCase):

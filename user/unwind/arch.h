@@ -35,6 +35,9 @@ struct unwind_arch {
 	/* Whether a call ends at @address. @target is its callee, or 0 if that is computed. */
 	bool (*follows_call)(const struct segment *text, uint64_t address, uint64_t *target);
 
+	/* Whether the function at @start is one that a finished coroutine or goroutine returns to. */
+	bool (*ends_coroutine)(const struct segment *text, uint64_t start);
+
 	/* Just after clone(), parent and child run the same code. The registers tell them apart. */
 	bool (*may_follow_clone)(const struct segment *text, uint64_t address);
 	bool (*is_new_thread)(const uint64_t *registers);

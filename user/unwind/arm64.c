@@ -235,6 +235,17 @@ static bool follows_call(const struct segment *text, uint64_t address, uint64_t 
 	return insn.flow == FLOW_CALL;
 }
 
+static bool ends_coroutine(const struct segment *text, uint64_t start)
+{
+	/* Go's runtime.goexit: mov x0, x0; bl */
+	if (word_at(text, start) == 0xaa0003e0 && is_direct_call(word_at(text, start + 4)))
+		return true;
+	/* glibc's __startcontext: perhaps a landing pad; mov x0, x19; cbnz x0 */
+	start += is_hint(word_at(text, start)) ? 4 : 0;
+	return word_at(text, start) == 0xaa1303e0 &&
+	       (word_at(text, start + 4) & 0xff00001f) == 0xb5000000;
+}
+
 /* Up to two instructions past the system call, the CFI is still the parent's. */
 static bool may_follow_clone(const struct segment *text, uint64_t address)
 {
@@ -268,6 +279,7 @@ const struct unwind_arch unwind_arm64 = {
 	.system_call_size = 4,
 	.decode = decode,
 	.follows_call = follows_call,
+	.ends_coroutine = ends_coroutine,
 	.may_follow_clone = may_follow_clone,
 	.is_new_thread = is_new_thread,
 };

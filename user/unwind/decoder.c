@@ -129,13 +129,28 @@ static bool follows_call(const struct code_site *site)
 	return site->arch->follows_call(&site->text, site->address, &target);
 }
 
+/* Go has a goroutine return to just after the no-op that starts runtime.goexit. */
+static bool returns_to_goexit(const struct code_site *site)
+{
+	uint64_t start = site->address - (site->arch->has_link_register ? 4 : 1);
+
+	return site->is_return && site->arch->ends_coroutine(&site->text, start);
+}
+
 bool decoder_may_be_returned_to(struct decoder *decoder, const struct frame *frame)
 {
 	struct code_site site;
 
 	if (!decoder_site(decoder, frame, &site))
 		return !cfi_of(decoder, frame->binary);
-	return follows_call(&site) || is_in_sigreturn(&site);
+	return follows_call(&site) || is_in_sigreturn(&site) || returns_to_goexit(&site);
+}
+
+/* As at a function's first instruction. */
+static bool is_frameless(const struct unwind_arch *arch, const struct cfi_row *row)
+{
+	return row->cfa.kind == CFI_REGISTER_PLUS && row->cfa.reg == arch->sp &&
+	       row->cfa.offset == arch_call_size(arch);
 }
 
 /* makecontext() has a coroutine return to the start of a function that no call entered. */
@@ -144,8 +159,7 @@ static bool starts_function(struct decoder *decoder, uint32_t binary, const stru
 	struct cfi_row row;
 
 	return find_row(decoder, binary, site->address, 0, &row) == CFI_FOUND &&
-	       site->address - row.start <= LANDING_PAD_SIZE && row.cfa.kind == CFI_REGISTER_PLUS &&
-	       row.cfa.reg == site->arch->sp && row.cfa.offset == arch_call_size(site->arch);
+	       site->address - row.start <= LANDING_PAD_SIZE && is_frameless(site->arch, &row);
 }
 
 static bool compact_offset(int64_t offset, int32_t *out)
@@ -205,9 +219,21 @@ static void decode_site(struct decoder *decoder, uint32_t binary, const struct c
 	enum cfi_lookup result = find_row(decoder, binary, site->address - site->is_return,
 					  CFI_BIT(arch->sp) | CFI_BIT(arch->fp), &row);
 
+	/* glibc's CFI for that code names a caller, which it does not have. */
+	if (result == CFI_FOUND && is_frameless(arch, &row) &&
+	    arch->ends_coroutine(&site->text, row.start)) {
+		rule->kind = RULE_OUTERMOST;
+		return;
+	}
 	if (result == CFI_FOUND) {
 		rule->kind = compact_row(arch, &row, rule);
 		rule->method = row.is_from_debug_frame ? METHOD_DEBUG_FRAME : METHOD_EH_FRAME;
+		/* Go's CFI takes no notice of a move to the system stack. */
+		if (row.is_from_debug_frame && rule->kind == RULE_SP &&
+		    has_switched_stacks(site, row.start)) {
+			rule->kind = RULE_NO_CFI;
+			return;
+		}
 		if (arch->has_link_register && !site->is_return && rule_is_compact(rule))
 			correct_coarse_cfi(site, &row, rule);
 		rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
@@ -232,7 +258,8 @@ static bool decode_trampoline(struct decoder *decoder, uint32_t binary,
 	if (is_in_sigreturn(site)) {
 		rule->kind = RULE_SIGNAL;
 		rule->method = METHOD_SIGNAL_FRAME;
-	} else if (site->is_return && starts_function(decoder, binary, site)) {
+	} else if (returns_to_goexit(site) ||
+		   (site->is_return && starts_function(decoder, binary, site))) {
 		rule->kind = RULE_OUTERMOST;
 	} else {
 		return false;

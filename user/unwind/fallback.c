@@ -113,6 +113,15 @@ static bool is_in_link_register(const struct cursor *cursor, uint64_t address)
 	       (cursor->registers[link] & cursor->address_mask) == address;
 }
 
+/* No call leaves that address behind, so a wrong rule would hardly find it. */
+static bool returns_from_coroutine(struct walk *walk, uint64_t address)
+{
+	uint32_t frame = cache_frame(walk->cache, walk->process, address, true);
+	const struct rule *rule = frame ? cache_rule(walk->cache, frame) : NULL;
+
+	return rule && rule->kind == RULE_OUTERMOST && rule->frame != frame;
+}
+
 /*
  * For a function that never returns and was called through a pointer, as a main that ends in exit
  * is. The prologue is its own if it accounts for where the frame pointer and link register point.
@@ -132,8 +141,10 @@ static bool try_nearest_prologue(struct walk *walk, uint32_t frame)
 		return false;
 	rule.has_sought_prologue = cache_rule(walk->cache, frame)->has_sought_prologue = true;
 	start = infer_from_nearest_prologue(&site, &rule);
-	if (!start || cursor_find_caller(cursor, &rule, &caller) != STEP_TAKEN ||
-	    caller.sp + (uint64_t)rule.fp_offset != cursor->registers[arch->fp])
+	if (!start || cursor_find_caller(cursor, &rule, &caller) != STEP_TAKEN)
+		return false;
+	if (caller.sp + (uint64_t)rule.fp_offset != cursor->registers[arch->fp] &&
+	    !returns_from_coroutine(walk, caller.pc))
 		return false;
 	if (arch->has_link_register && !cursor->is_return && link != caller.pc &&
 	    cursor->pc - link > site.address - start)

@@ -194,12 +194,13 @@ bool infer_from_start(const struct code_site *site, uint64_t start, struct rule 
 	return rule_from_start(site, &search.path, rule);
 }
 
-static bool saves_frame_pointer(const struct code_site *site)
+/* Go's arm64 code pushes the link register, and then puts the frame pointer below it. */
+static bool starts_frame_record(const struct code_site *site)
 {
 	struct instruction insn;
 
 	return site->arch->decode(&site->text, site->address, &insn) && insn.effect_count > 1 &&
-	       insn.effects[0].kind == EFFECT_STORE && insn.effects[0].reg == TRACKED_FP &&
+	       insn.effects[0].kind == EFFECT_STORE && insn.effects[0].reg != TRACKED_SP &&
 	       insn.effects[0].base == TRACKED_SP;
 }
 
@@ -212,7 +213,7 @@ uint64_t infer_from_nearest_prologue(const struct code_site *site, struct rule *
 		struct rule found = *rule;
 		uint64_t start;
 
-		if (!saves_frame_pointer(&save))
+		if (!starts_frame_record(&save))
 			continue;
 		tries++;
 		start = site->arch->has_link_register ? block_start(&save, 0) : save.address;
@@ -227,6 +228,20 @@ uint64_t infer_from_nearest_prologue(const struct code_site *site, struct rule *
 bool infer_in_prologue(const struct code_site *site, uint64_t earliest, struct rule *rule)
 {
 	return infer_from_start(site, block_start(site, earliest), rule);
+}
+
+bool has_switched_stacks(const struct code_site *site, uint64_t start)
+{
+	struct search search;
+
+	search_init(&search, site, start);
+	while (search.path.address != site->address) {
+		bool is_between = search.path.address - start < site->address - start;
+
+		if (!search_carry_on(&search, is_between ? search_step(&search) : FLOW_STOP))
+			return false;
+	}
+	return search.path.registers[TRACKED_SP].base == UNTRACKED;
 }
 
 bool is_entry_code(const struct code_site *site, uint64_t entry)

@@ -4,6 +4,7 @@
 static void process_fini(struct process *process)
 {
 	address_space_clear(&process->space);
+	address_space_clear(&process->program_text);
 	map_fini(&process->other_threads);
 }
 
@@ -57,16 +58,28 @@ void processes_init(struct processes *processes)
 }
 
 /*
- * Programs put their text on huge pages by mapping a copy over it. That is the same code, so the
- * file still describes it. Not so for a library: it may have been closed and its place reused.
+ * Programs put their text on huge pages by mapping a copy over it, from anonymous memory, a memfd or
+ * a deleted file in hugetlbfs. That is the same code, so the program's file still describes it. Not
+ * so for a library: it may have been closed and its place reused.
  */
-static bool is_copy_of_program(const struct process *process, const struct code *code,
-			       const struct mapping *map)
+static bool may_be_copy_of_program(const struct process *process, const struct code *code,
+				   const struct mapping *map)
 {
-	const struct area *first = address_space_find(&process->space, map->start);
+	const struct binary *binary = &code->binaries.items[map->binary];
 
-	return code->binaries.items[map->binary].kind == BINARY_ANONYMOUS && first &&
-	       first->binary == process->program && map->end <= first->end;
+	/* A copy that includes the ELF header has the program's build id. */
+	if (binary->build_id.size)
+		return build_id_equal(&binary->build_id,
+				      &code->binaries.items[process->program].build_id);
+	return binary->kind == BINARY_ANONYMOUS || (map->path && strstr(map->path, " (deleted)"));
+}
+
+static void restore_program_text(struct process *process, uint64_t address)
+{
+	const struct area *text = address_space_find(&process->program_text, address);
+
+	if (text)
+		address_space_map(&process->space, text);
 }
 
 static uint64_t bias_of(const struct mapping *map, enum binary_kind kind)
@@ -92,17 +105,24 @@ void processes_map(struct processes *processes, const struct code *code, int32_t
 		.binary = map->binary,
 	};
 
-	if (is_copy_of_program(process, code, map))
-		return;
 	if (!process->space.root && kind == BINARY_FILE)
 		process->program = map->binary;
 	address_space_map(&process->space, &area);
+	if (map->binary == process->program) {
+		address_space_map(&process->program_text, &area);
+	} else if (may_be_copy_of_program(process, code, map)) {
+		/* Huge pages may reach beyond the text at either end. */
+		restore_program_text(process, map->start);
+		restore_program_text(process, map->start + (map->end - map->start) / 2);
+		restore_program_text(process, map->end - 1);
+	}
 	change_layout(processes, process);
 }
 
 static void unmap_all(struct processes *processes, struct process *process)
 {
 	address_space_clear(&process->space);
+	address_space_clear(&process->program_text);
 	process->program = 0;
 	change_layout(processes, process);
 }
@@ -139,6 +159,7 @@ static void follow_fork(struct processes *processes, const struct event *event)
 	}
 	address_space_copy(&child->space, &parent->space);
 	child->layout = parent->layout;
+	address_space_copy(&child->program_text, &parent->program_text);
 	child->program = parent->program;
 }
 

@@ -18,6 +18,7 @@ struct process {
 	bool is_in_exec; /* no sample has shown the new program's registers yet */
 
 	/* Private. */
+	struct address_space program_text; /* as it was before anything covered it */
 	bool knows_all_threads;
 	bool leader_has_exited;
 	struct map other_threads;

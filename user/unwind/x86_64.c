@@ -237,6 +237,19 @@ static bool follows_call(const struct segment *text, uint64_t address, uint64_t 
 	return false;
 }
 
+static bool ends_coroutine(const struct segment *text, uint64_t start)
+{
+	const uint8_t *bytes = segment_at(text, start, 8);
+
+	if (!bytes)
+		return false;
+	/* Go's runtime.goexit: nop; call; nop; int3 */
+	if (!memcmp(bytes, "\x90\xe8", 2) && !memcmp(bytes + 6, "\x90\xcc", 2))
+		return true;
+	/* glibc's __start_context: perhaps endbr64; mov %rbx,%rsp */
+	return !memcmp(bytes + (memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) ? 0 : 4), "\x48\x89\xdc", 3);
+}
+
 /* The C library goes on with "test %rax,%rax; jl error; jz child; ret". */
 static bool may_follow_clone(const struct segment *text, uint64_t address)
 {
@@ -279,6 +292,7 @@ const struct unwind_arch unwind_x86_64 = {
 	.system_call_size = 2,
 	.decode = decode,
 	.follows_call = follows_call,
+	.ends_coroutine = ends_coroutine,
 	.may_follow_clone = may_follow_clone,
 	.is_new_thread = is_new_thread,
 };

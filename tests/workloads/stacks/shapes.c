@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -162,32 +163,47 @@ static FRAME void disarmed_local(void)
 	NO_TAIL_CALL();
 }
 
-/*
- * A stack taken in the code that a coroutine returns to is truncated, as docs/stacks.md says, and
- * whether that code faults depends on where the C library was loaded. So fault it in from here.
- */
-static void touch_return_path(const ucontext_t *context)
-{
-#ifdef __x86_64__
-	const volatile char *trampoline = *(char **)context->uc_mcontext.gregs[REG_RSP];
-#else
-	const volatile char *trampoline = (char *)context->uc_mcontext.regs[30];
-#endif
-
-	(void)*trampoline;
-	(void)*(const volatile char *)setcontext;
-}
-
-static FRAME void coroutine(void)
+static FRAME void run_coroutine(void (*job)(void))
 {
 	static ucontext_t here, there;
 
 	CHECK(!getcontext(&there));
 	there.uc_stack = (stack_t){ .ss_sp = new_stack(), .ss_size = OWN_STACK_SIZE };
 	there.uc_link = &here;
-	makecontext(&there, plain, 0);
-	touch_return_path(&there);
+	makecontext(&there, job, 0);
 	CHECK(!swapcontext(&here, &there));
+}
+
+static void coroutine(void)
+{
+	run_coroutine(plain);
+}
+
+static FRAME void half_untouched(void)
+{
+	char block[OWN_STACK_SIZE / 2];
+
+	ESCAPE(block);
+	inner();
+	NO_TAIL_CALL();
+}
+
+static void sparse_context(void)
+{
+	run_coroutine(half_untouched);
+}
+
+/* Makes the code that it returns to fault. */
+static FRAME void drops_its_caller(void)
+{
+	char *caller = __builtin_return_address(0);
+
+	CHECK(!madvise(caller - (uintptr_t)caller % (4 * KB), 4 * KB, MADV_DONTNEED));
+}
+
+static void context_ends(void)
+{
+	run_coroutine(drops_its_caller);
 }
 
 static FRAME void *worker(void *job)
@@ -326,6 +342,8 @@ static const struct {
 	CASE(nodefer),
 	CASE(disarmed_local),
 	CASE(coroutine),
+	CASE(sparse_context),
+	CASE(context_ends),
 	CASE(thread),
 	CASE(thread_alternate),
 	CASE(thread_untouched),
