@@ -6,12 +6,12 @@ from lib import costs, tool, workloads
 from lib.guest import Guest
 
 SWITCHES = costs.SWITCH_LENGTHS
+FEW_EVENTS = (10_000, 40_000)  # enough where the figure has no target
 PYTHON = f"python3 {workloads.FOLDER}/bench/compile_modules.py $length"
 
 
 def perf(place, options):
-    """-B spares perf its closing pass over the file, which would count against it."""
-    return f"perf record -q -N -B --no-bpf-event {place.target} {options} -o $file --"
+    return f"perf record -q -N --no-bpf-event {place.target} {options} -o $file --"
 
 
 def perf_samples(place, options):
@@ -42,10 +42,13 @@ def sample(place):
     spin = trial(place, "sample", "load spin $length", costs.SPIN_LENGTHS, {
         "ours": ours(place, costs.SAMPLE_PERIOD),
         "dwarf": perf_samples(place, "--call-graph dwarf"),
+        "lean": perf_samples(place, "--call-graph dwarf -B"),
         "fp": perf_samples(place, "-g")})
-    own, dwarf, pointers = (spin.cost(label, "samples") for label in ("ours", "dwarf", "fp"))
+    own, dwarf, lean, pointers = (spin.cost(label, "samples")
+                                  for label in ("ours", "dwarf", "lean", "fp"))
     yield Figure(f"A sample, {place.unit}; perf dwarf, not yet unwound", own.each, dwarf.each,
                  at_most_ratio=0.4, note=depth(own.recording))
+    yield Figure("  the same; perf dwarf -B, which stores no build ids", own.each, lean.each)
     yield Figure("  the same; perf with frame pointers", own.each, pointers.each, note="aim: 1")
 
 
@@ -84,7 +87,7 @@ def deep(place):
 
 def stat(place):
     """what stat adds to a context switch"""
-    pipes = trial(place, "stat", "load switches $length", SWITCHES,
+    pipes = trial(place, "stat", "load switches $length", FEW_EVENTS,
                   {"ours": f"pmccollect stat -e {place.events} --",
                    "perf": f"perf stat -e {place.events} --"})
     yield Figure(f"A context switch under stat, {place.unit}", pipes.cost("ours").each,
@@ -106,12 +109,12 @@ def idle(place):
     guest, times = place.one_cpu(), {}
     guest.add("session", "pmccollect record -a -o $TMPDIR/earlier -- true")
     for state in ("loaded", "unloaded"):
-        times[state] = costs.Trial(guest, state, "load switches $length", SWITCHES, {})
+        times[state] = costs.Trial(guest, state, "load switches $length", FEW_EVENTS, {})
         guest.add(f"after-{state}", "rmmod pmcsample" * (state == "loaded"))
     guest.outcome("after-loaded")
     added = times["loaded"].added_time("bare") - times["unloaded"].added_time("bare")
     yield Figure("Instructions a switch, module loaded and no session",
-                 round(added / (SWITCHES[1] - SWITCHES[0])), at_most=0)
+                 round(added / (FEW_EVENTS[1] - FEW_EVENTS[0])), at_most=0)
 
 
 def start(place):

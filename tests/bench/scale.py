@@ -109,7 +109,7 @@ def processes(place):
     machine = place.several_cpus(2)
     machine.add("processes", """
         pmccollect record -- sh -c 'for count in 20000 80000; do
-            load processes $count
+            static_load processes $count
             sleep 1
             echo $(grep VmHWM /proc/$PPID/status) $(ls /proc/$PPID/fd | wc -l)
         done'""")

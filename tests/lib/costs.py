@@ -14,7 +14,8 @@ from .guest import Guest
 from .workloads import Workload
 
 PROGRAMS = {"busy_clock": Workload("bench/busy_clock.c", "-static"),
-            "load": Workload("bench/load.c", "-fno-omit-frame-pointer")}
+            "load": Workload("bench/load.c", "-fno-omit-frame-pointer"),
+            "static_load": Workload("bench/load.c", "-static")}
 TWO_COUNTERS = "cycles,instructions"
 SAMPLE_PERIOD = 1_000_000
 # Start-up varies by 2 million instructions, which must be small beside the extra events. The

@@ -3,6 +3,7 @@
 
 #define _GNU_SOURCE
 #include <sched.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,14 +60,12 @@ static int mark_regions(long marks)
 
 static int start_processes(const char *self, long count)
 {
-	while (count-- > 0) {
-		pid_t child = fork();
+	char *const words[] = { "load", "processes", "0", NULL };
 
-		if (!child) {
-			execl(self, "load", "processes", "0", NULL);
-			_exit(1);
-		}
-		if (child < 0 || wait(NULL) < 0)
+	while (count-- > 0) {
+		pid_t child;
+
+		if (posix_spawn(&child, self, NULL, NULL, words, environ) || wait(NULL) < 0)
 			return 1;
 	}
 	return 0;
