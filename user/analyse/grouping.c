@@ -41,6 +41,9 @@ struct profile_options grouping_profile_options(const struct grouping *grouping)
 {
 	return (struct profile_options){
 		.stacks = grouping->children && grouping_needs_samples(grouping),
+		.only_symbols = grouping_needs_samples(grouping) &&
+				!grouping_has(grouping, KEY_LINE) &&
+				!grouping_has(grouping, KEY_PC),
 		.cpus = grouping_has(grouping, KEY_CPU) || grouping_has(grouping, KEY_CORE_TYPE),
 	};
 }

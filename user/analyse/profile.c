@@ -41,13 +41,28 @@ static void widen(struct profile *profile, size_t counters)
 	profile->stride = stride;
 }
 
+/* The frame that stands for @frame: the first one met of its symbol, if that is all that matters. */
+static uint32_t kept_frame(struct profile *profile, uint32_t frame)
+{
+	uint32_t symbol, *first;
+
+	if (!profile->options.only_symbols)
+		return frame;
+	functions_of_frame(profile->functions, frame);
+	symbol = profile->catalog->code.frames.items[frame].symbol;
+	first = vec_slot(&profile->first_frames, symbol);
+	if (!*first || !symbol)
+		*first = frame;
+	return *first;
+}
+
 static uint32_t leaf_stack(struct profile *profile, uint32_t stack)
 {
 	struct code *code = &profile->catalog->code;
 	uint32_t *known = vec_slot(&profile->leaf_stacks, stack);
 
 	if (unlikely(!*known))
-		*known = code_stack_push(code, 0, code_leaf(code, stack));
+		*known = code_stack_push(code, 0, kept_frame(profile, code_leaf(code, stack)));
 	return *known;
 }
 
@@ -178,8 +193,11 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 	struct profile *profile = container_of(sink, struct profile, sink);
 	int status = sink_take(accounting_sink(profile->accounting), event, err);
 
-	if (event->type == EVENT_RUN_END)
+	if (event->type == EVENT_RUN_END) {
 		empty_queue(profile);
+		/* No later charge has the same owner, which includes the run. */
+		map_fini(&profile->entry_ids);
+	}
 	if (unlikely(profile->too_large))
 		return fail(
 			err, E2BIG,
@@ -217,6 +235,7 @@ void profile_free(struct profile *profile)
 	vec_fini(&profile->tallies);
 	vec_fini(&profile->totals);
 	vec_fini(&profile->leaf_stacks);
+	vec_fini(&profile->first_frames);
 	vec_fini(&profile->last_functions);
 	vec_fini(&profile->queue);
 	vec_fini(&profile->queued_values);

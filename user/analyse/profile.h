@@ -17,6 +17,7 @@ struct tally {
 
 struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
+	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
 	bool cpus; /* keep CPUs apart */
 
 	/* Both optional. */
@@ -50,6 +51,7 @@ struct profile {
 	size_t stride;
 	vec_of(struct tally) totals;
 	id_vec leaf_stacks; /* by stack */
+	id_vec first_frames; /* by symbol */
 	id_vec last_functions; /* by thread */
 	vec_of(struct queued_charge) queue;
 	vec_of(struct sample_value) queued_values;

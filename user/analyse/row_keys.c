@@ -151,6 +151,8 @@ uint32_t row_keys_context(struct row_keys *keys, const struct owner *owner)
 		else if (key == KEY_CORE_TYPE && (size_t)owner->cpu < catalog->cpus.count)
 			context.core_type = catalog->cpus.items[owner->cpu].core_type;
 	}
+	if (keys->contexts.count && !memcmp(vec_last(&keys->contexts), &context, sizeof(context)))
+		return keys->contexts.count;
 	id = number_item(&keys->context_ids, keys->contexts.items, keys->contexts.count, &context,
 			 sizeof(context));
 	if (id > keys->contexts.count)

@@ -2,6 +2,7 @@
 /* Summing a profile's entries into rows. */
 #include <math.h>
 
+#include "analyse/purity.h"
 #include "analyse/recursion.h"
 #include "analyse/row_keys.h"
 #include "util/alloc.h"
@@ -19,24 +20,8 @@ struct builder {
 	struct recursion recursion;
 	struct map row_ids; /* by place and context */
 	vec_of(struct row_work) work; /* by row id */
-	u64_vec thread_samples;
-	struct map function_ids; /* by thread and function, into function_samples */
-	u64_vec function_samples;
+	double *chances; /* by entry; see purity_chances() */
 };
-
-static uint64_t *function_samples(struct builder *builder, const struct owner *owner)
-{
-	const struct profile *profile = builder->profile;
-	uint32_t frame = code_leaf(&profile->catalog->code, owner->stack);
-	uint64_t key = pair_key(owner->thread, functions_of_frame(profile->functions, frame));
-	uint32_t id = map_get(&builder->function_ids, key);
-
-	if (!id) {
-		id = builder->function_samples.count + 1;
-		map_set(&builder->function_ids, key, id);
-	}
-	return vec_slot(&builder->function_samples, id - 1);
-}
 
 static void make_room(struct builder *builder, uint32_t id)
 {
@@ -112,9 +97,7 @@ static void add_to_row(struct builder *builder, struct row *row, size_t index, b
 	add_tallies(builder, index, tallies + rows->counter_count);
 	if (entry->samples && row->place.function) {
 		row->repeats += entry->repeats;
-		work->chance_repeats += (double)entry->samples *
-					(double)*function_samples(builder, &entry->owner) /
-					(double)builder->thread_samples.items[entry->owner.thread];
+		work->chance_repeats += (double)entry->samples * builder->chances[index];
 	}
 }
 
@@ -160,13 +143,9 @@ static void add_entry(struct builder *builder, size_t index)
 
 static double purity(const struct row *row, const struct row_work *work)
 {
-	double repeated, chance;
-
 	if (!row->self_samples || !row->place.function)
 		return NAN;
-	repeated = (double)row->repeats / (double)row->self_samples;
-	chance = work->chance_repeats / (double)row->self_samples;
-	return chance >= 1 ? 1 : fmax((repeated - chance) / (1 - chance), 0);
+	return purity_of(row->self_samples, row->repeats, work->chance_repeats);
 }
 
 static double score_first_counter(const struct rows *rows, const struct row *row,
@@ -184,6 +163,7 @@ void rows_init(struct rows *rows, const struct profile *profile, const struct gr
 		.profile = profile,
 		.keys = { .grouping = grouping, .functions = profile->functions },
 		.recursion.code = &profile->catalog->code,
+		.chances = purity_chances(profile),
 	};
 
 	*rows = (struct rows){ .profile = profile,
@@ -191,12 +171,6 @@ void rows_init(struct rows *rows, const struct profile *profile, const struct gr
 			       .counter_count = profile->catalog->counters.count,
 			       .total = { .context.cpu = CPU_UNKNOWN, .purity = NAN } };
 	make_room(&builder, 0);
-	vec_for_each(entry, &profile->entries) {
-		if (entry->samples) {
-			*vec_slot(&builder.thread_samples, entry->owner.thread) += entry->samples;
-			*function_samples(&builder, &entry->owner) += entry->samples;
-		}
-	}
 	for (size_t i = 0; i < profile->entries.count; i++)
 		add_entry(&builder, i);
 	vec_for_each(row, &rows->all)
@@ -206,10 +180,8 @@ void rows_init(struct rows *rows, const struct profile *profile, const struct gr
 	recursion_fini(&builder.recursion);
 	row_keys_fini(&builder.keys);
 	map_fini(&builder.row_ids);
-	map_fini(&builder.function_ids);
 	vec_fini(&builder.work);
-	vec_fini(&builder.thread_samples);
-	vec_fini(&builder.function_samples);
+	free(builder.chances);
 }
 
 void rows_fini(struct rows *rows)

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_PURITY_H
+#define ANALYSE_PURITY_H
+
+/* How far a row's samples follow one of the same function more often than by chance. */
+
+#include "analyse/profile.h"
+
+/* For each entry, its function's share of its thread's samples. The caller frees the array. */
+double *purity_chances(const struct profile *profile);
+
+/* Of @samples, above 0, @repeats followed one in the same function; chance would give @expected. */
+double purity_of(uint64_t samples, uint64_t repeats, double expected);
+
+#endif
