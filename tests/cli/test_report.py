@@ -79,6 +79,22 @@ class Rows(unittest.TestCase):
         self.assertEqual({row["function"]: row["purity"] for row in rows(made)},
                          {"a": round((0.75 - 0.4) / 0.6, 4), "b": 0.5833, "c": 0, "d": 0})
 
+    def test_many_ended_processes_keep_their_counts_and_purity(self):
+        """There are enough for the report to fold them into one as it reads."""
+        made, processes = Recording().switch(7), 5000
+        for tid in range(100, 100 + processes):
+            made.fork(tid).switch(tid)
+            for name in "aaaabcdefghijklmnopq":
+                made.sample(name, 3)
+            made.exit().work(1).switch(7)
+        found = {row["function"]: (row["samples"], row["values"]["cycles"], row["purity"])
+                 for row in rows(made, "--top", "0")}
+        self.assertEqual((found["a"], found["q"], found["[unsampled]"]),
+                         ((4 * processes, 12 * processes, round((0.75 - 0.2) / 0.8, 4)),
+                          (processes, 3 * processes, 0), (0, processes, None)))
+        self.assertEqual(cycles_by(made, "pid", "--by", "process", "--top", "0"),
+                         dict.fromkeys(range(100, 100 + processes), 61))
+
     def test_sort_takes_an_event_an_index_a_metric_or_samples(self):
         for key, first in (("instructions:u", "copy"), ("instructions", "copy"), ("1", "copy"),
                            ("0", "parse"), ("samples", "parse"), ("ipc", "copy"), ("sym", "parse")):

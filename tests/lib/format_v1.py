@@ -149,6 +149,14 @@ class Recording:
                   recent(LOAD_ADDRESS) + signed(16))
         return self.work(*counts, cpu=cpu)._event(2, cpu, number(0), reads=True, stack=fields)
 
+    def fork(self, tid, cpu=0):
+        """The CPU's thread starts the process tid."""
+        self.pids[tid] = tid
+        return self._event(10, cpu, recent(self._thread(self.running[cpu])), tid=tid)
+
+    def exit(self, cpu=0):
+        return self._event(13, cpu)
+
     def domain(self, name, cpu=0):
         return self._event(7, cpu, number(self.string(name)))
 

@@ -15,7 +15,7 @@ struct part {
 struct carry {
 	uint32_t thread;
 	uint32_t region;
-	uint32_t next_of_thread;
+	uint32_t next; /* of its thread, or of the free ones */
 	bool loaded;
 	bool holds;
 	vec_of(struct part) parts;
@@ -37,22 +37,30 @@ void carries_fini(struct carries *carries)
 	map_fini(&carries->by_thread);
 }
 
+static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, uint32_t region)
+{
+	uint32_t id = carries->first_free;
+	struct carry *carry;
+
+	budget_spend(carries->budget, COST_OWNERS, 2 * POINTS_OWNER);
+	if (!id) {
+		vec_push(&carries->all, (struct carry){ 0 });
+		id = carries->all.count;
+	}
+	carry = carry_at(carries, id);
+	carries->first_free = carry->next;
+	carry->thread = thread;
+	carry->region = region;
+	carry->next = map_get(&carries->by_thread, thread);
+	map_set(&carries->by_key, pair_key(thread, region), id);
+	map_set(&carries->by_thread, thread, id);
+	return id;
+}
+
 static uint32_t find_carry(struct carries *carries, uint32_t thread, uint32_t region)
 {
-	uint32_t id = map_get(&carries->by_key, pair_key(thread, region));
-
-	if (unlikely(!id)) {
-		struct carry carry = { .thread = thread,
-				       .region = region,
-				       .next_of_thread = map_get(&carries->by_thread, thread) };
-
-		budget_spend(carries->budget, COST_OWNERS, 2 * POINTS_OWNER);
-		vec_push(&carries->all, carry);
-		id = carries->all.count;
-		map_set(&carries->by_key, pair_key(thread, region), id);
-		map_set(&carries->by_thread, thread, id);
-	}
-	return id;
+	return map_get(&carries->by_key, pair_key(thread, region)) ?:
+		       add_carry(carries, thread, region);
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -204,9 +212,16 @@ static void release(struct carries *carries, struct carry *carry)
 
 void carries_release_thread(struct carries *carries, uint32_t thread)
 {
-	for (uint32_t id = map_get(&carries->by_thread, thread); id;
-	     id = carry_at(carries, id)->next_of_thread)
-		release(carries, carry_at(carries, id));
+	for (uint32_t id = map_get(&carries->by_thread, thread), next; id; id = next) {
+		struct carry *carry = carry_at(carries, id);
+
+		release(carries, carry);
+		map_remove(&carries->by_key, pair_key(thread, carry->region));
+		next = carry->next;
+		carry->next = carries->first_free;
+		carries->first_free = id;
+	}
+	map_remove(&carries->by_thread, thread);
 }
 
 void carries_release_all(struct carries *carries)

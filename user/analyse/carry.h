@@ -24,6 +24,7 @@ struct carries {
 
 	/* Private. */
 	vec_of(struct carry) all;
+	uint32_t first_free;
 	struct map by_key; /* by thread and region */
 	struct map by_thread; /* the head of each thread's list */
 	id_vec loaded; /* those that may hold something */

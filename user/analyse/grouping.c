@@ -44,6 +44,8 @@ struct profile_options grouping_profile_options(const struct grouping *grouping)
 		.only_symbols = grouping_needs_samples(grouping) &&
 				!grouping_has(grouping, KEY_LINE) &&
 				!grouping_has(grouping, KEY_PC),
+		.folds_threads =
+			!grouping_has(grouping, KEY_THREAD) && !grouping_has(grouping, KEY_PROCESS),
 		.cpus = grouping_has(grouping, KEY_CPU) || grouping_has(grouping, KEY_CORE_TYPE),
 	};
 }

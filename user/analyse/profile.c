@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/profile.h"
 
+#include "analyse/purity.h"
 #include "util/alloc.h"
+#include "util/scope.h"
 
 /* Only an input with very many counters can reach this: 256 MB of tallies. */
 #define FEW_COUNTERS 16
@@ -12,6 +14,10 @@
  * queue of charges at a time lets those misses overlap.
  */
 #define QUEUE_LENGTH 64
+
+/* Fewer entries, or fewer threads that end, are not worth folding. */
+#define FEW_ENDS 64
+#define FEW_ENTRIES ((size_t)1 << 15)
 
 struct queued_charge {
 	struct charge charge; /* its values are in queued_values */
@@ -78,14 +84,24 @@ static struct tally *entry_tallies(const struct profile *profile, size_t entry)
 	return &profile->tallies.items[entry * profile->stride];
 }
 
-static size_t find_entry(struct profile *profile, const struct owner *owner, uint64_t key)
+/* The index of @owner's entry, plus one. Else 0, and *@key has moved on to one that is free. */
+static in_line uint32_t look_up(const struct profile *profile, const struct owner *owner,
+				uint64_t *key)
 {
 	uint32_t id;
 
-	for (; (id = map_get(&profile->entry_ids, key)); key++) {
-		if (!memcmp(&profile->entries.items[id - 1].owner, owner, sizeof(*owner)))
-			return id - 1;
-	}
+	while ((id = map_get(&profile->entry_ids, *key)) &&
+	       memcmp(&profile->entries.items[id - 1].owner, owner, sizeof(*owner)) != 0)
+		++*key;
+	return id;
+}
+
+static size_t find_entry(struct profile *profile, const struct owner *owner, uint64_t key)
+{
+	uint32_t id = look_up(profile, owner, &key);
+
+	if (likely(id))
+		return id - 1;
 	budget_spend(&profile->catalog->budget, COST_OWNERS,
 		     POINTS_OWNER + POINTS_VALUE * profile->stride);
 	vec_push(&profile->entries, (struct profile_entry){ .owner = *owner });
@@ -93,6 +109,67 @@ static size_t find_entry(struct profile *profile, const struct owner *owner, uin
 	map_set(&profile->entry_ids, key, profile->entries.count);
 	profile->too_large |= is_too_large(profile->entries.count, profile->stride);
 	return profile->entries.count - 1;
+}
+
+static void merge_entry(struct profile *profile, size_t into, size_t from)
+{
+	struct profile_entry *sum = &profile->entries.items[into],
+			     *part = &profile->entries.items[from];
+	struct tally *sums = entry_tallies(profile, into), *parts = entry_tallies(profile, from);
+
+	sum->samples += part->samples;
+	sum->repeats += part->repeats;
+	sum->region_entries += part->region_entries;
+	sum->chance_repeats += part->chance_repeats;
+	for (size_t i = 0; i < profile->stride; i++) {
+		sums[i].value += parts[i].value;
+		sums[i].hits += parts[i].hits;
+	}
+}
+
+/* So that memory follows the threads that live, and not all that ever did. */
+static void fold_ended_threads(struct profile *profile)
+{
+	const struct thread *threads = profile->catalog->threads.items;
+	size_t first = profile->first_of_run, kept = first;
+	auto_free double *chances = purity_chances(profile, first);
+
+	map_clear(&profile->entry_ids);
+	for (size_t i = first; i < profile->entries.count; i++) {
+		struct profile_entry *entry = &profile->entries.items[i];
+		uint64_t key;
+		uint32_t id;
+
+		if (entry->owner.thread != THREAD_FOLDED && threads[entry->owner.thread].ended) {
+			entry->owner.thread = THREAD_FOLDED;
+			entry->chance_repeats = (double)entry->samples * chances[i - first];
+		}
+		key = owner_key(&entry->owner);
+		id = look_up(profile, &entry->owner, &key);
+		if (id) {
+			merge_entry(profile, id - 1, i);
+			continue;
+		}
+		profile->entries.items[kept] = *entry;
+		if (profile->stride)
+			memmove(entry_tallies(profile, kept), entry_tallies(profile, i),
+				profile->stride * sizeof(struct tally));
+		map_set(&profile->entry_ids, key, ++kept);
+	}
+	profile->entries.count = kept;
+	profile->tallies.count = kept * profile->stride;
+	profile->left_by_folding = kept - first;
+	profile->ends_since_folding = 0;
+}
+
+/* Folding takes time for each entry and thread, so it waits until it can pay. */
+static bool is_folding_due(const struct profile *profile)
+{
+	size_t entries = profile->entries.count - profile->first_of_run;
+
+	return profile->options.folds_threads && profile->ends_since_folding >= FEW_ENDS &&
+	       entries >= FEW_ENTRIES + 2 * profile->left_by_folding +
+				  profile->catalog->threads.count / 16;
 }
 
 static void count_sample(struct profile *profile, struct profile_entry *entry)
@@ -197,6 +274,13 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 		empty_queue(profile);
 		/* No later charge has the same owner, which includes the run. */
 		map_fini(&profile->entry_ids);
+		profile->first_of_run = profile->entries.count;
+		profile->left_by_folding = 0;
+	} else if (event->type == EVENT_EXIT || event->type == EVENT_EXEC) {
+		profile->ends_since_folding++;
+	} else if (event->type == EVENT_FORK && is_folding_due(profile)) {
+		empty_queue(profile);
+		fold_ended_threads(profile);
 	}
 	if (unlikely(profile->too_large))
 		return fail(

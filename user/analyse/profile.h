@@ -19,6 +19,7 @@ struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
 	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
 	bool cpus; /* keep CPUs apart */
+	bool folds_threads; /* threads that have ended may become one, THREAD_FOLDED */
 
 	/* Both optional. */
 	struct sink *observer; /* sees each event after the accounting has */
@@ -26,12 +27,15 @@ struct profile_options {
 	void *window_argument;
 };
 
+#define THREAD_FOLDED UINT32_MAX
+
 struct profile_entry {
 	struct owner owner;
 	uint32_t function; /* private: of its innermost frame, once it has a sample */
 	uint64_t samples;
 	uint64_t repeats; /* samples whose thread's previous one was in the same function */
 	uint64_t region_entries;
+	double chance_repeats; /* of THREAD_FOLDED: those that chance would give its threads */
 };
 
 struct queued_charge;
@@ -46,7 +50,10 @@ struct profile {
 
 	/* Private. */
 	struct accounting *accounting;
-	struct map entry_ids;
+	struct map entry_ids; /* of the present run */
+	size_t first_of_run;
+	size_t ends_since_folding;
+	size_t left_by_folding; /* of its entries, the last time */
 	vec_of(struct tally) tallies;
 	size_t stride;
 	vec_of(struct tally) totals;

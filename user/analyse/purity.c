@@ -12,18 +12,26 @@ struct tallied {
 	uint64_t samples;
 };
 
+static bool has_own_samples(const struct profile_entry *entry)
+{
+	return entry->samples && entry->owner.thread != THREAD_FOLDED;
+}
+
 /*
  * The entries that have samples, by thread: @ends receives where each thread's end. Going through
  * them so needs only one thread's sums at a time, which stay in the cache.
  */
-static struct tallied *sort_by_thread(const struct profile *profile, uint32_t *ends)
+static struct tallied *sort_by_thread(const struct profile *profile, size_t first, uint32_t *ends)
 {
+	const struct profile_entry *entries = profile->entries.items;
 	const struct code *code = &profile->catalog->code;
 	struct tallied *sorted;
 	uint32_t count = 0;
 
-	vec_for_each(entry, &profile->entries)
-		ends[entry->owner.thread] += entry->samples != 0;
+	for (size_t i = first; i < profile->entries.count; i++) {
+		if (has_own_samples(&entries[i]))
+			ends[entries[i].owner.thread]++;
+	}
 	for (size_t thread = 0; thread < profile->catalog->threads.count; thread++) {
 		uint32_t own = ends[thread];
 
@@ -31,14 +39,15 @@ static struct tallied *sort_by_thread(const struct profile *profile, uint32_t *e
 		count += own;
 	}
 	sorted = alloc_zeroed(count, sizeof(*sorted));
-	vec_for_each(entry, &profile->entries) {
-		if (entry->samples)
-			sorted[ends[entry->owner.thread]++] = (struct tallied){
-				entry - profile->entries.items,
-				functions_of_frame(profile->functions,
-						   code_leaf(code, entry->owner.stack)),
-				entry->samples
-			};
+	for (size_t i = first; i < profile->entries.count; i++) {
+		const struct owner *owner = &entries[i].owner;
+
+		if (has_own_samples(&entries[i]))
+			sorted[ends[owner->thread]++] =
+				(struct tallied){ i - first,
+						  functions_of_frame(profile->functions,
+								     code_leaf(code, owner->stack)),
+						  entries[i].samples };
 	}
 	return sorted;
 }
@@ -59,13 +68,13 @@ static void share_out(const struct tallied *first, const struct tallied *end, ui
 		sums[one->function] = 0;
 }
 
-double *purity_chances(const struct profile *profile)
+double *purity_chances(const struct profile *profile, size_t first)
 {
 	size_t thread_count = profile->catalog->threads.count;
 	auto_free uint32_t *ends = alloc_zeroed(thread_count, sizeof(*ends));
-	auto_free struct tallied *sorted = sort_by_thread(profile, ends);
+	auto_free struct tallied *sorted = sort_by_thread(profile, first, ends);
 	auto_free uint64_t *sums = alloc_zeroed(profile->functions->all.count, sizeof(*sums));
-	double *chances = alloc_zeroed(profile->entries.count, sizeof(*chances));
+	double *chances = alloc_zeroed(profile->entries.count - first, sizeof(*chances));
 
 	for (size_t thread = 0; thread < thread_count; thread++)
 		share_out(sorted + (thread ? ends[thread - 1] : 0), sorted + ends[thread], sums,

@@ -6,8 +6,11 @@
 
 #include "analyse/profile.h"
 
-/* For each entry, its function's share of its thread's samples. The caller frees the array. */
-double *purity_chances(const struct profile *profile);
+/*
+ * For each entry from @first on, its function's share of its thread's samples; 0 for THREAD_FOLDED.
+ * The caller frees the array.
+ */
+double *purity_chances(const struct profile *profile, size_t first);
 
 /* Of @samples, above 0, @repeats followed one in the same function; chance would give @expected. */
 double purity_of(uint64_t samples, uint64_t repeats, double expected);

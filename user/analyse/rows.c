@@ -97,7 +97,8 @@ static void add_to_row(struct builder *builder, struct row *row, size_t index, b
 	add_tallies(builder, index, tallies + rows->counter_count);
 	if (entry->samples && row->place.function) {
 		row->repeats += entry->repeats;
-		work->chance_repeats += (double)entry->samples * builder->chances[index];
+		work->chance_repeats +=
+			entry->chance_repeats + (double)entry->samples * builder->chances[index];
 	}
 }
 
@@ -163,7 +164,7 @@ void rows_init(struct rows *rows, const struct profile *profile, const struct gr
 		.profile = profile,
 		.keys = { .grouping = grouping, .functions = profile->functions },
 		.recursion.code = &profile->catalog->code,
-		.chances = purity_chances(profile),
+		.chances = purity_chances(profile, 0),
 	};
 
 	*rows = (struct rows){ .profile = profile,

@@ -2,6 +2,7 @@
 #include "util/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/alloc.h"
 
@@ -61,6 +62,13 @@ void map_remove(struct map *map, uint64_t key)
 	}
 	map->slots[hole] = (struct map_slot){ 0 };
 	map->count--;
+}
+
+void map_clear(struct map *map)
+{
+	if (map->slots)
+		memset(map->slots, 0, ((size_t)map->mask + 1) * sizeof(*map->slots));
+	map->count = 0;
 }
 
 void map_fini(struct map *map)

@@ -53,6 +53,7 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 
 void map_set(struct map *map, uint64_t key, uint32_t value);
 void map_remove(struct map *map, uint64_t key);
+void map_clear(struct map *map); /* keeps its memory */
 void map_fini(struct map *map);
 
 #endif
