@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Where the measuring is done: in emulated guests, or on this machine if the module is loaded."""
 
+import contextlib
+import ctypes
 import os
 import resource
 import shutil
@@ -14,6 +16,7 @@ from lib.guest import Guest, Outcome
 
 FOLDER = BUILD / "bench"
 DEVICE = Path("/dev/pmcsample")
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class ThisMachine:
@@ -89,14 +92,29 @@ class Lab:
         return time.monotonic()
 
 
+@contextlib.contextmanager
+def waiting_for_orphans():
+    """perf never waits for its addr2line processes, which would hide most of its CPU time."""
+    prctl = ctypes.CDLL(None).prctl
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        yield
+    finally:
+        prctl(PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.wait()
+
+
 def seconds(place, *words, runs, timeout=None):
     """The least time that a command takes. One that is still running after timeout is stopped."""
     times = []
     for _ in range(runs):
         start = place.clock()
         try:
-            subprocess.run([str(word) for word in words], stdout=subprocess.DEVNULL,
-                           stderr=subprocess.PIPE, check=True, timeout=timeout)
+            with waiting_for_orphans():
+                subprocess.run([str(word) for word in words], stdout=subprocess.DEVNULL,
+                               stderr=subprocess.PIPE, check=True, timeout=timeout)
         except subprocess.TimeoutExpired:
             return place.clock() - start
         times.append(place.clock() - start)

@@ -76,7 +76,7 @@ def switch(place):
 
 def deep(place):
     """the cost of a sample of python3, whose stacks are deep and varied"""
-    python = trial(place, "deep", PYTHON, (8, 34), {
+    python = trial(place, "deep", PYTHON, (34, 100), {
         "ours": ours(place, costs.SAMPLE_PERIOD), "8k": perf_samples(place, "--call-graph dwarf"),
         "64k": perf_samples(place, "--call-graph dwarf,65528")})
     own, cut, whole = (python.cost(label, "samples") for label in ("ours", "8k", "64k"))

@@ -55,12 +55,16 @@ def rate(place):
                  highest("perf"), note=f"asked for up to {RATES[-1]:,}")
 
 
+def replaying(place, output, length):
+    raws = [real_programs.ours(place, name).with_suffix(".raw") for name in real_programs.COMMANDS]
+    return BUILD / "bench/replay", output, REPLAYED_CPUS, length, *raws
+
+
 def replay(place):
     """raw data of g++ and python3, replayed as 256 CPUs at 1 kHz"""
-    raws = [real_programs.ours(place, name).with_suffix(".raw") for name in real_programs.COMMANDS]
     output = FOLDER / "replayed.pmc"
-    runs = [json.loads(tool.command(BUILD / "bench/replay", output, REPLAYED_CPUS, REPLAYED_SECONDS,
-                                    *raws).stdout) for _ in range(place.runs)]
+    runs = [json.loads(tool.command(*replaying(place, output, REPLAYED_SECONDS)).stdout)
+            for _ in range(place.runs)]
     info = tool.json("info", "-i", output)
     complete = sum(process["complete"] for process in info["processes"]) / info["samples"]
     best = {key: min(run[key] for run in runs) / REPLAYED_SECONDS for key in runs[0]}
@@ -76,15 +80,19 @@ def synthesize(path, **changes):
 
 
 def large(place):
-    """a report of 10 million samples"""
-    path, samples = FOLDER / "large.pmc", 10_000_000
-    tool.command(*synthesize(path, samples=samples))
-    command = tool.PATH, "report", "-i", path
-    if tool.json(*command[1:])["samples"] != samples:
-        raise AssertionError(f"{path} lacks samples")
-    yield Figure("Report of 10 million samples, million samples a second",
-                 samples / 1e6 / seconds(place, *command, runs=place.runs), at_least=5)
-    yield Figure("  its peak memory, MB", peak_megabytes(*command), at_most=256)
+    """a report of 10 million samples, generated and replayed"""
+    path = FOLDER / "large.pmc"
+    makers = {"generated samples": synthesize(path, samples=10_000_000),
+              f"samples of {REPLAYED_CPUS} CPUs": replaying(place, path, 40)}
+    for what, maker in makers.items():
+        tool.command(*maker, timeout=None)
+        command = tool.PATH, "report", "-i", path
+        millions = tool.json(*command[1:])["samples"] / 1e6
+        if millions < 10:
+            raise AssertionError(f"{path} lacks samples")
+        yield Figure(f"Report of 10 million {what}, million a second",
+                     millions / seconds(place, *command, runs=place.runs), at_least=5)
+        yield Figure("  its peak memory, MB", peak_megabytes(*command), at_most=256)
 
 
 def growth(place):

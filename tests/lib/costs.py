@@ -39,7 +39,10 @@ MEASURE = """
 
 def counting_guest(**options):
     """A guest whose clock counts instructions."""
-    return Guest("arm64", "6.1", exact=True, programs=PROGRAMS, memory="2G", **options)
+    guest = Guest("arm64", "6.1", exact=True, programs=PROGRAMS, memory="2G", **options)
+    # As on a real machine. Else the stack ends the address space, which cuts perf's copies short.
+    guest.add("randomise", "echo 2 >/proc/sys/kernel/randomize_va_space")
+    return guest
 
 
 def ours(period, events=TWO_COUNTERS, options="-a"):
