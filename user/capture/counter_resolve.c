@@ -2,6 +2,7 @@
 /* From an event's name to its encoding on each type of core. */
 #include <fnmatch.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "capture/counters.h"
@@ -206,7 +207,10 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 	return 0;
 }
 
-/* Without the privilege to count a CPU, ask about this thread's user time. */
+/*
+ * An event on a thread slows every context switch for a second after it is closed, so ask about a
+ * CPU. Without that privilege, ask about this thread's user time.
+ */
 static bool kernel_accepts(const struct pmcsample_event *event, int cpu)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr),
@@ -215,7 +219,8 @@ static bool kernel_accepts(const struct pmcsample_event *event, int cpu)
 					.config1 = event->config1,
 					.config2 = event->config2,
 					.disabled = 1 };
-	auto_close int fd = (int)syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0);
+	auto_close int fd =
+		(int)syscall(SYS_perf_event_open, &attr, -1, cpu < 0 ? sched_getcpu() : cpu, -1, 0);
 
 	if (fd < 0 && (errno == EACCES || errno == EPERM)) {
 		attr.exclude_kernel = attr.exclude_hv = 1;
