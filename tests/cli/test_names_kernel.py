@@ -62,6 +62,18 @@ class Kernel(names.NamesCase):
                                        (MODULE + 0x9000, 0x40, expected[MODULE + 0x9010])])
         self.assertEqual(self.names(), expected)
 
+    def test_a_bpf_address_has_the_name_of_the_program_that_was_there_at_the_time(self):
+        data = perf_data.PerfData()
+        for time, (name, has_gone) in enumerate([("old", 0), ("old", 1), ("new", 0)], 1):
+            body = data.pack("QIHH", MODULE, 0x40, 1, has_gone) + perf_data.terminated(name)
+            data.side_band(17, body, time=10 * time)
+            for _ in range(time):
+                data.sample(MODULE + 8, time=10 * time + 1, mode=perf_data.IN_KERNEL,
+                            chain=[perf_data.KERNEL, MODULE + 8])
+        data.write(self.input)
+        self.assertEqual({row["function"]: row["samples"] for row in self.report(by="function")},
+                         {"old": 1, f"[kernel]+{MODULE + 8:#x}": 2, "new": 3})
+
     def test_another_kernel_never_gets_the_running_kernels_names(self):
         self.write([TEXT + 0x1000])
         self.assertEqual(self.functions(), {f"[kernel]+{TEXT + 0x1000:#x}"})

@@ -140,10 +140,11 @@ class JitMaps(names.NamesCase):
         found = self.names("--symfs", self.folder)
         return [found[address] for address in addresses]
 
-    def test_an_address_has_the_name_of_the_last_entry_that_holds_it(self):
-        text = b"1000 100 old\n1200 10 JS:*hot file.js:1\n1040 20 new\n"
-        self.assertEqual(self.named(text, [0x1000, 0x1040, 0x120f, 0x1210]),
-                         ["[anon]+0x1000", "new", "JS:*hot file.js:1", "[anon]+0x1210"])
+    def test_an_address_that_was_reused_has_no_name_since_lines_have_no_times(self):
+        text = (b"1000 100 old\n1200 10 JS:*hot file.js:1\n1040 20 new\n1040 20 new\n"
+                b"1300 10 twice\n1300 10 twice\n")
+        self.assertEqual(self.named(text, [0x1040, 0x120f, 0x1210, 0x1300]),
+                         ["[anon]+0x1040", "JS:*hot file.js:1", "[anon]+0x1210", "twice"])
 
     def test_prefixes_crlf_junk_and_a_missing_last_newline_are_taken_in_stride(self):
         text = (b"0x1000 0x10 java\r\n\njunk\n1100 zz bad\n1200 ffffffffffffffff wraps\n"
@@ -151,7 +152,8 @@ class JitMaps(names.NamesCase):
         self.assertEqual(self.named(text, [0x1000, 0x1200, 0x1300, 0x1a00]),
                          ["java", "[anon]+0x1200", "[anon]+0x1300", "last"])
 
-    def test_node_functions_are_named(self):
-        self.perf_record("node", "--perf-basic-prof", names.NODE_PROGRAM, "100000000")
+    def test_node_functions_are_named_and_no_caller_is_skipped(self):
+        self.perf_record("node", *names.NODE_OPTIONS, names.NODE_PROGRAM, "1000",
+                         options=["-F999", "--call-graph=dwarf,16384"])
         self.addCleanup(os.unlink, f"/tmp/perf-{(self.folder / 'pid').read_text()}.map")
-        self.assertTrue([name for name in self.functions() if re.match(r"\w+:.?crunch ", name)])
+        names.check_node_stacks(self, self.folded())

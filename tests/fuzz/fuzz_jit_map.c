@@ -18,7 +18,7 @@ static void compare_at(const struct jit_map *whole, const struct jit_map *pieces
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct jit_map *whole = jit_map_new(NULL), *pieces = jit_map_new(NULL);
+	struct jit_map *whole = jit_map_new(NULL, 0), *pieces = jit_map_new(NULL, 0);
 	size_t step = size % 13 + 1;
 
 	jit_map_feed(whole, data, size);

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import unittest
+from collections import Counter
 from pathlib import Path
 
 from . import perf_data, tool, workloads
@@ -13,6 +14,7 @@ MIXER = ["names/mixer.c", "names/second.c"]
 LOAD_SLIDE = 0x550000000000
 PID = 7
 NODE_PROGRAM = workloads.FOLDER / "names/crunch.js"
+NODE_OPTIONS = ("--perf-basic-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining")
 
 
 def binutils(name, binary):
@@ -83,6 +85,18 @@ def add_sample(data, stack, **fields):
     data.sample(chain[0], pid=PID, time=1, chain=[perf_data.USER, *chain], **fields)
 
 
+def check_node_stacks(test, folded):
+    """A complete stack in NODE_PROGRAM has the outer ones of its three functions, in order."""
+    chains = Counter()
+    for stack, samples in folded.items():
+        chain = tuple(re.findall(r":[~^+*]?(outer|middle|crunch) ", stack))
+        if chain and stack.startswith("_start;"):
+            chains[chain] += samples
+    whole = ("outer", "middle", "crunch")
+    test.assertIn(whole, chains)
+    test.assertLessEqual(set(chains), {whole[:1], whole[:2], whole}, chains)
+
+
 def by_id(folder, identity, suffix=""):
     path = folder / ".build-id" / identity[:2] / (identity[2:] + suffix)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -136,10 +150,10 @@ class NamesCase(unittest.TestCase):
         lines = self.run_tool("export", "--format", "folded", *arguments).stdout.splitlines()
         return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in lines)}
 
-    def perf_record(self, *command):
+    def perf_record(self, *command, options=()):
         """Record command on this machine with perf, or skip the test where that is not allowed."""
         if tool.command("perf", "record", "-e", "cpu-clock", "-o", self.input, "--", "true",
                         env=self.env, status=None).status:
             self.skipTest("perf cannot record on this machine")
-        tool.command("perf", "record", "-e", "cpu-clock", "-o", self.input, "--", *command,
-                     env=self.env, cwd=self.folder)
+        tool.command("perf", "record", "-e", "cpu-clock", "-o", self.input, *options, "--",
+                     *command, env=self.env, cwd=self.folder)

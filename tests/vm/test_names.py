@@ -7,12 +7,16 @@ from lib import names, tool
 from lib.guest import Guest, step
 from lib.workloads import Workload
 
+GENERATED = {"generated": Workload("names/generated.c")}
 GUEST = Guest(memory="1G", programs={
-    "generated": Workload("names/generated.c"),
+    **GENERATED,
     "mixer": Workload(names.MIXER),
     "mixer-no-id": Workload(names.MIXER, "-Wl,--build-id=none")})
+ARM = Guest("arm64", cpus=1, programs=GENERATED)
+BOTH = [GUEST, ARM]
 RECORD = "pmccollect record -e cpu-clock"
 PRIVATE_TMP = "unshare --mount --pid --fork sh -c 'mount -t tmpfs none /tmp && exec {}'"
+SHARED_TMP = "unshare --mount sh -ec 'mount -t tmpfs none /tmp; {}'"
 READ_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=100 status=none"
 WITHOUT_SYSLOG = "setpriv --bounding-set=-syslog --inh-caps=-syslog"
 
@@ -27,6 +31,11 @@ class Recorded(names.NamesCase):
     def stacks(self, out, file="pmc.data"):
         self.input = out.path(file)
         return "\n".join(self.folded())
+
+    def generated_names(self, out, pattern):
+        """Pairs of a caller's name for the code that it ran, and a frame that matches pattern."""
+        return set(re.findall(rf"(?m)^_start;.*;run_(first|second);.*\b({pattern})(?:;|$)",
+                              self.stacks(out)))
 
 
 class Binaries(Recorded):
@@ -57,27 +66,45 @@ class Binaries(Recorded):
 
 
 class GeneratedCode(Recorded):
-    @step(GUEST, f"{RECORD} -- {PRIVATE_TMP.format('generated')}")
-    def test_a_map_is_found_in_another_mount_and_pid_namespace(self, out):
-        self.assertIn(("generated countdown", "[anon]"), self.seen(out))
+    def assert_each_has_its_own_name(self, out):
+        self.assertEqual(self.generated_names(out, "first|second"),
+                         {("first", "first"), ("second", "second")})
 
-    @step(GUEST, f"""
-        cp {names.NODE_PROGRAM} crunch.js
-        unshare --mount sh -c 'mount -t tmpfs none /tmp &&
-            {RECORD} -F 100 -- node --perf-basic-prof crunch.js 20000000'""")
-    def test_nodes_functions_are_kept_in_the_recording(self, out):
-        self.assertRegex(self.stacks(out), r"\w+:.?crunch ")
+    @step(BOTH, f"{RECORD} -- {PRIVATE_TMP.format('generated jit')}")
+    def test_a_reused_address_has_each_name_in_turn_even_in_other_namespaces(self, out):
+        self.assert_each_has_its_own_name(out)
+
+    @step(GUEST, SHARED_TMP.format(f"{RECORD} -- generated forked"))
+    def test_a_forked_child_has_its_own_names(self, out):
+        self.assert_each_has_its_own_name(out)
+
+    @step(GUEST, SHARED_TMP.format(f"""
+        echo "1 7fffffffffff stale" >/tmp/perf-20000.map; touch -d "1 hour ago" /tmp/perf-20000.map
+        {RECORD} -- sh -c "echo 19999 >/proc/sys/kernel/ns_last_pid; generated unlisted & wait"
+        pmccollect report --by pid --format json >pids; pmccollect report --top 0"""))
+    def test_the_map_of_an_earlier_process_with_that_pid_is_not_used(self, out):
+        self.assertIn(20000, [row["pid"] for row in out.json("pids")["rows"]])
+        self.assertIn("[anon]+0x", out.stdout)
+        self.assertNotIn("stale", out.stdout)
+
+    @step(GUEST, f"cp {names.NODE_PROGRAM} crunch.js; " + SHARED_TMP.format(
+        f"{RECORD} -F 100 -- node {' '.join(names.NODE_OPTIONS)} crunch.js 1000"))
+    def test_nodes_functions_and_their_callers_are_kept_in_the_recording(self, out):
+        self.input = out.path("pmc.data")
+        names.check_node_stacks(self, self.folded())
 
 
 class Kernel(Recorded):
-    @step(GUEST, f"""
-        sysctl -qw kernel.kptr_restrict=2; trap 'sysctl -qw kernel.kptr_restrict=0' EXIT
+    @step(BOTH, f"""
+        sysctl -w kernel.kptr_restrict=2; trap 'sysctl -w kernel.kptr_restrict=0' EXIT
         {RECORD} -- sh -c '{READ_ZEROS}; generated bpf; ls -l /usr/sbin' >/dev/null""")
     def test_kernel_module_and_bpf_names_survive_kptr_restrict(self, out):
         stacks = self.stacks(out)
         self.assertIn("vfs_read;read_zero", stacks)
         self.assertRegex(stacks, r";v9fs_\w+;")
-        self.assertRegex(stacks, r";bpf_prog_\w{16}_divider")
+        self.assertEqual({(caller, name.split("_")[-1]) for caller, name
+                          in self.generated_names(out, r"bpf_prog_\w{16}_\w+")},
+                         {("first", "first"), ("second", "second")})
 
     @step(GUEST, f"""
         paranoid=$(sysctl -n kernel.perf_event_paranoid)

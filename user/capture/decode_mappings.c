@@ -45,6 +45,18 @@ static int take_mmap(struct decoder *decoder, const struct perf_mmap2 *record, u
 	return decoder_send(decoder, &event, err);
 }
 
+static int take_ksymbol(struct decoder *decoder, const struct perf_ksymbol *record,
+			uint64_t time_ns, struct error *err)
+{
+	struct event event = event_about(EVENT_MAP, PID_UNKNOWN, PID_UNKNOWN, time_ns);
+	bool has_gone = record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+
+	event.map = (struct mapping){ .start = record->start,
+				      .end = record->start + record->length,
+				      .path = has_gone ? "" : record->name };
+	return event.map.end > event.map.start ? decoder_send(decoder, &event, err) : 0;
+}
+
 /* Names come from the module, but for the threads that a scan finds. */
 static int take_comm(const struct mapping_lane *lane, const struct perf_comm *record,
 		     uint64_t time_ns, struct error *err)
@@ -100,6 +112,10 @@ static int take_record(const struct mapping_lane *lane, const struct perf_event_
 		if (!has_text(record, sizeof(struct perf_comm)))
 			return fail_damaged(err);
 		return take_comm(lane, (const void *)record, time_ns, err);
+	case PERF_RECORD_KSYMBOL:
+		if (!has_text(record, sizeof(struct perf_ksymbol)))
+			return fail_damaged(err);
+		return take_ksymbol(lane->decoder, (const void *)record, time_ns, err);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		if (record->size < sizeof(struct perf_task))

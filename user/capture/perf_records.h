@@ -42,6 +42,16 @@ struct perf_comm {
 	char comm[];
 };
 
+/* Code that the kernel has made or dropped, such as a BPF program. */
+struct perf_ksymbol {
+	struct perf_event_header header;
+	uint64_t start;
+	uint32_t length;
+	uint16_t kind;
+	uint16_t flags;
+	char name[];
+};
+
 /* A fork or an exit. */
 struct perf_task {
 	struct perf_event_header header;

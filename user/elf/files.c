@@ -236,43 +236,6 @@ const struct symtab *elf_files_symtab(struct elf_files *files, struct binary_fil
 	return symtab;
 }
 
-static char *jit_map_path(const struct elf_files *files, uint32_t pid)
-{
-	const struct lookup_options *options = files->options;
-	auto_free char *path = alloc_printf("/tmp/perf-%u.map", pid);
-	char *elsewhere = lookup_substitute(options, path);
-
-	if (!elsewhere && options->symfs)
-		elsewhere = alloc_printf("%s%s", options->symfs, path);
-	vec_for_each(folder, &options->debug_dirs) {
-		if (elsewhere && !access(elsewhere, R_OK))
-			break;
-		free(elsewhere);
-		elsewhere = alloc_printf("%s/%s", *folder, file_base_name(path));
-	}
-	if (elsewhere && !access(elsewhere, R_OK))
-		return elsewhere;
-	free(elsewhere);
-	if (catalog_fact(files->catalog, FACT_HOSTNAME) && !elf_files_from_this_host(files))
-		return NULL;
-	return take_pointer(&path);
-}
-
-struct jit_map *elf_files_jit_map(struct elf_files *files, uint32_t binary)
-{
-	struct binary_files *of = elf_files_of(files, binary);
-	bool is_new = !of->jit;
-
-	if (is_new) {
-		auto_free char *path = jit_map_path(files, catalog_entry(files, of)->instance);
-
-		of->jit = jit_map_new(path);
-	}
-	if (is_new || files->options->live)
-		jit_map_refresh(of->jit, !files->options->live);
-	return of->jit;
-}
-
 struct Elf *elf_files_binary(struct elf_files *files, uint32_t binary)
 {
 	struct binary_files *of = elf_files_of(files, binary);

@@ -39,6 +39,20 @@ uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct m
 /* The binary for kernel addresses that no mapping covers. */
 uint32_t elf_files_kernel(struct elf_files *files);
 
+/* Who was sampled, and when. */
+struct moment {
+	int32_t pid;
+	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
+	uint64_t time_ns;
+};
+
+/*
+ * Replace those of @frames that are in JIT code or BPF programs by frames with the name that their
+ * address had at @moment. Call it in the order of time.
+ */
+void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
+			      uint32_t *frames, size_t count);
+
 /* Once every frame has been named: warn if --binary turned out to fit none of them. */
 void elf_files_explain_unused(struct elf_files *files);
 

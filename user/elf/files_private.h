@@ -45,6 +45,7 @@ struct binary_files {
 	bool has_symtab;
 	struct symtab symtab;
 	struct jit_map *jit;
+	uint32_t life; /* of the process whose map that is, once it has been sampled */
 };
 
 struct elf_files {
@@ -95,6 +96,9 @@ const struct image *elf_files_dwarf_image(struct elf_files *files, struct binary
 
 /* Empty when there are no files. */
 const struct symtab *elf_files_symtab(struct elf_files *files, struct binary_files *of);
+
+/* The binary that stands for the anonymous memory of @pid. */
+uint32_t elf_files_anonymous(struct elf_files *files, int32_t pid);
 
 /* The up-to-date map of the anonymous @binary; empty if there is none. */
 struct jit_map *elf_files_jit_map(struct elf_files *files, uint32_t binary);

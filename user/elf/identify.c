@@ -5,9 +5,7 @@
 #include "elf/live.h"
 
 #define NAME_VDSO "[vdso]"
-#define NAME_ANONYMOUS "[anon]"
 #define DELETED_SUFFIX " (deleted)"
-#define MAX_HELD_FOLDERS 32
 
 bool elf_files_from_this_host(const struct elf_files *files)
 {
@@ -79,20 +77,6 @@ static uint32_t identify_vdso(struct elf_files *files, const struct mapping *map
 	return note_mapping(files, &vdso, map);
 }
 
-static uint32_t identify_anonymous(struct elf_files *files, int32_t pid)
-{
-	struct binary anonymous = { .kind = BINARY_ANONYMOUS, .instance = pid };
-	struct binary_files *of;
-
-	anonymous.path = catalog_string(files->catalog, NAME_ANONYMOUS);
-	of = elf_files_of(files, code_binary(&files->catalog->code, &anonymous));
-	if (files->options->live && !of->jit) {
-		of->jit = jit_map_of_process(pid, files->held_folders < MAX_HELD_FOLDERS);
-		files->held_folders += jit_map_holds_folder(of->jit);
-	}
-	return of->id;
-}
-
 static bool is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
@@ -116,7 +100,7 @@ static uint32_t identify_file(struct elf_files *files, int32_t pid, const struct
 	if (map->build_id)
 		file.build_id = *map->build_id;
 	if (files->options->live && *map->path == '/')
-		return live_identify(files, pid, map, &file) ?: identify_anonymous(files, pid);
+		return live_identify(files, pid, map, &file) ?: elf_files_anonymous(files, pid);
 	return note_mapping(files, &file, map);
 }
 
@@ -131,7 +115,7 @@ uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct m
 		return is_core ? add_kernel(files, map->build_id) : elf_files_kernel(files);
 	}
 	if (!path || is_anonymous(path))
-		return identify_anonymous(files, pid);
+		return elf_files_anonymous(files, pid);
 	if (!strcmp(path, NAME_VDSO))
 		return identify_vdso(files, map);
 	return identify_file(files, pid, map);

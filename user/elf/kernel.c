@@ -72,7 +72,7 @@ bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
 	}
 	if (*path == '/' || *path == '[')
 		add_module(names, path, map);
-	else if (*path)
+	else
 		ranges_set(&names->programs, map->start, map->end, path, strlen(path));
 	return false;
 }
@@ -217,10 +217,9 @@ bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t addres
 	const struct range *program = ranges_find(&names->programs, address);
 	struct kallsyms_symbol symbol;
 
-	if (program) {
-		*out = (struct kernel_symbol){ program->name, program->start };
-		return true;
-	}
+	/* That came later: a frame in a program that was there at the time has its name already. */
+	if (program && *program->name)
+		return false;
 	if (files->options->live && !names->device_refused) {
 		bool found = ask_device(names, files->options->device_fd, address, out);
 

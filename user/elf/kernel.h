@@ -20,6 +20,8 @@ struct kernel_names {
 	char *reference; /* a symbol whose run-time address is known, which undoes KASLR */
 	uint64_t reference_address;
 	struct ranges modules;
+
+	/* BPF programs and trampolines, as of the latest event. One that has gone is named "". */
 	struct ranges programs;
 
 	/* Private. */

@@ -23,23 +23,48 @@ static struct range *find_overlap(const struct ranges *ranges, uint64_t start, u
 	return found ? *found : NULL;
 }
 
-void ranges_set(struct ranges *ranges, uint64_t start, uint64_t end, const char *name,
-		size_t name_length)
+struct range *range_new(uint64_t start, uint64_t end, const char *name, size_t name_length)
 {
-	struct range *range;
+	struct range *range = alloc_zeroed(1, sizeof(*range) + name_length + 1);
 
-	if (start >= end)
-		return;
-	while ((range = find_overlap(ranges, start, end))) {
-		tdelete(range, &ranges->tree, compare);
-		free(range);
-	}
-	range = alloc_zeroed(1, sizeof(*range) + name_length + 1);
 	range->start = start;
 	range->end = end;
 	memcpy(range->name, name, name_length);
-	if (!tsearch(range, &ranges->tree, compare))
+	return range;
+}
+
+static void insert(struct ranges *ranges, struct range *added, bool merges)
+{
+	struct range *old;
+
+	if (added->start >= added->end) {
+		free(added);
+		return;
+	}
+	while ((old = find_overlap(ranges, added->start, added->end))) {
+		if (merges) {
+			added->start = MIN(added->start, old->start);
+			added->end = MAX(added->end, old->end);
+			if (strcmp(added->name, old->name) != 0)
+				added->name[0] = '\0';
+		}
+		tdelete(old, &ranges->tree, compare);
+		free(old);
+	}
+	if (!tsearch(added, &ranges->tree, compare))
 		memory_exhausted();
+}
+
+void ranges_set(struct ranges *ranges, uint64_t start, uint64_t end, const char *name,
+		size_t name_length)
+{
+	insert(ranges, range_new(start, end, name, name_length), false);
+}
+
+void ranges_merge(struct ranges *ranges, uint64_t start, uint64_t end, const char *name,
+		  size_t name_length)
+{
+	insert(ranges, range_new(start, end, name, name_length), true);
 }
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)

@@ -2,7 +2,7 @@
 #ifndef ELF_RANGES_H
 #define ELF_RANGES_H
 
-/* Named address ranges for code that comes and goes: a new one removes all that it overlaps. */
+/* Named address ranges for code that comes and goes. */
 
 #include "util/base.h"
 
@@ -17,9 +17,16 @@ struct ranges {
 	void *tree;
 };
 
-/* An empty range is ignored. */
+/* To be freed. */
+struct range *range_new(uint64_t start, uint64_t end, const char *name, size_t name_length);
+
+/* Add a range in place of all those that it overlaps. An empty range is ignored. */
 void ranges_set(struct ranges *ranges, uint64_t start, uint64_t end, const char *name,
 		size_t name_length);
+
+/* The same, but it grows to cover them, and its name is "" unless they all have that name. */
+void ranges_merge(struct ranges *ranges, uint64_t start, uint64_t end, const char *name,
+		  size_t name_length);
 
 /* Valid until the next change; NULL when no range holds @address. */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);

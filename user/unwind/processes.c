@@ -29,7 +29,7 @@ static struct process *find_or_add(struct processes *processes, int32_t pid)
 
 	if (process)
 		return process;
-	vec_push(&processes->list, (struct process){ .pid = pid });
+	vec_push(&processes->list, (struct process){ .pid = pid, .life = ++processes->last_life });
 	map_set(&processes->positions, (uint32_t)pid, processes->list.count);
 	return vec_last(&processes->list);
 }
@@ -107,6 +107,10 @@ void processes_map(struct processes *processes, const struct code *code, int32_t
 
 	if (!process->space.root && kind == BINARY_FILE)
 		process->program = map->binary;
+	/* The kernel's and its modules' paths start with one of these, and programs' names do not. */
+	if (kind == BINARY_ANONYMOUS ||
+	    (kind == BINARY_KERNEL && map->path && !strchr("[/", *map->path)))
+		process->has_generated_code = true;
 	address_space_map(&process->space, &area);
 	if (map->binary == process->program) {
 		address_space_map(&process->program_text, &area);
@@ -124,6 +128,8 @@ static void unmap_all(struct processes *processes, struct process *process)
 	address_space_clear(&process->space);
 	address_space_clear(&process->program_text);
 	process->program = 0;
+	process->has_generated_code = false;
+	process->life = ++processes->last_life;
 	change_layout(processes, process);
 }
 
@@ -161,6 +167,8 @@ static void follow_fork(struct processes *processes, const struct event *event)
 	child->layout = parent->layout;
 	address_space_copy(&child->program_text, &parent->program_text);
 	child->program = parent->program;
+	child->has_generated_code = parent->has_generated_code;
+	child->life = ++processes->last_life;
 }
 
 static void follow_exec(struct processes *processes, const struct event *event)

@@ -15,6 +15,8 @@ struct process {
 	uint32_t layout; /* even; equal values mean equal mappings, and 0 means none */
 	struct address_space space;
 	uint32_t program; /* the binary that was mapped first, or 0 */
+	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
+	bool has_generated_code; /* anonymous; or in the kernel, BPF programs */
 	bool is_in_exec; /* no sample has shown the new program's registers yet */
 
 	/* Private. */
@@ -31,6 +33,7 @@ struct processes {
 	vec_of(struct process) list;
 	struct map positions; /* from a pid to its index in the list, plus one */
 	uint32_t last_layout;
+	uint32_t last_life;
 	int32_t ended[ENDED_PROCESSES_KEPT];
 	size_t ended_count;
 };

@@ -182,6 +182,12 @@ static void unwind(struct unwinder *unwinder, struct event *event)
 	stack->end = add_frames(unwinder, stack->raw, process);
 	stack->last_method = walk->last_method;
 	stack->worst_method = walk->worst_method;
+	if (unlikely(process->has_generated_code) ||
+	    (stack->raw->kernel_depth && unlikely(unwinder->processes.kernel.has_generated_code)))
+		elf_files_name_generated(
+			unwinder->files,
+			&(struct moment){ event->pid, process->life, event->time_ns },
+			unwinder->frames, walk->next_frame - unwinder->frames);
 	stack->id = intern_frames(unwinder, stack->end);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Spends its time in one function that the JIT compiles, and leaves its pid in the file "pid".
+// Spends its time in functions that the JIT compiles, and leaves its pid in the file "pid".
 /* eslint-env node */
 "use strict";
 
@@ -11,5 +11,19 @@ function crunch(rounds) {
   return value;
 }
 
+function middle() {
+  let sum = 0;
+  for (let i = 0; i < 1000; i++) {
+    sum += crunch(i % 50);
+  }
+  return sum;
+}
+
+function outer(rounds) {
+  while (rounds--) {
+    middle();
+  }
+}
+
 require("fs").writeFileSync("pid", String(process.pid));
-crunch(Number(process.argv[2]));
+outer(Number(process.argv[2]));

@@ -160,9 +160,9 @@ static int translate_kernel_symbol(struct perf_translator *translator, struct by
 	event.map.path = bytes_string(&body);
 	if (body.overrun)
 		return TOO_SHORT;
-	if (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER || event.map.end == start)
-		return 0;
-	return perf_emit(translator, &event, err);
+	if (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		event.map.path = "";
+	return event.map.end == start ? 0 : perf_emit(translator, &event, err);
 }
 
 static int translate_comm(struct perf_translator *translator, const struct perf_record *record,
