@@ -106,3 +106,11 @@ class Replay(unittest.TestCase):
         self.assertEqual([(event["type"], event["cpu"], event.get("next_tid", event["tid"]))
                           for event in events if event["type"] in ("wakeup", "switch")], expected)
         self.assertEqual(self.ledger()["unsampled"], 2 * turns - 2)
+
+    def test_regular_switches_are_padded_to_a_byte_each_so_that_no_reader_refuses_them(self):
+        turns = 20_000
+        records = [raw.wakeup(1000 * turn, 7) + raw.switch(1000 * turn + 1, 7, [turn])
+                   for turn in range(1, turns + 1)]
+        self.replay(raw.begin(CYCLES), raw.relay(0, raw.current(1, 7, [0], raw.START), *records),
+                    raw.end([turns]))
+        self.assertGreaterEqual(self.recording.stat().st_size, 2 * turns)

@@ -8,7 +8,6 @@
 #include "util/alloc.h"
 
 #define COMPRESSION_LEVEL 1
-#define THREAD_BYTES 24
 
 struct writer {
 	struct sink sink;
@@ -19,7 +18,6 @@ struct writer {
 	struct event_writer events;
 	struct chunk_position position;
 	uint32_t sequence;
-	size_t event_bytes; /* the least that the pending events may be stored in */
 	bool in_run;
 	bool has_written;
 	bool has_failed;
@@ -66,9 +64,9 @@ static int flush(struct writer *writer, bool ends_run, struct error *err)
 	if (ends_run && catalog_last_run(writer->catalog)->finished)
 		result_record_put(writer->catalog, &writer->events.pending);
 	parts[count++] = &writer->events.pending;
-	status = write_chunk(writer, parts, count, entries + writer->event_bytes, err);
+	status =
+		write_chunk(writer, parts, count, entries + writer->events.least_stored_bytes, err);
 
-	writer->event_bytes = 0;
 	writer->describes_machine = false;
 	table_writer_next_chunk(&writer->tables);
 	event_writer_next_chunk(&writer->events);
@@ -110,9 +108,6 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 	if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END)
 		return mark_run(writer, event->type == EVENT_RUN_BEGIN, err);
 	event_writer_put(&writer->events, event);
-	/* An emulator's events can be regular enough to compress past a reader's limit on work. */
-	writer->event_bytes +=
-		event->type == EVENT_FORK || event->type == EVENT_EXEC ? THREAD_BYTES : 1;
 	if (unlikely(writer->events.pending.count > CHUNK_TARGET_BYTES ||
 		     (event->stack.id &&
 		      table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES)))
