@@ -68,9 +68,13 @@ struct pmcsample_info {
 	__u64 reserved[4];
 };
 
-/* A kernel, module or BPF address as "name+0xOFFSET/0xSIZE [module]", or "0x..." if unknown. */
+/*
+ * A kernel, module or BPF address as "name+0xOFFSET/0xSIZE [module]". It is "0x..." if unknown, or
+ * if a module has given that address up since @time_ns, or since the latest START if that is later.
+ */
 struct pmcsample_name {
 	__u64 address;
+	__u64 time_ns;
 	char text[640];
 };
 
@@ -288,6 +292,7 @@ enum pmcsample_type {
 		16, /* pmcsample_task; it runs on until a PMCSAMPLE_LEAVE_DEAD switch */
 	PMCSAMPLE_RECORD_LOSS = 17, /* pmcsample_loss */
 	PMCSAMPLE_RECORD_HEALTH = 18, /* pmcsample_health_change */
+	PMCSAMPLE_RECORD_UNLOAD = 19, /* pmcsample_unload */
 };
 
 struct pmcsample_header {
@@ -306,8 +311,8 @@ enum pmcsample_role {
 };
 
 /*
- * CPUs outside the mask write only CPU, PAD, MARK, EXEC, WAKEUP, FORK, RENAME, EXIT and LOSS. Their
- * readings have this flag and zero values, and close no window.
+ * CPUs outside the mask write only CPU, PAD, MARK, EXEC, WAKEUP, FORK, RENAME, EXIT, LOSS and
+ * UNLOAD. Their readings have this flag and zero values, and close no window.
  */
 #define PMCSAMPLE_READING_UNMEASURED (1U << 0)
 
@@ -449,6 +454,16 @@ struct pmcsample_loss {
 struct pmcsample_health_change {
 	struct pmcsample_header header;
 	struct pmcsample_health health;
+};
+
+/*
+ * A module has given up code between these addresses, and other code may come there. What went
+ * between the previous session and this one is reported just after START.
+ */
+struct pmcsample_unload {
+	struct pmcsample_header header;
+	__u64 start;
+	__u64 end;
 };
 
 /* ---- Region marks: the node that anyone may open. pmcmark.h is its client. ---- */

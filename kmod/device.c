@@ -11,6 +11,7 @@
 #include "marks.h"
 #include "probes.h"
 #include "session.h"
+#include "unloads.h"
 
 #if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_RELAY) || !defined(CONFIG_TRACEPOINTS) ||      \
 	!defined(CONFIG_STACKTRACE)
@@ -99,20 +100,24 @@ static int get_status(struct file *file, struct pmcsample_status __user *argumen
 
 static int name_address(struct pmcsample_name __user *argument)
 {
-	u64 address;
+	u64 address, time_ns;
 	char *text;
 	int result;
 
 	if (!capable(CAP_SYSLOG))
 		return -EPERM;
-	if (get_user(address, &argument->address))
+	if (get_user(address, &argument->address) || get_user(time_ns, &argument->time_ns))
 		return -EFAULT;
 	text = kzalloc(max_t(size_t, KSYM_SYMBOL_LEN, sizeof(argument->text)), GFP_KERNEL);
 	if (!text)
 		return -ENOMEM;
 
-	/* It looks names up in place, so what follows the result is not all zeros. */
+	/* In this order: an unload is logged before any other code can have the address. */
 	sprint_symbol(text, address);
+	if (pmc_unloads_since(address, time_ns))
+		snprintf(text, sizeof(argument->text), "0x%llx", address);
+
+	/* Names are looked up in place, so what follows the result is not all zeros. */
 	text[sizeof(argument->text) - 1] = '\0';
 	memset(text + strlen(text), 0, sizeof(argument->text) - strlen(text));
 	result = copy_to_user(argument->text, text, sizeof(argument->text)) ? -EFAULT : 0;
@@ -216,11 +221,16 @@ static int __init pmcsample_init(void)
 	result = pmc_marks_register();
 	if (result)
 		goto unregister_cpus;
-	result = misc_register(&device);
+	result = pmc_unloads_register();
 	if (result)
 		goto unregister_marks;
+	result = misc_register(&device);
+	if (result)
+		goto unregister_unloads;
 	return 0;
 
+unregister_unloads:
+	pmc_unloads_unregister();
 unregister_marks:
 	pmc_marks_unregister();
 unregister_cpus:
@@ -231,6 +241,7 @@ unregister_cpus:
 static void __exit pmcsample_exit(void)
 {
 	misc_deregister(&device);
+	pmc_unloads_unregister();
 	pmc_marks_unregister();
 	pmc_cpus_unregister();
 }

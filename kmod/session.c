@@ -6,6 +6,7 @@
 #include "marks.h"
 #include "probes.h"
 #include "session.h"
+#include "unloads.h"
 
 /* Held throughout set-up and teardown, so that a new session waits for one that is closing. */
 static DEFINE_MUTEX(owner_lock);
@@ -51,6 +52,8 @@ static void broadcast(struct pmc_session *session, enum pmcsample_reason reason)
 	}
 	pmc_cpus_broadcast(session, reason);
 	cpus_read_unlock();
+	if (reason == PMCSAMPLE_REASON_START)
+		pmc_unloads_route(session);
 }
 
 /* Leave nothing running. The buffers and the totals stay. */
@@ -66,6 +69,7 @@ static void stop(struct pmc_session *session)
 	cpus_read_unlock();
 
 	pmc_marks_route(NULL);
+	pmc_unloads_route(NULL);
 	pmc_probes_detach(session);
 	pmc_cpus_detach(session);
 	pmc_rate_cap_restore(&session->rate_cap);

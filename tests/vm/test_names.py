@@ -8,11 +8,12 @@ from lib.guest import Guest, step
 from lib.workloads import Workload
 
 GENERATED = {"generated": Workload("names/generated.c")}
-GUEST = Guest(memory="1G", programs={
+TWINS = ["tests/kmod/twins"]
+GUEST = Guest(memory="1G", modules=TWINS, programs={
     **GENERATED,
     "mixer": Workload(names.MIXER),
     "mixer-no-id": Workload(names.MIXER, "-Wl,--build-id=none")})
-ARM = Guest("arm64", cpus=1, programs=GENERATED)
+ARM = Guest("arm64", cpus=1, modules=TWINS, programs=GENERATED)
 BOTH = [GUEST, ARM]
 RECORD = "pmccollect record -e cpu-clock"
 PRIVATE_TMP = "unshare --mount --pid --fork sh -c 'mount -t tmpfs none /tmp && exec {}'"
@@ -134,3 +135,46 @@ class Kernel(Recorded):
         self.assertTrue(rows)
         for row in rows:
             self.assertIn(row["line"] - (int(row["pc"], 16) - start), (2, 3))
+
+
+class ReloadedModules(Recorded):
+    """Two modules take turns at one address. A shell named after each makes it spin."""
+
+    PREPARE = """
+        for twin in first second; do
+            cp /bin/sh $TMPDIR/$twin
+            echo "modprobe $twin; grep -w spin_in_$twin /proc/kallsyms" >load-$twin
+            echo "$TMPDIR/$twin -c 'echo 100 >/sys/module/$twin/parameters/spin'" >use-$twin
+        done"""
+
+    def spinners(self, out):
+        addresses = {line.split()[0] for line in out.stdout.splitlines() if "spin_in_" in line}
+        self.assertEqual(len(addresses), 1, "the modules did not share an address")
+        self.input = out.path("pmc.data")
+        return {(row["comm"], row["function"])
+                for row in self.report("--children", by="comm,function")
+                if re.match(r"spin_in_|\[module\]", row["function"])}
+
+    @step(BOTH, PREPARE + f"""
+        {RECORD} -- sh -ec 'for twin in first second; do
+            . ./load-$twin; . ./use-$twin; sleep 2; rmmod $twin; done'""")
+    def test_each_has_its_own_names(self, out):
+        self.assertEqual({pair for pair in self.spinners(out) if "spin" in pair[1]},
+                         {("first", "spin_in_first"), ("second", "spin_in_second")})
+
+    @step(GUEST, PREPARE + f"""
+        . ./load-first
+        {RECORD} -- sh -ec 'kill -STOP $PPID; . ./use-first; rmmod first
+                            . ./load-second; kill -CONT $PPID'
+        rmmod second""")
+    def test_one_that_goes_before_it_is_named_never_gets_its_successors_names(self, out):
+        self.assertEqual({name for comm, name in self.spinners(out) if comm == "first"}, set())
+        self.assertRegex(self.stacks(out), r"param_attr_store;\[kernel\]\+0x")
+
+    @step(GUEST, PREPARE + f"""
+        {RECORD} -r 2 --pre 'if test -e now; then rmmod first; twin=second; else twin=first; fi
+                             . ./load-$twin; cp use-$twin now' -- sh -e now
+        rmmod second""")
+    def test_they_may_change_between_runs(self, out):
+        self.assertEqual(self.spinners(out),
+                         {("first", "spin_in_first"), ("second", "spin_in_second")})

@@ -329,6 +329,16 @@ static int take_health(struct relay_lane *cpu, const void *record, struct error 
 	return 0;
 }
 
+static int take_unload(struct relay_lane *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_unload *unload = record;
+	struct event event = event_on(cpu, EVENT_MAP, &unload->header);
+
+	event.pid = event.tid = PID_UNKNOWN;
+	event.map = (struct mapping){ unload->start, unload->end, .is_unload = true };
+	return unload->start < unload->end ? decoder_send(cpu->decoder, &event, err) : 0;
+}
+
 static const struct record_kind {
 	int (*take)(struct relay_lane *cpu, const void *record, struct error *err);
 	uint16_t size; /* at least; beyond the reading, if it has one */
@@ -349,6 +359,7 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_EXIT] = { take_exit, sizeof(struct pmcsample_task), false },
 	[PMCSAMPLE_RECORD_LOSS] = { take_loss, sizeof(struct pmcsample_loss), false },
 	[PMCSAMPLE_RECORD_HEALTH] = { take_health, sizeof(struct pmcsample_health_change), false },
+	[PMCSAMPLE_RECORD_UNLOAD] = { take_unload, sizeof(struct pmcsample_unload), false },
 };
 
 int relay_record_read(struct relay_lane *cpu, uint64_t limit_ns, struct error *err)

@@ -46,9 +46,11 @@ struct moment {
 	uint64_t time_ns;
 };
 
+void elf_files_note_unload(struct elf_files *files, const struct mapping *map);
+
 /*
- * Replace those of @frames that are in JIT code or BPF programs by frames with the name that their
- * address had at @moment. Call it in the order of time.
+ * Replace those of @frames that are in JIT code, BPF programs or reloaded modules by frames with the
+ * name that their address had at @moment. Call it in the order of time.
  */
 void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
 			      uint32_t *frames, size_t count);

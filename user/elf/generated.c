@@ -106,6 +106,12 @@ static uint32_t own_binary(struct elf_files *files, const struct moment *moment)
 	return of->id;
 }
 
+void elf_files_note_unload(struct elf_files *files, const struct mapping *map)
+{
+	ranges_merge(&files->kernel_names.reused, map->start, map->end, "", 0);
+	ranges_set(&files->kernel_names.newcomers, map->start, map->end, "", 0);
+}
+
 void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
 			      uint32_t *frames, size_t count)
 {
@@ -119,7 +125,7 @@ void elf_files_name_generated(struct elf_files *files, const struct moment *mome
 		const struct range *found = NULL;
 
 		if (kind == BINARY_KERNEL) {
-			found = ranges_find(&files->kernel_names.programs, address);
+			found = kernel_names_find_at(files, address, moment->time_ns);
 		} else if (kind == BINARY_ANONYMOUS) {
 			own = own ?: own_binary(files, moment);
 			found = find_jit_code(files, own, address, moment->time_ns);

@@ -14,6 +14,7 @@
 
 #define CORE_PREFIX "[kernel.kallsyms]"
 #define RUNNING_KALLSYMS "/proc/kallsyms"
+#define NAME_GONE_MODULE "[module]"
 #define MAX_NOTES_SIZE 65536
 #define REREAD_AFTER_NS (5 * NS_PER_SECOND)
 
@@ -88,15 +89,17 @@ void kernel_names_fini(struct kernel_names *names)
 	free(names->reference);
 	ranges_fini(&names->modules);
 	ranges_fini(&names->programs);
+	ranges_fini(&names->reused);
+	ranges_fini(&names->newcomers);
 	listing_discard(&names->listing);
 }
 
 /* The module answers "name+0x12/0x80 [module]", or with the bare address. */
-static bool ask_device(struct kernel_names *names, int fd, uint64_t address,
+static bool ask_device(struct kernel_names *names, int fd, uint64_t address, uint64_t time_ns,
 		       struct kernel_symbol *out)
 {
-	struct pmcsample_name request = { .address = address };
-	char *plus;
+	struct pmcsample_name request = { .address = address, .time_ns = time_ns };
+	char *plus, *slash;
 
 	names->device_refused = fd <= 0 || ioctl(fd, PMCSAMPLE_NAME_ADDRESS, &request) < 0;
 	snprintf(names->text, sizeof(names->text), "%.*s", (int)sizeof(request.text), request.text);
@@ -105,8 +108,28 @@ static bool ask_device(struct kernel_names *names, int fd, uint64_t address,
 		return false;
 	*plus = '\0';
 	out->name = names->text;
-	out->start = address - strtoull(plus + 1, NULL, 16);
+	out->start = address - strtoull(plus + 1, &slash, 16);
+	out->end = MAX(address + 1, out->start + (*slash ? strtoull(slash + 1, NULL, 16) : 0));
 	return true;
+}
+
+const struct range *kernel_names_find_at(struct elf_files *files, uint64_t address,
+					 uint64_t time_ns)
+{
+	struct kernel_names *names = &files->kernel_names;
+	const struct range *found = ranges_find(&names->programs, address);
+	struct kernel_symbol symbol;
+
+	if ((found && *found->name) || !files->options->live ||
+	    !ranges_find(&names->reused, address))
+		return found;
+	found = ranges_find(&names->newcomers, address);
+	if (found && *found->name)
+		return found;
+	if (!ask_device(names, files->options->device_fd, address, time_ns, &symbol))
+		symbol = (struct kernel_symbol){ NAME_GONE_MODULE, address, address + 1 };
+	ranges_set(&names->newcomers, symbol.start, symbol.end, symbol.name, strlen(symbol.name));
+	return ranges_find(&names->newcomers, address);
 }
 
 static bool find_while_recording(struct elf_files *files, uint64_t address,
@@ -221,7 +244,7 @@ bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t addres
 	if (program && *program->name)
 		return false;
 	if (files->options->live && !names->device_refused) {
-		bool found = ask_device(names, files->options->device_fd, address, out);
+		bool found = ask_device(names, files->options->device_fd, address, 0, out);
 
 		if (!names->device_refused)
 			return found;
@@ -231,6 +254,7 @@ bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t addres
 		return false;
 	snprintf(names->text, sizeof(names->text), "%.*s", (int)bytes_left(&symbol.name),
 		 symbol.name.at);
-	*out = (struct kernel_symbol){ names->text, symbol.address + names->listing.slide };
+	*out = (struct kernel_symbol){ .name = names->text,
+				       .start = symbol.address + names->listing.slide };
 	return true;
 }

@@ -24,6 +24,10 @@ struct kernel_names {
 	/* BPF programs and trampolines, as of the latest event. One that has gone is named "". */
 	struct ranges programs;
 
+	/* Where modules have given up code, and the functions that have been found there since. */
+	struct ranges reused;
+	struct ranges newcomers;
+
 	/* Private. */
 	struct kernel_listing listing;
 	uint64_t read_at_ns;
@@ -34,6 +38,7 @@ struct kernel_names {
 struct kernel_symbol {
 	const char *name; /* valid until the next call */
 	uint64_t start;
+	uint64_t end; /* known only from the device */
 };
 
 /* Learn from a mapping in the kernel. Returns whether it is of the core kernel. */
@@ -43,6 +48,13 @@ bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
 /* Look @address up in the kernel @binary. May read kallsyms, and warn if that is of no use. */
 bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t address,
 		       struct kernel_symbol *out);
+
+/*
+ * The code that was at @address at the latest event, whose time is @time_ns. NULL unless the address
+ * is a BPF program's or has been given up by a module. Valid until the next call.
+ */
+const struct range *kernel_names_find_at(struct elf_files *files, uint64_t address,
+					 uint64_t time_ns);
 
 /* The path of the kallsyms that names an import's kernel @binary, or NULL. */
 const char *kernel_names_listing(struct elf_files *files, uint32_t binary);

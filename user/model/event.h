@@ -154,6 +154,7 @@ struct mapping {
 	uint64_t start;
 	uint64_t end;
 	uint64_t file_offset;
+	bool is_unload; /* a kernel module has given these addresses up; only the unwinder sees it */
 	uint32_t binary; /* in the catalog; if 0, the unwinder finds it from the fields below */
 	const char *path; /* as the kernel gives it: "/bin/sh", "[vdso]", "//anon" */
 	const struct build_id *build_id; /* or NULL */

@@ -16,7 +16,7 @@ struct process {
 	struct address_space space;
 	uint32_t program; /* the binary that was mapped first, or 0 */
 	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
-	bool has_generated_code; /* anonymous; or in the kernel, BPF programs */
+	bool has_generated_code; /* anonymous; or in the kernel, BPF programs and reloaded modules */
 	bool is_in_exec; /* no sample has shown the new program's registers yet */
 
 	/* Private. */

@@ -209,6 +209,10 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 	} else if (event->type == EVENT_MAP && !event->map.end) {
 		processes_begin_exec(&unwinder->processes, event->pid);
 		return 0;
+	} else if (event->type == EVENT_MAP && event->map.is_unload) {
+		elf_files_note_unload(unwinder->files, &event->map);
+		unwinder->processes.kernel.has_generated_code = true;
+		return 0;
 	} else if (event->type == EVENT_MAP) {
 		follow_map(unwinder, event->pid, &event->map);
 	} else if (event->type >= EVENT_FORK && event->type <= EVENT_EXIT) {

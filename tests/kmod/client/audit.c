@@ -217,6 +217,7 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 {
 	const struct pmcsample_header *header = record;
 	const struct pmcsample_cgroup *cgroup = record;
+	const struct pmcsample_unload *unload = record;
 
 	REQUIRE(!cpu->stack_bytes_due || header->type == PMCSAMPLE_RECORD_STACK);
 	switch (header->type) {
@@ -235,6 +236,9 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 		break;
 	case PMCSAMPLE_RECORD_THREAD ... PMCSAMPLE_RECORD_EXIT:
 		check_task(audit, record);
+		break;
+	case PMCSAMPLE_RECORD_UNLOAD:
+		REQUIRE(header->size == sizeof(*unload) && unload->start < unload->end);
 		break;
 	case PMCSAMPLE_RECORD_LOSS:
 		cpu->lost_records += ((const struct pmcsample_loss *)record)->records;

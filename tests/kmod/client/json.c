@@ -10,7 +10,7 @@
 static const char *const types[] = { "none",   "pad",	 "cpu",	   "current", "switch",
 				     "sample", "block",	 "stack",  "mark",    "exec",
 				     "domain", "cgroup", "wakeup", "thread",  "fork",
-				     "rename", "exit",	 "loss",   "health" };
+				     "rename", "exit",	 "loss",   "health",  "unload" };
 static const char *const reasons[] = { "start",	  "stop",   "pause", "resume", "request",
 				       "offline", "online", "loss",  "change" };
 static const char *const leaves[] = { "preempted", "blocked", "dead" };

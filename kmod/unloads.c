@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mutex.h>
+#include <linux/notifier.h>
+
+#include "compat/module.h"
+#include "session.h"
+#include "stream.h"
+#include "unloads.h"
+
+#define KEPT 64
+
+struct unload {
+	struct range text;
+	u64 time_ns;
+};
+
+/* Nests inside session->lock, and guards all below. */
+static DEFINE_MUTEX(unloads_lock);
+static struct unload ring[KEPT];
+static u64 logged, reported;
+static struct pmc_session *listener;
+static u64 started_ns; /* of the latest session; 0 before the first */
+
+static u64 oldest_kept(void)
+{
+	return logged - min_t(u64, logged, KEPT);
+}
+
+static void write_unload(struct pmc_cpu *cpu, const struct range *text)
+{
+	struct pmcsample_unload *record;
+
+	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_UNLOAD, 0, sizeof(*record), 0);
+	if (record) {
+		record->start = text->start;
+		record->end = text->end;
+	}
+	pmc_stream_end(cpu);
+}
+
+static void report(void)
+{
+	struct pmc_cpu *cpu;
+
+	if (!listener)
+		return;
+	local_irq_disable();
+	cpu = this_cpu_ptr(listener->cpus);
+	reported = max(reported, oldest_kept());
+	while (cpu->recording && reported < logged)
+		write_unload(cpu, &ring[reported++ % KEPT].text);
+	local_irq_enable();
+}
+
+static void log_unload(struct range text)
+{
+	struct unload *slot = &ring[logged % KEPT];
+	struct range *heir = &ring[(logged + 1) % KEPT].text;
+
+	if (text.start == text.end)
+		return;
+
+	/* The oldest is never forgotten, only blurred: the next one grows to cover it. */
+	if (logged >= KEPT) {
+		heir->start = min(heir->start, slot->text.start);
+		heir->end = max(heir->end, slot->text.end);
+	}
+	*slot = (struct unload){ text, ktime_get_mono_fast_ns() };
+	logged++;
+}
+
+/* Both calls come before the memory is freed. */
+static int on_module(struct notifier_block *block, unsigned long state, void *module)
+{
+	mutex_lock(&unloads_lock);
+	if (started_ns && state != MODULE_STATE_COMING) {
+		log_unload(pmc_module_text(module, true));
+		if (state == MODULE_STATE_GOING)
+			log_unload(pmc_module_text(module, false));
+		report();
+	}
+	mutex_unlock(&unloads_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block notifier = { .notifier_call = on_module };
+
+int pmc_unloads_register(void)
+{
+	return register_module_notifier(&notifier);
+}
+
+void pmc_unloads_unregister(void)
+{
+	unregister_module_notifier(&notifier);
+}
+
+void pmc_unloads_route(struct pmc_session *session)
+{
+	mutex_lock(&unloads_lock);
+	listener = session;
+	if (session)
+		started_ns = session->start_ns;
+	report();
+	mutex_unlock(&unloads_lock);
+}
+
+bool pmc_unloads_since(unsigned long address, u64 time_ns)
+{
+	const struct unload *unload;
+	bool found = false;
+	u64 at;
+
+	mutex_lock(&unloads_lock);
+	for (at = oldest_kept(); at < logged && !found; at++) {
+		unload = &ring[at % KEPT];
+		found = unload->time_ns >= max(time_ns, started_ns) &&
+			address >= unload->text.start && address < unload->text.end;
+	}
+	mutex_unlock(&unloads_lock);
+	return found;
+}
