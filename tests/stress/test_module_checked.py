@@ -9,7 +9,7 @@ from lib.kernels import debug_kernel
 from lib.survival import PROGRAMS, TEST_PMU, audits, module_step
 
 CHECKED = Guest(kernel=debug_kernel, programs=PROGRAMS, modules=[TEST_PMU], append="nohz_full=1",
-                timeout=3600)
+                qemu="newest", timeout=3600)
 DEBUGFS = "test -e /sys/kernel/debug/kmemleak || mount -t debugfs none /sys/kernel/debug"
 
 
@@ -30,6 +30,13 @@ class Paths(unittest.TestCase):
         self.assertGreater(audit["marked_stacks"], 0)
         self.assertGreater(audit["domains"]["/bench/a"], 0)
 
+    @module_step(CHECKED, """
+        kmtest watch $SAMPLE sh -ec 'for n in $(seq 40); do modprobe testpmu; rmmod testpmu; done'
+        """)
+    def test_more_unloads_than_the_module_keeps_are_all_reported(self, outcome):
+        # Each load gives up its init code, and then the rest.
+        self.assertEqual(outcome.json()["types"]["unload"], 80)
+
     @module_step(CHECKED, f"""
         {DEBUGFS}
         cd /sys/kernel/debug
@@ -43,15 +50,15 @@ class Paths(unittest.TestCase):
         self.assertGreater(outcome.json()["failures"], 32)
 
 
-class Storms(survival.storms(CHECKED, sessions=2, loads=1, calls=800), unittest.TestCase):
+class Storms(survival.storms(CHECKED, sessions=100, loads=20, calls=10000), unittest.TestCase):
     pass
 
 
-class Upsets(survival.upsets(CHECKED, rounds=2), unittest.TestCase):
+class Upsets(survival.upsets(CHECKED, rounds=10), unittest.TestCase):
     pass
 
 
-class Nmis(survival.nmis(CHECKED, ms=100), unittest.TestCase):
+class Nmis(survival.nmis(CHECKED, ms=1000), unittest.TestCase):
     pass
 
 

@@ -8,11 +8,12 @@ from lib.guest import Guest
 from lib.survival import PROGRAMS, TEST_PMU
 
 HOUR = 3600
+# Only the newest QEMU runs an x86 guest's CPUs at the same time.
+PARALLEL = dict(programs=PROGRAMS, modules=[TEST_PMU], qemu="newest", timeout=HOUR)
 
-X86 = Guest(programs=PROGRAMS, modules=[TEST_PMU], timeout=HOUR)
-TICKLESS_RT = Guest(kernel="6.12-rt", programs=PROGRAMS, modules=[TEST_PMU],
-                    append="nohz_full=1 isolcpus=1", timeout=HOUR)
-NEWEST = Guest(kernel="newest", programs=PROGRAMS, modules=[TEST_PMU], timeout=HOUR)
+X86 = Guest(**PARALLEL)
+TICKLESS_RT = Guest(kernel="6.12-rt", append="nohz_full=1 isolcpus=1", **PARALLEL)
+NEWEST = Guest(kernel="newest", **PARALLEL)
 ARM = Guest("arm64", "6.12", programs=PROGRAMS, timeout=2 * HOUR)
 
 

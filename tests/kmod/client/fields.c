@@ -206,11 +206,12 @@ int access_main(int argc, char **argv)
 static long fail_nth(int fd, long nth)
 {
 	char text[32] = "";
+	/* A failure that was still due may strike either of these two calls, once. */
+	long left = pread(fd, text, sizeof(text) - 1, 0) > 0 ? strtol(text, NULL, 10) : 1;
+	int length = snprintf(text, sizeof(text), "%ld", nth);
 
-	REQUIRE(pread(fd, text, sizeof(text) - 1, 0) > 0);
-	long left = strtol(text, NULL, 10);
-
-	REQUIRE(pwrite(fd, text, snprintf(text, sizeof(text), "%ld", nth), 0) > 0);
+	if (pwrite(fd, text, length, 0) != length)
+		REQUIRE(pwrite(fd, text, length, 0) == length);
 	return left;
 }
 
