@@ -19,7 +19,8 @@ def perf_samples(place, options):
 
 
 def perf_switches(place):
-    return perf(place, f"-e '{{sched:sched_switch,{place.events}}}:S'")
+    """With -B, the cheaper way: it then makes no pass over its file for build ids."""
+    return perf(place, f"-B -e '{{sched:sched_switch,{place.events}}}:S'")
 
 
 def ours(place, period, options=""):

@@ -21,7 +21,7 @@ SAMPLE_PERIOD = 1_000_000
 # Start-up varies by 2 million instructions, which must be small beside the extra events. The
 # shorter run is long enough to have touched the collector's buffers once.
 SPIN_LENGTHS = (500, 4500)
-SWITCH_LENGTHS = (60_000, 160_000)
+SWITCH_LENGTHS = (60_000, 260_000)
 NEVER = 10**12  # a period that leaves only the switches
 
 # Recordings go to memory, so that the cost of the shared folder is not counted.
