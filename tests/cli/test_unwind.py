@@ -18,7 +18,7 @@ def run_stepper(test, build, mode="marked"):
         test.skipTest("the stepper runs x86-64 programs on the host")
     folder = tool.scratch(test)
     tool.command(stacks.STEPPER.build("x86_64", "stepper"), mode,
-                 BUILDS[build].build("x86_64", "program"), cwd=folder)
+                 {**BUILDS, "throws": stacks.THROWS}[build].build("x86_64", "program"), cwd=folder)
     return folder
 
 
@@ -41,6 +41,9 @@ class EveryInstruction(unittest.TestCase):
         self.assertGreater(len(chains), 5000)
         self.assertEqual([chain for chain in chains if chain[1] != chain[2]][:3], [])
         self.assertEqual(causes(folder), set())
+
+    def test_an_exception_has_its_thrower_and_then_its_catcher(self):
+        stacks.check_thrown(self, run_stepper(self, "throws"))
 
     def test_info_gives_the_worst_method(self):
         for build, method in (("static", "instructions"), ("frame_pointers_only", "frame_pointer")):

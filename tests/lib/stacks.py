@@ -13,6 +13,7 @@ LAZY = "-Wl,-z,lazy"
 NO_EH_FRAME = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 FRAME_POINTERS_ONLY = (*NO_EH_FRAME, "-g0", "-fno-omit-frame-pointer", "-DALIGNMENT=16")
 STEPPER = Workload(["stacks/stepper.c", "stacks/perf_file.c"])
+THROWS = Workload("stacks/throws.cc", "-static", "-fno-reorder-blocks-and-partition")
 
 
 def folded(recording, *filters):
@@ -96,3 +97,16 @@ def check_stepped(test, folder, may_truncate=False):
         if may_truncate and unwound[-1] == TRUNCATED:
             expected = expected[:len(unwound) - 1] + [TRUNCATED]
         test.assertEqual(unwound, expected, f"at {pc}")
+
+
+def check_thrown(test, folder):
+    """Once the catcher's registers are being installed, the frames between are gone."""
+    found = folded(folder / "stacks.data")
+    throwing = [stack for stack in found.elements() if "_Unwind_RaiseException" in stack]
+    callers = Counter(stack[:stack.index("_Unwind_RaiseException")][3:] if stack[0] != TRUNCATED
+                      else TRUNCATED for stack in throwing)
+    print(callers)
+    # The jump itself, whose CFI describes neither side.
+    test.assertLess(callers.pop(TRUNCATED, 0), 20)
+    test.assertEqual(set(callers), {("main", "catcher", "passer", "thrower", "__cxa_throw"),
+                                    ("main", "catcher")})

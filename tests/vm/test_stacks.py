@@ -86,6 +86,7 @@ ARM = Guest("arm64", cpus=1, qemu_opts="-cpu max,pauth-impdef=on,sve=off", progr
     **PROGRAMS,
     "signed": Workload("stacks/shapes.c", "-mbranch-protection=standard"),
     "stepper": stacks.STEPPER,
+    "throws": stacks.THROWS,
     **stacks.builds("arm64"),
 })
 BOTH = [X86, ARM]
@@ -261,6 +262,10 @@ class WithoutCfi(StackTest):
 
 class EveryInstruction(unittest.TestCase):
     """The x86-64 builds are stepped on the host, in cli/test_unwind.py."""
+
+    @step(ARM, "stepper marked ../bin/throws")
+    def test_an_exception_has_its_thrower_and_then_its_catcher(self, out):
+        stacks.check_thrown(self, out.folder)
 
     @step(ARM, "stepper marked ../bin/static")
     def test_the_signal_trampoline_is_known_without_the_vdso_that_holds_it(self, out):

@@ -133,9 +133,10 @@ static enum cfi_result recover(struct cursor *cursor, const struct cfi_row *row,
 	} else if (reg == cursor->arch->sp) {
 		*value = context->cfa;
 		return CFI_OK;
-	} else if (!is_callee_saved && (reg != row->return_register || cursor->is_return)) {
+	} else if (reg == row->return_register && cursor->is_return) {
 		return CFI_INVALID;
 	}
+	/* Even a scratch register: CFI that reads one after a call knows that the callee spared it. */
 	*value = cursor->registers[reg];
 	return cursor_knows(cursor, reg) ? CFI_OK : CFI_NEEDS_REGISTER;
 }
@@ -181,6 +182,24 @@ enum stack_end cursor_step_row(struct cursor *cursor, const struct cfi_row *row)
 	cursor->pc = pc & cursor->address_mask;
 	cursor->is_return = !row->is_signal_frame;
 	return STEP_TAKEN;
+}
+
+void cursor_find_catcher(struct cursor *cursor)
+{
+	const struct unwind_arch *arch = cursor->arch;
+	uint64_t word;
+
+	if (arch->has_link_register) {
+		cursor->registers[arch->sp] = cursor->registers[arch->fp];
+		cursor->known &= ~CFI_BIT(arch->sp);
+		return;
+	}
+	for (uint64_t at = cursor->registers[arch->sp]; cursor_read(cursor, at, &word); at += 8) {
+		if (word == cursor->pc) {
+			cursor->registers[arch->sp] = at + 8;
+			return;
+		}
+	}
 }
 
 enum stack_end cursor_step_signal(struct cursor *cursor)

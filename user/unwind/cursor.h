@@ -66,4 +66,10 @@ void cursor_move(struct cursor *cursor, const struct caller *caller);
 enum stack_end cursor_step_row(struct cursor *cursor, const struct cfi_row *row);
 enum stack_end cursor_step_signal(struct cursor *cursor);
 
+/*
+ * A throw ends by writing the catcher's registers over those that it saved itself, all but the
+ * stack pointer. After a step through such a frame, move up to the catcher's.
+ */
+void cursor_find_catcher(struct cursor *cursor);
+
 #endif

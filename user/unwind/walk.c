@@ -3,6 +3,9 @@
 
 #include "unwind/fallback.h"
 
+/* The function that throws, the one that installs registers for it, and memcpy(). */
+#define THROW_DEPTH 3
+
 static void note_meeting(struct walk *walk)
 {
 	walk->callers = vec_last(&walk->trail->points)->stack;
@@ -74,11 +77,31 @@ static out_of_line void take_plain_steps(struct walk *walk)
 	cursor_move(cursor, &(struct caller){ .pc = pc, .sp = sp, .fp = fp });
 }
 
+/* Of compiled code, only a function that throws saves the register that will hold the exception. */
+static bool is_throwing(const struct cfi_row *row)
+{
+	return row && !row->is_signal_frame && row->registers[0].kind == CFI_SAVED_AT_CFA;
+}
+
+static bool is_in_throw(struct walk *walk, const uint32_t *frames)
+{
+	for (const uint32_t *at = frames; at < MIN(walk->next_frame, frames + THROW_DEPTH); at++) {
+		if (*at < walk->cache->rules.count && is_throwing(cache_row(walk->cache, *at)))
+			return true;
+	}
+	return false;
+}
+
 static enum stack_end step_by_row(struct walk *walk, uint32_t frame)
 {
 	const struct cfi_row *row = cache_row(walk->cache, frame);
+	enum stack_end end = row ? cursor_step_row(&walk->cursor, row) : END_BAD_CFI;
 
-	return row ? cursor_step_row(&walk->cursor, row) : END_BAD_CFI;
+	if (end == STEP_TAKEN && walk->seeks_catcher && is_throwing(row)) {
+		walk->seeks_catcher = false;
+		cursor_find_catcher(&walk->cursor);
+	}
+	return end;
 }
 
 static enum stack_end step_by_cfi(struct walk *walk, uint32_t frame, const struct rule *rule)
@@ -172,7 +195,7 @@ enum stack_end walk_stack(struct walk *walk, const struct raw_stack *raw)
 	uint32_t *first_frame = walk->next_frame;
 	enum stack_end end;
 
-	walk->restores_all_registers = false;
+	walk->restores_all_registers = walk->seeks_catcher = false;
 	for (;;) {
 		end = walk_once(walk, raw);
 		if (likely(end == END_COMPLETE) || walk->next_frame == first_frame)
@@ -180,6 +203,9 @@ enum stack_end walk_stack(struct walk *walk, const struct raw_stack *raw)
 		/* Few rules need more than sp and fp. The loader's lazy binding is one: it uses rbx. */
 		if (walk->cursor.has_lacked_register && !walk->restores_all_registers)
 			walk->restores_all_registers = true;
+		else if (end == END_BAD_FRAME && !walk->restores_all_registers &&
+			 is_in_throw(walk, first_frame))
+			walk->restores_all_registers = walk->seeks_catcher = true;
 		else if (end != END_BAD_FRAME ||
 			 !cache_mend_rule(walk->cache, walk->next_frame[-1]))
 			return end;

@@ -23,6 +23,7 @@ struct walk {
 	/* Private. */
 	struct cursor cursor;
 	bool restores_all_registers;
+	bool seeks_catcher;
 };
 
 /*

@@ -15,4 +15,10 @@
 /* Makes the compiler keep an object in memory, without touching it. */
 #define ESCAPE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
+#ifdef __x86_64__
+#define TELL_STEPPER() __asm__ volatile("int3" ::: "memory")
+#else
+#define TELL_STEPPER() __asm__ volatile("brk #0" ::: "memory")
+#endif
+
 #endif

@@ -7,12 +7,6 @@
 
 #include "frames.h"
 
-#ifdef __x86_64__
-#define TELL_STEPPER() __asm__ volatile("int3" ::: "memory")
-#else
-#define TELL_STEPPER() __asm__ volatile("brk #0" ::: "memory")
-#endif
-
 #ifndef ALIGNMENT
 #define ALIGNMENT 128
 #endif
@@ -77,7 +71,16 @@ void hides_its_push(void);
 __asm__(".pushsection .text; .type hides_its_push, @function\n"
 	"hides_its_push: .cfi_startproc; push $0; nop; pop %rax; ret; .cfi_endproc\n"
 	".size hides_its_push, . - hides_its_push; .popsection");
+
+/* Like OpenSSL's AES-GCM, it trusts a function of its own to leave its CFA in rax. */
+void keeps_cfa_in_rax(void);
+__asm__(".pushsection .text; .type keeps_cfa_in_rax, @function; .type spares_rax, @function\n"
+	"spares_rax: .cfi_startproc; nop; ret; .cfi_endproc; .size spares_rax, . - spares_rax\n"
+	"keeps_cfa_in_rax: .cfi_startproc; mov %rsp, %rax; .cfi_def_cfa_register %rax\n"
+	"and $-128, %rsp; call spares_rax; mov %rax, %rsp; .cfi_def_cfa_register %rsp; ret\n"
+	".cfi_endproc; .size keeps_cfa_in_rax, . - keeps_cfa_in_rax; .popsection");
 #else
+#define keeps_cfa_in_rax()
 #define hides_its_push()
 #endif
 
@@ -131,6 +134,7 @@ int main(void)
 	sink = is_realigned(16 * three);
 	sink = has_large_frame(three);
 	hides_its_push();
+	keeps_cfa_in_rax();
 	calls_library();
 	takes_signal(self);
 	ends_in_call();
