@@ -6,6 +6,7 @@
 #include "books.h"
 #include "import/input.h"
 #include "script.h"
+#include "store/event_encoder.h"
 #include "store/reader.h"
 #include "store/writer.h"
 #include "unit.h"
@@ -312,7 +313,28 @@ static void a_failed_write_leaves_the_earlier_runs_whole(void)
 	leave_folder();
 }
 
-UNIT_MAIN(TEST(after_a_cut_at_any_byte_every_whole_chunk_opens),
+static void two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids(void)
+{
+	for (int32_t first = 100; first < 1100; first++) {
+		uint8_t bytes[2 * MAX_VARINT_BYTES];
+		struct recent threads = { 0 };
+		struct event_encoder encoder = { 0 };
+
+		for (int turn = 0; turn < 400; turn++) {
+			int32_t tid = first + turn / 2 % 2;
+
+			encoder.out = bytes;
+			encoder.time_ns += 3853;
+			encode_recent(&encoder, &threads,
+				      thread_key(turn % 2 ? tid : PID_UNKNOWN, tid));
+			if (turn >= 396)
+				ASSERT_U64(encoder.out - bytes, 1);
+		}
+	}
+}
+
+UNIT_MAIN(TEST(two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids),
+	  TEST(after_a_cut_at_any_byte_every_whole_chunk_opens),
 	  TEST(damage_at_any_byte_costs_only_its_own_chunk),
 	  TEST(bytes_dropped_from_a_chunk_do_not_cost_the_next),
 	  TEST(appending_keeps_runs_apart_even_after_a_cut),
