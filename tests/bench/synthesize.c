@@ -72,14 +72,14 @@ static void read_all(struct load *load, enum reading_cause cause)
 	}
 }
 
-static void switch_to(struct load *load, int32_t cpu, int32_t tid)
+static void switch_to(struct load *load, int32_t cpu, int32_t tid, enum leave_reason reason)
 {
 	struct event event = event_on(load, EVENT_SWITCH, cpu);
 
 	event.swap.next_pid = tid ? load->pid : 0;
 	event.swap.next_tid = load->tids[cpu] = tid;
 	event.swap.next_role = tid ? ROLE_TARGET : ROLE_IDLE;
-	event.swap.reason = LEAVE_PREEMPTED;
+	event.swap.reason = reason;
 	send_with_reading(load, &event, PERIOD / 10);
 }
 
@@ -99,15 +99,30 @@ static void send_sample(struct load *load, int32_t cpu)
 	send_with_reading(load, &event, PERIOD);
 }
 
-static void send_to_threads(struct load *load, enum event_type type)
+static void fork_threads(struct load *load)
 {
 	for (uint64_t thread = 0; thread < load->threads; thread++) {
-		struct event event = event_on(load, type, 0);
+		struct event event = event_on(load, EVENT_FORK, 0);
 
 		event.pid = load->pid;
 		event.tid = load->pid + (int32_t)thread;
 		event.fork.parent_pid = event.fork.parent_tid = thread ? load->pid : 1;
 		send(load, &event);
+	}
+}
+
+/* As in a kernel, each thread exits on a CPU, and then leaves it for good. */
+static void exit_threads(struct load *load)
+{
+	for (uint64_t thread = 0; thread < load->threads; thread++) {
+		int32_t cpu = (int32_t)(thread % CPUS), tid = load->pid + (int32_t)thread;
+		struct event event;
+
+		if (load->tids[cpu] != tid)
+			switch_to(load, cpu, tid, LEAVE_PREEMPTED);
+		event = event_on(load, EVENT_EXIT, cpu);
+		send(load, &event);
+		switch_to(load, cpu, 0, LEAVE_DEAD);
 	}
 }
 
@@ -129,7 +144,7 @@ static void run_process(struct load *load)
 {
 	uint64_t threads_a_cpu = MAX(load->threads / CPUS, 1);
 
-	send_to_threads(load, EVENT_FORK);
+	fork_threads(load);
 	map_all(load);
 	for (uint64_t number = 0; number < load->samples / load->processes; number++) {
 		int32_t cpu = (int32_t)(number % MIN(CPUS, load->threads));
@@ -138,15 +153,12 @@ static void run_process(struct load *load)
 		if (!load->tids[cpu] || !random_below(load, SAMPLES_A_SWITCH))
 			switch_to(load, cpu,
 				  load->pid + cpu +
-					  CPUS * (int32_t)random_below(load, threads_a_cpu));
+					  CPUS * (int32_t)random_below(load, threads_a_cpu),
+				  LEAVE_PREEMPTED);
 		send_sample(load, cpu);
 		stages_tick(&load->stages, load->time_ns);
 	}
-	send_to_threads(load, EVENT_EXIT);
-	for (int32_t cpu = 0; cpu < CPUS; cpu++) {
-		if (load->tids[cpu])
-			switch_to(load, cpu, 0);
-	}
+	exit_threads(load);
 }
 
 static void run_all(struct load *load)

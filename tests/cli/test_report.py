@@ -86,7 +86,7 @@ class Rows(unittest.TestCase):
             made.fork(tid).switch(tid)
             for name in "aaaabcdefghijklmnopq":
                 made.sample(name, 3)
-            made.exit().work(1).switch(7)
+            made.exit().work(1).switch(7, dead=True)
         found = {row["function"]: (row["samples"], row["values"]["cycles"], row["purity"])
                  for row in rows(made, "--top", "0")}
         self.assertEqual((found["a"], found["q"], found["[unsampled]"]),
@@ -94,6 +94,25 @@ class Rows(unittest.TestCase):
                           (processes, 3 * processes, 0), (0, processes, None)))
         self.assertEqual(cycles_by(made, "pid", "--by", "process", "--top", "0"),
                          dict.fromkeys(range(100, 100 + processes), 61))
+
+    def test_threads_that_have_left_for_good_take_no_memory(self):
+        """One that has only exited, as thread 8, may still run."""
+        processes = 150_000
+
+        def peak_bytes(dead):
+            made = Recording().switch(7, "sh").sample("waits", 5).fork(8).switch(8).region("late")
+            made.exit().switch(7)
+            for tid in range(100, 100 + processes):
+                made.fork(tid).switch(tid).exit().work(1).switch(7, dead=dead)
+            made.switch(8).work(40).switch(7, dead=True)
+            path = made.save(tool.scratch(self) / "pmc.data")
+            done = tool.command("/usr/bin/time", "-f", "%M", tool.PATH, "report", "-i", path,
+                                "--by", "region", "--comm", "sh", "--format", "json")
+            self.assertEqual([row["values"]["cycles"] for row in done.json()["rows"]],
+                             [processes + 5, 40])
+            return int(done.stderr.split()[-1]) * 1024
+
+        self.assertGreater(peak_bytes(dead=False) - peak_bytes(dead=True), 32 * processes)
 
     def test_sort_takes_an_event_an_index_a_metric_or_samples(self):
         for key, first in (("instructions:u", "copy"), ("instructions", "copy"), ("1", "copy"),

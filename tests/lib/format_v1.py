@@ -134,11 +134,12 @@ class Recording:
             self.totals[slot] += count
         return self
 
-    def switch(self, tid, comm=None, pid=None, cpu=0, role=TARGET):
+    def switch(self, tid, comm=None, pid=None, cpu=0, role=TARGET, dead=False):
         self.pids.setdefault(tid, pid or tid)
         if comm:
             self._event(12, cpu, number(self.string(comm)), tid=tid)
-        self._event(4, cpu, recent(self._thread(tid)) + bytes([role if tid else IDLE]), reads=True)
+        how = (role if tid else IDLE) + 4 * 3 * dead
+        self._event(4, cpu, recent(self._thread(tid)) + bytes([how]), reads=True)
         self.running[cpu] = tid
         return self
 

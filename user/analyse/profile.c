@@ -162,14 +162,31 @@ static void fold_ended_threads(struct profile *profile)
 	profile->ends_since_folding = 0;
 }
 
+/* After folding, no entry of this run refers to them. */
+static void give_up_gone_threads(struct profile *profile)
+{
+	struct catalog *catalog = profile->catalog;
+
+	for (uint32_t id = 1; id < catalog->threads.count; id++) {
+		struct thread *thread = &catalog->threads.items[id];
+
+		if (!thread->gone || thread->run != catalog->runs.count - 1)
+			continue;
+		thread->gone = false;
+		*vec_slot(&profile->last_functions, id) = 0;
+		vec_push(&catalog->spare_threads, id);
+	}
+}
+
 /* Folding takes time for each entry and thread, so it waits until it can pay. */
 static bool is_folding_due(const struct profile *profile)
 {
 	size_t entries = profile->entries.count - profile->first_of_run;
 
 	return profile->options.folds_threads && profile->ends_since_folding >= FEW_ENDS &&
-	       entries >= FEW_ENTRIES + 2 * profile->left_by_folding +
-				  profile->catalog->threads.count / 16;
+	       entries + profile->ends_since_folding >=
+		       FEW_ENTRIES + 2 * profile->left_by_folding +
+			       profile->catalog->threads.count / 16;
 }
 
 static void count_sample(struct profile *profile, struct profile_entry *entry)
@@ -281,6 +298,7 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 	} else if (event->type == EVENT_FORK && is_folding_due(profile)) {
 		empty_queue(profile);
 		fold_ended_threads(profile);
+		give_up_gone_threads(profile);
 	}
 	if (unlikely(profile->too_large))
 		return fail(

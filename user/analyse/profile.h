@@ -19,7 +19,7 @@ struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
 	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
 	bool cpus; /* keep CPUs apart */
-	bool folds_threads; /* threads that have ended may become one, THREAD_FOLDED */
+	bool folds_threads; /* ended threads may become one, THREAD_FOLDED, and lose their ids */
 
 	/* Both optional. */
 	struct sink *observer; /* sees each event after the accounting has */

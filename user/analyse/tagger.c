@@ -9,10 +9,26 @@ static struct thread *thread_at(const struct tagger *tagger, uint32_t id)
 	return &tagger->catalog->threads.items[id];
 }
 
+static uint32_t vacant_thread(struct tagger *tagger)
+{
+	struct catalog *catalog = tagger->catalog;
+	uint32_t id, old_tid;
+
+	if (!catalog->spare_threads.count) {
+		vec_push(&catalog->threads, (struct thread){ 0 });
+		return catalog->threads.count - 1;
+	}
+	id = catalog->spare_threads.items[--catalog->spare_threads.count];
+	old_tid = (uint32_t)thread_at(tagger, id)->tid;
+	if (map_get(&tagger->thread_ids, old_tid) == id)
+		map_remove(&tagger->thread_ids, old_tid);
+	return id;
+}
+
 static uint32_t new_thread(struct tagger *tagger, int32_t pid, int32_t tid)
 {
 	struct catalog *catalog = tagger->catalog;
-	uint32_t id = catalog->threads.count;
+	uint32_t id = vacant_thread(tagger);
 	struct thread thread = { .pid = pid,
 				 .tid = tid,
 				 .comm = tid ? 0 : catalog_string(catalog, "swapper"),
@@ -21,7 +37,7 @@ static uint32_t new_thread(struct tagger *tagger, int32_t pid, int32_t tid)
 				 .last_cpu = CPU_UNKNOWN };
 
 	budget_spend(&catalog->budget, COST_THREADS, POINTS_THREAD);
-	vec_push(&catalog->threads, thread);
+	*thread_at(tagger, id) = thread;
 	map_set(&tagger->thread_ids, (uint32_t)tid, id);
 	return id;
 }
@@ -86,6 +102,7 @@ static void apply_exec(struct tagger *tagger, struct tagger_cpu *cpu, struct eve
 	uint32_t id;
 
 	thread_at(tagger, event->tags.thread)->ended = true;
+	thread_at(tagger, event->tags.thread)->gone = true;
 	id = add_thread(tagger, old.pid, event->tid == PID_UNKNOWN ? old.tid : event->tid);
 	name_thread(tagger, id, event->exec.comm ? event->exec.comm : old.comm);
 	thread_at(tagger, id)->last_cpu = old.last_cpu;
@@ -116,6 +133,8 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 
 	switch (event->type) {
 	case EVENT_SWITCH:
+		if (event->swap.reason == LEAVE_DEAD && id && id == cpu->thread)
+			thread_at(tagger, id)->gone = thread_at(tagger, id)->ended;
 		if (id && event->cpu != CPU_UNKNOWN)
 			thread_at(tagger, id)->last_cpu = event->cpu;
 		event->tags.next_thread =

@@ -25,6 +25,7 @@ void catalog_fini(struct catalog *catalog)
 	vec_fini(&catalog->cpus);
 	vec_fini(&catalog->runs);
 	vec_fini(&catalog->threads);
+	vec_fini(&catalog->spare_threads);
 	vec_fini(&catalog->facts);
 	vec_fini(&catalog->warnings);
 }

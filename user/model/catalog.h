@@ -97,6 +97,7 @@ struct thread {
 	uint32_t region;
 	int32_t last_cpu;
 	bool ended;
+	bool gone; /* and it has left its CPU for good */
 };
 
 struct fact {
@@ -122,6 +123,7 @@ struct catalog {
 	vec_of(struct cpu_info) cpus; /* by CPU number */
 	vec_of(struct run) runs;
 	vec_of(struct thread) threads;
+	id_vec spare_threads; /* gone, and of no more use to anyone: the tagger may reuse them */
 	vec_of(struct fact) facts;
 	id_vec warnings; /* strings, for cmd/ to print */
 	struct census census;
