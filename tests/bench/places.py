@@ -60,8 +60,14 @@ class Emulated:
         """It has this machine's programs, and takes a millisecond for a million instructions."""
         return Guest(exact=True, memory="2G", timeout=7200)
 
-    def several_cpus(self, cpus):
-        return Guest(cpus=cpus, programs=costs.PROGRAMS, memory="2G", timeout=7200)
+    def busy_cpus(self, cpus):
+        """They share a billion instructions a second, whatever the host's speed and load."""
+        return Guest(cpus=cpus, programs=costs.PROGRAMS, memory="2G", timeout=7200, qemu="newest",
+                     qemu_opts="-accel tcg,thread=single -icount shift=0,sleep=off",
+                     append="tsc=reliable tsc_early_khz=1000000")
+
+    def for_processes(self):
+        return Guest(cpus=2, programs=costs.PROGRAMS, memory="2G", timeout=7200)
 
     def clock(self):
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -85,7 +91,10 @@ class Lab:
     def for_programs(self):
         return ThisMachine({})
 
-    def several_cpus(self, _):
+    def busy_cpus(self, _):
+        return ThisMachine(costs.PROGRAMS)
+
+    def for_processes(self):
         return ThisMachine(costs.PROGRAMS)
 
     def clock(self):

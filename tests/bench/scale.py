@@ -10,7 +10,8 @@ from lib import BUILD, tool
 from places import FOLDER, peak_megabytes, seconds
 
 BUSY_CPUS = 4
-RATES = (1000, 2000, 4000, 8000, 16000, 32000)
+RATES = (250, 500, 1000, 2000, 4000, 8000, 16000, 32000)
+EMULATED_PERF_RATES = RATES[:5]  # It loses most samples by then, and at 32 kHz hangs the guest.
 REPLAYED_CPUS, REPLAYED_SECONDS = 256, 4
 USUAL_SHAPE = {"samples": 100_000, "threads": 8, "mappings": 8, "processes": 1}
 GROWING = {"samples": 1_000_000, "threads": 20_000, "mappings": 6_000, "processes": 20_000}
@@ -18,19 +19,20 @@ GROWING = {"samples": 1_000_000, "threads": 20_000, "mappings": 6_000, "processe
 
 def rate(place):
     """the highest rate that loses nothing with 4 busy CPUs"""
-    machine = place.several_cpus(BUSY_CPUS)
+    machine = place.busy_cpus(BUSY_CPUS)
     profilers = {"default": "pmccollect record -a"}
-    for hertz in RATES:
-        options = f"-a -e cpu-clock -c {10**9 // hertz}"
-        profilers[f"ours-{hertz}"] = f"pmccollect record {options}"
-        profilers[f"perf-{hertz}"] = f"perf record -q -N -B --call-graph dwarf {options}"
+    rates = {"ours": RATES, "perf": EMULATED_PERF_RATES if place.in_instructions else RATES}
+    for name, command in (("ours", "pmccollect record"),
+                          ("perf", "perf record -q -N -B --call-graph dwarf")):
+        for hertz in rates[name]:
+            profilers[f"{name}-{hertz}"] = f"{command} -a -e cpu-clock -c {10**9 // hertz}"
     for label, profiler in profilers.items():
         summary = ("perf report --stats -i $file" if label.startswith("perf")
                    else "pmccollect info --format json -i $file")
         machine.add(f"rate-{label}", f"""
             file=${{TMPDIR:-/tmp}}/rate.$$
             {profiler} -o $file -- sh -c 'for cpu in $(seq {BUSY_CPUS}); do
-                timeout 2 load spin 1000000 & done; wait'
+                timeout 1 load spin 1000000 & done; wait'
             {summary}
             rm $file""")
 
@@ -43,10 +45,10 @@ def rate(place):
         else:
             info = json.loads(text)
             samples, troubles = info["samples"], info["lost_records"] + info["shed_stacks"]
-        return samples / 2 / BUSY_CPUS, troubles
+        return samples / BUSY_CPUS, troubles
 
     def highest(profiler):
-        results = [result(f"{profiler}-{hertz}") for hertz in RATES]
+        results = [result(f"{profiler}-{hertz}") for hertz in rates[profiler]]
         return max((round(taken) for taken, troubles in results if not troubles), default=0)
 
     yield Figure("Records lost or stacks shed: 4 busy CPUs, defaults, -a", result("default")[1],
@@ -114,7 +116,7 @@ def growth(place):
 
 def processes(place):
     """the collector's memory and open files over 100,000 short processes"""
-    machine = place.several_cpus(2)
+    machine = place.for_processes()
     machine.add("processes", """
         pmccollect record -- sh -c 'for count in 20000 80000; do
             static_load processes $count
