@@ -126,7 +126,7 @@ def upsets(guests, rounds):
             cycle &
             kmtest watch -a -x -r $ROUNDS $SAMPLE -e $FAULTS:10 true || status=$?
             touch done
-            wait
+            wait $!
             exit ${status:-0}
             """, ROUNDS=rounds)
         def test_sessions_start_and_stop_during_hotplug(self, outcome):

@@ -12,7 +12,9 @@ HOUR = 3600
 PARALLEL = dict(programs=PROGRAMS, modules=[TEST_PMU], qemu="newest", timeout=HOUR)
 
 X86 = Guest(**PARALLEL)
-TICKLESS_RT = Guest(kernel="6.12-rt", append="nohz_full=1 isolcpus=1", **PARALLEL)
+# Even without the module, 6.12 will not take an isolated CPU offline if it was online at boot.
+TICKLESS_RT = Guest(kernel="6.12-rt", append="nohz_full=1 isolcpus=1 maxcpus=1", **PARALLEL)
+TICKLESS_RT.add("online", "echo 1 >/sys/devices/system/cpu/cpu1/online")
 NEWEST = Guest(kernel="newest", **PARALLEL)
 ARM = Guest("arm64", "6.12", programs=PROGRAMS, timeout=2 * HOUR)
 
