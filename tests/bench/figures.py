@@ -41,10 +41,16 @@ class Figure:
             return f">= {number(self.at_least)}", self.ours >= self.at_least
         return None
 
+    def is_noise(self):
+        """A cost is a difference of times, which a busy machine can make negative."""
+        return self.theirs is not None and min(self.ours, self.theirs) < 0
+
     def is_short(self):
-        return self.target() is not None and not self.target()[1]
+        return self.target() is not None and (self.is_noise() or not self.target()[1])
 
     def __str__(self):
+        if self.is_noise():
+            return COLUMNS.format(self.what, "", "", "", "lost in this machine's noise")
         verdict = self.target() and f"{self.target()[0]}: {'SHORT' if self.is_short() else 'met'}"
         both = self.ours is not None and self.theirs
         return COLUMNS.format(self.what, number(self.ours), number(self.theirs),
