@@ -43,10 +43,12 @@ def make_job(options: argparse.Namespace) -> Job:
             raise Failure(f"cannot share {folder}, which the guest needs for itself: "
                           "work in a folder below it")
     kernel = choose_kernel(options.kernel, options.arch, options.exact)
+    # A pulse would put the host's time into exact counts, and such a clock makes it late.
+    counts_instructions = options.exact or "-icount" in options.qemu_opts
     return Job(kernel=kernel, command=options.command, writable=writable,
                exact=options.exact, load=not options.no_load,
-               # A pulse would put the host's time into exact counts.
-               patience=Patience(options.timeout, 0 if options.exact else options.hang_timeout),
+               patience=Patience(options.timeout,
+                                 0 if counts_instructions else options.hang_timeout),
                tool=build.tool(kernel.arch),
                pmcsample=build.pmcsample(kernel),
                modules=[module for folder in options.module

@@ -11,7 +11,7 @@ from places import FOLDER, peak_megabytes, seconds
 
 BUSY_CPUS = 4
 RATES = (250, 500, 1000, 2000, 4000, 8000, 16000, 32000)
-EMULATED_PERF_RATES = RATES[:5]  # It loses most samples by then, and at 32 kHz hangs the guest.
+EMULATED_PERF_RATES = RATES[:5]  # It loses most samples by then, and is slow to emulate.
 REPLAYED_CPUS, REPLAYED_SECONDS = 256, 4
 USUAL_SHAPE = {"samples": 100_000, "threads": 8, "mappings": 8, "processes": 1}
 GROWING = {"samples": 1_000_000, "threads": 20_000, "mappings": 6_000, "processes": 20_000}
