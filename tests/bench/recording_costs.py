@@ -11,7 +11,8 @@ PYTHON = f"python3 {workloads.FOLDER}/bench/compile_modules.py $length"
 
 
 def perf(place, options):
-    return f"perf record -q -N --no-bpf-event {place.target} {options} -o $file --"
+    """With -B, as its pass for build ids costs 250 million more if any sample hit the kernel."""
+    return f"perf record -q -N -B --no-bpf-event {place.target} {options} -o $file --"
 
 
 def perf_samples(place, options):
@@ -19,8 +20,7 @@ def perf_samples(place, options):
 
 
 def perf_switches(place):
-    """With -B, the cheaper way: it then makes no pass over its file for build ids."""
-    return perf(place, f"-B -e '{{sched:sched_switch,{place.events}}}:S'")
+    return perf(place, f"-e '{{sched:sched_switch,{place.events}}}:S'")
 
 
 def ours(place, period, options=""):
@@ -43,13 +43,10 @@ def sample(place):
     spin = trial(place, "sample", "load spin $length", costs.SPIN_LENGTHS, {
         "ours": ours(place, costs.SAMPLE_PERIOD),
         "dwarf": perf_samples(place, "--call-graph dwarf"),
-        "lean": perf_samples(place, "--call-graph dwarf -B"),
         "fp": perf_samples(place, "-g")})
-    own, dwarf, lean, pointers = (spin.cost(label, "samples")
-                                  for label in ("ours", "dwarf", "lean", "fp"))
+    own, dwarf, pointers = (spin.cost(label, "samples") for label in ("ours", "dwarf", "fp"))
     yield Figure(f"A sample, {place.unit}; perf dwarf, not yet unwound", own.each, dwarf.each,
                  at_most_ratio=0.4, note=depth(own.recording))
-    yield Figure("  the same; perf dwarf -B, which stores no build ids", own.each, lean.each)
     yield Figure("  the same; perf with frame pointers", own.each, pointers.each, note="aim: 1")
 
 
