@@ -103,8 +103,11 @@ class Replay(unittest.TestCase):
                     *(raw.relay(cpu, raw.current(1, 7, [0], raw.START), *records[cpu])
                       for cpu in (0, 1)), raw.end([2 * turns - 2]))
         events = tool.json("dump", "-i", self.recording)["events"]
-        self.assertEqual([(event["type"], event["cpu"], event.get("next_tid", event["tid"]))
-                          for event in events if event["type"] in ("wakeup", "switch")], expected)
+        found = [(event["type"], event["cpu"], event.get("next_tid", event["tid"]))
+                 for event in events if event["type"] in ("wakeup", "switch")]
+        # A diff of such long lists would take hours.
+        self.assertEqual([pair for pair in zip(found, expected, strict=True)
+                          if pair[0] != pair[1]][:3], [])
         self.assertEqual(self.ledger()["unsampled"], 2 * turns - 2)
 
     def test_regular_switches_are_padded_to_a_byte_each_so_that_no_reader_refuses_them(self):

@@ -10,7 +10,8 @@ def write_seeds(folder):
         raw.exec_(5, 7, [5], b"new"), raw.sample(9, 7, [9], 0x1010, bytes(24)),
         raw.fork(10, 8, 7), raw.mark(11, 7, [11], b"hot"),
         raw.sample(12, 7, [12], 0x1020, bytes(8), kind=6), raw.switch(13, 8, [13], blocked=True),
-        raw.record(12, 14, tid=7), raw.record(18, 14, bytes(8)), raw.exit_(15, 8))
+        raw.record(12, 14, tid=7), raw.record(18, 14, bytes(8)), raw.exit_(15, 8),
+        raw.unload(16, 0xffffffffc0000000, 0xffffffffc0001000))
     second = raw.relay(
         1, raw.current(2, 0, [0], raw.START, raw.IDLE), raw.loss(6, 3),
         raw.current(6, 9, [4], raw.AFTER_LOSS), raw.current(20, 9, [9], raw.PAUSE, raw.OTHER))

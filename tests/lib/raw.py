@@ -122,6 +122,10 @@ def loss(time, records):
     return record(17, time, struct.pack("<Q", records))
 
 
+def unload(time, start, end):
+    return record(19, time, struct.pack("<QQ", start, end))
+
+
 def perf_record(kind, time, body, misc=0):
     body = padded(body) + struct.pack("<Q", time)
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body

@@ -334,9 +334,12 @@ static int take_unload(struct relay_lane *cpu, const void *record, struct error 
 	const struct pmcsample_unload *unload = record;
 	struct event event = event_on(cpu, EVENT_MAP, &unload->header);
 
+	/* Without samples there is no unwinder to take it. */
+	if (unload->start >= unload->end || !catalog_last_run(cpu->decoder->catalog)->trigger_slots)
+		return 0;
 	event.pid = event.tid = PID_UNKNOWN;
-	event.map = (struct mapping){ unload->start, unload->end, .is_unload = true };
-	return unload->start < unload->end ? decoder_send(cpu->decoder, &event, err) : 0;
+	event.map = (struct mapping){ unload->start, unload->end, .path = "", .is_unload = true };
+	return decoder_send(cpu->decoder, &event, err);
 }
 
 static const struct record_kind {
