@@ -8,7 +8,8 @@ from lib import tool
 from lib.format_v1 import Recording, number, record
 
 WRITERS = (["report"], ["info"], ["dump"], ["modules"], ["sched"], ["annotate", "parse"],
-           *(["export", f"--format={name}"] for name in ("folded", "svg", "html", "pprof", "trace")))
+           *(["export", f"--format={name}"] for name in ("folded", "svg", "html", "pprof",
+             "trace")))
 
 
 def example():
