@@ -47,18 +47,22 @@ static void spin(void)
 	NO_TAIL_CALL();
 }
 
-/* It goes on until the collector has read the line, and then some more. */
+/*
+ * Only samples after the end of the collector's read can have the name, and an emulated CPU may
+ * stall inside one. So list the code several times, and run it until each line has been read.
+ */
 static void run_jit_code(const char *name)
 {
 	int watch = inotify_init1(IN_NONBLOCK);
 	char event[256];
 
 	CHECK(inotify_add_watch(watch, "/tmp", IN_ACCESS) >= 0);
-	list_code(name);
-	while (read(watch, event, sizeof(event)) < 0)
+	for (int round = 0; round < 4; round++) {
+		list_code(name);
+		while (read(watch, event, sizeof(event)) < 0)
+			spin();
 		spin();
-	for (int i = 0; i < 3; i++)
-		spin();
+	}
 }
 
 static void run_unlisted_code(const char *name)
