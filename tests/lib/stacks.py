@@ -105,7 +105,6 @@ def check_thrown(test, folder):
     throwing = [stack for stack in found.elements() if "_Unwind_RaiseException" in stack]
     callers = Counter(stack[:stack.index("_Unwind_RaiseException")][3:] if stack[0] != TRUNCATED
                       else TRUNCATED for stack in throwing)
-    print(callers)
     # The jump itself, whose CFI describes neither side.
     test.assertLess(callers.pop(TRUNCATED, 0), 20)
     test.assertEqual(set(callers), {("main", "catcher", "passer", "thrower", "__cxa_throw"),

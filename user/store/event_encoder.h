@@ -8,8 +8,7 @@
  */
 
 #include "store/format.h"
-
-#define GOLDEN 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
+#include "util/map.h"
 
 /* For the events of one CPU. Only event_writer_borrow() makes one. */
 struct event_encoder {
@@ -31,7 +30,7 @@ static in_line void encode_number(struct event_encoder *encoder, uint64_t value)
 static in_line void encode_recent(struct event_encoder *encoder, struct recent *recent,
 				  uint64_t value)
 {
-	uint64_t hash = value * GOLDEN;
+	uint64_t hash = value * HASH_MULTIPLIER;
 	size_t place = hash >> 57, other;
 
 	_Static_assert(RECENT_COUNT == 1 << (64 - 57), "the hash must cover the table");
@@ -41,12 +40,12 @@ static in_line void encode_recent(struct event_encoder *encoder, struct recent *
 	}
 
 	/* With one place each, two values that share it would push each other out for ever. */
-	other = (hash >> 32) * GOLDEN >> 57;
+	other = (hash >> 32) * HASH_MULTIPLIER >> 57;
 	if (recent->values[other] == value) {
 		*encoder->out++ = other;
 		return;
 	}
-	if (recent->values[place] && encoder->time_ns * GOLDEN >> 63)
+	if (recent->values[place] && encoder->time_ns * HASH_MULTIPLIER >> 63)
 		place = other;
 	recent->values[place] = value;
 	*encoder->out++ = place | RECENT_NEW;

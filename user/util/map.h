@@ -25,10 +25,12 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low)
 	return (uint64_t)high << 32 | low;
 }
 
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
+
 /* Folds @word into @hash, to make one key of several fields. Such keys can collide. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
-	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	unsigned __int128 product = (unsigned __int128)(hash ^ word) * HASH_MULTIPLIER;
 
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
