@@ -11,8 +11,8 @@
 #include <err.h>
 #include <stdio.h>
 
-#include "capture/perf_records.h"
-#include "capture/worker.h"
+#include "live/perf_records.h"
+#include "live/worker.h"
 #include "stages.h"
 #include "util/clock.h"
 #include "util/file.h"

@@ -4,7 +4,7 @@
 
 /* What "pmccollect record" does with events, for the benchmarks' own sources of them. */
 
-#include "elf/symbolizer.h"
+#include "elf/symbols/symbolizer.h"
 #include "store/writer.h"
 #include "unwind/unwinder.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Mach-O headers, and the search for a slide, which reads the code that they point to. */
-#include "elf/slide.h"
+#include "elf/locate/slide.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

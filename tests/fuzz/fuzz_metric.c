@@ -2,7 +2,7 @@
 /* Compiles the input as the text of --metric, and evaluates what compiles. */
 #include <math.h>
 
-#include "analyse/metric.h"
+#include "analyse/views/metric.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Raw data through the decoder, and its events through the accounting. */
-#include "analyse/accounting.h"
-#include "analyse/tagger.h"
-#include "capture/decoder.h"
+#include "analyse/ledger/accounting.h"
+#include "analyse/ledger/tagger.h"
+#include "live/module/decoder.h"
 #include "store/event_writer.h"
 #include "util/bytes.h"
 

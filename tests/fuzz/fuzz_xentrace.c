@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reads a Xen trace into the timeline, and checks what the timeline promises of any input. */
-#include "analyse/tagger.h"
-#include "analyse/timeline.h"
+#include "analyse/ledger/tagger.h"
+#include "analyse/sched/timeline.h"
 #include "import/input.h"
 #include "import/xentrace/records.h"
 

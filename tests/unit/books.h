@@ -4,8 +4,8 @@
 
 /* A profile with the stages before it, and sums over it. */
 
-#include "analyse/profile.h"
-#include "analyse/tagger.h"
+#include "analyse/views/profile.h"
+#include "analyse/ledger/tagger.h"
 
 struct books {
 	struct filter filter;

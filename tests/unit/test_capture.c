@@ -2,9 +2,9 @@
 /* The small parts of a capture that need no module. */
 #include <fcntl.h>
 
-#include "capture/control.h"
-#include "capture/device.h"
-#include "capture/operations.h"
+#include "live/control.h"
+#include "live/module/device.h"
+#include "workload/operations.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/file.h"

@@ -3,7 +3,7 @@
 #include <ftw.h>
 #include <linux/perf_event.h>
 
-#include "capture/counters.h"
+#include "pmu/counters.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/file.h"

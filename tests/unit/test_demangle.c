@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/demangle.h"
+#include "elf/symbols/demangle.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/scope.h"

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "elf/files_private.h"
-#include "elf/symbolizer.h"
+#include "elf/locate/files_private.h"
+#include "elf/symbols/symbolizer.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/file.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ftw.h>
 
-#include "capture/machine.h"
+#include "machine/machine.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/file.h"

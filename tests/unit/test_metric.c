@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "analyse/metric.h"
+#include "analyse/views/metric.h"
 #include "model/counter_name.h"
 #include "unit.h"
 

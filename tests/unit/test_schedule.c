@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Events as the module gives them, through the tagger into sched's rows. */
-#include "analyse/schedule.h"
-#include "analyse/tagger.h"
+#include "analyse/sched/schedule.h"
+#include "analyse/ledger/tagger.h"
 #include "unit.h"
 #include "util/scope.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
-#include "analyse/findings.h"
-#include "capture/machine.h"
+#include "machine/findings.h"
+#include "machine/machine.h"
 #include "cmd/destination.h"
 #include "cmd/options.h"
 #include "output/table.h"

@@ -4,8 +4,8 @@
 
 /* What the formats of the export command share. */
 
-#include "analyse/flame.h"
-#include "analyse/pairing.h"
+#include "analyse/views/flame.h"
+#include "analyse/compare/matching.h"
 #include "cmd/reader.h"
 
 struct export_format;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fnmatch.h>
 
-#include "analyse/metric.h"
-#include "capture/counters.h"
-#include "capture/event_names.h"
+#include "analyse/views/metric.h"
+#include "pmu/counters.h"
+#include "pmu/event_names.h"
 #include "cmd/destination.h"
 #include "cmd/options.h"
 #include "output/table.h"

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "analyse/tagger.h"
+#include "analyse/ledger/tagger.h"
 #include "cmd/work_limit.h"
 #include "unwind/unwinder.h"
 #include "util/clock.h"

@@ -14,7 +14,7 @@
  *	destination_open(&destination, reader.options.output, ...);
  */
 
-#include "analyse/profile.h"
+#include "analyse/views/profile.h"
 #include "cmd/destination.h"
 #include "cmd/reader_options.h"
 #include "import/input.h"

@@ -4,10 +4,10 @@
 
 /* The options that every reader command takes. */
 
-#include "analyse/filter.h"
-#include "analyse/grouping.h"
+#include "analyse/ledger/filter.h"
+#include "analyse/views/grouping.h"
 #include "cmd/options.h"
-#include "elf/files.h"
+#include "elf/locate/files.h"
 #include "model/source.h"
 
 #define DEFAULT_RECORDING "pmc.data"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "capture/raw.h"
+#include "live/raw.h"
 #include "cmd/destination.h"
 #include "cmd/reader_options.h"
 #include "cmd/record_options.h"
-#include "elf/symbolizer.h"
+#include "elf/symbols/symbolizer.h"
 #include "unwind/unwinder.h"
 #include "util/alloc.h"
 #include "util/clock.h"

@@ -4,7 +4,7 @@
 
 /* What record and stat share. */
 
-#include "capture/capture.h"
+#include "live/capture.h"
 #include "cmd/options.h"
 #include "store/writer.h"
 

@@ -3,8 +3,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "capture/counters.h"
-#include "capture/machine.h"
+#include "pmu/counters.h"
+#include "machine/machine.h"
 #include "cmd/reader.h"
 #include "output/table.h"
 #include "selftest/verdicts.h"

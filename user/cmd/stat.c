@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "analyse/tagger.h"
+#include "analyse/ledger/tagger.h"
 #include "cmd/destination.h"
 #include "cmd/stat_options.h"
 #include "output/stat.h"

@@ -2,7 +2,7 @@
 #ifndef CMD_STAT_OPTIONS_H
 #define CMD_STAT_OPTIONS_H
 
-#include "analyse/grouping.h"
+#include "analyse/views/grouping.h"
 #include "cmd/record_options.h"
 #include "output/table.h"
 

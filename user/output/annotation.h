@@ -2,7 +2,7 @@
 #ifndef OUTPUT_ANNOTATION_H
 #define OUTPUT_ANNOTATION_H
 
-#include "analyse/annotation.h"
+#include "analyse/views/annotation.h"
 #include "output/table.h"
 
 /* For people, a long function is cut to the rows around its counts, unless @all. */

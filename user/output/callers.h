@@ -2,7 +2,7 @@
 #ifndef OUTPUT_CALLERS_H
 #define OUTPUT_CALLERS_H
 
-#include "analyse/callers.h"
+#include "analyse/views/callers.h"
 #include "output/table.h"
 
 /* The nodes of @order: for people as an indented tree, else as rows with a "depth". */

@@ -4,7 +4,7 @@
 
 /* A comparison and its verdicts, for people and for programs. */
 
-#include "analyse/gate.h"
+#include "analyse/compare/gate.h"
 #include "output/table.h"
 
 struct diff_view {

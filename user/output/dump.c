@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "analyse/rows.h"
+#include "analyse/views/rows.h"
 #include "output/text.h"
 
 /* Each field is " key=value" in text, and a member in JSON. Text leaves an unknown one out. */

@@ -4,8 +4,8 @@
 
 /* Writes each selected event on a line as it comes, as text or as JSON. It takes tagged events. */
 
-#include "analyse/filter.h"
-#include "analyse/functions.h"
+#include "analyse/ledger/filter.h"
+#include "analyse/views/functions.h"
 #include "output/json.h"
 
 struct dump_cpu {

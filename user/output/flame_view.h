@@ -4,8 +4,8 @@
 
 /* A tree of stacks, with what the formats that draw it need to know. */
 
-#include "analyse/flame.h"
-#include "analyse/pairing.h"
+#include "analyse/views/flame.h"
+#include "analyse/compare/matching.h"
 
 struct flame_view {
 	struct flame flame;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analyse/flame.h"
+#include "analyse/views/flame.h"
 
 /* A line "root;...;leaf COUNT" for each stack below @top with a count in the first column. */
 void folded_write(FILE *out, const struct flame *flame, uint32_t top);

@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-#include "analyse/measure.h"
-#include "analyse/recursion.h"
+#include "analyse/views/measure.h"
+#include "analyse/views/recursion.h"
 
 struct gmon_bin {
 	uint64_t address;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analyse/rows.h"
+#include "analyse/views/rows.h"
 
 static void count_if(struct table *table, bool known, uint64_t count)
 {

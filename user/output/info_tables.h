@@ -4,8 +4,8 @@
 
 /* The tables of "info". Each fills an empty table. */
 
-#include "analyse/accounting.h"
-#include "analyse/stack_quality.h"
+#include "analyse/ledger/accounting.h"
+#include "analyse/views/stack_quality.h"
 #include "output/table.h"
 
 void info_ledger_table(const struct catalog *catalog, const struct accounting *accounting,

@@ -4,7 +4,7 @@
 
 /* Ranked rows as a table, CSV or JSON. */
 
-#include "analyse/metric.h"
+#include "analyse/views/metric.h"
 #include "output/table.h"
 
 struct report {

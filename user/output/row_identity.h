@@ -4,7 +4,7 @@
 
 /* The columns and JSON members that say which row this is. */
 
-#include "analyse/rows.h"
+#include "analyse/views/rows.h"
 #include "output/table.h"
 
 void row_identity_columns(const struct grouping *grouping, struct table *table);

@@ -2,7 +2,7 @@
 #ifndef OUTPUT_SCHEDULE_TABLE_H
 #define OUTPUT_SCHEDULE_TABLE_H
 
-#include "analyse/schedule.h"
+#include "analyse/sched/schedule.h"
 #include "output/table.h"
 
 /* Write the first @top rows, or all for 0. What the input lacks is unknown, never zero. */

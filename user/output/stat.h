@@ -4,8 +4,8 @@
 
 /* What stat prints: totals with their statistics, rows, and intervals. */
 
-#include "analyse/intervals.h"
-#include "analyse/series.h"
+#include "analyse/views/intervals.h"
+#include "analyse/views/series.h"
 #include "output/report.h"
 
 struct stat_view {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/trace.h"
 
-#include "analyse/accounting.h"
-#include "analyse/timeline.h"
+#include "analyse/ledger/accounting.h"
+#include "analyse/sched/timeline.h"
 #include "output/trace_rates.h"
 #include "util/alloc.h"
 #include "util/scope.h"

@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-#include "analyse/filter.h"
-#include "analyse/functions.h"
+#include "analyse/ledger/filter.h"
+#include "analyse/views/functions.h"
 
 struct trace_writer;
 

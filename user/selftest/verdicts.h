@@ -4,7 +4,7 @@
 
 /* Compares a recording of the built-in workload with its known answers. */
 
-#include "analyse/profile.h"
+#include "analyse/views/profile.h"
 
 #define SELFTEST_INSTRUCTIONS "instructions:u"
 #define SELFTEST_FAULTS "page-faults"

@@ -4,7 +4,7 @@
 
 /* All that the unwinder knows about an architecture. Registers go by DWARF number. */
 
-#include "elf/cfi.h"
+#include "elf/dwarf/cfi.h"
 #include "model/event.h"
 #include "unwind/instruction.h"
 

@@ -7,7 +7,7 @@
  * every process shares them. A hit calls no library and allocates nothing.
  */
 
-#include "unwind/decoder.h"
+#include "unwind/rule_finder.h"
 #include "unwind/processes.h"
 
 #define CACHE_SLOT_BITS 14

@@ -8,7 +8,7 @@
  * has no raw part goes through unchanged.
  */
 
-#include "elf/files.h"
+#include "elf/locate/files.h"
 
 struct unwinder;
 

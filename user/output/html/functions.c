@@ -2,8 +2,8 @@
 /* The data of functions.js: the costliest functions with their hot lines, or those that changed. */
 #include <math.h>
 
-#include "analyse/compare.h"
-#include "analyse/metric.h"
+#include "analyse/compare/diff_table.h"
+#include "analyse/views/metric.h"
 #include "output/html/parts.h"
 #include "util/alloc.h"
 #include "util/scope.h"

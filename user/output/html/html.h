@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analyse/occupancy.h"
+#include "analyse/sched/occupancy.h"
 #include "output/flame_view.h"
 
 /*

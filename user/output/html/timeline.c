@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The data of timeline.js: for each CPU, spans of bins that look alike. */
-#include "analyse/rows.h"
+#include "analyse/views/rows.h"
 #include "output/html/parts.h"
 #include "util/alloc.h"
 #include "util/scope.h"

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analyse/measure.h"
+#include "analyse/views/measure.h"
 
 /*
  * Write the profile of @shown as a gzipped pprof profile, with samples and every valid counter as

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/compare/diff_table.h"
+
+#include <math.h>
+
+#include "analyse/views/rows.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/scope.h"
+
+/* What rows must share to be one. Texts are ids in the builder's strings. */
+struct match_key {
+	uint32_t function, module, file, line, thread, process, cpu, domain, region, core_type;
+};
+
+struct member {
+	struct match_key key;
+	enum side side;
+	const struct row *row;
+};
+
+/* One side's runs, for one counter. */
+struct series {
+	double *divisors;
+	struct tally *wholes;
+	bool is_exact; /* the counter itself gave the wholes */
+};
+
+struct builder {
+	struct comparison *comparison;
+	const struct pairing *pairing;
+	struct rows rows[SIDE_COUNT];
+	vec_of(struct series) series; /* by counter, then side */
+	vec_of(struct member) members;
+	struct strings strings;
+};
+
+static const char *text_or_null(const struct catalog *catalog, uint32_t string)
+{
+	return string ? catalog_text(catalog, string) : NULL;
+}
+
+static struct compared_row describe(const struct profile *profile, const struct row *row)
+{
+	const struct catalog *catalog = profile->catalog;
+	const struct function *function = &profile->functions->all.items[row->place.function];
+
+	return (struct compared_row){
+		.function = text_or_null(catalog, function->name),
+		.module = text_or_null(catalog, row->place.module),
+		.file = text_or_null(catalog, row->place.file ? row->place.file : function->file),
+		.line = row->place.line,
+		.thread = thread_comm(catalog, row->context.thread),
+		.process = thread_comm(catalog, row->context.process),
+		.cpu = row->context.cpu,
+		.domain = text_or_null(catalog, row->context.domain),
+		.region = text_or_null(catalog, row->context.region),
+		.core_type = text_or_null(catalog, row->context.core_type),
+	};
+}
+
+static uint32_t intern(struct builder *builder, const char *text)
+{
+	return text ? strings_intern(&builder->strings, text) : 0;
+}
+
+static void add_member(struct builder *builder, enum side side, const struct row *row)
+{
+	struct compared_row names = describe(builder->pairing->profiles[side], row);
+	const id_vec *function_ids = &builder->pairing->function_ids[side];
+	struct member member = { .side = side, .row = row };
+
+	member.key = (struct match_key){
+		.function = function_ids->items[row->place.function],
+		.module = row->place.function ? 0 : intern(builder, names.module),
+		.file = row->place.file ? intern(builder, file_base_name(names.file)) : 0,
+		.line = names.line,
+		.thread = intern(builder, names.thread),
+		.process = intern(builder, names.process),
+		.cpu = names.cpu,
+		.domain = intern(builder, names.domain),
+		.region = intern(builder, names.region),
+		.core_type = intern(builder, names.core_type),
+	};
+	vec_push(&builder->members, member);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+	int order = memcmp(&a->key, &b->key, sizeof(a->key));
+
+	return order ? order : (int)a->side - (int)b->side;
+}
+
+static struct estimate estimate_runs(const struct series *series, const struct tally *parts,
+				     size_t run_count, bool is_sampled)
+{
+	struct estimate estimate = { 0 };
+
+	for (size_t run = 0; run < run_count; run++) {
+		double divisor = series->divisors[run], variance = 0;
+
+		if (!(divisor > 0))
+			continue;
+		if (is_sampled || !series->is_exact)
+			variance = sampling_variance(parts[run], series->wholes[run],
+						     series->is_exact);
+		estimate_add(&estimate, (double)parts[run].value / divisor,
+			     variance / (divisor * divisor));
+	}
+	return estimate;
+}
+
+static struct estimate estimate_total(struct builder *builder, enum side side,
+				      const struct paired_counter *counter)
+{
+	const struct profile *profile = builder->pairing->profiles[side];
+	size_t run_count = profile->catalog->runs.count;
+	struct series *series = vec_add(&builder->series);
+	int index = counter->index[side];
+
+	series->divisors = pairing_divisors(builder->pairing, side, counter);
+	series->wholes = alloc_zeroed(run_count, sizeof(*series->wholes));
+	series->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
+	if (index >= 0)
+		row_tallies_by_run(&builder->rows[side], &builder->rows[side].total, index,
+				   series->wholes);
+	for (size_t run = 0; index < 0 && run < run_count; run++)
+		series->wholes[run].value = profile->catalog->runs.items[run].elapsed_ns;
+	return estimate_runs(series, series->wholes, run_count, false);
+}
+
+/* Several of a side's rows make one when they differ only in ids, as threads of one name do. */
+static struct estimate estimate_row(const struct builder *builder, enum side side, size_t counter,
+				    const struct member *members, size_t count)
+{
+	size_t run_count = builder->pairing->profiles[side]->catalog->runs.count;
+	auto_free struct tally *sums = alloc_zeroed(2 * run_count, sizeof(*sums));
+	int index = builder->pairing->counters.items[counter].index[side];
+	struct tally *own = sums + run_count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (members[i].side != side)
+			continue;
+		row_tallies_by_run(&builder->rows[side], members[i].row, index, own);
+		for (size_t run = 0; run < run_count; run++) {
+			sums[run].value += own[run].value;
+			sums[run].hits += own[run].hits;
+		}
+	}
+	return estimate_runs(&builder->series.items[counter * SIDE_COUNT + side], sums, run_count,
+			     grouping_needs_samples(&builder->comparison->grouping));
+}
+
+static void add_row(struct builder *builder, const struct member *members, size_t count)
+{
+	struct comparison *comparison = builder->comparison;
+	const struct member *latest = &members[count - 1];
+	struct compared_row row = describe(builder->pairing->profiles[latest->side], latest->row);
+	bool has_value = false;
+
+	for (size_t i = 0; i < builder->pairing->counter_count; i++) {
+		struct estimate base = estimate_row(builder, SIDE_BASE, i, members, count);
+		struct estimate new = estimate_row(builder, SIDE_NEW, i, members, count);
+
+		vec_push(&comparison->contrasts, contrast_of(&base, &new));
+		has_value |= base.mean || new.mean;
+	}
+	row.present[members->side] = row.present[latest->side] = true;
+	if (has_value)
+		vec_push(&comparison->rows, row);
+	else
+		comparison->contrasts.count -= builder->pairing->counter_count;
+}
+
+static void add_rows(struct builder *builder)
+{
+	struct comparison *comparison = builder->comparison;
+	const struct member *members;
+
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		vec_for_each(row, &builder->rows[side].all)
+			add_member(builder, side, row);
+	}
+	vec_sort(&builder->members, compare_members);
+	members = builder->members.items;
+	for (size_t start = 0, end = 0; start < builder->members.count; start = end) {
+		while (end < builder->members.count &&
+		       !memcmp(&members[end].key, &members[start].key, sizeof(members->key)))
+			end++;
+		add_row(builder, &members[start], end - start);
+	}
+	contrasts_correct(comparison->contrasts.items, comparison->contrasts.count);
+	for (size_t i = 0; i < comparison->rows.count; i++)
+		comparison->rows.items[i].contrasts =
+			&comparison->contrasts.items[i * builder->pairing->counter_count];
+}
+
+/* A function's file is worth showing only where it tells namesakes apart. */
+static void drop_needless_files(struct builder *builder)
+{
+	auto_vec id_vec first_file = { 0 };
+	auto_vec byte_vec has_namesake = { 0 };
+
+	vec_for_each(row, &builder->comparison->rows) {
+		uint32_t name = intern(builder, row->function),
+			 file = 1 + intern(builder, row->file);
+		uint32_t *first = vec_slot(&first_file, name);
+
+		*first = *first ? *first : file;
+		*vec_slot(&has_namesake, name) |= *first != file;
+	}
+	vec_for_each(row, &builder->comparison->rows) {
+		uint32_t name = intern(builder, row->function);
+
+		if (!row->line && !*vec_slot(&has_namesake, name))
+			row->file = NULL;
+	}
+}
+
+void comparison_init(struct comparison *comparison, const struct pairing *pairing,
+		     const struct grouping *grouping)
+{
+	struct builder builder = { .comparison = comparison, .pairing = pairing };
+
+	*comparison = (struct comparison){ .pairing = pairing, .grouping = *grouping };
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		rows_init(&builder.rows[side], pairing->profiles[side], grouping);
+		rows_spend_on_showing(&builder.rows[side], builder.rows[side].all.count);
+	}
+	vec_for_each(counter, &pairing->counters) {
+		struct estimate base = estimate_total(&builder, SIDE_BASE, counter);
+		struct estimate new = estimate_total(&builder, SIDE_NEW, counter);
+
+		vec_push(&comparison->totals, contrast_of(&base, &new));
+	}
+	if (!comparison_lacks_samples(comparison))
+		add_rows(&builder);
+	drop_needless_files(&builder);
+
+	for (int side = 0; side < SIDE_COUNT; side++)
+		rows_fini(&builder.rows[side]);
+	vec_for_each(series, &builder.series) {
+		free(series->divisors);
+		free(series->wholes);
+	}
+	vec_fini(&builder.series);
+	vec_fini(&builder.members);
+	strings_fini(&builder.strings);
+}
+
+void comparison_fini(struct comparison *comparison)
+{
+	vec_fini(&comparison->totals);
+	vec_fini(&comparison->rows);
+	vec_fini(&comparison->contrasts);
+}
+
+static int compare_changes(const void *left, const void *right, void *argument)
+{
+	const struct compared_row *a = left, *b = right;
+	size_t counter = *(const size_t *)argument;
+	double size_a = fabs(a->contrasts[counter].change);
+	double size_b = fabs(b->contrasts[counter].change);
+	int order = (size_a < size_b) - (size_a > size_b);
+
+	if (!order && a->function && b->function)
+		order = strcmp(a->function, b->function);
+	return order ? order : (a->contrasts > b->contrasts) - (a->contrasts < b->contrasts);
+}
+
+void comparison_sort(struct comparison *comparison, size_t counter)
+{
+	if (comparison->rows.count)
+		qsort_r(comparison->rows.items, comparison->rows.count, sizeof(struct compared_row),
+			compare_changes, &counter);
+}
+
+bool comparison_lacks_samples(const struct comparison *comparison)
+{
+	struct profile *const *profiles = comparison->pairing->profiles;
+
+	return grouping_needs_samples(&comparison->grouping) &&
+	       !(profiles[SIDE_BASE]->catalog->census.events[EVENT_SAMPLE] &&
+		 profiles[SIDE_NEW]->catalog->census.events[EVENT_SAMPLE]);
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/compare/gate.h"
+
+#include <math.h>
+
+#include "util/scope.h"
+
+/* Functions are named until this much of the rise is explained, and none for less than that. */
+#define EXPLAINED_ENOUGH 0.9
+#define SMALLEST_CULPRIT 0.05
+
+static int check_runs(const struct profile *profile, struct error *err)
+{
+	const struct catalog *catalog = profile->catalog;
+
+	for (size_t i = 0; i < catalog->runs.count; i++) {
+		const struct run *run = &catalog->runs.items[i];
+
+		if (run->failed || !run->finished)
+			return fail(err, EINVAL, "run %zu %s; record it again", i + 1,
+				    run->finished ? "failed" : "was cut short");
+	}
+	if (catalog->census.incomplete || catalog->census.damaged_chunks)
+		return fail(err, EINVAL, "it is %s; record it again",
+			    catalog->census.incomplete ? "cut short" : "damaged");
+	if (!profile->entries.count)
+		return fail(err, EINVAL, "nothing is selected; check the filters");
+	return 0;
+}
+
+static int check_side(const struct pairing *pairing, enum side side,
+		      const struct paired_counter *counter, struct error *err)
+{
+	const struct profile *profile = pairing->profiles[side];
+	struct ledger ledger = { 0 };
+
+	if (counter->index[side] >= 0)
+		ledger = profile_ledger(profile, counter->index[side]);
+	if (ledger.invalid)
+		return fail(err, EINVAL,
+			    "%s stopped counting, so it is invalid; record fewer events",
+			    counter->name);
+	if (ledger.lower_bound)
+		return fail(err, EINVAL,
+			    "%s was throttled, so its total is only a lower bound; lower the rate",
+			    counter->name);
+	return check_runs(profile, err);
+}
+
+/* Lost counts are in no total, so they could hide a rise, or fake one. */
+static int check_losses(const struct gate *gate, const struct pairing *pairing, struct error *err)
+{
+	enum side side = gate->failed ? SIDE_BASE : SIDE_NEW;
+	int index = pairing->counters.items[gate->counter].index[side];
+	double means[SIDE_COUNT] = { gate->total.base.mean, gate->total.new.mean }, lost, counted;
+
+	if (index < 0 || !profile_ledger(pairing->profiles[side], index).lost)
+		return 0;
+	lost = (double)profile_ledger(pairing->profiles[side], index).lost;
+	counted = (double)profile_total(pairing->profiles[side], index).value;
+	means[side] *= 1 + lost / counted;
+	if (counted &&
+	    (means[SIDE_NEW] > means[SIDE_BASE] * (1 + gate->limit_percent / 100)) == gate->failed)
+		return 0;
+	return fail(
+		err, EINVAL,
+		"%s lost enough records to change the verdict; record it again with a larger --buffer",
+		pairing->names[side]);
+}
+
+/* Always by the functions' own counts, whatever the table shows. */
+static void find_culprits(struct gate *gate, const struct pairing *pairing)
+{
+	struct grouping by_function = { .keys = { KEY_FUNCTION }, .key_count = 1 };
+	scoped(comparison_fini) struct comparison comparison = { 0 };
+	size_t counter = gate->counter < pairing->counter_count ? gate->counter : 0;
+	double explained = 0, rise;
+
+	/* No function has an elapsed time, so the first counter stands in for it. */
+	comparison_init(&comparison, pairing, &by_function);
+	comparison_sort(&comparison, counter);
+	rise = comparison.totals.items[counter].change;
+	vec_for_each(row, &comparison.rows) {
+		double change = row->contrasts[counter].change;
+		struct culprit *culprit = &gate->culprits[gate->culprit_count];
+
+		if (gate->culprit_count == MAX_CULPRITS || !(explained < EXPLAINED_ENOUGH * rise))
+			break;
+		if (change <= 0 || (gate->culprit_count && change < SMALLEST_CULPRIT * rise))
+			continue;
+		culprit->row = *row;
+		culprit->row.contrasts = NULL;
+		culprit->rise_percent = contrast_percent(&comparison.totals.items[counter], change);
+		gate->culprit_count++;
+		explained += change;
+	}
+}
+
+int gate_judge(struct gate *gate, const struct comparison *comparison, struct error *err)
+{
+	const struct pairing *pairing = comparison->pairing;
+	int counter = pairing_find_counter(pairing, gate->event, err);
+	const struct contrast *total = &gate->total;
+	double limit;
+
+	if (counter < 0)
+		return counter;
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		if (check_side(pairing, side, &pairing->counters.items[counter], err) < 0)
+			return fail_within(err, "%s", pairing->names[side]);
+	}
+	gate->counter = counter;
+	gate->total = comparison->totals.items[counter];
+	if (isnan(total->change))
+		return fail(err, EINVAL, "no run counted it on both sides; record them alike");
+	limit = total->base.mean * gate->limit_percent / 100;
+	gate->failed =
+		total->change > limit && (total->significant || !contrast_knows_noise(total));
+	gate->too_noisy = !gate->failed && contrast_knows_noise(total) && total->margin > limit &&
+			  total->change + total->margin > limit;
+	if (gate->too_noisy)
+		gate->runs_needed = contrast_runs_needed(total, limit);
+	if (gate->failed)
+		find_culprits(gate, pairing);
+	return check_losses(gate, pairing, err);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_COMPARE_GATE_H
+#define ANALYSE_COMPARE_GATE_H
+
+/* The verdict of --fail-above: whether a total rose past its limit, and which functions did it. */
+
+#include "analyse/compare/diff_table.h"
+
+#define MAX_CULPRITS 5
+
+struct culprit {
+	struct compared_row row; /* its names only */
+	double rise_percent; /* of the base's total */
+};
+
+struct gate {
+	char *event; /* as typed */
+	double limit_percent;
+
+	/* Set by gate_judge(). */
+	size_t counter; /* in the pairing */
+	struct contrast total;
+	bool failed;
+	bool too_noisy; /* a rise past the limit could hide in the interval */
+	uint64_t runs_needed; /* a side, when too noisy; 0 if no number would do */
+	struct culprit culprits[MAX_CULPRITS];
+	size_t culprit_count;
+};
+
+typedef vec_of(struct gate) gate_vec;
+
+/*
+ * Fails, rather than pass, when the event is unknown or its totals cannot be trusted. Culprits
+ * borrow their names from the profiles of @comparison.
+ */
+int gate_judge(struct gate *gate, const struct comparison *comparison, struct error *err);
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_COMPARE_T_TEST_H
+#define ANALYSE_COMPARE_T_TEST_H
+
+/* Whether two means differ by more than noise. What cannot be known is NAN. */
+
+#include "analyse/views/profile.h"
+
+#define SIGNIFICANCE_LEVEL 0.05
+
+/* One side's value over its runs. A zeroed one has no runs. */
+struct estimate {
+	size_t runs;
+	double mean;
+	double squares; /* of the deviations from the mean, summed */
+	double sampling_variances; /* summed over the runs */
+};
+
+/* @sampling_variance is 0 for a value that was counted exactly. */
+void estimate_add(struct estimate *estimate, double value, double sampling_variance);
+
+/*
+ * The variance that sampling gives @part of one run's @whole. With @whole_is_exact the counter
+ * itself measured the whole, so that only its split is uncertain.
+ */
+double sampling_variance(struct tally part, struct tally whole, bool whole_is_exact);
+
+struct contrast {
+	struct estimate base;
+	struct estimate new;
+	double change;
+	double margin; /* the change's 95% interval is change - margin to change + margin */
+	double base_margin, new_margin; /* its two parts, which add in squares */
+	double p_value;
+	bool significant;
+};
+
+/* Welch's test, never more confident than the sampling variances alone allow. */
+struct contrast contrast_of(const struct estimate *base, const struct estimate *new);
+
+/* Judge @count contrasts as one family, by Holm's method. */
+void contrasts_correct(struct contrast *contrasts, size_t count);
+
+/* False with one run a side. */
+bool contrast_knows_noise(const struct contrast *contrast);
+
+/* @amount as a percentage of the base; infinite when it grew from nothing. */
+double contrast_percent(const struct contrast *contrast, double amount);
+
+/* The 95% interval of the change in percent. False when there is none. */
+bool contrast_interval_percent(const struct contrast *contrast, double out[2]);
+
+/* The runs a side that would bring the margin down to @margin; 0 when no sane number would. */
+uint64_t contrast_runs_needed(const struct contrast *contrast, double margin);
+
+#endif

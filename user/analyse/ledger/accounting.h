@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_LEDGER_ACCOUNTING_H
+#define ANALYSE_LEDGER_ACCOUNTING_H
+
+/*
+ * Charges every count to one owner: turns readings into windows, lets threads carry them until a
+ * sample takes them, and keeps the ledger. It takes tagged events. See docs/accounting.md.
+ */
+
+#include "analyse/ledger/charge.h"
+#include "analyse/ledger/filter.h"
+
+/* One counter's books, before any filter. No part is a remainder. */
+struct ledger {
+	bool known; /* false in an import */
+	bool invalid; /* the counter stopped counting: show it as unknown */
+	bool lower_bound; /* it was throttled */
+	uint64_t total;
+	uint64_t attributed;
+	uint64_t unsampled;
+	uint64_t other;
+	uint64_t idle;
+	uint64_t lost;
+};
+
+static inline bool ledger_closes(const struct ledger *ledger)
+{
+	return ledger->total ==
+	       ledger->attributed + ledger->unsampled + ledger->other + ledger->idle + ledger->lost;
+}
+
+/* Each callback is optional. */
+struct accounting_client {
+	void (*window)(void *argument, const struct window *window);
+	charge_taker *charge;
+	void *argument;
+	bool by_cpu; /* without it, a charge's CPU is CPU_UNKNOWN */
+};
+
+struct accounting;
+
+/* @catalog and @filter must outlive it. */
+struct accounting *accounting_new(struct catalog *catalog, const struct filter *filter,
+				  const struct accounting_client *client);
+void accounting_free(struct accounting *accounting);
+
+struct sink *accounting_sink(struct accounting *accounting);
+
+/* The books of @counter over the runs that have ended. */
+struct ledger accounting_ledger(const struct accounting *accounting, uint32_t counter);
+
+#endif

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/ledger/filter.h"
+
+#include <stdio.h>
+
+#include "util/alloc.h"
+#include "util/scope.h"
+
+static void intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
+{
+	vec_for_each(list, lists) {
+		vec_push(out, catalog_string(catalog, *list));
+		for (const char *at = *list; *at; at += *at == ',') {
+			size_t length = strcspn(at, ",");
+
+			if (length)
+				vec_push(out, strings_intern_bytes(&catalog->strings, at, length));
+			at += length;
+		}
+	}
+}
+
+void filter_init(struct filter *filter, const struct filter_options *options,
+		 struct catalog *catalog)
+{
+	*filter = (struct filter){ .options = options, .catalog = catalog };
+	if (!options)
+		return;
+	intern_names(catalog, &options->comms, &filter->comms);
+	intern_names(catalog, &options->domains, &filter->domains);
+	intern_names(catalog, &options->regions, &filter->regions);
+	filter->active = !!options->pids.count << FILTER_PID | !!options->tids.count << FILTER_TID |
+			 !!options->comms.count << FILTER_COMM |
+			 !!options->cpus.count << FILTER_CPU |
+			 !!options->domains.count << FILTER_DOMAIN |
+			 !!options->regions.count << FILTER_REGION | !!options->time << FILTER_TIME;
+}
+
+void filter_fini(struct filter *filter)
+{
+	vec_fini(&filter->comms);
+	vec_fini(&filter->domains);
+	vec_fini(&filter->regions);
+}
+
+void filter_options_fini(struct filter_options *options)
+{
+	vec_fini(&options->pids);
+	vec_fini(&options->tids);
+	vec_fini(&options->comms);
+	vec_fini(&options->cpus);
+	vec_fini(&options->domains);
+	vec_fini(&options->regions);
+}
+
+static unsigned int contains(const id_vec *list, uint32_t wanted)
+{
+	vec_for_each(item, list) {
+		if (*item == wanted)
+			return 1;
+	}
+	return 0;
+}
+
+static unsigned int is_in_time(const struct filter *filter, uint64_t time_ns)
+{
+	uint64_t start_ns = catalog_last_run(filter->catalog)->start_ns;
+	uint64_t since_start = time_ns - MIN(start_ns, time_ns);
+
+	return filter->options->time && time_ns != TIME_UNKNOWN &&
+	       since_start >= filter->options->from_ns && since_start < filter->options->to_ns;
+}
+
+uint64_t filter_overlap_ns(const struct filter *filter, uint64_t start_ns, uint64_t end_ns)
+{
+	uint64_t origin_ns = catalog_last_run(filter->catalog)->start_ns;
+
+	if (filter->active & 1U << FILTER_TIME) {
+		start_ns = MAX(start_ns - MIN(origin_ns, start_ns), filter->options->from_ns);
+		end_ns = MIN(end_ns - MIN(origin_ns, end_ns), filter->options->to_ns);
+	}
+	return end_ns - MIN(start_ns, end_ns);
+}
+
+unsigned int filter_passed(const struct filter *filter, const struct filter_subject *subject)
+{
+	const struct thread *thread = &filter->catalog->threads.items[subject->thread];
+	const struct filter_options *options = filter->options;
+
+	if (!filter->active)
+		return 0;
+	return contains(&options->pids, thread->pid) << FILTER_PID |
+	       contains(&options->tids, thread->tid) << FILTER_TID |
+	       contains(&filter->comms, thread->comm) << FILTER_COMM |
+	       contains(&options->cpus, subject->cpu) << FILTER_CPU |
+	       contains(&filter->domains, subject->domain) << FILTER_DOMAIN |
+	       contains(&filter->regions, subject->region) << FILTER_REGION |
+	       is_in_time(filter, subject->time_ns) << FILTER_TIME;
+}
+
+unsigned int filter_judged(const struct filter *filter, const struct filter_subject *subject)
+{
+	const struct thread *thread = &filter->catalog->threads.items[subject->thread];
+
+	return (thread->pid != PID_UNKNOWN) << FILTER_PID |
+	       (thread->tid != PID_UNKNOWN) << FILTER_TID | !!thread->comm << FILTER_COMM |
+	       (subject->cpu != CPU_UNKNOWN) << FILTER_CPU | !!subject->domain << FILTER_DOMAIN |
+	       !!subject->region << FILTER_REGION |
+	       (subject->time_ns != TIME_UNKNOWN) << FILTER_TIME;
+}
+
+static void print_filter(FILE *out, const struct filter_options *options, enum filter_kind kind)
+{
+	static const char *const names[] = {
+		"pid", "tid", "comm", "cpu", "domain", "region", "time"
+	};
+	const id_vec *numbers[FILTER_KIND_COUNT] = { [FILTER_PID] = &options->pids,
+						     [FILTER_TID] = &options->tids,
+						     [FILTER_CPU] = &options->cpus };
+	const text_vec *texts[FILTER_KIND_COUNT] = { [FILTER_COMM] = &options->comms,
+						     [FILTER_DOMAIN] = &options->domains,
+						     [FILTER_REGION] = &options->regions };
+
+	fprintf(out, "--%s %s", names[kind], kind == FILTER_TIME ? options->time : "");
+	for (size_t i = 0; numbers[kind] && i < MIN(numbers[kind]->count, 16); i++)
+		fprintf(out, "%s%u", i ? "," : "", numbers[kind]->items[i]);
+	for (size_t i = 0; texts[kind] && i < texts[kind]->count; i++)
+		fprintf(out, "%s%s", i ? "," : "", texts[kind]->items[i]);
+}
+
+static char *list_filters(const struct filter *filter, unsigned int kinds, const char *separator)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		memory_exhausted();
+	for (unsigned int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+		if (kinds & 1U << kind) {
+			fputs(ftell(out) ? separator : "", out);
+			print_filter(out, filter->options, kind);
+		}
+	}
+	fclose(out);
+	return text;
+}
+
+char *filter_describe(const struct filter *filter)
+{
+	return filter->active ? list_filters(filter, filter->active, " ") : NULL;
+}
+
+int filter_check(const struct filter *filter, const struct filter_history *history,
+		 struct error *err)
+{
+	static const char *const subjects[FILTER_KIND_COUNT] = { "process ids",	 "thread ids",
+								 "thread names", "CPU numbers",
+								 "domains",	 "regions",
+								 "times" };
+	unsigned int lacking = filter->active & ~history->judged & ~history->passed;
+	auto_free char *option = NULL;
+
+	/* A recording tells everything: one without regions had none. */
+	if (!lacking || !history->seen || catalog_has_readings(filter->catalog))
+		return 0;
+	option = list_filters(filter, lacking & -lacking, "");
+	return fail(err, ENODATA, "this %s input has no %s to filter by; leave out %s",
+		    filter->catalog->format, subjects[__builtin_ctz(lacking)], option);
+}
+
+char *filter_explain(const struct filter *filter, const struct filter_history *history)
+{
+	unsigned int never_passed = filter->active & ~history->passed;
+	auto_free char *blamed = NULL;
+
+	if (!filter->active || !history->seen || history->selected)
+		return NULL;
+	blamed = never_passed ? list_filters(filter, never_passed, " or ") :
+				list_filters(filter, filter->active, " together with ");
+	return alloc_printf(
+		"the selection is empty: nothing matches %s; 'pmccollect info' and 'report --by' show what there is",
+		blamed);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_LEDGER_OFF_CPU_H
+#define ANALYSE_LEDGER_OFF_CPU_H
+
+/* Charges the time from a thread's blocking until it runs again to the stack where it blocked. */
+
+#include "analyse/ledger/charge.h"
+#include "analyse/ledger/filter.h"
+
+struct sleep;
+
+/* For one run. Fill in the settings, and leave the rest zero. */
+struct off_cpu {
+	uint32_t counter;
+	const struct filter *filter;
+	charge_taker *take;
+	void *argument;
+
+	uint64_t total_ns; /* selected or not */
+
+	/* Private. */
+	vec_of(struct sleep) sleeps;
+	struct map by_thread; /* an index plus one */
+	bool paused;
+	uint64_t last_loss_ns;
+};
+
+/* Follow a tagged event. @owner is its own. */
+void off_cpu_follow(struct off_cpu *off_cpu, const struct event *event, const struct owner *owner);
+
+/* Charge those still asleep up to @end_ns, and free everything. */
+void off_cpu_finish(struct off_cpu *off_cpu, uint64_t end_ns);
+
+#endif

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/ledger/tagger.h"
+
+/* The state of more does not fit in the cache. */
+#define FEW_CPUS 1024
+
+static struct thread *thread_at(const struct tagger *tagger, uint32_t id)
+{
+	return &tagger->catalog->threads.items[id];
+}
+
+static uint32_t vacant_thread(struct tagger *tagger)
+{
+	struct catalog *catalog = tagger->catalog;
+	uint32_t id, old_tid;
+
+	if (!catalog->spare_threads.count) {
+		vec_push(&catalog->threads, (struct thread){ 0 });
+		return catalog->threads.count - 1;
+	}
+	id = catalog->spare_threads.items[--catalog->spare_threads.count];
+	old_tid = (uint32_t)thread_at(tagger, id)->tid;
+	if (map_get(&tagger->thread_ids, old_tid) == id)
+		map_remove(&tagger->thread_ids, old_tid);
+	return id;
+}
+
+static uint32_t new_thread(struct tagger *tagger, int32_t pid, int32_t tid)
+{
+	struct catalog *catalog = tagger->catalog;
+	uint32_t id = vacant_thread(tagger);
+	struct thread thread = { .pid = pid,
+				 .tid = tid,
+				 .comm = tid ? 0 : catalog_string(catalog, "swapper"),
+				 .leader = id,
+				 .run = catalog->runs.count - 1,
+				 .last_cpu = CPU_UNKNOWN };
+
+	budget_spend(&catalog->budget, COST_THREADS, POINTS_THREAD);
+	*thread_at(tagger, id) = thread;
+	map_set(&tagger->thread_ids, (uint32_t)tid, id);
+	return id;
+}
+
+static void join_process(struct tagger *tagger, uint32_t id, int32_t pid)
+{
+	uint32_t leader = id;
+
+	if (pid != PID_UNKNOWN && pid != thread_at(tagger, id)->tid) {
+		leader = map_get(&tagger->thread_ids, (uint32_t)pid);
+		if (!leader)
+			leader = new_thread(tagger, pid, pid);
+	}
+	thread_at(tagger, id)->pid = pid;
+	thread_at(tagger, id)->leader = leader;
+}
+
+static uint32_t add_thread(struct tagger *tagger, int32_t pid, int32_t tid)
+{
+	uint32_t id = new_thread(tagger, pid, tid);
+
+	join_process(tagger, id, pid);
+	return id;
+}
+
+static uint32_t find_thread(struct tagger *tagger, int32_t pid, int32_t tid)
+{
+	uint32_t id;
+
+	/* Some inputs name only the process. */
+	if (tid == PID_UNKNOWN)
+		tid = pid;
+	if (tid == PID_UNKNOWN)
+		return 0;
+	id = map_get(&tagger->thread_ids, (uint32_t)tid);
+	if (id && (pid == thread_at(tagger, id)->pid || pid == PID_UNKNOWN))
+		return id;
+	if (!id || thread_at(tagger, id)->pid != PID_UNKNOWN)
+		return add_thread(tagger, pid, tid);
+	join_process(tagger, id, pid);
+	return id;
+}
+
+static void name_thread(struct tagger *tagger, uint32_t id, uint32_t comm)
+{
+	budget_spend(&tagger->catalog->budget, COST_NAMES,
+		     POINTS_LETTER * strlen(catalog_text(tagger->catalog, comm)));
+	thread_at(tagger, id)->comm = comm;
+}
+
+static void apply_fork(struct tagger *tagger, const struct event *event)
+{
+	uint32_t parent = find_thread(tagger, event->fork.parent_pid, event->fork.parent_tid);
+
+	name_thread(tagger, event->tags.thread, thread_at(tagger, parent)->comm);
+}
+
+/* The program changes, so the thread goes on as a new entry, with a new name and no region. */
+static void apply_exec(struct tagger *tagger, struct tagger_cpu *cpu, struct event *event)
+{
+	struct thread old = *thread_at(tagger, event->tags.thread);
+	uint32_t id;
+
+	thread_at(tagger, event->tags.thread)->ended = true;
+	thread_at(tagger, event->tags.thread)->gone = true;
+	id = add_thread(tagger, old.pid, event->tid == PID_UNKNOWN ? old.tid : event->tid);
+	name_thread(tagger, id, event->exec.comm ? event->exec.comm : old.comm);
+	thread_at(tagger, id)->last_cpu = old.last_cpu;
+	event->tags.next_thread = id;
+	if (event->reading || cpu->thread == event->tags.thread)
+		cpu->thread = id;
+}
+
+static void put_on_cpu(struct tagger *tagger, struct tagger_cpu *cpu, struct event *event,
+		       uint32_t id)
+{
+	struct thread *thread = thread_at(tagger, id);
+
+	if (event->cpu == CPU_UNKNOWN)
+		return;
+	cpu->thread = id;
+	/* Every CPU has an idle task of its own. */
+	if (!id || !thread->tid)
+		return;
+	if (event->type == EVENT_SWITCH && thread->last_cpu != event->cpu)
+		event->tags.migrated_from = thread->last_cpu;
+	thread->last_cpu = event->cpu;
+}
+
+static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *event)
+{
+	uint32_t id = event->tags.thread;
+
+	switch (event->type) {
+	case EVENT_SWITCH:
+		if (event->swap.reason == LEAVE_DEAD && id && id == cpu->thread)
+			thread_at(tagger, id)->gone = thread_at(tagger, id)->ended;
+		if (id && event->cpu != CPU_UNKNOWN)
+			thread_at(tagger, id)->last_cpu = event->cpu;
+		event->tags.next_thread =
+			find_thread(tagger, event->swap.next_pid, event->swap.next_tid);
+		put_on_cpu(tagger, cpu, event, event->tags.next_thread);
+		cpu->role = event->swap.next_role;
+		break;
+	case EVENT_CURRENT:
+		put_on_cpu(tagger, cpu, event, id);
+		cpu->role = event->role;
+		break;
+	case EVENT_REGION:
+		if (id)
+			thread_at(tagger, id)->region = event->region.name;
+		break;
+	case EVENT_FORK:
+		if (id)
+			apply_fork(tagger, event);
+		break;
+	case EVENT_EXEC:
+		if (id)
+			apply_exec(tagger, cpu, event);
+		break;
+	case EVENT_RENAME:
+		if (id)
+			name_thread(tagger, id, event->comm);
+		break;
+	case EVENT_EXIT:
+		thread_at(tagger, id)->ended = true;
+		break;
+	case EVENT_LOSS:
+		tagger->catalog->census.lost_records += event->lost_records;
+		break;
+	default:
+		break;
+	}
+}
+
+static uint32_t event_thread(struct tagger *tagger, const struct tagger_cpu *cpu,
+			     const struct event *event)
+{
+	const struct thread *running = thread_at(tagger, cpu->thread);
+
+	if (event->type == EVENT_FORK && event->tid != PID_UNKNOWN)
+		return add_thread(tagger, event->pid, event->tid);
+	if (event->type == EVENT_EXEC && event->exec.old_tid > 0)
+		return find_thread(tagger, event->pid, event->exec.old_tid);
+	if (event->tid == running->tid && event->pid == running->pid && !running->ended)
+		return cpu->thread;
+	return find_thread(tagger, event->pid, event->tid);
+}
+
+static void note_passes(struct filter_history *history, unsigned int judged, unsigned int passed,
+			bool selected)
+{
+	history->seen = true;
+	history->selected |= selected;
+	history->passed |= passed;
+	history->judged |= judged;
+}
+
+static void select_event(struct filter *filter, struct event *event)
+{
+	struct filter_subject subject = { .thread = event->reading ? event->tags.running :
+								     event->tags.thread,
+					  .cpu = event->cpu,
+					  .domain = event->tags.domain,
+					  .region = event->tags.region,
+					  .time_ns = event->time_ns };
+	unsigned int judged = filter->active ? filter_judged(filter, &subject) : 0;
+	unsigned int passed = filter_passed(filter, &subject);
+
+	event->tags.selected = passed == filter->active;
+	note_passes(&filter->events, judged, passed, event->tags.selected);
+	if (event->type == EVENT_SAMPLE || (event->reading && event->tags.role == ROLE_TARGET))
+		note_passes(&filter->charges, judged, passed, event->tags.selected);
+}
+
+static void note_time(struct run *run, uint64_t time_ns)
+{
+	if (time_ns == TIME_UNKNOWN)
+		return;
+	if (run->start_ns == TIME_UNKNOWN)
+		run->start_ns = time_ns;
+	if (run->end_ns == TIME_UNKNOWN || time_ns > run->end_ns)
+		run->end_ns = time_ns;
+}
+
+static void tag(struct tagger *tagger, struct event *event)
+{
+	struct run *run = catalog_last_run(tagger->catalog);
+	struct tagger_cpu *cpu = vec_slot(&tagger->cpus, event->cpu + 1);
+
+	/* What describes the machine at the start may bear any time, or come from any CPU. */
+	if (event->type != EVENT_MAP && event->type != EVENT_RENAME && event->type != EVENT_FORK) {
+		note_time(run, event->time_ns);
+		if (event->cpu != CPU_UNKNOWN && (event->reading || !run->slot_count))
+			vec_slot(&tagger->catalog->cpus, event->cpu)->seen = true;
+	}
+	if (event->type == EVENT_DOMAIN)
+		cpu->domain = event->domain;
+	event->tags.thread = event_thread(tagger, cpu, event);
+	event->tags.running = cpu->thread ? cpu->thread : event->tags.thread;
+	event->tags.domain = cpu->domain;
+	event->tags.region =
+		thread_at(tagger, event->reading ? event->tags.running : event->tags.thread)
+			->region;
+	event->tags.role = cpu->thread || !run->slot_count ? cpu->role : ROLE_OTHER;
+	if (tagger->filter->active)
+		select_event(tagger->filter, event);
+	apply(tagger, cpu, event);
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err)
+{
+	struct tagger *tagger = container_of(sink, struct tagger, sink);
+
+	event->tags = (__typeof__(event->tags)){ .migrated_from = CPU_UNKNOWN, .selected = true };
+	tagger->catalog->census.events[event->type]++;
+	budget_spend(&tagger->catalog->budget, COST_EVENTS,
+		     tagger->cpus.count > FEW_CPUS ? 3 * POINTS_EVENT : POINTS_EVENT);
+	if (event->type == EVENT_RUN_BEGIN) {
+		budget_spend(&tagger->catalog->budget, COST_RUNS, POINTS_CPU * tagger->cpus.count);
+		map_fini(&tagger->thread_ids);
+		tagger->cpus.count = 0;
+	} else if (event->type != EVENT_RUN_END) {
+		tag(tagger, event);
+	}
+	return sink_take(tagger->next, event, err);
+}
+
+void tagger_init(struct tagger *tagger, struct catalog *catalog, struct filter *filter,
+		 struct sink *next)
+{
+	*tagger = (struct tagger){
+		.sink.take = take, .next = next, .catalog = catalog, .filter = filter
+	};
+}
+
+void tagger_fini(struct tagger *tagger)
+{
+	map_fini(&tagger->thread_ids);
+	vec_fini(&tagger->cpus);
+}

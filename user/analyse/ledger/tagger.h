@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_LEDGER_TAGGER_H
+#define ANALYSE_LEDGER_TAGGER_H
+
+/*
+ * The stage that follows threads and CPUs, and fills in each event's tags. It also keeps the
+ * catalog's threads and census, and the times of runs.
+ */
+
+#include "analyse/ledger/filter.h"
+
+struct tagger_cpu {
+	uint32_t thread;
+	uint32_t domain;
+	enum role role;
+};
+
+struct tagger {
+	struct sink sink;
+
+	/* Private. */
+	struct sink *next;
+	struct catalog *catalog;
+	struct filter *filter;
+	struct map thread_ids; /* by tid */
+	vec_of(struct tagger_cpu)
+		cpus; /* by CPU number plus one, so that an unknown CPU has a place */
+};
+
+/* All three must outlive it. */
+void tagger_init(struct tagger *tagger, struct catalog *catalog, struct filter *filter,
+		 struct sink *next);
+void tagger_fini(struct tagger *tagger);
+
+#endif

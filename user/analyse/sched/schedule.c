@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/sched/schedule.h"
+
+static uint32_t add_row(struct schedule *schedule, const struct slice *slice)
+{
+	vec_push(&schedule->rows,
+		 (struct schedule_row){ .domain = slice->domain, .cpu = slice->cpu });
+	return schedule->rows.count;
+}
+
+/* A thread that lives through several runs has a new entry in each, but one row. */
+static uint32_t add_thread_row(struct schedule *schedule, const struct slice *slice)
+{
+	const struct thread *threads = schedule->catalog->threads.items;
+	const struct thread *thread = &threads[slice->thread];
+	uint64_t key = pair_key(thread->pid, thread->tid);
+	uint32_t place = map_get(&schedule->rows_by_tid, key);
+	const struct thread *known =
+		place ? &threads[schedule->rows.items[place - 1].thread] : NULL;
+
+	if (!known || known->run == thread->run || known->comm != thread->comm)
+		place = add_row(schedule, slice);
+	map_set(&schedule->rows_by_tid, key, place);
+	return place;
+}
+
+static struct schedule_row *row_for(struct schedule *schedule, const struct slice *slice)
+{
+	const uint32_t keys[] = { [SCHEDULE_BY_THREAD] = slice->origin,
+				  [SCHEDULE_BY_DOMAIN] = slice->domain,
+				  [SCHEDULE_BY_CPU] = slice->cpu };
+	uint32_t place = map_get(&schedule->row_ids, keys[schedule->key]);
+
+	if (!place) {
+		place = schedule->key == SCHEDULE_BY_THREAD ? add_thread_row(schedule, slice) :
+							      add_row(schedule, slice);
+		map_set(&schedule->row_ids, keys[schedule->key], place);
+	}
+	schedule->rows.items[place - 1].thread = slice->thread;
+	return &schedule->rows.items[place - 1];
+}
+
+static void add_slice(void *argument, const struct slice *slice)
+{
+	struct schedule *schedule = argument;
+	uint64_t length_ns = slice->end_ns - slice->start_ns;
+	struct schedule_row *row;
+
+	if (slice->role != ROLE_TARGET && schedule->key != SCHEDULE_BY_CPU)
+		return;
+	row = row_for(schedule, slice);
+	if (slice->role != ROLE_TARGET) {
+		*(slice->role == ROLE_IDLE ? &row->idle_ns : &row->other_ns) += length_ns;
+		return;
+	}
+	row->time_ns[slice->kind] += length_ns;
+	row->runs += slice->begins;
+	row->voluntary += slice->ends && slice->reason == LEAVE_BLOCKED;
+	row->forced += slice->ends && slice->reason == LEAVE_PREEMPTED;
+	if (slice->migrated_from != CPU_UNKNOWN)
+		row->migrations[catalog_migration(schedule->catalog, slice->migrated_from,
+						  slice->cpu)]++;
+	if (slice->latency_ns != TIME_UNKNOWN)
+		histogram_add(&row->latencies, slice->latency_ns);
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err maybe_unused)
+{
+	struct schedule *schedule = container_of(sink, struct schedule, sink);
+
+	if (event->type == EVENT_SWITCH) {
+		schedule->has_reasons |= event->swap.reason == LEAVE_BLOCKED ||
+					 event->swap.reason == LEAVE_PREEMPTED;
+		schedule->has_idle |= event->swap.next_role == ROLE_IDLE;
+	}
+	if (event->type == EVENT_SWITCH || event->type == EVENT_CURRENT)
+		schedule->has_cpus |= event->cpu != CPU_UNKNOWN;
+	schedule->has_domains |= event->type == EVENT_DOMAIN;
+	/* The module sees every switch and its reason, so there none means none. */
+	if (event->reading)
+		schedule->has_reasons = schedule->has_idle = true;
+	/* A session that only counts leaves out the wake-ups; so does one that has this fact. */
+	if (event->type == EVENT_RUN_END && catalog_last_run(schedule->catalog)->trigger_slots)
+		schedule->has_wakeups |= !catalog_fact(schedule->catalog, "wakeups");
+	schedule->has_wakeups |= event->type == EVENT_WAKEUP;
+	timeline_take(schedule->timeline, event);
+	/* Whether a filter left anything depends on slices, which may hold no event. */
+	if (event->type == EVENT_RUN_END) {
+		struct filter_history slices = *timeline_history(schedule->timeline);
+
+		slices.judged = schedule->filter->events.judged;
+		schedule->filter->events = slices;
+	}
+	return 0;
+}
+
+void schedule_init(struct schedule *schedule, const struct catalog *catalog, struct filter *filter,
+		   enum schedule_key key)
+{
+	*schedule = (struct schedule){
+		.sink.take = take, .catalog = catalog, .filter = filter, .key = key
+	};
+	schedule->timeline = timeline_new(catalog, filter, add_slice, schedule);
+}
+
+void schedule_fini(struct schedule *schedule)
+{
+	vec_for_each(row, &schedule->rows)
+		histogram_fini(&row->latencies);
+	vec_fini(&schedule->rows);
+	map_fini(&schedule->row_ids);
+	map_fini(&schedule->rows_by_tid);
+	timeline_free(schedule->timeline);
+}
+
+static int compare_cpus(const void *left, const void *right)
+{
+	const struct schedule_row *a = left, *b = right;
+
+	return a->cpu - b->cpu;
+}
+
+static int compare_run_times(const void *left, const void *right)
+{
+	const struct schedule_row *a = left, *b = right;
+
+	if (a->time_ns[SLICE_RUN] != b->time_ns[SLICE_RUN])
+		return a->time_ns[SLICE_RUN] > b->time_ns[SLICE_RUN] ? -1 : 1;
+	if (a->thread != b->thread)
+		return a->thread < b->thread ? -1 : 1;
+	return (a->domain > b->domain) - (a->domain < b->domain);
+}
+
+void schedule_sort(struct schedule *schedule)
+{
+	vec_sort(&schedule->rows,
+		 schedule->key == SCHEDULE_BY_CPU ? compare_cpus : compare_run_times);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_SCHED_SCHEDULE_H
+#define ANALYSE_SCHED_SCHEDULE_H
+
+/* Adds up the target's slices by thread, domain or CPU. */
+
+#include "analyse/sched/histogram.h"
+#include "analyse/sched/timeline.h"
+
+enum schedule_key {
+	SCHEDULE_BY_THREAD,
+	SCHEDULE_BY_DOMAIN,
+	SCHEDULE_BY_CPU
+};
+
+struct schedule_row {
+	/* Only the key's means anything. A thread is known by its latest entry. */
+	uint32_t thread;
+	uint32_t domain;
+	int32_t cpu;
+
+	uint64_t runs;
+	uint64_t time_ns[SLICE_KIND_COUNT];
+	uint64_t idle_ns; /* by CPU only, like the next */
+	uint64_t other_ns;
+	uint64_t voluntary;
+	uint64_t forced;
+	uint64_t migrations[MIGRATION_CLASS_COUNT];
+	struct histogram latencies;
+};
+
+struct schedule {
+	struct sink sink; /* takes tagged events */
+	const struct catalog *catalog;
+	enum schedule_key key;
+	vec_of(struct schedule_row) rows;
+
+	/* What the input turned out to hold. */
+	bool has_reasons; /* switches say whether the thread blocked */
+	bool has_wakeups;
+	bool has_cpus;
+	bool has_domains;
+	bool has_idle;
+
+	/* Private. */
+	struct timeline *timeline;
+	struct filter *filter;
+	struct map row_ids, rows_by_tid;
+};
+
+/* @catalog and @filter must outlive it, and it must not move. */
+void schedule_init(struct schedule *schedule, const struct catalog *catalog, struct filter *filter,
+		   enum schedule_key key);
+void schedule_fini(struct schedule *schedule);
+
+/* After the last event: CPUs in order, and other rows by run time, longest first. */
+void schedule_sort(struct schedule *schedule);
+
+#endif

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/sched/timeline_parts.h"
+
+#include "util/alloc.h"
+
+static struct track *track_of(struct timeline *timeline, uint32_t thread, int32_t cpu)
+{
+	struct track *track;
+
+	if (thread < timeline->first_thread)
+		return NULL;
+	if (timeline->catalog->threads.items[thread].tid)
+		track = &timeline->tracks.items[thread - timeline->first_thread];
+	else if (cpu != CPU_UNKNOWN)
+		track = &cpu_at(timeline, cpu)->idle;
+	else
+		return NULL;
+	if (!track->slice.thread)
+		track->slice =
+			(struct slice){ .thread = thread, .origin = thread, .cpu = CPU_UNKNOWN };
+	return track;
+}
+
+static struct track *running_on(struct timeline *timeline, struct cpu_state *cpu)
+{
+	return cpu->thread ? track_of(timeline, cpu->thread, CPU_UNKNOWN) : &cpu->idle;
+}
+
+static void vacate(struct timeline *timeline, struct cpu_state *cpu, uint64_t time_ns)
+{
+	track_close(timeline, running_on(timeline, cpu), time_ns);
+}
+
+static void place(struct timeline *timeline, struct track *track, int32_t cpu, enum role role)
+{
+	track_open(timeline, track, SLICE_RUN);
+	track->has_run = true;
+	track->slice.cpu = cpu;
+	track->slice.role = role;
+	track->slice.domain = cpu_at(timeline, cpu)->domain;
+	track->slice.region = timeline->catalog->threads.items[track->slice.thread].region;
+}
+
+static void enter(struct timeline *timeline, struct track *track, const struct event *event,
+		  enum role role)
+{
+	struct cpu_state *cpu = cpu_at(timeline, event->cpu);
+	bool waited, is_latency;
+
+	vacate(timeline, cpu, timeline->now_ns);
+	if (!track)
+		return;
+	if (spans_pause(timeline, track))
+		track_close(timeline, track, timeline->now_ns);
+	is_latency = track->wait_is_latency;
+	waited = track->open && track->slice.kind == SLICE_WAIT;
+	if (track->open && track->slice.kind == SLICE_BLOCKED && track->woken_early)
+		waited = is_latency = true;
+	if (waited)
+		track->waited_from_ns = track->slice.start_ns;
+	else
+		track_close(timeline, track, timeline->now_ns);
+
+	place(timeline, track, event->cpu, role);
+	track->slice.begins = true;
+	track->slice.migrated_from = event->tags.migrated_from;
+	track->has_wait = waited;
+	track->wait_is_latency = is_latency && track->waited_from_ns >= timeline->last_loss_ns;
+	track->woken_early = false;
+	if (event->cpu != CPU_UNKNOWN && track != &cpu->idle)
+		cpu->thread = track->slice.thread;
+}
+
+static void leave(struct timeline *timeline, struct track *track, int32_t cpu,
+		  enum leave_reason reason)
+{
+	const struct thread *thread = &timeline->catalog->threads.items[track->slice.thread];
+
+	/* An import ends a thread at its exit, since it may never see the last switch. */
+	if (!thread->tid || (thread->ended && !timeline->has_readings && reason != LEAVE_DEAD)) {
+		track_close(timeline, track, timeline->now_ns);
+		return;
+	}
+	/* With clocks that differ a little, it can seem to reach its next CPU first. */
+	if (is_running(track) && track->slice.cpu != cpu && cpu != CPU_UNKNOWN)
+		return;
+	/* Its arrival was not seen, but the switch still counts. */
+	if (!is_running(track) && !track->has_run && cpu != CPU_UNKNOWN) {
+		vacate(timeline, cpu_at(timeline, cpu), timeline->now_ns);
+		place(timeline, track, cpu, timeline->has_readings ? ROLE_OTHER : ROLE_TARGET);
+	}
+	track->slice.ends = is_running(track);
+	track->slice.reason = reason;
+	track_close(timeline, track, timeline->now_ns);
+	if (reason != LEAVE_DEAD)
+		track_open(timeline, track, reason == LEAVE_PREEMPTED ? SLICE_WAIT : SLICE_BLOCKED);
+}
+
+static void take_switch(struct timeline *timeline, const struct event *event)
+{
+	struct track *previous = track_of(timeline, event->tags.thread, event->cpu);
+	struct track *next = track_of(timeline, event->tags.next_thread, event->cpu);
+
+	if (previous && previous != next)
+		leave(timeline, previous, event->cpu, event->swap.reason);
+	if (next)
+		enter(timeline, next, event, event->swap.next_role);
+}
+
+static void take_wakeup(struct timeline *timeline, struct track *track)
+{
+	bool waiting = track->open && track->slice.kind == SLICE_WAIT;
+
+	track->woken_early = is_running(track);
+	if (is_running(track) || (waiting && !track->wait_is_latency))
+		return;
+	/* Of two wake-ups, the first led to a run that was not recorded. */
+	if (!waiting)
+		track_close(timeline, track, timeline->now_ns);
+	track_open(timeline, track, SLICE_WAIT);
+	track->wait_is_latency = true;
+}
+
+static void take_current(struct timeline *timeline, struct track *track, const struct event *event,
+			 enum role role)
+{
+	if (!track || !is_running(track) || track->slice.cpu != event->cpu ||
+	    track->slice.role != role)
+		enter(timeline, track, event, role);
+}
+
+static void take_domain(struct timeline *timeline, struct cpu_state *cpu, uint32_t domain)
+{
+	struct track *track = running_on(timeline, cpu);
+	/* As for counts, the change holds for the whole of the window in which it was seen. */
+	uint64_t since_ns = timeline->has_readings ? cpu->last_reading_ns : timeline->now_ns;
+
+	cpu->domain = domain;
+	if (!track->open || track->slice.domain == domain)
+		return;
+	if (since_ns > track->slice.start_ns)
+		track_cut(timeline, track, since_ns);
+	track->slice.domain = domain;
+}
+
+static void take_exec(struct timeline *timeline, struct track *old, const struct event *event)
+{
+	struct track *new = track_of(timeline, event->tags.next_thread, CPU_UNKNOWN);
+
+	if (!new || !timeline->catalog->threads.items[event->tags.thread].tid)
+		return;
+	if (old->open && old->has_run)
+		track_cut(timeline, old, timeline->now_ns);
+	*new = *old;
+	new->slice.thread = event->tags.next_thread;
+	new->slice.region = 0;
+	old->open = false;
+	if (is_running(new) && new->slice.cpu != CPU_UNKNOWN)
+		cpu_at(timeline, new->slice.cpu)->thread = new->slice.thread;
+	/* perf starts recording at the exec, with the command already on its CPU. */
+	if (!new->has_run && !timeline->has_readings)
+		enter(timeline, new, event, ROLE_TARGET);
+}
+
+static void take_thread_event(struct timeline *timeline, struct track *track,
+			      const struct event *event)
+{
+	if (event->type == EVENT_EXEC) {
+		take_exec(timeline, track, event);
+	} else if (event->type == EVENT_REGION) {
+		if (track->open && track->has_run)
+			track_cut(timeline, track, timeline->now_ns);
+		track->slice.region = event->region.name;
+	} else if (event->type == EVENT_EXIT && !timeline->has_readings) {
+		track->slice.ends = is_running(track);
+		track->slice.reason = LEAVE_DEAD;
+		track_close(timeline, track, timeline->now_ns);
+	} else if (event->type == EVENT_WAKEUP || event->type == EVENT_FORK) {
+		if (timeline->catalog->threads.items[event->tags.thread].tid)
+			take_wakeup(timeline, track);
+	}
+}
+
+static void take_reading(struct timeline *timeline, struct cpu_state *cpu, enum reading_cause cause)
+{
+	if (cause == READING_STOP || cause == READING_CPU_OFFLINE)
+		vacate(timeline, cpu, timeline->now_ns);
+	if (cause == READING_PAUSE && !timeline->paused)
+		vec_push(&timeline->pauses_ns, timeline->now_ns);
+	if (cause == READING_PAUSE || cause == READING_RESUME)
+		timeline->paused = cause == READING_PAUSE;
+}
+
+static void take_event(struct timeline *timeline, const struct event *event)
+{
+	struct cpu_state *cpu = cpu_at(timeline, event->cpu);
+	struct track *track = track_of(timeline, event->tags.thread, event->cpu);
+
+	if (event->type == EVENT_SWITCH) {
+		take_switch(timeline, event);
+	} else if (event->type == EVENT_CURRENT) {
+		take_current(timeline, track, event, event->role);
+	} else if (event->type == EVENT_DOMAIN) {
+		take_domain(timeline, cpu, event->domain);
+	} else if (event->type == EVENT_LOSS) {
+		vacate(timeline, cpu, cpu->last_event_ns);
+		timeline->last_loss_ns = timeline->now_ns;
+	} else if (event->type == EVENT_READING) {
+		take_reading(timeline, cpu, event->cause);
+	} else if (track) {
+		take_thread_event(timeline, track, event);
+	}
+	cpu->last_event_ns = timeline->now_ns;
+	if (event->reading)
+		cpu->last_reading_ns = timeline->now_ns;
+}
+
+static void begin_run(struct timeline *timeline)
+{
+	timeline->has_readings = catalog_last_run(timeline->catalog)->slot_count;
+	timeline->now_ns = timeline->last_loss_ns = 0;
+	timeline->first_thread = timeline->catalog->threads.count;
+	timeline->tracks.count = timeline->cpus.count = timeline->pauses_ns.count = 0;
+	timeline->paused = false;
+}
+
+static void end_run(struct timeline *timeline)
+{
+	vec_for_each(track, &timeline->tracks)
+		track_close(timeline, track, timeline->now_ns);
+	vec_for_each(cpu, &timeline->cpus)
+		track_close(timeline, &cpu->idle, timeline->now_ns);
+}
+
+/* What describes the start may bear any time. perf writes forks for the threads that it finds. */
+static bool is_a_moment(const struct timeline *timeline, const struct event *event)
+{
+	return event->time_ns != TIME_UNKNOWN && event->type != EVENT_MAP &&
+	       event->type != EVENT_RENAME && (event->type != EVENT_FORK || timeline->has_readings);
+}
+
+void timeline_take(struct timeline *timeline, const struct event *event)
+{
+	if (event->type == EVENT_RUN_BEGIN) {
+		begin_run(timeline);
+	} else if (event->type == EVENT_RUN_END) {
+		end_run(timeline);
+	} else if (is_a_moment(timeline, event)) {
+		timeline->now_ns = MAX(timeline->now_ns, event->time_ns);
+		/* Both grow here alone, so that pointers into them last for the event. */
+		vec_extend(&timeline->tracks,
+			   timeline->catalog->threads.count - timeline->first_thread);
+		vec_extend(&timeline->cpus, (size_t)event->cpu + 2);
+		take_event(timeline, event);
+	}
+}
+
+struct timeline *timeline_new(const struct catalog *catalog, const struct filter *filter,
+			      slice_taker *take, void *argument)
+{
+	struct timeline *timeline = alloc_one(struct timeline);
+
+	*timeline = (struct timeline){
+		.catalog = catalog, .filter = filter, .take = take, .argument = argument
+	};
+	return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	vec_fini(&timeline->tracks);
+	vec_fini(&timeline->cpus);
+	vec_fini(&timeline->pauses_ns);
+	free(timeline);
+}
+
+const struct filter_history *timeline_history(const struct timeline *timeline)
+{
+	return &timeline->history;
+}
+
+bool timeline_has_data(const struct catalog *catalog)
+{
+	return catalog->census.events[EVENT_SWITCH] || catalog->census.events[EVENT_CURRENT];
+}

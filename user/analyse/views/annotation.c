@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/annotation.h"
+
+#include <inttypes.h>
+
+#include "elf/symbols/disassembler.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+struct builder {
+	struct annotation *annotation;
+	struct catalog *catalog;
+	struct symbolizer *symbolizer;
+	vec_of(struct annotated_instruction) hits; /* one for each frame, in order */
+	size_t next_hit;
+};
+
+static uint64_t *values_of(struct annotation *annotation, struct annotated_counts *counts)
+{
+	if (!counts->values) {
+		counts->values = annotation->values.count + 1;
+		vec_extend(&annotation->values,
+			   counts->values + annotation->profile->catalog->counters.count);
+	}
+	return &annotation->values.items[counts->values - 1];
+}
+
+void annotation_add_counts(struct annotation *annotation, struct annotated_counts *sum,
+			   const struct annotated_counts *part)
+{
+	uint64_t *values = part->values ? values_of(annotation, sum) : NULL;
+
+	sum->samples += part->samples;
+	for (size_t i = 0; values && i < annotation->profile->catalog->counters.count; i++)
+		values[i] += annotation_value(annotation, part, i);
+}
+
+void annotation_note(struct annotation *annotation, const char *format, ...)
+{
+	auto_free char *text = NULL;
+	va_list args;
+	uint32_t note;
+
+	va_start(args, format);
+	text = alloc_vprintf(format, args);
+	va_end(args);
+	note = catalog_string(annotation->profile->catalog, text);
+	vec_for_each(known, &annotation->missing) {
+		if (*known == note)
+			return;
+	}
+	vec_push(&annotation->missing, note);
+}
+
+static uint32_t entry_frame(const struct profile *profile, size_t entry)
+{
+	return code_leaf(&profile->catalog->code, profile->entries.items[entry].owner.stack);
+}
+
+/* Inlined functions cost a read of every binary's DWARF, so look for them only if need be. */
+static int find_function(const struct profile *profile, const char *name, struct error *err)
+{
+	const uint32_t *chain;
+	int function;
+
+	for (size_t i = 0; i < profile->entries.count; i++)
+		functions_of_frame(profile->functions, entry_frame(profile, i));
+	function = functions_find(profile->functions, name, err);
+	if (function != -ENOENT)
+		return function;
+	for (size_t i = 0; i < profile->entries.count; i++)
+		functions_at(profile->functions, entry_frame(profile, i), &chain);
+	return functions_find(profile->functions, name, err);
+}
+
+static bool is_in_function(const struct annotation *annotation, uint32_t frame)
+{
+	struct functions *functions = annotation->profile->functions;
+	const uint32_t *chain;
+
+	if (!annotation->is_inlined)
+		return functions_of_frame(functions, frame) == annotation->function;
+	for (size_t i = functions_at(functions, frame, &chain); i--;) {
+		if (chain[i] == annotation->function)
+			return true;
+	}
+	return false;
+}
+
+static int compare_places(const void *first, const void *second)
+{
+	const struct annotated_instruction *a = first, *b = second;
+
+	if (a->binary != b->binary)
+		return a->binary < b->binary ? -1 : 1;
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+static void gather_hits(struct builder *builder)
+{
+	struct annotation *annotation = builder->annotation;
+	const struct profile *profile = annotation->profile;
+	const struct code *code = &builder->catalog->code;
+	auto_vec id_vec hit_of_frame = { 0 };
+
+	for (size_t entry = 0; entry < profile->entries.count; entry++) {
+		uint32_t frame = entry_frame(profile, entry),
+			 *slot = vec_slot(&hit_of_frame, frame);
+		struct annotated_instruction *hit;
+		uint64_t *values;
+
+		if (!is_in_function(annotation, frame))
+			continue;
+		if (!*slot) {
+			hit = vec_add(&builder->hits);
+			hit->frame = frame;
+			hit->binary = code->frames.items[frame].binary;
+			hit->address = code_frame_address(code, frame);
+			*slot = builder->hits.count;
+		}
+		hit = &builder->hits.items[*slot - 1];
+		hit->counts.samples += profile->entries.items[entry].samples;
+		values = values_of(annotation, &hit->counts);
+		for (size_t i = 0; i < builder->catalog->counters.count; i++)
+			values[i] += profile_tally(profile, entry, i).value;
+	}
+	vec_sort(&builder->hits, compare_places);
+}
+
+static uint32_t frame_at(struct builder *builder, uint32_t binary, uint64_t address)
+{
+	struct code *code = &builder->catalog->code;
+	struct frame frame = { .offset = address - code->binaries.items[binary].address_bias,
+			       .binary = binary,
+			       .kind = FRAME_PC };
+
+	return code_frame(code, &frame);
+}
+
+/* The next hit, if it is in @binary and before @end. */
+static const struct annotated_instruction *hit_before(const struct builder *builder,
+						      uint32_t binary, uint64_t end)
+{
+	const struct annotated_instruction *hit = builder->hits.items + builder->next_hit;
+
+	return builder->next_hit < builder->hits.count && hit->binary == binary &&
+			       hit->address < end ?
+		       hit :
+		       NULL;
+}
+
+static struct annotated_instruction *add_instruction(struct builder *builder, uint32_t binary,
+						     uint64_t address)
+{
+	struct annotation *annotation = builder->annotation;
+	struct annotated_instruction instruction = { .binary = binary, .address = address };
+	const struct location *locations;
+
+	for (const struct annotated_instruction *hit;
+	     (hit = hit_before(builder, binary, address + 1)); builder->next_hit++) {
+		annotation_add_counts(annotation, &instruction.counts, &hit->counts);
+		instruction.frame = hit->frame;
+	}
+	if (!instruction.frame)
+		instruction.frame = frame_at(builder, binary, address);
+	symbolizer_locations(builder->symbolizer, instruction.frame, true, &locations);
+	instruction.file = locations->line ? locations->file : 0;
+	instruction.line = locations->line;
+	vec_push(&annotation->instructions, instruction);
+	return vec_last(&annotation->instructions);
+}
+
+/* With the name of the function that it calls or jumps to, if that is another. */
+static uint32_t instruction_text(struct builder *builder, uint32_t binary,
+				 const struct disassembled *decoded)
+{
+	struct functions *functions = builder->annotation->profile->functions;
+	uint32_t frame = decoded->target ? frame_at(builder, binary, decoded->target) : 0;
+	uint32_t symbol = frame ? symbolizer_symbol(builder->symbolizer, frame) : 0;
+	auto_free char *text = NULL;
+
+	if (!symbol || builder->catalog->code.symbols.items[symbol].synthetic ||
+	    functions_of_symbol(functions, symbol) == builder->annotation->function)
+		return catalog_string(builder->catalog, decoded->text);
+	text = alloc_printf("%s <%s>", decoded->text,
+			    function_name(functions, functions_of_symbol(functions, symbol)));
+	return catalog_string(builder->catalog, text);
+}
+
+static void add_code(struct builder *builder, struct disassembler *disassembler,
+		     const struct machine_code *code)
+{
+	struct annotated_instruction first = builder->hits.items[builder->next_hit];
+	bool whole = code->is_function && !builder->annotation->is_inlined;
+	uint64_t base = first.address - code->frame_at;
+
+	for (size_t at = whole ? 0 : code->frame_at; at < code->size;) {
+		struct annotated_instruction *instruction =
+			add_instruction(builder, first.binary, base + at);
+		const struct annotated_instruction *hit =
+			hit_before(builder, first.binary, base + code->size);
+		struct disassembled decoded;
+
+		/* A sampled address starts an instruction, whatever came of the bytes before it. */
+		disassemble(disassembler, code->bytes + at,
+			    (hit ? hit->address - base : code->size) - at, base + at, &decoded);
+		instruction->text = instruction_text(builder, first.binary, &decoded);
+		instruction->after_gap = !whole || !at;
+		if (!whole)
+			return;
+		at += decoded.size;
+	}
+}
+
+static void add_next_hit(struct builder *builder)
+{
+	struct annotation *annotation = builder->annotation;
+	struct annotated_instruction hit = builder->hits.items[builder->next_hit];
+	struct disassembler *disassembler = NULL;
+	struct machine_code code;
+	struct error why;
+
+	if (!symbolizer_code(builder->symbolizer, hit.frame, &code, &why) ||
+	    !(disassembler = disassembler_new(code.arch, &why))) {
+		annotation_note(annotation, "no instructions: %s", why.message);
+		add_instruction(builder, hit.binary, hit.address)->after_gap = true;
+	} else {
+		add_code(builder, disassembler, &code);
+	}
+	annotation->built = MAX(annotation->built, code.built);
+	disassembler_free(disassembler);
+}
+
+static bool has_own_symbol(const struct profile *profile, uint32_t function)
+{
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		if (functions_of_frame(profile->functions, entry_frame(profile, i)) == function)
+			return true;
+	}
+	return false;
+}
+
+int annotation_init(struct annotation *annotation, const struct profile *profile,
+		    const struct lookup_options *lookup, const char *name, struct error *err)
+{
+	struct builder builder = { .annotation = annotation,
+				   .catalog = profile->catalog,
+				   .symbolizer = profile->functions->symbolizer };
+	int function = find_function(profile, name, err);
+
+	*annotation = (struct annotation){ .profile = profile };
+	if (function < 0)
+		return function;
+	annotation->function = function;
+	annotation->is_inlined = !has_own_symbol(profile, function);
+	gather_hits(&builder);
+	vec_for_each(hit, &builder.hits) {
+		annotation_add_counts(annotation, &annotation->total, &hit->counts);
+		if (profile->catalog->code.frames.items[hit->frame].kind == FRAME_NAME ||
+		    hit->address == UINT64_MAX) {
+			vec_fini(&builder.hits);
+			return fail(err, EINVAL,
+				    "'%s' has no addresses to annotate; name a function", name);
+		}
+	}
+	while (builder.next_hit < builder.hits.count)
+		add_next_hit(&builder);
+	vec_fini(&builder.hits);
+	annotation_gather_lines(annotation, lookup);
+	return 0;
+}
+
+void annotation_fini(struct annotation *annotation)
+{
+	vec_fini(&annotation->instructions);
+	vec_fini(&annotation->lines);
+	vec_fini(&annotation->missing);
+	vec_fini(&annotation->values);
+}

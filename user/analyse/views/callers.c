@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/callers.h"
+
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define SMALLEST_SHARE 0.005
+
+static uint32_t add_node(struct callers *callers, const struct caller *node)
+{
+	struct catalog *catalog = callers->profile->catalog;
+
+	budget_spend(&catalog->budget, COST_STACKS,
+		     POINTS_NODE + POINTS_VALUE * catalog->counters.count);
+	vec_push(&callers->nodes, *node);
+	vec_extend(&callers->values, callers->nodes.count * catalog->counters.count);
+	return callers->nodes.count - 1;
+}
+
+static uint32_t find_caller(struct callers *callers, struct map *ids, uint32_t callee,
+			    uint32_t function)
+{
+	uint32_t id = map_get(ids, pair_key(callee, function));
+
+	if (!id) {
+		struct caller node = { .function = function,
+				       .callee = callee,
+				       .depth = callers->nodes.items[callee].depth + 1 };
+
+		callers->nodes.items[callee].caller_count++;
+		id = add_node(callers, &node);
+		map_set(ids, pair_key(callee, function), id);
+	}
+	return id;
+}
+
+static void charge_node(struct callers *callers, uint32_t node, size_t entry)
+{
+	const struct profile *profile = callers->profile;
+	size_t counters = profile->catalog->counters.count;
+
+	callers->nodes.items[node].samples += profile->entries.items[entry].samples;
+	for (size_t i = 0; i < counters; i++)
+		callers->values.items[node * counters + i] +=
+			profile_tally(profile, entry, i).value;
+}
+
+/* Looks up the functions in the profile's stacks, and marks those stacks in @used. */
+static void look_up_functions(const struct profile *profile, bool *used)
+{
+	const struct code *code = &profile->catalog->code;
+	const uint32_t *chain;
+
+	vec_for_each(entry, &profile->entries) {
+		for (uint32_t stack = entry->owner.stack; stack && !used[stack];
+		     stack = code->stacks.items[stack].parent) {
+			used[stack] = true;
+			functions_at(profile->functions, code_leaf(code, stack), &chain);
+		}
+	}
+}
+
+/*
+ * For each stack that is @used, its longest part that ends in @function, or 0; to be freed. A
+ * function's call of itself adds no caller, so it is left off.
+ */
+static uint32_t *find_calls(const struct profile *profile, const bool *used, uint32_t function)
+{
+	const struct code *code = &profile->catalog->code;
+	uint32_t *calls = alloc_zeroed(code->stacks.count, sizeof(*calls));
+	bool *is_inside = alloc_zeroed(code->stacks.count, sizeof(*is_inside));
+
+	for (uint32_t stack = 1; stack < code->stacks.count; stack++) {
+		uint32_t parent = code->stacks.items[stack].parent;
+		const uint32_t *chain = NULL;
+		size_t count = used[stack] ? functions_at(profile->functions,
+							  code_leaf(code, stack), &chain) :
+					     0;
+
+		is_inside[stack] = count && chain[0] == function;
+		calls[stack] = calls[parent];
+		if (count == 1 && is_inside[parent])
+			continue;
+		while (count--)
+			calls[stack] = chain[count] == function ? stack : calls[stack];
+	}
+	free(is_inside);
+	return calls;
+}
+
+/* The node of the outermost caller in @stack, which must have the root's function. */
+static uint32_t add_stack(struct callers *callers, struct map *ids, uint32_t stack)
+{
+	auto_vec id_vec functions = { 0 };
+	uint32_t node = 0;
+	size_t at = 0;
+
+	functions_of_stack(callers->profile->functions, stack, &functions);
+	budget_spend(&callers->profile->catalog->budget, COST_STACKS,
+		     POINTS_STEP * functions.count);
+	while (at < functions.count && functions.items[at] != callers->nodes.items[0].function)
+		at++;
+	while (++at < functions.count) {
+		if (functions.items[at] != functions.items[at - 1])
+			node = find_caller(callers, ids, node, functions.items[at]);
+	}
+	return node;
+}
+
+/* A callee's id is the smaller, so going down the ids meets callers first. */
+static void sum_into_callees(struct callers *callers)
+{
+	size_t counters = callers->profile->catalog->counters.count;
+	uint64_t *values = callers->values.items;
+
+	for (size_t node = callers->nodes.count - 1; node; node--) {
+		uint32_t callee = callers->nodes.items[node].callee;
+
+		callers->nodes.items[callee].samples += callers->nodes.items[node].samples;
+		for (size_t i = 0; i < counters; i++)
+			values[callee * counters + i] += values[node * counters + i];
+	}
+}
+
+int callers_init(struct callers *callers, const struct profile *profile, const char *name,
+		 struct error *err)
+{
+	auto_free bool *used = alloc_zeroed(profile->catalog->code.stacks.count, sizeof(*used));
+	scoped(map_fini) struct map ids = { 0 }, node_of_call = { 0 }; /* the node plus one */
+	auto_free uint32_t *calls = NULL;
+	int function;
+
+	*callers = (struct callers){ .profile = profile };
+	/* Only a function that has been looked up can be found by name. */
+	look_up_functions(profile, used);
+	function = functions_find(profile->functions, name, err);
+	if (function < 0)
+		return function;
+	add_node(callers, &(struct caller){ .function = function });
+	calls = find_calls(profile, used, function);
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		uint32_t call = calls[profile->entries.items[i].owner.stack];
+
+		if (call && !map_get(&node_of_call, call))
+			map_set(&node_of_call, call, add_stack(callers, &ids, call) + 1);
+		if (call)
+			charge_node(callers, map_get(&node_of_call, call) - 1, i);
+	}
+	sum_into_callees(callers);
+	return 0;
+}
+
+void callers_fini(struct callers *callers)
+{
+	vec_fini(&callers->nodes);
+	vec_fini(&callers->values);
+}
+
+struct ranked {
+	uint32_t callee;
+	uint32_t node;
+	uint64_t weight;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+
+	if (a->callee != b->callee)
+		return a->callee < b->callee ? -1 : 1;
+	if (a->weight != b->weight)
+		return a->weight > b->weight ? -1 : 1;
+	return a->node < b->node ? -1 : 1;
+}
+
+/* A table indents it by its depth. */
+static void spend_on_showing(const struct callers *callers, const struct caller *node)
+{
+	const struct profile *profile = callers->profile;
+	const char *module = function_module(profile->functions, node->function);
+	size_t letters = strlen(function_name(profile->functions, node->function)) +
+			 (module ? strlen(module) : 0) + node->depth;
+
+	budget_spend(&profile->catalog->budget, COST_ROWS,
+		     POINTS_SHOWN_ROW + POINTS_LETTER * letters);
+}
+
+void callers_order(const struct callers *callers, int counter, size_t most, id_vec *out)
+{
+	size_t count = callers->nodes.count;
+	auto_free struct ranked *ranked = alloc_zeroed(count, sizeof(*ranked));
+	auto_free uint32_t *first_caller = alloc_zeroed(count, sizeof(*first_caller));
+	auto_vec id_vec pending = { 0 };
+
+	for (uint32_t id = 0; id < count; id++) {
+		const struct caller *node = &callers->nodes.items[id];
+
+		ranked[id] = (struct ranked){ node->callee, id,
+					      counter < 0 ? node->samples :
+							    callers_values(callers, id)[counter] };
+	}
+	qsort(ranked + 1, count - 1, sizeof(*ranked), compare_ranked);
+	for (size_t i = count; --i;)
+		first_caller[ranked[i].callee] = i;
+	out->count = 0;
+	vec_push(&pending, 0);
+	while (pending.count) {
+		uint32_t id = pending.items[--pending.count];
+		size_t shown = callers->nodes.items[id].caller_count;
+
+		spend_on_showing(callers, &callers->nodes.items[id]);
+		vec_push(out, id);
+		for (size_t i = most ? MIN(shown, most) : shown; i--;) {
+			const struct ranked *caller = &ranked[first_caller[id] + i];
+
+			if (!most ||
+			    (double)caller->weight >= SMALLEST_SHARE * (double)ranked[0].weight)
+				vec_push(&pending, caller->node);
+		}
+	}
+}

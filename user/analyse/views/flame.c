@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/flame.h"
+
+#include "analyse/views/rows.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+/* What flame_add() has worked out about one profile. */
+struct adder {
+	struct flame *flame;
+	struct functions *functions;
+	id_vec frame_of_function; /* two places a function: called, and inlined */
+	id_vec node_of_thread;
+	struct map node_of_stack; /* by the node that the stack hangs from; the id plus one */
+	id_vec pending;
+};
+
+static uint32_t intern_frame(struct flame *flame, const char *name, const char *module,
+			     bool inlined)
+{
+	struct flame_frame frame = { strings_intern(&flame->strings, *name ? name : NAME_UNKNOWN),
+				     strings_intern(&flame->strings, module ? module : ""),
+				     inlined };
+	uint64_t key =
+		pair_key(frame.name, flame->options.by_name ? 0 : 2 * frame.module + inlined);
+	uint32_t id = map_get(&flame->frame_ids, key);
+
+	if (!id) {
+		id = flame->frames.count;
+		vec_push(&flame->frames, frame);
+		map_set(&flame->frame_ids, key, id);
+	}
+	flame->frames.items[id].inlined &= inlined;
+	return id;
+}
+
+static uint32_t child_node(struct flame *flame, uint32_t parent, uint32_t frame)
+{
+	uint32_t id = map_get(&flame->node_ids, pair_key(parent, frame));
+
+	if (!id) {
+		struct flame_node node = { .parent = parent,
+					   .frame = frame,
+					   .depth = flame->nodes.items[parent].depth + 1 };
+
+		id = flame->nodes.count;
+		vec_push(&flame->nodes, node);
+		vec_extend(&flame->values, flame->nodes.count * flame->column_count);
+		map_set(&flame->node_ids, pair_key(parent, frame), id);
+	}
+	return id;
+}
+
+static uint32_t labelled_child(struct flame *flame, uint32_t parent, const char *label)
+{
+	return child_node(flame, parent, intern_frame(flame, label, NULL, false));
+}
+
+void flame_init(struct flame *flame, const struct flame_options *options, size_t column_count)
+{
+	*flame = (struct flame){ .options = *options, .column_count = column_count };
+	vec_push(&flame->frames,
+		 (struct flame_frame){ .name = strings_intern(&flame->strings, "all") });
+	vec_extend(&flame->nodes, 1);
+	vec_extend(&flame->values, column_count);
+}
+
+void flame_fini(struct flame *flame)
+{
+	strings_fini(&flame->strings);
+	vec_fini(&flame->frames);
+	vec_fini(&flame->nodes);
+	vec_fini(&flame->values);
+	map_fini(&flame->frame_ids);
+	map_fini(&flame->node_ids);
+}
+
+static char *thread_label(const struct flame_options *options, const struct catalog *catalog,
+			  uint32_t id)
+{
+	const struct thread *thread = &catalog->threads.items[id];
+	const char *comm = thread_comm(catalog, id) ? thread_comm(catalog, id) : NAME_UNKNOWN;
+
+	if (options->threads == THREADS_SPLIT)
+		return id ? alloc_printf("%d-%d", MAX(thread->pid, 0), thread->tid) :
+			    alloc_string("unknown");
+	if (options->differential || !id)
+		return alloc_string(comm);
+	return alloc_printf("%s-%d/%d", comm, thread->pid, thread->tid);
+}
+
+static uint32_t thread_node(struct adder *adder, uint32_t thread)
+{
+	uint32_t *node = vec_slot(&adder->node_of_thread, thread);
+
+	if (!*node && adder->flame->options.threads != THREADS_MERGE) {
+		auto_free char *label =
+			thread_label(&adder->flame->options, adder->functions->catalog, thread);
+
+		*node = labelled_child(adder->flame, FLAME_ROOT, label);
+	}
+	return *node;
+}
+
+static uint32_t descend_frame(struct adder *adder, uint32_t node, uint32_t code_frame)
+{
+	struct functions *functions = adder->functions;
+	const uint32_t *chain;
+	size_t count;
+
+	if (adder->flame->options.no_kernel &&
+	    code_frame_in_kernel(&functions->catalog->code, code_frame))
+		return node;
+	count = functions_at(functions, code_frame, &chain);
+	for (size_t i = count; i--;) {
+		bool inlined = i + 1 < count;
+		uint32_t *frame = vec_slot(&adder->frame_of_function, 2 * chain[i] + inlined);
+
+		if (!*frame)
+			*frame = intern_frame(adder->flame, function_name(functions, chain[i]),
+					      function_module(functions, chain[i]), inlined);
+		node = child_node(adder->flame, node, *frame);
+	}
+	return node;
+}
+
+/* Stacks share their callers, so only the part that is new is walked. */
+static uint32_t stack_node(struct adder *adder, uint32_t top, uint32_t stack)
+{
+	const struct code *code = &adder->functions->catalog->code;
+	uint32_t known = 0, node;
+
+	while (stack && !(known = map_get(&adder->node_of_stack, pair_key(top, stack)))) {
+		vec_push(&adder->pending, stack);
+		stack = code->stacks.items[stack].parent;
+	}
+	node = known ? known - 1 : top;
+	while (adder->pending.count) {
+		stack = adder->pending.items[--adder->pending.count];
+		budget_spend(&adder->functions->catalog->budget, COST_STACKS, POINTS_NODE);
+		node = descend_frame(adder, node, code_leaf(code, stack));
+		map_set(&adder->node_of_stack, pair_key(top, stack), node + 1);
+	}
+	if (node != top)
+		return node;
+	return labelled_child(adder->flame, top, stack ? NAME_KERNEL : NAME_UNKNOWN);
+}
+
+static void add_value(struct adder *adder, const struct owner *owner, const char *state,
+		      size_t column, uint64_t value)
+{
+	struct flame *flame = adder->flame;
+	uint32_t node;
+
+	if (!value)
+		return;
+	node = thread_node(adder, owner->thread);
+	if (flame->options.states)
+		node = labelled_child(flame, node, state);
+	node = stack_node(adder, node, owner->stack);
+	flame->values.items[node * flame->column_count + column] += value;
+}
+
+void flame_add(struct flame *flame, const struct measure *measures, size_t count,
+	       size_t first_column)
+{
+	const struct profile *profile = measures[0].profile;
+	struct adder adder = { .flame = flame, .functions = profile->functions };
+
+	for (size_t entry = 0; entry < profile->entries.count; entry++) {
+		const struct owner *owner = &profile->entries.items[entry].owner;
+
+		for (size_t i = 0; i < count; i++) {
+			add_value(&adder, owner, "[on-cpu]", first_column + i,
+				  measure_on_cpu(&measures[i], entry));
+			add_value(&adder, owner, "[off-cpu]", first_column + i,
+				  measure_off_cpu(&measures[i], entry));
+		}
+	}
+	vec_fini(&adder.frame_of_function);
+	vec_fini(&adder.node_of_thread);
+	vec_fini(&adder.pending);
+	map_fini(&adder.node_of_stack);
+}
+
+static int compare_siblings(const void *left, const void *right, void *argument)
+{
+	const struct flame *flame = argument;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const struct flame_node *nodes = flame->nodes.items;
+	int order;
+
+	if (nodes[a].parent != nodes[b].parent)
+		return nodes[a].parent < nodes[b].parent ? -1 : 1;
+	order = strcmp(flame_name(flame, a), flame_name(flame, b));
+	return order ? order : (a > b) - (a < b);
+}
+
+void flame_finish(struct flame *flame)
+{
+	size_t count = flame->nodes.count, columns = flame->column_count;
+	auto_free uint32_t *order = alloc_zeroed(count, sizeof(*order));
+	struct flame_node *nodes = flame->nodes.items;
+	uint64_t *values = flame->values.items;
+
+	/* A parent's id is the smaller, so going down the ids meets callees first. */
+	for (size_t node = count - 1; node; node--) {
+		order[node] = node;
+		for (size_t i = 0; i < columns; i++)
+			values[nodes[node].parent * columns + i] += values[node * columns + i];
+	}
+	qsort_r(order + 1, count - 1, sizeof(*order), compare_siblings, flame);
+	for (size_t i = count - 1; i; i--) {
+		struct flame_node *parent = &nodes[nodes[order[i]].parent];
+
+		nodes[order[i]].next_sibling = parent->first_child;
+		parent->first_child = order[i];
+	}
+}
+
+uint64_t flame_self_value(const struct flame *flame, uint32_t node, size_t column)
+{
+	uint64_t value = flame_value(flame, node, column);
+
+	for (uint32_t child = flame->nodes.items[node].first_child; child;
+	     child = flame->nodes.items[child].next_sibling)
+		value -= flame_value(flame, child, column);
+	return value;
+}
+
+uint32_t flame_next(const struct flame *flame, uint32_t top, uint32_t node, bool descend)
+{
+	const struct flame_node *nodes = flame->nodes.items;
+
+	if (descend && nodes[node].first_child)
+		return nodes[node].first_child;
+	while (node != top && !nodes[node].next_sibling)
+		node = nodes[node].parent;
+	return node == top ? 0 : nodes[node].next_sibling;
+}

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_VIEWS_FLAME_H
+#define ANALYSE_VIEWS_FLAME_H
+
+/* The stacks of one or two profiles as a tree of names, outermost first, with inlined calls. */
+
+#include "analyse/views/measure.h"
+
+#define FLAME_ROOT 0
+
+enum flame_threads {
+	THREADS_MERGE,
+	THREADS_LABEL, /* the root's children are "COMM-PID/TID" */
+	THREADS_SPLIT /* they are "PID-TID", which is safe as a file's name */
+};
+
+struct flame_options {
+	enum flame_threads threads;
+	bool states; /* "[on-cpu]" and "[off-cpu]" come next */
+	bool no_kernel; /* a stack with nothing else becomes "[kernel]" */
+	bool by_name; /* namesakes are one frame, whatever their module and inlining */
+	bool differential; /* leaves out ids, which two recordings do not share */
+};
+
+/* Texts are ids in the tree's own strings. */
+struct flame_frame {
+	uint32_t name;
+	uint32_t module;
+	bool inlined;
+};
+
+struct flame_node {
+	uint32_t parent;
+	uint32_t frame;
+	uint32_t depth;
+	uint32_t first_child; /* by name; 0 for none, like the next */
+	uint32_t next_sibling;
+};
+
+struct flame {
+	struct flame_options options;
+	size_t column_count;
+	struct strings strings;
+	vec_of(struct flame_frame) frames;
+	vec_of(struct flame_node) nodes;
+
+	/* Private. */
+	u64_vec values;
+	struct map frame_ids, node_ids;
+};
+
+void flame_init(struct flame *flame, const struct flame_options *options, size_t column_count);
+void flame_fini(struct flame *flame);
+
+/* Add @count measures of one profile, to the columns from @first_column on. */
+void flame_add(struct flame *flame, const struct measure *measures, size_t count,
+	       size_t first_column);
+
+/* Call it once, after the last flame_add() and before what follows. */
+void flame_finish(struct flame *flame);
+
+/* With all that the node calls, and without. */
+static inline uint64_t flame_value(const struct flame *flame, uint32_t node, size_t column)
+{
+	return flame->values.items[node * flame->column_count + column];
+}
+
+uint64_t flame_self_value(const struct flame *flame, uint32_t node, size_t column);
+
+/* The node after @node in a preorder walk from @top, or 0. Without @descend it skips callees. */
+uint32_t flame_next(const struct flame *flame, uint32_t top, uint32_t node, bool descend);
+
+static inline const struct flame_frame *flame_frame(const struct flame *flame, uint32_t node)
+{
+	return &flame->frames.items[flame->nodes.items[node].frame];
+}
+
+static inline const char *flame_name(const struct flame *flame, uint32_t node)
+{
+	return strings_text(&flame->strings, flame_frame(flame, node)->name);
+}
+
+#endif

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/intervals.h"
+
+void intervals_init(struct intervals *intervals, const struct grouping *grouping,
+		    struct functions *functions)
+{
+	*intervals = (struct intervals){ .keys = { .grouping = grouping, .functions = functions } };
+}
+
+void intervals_fini(struct intervals *intervals)
+{
+	vec_fini(&intervals->rows);
+	row_keys_fini(&intervals->keys);
+	vec_fini(&intervals->open);
+	map_fini(&intervals->open_ids);
+}
+
+void intervals_add(struct intervals *intervals, const struct window *window)
+{
+	struct owner owner = { .thread = window->thread,
+			       .cpu = window->cpu,
+			       .domain = window->domain,
+			       .region = window->region };
+	uint32_t context = row_keys_context(&intervals->keys, &owner);
+	uint32_t id = map_get(&intervals->open_ids, context);
+	struct interval_row *row;
+
+	if (!id) {
+		vec_add(&intervals->open)->context = intervals->keys.contexts.items[context - 1];
+		id = intervals->open.count;
+		map_set(&intervals->open_ids, context, id);
+	}
+	row = &intervals->open.items[id - 1];
+	row->busy_ns += window->end_ns - window->start_ns;
+	for (size_t slot = 0; slot < MAX_SLOTS; slot++)
+		row->values[slot] += window->values[slot];
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct interval_row *a = left, *b = right;
+
+	if (a->context.cpu != b->context.cpu)
+		return a->context.cpu < b->context.cpu ? -1 : 1;
+	return (a->values[0] < b->values[0]) - (a->values[0] > b->values[0]);
+}
+
+void intervals_close(struct intervals *intervals, uint64_t time_ns)
+{
+	const struct catalog *catalog = intervals->keys.functions->catalog;
+	uint32_t run = catalog->runs.count - 1;
+	uint64_t end_ns = time_ns - catalog->runs.items[run].start_ns;
+	uint64_t start_ns = run == intervals->last_run ? intervals->last_end_ns : 0;
+
+	if (!intervals->open.count && !intervals->keys.grouping->key_count)
+		vec_add(&intervals->open)->context.cpu = CPU_UNKNOWN;
+	vec_sort(&intervals->open, compare_rows);
+	vec_for_each(row, &intervals->open) {
+		row->run = run;
+		row->end_ns = end_ns;
+		row->length_ns = end_ns - start_ns;
+		vec_push(&intervals->rows, *row);
+	}
+	intervals->open.count = 0;
+	map_fini(&intervals->open_ids);
+	intervals->last_run = run;
+	intervals->last_end_ns = end_ns;
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/metric.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <strings.h>
+
+#include "model/counter_name.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define RELIABLE_HITS 30
+#define RELIABLE_PURITY 0.5
+/* A function that has nearly all of its thread blends with little, whatever its purity. */
+#define RELIABLE_REPEATS 0.95
+
+const struct builtin_metric builtin_metrics[] = {
+	{ "ipc", "IPC", "instructions", "cycles", 1 },
+	{ "ghz", "GHz", "cycles", "cpu-clock", 1 },
+	{ "ghz", "GHz", "cycles", "task-clock", 1 },
+	{ "cache_miss_percent", "cache miss%", "cache-misses", "cache-references", 100 },
+	{ "branch_miss_percent", "branch miss%", "branch-misses", "branches", 100 },
+	{ "l1d_miss_percent", "L1d miss%", "L1-dcache-load-misses", "L1-dcache-loads", 100 },
+	{ "llc_miss_percent", "LLC miss%", "LLC-load-misses", "LLC-loads", 100 },
+	{ "cache_mpki", "cache MPKI", "cache-misses", "instructions", 1000 },
+	{ "branch_mpki", "branch MPKI", "branch-misses", "instructions", 1000 },
+	{ "l1d_mpki", "L1d MPKI", "L1-dcache-load-misses", "instructions", 1000 },
+	{ "llc_mpki", "LLC MPKI", "LLC-load-misses", "instructions", 1000 },
+	{ 0 }
+};
+
+const struct metric *metrics_find(const metric_vec *metrics, const char *name)
+{
+	vec_for_each(metric, metrics) {
+		if (!strcasecmp(metric->name, name))
+			return metric;
+	}
+	return NULL;
+}
+
+/* How well two counters suit a ratio: 0 not at all, 1 in different modes, 2 fully. */
+static int suitability(const struct builtin_metric *builtin, const struct counter_name *top,
+		       const struct counter_name *bottom)
+{
+	if (!counter_name_is(top, builtin->numerator) ||
+	    !counter_name_is(bottom, builtin->denominator) || strcmp(top->pmu, bottom->pmu) != 0)
+		return 0;
+	if (top->modes == bottom->modes)
+		return 2;
+	/* User instructions over kernel cycles mean nothing. */
+	return top->modes & bottom->modes ? 1 : 0;
+}
+
+static void add_builtin(metric_vec *metrics, const struct builtin_metric *builtin,
+			const struct counter_name *names, size_t count)
+{
+	size_t best_top = 0, best_bottom = 0;
+	struct metric *metric;
+	int best = 0;
+
+	for (size_t top = 0; top < count; top++) {
+		if (!counter_name_is(&names[top], builtin->numerator))
+			continue;
+		for (size_t bottom = 0; bottom < count; bottom++) {
+			int score = suitability(builtin, &names[top], &names[bottom]);
+
+			if (score > best) {
+				best = score;
+				best_top = top;
+				best_bottom = bottom;
+			}
+		}
+	}
+	if (!best || metrics_find(metrics, builtin->name))
+		return;
+	metric = vec_add(metrics);
+	metric->name = alloc_string(builtin->name);
+	metric->title = alloc_string(builtin->title);
+	metric->is_builtin = true;
+	metric->mixes_modes = best == 1;
+	expression_init_ratio(&metric->expression, best_top, best_bottom, builtin->scale);
+}
+
+static void metric_fini(struct metric *metric)
+{
+	free(metric->name);
+	free(metric->title);
+	expression_fini(&metric->expression);
+}
+
+static int add_definition(metric_vec *metrics, const struct catalog *catalog,
+			  const char *definition, struct error *err)
+{
+	const char *start = definition + strspn(definition, " ");
+	int length = (int)strcspn(start, "= ");
+	const char *equals = start + length + strspn(start + length, " ");
+	auto_free char *name = alloc_printf("%.*s", length, start);
+	const struct metric *known = metrics_find(metrics, name);
+	struct metric metric = { 0 };
+
+	if (!length || *equals != '=')
+		return fail(err, EINVAL, "write NAME=EXPRESSION, such as cpi=cycles/instructions");
+	if ((known && !known->is_builtin) || catalog_find_counter(catalog, name) >= 0 ||
+	    !strcmp(name, "samples") || isdigit((unsigned char)*name))
+		return fail(err, EINVAL,
+			    "the name '%s' is taken, or starts with a digit; choose another", name);
+	if (expression_init(&metric.expression, catalog, definition, equals + 1 - definition, err) <
+	    0)
+		return error_result(err);
+	metric.title = alloc_string(name);
+	metric.name = take_pointer(&name);
+	if (known) {
+		metric_fini(&metrics->items[known - metrics->items]);
+		metrics->items[known - metrics->items] = metric;
+	} else {
+		vec_push(metrics, metric);
+	}
+	return 0;
+}
+
+int metrics_init(metric_vec *out, const struct catalog *catalog, const text_vec *definitions,
+		 struct error *err)
+{
+	auto_free struct counter_name *names =
+		alloc_zeroed(catalog->counters.count, sizeof(*names));
+
+	*out = (metric_vec){ 0 };
+	for (size_t i = 0; i < catalog->counters.count; i++)
+		names[i] = counter_name_parse(catalog_counter_name(catalog, i));
+	for (const struct builtin_metric *builtin = builtin_metrics; builtin->name; builtin++)
+		add_builtin(out, builtin, names, catalog->counters.count);
+	for (size_t i = 0; definitions && i < definitions->count; i++) {
+		if (add_definition(out, catalog, definitions->items[i], err) < 0) {
+			metrics_fini(out);
+			return fail_within(err, "--metric '%s'", definitions->items[i]);
+		}
+	}
+	return 0;
+}
+
+void metrics_fini(metric_vec *metrics)
+{
+	vec_for_each(metric, metrics)
+		metric_fini(metric);
+	vec_fini(metrics);
+}
+
+/* Under --passes, a run has only some of the counters. */
+static bool run_has_counters(const struct catalog *catalog, const struct run *run,
+			     const struct expression *expression)
+{
+	vec_for_each(counter, &expression->counters) {
+		if (run->slot_count && run_slot(run, *counter) < 0 &&
+		    strcmp(catalog_counter_name(catalog, *counter), OFF_CPU_COUNTER) != 0)
+			return false;
+	}
+	return true;
+}
+
+static double sum_over_runs(const struct rows *rows, const struct row *row, size_t counter,
+			    const bool *is_used)
+{
+	size_t run_count = rows->profile->catalog->runs.count;
+	auto_free struct tally *tallies = alloc_zeroed(run_count, sizeof(*tallies));
+	double sum = 0;
+
+	row_tallies_by_run(rows, row, counter, tallies);
+	for (size_t i = 0; i < run_count; i++)
+		sum += is_used[i] ? (double)tallies[i].value : 0;
+	return row_value_known(rows, row, counter) ? sum : NAN;
+}
+
+double metric_of_row(const struct metric *metric, const struct rows *rows, const struct row *row)
+{
+	const struct catalog *catalog = rows->profile->catalog;
+	auto_free double *values = alloc_zeroed(rows->counter_count, sizeof(*values));
+	auto_free bool *is_used = alloc_zeroed(catalog->runs.count, sizeof(*is_used));
+	struct expression_inputs inputs = { .counters = values,
+					    .samples = (double)row->samples,
+					    .entries = (double)row->region_entries };
+	bool any_good = false, any_used = false;
+
+	vec_for_each(run, &catalog->runs)
+		any_good |= !run->failed && run_has_counters(catalog, run, &metric->expression);
+	for (size_t i = 0; i < catalog->runs.count; i++) {
+		const struct run *run = &catalog->runs.items[i];
+
+		is_used[i] = !(run->failed && any_good) &&
+			     run_has_counters(catalog, run, &metric->expression);
+		if (!is_used[i])
+			continue;
+		any_used = true;
+		inputs.wall_ns += run->elapsed_ns == TIME_UNKNOWN ? NAN : (double)run->elapsed_ns;
+		inputs.operations += run->operations > 0 ? run->operations : NAN;
+	}
+	vec_for_each(counter, &metric->expression.counters)
+		values[*counter] = sum_over_runs(rows, row, *counter, is_used);
+	return any_used ? expression_value(&metric->expression, &inputs) : NAN;
+}
+
+bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
+			  const struct row *row)
+{
+	bool is_exact = profile_ledger(rows->profile, 0).known &&
+			(row == &rows->total || !grouping_needs_samples(&rows->grouping));
+
+	if (is_exact)
+		return false;
+	vec_for_each(counter, &metric->expression.counters) {
+		if (row_tallies(rows, row)[*counter].hits < RELIABLE_HITS)
+			return true;
+	}
+	/* Purity describes a row's own samples, which under --children may be few of them. */
+	return row->purity < RELIABLE_PURITY && 2 * row->self_samples > row->samples &&
+	       (double)row->repeats < RELIABLE_REPEATS * (double)row->self_samples;
+}

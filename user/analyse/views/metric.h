@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_VIEWS_METRIC_H
+#define ANALYSE_VIEWS_METRIC_H
+
+/* Values derived from counters: the built-in ones, and those of --metric NAME=EXPRESSION. */
+
+#include "analyse/views/expression.h"
+#include "analyse/views/rows.h"
+
+struct builtin_metric {
+	const char *name;
+	const char *title;
+	const char *numerator; /* event names */
+	const char *denominator;
+	double scale;
+};
+
+/* Ends with a NULL name. A name comes again for each other pair of events that gives it. */
+extern const struct builtin_metric builtin_metrics[];
+
+struct metric {
+	char *name; /* the key in JSON and CSV, and for --sort */
+	char *title;
+	struct expression expression;
+	bool is_builtin;
+	bool mixes_modes; /* a built-in one whose counters differ, as cycles and instructions:u do */
+};
+
+typedef vec_of(struct metric) metric_vec;
+
+/*
+ * Fill @out with the built-in metrics that the catalog's counters allow, then those of
+ * @definitions, which may be NULL. A bad definition fails with its position.
+ */
+int metrics_init(metric_vec *out, const struct catalog *catalog, const text_vec *definitions,
+		 struct error *err);
+void metrics_fini(metric_vec *metrics);
+
+/* NULL when there is none; case is ignored. */
+const struct metric *metrics_find(const metric_vec *metrics, const char *name);
+
+/* The metric over all runs of @row, which may be the total. NAN when it is unknown. */
+double metric_of_row(const struct metric *metric, const struct rows *rows, const struct row *row);
+
+/* True when a row that only sampling can tell has too few samples or too low a purity for ratios. */
+bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
+			  const struct row *row);
+
+#endif

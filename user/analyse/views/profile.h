@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_VIEWS_PROFILE_H
+#define ANALYSE_VIEWS_PROFILE_H
+
+/*
+ * The counts that passed the filters, summed for each distinct owner. It takes tagged events,
+ * and is whole after each RUN_END.
+ */
+
+#include "analyse/ledger/accounting.h"
+#include "analyse/views/functions.h"
+
+struct tally {
+	uint64_t value;
+	uint64_t hits; /* the samples that observed this counter */
+};
+
+struct profile_options {
+	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
+	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
+	bool cpus; /* keep CPUs apart */
+	bool folds_threads; /* ended threads may become one, THREAD_FOLDED, and lose their ids */
+
+	/* Both optional. */
+	struct sink *observer; /* sees each event after the accounting has */
+	void (*window)(void *argument, const struct window *window);
+	void *window_argument;
+};
+
+#define THREAD_FOLDED UINT32_MAX
+
+struct profile_entry {
+	struct owner owner;
+	uint32_t function; /* private: of its innermost frame, once it has a sample */
+	uint64_t samples;
+	uint64_t repeats; /* samples whose thread's previous one was in the same function */
+	uint64_t region_entries;
+	double chance_repeats; /* of THREAD_FOLDED: those that chance would give its threads */
+};
+
+struct queued_charge;
+
+struct profile {
+	struct sink sink;
+	struct catalog *catalog;
+	struct functions *functions;
+	struct profile_options options;
+	vec_of(struct profile_entry) entries; /* in order of run */
+	uint64_t samples;
+
+	/* Private. */
+	struct accounting *accounting;
+	struct map entry_ids; /* of the present run */
+	size_t first_of_run;
+	size_t ends_since_folding;
+	size_t left_by_folding; /* of its entries, the last time */
+	vec_of(struct tally) tallies;
+	size_t stride;
+	vec_of(struct tally) totals;
+	id_vec leaf_stacks; /* by stack */
+	id_vec first_frames; /* by symbol */
+	id_vec last_functions; /* by thread */
+	vec_of(struct queued_charge) queue;
+	vec_of(struct sample_value) queued_values;
+	bool too_large;
+};
+
+/* @functions and @filter must outlive it. */
+struct profile *profile_new(struct functions *functions, const struct filter *filter,
+			    const struct profile_options *options);
+void profile_free(struct profile *profile);
+
+static inline void release_profile(struct profile **profile)
+{
+	profile_free(*profile);
+}
+
+#define auto_profile __attribute__((cleanup(release_profile)))
+
+static inline struct tally profile_tally(const struct profile *profile, size_t entry,
+					 size_t counter)
+{
+	return counter < profile->stride ?
+		       profile->tallies.items[entry * profile->stride + counter] :
+		       (struct tally){ 0 };
+}
+
+/* Over all entries: attributed plus unsampled, after the filters. */
+static inline struct tally profile_total(const struct profile *profile, size_t counter)
+{
+	return counter < profile->totals.count ? profile->totals.items[counter] :
+						 (struct tally){ 0 };
+}
+
+static inline struct ledger profile_ledger(const struct profile *profile, size_t counter)
+{
+	return accounting_ledger(profile->accounting, counter);
+}
+
+/* The caution that repeats a warning of the input's, for outputs that are read without it. */
+#define CAUTION_CUT "the input is incomplete: it was cut short"
+
+/* Add to @out, as strings to be freed, each reason why the profile should not be fully trusted. */
+void profile_cautions(const struct profile *profile, text_vec *out);
+void cautions_fini(text_vec *cautions);
+
+#endif

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Summing a profile's entries into rows. */
+#include <math.h>
+
+#include "analyse/views/purity.h"
+#include "analyse/views/recursion.h"
+#include "analyse/views/row_keys.h"
+#include "util/alloc.h"
+
+/* The sums behind a row's purity, and the entry that it last took, to count recursion once. */
+struct row_work {
+	size_t last_entry;
+	double chance_repeats; /* those expected if samples fell independently */
+};
+
+struct builder {
+	struct rows *rows;
+	const struct profile *profile;
+	struct row_keys keys;
+	struct recursion recursion;
+	struct map row_ids; /* by place and context */
+	vec_of(struct row_work) work; /* by row id */
+	double *chances; /* by entry; see purity_chances() */
+};
+
+static void make_room(struct builder *builder, uint32_t id)
+{
+	vec_extend(&builder->rows->tallies, ((size_t)id + 1) * 2 * builder->rows->counter_count);
+	vec_extend(&builder->work, (size_t)id + 1);
+}
+
+static struct row *find_row(struct builder *builder, uint32_t place, uint32_t context)
+{
+	struct rows *rows = builder->rows;
+	uint32_t id = map_get(&builder->row_ids, pair_key(place, context));
+
+	if (unlikely(!id)) {
+		struct row row = { .place = builder->keys.places.items[place - 1],
+				   .context = builder->keys.contexts.items[context - 1],
+				   .id = rows->all.count + 1 };
+
+		budget_spend(&builder->profile->catalog->budget, COST_ROWS,
+			     POINTS_ROW + 2 * POINTS_VALUE * rows->counter_count);
+		id = row.id;
+		vec_push(&rows->all, row);
+		map_set(&builder->row_ids, pair_key(place, context), id);
+		make_room(builder, id);
+	}
+	return &rows->all.items[id - 1];
+}
+
+static void add_tallies(const struct builder *builder, size_t entry, struct tally *sums)
+{
+	for (size_t i = 0; i < builder->rows->counter_count; i++) {
+		struct tally tally = profile_tally(builder->profile, entry, i);
+
+		sums[i].value += tally.value;
+		sums[i].hits += tally.hits;
+	}
+}
+
+/* Entries come in order of run, so only the head of the row's list can be the one. */
+static void add_to_run(struct builder *builder, struct row *row, size_t entry)
+{
+	struct rows *rows = builder->rows;
+	struct row_run head = { builder->profile->entries.items[entry].owner.run, row->last_run };
+
+	if (!row->last_run || rows->runs.items[row->last_run - 1].run != head.run) {
+		budget_spend(&builder->profile->catalog->budget, COST_RUNS,
+			     POINTS_VALUE * (1 + rows->counter_count));
+		vec_push(&rows->runs, head);
+		row->last_run = rows->runs.count;
+		vec_extend(&rows->run_tallies, rows->runs.count * rows->counter_count);
+	}
+	add_tallies(builder, entry,
+		    &rows->run_tallies.items[(row->last_run - 1) * rows->counter_count]);
+}
+
+static void add_to_row(struct builder *builder, struct row *row, size_t index, bool is_own)
+{
+	const struct profile_entry *entry = &builder->profile->entries.items[index];
+	struct rows *rows = builder->rows;
+	struct tally *tallies = &rows->tallies.items[(size_t)row->id * 2 * rows->counter_count];
+	struct row_work *work = &builder->work.items[row->id];
+
+	if (work->last_entry == index + 1)
+		return;
+	work->last_entry = index + 1;
+	row->samples += entry->samples;
+	row->region_entries += entry->region_entries;
+	add_tallies(builder, index, tallies);
+	if (builder->profile->catalog->runs.count > 1)
+		add_to_run(builder, row, index);
+	if (!is_own)
+		return;
+	row->self_samples += entry->samples;
+	add_tallies(builder, index, tallies + rows->counter_count);
+	if (entry->samples && row->place.function) {
+		row->repeats += entry->repeats;
+		work->chance_repeats +=
+			entry->chance_repeats + (double)entry->samples * builder->chances[index];
+	}
+}
+
+/* An entry that only counts a region's entries makes no row of its own elsewhere. */
+static bool is_shown(const struct builder *builder, size_t index)
+{
+	const struct grouping *grouping = &builder->rows->grouping;
+	bool shown = builder->profile->entries.items[index].samples ||
+		     (grouping_has(grouping, KEY_REGION) && !grouping_needs_samples(grouping));
+
+	for (size_t i = 0; !shown && i < builder->rows->counter_count; i++) {
+		struct tally tally = profile_tally(builder->profile, index, i);
+
+		shown = tally.value || tally.hits;
+	}
+	return shown;
+}
+
+static void add_entry(struct builder *builder, size_t index)
+{
+	const struct owner *owner = &builder->profile->entries.items[index].owner;
+	const struct code *code = &builder->profile->catalog->code;
+	uint32_t context;
+
+	add_to_row(builder, &builder->rows->total, index, true);
+	if (!is_shown(builder, index))
+		return;
+	context = row_keys_context(&builder->keys, owner);
+	for (uint32_t stack = owner->stack; stack;
+	     stack = recursion_next(&builder->recursion, stack)) {
+		const uint32_t *places;
+		size_t count = row_keys_places(&builder->keys, code_leaf(code, stack), &places);
+
+		budget_spend(&builder->profile->catalog->budget, COST_STACKS,
+			     POINTS_STEP * (2 + builder->rows->counter_count / 4));
+		for (size_t i = 0; i < count; i++)
+			add_to_row(builder, find_row(builder, places[i], context), index,
+				   stack == owner->stack && !i);
+		if (!builder->rows->grouping.children)
+			break;
+	}
+}
+
+static double purity(const struct row *row, const struct row_work *work)
+{
+	if (!row->self_samples || !row->place.function)
+		return NAN;
+	return purity_of(row->self_samples, row->repeats, work->chance_repeats);
+}
+
+static double score_first_counter(const struct rows *rows, const struct row *row,
+				  const void *argument maybe_unused)
+{
+	return (double)(rows->counter_count && row_value_known(rows, row, 0) ?
+				row_tallies(rows, row)[0].value :
+				row->samples);
+}
+
+void rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping)
+{
+	struct builder builder = {
+		.rows = rows,
+		.profile = profile,
+		.keys = { .grouping = grouping, .functions = profile->functions },
+		.recursion.code = &profile->catalog->code,
+		.chances = purity_chances(profile, 0),
+	};
+
+	*rows = (struct rows){ .profile = profile,
+			       .grouping = *grouping,
+			       .counter_count = profile->catalog->counters.count,
+			       .total = { .context.cpu = CPU_UNKNOWN, .purity = NAN } };
+	make_room(&builder, 0);
+	for (size_t i = 0; i < profile->entries.count; i++)
+		add_entry(&builder, i);
+	vec_for_each(row, &rows->all)
+		row->purity = purity(row, &builder.work.items[row->id]);
+	rows_sort(rows, score_first_counter, NULL);
+
+	recursion_fini(&builder.recursion);
+	row_keys_fini(&builder.keys);
+	map_fini(&builder.row_ids);
+	vec_fini(&builder.work);
+	free(builder.chances);
+}
+
+void rows_fini(struct rows *rows)
+{
+	vec_fini(&rows->all);
+	vec_fini(&rows->tallies);
+	vec_fini(&rows->runs);
+	vec_fini(&rows->run_tallies);
+}

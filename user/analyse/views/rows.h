@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_VIEWS_ROWS_H
+#define ANALYSE_VIEWS_ROWS_H
+
+/* A profile grouped by the keys of --by. */
+
+#include "analyse/views/grouping.h"
+#include "analyse/views/statistics.h"
+
+/* The fields that the keys do not cover are 0, as are unknown ones. Texts are string ids. */
+struct row_place {
+	uint64_t pc;
+	uint32_t has_pc;
+	uint32_t function;
+	uint32_t module;
+	uint32_t file;
+	uint32_t line;
+	uint32_t padding;
+};
+
+struct row_context {
+	uint32_t thread; /* in the catalog: the first with that pid, tid and name */
+	uint32_t process; /* likewise, a thread that leads it */
+	int32_t cpu; /* or CPU_UNKNOWN */
+	uint32_t domain;
+	uint32_t region;
+	uint32_t core_type;
+};
+
+/* A row's share of one run: a list, latest first. */
+struct row_run {
+	uint32_t run;
+	uint32_t earlier;
+};
+
+struct row {
+	struct row_place place;
+	struct row_context context;
+	uint64_t samples;
+	uint64_t self_samples; /* less than samples only under --children */
+	uint64_t region_entries;
+	uint64_t repeats; /* its own samples whose thread's previous one was in the same function */
+	double purity; /* NAN without samples of its own, or without a function */
+
+	/* Private. */
+	uint32_t id;
+	uint32_t last_run;
+};
+
+struct rows {
+	const struct profile *profile;
+	struct grouping grouping;
+	size_t counter_count;
+	vec_of(struct row) all;
+	struct row total; /* of the whole profile; for use with the functions below */
+
+	/* Private. */
+	vec_of(struct tally) tallies; /* for each row, its values and then its own values */
+	vec_of(struct row_run) runs;
+	vec_of(struct tally) run_tallies;
+};
+
+/* The rows come sorted by the first counter. @profile must outlive them. */
+void rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping);
+void rows_fini(struct rows *rows);
+
+/* Call it before showing or comparing the first @count rows. */
+void rows_spend_on_showing(const struct rows *rows, size_t count);
+
+/* Over all runs: with what the row calls under --children, and without. */
+static inline const struct tally *row_tallies(const struct rows *rows, const struct row *row)
+{
+	return &rows->tallies.items[(size_t)row->id * 2 * rows->counter_count];
+}
+
+static inline const struct tally *row_self_tallies(const struct rows *rows, const struct row *row)
+{
+	return row_tallies(rows, row) + rows->counter_count;
+}
+
+/* Replace the first catalog->runs.count items of @out with the row's tally in each run. */
+void row_tallies_by_run(const struct rows *rows, const struct row *row, size_t counter,
+			struct tally *out);
+
+/* True when @run counted @counter and belongs in statistics: it neither failed nor was cut. */
+bool run_counts_for(const struct catalog *catalog, const struct run *run, size_t counter);
+
+/* The row's value over the runs that count. With @per_operation, each run's is divided first. */
+struct summary row_summary(const struct rows *rows, const struct row *row, size_t counter,
+			   bool per_operation);
+
+/* False when the counter is invalid, or the row's CPU or core type lacks it. */
+bool row_value_known(const struct rows *rows, const struct row *row, size_t counter);
+
+/* Order by @score, highest first and NAN last; ties keep an order that depends only on names. */
+typedef double row_scorer(const struct rows *rows, const struct row *row, const void *argument);
+void rows_sort(struct rows *rows, row_scorer *score, const void *argument);
+
+/* A thread's or a process's name; NULL when unknown. */
+const char *thread_comm(const struct catalog *catalog, uint32_t thread);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_VIEWS_SERIES_H
+#define ANALYSE_VIEWS_SERIES_H
+
+/* Each counter's total, and the elapsed time, as a series of values over the runs. */
+
+#include "analyse/views/rows.h"
+
+#define WALL_NAME "wall"
+
+struct series {
+	const char *name;
+	bool nanoseconds;
+	bool invalid;
+	bool lower_bound;
+	vec_of(double) values; /* by run; NAN where the run did not count it */
+	struct summary summary; /* without the runs that failed, unless all did */
+	struct summary per_operation; /* its count is 0 where operations are unknown */
+	id_vec outliers; /* runs; judged for each operation where that is known */
+};
+
+typedef vec_of(struct series) series_vec;
+
+/* Fill @out with a series for each counter of @rows' total, and last that of WALL_NAME. */
+void series_init(series_vec *out, const struct rows *rows);
+void series_fini(series_vec *all);
+
+/* Whether @run belongs in statistics: it did not fail, or else every run did. */
+bool series_uses_run(const struct catalog *catalog, size_t run);
+
+/* What a reader should compare: the summary for each operation, where there is one. */
+static inline const struct summary *series_headline(const struct series *series)
+{
+	return series->per_operation.count ? &series->per_operation : &series->summary;
+}
+
+#endif

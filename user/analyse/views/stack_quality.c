@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/stack_quality.h"
+
+/* The outermost frame of @stack that is code, as a stack; @stack itself if it has none. */
+static uint32_t outer_stack(struct stack_quality *quality, uint32_t stack)
+{
+	const struct code *code = &quality->catalog->code;
+
+	/* A parent's id is the smaller, so one pass upwards serves every stack. */
+	while (quality->outer_stacks.count <= stack) {
+		uint32_t id = quality->outer_stacks.count, parent = code->stacks.items[id].parent;
+		bool is_outermost = !parent || code_leaf(code, parent) == quality->truncated_frame;
+		uint32_t outer = is_outermost ? id : quality->outer_stacks.items[parent];
+
+		vec_push(&quality->outer_stacks, outer);
+	}
+	return quality->outer_stacks.items[stack];
+}
+
+static void add_to_process(struct process_quality *sum, const struct process_quality *part)
+{
+	sum->samples += part->samples;
+	sum->judged += part->judged;
+	sum->complete += part->complete;
+	sum->max_frames = MAX(sum->max_frames, part->max_frames);
+	sum->last_method = part->last_method ? part->last_method : sum->last_method;
+	sum->worst_method = MAX(sum->worst_method, part->worst_method);
+}
+
+static struct process_quality *find_process(struct stack_quality *quality, uint32_t thread)
+{
+	uint32_t leader = quality->catalog->threads.items[thread].leader;
+	uint32_t id = map_get(&quality->process_ids, leader);
+
+	if (!id) {
+		vec_push(&quality->processes, (struct process_quality){ .leader = leader });
+		id = quality->processes.count;
+		map_set(&quality->process_ids, leader, id);
+	}
+	return &quality->processes.items[id - 1];
+}
+
+static void count_incomplete(struct stack_quality *quality, uint32_t binary, enum stack_end cause)
+{
+	uint32_t id = map_get(&quality->incomplete_ids, pair_key(binary, cause));
+
+	if (!id) {
+		vec_push(&quality->incomplete, (struct binary_count){ binary, cause, 0 });
+		id = quality->incomplete.count;
+		map_set(&quality->incomplete_ids, pair_key(binary, cause), id);
+	}
+	quality->incomplete.items[id - 1].samples++;
+}
+
+static void count_sample(struct stack_quality *quality, const struct event *event)
+{
+	const struct code *code = &quality->catalog->code;
+	const struct call_stack *stack = &event->stack;
+	uint32_t outer = outer_stack(quality, stack->id);
+	uint32_t binary = code->frames.items[code_leaf(code, stack->id)].binary;
+	struct process_quality sample = {
+		.samples = 1,
+		.judged = stack->end != END_UNKNOWN,
+		.complete = stack->end == END_COMPLETE,
+		.max_frames =
+			code->stacks.items[stack->id].depth - (code->stacks.items[outer].depth > 1),
+		.last_method = stack->last_method,
+		.worst_method = stack->worst_method,
+	};
+
+	add_to_process(find_process(quality, event->tags.thread), &sample);
+	add_to_process(&quality->total, &sample);
+	vec_slot(&quality->binaries, binary)->samples++;
+	if (sample.judged && !sample.complete)
+		count_incomplete(quality, code->frames.items[code_leaf(code, outer)].binary,
+				 stack->end);
+}
+
+static int take(struct sink *sink, struct event *event, struct error *err maybe_unused)
+{
+	struct stack_quality *quality = container_of(sink, struct stack_quality, sink);
+
+	if (!event->tags.selected)
+		return 0;
+	/* Some inputs record leaving and arriving apart; the arrival then finds the CPU empty. */
+	quality->switches += event->type == EVENT_SWITCH &&
+			     (event->reading || (event->tags.running &&
+						 event->tags.running != event->tags.next_thread));
+	/* As everywhere, the samples of a recording are its first trigger's. */
+	if (event->type == EVENT_SAMPLE && !(event->reading && event->sample.trigger_slot))
+		count_sample(quality, event);
+	return 0;
+}
+
+void stack_quality_init(struct stack_quality *quality, struct catalog *catalog)
+{
+	*quality = (struct stack_quality){ .sink.take = take,
+					   .catalog = catalog,
+					   .truncated_frame =
+						   catalog_named_frame(catalog, NAME_TRUNCATED) };
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+	const struct process_quality *a = left, *b = right;
+
+	if (a->samples != b->samples)
+		return a->samples > b->samples ? -1 : 1;
+	return a->leader < b->leader ? -1 : 1;
+}
+
+static int compare_binaries(const void *left, const void *right)
+{
+	const struct binary_count *a = left, *b = right;
+
+	if (a->samples != b->samples)
+		return a->samples > b->samples ? -1 : 1;
+	return pair_key(a->binary, a->cause) < pair_key(b->binary, b->cause) ? -1 : 1;
+}
+
+void stack_quality_finish(struct stack_quality *quality)
+{
+	size_t kept = 0;
+
+	for (size_t i = 1; i < quality->binaries.count; i++) {
+		if (quality->binaries.items[i].samples)
+			quality->binaries.items[kept++] = (struct binary_count){
+				.binary = i, .samples = quality->binaries.items[i].samples
+			};
+	}
+	quality->binaries.count = kept;
+	vec_sort(&quality->processes, compare_processes);
+	vec_sort(&quality->binaries, compare_binaries);
+	vec_sort(&quality->incomplete, compare_binaries);
+}
+
+void stack_quality_fini(struct stack_quality *quality)
+{
+	vec_fini(&quality->processes);
+	vec_fini(&quality->binaries);
+	vec_fini(&quality->incomplete);
+	vec_fini(&quality->outer_stacks);
+	map_fini(&quality->process_ids);
+	map_fini(&quality->incomplete_ids);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ELF_DWARF_DEBUG_INFO_H
+#define ELF_DWARF_DEBUG_INFO_H
+
+/* Source lines and inlined calls from DWARF. Units and functions are indexed when first hit. */
+
+#include "elf/locate/files_private.h"
+#include "elf/dwarf/source_chain.h"
+
+struct debug_info;
+
+/* @files must outlive it. NULL, perhaps after a warning, when @image's DWARF is of no use. */
+struct debug_info *debug_info_new(struct elf_files *files, const struct image *image);
+
+/* Takes NULL. */
+void debug_info_free(struct debug_info *info);
+
+/* Replace @out with what is at the link-time @address; empty if nothing is known. */
+void debug_info_find(struct debug_info *info, uint64_t address, bool lines, source_chain *out);
+
+/* A .dwo file, as string ids. */
+struct split_file {
+	uint32_t name; /* as its unit has it */
+	uint32_t built_at; /* the full path */
+};
+
+typedef vec_of(struct split_file) split_file_vec;
+
+void debug_info_split_files(struct debug_info *info, split_file_vec *out);
+
+#endif

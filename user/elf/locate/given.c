@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/locate/given.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "elf/locate/search.h"
+#include "elf/locate/slide.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/scope.h"
+
+struct given {
+	char *path;
+	struct image *image; /* an ELF file, or else: */
+	void *macho;
+	size_t macho_size;
+	program_text_vec programs; /* several in a universal file */
+	const struct program_text *text; /* the one that ran */
+
+	uint32_t binary;
+	struct external *external;
+	bool has_slide;
+	uint64_t slide;
+	size_t frames_at_last_try;
+};
+
+static void describe_elf(struct given *given)
+{
+	const struct image *image = given->image;
+	struct program_text text = { .id = image->build_id };
+	GElf_Phdr first, code;
+	size_t size = 0;
+
+	if (!image_segment(image, PT_LOAD, 0, &first) ||
+	    !image_segment(image, PT_LOAD, PF_X, &code))
+		return;
+	text.arch = image_arch(image);
+	text.base = first.p_vaddr - first.p_offset;
+	text.start = code.p_vaddr;
+	text.end = code.p_vaddr + code.p_memsz;
+	text.code = image_bytes_at(image, text.start, &size);
+	if (size < code.p_memsz)
+		text.code = NULL;
+	vec_push(&given->programs, text);
+}
+
+static void map_macho(struct given *given)
+{
+	struct stat status;
+	auto_close int fd = open_regular(given->path, &status);
+	void *data =
+		fd < 0 ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (data == MAP_FAILED)
+		return;
+	given->macho = data;
+	given->macho_size = status.st_size;
+	macho_read(data, status.st_size, &given->programs);
+}
+
+struct given *given_open(const char *path, struct error *err)
+{
+	struct given *given = alloc_one(struct given);
+
+	given->path = macho_resolve_bundle(path);
+	given->image = image_open(given->path);
+	if (given->image)
+		describe_elf(given);
+	else
+		map_macho(given);
+	if (given->programs.count)
+		return given;
+	given_free(given);
+	error_set(
+		err, ENOEXEC,
+		"--binary %s: not a linked ELF or 64-bit Mach-O file, nor a dSYM folder; give the program that ran",
+		path);
+	return NULL;
+}
+
+void given_free(struct given *given)
+{
+	if (!given)
+		return;
+	external_free(given->external);
+	image_free(given->image);
+	if (given->macho)
+		munmap(given->macho, given->macho_size);
+	vec_fini(&given->programs);
+	free(given->path);
+	free(given);
+}
+
+static const struct program_text *choose_program(const struct given *given,
+						 const struct catalog *catalog)
+{
+	const struct program_text *chosen = given->programs.items;
+
+	vec_for_each(text, &given->programs) {
+		vec_for_each(binary, &catalog->code.binaries) {
+			if (build_id_matches(&text->id, &binary->build_id))
+				return text;
+		}
+		if (text->arch == catalog->arch)
+			chosen = text;
+	}
+	return chosen;
+}
+
+static bool is_same_program(struct elf_files *files, uint32_t id)
+{
+	const struct given *given = files->given;
+	const struct binary *binary = &files->catalog->code.binaries.items[id];
+	bool same_name =
+		!strcmp(file_base_name(given->path), catalog_module_name(files->catalog, id));
+	struct binary_files *of = elf_files_of(files, id);
+
+	if (given->image || !binary->build_id.size || !given->text->id.size)
+		return same_name || files->options->has_slide;
+	if (build_id_equal(&given->text->id, &binary->build_id))
+		return true;
+	if (same_name && !of->warned) {
+		auto_free char *message =
+			describe_mismatch(given->path, "UUID", &given->text->id, &binary->build_id);
+
+		catalog_warn(files->catalog, "%s", message);
+		of->warned = true;
+		files->given_used = true;
+	}
+	return false;
+}
+
+static bool find_slide(struct elf_files *files)
+{
+	const struct code *code = &files->catalog->code;
+	struct given *given = files->given;
+	GElf_Ehdr header;
+
+	for (uint32_t id = 1; id < code->binaries.count; id++) {
+		if (code->binaries.items[id].kind == BINARY_FOREIGN && is_same_program(files, id)) {
+			given->slide = code->binaries.items[id].address_bias - given->text->base;
+			return true;
+		}
+	}
+	given->slide = 0;
+	if (given->image && gelf_getehdr(given->image->elf, &header) && header.e_type == ET_EXEC)
+		return true;
+	if (!slide_infer(given->text, code, &given->slide))
+		return false;
+	catalog_warn(files->catalog,
+		     "assumed --slide 0x%" PRIx64 " for %s, which fits the addresses best",
+		     given->slide, given->path);
+	return true;
+}
+
+static bool link_address(struct elf_files *files, const struct frame *frame, uint64_t *address)
+{
+	const struct code *code = &files->catalog->code;
+	const struct binary *binary = &code->binaries.items[frame->binary];
+	struct given *given = files->given;
+
+	if (binary->kind == BINARY_FOREIGN && !is_same_program(files, frame->binary))
+		return false;
+	*address = lookup_offset(frame);
+	if (files->options->has_slide) {
+		*address += binary->address_bias - files->options->slide;
+		return true;
+	}
+	if (frame->binary) {
+		*address += given->text->base;
+		return binary->kind == BINARY_FOREIGN;
+	}
+	/* A command that names frames as it reads has more to go on as time passes. */
+	if (!given->has_slide && code->frames.count > 2 * given->frames_at_last_try) {
+		given->frames_at_last_try = code->frames.count;
+		given->has_slide = find_slide(files);
+	}
+	*address -= given->slide;
+	return given->has_slide;
+}
+
+static void start_using(struct elf_files *files)
+{
+	struct given *given = files->given;
+	struct binary binary = { .kind = given->image ? BINARY_FILE : BINARY_FOREIGN,
+				 .path = catalog_string(files->catalog, given->path),
+				 .build_id = given->text->id,
+				 .instance = INSTANCE_GIVEN };
+
+	given->binary = code_binary(&files->catalog->code, &binary);
+	if (!given->image)
+		given->external = external_new(files->catalog, given->path, given->text->arch);
+	files->given_used = true;
+}
+
+bool given_place(struct elf_files *files, const struct frame *frame, struct place *out)
+{
+	struct given *given = files->given;
+
+	if (!given)
+		return false;
+	if (!given->binary)
+		given->text = choose_program(given, files->catalog);
+	if (!link_address(files, frame, &out->address) || out->address < given->text->start ||
+	    out->address >= given->text->end)
+		return false;
+	if (!given->binary)
+		start_using(files);
+	out->of = elf_files_of(files, given->binary);
+	out->external = given->external;
+	return given->image || given->external;
+}
+
+bool given_code(const struct given *given, uint64_t address, struct machine_code *out)
+{
+	const struct program_text *text = given->text;
+
+	if (!text->code)
+		return false;
+	out->arch = text->arch;
+	out->bytes = text->code + (address - text->start);
+	out->size = text->end - address;
+	return true;
+}
+
+/* The first program in the input is the likeliest to be the one that was meant. */
+static const struct binary *first_program(const struct code *code)
+{
+	vec_for_each(binary, &code->binaries) {
+		if (binary->build_id.size &&
+		    (binary->kind == BINARY_FILE || binary->kind == BINARY_FOREIGN))
+			return binary;
+	}
+	return NULL;
+}
+
+void elf_files_explain_unused(struct elf_files *files)
+{
+	const struct given *given = files->given;
+	const struct binary *program = first_program(&files->catalog->code);
+	auto_free char *message = NULL;
+
+	if (!given || files->given_used || !files->looked_up)
+		return;
+	if (files->options->has_slide && !program)
+		message = alloc_printf(
+			"%s is not used: with --slide 0x%" PRIx64
+			", no address falls in its code; the slide is the load address less 0x%" PRIx64,
+			given->path, files->options->slide, given->programs.items[0].base);
+	else if (given->frames_at_last_try && !program)
+		message = alloc_printf(
+			"%s is not used: the input does not show where it was loaded; give --slide",
+			given->path);
+	else if (program)
+		message = describe_mismatch(given->path, given->image ? "build id" : "UUID",
+					    &given->programs.items[0].id, &program->build_id);
+	else
+		message = alloc_printf("%s is not used: the input has no binary of that name",
+				       given->path);
+	catalog_warn(files->catalog, "%s", message);
+}

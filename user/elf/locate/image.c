@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/locate/image.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <xxhash.h>
+
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define PERF_BUILD_ID_SIZE 20
+#define MAX_SEGMENTS 256
+
+int open_regular(const char *path, struct stat *status)
+{
+	auto_close int fd = -1;
+
+	if (stat(path, status) < 0 || !S_ISREG(status->st_mode))
+		return -1;
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0 || fstat(fd, status) < 0 || !S_ISREG(status->st_mode))
+		return -1;
+	return take_fd(&fd);
+}
+
+bool is_other_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) &&
+	       (first.st_dev != second.st_dev || first.st_ino != second.st_ino);
+}
+
+static void read_build_id(struct image *image)
+{
+	const void *bytes;
+	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &bytes);
+
+	if (size <= 0)
+		return;
+	image->build_id.size = MIN(size, MAX_BUILD_ID);
+	memcpy(image->build_id.bytes, bytes, image->build_id.size);
+	image->build_id_at = bytes;
+}
+
+/* Takes over the mapping at @data, which libelf may write to. */
+static struct image *image_adopt(void *data, size_t size, const char *path)
+{
+	struct image *image;
+
+	if (data == MAP_FAILED)
+		return NULL;
+	image = alloc_one(struct image);
+	image->data = data;
+	image->size = size;
+	image->path = path ? alloc_string(path) : NULL;
+	elf_version(EV_CURRENT);
+	if (size >= sizeof(Elf32_Ehdr) && !memcmp(data, ELFMAG, SELFMAG))
+		image->elf = elf_memory(data, size);
+	if (elf_kind(image->elf) != ELF_K_ELF) {
+		image_free(image);
+		return NULL;
+	}
+	read_build_id(image);
+	return image;
+}
+
+struct image *image_map(int fd, size_t size, const char *path)
+{
+	return image_adopt(
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0), size,
+		path);
+}
+
+struct image *image_open(const char *path)
+{
+	struct stat status;
+	auto_close int fd = open_regular(path, &status);
+
+	return fd < 0 ? NULL : image_map(fd, status.st_size, path);
+}
+
+struct image *image_copy(const void *data, size_t size)
+{
+	void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (copy != MAP_FAILED)
+		memcpy(copy, data, size);
+	return image_adopt(copy, size, NULL);
+}
+
+void image_free(struct image *image)
+{
+	if (!image)
+		return;
+	elf_end(image->elf);
+	munmap(image->data, image->size);
+	free(image->path);
+	free(image);
+}
+
+bool image_intact(const struct image *image)
+{
+	return !image->build_id_at ||
+	       !memcmp(image->build_id_at, image->build_id.bytes, image->build_id.size);
+}
+
+struct build_id image_hash(const struct image *image)
+{
+	struct build_id id = { .size = sizeof(XXH128_canonical_t) };
+	XXH128_canonical_t hash;
+
+	XXH128_canonicalFromHash(&hash, XXH3_128bits(image->data, image->size));
+	memcpy(id.bytes, hash.digest, sizeof(hash.digest));
+	return id;
+}
+
+bool build_id_matches(const struct build_id *actual, const struct build_id *recorded)
+{
+	uint8_t fitted[PERF_BUILD_ID_SIZE] = { 0 };
+
+	if (!actual->size || recorded->size != sizeof(fitted))
+		return actual->size && build_id_equal(actual, recorded);
+	memcpy(fitted, actual->bytes, MIN(actual->size, sizeof(fitted)));
+	return !memcmp(fitted, recorded->bytes, sizeof(fitted));
+}
+
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+{
+	GElf_Shdr unwanted;
+	size_t names;
+
+	header = header ? header : &unwanted;
+	if (elf_getshdrstrndx(image->elf, &names) < 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		const char *found;
+
+		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+			continue;
+		found = elf_strptr(image->elf, names, header->sh_name);
+		if (found && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}
+
+Elf_Scn *image_section_of_type(const struct image *image, GElf_Word type, GElf_Shdr *header)
+{
+	GElf_Shdr unwanted;
+
+	header = header ? header : &unwanted;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return section;
+	}
+	return NULL;
+}
+
+bool image_has_code(const struct image *image)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+			return header.sh_type != SHT_NOBITS;
+	}
+	return true;
+}
+
+bool image_has_dwarf(const struct image *image)
+{
+	return image_section(image, ".debug_info", NULL) ||
+	       image_section(image, ".zdebug_info", NULL);
+}
+
+unsigned int image_machine(const struct image *image)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(image->elf, &header) ? header.e_machine : EM_NONE;
+}
+
+enum arch image_arch(const struct image *image)
+{
+	unsigned int machine = image_machine(image);
+
+	return machine == EM_X86_64  ? ARCH_X86_64 :
+	       machine == EM_AARCH64 ? ARCH_ARM64 :
+				       ARCH_UNKNOWN;
+}
+
+static bool segment_at(const struct image *image, int index, GElf_Phdr *out)
+{
+	return index < MAX_SEGMENTS && gelf_getphdr(image->elf, index, out);
+}
+
+bool image_segment(const struct image *image, GElf_Word type, GElf_Word flags, GElf_Phdr *out)
+{
+	for (int i = 0; segment_at(image, i, out); i++) {
+		if (out->p_type == type && (out->p_flags & flags) == flags)
+			return true;
+	}
+	return false;
+}
+
+bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t *address)
+{
+	GElf_Phdr segment;
+
+	/* A mapping starts on a page, which may be before its segment does. */
+	for (int i = 0; segment_at(image, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+		    file_offset < segment.p_offset + segment.p_filesz) {
+			*address = file_offset - segment.p_offset + segment.p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; segment_at(image, i, &segment); i++) {
+		uint64_t into = address - segment.p_vaddr;
+
+		if (segment.p_type != PT_LOAD || into >= segment.p_filesz ||
+		    segment.p_offset > image->size || into >= image->size - segment.p_offset)
+			continue;
+		*size = MIN(segment.p_filesz, image->size - segment.p_offset) - into;
+		return image->data + segment.p_offset + into;
+	}
+	return NULL;
+}

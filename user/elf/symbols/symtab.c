@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/symbols/symtab.h"
+
+#include <lzma.h>
+
+#include "util/sorted.h"
+#include "util/alloc.h"
+
+#define MAX_MINIDEBUG_SIZE ((size_t)256 << 20)
+#define VERSION_HIDDEN 0x8000
+
+/* Why an alias is less likely to be the name in the source, most telling first. */
+enum {
+	OBSCURE_UNSIZED = 0x40,
+	OBSCURE_LOCAL = 0x20,
+	OBSCURE_OLD_VERSION = 0x10,
+	OBSCURE_UNDERSCORE = 0x04, /* each, up to three */
+	OBSCURE_WEAK = 0x01,
+};
+
+struct table {
+	Elf *elf;
+	Elf_Data *versions; /* or NULL */
+	const char *names;
+	size_t names_size;
+	bool has_thumb_bit;
+	enum symtab_source source;
+	const char *file;
+	size_t section_index; /* the last symbol's section, which is usually the next one's */
+	GElf_Shdr section;
+};
+
+/* What the symbol's fields say. Its name is looked at only if it has an alias. */
+static uint8_t obscurity(const struct table *table, const GElf_Sym *symbol, int index)
+{
+	unsigned int binding = GELF_ST_BIND(symbol->st_info);
+	GElf_Versym version = 0;
+
+	if (table->versions)
+		gelf_getversym(table->versions, index, &version);
+	return (symbol->st_size ? 0 : OBSCURE_UNSIZED) |
+	       (binding == STB_LOCAL ? OBSCURE_LOCAL : 0) |
+	       (version & VERSION_HIDDEN ? OBSCURE_OLD_VERSION : 0) |
+	       (binding == STB_WEAK ? OBSCURE_WEAK : 0);
+}
+
+static bool names_code(struct table *table, const GElf_Sym *symbol)
+{
+	const char *name = table->names + symbol->st_name;
+	unsigned int type = GELF_ST_TYPE(symbol->st_info);
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
+	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
+		return false;
+	/* Arm's mapping symbols, and labels that an assembler or annobin left behind. */
+	if (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.'))
+		return false;
+	if (symbol->st_shndx != table->section_index) {
+		if (!gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &table->section))
+			table->section.sh_flags = 0;
+		table->section_index = symbol->st_shndx;
+	}
+	return table->section.sh_flags & SHF_EXECINSTR;
+}
+
+static void add_symbol(struct symtab *symtab, struct table *table, const GElf_Sym *symbol,
+		       int index)
+{
+	const char *name = table->names + symbol->st_name;
+	struct symtab_entry entry = { .name = name };
+
+	if (GELF_ST_TYPE(symbol->st_info) == STT_FILE)
+		table->file = *name && *name != '<' ? name : NULL;
+	if (!names_code(table, symbol))
+		return;
+	entry.start = symbol->st_value & ~(uint64_t)table->has_thumb_bit;
+	entry.sized = symbol->st_size;
+	entry.end = entry.sized ? entry.start + symbol->st_size :
+				  table->section.sh_addr + table->section.sh_size;
+	entry.partial = table->source == SYMTAB_PARTIAL;
+	entry.obscurity = obscurity(table, symbol, index);
+	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL &&
+	    GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT)
+		entry.file = table->file;
+	if (entry.start < entry.end)
+		vec_push(&symtab->entries, entry);
+}
+
+static Elf_Data *section_contents(Elf_Scn *section)
+{
+	GElf_Shdr header;
+	Elf_Data *data;
+
+	if (!gelf_getshdr(section, &header) ||
+	    ((header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0))
+		return NULL;
+	data = elf_getdata(section, NULL);
+	return data && data->d_buf ? data : NULL;
+}
+
+bool symtab_add(struct symtab *symtab, const struct image *image, GElf_Word type,
+		enum symtab_source source)
+{
+	struct table table = { .elf = image->elf, .source = source };
+	GElf_Shdr header;
+	Elf_Data *symbols = section_contents(image_section_of_type(image, type, &header));
+	Elf_Data *names = symbols ? section_contents(elf_getscn(image->elf, header.sh_link)) : NULL;
+	GElf_Sym symbol;
+
+	if (!names)
+		return false;
+	table.names = names->d_buf;
+	if (image->is_fleeting || !names->d_size || table.names[names->d_size - 1]) {
+		char *copy = alloc_zeroed(names->d_size + 1, 1);
+
+		table.names = memcpy(copy, names->d_buf, names->d_size);
+		vec_push(&symtab->owned, copy);
+	}
+	vec_reserve(&symtab->entries, symtab->entries.count + symbols->d_size / sizeof(Elf64_Sym));
+	table.names_size = names->d_size;
+	table.has_thumb_bit = image_machine(image) == EM_ARM;
+	if (type == SHT_DYNSYM)
+		table.versions =
+			section_contents(image_section_of_type(image, SHT_GNU_versym, NULL));
+	for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
+		if (symbol.st_name < table.names_size)
+			add_symbol(symtab, &table, &symbol, i);
+	}
+	return true;
+}
+
+static bool decompress_xz(const Elf_Data *data, byte_vec *out)
+{
+	lzma_stream stream = LZMA_STREAM_INIT;
+	lzma_ret result = lzma_stream_decoder(&stream, MAX_MINIDEBUG_SIZE, 0);
+
+	stream.next_in = data->d_buf;
+	stream.avail_in = data->d_size;
+	while (result == LZMA_OK && out->count < MAX_MINIDEBUG_SIZE) {
+		vec_reserve(out, out->count + data->d_size + 1);
+		stream.next_out = out->items + out->count;
+		stream.avail_out = out->capacity - out->count;
+		result = lzma_code(&stream, LZMA_FINISH);
+		out->count = stream.total_out;
+	}
+	lzma_end(&stream);
+	return result == LZMA_STREAM_END;
+}
+
+void symtab_add_minidebug(struct symtab *symtab, const struct image *image)
+{
+	Elf_Data *data = section_contents(image_section(image, ".gnu_debugdata", NULL));
+	auto_vec byte_vec contents = { 0 };
+	struct image *inner;
+
+	if (!data || !decompress_xz(data, &contents))
+		return;
+	inner = image_copy(contents.items, contents.count);
+	if (!inner)
+		return;
+	inner->is_fleeting = true;
+	symtab_add(symtab, inner, SHT_SYMTAB, SYMTAB_PARTIAL);
+	image_free(inner);
+}
+
+static unsigned int full_obscurity(const struct symtab_entry *entry)
+{
+	const char *version = strchr(entry->name, '@');
+
+	return entry->obscurity | (version && version[1] != '@' ? OBSCURE_OLD_VERSION : 0) |
+	       MIN(strspn(entry->name, "_"), 3) * OBSCURE_UNDERSCORE;
+}
+
+static bool is_better_alias(const struct symtab_entry *a, const struct symtab_entry *b)
+{
+	size_t a_length, b_length;
+
+	if (full_obscurity(a) != full_obscurity(b))
+		return full_obscurity(a) < full_obscurity(b);
+	a_length = strcspn(a->name, "@");
+	b_length = strcspn(b->name, "@");
+	return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
+}
+
+/* A radix sort: with qsort(), sorting is most of the cost of a report. */
+static void sort_by_start(struct symtab *symtab)
+{
+	struct symtab_entry *from = symtab->entries.items;
+	size_t count = symtab->entries.count;
+	struct symtab_entry *to = alloc_resize(NULL, count, sizeof(*to));
+	uint64_t differing = 0;
+	enum {
+		BITS = 12,
+		BUCKETS = 1 << BITS
+	};
+
+	for (size_t i = 1; i < count; i++)
+		differing |= from[i].start ^ from[0].start;
+	for (unsigned int shift = 0; shift < 64 && differing >> shift; shift += BITS) {
+		uint32_t next[BUCKETS + 1] = { 0 };
+		struct symtab_entry *emptied = from;
+
+		for (size_t i = 0; i < count; i++)
+			next[(from[i].start >> shift) % BUCKETS + 1]++;
+		for (size_t bucket = 1; bucket < BUCKETS; bucket++)
+			next[bucket] += next[bucket - 1];
+		for (size_t i = 0; i < count; i++)
+			to[next[(from[i].start >> shift) % BUCKETS]++] = from[i];
+		from = to;
+		to = emptied;
+	}
+	free(to);
+	symtab->entries.items = from;
+	symtab->entries.capacity = count;
+}
+
+/* 1 + the index of the innermost of the first @count entries that holds @address, or 0. */
+static uint32_t innermost(const struct symtab_entry *entries, uint32_t count, uint64_t address)
+{
+	while (count && entries[count - 1].end <= address)
+		count = entries[count - 1].enclosing;
+	return count;
+}
+
+void symtab_sort(struct symtab *symtab)
+{
+	struct symtab_entry *entries;
+	uint32_t kept = 0;
+
+	sort_by_start(symtab);
+	entries = symtab->entries.items;
+	for (size_t i = 0; i < symtab->entries.count; i++) {
+		struct symtab_entry entry = entries[i], *last = kept ? &entries[kept - 1] : NULL;
+
+		if (last && last->start == entry.start) {
+			entry.enclosing = last->enclosing;
+			if (is_better_alias(&entry, last))
+				*last = entry;
+			continue;
+		}
+		if (last && !last->sized)
+			last->end = MIN(last->end, entry.start);
+		entry.enclosing = innermost(entries, kept, entry.start);
+		/* A label inside a function is no function. */
+		if (entry.sized || !entry.enclosing)
+			entries[kept++] = entry;
+	}
+	symtab->entries.count = kept;
+}
+
+void symtab_fini(struct symtab *symtab)
+{
+	vec_for_each(text, &symtab->owned)
+		free(*text);
+	vec_fini(&symtab->owned);
+	vec_fini(&symtab->entries);
+	vec_fini(&symtab->stubs);
+}
+
+const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address)
+{
+	const struct symtab_entry *stub = last_starting_by(&symtab->stubs, address);
+	const struct symtab_entry *entries = symtab->entries.items;
+	size_t count = count_starting_by(entries, symtab->entries.count, sizeof(*entries), address);
+	uint32_t found = innermost(entries, count, address);
+
+	if (stub && address < stub->end)
+		return stub;
+	return found ? &entries[found - 1] : NULL;
+}
+
+const struct symtab_entry *symtab_find_name(const struct symtab *symtab, const char *name)
+{
+	const struct symtab_entry *found = NULL;
+
+	vec_for_each(entry, &symtab->entries) {
+		if (strcmp(entry->name, name) != 0)
+			continue;
+		if (found)
+			return NULL;
+		found = entry;
+	}
+	return found;
+}

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The checks before a series of runs, and the series. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <time.h>
+
+#include "live/capture_parts.h"
+#include "machine/machine.h"
+#include "live/raw.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+/* As a shell would take it. */
+static void append_word(byte_vec *text, const char *word)
+{
+	bool plain = word[0];
+
+	for (const char *at = word; *at; at++)
+		plain &= isalnum((unsigned char)*at) || strchr("_-+=/.,:@%", *at);
+	if (text->count)
+		vec_push(text, ' ');
+	if (!plain)
+		vec_push(text, '\'');
+	for (const char *at = word; *at; at++) {
+		if (*at == '\'')
+			vec_append(text, "'\\'", strlen("'\\'"));
+		vec_push(text, *at);
+	}
+	if (!plain)
+		vec_push(text, '\'');
+}
+
+static void describe(const struct capture *capture)
+{
+	const struct capture_options *options = capture->options;
+	struct catalog *catalog = capture->catalog;
+	auto_vec byte_vec command = { 0 };
+	char date[sizeof("2000-01-01T00:00:00Z")] = "";
+	time_t now = time(NULL);
+	struct tm parts;
+
+	for (char *const *word = options->argv; word && *word; word++)
+		append_word(&command, *word);
+	if (command.count)
+		catalog_set_fact(catalog, FACT_COMMAND, "%.*s", (int)command.count, command.items);
+	if (options->pid)
+		catalog_set_fact(catalog, FACT_TARGET, "process %" PRIu64, options->pid);
+	else if (options->cgroup)
+		catalog_set_fact(catalog, FACT_TARGET, "cgroup %s", options->cgroup);
+	else if (capture->target == PMCSAMPLE_TARGET_ALL)
+		catalog_set_fact(catalog, FACT_TARGET, "every task");
+	if (gmtime_r(&now, &parts) && strftime(date, sizeof(date), "%FT%TZ", &parts))
+		catalog_set_fact(catalog, FACT_DATE, "%s", date);
+	if (!options->counts_only)
+		catalog_set_fact(catalog, FACT_MAX_STACK, "%" PRIu64, options->max_stack);
+	if (options->no_wakeups)
+		catalog_set_fact(catalog, "wakeups", "not recorded");
+	machine_describe("", catalog);
+}
+
+static int check_limits(const struct capture_options *options, struct error *err)
+{
+	if (options->max_stack > PMCSAMPLE_MAX_STACK_BYTES)
+		return fail(err, ERANGE, "--max-stack is too large: the limit is %uM",
+			    PMCSAMPLE_MAX_STACK_BYTES >> 20);
+	if (options->buffer_bytes && (options->buffer_bytes < PMCSAMPLE_MIN_BUFFER_BYTES ||
+				      options->buffer_bytes > PMCSAMPLE_MAX_BUFFER_BYTES))
+		return fail(err, ERANGE, "--buffer is out of range: give %uK to %uG",
+			    PMCSAMPLE_MIN_BUFFER_BYTES >> 10, PMCSAMPLE_MAX_BUFFER_BYTES >> 30);
+	if (options->delay_ns == DELAY_UNTIL_ENABLED && !options->control)
+		return fail(err, EINVAL, "-D -1 would never count: add --control fifo:CTL,ACK");
+	return 0;
+}
+
+/* What is wrong with the command line comes before what is wrong with the machine. */
+static int prepare(struct capture *capture, struct error *err)
+{
+	const struct capture_options *options = capture->options;
+
+	if (control_open(&capture->control, options->control, err) < 0 ||
+	    check_limits(options, err) < 0 || plan_parse_counters(capture, err) < 0 ||
+	    target_resolve(capture, err) < 0 ||
+	    (options->user && account_init(&capture->account, options->user, err) < 0) ||
+	    (options->ops_from &&
+	     operations_compile(&capture->pattern, options->ops_from, err) < 0))
+		return error_result(err);
+	capture->has_pattern = options->ops_from;
+	if (device_open(&capture->probe, err) < 0)
+		return error_result(err);
+	if (capture->probe.info.owner_pid)
+		return session_fail_busy(capture->probe.info.owner_pid, err);
+	describe(capture);
+	if (plan_settle_counters(capture, err) < 0)
+		return error_result(err);
+	if (options->raw_path && (capture->raw_fd = raw_create(options->raw_path, err)) < 0)
+		return error_result(err);
+	return supervisor_init(&capture->supervisor, err);
+}
+
+struct capture *capture_new(const struct capture_options *options, struct catalog *catalog,
+			    struct error *err)
+{
+	struct capture *capture = alloc_one(struct capture);
+
+	*capture = (struct capture){ .options = options,
+				     .catalog = catalog,
+				     .supervisor.signal_fd = -1,
+				     .probe = DEVICE_CLOSED,
+				     .target_fd = -1,
+				     .raw_fd = -1 };
+	pmus_init(&capture->pmus, "");
+	if (prepare(capture, err) == 0)
+		return capture;
+	capture_free(capture);
+	return NULL;
+}
+
+void capture_free(struct capture *capture)
+{
+	if (!capture)
+		return;
+	supervisor_fini(&capture->supervisor);
+	device_close(&capture->probe);
+	pmus_fini(&capture->pmus);
+	counters_fini(&capture->counters);
+	free(capture->default_note);
+	vec_fini(&capture->passes);
+	release_fd(&capture->target_fd);
+	account_fini(&capture->account);
+	control_close(&capture->control);
+	if (capture->has_pattern)
+		regfree(&capture->pattern);
+	release_fd(&capture->raw_fd);
+	free(capture);
+}
+
+int capture_device_fd(const struct capture *capture)
+{
+	return capture->probe.fd;
+}
+
+const char *capture_default_note(const struct capture *capture)
+{
+	return capture->default_note;
+}
+
+/* It runs as the caller and unpinned, since it may have to drop caches. */
+static int run_pre(struct capture *capture, struct error *err)
+{
+	const struct capture_options *options = capture->options;
+	char *argv[] = { (char *)"/bin/sh", (char *)"-c", (char *)options->pre, NULL };
+	struct launch_options how = { .argv = argv,
+				      .stdout_fd = options->stdout_is_taken ? STDERR_FILENO : 0 };
+	scoped(launch_fini) struct launch launch = { 0 };
+
+	if (launch_prepare(&launch, &how, &capture->supervisor, err) < 0)
+		return error_result(err);
+	launch_release(&launch);
+	if (launch_confirm(&launch, err) < 0)
+		return error_result(err);
+	if (!launch_wait(&launch, &capture->supervisor, UINT64_MAX))
+		launch_end(&launch, &capture->supervisor);
+	if (launch.status && !capture->supervisor.stop_signal)
+		return fail(err, ECHILD, "--pre '%s' failed with status %d", options->pre,
+			    launch.status);
+	return 0;
+}
+
+/* Returns as run_once() does. */
+static int next_run(struct capture *capture, const struct run_request *request,
+		    struct capture_result *result, struct error *err)
+{
+	struct supervisor *supervisor = &capture->supervisor;
+
+	supervisor_read_signals(supervisor);
+	if (capture->options->pre && !supervisor->stop_signal && run_pre(capture, err) < 0)
+		return error_result(err);
+	if (!supervisor->stop_signal)
+		return run_once(capture, request, result, err);
+	result->interrupted = true;
+	result->status = STATUS_SIGNALLED + supervisor->stop_signal;
+	return 0;
+}
+
+static int discard(struct sink *sink maybe_unused, struct event *event maybe_unused,
+		   struct error *err maybe_unused)
+{
+	return 0;
+}
+
+/* These have sessions too, so that they warm the same paths, and --control is answered. */
+static int warm_up(struct capture *capture, const struct capture_client *client,
+		   struct capture_result *result, struct error *err)
+{
+	scoped(catalog_fini) struct catalog catalog;
+	struct capture_client quiet = { .sink = &(struct sink){ discard },
+					.note = client->note,
+					.argument = client->argument };
+	struct run_request request = { .counters = capture->passes.items[0],
+				       .is_warmup = true,
+				       .catalog = &catalog,
+				       .client = &quiet };
+	int go_on = 1;
+
+	catalog_init(&catalog);
+	for (uint64_t i = 0; i < capture->options->warmups && go_on > 0; i++)
+		go_on = next_run(capture, &request, result, err);
+	if (!go_on && !result->interrupted)
+		client_note(client, "a warm-up run failed with status %d, so nothing was measured",
+			    result->status);
+	return go_on;
+}
+
+int capture_run(struct capture *capture, const struct capture_client *client, uint32_t first_run,
+		struct capture_result *result, struct error *err)
+{
+	struct run_request request = { .catalog = capture->catalog, .client = client };
+	uint64_t total = MIN(capture->options->runs, UINT32_MAX) * capture->passes.count, made = 0;
+	int go_on;
+
+	*result = (struct capture_result){ 0 };
+	go_on = warm_up(capture, client, result, err);
+	for (; made < total && go_on > 0; made++) {
+		request.counters = capture->passes.items[made % capture->passes.count];
+		request.seed = first_run + made;
+		go_on = next_run(capture, &request, result, err);
+	}
+	if (!go_on && made && total > 1 && !result->interrupted)
+		client_note(client,
+			    "run %" PRIu64 " of %" PRIu64
+			    " failed with status %d; the series stops, and statistics leave it out",
+			    made, total, result->status);
+	return MIN(go_on, 0);
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The records of the dummy perf events and of /proc scans, as events. */
+#include <sys/sysmacros.h>
+
+#include "live/module/decoder_parts.h"
+#include "live/perf_records.h"
+
+static struct event event_about(enum event_type type, uint32_t pid, uint32_t tid, uint64_t time_ns)
+{
+	struct event event = event_of(type);
+
+	event.pid = (int32_t)pid;
+	event.tid = (int32_t)tid;
+	event.time_ns = time_ns;
+	return event;
+}
+
+/* Whether @record has @size bytes, then a terminated text, then its time. */
+static bool has_text(const struct perf_event_header *record, size_t size)
+{
+	return record->size > size + sizeof(uint64_t) &&
+	       memchr((const char *)record + size, '\0', record->size - size - sizeof(uint64_t));
+}
+
+static int take_mmap(struct decoder *decoder, const struct perf_mmap2 *record, uint64_t time_ns,
+		     struct error *err)
+{
+	struct event event = event_about(EVENT_MAP, record->pid, record->tid, time_ns);
+	struct build_id id = { 0 };
+
+	event.map = (struct mapping){ .start = record->start,
+				      .end = record->start + record->length,
+				      .file_offset = record->file_offset,
+				      .path = record->path };
+	if (!decoder_follows(decoder, record->pid) || event.map.end <= event.map.start)
+		return 0;
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		id.size = MIN(record->build_id.size, sizeof(record->build_id.bytes));
+		memcpy(id.bytes, record->build_id.bytes, id.size);
+		event.map.build_id = id.size ? &id : NULL;
+	} else {
+		event.map.device = makedev(record->file.major, record->file.minor);
+		event.map.inode = record->file.inode;
+	}
+	return decoder_send(decoder, &event, err);
+}
+
+static int take_ksymbol(struct decoder *decoder, const struct perf_ksymbol *record,
+			uint64_t time_ns, struct error *err)
+{
+	struct event event = event_about(EVENT_MAP, PID_UNKNOWN, PID_UNKNOWN, time_ns);
+	bool has_gone = record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+
+	event.map = (struct mapping){ .start = record->start,
+				      .end = record->start + record->length,
+				      .path = has_gone ? "" : record->name };
+	return event.map.end > event.map.start ? decoder_send(decoder, &event, err) : 0;
+}
+
+/* Names come from the module, but for the threads that a scan finds. */
+static int take_comm(const struct mapping_lane *lane, const struct perf_comm *record,
+		     uint64_t time_ns, struct error *err)
+{
+	struct event event = event_about(EVENT_RENAME, record->pid, record->tid, time_ns);
+
+	if (!decoder_follows(lane->decoder, record->pid))
+		return 0;
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		/* This comes before the new program's mappings, and the module's EXEC after. */
+		event.type = EVENT_MAP;
+		event.map.path = "";
+	} else if (lane->from_proc) {
+		event.comm = catalog_string(lane->decoder->catalog, record->comm);
+	} else {
+		return 0;
+	}
+	return decoder_send(lane->decoder, &event, err);
+}
+
+/* The module reports forks and exits, but not those between the scan and the start. */
+static int take_task(struct decoder *decoder, const struct perf_task *record, uint64_t time_ns,
+		     struct error *err)
+{
+	struct event event = event_about(EVENT_EXIT, record->pid, record->tid, time_ns);
+	bool followed = decoder_follows(decoder, record->parent_pid);
+
+	if (record->header.type == PERF_RECORD_FORK) {
+		decoder_follow(decoder, record->pid, followed);
+		event.type = EVENT_FORK;
+		event.fork.parent_pid = (int32_t)record->parent_pid;
+		event.fork.parent_tid = (int32_t)record->parent_tid;
+	}
+	if (time_ns >= decoder->begin.start_ns || !decoder_follows(decoder, record->pid))
+		return 0;
+	return decoder_send(decoder, &event, err);
+}
+
+static int fail_damaged(struct error *err)
+{
+	return fail(err, EBADMSG, "a record of the mappings is damaged");
+}
+
+static int take_record(const struct mapping_lane *lane, const struct perf_event_header *record,
+		       uint64_t time_ns, struct error *err)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP2:
+		if (!has_text(record, sizeof(struct perf_mmap2)))
+			return fail_damaged(err);
+		return take_mmap(lane->decoder, (const void *)record, time_ns, err);
+	case PERF_RECORD_COMM:
+		if (!has_text(record, sizeof(struct perf_comm)))
+			return fail_damaged(err);
+		return take_comm(lane, (const void *)record, time_ns, err);
+	case PERF_RECORD_KSYMBOL:
+		if (!has_text(record, sizeof(struct perf_ksymbol)))
+			return fail_damaged(err);
+		return take_ksymbol(lane->decoder, (const void *)record, time_ns, err);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		if (record->size < sizeof(struct perf_task))
+			return fail_damaged(err);
+		return take_task(lane->decoder, (const void *)record, time_ns, err);
+	case PERF_RECORD_LOST:
+		lane->decoder->wants_scan = true;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+int mapping_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
+{
+	while (lane->at < lane->end) {
+		const struct perf_event_header *record = (const void *)lane->at;
+		uint64_t time_ns;
+
+		if (record->size < sizeof(*record) + sizeof(time_ns) ||
+		    record->size % sizeof(time_ns) || record->size > lane->end - lane->at)
+			return fail_damaged(err);
+		memcpy(&time_ns, lane->at + record->size - sizeof(time_ns), sizeof(time_ns));
+		if (time_ns > limit_ns) {
+			lane->time_ns = time_ns;
+			break;
+		}
+		lane->at += record->size;
+		if (take_record(container_of(lane, struct mapping_lane, lane), record, time_ns,
+				err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}

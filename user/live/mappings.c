@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "live/mappings.h"
+
+#include <linux/perf_event.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "util/scope.h"
+
+/* A process's start takes about 700 bytes. */
+#define RING_SIZE (256U << 10)
+#define SMALL_RING_SIZE (64U << 10)
+#define MANY_CPUS 64
+
+static int open_event(const struct mappings *mappings, uint32_t cpu)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.sample_type = PERF_SAMPLE_TIME,
+					.sample_id_all = 1,
+					.mmap = 1,
+					.mmap2 = 1,
+					.build_id = 1,
+					.comm = 1,
+					.comm_exec = 1,
+					.task = 1,
+					.ksymbol = 1,
+					.use_clockid = 1,
+					.clockid = CLOCK_MONOTONIC,
+					.watermark = 1,
+					.wakeup_watermark = mappings->ring_size / 2 };
+
+	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static size_t mapped_size(const struct mappings *mappings)
+{
+	return getpagesize() + mappings->ring_size;
+}
+
+/* Returns 0, or -1 with errno set. */
+static int open_ring(struct mappings *mappings, uint32_t cpu)
+{
+	auto_close int fd = open_event(mappings, cpu);
+	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
+	void *page;
+
+	if (fd < 0 || epoll_ctl(mappings->poll_fd, EPOLL_CTL_ADD, fd, &wanted) < 0)
+		return -1;
+	page = mmap(NULL, mapped_size(mappings), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (page == MAP_FAILED)
+		return -1;
+	mappings->rings.items[cpu] = (struct mapping_ring){ take_fd(&fd), page };
+	return 0;
+}
+
+static void close_ring(const struct mappings *mappings, struct mapping_ring *ring)
+{
+	if (!ring->page)
+		return;
+	munmap(ring->page, mapped_size(mappings));
+	close(ring->fd);
+	ring->page = NULL;
+}
+
+int mappings_open(struct mappings *mappings, uint32_t cpu_count, struct error *err)
+{
+	mappings->ring_size = cpu_count > MANY_CPUS ? SMALL_RING_SIZE : RING_SIZE;
+	mappings->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (mappings->poll_fd < 0)
+		return fail(err, errno, "cannot watch for mappings: %m");
+	vec_extend(&mappings->rings, cpu_count);
+	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
+		if (open_ring(mappings, cpu) == 0 || errno == ENODEV)
+			continue;
+		if (errno == EACCES || errno == EPERM)
+			return fail(
+				err, errno,
+				"perf_event_open is refused, and stacks need it for mappings: run as root, or allow it in the container's seccomp profile");
+		return fail(err, errno, "cannot watch for mappings on CPU %u: %m", cpu);
+	}
+	return 0;
+}
+
+void mappings_close(struct mappings *mappings)
+{
+	vec_for_each(ring, &mappings->rings)
+		close_ring(mappings, ring);
+	if (mappings->rings.count)
+		close(mappings->poll_fd);
+	vec_fini(&mappings->rings);
+}
+
+static bool drain_ring(const struct mappings *mappings, uint32_t cpu, struct chunks *out)
+{
+	struct perf_event_mmap_page *page = mappings->rings.items[cpu].page;
+	uint64_t head;
+
+	if (!page)
+		return false;
+	/* These two pair with the barriers of the kernel's perf_output_put_handle(). */
+	head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+	if (head == page->data_tail)
+		return false;
+	chunks_add(out, chunk_from_ring(CHUNK_MAPPINGS, cpu, (uint8_t *)page + page->data_offset,
+					mappings->ring_size, page->data_tail, head));
+	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+	return true;
+}
+
+bool mappings_drain(struct mappings *mappings, struct chunks *out)
+{
+	bool any = false;
+
+	for (uint32_t cpu = 0; cpu < mappings->rings.count; cpu++)
+		any |= drain_ring(mappings, cpu, out);
+	return any;
+}
+
+void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct chunks *out)
+{
+	struct {
+		struct perf_event_header header;
+		uint64_t time_ns;
+	} lost = { .header = { .type = PERF_RECORD_LOST, .size = sizeof(lost) } };
+
+	if (cpu >= mappings->rings.count)
+		return;
+	drain_ring(mappings, cpu, out);
+	close_ring(mappings, &mappings->rings.items[cpu]);
+	/* If this fails the CPU has left again, and its next return brings another try. */
+	open_ring(mappings, cpu);
+	chunks_add(out, chunk_of(CHUNK_MAPPINGS, cpu, &lost, sizeof(lost)));
+}
+
+void mappings_clear_wakeups(const struct mappings *mappings)
+{
+	struct epoll_event events[MANY_CPUS];
+
+	while (epoll_wait(mappings->poll_fd, events, ARRAY_SIZE(events), 0) == ARRAY_SIZE(events))
+		;
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The registers, kernel chain and stack memory of a sample. */
+#include "live/module/decoder_parts.h"
+
+#define CACHE_LINE_BYTES 64
+#define PREFETCH_BYTES 512
+
+/* Gather the STACK records from @at on. Returns their end, or NULL. */
+static const uint8_t *gather_pieces(struct decoder *decoder, const uint8_t *at, const uint8_t *end,
+				    uint64_t wanted_bytes)
+{
+	decoder->pieces.count = 0;
+	while (wanted_bytes) {
+		const struct pmcsample_stack *record = (const void *)at;
+		uint64_t size;
+
+		if (at == end || !record_fits(at, end))
+			return NULL;
+		at += record->header.size;
+		if (record->header.type == PMCSAMPLE_RECORD_PAD ||
+		    record->header.type == PMCSAMPLE_RECORD_CPU)
+			continue;
+		size = record->header.size - sizeof(*record);
+		if (record->header.type != PMCSAMPLE_RECORD_STACK || size > wanted_bytes)
+			return NULL;
+		vec_push(&decoder->pieces,
+			 (struct stack_piece){ record->address, size, record->data });
+		wanted_bytes -= size;
+	}
+	return at;
+}
+
+/* Each size is a constant, so that the copy is made in line. */
+static bool copy_registers(const struct pmcsample_sample *sample, struct raw_stack *raw)
+{
+	raw->register_mask = 0;
+	raw->user_pc = 0;
+	if (sample->nr_regs == PMCSAMPLE_ARM64_REGS)
+		memcpy(raw->registers, sample->words, (PMCSAMPLE_ARM64_REGS - 1) * sizeof(__u64));
+	else if (sample->nr_regs == PMCSAMPLE_X86_64_REGS)
+		memcpy(raw->registers, sample->words, (PMCSAMPLE_X86_64_REGS - 1) * sizeof(__u64));
+	else
+		return !sample->nr_regs;
+	raw->register_mask = (1ULL << (sample->nr_regs - 1)) - 1;
+	raw->user_pc = sample->words[sample->nr_regs - 1];
+	return true;
+}
+
+/* On a large machine the bytes have left the cache, and the walk would wait for each frame's. */
+static void prefetch_stack(const uint8_t *start, const uint8_t *end)
+{
+	size_t size = MIN((size_t)(end - start), PREFETCH_BYTES);
+
+	for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+		__builtin_prefetch(start + at);
+	__builtin_prefetch(end); /* the next record */
+}
+
+const uint8_t *decode_stack(struct decoder *decoder, const uint8_t *at, const uint8_t *end,
+			    struct raw_stack *raw, struct call_stack *stack)
+{
+	const struct pmcsample_sample *sample = (const void *)(at + decoder->reading_size);
+	size_t size = ((const struct pmcsample_header *)at)->size;
+	size_t words = sample->nr_regs + sample->nr_kernel_frames;
+
+	if (decoder->reading_size + sizeof(*sample) + words * sizeof(__u64) > size ||
+	    !copy_registers(sample, raw))
+		return NULL;
+	end = gather_pieces(decoder, at + size, end, sample->stack_bytes);
+	if (end)
+		prefetch_stack(at + size, end);
+
+	raw->kernel_chain = (const uint64_t *)sample->words + sample->nr_regs;
+	raw->kernel_depth = sample->nr_kernel_frames;
+	raw->user_chain = NULL;
+	raw->user_depth = 0;
+	raw->pac_mask = decoder->begin.pac_mask;
+	raw->pieces = decoder->pieces.items;
+	raw->piece_count = decoder->pieces.count;
+	raw->hit_limit = sample->stack_end == PMCSAMPLE_STACK_LIMIT;
+	raw->shed = sample->stack_end == PMCSAMPLE_STACK_SHED;
+	raw->is_32_bit = sample->flags & PMCSAMPLE_SAMPLE_COMPAT;
+	raw->in_guest = sample->flags & PMCSAMPLE_SAMPLE_GUEST;
+	raw->kernel_only = !sample->nr_regs;
+	raw->kernel_chain_cut = sample->flags & PMCSAMPLE_SAMPLE_KERNEL_CUT;
+	/* With a limit of 0 the module copies nothing, and does not call that the limit. */
+	raw->hit_limit |=
+		sample->stack_end == PMCSAMPLE_STACK_NONE && sample->nr_regs && !raw->is_32_bit;
+	*stack = (struct call_stack){ .raw = raw, .pc = sample->pc, .sp = sample->sp };
+	return end;
+}

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "live/raw.h"
+
+#include <fcntl.h>
+
+#include "util/file.h"
+#include "util/scope.h"
+
+/* Small enough for the processor's cache to hold much of it. */
+#define READ_AHEAD_BYTES (8U << 20)
+#define BATCH_BYTES (512U << 10)
+#define PAUSE_US 200
+
+int raw_create(const char *path, struct error *err)
+{
+	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	if (fd < 0 || file_write_all(fd, RAW_MAGIC, RAW_MAGIC_SIZE) < 0)
+		return fail(err, errno, "cannot write %s: %m", path);
+	return take_fd(&fd);
+}
+
+/* NULL at the end of the file, or where it is cut. */
+static struct chunk *read_chunk(struct stream *stream)
+{
+	struct chunk_header header;
+	struct chunk *chunk;
+
+	if (stream_read(stream, sizeof(header), &header) < sizeof(header) ||
+	    header.size > (stream->seekable ? stream->size : PMCSAMPLE_MAX_BUFFER_BYTES))
+		return NULL;
+	chunk = chunk_new(header.kind, header.cpu, header.size);
+	if (stream_read(stream, header.size, chunk->data) == header.size)
+		return chunk;
+	free(chunk);
+	return NULL;
+}
+
+static void feed(struct stream *stream, struct worker *worker)
+{
+	struct chunks batch = { 0 };
+	size_t batch_size = 0;
+
+	for (struct chunk *chunk; !worker_failed(worker) && (chunk = read_chunk(stream));) {
+		batch_size += sizeof(*chunk) + chunk->header.size;
+		chunks_add(&batch, chunk);
+		if (batch_size < BATCH_BYTES)
+			continue;
+		worker_send(worker, &batch);
+		batch_size = 0;
+		while (worker_backlog(worker) > READ_AHEAD_BYTES)
+			usleep(PAUSE_US);
+	}
+	worker_send(worker, &batch);
+}
+
+int raw_replay(struct stream *stream, struct catalog *catalog, const struct capture_client *client,
+	       struct error *err)
+{
+	struct worker_options options = { .catalog = catalog, .client = client, .raw_fd = -1 };
+	const uint8_t *magic = stream_take(stream, RAW_MAGIC_SIZE);
+	struct worker *worker;
+	int cut;
+
+	if (!magic || memcmp(magic, RAW_MAGIC, RAW_MAGIC_SIZE) != 0)
+		return fail(err, EBADMSG, "%s is not raw data: make some with 'record --save-raw'",
+			    stream->path);
+	worker = worker_start(&options, err);
+	if (!worker)
+		return error_result(err);
+	feed(stream, worker);
+	cut = worker_finish(worker, err);
+	if (cut < 0)
+		return cut;
+	if (!catalog->runs.count)
+		return fail(err, EBADMSG, "%s holds no run", stream->path);
+	if (cut)
+		catalog_warn(catalog, "%s is cut short: its last run is incomplete", stream->path);
+	return 0;
+}

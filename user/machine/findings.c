@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "machine/findings.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include "machine/machine.h"
+#include "pmcsample.h"
+#include "util/scope.h"
+
+#define SYS_CPU "/sys/devices/system/cpu"
+#define RELOAD "rmmod pmcsample; modprobe pmcsample"
+
+#define DEFAULT_RATE_CAP 100000
+#define FEW_COUNTERS 2
+#define QUIET_LOAD 0.5
+
+struct examination {
+	const char *root;
+	const struct catalog *catalog;
+	const char *value; /* of the check's own fact */
+	struct finding *finding;
+};
+
+#define find(exam, level, ...)                                                                     \
+	((exam)->finding->status = (level),                                                        \
+	 (void)snprintf((exam)->finding->text, sizeof((exam)->finding->text), __VA_ARGS__))
+
+#define advise(exam, ...)                                                                          \
+	((void)snprintf((exam)->finding->remedy, sizeof((exam)->finding->remedy), __VA_ARGS__))
+
+static bool fact_is(const struct examination *exam, const char *key, const char *value)
+{
+	const char *found = catalog_fact(exam->catalog, key);
+
+	return found && !strcmp(found, value);
+}
+
+static bool value_is(const struct examination *exam, const char *value)
+{
+	return !strcmp(exam->value, value);
+}
+
+static void check_device(struct examination *exam)
+{
+	auto_close int fd = open(PMCSAMPLE_DEVICE, O_RDWR | O_CLOEXEC);
+	struct pmcsample_info info = { 0 };
+
+	if (fd < 0 && (errno == EACCES || errno == EPERM)) {
+		find(exam, FINDING_STOP, "loaded, but this user may not record");
+		advise(exam, "sudo pmccollect record ...");
+	} else if (fd < 0 || ioctl(fd, PMCSAMPLE_GET_INFO, &info) < 0) {
+		find(exam, FINDING_STOP, "loaded, but " PMCSAMPLE_DEVICE " fails: %m");
+		advise(exam, RELOAD);
+	} else if (info.abi_version != PMCSAMPLE_ABI_VERSION) {
+		find(exam, FINDING_STOP, "it has ABI %u, and pmccollect has %u", info.abi_version,
+		     PMCSAMPLE_ABI_VERSION);
+		advise(exam, "install both from one release, then: " RELOAD);
+	} else if (info.owner_pid) {
+		find(exam, FINDING_STOP, "process %u is recording", info.owner_pid);
+		advise(exam, "wait for it, or: kill -INT %u", info.owner_pid);
+	}
+}
+
+static void check_module(struct examination *exam)
+{
+	if (value_is(exam, MODULE_NOT_LOADED)) {
+		find(exam, FINDING_STOP, "pmcsample is not loaded");
+		advise(exam, "modprobe pmcsample, or insmod build/pmcsample.ko");
+		return;
+	}
+	if (value_is(exam, PMCCOLLECT_VERSION)) {
+		find(exam, FINDING_OK, "version %s is loaded", exam->value);
+	} else {
+		find(exam, FINDING_NOTE, "its version is %s, and pmccollect's " PMCCOLLECT_VERSION,
+		     exam->value);
+		advise(exam, "install both from one release, then: " RELOAD);
+	}
+	if (!*exam->root)
+		check_device(exam);
+}
+
+static void require_signature(struct examination *exam)
+{
+	if (!fact_is(exam, FACT_MODULE, MODULE_NOT_LOADED)) {
+		find(exam, FINDING_OK, "%s, and the module was accepted", exam->value);
+		return;
+	}
+	find(exam, FINDING_WARN, "%s: only a signed module loads", exam->value);
+	advise(exam, "let DKMS sign it, then: mokutil --import /var/lib/dkms/mok.pub");
+}
+
+static void check_lockdown(struct examination *exam)
+{
+	if (value_is(exam, "confidentiality")) {
+		find(exam, FINDING_WARN, "confidentiality: the kernel keeps its addresses secret");
+		advise(exam, "boot with lockdown=integrity");
+	} else {
+		require_signature(exam);
+	}
+}
+
+static void check_pmu(struct examination *exam)
+{
+	if (!value_is(exam, "none")) {
+		find(exam, FINDING_OK, "%s", exam->value);
+		return;
+	}
+	find(exam, FINDING_WARN, "none: only cpu-clock and software events count");
+	advise(exam, "%s",
+	       fact_is(exam, FACT_HYPERVISOR, "none") ?
+		       "dmesg | grep -i pmu, for the reason" :
+		       "give the guest one (qemu -cpu host,pmu=on)");
+}
+
+static void check_counters(struct examination *exam)
+{
+	bool enough = strtol(exam->value, NULL, 10) > FEW_COUNTERS;
+
+	find(exam, enough ? FINDING_OK : FINDING_WARN, "%s general counters are free", exam->value);
+	if (!enough)
+		advise(exam, "stop their other users: find /proc/[0-9]*/fd -lname '*perf_event*'");
+}
+
+static void check_watchdog(struct examination *exam)
+{
+	find(exam, FINDING_WARN, "on: it holds a counter on each CPU");
+	advise(exam, "sysctl kernel.nmi_watchdog=0");
+}
+
+static void check_rate_cap(struct examination *exam)
+{
+	bool enough = strtol(exam->value, NULL, 10) >= PMCSAMPLE_MAX_RATE_HZ;
+
+	find(exam, enough ? FINDING_OK : FINDING_WARN, "%s samples a second%s", exam->value,
+	     enough ? "" : ": faster sampling is throttled");
+	if (!enough)
+		advise(exam, "sysctl kernel.perf_event_max_sample_rate=%d", DEFAULT_RATE_CAP);
+}
+
+static void check_governor(struct examination *exam)
+{
+	find(exam, FINDING_WARN, "%s: the clock speed follows the load", exam->value);
+	advise(exam, "echo performance | tee " SYS_CPU "/cpu*/cpufreq/scaling_governor");
+}
+
+static void check_turbo(struct examination *exam)
+{
+	const char *off_value, *path = machine_turbo_switch(exam->root, &off_value);
+
+	find(exam, FINDING_WARN, "on: the clock speed follows heat and load");
+	if (path)
+		advise(exam, "echo %s > %s", off_value, path);
+}
+
+static void check_smt(struct examination *exam)
+{
+	find(exam, FINDING_WARN, "on: CPUs share cores, and slow each other");
+	advise(exam, "echo off > " SYS_CPU "/smt/control");
+}
+
+static void check_isolation(struct examination *exam)
+{
+	const char *tickless = catalog_fact(exam->catalog, FACT_TICKLESS);
+
+	if (value_is(exam, "none")) {
+		find(exam, FINDING_NOTE, "none: other tasks may share the workload's CPUs");
+		advise(exam, "boot with isolcpus=CPUS, and record with --pin CPUS");
+	} else if (tickless && strcmp(tickless, "none") != 0) {
+		find(exam, FINDING_OK, "%s, with no tick on %s", exam->value, tickless);
+	} else {
+		find(exam, FINDING_OK, "%s", exam->value);
+	}
+}
+
+static void check_irq_affinity(struct examination *exam)
+{
+	const char *count = catalog_fact(exam->catalog, FACT_ISOLATED_IRQS);
+
+	if (count && !strcmp(count, "0")) {
+		find(exam, FINDING_OK, "no IRQ goes to an isolated CPU");
+		return;
+	}
+	if (count)
+		find(exam, FINDING_WARN, "IRQs that go to isolated CPUs: %s", count);
+	else
+		find(exam, FINDING_NOTE, "IRQs may go to any CPU of the mask %s", exam->value);
+	advise(exam,
+	       "systemctl stop irqbalance; echo OTHER_CPUS | tee /proc/irq/*/smp_affinity_list");
+}
+
+static void check_load(struct examination *exam)
+{
+	bool quiet = strtod(exam->value, NULL) < QUIET_LOAD;
+
+	find(exam, quiet ? FINDING_OK : FINDING_WARN, "%s over the last minute%s", exam->value,
+	     quiet ? "" : ": other work is running");
+	if (!quiet)
+		advise(exam, "stop what this lists: ps -eo pcpu,pid,comm --sort=-pcpu | head");
+}
+
+static void check_randomisation(struct examination *exam)
+{
+	find(exam, FINDING_NOTE, "on: layout, and so cache behaviour, varies by run");
+	advise(exam, "sysctl kernel.randomize_va_space=0, or use -r to average over it");
+}
+
+static void check_numa_balancing(struct examination *exam)
+{
+	find(exam, FINDING_WARN, "on: it adds page faults, and moves memory");
+	advise(exam, "sysctl kernel.numa_balancing=0");
+}
+
+static void check_hypervisor(struct examination *exam)
+{
+	find(exam, FINDING_WARN, "present (%s): the host's load disturbs times", exam->value);
+	advise(exam, "use bare metal, or count instructions: pmc-vm --exact");
+}
+
+static void check_core_types(struct examination *exam)
+{
+	find(exam, FINDING_WARN, "%s: a thread's speed depends on its core", exam->value);
+	advise(exam, "keep to one type: pmccollect record --pin %s ...",
+	       strrchr(exam->value, '=') + 1);
+}
+
+static void check_irqs_off(struct examination *exam)
+{
+	if (value_is(exam, "on")) {
+		find(exam, FINDING_OK, "sampled, by hardware events");
+		return;
+	}
+	find(exam, FINDING_NOTE, "not sampled: its cost lands where IRQs return");
+	advise(exam, "%s",
+	       fact_is(exam, FACT_PMU, "none") ?
+		       "use a machine with a PMU" :
+		       "boot a CONFIG_ARM64_PSEUDO_NMI kernel with irqchip.gicv3_pseudo_nmi=1");
+}
+
+static const struct {
+	const char *name;
+	const char *fact;
+	const char *ideal; /* a value that needs no judging; or NULL */
+	void (*judge)(struct examination *exam);
+
+	/* For a machine that lacks the fact. */
+	enum finding_status status;
+	const char *text;
+} checks[] = {
+	{ "module", FACT_MODULE, NULL, check_module, FINDING_UNKNOWN, "not known" },
+	{ "secure-boot", FACT_SECURE_BOOT, "off", require_signature, FINDING_OK, "no sign of it" },
+	{ "lockdown", FACT_LOCKDOWN, "none", check_lockdown, FINDING_UNKNOWN,
+	  "/sys/kernel/security does not say" },
+	{ "pmu", FACT_PMU, NULL, check_pmu, FINDING_UNKNOWN, "not known" },
+	{ "free-counters", FACT_FREE_COUNTERS, NULL, check_counters, FINDING_UNKNOWN,
+	  "counting them takes a PMU, and root" },
+	{ "nmi-watchdog", FACT_NMI_WATCHDOG, "off", check_watchdog, FINDING_OK,
+	  "the kernel has none" },
+	{ "sample-rate-cap", FACT_RATE_CAP, NULL, check_rate_cap, FINDING_UNKNOWN,
+	  "the kernel shows none; has it CONFIG_PERF_EVENTS?" },
+	{ "governor", FACT_GOVERNOR, "performance", check_governor, FINDING_UNKNOWN,
+	  "the kernel does not set the clock speed" },
+	{ "turbo", FACT_TURBO, "off", check_turbo, FINDING_UNKNOWN,
+	  "the kernel has no switch for it" },
+	{ "smt", FACT_SMT, "off", check_smt, FINDING_UNKNOWN, "no topology in /sys" },
+	{ "isolated-cpus", FACT_ISOLATED, NULL, check_isolation, FINDING_UNKNOWN,
+	  "no list in /sys" },
+	{ "irq-affinity", FACT_IRQ_AFFINITY, NULL, check_irq_affinity, FINDING_UNKNOWN,
+	  "no /proc/irq" },
+	{ "load", FACT_LOAD, NULL, check_load, FINDING_UNKNOWN, "no /proc/loadavg" },
+	{ "address-randomisation", FACT_ASLR, "off", check_randomisation, FINDING_UNKNOWN,
+	  "no setting in /proc/sys" },
+	{ "numa-balancing", FACT_NUMA_BALANCING, "off", check_numa_balancing, FINDING_OK,
+	  "not in this kernel" },
+	{ "hypervisor", FACT_HYPERVISOR, "none", check_hypervisor, FINDING_UNKNOWN, "not known" },
+	{ "hybrid-cores", FACT_CORE_TYPES, NULL, check_core_types, FINDING_OK, "one type of core" },
+	{ "irqs-off-code", FACT_IRQS_OFF, NULL, check_irqs_off, FINDING_UNKNOWN, "not known" },
+};
+
+void findings_collect(const char *root, const struct catalog *catalog, finding_vec *out)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		struct examination exam = { .root = root,
+					    .catalog = catalog,
+					    .value = catalog_fact(catalog, checks[i].fact),
+					    .finding = vec_add(out) };
+
+		exam.finding->check = checks[i].name;
+		if (exam.value && checks[i].ideal && value_is(&exam, checks[i].ideal))
+			find(&exam, FINDING_OK, "%s", exam.value);
+		else if (exam.value)
+			checks[i].judge(&exam);
+		else
+			find(&exam, checks[i].status, "%s", checks[i].text);
+	}
+}
+
+const char *finding_status_name(enum finding_status status)
+{
+	static const char *const names[FINDING_STATUS_COUNT] = {
+		[FINDING_OK] = "ok",	 [FINDING_NOTE] = "note",	[FINDING_WARN] = "warn",
+		[FINDING_STOP] = "stop", [FINDING_UNKNOWN] = "unknown",
+	};
+
+	return names[status];
+}

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* From an event's name to its encoding on each type of core. */
+#include <fnmatch.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "pmu/counters.h"
+#include "pmu/event_names.h"
+#include "util/alloc.h"
+#include "util/parse.h"
+#include "util/scope.h"
+
+#define UNCORE "an uncore event, shared between CPUs"
+#define ENERGY "an energy event, shared between CPUs"
+#define TRACEPOINT "a tracepoint"
+#define TOP_DOWN "a top-down event, which works only in a perf group"
+
+/* Known by name, so that the answer is the same on a machine that lacks them. */
+static const struct {
+	const char *pattern;
+	const char *what;
+	const char *perf_command;
+} unchargeable[] = {
+	{ "power", ENERGY, "stat -a" },		 { "power_core", ENERGY, "stat -a" },
+	{ "energy-*", ENERGY, "stat -a" },	 { "rapl*", ENERGY, "stat -a" },
+	{ "uncore*", UNCORE, "stat -a" },	 { "unc_*", UNCORE, "stat -a" },
+	{ "*_unc_*", UNCORE, "stat -a" },	 { "topdown*", TOP_DOWN, "stat --topdown" },
+	{ "slots", TOP_DOWN, "stat --topdown" },
+};
+
+int counter_refuse(const struct counter_spec *spec, const char *what, const char *perf_command,
+		   struct error *err)
+{
+	auto_free char *event = strstr(perf_command, "--topdown") ?
+					alloc_string("") :
+					alloc_printf(" -e %s", spec->name);
+
+	return fail(
+		err, EOPNOTSUPP,
+		"'%s' is %s: pmccollect cannot charge it to a thread. Use 'perf %s%s -- COMMAND'",
+		spec->name, what, perf_command, event);
+}
+
+static int check_chargeable(const char *name, const struct counter_spec *spec, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(unchargeable); i++) {
+		if (!fnmatch(unchargeable[i].pattern, name, FNM_CASEFOLD))
+			return counter_refuse(spec, unchargeable[i].what,
+					      unchargeable[i].perf_command, err);
+	}
+	return 0;
+}
+
+static void set_everywhere(struct counter_spec *spec, struct pmcsample_event event)
+{
+	for (size_t type = 0; type < MAX_CORE_TYPES; type++)
+		spec->events[type] = event;
+}
+
+static void set_raw(const struct pmus *pmus, struct counter_spec *spec,
+		    struct pmcsample_event event)
+{
+	set_everywhere(spec, event);
+	for (size_t type = 0; pmus_are_hybrid(pmus) && type < pmus->core_count; type++)
+		spec->events[type].type = pmus->all.items[type].type;
+}
+
+/* The event of one PMU: the other types of core lack it. */
+static void set_for_pmu(const struct pmus *pmus, const struct pmu *pmu, struct counter_spec *spec,
+			struct pmcsample_event event)
+{
+	set_everywhere(spec, event);
+	for (size_t type = 0; pmu->kind == PMU_CORE && type < pmus->core_count; type++) {
+		if (&pmus->all.items[type] != pmu)
+			spec->events[type] =
+				(struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+	}
+}
+
+static int resolve_on_pmu(const struct pmus *pmus, const struct pmu *pmu, const char *terms,
+			  struct counter_spec *spec, struct error *err)
+{
+	struct pmcsample_event event;
+
+	if (pmu->kind == PMU_SHARED)
+		return counter_refuse(spec, UNCORE, "stat -a", err);
+	if (pmu->kind != PMU_CORE || pmu_has_event(pmu, terms) ||
+	    !generic_event_encode(terms, &event)) {
+		if (pmu_encode(pmu, terms, &event, err) < 0)
+			return fail_within(err, "event '%s'", spec->name);
+	}
+	set_for_pmu(pmus, pmu, spec, event);
+	return 0;
+}
+
+/* Encode @terms for each core PMU that knows them. Fails if none does. */
+static int resolve_on_cores(const struct pmus *pmus, const char *terms, struct counter_spec *spec,
+			    struct error *err)
+{
+	bool found = false;
+
+	if (!pmus->core_count)
+		return fail(err, ENOENT,
+			    "event '%s' needs a PMU, which this machine lacks: use cpu-clock",
+			    spec->name);
+	for (size_t type = 0; type < pmus->core_count; type++) {
+		int result = pmu_encode(&pmus->all.items[type], terms, &spec->events[type], err);
+
+		if (result == -ENOENT)
+			spec->events[type] =
+				(struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+		else if (result < 0)
+			return fail_within(err, "event '%s'", spec->name);
+		found |= result == 0;
+	}
+	return found ? 0 : fail_within(err, "event '%s'", spec->name);
+}
+
+static int use_pfm_event(const struct pmus *pmus, struct pmcsample_event event,
+			 struct counter_spec *spec, struct error *err)
+{
+	if (event.type == PERF_TYPE_TRACEPOINT)
+		return counter_refuse(spec, TRACEPOINT, "record", err);
+	vec_for_each(pmu, &pmus->all) {
+		if (pmu->type != event.type)
+			continue;
+		if (pmu->kind == PMU_SHARED)
+			return counter_refuse(spec, UNCORE, "stat -a", err);
+		set_for_pmu(pmus, pmu, spec, event);
+		return 0;
+	}
+	if (event.type == PERF_TYPE_RAW)
+		set_raw(pmus, spec, event);
+	else
+		set_everywhere(spec, event);
+	return 0;
+}
+
+static int fail_unknown(const struct pmus *pmus, const char *name, const struct counter_spec *spec,
+			struct error *err)
+{
+	auto_free char *near = NULL;
+
+	if (!fnmatch("[a-z]*:[a-z*][a-z0-9_*]?*", name, 0) || !fnmatch("[a-z]*:[*]", name, 0))
+		return counter_refuse(spec, TRACEPOINT, "record", err);
+	near = event_names_near(pmus, name);
+	if (near)
+		return fail(err, ENOENT,
+			    "unknown event '%s': did you mean %s? See 'pmccollect list'", name,
+			    near);
+	return fail(err, ENOENT, "unknown event '%s': see 'pmccollect list'", name);
+}
+
+/* A name that only sysfs or libpfm4 can know. */
+static int resolve_specific(const struct pmus *pmus, const char *name, struct counter_spec *spec,
+			    struct error *err)
+{
+	auto_free char *stem = alloc_printf("%.*s", (int)strcspn(name, ":"), name);
+	struct pmcsample_event event;
+	int found;
+
+	vec_for_each(pmu, &pmus->all) {
+		if (!pmu_has_event(pmu, stem))
+			continue;
+		if (strcmp(stem, name) != 0)
+			break;
+		return pmu->kind == PMU_CORE ? resolve_on_cores(pmus, name, spec, err) :
+					       resolve_on_pmu(pmus, pmu, name, spec, err);
+	}
+	if (generic_event_encode(stem, &event))
+		return fail(err, EINVAL, "event '%s' has an unknown modifier: use :u or :k",
+			    spec->name);
+	found = pfm_event_encode(name, &event, err);
+	if (found < 0)
+		return fail_within(err, "event '%s'", spec->name);
+	return found ? use_pfm_event(pmus, event, spec, err) : fail_unknown(pmus, name, spec, err);
+}
+
+int counter_resolve(const struct pmus *pmus, const char *name, const char *terms,
+		    struct counter_spec *spec, struct error *err)
+{
+	const struct pmu *pmu = pmus_find(pmus, name);
+	struct pmcsample_event event = { .type = PERF_TYPE_RAW };
+	uint64_t raw;
+
+	if (check_chargeable(name, spec, err) < 0 || check_chargeable(terms, spec, err) < 0)
+		return error_result(err);
+	if (terms[0] && pmu)
+		return resolve_on_pmu(pmus, pmu, terms, spec, err);
+	if (terms[0] && !strcmp(name, "cpu"))
+		return resolve_on_cores(pmus, terms, spec, err);
+	if (terms[0])
+		return fail(
+			err, EINVAL,
+			"event '%s': there is no PMU named '%s', and an event takes only period=N, freq=N and name=NAME",
+			spec->name, name);
+	if (generic_event_encode(name, &event)) {
+		/* The kernel picks the PMU of a generic event from the CPU's number. */
+		set_everywhere(spec, event);
+		return 0;
+	}
+	if (name[0] != 'r' || !parse_hex(name + 1, &raw))
+		return resolve_specific(pmus, name, spec, err);
+	event.config = raw;
+	set_raw(pmus, spec, event);
+	return 0;
+}
+
+/*
+ * An event on a thread slows every context switch for a second after it is closed, so ask about a
+ * CPU. Without that privilege, ask about this thread's user time.
+ */
+static bool kernel_accepts(const struct pmcsample_event *event, int cpu)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = event->type,
+					.config = event->config,
+					.config1 = event->config1,
+					.config2 = event->config2,
+					.disabled = 1 };
+	auto_close int fd =
+		(int)syscall(SYS_perf_event_open, &attr, -1, cpu < 0 ? sched_getcpu() : cpu, -1, 0);
+
+	if (fd < 0 && (errno == EACCES || errno == EPERM)) {
+		attr.exclude_kernel = attr.exclude_hv = 1;
+		fd = (int)syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0);
+	}
+	/* A refusal to answer is no "no". */
+	return fd >= 0 || errno == EACCES || errno == EPERM;
+}
+
+bool counter_probe(const struct pmus *pmus, struct counter_spec *spec)
+{
+	bool anywhere = false;
+
+	for (size_t type = 0; type < pmus_core_types(pmus); type++) {
+		struct pmcsample_event *event = &spec->events[type];
+		const id_vec *cpus = pmus_are_hybrid(pmus) ? &pmus->all.items[type].cpus : NULL;
+		bool needs_core = event->type < PERF_TYPE_MAX;
+
+		if (event->type == PMCSAMPLE_TYPE_ABSENT)
+			continue;
+		if (event->type == PERF_TYPE_SOFTWARE ||
+		    ((pmus->core_count || !needs_core) &&
+		     kernel_accepts(event, cpus && cpus->count ? (int)cpus->items[0] : -1)))
+			anywhere = true;
+		else
+			*event = (struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+	}
+	return anywhere;
+}
+
+void counter_spread(const struct pmus *pmus, const struct counter_spec *spec, uint32_t cpu_count,
+		    struct pmcsample_event *events)
+{
+	bool uniform = true;
+
+	for (size_t type = 1; type < pmus->core_count; type++)
+		uniform &= !memcmp(&spec->events[type], &spec->events[0], sizeof(*events));
+	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
+		/* An offline CPU has no type yet: only an event that is alike on all will do. */
+		int type = uniform ? 0 : pmus_core_type_of(pmus, cpu);
+
+		events[cpu] = type >= 0 ? spec->events[type] :
+					  (struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+	}
+}
+
+bool counter_is_clock(const struct counter_spec *spec)
+{
+	return spec->events[0].type == PERF_TYPE_SOFTWARE &&
+	       (spec->events[0].config == PERF_COUNT_SW_CPU_CLOCK ||
+		spec->events[0].config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef PMU_EVENT_NAMES_H
+#define PMU_EVENT_NAMES_H
+
+/* The names of events: perf's generic list, sysfs and libpfm4. */
+
+#include "pmu/pmu.h"
+
+enum event_origin {
+	ORIGIN_HARDWARE,
+	ORIGIN_CACHE,
+	ORIGIN_SOFTWARE,
+	ORIGIN_SYSFS,
+	ORIGIN_LIBPFM,
+	ORIGIN_COUNT
+};
+
+/* Valid only during the visit. */
+struct event_name {
+	enum event_origin origin;
+	const char *name;
+	const char *description; /* may be "" */
+};
+
+typedef void event_visitor(void *argument, const struct event_name *name);
+
+/* Visit every name that is known here, whether or not the machine counts it. */
+void event_names_for_each(const struct pmus *pmus, event_visitor *visit, void *argument);
+
+/* Up to three names near @name, as "a, b or c", to be freed; or NULL. */
+char *event_names_near(const struct pmus *pmus, const char *name);
+
+bool generic_event_encode(const char *name, struct pmcsample_event *event);
+void generic_events_for_each(event_visitor *visit, void *argument);
+
+/*
+ * Returns 1, 0 when libpfm4 does not know @name, or a failure when it rejects the attributes.
+ * The library has global state: use these two from one thread.
+ */
+int pfm_event_encode(const char *name, struct pmcsample_event *event, struct error *err);
+void pfm_events_for_each(event_visitor *visit, void *argument);
+
+#endif

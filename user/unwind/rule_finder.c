@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "unwind/rule_finder.h"
+
+#define LANDING_PAD_SIZE 4 /* bti or endbr64 */
+
+void decoder_fini(struct decoder *decoder)
+{
+	vec_for_each(binary, &decoder->binaries)
+		cfi_free(binary->cfi);
+	vec_fini(&decoder->binaries);
+}
+
+/* NULL when the binary is missing, or is not a file for this architecture. */
+static struct cfi *cfi_of(struct decoder *decoder, uint32_t id)
+{
+	struct decoder_binary *binary = vec_slot(&decoder->binaries, id);
+	enum binary_kind kind = decoder->code->binaries.items[id].kind;
+
+	if (!binary->is_opened && (kind == BINARY_FILE || kind == BINARY_VDSO)) {
+		struct Elf *elf = elf_files_binary(decoder->files, id);
+
+		binary->cfi = elf ? cfi_new(elf, decoder->arch->machine) : NULL;
+	}
+	binary->is_opened = true;
+	return binary->cfi;
+}
+
+bool decoder_site(struct decoder *decoder, const struct frame *frame, struct code_site *site)
+{
+	struct cfi *cfi = cfi_of(decoder, frame->binary);
+
+	site->arch = decoder->arch;
+	site->is_return = frame->kind == FRAME_RETURN;
+	/* A call may be the last instruction of its segment. */
+	if (!cfi || !cfi_locate(cfi, frame->offset - site->is_return, &site->text, &site->address))
+		return false;
+	site->address += site->is_return;
+	return true;
+}
+
+/*
+ * No frame has its return address above its CFA. But glibc's arm64 lazy binding says so, since it
+ * leaves out the two words that the PLT pushed for it, and takes off on its way out.
+ */
+static bool count_pushed_words(const struct unwind_arch *arch, struct cfi_row *row)
+{
+	const int64_t pushed = 16;
+	struct cfi_rule *link = &row->registers[row->return_register];
+
+	if (row->is_signal_frame || link->kind != CFI_SAVED_AT_CFA ||
+	    row->cfa.kind != CFI_REGISTER_PLUS || row->cfa.reg != arch->sp || link->offset < 0 ||
+	    link->offset > pushed || row->cfa.offset > INT32_MAX)
+		return false;
+	row->cfa.offset += pushed;
+	for (int reg = 0; reg < CFI_MAX_REGISTERS; reg++) {
+		struct cfi_rule *rule = &row->registers[reg];
+
+		if (rule->kind == CFI_SAVED_AT_CFA && rule->offset > INT32_MIN)
+			rule->offset -= pushed;
+	}
+	if (!row->cfa.offset)
+		link->kind = CFI_UNCHANGED;
+	return true;
+}
+
+/* At its first instruction, a landing pad, it does not mention the return address at all. */
+static void correct_lazy_binding(const struct unwind_arch *arch, struct cfi *cfi, uint64_t address,
+				 uint64_t wanted, struct cfi_row *row)
+{
+	struct cfi_row next;
+
+	if (!count_pushed_words(arch, row) && row->start == address &&
+	    row->cfa.kind == CFI_REGISTER_PLUS && !row->cfa.offset &&
+	    cfi_find_row(cfi, address + LANDING_PAD_SIZE, wanted, &next) == CFI_FOUND &&
+	    count_pushed_words(arch, &next))
+		*row = next;
+}
+
+static enum cfi_lookup find_row(struct decoder *decoder, uint32_t id, uint64_t address,
+				uint64_t wanted, struct cfi_row *row)
+{
+	struct decoder_binary *binary = &decoder->binaries.items[id];
+	enum cfi_lookup result = cfi_find_row(binary->cfi, address, wanted, row);
+
+	if (result == CFI_ABSENT && !binary->has_sought_debug_frame) {
+		binary->has_sought_debug_frame = true;
+		if (!cfi_add_debug_frame(binary->cfi, elf_files_binary(decoder->files, id)))
+			cfi_add_debug_frame(binary->cfi, elf_files_debug(decoder->files, id));
+		result = cfi_find_row(binary->cfi, address, wanted, row);
+	}
+	if (result == CFI_FOUND && decoder->arch->has_link_register)
+		correct_lazy_binding(decoder->arch, binary->cfi, address, wanted, row);
+	return result;
+}
+
+bool decoder_row(struct decoder *decoder, uint32_t frame, struct cfi_row *row)
+{
+	struct frame place = decoder->code->frames.items[frame];
+	struct code_site site;
+
+	return decoder_site(decoder, &place, &site) &&
+	       find_row(decoder, place.binary, site.address - site.is_return,
+			CFI_BIT(decoder->arch->register_count) - 1, row) == CFI_FOUND;
+}
+
+static bool starts_sigreturn(const struct code_site *site, uint64_t address)
+{
+	const uint8_t *bytes = segment_at(&site->text, address, site->arch->sigreturn_size);
+
+	return bytes && !memcmp(bytes, site->arch->sigreturn_code, site->arch->sigreturn_size);
+}
+
+/* A thread can be interrupted at either instruction of the trampoline, or in its system call. */
+static bool is_in_sigreturn(const struct code_site *site)
+{
+	uint64_t start_if_at_end = site->address - site->arch->sigreturn_size;
+
+	if (starts_sigreturn(site, site->address))
+		return true;
+	return !site->is_return &&
+	       (starts_sigreturn(site, start_if_at_end) ||
+		starts_sigreturn(site, start_if_at_end + site->arch->system_call_size));
+}
+
+static bool follows_call(const struct code_site *site)
+{
+	uint64_t target;
+
+	return site->arch->follows_call(&site->text, site->address, &target);
+}
+
+/* Go has a goroutine return to just after the no-op that starts runtime.goexit. */
+static bool returns_to_goexit(const struct code_site *site)
+{
+	uint64_t start = site->address - (site->arch->has_link_register ? 4 : 1);
+
+	return site->is_return && site->arch->ends_coroutine(&site->text, start);
+}
+
+bool decoder_may_be_returned_to(struct decoder *decoder, const struct frame *frame)
+{
+	struct code_site site;
+
+	if (!decoder_site(decoder, frame, &site))
+		return !cfi_of(decoder, frame->binary);
+	return follows_call(&site) || is_in_sigreturn(&site) || returns_to_goexit(&site);
+}
+
+/* As at a function's first instruction. */
+static bool is_frameless(const struct unwind_arch *arch, const struct cfi_row *row)
+{
+	return row->cfa.kind == CFI_REGISTER_PLUS && row->cfa.reg == arch->sp &&
+	       row->cfa.offset == arch_call_size(arch);
+}
+
+/* makecontext() has a coroutine return to the start of a function that no call entered. */
+static bool starts_function(struct decoder *decoder, uint32_t binary, const struct code_site *site)
+{
+	struct cfi_row row;
+
+	return find_row(decoder, binary, site->address, 0, &row) == CFI_FOUND &&
+	       site->address - row.start <= LANDING_PAD_SIZE && is_frameless(site->arch, &row);
+}
+
+static bool compact_offset(int64_t offset, int32_t *out)
+{
+	*out = (int32_t)offset;
+	return offset == *out && offset % 2 == 0;
+}
+
+static bool compact_slot(const struct cfi_rule *rule, int32_t *out)
+{
+	*out = IN_REGISTER;
+	if (rule->kind == CFI_SAVED_AT_CFA)
+		return compact_offset(rule->offset, out);
+	return rule->kind == CFI_UNCHANGED || rule->kind == CFI_UNDEFINED;
+}
+
+static enum rule_kind compact_row(const struct unwind_arch *arch, const struct cfi_row *row,
+				  struct rule *rule)
+{
+	const struct cfi_rule *sp = &row->registers[arch->sp];
+	bool sp_is_cfa = sp->kind == CFI_UNCHANGED || sp->kind == CFI_UNDEFINED ||
+			 (sp->kind == CFI_CFA_PLUS && !sp->offset);
+
+	if (row->registers[row->return_register].kind == CFI_UNDEFINED)
+		return RULE_OUTERMOST;
+	if (row->is_signal_frame || !sp_is_cfa || row->return_register != arch->return_register ||
+	    row->cfa.kind != CFI_REGISTER_PLUS ||
+	    !compact_offset(row->cfa.offset, &rule->cfa_offset) ||
+	    !compact_slot(&row->registers[arch->return_register], &rule->return_offset) ||
+	    !compact_slot(&row->registers[arch->fp], &rule->fp_offset))
+		return RULE_ROW;
+	if (row->cfa.reg == arch->sp)
+		return RULE_SP;
+	return row->cfa.reg == arch->fp ? RULE_FP : RULE_ROW;
+}
+
+static void correct_coarse_cfi(const struct code_site *site, const struct cfi_row *row,
+			       struct rule *rule)
+{
+	bool says_no_frame = rule->kind == RULE_SP && !rule->cfa_offset;
+	struct rule seen = *rule;
+
+	if (!infer_in_epilogue(site, &seen) &&
+	    !(says_no_frame && infer_in_prologue(site, row->start, &seen)))
+		return;
+	if (seen.kind == rule->kind && seen.cfa_offset == rule->cfa_offset)
+		return;
+	seen.method = rule->method;
+	*rule = seen;
+}
+
+static void decode_site(struct decoder *decoder, uint32_t binary, const struct code_site *site,
+			struct rule *rule)
+{
+	const struct unwind_arch *arch = site->arch;
+	struct cfi_row row;
+	enum cfi_lookup result = find_row(decoder, binary, site->address - site->is_return,
+					  CFI_BIT(arch->sp) | CFI_BIT(arch->fp), &row);
+
+	/* glibc's CFI for that code names a caller, which it does not have. */
+	if (result == CFI_FOUND && is_frameless(arch, &row) &&
+	    arch->ends_coroutine(&site->text, row.start)) {
+		rule->kind = RULE_OUTERMOST;
+		return;
+	}
+	if (result == CFI_FOUND) {
+		rule->kind = compact_row(arch, &row, rule);
+		rule->method = row.is_from_debug_frame ? METHOD_DEBUG_FRAME : METHOD_EH_FRAME;
+		/* Go's CFI takes no notice of a move to the system stack. */
+		if (row.is_from_debug_frame && rule->kind == RULE_SP &&
+		    has_switched_stacks(site, row.start)) {
+			rule->kind = RULE_NO_CFI;
+			return;
+		}
+		if (arch->has_link_register && !site->is_return && rule_is_compact(rule))
+			correct_coarse_cfi(site, &row, rule);
+		rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
+				 rule->return_offset != IN_REGISTER && !row.is_from_debug_frame &&
+				 !rule->may_follow_clone;
+		if (rule->is_plain || rule->kind == RULE_ROW)
+			return;
+	} else if (result == CFI_DAMAGED) {
+		rule->kind = RULE_BAD_CFI;
+		return;
+	}
+	if (is_entry_code(site, cfi_entry_point(cfi_of(decoder, binary))))
+		rule->kind = RULE_OUTERMOST;
+	else if (result == CFI_ABSENT)
+		infer_from_return(site, rule);
+}
+
+/* Returns true for an address that something other than a call has set up to be returned to. */
+static bool decode_trampoline(struct decoder *decoder, uint32_t binary,
+			      const struct code_site *site, struct rule *rule)
+{
+	if (is_in_sigreturn(site)) {
+		rule->kind = RULE_SIGNAL;
+		rule->method = METHOD_SIGNAL_FRAME;
+	} else if (returns_to_goexit(site) ||
+		   (site->is_return && starts_function(decoder, binary, site))) {
+		rule->kind = RULE_OUTERMOST;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void decoder_rule(struct decoder *decoder, uint32_t frame, struct rule *rule)
+{
+	struct frame place = decoder->code->frames.items[frame];
+	struct code_site site;
+
+	*rule = (struct rule){ .frame = frame, .kind = RULE_NO_CFI };
+	if (!decoder_site(decoder, &place, &site)) {
+		rule->may_be_returned_to = !cfi_of(decoder, place.binary);
+		if (rule->may_be_returned_to &&
+		    decoder->code->binaries.items[place.binary].kind != BINARY_ANONYMOUS)
+			rule->kind = RULE_NO_BINARY;
+		return;
+	}
+	rule->may_be_returned_to = site.is_return && follows_call(&site);
+	rule->may_follow_clone =
+		!site.is_return && site.arch->may_follow_clone(&site.text, site.address);
+	if (rule->may_be_returned_to || !decode_trampoline(decoder, place.binary, &site, rule)) {
+		decode_site(decoder, place.binary, &site, rule);
+		return;
+	}
+	/* One byte earlier is another function, so it must not be named as a return address. */
+	rule->may_be_returned_to = true;
+	rule->frame = code_frame(decoder->code, &(struct frame){ .binary = place.binary,
+								 .offset = place.offset,
+								 .kind = FRAME_PC });
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef UNWIND_RULE_FINDER_H
+#define UNWIND_RULE_FINDER_H
+
+/* Works out a frame's rule from its binary. Every call is slow: the rule cache keeps the results. */
+
+#include "elf/locate/files.h"
+#include "unwind/infer.h"
+
+struct decoder_binary {
+	struct cfi *cfi;
+	bool is_opened;
+	bool has_sought_debug_frame;
+};
+
+struct decoder {
+	const struct unwind_arch *arch;
+	struct code *code;
+	struct elf_files *files;
+	vec_of(struct decoder_binary) binaries; /* private */
+};
+
+void decoder_fini(struct decoder *decoder);
+
+void decoder_rule(struct decoder *decoder, uint32_t frame, struct rule *rule);
+
+/* The whole row, for a frame whose rule came from CFI. */
+bool decoder_row(struct decoder *decoder, uint32_t frame, struct cfi_row *row);
+
+/* The code of @frame, which need not be in the catalog. False when it is not at hand. */
+bool decoder_site(struct decoder *decoder, const struct frame *frame, struct code_site *site);
+
+/* False when the code shows that @frame's address is no place to return to. */
+bool decoder_may_be_returned_to(struct decoder *decoder, const struct frame *frame);
+
+#endif

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef WORKLOAD_LAUNCH_H
+#define WORKLOAD_LAUNCH_H
+
+/* A command: forked, held until the counters run, and ended with all that it started. */
+
+#include <pwd.h>
+
+#include "live/proc.h"
+#include "workload/supervisor.h"
+
+#define STATUS_SIGNALLED 128 /* plus the signal, as in a shell */
+
+/* Whom --user names. A zeroed one stands for the caller. */
+struct account {
+	char *name;
+	char *home;
+	uid_t uid;
+	gid_t gid;
+};
+
+/* @name may be a number. */
+int account_init(struct account *account, const char *name, struct error *err);
+void account_fini(struct account *account);
+
+struct launch_options {
+	char *const *argv;
+	const struct account *account; /* or NULL */
+	const id_vec *cpus; /* NULL or empty: the caller's */
+	int stdout_fd; /* 0: the caller's */
+	int stderr_fd;
+	bool dies_with_us;
+};
+
+/* A zeroed one has no process. */
+struct launch {
+	pid_t pid;
+	int exec_fd; /* readable once the exec has succeeded or failed; then -1 */
+	bool exited;
+	int status; /* as a shell gives it */
+
+	/* Private. */
+	process_vec elders; /* children from before, which are none of its doing */
+};
+
+/* Fork. No other thread may be running. */
+int launch_prepare(struct launch *launch, const struct launch_options *options,
+		   const struct supervisor *supervisor, struct error *err);
+
+/* Let it exec. */
+void launch_release(const struct launch *launch);
+
+/* Wait for the outcome of the exec. */
+int launch_confirm(struct launch *launch, struct error *err);
+
+/* Collect the children that have exited, without waiting. True once the command has. */
+bool launch_reap(struct launch *launch);
+
+/* Wait for the command's exit, a stop signal, or @timeout_ns. True if it has exited. */
+bool launch_wait(struct launch *launch, struct supervisor *supervisor, uint64_t timeout_ns);
+
+/*
+ * End the command and its descendants, but not the daemons among them: with the stop signal or else
+ * SIGTERM, and after some grace, or at another stop signal, with SIGKILL.
+ */
+void launch_end(struct launch *launch, struct supervisor *supervisor);
+
+/* Add the command's descendants that still run to @out. */
+void launch_survivors(const struct launch *launch, process_vec *out);
+
+/* Kills a command that is still there. */
+void launch_fini(struct launch *launch);
+
+#endif
