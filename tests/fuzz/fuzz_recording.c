@@ -45,8 +45,8 @@ static void frame_chunks(const uint8_t *data, size_t size, byte_vec *file)
 					 end ? (size_t)(end - data) - at : size - at, 0 };
 
 		if (piece.count)
-			chunk_put(compressor, sequence, (const byte_vec *[]){ &piece }, 1,
-				  piece.count, file, &err);
+			chunk_put(compressor, sequence, (const byte_vec *[]){ &piece }, 1, file,
+				  &err);
 		at += piece.count + SEPARATOR_SIZE;
 	}
 }

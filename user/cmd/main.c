@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/work_limit.h"
 #include "pmcsample.h"
 #include "store/chunk.h"
 #include "util/alloc.h"
@@ -19,7 +18,6 @@ static const struct command *const commands[] = {
 
 void memory_exhausted(void)
 {
-	work_limit_enforce();
 	fputs("pmccollect: out of memory; free some, or raise the limit ('ulimit -v')\n", stderr);
 	_exit(STATUS_REFUSED);
 }

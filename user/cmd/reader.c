@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "analyse/ledger/tagger.h"
-#include "cmd/work_limit.h"
 #include "unwind/unwinder.h"
 #include "util/clock.h"
 #include "util/scope.h"
@@ -44,7 +43,6 @@ int reader_open(struct reader *reader, struct error *err)
 	    check_output(reader, err) < 0)
 		return error_result(err);
 	catalog_init(&reader->catalog);
-	work_limit_watch(reader);
 	filter_init(&reader->filter, &options->filter, &reader->catalog);
 	reader->files = elf_files_new(&reader->catalog, &options->lookup, err);
 	if (!reader->files)

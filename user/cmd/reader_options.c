@@ -109,8 +109,7 @@ const struct option_spec reader_input_specs[] = {
 	  ")" },
 	{ "output", 'o', "FILE", option_text, AT(output), "write here, not to standard output" },
 	{ "tsc-hz", 0, "HZ", set_rate, AT(source.tsc_hz), "the clock rate of a Xen trace" },
-	{ "no-work-limit", 0, NULL, option_true, AT(no_work_limit),
-	  "read a small input however much work it causes" },
+	{ "no-work-limit", 0, NULL, option_ignore, 0, NULL },
 	{ "stdio", 0, NULL, option_ignore, 0, NULL },
 	{ 0 }
 };

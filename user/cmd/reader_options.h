@@ -16,7 +16,6 @@
 struct reader_options {
 	text_vec inputs;
 	const char *output;
-	bool no_work_limit;
 	struct source_options source;
 	struct filter_options filter;
 	struct lookup_options lookup;

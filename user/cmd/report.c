@@ -175,7 +175,6 @@ static int report_rows(struct findings *findings, struct error *err)
 	if (options->sort)
 		rows_sort(&rows, score_row, &findings->key);
 	report.shown = options->top ? MIN(options->top, rows.all.count) : rows.all.count;
-	rows_spend_on_showing(&rows, report.shown);
 	if (open_output(findings, &destination, err) < 0)
 		return error_result(err);
 	if (options->format == FORMAT_JSON)

@@ -7,7 +7,6 @@
  * as they go, so its tables may grow between any two events. It belongs to one thread.
  */
 
-#include "model/budget.h"
 #include "model/code.h"
 #include "util/strings.h"
 
@@ -127,7 +126,6 @@ struct catalog {
 	vec_of(struct fact) facts;
 	id_vec warnings; /* strings, for cmd/ to print */
 	struct census census;
-	struct budget budget;
 };
 
 void catalog_init(struct catalog *catalog);

@@ -97,7 +97,6 @@ static void add_entry(struct gmon *gmon, size_t entry)
 		uint32_t callee = code_leaf(code, stack);
 		uint32_t caller = code_leaf(code, code->stacks.items[stack].parent);
 
-		budget_spend(&profile->catalog->budget, COST_STACKS, POINTS_STEP);
 		if (has_file(code, callee) && has_file(code, caller) &&
 		    code->frames.items[callee].binary == code->frames.items[caller].binary)
 			add_to_arc(gmon, caller, callee, entry);

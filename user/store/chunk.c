@@ -13,6 +13,7 @@
 #define CHUNK_MAGIC 0x4b484389U /* "\x89CHK" */
 
 #define SEARCH_STEP 65536
+#define LEAST_BLOCK_BYTES ((size_t)4) /* that a zstd block is stored in */
 /* Searching inside a bad chunk reads its bytes again, so it is done only so often. */
 #define MAX_SEARCHED_CHUNKS 64
 
@@ -45,39 +46,38 @@ static uint32_t header_checksum(const void *header)
 	return XXH32(header, offsetof(struct chunk_header, header_checksum), 0);
 }
 
-static size_t compress_part(ZSTD_CCtx *compressor, const byte_vec *part, bool is_last,
-			    byte_vec *out)
+/* Add the @size bytes of @parts to @out as one frame, in blocks of at most @block_bytes. */
+static int compress_parts(ZSTD_CCtx *compressor, const byte_vec *const *parts, size_t size,
+			  size_t block_bytes, byte_vec *out, struct error *err)
 {
-	ZSTD_inBuffer input = { part->items, part->count, 0 };
-	size_t left;
+	ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
+	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
+	for (size_t at = 0; size;) {
+		ZSTD_inBuffer input = { (*parts)->items, MIN((*parts)->count, at + block_bytes),
+					at };
+		size_t left;
 
-	do {
-		ZSTD_outBuffer output;
+		size -= input.size - at;
+		do {
+			ZSTD_outBuffer output;
 
-		vec_reserve(out, out->count + ZSTD_compressBound(part->count));
-		output = (ZSTD_outBuffer){ out->items, out->capacity, out->count };
-		left = ZSTD_compressStream2(compressor, &output, &input,
-					    is_last ? ZSTD_e_end : ZSTD_e_flush);
-		out->count = output.pos;
-	} while (left && !ZSTD_isError(left));
-	return left;
-}
-
-/* Add a frame that zstd skips, if that is needed for @out to have @size bytes. */
-static void pad_to(byte_vec *out, size_t size)
-{
-	uint32_t head[2] = { htole32(ZSTD_MAGIC_SKIPPABLE_START) };
-
-	if (out->count >= size)
-		return;
-	size = MAX(size, out->count + sizeof(head));
-	head[1] = htole32(size - out->count - sizeof(head));
-	vec_append(out, head, sizeof(head));
-	vec_extend(out, size);
+			vec_reserve(out, out->count + ZSTD_compressBound(input.size - at));
+			output = (ZSTD_outBuffer){ out->items, out->capacity, out->count };
+			left = ZSTD_compressStream2(compressor, &output, &input,
+						    size ? ZSTD_e_flush : ZSTD_e_end);
+			if (ZSTD_isError(left))
+				return fail(err, ENOMEM, "cannot compress: %s",
+					    ZSTD_getErrorName(left));
+			out->count = output.pos;
+		} while (left);
+		at = input.size < (*parts)->count ? input.size : 0;
+		parts += !at;
+	}
+	return 0;
 }
 
 int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *parts, size_t count,
-	      size_t entries, byte_vec *out, struct error *err)
+	      byte_vec *out, struct error *err)
 {
 	struct chunk_header header = { .magic = htole32(CHUNK_MAGIC),
 				       .sequence = htole32(sequence) };
@@ -89,15 +89,15 @@ int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *p
 		return fail(err, E2BIG, "a chunk of %zu bytes is past the limit of %zu", size,
 			    MAX_CHUNK_BYTES);
 	vec_extend(out, start);
-	ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
-	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
-	for (size_t i = 0; i < count; i++) {
-		size_t result = compress_part(compressor, parts[i], i + 1 == count, out);
-
-		if (ZSTD_isError(result))
-			return fail(err, ENOMEM, "cannot compress: %s", ZSTD_getErrorName(result));
+	if (compress_parts(compressor, parts, size, size, out, err) < 0)
+		return error_result(err);
+	/* An emulator's events can repeat exactly. Small blocks keep even those within the limit. */
+	if (size > (out->count - start) * MAX_EXPANSION) {
+		out->count = start;
+		if (compress_parts(compressor, parts, size, LEAST_BLOCK_BYTES * MAX_EXPANSION, out,
+				   err) < 0)
+			return error_result(err);
 	}
-	pad_to(out, start + MAX(entries, howmany(size, MAX_EXPANSION)));
 	header.size = htole32(size);
 	header.stored_size = htole32(out->count - start);
 	header.checksum = htole64(XXH3_64bits(out->items + start, out->count - start));
@@ -191,7 +191,6 @@ static int unpack(struct chunk_reader *reader, const struct chunk_header *header
 				  header->sequence - reader->next_sequence :
 				  0;
 	reader->sequence = header->sequence;
-	reader->stored_size = header->stored_size;
 	reader->next_sequence = header->sequence + 1;
 	stream_skip(reader->stream, sizeof(*header) + header->stored_size);
 	reader->whole_end = stream_offset(reader->stream);

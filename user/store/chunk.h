@@ -12,21 +12,18 @@
 #define FILE_HEADER_SIZE 16
 #define MAX_CHUNK_BYTES ((size_t)64 << 20) /* decompressed */
 
-/*
- * So that a small file cannot cost a reader much, a chunk decompresses to at most this many times
- * its stored size, and defines at most one table entry for each stored byte. Padding sees to both.
- */
-#define MAX_EXPANSION 16
+/* A chunk decompresses to at most this many times its stored size. */
+#define MAX_EXPANSION 1024
 
 bool file_header_detect(const uint8_t *head, size_t size);
 void file_header_put(byte_vec *out);
 
 /*
  * Add to @out a chunk of the bytes of @parts. Each part is coded apart, so put bytes of one kind
- * in each. They define @entries table entries. A chunk of no parts is the end mark.
+ * in each.  A chunk of no parts is the end mark.
  */
 int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *parts, size_t count,
-	      size_t entries, byte_vec *out, struct error *err);
+	      byte_vec *out, struct error *err);
 
 /* Set the stream, and leave the rest zero. */
 struct chunk_reader {
@@ -35,7 +32,6 @@ struct chunk_reader {
 	/* Of the chunk last read. */
 	byte_vec data;
 	uint64_t offset;
-	uint32_t stored_size;
 	uint32_t sequence;
 	uint32_t missing; /* chunks just before it that are damaged or gone */
 

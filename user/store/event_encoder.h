@@ -15,7 +15,6 @@ struct event_encoder {
 	uint8_t *out;
 	const uint8_t *limit; /* an event may start anywhere below it */
 	uint64_t time_ns;
-	size_t count; /* of the events that it has written */
 	struct cpu_codec *cpu;
 	struct recent *threads;
 	uint32_t slot_count;
@@ -57,7 +56,6 @@ static in_line void encode_head(struct event_encoder *encoder, uint8_t tag, uint
 	*encoder->out++ = TAG_EVENT | tag;
 	encode_number(encoder, zigzag(time_ns - encoder->time_ns));
 	encoder->time_ns = time_ns;
-	encoder->count++;
 }
 
 /* After encode_head(). */

@@ -2,7 +2,6 @@
 #include "store/event_writer.h"
 
 #define NO_CPU_YET INT32_MIN
-#define LEAST_THREAD_BYTES 24
 
 void event_writer_fini(struct event_writer *writer)
 {
@@ -23,7 +22,6 @@ void event_writer_begin_run(struct event_writer *writer)
 void event_writer_next_chunk(struct event_writer *writer)
 {
 	writer->pending.count = 0;
-	writer->least_stored_bytes = 0;
 	writer->chunk++;
 	writer->cpu_number = NO_CPU_YET;
 	memset(&writer->codec, 0, sizeof(writer->codec));
@@ -150,8 +148,6 @@ void event_writer_put(struct event_writer *writer, const struct event *event)
 	} else {
 		encoder.out = encode_details(encoder, writer->tables, event);
 		cpu_codec_follow(encoder.cpu, event);
-		if (event->type == EVENT_FORK || event->type == EVENT_EXEC)
-			writer->least_stored_bytes += LEAST_THREAD_BYTES - 1;
 	}
 	event_writer_return(writer, &encoder);
 }

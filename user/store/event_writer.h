@@ -18,9 +18,6 @@ struct event_writer {
 	struct table_writer *tables;
 	byte_vec pending;
 
-	/* An emulator's events can be regular enough to compress past a reader's limit on work. */
-	size_t least_stored_bytes;
-
 	/* Private. */
 	uint32_t slot_count;
 	unsigned int clock_slots;
@@ -71,7 +68,6 @@ static in_line void event_writer_return(struct event_writer *writer,
 					const struct event_encoder *encoder)
 {
 	writer->pending.count = encoder->out - writer->pending.items;
-	writer->least_stored_bytes += encoder->count;
 	writer->codec.time_ns = encoder->time_ns;
 }
 

@@ -73,7 +73,6 @@ static int start_chunk(struct recording_reader *reader, struct bytes *in, struct
 	reader->events.gaps += reader->missing != 0;
 	reader->missing = 0;
 	event_reader_next_chunk(&reader->events);
-	reader->tables.allowance = reader->chunks.stored_size;
 	return table_reader_start_chunk(&reader->tables, &position, err);
 }
 

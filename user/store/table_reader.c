@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/table_reader.h"
 
+#define MAX_ENTRIES (1U << 30)
 #define MAX_MISSING_ENTRIES ((uint64_t)1 << 25)
 /* Beyond the unwinder's limit there is room for the kernel's frames and a root. */
 #define MAX_STORED_DEPTH (MAX_STACK_DEPTH + 1024U)
@@ -92,7 +93,6 @@ static uint32_t get_binary(struct table_reader *reader, struct bytes *in)
 	binary.address_bias = unzigzag(bytes_varint(in));
 	binary.build_id.size = get_below(in, MAX_BUILD_ID + 1);
 	bytes_copy(in, binary.build_id.size, binary.build_id.bytes);
-	budget_spend(&reader->catalog->budget, COST_NAMES, POINTS_BINARY);
 	id = code_binary(code, &binary);
 	code->binaries.items[id].address_bias = binary.address_bias;
 	return id;
@@ -130,17 +130,6 @@ static uint32_t get_frame(struct table_reader *reader, struct bytes *in)
 	return in->overrun || (symbol && !frame.symbol) ? 0 : code_frame(code, &frame);
 }
 
-static int spend(struct table_reader *reader, uint64_t entries, bool are_stacks, struct error *err)
-{
-	if (entries > reader->allowance)
-		return fail(err, E2BIG,
-			    "it is past the limit of one stack or name for each stored byte");
-	reader->allowance -= entries;
-	budget_spend(&reader->catalog->budget, are_stacks ? COST_STACKS : COST_NAMES,
-		     entries * (are_stacks ? POINTS_STACK : POINTS_NAME));
-	return 0;
-}
-
 static int get_stacks(struct table_reader *reader, struct bytes *in, struct error *err)
 {
 	struct catalog *catalog = reader->catalog;
@@ -153,8 +142,6 @@ static int get_stacks(struct table_reader *reader, struct bytes *in, struct erro
 	if (count > MAX_STORED_DEPTH - catalog->code.stacks.items[stack].depth)
 		return fail(err, E2BIG, "a stack is past the limit on stack depth, %u frames",
 			    MAX_STORED_DEPTH);
-	if (spend(reader, count, true, err) < 0)
-		return error_result(err);
 	while (count-- && !in->overrun) {
 		uint32_t frame =
 			reader->ids[TABLE_FRAMES].items[get_reference(reader, TABLE_FRAMES, in)];
@@ -169,6 +156,10 @@ static int get_stacks(struct table_reader *reader, struct bytes *in, struct erro
 int table_reader_define(struct table_reader *reader, enum table_kind table, struct bytes *in,
 			struct error *err)
 {
+	/* An entry takes at least a byte. */
+	if (reader->ids[table].count + bytes_left(in) > MAX_ENTRIES)
+		return fail(err, E2BIG, "more than %u stacks or names, which is the limit",
+			    MAX_ENTRIES);
 	while (bytes_left(in) && !in->overrun) {
 		uint32_t id;
 
@@ -177,8 +168,6 @@ int table_reader_define(struct table_reader *reader, enum table_kind table, stru
 				return error_result(err);
 			continue;
 		}
-		if (spend(reader, 1, false, err) < 0)
-			return error_result(err);
 		if (table == TABLE_STRINGS)
 			id = catalog_string(reader->catalog, bytes_string(in));
 		else if (table == TABLE_BINARIES)

@@ -15,7 +15,6 @@ struct table_reader {
 	uint32_t highest[TABLE_KIND_COUNT];
 	uint32_t first_run;
 	uint64_t missing;
-	uint64_t allowance; /* of entries that this chunk may still define */
 };
 
 void table_reader_fini(struct table_reader *reader);

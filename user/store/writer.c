@@ -26,7 +26,7 @@ struct writer {
 };
 
 static int write_chunk(struct writer *writer, const byte_vec *const *parts, size_t count,
-		       size_t entries, struct error *err)
+		       struct error *err)
 {
 	if (writer->has_failed)
 		return fail(err, EIO, "cannot go on with %s after a failed write",
@@ -35,7 +35,7 @@ static int write_chunk(struct writer *writer, const byte_vec *const *parts, size
 	if (!writer->file.size)
 		file_header_put(&writer->output);
 	writer->has_failed = chunk_put(writer->compressor, writer->sequence++, parts, count,
-				       entries, &writer->output, err) < 0 ||
+				       &writer->output, err) < 0 ||
 			     output_file_write(&writer->file, &writer->output, err) < 0;
 	writer->has_written = true;
 	return writer->has_failed ? error_result(err) : 0;
@@ -45,7 +45,7 @@ static int flush(struct writer *writer, bool ends_run, struct error *err)
 {
 	byte_vec head = { 0 }, tables[TABLE_KIND_COUNT] = { 0 };
 	const byte_vec *parts[TABLE_KIND_COUNT + 2] = { &head };
-	size_t count = 1, entries = 0;
+	size_t count = 1;
 	int status;
 
 	run_record_put(writer->catalog, &writer->position, &head);
@@ -54,7 +54,6 @@ static int flush(struct writer *writer, bool ends_run, struct error *err)
 	for (size_t i = 0; i < TABLE_KIND_COUNT; i++) {
 		const struct written_table *table = &writer->tables.tables[i];
 
-		entries += table->size - writer->position.table_sizes[i];
 		writer->position.table_sizes[i] = table->size;
 		if (table->pending.count) {
 			put_record(&tables[i], RECORD_TABLES + i, &table->pending);
@@ -64,8 +63,7 @@ static int flush(struct writer *writer, bool ends_run, struct error *err)
 	if (ends_run && catalog_last_run(writer->catalog)->finished)
 		result_record_put(writer->catalog, &writer->events.pending);
 	parts[count++] = &writer->events.pending;
-	status =
-		write_chunk(writer, parts, count, entries + writer->events.least_stored_bytes, err);
+	status = write_chunk(writer, parts, count, err);
 
 	writer->describes_machine = false;
 	table_writer_next_chunk(&writer->tables);
@@ -148,7 +146,7 @@ void writer_free(struct writer *writer)
 		return;
 	/* Without the mark every run still reads, and readers say that the file is incomplete. */
 	if (writer->has_written && !writer->in_run)
-		write_chunk(writer, NULL, 0, 0, &ignored);
+		write_chunk(writer, NULL, 0, &ignored);
 	output_file_close(&writer->file);
 	ZSTD_freeCCtx(writer->compressor);
 	event_writer_fini(&writer->events);

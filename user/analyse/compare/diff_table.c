@@ -225,10 +225,8 @@ void comparison_init(struct comparison *comparison, const struct pairing *pairin
 	struct builder builder = { .comparison = comparison, .pairing = pairing };
 
 	*comparison = (struct comparison){ .pairing = pairing, .grouping = *grouping };
-	for (int side = 0; side < SIDE_COUNT; side++) {
+	for (int side = 0; side < SIDE_COUNT; side++)
 		rows_init(&builder.rows[side], pairing->profiles[side], grouping);
-		rows_spend_on_showing(&builder.rows[side], builder.rows[side].all.count);
-	}
 	vec_for_each(counter, &pairing->counters) {
 		struct estimate base = estimate_total(&builder, SIDE_BASE, counter);
 		struct estimate new = estimate_total(&builder, SIDE_NEW, counter);

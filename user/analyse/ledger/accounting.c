@@ -42,7 +42,6 @@ static void begin_run(struct accounting *accounting)
 		.unsampled = { .stack = catalog_named_stack(catalog, NAME_UNSAMPLED),
 			       .run = catalog->runs.count - 1 },
 		.by_cpu = client->by_cpu,
-		.budget = &catalog->budget,
 		.take = client->charge,
 		.argument = client->argument,
 	};

@@ -42,7 +42,6 @@ static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, 
 	uint32_t id = carries->first_free;
 	struct carry *carry;
 
-	budget_spend(carries->budget, COST_OWNERS, 2 * POINTS_OWNER);
 	if (!id) {
 		vec_push(&carries->all, (struct carry){ 0 });
 		id = carries->all.count;
@@ -123,12 +122,9 @@ void carries_add(struct carries *carries, const struct window *window)
 {
 	uint32_t id = find_carry(carries, window->thread, window->region);
 	struct carry *carry = carry_at(carries, id);
-	size_t parts = carry->parts.count;
 	struct part *part = find_part(carry, carries->by_cpu ? window->cpu : CPU_UNKNOWN,
 				      window->domain, window->selected);
 
-	if (unlikely(parts > FEW_PARTS && carry->parts.count != parts))
-		budget_spend(carries->budget, COST_OWNERS, POINTS_OWNER);
 	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++)
 		part->values[slot] += window->values[slot];
 	note_holding(carries, carry);
@@ -185,7 +181,6 @@ void carries_take(struct carries *carries, const struct owner *owner, uint32_t t
 	struct charge charge = { .owner = *owner };
 	size_t kept = 0;
 
-	budget_spend(carries->budget, COST_OWNERS, 2 * POINTS_STEP * carry->parts.count);
 	vec_for_each(part, &carry->parts) {
 		charge.is_hit = part == home;
 		charge.is_sample = part == home && !trigger_slot;
@@ -201,7 +196,6 @@ static void release(struct carries *carries, struct carry *carry)
 {
 	struct charge charge = { .owner = carries->unsampled };
 
-	budget_spend(carries->budget, COST_OWNERS, POINTS_STEP);
 	charge.owner.thread = carry->thread;
 	charge.owner.region = carry->region;
 	vec_for_each(part, &carry->parts)

@@ -14,7 +14,6 @@ struct carries {
 	struct run run;
 	struct owner unsampled; /* its stack and run */
 	bool by_cpu;
-	struct budget *budget;
 	charge_taker *take;
 	void *argument;
 

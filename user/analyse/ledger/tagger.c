@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/ledger/tagger.h"
 
-/* The state of more does not fit in the cache. */
-#define FEW_CPUS 1024
-
 static struct thread *thread_at(const struct tagger *tagger, uint32_t id)
 {
 	return &tagger->catalog->threads.items[id];
@@ -36,7 +33,6 @@ static uint32_t new_thread(struct tagger *tagger, int32_t pid, int32_t tid)
 				 .run = catalog->runs.count - 1,
 				 .last_cpu = CPU_UNKNOWN };
 
-	budget_spend(&catalog->budget, COST_THREADS, POINTS_THREAD);
 	*thread_at(tagger, id) = thread;
 	map_set(&tagger->thread_ids, (uint32_t)tid, id);
 	return id;
@@ -81,18 +77,11 @@ static uint32_t find_thread(struct tagger *tagger, int32_t pid, int32_t tid)
 	return id;
 }
 
-static void name_thread(struct tagger *tagger, uint32_t id, uint32_t comm)
-{
-	budget_spend(&tagger->catalog->budget, COST_NAMES,
-		     POINTS_LETTER * strlen(catalog_text(tagger->catalog, comm)));
-	thread_at(tagger, id)->comm = comm;
-}
-
 static void apply_fork(struct tagger *tagger, const struct event *event)
 {
 	uint32_t parent = find_thread(tagger, event->fork.parent_pid, event->fork.parent_tid);
 
-	name_thread(tagger, event->tags.thread, thread_at(tagger, parent)->comm);
+	thread_at(tagger, event->tags.thread)->comm = thread_at(tagger, parent)->comm;
 }
 
 /* The program changes, so the thread goes on as a new entry, with a new name and no region. */
@@ -104,7 +93,7 @@ static void apply_exec(struct tagger *tagger, struct tagger_cpu *cpu, struct eve
 	thread_at(tagger, event->tags.thread)->ended = true;
 	thread_at(tagger, event->tags.thread)->gone = true;
 	id = add_thread(tagger, old.pid, event->tid == PID_UNKNOWN ? old.tid : event->tid);
-	name_thread(tagger, id, event->exec.comm ? event->exec.comm : old.comm);
+	thread_at(tagger, id)->comm = event->exec.comm ? event->exec.comm : old.comm;
 	thread_at(tagger, id)->last_cpu = old.last_cpu;
 	event->tags.next_thread = id;
 	if (event->reading || cpu->thread == event->tags.thread)
@@ -160,7 +149,7 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 		break;
 	case EVENT_RENAME:
 		if (id)
-			name_thread(tagger, id, event->comm);
+			thread_at(tagger, id)->comm = event->comm;
 		break;
 	case EVENT_EXIT:
 		thread_at(tagger, id)->ended = true;
@@ -254,10 +243,7 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 
 	event->tags = (__typeof__(event->tags)){ .migrated_from = CPU_UNKNOWN, .selected = true };
 	tagger->catalog->census.events[event->type]++;
-	budget_spend(&tagger->catalog->budget, COST_EVENTS,
-		     tagger->cpus.count > FEW_CPUS ? 3 * POINTS_EVENT : POINTS_EVENT);
 	if (event->type == EVENT_RUN_BEGIN) {
-		budget_spend(&tagger->catalog->budget, COST_RUNS, POINTS_CPU * tagger->cpus.count);
 		map_fini(&tagger->thread_ids);
 		tagger->cpus.count = 0;
 	} else if (event->type != EVENT_RUN_END) {

@@ -10,8 +10,6 @@ static uint32_t add_node(struct callers *callers, const struct caller *node)
 {
 	struct catalog *catalog = callers->profile->catalog;
 
-	budget_spend(&catalog->budget, COST_STACKS,
-		     POINTS_NODE + POINTS_VALUE * catalog->counters.count);
 	vec_push(&callers->nodes, *node);
 	vec_extend(&callers->values, callers->nodes.count * catalog->counters.count);
 	return callers->nodes.count - 1;
@@ -96,8 +94,6 @@ static uint32_t add_stack(struct callers *callers, struct map *ids, uint32_t sta
 	size_t at = 0;
 
 	functions_of_stack(callers->profile->functions, stack, &functions);
-	budget_spend(&callers->profile->catalog->budget, COST_STACKS,
-		     POINTS_STEP * functions.count);
 	while (at < functions.count && functions.items[at] != callers->nodes.items[0].function)
 		at++;
 	while (++at < functions.count) {
@@ -173,18 +169,6 @@ static int compare_ranked(const void *left, const void *right)
 	return a->node < b->node ? -1 : 1;
 }
 
-/* A table indents it by its depth. */
-static void spend_on_showing(const struct callers *callers, const struct caller *node)
-{
-	const struct profile *profile = callers->profile;
-	const char *module = function_module(profile->functions, node->function);
-	size_t letters = strlen(function_name(profile->functions, node->function)) +
-			 (module ? strlen(module) : 0) + node->depth;
-
-	budget_spend(&profile->catalog->budget, COST_ROWS,
-		     POINTS_SHOWN_ROW + POINTS_LETTER * letters);
-}
-
 void callers_order(const struct callers *callers, int counter, size_t most, id_vec *out)
 {
 	size_t count = callers->nodes.count;
@@ -208,7 +192,6 @@ void callers_order(const struct callers *callers, int counter, size_t most, id_v
 		uint32_t id = pending.items[--pending.count];
 		size_t shown = callers->nodes.items[id].caller_count;
 
-		spend_on_showing(callers, &callers->nodes.items[id]);
 		vec_push(out, id);
 		for (size_t i = most ? MIN(shown, most) : shown; i--;) {
 			const struct ranked *caller = &ranked[first_caller[id] + i];

@@ -137,7 +137,6 @@ static uint32_t stack_node(struct adder *adder, uint32_t top, uint32_t stack)
 	node = known ? known - 1 : top;
 	while (adder->pending.count) {
 		stack = adder->pending.items[--adder->pending.count];
-		budget_spend(&adder->functions->catalog->budget, COST_STACKS, POINTS_NODE);
 		node = descend_frame(adder, node, code_leaf(code, stack));
 		map_set(&adder->node_of_stack, pair_key(top, stack), node + 1);
 	}

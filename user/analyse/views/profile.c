@@ -102,8 +102,6 @@ static size_t find_entry(struct profile *profile, const struct owner *owner, uin
 
 	if (likely(id))
 		return id - 1;
-	budget_spend(&profile->catalog->budget, COST_OWNERS,
-		     POINTS_OWNER + POINTS_VALUE * profile->stride);
 	vec_push(&profile->entries, (struct profile_entry){ .owner = *owner });
 	vec_extend(&profile->tallies, profile->entries.count * profile->stride);
 	map_set(&profile->entry_ids, key, profile->entries.count);

@@ -11,7 +11,6 @@ void row_tallies_by_run(const struct rows *rows, const struct row *row, size_t c
 {
 	size_t run_count = rows->profile->catalog->runs.count;
 
-	budget_spend(&rows->profile->catalog->budget, COST_RUNS, POINTS_STEP * run_count);
 	memset(out, 0, run_count * sizeof(*out));
 	if (run_count == 1)
 		out[0] = row_tallies(rows, row)[counter];
@@ -88,31 +87,6 @@ const char *thread_comm(const struct catalog *catalog, uint32_t thread)
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
-void rows_spend_on_showing(const struct rows *rows, size_t count)
-{
-	struct catalog *catalog = rows->profile->catalog;
-
-	for (const struct row *row = rows->all.items; count--; row++) {
-		const struct function *function =
-			&rows->profile->functions->all.items[row->place.function];
-		const uint32_t texts[] = { function->name,
-					   function->file,
-					   row->place.module,
-					   row->place.file,
-					   catalog->threads.items[row->context.thread].comm,
-					   catalog->threads.items[row->context.process].comm,
-					   row->context.domain,
-					   row->context.region,
-					   row->context.core_type };
-
-		budget_spend(&catalog->budget, COST_ROWS,
-			     POINTS_SHOWN_ROW + 10 * POINTS_VALUE * rows->counter_count);
-		for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-			budget_spend(&catalog->budget, COST_NAMES,
-				     POINTS_LETTER * strlen(catalog_text(catalog, texts[i])));
-	}
-}
 
 static int compare_texts(const struct catalog *catalog, uint32_t a, uint32_t b)
 {

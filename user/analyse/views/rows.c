@@ -39,8 +39,6 @@ static struct row *find_row(struct builder *builder, uint32_t place, uint32_t co
 				   .context = builder->keys.contexts.items[context - 1],
 				   .id = rows->all.count + 1 };
 
-		budget_spend(&builder->profile->catalog->budget, COST_ROWS,
-			     POINTS_ROW + 2 * POINTS_VALUE * rows->counter_count);
 		id = row.id;
 		vec_push(&rows->all, row);
 		map_set(&builder->row_ids, pair_key(place, context), id);
@@ -66,8 +64,6 @@ static void add_to_run(struct builder *builder, struct row *row, size_t entry)
 	struct row_run head = { builder->profile->entries.items[entry].owner.run, row->last_run };
 
 	if (!row->last_run || rows->runs.items[row->last_run - 1].run != head.run) {
-		budget_spend(&builder->profile->catalog->budget, COST_RUNS,
-			     POINTS_VALUE * (1 + rows->counter_count));
 		vec_push(&rows->runs, head);
 		row->last_run = rows->runs.count;
 		vec_extend(&rows->run_tallies, rows->runs.count * rows->counter_count);
@@ -132,8 +128,6 @@ static void add_entry(struct builder *builder, size_t index)
 		const uint32_t *places;
 		size_t count = row_keys_places(&builder->keys, code_leaf(code, stack), &places);
 
-		budget_spend(&builder->profile->catalog->budget, COST_STACKS,
-			     POINTS_STEP * (2 + builder->rows->counter_count / 4));
 		for (size_t i = 0; i < count; i++)
 			add_to_row(builder, find_row(builder, places[i], context), index,
 				   stack == owner->stack && !i);

@@ -64,9 +64,6 @@ struct rows {
 void rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping);
 void rows_fini(struct rows *rows);
 
-/* Call it before showing or comparing the first @count rows. */
-void rows_spend_on_showing(const struct rows *rows, size_t count);
-
 /* Over all runs: with what the row calls under --children, and without. */
 static inline const struct tally *row_tallies(const struct rows *rows, const struct row *row)
 {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The limit on the work that a small input may cause. tests/stress measures what it achieves."""
+"""Small recordings that hold a great deal. tests/stress has larger ones, and times them."""
 
 import unittest
 
@@ -11,18 +11,18 @@ def forks(count):
     return Crafted().fill(b"\x8a" + TICK + b"\0", times=count).to_bytes()
 
 
-class Limit(unittest.TestCase):
-    def test_the_refusal_names_the_limit_the_cause_and_the_way_round(self):
-        path = tool.scratch(self) / "pmc.data"
-        path.write_bytes(forks(1_500_000))
-        self.assertRegex(tool.run("report", "-i", path, status=2).stderr,
-                         r"^[^\n]*limit on work.*its many threads.*--no-work-limit\n$")
-        self.assertEqual(tool.json("info", "-i", path, "--no-work-limit")["samples"], 1)
+class Dense(unittest.TestCase):
+    def test_a_file_reads_the_same_by_name_from_a_pipe_and_with_zeros_after_it(self):
+        data, path = forks(1_500_000), tool.scratch(self) / "pmc.data"
+        path.write_bytes(data)
+        by_name = tool.json("report", "-i", path)["rows"]
+        self.assertEqual([(row["function"], row["samples"]) for row in by_name], [("f2", 1)])
+        for piped in data, data + bytes(10 << 20):
+            self.assertEqual(tool.json("report", "-i-", input=piped)["rows"], by_name)
 
-    def test_an_input_of_10_mb_has_no_such_limit(self):
-        path = tool.scratch(self) / "pmc.data"
-        path.write_bytes(forks(1_500_000) + bytes(10 << 20))
-        self.assertEqual(tool.json("info", "-i", path)["samples"], 1)
+    def test_the_flag_no_work_limit_is_accepted_and_changes_nothing(self):
+        self.assertEqual(tool.run("report", "-i-", "--no-work-limit", input=forks(9)).stdout,
+                         tool.run("report", "-i-", input=forks(9)).stdout)
 
 
 class Recursion(unittest.TestCase):
@@ -41,7 +41,7 @@ class Recursion(unittest.TestCase):
         samples = {row["function"]: row["inclusive_samples"] for row in rows}
         self.assertEqual([samples[name] for name in ("f1", "f3", "f4")], [6, 4, 2])
 
-    def test_the_callers_of_a_function_that_calls_itself_are_within_the_limit(self):
+    def test_the_callers_of_a_function_that_calls_itself_fold_into_one_step(self):
         made = Crafted()
         made.chain([1] + [2] * (DEPTH - 1))
         made.fill(made.each(lambda depth: made.sample(2 + depth), DEPTH), times=1)
