@@ -84,7 +84,7 @@ static void keep_busiest_process(struct program *program)
 static void load_program(struct replay *replay, const char *path)
 {
 	struct program *program = vec_add(&replay->programs);
-	const struct chunk_header *header;
+	const struct packet_header *header;
 
 	if (file_read_all(path, SIZE_MAX / 2, &program->file) < 0)
 		err(1, "%s", path);

@@ -76,10 +76,10 @@ static void switch_to(struct load *load, int32_t cpu, int32_t tid, enum leave_re
 {
 	struct event event = event_on(load, EVENT_SWITCH, cpu);
 
-	event.swap.next_pid = tid ? load->pid : 0;
-	event.swap.next_tid = load->tids[cpu] = tid;
-	event.swap.next_role = tid ? ROLE_TARGET : ROLE_IDLE;
-	event.swap.reason = reason;
+	event.context_switch.next_pid = tid ? load->pid : 0;
+	event.context_switch.next_tid = load->tids[cpu] = tid;
+	event.context_switch.next_role = tid ? ROLE_TARGET : ROLE_IDLE;
+	event.context_switch.reason = reason;
 	send_with_reading(load, &event, PERIOD / 10);
 }
 

@@ -44,7 +44,7 @@ static void decode(struct bytes bytes, struct decoder *decoder)
 
 	bytes_take(&bytes, RAW_MAGIC_SIZE);
 	for (;;) {
-		struct chunk_header header;
+		struct packet_header header;
 		const void *data;
 
 		bytes_copy(&bytes, sizeof(header), &header);

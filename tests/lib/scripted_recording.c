@@ -119,20 +119,20 @@ static void switch_thread(struct script *script)
 	uint32_t comm, domain, region;
 
 	script->cpu = (int32_t)(number(script) % CPU_COUNT);
-	event.swap.next_pid = (int32_t)number(script);
-	event.swap.next_tid = (int32_t)number(script);
-	event.swap.next_role = event.swap.next_tid ? ROLE_TARGET : ROLE_IDLE;
+	event.context_switch.next_pid = (int32_t)number(script);
+	event.context_switch.next_tid = (int32_t)number(script);
+	event.context_switch.next_role = event.context_switch.next_tid ? ROLE_TARGET : ROLE_IDLE;
 	comm = string(script);
 	domain = string(script);
 	region = string(script);
 	event.stack.id = read_stack(script);
-	event.swap.reason = event.stack.id ? LEAVE_BLOCKED : LEAVE_PREEMPTED;
+	event.context_switch.reason = event.stack.id ? LEAVE_BLOCKED : LEAVE_PREEMPTED;
 	if (!script->current[script->cpu].started)
 		send(script, (struct event){ EVENT_READING, .cause = READING_START }, true);
 	send(script, event, true);
 	script->current[script->cpu].started = true;
-	script->current[script->cpu].pid = event.swap.next_pid;
-	script->current[script->cpu].tid = event.swap.next_tid;
+	script->current[script->cpu].pid = event.context_switch.next_pid;
+	script->current[script->cpu].tid = event.context_switch.next_tid;
 	send(script, (struct event){ EVENT_RENAME, .comm = comm }, false);
 	send(script, (struct event){ EVENT_DOMAIN, .domain = domain }, false);
 	if (region)

@@ -100,8 +100,8 @@ void script_switch(struct script *script, int cpu, int32_t tid)
 {
 	struct event event = script_event(script, EVENT_SWITCH, cpu, true);
 
-	event.swap.next_pid = event.swap.next_tid = script->running[cpu] = tid;
-	event.swap.next_role = role_of(tid);
+	event.context_switch.next_pid = event.context_switch.next_tid = script->running[cpu] = tid;
+	event.context_switch.next_role = role_of(tid);
 	script_send(script, event);
 }
 

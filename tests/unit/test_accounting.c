@@ -187,7 +187,7 @@ static void block_in(int cpu, const char *stack)
 	struct event event = script_event(&s, EVENT_SWITCH, cpu, true);
 
 	event.stack.id = script_stack(&s, stack);
-	event.swap.next_role = ROLE_IDLE;
+	event.context_switch.next_role = ROLE_IDLE;
 	s.running[cpu] = 0;
 	script_send(&s, event);
 }

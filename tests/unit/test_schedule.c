@@ -40,14 +40,14 @@ static enum role role_of(int32_t tid)
 	return tid == IDLE ? ROLE_IDLE : tid == STRANGER ? ROLE_OTHER : ROLE_TARGET;
 }
 
-static void swap(struct scene *scene, uint64_t time_ns, int32_t cpu, int32_t from,
-		 enum leave_reason reason, int32_t to)
+static void switch_threads(struct scene *scene, uint64_t time_ns, int32_t cpu, int32_t from,
+			   enum leave_reason reason, int32_t to)
 {
 	struct event event = at(EVENT_SWITCH, time_ns, cpu, from);
 
-	event.swap.next_pid = event.swap.next_tid = to;
-	event.swap.next_role = role_of(to);
-	event.swap.reason = reason;
+	event.context_switch.next_pid = event.context_switch.next_tid = to;
+	event.context_switch.next_role = role_of(to);
+	event.context_switch.reason = reason;
 	play(scene, event);
 }
 
@@ -116,8 +116,8 @@ static void a_wakeup_before_its_switch_still_starts_a_wait(void)
 
 	begin(&scene, SCHEDULE_BY_THREAD);
 	play(&scene, at(EVENT_WAKEUP, 99, 1, 1));
-	swap(&scene, 100, 0, 1, LEAVE_BLOCKED, IDLE);
-	swap(&scene, 130, 0, IDLE, LEAVE_PREEMPTED, 1);
+	switch_threads(&scene, 100, 0, 1, LEAVE_BLOCKED, IDLE);
+	switch_threads(&scene, 130, 0, IDLE, LEAVE_PREEMPTED, 1);
 	row = end(&scene, 1);
 	ASSERT_TIMES(row, 970, 30, 0);
 	ASSERT_U64(histogram_percentile(&row->latencies, 100), 30);
@@ -131,9 +131,9 @@ static void a_new_thread_waits_from_its_fork_and_ends_at_its_death(void)
 	begin(&scene, SCHEDULE_BY_THREAD);
 	play(&scene, at(EVENT_FORK, 10, 0, 2));
 	play(&scene, at(EVENT_FORK, 10, 0, STRANGER));
-	swap(&scene, 50, 1, IDLE, LEAVE_PREEMPTED, 2);
+	switch_threads(&scene, 50, 1, IDLE, LEAVE_PREEMPTED, 2);
 	play(&scene, at(EVENT_EXIT, 200, 1, 2));
-	swap(&scene, 250, 1, 2, LEAVE_DEAD, STRANGER);
+	switch_threads(&scene, 250, 1, 2, LEAVE_DEAD, STRANGER);
 	rows = end(&scene, 2);
 	ASSERT_TIMES(&rows[1], 200, 40, 0);
 	ASSERT_U64(rows[1].voluntary + rows[1].forced, 0);
@@ -148,7 +148,7 @@ static void an_exec_keeps_one_row_and_one_run(void)
 	begin(&scene, SCHEDULE_BY_THREAD);
 	exec.exec.comm = catalog_string(&scene.catalog, "after");
 	play(&scene, exec);
-	swap(&scene, 600, 0, 1, LEAVE_BLOCKED, IDLE);
+	switch_threads(&scene, 600, 0, 1, LEAVE_BLOCKED, IDLE);
 	row = end(&scene, 1);
 	ASSERT_TIMES(row, 600, 0, 400);
 	ASSERT_U64(row->runs, 1);
@@ -163,7 +163,7 @@ static void a_domain_holds_from_the_reading_that_saw_it(void)
 	begin(&scene, SCHEDULE_BY_DOMAIN);
 	set_domain(&scene, 1, "/a");
 	play(&scene, at(EVENT_WAKEUP, 150, 0, 2));
-	swap(&scene, 200, 0, 1, LEAVE_BLOCKED, 2);
+	switch_threads(&scene, 200, 0, 1, LEAVE_BLOCKED, 2);
 	set_domain(&scene, 203, "/b");
 	rows = end(&scene, 2);
 	CU_ASSERT_STRING_EQUAL(catalog_text(&scene.catalog, rows[0].domain), "/b");
@@ -193,10 +193,10 @@ static void paused_time_counts_for_nobody(void)
 	const struct schedule_row *rows;
 
 	begin(&scene, SCHEDULE_BY_THREAD);
-	swap(&scene, 100, 0, 1, LEAVE_PREEMPTED, 2);
+	switch_threads(&scene, 100, 0, 1, LEAVE_PREEMPTED, 2);
 	restate(&scene, READING_PAUSE, 400, 0, 2);
 	restate(&scene, READING_RESUME, 900, 0, 2);
-	swap(&scene, 950, 0, 2, LEAVE_BLOCKED, 1);
+	switch_threads(&scene, 950, 0, 2, LEAVE_BLOCKED, 1);
 	rows = end(&scene, 2);
 	ASSERT_TIMES(&rows[0], 350, 0, 50);
 	ASSERT_TIMES(&rows[1], 150, 300, 0);
@@ -210,9 +210,9 @@ static void a_cpus_time_is_all_accounted_for_and_migrations_have_classes(void)
 	begin(&scene, SCHEDULE_BY_CPU);
 	*catalog_cpu(&scene.catalog, 0) = (struct cpu_info){ .described = true };
 	*catalog_cpu(&scene.catalog, 1) = (struct cpu_info){ .described = true, .node = 1 };
-	swap(&scene, 100, 0, 1, LEAVE_PREEMPTED, STRANGER);
-	swap(&scene, 120, 1, IDLE, LEAVE_PREEMPTED, 1);
-	swap(&scene, 300, 0, STRANGER, LEAVE_BLOCKED, IDLE);
+	switch_threads(&scene, 100, 0, 1, LEAVE_PREEMPTED, STRANGER);
+	switch_threads(&scene, 120, 1, IDLE, LEAVE_PREEMPTED, 1);
+	switch_threads(&scene, 300, 0, STRANGER, LEAVE_BLOCKED, IDLE);
 	rows = end(&scene, 2);
 	ASSERT_TIMES(&rows[0], 100, 0, 0);
 	ASSERT_U64(rows[0].other_ns, 200);

@@ -30,46 +30,46 @@ static void welch_matches_a_worked_example(void)
 {
 	struct estimate base = estimate_of((double[]){ 100, 102, 98, 101, 99 }, 5, 0);
 	struct estimate new = estimate_of((double[]){ 104, 110, 101 }, 3, 0);
-	struct contrast contrast = contrast_of(&base, &new);
+	struct t_test test = t_test_of(&base, &new);
 
-	CU_ASSERT_DOUBLE_EQUAL(contrast.change, 5, 1e-9);
-	CU_ASSERT_DOUBLE_EQUAL(contrast.p_value, 0.1931486, 1e-6);
-	CU_ASSERT_DOUBLE_EQUAL(contrast.margin, 10.462469, 1e-5);
-	CU_ASSERT_FALSE(contrast.significant);
+	CU_ASSERT_DOUBLE_EQUAL(test.change, 5, 1e-9);
+	CU_ASSERT_DOUBLE_EQUAL(test.p_value, 0.1931486, 1e-6);
+	CU_ASSERT_DOUBLE_EQUAL(test.margin, 10.462469, 1e-5);
+	CU_ASSERT_FALSE(test.significant);
 }
 
 static void runs_that_agree_by_luck_keep_their_sampling_variance(void)
 {
 	struct estimate base = estimate_of((double[]){ 100, 100 }, 2, 100);
 	struct estimate new = estimate_of((double[]){ 105, 105 }, 2, 100);
-	struct contrast contrast = contrast_of(&base, &new);
+	struct t_test test = t_test_of(&base, &new);
 
-	CU_ASSERT_DOUBLE_EQUAL(contrast.margin, 1.959964 * 10, 1e-4);
-	CU_ASSERT_FALSE(contrast.significant);
+	CU_ASSERT_DOUBLE_EQUAL(test.margin, 1.959964 * 10, 1e-4);
+	CU_ASSERT_FALSE(test.significant);
 }
 
 static void one_exact_run_a_side_has_no_interval(void)
 {
 	struct estimate base = estimate_of((double[]){ 100 }, 1, 0);
 	struct estimate new = estimate_of((double[]){ 105 }, 1, 0);
-	struct contrast contrast = contrast_of(&base, &new);
+	struct t_test test = t_test_of(&base, &new);
 	double interval[2];
 
-	CU_ASSERT_TRUE(isnan(contrast.p_value));
-	CU_ASSERT_FALSE(contrast_interval_percent(&contrast, interval));
+	CU_ASSERT_TRUE(isnan(test.p_value));
+	CU_ASSERT_FALSE(t_test_interval_percent(&test, interval));
 }
 
 static void holm_steps_down_and_stops_at_the_first_miss(void)
 {
 	/* The limits are 0.0125, 0.0167, 0.025 and 0.05; Bonferroni would take only the first. */
-	struct contrast family[] = { { .p_value = 0.04 },
-				     { .p_value = 0.015 },
-				     { .p_value = NAN },
-				     { .p_value = 0.001 },
-				     { .p_value = 0.03 } };
+	struct t_test family[] = { { .p_value = 0.04 },
+				   { .p_value = 0.015 },
+				   { .p_value = NAN },
+				   { .p_value = 0.001 },
+				   { .p_value = 0.03 } };
 	const bool expected[] = { false, true, false, true, false };
 
-	contrasts_correct(family, ARRAY_SIZE(family));
+	t_tests_correct(family, ARRAY_SIZE(family));
 	for (size_t i = 0; i < ARRAY_SIZE(family); i++)
 		CU_ASSERT_EQUAL(family[i].significant, expected[i]);
 }
@@ -129,17 +129,17 @@ static struct findings simulate(int pairs, int runs, double change_percent)
 	shares[1][CHANGED_FUNCTION] *= 1 + change_percent / 100;
 	for (int pair = 0; pair < pairs; pair++) {
 		struct estimate sides[2][FUNCTIONS] = { 0 };
-		struct contrast rows[FUNCTIONS];
+		struct t_test rows[FUNCTIONS];
 		bool alarm = false;
 
 		for (int run = 0; run < 2 * runs; run++)
 			simulate_run(shares[run % 2], sides[run % 2]);
 		for (int i = 0; i < FUNCTIONS; i++)
-			rows[i] = contrast_of(&sides[0][i], &sides[1][i]);
-		contrasts_correct(rows, FUNCTIONS);
+			rows[i] = t_test_of(&sides[0][i], &sides[1][i]);
+		t_tests_correct(rows, FUNCTIONS);
 		for (int i = 0; i < FUNCTIONS; i++) {
 			double truth = i == CHANGED_FUNCTION ? change_percent : 0;
-			bool covers = contrast_interval_percent(&rows[i], interval) &&
+			bool covers = t_test_interval_percent(&rows[i], interval) &&
 				      interval[0] <= truth && truth <= interval[1];
 
 			alarm |= !truth && rows[i].significant;

@@ -17,8 +17,8 @@ struct diff {
 	gate_vec gates;
 
 	struct reader readers[SIDE_COUNT];
-	struct pairing pairing;
-	struct comparison comparison;
+	struct matching matching;
+	struct diff_table comparison;
 	text_vec cautions;
 };
 
@@ -86,16 +86,16 @@ static int read_sides(struct diff *diff, char **paths, struct error *err)
 		reader_options_copy(&diff->options, paths[side], &diff->readers[side].options);
 		if (reader_open(&diff->readers[side], err) < 0)
 			return error_result(err);
-		diff->pairing.names[side] = reader_name(&diff->readers[side]);
+		diff->matching.names[side] = reader_name(&diff->readers[side]);
 	}
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		diff->pairing.profiles[side] = reader_profile(&diff->readers[side], &options, err);
-		if (!diff->pairing.profiles[side])
+		diff->matching.profiles[side] = reader_profile(&diff->readers[side], &options, err);
+		if (!diff->matching.profiles[side])
 			return error_result(err);
 		if (grouping_check(&diff->grouping, &diff->readers[side].catalog, err) < 0)
-			return fail_within(err, "%s", diff->pairing.names[side]);
+			return fail_within(err, "%s", diff->matching.names[side]);
 	}
-	return pairing_init(&diff->pairing, err);
+	return matching_init(&diff->matching, err);
 }
 
 /* The counter to rank by: --sort's, a failed gate's, another gate's, or the first. */
@@ -106,9 +106,9 @@ static int lead_counter(const struct diff *diff, struct error *err)
 	if (diff->sort && !strcmp(diff->sort, WALL_COUNTER))
 		return fail(err, EINVAL, "rows have no elapsed time; give --sort a counter");
 	if (diff->sort)
-		return pairing_find_counter(&diff->pairing, diff->sort, err);
+		return matching_find_counter(&diff->matching, diff->sort, err);
 	vec_for_each(gate, &diff->gates) {
-		if (gate->counter < diff->pairing.counter_count &&
+		if (gate->counter < diff->matching.counter_count &&
 		    (!lead || gate->failed > lead->failed))
 			lead = gate;
 	}
@@ -129,7 +129,7 @@ static int write_comparison(struct diff *diff, struct error *err)
 					    diff->format == FORMAT_TABLE, err) < 0)
 		return error_result(err);
 	view.counter = counter;
-	comparison_sort(&diff->comparison, counter);
+	diff_table_sort(&diff->comparison, counter);
 	if (diff->format == FORMAT_JSON || diff->format == FORMAT_CSV)
 		diff_write_data(&view, diff->format, &destination.terminal);
 	else
@@ -143,10 +143,10 @@ static int say_verdicts(const struct diff *diff)
 	int status = 0;
 
 	say_cautions(&diff->cautions);
-	if (diff->format == FORMAT_CSV && !contrast_knows_noise(&diff->comparison.totals.items[0]))
+	if (diff->format == FORMAT_CSV && !t_test_knows_noise(&diff->comparison.totals.items[0]))
 		say("with one run a side, run-to-run noise is unknown; record with -r");
 	vec_for_each(gate, &diff->gates) {
-		auto_free char *verdict = diff_verdict(gate, &diff->pairing);
+		auto_free char *verdict = diff_verdict(gate, &diff->matching);
 
 		say("%s", verdict);
 		if (gate->failed)
@@ -158,10 +158,10 @@ static int say_verdicts(const struct diff *diff)
 static void diff_fini(struct diff *diff)
 {
 	cautions_fini(&diff->cautions);
-	comparison_fini(&diff->comparison);
-	pairing_fini(&diff->pairing);
+	diff_table_fini(&diff->comparison);
+	matching_fini(&diff->matching);
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		profile_free(diff->pairing.profiles[side]);
+		profile_free(diff->matching.profiles[side]);
 		reader_close(&diff->readers[side]);
 	}
 	vec_for_each(gate, &diff->gates)
@@ -188,8 +188,8 @@ static int run_diff(const struct command *command, int argc, char **argv, struct
 			"addresses change from build to build, so diff cannot match by pc; use --by line");
 	if (read_sides(&diff, argv + first, err) < 0)
 		return error_result(err);
-	comparison_init(&diff.comparison, &diff.pairing, &diff.grouping);
-	pairing_cautions(&diff.pairing, &diff.cautions);
+	diff_table_init(&diff.comparison, &diff.matching, &diff.grouping);
+	matching_cautions(&diff.matching, &diff.cautions);
 	vec_for_each(gate, &diff.gates) {
 		if (gate_judge(gate, &diff.comparison, err) < 0)
 			return fail_within(err, "cannot gate on %s", gate->event);

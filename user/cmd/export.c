@@ -134,17 +134,17 @@ static int open_base(struct export *export, struct error *err)
 
 static int read_base(struct export *export, struct error *err)
 {
-	struct pairing *pairing = &export->pairing;
+	struct matching *matching = &export->matching;
 
-	*pairing = (struct pairing){
+	*matching = (struct matching){
 		.profiles = { reader_profile(&export->base_reader,
 					     &(struct profile_options){ .stacks = true }, err),
 			      export->profile },
 		.names = { reader_name(&export->base_reader), reader_name(&export->reader) },
 	};
-	if (!pairing->profiles[SIDE_BASE] || pairing_init(pairing, err) < 0)
+	if (!matching->profiles[SIDE_BASE] || matching_init(matching, err) < 0)
 		return error_result(err);
-	pairing_cautions(pairing, &export->cautions);
+	matching_cautions(matching, &export->cautions);
 	return 0;
 }
 
@@ -178,8 +178,8 @@ int export_read(struct export *export, struct profile_options options, struct er
 
 static void export_fini(struct export *export)
 {
-	pairing_fini(&export->pairing);
-	profile_free(export->pairing.profiles[SIDE_BASE]);
+	matching_fini(&export->matching);
+	profile_free(export->matching.profiles[SIDE_BASE]);
 	reader_close(&export->base_reader);
 	profile_free(export->profile);
 	cautions_fini(&export->cautions);

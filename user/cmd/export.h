@@ -22,7 +22,7 @@ struct export
 	/* Set by export_read(). */
 	struct profile *profile;
 	struct measure measure; /* what --event and --states ask for */
-	struct pairing pairing; /* with --base */
+	struct matching matching; /* with --base */
 	text_vec cautions; /* printed at the end */
 	u64_vec run_times, on_cpu_times;
 };

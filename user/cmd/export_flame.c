@@ -56,19 +56,19 @@ static void choose_columns(struct flame_view *view, const struct export *export,
 static int choose_paired_columns(struct drawing *drawing, const struct export *export, bool all,
 				 struct error *err)
 {
-	const struct pairing *pairing = &export->pairing;
+	const struct matching *matching = &export->matching;
 	struct flame_view *view = &drawing->view;
-	auto_vec vec_of(const struct paired_counter *) chosen = { 0 };
+	auto_vec vec_of(const struct matched_counter *) chosen = { 0 };
 	int shown = 0;
 
 	if (export->measure.counter != MEASURE_SAMPLES)
-		shown = pairing_find_counter(pairing, export->measure.name, err);
+		shown = matching_find_counter(matching, export->measure.name, err);
 	if (shown < 0)
 		return shown;
-	for (int i = 0; i < (int)pairing->counter_count; i++) {
-		const struct paired_counter *counter = &pairing->counters.items[i];
-		bool valid = is_valid(pairing->profiles[SIDE_BASE], counter->index[SIDE_BASE]) &&
-			     is_valid(pairing->profiles[SIDE_NEW], counter->index[SIDE_NEW]);
+	for (int i = 0; i < (int)matching->counter_count; i++) {
+		const struct matched_counter *counter = &matching->counters.items[i];
+		bool valid = is_valid(matching->profiles[SIDE_BASE], counter->index[SIDE_BASE]) &&
+			     is_valid(matching->profiles[SIDE_NEW], counter->index[SIDE_NEW]);
 
 		if (i == shown && !valid)
 			return fail(err, EINVAL,
@@ -81,14 +81,14 @@ static int choose_paired_columns(struct drawing *drawing, const struct export *e
 	}
 	for (int side = SIDE_NEW; side >= SIDE_BASE; side--) {
 		vec_for_each(counter, &chosen) {
-			vec_push(&drawing->divisors, pairing_divisors(pairing, side, *counter));
+			vec_push(&drawing->divisors, matching_divisors(matching, side, *counter));
 			vec_push(&view->measures,
-				 measure_of(pairing->profiles[side], (*counter)->index[side]));
+				 measure_of(matching->profiles[side], (*counter)->index[side]));
 			measure_average(vec_last(&view->measures), *vec_last(&drawing->divisors));
 		}
 	}
 	view->count = chosen.count;
-	view->pairing = pairing;
+	view->matching = matching;
 	return 0;
 }
 

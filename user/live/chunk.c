@@ -11,7 +11,7 @@ struct chunk *chunk_new(enum chunk_kind kind, uint32_t cpu, size_t size)
 	struct chunk *chunk = alloc_resize(NULL, 1, sizeof(*chunk) + size);
 
 	chunk->next = NULL;
-	chunk->header = (struct chunk_header){ .kind = kind, .cpu = cpu, .size = size };
+	chunk->header = (struct packet_header){ .kind = kind, .cpu = cpu, .size = size };
 	return chunk;
 }
 

@@ -24,7 +24,7 @@ enum chunk_kind {
 	CHUNK_END, /* struct run_end */
 };
 
-struct chunk_header {
+struct packet_header {
 	uint16_t kind;
 	uint16_t cpu;
 	uint32_t size; /* of the data: a multiple of 8 */
@@ -32,7 +32,7 @@ struct chunk_header {
 
 struct chunk {
 	struct chunk *next; /* for whoever holds it */
-	struct chunk_header header;
+	struct packet_header header;
 	uint64_t data[];
 };
 

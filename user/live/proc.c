@@ -137,7 +137,7 @@ struct chunk *proc_scan(const id_vec *pids, uint32_t cpu, uint64_t time_ns)
 }
 
 /* PID (COMM) STATE PARENT GROUP SESSION ... Returns the parent, or 0 for one that is gone. */
-static uint32_t read_process(uint32_t pid, struct process *process)
+static uint32_t read_process(uint32_t pid, struct descendant *process)
 {
 	auto_free char *text = file_read_text("/proc/%u/stat", pid);
 	char *open = text ? strchr(text, '(') : NULL;
@@ -146,7 +146,7 @@ static uint32_t read_process(uint32_t pid, struct process *process)
 
 	if (!at || strlen(at) < sizeof(") Z 0") || at[2] == 'Z')
 		return 0;
-	*process = (struct process){ .pid = pid };
+	*process = (struct descendant){ .pid = pid };
 	memcpy(process->comm, open + 1, MIN((size_t)(at - open - 1), sizeof(process->comm) - 1));
 	at += strlen(") S ");
 	parent = next_number(&at, 10);
@@ -155,16 +155,16 @@ static uint32_t read_process(uint32_t pid, struct process *process)
 	return parent;
 }
 
-void proc_descendants(const process_vec *spared, process_vec *out)
+void proc_descendants(const descendant_vec *spared, descendant_vec *out)
 {
-	auto_vec process_vec all = { 0 };
+	auto_vec descendant_vec all = { 0 };
 	auto_vec id_vec pids = { 0 };
 	scoped(map_fini) struct map parents = { 0 };
 	uint32_t self = getpid();
 
 	proc_list(&pids);
 	vec_for_each(pid, &pids) {
-		struct process process;
+		struct descendant process;
 		uint32_t parent = read_process(*pid, &process);
 
 		if (parent) {

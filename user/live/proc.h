@@ -16,15 +16,15 @@ void proc_list(id_vec *pids);
 /* The thread names and executable mappings of @pids, as a CHUNK_MAPPINGS of lane @cpu. */
 struct chunk *proc_scan(const id_vec *pids, uint32_t cpu, uint64_t time_ns);
 
-struct process {
+struct descendant {
 	uint32_t pid;
 	uint32_t session;
 	char comm[PMCSAMPLE_COMM_BYTES];
 };
 
-typedef vec_of(struct process) process_vec;
+typedef vec_of(struct descendant) descendant_vec;
 
 /* Add our living descendants to @out, but for those in @spared and theirs. */
-void proc_descendants(const process_vec *spared, process_vec *out);
+void proc_descendants(const descendant_vec *spared, descendant_vec *out);
 
 #endif

@@ -23,7 +23,7 @@ int raw_create(const char *path, struct error *err)
 /* NULL at the end of the file, or where it is cut. */
 static struct chunk *read_chunk(struct stream *stream)
 {
-	struct chunk_header header;
+	struct packet_header header;
 	struct chunk *chunk;
 
 	if (stream_read(stream, sizeof(header), &header) < sizeof(header) ||

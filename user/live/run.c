@@ -141,7 +141,7 @@ static void judge(struct live_run *run, struct run_end *end)
 static void leave_notes(const struct live_run *run, const struct capture_client *client,
 			const struct pmcsample_status *status)
 {
-	auto_vec process_vec left = { 0 };
+	auto_vec descendant_vec left = { 0 };
 
 	if (run->launch.pid)
 		launch_survivors(&run->launch, &left);

@@ -162,7 +162,7 @@ struct mapping {
 	uint64_t inode;
 };
 
-struct swap {
+struct context_switch {
 	int32_t next_pid; /* PID_UNKNOWN when only the leaver is known */
 	int32_t next_tid;
 	enum role next_role;
@@ -212,7 +212,7 @@ struct event {
 			const struct sample_value *values;
 		} sample;
 		enum reading_cause cause; /* READING */
-		struct swap swap; /* SWITCH */
+		struct context_switch context_switch; /* SWITCH */
 		enum role role; /* CURRENT */
 		struct {
 			uint32_t name; /* 0 leaves the region */

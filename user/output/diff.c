@@ -27,7 +27,7 @@ struct short_text diff_percent(double percent)
 	return result;
 }
 
-const char *diff_presence(const struct compared_row *row)
+const char *diff_presence(const struct diff_row *row)
 {
 	return !row->present[SIDE_BASE] ? "new" : !row->present[SIDE_NEW] ? "gone" : NULL;
 }
@@ -66,7 +66,7 @@ void diff_key_columns(struct table *table, const struct grouping *grouping)
 			     COLUMN_NAME | (names_function(grouping) ? COLUMN_OPTIONAL : 0));
 }
 
-static void context_cell(struct table *table, enum row_key key, const struct compared_row *row)
+static void context_cell(struct table *table, enum row_key key, const struct diff_row *row)
 {
 	const char *const texts[KEY_COUNT] = {
 		[KEY_THREAD] = row->thread,	  [KEY_PROCESS] = row->process,
@@ -80,7 +80,7 @@ static void context_cell(struct table *table, enum row_key key, const struct com
 		table_text(table, texts[key]);
 }
 
-static char *function_label(const struct compared_row *row)
+static char *function_label(const struct diff_row *row)
 {
 	const char *name = row->function ? row->function : NAME_UNKNOWN;
 
@@ -89,9 +89,9 @@ static char *function_label(const struct compared_row *row)
 }
 
 void diff_key_cells(struct table *table, const struct grouping *grouping,
-		    const struct compared_row *row)
+		    const struct diff_row *row)
 {
-	const struct compared_row nameless = { .cpu = CPU_UNKNOWN };
+	const struct diff_row nameless = { .cpu = CPU_UNKNOWN };
 
 	row = row ? row : &nameless;
 	for (size_t i = 0; i < grouping->key_count; i++) {
@@ -115,7 +115,7 @@ void diff_key_cells(struct table *table, const struct grouping *grouping,
 		table_text(table, row->module);
 }
 
-static void describe_culprits(FILE *out, const struct gate *gate, const struct pairing *pairing)
+static void describe_culprits(FILE *out, const struct gate *gate, const struct matching *matching)
 {
 	for (size_t i = 0; i < gate->culprit_count; i++) {
 		auto_free char *label = function_label(&gate->culprits[i].row);
@@ -123,10 +123,10 @@ static void describe_culprits(FILE *out, const struct gate *gate, const struct p
 
 		fprintf(out, "%s%s (%s", i ? ", " : ". The rise is in ", escaped,
 			diff_percent(gate->culprits[i].rise_percent).text);
-		if (!i && gate->counter < pairing->counter_count)
+		if (!i && gate->counter < matching->counter_count)
 			fputs(" of the total", out);
 		else if (!i)
-			fprintf(out, " of %s", pairing->counters.items[0].name);
+			fprintf(out, " of %s", matching->counters.items[0].name);
 		fputs(")", out);
 	}
 }
@@ -135,16 +135,16 @@ static void describe_noise(FILE *out, const struct gate *gate)
 {
 	fprintf(out,
 		". The runs are too noisy to resolve this limit: the interval is %.2g%% each way. ",
-		contrast_percent(&gate->total, gate->total.margin));
+		t_test_percent(&gate->total, gate->total.margin));
 	if (gate->runs_needed)
 		fprintf(out, "About %" PRIu64 " runs a side would do", gate->runs_needed);
 	else
 		fputs("No number of runs would do; raise the limit, or quieten the machine", out);
 }
 
-char *diff_verdict(const struct gate *gate, const struct pairing *pairing)
+char *diff_verdict(const struct gate *gate, const struct matching *matching)
 {
-	double percent = contrast_percent(&gate->total, gate->total.change);
+	double percent = t_test_percent(&gate->total, gate->total.change);
 	const char *relation = percent <= gate->limit_percent ? "within" :
 			       gate->failed		      ? "above" :
 								"not significant, though above";
@@ -155,10 +155,10 @@ char *diff_verdict(const struct gate *gate, const struct pairing *pairing)
 	if (!out)
 		memory_exhausted();
 	fprintf(out, "gate %s: %s changed %s%s, %s the limit of %g%%",
-		gate->failed ? "failed" : "passed", pairing->counters.items[gate->counter].name,
+		gate->failed ? "failed" : "passed", matching->counters.items[gate->counter].name,
 		isinf(percent) ? "" : "by ", diff_percent(percent).text, relation,
 		gate->limit_percent);
-	describe_culprits(out, gate, pairing);
+	describe_culprits(out, gate, matching);
 	if (gate->too_noisy)
 		describe_noise(out, gate);
 	fputs(".", out);

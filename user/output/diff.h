@@ -8,7 +8,7 @@
 #include "output/table.h"
 
 struct diff_view {
-	const struct comparison *comparison;
+	const struct diff_table *comparison;
 	size_t counter; /* the one that the rows are sorted by */
 	size_t row_count; /* how many to show */
 	const gate_vec *gates;
@@ -24,15 +24,15 @@ void diff_write_data(const struct diff_view *view, enum table_format format,
 		     const struct terminal *terminal);
 
 /* The verdict in words, to be freed. */
-char *diff_verdict(const struct gate *gate, const struct pairing *pairing);
+char *diff_verdict(const struct gate *gate, const struct matching *matching);
 
 /* The columns that name a row, and one row's cells for them. A total has no @row. */
 void diff_key_columns(struct table *table, const struct grouping *grouping);
 void diff_key_cells(struct table *table, const struct grouping *grouping,
-		    const struct compared_row *row);
+		    const struct diff_row *row);
 
 /* "new", "gone", or NULL for a row that both sides have. */
-const char *diff_presence(const struct compared_row *row);
+const char *diff_presence(const struct diff_row *row);
 
 /* "+1.23%", with more digits for a small change. */
 struct short_text diff_percent(double percent);

@@ -17,27 +17,26 @@ static double mean_of(const struct estimate *estimate)
 }
 
 static void add_csv_entry(struct table *table, const struct diff_view *view,
-			  const struct compared_row *row, size_t counter)
+			  const struct diff_row *row, size_t counter)
 {
-	const struct comparison *comparison = view->comparison;
-	const struct contrast *contrast =
-		row ? &row->contrasts[counter] : &comparison->totals.items[counter];
+	const struct diff_table *comparison = view->comparison;
+	const struct t_test *test = row ? &row->tests[counter] : &comparison->totals.items[counter];
 	double interval[2];
 
-	if (!contrast_interval_percent(contrast, interval))
+	if (!t_test_interval_percent(test, interval))
 		interval[0] = interval[1] = NAN;
 	table_text(table, row ? "row" : "total");
 	diff_key_cells(table, &comparison->grouping, row);
-	table_text(table, comparison->pairing->counters.items[counter].name);
-	table_real(table, mean_of(&contrast->base));
-	table_real(table, mean_of(&contrast->new));
-	table_real(table, contrast_percent(contrast, contrast->change));
+	table_text(table, comparison->matching->counters.items[counter].name);
+	table_real(table, mean_of(&test->base));
+	table_real(table, mean_of(&test->new));
+	table_real(table, t_test_percent(test, test->change));
 	table_real(table, interval[0]);
 	table_real(table, interval[1]);
-	if (isnan(contrast->p_value))
+	if (isnan(test->p_value))
 		table_unknown(table);
 	else
-		table_bool(table, contrast->significant);
+		table_bool(table, test->significant);
 	table_text(table, row ? diff_presence(row) : NULL);
 }
 
@@ -51,7 +50,7 @@ static void write_csv(const struct diff_view *view, const struct terminal *termi
 					    "interval_high_percent",
 					    "significant",
 					    "presence" };
-	const struct comparison *comparison = view->comparison;
+	const struct diff_table *comparison = view->comparison;
 	auto_table struct table table = { 0 };
 
 	table_column(&table, "kind", NULL, 0);
@@ -61,22 +60,22 @@ static void write_csv(const struct diff_view *view, const struct terminal *termi
 	for (size_t i = 0; i < comparison->totals.count; i++)
 		add_csv_entry(&table, view, NULL, i);
 	for (size_t at = 0; at < view->row_count; at++) {
-		for (size_t i = 0; i < comparison->pairing->counter_count; i++)
+		for (size_t i = 0; i < comparison->matching->counter_count; i++)
 			add_csv_entry(&table, view, &comparison->rows.items[at],
 				      nth_counter(view, i));
 	}
 	table_write(&table, FORMAT_CSV, terminal);
 }
 
-static void write_contrast(struct json *json, const char *counter, const struct contrast *contrast)
+static void write_contrast(struct json *json, const char *counter, const struct t_test *test)
 {
 	double interval[2];
 
 	json_string(json, "counter", counter);
-	json_real(json, "base", mean_of(&contrast->base));
-	json_real(json, "new", mean_of(&contrast->new));
-	json_real(json, "change_percent", contrast_percent(contrast, contrast->change));
-	if (contrast_interval_percent(contrast, interval)) {
+	json_real(json, "base", mean_of(&test->base));
+	json_real(json, "new", mean_of(&test->new));
+	json_real(json, "change_percent", t_test_percent(test, test->change));
+	if (t_test_interval_percent(test, interval)) {
 		json_begin_array(json, "interval_percent");
 		json_real(json, NULL, interval[0]);
 		json_real(json, NULL, interval[1]);
@@ -84,38 +83,36 @@ static void write_contrast(struct json *json, const char *counter, const struct 
 	} else {
 		json_null(json, "interval_percent");
 	}
-	if (isnan(contrast->p_value))
+	if (isnan(test->p_value))
 		json_null(json, "significant");
 	else
-		json_bool(json, "significant", contrast->significant);
+		json_bool(json, "significant", test->significant);
 }
 
-static void write_row(struct json *json, const struct diff_view *view,
-		      const struct compared_row *row)
+static void write_row(struct json *json, const struct diff_view *view, const struct diff_row *row)
 {
-	const struct pairing *pairing = view->comparison->pairing;
+	const struct matching *matching = view->comparison->matching;
 	auto_table struct table names = { 0 };
 
 	diff_key_columns(&names, &view->comparison->grouping);
 	diff_key_cells(&names, &view->comparison->grouping, row);
-	for (size_t i = 0; i < pairing->counter_count; i++) {
+	for (size_t i = 0; i < matching->counter_count; i++) {
 		size_t counter = nth_counter(view, i);
 
 		json_begin_object(json, NULL);
 		table_write_members(&names, 0, json);
-		write_contrast(json, pairing->counters.items[counter].name,
-			       &row->contrasts[counter]);
+		write_contrast(json, matching->counters.items[counter].name, &row->tests[counter]);
 		json_string(json, "presence", diff_presence(row));
 		json_end_object(json);
 	}
 }
 
-static void write_gate(struct json *json, const struct gate *gate, const struct pairing *pairing)
+static void write_gate(struct json *json, const struct gate *gate, const struct matching *matching)
 {
-	auto_free char *verdict = diff_verdict(gate, pairing);
+	auto_free char *verdict = diff_verdict(gate, matching);
 
 	json_begin_object(json, NULL);
-	json_string(json, "counter", pairing->counters.items[gate->counter].name);
+	json_string(json, "counter", matching->counters.items[gate->counter].name);
 	json_real(json, "limit_percent", gate->limit_percent);
 	json_bool(json, "failed", gate->failed);
 	json_bool(json, "too_noisy", gate->too_noisy);
@@ -130,8 +127,8 @@ static void write_gate(struct json *json, const struct gate *gate, const struct 
 
 static void write_json(const struct diff_view *view, FILE *out)
 {
-	const struct comparison *comparison = view->comparison;
-	const struct contrast *lead = &comparison->totals.items[view->counter];
+	const struct diff_table *comparison = view->comparison;
+	const struct t_test *lead = &comparison->totals.items[view->counter];
 	struct json json = json_begin_document(out);
 	bool failed = false;
 
@@ -140,20 +137,20 @@ static void write_json(const struct diff_view *view, FILE *out)
 	json_bool(&json, "failed", failed);
 	json_u64(&json, "base_runs", lead->base.runs);
 	json_u64(&json, "new_runs", lead->new.runs);
-	json_bool(&json, "noise_known", contrast_knows_noise(lead));
-	json_bool(&json, "per_operation", comparison->pairing->per_operation);
+	json_bool(&json, "noise_known", t_test_knows_noise(lead));
+	json_bool(&json, "per_operation", comparison->matching->per_operation);
 	json_begin_array(&json, "warnings");
 	vec_for_each(caution, view->cautions)
 		json_string(&json, NULL, *caution);
 	json_end_array(&json);
 	json_begin_array(&json, "gates");
 	vec_for_each(gate, view->gates)
-		write_gate(&json, gate, comparison->pairing);
+		write_gate(&json, gate, comparison->matching);
 	json_end_array(&json);
 	json_begin_array(&json, "totals");
 	for (size_t i = 0; i < comparison->totals.count; i++) {
 		json_begin_object(&json, NULL);
-		write_contrast(&json, comparison->pairing->counters.items[i].name,
+		write_contrast(&json, comparison->matching->counters.items[i].name,
 			       &comparison->totals.items[i]);
 		json_end_object(&json);
 	}

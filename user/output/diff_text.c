@@ -47,20 +47,19 @@ static void mean_cell(struct table *table, const struct estimate *estimate, bool
 		table_show_as(table, "%.0f", mean);
 }
 
-static void change_cell(struct table *table, const struct contrast *contrast, const char *presence)
+static void change_cell(struct table *table, const struct t_test *test, const char *presence)
 {
-	if (isnan(contrast->change)) {
+	if (isnan(test->change)) {
 		table_unknown(table);
 		return;
 	}
-	table_text(table, presence ?
-				  presence :
-				  diff_percent(contrast_percent(contrast, contrast->change)).text);
-	if (contrast->significant)
-		table_style(table, contrast->change > 0 ? STYLE_RED : STYLE_GREEN);
+	table_text(table,
+		   presence ? presence : diff_percent(t_test_percent(test, test->change)).text);
+	if (test->significant)
+		table_style(table, test->change > 0 ? STYLE_RED : STYLE_GREEN);
 }
 
-static void contrast_columns(struct table *table)
+static void t_test_columns(struct table *table)
 {
 	table_column(table, NULL, "base", COLUMN_LAST_TO_GO);
 	table_column(table, NULL, "new", COLUMN_LAST_TO_GO);
@@ -69,44 +68,44 @@ static void contrast_columns(struct table *table)
 	table_column(table, NULL, "significant", COLUMN_LEFT);
 }
 
-static void contrast_cells(struct table *table, const struct contrast *contrast, bool nanoseconds,
-			   const char *presence)
+static void t_test_cells(struct table *table, const struct t_test *test, bool nanoseconds,
+			 const char *presence)
 {
 	double interval[2];
 
-	mean_cell(table, &contrast->base, nanoseconds);
-	mean_cell(table, &contrast->new, nanoseconds);
-	change_cell(table, contrast, presence);
+	mean_cell(table, &test->base, nanoseconds);
+	mean_cell(table, &test->new, nanoseconds);
+	change_cell(table, test, presence);
 	table_unknown(table);
-	if (!presence && contrast_interval_percent(contrast, interval))
+	if (!presence && t_test_interval_percent(test, interval))
 		table_show_as(table, "%s to %s", diff_percent(interval[0]).text,
 			      diff_percent(interval[1]).text);
-	if (isnan(contrast->p_value))
+	if (isnan(test->p_value))
 		table_unknown(table);
 	else
-		table_bool(table, contrast->significant);
-	table_style(table, contrast->significant ? STYLE_BOLD : STYLE_DIM);
+		table_bool(table, test->significant);
+	table_style(table, test->significant ? STYLE_BOLD : STYLE_DIM);
 }
 
-static void write_totals(struct page *page, const struct comparison *comparison)
+static void write_totals(struct page *page, const struct diff_table *comparison)
 {
-	const struct pairing *pairing = comparison->pairing;
+	const struct matching *matching = comparison->matching;
 	size_t base_runs = comparison->totals.items[0].base.runs;
 	size_t new_runs = comparison->totals.items[0].new.runs;
 	auto_free char *heading = alloc_printf(
-		"Base: %s, %zu run%s. New: %s, %zu run%s.%s", pairing->names[SIDE_BASE], base_runs,
-		plural(base_runs), pairing->names[SIDE_NEW], new_runs, plural(new_runs),
-		pairing->per_operation	 ? " Values are for each operation." :
+		"Base: %s, %zu run%s. New: %s, %zu run%s.%s", matching->names[SIDE_BASE], base_runs,
+		plural(base_runs), matching->names[SIDE_NEW], new_runs, plural(new_runs),
+		matching->per_operation	 ? " Values are for each operation." :
 		base_runs + new_runs > 2 ? " Values are means." :
 					   "");
 	auto_table struct table table = { 0 };
 
 	table_column(&table, NULL, "total", COLUMN_NAME);
-	contrast_columns(&table);
-	for (size_t i = 0; i < pairing->counters.count; i++) {
-		table_text(&table, pairing->counters.items[i].name);
-		contrast_cells(&table, &comparison->totals.items[i],
-			       pairing->counters.items[i].nanoseconds, NULL);
+	t_test_columns(&table);
+	for (size_t i = 0; i < matching->counters.count; i++) {
+		table_text(&table, matching->counters.items[i].name);
+		t_test_cells(&table, &comparison->totals.items[i],
+			     matching->counters.items[i].nanoseconds, NULL);
 	}
 	write_prose(page, "", heading);
 	separate(page);
@@ -115,9 +114,9 @@ static void write_totals(struct page *page, const struct comparison *comparison)
 
 static void write_rows(struct page *page, const struct diff_view *view)
 {
-	const struct comparison *comparison = view->comparison;
-	const struct paired_counter *counters = comparison->pairing->counters.items;
-	size_t counter_count = MIN(comparison->pairing->counter_count, 1 + MAX_OTHER_COUNTERS);
+	const struct diff_table *comparison = view->comparison;
+	const struct matched_counter *counters = comparison->matching->counters.items;
+	size_t counter_count = MIN(comparison->matching->counter_count, 1 + MAX_OTHER_COUNTERS);
 	auto_free char *heading = alloc_printf(
 		"Largest changes in %s%s, %zu of %zu rows:", counters[view->counter].name,
 		comparison->grouping.children ? " with callees" : "", view->row_count,
@@ -125,20 +124,20 @@ static void write_rows(struct page *page, const struct diff_view *view)
 	auto_table struct table table = { 0 };
 
 	diff_key_columns(&table, &comparison->grouping);
-	contrast_columns(&table);
+	t_test_columns(&table);
 	for (size_t i = 0; i < counter_count; i++) {
 		if (i != view->counter)
 			table_column(&table, NULL, counters[i].name, COLUMN_OPTIONAL);
 	}
 	for (size_t at = 0; at < view->row_count; at++) {
-		const struct compared_row *row = &comparison->rows.items[at];
+		const struct diff_row *row = &comparison->rows.items[at];
 
 		diff_key_cells(&table, &comparison->grouping, row);
-		contrast_cells(&table, &row->contrasts[view->counter],
-			       counters[view->counter].nanoseconds, diff_presence(row));
+		t_test_cells(&table, &row->tests[view->counter],
+			     counters[view->counter].nanoseconds, diff_presence(row));
 		for (size_t i = 0; i < counter_count; i++) {
 			if (i != view->counter)
-				change_cell(&table, &row->contrasts[i], diff_presence(row));
+				change_cell(&table, &row->tests[i], diff_presence(row));
 		}
 	}
 	write_prose(page, "", heading);
@@ -148,13 +147,13 @@ static void write_rows(struct page *page, const struct diff_view *view)
 
 static void write_notes(struct page *page, const struct diff_view *view)
 {
-	const struct comparison *comparison = view->comparison;
-	const struct contrast *total = &comparison->totals.items[view->counter];
+	const struct diff_table *comparison = view->comparison;
+	const struct t_test *total = &comparison->totals.items[view->counter];
 
-	if (comparison_lacks_samples(comparison))
+	if (diff_table_lacks_samples(comparison))
 		write_prose(page, "",
 			    "There are no rows by function, because a side has no samples.");
-	if (!contrast_knows_noise(total))
+	if (!t_test_knows_noise(total))
 		write_prose(
 			page, "",
 			"With one run a side, run-to-run noise is unknown: intervals cover sampling alone. Record with -r.");
@@ -175,7 +174,7 @@ void diff_write_text(const struct diff_view *view, enum table_format format,
 
 	if (format == FORMAT_MARKDOWN) {
 		vec_for_each(gate, view->gates) {
-			auto_free char *verdict = diff_verdict(gate, view->comparison->pairing);
+			auto_free char *verdict = diff_verdict(gate, view->comparison->matching);
 
 			write_prose(&page, gate->failed ? "**Regression** - " : "", verdict);
 		}

@@ -141,12 +141,12 @@ static void write_switch(struct dump *dump, const struct event *event)
 {
 	static const char *const reasons[] = { NULL, "preempted", "blocked", "dead" };
 
-	field_text(dump, "reason", reasons[event->swap.reason]);
-	field_id(dump, "next_pid", event->swap.next_pid);
-	field_id(dump, "next_tid", event->swap.next_tid);
+	field_text(dump, "reason", reasons[event->context_switch.reason]);
+	field_id(dump, "next_pid", event->context_switch.next_pid);
+	field_id(dump, "next_tid", event->context_switch.next_tid);
 	field_text(dump, "next_comm", thread_comm(dump->catalog, event->tags.next_thread));
 	if (event->reading)
-		field_text(dump, "next_role", role_name(event->swap.next_role));
+		field_text(dump, "next_role", role_name(event->context_switch.next_role));
 }
 
 static void write_mapping(struct dump *dump, const struct mapping *map)
@@ -248,7 +248,8 @@ static void write_event(struct dump *dump, const struct event *event)
 	if (event->tags.migrated_from == CPU_UNKNOWN)
 		return;
 	begin_line(dump, event, "migration");
-	write_thread(dump, event->swap.next_pid, event->swap.next_tid, event->tags.next_thread);
+	write_thread(dump, event->context_switch.next_pid, event->context_switch.next_tid,
+		     event->tags.next_thread);
 	field_id(dump, "from", event->tags.migrated_from);
 	field_id(dump, "to", event->cpu);
 	field_text(dump, "class",

@@ -12,7 +12,7 @@ struct flame_view {
 	const char *title;
 	char *selection; /* the filters in force; or NULL */
 	const text_vec *cautions;
-	const struct pairing *pairing; /* NULL unless it is differential */
+	const struct matching *matching; /* NULL unless it is differential */
 
 	/* A measure for each of the tree's columns: @count of the profile, then as many of the base. */
 	vec_of(struct measure) measures;

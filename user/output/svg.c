@@ -121,7 +121,7 @@ static void write_fill(const struct drawing *drawing, uint32_t node)
 	const char *module = strings_text(&flame->strings, frame->module);
 	uint64_t hash = 0;
 
-	if (drawing->view->pairing) {
+	if (drawing->view->matching) {
 		double change = new_value(drawing, node) - base_value(drawing, node);
 
 		write_colour(drawing->out, change > 0 ? more : less,
@@ -146,9 +146,9 @@ static char *describe(const struct drawing *drawing, uint32_t node)
 					   text_real(value);
 	const char *unit = drawing->measure->nanoseconds ? "ns of " : "";
 
-	if (!drawing->view->pairing && node == drawing->top)
+	if (!drawing->view->matching && node == drawing->top)
 		return alloc_printf("%s %s%s", amount.text, unit, drawing->measure->name);
-	if (!drawing->view->pairing)
+	if (!drawing->view->matching)
 		return alloc_printf("%s %s%s, %.2f%%", amount.text, unit, drawing->measure->name,
 				    100 * value / total);
 	base = base_value(drawing, node);
@@ -202,13 +202,13 @@ static char *subtitle(const struct drawing *drawing)
 {
 	auto_free char *total = describe(drawing, drawing->top);
 
-	if (!drawing->view->pairing)
+	if (!drawing->view->matching)
 		return alloc_printf(
 			"%s. Callees are above their callers; colours tell binaries apart, and the kernel is orange.",
 			total);
 	return alloc_printf(
 		"%s since %s. Red costs more and blue less, callees included. %.1f%% of the base is in stacks that are gone.",
-		total, drawing->view->pairing->names[SIDE_BASE], gone_percent(drawing));
+		total, drawing->view->matching->names[SIDE_BASE], gone_percent(drawing));
 }
 
 void svg_write(FILE *out, const struct flame_view *view, uint32_t top)
@@ -221,7 +221,7 @@ void svg_write(FILE *out, const struct flame_view *view, uint32_t top)
 	size_t y = HEADER_HEIGHT - 14, bottom;
 
 	lay_out(&drawing);
-	if (view->pairing)
+	if (view->matching)
 		drawing.largest_change = largest_change(&drawing);
 	bottom = HEADER_HEIGHT + (view->cautions->count + drawing.levels) * ROW_HEIGHT;
 	fprintf(out,

@@ -74,20 +74,20 @@ static in_line void encode_reading(struct event_encoder *encoder, const uint64_t
 	cpu->reading_ns = encoder->time_ns;
 }
 
-static in_line void encode_swap(struct event_encoder *encoder, struct swap swap)
+static in_line void encode_arrival(struct event_encoder *encoder, struct context_switch change)
 {
-	encode_recent(encoder, encoder->threads, thread_key(swap.next_pid, swap.next_tid));
-	*encoder->out++ = swap.next_role | swap.reason << 2;
+	encode_recent(encoder, encoder->threads, thread_key(change.next_pid, change.next_tid));
+	*encoder->out++ = change.next_role | change.reason << 2;
 }
 
 /* A whole EVENT_SWITCH, away from the CPU's thread and with no stack. */
 static in_line void encode_switch(struct event_encoder *encoder, uint64_t time_ns,
-				  const uint64_t *reading, struct swap swap)
+				  const uint64_t *reading, struct context_switch change)
 {
 	encode_head(encoder, EVENT_SWITCH | TAG_READING, time_ns);
 	encode_reading(encoder, reading);
-	encode_swap(encoder, swap);
-	cpu_codec_switch(encoder->cpu, swap);
+	encode_arrival(encoder, change);
+	cpu_codec_switch(encoder->cpu, change);
 }
 
 /* A whole EVENT_WAKEUP. */

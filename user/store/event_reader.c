@@ -136,10 +136,10 @@ static void get_switch(struct event_reader *reader, struct bytes *in, struct eve
 	uint64_t next = get_recent(in, &reader->codec.threads);
 	uint8_t how = bytes_u8(in);
 
-	event->swap.next_pid = key_pid(next);
-	event->swap.next_tid = key_tid(next);
-	event->swap.next_role = known_or_zero(how & 3, ROLE_IDLE + 1);
-	event->swap.reason = known_or_zero(how >> 2, LEAVE_DEAD + 1);
+	event->context_switch.next_pid = key_pid(next);
+	event->context_switch.next_tid = key_tid(next);
+	event->context_switch.next_role = known_or_zero(how & 3, ROLE_IDLE + 1);
+	event->context_switch.reason = known_or_zero(how >> 2, LEAVE_DEAD + 1);
 }
 
 static void get_mapping(struct event_reader *reader, struct bytes *in, struct mapping *map)

@@ -81,7 +81,7 @@ static out_of_line uint8_t *encode_details(struct event_encoder encoder,
 {
 	switch (event->type) {
 	case EVENT_SWITCH:
-		encode_swap(&encoder, event->swap);
+		encode_arrival(&encoder, event->context_switch);
 		break;
 	case EVENT_READING:
 		encode_number(&encoder, event->cause);

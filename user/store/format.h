@@ -84,17 +84,17 @@ static inline int32_t key_pid(uint64_t key)
 	return (int32_t)((uint32_t)key - (uint32_t)(key >> 32));
 }
 
-static inline void cpu_codec_switch(struct cpu_codec *cpu, struct swap swap)
+static inline void cpu_codec_switch(struct cpu_codec *cpu, struct context_switch change)
 {
-	cpu->thread = thread_key(swap.next_pid, swap.next_tid);
-	cpu->role = swap.next_role;
+	cpu->thread = thread_key(change.next_pid, change.next_tid);
+	cpu->role = change.next_role;
 }
 
 /* What an event does to its CPU's state. */
 static inline void cpu_codec_follow(struct cpu_codec *cpu, const struct event *event)
 {
 	if (event->type == EVENT_SWITCH) {
-		cpu_codec_switch(cpu, event->swap);
+		cpu_codec_switch(cpu, event->context_switch);
 	} else if (event->type == EVENT_CURRENT) {
 		cpu->thread = thread_key(event->pid, event->tid);
 		cpu->role = event->role;

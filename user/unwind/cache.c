@@ -9,7 +9,7 @@
 void cache_init(struct rule_cache *cache, const struct unwind_arch *arch, struct code *code,
 		struct elf_files *files)
 {
-	cache->decoder = (struct decoder){ .arch = arch, .code = code, .files = files };
+	cache->finder = (struct rule_finder){ .arch = arch, .code = code, .files = files };
 	vec_extend(&cache->rules, 1);
 }
 
@@ -19,7 +19,7 @@ void cache_fini(struct rule_cache *cache)
 		free(*row);
 	vec_fini(&cache->rows);
 	vec_fini(&cache->rules);
-	decoder_fini(&cache->decoder);
+	rule_finder_fini(&cache->finder);
 	memset(cache, 0, sizeof(*cache));
 }
 
@@ -54,7 +54,7 @@ uint32_t cache_add(struct rule_cache *cache, const struct process *process, uint
 {
 	bool is_return = frame->kind == FRAME_RETURN;
 	const struct cache_window *window = cache_window(cache, process, address - is_return);
-	uint32_t id = code_frame(cache->decoder.code, frame);
+	uint32_t id = code_frame(cache->finder.code, frame);
 	uint64_t offset = address - window->bias;
 
 	vec_extend(&cache->rules, (size_t)id + 1);
@@ -76,16 +76,16 @@ uint32_t cache_miss(struct rule_cache *cache, const struct process *process, uin
 
 bool cache_mend_rule(struct rule_cache *cache, uint32_t frame)
 {
-	struct decoder *decoder = &cache->decoder;
+	struct rule_finder *finder = &cache->finder;
 	struct rule *rule = vec_slot(&cache->rules, frame);
 	struct code_site site;
 	struct rule seen = *rule;
 
 	if (rule->is_inferred || rule->kind != RULE_SP || rule->failed_guesses ||
-	    rule->cfa_offset != arch_call_size(decoder->arch))
+	    rule->cfa_offset != arch_call_size(finder->arch))
 		return false;
 	rule->failed_guesses = 1;
-	if (!decoder_site(decoder, &decoder->code->frames.items[frame], &site) ||
+	if (!rule_finder_site(finder, &finder->code->frames.items[frame], &site) ||
 	    !infer_from_return(&site, &seen) ||
 	    (seen.kind == rule->kind && seen.cfa_offset == rule->cfa_offset))
 		return false;
@@ -102,7 +102,7 @@ const struct cfi_row *cache_row(struct rule_cache *cache, uint32_t frame)
 
 	if (!rule->row) {
 		struct cfi_row row;
-		bool is_found = decoder_row(&cache->decoder, frame, &row);
+		bool is_found = rule_finder_row(&cache->finder, frame, &row);
 
 		vec_push(&cache->rows, is_found ? alloc_copy(&row, sizeof(row)) : NULL);
 		rule->row = cache->rows.count;

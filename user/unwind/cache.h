@@ -32,7 +32,7 @@ struct cache_slot {
 };
 
 struct rule_cache {
-	struct decoder decoder;
+	struct rule_finder finder;
 	vec_of(struct rule) rules; /* by frame; it covers every frame that a slot holds */
 	vec_of(struct cfi_row *) rows;
 	uint32_t generation; /* goes up when a rule is replaced */
@@ -96,7 +96,7 @@ static inline struct rule *cache_rule(struct rule_cache *cache, uint32_t frame)
 	struct rule *rule = &cache->rules.items[frame];
 
 	if (unlikely(rule->kind == RULE_UNDECODED))
-		decoder_rule(&cache->decoder, frame, rule);
+		rule_finder_rule(&cache->finder, frame, rule);
 	return rule;
 }
 

@@ -9,7 +9,7 @@
 
 static const struct frame *frame_at(const struct walk *walk, uint32_t frame)
 {
-	return &walk->cache->decoder.code->frames.items[frame];
+	return &walk->cache->finder.code->frames.items[frame];
 }
 
 /* Take a step, unless it leads somewhere that nothing returns to. */
@@ -40,7 +40,7 @@ static enum stack_end step_by_inference(struct walk *walk, const struct rule *ru
  */
 static bool try_function_start(struct walk *walk, uint32_t frame, uint64_t return_address)
 {
-	struct decoder *decoder = &walk->cache->decoder;
+	struct rule_finder *finder = &walk->cache->finder;
 	struct rule rule = *cache_rule(walk->cache, frame);
 	struct code_site site, call_site;
 	struct caller caller;
@@ -51,9 +51,9 @@ static bool try_function_start(struct walk *walk, uint32_t frame, uint64_t retur
 	if (rule.failed_guesses == MAX_FAILED_GUESSES ||
 	    !process_locate(walk->process, return_address, true, &call) ||
 	    call.binary != frame_at(walk, frame)->binary ||
-	    !decoder_site(decoder, &call, &call_site) ||
-	    !decoder->arch->follows_call(&call_site.text, call_site.address, &start) || !start ||
-	    !decoder_site(decoder, frame_at(walk, frame), &site))
+	    !rule_finder_site(finder, &call, &call_site) ||
+	    !finder->arch->follows_call(&call_site.text, call_site.address, &start) || !start ||
+	    !rule_finder_site(finder, frame_at(walk, frame), &site))
 		return false;
 	if (!infer_from_start(&site, start, &rule) ||
 	    cursor_find_caller(&walk->cursor, &rule, &caller) != STEP_TAKEN ||
@@ -99,7 +99,7 @@ static bool may_skip_a_caller(struct walk *walk)
 		if (!cursor_read(cursor, at, &word))
 			return true;
 		if (process_locate(walk->process, word & cursor->address_mask, true, &frame) &&
-		    decoder_may_be_returned_to(&walk->cache->decoder, &frame))
+		    rule_finder_may_be_returned_to(&walk->cache->finder, &frame))
 			return true;
 	}
 	return false;
@@ -137,7 +137,7 @@ static bool try_nearest_prologue(struct walk *walk, uint32_t frame)
 	uint64_t start;
 
 	if (rule.has_sought_prologue ||
-	    !decoder_site(&walk->cache->decoder, frame_at(walk, frame), &site))
+	    !rule_finder_site(&walk->cache->finder, frame_at(walk, frame), &site))
 		return false;
 	rule.has_sought_prologue = cache_rule(walk->cache, frame)->has_sought_prologue = true;
 	start = infer_from_nearest_prologue(&site, &rule);
@@ -200,7 +200,7 @@ static bool try_link_register(struct walk *walk, uint32_t frame)
 /* The vDSO calls nothing outside itself, so such a return address is arm64's signal trampoline. */
 static bool try_unseen_trampoline(struct walk *walk, uint32_t frame)
 {
-	const struct code *code = walk->cache->decoder.code;
+	const struct code *code = walk->cache->finder.code;
 	uint32_t binary = frame_at(walk, frame)->binary;
 
 	if (!walk->cursor.is_return || code->binaries.items[binary].kind != BINARY_VDSO ||

@@ -3,33 +3,33 @@
 
 #define LANDING_PAD_SIZE 4 /* bti or endbr64 */
 
-void decoder_fini(struct decoder *decoder)
+void rule_finder_fini(struct rule_finder *finder)
 {
-	vec_for_each(binary, &decoder->binaries)
+	vec_for_each(binary, &finder->binaries)
 		cfi_free(binary->cfi);
-	vec_fini(&decoder->binaries);
+	vec_fini(&finder->binaries);
 }
 
 /* NULL when the binary is missing, or is not a file for this architecture. */
-static struct cfi *cfi_of(struct decoder *decoder, uint32_t id)
+static struct cfi *cfi_of(struct rule_finder *finder, uint32_t id)
 {
-	struct decoder_binary *binary = vec_slot(&decoder->binaries, id);
-	enum binary_kind kind = decoder->code->binaries.items[id].kind;
+	struct rule_finder_binary *binary = vec_slot(&finder->binaries, id);
+	enum binary_kind kind = finder->code->binaries.items[id].kind;
 
 	if (!binary->is_opened && (kind == BINARY_FILE || kind == BINARY_VDSO)) {
-		struct Elf *elf = elf_files_binary(decoder->files, id);
+		struct Elf *elf = elf_files_binary(finder->files, id);
 
-		binary->cfi = elf ? cfi_new(elf, decoder->arch->machine) : NULL;
+		binary->cfi = elf ? cfi_new(elf, finder->arch->machine) : NULL;
 	}
 	binary->is_opened = true;
 	return binary->cfi;
 }
 
-bool decoder_site(struct decoder *decoder, const struct frame *frame, struct code_site *site)
+bool rule_finder_site(struct rule_finder *finder, const struct frame *frame, struct code_site *site)
 {
-	struct cfi *cfi = cfi_of(decoder, frame->binary);
+	struct cfi *cfi = cfi_of(finder, frame->binary);
 
-	site->arch = decoder->arch;
+	site->arch = finder->arch;
 	site->is_return = frame->kind == FRAME_RETURN;
 	/* A call may be the last instruction of its segment. */
 	if (!cfi || !cfi_locate(cfi, frame->offset - site->is_return, &site->text, &site->address))
@@ -76,31 +76,31 @@ static void correct_lazy_binding(const struct unwind_arch *arch, struct cfi *cfi
 		*row = next;
 }
 
-static enum cfi_lookup find_row(struct decoder *decoder, uint32_t id, uint64_t address,
+static enum cfi_lookup find_row(struct rule_finder *finder, uint32_t id, uint64_t address,
 				uint64_t wanted, struct cfi_row *row)
 {
-	struct decoder_binary *binary = &decoder->binaries.items[id];
+	struct rule_finder_binary *binary = &finder->binaries.items[id];
 	enum cfi_lookup result = cfi_find_row(binary->cfi, address, wanted, row);
 
 	if (result == CFI_ABSENT && !binary->has_sought_debug_frame) {
 		binary->has_sought_debug_frame = true;
-		if (!cfi_add_debug_frame(binary->cfi, elf_files_binary(decoder->files, id)))
-			cfi_add_debug_frame(binary->cfi, elf_files_debug(decoder->files, id));
+		if (!cfi_add_debug_frame(binary->cfi, elf_files_binary(finder->files, id)))
+			cfi_add_debug_frame(binary->cfi, elf_files_debug(finder->files, id));
 		result = cfi_find_row(binary->cfi, address, wanted, row);
 	}
-	if (result == CFI_FOUND && decoder->arch->has_link_register)
-		correct_lazy_binding(decoder->arch, binary->cfi, address, wanted, row);
+	if (result == CFI_FOUND && finder->arch->has_link_register)
+		correct_lazy_binding(finder->arch, binary->cfi, address, wanted, row);
 	return result;
 }
 
-bool decoder_row(struct decoder *decoder, uint32_t frame, struct cfi_row *row)
+bool rule_finder_row(struct rule_finder *finder, uint32_t frame, struct cfi_row *row)
 {
-	struct frame place = decoder->code->frames.items[frame];
+	struct frame place = finder->code->frames.items[frame];
 	struct code_site site;
 
-	return decoder_site(decoder, &place, &site) &&
-	       find_row(decoder, place.binary, site.address - site.is_return,
-			CFI_BIT(decoder->arch->register_count) - 1, row) == CFI_FOUND;
+	return rule_finder_site(finder, &place, &site) &&
+	       find_row(finder, place.binary, site.address - site.is_return,
+			CFI_BIT(finder->arch->register_count) - 1, row) == CFI_FOUND;
 }
 
 static bool starts_sigreturn(const struct code_site *site, uint64_t address)
@@ -137,12 +137,12 @@ static bool returns_to_goexit(const struct code_site *site)
 	return site->is_return && site->arch->ends_coroutine(&site->text, start);
 }
 
-bool decoder_may_be_returned_to(struct decoder *decoder, const struct frame *frame)
+bool rule_finder_may_be_returned_to(struct rule_finder *finder, const struct frame *frame)
 {
 	struct code_site site;
 
-	if (!decoder_site(decoder, frame, &site))
-		return !cfi_of(decoder, frame->binary);
+	if (!rule_finder_site(finder, frame, &site))
+		return !cfi_of(finder, frame->binary);
 	return follows_call(&site) || is_in_sigreturn(&site) || returns_to_goexit(&site);
 }
 
@@ -154,11 +154,12 @@ static bool is_frameless(const struct unwind_arch *arch, const struct cfi_row *r
 }
 
 /* makecontext() has a coroutine return to the start of a function that no call entered. */
-static bool starts_function(struct decoder *decoder, uint32_t binary, const struct code_site *site)
+static bool starts_function(struct rule_finder *finder, uint32_t binary,
+			    const struct code_site *site)
 {
 	struct cfi_row row;
 
-	return find_row(decoder, binary, site->address, 0, &row) == CFI_FOUND &&
+	return find_row(finder, binary, site->address, 0, &row) == CFI_FOUND &&
 	       site->address - row.start <= LANDING_PAD_SIZE && is_frameless(site->arch, &row);
 }
 
@@ -211,12 +212,12 @@ static void correct_coarse_cfi(const struct code_site *site, const struct cfi_ro
 	*rule = seen;
 }
 
-static void decode_site(struct decoder *decoder, uint32_t binary, const struct code_site *site,
+static void decode_site(struct rule_finder *finder, uint32_t binary, const struct code_site *site,
 			struct rule *rule)
 {
 	const struct unwind_arch *arch = site->arch;
 	struct cfi_row row;
-	enum cfi_lookup result = find_row(decoder, binary, site->address - site->is_return,
+	enum cfi_lookup result = find_row(finder, binary, site->address - site->is_return,
 					  CFI_BIT(arch->sp) | CFI_BIT(arch->fp), &row);
 
 	/* glibc's CFI for that code names a caller, which it does not have. */
@@ -245,21 +246,21 @@ static void decode_site(struct decoder *decoder, uint32_t binary, const struct c
 		rule->kind = RULE_BAD_CFI;
 		return;
 	}
-	if (is_entry_code(site, cfi_entry_point(cfi_of(decoder, binary))))
+	if (is_entry_code(site, cfi_entry_point(cfi_of(finder, binary))))
 		rule->kind = RULE_OUTERMOST;
 	else if (result == CFI_ABSENT)
 		infer_from_return(site, rule);
 }
 
 /* Returns true for an address that something other than a call has set up to be returned to. */
-static bool decode_trampoline(struct decoder *decoder, uint32_t binary,
+static bool decode_trampoline(struct rule_finder *finder, uint32_t binary,
 			      const struct code_site *site, struct rule *rule)
 {
 	if (is_in_sigreturn(site)) {
 		rule->kind = RULE_SIGNAL;
 		rule->method = METHOD_SIGNAL_FRAME;
 	} else if (returns_to_goexit(site) ||
-		   (site->is_return && starts_function(decoder, binary, site))) {
+		   (site->is_return && starts_function(finder, binary, site))) {
 		rule->kind = RULE_OUTERMOST;
 	} else {
 		return false;
@@ -267,29 +268,29 @@ static bool decode_trampoline(struct decoder *decoder, uint32_t binary,
 	return true;
 }
 
-void decoder_rule(struct decoder *decoder, uint32_t frame, struct rule *rule)
+void rule_finder_rule(struct rule_finder *finder, uint32_t frame, struct rule *rule)
 {
-	struct frame place = decoder->code->frames.items[frame];
+	struct frame place = finder->code->frames.items[frame];
 	struct code_site site;
 
 	*rule = (struct rule){ .frame = frame, .kind = RULE_NO_CFI };
-	if (!decoder_site(decoder, &place, &site)) {
-		rule->may_be_returned_to = !cfi_of(decoder, place.binary);
+	if (!rule_finder_site(finder, &place, &site)) {
+		rule->may_be_returned_to = !cfi_of(finder, place.binary);
 		if (rule->may_be_returned_to &&
-		    decoder->code->binaries.items[place.binary].kind != BINARY_ANONYMOUS)
+		    finder->code->binaries.items[place.binary].kind != BINARY_ANONYMOUS)
 			rule->kind = RULE_NO_BINARY;
 		return;
 	}
 	rule->may_be_returned_to = site.is_return && follows_call(&site);
 	rule->may_follow_clone =
 		!site.is_return && site.arch->may_follow_clone(&site.text, site.address);
-	if (rule->may_be_returned_to || !decode_trampoline(decoder, place.binary, &site, rule)) {
-		decode_site(decoder, place.binary, &site, rule);
+	if (rule->may_be_returned_to || !decode_trampoline(finder, place.binary, &site, rule)) {
+		decode_site(finder, place.binary, &site, rule);
 		return;
 	}
 	/* One byte earlier is another function, so it must not be named as a return address. */
 	rule->may_be_returned_to = true;
-	rule->frame = code_frame(decoder->code, &(struct frame){ .binary = place.binary,
-								 .offset = place.offset,
-								 .kind = FRAME_PC });
+	rule->frame = code_frame(finder->code, &(struct frame){ .binary = place.binary,
+								.offset = place.offset,
+								.kind = FRAME_PC });
 }

@@ -7,30 +7,31 @@
 #include "elf/locate/files.h"
 #include "unwind/infer.h"
 
-struct decoder_binary {
+struct rule_finder_binary {
 	struct cfi *cfi;
 	bool is_opened;
 	bool has_sought_debug_frame;
 };
 
-struct decoder {
+struct rule_finder {
 	const struct unwind_arch *arch;
 	struct code *code;
 	struct elf_files *files;
-	vec_of(struct decoder_binary) binaries; /* private */
+	vec_of(struct rule_finder_binary) binaries; /* private */
 };
 
-void decoder_fini(struct decoder *decoder);
+void rule_finder_fini(struct rule_finder *finder);
 
-void decoder_rule(struct decoder *decoder, uint32_t frame, struct rule *rule);
+void rule_finder_rule(struct rule_finder *finder, uint32_t frame, struct rule *rule);
 
 /* The whole row, for a frame whose rule came from CFI. */
-bool decoder_row(struct decoder *decoder, uint32_t frame, struct cfi_row *row);
+bool rule_finder_row(struct rule_finder *finder, uint32_t frame, struct cfi_row *row);
 
 /* The code of @frame, which need not be in the catalog. False when it is not at hand. */
-bool decoder_site(struct decoder *decoder, const struct frame *frame, struct code_site *site);
+bool rule_finder_site(struct rule_finder *finder, const struct frame *frame,
+		      struct code_site *site);
 
 /* False when the code shows that @frame's address is no place to return to. */
-bool decoder_may_be_returned_to(struct decoder *decoder, const struct frame *frame);
+bool rule_finder_may_be_returned_to(struct rule_finder *finder, const struct frame *frame);
 
 #endif

@@ -97,7 +97,7 @@ static enum stack_end add_unwound_frames(struct unwinder *unwinder, const struct
 	const uint32_t *first = walk->next_frame;
 	enum stack_end end = raw->is_32_bit ? END_32_BIT : END_UNKNOWN;
 
-	if (!raw->is_32_bit && unwinder->cache.decoder.arch)
+	if (!raw->is_32_bit && unwinder->cache.finder.arch)
 		end = walk_stack(walk, raw);
 	if (likely(walk->next_frame != first)) {
 		process->is_in_exec = false;

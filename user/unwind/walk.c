@@ -179,7 +179,7 @@ static enum stack_end walk_once(struct walk *walk, const struct raw_stack *raw)
 
 	walk->last_method = walk->worst_method = METHOD_NONE;
 	walk->next_step = walk->steps;
-	cursor_init(cursor, walk->cache->decoder.arch, raw);
+	cursor_init(cursor, walk->cache->finder.arch, raw);
 	trail_check(walk->trail, walk->cache, walk->process, cursor);
 	do {
 		if (!walk->restores_all_registers && cursor->piece->size >= 8 &&

@@ -122,7 +122,7 @@ int launch_prepare(struct launch *launch, const struct launch_options *options,
 
 	*launch = (struct launch){ .exec_fd = -1 };
 	if (has_children())
-		proc_descendants(&(process_vec){ 0 }, &launch->elders);
+		proc_descendants(&(descendant_vec){ 0 }, &launch->elders);
 	/* Orphans then come to us, so that we can tell what the command left behind. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
@@ -183,7 +183,7 @@ bool launch_wait(struct launch *launch, struct supervisor *supervisor, uint64_t 
 	return launch->exited;
 }
 
-void launch_survivors(const struct launch *launch, process_vec *out)
+void launch_survivors(const struct launch *launch, descendant_vec *out)
 {
 	if (has_children())
 		proc_descendants(&launch->elders, out);
@@ -192,7 +192,7 @@ void launch_survivors(const struct launch *launch, process_vec *out)
 /* Signal the command and its descendants in our session. Returns how many there are. */
 static size_t signal_family(const struct launch *launch, int number)
 {
-	auto_vec process_vec family = { 0 };
+	auto_vec descendant_vec family = { 0 };
 	uint32_t session = getsid(0);
 	size_t count = 0;
 

@@ -40,7 +40,7 @@ struct launch {
 	int status; /* as a shell gives it */
 
 	/* Private. */
-	process_vec elders; /* children from before, which are none of its doing */
+	descendant_vec elders; /* children from before, which are none of its doing */
 };
 
 /* Fork. No other thread may be running. */
@@ -66,7 +66,7 @@ bool launch_wait(struct launch *launch, struct supervisor *supervisor, uint64_t 
 void launch_end(struct launch *launch, struct supervisor *supervisor);
 
 /* Add the command's descendants that still run to @out. */
-void launch_survivors(const struct launch *launch, process_vec *out);
+void launch_survivors(const struct launch *launch, descendant_vec *out);
 
 /* Kills a command that is still there. */
 void launch_fini(struct launch *launch);

@@ -27,8 +27,8 @@ struct series {
 };
 
 struct builder {
-	struct comparison *comparison;
-	const struct pairing *pairing;
+	struct diff_table *comparison;
+	const struct matching *matching;
 	struct rows rows[SIDE_COUNT];
 	vec_of(struct series) series; /* by counter, then side */
 	vec_of(struct member) members;
@@ -40,12 +40,12 @@ static const char *text_or_null(const struct catalog *catalog, uint32_t string)
 	return string ? catalog_text(catalog, string) : NULL;
 }
 
-static struct compared_row describe(const struct profile *profile, const struct row *row)
+static struct diff_row describe(const struct profile *profile, const struct row *row)
 {
 	const struct catalog *catalog = profile->catalog;
 	const struct function *function = &profile->functions->all.items[row->place.function];
 
-	return (struct compared_row){
+	return (struct diff_row){
 		.function = text_or_null(catalog, function->name),
 		.module = text_or_null(catalog, row->place.module),
 		.file = text_or_null(catalog, row->place.file ? row->place.file : function->file),
@@ -66,8 +66,8 @@ static uint32_t intern(struct builder *builder, const char *text)
 
 static void add_member(struct builder *builder, enum side side, const struct row *row)
 {
-	struct compared_row names = describe(builder->pairing->profiles[side], row);
-	const id_vec *function_ids = &builder->pairing->function_ids[side];
+	struct diff_row names = describe(builder->matching->profiles[side], row);
+	const id_vec *function_ids = &builder->matching->function_ids[side];
 	struct member member = { .side = side, .row = row };
 
 	member.key = (struct match_key){
@@ -113,14 +113,14 @@ static struct estimate estimate_runs(const struct series *series, const struct t
 }
 
 static struct estimate estimate_total(struct builder *builder, enum side side,
-				      const struct paired_counter *counter)
+				      const struct matched_counter *counter)
 {
-	const struct profile *profile = builder->pairing->profiles[side];
+	const struct profile *profile = builder->matching->profiles[side];
 	size_t run_count = profile->catalog->runs.count;
 	struct series *series = vec_add(&builder->series);
 	int index = counter->index[side];
 
-	series->divisors = pairing_divisors(builder->pairing, side, counter);
+	series->divisors = matching_divisors(builder->matching, side, counter);
 	series->wholes = alloc_zeroed(run_count, sizeof(*series->wholes));
 	series->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
 	if (index >= 0)
@@ -135,9 +135,9 @@ static struct estimate estimate_total(struct builder *builder, enum side side,
 static struct estimate estimate_row(const struct builder *builder, enum side side, size_t counter,
 				    const struct member *members, size_t count)
 {
-	size_t run_count = builder->pairing->profiles[side]->catalog->runs.count;
+	size_t run_count = builder->matching->profiles[side]->catalog->runs.count;
 	auto_free struct tally *sums = alloc_zeroed(2 * run_count, sizeof(*sums));
-	int index = builder->pairing->counters.items[counter].index[side];
+	int index = builder->matching->counters.items[counter].index[side];
 	struct tally *own = sums + run_count;
 
 	for (size_t i = 0; i < count; i++) {
@@ -155,28 +155,28 @@ static struct estimate estimate_row(const struct builder *builder, enum side sid
 
 static void add_row(struct builder *builder, const struct member *members, size_t count)
 {
-	struct comparison *comparison = builder->comparison;
+	struct diff_table *comparison = builder->comparison;
 	const struct member *latest = &members[count - 1];
-	struct compared_row row = describe(builder->pairing->profiles[latest->side], latest->row);
+	struct diff_row row = describe(builder->matching->profiles[latest->side], latest->row);
 	bool has_value = false;
 
-	for (size_t i = 0; i < builder->pairing->counter_count; i++) {
+	for (size_t i = 0; i < builder->matching->counter_count; i++) {
 		struct estimate base = estimate_row(builder, SIDE_BASE, i, members, count);
 		struct estimate new = estimate_row(builder, SIDE_NEW, i, members, count);
 
-		vec_push(&comparison->contrasts, contrast_of(&base, &new));
+		vec_push(&comparison->tests, t_test_of(&base, &new));
 		has_value |= base.mean || new.mean;
 	}
 	row.present[members->side] = row.present[latest->side] = true;
 	if (has_value)
 		vec_push(&comparison->rows, row);
 	else
-		comparison->contrasts.count -= builder->pairing->counter_count;
+		comparison->tests.count -= builder->matching->counter_count;
 }
 
 static void add_rows(struct builder *builder)
 {
-	struct comparison *comparison = builder->comparison;
+	struct diff_table *comparison = builder->comparison;
 	const struct member *members;
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
@@ -191,10 +191,10 @@ static void add_rows(struct builder *builder)
 			end++;
 		add_row(builder, &members[start], end - start);
 	}
-	contrasts_correct(comparison->contrasts.items, comparison->contrasts.count);
+	t_tests_correct(comparison->tests.items, comparison->tests.count);
 	for (size_t i = 0; i < comparison->rows.count; i++)
-		comparison->rows.items[i].contrasts =
-			&comparison->contrasts.items[i * builder->pairing->counter_count];
+		comparison->rows.items[i].tests =
+			&comparison->tests.items[i * builder->matching->counter_count];
 }
 
 /* A function's file is worth showing only where it tells namesakes apart. */
@@ -219,21 +219,21 @@ static void drop_needless_files(struct builder *builder)
 	}
 }
 
-void comparison_init(struct comparison *comparison, const struct pairing *pairing,
+void diff_table_init(struct diff_table *comparison, const struct matching *matching,
 		     const struct grouping *grouping)
 {
-	struct builder builder = { .comparison = comparison, .pairing = pairing };
+	struct builder builder = { .comparison = comparison, .matching = matching };
 
-	*comparison = (struct comparison){ .pairing = pairing, .grouping = *grouping };
+	*comparison = (struct diff_table){ .matching = matching, .grouping = *grouping };
 	for (int side = 0; side < SIDE_COUNT; side++)
-		rows_init(&builder.rows[side], pairing->profiles[side], grouping);
-	vec_for_each(counter, &pairing->counters) {
+		rows_init(&builder.rows[side], matching->profiles[side], grouping);
+	vec_for_each(counter, &matching->counters) {
 		struct estimate base = estimate_total(&builder, SIDE_BASE, counter);
 		struct estimate new = estimate_total(&builder, SIDE_NEW, counter);
 
-		vec_push(&comparison->totals, contrast_of(&base, &new));
+		vec_push(&comparison->totals, t_test_of(&base, &new));
 	}
-	if (!comparison_lacks_samples(comparison))
+	if (!diff_table_lacks_samples(comparison))
 		add_rows(&builder);
 	drop_needless_files(&builder);
 
@@ -248,36 +248,36 @@ void comparison_init(struct comparison *comparison, const struct pairing *pairin
 	strings_fini(&builder.strings);
 }
 
-void comparison_fini(struct comparison *comparison)
+void diff_table_fini(struct diff_table *comparison)
 {
 	vec_fini(&comparison->totals);
 	vec_fini(&comparison->rows);
-	vec_fini(&comparison->contrasts);
+	vec_fini(&comparison->tests);
 }
 
 static int compare_changes(const void *left, const void *right, void *argument)
 {
-	const struct compared_row *a = left, *b = right;
+	const struct diff_row *a = left, *b = right;
 	size_t counter = *(const size_t *)argument;
-	double size_a = fabs(a->contrasts[counter].change);
-	double size_b = fabs(b->contrasts[counter].change);
+	double size_a = fabs(a->tests[counter].change);
+	double size_b = fabs(b->tests[counter].change);
 	int order = (size_a < size_b) - (size_a > size_b);
 
 	if (!order && a->function && b->function)
 		order = strcmp(a->function, b->function);
-	return order ? order : (a->contrasts > b->contrasts) - (a->contrasts < b->contrasts);
+	return order ? order : (a->tests > b->tests) - (a->tests < b->tests);
 }
 
-void comparison_sort(struct comparison *comparison, size_t counter)
+void diff_table_sort(struct diff_table *comparison, size_t counter)
 {
 	if (comparison->rows.count)
-		qsort_r(comparison->rows.items, comparison->rows.count, sizeof(struct compared_row),
+		qsort_r(comparison->rows.items, comparison->rows.count, sizeof(struct diff_row),
 			compare_changes, &counter);
 }
 
-bool comparison_lacks_samples(const struct comparison *comparison)
+bool diff_table_lacks_samples(const struct diff_table *comparison)
 {
-	struct profile *const *profiles = comparison->pairing->profiles;
+	struct profile *const *profiles = comparison->matching->profiles;
 
 	return grouping_needs_samples(&comparison->grouping) &&
 	       !(profiles[SIDE_BASE]->catalog->census.events[EVENT_SAMPLE] &&

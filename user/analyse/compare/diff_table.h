@@ -9,7 +9,7 @@
 #include "analyse/compare/matching.h"
 
 /* Texts belong to the catalogs. What the keys do not cover, or is unknown, is NULL or 0. */
-struct compared_row {
+struct diff_row {
 	const char *function;
 	const char *module;
 	const char *file; /* of the line; or of a static function, if it has a namesake */
@@ -22,28 +22,28 @@ struct compared_row {
 	const char *core_type;
 
 	bool present[SIDE_COUNT];
-	const struct contrast *contrasts; /* one for each of the pairing's counters, wall aside */
+	const struct t_test *tests; /* one for each of the matching's counters, wall aside */
 };
 
-struct comparison {
-	const struct pairing *pairing;
+struct diff_table {
+	const struct matching *matching;
 	struct grouping grouping;
-	vec_of(struct contrast) totals; /* one for each of the pairing's counters */
-	vec_of(struct compared_row) rows; /* none by function, unless both sides have samples */
+	vec_of(struct t_test) totals; /* one for each of the matching's counters */
+	vec_of(struct diff_row) rows; /* none by function, unless both sides have samples */
 
 	/* Private. */
-	vec_of(struct contrast) contrasts;
+	vec_of(struct t_test) tests;
 };
 
-/* @pairing must outlive it. @grouping must not have KEY_PC. */
-void comparison_init(struct comparison *comparison, const struct pairing *pairing,
+/* @matching must outlive it. @grouping must not have KEY_PC. */
+void diff_table_init(struct diff_table *comparison, const struct matching *matching,
 		     const struct grouping *grouping);
-void comparison_fini(struct comparison *comparison);
+void diff_table_fini(struct diff_table *comparison);
 
 /* Order the rows by the size of their change in @counter, largest first. */
-void comparison_sort(struct comparison *comparison, size_t counter);
+void diff_table_sort(struct diff_table *comparison, size_t counter);
 
 /* True when rows were left out because a side has only counts. */
-bool comparison_lacks_samples(const struct comparison *comparison);
+bool diff_table_lacks_samples(const struct diff_table *comparison);
 
 #endif

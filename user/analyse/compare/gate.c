@@ -28,10 +28,10 @@ static int check_runs(const struct profile *profile, struct error *err)
 	return 0;
 }
 
-static int check_side(const struct pairing *pairing, enum side side,
-		      const struct paired_counter *counter, struct error *err)
+static int check_side(const struct matching *matching, enum side side,
+		      const struct matched_counter *counter, struct error *err)
 {
-	const struct profile *profile = pairing->profiles[side];
+	const struct profile *profile = matching->profiles[side];
 	struct ledger ledger = { 0 };
 
 	if (counter->index[side] >= 0)
@@ -48,16 +48,16 @@ static int check_side(const struct pairing *pairing, enum side side,
 }
 
 /* Lost counts are in no total, so they could hide a rise, or fake one. */
-static int check_losses(const struct gate *gate, const struct pairing *pairing, struct error *err)
+static int check_losses(const struct gate *gate, const struct matching *matching, struct error *err)
 {
 	enum side side = gate->failed ? SIDE_BASE : SIDE_NEW;
-	int index = pairing->counters.items[gate->counter].index[side];
+	int index = matching->counters.items[gate->counter].index[side];
 	double means[SIDE_COUNT] = { gate->total.base.mean, gate->total.new.mean }, lost, counted;
 
-	if (index < 0 || !profile_ledger(pairing->profiles[side], index).lost)
+	if (index < 0 || !profile_ledger(matching->profiles[side], index).lost)
 		return 0;
-	lost = (double)profile_ledger(pairing->profiles[side], index).lost;
-	counted = (double)profile_total(pairing->profiles[side], index).value;
+	lost = (double)profile_ledger(matching->profiles[side], index).lost;
+	counted = (double)profile_total(matching->profiles[side], index).value;
 	means[side] *= 1 + lost / counted;
 	if (counted &&
 	    (means[SIDE_NEW] > means[SIDE_BASE] * (1 + gate->limit_percent / 100)) == gate->failed)
@@ -65,23 +65,23 @@ static int check_losses(const struct gate *gate, const struct pairing *pairing, 
 	return fail(
 		err, EINVAL,
 		"%s lost enough records to change the verdict; record it again with a larger --buffer",
-		pairing->names[side]);
+		matching->names[side]);
 }
 
 /* Always by the functions' own counts, whatever the table shows. */
-static void find_culprits(struct gate *gate, const struct pairing *pairing)
+static void find_culprits(struct gate *gate, const struct matching *matching)
 {
 	struct grouping by_function = { .keys = { KEY_FUNCTION }, .key_count = 1 };
-	scoped(comparison_fini) struct comparison comparison = { 0 };
-	size_t counter = gate->counter < pairing->counter_count ? gate->counter : 0;
+	scoped(diff_table_fini) struct diff_table comparison = { 0 };
+	size_t counter = gate->counter < matching->counter_count ? gate->counter : 0;
 	double explained = 0, rise;
 
 	/* No function has an elapsed time, so the first counter stands in for it. */
-	comparison_init(&comparison, pairing, &by_function);
-	comparison_sort(&comparison, counter);
+	diff_table_init(&comparison, matching, &by_function);
+	diff_table_sort(&comparison, counter);
 	rise = comparison.totals.items[counter].change;
 	vec_for_each(row, &comparison.rows) {
-		double change = row->contrasts[counter].change;
+		double change = row->tests[counter].change;
 		struct culprit *culprit = &gate->culprits[gate->culprit_count];
 
 		if (gate->culprit_count == MAX_CULPRITS || !(explained < EXPLAINED_ENOUGH * rise))
@@ -89,38 +89,37 @@ static void find_culprits(struct gate *gate, const struct pairing *pairing)
 		if (change <= 0 || (gate->culprit_count && change < SMALLEST_CULPRIT * rise))
 			continue;
 		culprit->row = *row;
-		culprit->row.contrasts = NULL;
-		culprit->rise_percent = contrast_percent(&comparison.totals.items[counter], change);
+		culprit->row.tests = NULL;
+		culprit->rise_percent = t_test_percent(&comparison.totals.items[counter], change);
 		gate->culprit_count++;
 		explained += change;
 	}
 }
 
-int gate_judge(struct gate *gate, const struct comparison *comparison, struct error *err)
+int gate_judge(struct gate *gate, const struct diff_table *comparison, struct error *err)
 {
-	const struct pairing *pairing = comparison->pairing;
-	int counter = pairing_find_counter(pairing, gate->event, err);
-	const struct contrast *total = &gate->total;
+	const struct matching *matching = comparison->matching;
+	int counter = matching_find_counter(matching, gate->event, err);
+	const struct t_test *total = &gate->total;
 	double limit;
 
 	if (counter < 0)
 		return counter;
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		if (check_side(pairing, side, &pairing->counters.items[counter], err) < 0)
-			return fail_within(err, "%s", pairing->names[side]);
+		if (check_side(matching, side, &matching->counters.items[counter], err) < 0)
+			return fail_within(err, "%s", matching->names[side]);
 	}
 	gate->counter = counter;
 	gate->total = comparison->totals.items[counter];
 	if (isnan(total->change))
 		return fail(err, EINVAL, "no run counted it on both sides; record them alike");
 	limit = total->base.mean * gate->limit_percent / 100;
-	gate->failed =
-		total->change > limit && (total->significant || !contrast_knows_noise(total));
-	gate->too_noisy = !gate->failed && contrast_knows_noise(total) && total->margin > limit &&
+	gate->failed = total->change > limit && (total->significant || !t_test_knows_noise(total));
+	gate->too_noisy = !gate->failed && t_test_knows_noise(total) && total->margin > limit &&
 			  total->change + total->margin > limit;
 	if (gate->too_noisy)
-		gate->runs_needed = contrast_runs_needed(total, limit);
+		gate->runs_needed = t_test_runs_needed(total, limit);
 	if (gate->failed)
-		find_culprits(gate, pairing);
-	return check_losses(gate, pairing, err);
+		find_culprits(gate, matching);
+	return check_losses(gate, matching, err);
 }

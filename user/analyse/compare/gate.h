@@ -9,7 +9,7 @@
 #define MAX_CULPRITS 5
 
 struct culprit {
-	struct compared_row row; /* its names only */
+	struct diff_row row; /* its names only */
 	double rise_percent; /* of the base's total */
 };
 
@@ -18,8 +18,8 @@ struct gate {
 	double limit_percent;
 
 	/* Set by gate_judge(). */
-	size_t counter; /* in the pairing */
-	struct contrast total;
+	size_t counter; /* in the matching */
+	struct t_test total;
 	bool failed;
 	bool too_noisy; /* a rise past the limit could hide in the interval */
 	uint64_t runs_needed; /* a side, when too noisy; 0 if no number would do */
@@ -33,6 +33,6 @@ typedef vec_of(struct gate) gate_vec;
  * Fails, rather than pass, when the event is unknown or its totals cannot be trusted. Culprits
  * borrow their names from the profiles of @comparison.
  */
-int gate_judge(struct gate *gate, const struct comparison *comparison, struct error *err);
+int gate_judge(struct gate *gate, const struct diff_table *comparison, struct error *err);
 
 #endif

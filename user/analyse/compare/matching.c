@@ -54,62 +54,62 @@ static bool knows_operations(const struct catalog *catalog)
 	return known;
 }
 
-int pairing_init(struct pairing *pairing, struct error *err)
+int matching_init(struct matching *matching, struct error *err)
 {
-	const struct catalog *base = pairing->profiles[SIDE_BASE]->catalog;
-	const struct catalog *new = pairing->profiles[SIDE_NEW]->catalog;
+	const struct catalog *base = matching->profiles[SIDE_BASE]->catalog;
+	const struct catalog *new = matching->profiles[SIDE_NEW]->catalog;
 
 	for (size_t i = 0; i < new->counters.count; i++) {
 		const char *name = catalog_counter_name(new, i);
-		struct paired_counter counter = { name,
-						  new->counters.items[i].nanoseconds,
-						  { same_event(base, name), (int)i } };
+		struct matched_counter counter = { name,
+						   new->counters.items[i].nanoseconds,
+						   { same_event(base, name), (int)i } };
 
 		if (counter.index[SIDE_BASE] >= 0)
-			vec_push(&pairing->counters, counter);
+			vec_push(&matching->counters, counter);
 	}
-	pairing->counter_count = pairing->counters.count;
+	matching->counter_count = matching->counters.count;
 	if (!base->counters.count || !new->counters.count)
 		return fail(
 			err, EINVAL,
 			"%s has samples but no counter to compare; from Instruments, export time-profile instead",
-			pairing->names[base->counters.count ? SIDE_NEW : SIDE_BASE]);
-	if (!pairing->counter_count)
+			matching->names[base->counters.count ? SIDE_NEW : SIDE_BASE]);
+	if (!matching->counter_count)
 		return fail(
 			err, EINVAL,
 			"%s (%s) and %s (%s) have no counter in common; record both with the same -e",
-			pairing->names[SIDE_BASE], catalog_counter_name(base, 0),
-			pairing->names[SIDE_NEW], catalog_counter_name(new, 0));
+			matching->names[SIDE_BASE], catalog_counter_name(base, 0),
+			matching->names[SIDE_NEW], catalog_counter_name(new, 0));
 	if (knows_wall(base) && knows_wall(new))
-		vec_push(&pairing->counters,
-			 (struct paired_counter){ WALL_COUNTER, true, { -1, -1 } });
-	pairing->per_operation = knows_operations(base) && knows_operations(new);
-	pairing_match_functions(pairing);
+		vec_push(&matching->counters,
+			 (struct matched_counter){ WALL_COUNTER, true, { -1, -1 } });
+	matching->per_operation = knows_operations(base) && knows_operations(new);
+	matching_match_functions(matching);
 	return 0;
 }
 
-void pairing_fini(struct pairing *pairing)
+void matching_fini(struct matching *matching)
 {
-	vec_fini(&pairing->counters);
+	vec_fini(&matching->counters);
 	for (int side = 0; side < SIDE_COUNT; side++)
-		vec_fini(&pairing->function_ids[side]);
+		vec_fini(&matching->function_ids[side]);
 }
 
-int pairing_find_counter(const struct pairing *pairing, const char *typed, struct error *err)
+int matching_find_counter(const struct matching *matching, const char *typed, struct error *err)
 {
 	int index = -1;
 
 	if (strcmp(typed, WALL_COUNTER) != 0) {
-		index = counter_choose(pairing->profiles[SIDE_NEW]->catalog, typed, err);
+		index = counter_choose(matching->profiles[SIDE_NEW]->catalog, typed, err);
 		if (index < 0)
-			return fail_within(err, "%s", pairing->names[SIDE_NEW]);
+			return fail_within(err, "%s", matching->names[SIDE_NEW]);
 	}
-	for (size_t i = 0; i < pairing->counters.count; i++) {
-		if (pairing->counters.items[i].index[SIDE_NEW] == index)
+	for (size_t i = 0; i < matching->counters.count; i++) {
+		if (matching->counters.items[i].index[SIDE_NEW] == index)
 			return (int)i;
 	}
 	return fail(err, ENOENT, "'%s' is not in both %s and %s; record them alike", typed,
-		    pairing->names[SIDE_BASE], pairing->names[SIDE_NEW]);
+		    matching->names[SIDE_BASE], matching->names[SIDE_NEW]);
 }
 
 static bool run_has(const struct catalog *catalog, struct run run, int counter)
@@ -121,10 +121,10 @@ static bool run_has(const struct catalog *catalog, struct run run, int counter)
 	return run_counts_for(catalog, &run, counter);
 }
 
-double *pairing_divisors(const struct pairing *pairing, enum side side,
-			 const struct paired_counter *counter)
+double *matching_divisors(const struct matching *matching, enum side side,
+			  const struct matched_counter *counter)
 {
-	const struct catalog *catalog = pairing->profiles[side]->catalog;
+	const struct catalog *catalog = matching->profiles[side]->catalog;
 	double *divisors = alloc_zeroed(catalog->runs.count, sizeof(*divisors));
 	bool has_sound_run = false;
 
@@ -135,7 +135,7 @@ double *pairing_divisors(const struct pairing *pairing, enum side side,
 
 		if (run_has(catalog, *run, counter->index[side]) &&
 		    (!has_sound_run || (run->finished && !run->failed)))
-			divisors[i] = pairing->per_operation ? run->operations : 1;
+			divisors[i] = matching->per_operation ? run->operations : 1;
 	}
 	return divisors;
 }

@@ -14,18 +14,18 @@ enum side {
 
 #define WALL_COUNTER "wall"
 
-struct paired_counter {
+struct matched_counter {
 	const char *name;
 	bool nanoseconds;
 	int index[SIDE_COUNT]; /* in each catalog; -1 for the elapsed time */
 };
 
-struct pairing {
+struct matching {
 	struct profile *profiles[SIDE_COUNT];
 	const char *names[SIDE_COUNT]; /* of the inputs */
 
 	/* The first counter_count are counters. The elapsed time follows, where both know it. */
-	vec_of(struct paired_counter) counters;
+	vec_of(struct matched_counter) counters;
 	size_t counter_count;
 
 	bool per_operation;
@@ -36,23 +36,23 @@ struct pairing {
  * Set the profiles and names first. It renames and merges the profiles' functions, so that a
  * compiler's clone counts as its original. Fails when no counter is in both.
  */
-int pairing_init(struct pairing *pairing, struct error *err);
-void pairing_fini(struct pairing *pairing);
+int matching_init(struct matching *matching, struct error *err);
+void matching_fini(struct matching *matching);
 
 /* The index in ->counters of the event that a user means by @typed. */
-int pairing_find_counter(const struct pairing *pairing, const char *typed, struct error *err);
+int matching_find_counter(const struct matching *matching, const char *typed, struct error *err);
 
 /*
  * For each of a side's runs, what its count of @counter is divided by: its operations, or 1. It is
  * 0 for a run that is left out. Failed and cut runs are, unless there are no others. To be freed.
  */
-double *pairing_divisors(const struct pairing *pairing, enum side side,
-			 const struct paired_counter *counter);
+double *matching_divisors(const struct matching *matching, enum side side,
+			  const struct matched_counter *counter);
 
 /* Add to @out, as strings to be freed, each reason why the two may not be comparable. */
-void pairing_cautions(const struct pairing *pairing, text_vec *out);
+void matching_cautions(const struct matching *matching, text_vec *out);
 
-/* Part of pairing_init(). */
-void pairing_match_functions(struct pairing *pairing);
+/* Part of matching_init(). */
+void matching_match_functions(struct matching *matching);
 
 #endif

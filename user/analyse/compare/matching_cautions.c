@@ -6,75 +6,76 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-static bool is_paired(const struct pairing *pairing, enum side side, size_t index)
+static bool is_paired(const struct matching *matching, enum side side, size_t index)
 {
-	vec_for_each(counter, &pairing->counters) {
+	vec_for_each(counter, &matching->counters) {
 		if (counter->index[side] == (int)index)
 			return true;
 	}
 	return false;
 }
 
-static void caution_side(const struct pairing *pairing, enum side side, text_vec *out)
+static void caution_side(const struct matching *matching, enum side side, text_vec *out)
 {
-	const struct catalog *catalog = pairing->profiles[side]->catalog;
-	const char *name = pairing->names[side];
+	const struct catalog *catalog = matching->profiles[side]->catalog;
+	const char *name = matching->names[side];
 	scoped(cautions_fini) text_vec own = { 0 };
 
 	for (size_t i = 0; i < catalog->counters.count; i++) {
-		if (!is_paired(pairing, side, i))
+		if (!is_paired(matching, side, i))
 			vec_push(out, alloc_printf("the events differ: only %s has %s", name,
 						   catalog_counter_name(catalog, i)));
 	}
 	if (catalog->runs.count == 1 && catalog->runs.items[0].failed)
 		vec_push(out, alloc_printf("%s: its only run failed", name));
-	if (catalog->runs.count && catalog->runs.items[0].operations > 0 && !pairing->per_operation)
+	if (catalog->runs.count && catalog->runs.items[0].operations > 0 &&
+	    !matching->per_operation)
 		vec_push(out,
 			 alloc_printf("only %s knows its operations, so whole runs are compared",
 				      name));
-	profile_cautions(pairing->profiles[side], &own);
+	profile_cautions(matching->profiles[side], &own);
 	vec_for_each(text, &own)
 		vec_push(out, alloc_printf("%s: %s", name, *text));
 }
 
-static char *period_text(const struct pairing *pairing, enum side side,
-			 const struct paired_counter *paired)
+static char *period_text(const struct matching *matching, enum side side,
+			 const struct matched_counter *paired)
 {
 	const struct counter *counter =
-		&pairing->profiles[side]->catalog->counters.items[paired->index[side]];
+		&matching->profiles[side]->catalog->counters.items[paired->index[side]];
 
 	if (counter->frequency_hz)
 		return alloc_printf("%" PRIu64 " Hz", counter->frequency_hz);
 	return counter->period ? alloc_printf("%" PRIu64, counter->period) : alloc_string("none");
 }
 
-static void caution_unless_equal(const struct pairing *pairing, const char *what, const char *base,
-				 const char *new, text_vec *out)
+static void caution_unless_equal(const struct matching *matching, const char *what,
+				 const char *base, const char *new, text_vec *out)
 {
 	if (base && new &&strcmp(base, new) != 0)
 		vec_push(out,
 			 alloc_printf("the %s differs: %s in %s, but %s in %s", what, base,
-				      pairing->names[SIDE_BASE], new, pairing->names[SIDE_NEW]));
+				      matching->names[SIDE_BASE], new, matching->names[SIDE_NEW]));
 }
 
-void pairing_cautions(const struct pairing *pairing, text_vec *out)
+void matching_cautions(const struct matching *matching, text_vec *out)
 {
-	const struct catalog *base = pairing->profiles[SIDE_BASE]->catalog;
-	const struct catalog *new = pairing->profiles[SIDE_NEW]->catalog;
+	const struct catalog *base = matching->profiles[SIDE_BASE]->catalog;
+	const struct catalog *new = matching->profiles[SIDE_NEW]->catalog;
 
 	for (int side = 0; side < SIDE_COUNT; side++)
-		caution_side(pairing, side, out);
-	for (size_t i = 0; i < pairing->counter_count; i++) {
-		const struct paired_counter *counter = &pairing->counters.items[i];
+		caution_side(matching, side, out);
+	for (size_t i = 0; i < matching->counter_count; i++) {
+		const struct matched_counter *counter = &matching->counters.items[i];
 		auto_free char *what = alloc_printf("period of %s", counter->name);
-		auto_free char *before = period_text(pairing, SIDE_BASE, counter);
-		auto_free char *after = period_text(pairing, SIDE_NEW, counter);
+		auto_free char *before = period_text(matching, SIDE_BASE, counter);
+		auto_free char *after = period_text(matching, SIDE_NEW, counter);
 
-		caution_unless_equal(pairing, what, before, after, out);
+		caution_unless_equal(matching, what, before, after, out);
 	}
-	caution_unless_equal(pairing, "kernel", catalog_fact(base, FACT_KERNEL),
+	caution_unless_equal(matching, "kernel", catalog_fact(base, FACT_KERNEL),
 			     catalog_fact(new, FACT_KERNEL), out);
-	caution_unless_equal(pairing, "CPU model", catalog_fact(base, FACT_CPU_MODEL),
+	caution_unless_equal(matching, "CPU model", catalog_fact(base, FACT_CPU_MODEL),
 			     catalog_fact(new, FACT_CPU_MODEL), out);
 	vec_for_each(fact, &base->facts) {
 		const char *key = catalog_text(base, fact->key);
@@ -83,7 +84,7 @@ void pairing_cautions(const struct pairing *pairing, text_vec *out)
 			auto_free char *what =
 				alloc_printf("machine setting %s", key + strlen(FACT_SETTING));
 
-			caution_unless_equal(pairing, what, catalog_text(base, fact->value),
+			caution_unless_equal(matching, what, catalog_text(base, fact->value),
 					     catalog_fact(new, key), out);
 		}
 	}

@@ -78,16 +78,16 @@ static bool has_same_binary(const struct catalog *own, uint32_t binary, const st
 }
 
 /* Gives the function the name that it is compared by. */
-static struct candidate name_candidate(const struct pairing *pairing, enum side side, uint32_t id)
+static struct candidate name_candidate(const struct matching *matching, enum side side, uint32_t id)
 {
-	struct catalog *catalog = pairing->profiles[side]->catalog;
-	struct function *function = &pairing->profiles[side]->functions->all.items[id];
+	struct catalog *catalog = matching->profiles[side]->catalog;
+	struct function *function = &matching->profiles[side]->functions->all.items[id];
 	struct symbol symbol = catalog->code.symbols.items[function->symbol];
 	auto_free char *original = original_name(catalog_text(catalog, symbol.name));
 
 	/* A stand-in is named after its offset, which means nothing in another build. */
 	if (symbol.synthetic &&
-	    !has_same_binary(catalog, symbol.binary, pairing->profiles[!side]->catalog))
+	    !has_same_binary(catalog, symbol.binary, matching->profiles[!side]->catalog))
 		function->name = catalog_string(catalog, NAME_UNKNOWN);
 	else if (original)
 		function->name = catalog_string(catalog, original);
@@ -194,7 +194,7 @@ static struct candidate *only_alike(struct candidate *group, size_t count,
 }
 
 /* Namesakes match only where there is no choice. */
-static void match_namesakes(struct pairing *pairing, struct candidate *group, size_t count)
+static void match_namesakes(struct matching *matching, struct candidate *group, size_t count)
 {
 	for (int likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
 		for (struct candidate *a = group; a < group + count && a->side == SIDE_BASE; a++) {
@@ -203,38 +203,38 @@ static void match_namesakes(struct pairing *pairing, struct candidate *group, si
 			if (!b || only_alike(group, count, b, likeness) != a)
 				continue;
 			a->is_taken = b->is_taken = true;
-			pairing->function_ids[SIDE_NEW].items[b->function] =
-				pairing->function_ids[SIDE_BASE].items[a->function];
+			matching->function_ids[SIDE_NEW].items[b->function] =
+				matching->function_ids[SIDE_BASE].items[a->function];
 		}
 	}
 }
 
-void pairing_match_functions(struct pairing *pairing)
+void matching_match_functions(struct matching *matching)
 {
 	auto_vec candidate_vec candidates = { 0 };
 	uint32_t *into[SIDE_COUNT];
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		const struct functions *functions = pairing->profiles[side]->functions;
+		const struct functions *functions = matching->profiles[side]->functions;
 
-		look_up_functions(pairing->profiles[side]);
+		look_up_functions(matching->profiles[side]);
 		into[side] = alloc_zeroed(functions->all.count, sizeof(*into[side]));
-		vec_push(&pairing->function_ids[side], 0);
+		vec_push(&matching->function_ids[side], 0);
 		for (uint32_t id = 1; id < functions->all.count; id++) {
-			vec_push(&candidates, name_candidate(pairing, side, id));
-			vec_push(&pairing->function_ids[side], candidates.count);
+			vec_push(&candidates, name_candidate(matching, side, id));
+			vec_push(&matching->function_ids[side], candidates.count);
 		}
 	}
 	vec_sort(&candidates, compare_candidates);
 	merge_clones(&candidates, into);
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		functions_merge(pairing->profiles[side]->functions, into[side]);
+		functions_merge(matching->profiles[side]->functions, into[side]);
 		free(into[side]);
 	}
 	for (size_t start = 0, end = 0; start < candidates.count; start = end) {
 		while (end < candidates.count &&
 		       !strcmp(candidates.items[end].name, candidates.items[start].name))
 			end++;
-		match_namesakes(pairing, &candidates.items[start], end - start);
+		match_namesakes(matching, &candidates.items[start], end - start);
 	}
 }

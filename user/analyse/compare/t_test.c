@@ -45,69 +45,69 @@ static double mean_sampling_variance(const struct estimate *estimate)
 }
 
 /* Keeps whichever is the less confident: the result so far, or a t test with these figures. */
-static void apply_test(struct contrast *contrast, double base_variance, double new_variance,
+static void apply_test(struct t_test *test, double base_variance, double new_variance,
 		       double freedom)
 {
-	double error = sqrt(base_variance + new_variance), p_value = contrast->change ? 0 : 1;
+	double error = sqrt(base_variance + new_variance), p_value = test->change ? 0 : 1;
 	double quantile = 0;
 
 	if (error > 0) {
 		quantile = qt(SIGNIFICANCE_LEVEL / 2, freedom, false, false);
-		p_value = 2 * pt(fabs(contrast->change) / error, freedom, false, false);
+		p_value = 2 * pt(fabs(test->change) / error, freedom, false, false);
 	}
-	contrast->p_value = fmax(contrast->p_value, p_value);
-	if (contrast->margin >= quantile * error)
+	test->p_value = fmax(test->p_value, p_value);
+	if (test->margin >= quantile * error)
 		return;
-	contrast->margin = quantile * error;
-	contrast->base_margin = quantile * sqrt(base_variance);
-	contrast->new_margin = quantile * sqrt(new_variance);
+	test->margin = quantile * error;
+	test->base_margin = quantile * sqrt(base_variance);
+	test->new_margin = quantile * sqrt(new_variance);
 }
 
-static void apply_welch(struct contrast *contrast)
+static void apply_welch(struct t_test *test)
 {
-	double n = (double)contrast->base.runs, m = (double)contrast->new.runs;
-	double a = run_variance(&contrast->base, &contrast->new) / n;
-	double b = run_variance(&contrast->new, &contrast->base) / m;
+	double n = (double)test->base.runs, m = (double)test->new.runs;
+	double a = run_variance(&test->base, &test->new) / n;
+	double b = run_variance(&test->new, &test->base) / m;
 
-	apply_test(contrast, a, b,
+	apply_test(test, a, b,
 		   n > 1 && m > 1 ? (a + b) * (a + b) / (a * a / (n - 1) + b * b / (m - 1)) :
 				    n + m - 2);
 }
 
-struct contrast contrast_of(const struct estimate *base, const struct estimate *new)
+struct t_test t_test_of(const struct estimate *base, const struct estimate *new)
 {
-	struct contrast contrast = { *base, *new, .change = NAN, .margin = NAN, .p_value = NAN };
+	struct t_test test = { *base, *new, .change = NAN, .margin = NAN, .p_value = NAN };
 	double a, b;
 
 	if (!base->runs || !new->runs)
-		return contrast;
-	contrast.change = new->mean - base->mean;
+		return test;
+	test.change = new->mean - base->mean;
 	a = mean_sampling_variance(base) / (double)base->runs;
 	b = mean_sampling_variance(new) / (double)new->runs;
-	if (contrast_knows_noise(&contrast))
-		apply_welch(&contrast);
+	if (t_test_knows_noise(&test))
+		apply_welch(&test);
 	if (a + b > 0)
-		apply_test(&contrast, a, b, INFINITY);
-	contrast.significant = contrast.p_value < SIGNIFICANCE_LEVEL;
-	return contrast;
+		apply_test(&test, a, b, INFINITY);
+	test.significant = test.p_value < SIGNIFICANCE_LEVEL;
+	return test;
 }
 
 static int compare_p_values(const void *left, const void *right)
 {
-	const struct contrast *a = *(struct contrast *const *)left;
-	const struct contrast *b = *(struct contrast *const *)right;
+	const struct t_test *a = *(struct t_test *const *)left;
+	const struct t_test *b = *(struct t_test *const *)right;
 
 	return (a->p_value > b->p_value) - (a->p_value < b->p_value);
 }
 
-void contrasts_correct(struct contrast *contrasts, size_t count)
+void t_tests_correct(struct t_test *tests, size_t count)
 {
-	auto_vec vec_of(struct contrast *) tested = { 0 };
+	auto_vec vec_of(struct t_test *) tested = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		contrasts[i].significant = false;
-		if (!isnan(contrasts[i].p_value))
-			vec_push(&tested, &contrasts[i]);
+		tests[i].significant = false;
+		if (!isnan(tests[i].p_value))
+			vec_push(&tested, &tests[i]);
 	}
 	vec_sort(&tested, compare_p_values);
 	for (size_t i = 0; i < tested.count; i++) {
@@ -117,33 +117,33 @@ void contrasts_correct(struct contrast *contrasts, size_t count)
 	}
 }
 
-bool contrast_knows_noise(const struct contrast *contrast)
+bool t_test_knows_noise(const struct t_test *test)
 {
-	return contrast->base.runs > 1 || contrast->new.runs > 1;
+	return test->base.runs > 1 || test->new.runs > 1;
 }
 
-double contrast_percent(const struct contrast *contrast, double amount)
+double t_test_percent(const struct t_test *test, double amount)
 {
-	return amount ? 100 * amount / contrast->base.mean : 0;
+	return amount ? 100 * amount / test->base.mean : 0;
 }
 
 /* On a log scale, because the base that a percentage is of is uncertain too. */
-bool contrast_interval_percent(const struct contrast *contrast, double out[2])
+bool t_test_interval_percent(const struct t_test *test, double out[2])
 {
-	double base = contrast->base.mean, new = contrast->new.mean;
-	double spread = hypot(contrast->base_margin / base, contrast->new_margin / new);
+	double base = test->base.mean, new = test->new.mean;
+	double spread = hypot(test->base_margin / base, test->new_margin / new);
 
-	if (isnan(contrast->margin) || !base)
+	if (isnan(test->margin) || !base)
 		return false;
 	out[0] = new ? 100 * expm1(log(new / base) - spread) : -100;
 	out[1] = new ? 100 * expm1(log(new / base) + spread) :
-		       contrast_percent(contrast, contrast->new_margin - base);
+		       t_test_percent(test, test->new_margin - base);
 	return !new || spread < WIDEST_SPREAD;
 }
 
-uint64_t contrast_runs_needed(const struct contrast *contrast, double margin)
+uint64_t t_test_runs_needed(const struct t_test *test, double margin)
 {
-	const struct estimate *base = &contrast->base, *new = &contrast->new;
+	const struct estimate *base = &test->base, *new = &test->new;
 	double variance = fmax(run_variance(base, new) + run_variance(new, base),
 			       mean_sampling_variance(base) + mean_sampling_variance(new));
 	uint64_t too_few = MIN(base->runs, new->runs), enough = MOST_RUNS;

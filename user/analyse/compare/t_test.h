@@ -25,7 +25,7 @@ void estimate_add(struct estimate *estimate, double value, double sampling_varia
  */
 double sampling_variance(struct tally part, struct tally whole, bool whole_is_exact);
 
-struct contrast {
+struct t_test {
 	struct estimate base;
 	struct estimate new;
 	double change;
@@ -36,21 +36,21 @@ struct contrast {
 };
 
 /* Welch's test, never more confident than the sampling variances alone allow. */
-struct contrast contrast_of(const struct estimate *base, const struct estimate *new);
+struct t_test t_test_of(const struct estimate *base, const struct estimate *new);
 
-/* Judge @count contrasts as one family, by Holm's method. */
-void contrasts_correct(struct contrast *contrasts, size_t count);
+/* Judge @count tests as one family, by Holm's method. */
+void t_tests_correct(struct t_test *tests, size_t count);
 
 /* False with one run a side. */
-bool contrast_knows_noise(const struct contrast *contrast);
+bool t_test_knows_noise(const struct t_test *test);
 
 /* @amount as a percentage of the base; infinite when it grew from nothing. */
-double contrast_percent(const struct contrast *contrast, double amount);
+double t_test_percent(const struct t_test *test, double amount);
 
 /* The 95% interval of the change in percent. False when there is none. */
-bool contrast_interval_percent(const struct contrast *contrast, double out[2]);
+bool t_test_interval_percent(const struct t_test *test, double out[2]);
 
 /* The runs a side that would bring the margin down to @margin; 0 when no sane number would. */
-uint64_t contrast_runs_needed(const struct contrast *contrast, double margin);
+uint64_t t_test_runs_needed(const struct t_test *test, double margin);
 
 #endif

@@ -122,14 +122,14 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 
 	switch (event->type) {
 	case EVENT_SWITCH:
-		if (event->swap.reason == LEAVE_DEAD && id && id == cpu->thread)
+		if (event->context_switch.reason == LEAVE_DEAD && id && id == cpu->thread)
 			thread_at(tagger, id)->gone = thread_at(tagger, id)->ended;
 		if (id && event->cpu != CPU_UNKNOWN)
 			thread_at(tagger, id)->last_cpu = event->cpu;
-		event->tags.next_thread =
-			find_thread(tagger, event->swap.next_pid, event->swap.next_tid);
+		event->tags.next_thread = find_thread(tagger, event->context_switch.next_pid,
+						      event->context_switch.next_tid);
 		put_on_cpu(tagger, cpu, event, event->tags.next_thread);
-		cpu->role = event->swap.next_role;
+		cpu->role = event->context_switch.next_role;
 		break;
 	case EVENT_CURRENT:
 		put_on_cpu(tagger, cpu, event, id);

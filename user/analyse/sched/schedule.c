@@ -69,9 +69,9 @@ static int take(struct sink *sink, struct event *event, struct error *err maybe_
 	struct schedule *schedule = container_of(sink, struct schedule, sink);
 
 	if (event->type == EVENT_SWITCH) {
-		schedule->has_reasons |= event->swap.reason == LEAVE_BLOCKED ||
-					 event->swap.reason == LEAVE_PREEMPTED;
-		schedule->has_idle |= event->swap.next_role == ROLE_IDLE;
+		schedule->has_reasons |= event->context_switch.reason == LEAVE_BLOCKED ||
+					 event->context_switch.reason == LEAVE_PREEMPTED;
+		schedule->has_idle |= event->context_switch.next_role == ROLE_IDLE;
 	}
 	if (event->type == EVENT_SWITCH || event->type == EVENT_CURRENT)
 		schedule->has_cpus |= event->cpu != CPU_UNKNOWN;

@@ -102,9 +102,9 @@ static void take_switch(struct timeline *timeline, const struct event *event)
 	struct track *next = track_of(timeline, event->tags.next_thread, event->cpu);
 
 	if (previous && previous != next)
-		leave(timeline, previous, event->cpu, event->swap.reason);
+		leave(timeline, previous, event->cpu, event->context_switch.reason);
 	if (next)
-		enter(timeline, next, event, event->swap.next_role);
+		enter(timeline, next, event, event->context_switch.next_role);
 }
 
 static void take_wakeup(struct timeline *timeline, struct track *track)

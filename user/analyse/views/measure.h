@@ -26,7 +26,7 @@ struct measure {
 
 struct measure measure_of(const struct profile *profile, int counter);
 
-/* Show the mean over runs. @divisors is as from pairing_divisors(), and must outlive the measure. */
+/* Show the mean over runs. @divisors is as from matching_divisors(), and must outlive the measure. */
 void measure_average(struct measure *measure, const double *divisors);
 
 /* The measure that --event @name means. Fails for an unknown or invalid counter. */

@@ -7,9 +7,11 @@
 
 static int emit_switch(struct perf_translator *translator, struct event *event, struct error *err)
 {
-	event->swap.next_role = event->swap.next_tid ? ROLE_TARGET : ROLE_IDLE;
-	perf_set_current(translator, event->cpu, event->swap.next_pid, event->swap.next_tid);
-	perf_note_thread(translator, event->swap.next_pid, event->swap.next_tid);
+	event->context_switch.next_role = event->context_switch.next_tid ? ROLE_TARGET : ROLE_IDLE;
+	perf_set_current(translator, event->cpu, event->context_switch.next_pid,
+			 event->context_switch.next_tid);
+	perf_note_thread(translator, event->context_switch.next_pid,
+			 event->context_switch.next_tid);
 	return perf_emit(translator, event, err);
 }
 
@@ -32,14 +34,14 @@ static int switch_out(struct perf_translator *translator, struct event *event, u
 	const struct perf_cpu *current = perf_current(translator, event->cpu);
 
 	if (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
-		event->swap.reason = LEAVE_PREEMPTED;
+		event->context_switch.reason = LEAVE_PREEMPTED;
 	else if (marks_preemption(translator))
-		event->swap.reason = LEAVE_BLOCKED;
+		event->context_switch.reason = LEAVE_BLOCKED;
 	/* A thread that has exited no longer has an id by its last switch. */
 	if (event->tid == PID_UNKNOWN && current) {
 		event->pid = current->pid;
 		event->tid = current->tid;
-		event->swap.reason = LEAVE_DEAD;
+		event->context_switch.reason = LEAVE_DEAD;
 	}
 	return emit_switch(translator, event, err);
 }
@@ -57,8 +59,8 @@ int perf_translate_switch(struct perf_translator *translator, const struct perf_
 		other_tid = perf_read_pid(&body);
 	}
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
-		event.swap.next_pid = other_pid;
-		event.swap.next_tid = other_tid;
+		event.context_switch.next_pid = other_pid;
+		event.context_switch.next_tid = other_tid;
 		return switch_out(translator, &event, record->misc, err);
 	}
 	/* A CPU-wide switch is recorded from both sides. */
@@ -66,8 +68,8 @@ int perf_translate_switch(struct perf_translator *translator, const struct perf_
 		return 0;
 	event.pid = other_pid;
 	event.tid = other_tid;
-	event.swap.next_pid = fields->pid;
-	event.swap.next_tid = fields->tid;
+	event.context_switch.next_pid = fields->pid;
+	event.context_switch.next_tid = fields->tid;
 	return emit_switch(translator, &event, err);
 }
 
@@ -114,11 +116,11 @@ static int translate_sched_switch(struct perf_translator *translator,
 	/* Under a pid namespace the sample has its own ids, and the tracepoint the global ones. */
 	if (event.pid == PID_UNKNOWN || event.tid != sampled)
 		event.pid = perf_pid_of(translator, event.tid);
-	event.swap.next_tid = next;
-	event.swap.next_pid = perf_pid_of(translator, next);
-	event.swap.reason = state & STATE_DEAD_MASK ? LEAVE_DEAD :
-			    state & STATE_MASK	    ? LEAVE_BLOCKED :
-						      LEAVE_PREEMPTED;
+	event.context_switch.next_tid = next;
+	event.context_switch.next_pid = perf_pid_of(translator, next);
+	event.context_switch.reason = state & STATE_DEAD_MASK ? LEAVE_DEAD :
+				      state & STATE_MASK      ? LEAVE_BLOCKED :
+								LEAVE_PREEMPTED;
 	return emit_switch(translator, &event, err);
 }
 

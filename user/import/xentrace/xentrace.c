@@ -114,8 +114,8 @@ static int take_cpu(struct xen_reader *reader, const struct xen_record *record, 
 	struct event event = event_about(reader, EVENT_SWITCH, record->cpu,
 					 record->code == XEN_CONTINUE_RUNNING ? vcpu : NO_VCPU);
 
-	set_ids(vcpu, &event.swap.next_pid, &event.swap.next_tid);
-	event.swap.next_role = role_of(vcpu);
+	set_ids(vcpu, &event.context_switch.next_pid, &event.context_switch.next_tid);
+	event.context_switch.next_role = role_of(vcpu);
 	return arrive(reader, &event, vcpu, err);
 }
 
@@ -126,8 +126,8 @@ static int leave_cpu(struct xen_reader *reader, int32_t cpu, uint32_t vcpu, enum
 	struct event event = event_about(reader, EVENT_SWITCH, cpu, vcpu);
 	uint32_t known = cpu == CPU_UNKNOWN ? vcpu : *vec_slot(&reader->running, cpu) - 1;
 
-	event.swap.next_pid = event.swap.next_tid = PID_UNKNOWN;
-	event.swap.reason = to == XEN_RUNNABLE ? LEAVE_PREEMPTED : LEAVE_BLOCKED;
+	event.context_switch.next_pid = event.context_switch.next_tid = PID_UNKNOWN;
+	event.context_switch.reason = to == XEN_RUNNABLE ? LEAVE_PREEMPTED : LEAVE_BLOCKED;
 	if (known == vcpu)
 		return send(reader, &event, err);
 	/* It arrived before the trace began. This switch alone is known to be in its domain. */

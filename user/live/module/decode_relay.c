@@ -119,7 +119,7 @@ static int take_switch(struct relay_lane *cpu, const void *record, struct error 
 	if (unlikely(cpu->cpu == CPU_UNKNOWN))
 		return relay_lane_damaged(cpu, err);
 	event.reading = (const uint64_t *)reading->values;
-	event.swap = swap_of(reading);
+	event.context_switch = switch_of(reading);
 	put_on_cpu(cpu, reading);
 	if (cpu->blocked.count)
 		decode_stack(cpu->decoder, cpu->blocked.items,

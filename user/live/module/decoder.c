@@ -204,7 +204,7 @@ static int advance(struct decoder *decoder, const struct chunk *chunk, struct er
 	return decoder_send(decoder, &event, err);
 }
 
-static struct lane *lane_of(struct decoder *decoder, const struct chunk_header *header)
+static struct lane *lane_of(struct decoder *decoder, const struct packet_header *header)
 {
 	if (header->size % sizeof(uint64_t))
 		return NULL;
@@ -217,7 +217,7 @@ static struct lane *lane_of(struct decoder *decoder, const struct chunk_header *
 
 int decoder_take(struct decoder *decoder, struct chunk *chunk, struct error *err)
 {
-	const struct chunk_header *header = &chunk->header;
+	const struct packet_header *header = &chunk->header;
 	struct lane *lane = lane_of(decoder, header);
 	bool is_time = header->kind == CHUNK_WATERMARK || header->kind == CHUNK_INTERVAL;
 

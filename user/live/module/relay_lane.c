@@ -28,7 +28,7 @@ static out_of_line void take_shortcut(struct relay_lane *cpu, uint64_t limit_ns)
 		if (header->type == PMCSAMPLE_RECORD_SWITCH && header->size == reading_size) {
 			last_switch = (const void *)at;
 			encode_switch(&encoder, time_ns, (const uint64_t *)last_switch->values,
-				      swap_of(last_switch));
+				      switch_of(last_switch));
 			at += reading_size;
 		} else if (header->type == PMCSAMPLE_RECORD_WAKEUP &&
 			   header->size == sizeof(*header)) {

@@ -18,15 +18,15 @@ static inline enum role role_of(uint8_t role)
 	return role == PMCSAMPLE_ROLE_IDLE ? ROLE_IDLE : ROLE_OTHER;
 }
 
-static inline struct swap swap_of(const struct pmcsample_reading *reading)
+static inline struct context_switch switch_of(const struct pmcsample_reading *reading)
 {
 	unsigned int leave = reading->header.detail;
 
 	_Static_assert(LEAVE_DEAD - LEAVE_PREEMPTED == PMCSAMPLE_LEAVE_DEAD, "in the same order");
-	return (struct swap){ (int32_t)reading->pid, (int32_t)reading->header.tid,
-			      role_of(reading->role),
-			      leave <= PMCSAMPLE_LEAVE_DEAD ? LEAVE_PREEMPTED + leave :
-							      LEAVE_UNKNOWN };
+	return (struct context_switch){ (int32_t)reading->pid, (int32_t)reading->header.tid,
+					role_of(reading->role),
+					leave <= PMCSAMPLE_LEAVE_DEAD ? LEAVE_PREEMPTED + leave :
+									LEAVE_UNKNOWN };
 }
 
 static inline void put_on_cpu(struct relay_lane *cpu, const struct pmcsample_reading *reading)

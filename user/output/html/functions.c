@@ -128,13 +128,13 @@ static size_t paired_index(const struct flame_view *view, size_t column)
 {
 	size_t index = 0;
 
-	while (view->pairing->counters.items[index].index[SIDE_NEW] !=
+	while (view->matching->counters.items[index].index[SIDE_NEW] !=
 	       view->measures.items[column].counter)
 		index++;
 	return index;
 }
 
-static void write_change(struct listing *listing, const struct compared_row *row)
+static void write_change(struct listing *listing, const struct diff_row *row)
 {
 	const struct flame_view *view = listing->view;
 	struct json *json = listing->json;
@@ -144,15 +144,15 @@ static void write_change(struct listing *listing, const struct compared_row *row
 	write_text(listing, "module", row->module);
 	json_begin_array(json, "values");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->contrasts[paired_index(view, i)].new.mean);
+		json_real(json, NULL, row->tests[paired_index(view, i)].new.mean);
 	json_end_array(json);
 	json_begin_array(json, "base");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->contrasts[paired_index(view, i)].base.mean);
+		json_real(json, NULL, row->tests[paired_index(view, i)].base.mean);
 	json_end_array(json);
 	json_begin_array(json, "significant");
 	for (size_t i = 0; i < view->count; i++)
-		json_bool(json, NULL, row->contrasts[paired_index(view, i)].significant);
+		json_bool(json, NULL, row->tests[paired_index(view, i)].significant);
 	json_end_array(json);
 	json_end_object(json);
 	listing->size += ROW_BYTES + view->count * CHANGE_BYTES;
@@ -160,12 +160,12 @@ static void write_change(struct listing *listing, const struct compared_row *row
 
 static size_t list_changes(struct listing *listing)
 {
-	scoped(comparison_fini) struct comparison comparison = { 0 };
+	scoped(diff_table_fini) struct diff_table comparison = { 0 };
 	size_t at = 0;
 
-	comparison_init(&comparison, listing->view->pairing,
+	diff_table_init(&comparison, listing->view->matching,
 			&(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
-	comparison_sort(&comparison, paired_index(listing->view, listing->view->shown));
+	diff_table_sort(&comparison, paired_index(listing->view, listing->view->shown));
 	for (; at < comparison.rows.count && listing->size < FUNCTIONS_BUDGET_BYTES; at++)
 		write_change(listing, &comparison.rows.items[at]);
 	return comparison.rows.count - at;
@@ -179,8 +179,8 @@ void html_functions(struct json *json, const struct flame_view *view)
 
 	json_u64(json, "table_counters", listing.column_count);
 	json_begin_array(json, "functions");
-	omitted = view->pairing ? list_changes(&listing) :
-				  list_costs(&listing, view->measures.items[0].profile);
+	omitted = view->matching ? list_changes(&listing) :
+				   list_costs(&listing, view->measures.items[0].profile);
 	json_end_array(json);
 	json_u64(json, "functions_omitted", omitted);
 }

@@ -51,7 +51,7 @@ static void write_counters(struct json *json, const struct flame_view *view)
 		html_text(json, "name", view->measures.items[i].name);
 		json_string(json, "unit", view->measures.items[i].nanoseconds ? "ns" : "");
 		json_real(json, "total", flame_view_value(view, FLAME_ROOT, i));
-		if (view->pairing)
+		if (view->matching)
 			json_real(json, "base",
 				  flame_view_value(view, FLAME_ROOT, view->count + i));
 		json_end_object(json);
@@ -145,13 +145,13 @@ void html_summary(struct json *json, const struct flame_view *view)
 
 	html_text(json, "title", view->title);
 	html_text(json, "selection", view->selection);
-	json_bool(json, "differential", view->pairing);
-	if (view->pairing) {
-		html_text(json, "base_name", view->pairing->names[SIDE_BASE]);
+	json_bool(json, "differential", view->matching);
+	if (view->matching) {
+		html_text(json, "base_name", view->matching->names[SIDE_BASE]);
 		json_bool(json, "noise_known",
 			  profile->catalog->runs.count > 1 ||
-				  view->pairing->profiles[SIDE_BASE]->catalog->runs.count > 1);
-		json_bool(json, "per_operation", view->pairing->per_operation);
+				  view->matching->profiles[SIDE_BASE]->catalog->runs.count > 1);
+		json_bool(json, "per_operation", view->matching->per_operation);
 	}
 	json_begin_array(json, "warnings");
 	vec_for_each(caution, view->cautions)
@@ -161,7 +161,7 @@ void html_summary(struct json *json, const struct flame_view *view)
 	write_runs(json, profile->catalog);
 	write_counters(json, view);
 	json_begin_array(json, "ratios");
-	if (!view->pairing)
+	if (!view->matching)
 		write_ratios(json, view);
 	json_end_array(json);
 	write_ledger(json, profile);

@@ -115,7 +115,7 @@ void html_tree(struct json *json, const struct flame_view *view)
 		json_u64(json, NULL, frame_numbers[flame->nodes.items[*node].frame] - 1);
 	json_end_array(json);
 	write_columns(json, "values", view, &nodes, 0);
-	if (view->pairing)
+	if (view->matching)
 		write_columns(json, "base", view, &nodes, view->count);
 	json_end_object(json);
 }
