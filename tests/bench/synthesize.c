@@ -167,7 +167,7 @@ static void run_all(struct load *load)
 	struct catalog *catalog = &load->stages.catalog;
 	struct run *run = catalog_add_run(catalog);
 
-	catalog->arch = ARCH_X86_64;
+	catalog->code.arch = ARCH_X86_64;
 	run->slot_counters[0] = catalog_counter(catalog, "cycles", &load->stages.error);
 	run->slot_counters[1] = catalog_counter(catalog, "instructions", &load->stages.error);
 	catalog->counters.items[0].period = PERIOD;

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		if (!text->code)
 			continue;
-		code_init(&code);
+		code_init(&code, NULL);
 		for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
 			code_frame(&code,
 				   &(struct frame){ .offset = addresses[i], .kind = FRAME_RETURN });

@@ -42,7 +42,8 @@ static int check_stack(struct sink *sink, struct event *event, struct error *err
 	if (event->type != EVENT_SAMPLE)
 		return 0;
 	code_stack_frames(&catalog->code, event->stack.id, &frames);
-	is_truncated = *vec_last(&frames) == catalog_named_frame(catalog, NAME_TRUNCATED);
+	is_truncated = *vec_last(&frames) ==
+		       code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_TRUNCATED));
 	if (is_truncated == (event->stack.end == END_COMPLETE) || frames.count > MAX_STACK_DEPTH)
 		abort();
 	/* A caller without a binary would be a word of the stack. */
@@ -107,7 +108,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (write(image, bytes_take(&input, image_size), image_size) < 0)
 		return 0;
 	catalog_init(&checker.catalog);
-	checker.catalog.arch = flags & 1 ? ARCH_ARM64 : ARCH_X86_64;
+	checker.catalog.code.arch = flags & 1 ? ARCH_ARM64 : ARCH_X86_64;
 	files = elf_files_new(&checker.catalog, &options, &err);
 	unwinder = unwinder_new(&checker.catalog, files, &checker.sink);
 	send_map(unwinder_sink(unwinder), path, CODE_START, 0x3000);

@@ -71,7 +71,7 @@ static void add_fact(struct script *script)
 {
 	const char *key = word(script);
 
-	catalog_set_fact(&script->catalog, key, "%s", word(script));
+	facts_set(&script->catalog.facts, key, "%s", word(script));
 }
 
 static void add_frame(struct script *script)

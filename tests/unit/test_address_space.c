@@ -68,7 +68,7 @@ static void map(struct machine *machine, int32_t pid, uint64_t start, uint32_t b
 /* Process 1 has the program at 0x1000 and the library at 0x5000. */
 static void machine_init(struct machine *machine)
 {
-	code_init(&machine->code);
+	code_init(&machine->code, NULL);
 	code_binary(&machine->code, &(struct binary){ .kind = BINARY_FILE, .path = 1 });
 	code_binary(&machine->code, &(struct binary){ .kind = BINARY_FILE, .path = 2 });
 	code_binary(&machine->code, &(struct binary){ .kind = BINARY_ANONYMOUS });

@@ -100,8 +100,8 @@ static void an_arm_cpu_is_named_by_its_first_core(void)
 	scoped(catalog_fini) struct catalog catalog;
 
 	describe_fixture(&catalog);
-	ASSERT_U64(catalog.arch, ARCH_ARM64);
-	CU_ASSERT_STRING_EQUAL(catalog_fact(&catalog, FACT_CPU_MODEL),
+	ASSERT_U64(catalog.code.arch, ARCH_ARM64);
+	CU_ASSERT_STRING_EQUAL(facts_get(&catalog.facts, FACT_CPU_MODEL),
 			       "Arm implementer 0x41 part 0xd0c");
 }
 

@@ -176,8 +176,9 @@ static void what_compresses_past_the_limits_still_opens(void)
 	script_switch(&s, 0, 7);
 	deep = script_event(&s, EVENT_SAMPLE, 0, true);
 	for (int i = 0; i < MAX_STACK_DEPTH; i++)
-		deep.stack.id = code_stack_push(&s.catalog.code, deep.stack.id,
-						catalog_named_frame(&s.catalog, "f"));
+		deep.stack.id = code_stack_push(
+			&s.catalog.code, deep.stack.id,
+			code_named_frame(&s.catalog.code, 0, catalog_string(&s.catalog, "f")));
 	script_send(&s, deep);
 	CU_ASSERT(writer_flush(writer, &err) == 0);
 	for (int i = 0; i < 20000; i++)

@@ -33,7 +33,7 @@ static void equal_stacks_have_one_id_in_any_order(void)
 	unsigned int seed = 1;
 	struct code code;
 
-	code_init(&code);
+	code_init(&code, NULL);
 	for (int step = 0; step < 2000; step++) {
 		unsigned int which = rand_r(&seed) % ARRAY_SIZE(ids);
 		const uint32_t frames[] = { 1 + which % 4, 1 + which / 4 % 4, 1 + which / 16 };

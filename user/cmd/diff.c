@@ -18,7 +18,7 @@ struct diff {
 
 	struct reader readers[SIDE_COUNT];
 	struct matching matching;
-	struct diff_table comparison;
+	struct diff_table changes;
 	text_vec cautions;
 };
 
@@ -117,8 +117,8 @@ static int lead_counter(const struct diff *diff, struct error *err)
 
 static int write_comparison(struct diff *diff, struct error *err)
 {
-	size_t rows = diff->comparison.rows.count;
-	struct diff_view view = { .comparison = &diff->comparison,
+	size_t rows = diff->changes.rows.count;
+	struct diff_view view = { .changes = &diff->changes,
 				  .row_count = diff->top ? MIN(diff->top, rows) : rows,
 				  .gates = &diff->gates,
 				  .cautions = &diff->cautions };
@@ -129,7 +129,7 @@ static int write_comparison(struct diff *diff, struct error *err)
 					    diff->format == FORMAT_TABLE, err) < 0)
 		return error_result(err);
 	view.counter = counter;
-	diff_table_sort(&diff->comparison, counter);
+	diff_table_sort(&diff->changes, counter);
 	if (diff->format == FORMAT_JSON || diff->format == FORMAT_CSV)
 		diff_write_data(&view, diff->format, &destination.terminal);
 	else
@@ -143,7 +143,7 @@ static int say_verdicts(const struct diff *diff)
 	int status = 0;
 
 	say_cautions(&diff->cautions);
-	if (diff->format == FORMAT_CSV && !t_test_knows_noise(&diff->comparison.totals.items[0]))
+	if (diff->format == FORMAT_CSV && !t_test_knows_noise(&diff->changes.totals.items[0]))
 		say("with one run a side, run-to-run noise is unknown; record with -r");
 	vec_for_each(gate, &diff->gates) {
 		auto_free char *verdict = diff_verdict(gate, &diff->matching);
@@ -158,7 +158,7 @@ static int say_verdicts(const struct diff *diff)
 static void diff_fini(struct diff *diff)
 {
 	cautions_fini(&diff->cautions);
-	diff_table_fini(&diff->comparison);
+	diff_table_fini(&diff->changes);
 	matching_fini(&diff->matching);
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		profile_free(diff->matching.profiles[side]);
@@ -188,10 +188,10 @@ static int run_diff(const struct command *command, int argc, char **argv, struct
 			"addresses change from build to build, so diff cannot match by pc; use --by line");
 	if (read_sides(&diff, argv + first, err) < 0)
 		return error_result(err);
-	diff_table_init(&diff.comparison, &diff.matching, &diff.grouping);
+	diff_table_init(&diff.changes, &diff.matching, &diff.grouping);
 	matching_cautions(&diff.matching, &diff.cautions);
 	vec_for_each(gate, &diff.gates) {
-		if (gate_judge(gate, &diff.comparison, err) < 0)
+		if (gate_judge(gate, &diff.changes, err) < 0)
 			return fail_within(err, "cannot gate on %s", gate->event);
 	}
 	if (write_comparison(&diff, err) < 0)

@@ -96,7 +96,7 @@ static int choose_paired_columns(struct drawing *drawing, const struct export *e
 static int drawing_init(struct drawing *drawing, const struct export *export, bool all,
 			struct error *err)
 {
-	const char *command = catalog_fact(&export->reader.catalog, FACT_COMMAND);
+	const char *command = facts_get(&export->reader.catalog.facts, FACT_COMMAND);
 	struct flame_options options = export->flame;
 	struct flame_view *view = &drawing->view;
 

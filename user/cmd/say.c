@@ -25,8 +25,8 @@ void say(const char *format, ...)
 void say_warnings(struct catalog *catalog)
 {
 	vec_for_each(warning, &catalog->warnings)
-		say("warning: %s", catalog_text(catalog, *warning));
-	catalog->warnings.count = 0;
+		say("warning: %s", *warning);
+	warnings_fini(&catalog->warnings);
 }
 
 void say_cautions(const text_vec *cautions)

@@ -71,7 +71,7 @@ static int record(const char *path, struct error *err)
 
 static const char *fact_or_unknown(const struct catalog *catalog, const char *key)
 {
-	const char *value = catalog_fact(catalog, key);
+	const char *value = facts_get(&catalog->facts, key);
 
 	return value ? value : "unknown";
 }

@@ -42,19 +42,19 @@ static void describe(const struct capture *capture)
 	for (char *const *word = options->argv; word && *word; word++)
 		append_word(&command, *word);
 	if (command.count)
-		catalog_set_fact(catalog, FACT_COMMAND, "%.*s", (int)command.count, command.items);
+		facts_set(&catalog->facts, FACT_COMMAND, "%.*s", (int)command.count, command.items);
 	if (options->pid)
-		catalog_set_fact(catalog, FACT_TARGET, "process %" PRIu64, options->pid);
+		facts_set(&catalog->facts, FACT_TARGET, "process %" PRIu64, options->pid);
 	else if (options->cgroup)
-		catalog_set_fact(catalog, FACT_TARGET, "cgroup %s", options->cgroup);
+		facts_set(&catalog->facts, FACT_TARGET, "cgroup %s", options->cgroup);
 	else if (capture->target == PMCSAMPLE_TARGET_ALL)
-		catalog_set_fact(catalog, FACT_TARGET, "every task");
+		facts_set(&catalog->facts, FACT_TARGET, "every task");
 	if (gmtime_r(&now, &parts) && strftime(date, sizeof(date), "%FT%TZ", &parts))
-		catalog_set_fact(catalog, FACT_DATE, "%s", date);
+		facts_set(&catalog->facts, FACT_DATE, "%s", date);
 	if (!options->counts_only)
-		catalog_set_fact(catalog, FACT_MAX_STACK, "%" PRIu64, options->max_stack);
+		facts_set(&catalog->facts, FACT_MAX_STACK, "%" PRIu64, options->max_stack);
 	if (options->no_wakeups)
-		catalog_set_fact(catalog, "wakeups", "not recorded");
+		facts_set(&catalog->facts, "wakeups", "not recorded");
 	machine_describe("", catalog);
 }
 

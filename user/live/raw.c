@@ -75,6 +75,7 @@ int raw_replay(struct stream *stream, struct catalog *catalog, const struct capt
 	if (!catalog->runs.count)
 		return fail(err, EBADMSG, "%s holds no run", stream->path);
 	if (cut)
-		catalog_warn(catalog, "%s is cut short: its last run is incomplete", stream->path);
+		warnings_add(&catalog->warnings, "%s is cut short: its last run is incomplete",
+			     stream->path);
 	return 0;
 }

@@ -64,8 +64,8 @@ static int find_mappings(struct live_run *run, struct error *err)
 	if (capture->target == PMCSAMPLE_TARGET_COMMAND)
 		return 0;
 	if (!proc_is_ours())
-		catalog_warn(
-			capture->catalog,
+		warnings_add(
+			&capture->catalog->warnings,
 			"/proc is not this pid namespace's, so processes that already run get no names: mount it anew");
 	else if (capture->target == PMCSAMPLE_TARGET_PROCESS)
 		vec_push(&pids, capture->options->pid);

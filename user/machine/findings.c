@@ -31,7 +31,7 @@ struct examination {
 
 static bool fact_is(const struct examination *exam, const char *key, const char *value)
 {
-	const char *found = catalog_fact(exam->catalog, key);
+	const char *found = facts_get(&exam->catalog->facts, key);
 
 	return found && !strcmp(found, value);
 }
@@ -161,7 +161,7 @@ static void check_smt(struct examination *exam)
 
 static void check_isolation(struct examination *exam)
 {
-	const char *tickless = catalog_fact(exam->catalog, FACT_TICKLESS);
+	const char *tickless = facts_get(&exam->catalog->facts, FACT_TICKLESS);
 
 	if (value_is(exam, "none")) {
 		find(exam, FINDING_NOTE, "none: other tasks may share the workload's CPUs");
@@ -175,7 +175,7 @@ static void check_isolation(struct examination *exam)
 
 static void check_irq_affinity(struct examination *exam)
 {
-	const char *count = catalog_fact(exam->catalog, FACT_ISOLATED_IRQS);
+	const char *count = facts_get(&exam->catalog->facts, FACT_ISOLATED_IRQS);
 
 	if (count && !strcmp(count, "0")) {
 		find(exam, FINDING_OK, "no IRQ goes to an isolated CPU");
@@ -282,7 +282,7 @@ void findings_collect(const char *root, const struct catalog *catalog, finding_v
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
 		struct examination exam = { .root = root,
 					    .catalog = catalog,
-					    .value = catalog_fact(catalog, checks[i].fact),
+					    .value = facts_get(&catalog->facts, checks[i].fact),
 					    .finding = vec_add(out) };
 
 		exam.finding->check = checks[i].name;

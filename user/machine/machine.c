@@ -30,15 +30,15 @@ bool machine_list(const struct machine *machine, id_vec *out, const char *path_f
 
 void machine_add_to_fact(struct machine *machine, const char *key, const char *word)
 {
-	const char *known = catalog_fact(machine->catalog, key);
+	const char *known = facts_get(&machine->catalog->facts, key);
 	size_t length = strlen(word);
 
 	for (const char *at = known; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
 		if (!strncmp(at, word, length) && (!at[length] || at[length] == ','))
 			return;
 	}
-	catalog_set_fact(machine->catalog, key, "%s%s%s", known ? known : "", known ? "," : "",
-			 word);
+	facts_set(&machine->catalog->facts, key, "%s%s%s", known ? known : "", known ? "," : "",
+		  word);
 }
 
 static void read_identity(struct machine *machine)
@@ -49,13 +49,13 @@ static void read_identity(struct machine *machine)
 	struct utsname names;
 
 	if (hostname)
-		catalog_set_fact(machine->catalog, FACT_HOSTNAME, "%s", hostname);
+		facts_set(&machine->catalog->facts, FACT_HOSTNAME, "%s", hostname);
 	if (release)
-		catalog_set_fact(machine->catalog, FACT_KERNEL, "%s", release);
+		facts_set(&machine->catalog->facts, FACT_KERNEL, "%s", release);
 	if (arch)
-		machine->catalog->arch = arch_from_name(arch);
+		machine->catalog->code.arch = arch_from_name(arch);
 	else if (!uname(&names))
-		machine->catalog->arch = arch_from_name(names.machine);
+		machine->catalog->code.arch = arch_from_name(names.machine);
 }
 
 /* The value in a line "key : value" of /proc/cpuinfo, if the line has that key. */
@@ -86,14 +86,14 @@ static bool read_cpu_model(struct machine *machine)
 
 		line[strcspn(line, "\n")] = '\0';
 		if ((value = cpuinfo_value(line, "model name")))
-			catalog_set_fact(machine->catalog, FACT_CPU_MODEL, "%s", value);
+			facts_set(&machine->catalog->facts, FACT_CPU_MODEL, "%s", value);
 		else if ((value = cpuinfo_value(line, "flags")))
 			is_virtual = strstr(value, " hypervisor");
 		else if ((value = cpuinfo_value(line, "CPU implementer")) && !implementer)
 			implementer = alloc_string(value);
 		else if ((value = cpuinfo_value(line, "CPU part")) && implementer)
-			catalog_set_fact(machine->catalog, FACT_CPU_MODEL,
-					 "Arm implementer %s part %s", implementer, value);
+			facts_set(&machine->catalog->facts, FACT_CPU_MODEL,
+				  "Arm implementer %s part %s", implementer, value);
 	}
 	return is_virtual;
 }
@@ -126,9 +126,9 @@ static void read_hypervisor(struct machine *machine, bool cpu_is_virtual)
 	if (type)
 		name = type;
 	else if (cpu_is_virtual ||
-		 (machine->catalog->arch == ARCH_ARM64 && board_is_virtual(machine, vendor)))
+		 (machine->catalog->code.arch == ARCH_ARM64 && board_is_virtual(machine, vendor)))
 		name = vendor && *vendor ? vendor : "unnamed";
-	catalog_set_fact(machine->catalog, FACT_HYPERVISOR, "%s", name);
+	facts_set(&machine->catalog->facts, FACT_HYPERVISOR, "%s", name);
 }
 
 static void read_module(struct machine *machine)
@@ -137,7 +137,7 @@ static void read_module(struct machine *machine)
 	auto_free char *version = machine_text(machine, "/sys/module/pmcsample/version");
 	const char *unversioned = state ? "unknown" : MODULE_NOT_LOADED;
 
-	catalog_set_fact(machine->catalog, FACT_MODULE, "%s", version ? version : unversioned);
+	facts_set(&machine->catalog->facts, FACT_MODULE, "%s", version ? version : unversioned);
 }
 
 void machine_describe(const char *root, struct catalog *catalog)

@@ -14,14 +14,14 @@
 
 static void read_core_type(struct catalog *catalog, const struct pmu *pmu)
 {
-	const char *others = catalog_fact(catalog, FACT_CORE_TYPES);
+	const char *others = facts_get(&catalog->facts, FACT_CORE_TYPES);
 	auto_free char *list = file_read_text("%s/cpus", pmu->folder);
 	uint32_t name = catalog_string(catalog, pmu->name);
 
 	vec_for_each(cpu, &pmu->cpus)
 		catalog_cpu(catalog, (int32_t)*cpu)->core_type = name;
-	catalog_set_fact(catalog, FACT_CORE_TYPES, "%s%s%s=%s", others ? others : "",
-			 others ? " " : "", pmu->name, list ? list : "");
+	facts_set(&catalog->facts, FACT_CORE_TYPES, "%s%s%s=%s", others ? others : "",
+		  others ? " " : "", pmu->name, list ? list : "");
 }
 
 /* A pinned event on this CPU or, without the privilege for that, on this thread. */
@@ -66,7 +66,7 @@ static void count_free_counters(struct catalog *catalog)
 	if (count < 0)
 		count = count_fitting(PERF_COUNT_HW_INSTRUCTIONS);
 	if (count >= 0)
-		catalog_set_fact(catalog, FACT_FREE_COUNTERS, "%d", count);
+		facts_set(&catalog->facts, FACT_FREE_COUNTERS, "%d", count);
 }
 
 static bool overflows_are_nmis(const struct machine *machine)
@@ -75,7 +75,7 @@ static bool overflows_are_nmis(const struct machine *machine)
 	auto_free char *arguments = NULL;
 	const char *value;
 
-	if (machine->catalog->arch == ARCH_X86_64)
+	if (machine->catalog->code.arch == ARCH_X86_64)
 		return true;
 	arguments = machine_text(machine, "/proc/cmdline");
 	value = arguments ? strstr(arguments, option) : NULL;
@@ -94,11 +94,11 @@ void machine_read_pmus(struct machine *machine)
 	for (size_t i = 0; i < pmus.core_count; i++)
 		machine_add_to_fact(machine, FACT_PMU, pmus.all.items[i].name);
 	if (!pmus.core_count)
-		catalog_set_fact(catalog, FACT_PMU, "none");
+		facts_set(&catalog->facts, FACT_PMU, "none");
 	else if (!*machine->root)
 		count_free_counters(catalog);
 	for (size_t i = 0; pmus_are_hybrid(&pmus) && i < pmus.core_count; i++)
 		read_core_type(catalog, &pmus.all.items[i]);
-	catalog_set_fact(catalog, FACT_IRQS_OFF, "%s",
-			 pmus.core_count && overflows_are_nmis(machine) ? "on" : "off");
+	facts_set(&catalog->facts, FACT_IRQS_OFF, "%s",
+		  pmus.core_count && overflows_are_nmis(machine) ? "on" : "off");
 }

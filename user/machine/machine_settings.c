@@ -21,7 +21,7 @@ static void copy_word(struct machine *machine, const char *key, const char *path
 		return;
 	text[strcspn(text, " ")] = '\0';
 	/* Some kernels print an empty CPU list as "(null)". */
-	catalog_set_fact(machine->catalog, key, "%s", *text && *text != '(' ? text : "none");
+	facts_set(&machine->catalog->facts, key, "%s", *text && *text != '(' ? text : "none");
 }
 
 static void copy_switch(struct machine *machine, const char *key, const char *path,
@@ -30,8 +30,8 @@ static void copy_switch(struct machine *machine, const char *key, const char *pa
 	auto_free char *text = machine_text(machine, path);
 
 	if (text)
-		catalog_set_fact(machine->catalog, key, "%s",
-				 strcmp(text, off_value) ? "on" : "off");
+		facts_set(&machine->catalog->facts, key, "%s",
+			  strcmp(text, off_value) ? "on" : "off");
 }
 
 static void read_secure_boot(struct machine *machine)
@@ -40,8 +40,8 @@ static void read_secure_boot(struct machine *machine)
 	auto_vec byte_vec variable = { 0 };
 
 	if (!file_read_all(path, 64, &variable) && variable.count > EFI_ATTRIBUTE_BYTES)
-		catalog_set_fact(machine->catalog, FACT_SECURE_BOOT, "%s",
-				 variable.items[EFI_ATTRIBUTE_BYTES] ? "on" : "off");
+		facts_set(&machine->catalog->facts, FACT_SECURE_BOOT, "%s",
+			  variable.items[EFI_ATTRIBUTE_BYTES] ? "on" : "off");
 }
 
 static void read_lockdown(struct machine *machine)
@@ -50,8 +50,8 @@ static void read_lockdown(struct machine *machine)
 	const char *chosen = modes ? strchr(modes, '[') : NULL;
 
 	if (chosen)
-		catalog_set_fact(machine->catalog, FACT_LOCKDOWN, "%.*s",
-				 (int)strcspn(chosen + 1, "]"), chosen + 1);
+		facts_set(&machine->catalog->facts, FACT_LOCKDOWN, "%.*s",
+			  (int)strcspn(chosen + 1, "]"), chosen + 1);
 }
 
 static void read_governors(struct machine *machine)
@@ -90,7 +90,7 @@ static void read_smt(struct machine *machine)
 	vec_for_each(cpu, &machine->online)
 		shared |= catalog_cpu(machine->catalog, (int32_t)*cpu)->core != (int32_t)*cpu;
 	if (machine->online.count)
-		catalog_set_fact(machine->catalog, FACT_SMT, "%s", shared ? "on" : "off");
+		facts_set(&machine->catalog->facts, FACT_SMT, "%s", shared ? "on" : "off");
 }
 
 static bool irq_reaches(const struct machine *machine, const char *irq, const struct map *cpus)
@@ -131,7 +131,7 @@ static void count_irqs_on_isolated_cpus(struct machine *machine)
 			count += irq_reaches(machine, entry->d_name, &isolated);
 	}
 	closedir(folder);
-	catalog_set_fact(machine->catalog, FACT_ISOLATED_IRQS, "%u", count);
+	facts_set(&machine->catalog->facts, FACT_ISOLATED_IRQS, "%u", count);
 }
 
 void machine_read_settings(struct machine *machine)

@@ -67,7 +67,7 @@ void machine_read_topology(struct machine *machine)
 
 	if (!online || !parse_number_list(online, MAX_CPUS, &machine->online))
 		return;
-	catalog_set_fact(machine->catalog, FACT_CPUS, "%s", online);
+	facts_set(&machine->catalog->facts, FACT_CPUS, "%s", online);
 	vec_for_each(cpu, &machine->online) {
 		struct cpu_info *info = catalog_cpu(machine->catalog, (int32_t)*cpu);
 

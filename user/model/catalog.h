@@ -3,44 +3,23 @@
 #define MODEL_CATALOG_H
 
 /*
- * All that events refer to by id, and what is known about the input as a whole. Sources add to it
- * as they go, so its tables may grow between any two events. It belongs to one thread.
+ * The tables of one input, which events refer to by id. Each table has a type of its own, so that a
+ * stage is given only those that it needs:
+ *
+ *	code		sources, the unwinding stage and the symbolizer add to it
+ *	threads		the tagger
+ *	counters, runs	the source
+ *	CPUs, facts	the source
+ *
+ * They may grow between any two batches of events, and belong to one thread at a time.
  */
 
 #include "model/code.h"
-#include "util/strings.h"
-
-#define MAX_COUNTERS 1024
-#define MAX_RUNS 100000
-
-/* Frames that stand for something other than code. */
-#define NAME_TRUNCATED "[truncated]"
-#define NAME_UNSAMPLED "[unsampled]"
-#define NAME_DAMAGED "[damaged]"
-#define NAME_GUEST "[guest]"
-#define NAME_UNKNOWN "[unknown]"
-#define NAME_KERNEL "[kernel]"
-
-/* The counter that the accounting fills from the stacks of threads that block. */
-#define OFF_CPU_COUNTER "off-cpu"
-
-/* Facts that more than one part reads. A machine setting's key starts with FACT_SETTING. */
-#define FACT_COMMAND "command"
-#define FACT_TARGET "target" /* absent where that is the command */
-#define FACT_HOSTNAME "hostname"
-#define FACT_KERNEL "kernel"
-#define FACT_CPU_MODEL "cpu_model"
-#define FACT_DATE "date"
-#define FACT_MAX_STACK "max_stack"
-#define FACT_TSC_HZ "tsc_hz" /* the rate by which a Xen trace was timed */
-#define FACT_SETTING "setting."
-
-struct counter {
-	uint32_t name; /* as typed, or as the input has it */
-	bool nanoseconds;
-	uint64_t period; /* a trigger has a period or a frequency; a rider has neither */
-	uint64_t frequency_hz;
-};
+#include "model/facts.h"
+#include "model/run.h"
+#include "model/sink.h"
+#include "model/threads.h"
+#include "model/warnings.h"
 
 struct cpu_info {
 	bool described; /* the topology below is known */
@@ -61,49 +40,6 @@ enum migration_class {
 	MIGRATION_CLASS_COUNT
 };
 
-struct run {
-	/* Known at RUN_BEGIN. Slot 0 is the first trigger, if there is any. */
-	uint32_t slot_count; /* 0 in an import, which has no readings and no ledger */
-	uint32_t slot_counters[MAX_SLOTS];
-	uint8_t trigger_slots; /* a bit a slot; 0 in a run that only counts */
-	uint64_t start_ns; /* or TIME_UNKNOWN: the tagger then takes the first event's time */
-
-	/* Known at RUN_END. */
-	bool finished; /* false when the input was cut short; the totals are then not set */
-	bool failed; /* left out of statistics */
-	bool has_exit_status;
-	int32_t exit_status;
-	uint64_t elapsed_ns; /* or TIME_UNKNOWN */
-	uint64_t totals[MAX_SLOTS]; /* from the counters themselves, outside the stream */
-	uint8_t invalid_slots; /* stopped counting */
-	uint8_t lower_bound_slots; /* throttled */
-	double operations; /* 0 when unknown */
-	uint64_t throttled;
-	uint64_t shed_stacks;
-	uint64_t dropped_marks;
-	uint64_t unreported_losses; /* dropped records that no LOSS event covers */
-
-	uint64_t end_ns; /* the last event's time; set by the tagger */
-};
-
-/* A thread from its fork or exec until its exec or exit. The tagger keeps these; 0 is unknown. */
-struct thread {
-	int32_t pid;
-	int32_t tid;
-	uint32_t comm; /* its latest name */
-	uint32_t leader; /* the entry that stands for its process, and has the process's name */
-	uint32_t run;
-	uint32_t region;
-	int32_t last_cpu;
-	bool ended;
-	bool gone; /* and it has left its CPU for good */
-};
-
-struct fact {
-	uint32_t key;
-	uint32_t value;
-};
-
 /* How much of what the input held, before any filter. */
 struct census {
 	uint64_t events[EVENT_TYPE_COUNT]; /* the tagger's counts */
@@ -115,19 +51,18 @@ struct census {
 
 struct catalog {
 	const char *format; /* the input's, such as "perf.data" */
-	enum arch arch;
 	struct strings strings;
 	struct code code;
+	struct threads threads;
 	vec_of(struct counter) counters;
-	vec_of(struct cpu_info) cpus; /* by CPU number */
 	vec_of(struct run) runs;
-	vec_of(struct thread) threads;
-	id_vec spare_threads; /* gone, and of no more use to anyone: the tagger may reuse them */
-	vec_of(struct fact) facts;
-	id_vec warnings; /* strings, for cmd/ to print */
+	vec_of(struct cpu_info) cpus; /* by CPU number */
+	struct facts facts;
+	warning_vec warnings;
 	struct census census;
 };
 
+/* It must not move afterwards. */
 void catalog_init(struct catalog *catalog);
 void catalog_fini(struct catalog *catalog);
 
@@ -169,30 +104,10 @@ static inline bool catalog_has_readings(const struct catalog *catalog)
 	return catalog->runs.count && catalog->runs.items[0].slot_count;
 }
 
-/* The slot of @counter in @run's readings, or -1. */
-int run_slot(const struct run *run, uint32_t counter);
-
 /* @cpu must be in [0, MAX_CPUS). The pointer is valid until the next call. */
 struct cpu_info *catalog_cpu(struct catalog *catalog, int32_t cpu);
 
 enum migration_class catalog_migration(const struct catalog *catalog, int32_t from, int32_t to);
 const char *migration_class_name(enum migration_class kind);
-
-/* Facts describe the command and the machine. They keep the order of their first setting. */
-void catalog_set_fact(struct catalog *catalog, const char *key, const char *format, ...)
-	printf_like(3, 4);
-
-/* The fact's value, or NULL. */
-const char *catalog_fact(const struct catalog *catalog, const char *key);
-
-/* Something that the user should know and that stops nothing. Repeats are dropped. */
-void catalog_warn(struct catalog *catalog, const char *format, ...) printf_like(2, 3);
-
-/* The frame with only a name, and the stack of that one frame. */
-uint32_t catalog_named_frame(struct catalog *catalog, const char *name);
-uint32_t catalog_named_stack(struct catalog *catalog, const char *name);
-
-/* What a report calls a binary: its base name, or "[kernel]". NULL for binary 0. */
-const char *catalog_module_name(const struct catalog *catalog, uint32_t binary);
 
 #endif

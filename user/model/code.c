@@ -3,11 +3,13 @@
 
 #include <xxhash.h>
 
+#include "util/file.h"
+
 /* Entries whose hashes collide take the following keys, so each lookup below is a loop. */
 
-void code_init(struct code *code)
+void code_init(struct code *code, struct strings *strings)
 {
-	*code = (struct code){ 0 };
+	*code = (struct code){ .strings = strings };
 	vec_extend(&code->binaries, 1);
 	vec_extend(&code->symbols, 1);
 	vec_push(&code->frames, (struct frame){ .kind = FRAME_NAME });
@@ -96,6 +98,22 @@ uint32_t code_named_frame(struct code *code, uint32_t binary, uint32_t name)
 	frame.symbol = code_symbol(code, &symbol);
 	frame.offset = frame.symbol;
 	return code_frame(code, &frame);
+}
+
+uint32_t code_named_stack(struct code *code, const char *name)
+{
+	return code_stack_push(code, 0, code_named_frame(code, 0, code_string(code, name)));
+}
+
+const char *code_module_name(const struct code *code, uint32_t binary)
+{
+	const struct binary *entry = &code->binaries.items[binary];
+
+	if (!binary)
+		return NULL;
+	if (entry->kind == BINARY_KERNEL)
+		return NAME_KERNEL;
+	return file_base_name(code_text(code, entry->path));
 }
 
 uint32_t code_stack_lookup(struct code *code, uint32_t parent, uint32_t frame)

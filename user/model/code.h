@@ -8,10 +8,17 @@
  */
 
 #include "model/event.h"
-#include "util/map.h"
-#include "util/vec.h"
+#include "util/strings.h"
 
 #define MAX_STACK_DEPTH 65536
+
+/* Frames that stand for something other than code. */
+#define NAME_TRUNCATED "[truncated]"
+#define NAME_UNSAMPLED "[unsampled]"
+#define NAME_DAMAGED "[damaged]"
+#define NAME_GUEST "[guest]"
+#define NAME_UNKNOWN "[unknown]"
+#define NAME_KERNEL "[kernel]"
 
 /* Recordings store the values of these enums: add new ones at the end. */
 enum binary_kind {
@@ -35,12 +42,10 @@ struct binary {
 	enum binary_kind kind;
 	uint32_t path;
 	struct build_id build_id;
-	uint32_t
-		instance; /* keeps apart binaries that are otherwise alike, such as JIT code's pid */
+	uint32_t instance; /* keeps apart binaries that are alike, such as by JIT code's pid */
 
 	bool id_is_hash; /* the file has no build id, so this is a hash of its content */
-	uint64_t
-		address_bias; /* offset + bias is the address shown: link-time where that is known */
+	uint64_t address_bias; /* offset + bias is the address shown: link-time, if known */
 };
 
 #define SYMBOL_START_UNKNOWN UINT64_MAX
@@ -71,6 +76,8 @@ struct stack_node {
 };
 
 struct code {
+	enum arch arch;
+	struct strings *strings; /* borrowed: holds the names and paths */
 	vec_of(struct binary) binaries;
 	vec_of(struct symbol) symbols;
 	vec_of(struct frame) frames;
@@ -81,8 +88,18 @@ struct code {
 	id_vec recent_children; /* by stack */
 };
 
-void code_init(struct code *code);
+void code_init(struct code *code, struct strings *strings);
 void code_fini(struct code *code);
+
+static inline uint32_t code_string(struct code *code, const char *text)
+{
+	return strings_intern(code->strings, text);
+}
+
+static inline const char *code_text(const struct code *code, uint32_t string)
+{
+	return strings_text(code->strings, string);
+}
 
 /* Each returns the id of the entry with that identity, adding a copy if there is none. */
 uint32_t code_binary(struct code *code, const struct binary *binary);
@@ -93,6 +110,12 @@ uint32_t code_frame(struct code *code, const struct frame *frame);
 
 /* The FRAME_NAME frame for the string @name, such as "[truncated]". @binary may be 0. */
 uint32_t code_named_frame(struct code *code, uint32_t binary, uint32_t name);
+
+/* The stack of one such frame, in no binary. */
+uint32_t code_named_stack(struct code *code, const char *name);
+
+/* What a report calls a binary: its base name, or "[kernel]". NULL for binary 0. */
+const char *code_module_name(const struct code *code, uint32_t binary);
 
 uint32_t code_stack_lookup(struct code *code, uint32_t parent, uint32_t frame);
 

@@ -250,16 +250,6 @@ struct event {
 	} tags;
 };
 
-/* A stage that takes events. It may change one before passing it on. Returns 0 or a failure. */
-struct sink {
-	int (*take)(struct sink *sink, struct event *event, struct error *err);
-};
-
-static inline int sink_take(struct sink *sink, struct event *event, struct error *err)
-{
-	return sink->take(sink, event, err);
-}
-
 /* An event of @type about which nothing else is known yet. */
 static inline struct event event_of(enum event_type type)
 {

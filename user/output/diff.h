@@ -2,13 +2,13 @@
 #ifndef OUTPUT_DIFF_H
 #define OUTPUT_DIFF_H
 
-/* A comparison and its verdicts, for people and for programs. */
+/* A diff table and its verdicts, for people and for programs. */
 
 #include "analyse/compare/gate.h"
 #include "output/table.h"
 
 struct diff_view {
-	const struct diff_table *comparison;
+	const struct diff_table *changes;
 	size_t counter; /* the one that the rows are sorted by */
 	size_t row_count; /* how many to show */
 	const gate_vec *gates;

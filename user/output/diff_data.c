@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A comparison for programs: JSON and CSV, with an entry for each row and counter. */
+/* A diff table for programs: JSON and CSV, with an entry for each row and counter. */
 #include <math.h>
 
 #include "output/diff.h"
@@ -19,15 +19,15 @@ static double mean_of(const struct estimate *estimate)
 static void add_csv_entry(struct table *table, const struct diff_view *view,
 			  const struct diff_row *row, size_t counter)
 {
-	const struct diff_table *comparison = view->comparison;
-	const struct t_test *test = row ? &row->tests[counter] : &comparison->totals.items[counter];
+	const struct diff_table *changes = view->changes;
+	const struct t_test *test = row ? &row->tests[counter] : &changes->totals.items[counter];
 	double interval[2];
 
 	if (!t_test_interval_percent(test, interval))
 		interval[0] = interval[1] = NAN;
 	table_text(table, row ? "row" : "total");
-	diff_key_cells(table, &comparison->grouping, row);
-	table_text(table, comparison->matching->counters.items[counter].name);
+	diff_key_cells(table, &changes->grouping, row);
+	table_text(table, changes->matching->counters.items[counter].name);
 	table_real(table, mean_of(&test->base));
 	table_real(table, mean_of(&test->new));
 	table_real(table, t_test_percent(test, test->change));
@@ -50,24 +50,23 @@ static void write_csv(const struct diff_view *view, const struct terminal *termi
 					    "interval_high_percent",
 					    "significant",
 					    "presence" };
-	const struct diff_table *comparison = view->comparison;
+	const struct diff_table *changes = view->changes;
 	auto_table struct table table = { 0 };
 
 	table_column(&table, "kind", NULL, 0);
-	diff_key_columns(&table, &comparison->grouping);
+	diff_key_columns(&table, &changes->grouping);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		table_column(&table, keys[i], NULL, 0);
-	for (size_t i = 0; i < comparison->totals.count; i++)
+	for (size_t i = 0; i < changes->totals.count; i++)
 		add_csv_entry(&table, view, NULL, i);
 	for (size_t at = 0; at < view->row_count; at++) {
-		for (size_t i = 0; i < comparison->matching->counter_count; i++)
-			add_csv_entry(&table, view, &comparison->rows.items[at],
-				      nth_counter(view, i));
+		for (size_t i = 0; i < changes->matching->counter_count; i++)
+			add_csv_entry(&table, view, &changes->rows.items[at], nth_counter(view, i));
 	}
 	table_write(&table, FORMAT_CSV, terminal);
 }
 
-static void write_contrast(struct json *json, const char *counter, const struct t_test *test)
+static void write_change(struct json *json, const char *counter, const struct t_test *test)
 {
 	double interval[2];
 
@@ -91,17 +90,17 @@ static void write_contrast(struct json *json, const char *counter, const struct 
 
 static void write_row(struct json *json, const struct diff_view *view, const struct diff_row *row)
 {
-	const struct matching *matching = view->comparison->matching;
+	const struct matching *matching = view->changes->matching;
 	auto_table struct table names = { 0 };
 
-	diff_key_columns(&names, &view->comparison->grouping);
-	diff_key_cells(&names, &view->comparison->grouping, row);
+	diff_key_columns(&names, &view->changes->grouping);
+	diff_key_cells(&names, &view->changes->grouping, row);
 	for (size_t i = 0; i < matching->counter_count; i++) {
 		size_t counter = nth_counter(view, i);
 
 		json_begin_object(json, NULL);
 		table_write_members(&names, 0, json);
-		write_contrast(json, matching->counters.items[counter].name, &row->tests[counter]);
+		write_change(json, matching->counters.items[counter].name, &row->tests[counter]);
 		json_string(json, "presence", diff_presence(row));
 		json_end_object(json);
 	}
@@ -127,8 +126,8 @@ static void write_gate(struct json *json, const struct gate *gate, const struct 
 
 static void write_json(const struct diff_view *view, FILE *out)
 {
-	const struct diff_table *comparison = view->comparison;
-	const struct t_test *lead = &comparison->totals.items[view->counter];
+	const struct diff_table *changes = view->changes;
+	const struct t_test *lead = &changes->totals.items[view->counter];
 	struct json json = json_begin_document(out);
 	bool failed = false;
 
@@ -138,26 +137,26 @@ static void write_json(const struct diff_view *view, FILE *out)
 	json_u64(&json, "base_runs", lead->base.runs);
 	json_u64(&json, "new_runs", lead->new.runs);
 	json_bool(&json, "noise_known", t_test_knows_noise(lead));
-	json_bool(&json, "per_operation", comparison->matching->per_operation);
+	json_bool(&json, "per_operation", changes->matching->per_operation);
 	json_begin_array(&json, "warnings");
 	vec_for_each(caution, view->cautions)
 		json_string(&json, NULL, *caution);
 	json_end_array(&json);
 	json_begin_array(&json, "gates");
 	vec_for_each(gate, view->gates)
-		write_gate(&json, gate, comparison->matching);
+		write_gate(&json, gate, changes->matching);
 	json_end_array(&json);
 	json_begin_array(&json, "totals");
-	for (size_t i = 0; i < comparison->totals.count; i++) {
+	for (size_t i = 0; i < changes->totals.count; i++) {
 		json_begin_object(&json, NULL);
-		write_contrast(&json, comparison->matching->counters.items[i].name,
-			       &comparison->totals.items[i]);
+		write_change(&json, changes->matching->counters.items[i].name,
+			     &changes->totals.items[i]);
 		json_end_object(&json);
 	}
 	json_end_array(&json);
 	json_begin_array(&json, "rows");
 	for (size_t i = 0; i < view->row_count; i++)
-		write_row(&json, view, &comparison->rows.items[i]);
+		write_row(&json, view, &changes->rows.items[i]);
 	json_end_array(&json);
 	json_end_object(&json);
 }

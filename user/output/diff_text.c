@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A comparison for people: on a terminal, or as Markdown for a pull request. */
+/* A diff table for people: on a terminal, or as Markdown for a pull request. */
 #include <math.h>
 
 #include "output/diff.h"
@@ -87,11 +87,11 @@ static void t_test_cells(struct table *table, const struct t_test *test, bool na
 	table_style(table, test->significant ? STYLE_BOLD : STYLE_DIM);
 }
 
-static void write_totals(struct page *page, const struct diff_table *comparison)
+static void write_totals(struct page *page, const struct diff_table *changes)
 {
-	const struct matching *matching = comparison->matching;
-	size_t base_runs = comparison->totals.items[0].base.runs;
-	size_t new_runs = comparison->totals.items[0].new.runs;
+	const struct matching *matching = changes->matching;
+	size_t base_runs = changes->totals.items[0].base.runs;
+	size_t new_runs = changes->totals.items[0].new.runs;
 	auto_free char *heading = alloc_printf(
 		"Base: %s, %zu run%s. New: %s, %zu run%s.%s", matching->names[SIDE_BASE], base_runs,
 		plural(base_runs), matching->names[SIDE_NEW], new_runs, plural(new_runs),
@@ -104,7 +104,7 @@ static void write_totals(struct page *page, const struct diff_table *comparison)
 	t_test_columns(&table);
 	for (size_t i = 0; i < matching->counters.count; i++) {
 		table_text(&table, matching->counters.items[i].name);
-		t_test_cells(&table, &comparison->totals.items[i],
+		t_test_cells(&table, &changes->totals.items[i],
 			     matching->counters.items[i].nanoseconds, NULL);
 	}
 	write_prose(page, "", heading);
@@ -114,25 +114,25 @@ static void write_totals(struct page *page, const struct diff_table *comparison)
 
 static void write_rows(struct page *page, const struct diff_view *view)
 {
-	const struct diff_table *comparison = view->comparison;
-	const struct matched_counter *counters = comparison->matching->counters.items;
-	size_t counter_count = MIN(comparison->matching->counter_count, 1 + MAX_OTHER_COUNTERS);
+	const struct diff_table *changes = view->changes;
+	const struct matched_counter *counters = changes->matching->counters.items;
+	size_t counter_count = MIN(changes->matching->counter_count, 1 + MAX_OTHER_COUNTERS);
 	auto_free char *heading = alloc_printf(
 		"Largest changes in %s%s, %zu of %zu rows:", counters[view->counter].name,
-		comparison->grouping.children ? " with callees" : "", view->row_count,
-		comparison->rows.count);
+		changes->grouping.children ? " with callees" : "", view->row_count,
+		changes->rows.count);
 	auto_table struct table table = { 0 };
 
-	diff_key_columns(&table, &comparison->grouping);
+	diff_key_columns(&table, &changes->grouping);
 	t_test_columns(&table);
 	for (size_t i = 0; i < counter_count; i++) {
 		if (i != view->counter)
 			table_column(&table, NULL, counters[i].name, COLUMN_OPTIONAL);
 	}
 	for (size_t at = 0; at < view->row_count; at++) {
-		const struct diff_row *row = &comparison->rows.items[at];
+		const struct diff_row *row = &changes->rows.items[at];
 
-		diff_key_cells(&table, &comparison->grouping, row);
+		diff_key_cells(&table, &changes->grouping, row);
 		t_test_cells(&table, &row->tests[view->counter],
 			     counters[view->counter].nanoseconds, diff_presence(row));
 		for (size_t i = 0; i < counter_count; i++) {
@@ -147,10 +147,10 @@ static void write_rows(struct page *page, const struct diff_view *view)
 
 static void write_notes(struct page *page, const struct diff_view *view)
 {
-	const struct diff_table *comparison = view->comparison;
-	const struct t_test *total = &comparison->totals.items[view->counter];
+	const struct diff_table *changes = view->changes;
+	const struct t_test *total = &changes->totals.items[view->counter];
 
-	if (diff_table_lacks_samples(comparison))
+	if (diff_table_lacks_samples(changes))
 		write_prose(page, "",
 			    "There are no rows by function, because a side has no samples.");
 	if (!t_test_knows_noise(total))
@@ -174,14 +174,14 @@ void diff_write_text(const struct diff_view *view, enum table_format format,
 
 	if (format == FORMAT_MARKDOWN) {
 		vec_for_each(gate, view->gates) {
-			auto_free char *verdict = diff_verdict(gate, view->comparison->matching);
+			auto_free char *verdict = diff_verdict(gate, view->changes->matching);
 
 			write_prose(&page, gate->failed ? "**Regression** - " : "", verdict);
 		}
 		vec_for_each(caution, view->cautions)
 			write_prose(&page, "> **Warning:** ", *caution);
 	}
-	write_totals(&page, view->comparison);
+	write_totals(&page, view->changes);
 	if (view->row_count)
 		write_rows(&page, view);
 	write_notes(&page, view);

@@ -118,7 +118,7 @@ static void write_json(const struct info *info, const figure_vec *figures, FILE 
 	uint64_t elapsed_ns = catalog_elapsed_ns(catalog);
 
 	json_string(&json, "format", catalog->format);
-	json_string(&json, "arch", catalog->arch ? arch_name(catalog->arch) : NULL);
+	json_string(&json, "arch", catalog->code.arch ? arch_name(catalog->code.arch) : NULL);
 	json_bool(&json, "incomplete", catalog->census.incomplete);
 	json_u64_if(&json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
 	vec_for_each(figure, figures)
@@ -132,9 +132,8 @@ static void write_json(const struct info *info, const figure_vec *figures, FILE 
 		table_write_json(&table, keys[which], &json);
 	}
 	json_begin_object(&json, "facts");
-	vec_for_each(fact, &catalog->facts)
-		json_string(&json, catalog_text(catalog, fact->key),
-			    catalog_text(catalog, fact->value));
+	vec_for_each(fact, &catalog->facts.all)
+		json_string(&json, fact->key, fact->value);
 	json_end_object(&json);
 	json_end_object(&json);
 }
@@ -159,7 +158,8 @@ static void write_summary(const struct info *info, const figure_vec *figures,
 	const struct catalog *catalog = info->catalog;
 
 	text_paragraph(terminal, "%-16s %s%s%s%s", "input", catalog->format,
-		       catalog->arch ? ", " : "", catalog->arch ? arch_name(catalog->arch) : "",
+		       catalog->code.arch ? ", " : "",
+		       catalog->code.arch ? arch_name(catalog->code.arch) : "",
 		       catalog->census.incomplete ? ", incomplete" : "");
 	for (size_t i = 0; i < catalog->counters.count; i++)
 		write_counter(catalog, i, terminal);
@@ -204,13 +204,12 @@ static void write_facts(const struct catalog *catalog, const struct terminal *te
 {
 	int width = 16;
 
-	vec_for_each(fact, &catalog->facts)
-		width = MAX(width, (int)MIN(strlen(catalog_text(catalog, fact->key)), 32));
-	if (catalog->facts.count)
+	vec_for_each(fact, &catalog->facts.all)
+		width = MAX(width, (int)MIN(strlen(fact->key), 32));
+	if (catalog->facts.all.count)
 		putc('\n', terminal->file);
-	vec_for_each(fact, &catalog->facts)
-		text_paragraph(terminal, "%-*s %s", width, catalog_text(catalog, fact->key),
-			       catalog_text(catalog, fact->value));
+	vec_for_each(fact, &catalog->facts.all)
+		text_paragraph(terminal, "%-*s %s", width, fact->key, fact->value);
 }
 
 static void write_tables(const struct info *info, enum table_format format,

@@ -174,7 +174,7 @@ static void add_row(struct layout *layout, const struct row *row, bool keys_firs
 void report_write_heading(const struct profile *profile, const struct terminal *terminal)
 {
 	const struct catalog *catalog = profile->catalog;
-	const char *command = catalog_fact(catalog, FACT_COMMAND);
+	const char *command = facts_get(&catalog->facts, FACT_COMMAND);
 	uint64_t elapsed_ns = catalog_elapsed_ns(catalog);
 	char runs[48] = "";
 

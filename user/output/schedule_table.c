@@ -144,7 +144,7 @@ void schedule_write(const struct schedule *schedule, uint64_t top, enum table_fo
 		    const struct terminal *terminal)
 {
 	size_t shown = top ? MIN(top, schedule->rows.count) : schedule->rows.count;
-	const char *tsc_hz = catalog_fact(schedule->catalog, FACT_TSC_HZ);
+	const char *tsc_hz = facts_get(&schedule->catalog->facts, FACT_TSC_HZ);
 	auto_table struct table table = { 0 };
 	struct layout layout = { .schedule = schedule, .table = &table };
 

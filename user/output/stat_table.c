@@ -99,14 +99,14 @@ static void write_totals(const struct stat_view *view, enum table_format format,
 static void write_heading(const struct stat_view *view, const struct terminal *terminal)
 {
 	const struct catalog *catalog = view->report.rows->profile->catalog;
-	const char *subject = catalog_fact(catalog, FACT_TARGET);
+	const char *subject = facts_get(&catalog->facts, FACT_TARGET);
 	size_t runs = vec_last(view->series)->summary.count;
 	bool only_failed = catalog->runs.items[0].failed;
 	auto_free char *passes =
 		view->passes ? alloc_printf(" in %zu passes", view->passes) : alloc_string("");
 
 	text_paragraph(terminal, "%zu %srun%s%s: %.200s", runs, only_failed ? "failed " : "",
-		       plural(runs), passes, subject ?: catalog_fact(catalog, FACT_COMMAND));
+		       plural(runs), passes, subject ?: facts_get(&catalog->facts, FACT_COMMAND));
 	putc('\n', terminal->file);
 }
 

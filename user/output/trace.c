@@ -224,8 +224,8 @@ static void end_run(struct trace_writer *writer)
 	trace_rates_end_run(&writer->rates, end_ns, writer->run_offset_ns);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		if ((run->invalid_slots | run->lower_bound_slots) & 1U << slot)
-			catalog_warn(
-				writer->catalog,
+			warnings_add(
+				&writer->catalog->warnings,
 				"%s stopped counting at times, so its rates are too low",
 				catalog_counter_name(writer->catalog, run->slot_counters[slot]));
 	}
@@ -304,9 +304,8 @@ bool trace_writer_finish(struct trace_writer *writer)
 	finish_threads(writer);
 	trace_end_events(&writer->events);
 	json_begin_object(json, "metadata");
-	vec_for_each(fact, &writer->catalog->facts)
-		json_string(json, catalog_text(writer->catalog, fact->key),
-			    catalog_text(writer->catalog, fact->value));
+	vec_for_each(fact, &writer->catalog->facts.all)
+		json_string(json, fact->key, fact->value);
 	json_end_object(json);
 	json_end_object(json);
 	return true;

@@ -86,7 +86,8 @@ static bool is_whole(struct catalog *catalog, uint32_t stack)
 		frame = code_leaf(code, stack);
 	}
 	return most_repeats == RECURSION_DEPTH &&
-	       frame != catalog_named_frame(catalog, NAME_TRUNCATED);
+	       frame !=
+		       code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_TRUNCATED));
 }
 
 static struct loop_totals add_up_loops(const struct profile *profile)

@@ -126,19 +126,19 @@ static void warn_of_trouble(struct recording_reader *reader, bool has_end_mark)
 
 	catalog->census.incomplete = !has_end_mark || reader->unfinished_runs;
 	if (damaged)
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"%s is damaged from offset %" PRIu64 ": %" PRIu64
 			" of its chunks are skipped, and what they defined shows as " NAME_DAMAGED,
 			path, reader->first_damage, damaged);
 	if (!has_end_mark)
-		catalog_warn(catalog,
+		warnings_add(&catalog->warnings,
 			     "%s is incomplete: it is cut after offset %" PRIu64
 			     "; all before that is read",
 			     path, reader->chunks.whole_end);
 	else if (reader->unfinished_runs && !damaged)
-		catalog_warn(catalog, "%s is incomplete: %u of its runs did not end", path,
-			     reader->unfinished_runs);
+		warnings_add(&catalog->warnings, "%s is incomplete: %u of its runs did not end",
+			     path, reader->unfinished_runs);
 }
 
 static int read_chunks(struct recording_reader *reader, struct error *err)

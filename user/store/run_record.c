@@ -16,7 +16,7 @@ void run_record_put(const struct catalog *catalog, const struct chunk_position *
 	put_varint(&body, position->first_run);
 	for (size_t table = 0; table < TABLE_KIND_COUNT; table++)
 		put_varint(&body, position->table_sizes[table]);
-	put_varint(&body, catalog->arch);
+	put_varint(&body, catalog->code.arch);
 	put_varint(&body, run->start_ns + 1);
 	put_varint(&body, catalog->counters.count);
 	vec_for_each(counter, &catalog->counters) {
@@ -62,7 +62,7 @@ void run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_posi
 	for (size_t table = 0; table < TABLE_KIND_COUNT; table++)
 		position->table_sizes[table] = get_below(in, UINT32_MAX);
 	arch = bytes_varint(in);
-	catalog->arch = arch <= ARCH_ARM64 ? (enum arch)arch : ARCH_UNKNOWN;
+	catalog->code.arch = arch <= ARCH_ARM64 ? (enum arch)arch : ARCH_UNKNOWN;
 	*run = (struct run){ .elapsed_ns = TIME_UNKNOWN, .end_ns = TIME_UNKNOWN };
 	run->start_ns = bytes_varint(in) - 1;
 	get_counters(in, catalog, &counters);
@@ -120,9 +120,9 @@ void machine_records_put(const struct catalog *catalog, byte_vec *out)
 {
 	auto_vec byte_vec body = { 0 };
 
-	vec_for_each(fact, &catalog->facts) {
-		put_text(&body, catalog_text(catalog, fact->key));
-		put_text(&body, catalog_text(catalog, fact->value));
+	vec_for_each(fact, &catalog->facts.all) {
+		put_text(&body, fact->key);
+		put_text(&body, fact->value);
 	}
 	put_record(out, RECORD_FACTS, &body);
 
@@ -146,7 +146,7 @@ void facts_record_get(struct bytes *in, struct catalog *catalog)
 	while (bytes_left(in)) {
 		const char *key = bytes_string(in);
 
-		catalog_set_fact(catalog, key, "%s", bytes_string(in));
+		facts_set(&catalog->facts, key, "%s", bytes_string(in));
 	}
 }
 

@@ -138,7 +138,7 @@ static int get_stacks(struct table_reader *reader, struct bytes *in, struct erro
 	uint32_t stack = distance ? ids->items[ids->count - distance] : 0;
 
 	if (distance && !stack)
-		stack = catalog_named_stack(catalog, NAME_DAMAGED);
+		stack = code_named_stack(&catalog->code, NAME_DAMAGED);
 	if (count > MAX_STORED_DEPTH - catalog->code.stacks.items[stack].depth)
 		return fail(err, E2BIG, "a stack is past the limit on stack depth, %u frames",
 			    MAX_STORED_DEPTH);
@@ -146,8 +146,11 @@ static int get_stacks(struct table_reader *reader, struct bytes *in, struct erro
 		uint32_t frame =
 			reader->ids[TABLE_FRAMES].items[get_reference(reader, TABLE_FRAMES, in)];
 
-		stack = code_stack_push(&catalog->code, stack,
-					frame ? frame : catalog_named_frame(catalog, NAME_DAMAGED));
+		stack = code_stack_push(
+			&catalog->code, stack,
+			frame ? frame :
+				code_named_frame(&catalog->code, 0,
+						 catalog_string(catalog, NAME_DAMAGED)));
 		vec_push(ids, stack);
 	}
 	return 0;

@@ -35,7 +35,7 @@ static inline uint32_t table_reader_stack(struct table_reader *reader, struct by
 	const id_vec *ids = &reader->ids[TABLE_STACKS];
 	uint32_t stack = ids->items[get_below(in, ids->count)];
 
-	return likely(stack) ? stack : catalog_named_stack(reader->catalog, NAME_DAMAGED);
+	return likely(stack) ? stack : code_named_stack(&reader->catalog->code, NAME_DAMAGED);
 }
 
 #endif

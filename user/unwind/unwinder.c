@@ -33,7 +33,7 @@ static void start_cache(struct unwinder *unwinder)
 {
 	const struct unwind_arch *arch = NULL;
 
-	unwinder->arch = unwinder->catalog->arch;
+	unwinder->arch = unwinder->catalog->code.arch;
 	if (unwinder->arch == ARCH_X86_64)
 		arch = &unwind_x86_64;
 	else if (unwinder->arch == ARCH_ARM64)
@@ -136,7 +136,8 @@ static uint32_t root_for(struct unwinder *unwinder, enum stack_end end)
 	if (end == END_UNKNOWN || end == END_COMPLETE)
 		return 0;
 	if (!unwinder->truncated_root)
-		unwinder->truncated_root = catalog_named_stack(unwinder->catalog, NAME_TRUNCATED);
+		unwinder->truncated_root =
+			code_named_stack(&unwinder->catalog->code, NAME_TRUNCATED);
 	return unwinder->truncated_root;
 }
 
@@ -163,11 +164,11 @@ static void unwind(struct unwinder *unwinder, struct event *event)
 	struct walk *walk = &unwinder->walk;
 
 	if (unlikely(stack->raw->in_guest)) {
-		stack->id = catalog_named_stack(unwinder->catalog, NAME_GUEST);
+		stack->id = code_named_stack(&unwinder->catalog->code, NAME_GUEST);
 		stack->end = END_COMPLETE;
 		return;
 	}
-	if (unlikely(unwinder->arch != unwinder->catalog->arch)) {
+	if (unlikely(unwinder->arch != unwinder->catalog->code.arch)) {
 		end_cache(unwinder);
 		start_cache(unwinder);
 	}

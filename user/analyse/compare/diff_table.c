@@ -27,7 +27,7 @@ struct series {
 };
 
 struct builder {
-	struct diff_table *comparison;
+	struct diff_table *changes;
 	const struct matching *matching;
 	struct rows rows[SIDE_COUNT];
 	vec_of(struct series) series; /* by counter, then side */
@@ -150,12 +150,12 @@ static struct estimate estimate_row(const struct builder *builder, enum side sid
 		}
 	}
 	return estimate_runs(&builder->series.items[counter * SIDE_COUNT + side], sums, run_count,
-			     grouping_needs_samples(&builder->comparison->grouping));
+			     grouping_needs_samples(&builder->changes->grouping));
 }
 
 static void add_row(struct builder *builder, const struct member *members, size_t count)
 {
-	struct diff_table *comparison = builder->comparison;
+	struct diff_table *changes = builder->changes;
 	const struct member *latest = &members[count - 1];
 	struct diff_row row = describe(builder->matching->profiles[latest->side], latest->row);
 	bool has_value = false;
@@ -164,19 +164,19 @@ static void add_row(struct builder *builder, const struct member *members, size_
 		struct estimate base = estimate_row(builder, SIDE_BASE, i, members, count);
 		struct estimate new = estimate_row(builder, SIDE_NEW, i, members, count);
 
-		vec_push(&comparison->tests, t_test_of(&base, &new));
+		vec_push(&changes->tests, t_test_of(&base, &new));
 		has_value |= base.mean || new.mean;
 	}
 	row.present[members->side] = row.present[latest->side] = true;
 	if (has_value)
-		vec_push(&comparison->rows, row);
+		vec_push(&changes->rows, row);
 	else
-		comparison->tests.count -= builder->matching->counter_count;
+		changes->tests.count -= builder->matching->counter_count;
 }
 
 static void add_rows(struct builder *builder)
 {
-	struct diff_table *comparison = builder->comparison;
+	struct diff_table *changes = builder->changes;
 	const struct member *members;
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
@@ -191,10 +191,10 @@ static void add_rows(struct builder *builder)
 			end++;
 		add_row(builder, &members[start], end - start);
 	}
-	t_tests_correct(comparison->tests.items, comparison->tests.count);
-	for (size_t i = 0; i < comparison->rows.count; i++)
-		comparison->rows.items[i].tests =
-			&comparison->tests.items[i * builder->matching->counter_count];
+	t_tests_correct(changes->tests.items, changes->tests.count);
+	for (size_t i = 0; i < changes->rows.count; i++)
+		changes->rows.items[i].tests =
+			&changes->tests.items[i * builder->matching->counter_count];
 }
 
 /* A function's file is worth showing only where it tells namesakes apart. */
@@ -203,7 +203,7 @@ static void drop_needless_files(struct builder *builder)
 	auto_vec id_vec first_file = { 0 };
 	auto_vec byte_vec has_namesake = { 0 };
 
-	vec_for_each(row, &builder->comparison->rows) {
+	vec_for_each(row, &builder->changes->rows) {
 		uint32_t name = intern(builder, row->function),
 			 file = 1 + intern(builder, row->file);
 		uint32_t *first = vec_slot(&first_file, name);
@@ -211,7 +211,7 @@ static void drop_needless_files(struct builder *builder)
 		*first = *first ? *first : file;
 		*vec_slot(&has_namesake, name) |= *first != file;
 	}
-	vec_for_each(row, &builder->comparison->rows) {
+	vec_for_each(row, &builder->changes->rows) {
 		uint32_t name = intern(builder, row->function);
 
 		if (!row->line && !*vec_slot(&has_namesake, name))
@@ -219,21 +219,21 @@ static void drop_needless_files(struct builder *builder)
 	}
 }
 
-void diff_table_init(struct diff_table *comparison, const struct matching *matching,
+void diff_table_init(struct diff_table *changes, const struct matching *matching,
 		     const struct grouping *grouping)
 {
-	struct builder builder = { .comparison = comparison, .matching = matching };
+	struct builder builder = { .changes = changes, .matching = matching };
 
-	*comparison = (struct diff_table){ .matching = matching, .grouping = *grouping };
+	*changes = (struct diff_table){ .matching = matching, .grouping = *grouping };
 	for (int side = 0; side < SIDE_COUNT; side++)
 		rows_init(&builder.rows[side], matching->profiles[side], grouping);
 	vec_for_each(counter, &matching->counters) {
 		struct estimate base = estimate_total(&builder, SIDE_BASE, counter);
 		struct estimate new = estimate_total(&builder, SIDE_NEW, counter);
 
-		vec_push(&comparison->totals, t_test_of(&base, &new));
+		vec_push(&changes->totals, t_test_of(&base, &new));
 	}
-	if (!diff_table_lacks_samples(comparison))
+	if (!diff_table_lacks_samples(changes))
 		add_rows(&builder);
 	drop_needless_files(&builder);
 
@@ -248,11 +248,11 @@ void diff_table_init(struct diff_table *comparison, const struct matching *match
 	strings_fini(&builder.strings);
 }
 
-void diff_table_fini(struct diff_table *comparison)
+void diff_table_fini(struct diff_table *changes)
 {
-	vec_fini(&comparison->totals);
-	vec_fini(&comparison->rows);
-	vec_fini(&comparison->tests);
+	vec_fini(&changes->totals);
+	vec_fini(&changes->rows);
+	vec_fini(&changes->tests);
 }
 
 static int compare_changes(const void *left, const void *right, void *argument)
@@ -268,18 +268,18 @@ static int compare_changes(const void *left, const void *right, void *argument)
 	return order ? order : (a->tests > b->tests) - (a->tests < b->tests);
 }
 
-void diff_table_sort(struct diff_table *comparison, size_t counter)
+void diff_table_sort(struct diff_table *changes, size_t counter)
 {
-	if (comparison->rows.count)
-		qsort_r(comparison->rows.items, comparison->rows.count, sizeof(struct diff_row),
+	if (changes->rows.count)
+		qsort_r(changes->rows.items, changes->rows.count, sizeof(struct diff_row),
 			compare_changes, &counter);
 }
 
-bool diff_table_lacks_samples(const struct diff_table *comparison)
+bool diff_table_lacks_samples(const struct diff_table *changes)
 {
-	struct profile *const *profiles = comparison->matching->profiles;
+	struct profile *const *profiles = changes->matching->profiles;
 
-	return grouping_needs_samples(&comparison->grouping) &&
+	return grouping_needs_samples(&changes->grouping) &&
 	       !(profiles[SIDE_BASE]->catalog->census.events[EVENT_SAMPLE] &&
 		 profiles[SIDE_NEW]->catalog->census.events[EVENT_SAMPLE]);
 }

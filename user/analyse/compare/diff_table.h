@@ -36,14 +36,14 @@ struct diff_table {
 };
 
 /* @matching must outlive it. @grouping must not have KEY_PC. */
-void diff_table_init(struct diff_table *comparison, const struct matching *matching,
+void diff_table_init(struct diff_table *changes, const struct matching *matching,
 		     const struct grouping *grouping);
-void diff_table_fini(struct diff_table *comparison);
+void diff_table_fini(struct diff_table *changes);
 
 /* Order the rows by the size of their change in @counter, largest first. */
-void diff_table_sort(struct diff_table *comparison, size_t counter);
+void diff_table_sort(struct diff_table *changes, size_t counter);
 
 /* True when rows were left out because a side has only counts. */
-bool diff_table_lacks_samples(const struct diff_table *comparison);
+bool diff_table_lacks_samples(const struct diff_table *changes);
 
 #endif

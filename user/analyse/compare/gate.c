@@ -72,15 +72,15 @@ static int check_losses(const struct gate *gate, const struct matching *matching
 static void find_culprits(struct gate *gate, const struct matching *matching)
 {
 	struct grouping by_function = { .keys = { KEY_FUNCTION }, .key_count = 1 };
-	scoped(diff_table_fini) struct diff_table comparison = { 0 };
+	scoped(diff_table_fini) struct diff_table changes = { 0 };
 	size_t counter = gate->counter < matching->counter_count ? gate->counter : 0;
 	double explained = 0, rise;
 
 	/* No function has an elapsed time, so the first counter stands in for it. */
-	diff_table_init(&comparison, matching, &by_function);
-	diff_table_sort(&comparison, counter);
-	rise = comparison.totals.items[counter].change;
-	vec_for_each(row, &comparison.rows) {
+	diff_table_init(&changes, matching, &by_function);
+	diff_table_sort(&changes, counter);
+	rise = changes.totals.items[counter].change;
+	vec_for_each(row, &changes.rows) {
 		double change = row->tests[counter].change;
 		struct culprit *culprit = &gate->culprits[gate->culprit_count];
 
@@ -90,15 +90,15 @@ static void find_culprits(struct gate *gate, const struct matching *matching)
 			continue;
 		culprit->row = *row;
 		culprit->row.tests = NULL;
-		culprit->rise_percent = t_test_percent(&comparison.totals.items[counter], change);
+		culprit->rise_percent = t_test_percent(&changes.totals.items[counter], change);
 		gate->culprit_count++;
 		explained += change;
 	}
 }
 
-int gate_judge(struct gate *gate, const struct diff_table *comparison, struct error *err)
+int gate_judge(struct gate *gate, const struct diff_table *changes, struct error *err)
 {
-	const struct matching *matching = comparison->matching;
+	const struct matching *matching = changes->matching;
 	int counter = matching_find_counter(matching, gate->event, err);
 	const struct t_test *total = &gate->total;
 	double limit;
@@ -110,7 +110,7 @@ int gate_judge(struct gate *gate, const struct diff_table *comparison, struct er
 			return fail_within(err, "%s", matching->names[side]);
 	}
 	gate->counter = counter;
-	gate->total = comparison->totals.items[counter];
+	gate->total = changes->totals.items[counter];
 	if (isnan(total->change))
 		return fail(err, EINVAL, "no run counted it on both sides; record them alike");
 	limit = total->base.mean * gate->limit_percent / 100;

@@ -31,8 +31,8 @@ typedef vec_of(struct gate) gate_vec;
 
 /*
  * Fails, rather than pass, when the event is unknown or its totals cannot be trusted. Culprits
- * borrow their names from the profiles of @comparison.
+ * borrow their names from the profiles of @changes.
  */
-int gate_judge(struct gate *gate, const struct diff_table *comparison, struct error *err);
+int gate_judge(struct gate *gate, const struct diff_table *changes, struct error *err);
 
 #endif

@@ -73,19 +73,19 @@ void matching_cautions(const struct matching *matching, text_vec *out)
 
 		caution_unless_equal(matching, what, before, after, out);
 	}
-	caution_unless_equal(matching, "kernel", catalog_fact(base, FACT_KERNEL),
-			     catalog_fact(new, FACT_KERNEL), out);
-	caution_unless_equal(matching, "CPU model", catalog_fact(base, FACT_CPU_MODEL),
-			     catalog_fact(new, FACT_CPU_MODEL), out);
-	vec_for_each(fact, &base->facts) {
-		const char *key = catalog_text(base, fact->key);
+	caution_unless_equal(matching, "kernel", facts_get(&base->facts, FACT_KERNEL),
+			     facts_get(&new->facts, FACT_KERNEL), out);
+	caution_unless_equal(matching, "CPU model", facts_get(&base->facts, FACT_CPU_MODEL),
+			     facts_get(&new->facts, FACT_CPU_MODEL), out);
+	vec_for_each(fact, &base->facts.all) {
+		const char *key = fact->key;
 
 		if (!strncmp(key, FACT_SETTING, strlen(FACT_SETTING))) {
 			auto_free char *what =
 				alloc_printf("machine setting %s", key + strlen(FACT_SETTING));
 
-			caution_unless_equal(matching, what, catalog_text(base, fact->value),
-					     catalog_fact(new, key), out);
+			caution_unless_equal(matching, what, fact->value,
+					     facts_get(&new->facts, key), out);
 		}
 	}
 }

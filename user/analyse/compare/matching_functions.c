@@ -71,7 +71,8 @@ static bool has_same_binary(const struct catalog *own, uint32_t binary, const st
 
 	for (size_t i = 1; id->size && i < other->code.binaries.count; i++) {
 		if (build_id_equal(id, &other->code.binaries.items[i].build_id) &&
-		    !strcmp(catalog_module_name(own, binary), catalog_module_name(other, i)))
+		    !strcmp(code_module_name(&own->code, binary),
+			    code_module_name(&other->code, i)))
 			return true;
 	}
 	return false;

@@ -39,7 +39,7 @@ static void begin_run(struct accounting *accounting)
 
 	accounting->carries = (struct carries){
 		.run = *catalog_last_run(catalog),
-		.unsampled = { .stack = catalog_named_stack(catalog, NAME_UNSAMPLED),
+		.unsampled = { .stack = code_named_stack(&catalog->code, NAME_UNSAMPLED),
 			       .run = catalog->runs.count - 1 },
 		.by_cpu = client->by_cpu,
 		.take = client->charge,
@@ -166,7 +166,7 @@ static void charge_sample(struct accounting *accounting, const struct event *eve
 				 .is_hit = true };
 
 	if (unlikely(!charge.owner.stack))
-		charge.owner.stack = catalog_named_stack(accounting->catalog, NAME_UNKNOWN);
+		charge.owner.stack = code_named_stack(&accounting->catalog->code, NAME_UNKNOWN);
 	if (event->reading)
 		carries_take(&accounting->carries, &charge.owner, event->sample.trigger_slot,
 			     event->tags.selected);

@@ -11,11 +11,11 @@ static uint32_t vacant_thread(struct tagger *tagger)
 	struct catalog *catalog = tagger->catalog;
 	uint32_t id, old_tid;
 
-	if (!catalog->spare_threads.count) {
+	if (!catalog->threads.spare.count) {
 		vec_push(&catalog->threads, (struct thread){ 0 });
 		return catalog->threads.count - 1;
 	}
-	id = catalog->spare_threads.items[--catalog->spare_threads.count];
+	id = catalog->threads.spare.items[--catalog->threads.spare.count];
 	old_tid = (uint32_t)thread_at(tagger, id)->tid;
 	if (map_get(&tagger->thread_ids, old_tid) == id)
 		map_remove(&tagger->thread_ids, old_tid);

@@ -81,7 +81,7 @@ static int take(struct sink *sink, struct event *event, struct error *err maybe_
 		schedule->has_reasons = schedule->has_idle = true;
 	/* A session that only counts leaves out the wake-ups; so does one that has this fact. */
 	if (event->type == EVENT_RUN_END && catalog_last_run(schedule->catalog)->trigger_slots)
-		schedule->has_wakeups |= !catalog_fact(schedule->catalog, "wakeups");
+		schedule->has_wakeups |= !facts_get(&schedule->catalog->facts, "wakeups");
 	schedule->has_wakeups |= event->type == EVENT_WAKEUP;
 	timeline_take(schedule->timeline, event);
 	/* Whether a filter left anything depends on slices, which may hold no event. */

@@ -48,7 +48,7 @@ static uint32_t intern_function(struct functions *functions, uint32_t symbol_id)
 		.name = functions->symbolizer ?
 				symbolizer_display_name(functions->symbolizer, symbol_id) :
 				symbol.name,
-		.module = catalog_string(catalog, catalog_module_name(catalog, symbol.binary)),
+		.module = catalog_string(catalog, code_module_name(&catalog->code, symbol.binary)),
 		.file = symbol.file,
 		.symbol = symbol_id,
 	};

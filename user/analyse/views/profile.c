@@ -172,7 +172,7 @@ static void give_up_gone_threads(struct profile *profile)
 			continue;
 		thread->gone = false;
 		*vec_slot(&profile->last_functions, id) = 0;
-		vec_push(&catalog->spare_threads, id);
+		vec_push(&catalog->threads.spare, id);
 	}
 }
 

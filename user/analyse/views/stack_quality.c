@@ -96,8 +96,9 @@ void stack_quality_init(struct stack_quality *quality, struct catalog *catalog)
 {
 	*quality = (struct stack_quality){ .sink.take = take,
 					   .catalog = catalog,
-					   .truncated_frame =
-						   catalog_named_frame(catalog, NAME_TRUNCATED) };
+					   .truncated_frame = code_named_frame(
+						   &catalog->code, 0,
+						   catalog_string(catalog, NAME_TRUNCATED)) };
 }
 
 static int compare_processes(const void *left, const void *right)

@@ -47,8 +47,8 @@ static bool open_dwarf(struct debug_info *info, const struct image *image)
 	info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
 	elf_cntl(info->elf, ELF_C_FDDONE);
 	if (!info->dwarf)
-		catalog_warn(info->catalog, "%s gives no lines or inlined calls: %s", image->path,
-			     dwarf_errmsg(-1));
+		warnings_add(&info->catalog->warnings, "%s gives no lines or inlined calls: %s",
+			     image->path, dwarf_errmsg(-1));
 	return info->dwarf;
 }
 
@@ -70,8 +70,8 @@ static bool open_supplement(struct debug_info *info, struct elf_files *files,
 	if (info->supplement)
 		dwarf_setalt(info->dwarf, info->supplement);
 	else
-		catalog_warn(
-			info->catalog,
+		warnings_add(
+			&info->catalog->warnings,
 			"%s needs %s (build id %s), which dwz split off; give its folder with --debug-dir",
 			image->path, link, build_id_text(&id, text));
 	return info->supplement || !dwarf_getalt(info->dwarf);
@@ -179,8 +179,8 @@ static void open_unit(struct debug_info *info, struct unit *unit)
 	if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
 		unit->body = split;
 	else
-		catalog_warn(
-			info->catalog,
+		warnings_add(
+			&info->catalog->warnings,
 			"%s lacks some inlined calls: its .dwo files are neither beside it nor where they were built",
 			info->path);
 }

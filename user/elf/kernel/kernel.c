@@ -147,8 +147,8 @@ static bool find_while_recording(struct elf_files *files, uint64_t address,
 	kallsyms_read(RUNNING_KALLSYMS, kallsyms);
 	names->read_at_ns = clock_monotonic_ns();
 	if (!kallsyms->lines.count)
-		catalog_warn(
-			files->catalog,
+		warnings_add(
+			&files->catalog->warnings,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; record as root or with CAP_SYSLOG");
 	return kallsyms_find(kallsyms, address, out);
 }
@@ -201,8 +201,8 @@ static void choose_listing(struct elf_files *files, const struct build_id *id)
 	}
 	listing_discard(&fresh);
 	if (!listing->path)
-		catalog_warn(
-			files->catalog,
+		warnings_add(
+			&files->catalog->warnings,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; report as root, or give --vmlinux");
 }
 

@@ -90,8 +90,8 @@ static int store_split_file(struct job *job, const struct split_file *split, con
 	int result = 0;
 
 	if (*name == '/' || strstr(name, "../") || !suffix || strcmp(suffix, ".dwo") != 0) {
-		catalog_warn(
-			job->files->catalog,
+		warnings_add(
+			&job->files->catalog->warnings,
 			"the .dwo files of %s go by fixed paths and are not archived; copy them to the same paths for inlined calls",
 			beside);
 		return 0;

@@ -158,7 +158,7 @@ static bool may_have_files(struct elf_files *files, const struct binary_files *o
 		return false;
 	if (files->loaded_count < MAX_LOADED)
 		return true;
-	catalog_warn(files->catalog,
+	warnings_add(&files->catalog->warnings,
 		     "samples hit more than %d binaries, which is the limit; the rest go unnamed",
 		     MAX_LOADED);
 	return false;

@@ -102,7 +102,7 @@ static const struct program_text *choose_program(const struct given *given,
 			if (build_id_matches(&text->id, &binary->build_id))
 				return text;
 		}
-		if (text->arch == catalog->arch)
+		if (text->arch == catalog->code.arch)
 			chosen = text;
 	}
 	return chosen;
@@ -113,7 +113,7 @@ static bool is_same_program(struct elf_files *files, uint32_t id)
 	const struct given *given = files->given;
 	const struct binary *binary = &files->catalog->code.binaries.items[id];
 	bool same_name =
-		!strcmp(file_base_name(given->path), catalog_module_name(files->catalog, id));
+		!strcmp(file_base_name(given->path), code_module_name(&files->catalog->code, id));
 	struct binary_files *of = elf_files_of(files, id);
 
 	if (given->image || !binary->build_id.size || !given->text->id.size)
@@ -124,7 +124,7 @@ static bool is_same_program(struct elf_files *files, uint32_t id)
 		auto_free char *message =
 			describe_mismatch(given->path, "UUID", &given->text->id, &binary->build_id);
 
-		catalog_warn(files->catalog, "%s", message);
+		warnings_add(&files->catalog->warnings, "%s", message);
 		of->warned = true;
 		files->given_used = true;
 	}
@@ -148,7 +148,7 @@ static bool find_slide(struct elf_files *files)
 		return true;
 	if (!slide_infer(given->text, code, &given->slide))
 		return false;
-	catalog_warn(files->catalog,
+	warnings_add(&files->catalog->warnings,
 		     "assumed --slide 0x%" PRIx64 " for %s, which fits the addresses best",
 		     given->slide, given->path);
 	return true;
@@ -258,5 +258,5 @@ void elf_files_explain_unused(struct elf_files *files)
 	else
 		message = alloc_printf("%s is not used: the input has no binary of that name",
 				       given->path);
-	catalog_warn(files->catalog, "%s", message);
+	warnings_add(&files->catalog->warnings, "%s", message);
 }

@@ -9,7 +9,7 @@
 
 bool elf_files_from_this_host(const struct elf_files *files)
 {
-	const char *host = catalog_fact(files->catalog, FACT_HOSTNAME);
+	const char *host = facts_get(&files->catalog->facts, FACT_HOSTNAME);
 	struct utsname names;
 
 	return files->options->live || (host && !uname(&names) && !strcmp(host, names.nodename));
@@ -19,7 +19,7 @@ static bool from_running_kernel(const struct elf_files *files)
 {
 	return files->options->live ||
 	       (elf_files_from_this_host(files) &&
-		kernel_is_running_release(catalog_fact(files->catalog, FACT_KERNEL)));
+		kernel_is_running_release(facts_get(&files->catalog->facts, FACT_KERNEL)));
 }
 
 static uint32_t add_kernel(struct elf_files *files, const struct build_id *id)

@@ -97,7 +97,7 @@ static bool is_plausible(struct search *search, const struct image *image, enum 
 	if (inode && !stat(image->path, &status) && status.st_ino == inode)
 		return true;
 	if (search->wanted.instance != INSTANCE_UNIDENTIFIED &&
-	    (!catalog_fact(search->files->catalog, FACT_HOSTNAME) ||
+	    (!facts_get(&search->files->catalog->facts, FACT_HOSTNAME) ||
 	     (!inode && elf_files_from_this_host(search->files))))
 		return true;
 	return refuse(
@@ -261,7 +261,7 @@ static struct image *run_search(struct search *search, enum reach reach)
 									    DEBUGINFOD_DEBUG :
 									    DEBUGINFOD_BINARY));
 	if (search->refusal && (!search->found || search->refusal_matters) && !(of && of->warned)) {
-		catalog_warn(search->files->catalog, "%s", search->refusal);
+		warnings_add(&search->files->catalog->warnings, "%s", search->refusal);
 		if (of)
 			of->warned = true;
 	}

@@ -65,8 +65,8 @@ struct external *external_new(struct catalog *catalog, const char *path, enum ar
 	external->is_atos = true;
 	if (start(external, atos))
 		return take_pointer(&external);
-	catalog_warn(
-		catalog,
+	warnings_add(
+		&catalog->warnings,
 		"%s is a Mach-O file, which takes llvm-symbolizer or atos to read; install Debian's llvm",
 		path);
 	return NULL;
@@ -98,8 +98,8 @@ static char *read_line(struct external *external)
 		external->line[strcspn(external->line, "\n")] = '\0';
 		return external->line;
 	}
-	catalog_warn(external->catalog, "%s stopped answering, so some names are missing",
-		     external->program);
+	warnings_add(&external->catalog->warnings,
+		     "%s stopped answering, so some names are missing", external->program);
 	stop(external);
 	return "";
 }

@@ -46,7 +46,7 @@ static char *jit_map_path(const struct elf_files *files, uint32_t pid)
 	if (elsewhere && !access(elsewhere, R_OK))
 		return elsewhere;
 	free(elsewhere);
-	if (catalog_fact(files->catalog, FACT_HOSTNAME) && !elf_files_from_this_host(files))
+	if (facts_get(&files->catalog->facts, FACT_HOSTNAME) && !elf_files_from_this_host(files))
 		return NULL;
 	return take_pointer(&path);
 }
@@ -54,7 +54,7 @@ static char *jit_map_path(const struct elf_files *files, uint32_t pid)
 /* The recorder has read all that was older, and found it stale or stored its names. 0 if unknown. */
 static time_t recording_time(const struct elf_files *files)
 {
-	const char *date = catalog_fact(files->catalog, FACT_DATE);
+	const char *date = facts_get(&files->catalog->facts, FACT_DATE);
 	struct tm parts = { 0 };
 
 	return date && strptime(date, "%FT%TZ", &parts) ? timegm(&parts) : 0;

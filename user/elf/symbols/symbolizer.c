@@ -81,7 +81,7 @@ static uint32_t stand_in(struct symbolizer *symbolizer, uint32_t binary, uint64_
 		symbol.start = SYMBOL_START_UNKNOWN;
 		return add_symbol(symbolizer, symbol, NAME_UNKNOWN);
 	}
-	name = alloc_printf("%s+0x%" PRIx64, catalog_module_name(catalog, binary),
+	name = alloc_printf("%s+0x%" PRIx64, code_module_name(&catalog->code, binary),
 			    start + (entry->kind == BINARY_FOREIGN ? 0 : entry->address_bias));
 	return add_symbol(symbolizer, symbol, name);
 }

@@ -186,16 +186,16 @@ static void warn_of_losses(const struct aux_events *events)
 	}
 	/* The warning about a cut file covers the data that went with its end. */
 	if ((missing && !catalog->census.incomplete) || truncated)
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"the AUX streams have gaps (missing bytes: %" PRIu64
 			"; truncations: %" PRIu64
 			"); 'pmccollect aux' lists them, and a larger 'perf record -m ,SIZE' avoids them",
 			missing, truncated);
 	/* Bare records, with no perf.data around them, are not expected to have a clock. */
 	if (unconverted && events->translator->file->attrs.list.count)
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"hardware timestamps that cannot be converted, for lack of a usable TIME_CONV record: %" PRIu64
 			"; the times of their AUX records stand in",
 			unconverted);
@@ -206,7 +206,7 @@ static void warn_of_undecoded(const struct aux_events *events)
 	const struct perf_translator *translator = events->translator;
 	uint32_t type = events->index->type;
 
-	catalog_warn(translator->catalog,
+	warnings_add(&translator->catalog->warnings,
 		     "the %s trace in this file %s; 'pmccollect aux' extracts it",
 		     aux_type_name(type),
 		     aux_type_has_decoder(type) ?

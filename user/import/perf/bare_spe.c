@@ -27,7 +27,7 @@ static int read_spe(struct source *source, struct error *err)
 
 	if (stream_make_seekable(file.stream, err))
 		return error_result(err);
-	source->catalog->arch = ARCH_ARM64;
+	source->catalog->code.arch = ARCH_ARM64;
 	vec_push(&stream.pieces, (struct aux_range){ .size = file.stream->size,
 						     .time_ns = TIME_UNKNOWN,
 						     .tid = PID_UNKNOWN });

@@ -21,7 +21,7 @@ const char *perf_feature_string(struct bytes *bytes)
 static void set_fact(struct perf_file *file, const char *key, const char *value)
 {
 	if (*value)
-		catalog_set_fact(file->catalog, key, "%s", value);
+		facts_set(&file->catalog->facts, key, "%s", value);
 }
 
 /* Before 5.10 perf did not store the size, and padded the shorter kinds of id with zeros. */
@@ -108,7 +108,7 @@ static void read_arch(struct perf_file *file, struct bytes bytes)
 {
 	const char *name = perf_feature_string(&bytes);
 
-	file->catalog->arch = arch_from_name(name);
+	file->catalog->code.arch = arch_from_name(name);
 	set_fact(file, PERF_FACT_MACHINE, name);
 }
 

@@ -159,7 +159,7 @@ static int finish(struct import *import, struct error *err)
 	if (aux_events_finish(&import->aux, err))
 		return error_result(err);
 	if (import->late_records)
-		catalog_warn(import->file->catalog,
+		warnings_add(&import->file->catalog->warnings,
 			     "records that came too late to be put in time order: %" PRIu64
 			     "; each was given the time of the record before it",
 			     import->late_records);

@@ -132,7 +132,8 @@ static void report_ending(const struct perf_part *part, struct catalog *catalog)
 	};
 
 	catalog->census.incomplete = true;
-	catalog_warn(catalog, "%s %s at offset %" PRIu64 "; the whole records before it were read",
+	warnings_add(&catalog->warnings,
+		     "%s %s at offset %" PRIu64 "; the whole records before it were read",
 		     part->stream->path, troubles[part->records.ending],
 		     part->records.ending_offset);
 }
@@ -148,14 +149,14 @@ void perf_pass_report(const struct perf_pass *pass)
 	}
 	if (file->features_cut && !catalog->census.incomplete) {
 		catalog->census.incomplete = true;
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"%s is cut short at offset %" PRIu64
 			"; its records were read, but event names and build ids may be missing",
 			file->stream->path, file->stream->size);
 	}
 	if (pass->damaged)
-		catalog_warn(catalog,
+		warnings_add(&catalog->warnings,
 			     "%s: damaged records were skipped: %" PRIu64
 			     ", the first at offset %" PRIu64,
 			     file->stream->path, pass->damaged, pass->first_damaged_offset);

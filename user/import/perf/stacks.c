@@ -133,21 +133,21 @@ static bool can_unwind(struct perf_translator *translator, uint64_t mask)
 	struct catalog *catalog = translator->catalog;
 	const char *machine;
 
-	if (likely(catalog->arch != ARCH_UNKNOWN))
+	if (likely(catalog->code.arch != ARCH_UNKNOWN))
 		return true;
 	if (translator->warned_of_arch)
 		return false;
-	machine = catalog_fact(catalog, PERF_FACT_MACHINE);
+	machine = facts_get(&catalog->facts, PERF_FACT_MACHINE);
 	if (!machine && mask == X86_64_DEFAULT_REGISTERS)
-		catalog->arch = ARCH_X86_64;
+		catalog->code.arch = ARCH_X86_64;
 	else if (!machine && (mask & ARM64_DEFAULT_REGISTERS) == ARM64_DEFAULT_REGISTERS)
-		catalog->arch = ARCH_ARM64;
+		catalog->code.arch = ARCH_ARM64;
 	else
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"stack dumps from %s are not unwound, only those from x86-64 and arm64; record with --call-graph fp to get callers",
 			machine ? machine : "this machine");
-	translator->warned_of_arch = catalog->arch == ARCH_UNKNOWN;
+	translator->warned_of_arch = catalog->code.arch == ARCH_UNKNOWN;
 	return !translator->warned_of_arch;
 }
 
@@ -177,7 +177,7 @@ static void read_dump(struct perf_translator *translator, const struct perf_reco
 
 	if (!can_unwind(translator, mask))
 		return;
-	arch = translator->catalog->arch;
+	arch = translator->catalog->code.arch;
 	sp = arch == ARCH_X86_64 ? X86_64_SP : ARM64_SP;
 	read_registers(arch, mask, span_bytes(record, fields->registers), raw);
 	if (!raw->user_pc || !(raw->register_mask >> sp & 1)) {

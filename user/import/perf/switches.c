@@ -21,7 +21,7 @@ static bool marks_preemption(struct perf_translator *translator)
 	const char *release;
 
 	if (!translator->kernel_checked) {
-		release = catalog_fact(translator->catalog, FACT_KERNEL);
+		release = facts_get(&translator->catalog->facts, FACT_KERNEL);
 		translator->marks_preemption = !release || strverscmp(release, "4.17") >= 0;
 		translator->kernel_checked = true;
 	}

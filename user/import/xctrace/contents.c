@@ -79,7 +79,7 @@ static void read_legend(struct xc_export *export, const char *dump)
 static void copy_fact(struct catalog *catalog, const char *key, const char *value)
 {
 	if (value)
-		catalog_set_fact(catalog, key, "%s", value);
+		facts_set(&catalog->facts, key, "%s", value);
 }
 
 /* Of the processes listed, only the target has one of these attributes. */
@@ -89,7 +89,7 @@ static void read_process(struct catalog *catalog, const char **attributes)
 	const char *arguments = xc_attribute(attributes, "arguments");
 
 	if (name && arguments)
-		catalog_set_fact(catalog, FACT_COMMAND, "%s %s", name, arguments);
+		facts_set(&catalog->facts, FACT_COMMAND, "%s %s", name, arguments);
 	else if (xc_attribute(attributes, "type") || xc_attribute(attributes, "termination-reason"))
 		copy_fact(catalog, FACT_COMMAND, name);
 }
@@ -146,13 +146,13 @@ static const id_vec *find_labels(struct xc_export *export, const struct xc_table
 	if (!listed && export->legend.count)
 		return &export->legend;
 	if (listed && table->width)
-		catalog_warn(
-			export->catalog,
+		warnings_add(
+			&export->catalog->warnings,
 			"the table of contents names %zu counters but the rows have %u, so they are numbered instead; is it of another trace?",
 			listed, table->width);
 	else if (table->width)
-		catalog_warn(
-			export->catalog,
+		warnings_add(
+			&export->catalog->warnings,
 			"the counters are numbered, as no table of contents names them; add the output of 'xctrace export --input NAME.trace --toc' with another -i");
 	return NULL;
 }

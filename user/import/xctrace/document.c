@@ -180,8 +180,8 @@ static int explain_failure(struct document *document, const struct stream *strea
 	    (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
 	     code == XML_ERROR_PARTIAL_CHAR || code == XML_ERROR_UNCLOSED_CDATA_SECTION)) {
 		catalog->census.incomplete = true;
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"%s is cut short: it is incomplete, and its whole rows end at offset %" PRIu64,
 			stream->path, document->whole_to);
 		return 0;

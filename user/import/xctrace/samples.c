@@ -101,7 +101,7 @@ static int send_sample(struct sender *sender, const struct xc_row *row, uint32_t
 	event.cpu = row->core;
 	event.pid = thread->pid;
 	event.tid = thread->tid;
-	event.stack.id = stack ? stack : catalog_named_stack(catalog, NAME_UNKNOWN);
+	event.stack.id = stack ? stack : code_named_stack(&catalog->code, NAME_UNKNOWN);
 	event.stack.last_method = event.stack.worst_method = stack ? METHOD_RECORDED : METHOD_NONE;
 	if (stack &&
 	    catalog->code.frames.items[code_leaf(&catalog->code, stack)].kind != FRAME_NAME)
@@ -149,14 +149,14 @@ static void warn_of_gaps(const struct sender *sender)
 	struct catalog *catalog = sender->export->catalog;
 
 	if (sender->restarts)
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"a core's counter went backwards %" PRIu64
 			" time%s; what it counted just before is unknown, so totals are lower bounds",
 			sender->restarts, sender->restarts == 1 ? "" : "s");
 	if (sender->without_stack && sender->without_stack == sender->export->rows.count)
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"no row has a stack; export the time-sample table too, and add it with another -i");
 }
 

@@ -49,8 +49,8 @@ uint32_t xc_binary(struct catalog *catalog, const char **attributes)
 	/* Addresses are shown as Instruments shows them, so each load address needs an entry. */
 	if (load && parse_hex(load, &binary.address_bias))
 		binary.instance = (uint32_t)hash_mix(0, binary.address_bias);
-	if (arch && catalog->arch == ARCH_UNKNOWN)
-		catalog->arch = arch_from_name(arch);
+	if (arch && catalog->code.arch == ARCH_UNKNOWN)
+		catalog->code.arch = arch_from_name(arch);
 	return code_binary(&catalog->code, &binary);
 }
 
@@ -101,7 +101,7 @@ uint32_t xc_named_frame(struct catalog *catalog, const struct xc_element *elemen
 	if (element->has_address)
 		return place_frame(catalog, &frame, element->address, element->label);
 	if (!element->label)
-		return catalog_named_frame(catalog, NAME_UNKNOWN);
+		return code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_UNKNOWN));
 	return code_named_frame(&catalog->code, frame.binary, element->label);
 }
 

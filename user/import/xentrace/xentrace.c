@@ -207,7 +207,7 @@ static void advance_time(struct xen_reader *reader, const struct xen_record *rec
 	if (reader->time_ns == TIME_UNKNOWN || time_ns >= reader->time_ns)
 		reader->time_ns = time_ns;
 	else
-		catalog_warn(reader->source->catalog,
+		warnings_add(&reader->source->catalog->warnings,
 			     "the TSC steps backwards; such records take the latest earlier time");
 }
 
@@ -225,8 +225,8 @@ static int send_records(struct xen_reader *reader, struct xen_records *records, 
 	}
 	if (!result && xen_records_cut(records, &offset)) {
 		catalog->census.incomplete = true;
-		catalog_warn(
-			catalog,
+		warnings_add(
+			&catalog->warnings,
 			"%s is cut short: it is incomplete, and its whole records end at offset %" PRIu64,
 			reader->source->streams->path, offset);
 	}
@@ -247,10 +247,10 @@ static int read_trace(struct source *source, struct error *err)
 	records = xen_records_new(source->streams, err);
 	if (!records)
 		return error_result(err);
-	catalog_set_fact(source->catalog, FACT_TSC_HZ, "%" PRIu64, reader.tsc_hz);
+	facts_set(&source->catalog->facts, FACT_TSC_HZ, "%" PRIu64, reader.tsc_hz);
 	if (!given_hz)
-		catalog_warn(
-			source->catalog,
+		warnings_add(
+			&source->catalog->warnings,
 			"times assume a TSC of 2.4 GHz, which the trace does not record; give --tsc-hz the rate of 'xl info' (cpu_mhz), in Hz");
 	result = send_records(&reader, records, err);
 	xen_records_free(records);

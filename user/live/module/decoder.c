@@ -127,7 +127,8 @@ static int begin_run(struct decoder *decoder, const struct run_begin *begin, str
 	if (add_run(decoder, err) < 0)
 		return error_result(err);
 	add_lanes(decoder);
-	decoder->catalog->arch = begin->arch == PMCSAMPLE_ARCH_ARM64 ? ARCH_ARM64 : ARCH_X86_64;
+	decoder->catalog->code.arch =
+		begin->arch == PMCSAMPLE_ARCH_ARM64 ? ARCH_ARM64 : ARCH_X86_64;
 	decoder->in_run = true;
 	decoder->reading_size = PMCSAMPLE_READING_BYTES(begin->counter_count);
 	decoder->progress = (struct progress){ 0 };

@@ -118,7 +118,7 @@ int session_fail_busy(uint32_t owner_pid, struct error *err)
 static int fail_no_fit(const struct capture *capture, const struct counter_spec *spec, int cpu,
 		       struct error *err)
 {
-	const char *watchdog = catalog_fact(capture->catalog, FACT_NMI_WATCHDOG);
+	const char *watchdog = facts_get(&capture->catalog->facts, FACT_NMI_WATCHDOG);
 	bool holds_one = watchdog && !strcmp(watchdog, "on");
 
 	return fail(

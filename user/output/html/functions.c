@@ -160,15 +160,15 @@ static void write_change(struct listing *listing, const struct diff_row *row)
 
 static size_t list_changes(struct listing *listing)
 {
-	scoped(diff_table_fini) struct diff_table comparison = { 0 };
+	scoped(diff_table_fini) struct diff_table changes = { 0 };
 	size_t at = 0;
 
-	diff_table_init(&comparison, listing->view->matching,
+	diff_table_init(&changes, listing->view->matching,
 			&(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
-	diff_table_sort(&comparison, paired_index(listing->view, listing->view->shown));
-	for (; at < comparison.rows.count && listing->size < FUNCTIONS_BUDGET_BYTES; at++)
-		write_change(listing, &comparison.rows.items[at]);
-	return comparison.rows.count - at;
+	diff_table_sort(&changes, paired_index(listing->view, listing->view->shown));
+	for (; at < changes.rows.count && listing->size < FUNCTIONS_BUDGET_BYTES; at++)
+		write_change(listing, &changes.rows.items[at]);
+	return changes.rows.count - at;
 }
 
 void html_functions(struct json *json, const struct flame_view *view)

@@ -9,11 +9,11 @@
 static void write_machine(struct json *json, const struct catalog *catalog)
 {
 	const char *const parts[] = {
-		catalog_fact(catalog, FACT_HOSTNAME),
-		catalog_fact(catalog, FACT_CPU_MODEL),
-		catalog->arch == ARCH_UNKNOWN ? NULL : arch_name(catalog->arch),
-		catalog_fact(catalog, FACT_KERNEL),
-		catalog_fact(catalog, FACT_DATE),
+		facts_get(&catalog->facts, FACT_HOSTNAME),
+		facts_get(&catalog->facts, FACT_CPU_MODEL),
+		catalog->code.arch == ARCH_UNKNOWN ? NULL : arch_name(catalog->code.arch),
+		facts_get(&catalog->facts, FACT_KERNEL),
+		facts_get(&catalog->facts, FACT_DATE),
 	};
 
 	json_begin_array(json, "machine");
@@ -23,10 +23,10 @@ static void write_machine(struct json *json, const struct catalog *catalog)
 	}
 	json_end_array(json);
 	json_begin_array(json, "facts");
-	vec_for_each(fact, &catalog->facts) {
+	vec_for_each(fact, &catalog->facts.all) {
 		json_begin_array(json, NULL);
-		html_text(json, NULL, catalog_text(catalog, fact->key));
-		html_text(json, NULL, catalog_text(catalog, fact->value));
+		html_text(json, NULL, fact->key);
+		html_text(json, NULL, fact->value);
 		json_end_array(json);
 	}
 	json_end_array(json);

@@ -154,7 +154,8 @@ static void list_locations(struct encoder *encoder, uint32_t stack, u64_vec *out
 			vec_push(out, code_leaf(code, stack));
 	}
 	if (!out->count)
-		vec_push(out, catalog_named_frame(encoder->catalog, NAME_KERNEL));
+		vec_push(out, code_named_frame(&encoder->catalog->code, 0,
+					       catalog_string(encoder->catalog, NAME_KERNEL)));
 	vec_for_each(frame, out) {
 		if (!*vec_slot(&encoder->has_location, *frame))
 			put_location(encoder, *frame);
@@ -233,7 +234,7 @@ static void put_mappings(struct encoder *encoder)
 		const struct binary *binary = &encoder->catalog->code.binaries.items[mapping->id];
 
 		if (mapping->id && binary->kind == BINARY_FILE &&
-		    !strstr(catalog_module_name(encoder->catalog, mapping->id), ".so"))
+		    !strstr(code_module_name(&encoder->catalog->code, mapping->id), ".so"))
 			put_mapping(encoder, mapping);
 	}
 	vec_for_each(mapping, &encoder->mappings) {
@@ -244,7 +245,7 @@ static void put_mappings(struct encoder *encoder)
 
 static void put_description(struct encoder *encoder, const struct measure *shown)
 {
-	const char *command = catalog_fact(encoder->catalog, FACT_COMMAND);
+	const char *command = facts_get(&encoder->catalog->facts, FACT_COMMAND);
 	uint64_t duration_ns = 0;
 
 	for (int i = MEASURE_SAMPLES; i < (int)encoder->catalog->counters.count; i++) {

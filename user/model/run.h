@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef MODEL_RUN_H
+#define MODEL_RUN_H
+
+/*
+ * A run is one measurement, from start to stop. An input has a list of counters, and each of its
+ * runs reads some of them: a counter's place in a run's readings is its slot.
+ */
+
+#include "model/event.h"
+
+#define MAX_COUNTERS 1024
+#define MAX_RUNS 100000
+
+/* The counter that the accounting fills from the stacks of threads that block. */
+#define OFF_CPU_COUNTER "off-cpu"
+
+struct counter {
+	uint32_t name; /* as typed, or as the input has it */
+	bool nanoseconds;
+	uint64_t period; /* a trigger has a period or a frequency; a rider has neither */
+	uint64_t frequency_hz;
+};
+
+struct run {
+	/* Known at RUN_BEGIN. Slot 0 is the first trigger, if there is any. */
+	uint32_t slot_count; /* 0 in an import, which has no readings and no ledger */
+	uint32_t slot_counters[MAX_SLOTS];
+	uint8_t trigger_slots; /* a bit a slot; 0 in a run that only counts */
+	uint64_t start_ns; /* or TIME_UNKNOWN: the tagger then takes the first event's time */
+
+	/* Known at RUN_END. */
+	bool finished; /* false when the input was cut short; the totals are then not set */
+	bool failed; /* left out of statistics */
+	bool has_exit_status;
+	int32_t exit_status;
+	uint64_t elapsed_ns; /* or TIME_UNKNOWN */
+	uint64_t totals[MAX_SLOTS]; /* from the counters themselves, outside the stream */
+	uint8_t invalid_slots; /* stopped counting */
+	uint8_t lower_bound_slots; /* throttled */
+	double operations; /* 0 when unknown */
+	uint64_t throttled;
+	uint64_t shed_stacks;
+	uint64_t dropped_marks;
+	uint64_t unreported_losses; /* dropped records that no LOSS event covers */
+
+	uint64_t end_ns; /* the last event's time; set by the tagger */
+};
+
+/* The slot of @counter in @run's readings, or -1. */
+static inline int run_slot(const struct run *run, uint32_t counter)
+{
+	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
+		if (run->slot_counters[slot] == counter)
+			return (int)slot;
+	}
+	return -1;
+}
+
+#endif
