@@ -22,12 +22,12 @@ struct observers {
 	struct dump dump;
 };
 
-static int observe(struct sink *sink, struct event *event, struct error *err)
+static int observe(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct observers *observers = container_of(sink, struct observers, sink);
 
-	sink_take(&observers->quality.sink, event, err);
-	return sink_take(&observers->dump.sink, event, err);
+	sink_take(&observers->quality.sink, events, count, err);
+	return sink_take(&observers->dump.sink, events, count, err);
 }
 
 /* An empty piece between separators stands for a missing chunk. */

@@ -3,31 +3,26 @@
 #include "analyse/ledger/accounting.h"
 #include "analyse/ledger/tagger.h"
 #include "live/module/decoder.h"
-#include "store/event_writer.h"
 #include "util/bytes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 struct checker {
 	struct sink sink;
-	struct event_writer *writer; /* half of the inputs take the shortcut to it */
 	struct sink *next;
 	uint64_t time_ns;
 	volatile uint64_t sum;
 };
 
 /* Time must not go back, and the sanitiser must accept all that an event points to. */
-static int check(struct sink *sink, struct event *event, struct error *err)
+static void check(struct checker *checker, const struct event *event)
 {
-	struct checker *checker = container_of(sink, struct checker, sink);
 	const struct raw_stack *raw = event->stack.raw;
 
 	if (event->type != EVENT_RUN_BEGIN && event->time_ns < checker->time_ns)
 		abort();
 	checker->time_ns = event->time_ns;
-	if (event->type == EVENT_RUN_BEGIN)
-		event_writer_begin_run(checker->writer);
-	if (event->type == EVENT_MAP)
+	if (event_places_code(event) && event->type != EVENT_UNMAP_ALL)
 		checker->sum += strlen(event->map.path);
 	for (uint32_t i = 0; raw && i < raw->kernel_depth; i++)
 		checker->sum += raw->kernel_chain[i];
@@ -35,7 +30,18 @@ static int check(struct sink *sink, struct event *event, struct error *err)
 		if (raw->pieces[i].size)
 			checker->sum += raw->pieces[i].data[raw->pieces[i].size - 1];
 	}
-	return sink_take(checker->next, event, err);
+}
+
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
+{
+	struct checker *checker = container_of(sink, struct checker, sink);
+
+	for_each_event(event, events, count) {
+		check(checker, event);
+		if (count > 1 && event->type != EVENT_SWITCH && event->type != EVENT_WAKEUP)
+			abort();
+	}
+	return sink_take(checker->next, events, count, err);
 }
 
 static void decode(struct bytes bytes, struct decoder *decoder)
@@ -65,22 +71,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct catalog catalog;
 	struct filter filter;
 	struct tagger tagger;
-	struct checker checker = { .sink.take = check, .next = &tagger.sink };
+	struct checker checker = { .sink.take = take, .next = &tagger.sink };
 	struct accounting *accounting;
-	struct table_writer tables = { .catalog = &catalog };
-	struct event_writer writer = { .tables = &tables };
 	struct decoder *decoder;
 
-	checker.writer = &writer;
 	catalog_init(&catalog);
 	filter_init(&filter, NULL, &catalog);
 	accounting = accounting_new(&catalog, &filter, &(struct accounting_client){ 0 });
 	tagger_init(&tagger, &catalog, &filter, accounting_sink(accounting));
-	decoder = decoder_new(&catalog, &checker.sink, size & 8 ? &writer : NULL);
+	decoder = decoder_new(&catalog, &checker.sink);
 	decode(bytes_over(data, size), decoder);
 	decoder_free(decoder);
-	event_writer_fini(&writer);
-	table_writer_fini(&tables);
 	tagger_fini(&tagger);
 	accounting_free(accounting);
 	filter_fini(&filter);

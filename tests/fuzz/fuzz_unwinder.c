@@ -32,15 +32,14 @@ static uint64_t take_word(struct bytes *input)
 	return bases[word >> 14] + (word & 0x3fff);
 }
 
-static int check_stack(struct sink *sink, struct event *event, struct error *err)
+static void check_stack(struct sink *sink, const struct event *event)
 {
 	struct catalog *catalog = &container_of(sink, struct checker, sink)->catalog;
 	auto_vec id_vec frames = { 0 };
 	bool is_truncated;
 
-	(void)err;
 	if (event->type != EVENT_SAMPLE)
-		return 0;
+		return;
 	code_stack_frames(&catalog->code, event->stack.id, &frames);
 	is_truncated = *vec_last(&frames) ==
 		       code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_TRUNCATED));
@@ -51,6 +50,13 @@ static int check_stack(struct sink *sink, struct event *event, struct error *err
 		if (!catalog->code.frames.items[frames.items[i]].binary)
 			abort();
 	}
+}
+
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
+{
+	for_each_event(event, events, count)
+		check_stack(sink, event);
 	return 0;
 }
 
@@ -61,7 +67,7 @@ static void send_map(struct sink *sink, const char *path, uint64_t start, uint64
 
 	event.pid = event.tid = PID;
 	event.map = (struct mapping){ .start = start, .end = start + size, .path = path };
-	sink_take(sink, &event, &err);
+	sink_take(sink, &event, 1, &err);
 }
 
 static void send_samples(struct sink *sink, struct bytes *input)
@@ -87,7 +93,7 @@ static void send_samples(struct sink *sink, struct bytes *input)
 		event.pid = event.tid = PID;
 		event.stack.raw = &raw;
 		raw.user_pc = pcs[i % PC_COUNT];
-		sink_take(sink, &event, &err);
+		sink_take(sink, &event, 1, &err);
 	}
 }
 
@@ -99,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	size_t image_size = bytes_left(&input);
 	auto_close int image = memfd_create("image", MFD_CLOEXEC);
 	auto_free char *path = alloc_printf("/proc/self/fd/%d", image);
-	struct checker checker = { .sink.take = check_stack };
+	struct checker checker = { .sink.take = take };
 	const struct lookup_options options = { 0 };
 	struct unwinder *unwinder;
 	struct elf_files *files;

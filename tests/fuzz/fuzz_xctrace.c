@@ -13,13 +13,13 @@ struct checker {
 	uint64_t time_ns;
 };
 
-static int check_sample(struct sink *sink, struct event *event, struct error *err maybe_unused)
+static void check_sample(struct sink *sink, const struct event *event)
 {
 	struct checker *checker = container_of(sink, struct checker, sink);
 	const struct catalog *catalog = &checker->catalog;
 
 	if (event->type != EVENT_SAMPLE)
-		return 0;
+		return;
 	if (event->time_ns < checker->time_ns || event->cpu >= MAX_CPUS || !event->stack.id ||
 	    event->stack.id >= catalog->code.stacks.count)
 		abort();
@@ -28,12 +28,19 @@ static int check_sample(struct sink *sink, struct event *event, struct error *er
 			abort();
 	}
 	checker->time_ns = event->time_ns;
+}
+
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
+{
+	for_each_event(event, events, count)
+		check_sample(sink, event);
 	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct checker checker = { .sink.take = check_sample };
+	struct checker checker = { .sink.take = take };
 	struct input input = { .format = &xctrace_format };
 	const struct source_options options = { 0 };
 	struct error err;

@@ -31,7 +31,7 @@ static void check_slice(void *argument, const struct slice *slice)
 		check_follows(vec_slot(&checker->thread_ends_ns, slice->thread), slice);
 }
 
-static int check_event(struct sink *sink, struct event *event, struct error *err maybe_unused)
+static void check_event(struct sink *sink, const struct event *event)
 {
 	struct checker *checker = container_of(sink, struct checker, sink);
 
@@ -40,13 +40,20 @@ static int check_event(struct sink *sink, struct event *event, struct error *err
 	if (event->time_ns != TIME_UNKNOWN)
 		checker->time_ns = event->time_ns;
 	timeline_take(checker->timeline, event);
+}
+
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
+{
+	for_each_event(event, events, count)
+		check_event(sink, event);
 	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const struct source_options options = { .wants_named = true, .tsc_hz = size % 8 ? 0 : 1 };
-	struct checker checker = { .sink.take = check_event };
+	struct checker checker = { .sink.take = take };
 	struct catalog catalog;
 	struct filter filter;
 	struct tagger tagger;

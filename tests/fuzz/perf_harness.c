@@ -26,7 +26,7 @@ static void read_stack(struct checker *checker, const struct raw_stack *raw)
 		checker->sum += raw->pieces[i].data[raw->pieces[i].size - 1];
 }
 
-static int check_event(struct sink *sink, struct event *event, maybe_unused struct error *err)
+static void check_event(struct sink *sink, const struct event *event)
 {
 	struct checker *checker = container_of(sink, struct checker, sink);
 
@@ -40,19 +40,26 @@ static int check_event(struct sink *sink, struct event *event, maybe_unused stru
 		read_stack(checker, event->stack.raw);
 	for (uint32_t i = 0; event->type == EVENT_SAMPLE && i < event->sample.value_count; i++)
 		require(event->sample.values[i].counter < checker->catalog.counters.count);
-	if (event->type == EVENT_MAP) {
+	if (event_places_code(event)) {
 		require(event->map.start < event->map.end);
 		checker->sum += strlen(event->map.path);
 	}
 	if (event->type == EVENT_NAMED)
 		checker->sum += strlen(event->named.name) + strlen(event->named.detail);
+}
+
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
+{
+	for_each_event(event, events, count)
+		check_event(sink, event);
 	return 0;
 }
 
 void fuzz_import(const struct source_format *format, const uint8_t *data, size_t size)
 {
 	struct source_options options = { .wants_named = true };
-	struct checker checker = { .sink.take = check_event };
+	struct checker checker = { .sink.take = take };
 	struct error err;
 
 	catalog_init(&checker.catalog);

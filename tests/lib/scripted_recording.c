@@ -53,7 +53,7 @@ static void send(struct script *script, struct event event, bool with_reading)
 	event.pid = script->current[script->cpu].pid;
 	event.tid = script->current[script->cpu].tid;
 	event.reading = with_reading ? script->readings[script->cpu] : NULL;
-	if (sink_take(writer_sink(script->writer), &event, &error) < 0)
+	if (sink_take(writer_sink(script->writer), &event, 1, &error) < 0)
 		errx(1, "%s", error.message);
 }
 

@@ -31,7 +31,7 @@ void script_send(struct script *script, struct event event)
 {
 	struct error err;
 
-	if (sink_take(script->sink, &event, &err) < 0)
+	if (sink_take(script->sink, &event, 1, &err) < 0)
 		CU_assertImplementation(CU_FALSE, __LINE__, err.message, __FILE__, "", CU_FALSE);
 }
 

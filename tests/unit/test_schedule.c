@@ -19,7 +19,7 @@ static void play(struct scene *scene, struct event event)
 {
 	struct error err;
 
-	CU_ASSERT_EQUAL(sink_take(&scene->tagger.sink, &event, &err), 0);
+	CU_ASSERT_EQUAL(sink_take(&scene->tagger.sink, &event, 1, &err), 0);
 }
 
 static struct event at(enum event_type type, uint64_t time_ns, int32_t cpu, int32_t tid)

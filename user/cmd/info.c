@@ -25,13 +25,13 @@ struct survey {
 	struct stack_quality quality;
 };
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct survey *survey = container_of(sink, struct survey, sink);
 
-	if (sink_take(accounting_sink(survey->accounting), event, err) < 0)
+	if (sink_take(accounting_sink(survey->accounting), events, count, err) < 0)
 		return error_result(err);
-	return sink_take(&survey->quality.sink, event, err);
+	return sink_take(&survey->quality.sink, events, count, err);
 }
 
 static void survey_fini(struct survey *survey)

@@ -122,8 +122,8 @@ static int open_stages(struct recorder *recorder, struct error *err)
 
 static struct capture_client client_of(struct recorder *recorder)
 {
-	return (struct capture_client){ unwinder_sink(recorder->unwinder), tick, say_note, recorder,
-					writer_events(recorder->writer) };
+	return (struct capture_client){ unwinder_sink(recorder->unwinder), tick, say_note,
+					recorder };
 }
 
 static int replay(struct recorder *recorder, struct error *err)

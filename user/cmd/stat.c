@@ -94,18 +94,18 @@ static int end_interval(struct counting *counting, uint64_t time_ns, struct erro
 	return destination_publish(&counting->destination, err);
 }
 
-static int observe(struct sink *sink, struct event *event, struct error *err)
+static int observe(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct counting *counting = container_of(sink, struct counting, observer);
 
-	if (event->type == EVENT_NAMED)
-		return end_interval(counting, event->time_ns, err);
-	if (event->type == EVENT_RUN_BEGIN)
+	if (events->type == EVENT_INTERVAL)
+		return end_interval(counting, events->time_ns, err);
+	if (events->type == EVENT_RUN_BEGIN)
 		vec_push(&counting->busy_ns, 0);
-	if (counting->writer && sink_take(writer_sink(counting->writer), event, err) < 0)
+	if (counting->writer && sink_take(writer_sink(counting->writer), events, count, err) < 0)
 		return error_result(err);
-	if (event->type == EVENT_RUN_END && counting->options.capture.interval_ns)
-		return end_interval(counting, event->time_ns, err);
+	if (events->type == EVENT_RUN_END && counting->options.capture.interval_ns)
+		return end_interval(counting, events->time_ns, err);
 	return 0;
 }
 
@@ -226,7 +226,7 @@ static int write_results(struct counting *counting, struct error *err)
 static int run_stat(const struct command *command, int argc, char **argv, struct error *err)
 {
 	scoped(counting_fini) struct counting counting = { .observer.take = observe };
-	struct capture_client client = { &counting.tagger.sink, tick, say_note, &counting, NULL };
+	struct capture_client client = { &counting.tagger.sink, tick, say_note, &counting };
 	int outcome;
 
 	catalog_init(&counting.catalog);

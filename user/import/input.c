@@ -134,10 +134,10 @@ static int read_as_one_run(const struct source_format *format, struct source *so
 	struct event begin = event_of(EVENT_RUN_BEGIN), end = event_of(EVENT_RUN_END);
 
 	catalog_add_run(source->catalog);
-	if (sink_take(source->sink, &begin, err) < 0 || format->read(source, err) < 0)
+	if (sink_take(source->sink, &begin, 1, err) < 0 || format->read(source, err) < 0)
 		return error_result(err);
 	catalog_last_run(source->catalog)->finished = !source->catalog->census.incomplete;
-	return sink_take(source->sink, &end, err);
+	return sink_take(source->sink, &end, 1, err);
 }
 
 int input_read(struct input *input, const struct source_options *options, struct catalog *catalog,

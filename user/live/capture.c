@@ -182,8 +182,8 @@ static int next_run(struct capture *capture, const struct run_request *request,
 	return 0;
 }
 
-static int discard(struct sink *sink maybe_unused, struct event *event maybe_unused,
-		   struct error *err maybe_unused)
+static int discard(struct sink *sink maybe_unused, struct event *events maybe_unused,
+		   size_t count maybe_unused, struct error *err maybe_unused)
 {
 	return 0;
 }

@@ -48,7 +48,7 @@ static int take_mmap(struct decoder *decoder, const struct perf_mmap2 *record, u
 static int take_ksymbol(struct decoder *decoder, const struct perf_ksymbol *record,
 			uint64_t time_ns, struct error *err)
 {
-	struct event event = event_about(EVENT_MAP, PID_UNKNOWN, PID_UNKNOWN, time_ns);
+	struct event event = event_about(EVENT_KERNEL_SYMBOL, PID_UNKNOWN, PID_UNKNOWN, time_ns);
 	bool has_gone = record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
 
 	event.map = (struct mapping){ .start = record->start,
@@ -67,8 +67,7 @@ static int take_comm(const struct mapping_lane *lane, const struct perf_comm *re
 		return 0;
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		/* This comes before the new program's mappings, and the module's EXEC after. */
-		event.type = EVENT_MAP;
-		event.map.path = "";
+		event.type = EVENT_UNMAP_ALL;
 	} else if (lane->from_proc) {
 		event.comm = catalog_string(lane->decoder->catalog, record->comm);
 	} else {

@@ -195,8 +195,7 @@ struct worker *worker_start(const struct worker_options *options, struct error *
 	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 	worker->options = *options;
-	worker->decoder =
-		decoder_new(options->catalog, options->client->sink, options->client->shortcut);
+	worker->decoder = decoder_new(options->catalog, options->client->sink);
 	sem_init(&worker->wake, 0, 0);
 	errno = pthread_create(&worker->thread, NULL, work, worker);
 	if (!errno)

@@ -19,8 +19,6 @@ struct capture_client {
 	/* Something to tell the user. Called between runs, on the caller's thread. */
 	void (*note)(void *argument, const char *text);
 	void *argument;
-
-	struct event_writer *shortcut; /* see decoder_new() */
 };
 
 struct worker_options {

@@ -7,14 +7,26 @@
 const char *event_type_name(enum event_type type)
 {
 	static const char *const names[EVENT_TYPE_COUNT] = {
-		[EVENT_RUN_BEGIN] = "run-begin", [EVENT_RUN_END] = "run-end",
-		[EVENT_SAMPLE] = "sample",	 [EVENT_READING] = "reading",
-		[EVENT_SWITCH] = "switch",	 [EVENT_CURRENT] = "current",
-		[EVENT_WAKEUP] = "wakeup",	 [EVENT_DOMAIN] = "domain",
-		[EVENT_REGION] = "region",	 [EVENT_MAP] = "map",
-		[EVENT_FORK] = "fork",		 [EVENT_EXEC] = "exec",
-		[EVENT_RENAME] = "rename",	 [EVENT_EXIT] = "exit",
-		[EVENT_LOSS] = "loss",		 [EVENT_NAMED] = "named",
+		[EVENT_RUN_BEGIN] = "run-begin",
+		[EVENT_RUN_END] = "run-end",
+		[EVENT_SAMPLE] = "sample",
+		[EVENT_READING] = "reading",
+		[EVENT_SWITCH] = "switch",
+		[EVENT_CURRENT] = "current",
+		[EVENT_WAKEUP] = "wakeup",
+		[EVENT_DOMAIN] = "domain",
+		[EVENT_REGION] = "region",
+		[EVENT_MAP] = "map",
+		[EVENT_FORK] = "fork",
+		[EVENT_EXEC] = "exec",
+		[EVENT_RENAME] = "rename",
+		[EVENT_EXIT] = "exit",
+		[EVENT_LOSS] = "loss",
+		[EVENT_NAMED] = "named",
+		[EVENT_UNMAP_ALL] = "unmap-all",
+		[EVENT_KERNEL_SYMBOL] = "map",
+		[EVENT_MODULE_UNLOAD] = "module-unload",
+		[EVENT_INTERVAL] = "interval",
 	};
 
 	return names[type];

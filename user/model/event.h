@@ -3,10 +3,7 @@
 #define MODEL_EVENT_H
 
 /*
- * The one event model. Every source pushes events, in time order, into a chain of sinks:
- *
- *	source -> unwinder -> writer			(record)
- *	source -> unwinder -> tagger -> analysis	(every reader, and stat)
+ * The one event model: what every source produces, and every view is made from.
  *
  * Any event with a reading closes a window, which is charged to its CPU's state from before the
  * event: thread, role, domain and region. Then the event takes effect.
@@ -146,15 +143,11 @@ struct build_id {
 	uint8_t bytes[MAX_BUILD_ID];
 };
 
-/*
- * An executable mapping. It replaces whatever it overlaps. One with an end of 0 says that an exec
- * has discarded all of the process's mappings, and goes no further than the unwinder.
- */
+/* A range of executable memory. It replaces whatever it overlaps. */
 struct mapping {
 	uint64_t start;
 	uint64_t end;
 	uint64_t file_offset;
-	bool is_unload; /* a kernel module has given these addresses up; only the unwinder sees it */
 	uint32_t binary; /* in the catalog; if 0, the unwinder finds it from the fields below */
 	const char *path; /* as the kernel gives it: "/bin/sh", "[vdso]", "//anon" */
 	const struct build_id *build_id; /* or NULL */
@@ -180,11 +173,15 @@ enum event_type {
 	EVENT_DOMAIN, /* holds for the CPU's windows that close after it */
 	EVENT_REGION, /* pid and tid enter a region */
 	EVENT_MAP,
+	EVENT_UNMAP_ALL, /* pid has begun an exec: the mappings that follow are the new program's */
+	EVENT_KERNEL_SYMBOL, /* a BPF program: the map's path is its name, or "" when it goes */
+	EVENT_MODULE_UNLOAD, /* a kernel module has given up the map's addresses */
 	EVENT_FORK, /* pid and tid are the new thread's */
 	EVENT_EXEC,
 	EVENT_RENAME, /* also gives a thread its first name */
 	EVENT_EXIT,
 	EVENT_LOSS, /* records were dropped; the CPU's next window is lost */
+	EVENT_INTERVAL, /* every CPU has just taken the reading that ends an interval */
 	EVENT_NAMED, /* anything else, for dump */
 	EVENT_TYPE_COUNT
 };
@@ -219,7 +216,7 @@ struct event {
 			bool restated; /* after a loss: it counts as no entry */
 		} region;
 		uint32_t domain; /* DOMAIN */
-		struct mapping map;
+		struct mapping map; /* MAP, KERNEL_SYMBOL and MODULE_UNLOAD */
 		struct {
 			int32_t parent_pid;
 			int32_t parent_tid;
@@ -258,6 +255,12 @@ static inline struct event event_of(enum event_type type)
 			       .pid = PID_UNKNOWN,
 			       .tid = PID_UNKNOWN,
 			       .time_ns = TIME_UNKNOWN };
+}
+
+/* Whether it says where code lies. Such an event may bear any time, and come from any CPU. */
+static inline bool event_places_code(const struct event *event)
+{
+	return event->type >= EVENT_MAP && event->type <= EVENT_MODULE_UNLOAD;
 }
 
 const char *event_type_name(enum event_type type);

@@ -195,6 +195,7 @@ static void write_details(struct dump *dump, const struct event *event)
 		field_string(dump, "region", event->region.name);
 		break;
 	case EVENT_MAP:
+	case EVENT_KERNEL_SYMBOL:
 		write_mapping(dump, &event->map);
 		break;
 	case EVENT_FORK:
@@ -299,22 +300,24 @@ static void write_cpu_change(struct dump *dump, const struct event *event)
 	dump->last_cpu = event->cpu;
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct dump *dump = container_of(sink, struct dump, sink);
 
-	if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END) {
-		write_run_mark(dump, event);
-	} else if (!event->implied && is_shown(dump, event)) {
-		write_cpu_change(dump, event);
-		if (event->type == EVENT_NAMED)
-			write_named(dump, event);
-		else
-			write_event(dump, event);
+	for_each_event(event, events, count) {
+		if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END) {
+			write_run_mark(dump, event);
+		} else if (!event->implied && is_shown(dump, event)) {
+			write_cpu_change(dump, event);
+			if (event->type == EVENT_NAMED)
+				write_named(dump, event);
+			else
+				write_event(dump, event);
+		}
+		if (event->reading)
+			memcpy(vec_slot(&dump->cpus, event->cpu)->values, event->reading,
+			       catalog_last_run(dump->catalog)->slot_count * sizeof(uint64_t));
 	}
-	if (event->reading)
-		memcpy(vec_slot(&dump->cpus, event->cpu)->values, event->reading,
-		       catalog_last_run(dump->catalog)->slot_count * sizeof(uint64_t));
 	return ferror(dump->out) ? fail(err, errno, "cannot write the events: %m") : 0;
 }
 

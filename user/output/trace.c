@@ -233,20 +233,23 @@ static void end_run(struct trace_writer *writer)
 	writer->filter->events.selected |= timeline_history(writer->timeline)->selected;
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct trace_writer *writer = container_of(sink, struct trace_writer, sink);
-	bool timed = event->time_ns != TIME_UNKNOWN;
 
-	if (sink_take(accounting_sink(writer->accounting), event, err) < 0)
+	if (sink_take(accounting_sink(writer->accounting), events, count, err) < 0)
 		return error_result(err);
-	timeline_take(writer->timeline, event);
-	if (event->type == EVENT_SAMPLE && timed)
-		take_sample(writer, event);
-	else if (event->type == EVENT_LOSS && timed && event->cpu != CPU_UNKNOWN)
-		draw_loss(writer, event);
-	else if (event->type == EVENT_RUN_END)
-		end_run(writer);
+	for_each_event(event, events, count) {
+		bool timed = event->time_ns != TIME_UNKNOWN;
+
+		timeline_take(writer->timeline, event);
+		if (event->type == EVENT_SAMPLE && timed)
+			take_sample(writer, event);
+		else if (event->type == EVENT_LOSS && timed && event->cpu != CPU_UNKNOWN)
+			draw_loss(writer, event);
+		else if (event->type == EVENT_RUN_END)
+			end_run(writer);
+	}
 	return 0;
 }
 

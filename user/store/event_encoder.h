@@ -80,21 +80,4 @@ static in_line void encode_arrival(struct event_encoder *encoder, struct context
 	*encoder->out++ = change.next_role | change.reason << 2;
 }
 
-/* A whole EVENT_SWITCH, away from the CPU's thread and with no stack. */
-static in_line void encode_switch(struct event_encoder *encoder, uint64_t time_ns,
-				  const uint64_t *reading, struct context_switch change)
-{
-	encode_head(encoder, EVENT_SWITCH | TAG_READING, time_ns);
-	encode_reading(encoder, reading);
-	encode_arrival(encoder, change);
-	cpu_codec_switch(encoder->cpu, change);
-}
-
-/* A whole EVENT_WAKEUP. */
-static in_line void encode_wakeup(struct event_encoder *encoder, uint64_t time_ns, int32_t tid)
-{
-	encode_head(encoder, EVENT_WAKEUP | TAG_THREAD, time_ns);
-	encode_recent(encoder, encoder->threads, thread_key(PID_UNKNOWN, tid));
-}
-
 #endif

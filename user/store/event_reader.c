@@ -55,7 +55,7 @@ static int bridge_gap(struct event_reader *reader, bool was_started, struct erro
 	events[2].role = cpu->role;
 	events[3].domain = cpu->domain;
 	for (size_t i = was_started; i < ARRAY_SIZE(events); i++) {
-		if (sink_take(reader->sink, &events[i], err) < 0)
+		if (sink_take(reader->sink, &events[i], 1, err) < 0)
 			return error_result(err);
 	}
 	return 0;
@@ -214,7 +214,10 @@ static inline void get_common(struct event_reader *reader, uint8_t tag, struct b
 	/* In two parts, since gcc clears anything larger with a slow string instruction. */
 	memset(event, 0, offsetof(struct event, map));
 	memset(&event->map, 0, offsetof(struct event, tags) - offsetof(struct event, map));
-	event->type = tag & TAG_TYPE_MASK;
+	for (int type = EVENT_TYPE_COUNT; type--;) {
+		if (event_tags[type] == (tag & TAG_TYPE_MASK))
+			event->type = type;
+	}
 	event->cpu = reader->cpu_number;
 	event->time_ns = reader->codec.time_ns += unzigzag(bytes_varint(in));
 	if (tag & TAG_THREAD)
@@ -250,7 +253,7 @@ int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct e
 			cpu_codec_follow(&reader->cpu->codec, &event);
 		}
 		if (likely(!in.overrun))
-			status = sink_take(reader->sink, &event, err);
+			status = sink_take(reader->sink, &event, 1, err);
 	}
 	*chunk = in;
 	return status;

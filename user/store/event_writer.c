@@ -97,6 +97,7 @@ static out_of_line uint8_t *encode_details(struct event_encoder encoder,
 		encode_number(&encoder, event->region.restated);
 		break;
 	case EVENT_MAP:
+	case EVENT_KERNEL_SYMBOL:
 		encode_number(&encoder, table_writer_binary(tables, event->map.binary));
 		encode_number(&encoder, event->map.start);
 		encode_number(&encoder, event->map.end - event->map.start);
@@ -133,7 +134,7 @@ void event_writer_put(struct event_writer *writer, const struct event *event)
 {
 	struct event_encoder encoder = event_writer_borrow(writer, event->cpu);
 	uint64_t thread = thread_key(event->pid, event->tid);
-	uint8_t tag = event->type | (thread != encoder.cpu->thread ? TAG_THREAD : 0) |
+	uint8_t tag = event_tags[event->type] | (thread != encoder.cpu->thread ? TAG_THREAD : 0) |
 		      (event->reading ? TAG_READING : 0) | (event->stack.id ? TAG_STACK : 0);
 
 	encode_head(&encoder, tag, event->time_ns);

@@ -42,7 +42,13 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 #define TAG_TYPE_MASK 0x0f
 #define TAG_CPU_CHANGE TAG_EVENT
 
-_Static_assert(EVENT_SAMPLE == 2 && EVENT_NAMED == 15, "the format fixes these numbers");
+/* The file's number for each type of event; 0 for one that is not stored. */
+static const uint8_t event_tags[EVENT_TYPE_COUNT] = {
+	[EVENT_SAMPLE] = 2,	   [EVENT_READING] = 3, [EVENT_SWITCH] = 4, [EVENT_CURRENT] = 5,
+	[EVENT_WAKEUP] = 6,	   [EVENT_DOMAIN] = 7,	[EVENT_REGION] = 8, [EVENT_MAP] = 9,
+	[EVENT_KERNEL_SYMBOL] = 9, [EVENT_FORK] = 10,	[EVENT_EXEC] = 11,  [EVENT_RENAME] = 12,
+	[EVENT_EXIT] = 13,	   [EVENT_LOSS] = 14,	[EVENT_NAMED] = 15,
+};
 
 #define RECENT_COUNT 128
 #define RECENT_NEW 0x80

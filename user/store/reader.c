@@ -24,7 +24,7 @@ static int send_bare(struct recording_reader *reader, enum event_type type, stru
 {
 	struct event event = event_of(type);
 
-	return sink_take(reader->source->sink, &event, err);
+	return sink_take(reader->source->sink, &event, 1, err);
 }
 
 static int end_run(struct recording_reader *reader, struct error *err)

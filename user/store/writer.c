@@ -99,16 +99,18 @@ static int mark_run(struct writer *writer, bool begins, struct error *err)
 	return status;
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
-	if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END)
-		return mark_run(writer, event->type == EVENT_RUN_BEGIN, err);
-	event_writer_put(&writer->events, event);
+	if (events->type == EVENT_RUN_BEGIN || events->type == EVENT_RUN_END)
+		return mark_run(writer, events->type == EVENT_RUN_BEGIN, err);
+	for_each_event(event, events, count) {
+		if (event_tags[event->type])
+			event_writer_put(&writer->events, event);
+	}
 	if (unlikely(writer->events.pending.count > CHUNK_TARGET_BYTES ||
-		     (event->stack.id &&
-		      table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES)))
+		     table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES))
 		return flush(writer, false, err);
 	return 0;
 }
@@ -158,11 +160,6 @@ void writer_free(struct writer *writer)
 struct sink *writer_sink(struct writer *writer)
 {
 	return &writer->sink;
-}
-
-struct event_writer *writer_events(struct writer *writer)
-{
-	return &writer->events;
 }
 
 uint64_t writer_size(const struct writer *writer)

@@ -37,9 +37,6 @@ void writer_free(struct writer *writer);
  */
 struct sink *writer_sink(struct writer *writer);
 
-/* For writing events that need no unwinding directly, during a run. See event_writer_borrow(). */
-struct event_writer *writer_events(struct writer *writer);
-
 /* Write out what is pending, if anything. Call it at least once a second. */
 int writer_flush(struct writer *writer, struct error *err);
 

@@ -107,9 +107,7 @@ void processes_map(struct processes *processes, const struct code *code, int32_t
 
 	if (!process->space.root && kind == BINARY_FILE)
 		process->program = map->binary;
-	/* The kernel's and its modules' paths start with one of these, and programs' names do not. */
-	if (kind == BINARY_ANONYMOUS ||
-	    (kind == BINARY_KERNEL && map->path && !strchr("[/", *map->path)))
+	if (kind == BINARY_ANONYMOUS)
 		process->has_generated_code = true;
 	address_space_map(&process->space, &area);
 	if (map->binary == process->program) {

@@ -200,28 +200,32 @@ static void follow_map(struct unwinder *unwinder, int32_t pid, struct mapping *m
 		processes_map(&unwinder->processes, &unwinder->catalog->code, pid, map);
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct unwinder *unwinder = container_of(sink, struct unwinder, sink);
 
-	if (event->stack.raw) {
-		unwind(unwinder, event);
-		event->stack.raw = NULL;
-	} else if (event->type == EVENT_MAP && !event->map.end) {
-		processes_begin_exec(&unwinder->processes, event->pid);
-		return 0;
-	} else if (event->type == EVENT_MAP && event->map.is_unload) {
-		elf_files_note_unload(unwinder->files, &event->map);
-		unwinder->processes.kernel.has_generated_code = true;
-		return 0;
-	} else if (event->type == EVENT_MAP) {
-		follow_map(unwinder, event->pid, &event->map);
-	} else if (event->type >= EVENT_FORK && event->type <= EVENT_EXIT) {
-		processes_follow(&unwinder->processes, event);
-	} else if (event->type == EVENT_RUN_BEGIN) {
-		processes_reset(&unwinder->processes);
+	for_each_event(event, events, count) {
+		if (event->stack.raw) {
+			unwind(unwinder, event);
+			event->stack.raw = NULL;
+		} else if (event->type == EVENT_UNMAP_ALL) {
+			processes_begin_exec(&unwinder->processes, event->pid);
+		} else if (event->type == EVENT_MODULE_UNLOAD) {
+			elf_files_note_unload(unwinder->files, &event->map);
+			unwinder->processes.kernel.has_generated_code = true;
+		} else if (event->type == EVENT_KERNEL_SYMBOL && !event->map.binary) {
+			event->map.binary =
+				elf_files_note_kernel_symbol(unwinder->files, &event->map);
+			unwinder->processes.kernel.has_generated_code = true;
+		} else if (event->type == EVENT_MAP) {
+			follow_map(unwinder, event->pid, &event->map);
+		} else if (event->type >= EVENT_FORK && event->type <= EVENT_EXIT) {
+			processes_follow(&unwinder->processes, event);
+		} else if (event->type == EVENT_RUN_BEGIN) {
+			processes_reset(&unwinder->processes);
+		}
 	}
-	return sink_take(unwinder->next, event, err);
+	return sink_take(unwinder->next, events, count, err);
 }
 
 struct unwinder *unwinder_new(struct catalog *catalog, struct elf_files *files, struct sink *next)

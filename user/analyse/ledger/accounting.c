@@ -227,34 +227,37 @@ static bool ends_thread(const struct accounting *accounting, const struct event 
 		accounting->catalog->threads.items[event->tags.thread].ended);
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err maybe_unused)
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
 {
 	struct accounting *accounting = container_of(sink, struct accounting, sink);
 
-	if (event->type == EVENT_SAMPLE && charge_at_once(accounting, event))
-		return 0;
-	if (unlikely(event->type == EVENT_LOSS) && event->cpu != CPU_UNKNOWN) {
-		vec_slot(&accounting->cpus, event->cpu)->lost = true;
-		carries_release_all(&accounting->carries);
-	}
-	if (event->reading && event->cpu != CPU_UNKNOWN)
-		close_window(accounting, event);
+	for_each_event(event, events, count) {
+		if (event->type == EVENT_SAMPLE && charge_at_once(accounting, event))
+			continue;
+		if (unlikely(event->type == EVENT_LOSS) && event->cpu != CPU_UNKNOWN) {
+			vec_slot(&accounting->cpus, event->cpu)->lost = true;
+			carries_release_all(&accounting->carries);
+		}
+		if (event->reading && event->cpu != CPU_UNKNOWN)
+			close_window(accounting, event);
 
-	if (event->type == EVENT_SAMPLE)
-		charge_sample(accounting, event);
-	else if (event->type == EVENT_REGION)
-		charge_entry(accounting, event);
-	else if (event->type == EVENT_RUN_BEGIN)
-		begin_run(accounting);
-	else if (event->type == EVENT_RUN_END)
-		end_run(accounting);
-	else if (ends_thread(accounting, event))
-		carries_release_thread(&accounting->carries, event->tags.thread);
+		if (event->type == EVENT_SAMPLE)
+			charge_sample(accounting, event);
+		else if (event->type == EVENT_REGION)
+			charge_entry(accounting, event);
+		else if (event->type == EVENT_RUN_BEGIN)
+			begin_run(accounting);
+		else if (event->type == EVENT_RUN_END)
+			end_run(accounting);
+		else if (ends_thread(accounting, event))
+			carries_release_thread(&accounting->carries, event->tags.thread);
 
-	if (accounting->has_off_cpu) {
-		struct owner owner = event_owner(accounting, event);
+		if (accounting->has_off_cpu) {
+			struct owner owner = event_owner(accounting, event);
 
-		off_cpu_follow(&accounting->off_cpu, event, &owner);
+			off_cpu_follow(&accounting->off_cpu, event, &owner);
+		}
 	}
 	return 0;
 }

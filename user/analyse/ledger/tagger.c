@@ -218,7 +218,7 @@ static void tag(struct tagger *tagger, struct event *event)
 	struct tagger_cpu *cpu = vec_slot(&tagger->cpus, event->cpu + 1);
 
 	/* What describes the machine at the start may bear any time, or come from any CPU. */
-	if (event->type != EVENT_MAP && event->type != EVENT_RENAME && event->type != EVENT_FORK) {
+	if (!event_places_code(event) && event->type != EVENT_RENAME && event->type != EVENT_FORK) {
 		note_time(run, event->time_ns);
 		if (event->cpu != CPU_UNKNOWN && (event->reading || !run->slot_count))
 			vec_slot(&tagger->catalog->cpus, event->cpu)->seen = true;
@@ -237,19 +237,22 @@ static void tag(struct tagger *tagger, struct event *event)
 	apply(tagger, cpu, event);
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct tagger *tagger = container_of(sink, struct tagger, sink);
 
-	event->tags = (__typeof__(event->tags)){ .migrated_from = CPU_UNKNOWN, .selected = true };
-	tagger->catalog->census.events[event->type]++;
-	if (event->type == EVENT_RUN_BEGIN) {
-		map_fini(&tagger->thread_ids);
-		tagger->cpus.count = 0;
-	} else if (event->type != EVENT_RUN_END) {
-		tag(tagger, event);
+	for_each_event(event, events, count) {
+		event->tags =
+			(__typeof__(event->tags)){ .migrated_from = CPU_UNKNOWN, .selected = true };
+		tagger->catalog->census.events[event->type]++;
+		if (event->type == EVENT_RUN_BEGIN) {
+			map_fini(&tagger->thread_ids);
+			tagger->cpus.count = 0;
+		} else if (event->type != EVENT_RUN_END) {
+			tag(tagger, event);
+		}
 	}
-	return sink_take(tagger->next, event, err);
+	return sink_take(tagger->next, events, count, err);
 }
 
 void tagger_init(struct tagger *tagger, struct catalog *catalog, struct filter *filter,

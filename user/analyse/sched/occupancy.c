@@ -89,17 +89,20 @@ static void take_sample(struct occupancy *occupancy, const struct event *event)
 			  (struct occupancy_bin){ event->tags.thread, event->tags.domain, 1, 1 });
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err maybe_unused)
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
 {
 	struct occupancy *occupancy = container_of(sink, struct occupancy, sink);
 
-	timeline_take(occupancy->timeline, event);
-	if (event->type == EVENT_SAMPLE && event->tags.selected && event->cpu != CPU_UNKNOWN &&
-	    event->time_ns != TIME_UNKNOWN)
-		take_sample(occupancy, event);
-	if (event->type == EVENT_RUN_END)
-		occupancy->earlier_runs_ns =
-			chart_time(occupancy, catalog_last_run(occupancy->catalog)->end_ns);
+	for_each_event(event, events, count) {
+		timeline_take(occupancy->timeline, event);
+		if (event->type == EVENT_SAMPLE && event->tags.selected &&
+		    event->cpu != CPU_UNKNOWN && event->time_ns != TIME_UNKNOWN)
+			take_sample(occupancy, event);
+		if (event->type == EVENT_RUN_END)
+			occupancy->earlier_runs_ns =
+				chart_time(occupancy, catalog_last_run(occupancy->catalog)->end_ns);
+	}
 	return 0;
 }
 

@@ -64,32 +64,36 @@ static void add_slice(void *argument, const struct slice *slice)
 		histogram_add(&row->latencies, slice->latency_ns);
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err maybe_unused)
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
 {
 	struct schedule *schedule = container_of(sink, struct schedule, sink);
 
-	if (event->type == EVENT_SWITCH) {
-		schedule->has_reasons |= event->context_switch.reason == LEAVE_BLOCKED ||
-					 event->context_switch.reason == LEAVE_PREEMPTED;
-		schedule->has_idle |= event->context_switch.next_role == ROLE_IDLE;
-	}
-	if (event->type == EVENT_SWITCH || event->type == EVENT_CURRENT)
-		schedule->has_cpus |= event->cpu != CPU_UNKNOWN;
-	schedule->has_domains |= event->type == EVENT_DOMAIN;
-	/* The module sees every switch and its reason, so there none means none. */
-	if (event->reading)
-		schedule->has_reasons = schedule->has_idle = true;
-	/* A session that only counts leaves out the wake-ups; so does one that has this fact. */
-	if (event->type == EVENT_RUN_END && catalog_last_run(schedule->catalog)->trigger_slots)
-		schedule->has_wakeups |= !facts_get(&schedule->catalog->facts, "wakeups");
-	schedule->has_wakeups |= event->type == EVENT_WAKEUP;
-	timeline_take(schedule->timeline, event);
-	/* Whether a filter left anything depends on slices, which may hold no event. */
-	if (event->type == EVENT_RUN_END) {
-		struct filter_history slices = *timeline_history(schedule->timeline);
+	for_each_event(event, events, count) {
+		if (event->type == EVENT_SWITCH) {
+			schedule->has_reasons |= event->context_switch.reason == LEAVE_BLOCKED ||
+						 event->context_switch.reason == LEAVE_PREEMPTED;
+			schedule->has_idle |= event->context_switch.next_role == ROLE_IDLE;
+		}
+		if (event->type == EVENT_SWITCH || event->type == EVENT_CURRENT)
+			schedule->has_cpus |= event->cpu != CPU_UNKNOWN;
+		schedule->has_domains |= event->type == EVENT_DOMAIN;
+		/* The module sees every switch and its reason, so there none means none. */
+		if (event->reading)
+			schedule->has_reasons = schedule->has_idle = true;
+		/* A session that only counts leaves out the wake-ups; so does one that has this fact. */
+		if (event->type == EVENT_RUN_END &&
+		    catalog_last_run(schedule->catalog)->trigger_slots)
+			schedule->has_wakeups |= !facts_get(&schedule->catalog->facts, "wakeups");
+		schedule->has_wakeups |= event->type == EVENT_WAKEUP;
+		timeline_take(schedule->timeline, event);
+		/* Whether a filter left anything depends on slices, which may hold no event. */
+		if (event->type == EVENT_RUN_END) {
+			struct filter_history slices = *timeline_history(schedule->timeline);
 
-		slices.judged = schedule->filter->events.judged;
-		schedule->filter->events = slices;
+			slices.judged = schedule->filter->events.judged;
+			schedule->filter->events = slices;
+		}
 	}
 	return 0;
 }

@@ -235,7 +235,7 @@ static void end_run(struct timeline *timeline)
 /* What describes the start may bear any time. perf writes forks for the threads that it finds. */
 static bool is_a_moment(const struct timeline *timeline, const struct event *event)
 {
-	return event->time_ns != TIME_UNKNOWN && event->type != EVENT_MAP &&
+	return event->time_ns != TIME_UNKNOWN && !event_places_code(event) &&
 	       event->type != EVENT_RENAME && (event->type != EVENT_FORK || timeline->has_readings);
 }
 

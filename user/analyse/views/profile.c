@@ -280,20 +280,20 @@ static void take_window(void *argument, const struct window *window)
 	profile->options.window(profile->options.window_argument, window);
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct profile *profile = container_of(sink, struct profile, sink);
-	int status = sink_take(accounting_sink(profile->accounting), event, err);
+	int status = sink_take(accounting_sink(profile->accounting), events, count, err);
 
-	if (event->type == EVENT_RUN_END) {
+	if (events->type == EVENT_RUN_END) {
 		empty_queue(profile);
 		/* No later charge has the same owner, which includes the run. */
 		map_fini(&profile->entry_ids);
 		profile->first_of_run = profile->entries.count;
 		profile->left_by_folding = 0;
-	} else if (event->type == EVENT_EXIT || event->type == EVENT_EXEC) {
+	} else if (events->type == EVENT_EXIT || events->type == EVENT_EXEC) {
 		profile->ends_since_folding++;
-	} else if (event->type == EVENT_FORK && is_folding_due(profile)) {
+	} else if (events->type == EVENT_FORK && is_folding_due(profile)) {
 		empty_queue(profile);
 		fold_ended_threads(profile);
 		give_up_gone_threads(profile);
@@ -304,7 +304,7 @@ static int take(struct sink *sink, struct event *event, struct error *err)
 			"%zu counters times %zu stacks is past the limit of %zu values; select less with --pid, --cpu or --time",
 			profile->catalog->counters.count, profile->entries.count, MAX_TALLIES);
 	if (status >= 0 && profile->options.observer)
-		return sink_take(profile->options.observer, event, err);
+		return sink_take(profile->options.observer, events, count, err);
 	return status;
 }
 

@@ -76,19 +76,23 @@ static void count_sample(struct stack_quality *quality, const struct event *even
 				 stack->end);
 }
 
-static int take(struct sink *sink, struct event *event, struct error *err maybe_unused)
+static int take(struct sink *sink, struct event *events, size_t count,
+		struct error *err maybe_unused)
 {
 	struct stack_quality *quality = container_of(sink, struct stack_quality, sink);
 
-	if (!event->tags.selected)
-		return 0;
-	/* Some inputs record leaving and arriving apart; the arrival then finds the CPU empty. */
-	quality->switches += event->type == EVENT_SWITCH &&
-			     (event->reading || (event->tags.running &&
-						 event->tags.running != event->tags.next_thread));
-	/* As everywhere, the samples of a recording are its first trigger's. */
-	if (event->type == EVENT_SAMPLE && !(event->reading && event->sample.trigger_slot))
-		count_sample(quality, event);
+	for_each_event(event, events, count) {
+		if (!event->tags.selected)
+			continue;
+		/* Some inputs record leaving and arriving apart; the arrival then finds the CPU empty. */
+		quality->switches +=
+			event->type == EVENT_SWITCH &&
+			(event->reading ||
+			 (event->tags.running && event->tags.running != event->tags.next_thread));
+		/* As everywhere, the samples of a recording are its first trigger's. */
+		if (event->type == EVENT_SAMPLE && !(event->reading && event->sample.trigger_slot))
+			count_sample(quality, event);
+	}
 	return 0;
 }
 

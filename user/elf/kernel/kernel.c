@@ -71,10 +71,8 @@ bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
 		names->reference_address = map->file_offset;
 		return true;
 	}
-	if (*path == '/' || *path == '[')
+	if (*path)
 		add_module(names, path, map);
-	else
-		ranges_set(&names->programs, map->start, map->end, path, strlen(path));
 	return false;
 }
 

@@ -46,6 +46,8 @@ struct moment {
 	uint64_t time_ns;
 };
 
+/* These take the map of an event. The first returns the kernel's binary. */
+uint32_t elf_files_note_kernel_symbol(struct elf_files *files, const struct mapping *map);
 void elf_files_note_unload(struct elf_files *files, const struct mapping *map);
 
 /*

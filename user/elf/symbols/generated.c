@@ -106,6 +106,13 @@ static uint32_t own_binary(struct elf_files *files, const struct moment *moment)
 	return of->id;
 }
 
+uint32_t elf_files_note_kernel_symbol(struct elf_files *files, const struct mapping *map)
+{
+	ranges_set(&files->kernel_names.programs, map->start, map->end, map->path,
+		   strlen(map->path));
+	return elf_files_kernel(files);
+}
+
 void elf_files_note_unload(struct elf_files *files, const struct mapping *map)
 {
 	ranges_merge(&files->kernel_names.reused, map->start, map->end, "", 0);

@@ -38,7 +38,7 @@ int perf_emit(struct perf_translator *translator, struct event *event, struct er
 {
 	if (event->time_ns != TIME_UNKNOWN)
 		event->time_ns = translator->now_ns = MAX(event->time_ns, translator->now_ns);
-	return sink_take(translator->sink, event, err);
+	return sink_take(translator->sink, event, 1, err);
 }
 
 int perf_emit_named(struct perf_translator *translator, struct event event, const char *name,
@@ -140,6 +140,9 @@ static int translate_map(struct perf_translator *translator, const struct perf_r
 		return 0;
 	if (mode == PERF_RECORD_MISC_KERNEL)
 		event.pid = event.tid = PID_UNKNOWN;
+	/* The kernel's and its modules' paths start with one of these, and programs' names do not. */
+	if (event.pid == PID_UNKNOWN && !strchr("[/", *event.map.path))
+		event.type = EVENT_KERNEL_SYMBOL;
 	event.map.build_id = id.size ? &id : perf_file_build_id(translator->file, event.map.path);
 	return perf_emit(translator, &event, err);
 }
@@ -151,7 +154,7 @@ static int translate_kernel_symbol(struct perf_translator *translator, struct by
 	uint64_t start = bytes_u64(&body);
 	uint16_t flags;
 
-	event.type = EVENT_MAP;
+	event.type = EVENT_KERNEL_SYMBOL;
 	event.pid = event.tid = PID_UNKNOWN;
 	event.map = (struct mapping){ 0 };
 	set_range(&event.map, start, bytes_u32(&body));

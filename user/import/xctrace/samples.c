@@ -74,7 +74,7 @@ static int send_name(struct sender *sender, const struct event *sample, int32_t 
 	event.pid = sample->pid;
 	event.tid = tid;
 	event.comm = name;
-	return name && tid > 0 ? sink_take(sender->sink, &event, err) : 0;
+	return name && tid > 0 ? sink_take(sender->sink, &event, 1, err) : 0;
 }
 
 /* A process has the name of the thread whose tid is its pid, which macOS lacks: make one up. */
@@ -112,7 +112,7 @@ static int send_sample(struct sender *sender, const struct xc_row *row, uint32_t
 	sender->without_stack += !stack;
 	if (!thread->announced && announce(sender, thread, &event, err) < 0)
 		return error_result(err);
-	return sink_take(sender->sink, &event, err);
+	return sink_take(sender->sink, &event, 1, err);
 }
 
 /* Send the earliest sample, and drop its rows: at most one of each schema. */

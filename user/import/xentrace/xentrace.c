@@ -62,7 +62,7 @@ static struct event event_about(const struct xen_reader *reader, enum event_type
 
 static int send(struct xen_reader *reader, struct event *event, struct error *err)
 {
-	return sink_take(reader->source->sink, event, err);
+	return sink_take(reader->source->sink, event, 1, err);
 }
 
 /* Name the vCPU and its domain, the first time that it is met. */

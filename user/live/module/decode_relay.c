@@ -2,7 +2,38 @@
 /* The module's records, as events. Each handler may rely on the size in the table at the end. */
 #include <stdio.h>
 
-#include "live/module/relay_lane.h"
+#include "live/module/decoder_parts.h"
+
+static int relay_lane_damaged(const struct relay_lane *cpu, struct error *err)
+{
+	return fail(err, EBADMSG, "the buffer of CPU %td holds a damaged record",
+		    cpu - cpu->decoder->relay.items);
+}
+
+static inline enum role role_of(uint8_t role)
+{
+	if (likely(role == PMCSAMPLE_ROLE_TARGET))
+		return ROLE_TARGET;
+	return role == PMCSAMPLE_ROLE_IDLE ? ROLE_IDLE : ROLE_OTHER;
+}
+
+static inline struct context_switch switch_of(const struct pmcsample_reading *reading)
+{
+	unsigned int leave = reading->header.detail;
+
+	_Static_assert(LEAVE_DEAD - LEAVE_PREEMPTED == PMCSAMPLE_LEAVE_DEAD, "in the same order");
+	return (struct context_switch){ (int32_t)reading->pid, (int32_t)reading->header.tid,
+					role_of(reading->role),
+					leave <= PMCSAMPLE_LEAVE_DEAD ? LEAVE_PREEMPTED + leave :
+									LEAVE_UNKNOWN };
+}
+
+static inline void put_on_cpu(struct relay_lane *cpu, const struct pmcsample_reading *reading)
+{
+	cpu->pid = (int32_t)reading->pid;
+	cpu->tid = (int32_t)reading->header.tid;
+	cpu->role = reading->role;
+}
 
 /* An event about the thread that is on @cpu. */
 static inline struct event event_on(const struct relay_lane *cpu, enum event_type type,
@@ -110,22 +141,49 @@ static int take_current(struct relay_lane *cpu, const void *record, struct error
 	return send_reading(cpu, reading, cause, err);
 }
 
-static int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
+/*
+ * The batch's next event, for the caller to complete and commit. It is filled in place and only as
+ * far as is needed, because switches and wake-ups far outnumber all other records.
+ */
+static in_line struct event *event_in_batch(const struct relay_lane *cpu, enum event_type type,
+					    const struct pmcsample_header *header)
+{
+	struct decoder *decoder = cpu->decoder;
+	struct event *event = &decoder->batch.events[decoder->batch.count];
+
+	event->type = type;
+	event->cpu = cpu->cpu;
+	event->time_ns = decoder->now_ns = MAX(header->time_ns, decoder->now_ns);
+	return event;
+}
+
+/* The switch of a thread that has left a stack, under --off-cpu. */
+static out_of_line int send_with_stack(struct relay_lane *cpu, struct event event,
+				       struct error *err)
+{
+	struct raw_stack raw;
+
+	decode_stack(cpu->decoder, cpu->blocked.items, cpu->blocked.items + cpu->blocked.count,
+		     &raw, &event.stack);
+	cpu->blocked.count = 0;
+	return decoder_send(cpu->decoder, &event, err);
+}
+
+static in_line int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_reading *reading = record;
-	struct event event = event_on(cpu, EVENT_SWITCH, &reading->header);
-	struct raw_stack raw;
+	struct event *event = event_in_batch(cpu, EVENT_SWITCH, record);
 
 	if (unlikely(cpu->cpu == CPU_UNKNOWN))
 		return relay_lane_damaged(cpu, err);
-	event.reading = (const uint64_t *)reading->values;
-	event.context_switch = switch_of(reading);
+	event->pid = cpu->pid;
+	event->tid = cpu->tid;
+	event->reading = (const uint64_t *)reading->values;
+	event->context_switch = switch_of(reading);
 	put_on_cpu(cpu, reading);
-	if (cpu->blocked.count)
-		decode_stack(cpu->decoder, cpu->blocked.items,
-			     cpu->blocked.items + cpu->blocked.count, &raw, &event.stack);
-	cpu->blocked.count = 0;
-	return decoder_send(cpu->decoder, &event, err);
+	if (unlikely(cpu->blocked.count))
+		return send_with_stack(cpu, *event, err);
+	return batch_commit(&cpu->decoder->batch, err);
 }
 
 static int take_sample(struct relay_lane *cpu, const void *record, struct error *err)
@@ -247,14 +305,15 @@ static int take_cgroup(struct relay_lane *cpu, const void *record, struct error 
 	return 0;
 }
 
-static int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
+static in_line int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_header *header = record;
-	struct event event = event_on(cpu, EVENT_WAKEUP, header);
+	struct event *event = event_in_batch(cpu, EVENT_WAKEUP, header);
 
-	event.pid = PID_UNKNOWN;
-	event.tid = (int32_t)header->tid;
-	return decoder_send(cpu->decoder, &event, err);
+	event->pid = PID_UNKNOWN;
+	event->tid = (int32_t)header->tid;
+	event->reading = NULL;
+	return batch_commit(&cpu->decoder->batch, err);
 }
 
 static struct event event_of_task(const struct relay_lane *cpu, enum event_type type,
@@ -332,14 +391,11 @@ static int take_health(struct relay_lane *cpu, const void *record, struct error 
 static int take_unload(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_unload *unload = record;
-	struct event event = event_on(cpu, EVENT_MAP, &unload->header);
+	struct event event = event_on(cpu, EVENT_MODULE_UNLOAD, &unload->header);
 
-	/* Without samples there is no unwinder to take it. */
-	if (unload->start >= unload->end || !catalog_last_run(cpu->decoder->catalog)->trigger_slots)
-		return 0;
 	event.pid = event.tid = PID_UNKNOWN;
-	event.map = (struct mapping){ unload->start, unload->end, .path = "", .is_unload = true };
-	return decoder_send(cpu->decoder, &event, err);
+	event.map = (struct mapping){ unload->start, unload->end, .path = "" };
+	return unload->start < unload->end ? decoder_send(cpu->decoder, &event, err) : 0;
 }
 
 static const struct record_kind {
@@ -365,25 +421,27 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_UNLOAD] = { take_unload, sizeof(struct pmcsample_unload), false },
 };
 
-int relay_record_read(struct relay_lane *cpu, uint64_t limit_ns, struct error *err)
+int relay_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
 {
-	struct lane *lane = &cpu->lane;
-	const struct pmcsample_header *header = (const void *)lane->at;
-	const struct record_kind *kind =
-		&record_kinds[header->type < ARRAY_SIZE(record_kinds) ? header->type : 0];
+	struct relay_lane *cpu = container_of(lane, struct relay_lane, lane);
 
-	if (unlikely(!record_fits(lane->at, lane->end)))
-		return relay_lane_damaged(cpu, err);
-	if (unlikely(!kind->take)) {
+	while (lane->at < lane->end) {
+		const struct pmcsample_header *header = (const void *)lane->at;
+		const struct record_kind *kind =
+			&record_kinds[header->type < ARRAY_SIZE(record_kinds) ? header->type : 0];
+
+		if (unlikely(!record_fits(lane->at, lane->end) ||
+			     header->size <
+				     kind->size +
+					     (kind->has_reading ? cpu->decoder->reading_size : 0)))
+			return relay_lane_damaged(cpu, err);
+		if (kind->take && header->time_ns > limit_ns) {
+			lane->time_ns = header->time_ns;
+			break;
+		}
 		lane->at += header->size;
-		return 0;
+		if (kind->take && kind->take(cpu, header, err) < 0)
+			return error_result(err);
 	}
-	if (header->size < kind->size + (kind->has_reading ? cpu->decoder->reading_size : 0))
-		return relay_lane_damaged(cpu, err);
-	if (header->time_ns > limit_ns) {
-		lane->time_ns = header->time_ns;
-		return 1;
-	}
-	lane->at += header->size;
-	return kind->take(cpu, header, err) < 0 ? error_result(err) : 0;
+	return 0;
 }

@@ -3,14 +3,12 @@
 #include "live/module/decoder_parts.h"
 #include "util/alloc.h"
 
-struct decoder *decoder_new(struct catalog *catalog, struct sink *sink,
-			    struct event_writer *shortcut)
+struct decoder *decoder_new(struct catalog *catalog, struct sink *sink)
 {
 	struct decoder *decoder = alloc_one(struct decoder);
 
 	decoder->catalog = catalog;
-	decoder->sink = sink;
-	decoder->shortcut = shortcut;
+	decoder->batch.sink = sink;
 	decoder->idle_name = catalog_string(catalog, "idle");
 	return decoder;
 }
@@ -191,17 +189,15 @@ int decoder_cut(struct decoder *decoder, struct error *err)
 
 static int advance(struct decoder *decoder, const struct chunk *chunk, struct error *err)
 {
-	struct event event = event_of(EVENT_NAMED);
+	struct event event = event_of(EVENT_INTERVAL);
 	uint64_t time_ns = chunk->data[0];
 
 	if (merge_advance(&decoder->merge, time_ns, err) < 0)
 		return error_result(err);
 	decoder->progress.elapsed_ns = time_ns - MIN(time_ns, decoder->begin.start_ns);
 	if (chunk->header.kind == CHUNK_WATERMARK)
-		return 0;
+		return batch_flush(&decoder->batch, err);
 	event.time_ns = time_ns;
-	event.named.name = INTERVAL_EVENT;
-	event.named.detail = "";
 	return decoder_send(decoder, &event, err);
 }
 

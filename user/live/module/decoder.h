@@ -7,9 +7,6 @@
 #include "live/chunk.h"
 #include "model/catalog.h"
 
-/* The EVENT_NAMED that follows the readings of a CHUNK_INTERVAL. */
-#define INTERVAL_EVENT "interval"
-
 /* Of the present run, so far. */
 struct progress {
 	uint64_t elapsed_ns;
@@ -21,15 +18,9 @@ struct progress {
 };
 
 struct decoder;
-struct event_writer;
 
-/*
- * If @sink only unwinds and writes, @shortcut is its writer's; else NULL. It then gets most switches
- * and wake-ups directly: they far outnumber the rest, and an event would double their cost.
- * All three must outlive the decoder.
- */
-struct decoder *decoder_new(struct catalog *catalog, struct sink *sink,
-			    struct event_writer *shortcut);
+/* Both must outlive the decoder. */
+struct decoder *decoder_new(struct catalog *catalog, struct sink *sink);
 void decoder_free(struct decoder *decoder);
 
 /* Takes @chunk, also on failure. After a failure the decoder can only be freed. */

@@ -38,8 +38,7 @@ struct stopwatch {
 
 struct decoder {
 	struct catalog *catalog;
-	struct sink *sink;
-	struct event_writer *shortcut; /* or NULL */
+	struct batch batch;
 	struct merge merge;
 
 	/* The present run. */
@@ -62,7 +61,7 @@ struct decoder {
 static inline int decoder_send(struct decoder *decoder, struct event *event, struct error *err)
 {
 	event->time_ns = decoder->now_ns = MAX(event->time_ns, decoder->now_ns);
-	return sink_take(decoder->sink, event, err);
+	return batch_send(&decoder->batch, event, err);
 }
 
 static inline uint64_t stopwatch_read(const struct stopwatch *stopwatch, uint64_t now_ns)
