@@ -24,9 +24,10 @@ void stages_open(struct stages *stages, const char *path)
 	*stages = (struct stages){ .flush_due_ns = FLUSH_NS };
 	unlink(path);
 	catalog_init(catalog);
-	stages->files = elf_files_new(catalog, &stages->lookup, &stages->error);
+	stages->files = elf_files_new(&catalog->code, &catalog->facts, &catalog->warnings,
+				      &stages->lookup, &stages->error);
 	stages_check(stages, stages->files ? 0 : -1);
-	stages->symbolizer = symbolizer_new(catalog, stages->files);
+	stages->symbolizer = symbolizer_new(stages->files);
 	stages->namer = (struct frame_namer){ name_frame, stages->symbolizer };
 	stages->writer = writer_new(path, false, catalog, &stages->namer, &stages->error);
 	stages_check(stages, stages->writer ? 0 : -1);

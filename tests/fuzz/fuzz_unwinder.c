@@ -115,7 +115,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	catalog_init(&checker.catalog);
 	checker.catalog.code.arch = flags & 1 ? ARCH_ARM64 : ARCH_X86_64;
-	files = elf_files_new(&checker.catalog, &options, &err);
+	files = elf_files_new(&checker.catalog.code, &checker.catalog.facts,
+			      &checker.catalog.warnings, &options, &err);
 	unwinder = unwinder_new(&checker.catalog, files, &checker.sink);
 	send_map(unwinder_sink(unwinder), path, CODE_START, 0x3000);
 	send_map(unwinder_sink(unwinder), flags & 2 ? "[vdso]" : "//anon", CODE_START + 0x3000,

@@ -9,6 +9,7 @@
 
 #include "elf/locate/files_private.h"
 #include "elf/symbols/symbolizer.h"
+#include "model/catalog.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -36,8 +37,9 @@ static void scene_init(struct scene *scene)
 
 	*scene = (struct scene){ .options.live = true };
 	catalog_init(&scene->catalog);
-	scene->files = elf_files_new(&scene->catalog, &scene->options, &err);
-	scene->symbolizer = symbolizer_new(&scene->catalog, scene->files);
+	scene->files = elf_files_new(&scene->catalog.code, &scene->catalog.facts,
+				     &scene->catalog.warnings, &scene->options, &err);
+	scene->symbolizer = symbolizer_new(scene->files);
 	if (!library || !dladdr(dlsym(library, FUNCTION), &found))
 		abort();
 	scene->function_offset = (char *)found.dli_saddr - (char *)found.dli_fbase;

@@ -44,10 +44,11 @@ int reader_open(struct reader *reader, struct error *err)
 		return error_result(err);
 	catalog_init(&reader->catalog);
 	filter_init(&reader->filter, &options->filter, &reader->catalog);
-	reader->files = elf_files_new(&reader->catalog, &options->lookup, err);
+	reader->files = elf_files_new(&reader->catalog.code, &reader->catalog.facts,
+				      &reader->catalog.warnings, &options->lookup, err);
 	if (!reader->files)
 		return error_result(err);
-	reader->symbolizer = symbolizer_new(&reader->catalog, reader->files);
+	reader->symbolizer = symbolizer_new(reader->files);
 	functions_init(&reader->functions, &reader->catalog, reader->symbolizer);
 	return 0;
 }

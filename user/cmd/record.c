@@ -107,10 +107,11 @@ static int open_stages(struct recorder *recorder, struct error *err)
 	const struct record_options *options = &recorder->options;
 	struct catalog *catalog = &recorder->catalog;
 
-	recorder->files = elf_files_new(catalog, &recorder->lookup, err);
+	recorder->files = elf_files_new(&catalog->code, &catalog->facts, &catalog->warnings,
+					&recorder->lookup, err);
 	if (!recorder->files)
 		return error_result(err);
-	recorder->symbolizer = symbolizer_new(catalog, recorder->files);
+	recorder->symbolizer = symbolizer_new(recorder->files);
 	recorder->namer = (struct frame_namer){ name_frame, recorder->symbolizer };
 	recorder->writer =
 		writer_new(options->output, options->append, catalog, &recorder->namer, err);
@@ -151,7 +152,7 @@ static int measure(struct recorder *recorder, struct error *err)
 	if (!recorder->capture)
 		return error_result(err);
 	recorder->lookup.live = true;
-	recorder->lookup.device_fd = capture_device_fd(recorder->capture);
+	recorder->lookup.kernel_namer = capture_kernel_namer(recorder->capture);
 	if (open_stages(recorder, err) < 0)
 		return error_result(err);
 	recorder->terminal = terminal_for_messages();

@@ -134,9 +134,9 @@ void capture_free(struct capture *capture)
 	free(capture);
 }
 
-int capture_device_fd(const struct capture *capture)
+struct kernel_namer capture_kernel_namer(struct capture *capture)
 {
-	return capture->probe.fd;
+	return (struct kernel_namer){ device_name_address, &capture->probe };
 }
 
 const char *capture_default_note(const struct capture *capture)

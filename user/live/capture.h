@@ -4,6 +4,7 @@
 
 /* Measuring on this machine: a series of runs, each a session of the module. */
 
+#include "elf/locate/files.h"
 #include "live/worker.h"
 
 #define DEFAULT_FREQUENCY_HZ 1000
@@ -67,8 +68,8 @@ struct capture *capture_new(const struct capture_options *options, struct catalo
 			    struct error *err);
 void capture_free(struct capture *capture);
 
-/* An open device without a session, until capture_free(). */
-int capture_device_fd(const struct capture *capture);
+/* Names addresses in the running kernel, until capture_free(). */
+struct kernel_namer capture_kernel_namer(struct capture *capture);
 
 /* One line on the events, where they are the default; or NULL. */
 const char *capture_default_note(const struct capture *capture);

@@ -9,6 +9,7 @@
  */
 
 #include "elf/locate/files.h"
+#include "model/catalog.h"
 
 struct unwinder;
 

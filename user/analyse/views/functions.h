@@ -9,6 +9,7 @@
  */
 
 #include "elf/symbols/symbolizer.h"
+#include "model/catalog.h"
 
 struct function {
 	uint32_t name; /* demangled; a string id, as are module and file */

@@ -19,7 +19,8 @@ struct unit {
 };
 
 struct debug_info {
-	struct catalog *catalog;
+	struct code *code;
+	warning_vec *warnings;
 	const char *path;
 	Elf *elf;
 	inflated_vec inflated;
@@ -47,8 +48,8 @@ static bool open_dwarf(struct debug_info *info, const struct image *image)
 	info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
 	elf_cntl(info->elf, ELF_C_FDDONE);
 	if (!info->dwarf)
-		warnings_add(&info->catalog->warnings, "%s gives no lines or inlined calls: %s",
-			     image->path, dwarf_errmsg(-1));
+		warnings_add(info->warnings, "%s gives no lines or inlined calls: %s", image->path,
+			     dwarf_errmsg(-1));
 	return info->dwarf;
 }
 
@@ -71,7 +72,7 @@ static bool open_supplement(struct debug_info *info, struct elf_files *files,
 		dwarf_setalt(info->dwarf, info->supplement);
 	else
 		warnings_add(
-			&info->catalog->warnings,
+			info->warnings,
 			"%s needs %s (build id %s), which dwz split off; give its folder with --debug-dir",
 			image->path, link, build_id_text(&id, text));
 	return info->supplement || !dwarf_getalt(info->dwarf);
@@ -98,7 +99,8 @@ struct debug_info *debug_info_new(struct elf_files *files, const struct image *i
 {
 	struct debug_info *info = alloc_one(struct debug_info);
 
-	info->catalog = files->catalog;
+	info->code = files->code;
+	info->warnings = files->warnings;
 	info->path = image->path;
 	if (!open_dwarf(info, image) || !open_supplement(info, files, image)) {
 		debug_info_free(info);
@@ -155,7 +157,7 @@ static uint32_t full_path(struct debug_info *info, struct unit *unit, const char
 	if (folder && *folder &&
 	    (strncmp(path, folder, strlen(folder)) != 0 || path[strlen(folder)] != '/'))
 		joined = alloc_printf("%s/%s", folder, path + (strncmp(path, "./", 2) ? 0 : 2));
-	id = catalog_string(info->catalog, joined ? joined : path);
+	id = code_string(info->code, joined ? joined : path);
 	map_set(&info->paths, key, id);
 	return id;
 }
@@ -180,7 +182,7 @@ static void open_unit(struct debug_info *info, struct unit *unit)
 		unit->body = split;
 	else
 		warnings_add(
-			&info->catalog->warnings,
+			info->warnings,
 			"%s lacks some inlined calls: its .dwo files are neither beside it nor where they were built",
 			info->path);
 }
@@ -194,7 +196,7 @@ static uint32_t function_name(struct debug_info *info, Dwarf_Die *die)
 		name = text_of(die, DW_AT_MIPS_linkage_name);
 	if (!name || (strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0))
 		name = text_of(die, DW_AT_name) ?: name;
-	return name ? catalog_string(info->catalog, name) : 0;
+	return name ? code_string(info->code, name) : 0;
 }
 
 static struct source_step line_at(struct debug_info *info, struct unit *unit, uint64_t address)
@@ -253,7 +255,7 @@ void debug_info_split_files(struct debug_info *info, split_file_vec *out)
 		const char *name = split_name(unit);
 
 		if (name)
-			vec_push(out, (struct split_file){ catalog_string(info->catalog, name),
+			vec_push(out, (struct split_file){ code_string(info->code, name),
 							   full_path(info, unit, name) });
 	}
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/kernel/kernel.h"
 
-#include <sys/ioctl.h>
 #include <sys/utsname.h>
 
 #include "elf/locate/search.h"
-#include "pmcsample.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/clock.h"
@@ -93,15 +91,14 @@ void kernel_names_fini(struct kernel_names *names)
 }
 
 /* The module answers "name+0x12/0x80 [module]", or with the bare address. */
-static bool ask_device(struct kernel_names *names, int fd, uint64_t address, uint64_t time_ns,
-		       struct kernel_symbol *out)
+static bool ask_device(struct kernel_names *names, const struct kernel_namer *namer,
+		       uint64_t address, uint64_t time_ns, struct kernel_symbol *out)
 {
-	struct pmcsample_name request = { .address = address, .time_ns = time_ns };
 	char *plus, *slash;
 
-	names->device_refused = fd <= 0 || ioctl(fd, PMCSAMPLE_NAME_ADDRESS, &request) < 0;
-	snprintf(names->text, sizeof(names->text), "%.*s", (int)sizeof(request.text), request.text);
-	plus = strchr(names->text, '+');
+	names->device_refused = !namer->name || !namer->name(namer->argument, address, time_ns,
+							     names->text, sizeof(names->text));
+	plus = names->device_refused ? NULL : strchr(names->text, '+');
 	if (!plus)
 		return false;
 	*plus = '\0';
@@ -124,7 +121,7 @@ const struct range *kernel_names_find_at(struct elf_files *files, uint64_t addre
 	found = ranges_find(&names->newcomers, address);
 	if (found && *found->name)
 		return found;
-	if (!ask_device(names, files->options->device_fd, address, time_ns, &symbol))
+	if (!ask_device(names, &files->options->kernel_namer, address, time_ns, &symbol))
 		symbol = (struct kernel_symbol){ NAME_GONE_MODULE, address, address + 1 };
 	ranges_set(&names->newcomers, symbol.start, symbol.end, symbol.name, strlen(symbol.name));
 	return ranges_find(&names->newcomers, address);
@@ -146,7 +143,7 @@ static bool find_while_recording(struct elf_files *files, uint64_t address,
 	names->read_at_ns = clock_monotonic_ns();
 	if (!kallsyms->lines.count)
 		warnings_add(
-			&files->catalog->warnings,
+			files->warnings,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; record as root or with CAP_SYSLOG");
 	return kallsyms_find(kallsyms, address, out);
 }
@@ -200,13 +197,13 @@ static void choose_listing(struct elf_files *files, const struct build_id *id)
 	listing_discard(&fresh);
 	if (!listing->path)
 		warnings_add(
-			&files->catalog->warnings,
+			files->warnings,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; report as root, or give --vmlinux");
 }
 
 const char *kernel_names_listing(struct elf_files *files, uint32_t binary)
 {
-	const struct build_id *id = &files->catalog->code.binaries.items[binary].build_id;
+	const struct build_id *id = &files->code->binaries.items[binary].build_id;
 	struct kernel_names *names = &files->kernel_names;
 
 	if (!names->read_at_ns && names->reference_address && id->size) {
@@ -242,7 +239,7 @@ bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t addres
 	if (program && *program->name)
 		return false;
 	if (files->options->live && !names->device_refused) {
-		bool found = ask_device(names, files->options->device_fd, address, 0, out);
+		bool found = ask_device(names, &files->options->kernel_namer, address, 0, out);
 
 		if (!names->device_refused)
 			return found;

@@ -79,8 +79,8 @@ static int store_listing(struct job *job, const char *source, char *path)
 /* libdw looks for a .dwo file by its relative name, beside the file that names it. */
 static int store_split_file(struct job *job, const struct split_file *split, const char *beside)
 {
-	const struct catalog *catalog = job->files->catalog;
-	const char *name = catalog_text(catalog, split->name);
+	const struct code *code = job->files->code;
+	const char *name = code_text(code, split->name);
 	auto_free char *near =
 		alloc_printf("%.*s%s", (int)(file_base_name(beside) - beside), beside, name);
 	auto_free char *own = build_id_path(job->folder, &job->id, "");
@@ -91,12 +91,12 @@ static int store_split_file(struct job *job, const struct split_file *split, con
 
 	if (*name == '/' || strstr(name, "../") || !suffix || strcmp(suffix, ".dwo") != 0) {
 		warnings_add(
-			&job->files->catalog->warnings,
+			job->files->warnings,
 			"the .dwo files of %s go by fixed paths and are not archived; copy them to the same paths for inlined calls",
 			beside);
 		return 0;
 	}
-	image = image_open(near) ?: image_open(catalog_text(catalog, split->built_at));
+	image = image_open(near) ?: image_open(code_text(code, split->built_at));
 	if (image)
 		result = store_image(job, image, path);
 	image_free(image);
@@ -154,10 +154,10 @@ int archive_binary(struct elf_files *files, uint32_t binary, const char *folder,
 		   struct archived *out, struct error *err)
 {
 	struct job job = { files, elf_files_of(files, binary), .folder = folder, out, err };
-	enum binary_kind kind = catalog_entry(files, job.of)->kind;
+	enum binary_kind kind = binary_entry(files, job.of)->kind;
 
 	*out = (struct archived){ 0 };
-	job.id = catalog_entry(files, job.of)->build_id;
+	job.id = binary_entry(files, job.of)->build_id;
 	if (kind == BINARY_ANONYMOUS) {
 		const char *map = jit_map_source(elf_files_jit_map(files, binary));
 

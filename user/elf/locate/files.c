@@ -71,8 +71,8 @@ static int check_options(const struct lookup_options *options, struct error *err
 	return 0;
 }
 
-struct elf_files *elf_files_new(struct catalog *catalog, const struct lookup_options *options,
-				struct error *err)
+struct elf_files *elf_files_new(struct code *code, const struct facts *facts, warning_vec *warnings,
+				const struct lookup_options *options, struct error *err)
 {
 	struct given *given = NULL;
 	struct elf_files *files;
@@ -82,7 +82,9 @@ struct elf_files *elf_files_new(struct catalog *catalog, const struct lookup_opt
 		return NULL;
 	files = alloc_one(struct elf_files);
 	files->given = given;
-	files->catalog = catalog;
+	files->code = code;
+	files->facts = facts;
+	files->warnings = warnings;
 	files->options = options;
 	if (options->live)
 		live_survive_truncation();
@@ -145,20 +147,20 @@ static void learn_bias(struct elf_files *files, struct binary_files *of)
 
 	if (of->map_size && (of->binary ? image_address_of(of->binary, of->map_offset, &address) :
 					  of->debug && address_by_debug_file(of, &address))) {
-		catalog_entry(files, of)->address_bias = address - of->map_offset;
+		binary_entry(files, of)->address_bias = address - of->map_offset;
 		of->has_bias = true;
 	}
 }
 
 static bool may_have_files(struct elf_files *files, const struct binary_files *of)
 {
-	enum binary_kind kind = catalog_entry(files, of)->kind;
+	enum binary_kind kind = binary_entry(files, of)->kind;
 
 	if (!of->id || kind == BINARY_ANONYMOUS || kind == BINARY_FOREIGN)
 		return false;
 	if (files->loaded_count < MAX_LOADED)
 		return true;
-	warnings_add(&files->catalog->warnings,
+	warnings_add(files->warnings,
 		     "samples hit more than %d binaries, which is the limit; the rest go unnamed",
 		     MAX_LOADED);
 	return false;

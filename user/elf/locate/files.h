@@ -4,7 +4,17 @@
 
 /* Identifies the binaries that processes map, and finds and opens them and their debug files. */
 
-#include "model/catalog.h"
+#include "model/code.h"
+#include "model/facts.h"
+#include "model/warnings.h"
+#include "util/error.h"
+
+/* Asks the running kernel what was at @address at @time_ns; 0 means since the run began. */
+struct kernel_namer {
+	/* Writes "name+0xOFFSET/0xSIZE [module]", or "0x..." if unknown. False: refused. */
+	bool (*name)(void *argument, uint64_t address, uint64_t time_ns, char *text, size_t size);
+	void *argument;
+};
 
 struct lookup_options {
 	text_vec debug_dirs;
@@ -16,7 +26,7 @@ struct lookup_options {
 	const char *vmlinux;
 	bool no_inline;
 	bool live; /* recording on this machine: look through /proc, never through debuginfod */
-	int device_fd; /* when live: the module's open device, which names kernel addresses; or 0 */
+	struct kernel_namer kernel_namer; /* when live; zeroed if there is none */
 };
 
 /* @path as the first --substitute that applies rewrites it, to be freed; or NULL. */
@@ -25,13 +35,13 @@ char *lookup_substitute(const struct lookup_options *options, const char *path);
 struct Elf;
 struct elf_files;
 
-/* @catalog and @options must outlive it. NULL, with @err set, when an option names no file. */
-struct elf_files *elf_files_new(struct catalog *catalog, const struct lookup_options *options,
-				struct error *err);
+/* The arguments must outlive it. NULL, with @err set, when an option names no file. */
+struct elf_files *elf_files_new(struct code *code, const struct facts *facts, warning_vec *warnings,
+				const struct lookup_options *options, struct error *err);
 void elf_files_free(struct elf_files *files);
 
 /*
- * The catalog's binary for @map of process @pid (PID_UNKNOWN: the kernel). While recording it
+ * The binary for @map of process @pid (PID_UNKNOWN: the kernel). While recording it
  * opens the file at once, before it can be deleted or replaced. Never 0.
  */
 uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct mapping *map);

@@ -25,7 +25,7 @@ enum reach {
 	REACH_NETWORK
 };
 
-/* What is known about the files of one of the catalog's binaries. */
+/* What is known about the files of one binary. */
 struct binary_files {
 	uint32_t id;
 	struct image *pinned; /* while recording: opened at its mapping, and not used yet */
@@ -49,7 +49,9 @@ struct binary_files {
 };
 
 struct elf_files {
-	struct catalog *catalog;
+	struct code *code;
+	const struct facts *facts;
+	warning_vec *warnings;
 	const struct lookup_options *options;
 	vec_of(struct binary_files *) binaries; /* by id */
 	uint32_t kernel;
@@ -78,11 +80,11 @@ struct elf_files {
 /* The entry stays where it is until elf_files_free(). */
 struct binary_files *elf_files_of(struct elf_files *files, uint32_t binary);
 
-/* The catalog's entry, valid until a binary is added. */
-static inline struct binary *catalog_entry(const struct elf_files *files,
-					   const struct binary_files *of)
+/* Its entry in the table of binaries, valid until a binary is added. */
+static inline struct binary *binary_entry(const struct elf_files *files,
+					  const struct binary_files *of)
 {
-	return &files->catalog->code.binaries.items[of->id];
+	return &files->code->binaries.items[of->id];
 }
 
 /* These search once, and return NULL when there is no such file. */

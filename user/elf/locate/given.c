@@ -92,17 +92,16 @@ void given_free(struct given *given)
 	free(given);
 }
 
-static const struct program_text *choose_program(const struct given *given,
-						 const struct catalog *catalog)
+static const struct program_text *choose_program(const struct given *given, const struct code *code)
 {
 	const struct program_text *chosen = given->programs.items;
 
 	vec_for_each(text, &given->programs) {
-		vec_for_each(binary, &catalog->code.binaries) {
+		vec_for_each(binary, &code->binaries) {
 			if (build_id_matches(&text->id, &binary->build_id))
 				return text;
 		}
-		if (text->arch == catalog->code.arch)
+		if (text->arch == code->arch)
 			chosen = text;
 	}
 	return chosen;
@@ -111,9 +110,8 @@ static const struct program_text *choose_program(const struct given *given,
 static bool is_same_program(struct elf_files *files, uint32_t id)
 {
 	const struct given *given = files->given;
-	const struct binary *binary = &files->catalog->code.binaries.items[id];
-	bool same_name =
-		!strcmp(file_base_name(given->path), code_module_name(&files->catalog->code, id));
+	const struct binary *binary = &files->code->binaries.items[id];
+	bool same_name = !strcmp(file_base_name(given->path), code_module_name(files->code, id));
 	struct binary_files *of = elf_files_of(files, id);
 
 	if (given->image || !binary->build_id.size || !given->text->id.size)
@@ -124,7 +122,7 @@ static bool is_same_program(struct elf_files *files, uint32_t id)
 		auto_free char *message =
 			describe_mismatch(given->path, "UUID", &given->text->id, &binary->build_id);
 
-		warnings_add(&files->catalog->warnings, "%s", message);
+		warnings_add(files->warnings, "%s", message);
 		of->warned = true;
 		files->given_used = true;
 	}
@@ -133,7 +131,7 @@ static bool is_same_program(struct elf_files *files, uint32_t id)
 
 static bool find_slide(struct elf_files *files)
 {
-	const struct code *code = &files->catalog->code;
+	const struct code *code = files->code;
 	struct given *given = files->given;
 	GElf_Ehdr header;
 
@@ -148,7 +146,7 @@ static bool find_slide(struct elf_files *files)
 		return true;
 	if (!slide_infer(given->text, code, &given->slide))
 		return false;
-	warnings_add(&files->catalog->warnings,
+	warnings_add(files->warnings,
 		     "assumed --slide 0x%" PRIx64 " for %s, which fits the addresses best",
 		     given->slide, given->path);
 	return true;
@@ -156,7 +154,7 @@ static bool find_slide(struct elf_files *files)
 
 static bool link_address(struct elf_files *files, const struct frame *frame, uint64_t *address)
 {
-	const struct code *code = &files->catalog->code;
+	const struct code *code = files->code;
 	const struct binary *binary = &code->binaries.items[frame->binary];
 	struct given *given = files->given;
 
@@ -184,13 +182,14 @@ static void start_using(struct elf_files *files)
 {
 	struct given *given = files->given;
 	struct binary binary = { .kind = given->image ? BINARY_FILE : BINARY_FOREIGN,
-				 .path = catalog_string(files->catalog, given->path),
+				 .path = code_string(files->code, given->path),
 				 .build_id = given->text->id,
 				 .instance = INSTANCE_GIVEN };
 
-	given->binary = code_binary(&files->catalog->code, &binary);
+	given->binary = code_binary(files->code, &binary);
 	if (!given->image)
-		given->external = external_new(files->catalog, given->path, given->text->arch);
+		given->external =
+			external_new(files->code, files->warnings, given->path, given->text->arch);
 	files->given_used = true;
 }
 
@@ -201,7 +200,7 @@ bool given_place(struct elf_files *files, const struct frame *frame, struct plac
 	if (!given)
 		return false;
 	if (!given->binary)
-		given->text = choose_program(given, files->catalog);
+		given->text = choose_program(given, files->code);
 	if (!link_address(files, frame, &out->address) || out->address < given->text->start ||
 	    out->address >= given->text->end)
 		return false;
@@ -238,7 +237,7 @@ static const struct binary *first_program(const struct code *code)
 void elf_files_explain_unused(struct elf_files *files)
 {
 	const struct given *given = files->given;
-	const struct binary *program = first_program(&files->catalog->code);
+	const struct binary *program = first_program(files->code);
 	auto_free char *message = NULL;
 
 	if (!given || files->given_used || !files->looked_up)
@@ -258,5 +257,5 @@ void elf_files_explain_unused(struct elf_files *files)
 	else
 		message = alloc_printf("%s is not used: the input has no binary of that name",
 				       given->path);
-	warnings_add(&files->catalog->warnings, "%s", message);
+	warnings_add(files->warnings, "%s", message);
 }

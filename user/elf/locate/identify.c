@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Decides which of the catalog's binaries a mapping is of. */
+/* Decides which binary a mapping is of. */
 #include <sys/utsname.h>
 
 #include "elf/locate/live.h"
@@ -9,7 +9,7 @@
 
 bool elf_files_from_this_host(const struct elf_files *files)
 {
-	const char *host = facts_get(&files->catalog->facts, FACT_HOSTNAME);
+	const char *host = facts_get(files->facts, FACT_HOSTNAME);
 	struct utsname names;
 
 	return files->options->live || (host && !uname(&names) && !strcmp(host, names.nodename));
@@ -19,7 +19,7 @@ static bool from_running_kernel(const struct elf_files *files)
 {
 	return files->options->live ||
 	       (elf_files_from_this_host(files) &&
-		kernel_is_running_release(facts_get(&files->catalog->facts, FACT_KERNEL)));
+		kernel_is_running_release(facts_get(files->facts, FACT_KERNEL)));
 }
 
 static uint32_t add_kernel(struct elf_files *files, const struct build_id *id)
@@ -30,11 +30,11 @@ static uint32_t add_kernel(struct elf_files *files, const struct build_id *id)
 		kernel.build_id = *id;
 	else if (from_running_kernel(files))
 		kernel.build_id = kernel_running_build_id();
-	kernel.path = catalog_string(files->catalog, NAME_KERNEL);
+	kernel.path = code_string(files->code, NAME_KERNEL);
 	if (!files->kernel)
-		files->kernel = code_binary(&files->catalog->code, &kernel);
+		files->kernel = code_binary(files->code, &kernel);
 	else if (id && id->size)
-		files->catalog->code.binaries.items[files->kernel].build_id = *id;
+		files->code->binaries.items[files->kernel].build_id = *id;
 	return files->kernel;
 }
 
@@ -46,7 +46,7 @@ uint32_t elf_files_kernel(struct elf_files *files)
 static uint32_t note_mapping(struct elf_files *files, const struct binary *binary,
 			     const struct mapping *map)
 {
-	struct binary_files *of = elf_files_of(files, code_binary(&files->catalog->code, binary));
+	struct binary_files *of = elf_files_of(files, code_binary(files->code, binary));
 
 	if (!of->map_size) {
 		of->inode = map->inode;
@@ -60,7 +60,7 @@ static uint32_t identify_vdso(struct elf_files *files, const struct mapping *map
 {
 	struct binary vdso = { .kind = BINARY_VDSO };
 
-	vdso.path = catalog_string(files->catalog, NAME_VDSO);
+	vdso.path = code_string(files->code, NAME_VDSO);
 	if (map->build_id && map->build_id->size) {
 		vdso.build_id = *map->build_id;
 	} else if (map->start > UINT32_MAX && from_running_kernel(files)) {
@@ -96,7 +96,7 @@ static uint32_t identify_file(struct elf_files *files, int32_t pid, const struct
 
 	if (length > suffix && !strcmp(map->path + length - suffix, DELETED_SUFFIX))
 		length -= suffix;
-	file.path = strings_intern_bytes(&files->catalog->strings, map->path, length);
+	file.path = strings_intern_bytes(files->code->strings, map->path, length);
 	if (map->build_id)
 		file.build_id = *map->build_id;
 	if (files->options->live && *map->path == '/')

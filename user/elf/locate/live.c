@@ -75,10 +75,10 @@ static void accept_image(struct hunt *hunt, struct image *image)
 
 	described->id_is_hash = !image->build_id.size;
 	described->build_id = described->id_is_hash ? image_hash(image) : image->build_id;
-	hunt->binary = code_binary(&files->catalog->code, described);
+	hunt->binary = code_binary(files->code, described);
 	of = elf_files_of(files, hunt->binary);
 	if (image_address_of(image, hunt->map->file_offset, &address))
-		catalog_entry(files, of)->address_bias = address - hunt->map->file_offset;
+		binary_entry(files, of)->address_bias = address - hunt->map->file_offset;
 	if (is_held(of))
 		image_free(image);
 	else
@@ -96,7 +96,7 @@ static uint64_t status_key(const struct hunt *hunt, const struct stat *status)
 /* Whether @path is a link of /proc that leads to the mapping's file, deleted or not. */
 static bool links_to_mapped_path(const struct hunt *hunt, const char *path)
 {
-	const char *wanted = catalog_text(hunt->files->catalog, hunt->described->path);
+	const char *wanted = code_text(hunt->files->code, hunt->described->path);
 	char target[PATH_MAX];
 	ssize_t length = readlink(path, target, sizeof(target) - 1);
 
@@ -148,8 +148,8 @@ static bool try_mapping_link(struct hunt *hunt, uint64_t start, uint64_t end)
 
 static bool try_under_root(struct hunt *hunt, int32_t pid)
 {
-	auto_free char *path = alloc_printf(
-		"/proc/%d/root%s", pid, catalog_text(hunt->files->catalog, hunt->described->path));
+	auto_free char *path = alloc_printf("/proc/%d/root%s", pid,
+					    code_text(hunt->files->code, hunt->described->path));
 
 	return try_path(hunt, path, false);
 }
@@ -197,7 +197,7 @@ static bool try_everywhere(struct hunt *hunt)
 		note_other_root(files, hunt->pid);
 		return true;
 	}
-	if (try_path(hunt, catalog_text(files->catalog, hunt->described->path), false) ||
+	if (try_path(hunt, code_text(files->code, hunt->described->path), false) ||
 	    (links_to_mapped_path(hunt, program) && try_path(hunt, program, false)) ||
 	    try_links_in(hunt, "map_files") || try_links_in(hunt, "fd"))
 		return true;
@@ -215,7 +215,7 @@ uint32_t live_identify(struct elf_files *files, int32_t pid, const struct mappin
 	uint32_t binary;
 
 	if (described->build_id.size) {
-		binary = code_binary(&files->catalog->code, described);
+		binary = code_binary(files->code, described);
 		if (!is_held(elf_files_of(files, binary)))
 			try_everywhere(&hunt);
 		return hunt.binary ? hunt.binary : binary;
@@ -226,12 +226,12 @@ uint32_t live_identify(struct elf_files *files, int32_t pid, const struct mappin
 		return 0;
 	/* Nothing tells a later file at this path from the one that ran. */
 	described->instance = INSTANCE_UNIDENTIFIED;
-	return code_binary(&files->catalog->code, described);
+	return code_binary(files->code, described);
 }
 
 struct image *live_take(struct elf_files *files, struct binary_files *of)
 {
-	const struct binary *binary = catalog_entry(files, of);
+	const struct binary *binary = binary_entry(files, of);
 	struct image *image = take_pointer(&of->pinned);
 	struct build_id id;
 

@@ -24,7 +24,7 @@ static uint64_t linked_address(const struct image *image, const char *name)
 /* Any function that the recording names shows how far the kernel had moved. */
 static bool slide_by_stored_names(struct elf_files *files, struct binary_files *of)
 {
-	const struct code *code = &files->catalog->code;
+	const struct code *code = files->code;
 	const struct symtab *symtab = elf_files_symtab(files, of);
 
 	for (; files->symbols_tried < code->symbols.count; files->symbols_tried++) {
@@ -34,7 +34,7 @@ static bool slide_by_stored_names(struct elf_files *files, struct binary_files *
 		if (symbol->binary != of->id || symbol->synthetic ||
 		    symbol->start == SYMBOL_START_UNKNOWN)
 			continue;
-		entry = symtab_find_name(symtab, catalog_text(files->catalog, symbol->name));
+		entry = symtab_find_name(symtab, code_text(files->code, symbol->name));
 		if (entry && (symbol->start - entry->start) % KERNEL_ALIGNMENT == 0) {
 			files->kernel_slide = symbol->start - entry->start;
 			return true;
@@ -91,7 +91,7 @@ static bool place_in_file(struct elf_files *files, struct place *place)
 			return false;
 	}
 	if (!image || !image_address_of(image, place->address, &place->address))
-		place->address += catalog_entry(files, place->of)->address_bias;
+		place->address += binary_entry(files, place->of)->address_bias;
 	return true;
 }
 
@@ -104,7 +104,7 @@ bool place_frame(struct elf_files *files, const struct frame *frame, struct plac
 		return given_place(files, frame, out);
 	out->of = elf_files_of(files, frame->binary);
 	out->address = lookup_offset(frame);
-	switch (catalog_entry(files, out->of)->kind) {
+	switch (binary_entry(files, out->of)->kind) {
 	case BINARY_KERNEL:
 		return place_in_kernel(files, out);
 	case BINARY_FILE:

@@ -97,7 +97,7 @@ static bool is_plausible(struct search *search, const struct image *image, enum 
 	if (inode && !stat(image->path, &status) && status.st_ino == inode)
 		return true;
 	if (search->wanted.instance != INSTANCE_UNIDENTIFIED &&
-	    (!facts_get(&search->files->catalog->facts, FACT_HOSTNAME) ||
+	    (!facts_get(search->files->facts, FACT_HOSTNAME) ||
 	     (!inode && elf_files_from_this_host(search->files))))
 		return true;
 	return refuse(
@@ -261,7 +261,7 @@ static struct image *run_search(struct search *search, enum reach reach)
 									    DEBUGINFOD_DEBUG :
 									    DEBUGINFOD_BINARY));
 	if (search->refusal && (!search->found || search->refusal_matters) && !(of && of->warned)) {
-		warnings_add(&search->files->catalog->warnings, "%s", search->refusal);
+		warnings_add(search->files->warnings, "%s", search->refusal);
 		if (of)
 			of->warned = true;
 	}
@@ -271,12 +271,12 @@ static struct image *run_search(struct search *search, enum reach reach)
 
 static struct search search_for(struct elf_files *files, struct binary_files *of)
 {
-	const struct binary *binary = catalog_entry(files, of);
+	const struct binary *binary = binary_entry(files, of);
 
 	return (struct search){ .files = files,
 				.of = of,
 				.wanted = *binary,
-				.path = catalog_text(files->catalog, binary->path) };
+				.path = code_text(files->code, binary->path) };
 }
 
 struct image *search_binary(struct elf_files *files, struct binary_files *of, enum reach reach)

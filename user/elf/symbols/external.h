@@ -5,12 +5,14 @@
 /* Names addresses in a Mach-O file by asking llvm-symbolizer, or else atos. */
 
 #include "elf/dwarf/source_chain.h"
-#include "model/catalog.h"
+#include "model/code.h"
+#include "model/warnings.h"
 
 struct external;
 
 /* Starts the program. NULL, after a warning, when neither is installed. */
-struct external *external_new(struct catalog *catalog, const char *path, enum arch arch);
+struct external *external_new(struct code *code, warning_vec *warnings, const char *path,
+			      enum arch arch);
 
 /* Takes NULL. */
 void external_free(struct external *external);

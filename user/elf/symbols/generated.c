@@ -22,8 +22,8 @@ uint32_t elf_files_anonymous(struct elf_files *files, int32_t pid)
 	struct binary anonymous = { .kind = BINARY_ANONYMOUS, .instance = pid };
 	struct binary_files *of;
 
-	anonymous.path = catalog_string(files->catalog, NAME_ANONYMOUS);
-	of = elf_files_of(files, code_binary(&files->catalog->code, &anonymous));
+	anonymous.path = code_string(files->code, NAME_ANONYMOUS);
+	of = elf_files_of(files, code_binary(files->code, &anonymous));
 	if (files->options->live && !of->jit)
 		watch_process(files, of, pid);
 	return of->id;
@@ -46,7 +46,7 @@ static char *jit_map_path(const struct elf_files *files, uint32_t pid)
 	if (elsewhere && !access(elsewhere, R_OK))
 		return elsewhere;
 	free(elsewhere);
-	if (facts_get(&files->catalog->facts, FACT_HOSTNAME) && !elf_files_from_this_host(files))
+	if (facts_get(files->facts, FACT_HOSTNAME) && !elf_files_from_this_host(files))
 		return NULL;
 	return take_pointer(&path);
 }
@@ -54,7 +54,7 @@ static char *jit_map_path(const struct elf_files *files, uint32_t pid)
 /* The recorder has read all that was older, and found it stale or stored its names. 0 if unknown. */
 static time_t recording_time(const struct elf_files *files)
 {
-	const char *date = facts_get(&files->catalog->facts, FACT_DATE);
+	const char *date = facts_get(files->facts, FACT_DATE);
 	struct tm parts = { 0 };
 
 	return date && strptime(date, "%FT%TZ", &parts) ? timegm(&parts) : 0;
@@ -66,7 +66,7 @@ struct jit_map *elf_files_jit_map(struct elf_files *files, uint32_t binary)
 	bool is_new = !of->jit;
 
 	if (is_new) {
-		auto_free char *path = jit_map_path(files, catalog_entry(files, of)->instance);
+		auto_free char *path = jit_map_path(files, binary_entry(files, of)->instance);
 		bool is_in_place = path && !strncmp(path, MAP_PREFIX, strlen(MAP_PREFIX));
 
 		of->jit = jit_map_new(path, is_in_place ? recording_time(files) : 0);
@@ -80,9 +80,9 @@ static uint32_t named_frame(struct elf_files *files, struct frame frame, const s
 {
 	struct symbol symbol = { .binary = frame.binary, .start = code->start };
 
-	symbol.name = catalog_string(files->catalog, code->name);
-	frame.symbol = code_symbol(&files->catalog->code, &symbol);
-	return code_frame(&files->catalog->code, &frame);
+	symbol.name = code_string(files->code, code->name);
+	frame.symbol = code_symbol(files->code, &symbol);
+	return code_frame(files->code, &frame);
 }
 
 static const struct range *find_jit_code(struct elf_files *files, uint32_t binary, uint64_t address,
@@ -122,7 +122,7 @@ void elf_files_note_unload(struct elf_files *files, const struct mapping *map)
 void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
 			      uint32_t *frames, size_t count)
 {
-	const struct code *code = &files->catalog->code;
+	const struct code *code = files->code;
 	uint32_t own = 0;
 
 	for (uint32_t *id = frames; id < frames + count; id++) {

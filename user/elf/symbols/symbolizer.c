@@ -28,7 +28,7 @@ struct answers {
 };
 
 struct symbolizer {
-	struct catalog *catalog;
+	struct code *code;
 	struct elf_files *files;
 	vec_of(struct indexes) indexes; /* by binary */
 	vec_of(struct answers) answers; /* by frame */
@@ -37,11 +37,11 @@ struct symbolizer {
 	source_chain chain;
 };
 
-struct symbolizer *symbolizer_new(struct catalog *catalog, struct elf_files *files)
+struct symbolizer *symbolizer_new(struct elf_files *files)
 {
 	struct symbolizer *symbolizer = alloc_one(struct symbolizer);
 
-	symbolizer->catalog = catalog;
+	symbolizer->code = files->code;
 	symbolizer->files = files;
 	return symbolizer;
 }
@@ -65,15 +65,15 @@ void symbolizer_free(struct symbolizer *symbolizer)
 
 static uint32_t add_symbol(struct symbolizer *symbolizer, struct symbol symbol, const char *name)
 {
-	symbol.name = catalog_string(symbolizer->catalog, name);
-	return code_symbol(&symbolizer->catalog->code, &symbol);
+	symbol.name = code_string(symbolizer->code, name);
+	return code_symbol(symbolizer->code, &symbol);
 }
 
 /* "BINARY+0xADDRESS" for the code that starts at the offset @start. */
 static uint32_t stand_in(struct symbolizer *symbolizer, uint32_t binary, uint64_t start)
 {
-	struct catalog *catalog = symbolizer->catalog;
-	const struct binary *entry = &catalog->code.binaries.items[binary];
+	struct code *code = symbolizer->code;
+	const struct binary *entry = &code->binaries.items[binary];
 	struct symbol symbol = { .binary = binary, .synthetic = true, .start = start };
 	auto_free char *name = NULL;
 
@@ -81,7 +81,7 @@ static uint32_t stand_in(struct symbolizer *symbolizer, uint32_t binary, uint64_
 		symbol.start = SYMBOL_START_UNKNOWN;
 		return add_symbol(symbolizer, symbol, NAME_UNKNOWN);
 	}
-	name = alloc_printf("%s+0x%" PRIx64, code_module_name(&catalog->code, binary),
+	name = alloc_printf("%s+0x%" PRIx64, code_module_name(code, binary),
 			    start + (entry->kind == BINARY_FOREIGN ? 0 : entry->address_bias));
 	return add_symbol(symbolizer, symbol, name);
 }
@@ -119,14 +119,14 @@ static bool find_function(struct symbolizer *symbolizer, const struct place *pla
 static uint32_t function_symbol(struct symbolizer *symbolizer, struct symbol symbol,
 				const struct symtab_entry *function)
 {
-	struct strings *strings = &symbolizer->catalog->strings;
+	struct strings *strings = symbolizer->code->strings;
 
 	if (!function->name)
 		return stand_in(symbolizer, symbol.binary, symbol.start);
 	symbol.name = strings_intern_bytes(strings, function->name,
 					   strcspn(function->name, function->is_plt ? "" : "@"));
 	symbol.file = function->file ? strings_intern(strings, function->file) : 0;
-	return code_symbol(&symbolizer->catalog->code, &symbol);
+	return code_symbol(symbolizer->code, &symbol);
 }
 
 static uint32_t name_from_files(struct symbolizer *symbolizer, const struct frame *frame)
@@ -143,14 +143,14 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 	if (place.external) {
 		external_find(place.external, place.address, &symbolizer->chain);
 		symbol.name = symbolizer->chain.count ? vec_last(&symbolizer->chain)->function : 0;
-		return symbol.name ? code_symbol(&symbolizer->catalog->code, &symbol) : 0;
+		return symbol.name ? code_symbol(symbolizer->code, &symbol) : 0;
 	}
 	if (!find_function(symbolizer, &place, &function))
 		return 0;
 	symbol.start = lookup_offset(frame) - (place.address - function.start);
 	if (!frame->binary && !function.name)
 		symbol.start =
-			function.start - catalog_entry(symbolizer->files, place.of)->address_bias;
+			function.start - binary_entry(symbolizer->files, place.of)->address_bias;
 	known = &vec_slot(&symbolizer->indexes, symbol.binary)->symbols;
 	key = 2 * function.start + (function.name != NULL);
 	if (!map_get(known, key))
@@ -187,7 +187,7 @@ static uint32_t name_in_jit_code(struct symbolizer *symbolizer, const struct fra
  */
 static bool stand_in_is_final(struct symbolizer *symbolizer, const struct frame *frame)
 {
-	const struct symbol *stored = &symbolizer->catalog->code.symbols.items[frame->symbol];
+	const struct symbol *stored = &symbolizer->code->symbols.items[frame->symbol];
 	struct binary_files *of = elf_files_of(symbolizer->files, frame->binary);
 	struct indexes *indexes = vec_slot(&symbolizer->indexes, frame->binary);
 
@@ -201,7 +201,7 @@ static bool stand_in_is_final(struct symbolizer *symbolizer, const struct frame 
 
 static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *frame)
 {
-	enum binary_kind kind = symbolizer->catalog->code.binaries.items[frame->binary].kind;
+	enum binary_kind kind = symbolizer->code->binaries.items[frame->binary].kind;
 	uint32_t symbol = 0;
 
 	if (frame->kind == FRAME_NAME)
@@ -225,7 +225,7 @@ static void check_file(struct elf_files *files, const struct frame *frame)
 	struct binary_files *of = elf_files_of(files, frame->binary);
 	struct place place;
 
-	if (catalog_entry(files, of)->kind == BINARY_FOREIGN)
+	if (binary_entry(files, of)->kind == BINARY_FOREIGN)
 		place_frame(files, frame, &place);
 	else
 		elf_files_image(files, of, REACH_DISK);
@@ -233,7 +233,7 @@ static void check_file(struct elf_files *files, const struct frame *frame)
 
 uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id)
 {
-	struct code *code = &symbolizer->catalog->code;
+	struct code *code = symbolizer->code;
 	struct answers *answers = vec_slot(&symbolizer->answers, frame_id);
 	struct frame frame = code->frames.items[frame_id];
 
@@ -278,7 +278,7 @@ static void find_chain(struct symbolizer *symbolizer, const struct frame *frame,
 
 static void add_locations(struct symbolizer *symbolizer, const struct frame *frame)
 {
-	struct code *code = &symbolizer->catalog->code;
+	struct code *code = symbolizer->code;
 	struct location outermost = { frame->symbol, frame->file, frame->line };
 	struct symbol inlined = { .binary = code->symbols.items[frame->symbol].binary,
 				  .start = SYMBOL_START_UNKNOWN };
@@ -305,7 +305,7 @@ size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame_id, bo
 	symbolizer_symbol(symbolizer, frame_id);
 	answers = &symbolizer->answers.items[frame_id];
 	if (!answers->location_count || (lines && !answers->has_lines)) {
-		struct frame frame = symbolizer->catalog->code.frames.items[frame_id];
+		struct frame frame = symbolizer->code->frames.items[frame_id];
 
 		find_chain(symbolizer, &frame, lines);
 		answers->first_location = symbolizer->locations.count;
@@ -340,9 +340,9 @@ static bool read_code(struct symbolizer *symbolizer, const struct place *place,
 bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame_id, struct machine_code *out,
 		     struct error *why)
 {
-	const struct catalog *catalog = symbolizer->catalog;
-	struct frame frame = catalog->code.frames.items[frame_id];
-	struct binary binary = catalog->code.binaries.items[frame.binary];
+	const struct code *code = symbolizer->code;
+	struct frame frame = code->frames.items[frame_id];
+	struct binary binary = code->binaries.items[frame.binary];
 	struct place place;
 
 	*out = (struct machine_code){ 0 };
@@ -358,20 +358,20 @@ bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame_id, struct ma
 	else
 		error_set(why, ENOENT,
 			  "%s was not found; give it with --binary, --symfs or --debug-dir",
-			  frame.binary ? catalog_text(catalog, binary.path) : "the binary");
+			  frame.binary ? code_text(code, binary.path) : "the binary");
 	return false;
 }
 
 uint32_t symbolizer_display_name(struct symbolizer *symbolizer, uint32_t symbol)
 {
-	struct catalog *catalog = symbolizer->catalog;
-	uint32_t name = catalog->code.symbols.items[symbol].name;
+	struct code *code = symbolizer->code;
+	uint32_t name = code->symbols.items[symbol].name;
 	uint32_t *shown = vec_slot(&symbolizer->display_names, name);
 
 	if (!*shown) {
-		auto_free char *readable = demangle(catalog_text(catalog, name));
+		auto_free char *readable = demangle(code_text(code, name));
 
-		*shown = readable ? catalog_string(catalog, readable) : name;
+		*shown = readable ? code_string(code, readable) : name;
 	}
 	return *shown;
 }

@@ -17,8 +17,8 @@ struct location {
 
 struct symbolizer;
 
-/* @catalog and @files must outlive it. */
-struct symbolizer *symbolizer_new(struct catalog *catalog, struct elf_files *files);
+/* @files must outlive it. */
+struct symbolizer *symbolizer_new(struct elf_files *files);
 void symbolizer_free(struct symbolizer *symbolizer);
 
 /*

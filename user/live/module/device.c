@@ -2,6 +2,7 @@
 #include "live/module/device.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -98,6 +99,16 @@ int device_status(const struct device *device, struct pmcsample_status *status, 
 	if (ioctl(device->fd, PMCSAMPLE_GET_STATUS, status) < 0)
 		return fail(err, errno, "cannot read the session's totals: %m");
 	return 0;
+}
+
+bool device_name_address(void *device, uint64_t address, uint64_t time_ns, char *text, size_t size)
+{
+	struct pmcsample_name request = { .address = address, .time_ns = time_ns };
+
+	if (ioctl(((struct device *)device)->fd, PMCSAMPLE_NAME_ADDRESS, &request) < 0)
+		return false;
+	snprintf(text, size, "%.*s", (int)sizeof(request.text), request.text);
+	return true;
 }
 
 uint64_t device_now_ns(const struct device *device)

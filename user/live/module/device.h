@@ -46,6 +46,9 @@ int device_command(struct device *device, unsigned long command, uint64_t *time_
 
 int device_status(const struct device *device, struct pmcsample_status *status, struct error *err);
 
+/* The callback of a struct kernel_namer, whose argument is an open device. */
+bool device_name_address(void *device, uint64_t address, uint64_t time_ns, char *text, size_t size);
+
 /* The clock of the records. Valid after the first command. */
 uint64_t device_now_ns(const struct device *device);
 
