@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "elf/locate/files_private.h"
+#include "elf/locate/binaries.h"
 #include "elf/symbols/symbolizer.h"
 #include "model/catalog.h"
 #include "unit.h"

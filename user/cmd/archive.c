@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/locate/archive.h"
+#include "elf/symbols/archive.h"
 
 #include "cmd/hit_binaries.h"
 #include "util/file.h"

@@ -7,7 +7,7 @@
 #include "analyse/ledger/filter.h"
 #include "analyse/views/grouping.h"
 #include "cmd/options.h"
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 #include "model/source.h"
 
 #define DEFAULT_RECORDING "pmc.data"

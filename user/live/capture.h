@@ -4,7 +4,7 @@
 
 /* Measuring on this machine: a series of runs, each a session of the module. */
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 #include "live/worker.h"
 
 #define DEFAULT_FREQUENCY_HZ 1000

@@ -4,7 +4,7 @@
 
 /* Works out a frame's rule from its binary. Every call is slow: the rule cache keeps the results. */
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 #include "unwind/infer.h"
 
 struct rule_finder_binary {

@@ -8,7 +8,7 @@
  * has no raw part goes through unchanged.
  */
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 #include "model/catalog.h"
 
 struct unwinder;

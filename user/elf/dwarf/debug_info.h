@@ -4,7 +4,7 @@
 
 /* Source lines and inlined calls from DWARF. Units and functions are indexed when first hit. */
 
-#include "elf/locate/files_private.h"
+#include "elf/locate/binaries.h"
 #include "elf/dwarf/source_chain.h"
 
 struct debug_info;

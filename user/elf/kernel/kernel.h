@@ -4,7 +4,7 @@
 
 /* Names for run-time addresses in the kernel, its modules and BPF programs, without a vmlinux. */
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 #include "elf/kernel/kallsyms.h"
 #include "util/ranges.h"
 

@@ -4,7 +4,7 @@
 
 /* The file that --binary names, as it applies to frames that no mapping ties to a file. */
 
-#include "elf/locate/placement.h"
+#include "elf/symbols/placement.h"
 #include "elf/symbols/symbolizer.h"
 
 /* NULL, with @err set, unless @path is an ELF or Mach-O file or a dSYM folder. */

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "elf/locate/debuginfod.h"
-#include "elf/locate/live.h"
+#include "elf/locate/process_files.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/file.h"

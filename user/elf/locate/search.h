@@ -7,7 +7,7 @@
  * A file of another build is never returned, and earns its binary one warning.
  */
 
-#include "elf/locate/files_private.h"
+#include "elf/locate/binaries.h"
 
 /* These look only at that @reach, not also nearer. */
 struct image *search_binary(struct elf_files *files, struct binary_files *of, enum reach reach);

@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 
 struct source_text {
 	text_vec lines; /* without their endings */

@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 
 /* A place in the source. The file is a string id; it and the line are 0 when unknown. */
 struct location {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef ELF_LOCATE_FILES_H
-#define ELF_LOCATE_FILES_H
+#ifndef ELF_SYMBOLS_FILES_H
+#define ELF_SYMBOLS_FILES_H
 
 /* Identifies the binaries that processes map, and finds and opens them and their debug files. */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/locate/live.h"
+#include "elf/locate/process_files.h"
 
 #include <dirent.h>
 #include <inttypes.h>

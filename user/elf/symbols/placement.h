@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef ELF_LOCATE_PLACEMENT_H
-#define ELF_LOCATE_PLACEMENT_H
+#ifndef ELF_SYMBOLS_PLACEMENT_H
+#define ELF_SYMBOLS_PLACEMENT_H
 
 /* Works out which file a frame is in, and at which of that file's own addresses. */
 
 #include "elf/symbols/external.h"
-#include "elf/locate/files_private.h"
+#include "elf/locate/binaries.h"
 
 struct place {
 	struct binary_files *of;

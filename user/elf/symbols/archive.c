@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/locate/archive.h"
+#include "elf/symbols/archive.h"
 
 #include "elf/dwarf/debug_info.h"
 #include "elf/locate/search.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Code that is made at run time, by a JIT compiler or by the kernel. Its addresses are reused. */
-#include "elf/locate/files_private.h"
+#include "elf/locate/binaries.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef ELF_LOCATE_ARCHIVE_H
-#define ELF_LOCATE_ARCHIVE_H
+#ifndef ELF_SYMBOLS_ARCHIVE_H
+#define ELF_SYMBOLS_ARCHIVE_H
 
 /* Copies what it takes to name a binary's code into a folder that --debug-dir can read. */
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 
 /* What the archive has for one binary. */
 struct archived {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef ELF_LOCATE_FILES_PRIVATE_H
-#define ELF_LOCATE_FILES_PRIVATE_H
+#ifndef ELF_LOCATE_BINARIES_H
+#define ELF_LOCATE_BINARIES_H
 
 /* What the parts of user/elf share about the files. */
 
-#include "elf/locate/files.h"
+#include "elf/symbols/files.h"
 #include "elf/symbols/jit_map.h"
 #include "elf/kernel/kernel.h"
 #include "elf/symbols/symtab.h"

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef ELF_LOCATE_LIVE_H
-#define ELF_LOCATE_LIVE_H
+#ifndef ELF_LOCATE_PROCESS_FILES_H
+#define ELF_LOCATE_PROCESS_FILES_H
 
 /* Gets hold of the files of running processes, wherever they are and whatever becomes of them. */
 
-#include "elf/locate/files_private.h"
+#include "elf/locate/binaries.h"
 
 /* Make reading a mapped file that has been cut short give zeros, and not SIGBUS. */
 void live_survive_truncation(void);

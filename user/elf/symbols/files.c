@@ -2,7 +2,7 @@
 /* Decides which binary a mapping is of. */
 #include <sys/utsname.h>
 
-#include "elf/locate/live.h"
+#include "elf/locate/process_files.h"
 
 #define NAME_VDSO "[vdso]"
 #define DELETED_SUFFIX " (deleted)"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/locate/files_private.h"
+#include "elf/locate/binaries.h"
 
 #include "elf/locate/given.h"
-#include "elf/locate/live.h"
+#include "elf/locate/process_files.h"
 #include "elf/locate/search.h"
 #include "util/alloc.h"
 #include "util/file.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/locate/placement.h"
+#include "elf/symbols/placement.h"
 
 #include "elf/locate/given.h"
 
