@@ -10,29 +10,21 @@ static int relay_lane_damaged(const struct relay_lane *cpu, struct error *err)
 		    cpu - cpu->decoder->relay.items);
 }
 
-static inline enum role role_of(uint8_t role)
-{
-	if (likely(role == PMCSAMPLE_ROLE_TARGET))
-		return ROLE_TARGET;
-	return role == PMCSAMPLE_ROLE_IDLE ? ROLE_IDLE : ROLE_OTHER;
-}
+/* These two cover every value of a byte, so that a damaged one needs no test. */
+static const uint8_t roles[256] = { [PMCSAMPLE_ROLE_OTHER] = ROLE_OTHER,
+				    [PMCSAMPLE_ROLE_TARGET] = ROLE_TARGET,
+				    [PMCSAMPLE_ROLE_IDLE] = ROLE_IDLE,
+				    [PMCSAMPLE_ROLE_IDLE + 1 ... 255] = ROLE_OTHER };
+static const uint8_t leave_reasons[256] = { [PMCSAMPLE_LEAVE_PREEMPTED] = LEAVE_PREEMPTED,
+					    [PMCSAMPLE_LEAVE_BLOCKED] = LEAVE_BLOCKED,
+					    [PMCSAMPLE_LEAVE_DEAD] = LEAVE_DEAD,
+					    [PMCSAMPLE_LEAVE_DEAD + 1 ... 255] = LEAVE_UNKNOWN };
 
-static inline struct context_switch switch_of(const struct pmcsample_reading *reading)
+static in_line void put_on_cpu(struct on_cpu *on, const struct pmcsample_reading *reading)
 {
-	unsigned int leave = reading->header.detail;
-
-	_Static_assert(LEAVE_DEAD - LEAVE_PREEMPTED == PMCSAMPLE_LEAVE_DEAD, "in the same order");
-	return (struct context_switch){ (int32_t)reading->pid, (int32_t)reading->header.tid,
-					role_of(reading->role),
-					leave <= PMCSAMPLE_LEAVE_DEAD ? LEAVE_PREEMPTED + leave :
-									LEAVE_UNKNOWN };
-}
-
-static inline void put_on_cpu(struct relay_lane *cpu, const struct pmcsample_reading *reading)
-{
-	cpu->pid = (int32_t)reading->pid;
-	cpu->tid = (int32_t)reading->header.tid;
-	cpu->role = reading->role;
+	on->pid = (int32_t)reading->pid;
+	on->tid = (int32_t)reading->header.tid;
+	on->role = roles[reading->role];
 }
 
 /* An event about the thread that is on @cpu. */
@@ -40,9 +32,9 @@ static inline struct event event_on(const struct relay_lane *cpu, enum event_typ
 				    const struct pmcsample_header *header)
 {
 	return (struct event){ .type = type,
-			       .cpu = cpu->cpu,
-			       .pid = cpu->pid,
-			       .tid = cpu->tid,
+			       .cpu = cpu->on.cpu,
+			       .pid = cpu->on.pid,
+			       .tid = cpu->on.tid,
 			       .time_ns = header->time_ns };
 }
 
@@ -60,7 +52,7 @@ static inline struct event event_of_reading(const struct relay_lane *cpu, enum e
 
 	event.pid = (int32_t)reading->pid;
 	event.tid = (int32_t)reading->header.tid;
-	event.reading = cpu->cpu == CPU_UNKNOWN ? NULL : values_of(reading);
+	event.reading = cpu->on.cpu == CPU_UNKNOWN ? NULL : values_of(reading);
 	return event;
 }
 
@@ -71,8 +63,8 @@ static const void *after_reading(const struct relay_lane *cpu, const void *recor
 
 static bool restates(const struct relay_lane *cpu, const struct pmcsample_reading *reading)
 {
-	return cpu->tid == (int32_t)reading->header.tid && cpu->pid == (int32_t)reading->pid &&
-	       cpu->role == reading->role;
+	return cpu->on.tid == (int32_t)reading->header.tid &&
+	       cpu->on.pid == (int32_t)reading->pid && cpu->on.role == roles[reading->role];
 }
 
 static int send_current(struct relay_lane *cpu, const struct pmcsample_reading *reading,
@@ -82,9 +74,9 @@ static int send_current(struct relay_lane *cpu, const struct pmcsample_reading *
 
 	if (!event.reading || restates(cpu, reading))
 		return 0;
-	put_on_cpu(cpu, reading);
+	put_on_cpu(&cpu->on, reading);
 	event.reading = NULL;
-	event.role = role_of(reading->role);
+	event.role = cpu->on.role;
 	return decoder_send(cpu->decoder, &event, err);
 }
 
@@ -97,9 +89,9 @@ static int send_reading(struct relay_lane *cpu, const struct pmcsample_reading *
 	if (!event.reading)
 		return 0;
 	event.cause = cause;
-	if (cpu->tid != PID_UNKNOWN) {
-		event.pid = cpu->pid;
-		event.tid = cpu->tid;
+	if (cpu->on.tid != PID_UNKNOWN) {
+		event.pid = cpu->on.pid;
+		event.tid = cpu->on.tid;
 	}
 	if (decoder_send(cpu->decoder, &event, err) < 0)
 		return error_result(err);
@@ -134,27 +126,113 @@ static int take_current(struct relay_lane *cpu, const void *record, struct error
 
 	if (reason == PMCSAMPLE_REASON_PAUSE || reason == PMCSAMPLE_REASON_RESUME)
 		set_paused(cpu->decoder, reason == PMCSAMPLE_REASON_PAUSE, reading->header.time_ns);
-	if (cpu->cpu == CPU_UNKNOWN && values_of(reading)) {
-		cpu->cpu = (int32_t)(cpu - cpu->decoder->relay.items);
+	if (cpu->on.cpu == CPU_UNKNOWN && values_of(reading)) {
+		cpu->on.cpu = (int32_t)(cpu - cpu->decoder->relay.items);
 		cause = READING_START;
 	}
 	return send_reading(cpu, reading, cause, err);
 }
 
 /*
- * The batch's next event, for the caller to complete and commit. It is filled in place and only as
- * far as is needed, because switches and wake-ups far outnumber all other records.
+ * Switches and wake-ups far outnumber all other records, so their events are filled in place in the
+ * batch. Only these fields are written: no event in the batch ever has any other set.
  */
-static in_line struct event *event_in_batch(const struct relay_lane *cpu, enum event_type type,
-					    const struct pmcsample_header *header)
+static in_line void fill_switch(struct event *event, struct on_cpu *on,
+				const struct pmcsample_reading *reading, uint64_t time_ns)
+{
+	event->type = EVENT_SWITCH;
+	event->cpu = on->cpu;
+	event->time_ns = time_ns;
+	event->reading = (const uint64_t *)reading->values;
+	event->context_switch.reason = leave_reasons[reading->header.detail];
+	event->pid = on->pid;
+	event->tid = on->tid;
+	put_on_cpu(on, reading);
+	event->context_switch.next_pid = on->pid;
+	event->context_switch.next_tid = on->tid;
+	event->context_switch.next_role = on->role;
+}
+
+static in_line void fill_wakeup(struct event *event, const struct on_cpu *on,
+				const struct pmcsample_header *header, uint64_t time_ns)
+{
+	event->type = EVENT_WAKEUP;
+	event->cpu = on->cpu;
+	event->pid = PID_UNKNOWN;
+	event->tid = (int32_t)header->tid;
+	event->time_ns = time_ns;
+	event->reading = NULL;
+}
+
+/* A header's type, detail and size as one word, to test them at once. */
+static in_line uint32_t shape_of(const struct pmcsample_header *header)
+{
+	uint32_t shape;
+
+	memcpy(&shape, header, sizeof(shape));
+	return shape;
+}
+
+#define SHAPE(type, detail, size) shape_of(&(struct pmcsample_header){ type, detail, size, 0, 0 })
+
+/* Whether @header has @shape, whatever its detail, and a time from @from_ns to @to_ns. */
+static in_line bool is_due(const struct pmcsample_header *header, uint32_t shape, uint64_t from_ns,
+			   uint64_t to_ns)
+{
+	return (shape_of(header) | SHAPE(0, UINT8_MAX, 0)) == shape && header->time_ns >= from_ns &&
+	       header->time_ns <= to_ns;
+}
+
+/*
+ * Add to the batch the switches that come next, each with the wake-up before it if there is one.
+ * It stops at anything unusual, which is left to relay_lane_read() and its checks.
+ */
+static out_of_line void fill_batch(struct relay_lane *cpu, uint64_t limit_ns)
 {
 	struct decoder *decoder = cpu->decoder;
-	struct event *event = &decoder->batch.events[decoder->batch.count];
+	const uint32_t switch_size = decoder->reading_size;
+	const uint32_t switch_shape = SHAPE(PMCSAMPLE_RECORD_SWITCH, UINT8_MAX, switch_size);
+	const struct pmcsample_header *header = (const void *)cpu->lane.at;
+	/* So many records are sure to fit both the bytes and the batch. */
+	size_t most = MIN((uint32_t)(cpu->lane.end - cpu->lane.at) / switch_size,
+			  BATCH_EVENTS - decoder->batch.count);
+	struct event *event = &decoder->batch.events[decoder->batch.count], *last;
+	struct on_cpu on = cpu->on;
+	uint64_t now_ns = decoder->now_ns;
 
-	event->type = type;
-	event->cpu = cpu->cpu;
-	event->time_ns = decoder->now_ns = MAX(header->time_ns, decoder->now_ns);
-	return event;
+	if (!most)
+		return;
+	for (last = event + most - 1; event < last; event++) {
+		if (likely(shape_of(header) ==
+			   SHAPE(PMCSAMPLE_RECORD_WAKEUP, 0, sizeof(*header)))) {
+			if (header->time_ns < now_ns ||
+			    !is_due(header + 1, switch_shape, header->time_ns, limit_ns))
+				break;
+			fill_wakeup(event++, &on, header, header->time_ns);
+			header++;
+		} else if (!is_due(header, switch_shape, now_ns, limit_ns)) {
+			break;
+		}
+		now_ns = header->time_ns;
+		fill_switch(event, &on, (const void *)header, now_ns);
+		header = (const void *)((const uint8_t *)header + switch_size);
+	}
+	decoder->batch.count = event - decoder->batch.events;
+	decoder->now_ns = now_ns;
+	cpu->lane.at = (const uint8_t *)header;
+	cpu->on = on;
+}
+
+/* After a switch, which has shown that the CPU is measured and has used up any BLOCK's stack. */
+static int batch_switches(struct relay_lane *cpu, uint64_t limit_ns, struct error *err)
+{
+	struct batch *batch = &cpu->decoder->batch;
+
+	while (fill_batch(cpu, limit_ns), batch->count >= BATCH_EVENTS - 1) {
+		if (batch_flush(batch, err) < 0)
+			return error_result(err);
+	}
+	return 0;
 }
 
 /* The switch of a thread that has left a stack, under --off-cpu. */
@@ -169,21 +247,30 @@ static out_of_line int send_with_stack(struct relay_lane *cpu, struct event even
 	return decoder_send(cpu->decoder, &event, err);
 }
 
-static in_line int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_reading *reading = record;
-	struct event *event = event_in_batch(cpu, EVENT_SWITCH, record);
+	struct decoder *decoder = cpu->decoder;
+	struct event *event = &decoder->batch.events[decoder->batch.count];
 
-	if (unlikely(cpu->cpu == CPU_UNKNOWN))
+	if (unlikely(cpu->on.cpu == CPU_UNKNOWN))
 		return relay_lane_damaged(cpu, err);
-	event->pid = cpu->pid;
-	event->tid = cpu->tid;
-	event->reading = (const uint64_t *)reading->values;
-	event->context_switch = switch_of(reading);
-	put_on_cpu(cpu, reading);
+	decoder->now_ns = MAX(decoder->now_ns, reading->header.time_ns);
+	fill_switch(event, &cpu->on, reading, decoder->now_ns);
 	if (unlikely(cpu->blocked.count))
 		return send_with_stack(cpu, *event, err);
-	return batch_commit(&cpu->decoder->batch, err);
+	return batch_commit(&decoder->batch, err);
+}
+
+static int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_header *header = record;
+	struct decoder *decoder = cpu->decoder;
+
+	decoder->now_ns = MAX(decoder->now_ns, header->time_ns);
+	fill_wakeup(&decoder->batch.events[decoder->batch.count], &cpu->on, header,
+		    decoder->now_ns);
+	return batch_commit(&decoder->batch, err);
 }
 
 static int take_sample(struct relay_lane *cpu, const void *record, struct error *err)
@@ -305,17 +392,6 @@ static int take_cgroup(struct relay_lane *cpu, const void *record, struct error 
 	return 0;
 }
 
-static in_line int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
-{
-	const struct pmcsample_header *header = record;
-	struct event *event = event_in_batch(cpu, EVENT_WAKEUP, header);
-
-	event->pid = PID_UNKNOWN;
-	event->tid = (int32_t)header->tid;
-	event->reading = NULL;
-	return batch_commit(&cpu->decoder->batch, err);
-}
-
 static struct event event_of_task(const struct relay_lane *cpu, enum event_type type,
 				  const struct pmcsample_task *task)
 {
@@ -346,7 +422,7 @@ static int take_fork(struct relay_lane *cpu, const void *record, struct error *e
 	if (decoder_send(cpu->decoder, &event, err) < 0)
 		return error_result(err);
 	/* A parent on a CPU that is not measured may have no name to pass on. */
-	return cpu->cpu == CPU_UNKNOWN ? take_name(cpu, record, err) : 0;
+	return cpu->on.cpu == CPU_UNKNOWN ? take_name(cpu, record, err) : 0;
 }
 
 static int take_exit(struct relay_lane *cpu, const void *record, struct error *err)
@@ -441,6 +517,9 @@ int relay_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
 		}
 		lane->at += header->size;
 		if (kind->take && kind->take(cpu, header, err) < 0)
+			return error_result(err);
+		if (header->type == PMCSAMPLE_RECORD_SWITCH &&
+		    batch_switches(cpu, limit_ns, err) < 0)
 			return error_result(err);
 	}
 	return 0;

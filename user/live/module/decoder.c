@@ -101,11 +101,10 @@ static void add_lanes(struct decoder *decoder)
 	uint32_t cpu_count = decoder->begin.cpu_count;
 
 	for (uint32_t cpu = 0; cpu < cpu_count; cpu++)
-		vec_push(&decoder->relay, (struct relay_lane){ .lane.read = relay_lane_read,
-							       .decoder = decoder,
-							       .cpu = CPU_UNKNOWN,
-							       .pid = PID_UNKNOWN,
-							       .tid = PID_UNKNOWN });
+		vec_push(&decoder->relay,
+			 (struct relay_lane){ .lane.read = relay_lane_read,
+					      .decoder = decoder,
+					      .on = { CPU_UNKNOWN, PID_UNKNOWN, PID_UNKNOWN } });
 	for (uint32_t cpu = 0; cpu <= cpu_count; cpu++)
 		vec_push(&decoder->mappings,
 			 (struct mapping_lane){ .lane.read = mapping_lane_read,

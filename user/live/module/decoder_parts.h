@@ -9,13 +9,18 @@
 
 #define PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */
 
+/* A CPU, and the thread that is on it. */
+struct on_cpu {
+	int32_t cpu; /* CPU_UNKNOWN until it proves to be measured */
+	int32_t pid;
+	int32_t tid;
+	enum role role;
+};
+
 struct relay_lane {
 	struct lane lane;
 	struct decoder *decoder;
-	int32_t cpu; /* CPU_UNKNOWN until it proves to be measured */
-	int32_t pid; /* of the thread that is on it */
-	int32_t tid;
-	uint8_t role; /* enum pmcsample_role */
+	struct on_cpu on;
 	byte_vec blocked; /* a BLOCK with its STACK records, until its SWITCH */
 };
 
