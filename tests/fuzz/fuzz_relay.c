@@ -2,7 +2,7 @@
 /* Raw data through the decoder, and its events through the accounting. */
 #include "analyse/ledger/accounting.h"
 #include "analyse/ledger/tagger.h"
-#include "live/module/decoder.h"
+#include "live/decoder.h"
 #include "util/bytes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

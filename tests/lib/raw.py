@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Raw data for "record --replay", built from include/pmcsample.h and user/live/chunk.h."""
+"""Raw data for "record --replay", built from include/pmcsample.h and user/live/packet.h."""
 
 import struct
 

@@ -4,7 +4,7 @@
 
 /* A dummy perf event on each CPU, which reports executable mappings and execs. */
 
-#include "live/chunk.h"
+#include "live/packet.h"
 #include "util/error.h"
 #include "util/vec.h"
 

@@ -4,7 +4,7 @@
 
 /* Merges lanes of records, each in time order, by time. It knows nothing of their formats. */
 
-#include "live/chunk.h"
+#include "live/packet.h"
 #include "util/error.h"
 #include "util/heap.h"
 

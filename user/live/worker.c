@@ -6,7 +6,7 @@
 #include <semaphore.h>
 #include <sys/resource.h>
 
-#include "live/proc.h"
+#include "live/scan.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"

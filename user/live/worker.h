@@ -7,7 +7,7 @@
  * a disk. The two threads share no lock. The catalog is the worker's from start to finish.
  */
 
-#include "live/module/decoder.h"
+#include "live/decoder.h"
 
 /* Where a capture's results go. The callbacks are optional. */
 struct capture_client {

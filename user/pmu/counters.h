@@ -4,7 +4,7 @@
 
 /* What -e asks for: a list of events with their modifiers and periods. */
 
-#include "pmu/pmu.h"
+#include "pmu/encoding.h"
 
 struct counter_spec {
 	char *name; /* as typed */

@@ -4,7 +4,7 @@
 
 /* The names of events: perf's generic list, sysfs and libpfm4. */
 
-#include "pmu/pmu.h"
+#include "pmu/encoding.h"
 
 enum event_origin {
 	ORIGIN_HARDWARE,

@@ -6,7 +6,7 @@
 
 #include <pwd.h>
 
-#include "live/proc.h"
+#include "live/scan.h"
 #include "workload/supervisor.h"
 
 #define STATUS_SIGNALLED 128 /* plus the signal, as in a shell */

@@ -4,7 +4,7 @@
 
 /* Shared by the files of the decoder, and by no others. */
 
-#include "live/module/decoder.h"
+#include "live/decoder.h"
 #include "live/merge.h"
 
 #define PID_LIMIT (1U << 22) /* the kernel's PID_MAX_LIMIT */

@@ -4,7 +4,7 @@
 
 /* One open /dev/pmcsample, and the buffers of its session. */
 
-#include "live/chunk.h"
+#include "live/packet.h"
 #include "util/error.h"
 #include "util/vec.h"
 

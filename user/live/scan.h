@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef LIVE_PROC_H
-#define LIVE_PROC_H
+#ifndef LIVE_SCAN_H
+#define LIVE_SCAN_H
 
 /* The processes that /proc shows. */
 
-#include "live/chunk.h"
+#include "live/packet.h"
 #include "util/vec.h"
 
 /* False when /proc is missing, or numbers processes as another pid namespace does. */

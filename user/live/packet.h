@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef LIVE_CHUNK_H
-#define LIVE_CHUNK_H
+#ifndef LIVE_PACKET_H
+#define LIVE_PACKET_H
 
 /*
  * All that a session yields, as plain bytes. A run is a BEGIN chunk, then the others in the order

@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "pmu/pmu.h"
+#include "pmu/encoding.h"
 #include "util/file.h"
 #include "util/scope.h"
 

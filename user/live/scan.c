@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "live/proc.h"
+#include "live/scan.h"
 
 #include <dirent.h>
 

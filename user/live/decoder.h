@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef LIVE_MODULE_DECODER_H
-#define LIVE_MODULE_DECODER_H
+#ifndef LIVE_DECODER_H
+#define LIVE_DECODER_H
 
 /* Turns chunks, live or saved, into events in time order. It trusts none of their bytes. */
 
-#include "live/chunk.h"
+#include "live/packet.h"
 #include "model/catalog.h"
 
 /* Of the present run, so far. */

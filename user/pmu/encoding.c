@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "pmu/pmu.h"
+#include "pmu/encoding.h"
 
 #include <dirent.h>
 

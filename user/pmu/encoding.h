@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef PMU_PMU_H
-#define PMU_PMU_H
+#ifndef PMU_ENCODING_H
+#define PMU_ENCODING_H
 
 /* The PMUs that sysfs describes, with their named events and formats. */
 
