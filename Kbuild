@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := pmcsample.o
 
-pmcsample-y := $(addprefix kmod/, buffer.o channel.o config.o counters.o cpu.o device.o domain.o \
+pmcsample-y := $(addprefix kmod/, buffer.o cgroup.o channel.o config.o counters.o cpus.o device.o \
 	marks.o pages.o period.o probes.o ratecap.o regions.o sampler.o session.o signal_stack.o \
 	stack.o stream.o target.o unloads.o)
 pmcsample-$(CONFIG_X86_64) += kmod/arch/x86_64.o
