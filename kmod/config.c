@@ -5,7 +5,6 @@
 #include <linux/string.h>
 
 #include "config.h"
-#include "counters.h"
 
 #define MAX_CPU_MASK_BYTES 8192
 
@@ -16,6 +15,19 @@
 	(PMCSAMPLE_COUNTER_EXCLUDE_USER | PMCSAMPLE_COUNTER_EXCLUDE_KERNEL |                       \
 	 PMCSAMPLE_COUNTER_EXCLUDE_HV | PMCSAMPLE_COUNTER_EXCLUDE_GUEST |                          \
 	 PMCSAMPLE_COUNTER_EXCLUDE_HOST | PMCSAMPLE_COUNTER_FREQUENCY)
+
+enum pmc_source pmc_event_source(const struct pmcsample_event *event)
+{
+	if (event->type == PMCSAMPLE_TYPE_ABSENT)
+		return PMC_SOURCE_NONE;
+	if (event->type != PERF_TYPE_SOFTWARE)
+		return PMC_SOURCE_PMU;
+	if (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK)
+		return PMC_SOURCE_CLOCK;
+	if (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+		return PMC_SOURCE_SWITCHES;
+	return PMC_SOURCE_SOFTWARE;
+}
 
 static bool session_fields_valid(const struct pmcsample_setup *setup)
 {

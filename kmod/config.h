@@ -7,6 +7,14 @@
 
 #include "pmcsample.h"
 
+enum pmc_source {
+	PMC_SOURCE_NONE, /* absent, or failed */
+	PMC_SOURCE_PMU,
+	PMC_SOURCE_SOFTWARE,
+	PMC_SOURCE_CLOCK, /* the reading's own time; a perf event only serves as the timer */
+	PMC_SOURCE_SWITCHES, /* perf counts a switch after our reading: for the wrong thread */
+};
+
 struct pmc_config {
 	struct pmcsample_setup setup; /* its addresses have been followed, and are not used again */
 	struct pmcsample_event *cpu_events[PMCSAMPLE_MAX_COUNTERS]; /* NULL, or nr_cpu_ids */
@@ -17,6 +25,8 @@ struct pmc_config {
 int pmc_config_init(struct pmc_config *config, const struct pmcsample_setup *setup,
 		    struct pmcsample_error *error);
 void pmc_config_fini(struct pmc_config *config);
+
+enum pmc_source pmc_event_source(const struct pmcsample_event *event);
 
 static inline const struct pmcsample_event *pmc_config_event(const struct pmc_config *config,
 							     unsigned int counter, unsigned int cpu)

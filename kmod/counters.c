@@ -6,19 +6,6 @@
 /* They have task contexts like a core's PMU, but are probes or samplers with no count to read. */
 static const char *const unchargeable_pmus[] = { "kprobe", "uprobe", "ibs_op", "ibs_fetch" };
 
-enum pmc_source pmc_event_source(const struct pmcsample_event *event)
-{
-	if (event->type == PMCSAMPLE_TYPE_ABSENT)
-		return PMC_SOURCE_NONE;
-	if (event->type != PERF_TYPE_SOFTWARE)
-		return PMC_SOURCE_PMU;
-	if (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK)
-		return PMC_SOURCE_CLOCK;
-	if (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
-		return PMC_SOURCE_SWITCHES;
-	return PMC_SOURCE_SOFTWARE;
-}
-
 static bool runs_near_clock_rate(const struct pmcsample_event *event)
 {
 	u64 id = event->config & PERF_HW_EVENT_MASK;

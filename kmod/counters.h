@@ -9,14 +9,6 @@
 #include "config.h"
 #include "period.h"
 
-enum pmc_source {
-	PMC_SOURCE_NONE, /* absent, or failed */
-	PMC_SOURCE_PMU,
-	PMC_SOURCE_SOFTWARE,
-	PMC_SOURCE_CLOCK, /* the reading's own time; a perf event only serves as the timer */
-	PMC_SOURCE_SWITCHES, /* perf counts a switch after our reading: for the wrong thread */
-};
-
 struct pmc_counter {
 	enum pmc_source source;
 	u8 index;
@@ -35,8 +27,6 @@ struct pmc_counters {
 	struct pmcsample_health health;
 	struct pmc_counter each[PMCSAMPLE_MAX_COUNTERS];
 };
-
-enum pmc_source pmc_event_source(const struct pmcsample_event *event);
 
 /*
  * Open @cpu's counters, or replace those that it lost by going offline. One that fails is marked

@@ -12,7 +12,13 @@
 
 #define PMC_KNOWN_CGROUPS 64
 
-struct pmc_session;
+/* cpu->domain is a cgroup's id, or one of these, which no cgroup has. */
+#define PMC_DOMAIN_IDLE 0
+#define PMC_DOMAIN_GUEST (U64_MAX - 1)
+#define PMC_DOMAIN_UNKNOWN U64_MAX
+
+struct pmc_cpus;
+struct pmc_regions;
 
 struct pmc_tally {
 	u64 samples;
@@ -32,15 +38,16 @@ struct pmc_cpu {
 	bool paused;
 	bool busy; /* in the middle of writing: an NMI must keep out */
 	bool has_measured;
+	bool samples_blocking; /* PMCSAMPLE_SESSION_OFF_CPU */
 	u32 reading_bytes;
 	u64 dropped; /* records since the last that was written */
 	struct pmc_target *target;
-	struct pmc_session *session;
+	u32 max_stack_bytes;
 
 	/* As the stream has it. @task is NULL while not measuring. */
 	struct task_struct *task;
 	struct pmc_identity who;
-	u64 domain; /* see domain.h */
+	u64 domain;
 
 	struct pmc_buffer buffer;
 	struct pmc_tally tally;
@@ -51,30 +58,11 @@ struct pmc_cpu {
 	unsigned int stay; /* goes up at each change, and is odd while online */
 	unsigned int counters_stay;
 	struct work_struct reopen;
+	struct pmc_cpus *cpus;
 
+	struct pmc_regions *regions;
 	u64 known_cgroups[PMC_KNOWN_CGROUPS];
 	struct pmc_chain chain;
 };
-
-/* At module load and unload. */
-int pmc_cpus_register(void);
-void pmc_cpus_unregister(void);
-
-/*
- * Give @session its channel and each CPU's counters, and follow hotplug. Call with session->lock.
- * pmc_cpus_detach() is needed whatever the result.
- */
-int pmc_cpus_attach(struct pmc_session *session, struct pmcsample_error *error);
-
-/* Take a reading on each CPU, and change its state. Call with session->lock and hotplug excluded. */
-void pmc_cpus_broadcast(struct pmc_session *session, enum pmcsample_reason reason);
-
-/* Once no CPU is recording: leave hotplug and close the counters. Call with session->lock. */
-void pmc_cpus_detach(struct pmc_session *session);
-
-/* Wait for hotplug's pending work. Call after pmc_cpus_detach(), without session->lock. */
-void pmc_cpus_flush(struct pmc_session *session);
-
-void pmc_cpu_add_status(const struct pmc_cpu *cpu, struct pmcsample_status *status);
 
 #endif

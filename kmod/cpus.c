@@ -2,16 +2,28 @@
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 
-#include "cpu.h"
-#include "domain.h"
+#include "cpus.h"
 #include "sampler.h"
-#include "session.h"
 #include "stream.h"
 
 static enum cpuhp_state hotplug_state;
 
-/* Written under the hotplug lock for reading, so that the callbacks see it steady. */
-static struct pmc_session *hotplug_session;
+/*
+ * The CPUs of the machine's one session, or NULL. It changes with hotplug excluded, so the hotplug
+ * callbacks read it freely. Other readers rely on RCU.
+ */
+static struct pmc_cpus __rcu *attached_cpus;
+
+struct pmc_cpu *pmc_cpus_recording(void)
+{
+	struct pmc_cpus *cpus = rcu_dereference_sched(attached_cpus);
+	struct pmc_cpu *cpu;
+
+	if (!cpus)
+		return NULL;
+	cpu = this_cpu_ptr(cpus->each);
+	return cpu->recording ? cpu : NULL;
+}
 
 static bool is_online(const struct pmc_cpu *cpu)
 {
@@ -53,7 +65,7 @@ static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 static void take_reading(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	pmc_stream_begin(cpu, PMC_URGENCY_STATE);
-	cpu->paused = cpu->session->paused;
+	cpu->paused = cpu->cpus->paused;
 	if (cpu->measuring)
 		pmc_stream_restate(cpu, reason);
 	pmc_stream_end(cpu);
@@ -61,19 +73,19 @@ static void take_reading(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 
 static void start_recording(struct pmc_cpu *cpu)
 {
-	cpu->paused = cpu->session->paused;
+	cpu->paused = cpu->cpus->paused;
 	cpu->recording = true;
 }
 
 struct broadcast {
-	struct pmc_session *session;
+	struct pmc_cpus *cpus;
 	enum pmcsample_reason reason;
 };
 
 static void receive_broadcast(void *data)
 {
 	const struct broadcast *broadcast = data;
-	struct pmc_cpu *cpu = this_cpu_ptr(broadcast->session->cpus);
+	struct pmc_cpu *cpu = this_cpu_ptr(broadcast->cpus->each);
 
 	if (!is_online(cpu))
 		return;
@@ -88,27 +100,57 @@ static void receive_broadcast(void *data)
 	}
 }
 
-void pmc_cpus_broadcast(struct pmc_session *session, enum pmcsample_reason reason)
+/* Call with hotplug excluded. */
+static void broadcast_reading(struct pmc_cpus *cpus, enum pmcsample_reason reason)
 {
-	struct broadcast broadcast = { session, reason };
+	struct broadcast broadcast = { cpus, reason };
 	bool measured_only = reason == PMCSAMPLE_REASON_REQUEST;
 	struct pmc_cpu *cpu;
 	unsigned int number;
 
-	on_each_cpu_mask(measured_only ? session->config.cpus : cpu_online_mask, receive_broadcast,
+	on_each_cpu_mask(measured_only ? cpus->config->cpus : cpu_online_mask, receive_broadcast,
 			 &broadcast, true);
 	if (reason != PMCSAMPLE_REASON_STOP)
 		return;
 
 	/* The reading as it left may have found the buffer full. */
 	for_each_possible_cpu(number) {
-		cpu = per_cpu_ptr(session->cpus, number);
+		cpu = per_cpu_ptr(cpus->each, number);
 		if (is_online(cpu) || !cpu->buffer.relay)
 			continue;
 		local_irq_disable();
 		stop_measuring(cpu, PMCSAMPLE_REASON_STOP);
 		local_irq_enable();
 	}
+}
+
+void pmc_cpus_control(struct pmc_cpus *cpus, enum pmcsample_reason reason)
+{
+	cpus_read_lock();
+	if (reason == PMCSAMPLE_REASON_START) {
+		WRITE_ONCE(cpus->state, PMC_CPUS_RUNNING);
+		cpus->start_ns = ktime_get_mono_fast_ns();
+	} else if (reason != PMCSAMPLE_REASON_REQUEST) {
+		cpus->paused = reason == PMCSAMPLE_REASON_PAUSE;
+	}
+	broadcast_reading(cpus, reason);
+	cpus_read_unlock();
+}
+
+void pmc_cpus_stop(struct pmc_cpus *cpus)
+{
+	cpus_read_lock();
+	if (cpus->state == PMC_CPUS_RUNNING) {
+		broadcast_reading(cpus, PMCSAMPLE_REASON_STOP);
+		cpus->stop_ns = ktime_get_mono_fast_ns();
+	}
+
+	/*
+	 * Orders each CPU's last commit before the new state, so that a collector that gets POLLHUP
+	 * finds every record in its next drain. Pairs with the acquire in device_poll().
+	 */
+	smp_store_release(&cpus->state, PMC_CPUS_STOPPED);
+	cpus_read_unlock();
 }
 
 /* If the CPU went away meanwhile, its counters are dead through no fault of theirs. */
@@ -121,7 +163,7 @@ static int open_counters(struct pmc_cpu *cpu, struct pmcsample_error *error)
 
 	if (!(stay & 1) || stay == cpu->counters_stay)
 		return 0;
-	result = pmc_counters_open(&cpu->counters, &cpu->session->config, cpu->number,
+	result = pmc_counters_open(&cpu->counters, cpu->cpus->config, cpu->number,
 				   pmc_sampler_overflow, &detail);
 	if (READ_ONCE(cpu->stay) != stay) {
 		cpu->counters.health.invalid = invalid;
@@ -148,36 +190,36 @@ static void resume_after_hotplug(void *data)
 static void reopen_counters(struct work_struct *work)
 {
 	struct pmc_cpu *cpu = container_of(work, struct pmc_cpu, reopen);
-	struct pmc_session *session = cpu->session;
+	struct pmc_cpus *cpus = cpu->cpus;
 	struct pmcsample_error ignored; /* the counters' health tells */
 
-	mutex_lock(&session->lock);
-	if (session->state != PMC_SESSION_STOPPED) {
+	mutex_lock(&cpus->lock);
+	if (cpus->state != PMC_CPUS_STOPPED) {
 		open_counters(cpu, &ignored);
 		smp_call_function_single(cpu->number, resume_after_hotplug, cpu, true);
 	}
-	mutex_unlock(&session->lock);
+	mutex_unlock(&cpus->lock);
 }
 
 static int cpu_arrives(unsigned int number)
 {
-	struct pmc_session *session = hotplug_session;
+	struct pmc_cpus *cpus = rcu_dereference_protected(attached_cpus, true);
 	struct pmc_cpu *cpu;
 
-	if (!session)
+	if (!cpus)
 		return 0;
-	cpu = per_cpu_ptr(session->cpus, number);
-	pmc_buffer_attach(&cpu->buffer, &session->channel, number);
+	cpu = per_cpu_ptr(cpus->each, number);
+	pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);
 
 	local_irq_disable();
 	WRITE_ONCE(cpu->stay, cpu->stay + 1);
-	if (session->state == PMC_SESSION_RUNNING)
+	if (cpus->state == PMC_CPUS_RUNNING)
 		start_recording(cpu);
 	local_irq_enable();
 
-	if (session->state == PMC_SESSION_RUNNING)
-		pmc_channel_announce_cpu(&session->channel, number);
-	if (cpumask_test_cpu(number, session->config.cpus))
+	if (cpus->state == PMC_CPUS_RUNNING)
+		pmc_channel_announce_cpu(&cpus->channel, number);
+	if (cpumask_test_cpu(number, cpus->config->cpus))
 		queue_work_on(number, system_highpri_wq, &cpu->reopen);
 	return 0;
 }
@@ -185,11 +227,12 @@ static int cpu_arrives(unsigned int number)
 /* perf takes the events off the CPU after this. They are released when it returns, or at stop. */
 static int cpu_leaves(unsigned int number)
 {
+	struct pmc_cpus *cpus = rcu_dereference_protected(attached_cpus, true);
 	struct pmc_cpu *cpu;
 
-	if (!hotplug_session)
+	if (!cpus)
 		return 0;
-	cpu = per_cpu_ptr(hotplug_session->cpus, number);
+	cpu = per_cpu_ptr(cpus->each, number);
 
 	local_irq_disable();
 	if (cpu->recording)
@@ -215,79 +258,110 @@ void pmc_cpus_unregister(void)
 	cpuhp_remove_state_nocalls(hotplug_state);
 }
 
-static void init_cpu(struct pmc_session *session, unsigned int number)
+static void init_cpu(struct pmc_cpus *cpus, unsigned int number, struct pmc_regions *regions)
 {
-	struct pmc_cpu *cpu = per_cpu_ptr(session->cpus, number);
+	const struct pmcsample_setup *setup = &cpus->config->setup;
+	struct pmc_cpu *cpu = per_cpu_ptr(cpus->each, number);
 
-	cpu->session = session;
-	cpu->target = &session->target;
+	cpu->cpus = cpus;
+	cpu->target = cpus->target;
+	cpu->regions = regions;
 	cpu->number = number;
 	cpu->domain = PMC_DOMAIN_UNKNOWN;
-	cpu->counters.count = session->config.setup.nr_counters;
-	cpu->reading_bytes = PMCSAMPLE_READING_BYTES(cpu->counters.count);
+	cpu->samples_blocking = setup->flags & PMCSAMPLE_SESSION_OFF_CPU;
+	cpu->max_stack_bytes = setup->max_stack_bytes;
+	cpu->counters.count = setup->nr_counters;
+	cpu->reading_bytes = PMCSAMPLE_READING_BYTES(setup->nr_counters);
 	INIT_WORK(&cpu->reopen, reopen_counters);
 }
 
+int pmc_cpus_init(struct pmc_cpus *cpus, const struct pmc_config *config, struct pmc_target *target,
+		  struct pmc_regions *regions)
+{
+	unsigned int number;
+
+	cpus->each = alloc_percpu(struct pmc_cpu);
+	if (!cpus->each)
+		return -ENOMEM;
+	cpus->config = config;
+	cpus->target = target;
+	cpus->paused = config->setup.flags & PMCSAMPLE_SESSION_PAUSED;
+	mutex_init(&cpus->lock);
+	for_each_possible_cpu(number)
+		init_cpu(cpus, number, regions);
+	return 0;
+}
+
+void pmc_cpus_fini(struct pmc_cpus *cpus)
+{
+	if (!cpus->each)
+		return;
+	mutex_destroy(&cpus->lock);
+	free_percpu(cpus->each);
+}
+
 /* Call with hotplug excluded. */
-static int open_channel(struct pmc_session *session)
+static int open_channel(struct pmc_cpus *cpus)
 {
 	struct pmc_cpu *cpu;
 	unsigned int number;
 	int result;
 
-	result = pmc_channel_init(&session->channel, session->config.setup.buffer_bytes);
+	result = pmc_channel_init(&cpus->channel, cpus->config->setup.buffer_bytes);
 	if (result)
 		return result;
 	for_each_online_cpu(number) {
-		cpu = per_cpu_ptr(session->cpus, number);
-		pmc_buffer_attach(&cpu->buffer, &session->channel, number);
+		cpu = per_cpu_ptr(cpus->each, number);
+		pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);
 		cpu->stay = 1;
 	}
-	hotplug_session = session;
+
+	/*
+	 * Orders the setting up of each struct pmc_cpu before the pointer, so that
+	 * pmc_cpus_recording() never follows it to one that is not ready.
+	 */
+	rcu_assign_pointer(attached_cpus, cpus);
 	return 0;
 }
 
-int pmc_cpus_attach(struct pmc_session *session, struct pmcsample_error *error)
+int pmc_cpus_attach(struct pmc_cpus *cpus, struct pmcsample_error *error)
 {
 	unsigned int number;
 	int result;
 
-	for_each_possible_cpu(number)
-		init_cpu(session, number);
-
 	cpus_read_lock();
-	result = open_channel(session);
+	result = open_channel(cpus);
 	cpus_read_unlock();
 
-	for_each_cpu(number, session->config.cpus) {
+	for_each_cpu(number, cpus->config->cpus) {
 		if (result)
 			break;
-		result = open_counters(per_cpu_ptr(session->cpus, number), error);
+		result = open_counters(per_cpu_ptr(cpus->each, number), error);
 	}
 	return result;
 }
 
-void pmc_cpus_detach(struct pmc_session *session)
+void pmc_cpus_detach(struct pmc_cpus *cpus)
 {
 	unsigned int number;
 
 	cpus_read_lock();
-	hotplug_session = NULL;
+	RCU_INIT_POINTER(attached_cpus, NULL);
 	cpus_read_unlock();
 
 	for_each_possible_cpu(number)
-		pmc_counters_close(&per_cpu_ptr(session->cpus, number)->counters);
+		pmc_counters_close(&per_cpu_ptr(cpus->each, number)->counters);
 }
 
-void pmc_cpus_flush(struct pmc_session *session)
+void pmc_cpus_flush(struct pmc_cpus *cpus)
 {
 	unsigned int number;
 
 	for_each_possible_cpu(number)
-		cancel_work_sync(&per_cpu_ptr(session->cpus, number)->reopen);
+		cancel_work_sync(&per_cpu_ptr(cpus->each, number)->reopen);
 }
 
-void pmc_cpu_add_status(const struct pmc_cpu *cpu, struct pmcsample_status *status)
+static void add_status(const struct pmc_cpu *cpu, struct pmcsample_status *status)
 {
 	const struct pmc_counters *counters = &cpu->counters;
 	const struct pmc_tally *tally = &cpu->tally;
@@ -307,4 +381,15 @@ void pmc_cpu_add_status(const struct pmc_cpu *cpu, struct pmcsample_status *stat
 	status->stretched_periods += READ_ONCE(tally->stretched_periods);
 	status->throttles += READ_ONCE(tally->throttles);
 	status->dropped_marks += READ_ONCE(tally->dropped_marks);
+}
+
+void pmc_cpus_status(const struct pmc_cpus *cpus, struct pmcsample_status *status)
+{
+	unsigned int number;
+
+	for_each_possible_cpu(number)
+		if (status->cpu == PMCSAMPLE_ALL_CPUS || number == status->cpu)
+			add_status(per_cpu_ptr(cpus->each, number), status);
+	status->start_ns = cpus->start_ns;
+	status->stop_ns = cpus->stop_ns;
 }

@@ -9,8 +9,8 @@
 #include <linux/uaccess.h>
 
 #include "marks.h"
-#include "probes.h"
 #include "session.h"
+#include "tracepoints.h"
 #include "unloads.h"
 
 #if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_RELAY) || !defined(CONFIG_TRACEPOINTS) ||      \
@@ -59,7 +59,7 @@ static int set_up(struct file *file, struct pmcsample_setup __user *argument)
 		session = pmc_session_new(setup, &error);
 	kfree(setup);
 	if (!IS_ERR(session)) {
-		layout = session->channel.layout;
+		layout = session->cpus.channel.layout;
 
 		/* Pairs with the acquire in file_session(). */
 		smp_store_release(&file->private_data, session);
@@ -157,7 +157,7 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pmc_session *session = file_session(file);
 
-	return session ? pmc_channel_mmap(&session->channel, vma) : -EINVAL;
+	return session ? pmc_channel_mmap(&session->cpus.channel, vma) : -EINVAL;
 }
 
 static __poll_t device_poll(struct file *file, poll_table *wait)
@@ -167,10 +167,10 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 
 	if (!session)
 		return EPOLLERR;
-	events = pmc_channel_poll(&session->channel, file, wait);
+	events = pmc_channel_poll(&session->cpus.channel, file, wait);
 
 	/* Pairs with the release in stop(). */
-	if (smp_load_acquire(&session->state) == PMC_SESSION_STOPPED)
+	if (smp_load_acquire(&session->cpus.state) == PMC_CPUS_STOPPED)
 		events |= EPOLLIN | EPOLLRDNORM | EPOLLHUP;
 	return events;
 }
@@ -211,7 +211,7 @@ static struct miscdevice device = {
 
 static int __init pmcsample_init(void)
 {
-	int result = pmc_probes_find();
+	int result = pmc_tracepoints_find();
 
 	if (result)
 		return result;

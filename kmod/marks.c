@@ -5,24 +5,23 @@
 #include <linux/uaccess.h>
 
 #include "compat/mm.h"
+#include "cpus.h"
 #include "marks.h"
-#include "session.h"
+#include "regions.h"
 #include "stream.h"
 
-static struct pmc_session __rcu *listener;
 static struct page *status_page;
 
-void pmc_marks_route(struct pmc_session *session)
+void pmc_marks_enable(bool session_open)
 {
 	struct pmcsample_mark_page *status = page_address(status_page);
 
-	rcu_assign_pointer(listener, session);
-	WRITE_ONCE(status->session_open, !!session);
+	WRITE_ONCE(status->session_open, session_open);
 }
 
 static void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name, size_t length)
 {
-	unsigned int region = length ? pmc_regions_number(&cpu->session->regions, name, length) : 0;
+	unsigned int region = length ? pmc_regions_number(cpu->regions, name, length) : 0;
 	bool refused = length && !region;
 	size_t name_bytes = region ? length : 0;
 	size_t padded = round_up(name_bytes + 1, sizeof(u64));
@@ -43,7 +42,6 @@ static void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name, 
 static long marks_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct pmc_region_name name = {};
-	struct pmc_session *session;
 	struct pmc_cpu *cpu;
 	long length = 0;
 
@@ -57,13 +55,9 @@ static long marks_ioctl(struct file *file, unsigned int command, unsigned long a
 	}
 
 	local_irq_disable();
-	session = rcu_dereference_sched(listener);
-	if (session) {
-		cpu = this_cpu_ptr(session->cpus);
-		if (cpu->recording &&
-		    pmc_target_identify(&session->target, current).role == PMCSAMPLE_ROLE_TARGET)
-			write_mark(cpu, &name, length);
-	}
+	cpu = pmc_cpus_recording();
+	if (cpu && pmc_target_identify(cpu->target, current).role == PMCSAMPLE_ROLE_TARGET)
+		write_mark(cpu, &name, length);
 	local_irq_enable();
 	return 0;
 }

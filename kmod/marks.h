@@ -3,13 +3,13 @@
 #ifndef PMC_MARKS_H
 #define PMC_MARKS_H
 
-struct pmc_session;
+#include <linux/types.h>
 
 /* At module load and unload. */
 int pmc_marks_register(void);
 void pmc_marks_unregister(void);
 
-/* Send marks to @session, or with NULL to none. The old one is in use for an RCU grace period. */
-void pmc_marks_route(struct pmc_session *session);
+/* Tell programs whether a session is open, and so whether a mark is worth its system call. */
+void pmc_marks_enable(bool session_open);
 
 #endif

@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/binfmts.h>
 #include <linux/tracepoint.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
 #include "compat/sched.h"
-#include "domain.h"
 #include "probes.h"
 #include "sampler.h"
-#include "session.h"
 #include "stream.h"
-
-/* An upper bound on the iterator's code. The scheduler's is in another section altogether. */
-#define ITERATOR_BYTES 512
+#include "tracepoints.h"
 
 /* Not the tracepoint's prev_state, which is stale when a signal has cancelled the sleep. */
 static __always_inline enum pmcsample_leave how_it_left(struct task_struct *prev, bool preempt)
@@ -30,8 +24,8 @@ static __always_inline enum pmcsample_leave how_it_left(struct task_struct *prev
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
-	struct pmc_session *session = data;
-	struct pmc_cpu *cpu = this_cpu_ptr(session->cpus);
+	struct pmc_cpus *cpus = data;
+	struct pmc_cpu *cpu = this_cpu_ptr(cpus->each);
 	enum pmcsample_leave leave = how_it_left(prev, preempt);
 
 	if (unlikely(!cpu->measuring))
@@ -39,8 +33,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
 	if (unlikely(cpu->counters.counts_switches))
 		pmc_sampler_count_switch(cpu, _RET_IP_);
-	if (unlikely(session->config.setup.flags & PMCSAMPLE_SESSION_OFF_CPU) &&
-	    leave == PMCSAMPLE_LEAVE_BLOCKED)
+	if (unlikely(cpu->samples_blocking) && leave == PMCSAMPLE_LEAVE_BLOCKED)
 		pmc_sampler_block(cpu, _RET_IP_);
 
 	/* io_uring's workers take over old ids without passing the fork tracepoint. */
@@ -51,7 +44,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	pmc_stream_set_task(cpu, next, pmc_stream_identify(cpu, next));
 	if (likely(pmc_stream_reading(cpu, PMCSAMPLE_RECORD_SWITCH, leave, 0))) {
 		cpu->tally.switches++;
-		pmc_domain_follow(cpu);
+		pmc_stream_follow_domain(cpu);
 	}
 	pmc_stream_end(cpu);
 }
@@ -59,14 +52,14 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 /* Not sched_waking, which can come before the switch that puts the thread to sleep. */
 static void on_wakeup(void *data, struct task_struct *task)
 {
-	struct pmc_session *session = data;
+	struct pmc_cpus *cpus = data;
 	struct pmc_identity who;
 	struct pmc_cpu *cpu;
 	unsigned long flags;
 
 	/* A thread that wakes itself takes no lock, and may have IRQs on. */
 	local_irq_save(flags);
-	cpu = this_cpu_ptr(session->cpus);
+	cpu = this_cpu_ptr(cpus->each);
 	who = pmc_stream_identify(cpu, task);
 	if (who.role == PMCSAMPLE_ROLE_TARGET && likely(cpu->recording)) {
 		pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
@@ -77,36 +70,56 @@ static void on_wakeup(void *data, struct task_struct *task)
 	local_irq_restore(flags);
 }
 
-/* @parent is NULL except at a fork. */
-static void write_task(struct pmc_session *session, enum pmcsample_type type,
-		       struct task_struct *task, const char *comm, struct task_struct *parent)
+/*
+ * For the probes that may run with IRQs on. Returns this CPU, ready for records and with IRQs off
+ * until probe_end(); or NULL if it is not recording.
+ */
+static struct pmc_cpu *probe_begin(struct pmc_cpus *cpus, unsigned long *irq_flags)
 {
+	struct pmc_cpu *cpu;
+
+	local_irq_save(*irq_flags);
+	cpu = this_cpu_ptr(cpus->each);
+	if (!cpu->recording) {
+		local_irq_restore(*irq_flags);
+		return NULL;
+	}
+	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	return cpu;
+}
+
+static void probe_end(struct pmc_cpu *cpu, unsigned long irq_flags)
+{
+	pmc_stream_end(cpu);
+	local_irq_restore(irq_flags);
+}
+
+/* @parent is NULL except at a fork. */
+static void write_task(struct pmc_cpus *cpus, enum pmcsample_type type, struct task_struct *task,
+		       const char *comm, struct task_struct *parent)
+{
+	unsigned long irq_flags;
+	struct pmc_cpu *cpu = probe_begin(cpus, &irq_flags);
 	struct pmcsample_task *record;
 	struct pmc_identity who;
-	struct pmc_cpu *cpu;
-	unsigned long flags;
 
-	local_irq_save(flags);
-	cpu = this_cpu_ptr(session->cpus);
-	if (cpu->recording) {
-		pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
-		record = pmc_stream_task(cpu, type, pmc_stream_identify(cpu, task), comm);
-		if (record && parent) {
-			who = pmc_stream_identify(cpu, parent);
-			record->parent_tid = who.tid;
-			record->parent_pid = who.pid;
-		}
-		pmc_stream_end(cpu);
+	if (!cpu)
+		return;
+	record = pmc_stream_task(cpu, type, pmc_stream_identify(cpu, task), comm);
+	if (record && parent) {
+		who = pmc_stream_identify(cpu, parent);
+		record->parent_tid = who.tid;
+		record->parent_pid = who.pid;
 	}
-	local_irq_restore(flags);
+	probe_end(cpu, irq_flags);
 }
 
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
-	struct pmc_session *session = data;
+	struct pmc_cpus *cpus = data;
 
-	pmc_target_fork(&session->target, parent, child);
-	write_task(session, PMCSAMPLE_RECORD_FORK, child, child->comm, parent);
+	pmc_target_fork(cpus->target, parent, child);
+	write_task(cpus, PMCSAMPLE_RECORD_FORK, child, child->comm, parent);
 }
 
 static void on_rename(void *data, struct task_struct *task, const char *comm)
@@ -148,53 +161,31 @@ static void write_exec(struct pmc_cpu *cpu, struct task_struct *task, pid_t old_
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 		    struct linux_binprm *binary)
 {
-	struct pmc_session *session = data;
-	struct pmc_cpu *cpu;
-	unsigned long flags;
+	unsigned long irq_flags;
+	struct pmc_cpu *cpu = probe_begin(data, &irq_flags);
 
-	local_irq_save(flags);
-	cpu = this_cpu_ptr(session->cpus);
-	if (cpu->recording) {
-		/* Inside, so that no sample finds the new role before the record states it. */
-		pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
-		pmc_target_exec(&session->target, task);
-		write_exec(cpu, task, old_pid);
-		pmc_stream_end(cpu);
-	}
-	local_irq_restore(flags);
+	if (!cpu)
+		return;
+
+	/* NMIs are kept out, so no sample finds the new role before the EXEC record states it. */
+	pmc_target_exec(cpu->target, task);
+	write_exec(cpu, task, old_pid);
+	probe_end(cpu, irq_flags);
 }
 
-struct probe {
-	const char *name;
-	void *function;
-	u32 needs; /* session flags */
-	struct tracepoint *tracepoint;
-	bool attached;
-};
-
-/* The tracepoints' symbols are not exported, so they are found by name. */
-static struct probe probes[] = {
-	{ "sched_switch", on_switch },	   { "sched_wakeup", on_wakeup, PMCSAMPLE_SESSION_WAKEUPS },
-	{ "sched_process_fork", on_fork }, { "sched_process_exec", on_exec },
-	{ "sched_process_exit", on_exit }, { "task_rename", on_rename },
-};
-
-#define for_each_probe(probe) for (probe = probes; probe < probes + ARRAY_SIZE(probes); probe++)
-
-static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
+int pmc_probes_attach(struct pmc_cpus *cpus)
 {
-	struct probe *probe;
+	bool wakeups = cpus->config->setup.flags & PMCSAMPLE_SESSION_WAKEUPS;
+	void *const probes[PMC_NR_TRACEPOINTS] = {
+		[PMC_TRACEPOINT_SWITCH] = on_switch,
+		[PMC_TRACEPOINT_WAKEUP] = wakeups ? on_wakeup : NULL,
+		[PMC_TRACEPOINT_FORK] = on_fork,
+		[PMC_TRACEPOINT_EXEC] = on_exec,
+		[PMC_TRACEPOINT_EXIT] = on_exit,
+		[PMC_TRACEPOINT_RENAME] = on_rename,
+	};
 
-	for_each_probe(probe)
-		if (!strcmp(probe->name, tracepoint->name))
-			probe->tracepoint = tracepoint;
-}
-
-int pmc_probes_find(void)
-{
-	struct probe *probe;
-
-	/* Registering by name checks no prototype. These do, when compiling. */
+	/* These generate no code. They fail the build if a probe's prototype is wrong. */
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_wakeup(on_wakeup);
 	check_trace_callback_type_sched_process_fork(on_fork);
@@ -202,44 +193,10 @@ int pmc_probes_find(void)
 	check_trace_callback_type_sched_process_exit(on_exit);
 	check_trace_callback_type_task_rename(on_rename);
 
-	for_each_kernel_tracepoint(match_tracepoint, NULL);
-	for_each_probe(probe) {
-		if (!probe->tracepoint) {
-			pr_err("this kernel has no %s tracepoint\n", probe->name);
-			return -ENODEV;
-		}
-	}
-	return 0;
+	return pmc_tracepoints_attach(probes, cpus);
 }
 
-int pmc_probes_attach(struct pmc_session *session)
+void pmc_probes_detach(struct pmc_cpus *cpus)
 {
-	struct probe *probe;
-	int result;
-
-	for_each_probe(probe) {
-		if (probe->needs & ~session->config.setup.flags)
-			continue;
-		result = tracepoint_probe_register(probe->tracepoint, probe->function, session);
-		if (result)
-			return result;
-		probe->attached = true;
-	}
-	return 0;
-}
-
-void pmc_probes_detach(struct pmc_session *session)
-{
-	struct probe *probe;
-
-	for_each_probe(probe) {
-		if (probe->attached)
-			tracepoint_probe_unregister(probe->tracepoint, probe->function, session);
-		probe->attached = false;
-	}
-}
-
-bool pmc_probes_is_switch_iterator(unsigned long address)
-{
-	return address - (unsigned long)probes[0].tracepoint->iterator < ITERATOR_BYTES;
+	pmc_tracepoints_detach(cpus);
 }

@@ -3,11 +3,10 @@
 #include <linux/stacktrace.h>
 
 #include "compat/sched.h"
-#include "domain.h"
-#include "probes.h"
 #include "sampler.h"
 #include "stack.h"
 #include "stream.h"
+#include "tracepoints.h"
 
 /* What perf leaves in hw.interrupts once it has throttled an event. */
 #define PERF_THROTTLED (~0ULL)
@@ -63,7 +62,7 @@ static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
 		chain->first = 0;
 		chain->end = 1;
 		chain->slots[0] = caller;
-	} else if (pmc_probes_is_switch_iterator(caller) && chain->first + 1 < chain->end) {
+	} else if (pmc_tracepoints_in_switch_iterator(caller) && chain->first + 1 < chain->end) {
 		chain->first++;
 	}
 	return (struct site){
@@ -119,14 +118,14 @@ static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 
 	/* No reading marks a guest's entry or exit, so the window goes where its sample is. */
 	if (in_guest != (cpu->domain == PMC_DOMAIN_GUEST))
-		pmc_domain_write(cpu, in_guest ? PMC_DOMAIN_GUEST : pmc_domain_of_task(cpu));
+		pmc_stream_domain(cpu, in_guest ? PMC_DOMAIN_GUEST : pmc_stream_task_domain(cpu));
 	if (!in_guest)
 		site = interrupted_site(cpu, regs);
 	if (!write_sample(cpu, PMCSAMPLE_RECORD_SAMPLE, trigger, &site))
 		return;
 	cpu->tally.samples++;
 	if (!in_guest)
-		pmc_domain_follow(cpu);
+		pmc_stream_follow_domain(cpu);
 }
 
 /* Returns when it began. */
@@ -140,7 +139,7 @@ static u64 take_sample(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 		pmc_stream_restate(cpu, PMCSAMPLE_REASON_CHANGE);
 	else if (who.role == PMCSAMPLE_ROLE_TARGET)
 		sample_target(cpu, trigger, regs);
-	else if (cpu->domain != pmc_domain_of_task(cpu))
+	else if (cpu->domain != pmc_stream_task_domain(cpu))
 		pmc_stream_restate(cpu, PMCSAMPLE_REASON_CHANGE);
 	pmc_stream_end(cpu);
 	return cpu->buffer.time_ns;

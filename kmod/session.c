@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/cpu.h>
 #include <linux/slab.h>
 #include <linux/tracepoint.h>
 
@@ -41,70 +40,46 @@ static bool may_lower_rate_cap(const struct pmcsample_setup *setup)
 	return false;
 }
 
-static void broadcast(struct pmc_session *session, enum pmcsample_reason reason)
-{
-	cpus_read_lock();
-	if (reason == PMCSAMPLE_REASON_START) {
-		WRITE_ONCE(session->state, PMC_SESSION_RUNNING);
-		session->start_ns = ktime_get_mono_fast_ns();
-	} else if (reason != PMCSAMPLE_REASON_REQUEST) {
-		session->paused = reason == PMCSAMPLE_REASON_PAUSE;
-	}
-	pmc_cpus_broadcast(session, reason);
-	cpus_read_unlock();
-	if (reason == PMCSAMPLE_REASON_START)
-		pmc_unloads_route(session);
-}
-
 /* Leave nothing running. The buffers and the totals stay. */
 static void stop(struct pmc_session *session)
 {
-	cpus_read_lock();
-	if (session->state == PMC_SESSION_RUNNING) {
-		pmc_cpus_broadcast(session, PMCSAMPLE_REASON_STOP);
-		session->stop_ns = ktime_get_mono_fast_ns();
-	}
-	/* Pairs with the acquire in device_poll(): the last records are committed. */
-	smp_store_release(&session->state, PMC_SESSION_STOPPED);
-	cpus_read_unlock();
-
-	pmc_marks_route(NULL);
-	pmc_unloads_route(NULL);
-	pmc_probes_detach(session);
-	pmc_cpus_detach(session);
+	pmc_cpus_stop(&session->cpus);
+	pmc_marks_enable(false);
+	pmc_probes_detach(&session->cpus);
+	pmc_cpus_detach(&session->cpus);
 	pmc_rate_cap_restore(&session->rate_cap);
 }
 
 /* Undo activate(), however far it got. */
 static void deactivate(struct pmc_session *session)
 {
-	unsigned long marks_ended;
+	unsigned long rcu_state;
 
-	mutex_lock(&session->lock);
-	if (session->state != PMC_SESSION_STOPPED)
+	mutex_lock(&session->cpus.lock);
+	if (session->cpus.state != PMC_CPUS_STOPPED)
 		stop(session);
-	mutex_unlock(&session->lock);
+	mutex_unlock(&session->cpus.lock);
 
-	marks_ended = get_state_synchronize_rcu();
-	pmc_cpus_flush(session);
+	rcu_state = get_state_synchronize_rcu();
+	pmc_cpus_flush(&session->cpus);
 	tracepoint_synchronize_unregister();
-	cond_synchronize_rcu(marks_ended);
-	pmc_channel_fini(&session->channel);
+	cond_synchronize_rcu(rcu_state);
+	pmc_channel_fini(&session->cpus.channel);
 }
 
 static int activate(struct pmc_session *session, struct pmcsample_error *error)
 {
 	int result;
 
-	mutex_lock(&session->lock);
+	mutex_lock(&session->cpus.lock);
 	if (may_lower_rate_cap(&session->config.setup))
 		pmc_rate_cap_save(&session->rate_cap);
-	result = pmc_cpus_attach(session, error);
+	result = pmc_cpus_attach(&session->cpus, error);
 	if (!result)
-		result = pmc_probes_attach(session);
+		result = pmc_probes_attach(&session->cpus);
 	if (!result)
-		pmc_marks_route(session);
-	mutex_unlock(&session->lock);
+		pmc_marks_enable(true);
+	mutex_unlock(&session->cpus.lock);
 	return result;
 }
 
@@ -130,10 +105,9 @@ static int claim(struct pmc_session *session, struct pmcsample_error *error)
 
 static void free_memory(struct pmc_session *session)
 {
-	free_percpu(session->cpus);
+	pmc_cpus_fini(&session->cpus);
 	pmc_target_fini(&session->target);
 	pmc_config_fini(&session->config);
-	mutex_destroy(&session->lock);
 	kvfree(session);
 }
 
@@ -145,17 +119,16 @@ struct pmc_session *pmc_session_new(const struct pmcsample_setup *setup,
 
 	if (!session)
 		return ERR_PTR(-ENOMEM);
-	mutex_init(&session->lock);
 	pmc_regions_init(&session->regions);
-	session->paused = setup->flags & PMCSAMPLE_SESSION_PAUSED;
 
 	result = pmc_config_init(&session->config, setup, error);
 	if (!result)
 		result = pmc_target_init(&session->target, setup, error);
-	if (!result) {
-		session->cpus = alloc_percpu(struct pmc_cpu);
-		result = session->cpus ? claim(session, error) : -ENOMEM;
-	}
+	if (!result)
+		result = pmc_cpus_init(&session->cpus, &session->config, &session->target,
+				       &session->regions);
+	if (!result)
+		result = claim(session, error);
 	if (result) {
 		free_memory(session);
 		return ERR_PTR(result);
@@ -175,42 +148,37 @@ void pmc_session_free(struct pmc_session *session)
 
 int pmc_session_control(struct pmc_session *session, enum pmcsample_reason reason, u64 *time_ns)
 {
-	enum pmc_session_state needed =
-		reason == PMCSAMPLE_REASON_START ? PMC_SESSION_READY : PMC_SESSION_RUNNING;
+	enum pmc_cpus_state needed =
+		reason == PMCSAMPLE_REASON_START ? PMC_CPUS_READY : PMC_CPUS_RUNNING;
 	int result = 0;
 
-	mutex_lock(&session->lock);
-	if (session->state != needed) {
+	mutex_lock(&session->cpus.lock);
+	if (session->cpus.state != needed) {
 		result = -EINVAL;
 	} else if (reason == PMCSAMPLE_REASON_STOP) {
 		stop(session);
-		wake_up_interruptible(&session->channel.readers);
-		*time_ns = session->stop_ns;
+		wake_up_interruptible(&session->cpus.channel.readers);
+		*time_ns = session->cpus.stop_ns;
 	} else {
-		broadcast(session, reason);
+		pmc_cpus_control(&session->cpus, reason);
+		if (reason == PMCSAMPLE_REASON_START)
+			pmc_unloads_start(session->cpus.start_ns);
 		*time_ns = ktime_get_mono_fast_ns();
 	}
-	mutex_unlock(&session->lock);
+	mutex_unlock(&session->cpus.lock);
 	return result;
 }
 
 int pmc_session_status(struct pmc_session *session, struct pmcsample_status *status)
 {
-	bool all = status->cpu == PMCSAMPLE_ALL_CPUS;
-	unsigned int cpu;
-
-	if (!all && (unsigned int)status->cpu >= nr_cpu_ids)
+	if (status->cpu != PMCSAMPLE_ALL_CPUS && (unsigned int)status->cpu >= nr_cpu_ids)
 		return -EINVAL;
 
-	mutex_lock(&session->lock);
-	for_each_possible_cpu(cpu)
-		if (all || cpu == status->cpu)
-			pmc_cpu_add_status(per_cpu_ptr(session->cpus, cpu), status);
-	status->start_ns = session->start_ns;
-	status->stop_ns = session->stop_ns;
+	mutex_lock(&session->cpus.lock);
+	pmc_cpus_status(&session->cpus, status);
 	status->rate_cap_before = session->rate_cap.before;
 	status->rate_cap_lowered = session->rate_cap.lowered;
 	status->rate_cap_after = session->rate_cap.after;
-	mutex_unlock(&session->lock);
+	mutex_unlock(&session->cpus.lock);
 	return 0;
 }

@@ -6,35 +6,17 @@
 #ifndef PMC_SESSION_H
 #define PMC_SESSION_H
 
-#include <linux/mutex.h>
-
-#include "channel.h"
 #include "config.h"
-#include "cpu.h"
+#include "cpus.h"
 #include "ratecap.h"
 #include "regions.h"
 #include "target.h"
 
-enum pmc_session_state {
-	PMC_SESSION_READY,
-	PMC_SESSION_RUNNING,
-	PMC_SESSION_STOPPED,
-};
-
 struct pmc_session {
-	struct pmc_cpu __percpu *cpus;
 	struct pmc_config config;
 	struct pmc_target target;
-	struct pmc_channel channel;
-
-	/* Written under @lock; the first two with hotplug excluded too. */
-	struct mutex lock;
-	enum pmc_session_state state;
-	bool paused;
-	u64 start_ns;
-	u64 stop_ns;
-	struct pmc_rate_cap rate_cap;
-
+	struct pmc_cpus cpus;
+	struct pmc_rate_cap rate_cap; /* guarded by cpus.lock */
 	struct pmc_regions regions;
 };
 

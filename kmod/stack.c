@@ -3,8 +3,8 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
+#include "channel.h"
 #include "pages.h"
-#include "session.h"
 #include "signal_stack.h"
 #include "stack.h"
 
@@ -134,7 +134,7 @@ static enum pmcsample_stack_end copy_stacks(struct copy *copy, unsigned long sp)
 
 void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, struct pmcsample_sample *sample)
 {
-	struct copy copy = { &cpu->buffer, cpu->session->config.setup.max_stack_bytes };
+	struct copy copy = { &cpu->buffer, cpu->max_stack_bytes };
 
 	if (!copy.budget)
 		return;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "domain.h"
+#include <linux/hash.h>
+
 #include "stream.h"
 
 /* A loss and a restatement, with the padding that its longest record, a path, may need. */
@@ -8,7 +9,8 @@
 /* The last reading follows a recovery, and is itself a restatement, with a path that is known. */
 static_assert(RECOVERY_BYTES + 1024 <= PMC_FINAL_RESERVE_BYTES);
 
-void pmc_stream_drop(struct pmc_cpu *cpu)
+/* Inlined, this rare path would add instructions to the common one. */
+noinline void pmc_stream_drop(struct pmc_cpu *cpu)
 {
 	cpu->dropped++;
 	cpu->tally.lost_records++;
@@ -46,6 +48,49 @@ void pmc_stream_health(struct pmc_cpu *cpu)
 	record->health = cpu->counters.health;
 }
 
+/* Returns the id of cpu->task's cgroup, which another CPU may be changing. */
+static u64 introduce_cgroup(struct pmc_cpu *cpu)
+{
+	const struct pmc_cgroup_key *root = &cpu->target->cgroup_ns_root;
+	struct cgroup *cgroup = pmc_task_cgroup(cpu->task);
+	u64 id = cgroup_id(cgroup);
+	u64 *known = &cpu->known_cgroups[hash_64(id, ilog2(PMC_KNOWN_CGROUPS))];
+	struct pmcsample_cgroup *record;
+	size_t bytes;
+
+	if (*known == id)
+		return id;
+	bytes = round_up(pmc_cgroup_path(cgroup, root, NULL) + 1, sizeof(u64));
+	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_CGROUP, 0, sizeof(*record) + bytes, 0);
+	if (record) {
+		record->id = id;
+		memset(record->path, 0, bytes);
+		pmc_cgroup_path(cgroup, root, record->path);
+		*known = id;
+	}
+	return id;
+}
+
+void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain)
+{
+	enum pmcsample_domain_kind kind = PMCSAMPLE_DOMAIN_IDLE;
+	struct pmcsample_domain *record;
+	u64 id = 0;
+
+	if (domain == PMC_DOMAIN_GUEST) {
+		kind = PMCSAMPLE_DOMAIN_VM;
+		id = cpu->who.pid;
+	} else if (domain != PMC_DOMAIN_IDLE) {
+		kind = PMCSAMPLE_DOMAIN_CGROUP;
+		domain = introduce_cgroup(cpu);
+		id = domain;
+	}
+	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_DOMAIN, kind, sizeof(*record), 0);
+	if (record)
+		record->id = id;
+	cpu->domain = domain;
+}
+
 void pmc_stream_restate(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	if (cpu->measuring)
@@ -56,7 +101,7 @@ void pmc_stream_restate(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 		cpu->who = (struct pmc_identity){ .role = PMCSAMPLE_ROLE_IDLE };
 	if (pmc_stream_reading(cpu, PMCSAMPLE_RECORD_CURRENT, reason, 0) &&
 	    reason != PMCSAMPLE_REASON_STOP)
-		pmc_domain_follow(cpu);
+		pmc_stream_follow_domain(cpu);
 }
 
 struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,
@@ -105,6 +150,6 @@ void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size
 	pmc_stream_set_task(cpu, current, who);
 	extra = pmc_stream_reading(cpu, type, 0, extra_bytes);
 	if (extra)
-		pmc_domain_follow(cpu);
+		pmc_stream_follow_domain(cpu);
 	return extra;
 }

@@ -13,6 +13,9 @@ void pmc_stream_recover(struct pmc_cpu *cpu);
 void pmc_stream_drop(struct pmc_cpu *cpu);
 void pmc_stream_health(struct pmc_cpu *cpu);
 
+/* Write a DOMAIN record, and set cpu->domain. */
+void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain);
+
 /* A CURRENT record for cpu->task, and its domain. */
 void pmc_stream_restate(struct pmc_cpu *cpu, enum pmcsample_reason reason);
 
@@ -74,6 +77,20 @@ static __always_inline void pmc_stream_set_task(struct pmc_cpu *cpu, struct task
 	cpu->who = who;
 	if (unlikely(!test_bit(pmc_name_bit(who.tid), cpu->target->named)) && !cpu->dropped)
 		pmc_stream_task(cpu, PMCSAMPLE_RECORD_THREAD, who, task->comm);
+}
+
+/* The domain of cpu->task, guests aside. */
+static __always_inline u64 pmc_stream_task_domain(const struct pmc_cpu *cpu)
+{
+	return cpu->who.tid ? cgroup_id(pmc_task_cgroup(cpu->task)) : PMC_DOMAIN_IDLE;
+}
+
+static __always_inline void pmc_stream_follow_domain(struct pmc_cpu *cpu)
+{
+	u64 domain = pmc_stream_task_domain(cpu);
+
+	if (domain != cpu->domain)
+		pmc_stream_domain(cpu, domain);
 }
 
 static __always_inline void pmc_stream_read_counters(struct pmc_cpu *cpu)

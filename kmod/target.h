@@ -3,16 +3,10 @@
 #ifndef PMC_TARGET_H
 #define PMC_TARGET_H
 
-#include <linux/cgroup.h>
 #include <linux/sched.h>
 
+#include "cgroup.h"
 #include "config.h"
-
-/* Enough to test for descent without holding the cgroup. */
-struct pmc_cgroup_key {
-	u64 id;
-	int level;
-};
 
 struct pmc_target {
 	enum pmcsample_target kind;
@@ -45,30 +39,6 @@ void pmc_target_exec(struct pmc_target *target, struct task_struct *task);
 
 /* The collector's number for @pid, which may be NULL, and whose global number is @global. */
 u32 pmc_target_translate(const struct pmc_target *target, struct pid *pid, pid_t global);
-
-#ifdef CONFIG_CGROUPS
-static __always_inline struct cgroup *pmc_task_cgroup(struct task_struct *task)
-{
-	return rcu_dereference_sched(task->cgroups)->dfl_cgrp;
-}
-
-static __always_inline bool pmc_cgroup_within(struct cgroup *cgroup,
-					      const struct pmc_cgroup_key *key)
-{
-	return cgroup->level >= key->level && cgroup_id(cgroup->ancestors[key->level]) == key->id;
-}
-#else
-/* cgroup_id() gives 1 for it. */
-static inline struct cgroup *pmc_task_cgroup(struct task_struct *task)
-{
-	return NULL;
-}
-
-static inline bool pmc_cgroup_within(struct cgroup *cgroup, const struct pmc_cgroup_key *key)
-{
-	return false;
-}
-#endif
 
 static __always_inline bool pmc_target_has(const struct pmc_target *target,
 					   struct task_struct *task)

@@ -3,7 +3,7 @@
 #include <linux/notifier.h>
 
 #include "compat/module.h"
-#include "session.h"
+#include "cpus.h"
 #include "stream.h"
 #include "unloads.h"
 
@@ -18,7 +18,6 @@ struct unload {
 static DEFINE_MUTEX(unloads_lock);
 static struct unload ring[KEPT];
 static u64 logged, reported;
-static struct pmc_session *listener;
 static u64 started_ns; /* of the latest session; 0 before the first */
 
 static u64 oldest_kept(void)
@@ -43,12 +42,10 @@ static void report(void)
 {
 	struct pmc_cpu *cpu;
 
-	if (!listener)
-		return;
 	local_irq_disable();
-	cpu = this_cpu_ptr(listener->cpus);
+	cpu = pmc_cpus_recording();
 	reported = max(reported, oldest_kept());
-	while (cpu->recording && reported < logged)
+	while (cpu && reported < logged)
 		write_unload(cpu, &ring[reported++ % KEPT].text);
 	local_irq_enable();
 }
@@ -96,12 +93,10 @@ void pmc_unloads_unregister(void)
 	unregister_module_notifier(&notifier);
 }
 
-void pmc_unloads_route(struct pmc_session *session)
+void pmc_unloads_start(u64 start_ns)
 {
 	mutex_lock(&unloads_lock);
-	listener = session;
-	if (session)
-		started_ns = session->start_ns;
+	started_ns = start_ns;
 	report();
 	mutex_unlock(&unloads_lock);
 }

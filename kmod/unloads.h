@@ -5,13 +5,11 @@
 
 #include <linux/types.h>
 
-struct pmc_session;
-
 int pmc_unloads_register(void);
 void pmc_unloads_unregister(void);
 
-/* Write UNLOAD records to a running @session, from those that no session has had; NULL for none. */
-void pmc_unloads_route(struct pmc_session *session);
+/* A session started at @start_ns: write it the unloads that no session has been told of. */
+void pmc_unloads_start(u64 start_ns);
 
 /* Whether code at @address has gone since @time_ns, and since the latest session started. */
 bool pmc_unloads_since(unsigned long address, u64 time_ns);
