@@ -34,18 +34,18 @@ static void reclaim(struct pmc_buffer *buffer)
 	buffer->consumed = consumed;
 }
 
-/* The position that records of this urgency may not pass. */
-static u64 ceiling(const struct pmc_buffer *buffer, enum pmc_urgency urgency)
+/* The position that records of this priority may not pass. */
+static u64 ceiling(const struct pmc_buffer *buffer, enum pmc_priority priority)
 {
 	u64 size = buffer->mask + 1;
 	u64 end = buffer->consumed + size;
 
-	switch (urgency) {
-	case PMC_URGENCY_STACK:
+	switch (priority) {
+	case PMC_PRIORITY_STACK:
 		return end - max_t(u64, size / 4, 4 * PMC_FINAL_RESERVE_BYTES);
-	case PMC_URGENCY_NORMAL:
+	case PMC_PRIORITY_NORMAL:
 		return end - 2 * PMC_FINAL_RESERVE_BYTES;
-	case PMC_URGENCY_STATE:
+	case PMC_PRIORITY_STATE:
 		return end - PMC_FINAL_RESERVE_BYTES;
 	default:
 		return end;
@@ -82,10 +82,10 @@ static void open_subbuffer(struct pmc_buffer *buffer)
 bool pmc_buffer_has_room(struct pmc_buffer *buffer, size_t bytes)
 {
 	reclaim(buffer);
-	return buffer->head + bytes <= ceiling(buffer, buffer->urgency);
+	return buffer->head + bytes <= ceiling(buffer, buffer->priority);
 }
 
-void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_urgency urgency, size_t least,
+void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_priority priority, size_t least,
 			      size_t *bytes)
 {
 	bool fits_here = buffer->head + least <= buffer->subbuffer_end;
@@ -94,7 +94,7 @@ void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_urgency urgenc
 	u64 end;
 
 	reclaim(buffer);
-	end = ceiling(buffer, urgency);
+	end = ceiling(buffer, priority);
 	if (start + least > end)
 		return NULL;
 	if (!fits_here) {
@@ -104,11 +104,11 @@ void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_urgency urgenc
 	}
 	*bytes = min_t(u64, *bytes, min(end, buffer->subbuffer_end) - start);
 	buffer->head = start + *bytes;
-	buffer->limit = min(buffer->subbuffer_end, ceiling(buffer, PMC_URGENCY_NORMAL));
+	buffer->limit = min(buffer->subbuffer_end, ceiling(buffer, PMC_PRIORITY_NORMAL));
 	return buffer->base + (start & buffer->mask);
 }
 
 void *pmc_buffer_reserve_slow(struct pmc_buffer *buffer, size_t bytes)
 {
-	return pmc_buffer_reserve_some(buffer, buffer->urgency, bytes, &bytes);
+	return pmc_buffer_reserve_some(buffer, buffer->priority, bytes, &bytes);
 }

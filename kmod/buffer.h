@@ -15,14 +15,14 @@ struct pmc_channel;
 struct rchan_buf;
 
 /* As a buffer fills, it refuses these in order. */
-enum pmc_urgency {
-	PMC_URGENCY_STACK,
-	PMC_URGENCY_NORMAL,
-	PMC_URGENCY_STATE, /* the readings at start, pause and hotplug */
-	PMC_URGENCY_FINAL, /* the reading at stop, which is never refused */
+enum pmc_priority {
+	PMC_PRIORITY_STACK,
+	PMC_PRIORITY_NORMAL,
+	PMC_PRIORITY_STATE, /* the readings at start, pause and hotplug */
+	PMC_PRIORITY_FINAL, /* the reading at stop, which is never refused */
 };
 
-/* What PMC_URGENCY_FINAL has to itself. */
+/* What PMC_PRIORITY_FINAL has to itself. */
 #define PMC_FINAL_RESERVE_BYTES 8192
 
 struct pmc_buffer {
@@ -33,7 +33,7 @@ struct pmc_buffer {
 	u64 committed;
 	u64 time_ns; /* of every record until the commit */
 	struct pmcsample_control *control; /* user-writable: nothing read from it is trusted */
-	enum pmc_urgency urgency;
+	enum pmc_priority priority;
 	unsigned int cpu;
 	u64 subbuffer_end;
 	u64 consumed; /* rounded down to a sub-buffer */
@@ -48,15 +48,15 @@ void pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, u
 bool pmc_buffer_has_room(struct pmc_buffer *buffer, size_t bytes);
 
 /* Reserve from @least to *@bytes bytes, and say how many. Returns NULL for want of space. */
-void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_urgency urgency, size_t least,
+void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_priority priority, size_t least,
 			      size_t *bytes);
 void *pmc_buffer_reserve_slow(struct pmc_buffer *buffer, size_t bytes);
 
-static __always_inline void pmc_buffer_begin(struct pmc_buffer *buffer, enum pmc_urgency urgency)
+static __always_inline void pmc_buffer_begin(struct pmc_buffer *buffer, enum pmc_priority priority)
 {
 	/* No barrier: PMCSAMPLE_CLOCK_SLACK_NS covers the time that this store takes to be seen. */
 	WRITE_ONCE(buffer->control->commit, buffer->committed | PMCSAMPLE_COMMIT_WRITING);
-	buffer->urgency = urgency;
+	buffer->priority = priority;
 
 	/* The NMI-safe clock can step back a little. */
 	buffer->time_ns = max(ktime_get_mono_fast_ns(), buffer->time_ns);

@@ -20,7 +20,7 @@
 struct pmc_cpus;
 struct pmc_regions;
 
-struct pmc_tally {
+struct pmc_cpu_stats {
 	u64 samples;
 	u64 switches;
 	u64 lost_records;
@@ -50,19 +50,19 @@ struct pmc_cpu {
 	u64 domain;
 
 	struct pmc_buffer buffer;
-	struct pmc_tally tally;
+	struct pmc_cpu_stats stats;
 	struct pmc_counters counters;
 
-	/* Hotplug. The counters belong to the stay online whose number is @counters_stay. */
+	/* Hotplug. The counters belong to the stay online whose number is @counters_generation. */
 	unsigned int number;
-	unsigned int stay; /* goes up at each change, and is odd while online */
-	unsigned int counters_stay;
+	unsigned int generation; /* goes up at each change, and is odd while online */
+	unsigned int counters_generation;
 	struct work_struct reopen;
 	struct pmc_cpus *cpus;
 
 	struct pmc_regions *regions;
 	u64 known_cgroups[PMC_KNOWN_CGROUPS];
-	struct pmc_chain chain;
+	struct pmc_callchain callchain;
 };
 
 #endif

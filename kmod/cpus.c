@@ -27,23 +27,23 @@ struct pmc_cpu *pmc_cpus_recording(void)
 
 static bool is_online(const struct pmc_cpu *cpu)
 {
-	return READ_ONCE(cpu->stay) & 1;
+	return READ_ONCE(cpu->generation) & 1;
 }
 
 static bool has_counters(const struct pmc_cpu *cpu)
 {
-	return is_online(cpu) && cpu->counters_stay == cpu->stay;
+	return is_online(cpu) && cpu->counters_generation == cpu->generation;
 }
 
 static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
-	pmc_stream_begin(cpu, PMC_URGENCY_STATE);
+	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);
 	pmc_counters_resume(&cpu->counters, cpu->buffer.time_ns);
 	cpu->has_measured = true;
 	cpu->task = current;
 
 	/* Before `measuring` is set, so that the values are exactly those of the last reading. */
-	pmc_stream_restate(cpu, reason);
+	pmc_stream_current(cpu, reason);
 	cpu->measuring = true;
 	pmc_stream_end(cpu);
 }
@@ -51,11 +51,11 @@ static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	pmc_stream_begin(cpu,
-			 reason == PMCSAMPLE_REASON_STOP ? PMC_URGENCY_FINAL : PMC_URGENCY_STATE);
+			 reason == PMCSAMPLE_REASON_STOP ? PMC_PRIORITY_FINAL : PMC_PRIORITY_STATE);
 	if (reason == PMCSAMPLE_REASON_OFFLINE)
 		cpu->task = NULL;
 	if (cpu->measuring || (cpu->has_measured && reason == PMCSAMPLE_REASON_STOP))
-		pmc_stream_restate(cpu, reason);
+		pmc_stream_current(cpu, reason);
 	cpu->task = NULL;
 	cpu->measuring = false;
 	cpu->recording = false;
@@ -64,10 +64,10 @@ static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 
 static void take_reading(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
-	pmc_stream_begin(cpu, PMC_URGENCY_STATE);
+	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);
 	cpu->paused = cpu->cpus->paused;
 	if (cpu->measuring)
-		pmc_stream_restate(cpu, reason);
+		pmc_stream_current(cpu, reason);
 	pmc_stream_end(cpu);
 }
 
@@ -156,20 +156,20 @@ void pmc_cpus_stop(struct pmc_cpus *cpus)
 /* If the CPU went away meanwhile, its counters are dead through no fault of theirs. */
 static int open_counters(struct pmc_cpu *cpu, struct pmcsample_error *error)
 {
-	unsigned int stay = READ_ONCE(cpu->stay);
+	unsigned int generation = READ_ONCE(cpu->generation);
 	u8 invalid = cpu->counters.health.invalid;
 	struct pmcsample_error detail;
 	int result;
 
-	if (!(stay & 1) || stay == cpu->counters_stay)
+	if (!(generation & 1) || generation == cpu->counters_generation)
 		return 0;
 	result = pmc_counters_open(&cpu->counters, cpu->cpus->config, cpu->number,
 				   pmc_sampler_overflow, &detail);
-	if (READ_ONCE(cpu->stay) != stay) {
+	if (READ_ONCE(cpu->generation) != generation) {
 		cpu->counters.health.invalid = invalid;
 		return 0;
 	}
-	cpu->counters_stay = stay;
+	cpu->counters_generation = generation;
 	if (result)
 		*error = detail;
 	return result;
@@ -201,7 +201,7 @@ static void reopen_counters(struct work_struct *work)
 	mutex_unlock(&cpus->lock);
 }
 
-static int cpu_arrives(unsigned int number)
+static int on_cpu_online(unsigned int number)
 {
 	struct pmc_cpus *cpus = rcu_dereference_protected(attached_cpus, true);
 	struct pmc_cpu *cpu;
@@ -212,7 +212,7 @@ static int cpu_arrives(unsigned int number)
 	pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);
 
 	local_irq_disable();
-	WRITE_ONCE(cpu->stay, cpu->stay + 1);
+	WRITE_ONCE(cpu->generation, cpu->generation + 1);
 	if (cpus->state == PMC_CPUS_RUNNING)
 		start_recording(cpu);
 	local_irq_enable();
@@ -225,7 +225,7 @@ static int cpu_arrives(unsigned int number)
 }
 
 /* perf takes the events off the CPU after this. They are released when it returns, or at stop. */
-static int cpu_leaves(unsigned int number)
+static int on_cpu_offline(unsigned int number)
 {
 	struct pmc_cpus *cpus = rcu_dereference_protected(attached_cpus, true);
 	struct pmc_cpu *cpu;
@@ -237,15 +237,15 @@ static int cpu_leaves(unsigned int number)
 	local_irq_disable();
 	if (cpu->recording)
 		stop_measuring(cpu, PMCSAMPLE_REASON_OFFLINE);
-	WRITE_ONCE(cpu->stay, cpu->stay + 1);
+	WRITE_ONCE(cpu->generation, cpu->generation + 1);
 	local_irq_enable();
 	return 0;
 }
 
 int pmc_cpus_register(void)
 {
-	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "pmcsample:online", cpu_arrives,
-					      cpu_leaves);
+	int state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "pmcsample:online",
+					      on_cpu_online, on_cpu_offline);
 
 	if (state < 0)
 		return state;
@@ -313,7 +313,7 @@ static int open_channel(struct pmc_cpus *cpus)
 	for_each_online_cpu(number) {
 		cpu = per_cpu_ptr(cpus->each, number);
 		pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);
-		cpu->stay = 1;
+		cpu->generation = 1;
 	}
 
 	/*
@@ -364,7 +364,7 @@ void pmc_cpus_flush(struct pmc_cpus *cpus)
 static void add_status(const struct pmc_cpu *cpu, struct pmcsample_status *status)
 {
 	const struct pmc_counters *counters = &cpu->counters;
-	const struct pmc_tally *tally = &cpu->tally;
+	const struct pmc_cpu_stats *stats = &cpu->stats;
 	unsigned int i;
 
 	status->nr_measured += READ_ONCE(cpu->has_measured);
@@ -373,14 +373,14 @@ static void add_status(const struct pmc_cpu *cpu, struct pmcsample_status *statu
 	status->health.invalid |= READ_ONCE(counters->health.invalid);
 	status->health.throttled |= READ_ONCE(counters->health.throttled);
 	status->health.absent |= READ_ONCE(counters->health.absent);
-	status->samples += READ_ONCE(tally->samples);
-	status->switches += READ_ONCE(tally->switches);
-	status->lost_records += READ_ONCE(tally->lost_records);
-	status->shed_stacks += READ_ONCE(tally->shed_stacks);
-	status->skipped_samples += READ_ONCE(tally->skipped_samples);
-	status->stretched_periods += READ_ONCE(tally->stretched_periods);
-	status->throttles += READ_ONCE(tally->throttles);
-	status->dropped_marks += READ_ONCE(tally->dropped_marks);
+	status->samples += READ_ONCE(stats->samples);
+	status->switches += READ_ONCE(stats->switches);
+	status->lost_records += READ_ONCE(stats->lost_records);
+	status->shed_stacks += READ_ONCE(stats->shed_stacks);
+	status->skipped_samples += READ_ONCE(stats->skipped_samples);
+	status->stretched_periods += READ_ONCE(stats->stretched_periods);
+	status->throttles += READ_ONCE(stats->throttles);
+	status->dropped_marks += READ_ONCE(stats->dropped_marks);
 }
 
 void pmc_cpus_status(const struct pmc_cpus *cpus, struct pmcsample_status *status)

@@ -27,7 +27,7 @@ static void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name, 
 	size_t padded = round_up(name_bytes + 1, sizeof(u64));
 	struct pmcsample_mark *mark;
 
-	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	mark = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_MARK, sizeof(*mark) + padded);
 	if (mark) {
 		mark->region = region;
@@ -35,7 +35,7 @@ static void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name, 
 		memcpy_and_pad(mark->name, padded, name->text, name_bytes, 0);
 	}
 	if (!mark || refused)
-		cpu->tally.dropped_marks++;
+		cpu->stats.dropped_marks++;
 	pmc_stream_end(cpu);
 }
 

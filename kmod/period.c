@@ -11,9 +11,9 @@
  * that the periods' own variation does not trip it. One long handler may only be a stall of a
  * virtual CPU, so it is charged in full only after another.
  */
-#define CHARGE_FACTOR 3
-#define MIN_CHARGE_NS (PMCSAMPLE_MIN_CLOCK_PERIOD_NS * 3 / 4)
-#define MAX_LONE_CHARGE_NS (2 * NSEC_PER_MSEC)
+#define COST_FACTOR 3
+#define MIN_COST_NS (PMCSAMPLE_MIN_CLOCK_PERIOD_NS * 3 / 4)
+#define MAX_OUTLIER_COST_NS (2 * NSEC_PER_MSEC)
 #define MAX_CREDIT_NS (10 * NSEC_PER_MSEC)
 
 #define DECAY_SHIFT 3
@@ -54,7 +54,7 @@ u64 pmc_period_draw(struct pmc_period *period)
 	return mean - half + mul_u64_u32_shr(2 * half + 1, next_random(&period->random) >> 32, 32);
 }
 
-static void adapt(struct pmc_period *period, u64 count, u64 elapsed_ns)
+static void update_mean(struct pmc_period *period, u64 count, u64 elapsed_ns)
 {
 	u64 counted = min_t(u64, count - period->last_count, PMCSAMPLE_MAX_PERIOD);
 
@@ -70,13 +70,13 @@ static void adapt(struct pmc_period *period, u64 count, u64 elapsed_ns)
 			       1, PMCSAMPLE_MAX_PERIOD);
 }
 
-static void pace(struct pmc_period *period, s64 free_ns, s64 handler_ns)
+static void update_stretch(struct pmc_period *period, s64 free_ns, s64 handler_ns)
 {
-	s64 charge_ns = max_t(s64, handler_ns * CHARGE_FACTOR, MIN_CHARGE_NS);
-	s64 believable_ns = max_t(s64, period->last_charge_ns, MAX_LONE_CHARGE_NS);
+	s64 cost_ns = max_t(s64, handler_ns * COST_FACTOR, MIN_COST_NS);
+	s64 max_cost_ns = max_t(s64, period->last_cost_ns, MAX_OUTLIER_COST_NS);
 
-	period->credit_ns += free_ns - min(charge_ns, believable_ns);
-	period->last_charge_ns = charge_ns;
+	period->credit_ns += free_ns - min(cost_ns, max_cost_ns);
+	period->last_cost_ns = cost_ns;
 
 	if (period->credit_ns < 0) {
 		period->credit_ns = 0;
@@ -91,11 +91,12 @@ static void pace(struct pmc_period *period, s64 free_ns, s64 handler_ns)
 	}
 }
 
-void pmc_period_update(struct pmc_period *period, u64 count, u64 start_ns, u64 end_ns, bool paced)
+void pmc_period_update(struct pmc_period *period, u64 count, u64 start_ns, u64 end_ns,
+		       bool may_stretch)
 {
 	if (period->goal_us)
-		adapt(period, count, end_ns - period->last_end_ns);
-	if (paced)
-		pace(period, start_ns - period->last_end_ns, end_ns - start_ns);
+		update_mean(period, count, end_ns - period->last_end_ns);
+	if (may_stretch)
+		update_stretch(period, start_ns - period->last_end_ns, end_ns - start_ns);
 	period->last_end_ns = end_ns;
 }

@@ -11,7 +11,7 @@ struct pmc_period {
 	u64 last_end_ns; /* when the previous overflow's handler finished */
 
 	s64 credit_ns; /* time that the CPU had to itself, less what the overflows are charged */
-	s64 last_charge_ns;
+	s64 last_cost_ns;
 	unsigned int stretch; /* the mean is doubled this many times */
 
 	u32 goal_us; /* between overflows; 0 for a fixed mean */
@@ -26,9 +26,10 @@ void pmc_period_init(struct pmc_period *period, u64 mean, u32 hz, u64 seed);
 u64 pmc_period_draw(struct pmc_period *period);
 
 /*
- * Tell of an overflow at @count whose handler ran from @start_ns to @end_ns. With @paced, the
+ * Tell of an overflow at @count whose handler ran from @start_ns to @end_ns. With @may_stretch, the
  * periods are stretched while overflows come too fast.
  */
-void pmc_period_update(struct pmc_period *period, u64 count, u64 start_ns, u64 end_ns, bool paced);
+void pmc_period_update(struct pmc_period *period, u64 count, u64 start_ns, u64 end_ns,
+		       bool may_stretch);
 
 #endif

@@ -11,7 +11,7 @@
 #include "tracepoints.h"
 
 /* Not the tracepoint's prev_state, which is stale when a signal has cancelled the sleep. */
-static __always_inline enum pmcsample_leave how_it_left(struct task_struct *prev, bool preempt)
+static __always_inline enum pmcsample_leave leave_reason(struct task_struct *prev, bool preempt)
 {
 	unsigned int state = READ_ONCE(prev->__state);
 
@@ -26,11 +26,11 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 {
 	struct pmc_cpus *cpus = data;
 	struct pmc_cpu *cpu = this_cpu_ptr(cpus->each);
-	enum pmcsample_leave leave = how_it_left(prev, preempt);
+	enum pmcsample_leave leave = leave_reason(prev, preempt);
 
 	if (unlikely(!cpu->measuring))
 		return;
-	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	if (unlikely(cpu->counters.counts_switches))
 		pmc_sampler_count_switch(cpu, _RET_IP_);
 	if (unlikely(cpu->samples_blocking) && leave == PMCSAMPLE_LEAVE_BLOCKED)
@@ -43,7 +43,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	pmc_stream_read_counters(cpu);
 	pmc_stream_set_task(cpu, next, pmc_stream_identify(cpu, next));
 	if (likely(pmc_stream_reading(cpu, PMCSAMPLE_RECORD_SWITCH, leave, 0))) {
-		cpu->tally.switches++;
+		cpu->stats.switches++;
 		pmc_stream_follow_domain(cpu);
 	}
 	pmc_stream_end(cpu);
@@ -62,7 +62,7 @@ static void on_wakeup(void *data, struct task_struct *task)
 	cpu = this_cpu_ptr(cpus->each);
 	who = pmc_stream_identify(cpu, task);
 	if (who.role == PMCSAMPLE_ROLE_TARGET && likely(cpu->recording)) {
-		pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+		pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 		pmc_stream_record(cpu, PMCSAMPLE_RECORD_WAKEUP, 0, sizeof(struct pmcsample_header),
 				  who.tid);
 		pmc_stream_end(cpu);
@@ -84,7 +84,7 @@ static struct pmc_cpu *probe_begin(struct pmc_cpus *cpus, unsigned long *irq_fla
 		local_irq_restore(*irq_flags);
 		return NULL;
 	}
-	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	return cpu;
 }
 

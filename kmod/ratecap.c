@@ -39,19 +39,19 @@ static void write_cap(u32 value)
 	filp_close(file, NULL);
 }
 
-struct errand {
+struct cap_work {
 	struct work_struct work;
 	struct pmc_rate_cap *cap;
 };
 
 static void save(struct work_struct *work)
 {
-	container_of(work, struct errand, work)->cap->before = read_cap();
+	container_of(work, struct cap_work, work)->cap->before = read_cap();
 }
 
 static void restore(struct work_struct *work)
 {
-	struct pmc_rate_cap *cap = container_of(work, struct errand, work)->cap;
+	struct pmc_rate_cap *cap = container_of(work, struct cap_work, work)->cap;
 
 	cap->after = read_cap();
 	if (!cap->after || cap->after >= cap->before)
@@ -64,23 +64,23 @@ static void restore(struct work_struct *work)
 }
 
 /* In a worker: the caller may be exiting, may not be root, and chooses what its own /proc holds. */
-static void run_errand(work_func_t function, struct pmc_rate_cap *cap)
+static void run_in_worker(work_func_t function, struct pmc_rate_cap *cap)
 {
-	struct errand errand = { .cap = cap };
+	struct cap_work item = { .cap = cap };
 
-	INIT_WORK_ONSTACK(&errand.work, function);
-	queue_work(system_unbound_wq, &errand.work);
-	flush_work(&errand.work);
-	destroy_work_on_stack(&errand.work);
+	INIT_WORK_ONSTACK(&item.work, function);
+	queue_work(system_unbound_wq, &item.work);
+	flush_work(&item.work);
+	destroy_work_on_stack(&item.work);
 }
 
 void pmc_rate_cap_save(struct pmc_rate_cap *cap)
 {
-	run_errand(save, cap);
+	run_in_worker(save, cap);
 }
 
 void pmc_rate_cap_restore(struct pmc_rate_cap *cap)
 {
 	if (cap->before)
-		run_errand(restore, cap);
+		run_in_worker(restore, cap);
 }

@@ -11,7 +11,7 @@
 /* What perf leaves in hw.interrupts once it has throttled an event. */
 #define PERF_THROTTLED (~0ULL)
 
-/* Where a sample was taken. Its kernel frames are in cpu->chain. */
+/* Where a sample was taken. Its kernel frames are in cpu->callchain. */
 struct site {
 	u64 pc;
 	u64 sp;
@@ -46,15 +46,15 @@ static struct site interrupted_site(struct pmc_cpu *cpu, struct pt_regs *regs)
 	site.sp = kernel_stack_pointer(regs);
 	site.flags = PMCSAMPLE_SAMPLE_KERNEL;
 	site.user = user_context();
-	pmc_arch_kernel_chain(regs, &cpu->chain);
+	pmc_arch_kernel_callchain(regs, &cpu->callchain);
 	return site;
 }
 
 static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
 {
-	struct pmc_chain *chain = &cpu->chain;
+	struct pmc_callchain *chain = &cpu->callchain;
 
-	chain->end = stack_trace_save(chain->slots, PMC_CHAIN_SLOTS, 0);
+	chain->end = stack_trace_save(chain->slots, PMC_CALLCHAIN_SLOTS, 0);
 	chain->first = 0;
 	while (chain->first < chain->end && chain->slots[chain->first] != caller)
 		chain->first++;
@@ -77,7 +77,7 @@ static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
 static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detail,
 			 const struct site *site)
 {
-	const struct pmc_chain *chain = &cpu->chain;
+	const struct pmc_callchain *chain = &cpu->callchain;
 	unsigned int found = site->flags & PMCSAMPLE_SAMPLE_KERNEL ? chain->end - chain->first : 0;
 	unsigned int nr_frames = min_t(unsigned int, found, PMCSAMPLE_MAX_KERNEL_FRAMES);
 	unsigned int nr_regs = site->user ? PMC_NR_REGS : 0;
@@ -96,7 +96,7 @@ static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detai
 	if (nr_frames) {
 		memcpy(&sample->words[nr_regs], &chain->slots[chain->first],
 		       nr_frames * sizeof(u64));
-		if (found > nr_frames || chain->end == PMC_CHAIN_SLOTS)
+		if (found > nr_frames || chain->end == PMC_CALLCHAIN_SLOTS)
 			sample->flags |= PMCSAMPLE_SAMPLE_KERNEL_CUT;
 	}
 	if (!site->user)
@@ -123,7 +123,7 @@ static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 		site = interrupted_site(cpu, regs);
 	if (!write_sample(cpu, PMCSAMPLE_RECORD_SAMPLE, trigger, &site))
 		return;
-	cpu->tally.samples++;
+	cpu->stats.samples++;
 	if (!in_guest)
 		pmc_stream_follow_domain(cpu);
 }
@@ -133,21 +133,21 @@ static u64 take_sample(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 {
 	struct pmc_identity who;
 
-	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	who = pmc_stream_identify(cpu, current);
 	if (who.role != cpu->who.role || who.tid != cpu->who.tid)
-		pmc_stream_restate(cpu, PMCSAMPLE_REASON_CHANGE);
+		pmc_stream_current(cpu, PMCSAMPLE_REASON_CHANGE);
 	else if (who.role == PMCSAMPLE_ROLE_TARGET)
 		sample_target(cpu, trigger, regs);
 	else if (cpu->domain != pmc_stream_task_domain(cpu))
-		pmc_stream_restate(cpu, PMCSAMPLE_REASON_CHANGE);
+		pmc_stream_current(cpu, PMCSAMPLE_REASON_CHANGE);
 	pmc_stream_end(cpu);
 	return cpu->buffer.time_ns;
 }
 
 /*
  * Throttling stops a counter, and on a tickless CPU it comes at any rate, since only a tick clears
- * the tally. So clear the tally here: stretched periods protect the CPU instead, and lose no count.
+ * the stats. So clear the tally here: stretched periods protect the CPU instead, and lose no count.
  * perf still throttles at the first overflow if its limit has fallen to one a tick.
  */
 static void avoid_throttling(struct pmc_cpu *cpu, struct pmc_counter *counter,
@@ -156,7 +156,7 @@ static void avoid_throttling(struct pmc_cpu *cpu, struct pmc_counter *counter,
 	if (likely(event->hw.interrupts != PERF_THROTTLED)) {
 		event->hw.interrupts = 0;
 	} else if (cpu->measuring) {
-		cpu->tally.throttles++;
+		cpu->stats.throttles++;
 		if (counter->source == PMC_SOURCE_PMU)
 			pmc_counters_flag(&cpu->counters, &cpu->counters.health.throttled,
 					  counter->index);
@@ -181,14 +181,14 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 		start_ns = take_sample(cpu, counter->index, regs);
 	} else {
 		start_ns = ktime_get_mono_fast_ns();
-		cpu->tally.skipped_samples += cpu->measuring;
+		cpu->stats.skipped_samples += cpu->measuring;
 	}
 
 	pmc_period_update(&counter->period, local64_read(&event->count), start_ns,
 			  ktime_get_mono_fast_ns(), counter->source != PMC_SOURCE_SOFTWARE);
 	event->hw.sample_period = pmc_counter_next_period(counter);
 	if (unlikely(counter->period.stretch))
-		cpu->tally.stretched_periods += cpu->measuring;
+		cpu->stats.stretched_periods += cpu->measuring;
 	local_irq_restore(flags);
 }
 
@@ -216,7 +216,7 @@ void pmc_sampler_count_switch(struct pmc_cpu *cpu, unsigned long caller)
 	for (counter = cpu->counters.each; counter < end; counter++) {
 		if (!counter->switches_left || --counter->switches_left)
 			continue;
-		cpu->tally.samples +=
+		cpu->stats.samples +=
 			sample_switch(cpu, PMCSAMPLE_RECORD_SAMPLE, counter->index, caller);
 		pmc_period_update(&counter->period, counter->switches, now_ns, now_ns, false);
 		counter->switches_left = pmc_counter_next_period(counter);

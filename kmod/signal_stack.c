@@ -12,7 +12,7 @@
 #define FRAME_BYTES SZ_128K
 #define CONTEXT_ALIGN 16
 
-#define CHUNK_BYTES 256
+#define SEARCH_STEP_BYTES 256
 
 bool pmc_signal_stack_may_be_in_use(void)
 {
@@ -39,14 +39,14 @@ static bool read_saved_stack(unsigned long context, struct pmc_signal_stack *sta
 	       pmc_read_user(&stack->size, saved + offsetof(stack_t, ss_size), sizeof(long));
 }
 
-static bool search_chunk(const int *words, unsigned long address, unsigned long sp,
+static bool search_words(const int *words, unsigned long address, unsigned long sp,
 			 struct pmc_signal_stack *stack)
 {
 	const size_t flags_offset = offsetof(struct ucontext, uc_stack.ss_flags);
 	unsigned long context;
 	size_t at;
 
-	for (at = flags_offset % CONTEXT_ALIGN; at < CHUNK_BYTES; at += CONTEXT_ALIGN) {
+	for (at = flags_offset % CONTEXT_ALIGN; at < SEARCH_STEP_BYTES; at += CONTEXT_ALIGN) {
 		if ((words[at / sizeof(*words)] & ~SS_ONSTACK) != SS_AUTODISARM)
 			continue;
 		context = address + at - flags_offset;
@@ -60,17 +60,17 @@ static bool search_chunk(const int *words, unsigned long address, unsigned long 
 bool pmc_signal_stack_find_disarmed(unsigned long sp, unsigned long end,
 				    struct pmc_signal_stack *stack)
 {
-	int words[CHUNK_BYTES / sizeof(int)];
-	unsigned long at = round_down(sp, CHUNK_BYTES);
+	int words[SEARCH_STEP_BYTES / sizeof(int)];
+	unsigned long at = round_down(sp, SEARCH_STEP_BYTES);
 
 	while (at < end) {
 		if ((PAGE_ALIGNED(at) && !pmc_pages_is_mapped(at)) ||
 		    !pmc_read_user(words, at, sizeof(words)))
 			at = PAGE_ALIGN(at + 1);
-		else if (search_chunk(words, at, sp, stack))
+		else if (search_words(words, at, sp, stack))
 			return true;
 		else
-			at += CHUNK_BYTES;
+			at += SEARCH_STEP_BYTES;
 	}
 	return false;
 }

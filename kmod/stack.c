@@ -45,7 +45,7 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	/* Rather pad than split a small stack: in one piece, it is unwound where it lies. */
 	if (reserved <= buffer->channel->layout.subbuffer_bytes / 2)
 		least = reserved;
-	record = pmc_buffer_reserve_some(buffer, PMC_URGENCY_STACK, least, &reserved);
+	record = pmc_buffer_reserve_some(buffer, PMC_PRIORITY_STACK, least, &reserved);
 	if (!record)
 		return -ENOSPC;
 
@@ -141,5 +141,5 @@ void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, struct pmcsample_samp
 	sample->stack_end = copy_stacks(&copy, sp);
 	sample->stack_bytes = copy.copied;
 	if (sample->stack_end == PMCSAMPLE_STACK_SHED)
-		cpu->tally.shed_stacks++;
+		cpu->stats.shed_stacks++;
 }

@@ -13,7 +13,7 @@ static_assert(RECOVERY_BYTES + 1024 <= PMC_FINAL_RESERVE_BYTES);
 noinline void pmc_stream_drop(struct pmc_cpu *cpu)
 {
 	cpu->dropped++;
-	cpu->tally.lost_records++;
+	cpu->stats.lost_records++;
 }
 
 void pmc_stream_recover(struct pmc_cpu *cpu)
@@ -31,7 +31,7 @@ void pmc_stream_recover(struct pmc_cpu *cpu)
 
 	cpu->domain = PMC_DOMAIN_UNKNOWN;
 	if (cpu->has_measured)
-		pmc_stream_restate(cpu, PMCSAMPLE_REASON_LOSS);
+		pmc_stream_current(cpu, PMCSAMPLE_REASON_LOSS);
 }
 
 void pmc_stream_health(struct pmc_cpu *cpu)
@@ -49,7 +49,7 @@ void pmc_stream_health(struct pmc_cpu *cpu)
 }
 
 /* Returns the id of cpu->task's cgroup, which another CPU may be changing. */
-static u64 introduce_cgroup(struct pmc_cpu *cpu)
+static u64 write_cgroup_path(struct pmc_cpu *cpu)
 {
 	const struct pmc_cgroup_key *root = &cpu->target->cgroup_ns_root;
 	struct cgroup *cgroup = pmc_task_cgroup(cpu->task);
@@ -82,7 +82,7 @@ void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain)
 		id = cpu->who.pid;
 	} else if (domain != PMC_DOMAIN_IDLE) {
 		kind = PMCSAMPLE_DOMAIN_CGROUP;
-		domain = introduce_cgroup(cpu);
+		domain = write_cgroup_path(cpu);
 		id = domain;
 	}
 	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_DOMAIN, kind, sizeof(*record), 0);
@@ -91,7 +91,7 @@ void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain)
 	cpu->domain = domain;
 }
 
-void pmc_stream_restate(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	if (cpu->measuring)
 		pmc_stream_read_counters(cpu);

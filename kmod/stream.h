@@ -17,7 +17,7 @@ void pmc_stream_health(struct pmc_cpu *cpu);
 void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain);
 
 /* A CURRENT record for cpu->task, and its domain. */
-void pmc_stream_restate(struct pmc_cpu *cpu, enum pmcsample_reason reason);
+void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason);
 
 /* A record with a struct pmcsample_task. Returns NULL if it was dropped. */
 struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,
@@ -29,11 +29,11 @@ struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type 
  */
 void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size_t extra_bytes);
 
-static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_urgency urgency)
+static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_priority priority)
 {
 	WRITE_ONCE(cpu->busy, true);
 	barrier(); /* pairs with this CPU's NMI, which tests busy */
-	pmc_buffer_begin(&cpu->buffer, urgency);
+	pmc_buffer_begin(&cpu->buffer, priority);
 	if (unlikely(cpu->dropped))
 		pmc_stream_recover(cpu);
 }

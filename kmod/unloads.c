@@ -7,7 +7,7 @@
 #include "stream.h"
 #include "unloads.h"
 
-#define KEPT 64
+#define HISTORY_SIZE 64
 
 struct unload {
 	struct range text;
@@ -16,20 +16,20 @@ struct unload {
 
 /* Nests inside session->lock, and guards all below. */
 static DEFINE_MUTEX(unloads_lock);
-static struct unload ring[KEPT];
+static struct unload history[HISTORY_SIZE];
 static u64 logged, reported;
 static u64 started_ns; /* of the latest session; 0 before the first */
 
 static u64 oldest_kept(void)
 {
-	return logged - min_t(u64, logged, KEPT);
+	return logged - min_t(u64, logged, HISTORY_SIZE);
 }
 
 static void write_unload(struct pmc_cpu *cpu, const struct range *text)
 {
 	struct pmcsample_unload *record;
 
-	pmc_stream_begin(cpu, PMC_URGENCY_NORMAL);
+	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_UNLOAD, 0, sizeof(*record), 0);
 	if (record) {
 		record->start = text->start;
@@ -46,22 +46,22 @@ static void report(void)
 	cpu = pmc_cpus_recording();
 	reported = max(reported, oldest_kept());
 	while (cpu && reported < logged)
-		write_unload(cpu, &ring[reported++ % KEPT].text);
+		write_unload(cpu, &history[reported++ % HISTORY_SIZE].text);
 	local_irq_enable();
 }
 
 static void log_unload(struct range text)
 {
-	struct unload *slot = &ring[logged % KEPT];
-	struct range *heir = &ring[(logged + 1) % KEPT].text;
+	struct unload *slot = &history[logged % HISTORY_SIZE];
+	struct range *next_oldest = &history[(logged + 1) % HISTORY_SIZE].text;
 
 	if (text.start == text.end)
 		return;
 
 	/* The oldest is never forgotten, only blurred: the next one grows to cover it. */
-	if (logged >= KEPT) {
-		heir->start = min(heir->start, slot->text.start);
-		heir->end = max(heir->end, slot->text.end);
+	if (logged >= HISTORY_SIZE) {
+		next_oldest->start = min(next_oldest->start, slot->text.start);
+		next_oldest->end = max(next_oldest->end, slot->text.end);
 	}
 	*slot = (struct unload){ text, ktime_get_mono_fast_ns() };
 	logged++;
@@ -109,7 +109,7 @@ bool pmc_unloads_since(unsigned long address, u64 time_ns)
 
 	mutex_lock(&unloads_lock);
 	for (at = oldest_kept(); at < logged && !found; at++) {
-		unload = &ring[at % KEPT];
+		unload = &history[at % HISTORY_SIZE];
 		found = unload->time_ns >= max(time_ns, started_ns) &&
 			address >= unload->text.start && address < unload->text.end;
 	}

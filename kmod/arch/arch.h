@@ -23,16 +23,16 @@
 #endif
 
 /* Room for a whole chain, and for the handler's own frames, which are found first. */
-#define PMC_CHAIN_SLOTS (PMCSAMPLE_MAX_KERNEL_FRAMES + 32)
+#define PMC_CALLCHAIN_SLOTS (PMCSAMPLE_MAX_KERNEL_FRAMES + 32)
 
-struct pmc_chain {
-	unsigned long slots[PMC_CHAIN_SLOTS];
+struct pmc_callchain {
+	unsigned long slots[PMC_CALLCHAIN_SLOTS];
 	unsigned int first;
 	unsigned int end;
 };
 
 /* The chain of the kernel code that @regs interrupted. It starts with the PC, at least. */
-void pmc_arch_kernel_chain(struct pt_regs *regs, struct pmc_chain *chain);
+void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain);
 
 bool pmc_arch_is_compat(struct pt_regs *user);
 void pmc_arch_store_regs(const struct pt_regs *user, u64 *out);

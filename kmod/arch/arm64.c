@@ -7,9 +7,9 @@
 #include "arch.h"
 
 /* No exported unwinder starts from registers, so walk from here and drop the handler's frames. */
-void pmc_arch_kernel_chain(struct pt_regs *regs, struct pmc_chain *chain)
+void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain)
 {
-	chain->end = stack_trace_save(chain->slots, PMC_CHAIN_SLOTS, 0);
+	chain->end = stack_trace_save(chain->slots, PMC_CALLCHAIN_SLOTS, 0);
 	for (chain->first = 0; chain->first < chain->end; chain->first++)
 		if (chain->slots[chain->first] == regs->pc)
 			return;

@@ -5,7 +5,7 @@
 
 #include "arch.h"
 
-void pmc_arch_kernel_chain(struct pt_regs *regs, struct pmc_chain *chain)
+void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain)
 {
 	struct unwind_state state;
 	unsigned long address;
@@ -20,7 +20,8 @@ void pmc_arch_kernel_chain(struct pt_regs *regs, struct pmc_chain *chain)
 	else
 		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
 
-	for (; !unwind_done(&state) && chain->end < PMC_CHAIN_SLOTS; unwind_next_frame(&state)) {
+	for (; !unwind_done(&state) && chain->end < PMC_CALLCHAIN_SLOTS;
+	     unwind_next_frame(&state)) {
 		address = unwind_get_return_address(&state);
 		if (!address)
 			break;

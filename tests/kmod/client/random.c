@@ -28,86 +28,86 @@ struct shared {
 	unsigned long starts;
 };
 
-struct caller {
+struct fuzzer {
 	struct shared *shared;
 	uint64_t random;
 };
 
-static uint64_t below(struct caller *caller, uint64_t bound)
+static uint64_t below(struct fuzzer *fuzzer, uint64_t bound)
 {
-	return next_random(&caller->random) % bound;
+	return next_random(&fuzzer->random) % bound;
 }
 
 /* Small numbers, powers of two and their neighbours. */
-static uint64_t awkward(struct caller *caller)
+static uint64_t awkward(struct fuzzer *fuzzer)
 {
-	return (1ULL << below(caller, 64)) + below(caller, 3) - 1;
+	return (1ULL << below(fuzzer, 64)) + below(fuzzer, 3) - 1;
 }
 
-static void fill_counter(struct caller *caller, struct pmcsample_counter *counter)
+static void fill_counter(struct fuzzer *fuzzer, struct pmcsample_counter *counter)
 {
-	counter->event.type = below(caller, 16) ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
-	counter->event.config = below(caller, PERF_COUNT_SW_DUMMY);
-	counter->flags = below(caller, 4) ? 0 : below(caller, 2 * PMCSAMPLE_COUNTER_FREQUENCY);
+	counter->event.type = below(fuzzer, 16) ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
+	counter->event.config = below(fuzzer, PERF_COUNT_SW_DUMMY);
+	counter->flags = below(fuzzer, 4) ? 0 : below(fuzzer, 2 * PMCSAMPLE_COUNTER_FREQUENCY);
 	if (counter->flags & PMCSAMPLE_COUNTER_FREQUENCY)
-		counter->period = 1 + below(caller, 2000);
+		counter->period = 1 + below(fuzzer, 2000);
 	else if (counter->event.config <= PERF_COUNT_SW_TASK_CLOCK)
-		counter->period = below(caller, 2) * (200000 + below(caller, 2000000));
+		counter->period = below(fuzzer, 2) * (200000 + below(fuzzer, 2000000));
 	else
-		counter->period = below(caller, 4);
+		counter->period = below(fuzzer, 4);
 }
 
 /* Valid, but for a stray word now and then: wholly random ones would never get past the checks. */
-static void set_up(struct caller *caller, int fd)
+static void set_up(struct fuzzer *fuzzer, int fd)
 {
 	struct pmcsample_setup setup = plain_setup();
-	uint32_t stray = awkward(caller);
-	uint8_t mask = below(caller, 4);
+	uint32_t stray = awkward(fuzzer);
+	uint8_t mask = below(fuzzer, 4);
 
-	setup.flags = below(caller, 2 * PMCSAMPLE_SESSION_PAUSED);
-	setup.target = below(caller, PMCSAMPLE_TARGET_CGROUP + 1);
+	setup.flags = below(fuzzer, 2 * PMCSAMPLE_SESSION_PAUSED);
+	setup.target = below(fuzzer, PMCSAMPLE_TARGET_CGROUP + 1);
 	if (setup.target)
-		setup.target_id = setup.target == PMCSAMPLE_TARGET_CGROUP ? caller->shared->cgroup :
+		setup.target_id = setup.target == PMCSAMPLE_TARGET_CGROUP ? fuzzer->shared->cgroup :
 									    getppid();
 	setup.cpu_mask = mask ? (uintptr_t)&mask : 0;
 	setup.cpu_mask_bytes = !!mask;
-	setup.max_stack_bytes = awkward(caller) % (1 << 20);
-	setup.buffer_bytes = 1 + awkward(caller) % (1 << 18);
-	setup.nr_counters = 1 + below(caller, PMCSAMPLE_MAX_COUNTERS);
+	setup.max_stack_bytes = awkward(fuzzer) % (1 << 20);
+	setup.buffer_bytes = 1 + awkward(fuzzer) % (1 << 18);
+	setup.nr_counters = 1 + below(fuzzer, PMCSAMPLE_MAX_COUNTERS);
 	for (unsigned int i = 0; i < setup.nr_counters; i++)
-		fill_counter(caller, &setup.counters[i]);
-	if (!below(caller, 3))
-		memcpy((uint32_t *)&setup + below(caller, sizeof(setup) / 4), &stray,
+		fill_counter(fuzzer, &setup.counters[i]);
+	if (!below(fuzzer, 3))
+		memcpy((uint32_t *)&setup + below(fuzzer, sizeof(setup) / 4), &stray,
 		       sizeof(stray));
 	ioctl(fd, PMCSAMPLE_SETUP, &setup);
 }
 
-static void any_ioctl(struct caller *caller, int fd)
+static void any_ioctl(struct fuzzer *fuzzer, int fd)
 {
 	uint64_t bytes[128];
-	unsigned long command = _IOC(below(caller, 4), PMCSAMPLE_IOCTL, 0x1e + below(caller, 0x14),
-				     below(caller, sizeof(bytes)));
+	unsigned long command = _IOC(below(fuzzer, 4), PMCSAMPLE_IOCTL, 0x1e + below(fuzzer, 0x14),
+				     below(fuzzer, sizeof(bytes)));
 	static const unsigned long real[] = { PMCSAMPLE_GET_INFO,   PMCSAMPLE_SETUP,
 					      PMCSAMPLE_GET_STATUS, PMCSAMPLE_NAME_ADDRESS,
 					      PMCSAMPLE_PAUSE,	    PMCSAMPLE_RESUME,
 					      PMCSAMPLE_READ };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bytes); i++)
-		bytes[i] = below(caller, 2) ? awkward(caller) : -awkward(caller);
-	if (below(caller, 4))
-		command = real[below(caller, ARRAY_SIZE(real))];
+		bytes[i] = below(fuzzer, 2) ? awkward(fuzzer) : -awkward(fuzzer);
+	if (below(fuzzer, 4))
+		command = real[below(fuzzer, ARRAY_SIZE(real))];
 
 	/* A bad address is low or in the kernel, so that it cannot hit this program's memory. */
-	ioctl(fd, command, below(caller, 8) ? (uintptr_t)bytes : below(caller, 8192) - 4096);
+	ioctl(fd, command, below(fuzzer, 8) ? (uintptr_t)bytes : below(fuzzer, 8192) - 4096);
 }
 
-static void map(struct caller *caller, int fd)
+static void map(struct fuzzer *fuzzer, int fd)
 {
 	size_t page = getpagesize();
-	size_t bytes = below(caller, 2) ? page : awkward(caller) % (1 << 20);
-	off_t offset = (off_t)(below(caller, 2) ? 0 : awkward(caller) * page);
-	int protection = below(caller, 2) ? PROT_READ : PROT_READ | PROT_WRITE;
-	uint64_t *words = mmap(NULL, bytes, protection, below(caller, 8) ? MAP_SHARED : MAP_PRIVATE,
+	size_t bytes = below(fuzzer, 2) ? page : awkward(fuzzer) % (1 << 20);
+	off_t offset = (off_t)(below(fuzzer, 2) ? 0 : awkward(fuzzer) * page);
+	int protection = below(fuzzer, 2) ? PROT_READ : PROT_READ | PROT_WRITE;
+	uint64_t *words = mmap(NULL, bytes, protection, below(fuzzer, 8) ? MAP_SHARED : MAP_PRIVATE,
 			       fd, offset);
 
 	if (words == MAP_FAILED)
@@ -115,28 +115,28 @@ static void map(struct caller *caller, int fd)
 
 	/* The control area is the collector's to spoil. */
 	for (int i = 0; protection & PROT_WRITE && i < 16; i++)
-		words[below(caller, 32)] = awkward(caller);
-	madvise(words, bytes, below(caller, 2) ? MADV_DONTNEED : MADV_POPULATE_READ);
+		words[below(fuzzer, 32)] = awkward(fuzzer);
+	madvise(words, bytes, below(fuzzer, 2) ? MADV_DONTNEED : MADV_POPULATE_READ);
 	munmap(words, bytes);
 }
 
-static void mark(struct caller *caller)
+static void mark(struct fuzzer *fuzzer)
 {
 	char name[2 * PMCSAMPLE_REGION_BYTES] = "";
 
-	for (size_t i = below(caller, sizeof(name)); i--;)
-		name[i] = (char)next_random(&caller->random);
-	ioctl(caller->shared->marks, PMCSAMPLE_MARK, below(caller, 8) ? name : NULL);
+	for (size_t i = below(fuzzer, sizeof(name)); i--;)
+		name[i] = (char)next_random(&fuzzer->random);
+	ioctl(fuzzer->shared->marks, PMCSAMPLE_MARK, below(fuzzer, 8) ? name : NULL);
 }
 
 /* The collector is never a target, but its child is when the target is all or a cgroup. */
-static void mark_in_child(struct caller *caller)
+static void mark_in_child(struct fuzzer *fuzzer)
 {
 	pid_t child = fork();
 
 	if (!child) {
 		for (int i = 0; i < 200; i++)
-			mark(caller);
+			mark(fuzzer);
 		_exit(0);
 	}
 	waitpid(child, NULL, 0);
@@ -151,13 +151,13 @@ static void reopen(int fd)
 	close(fresh);
 }
 
-static void call_once(struct caller *caller)
+static void call_once(struct fuzzer *fuzzer)
 {
-	struct shared *shared = caller->shared;
-	int fd = shared->files[below(caller, NR_FILES)];
+	struct shared *shared = fuzzer->shared;
+	int fd = shared->files[below(fuzzer, NR_FILES)];
 	struct pollfd waiting = { fd, POLLIN, 0 };
 
-	switch (below(caller, 100)) {
+	switch (below(fuzzer, 100)) {
 	case 0 ... 1:
 		reopen(fd);
 		break;
@@ -165,35 +165,35 @@ static void call_once(struct caller *caller)
 		ioctl(fd, PMCSAMPLE_STOP, NULL);
 		break;
 	case 3:
-		mark_in_child(caller);
+		mark_in_child(fuzzer);
 		break;
 	case 4 ... 19:
-		set_up(caller, fd);
+		set_up(fuzzer, fd);
 		break;
 	case 20 ... 29:
 		__atomic_fetch_add(&shared->starts, !ioctl(fd, PMCSAMPLE_START, NULL),
 				   __ATOMIC_RELAXED);
 		break;
 	case 30 ... 49:
-		map(caller, below(caller, 8) ? fd : shared->marks);
+		map(fuzzer, below(fuzzer, 8) ? fd : shared->marks);
 		break;
 	case 50 ... 59:
-		mark(caller);
+		mark(fuzzer);
 		break;
 	case 60 ... 64:
 		poll(&waiting, 1, 1);
 		break;
 	default:
-		any_ioctl(caller, below(caller, 8) ? fd : shared->marks);
+		any_ioctl(fuzzer, below(fuzzer, 8) ? fd : shared->marks);
 	}
 }
 
 static void *call_many(void *argument)
 {
-	struct caller *caller = argument;
+	struct fuzzer *fuzzer = argument;
 
-	for (unsigned long i = 0; i < caller->shared->calls; i++)
-		call_once(caller);
+	for (unsigned long i = 0; i < fuzzer->shared->calls; i++)
+		call_once(fuzzer);
 	return NULL;
 }
 
@@ -203,7 +203,7 @@ int random_main(int argc, char **argv)
 		.marks = open(PMCSAMPLE_MARK_DEVICE, O_RDWR),
 		.cgroup = open("/sys/fs/cgroup", O_RDONLY),
 	};
-	struct caller callers[NR_THREADS];
+	struct fuzzer fuzzers[NR_THREADS];
 	pthread_t threads[NR_THREADS];
 
 	REQUIRE(argc == 3 && shared.marks >= 0);
@@ -211,9 +211,9 @@ int random_main(int argc, char **argv)
 	for (int i = 0; i < NR_FILES; i++)
 		shared.files[i] = open(PMCSAMPLE_DEVICE, O_RDWR);
 	for (int i = 0; i < NR_THREADS; i++) {
-		callers[i] =
-			(struct caller){ &shared, strtoull(argv[1], NULL, 0) * NR_THREADS + i };
-		REQUIRE(!pthread_create(&threads[i], NULL, call_many, &callers[i]));
+		fuzzers[i] =
+			(struct fuzzer){ &shared, strtoull(argv[1], NULL, 0) * NR_THREADS + i };
+		REQUIRE(!pthread_create(&threads[i], NULL, call_many, &fuzzers[i]));
 	}
 	for (int i = 0; i < NR_THREADS; i++)
 		pthread_join(threads[i], NULL);
