@@ -29,15 +29,18 @@ extern "C" {
 
 struct pmcmark_state {
 	const unsigned int *session_open; /* NULL until the first mark */
-	int fd_plus_one;
-	unsigned int never; /* what session_open points to without the module */
+	int fd_plus_one; /* so that 0, the initial value, means none */
+	unsigned int never; /* always 0: what session_open points to without the module */
 };
 
 /* Weak, so that all the files of a program share one. */
 extern struct pmcmark_state pmcmark_state;
 __attribute__((weak)) struct pmcmark_state pmcmark_state; /* NOLINT */
 
-/* Threads may race here. One descriptor and one page win, and the others are given back. */
+/*
+ * Open the device and map its page. Returns the flag that says whether a session is open. Threads
+ * may race here: the first to publish a descriptor or a page wins, and the others release theirs.
+ */
 static __attribute__((noinline, cold, unused)) const unsigned int *pmcmark_attach(void)
 {
 	const unsigned int *flag = &pmcmark_state.never;
@@ -57,6 +60,11 @@ static __attribute__((noinline, cold, unused)) const unsigned int *pmcmark_attac
 						 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 			close(fd);
 	}
+
+	/*
+	 * Orders the store of the descriptor before that of the pointer, so that a thread that
+	 * finds the page also finds the descriptor. Pairs with the acquire in pmc_region().
+	 */
 	if (!__atomic_compare_exchange_n(&pmcmark_state.session_open, &winner, flag, 0,
 					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
 		if (page != MAP_FAILED)
@@ -78,7 +86,7 @@ static __attribute__((noinline, unused)) void pmcmark_send(const char *name)
 
 static __inline__ void pmc_region(const char *name)
 {
-	/* Pairs with the exchange in pmcmark_attach(), which comes after the descriptor's. */
+	/* Pairs with the last exchange in pmcmark_attach(): the descriptor is set by then. */
 	const unsigned int *flag = __atomic_load_n(&pmcmark_state.session_open, __ATOMIC_ACQUIRE);
 
 	if (__builtin_expect(!flag, 0))

@@ -10,6 +10,16 @@
  *	PMCSAMPLE_STOP			then drain what is left; GET_STATUS has the totals
  *	munmap(), close()		the last of these frees everything, in any state
  *
+ * Terms:
+ *	collector	the process that calls SETUP, and drains the buffers
+ *	target		a thread that the session profiles
+ *	trigger		a counter with a period, whose overflows cause samples
+ *	reading		the value of every counter of one CPU at one moment
+ *	window		what a CPU counted between two successive readings
+ *	domain		what a CPU is working for: the idle task, a cgroup or a KVM guest
+ *	region		a part of a program, which it names with pmcmark.h
+ *	measured CPU	one in the session's CPU mask; only these have counters
+ *
  * An open file runs one session, once. Fields are native-endian. Reserved fields and unknown flags
  * must be zero. Times are CLOCK_MONOTONIC nanoseconds of the initial time namespace, like perf's.
  *
@@ -36,7 +46,7 @@
 #define PMCSAMPLE_MAX_RATE_HZ 50000 /* of one trigger on one CPU */
 #define PMCSAMPLE_MIN_CLOCK_PERIOD_NS (1000000000 / PMCSAMPLE_MAX_RATE_HZ)
 #define PMCSAMPLE_MAX_PERIOD (1ULL << 40)
-#define PMCSAMPLE_MAX_REGIONS 1024 /* distinct names a session */
+#define PMCSAMPLE_MAX_REGIONS 1024 /* distinct names in a session */
 #define PMCSAMPLE_REGION_BYTES 64 /* with the NUL; longer names are cut */
 #define PMCSAMPLE_PATH_BYTES 2048 /* with the NUL; deeper components are left out */
 #define PMCSAMPLE_COMM_BYTES 16
@@ -63,14 +73,15 @@ struct pmcsample_info {
 	__u32 arch; /* enum pmcsample_arch */
 	__u32 nr_cpus; /* the highest possible CPU number, plus one */
 	__u32 nr_regs; /* user registers in a sample */
-	__u32 owner_pid; /* of the open session, or 0 */
+	__u32 owner_pid; /* the pid that has the session, or 0 */
 	__u64 pac_mask; /* arm64: the bits of a user return address that hold its signature */
 	__u64 reserved[4];
 };
 
 /*
- * A kernel, module or BPF address as "name+0xOFFSET/0xSIZE [module]". It is "0x..." if unknown, or
- * if a module has given that address up since @time_ns, or since the latest START if that is later.
+ * NAME_ADDRESS turns a kernel, module or BPF @address into "name+0xOFFSET/0xSIZE [module]". It
+ * gives "0x..." if the address has no name, or if the name may be that of newer code: that is, if a
+ * module has freed code there since @time_ns, or since the latest START if that is later.
  */
 struct pmcsample_name {
 	__u64 address;
@@ -100,9 +111,9 @@ struct pmcsample_event {
 
 /*
  * A counter with a period is a trigger. Each of its periods is drawn uniformly from within 50% of
- * the mean. One that overflows faster than PMCSAMPLE_MAX_RATE_HZ, or than the CPU can bear, has its
- * periods stretched: it gives fewer samples but loses no count. Software events other than the
- * clocks are never stretched.
+ * the mean. If it overflows faster than PMCSAMPLE_MAX_RATE_HZ, or its samples take too much of the
+ * CPU, its periods are stretched (made longer): it gives fewer samples but loses no count. Software
+ * events other than the clocks are never stretched.
  */
 struct pmcsample_counter {
 	struct pmcsample_event event;
@@ -115,10 +126,12 @@ struct pmcsample_counter {
 /* The process that calls SETUP, with all its threads, is never a target. */
 enum pmcsample_target {
 	PMCSAMPLE_TARGET_ALL = 0,
-	PMCSAMPLE_TARGET_COMMAND =
-		1, /* a process from its next exec after START, and descendants */
-	PMCSAMPLE_TARGET_PROCESS = 2, /* a process, and descendants that it forks after START */
-	PMCSAMPLE_TARGET_CGROUP = 3, /* whatever is in a v2 cgroup or below it */
+	/* a process from its first exec after START, and its descendants */
+	PMCSAMPLE_TARGET_COMMAND = 1,
+	/* a process, and the descendants that it forks after START */
+	PMCSAMPLE_TARGET_PROCESS = 2,
+	/* whatever is in a v2 cgroup or below it */
+	PMCSAMPLE_TARGET_CGROUP = 3,
 };
 
 #define PMCSAMPLE_SESSION_IDLE (1U << 0) /* the idle task is a target too */
@@ -126,19 +139,20 @@ enum pmcsample_target {
 #define PMCSAMPLE_SESSION_WAKEUPS (1U << 2) /* write WAKEUP records */
 #define PMCSAMPLE_SESSION_PAUSED (1U << 3) /* start paused */
 
-/* Why SETUP failed, with the errno that goes with it. */
+/* Why SETUP failed, and the errno that goes with it. @ names a field of pmcsample_error. */
 enum pmcsample_cause {
 	PMCSAMPLE_CAUSE_NONE = 0, /* errno says it all: ENOMEM, EFAULT, EALREADY */
 	PMCSAMPLE_CAUSE_FIELD = 1, /* EINVAL: a value out of range, or a reserved bit set */
-	PMCSAMPLE_CAUSE_BUSY = 2, /* EBUSY: owner_pid has a session */
-	PMCSAMPLE_CAUSE_TARGET =
-		3, /* ESRCH, EBADF: no such process or v2 cgroup; EINVAL: the caller */
-	PMCSAMPLE_CAUSE_CPUS = 4, /* ENODEV: cpu cannot exist, or (-1) none in the mask is online */
-	PMCSAMPLE_CAUSE_RATE = 5, /* ERANGE: counter's period or frequency is beyond the limits */
-	PMCSAMPLE_CAUSE_EVENT = 6, /* perf's errno: the kernel refused counter on cpu */
-	PMCSAMPLE_CAUSE_UNCHARGEABLE =
-		7, /* EOPNOTSUPP: counter is uncore, a tracepoint or the like */
-	PMCSAMPLE_CAUSE_NO_FIT = 8, /* ENOSPC: the PMU of cpu has no room for counter */
+	PMCSAMPLE_CAUSE_BUSY = 2, /* EBUSY: @owner_pid has a session */
+	/* ESRCH, EBADF: no such process or v2 cgroup. EINVAL: the process is the caller */
+	PMCSAMPLE_CAUSE_TARGET = 3,
+	/* ENODEV: @cpu cannot exist; or, if it is -1, no CPU in the mask is online */
+	PMCSAMPLE_CAUSE_CPUS = 4,
+	PMCSAMPLE_CAUSE_RATE = 5, /* ERANGE: @counter's period or frequency is out of range */
+	PMCSAMPLE_CAUSE_EVENT = 6, /* perf's errno: the kernel refused @counter on @cpu */
+	/* EOPNOTSUPP: @counter is an uncore event, a tracepoint or the like */
+	PMCSAMPLE_CAUSE_UNCHARGEABLE = 7,
+	PMCSAMPLE_CAUSE_NO_FIT = 8, /* ENOSPC: the PMU of @cpu has no room for @counter */
 };
 
 struct pmcsample_error {
@@ -161,11 +175,11 @@ struct pmcsample_setup {
 	__u32 flags; /* PMCSAMPLE_SESSION_* */
 	__u32 target; /* enum pmcsample_target */
 	__s32 target_id; /* a pid; a descriptor of the cgroup's directory; 0 for all */
-	__u64 seed; /* of the periods */
+	__u64 seed; /* for drawing the periods */
 	__u64 cpu_mask; /* 0 to measure all; else an address: CPU n is bit n % 8 of byte n / 8 */
 	__u32 cpu_mask_bytes; /* at most 8192 */
-	__u32 max_stack_bytes; /* of user stack a sample; 0 copies none */
-	__u32 buffer_bytes; /* a CPU, rounded up to a power of two; 0 for a default */
+	__u32 max_stack_bytes; /* the most user stack that a sample copies; 0 for none */
+	__u32 buffer_bytes; /* for each CPU, rounded up to a power of two; 0 for a default */
 	__u32 nr_counters; /* at least 1; the rest of counters[] must be zero */
 	struct pmcsample_counter counters[PMCSAMPLE_MAX_COUNTERS];
 	__u64 reserved[4];
@@ -177,7 +191,7 @@ struct pmcsample_setup {
 
 /* ---- Totals ---- */
 
-/* Bit n stands for counter n. A bit, once set, stays set. */
+/* Which counters cannot be trusted. Bit n stands for counter n. A bit, once set, stays set. */
 struct pmcsample_health {
 	__u8 invalid; /* it stopped counting, or did not fit when its CPU returned */
 	__u8 throttled; /* the kernel stopped it for a while: its count is a lower bound */
@@ -202,10 +216,10 @@ struct pmcsample_status {
 	__u64 switches; /* SWITCH records written */
 	__u64 lost_records; /* dropped for want of space; the sum of the LOSS records */
 	__u64 shed_stacks; /* samples with PMCSAMPLE_STACK_SHED */
-	__u64 skipped_samples; /* overflows inside a switch or our own writing; no count is lost */
-	__u64 stretched_periods; /* no count is lost */
+	__u64 skipped_samples; /* overflows during a switch or a write; no count is lost */
+	__u64 stretched_periods; /* periods that were made longer; no count is lost */
 	__u64 throttles; /* times that the kernel stopped a trigger */
-	__u64 dropped_marks; /* targets' marks that found no space, or one name too many */
+	__u64 dropped_marks; /* targets' marks that found the buffer or the name table full */
 
 	/*
 	 * The kernel lowers kernel.perf_event_max_sample_rate when overflow handlers are slow. The
@@ -245,18 +259,23 @@ struct pmcsample_status {
  * lie from @consumed up to @commit, and stay untouched until @consumed passes them. A CPU that has
  * never been online has no buffer: its commit is 0, and touching its part of the mapping is SIGBUS.
  *
- * The watermark. Read the clock, then load @commit. If PMCSAMPLE_COMMIT_WRITING is clear, every
- * record that this CPU commits later is stamped after that time less PMCSAMPLE_CLOCK_SLACK_NS. If
- * it is set, keep the CPU's previous watermark, or the time of its last record if that is later.
+ * To merge the CPUs in time order, a collector needs each one's watermark: a time before which it
+ * will commit no more records. Read the clock, then load @commit. If PMCSAMPLE_COMMIT_WRITING is
+ * clear, the watermark is that time less PMCSAMPLE_CLOCK_SLACK_NS. If it is set, keep the CPU's
+ * previous watermark, or the time of its last record if that is later.
+ *
+ * The module stores @commit with release, after the records. Load it with acquire, or you may read
+ * a record that is half written. Store @consumed with release, after reading the records: the
+ * module loads it with acquire, and then overwrites them.
  *
  * poll() gives POLLIN while some buffer is a quarter full, once after a CPU has come online, and
  * (with POLLHUP) after STOP. Use a timeout: a quiet buffer wakes nobody.
  */
 struct pmcsample_control {
-	__u64 commit; /* load with acquire, and mask off PMCSAMPLE_COMMIT_WRITING */
+	__u64 commit; /* the module's; mask off PMCSAMPLE_COMMIT_WRITING to get the position */
 	__u64 onlines; /* times that the CPU has come online since START */
 	__u64 reserved0[6];
-	__u64 consumed; /* the collector's: store with release */
+	__u64 consumed; /* the collector's */
 	__u64 reserved1[7];
 };
 
@@ -268,28 +287,27 @@ struct pmcsample_control {
  * Types marked (R) start with struct pmcsample_reading. A reading closes the window since the CPU's
  * previous one, which belongs to the thread, role and domain stated BEFORE the record. Then the
  * record takes effect: its tid, pid and role describe the CPU from here on.
+ *
+ * The comments name the structure of each type; "+" means that it follows the reading's values.
  */
 enum pmcsample_type {
-	PMCSAMPLE_RECORD_PAD =
-		1, /* the rest of a sub-buffer; may be only 8 bytes, and has no time */
+	PMCSAMPLE_RECORD_PAD = 1, /* fills a sub-buffer; may be only 8 bytes, with no time */
 	PMCSAMPLE_RECORD_CPU = 2, /* header only: opens each sub-buffer; tid is the CPU's number */
 	PMCSAMPLE_RECORD_CURRENT = 3, /* (R) detail is enum pmcsample_reason */
 	PMCSAMPLE_RECORD_SWITCH = 4, /* (R) names the next thread; detail is enum pmcsample_leave */
 	PMCSAMPLE_RECORD_SAMPLE = 5, /* (R) + pmcsample_sample; detail is the trigger's index */
-	PMCSAMPLE_RECORD_BLOCK =
-		6, /* (R) + pmcsample_sample: a target blocks; its SWITCH follows */
+	PMCSAMPLE_RECORD_BLOCK = 6, /* (R) + pmcsample_sample: a target blocks; SWITCH follows */
 	PMCSAMPLE_RECORD_STACK = 7, /* pmcsample_stack */
 	PMCSAMPLE_RECORD_MARK = 8, /* (R) + pmcsample_mark */
 	PMCSAMPLE_RECORD_EXEC = 9, /* (R) + pmcsample_exec; role may have become target */
 	PMCSAMPLE_RECORD_DOMAIN = 10, /* pmcsample_domain */
 	PMCSAMPLE_RECORD_CGROUP = 11, /* pmcsample_cgroup */
-	PMCSAMPLE_RECORD_WAKEUP =
-		12, /* header only: target tid became runnable, on whichever CPU */
+	PMCSAMPLE_RECORD_WAKEUP = 12, /* header only: target tid became runnable, on any CPU */
 	PMCSAMPLE_RECORD_THREAD = 13, /* pmcsample_task: names a thread that was not seen to fork */
 	PMCSAMPLE_RECORD_FORK = 14, /* pmcsample_task: the child, which is runnable from here on */
 	PMCSAMPLE_RECORD_RENAME = 15, /* pmcsample_task */
-	PMCSAMPLE_RECORD_EXIT =
-		16, /* pmcsample_task; it runs on until a PMCSAMPLE_LEAVE_DEAD switch */
+	/* pmcsample_task; the thread runs on until a switch with PMCSAMPLE_LEAVE_DEAD */
+	PMCSAMPLE_RECORD_EXIT = 16,
 	PMCSAMPLE_RECORD_LOSS = 17, /* pmcsample_loss */
 	PMCSAMPLE_RECORD_HEALTH = 18, /* pmcsample_health_change */
 	PMCSAMPLE_RECORD_UNLOAD = 19, /* pmcsample_unload */
@@ -303,7 +321,7 @@ struct pmcsample_header {
 	__u64 time_ns;
 };
 
-/* While the session is paused every thread is OTHER, the idle task too. */
+/* Whether a thread is a target. During a pause every thread is OTHER, the idle task too. */
 enum pmcsample_role {
 	PMCSAMPLE_ROLE_OTHER = 0,
 	PMCSAMPLE_ROLE_TARGET = 1,
@@ -329,7 +347,10 @@ struct pmcsample_reading {
 #define PMCSAMPLE_READING_BYTES(nr_counters)                                                       \
 	(sizeof(struct pmcsample_reading) + (nr_counters) * sizeof(__u64))
 
-/* A measured CPU's first reading is START or ONLINE. Its last is STOP, even if it is offline. */
+/*
+ * Why a CURRENT record, which states the running thread, was written. A measured CPU's first
+ * reading is START or ONLINE. Its last is STOP, even if it is offline.
+ */
 enum pmcsample_reason {
 	PMCSAMPLE_REASON_START = 0,
 	PMCSAMPLE_REASON_STOP = 1,
@@ -358,10 +379,9 @@ enum pmcsample_leave {
 enum pmcsample_stack_end {
 	PMCSAMPLE_STACK_NONE = 0, /* no user context, a 32-bit one, or max_stack_bytes is 0 */
 	PMCSAMPLE_STACK_TOP = 1, /* the known top of the stack */
-	PMCSAMPLE_STACK_ABSENT = 2, /* the top is unknown, and a run of absent pages came */
+	PMCSAMPLE_STACK_ABSENT = 2, /* the top is unknown, and the copy ended in absent pages */
 	PMCSAMPLE_STACK_LIMIT = 3, /* max_stack_bytes */
-	PMCSAMPLE_STACK_SHED =
-		4, /* the buffer was short of space: only the inner part, or nothing */
+	PMCSAMPLE_STACK_SHED = 4, /* the buffer was nearly full: the inner part, or nothing */
 };
 
 /*
@@ -377,7 +397,7 @@ enum pmcsample_stack_end {
  */
 struct pmcsample_sample {
 	__u64 pc;
-	__u64 sp; /* of the same context as pc */
+	__u64 sp; /* the kernel's if pc is in the kernel, else the user's */
 	__u32 stack_bytes; /* the sum of the data in its STACK records */
 	__u8 nr_regs; /* info.nr_regs, or 0 without a user context */
 	__u8 nr_kernel_frames;
@@ -400,7 +420,7 @@ struct pmcsample_stack {
 struct pmcsample_mark {
 	__u32 region; /* 0 for none; else 1..PMCSAMPLE_MAX_REGIONS, one number a name */
 	__u32 name_bytes; /* without the NUL */
-	char name[]; /* NUL-terminated; any other bytes */
+	char name[]; /* NUL-terminated; may hold any byte but NUL */
 };
 
 struct pmcsample_exec {
@@ -416,8 +436,9 @@ enum pmcsample_domain_kind {
 };
 
 /*
- * Applies to the windows that close after it. It follows the reading that saw the change, except
- * that a sample which finds a guest entered or left is preceded by it. detail is the kind.
+ * The CPU's domain for the windows that close after this record; detail is the kind. It follows the
+ * reading that saw the change. The exception is a sample that finds that a guest has been entered
+ * or left: there it comes first, so that the sample's own window is in the new domain.
  */
 struct pmcsample_domain {
 	struct pmcsample_header header;
@@ -450,15 +471,18 @@ struct pmcsample_loss {
 	__u64 records;
 };
 
-/* The CPU's health has changed, so that a recording without totals still knows. */
+/*
+ * The health of this CPU's counters has changed. GET_STATUS says so too, but a recording that is
+ * cut short never gets that far.
+ */
 struct pmcsample_health_change {
 	struct pmcsample_header header;
 	struct pmcsample_health health;
 };
 
 /*
- * A module has given up code between these addresses, and other code may come there. What went
- * between the previous session and this one is reported just after START.
+ * A module has freed the code from @start up to @end, and other code may take its place. Unloads
+ * between the previous session and this one are reported just after START.
  */
 struct pmcsample_unload {
 	struct pmcsample_header header;

@@ -20,7 +20,11 @@ void pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, u
 static void reclaim(struct pmc_buffer *buffer)
 {
 	u64 subbuffer_bytes = buffer->channel->layout.subbuffer_bytes;
-	/* Pairs with the collector's release of consumed: it has read what we will overwrite. */
+	/*
+	 * Orders this load before our stores into the space that it frees, so that we overwrite
+	 * nothing that the collector is still copying. Pairs with the release of consumed in
+	 * drain_cpu(), in user/live/module/device.c.
+	 */
 	u64 consumed = smp_load_acquire(&buffer->control->consumed);
 
 	/* Relay cannot take back the sub-buffer that is open, even when it is full. */
@@ -63,7 +67,7 @@ static void close_subbuffer(struct pmc_buffer *buffer)
 		       offsetof(struct pmcsample_header, time_ns));
 	buffer->head = buffer->subbuffer_end;
 
-	/* This cannot fail: no ceiling lies beyond the sub-buffers that relay has got back. */
+	/* The switch cannot fail: ceiling() keeps us within the sub-buffers that relay has back. */
 	buffer->relay->offset = subbuffer_bytes - padding;
 	relay_switch_subbuf(buffer->relay, 0);
 

@@ -1,7 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The writer of one CPU's relay buffer. It takes no lock and is not re-entrant: the caller keeps
- * IRQs off and NMIs out from pmc_buffer_begin() to pmc_buffer_commit().
+ * The writer of one CPU's ring buffer. Between pmc_buffer_begin() and pmc_buffer_commit() it
+ * reserves and fills any number of records, and the commit shows them to the collector all at once.
+ * The collector frees space by advancing control->consumed. Unread records are never overwritten:
+ * when space is short, a reservation fails.
+ *
+ * Relay only allocates the memory, and is told of each sub-buffer that we fill or get back. The
+ * positions are ours, because relay has no commit position: its read() goes up to the last
+ * reservation, and so loses or repeats data when another CPU is writing.
+ *
+ * The writer takes no lock and is not re-entrant: the caller keeps IRQs off and NMIs out from begin
+ * to commit.
  */
 #ifndef PMC_BUFFER_H
 #define PMC_BUFFER_H
@@ -14,24 +23,24 @@
 struct pmc_channel;
 struct rchan_buf;
 
-/* As a buffer fills, it refuses these in order. */
+/* As a buffer fills, it refuses the lowest priority first. */
 enum pmc_priority {
-	PMC_PRIORITY_STACK,
+	PMC_PRIORITY_STACK, /* user stacks, without which the counts are still exact */
 	PMC_PRIORITY_NORMAL,
 	PMC_PRIORITY_STATE, /* the readings at start, pause and hotplug */
 	PMC_PRIORITY_FINAL, /* the reading at stop, which is never refused */
 };
 
-/* What PMC_PRIORITY_FINAL has to itself. */
+/* The space that only PMC_PRIORITY_FINAL may use. */
 #define PMC_FINAL_RESERVE_BYTES 8192
 
 struct pmc_buffer {
 	u8 *base;
 	u64 mask;
-	u64 head; /* positions, as in struct pmcsample_control */
+	u64 head; /* the next free byte; positions are as in struct pmcsample_control */
 	u64 limit; /* a record that ends by here needs no further check */
 	u64 committed;
-	u64 time_ns; /* of every record until the commit */
+	u64 time_ns; /* the timestamp of every record from begin to commit */
 	struct pmcsample_control *control; /* user-writable: nothing read from it is trusted */
 	enum pmc_priority priority;
 	unsigned int cpu;
@@ -54,7 +63,11 @@ void *pmc_buffer_reserve_slow(struct pmc_buffer *buffer, size_t bytes);
 
 static __always_inline void pmc_buffer_begin(struct pmc_buffer *buffer, enum pmc_priority priority)
 {
-	/* No barrier: PMCSAMPLE_CLOCK_SLACK_NS covers the time that this store takes to be seen. */
+	/*
+	 * Tell the collector that a record with an earlier time may still come; drain_cpu() in
+	 * user/live/module/device.c then holds back its watermark. No barrier orders this store
+	 * before the clock is read: PMCSAMPLE_CLOCK_SLACK_NS covers the time it takes to be seen.
+	 */
 	WRITE_ONCE(buffer->control->commit, buffer->committed | PMCSAMPLE_COMMIT_WRITING);
 	buffer->priority = priority;
 
@@ -83,7 +96,11 @@ static __always_inline void pmc_buffer_commit(struct pmc_buffer *buffer)
 {
 	buffer->committed = buffer->head;
 
-	/* Pairs with the collector's acquire of commit. */
+	/*
+	 * Orders the records' bytes before the new position, so that the collector never reads a
+	 * record that is half written. Pairs with the acquire of commit in drain_cpu(), in
+	 * user/live/module/device.c.
+	 */
 	smp_store_release(&buffer->control->commit, buffer->head);
 }
 

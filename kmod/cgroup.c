@@ -3,7 +3,7 @@
 #include "compat/kernfs.h"
 #include "pmcsample.h"
 
-/* Append @text if it fits, with a NUL to spare. Without @path, only measure. */
+/* Append "/" and @text if they fit, with room for a NUL. With a NULL @path, only measure. */
 static bool append(char *path, size_t *length, const char *text)
 {
 	size_t bytes = strlen(text);
@@ -19,7 +19,7 @@ static bool append(char *path, size_t *length, const char *text)
 }
 
 #ifdef CONFIG_CGROUPS
-/* cgroup_path() takes locks. The ancestors and their names last as long as the cgroup does. */
+/* No lock is needed: a cgroup's ancestors and their names last as long as it does. */
 size_t pmc_cgroup_path(struct cgroup *cgroup, const struct pmc_cgroup_key *root, char *path)
 {
 	bool inside = pmc_cgroup_within(cgroup, root);

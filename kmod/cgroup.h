@@ -8,7 +8,7 @@
 
 #include <linux/cgroup.h>
 
-/* Enough to test for descent without holding the cgroup. */
+/* Identifies a cgroup well enough to test for descent, without holding a reference on it. */
 struct pmc_cgroup_key {
 	u64 id;
 	int level;
@@ -32,7 +32,7 @@ static __always_inline bool pmc_cgroup_within(struct cgroup *cgroup,
 	return cgroup->level >= key->level && cgroup_id(cgroup->ancestors[key->level]) == key->id;
 }
 #else
-/* cgroup_id() gives 1 for it. */
+/* Without cgroups, cgroup_id() is 1 whatever its argument. */
 static inline struct cgroup *pmc_task_cgroup(struct task_struct *task)
 {
 	return NULL;

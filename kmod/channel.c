@@ -9,14 +9,18 @@
 #define MIN_SUBBUFFERS 8
 #define MAX_SUBBUFFER_BYTES SZ_64K /* so that every record's size fits its 16 bits */
 
-/* The default: a budget for the machine, shared out within these bounds. */
+/*
+ * For a SETUP that gives no size: a budget for the machine, shared out within these bounds.
+ * pmccollect always gives a size of its own.
+ */
 #define DEFAULT_BUDGET_BYTES SZ_64M
 #define DEFAULT_MIN_BYTES SZ_2M
 #define DEFAULT_MAX_BYTES SZ_8M
 
 /*
- * There are no files: debugfs does not forward mmap(), and lockdown refuses it. A channel without
- * a name only checks that the result is a pointer, and failing would break CPU hotplug.
+ * We give relay no files: debugfs does not forward mmap(), and lockdown refuses relay's files
+ * there. For a channel without a name, relay never follows the dentry that this returns. It must
+ * not be NULL, though: a failure during CPU hotplug makes relay clear CPU 0's buffer pointer.
  */
 static struct dentry *create_no_file(const char *name, struct dentry *parent, umode_t mode,
 				     struct rchan_buf *buffer, int *is_global)
@@ -39,7 +43,7 @@ static void wake_readers(struct irq_work *work)
 	wake_up_interruptible(&container_of(work, struct pmc_channel, wake)->readers);
 }
 
-/* Returns 0 if memory is short: relay would sooner call the OOM killer than fail. */
+/* Returns 0 if memory is short. We check, because relay would call the OOM killer, not fail. */
 static u32 choose_buffer_bytes(u32 asked)
 {
 	u64 cpus = num_online_cpus();
@@ -104,7 +108,7 @@ static struct page **find_pages(const struct pmc_channel *channel, pgoff_t pgoff
 	return buffer ? &buffer->page_array[index % buffer_pages] : NULL;
 }
 
-/* For the CPUs that came online after mmap(). */
+/* map_data() maps every buffer that exists. This serves the CPUs that come online later. */
 static vm_fault_t data_fault(struct vm_fault *fault)
 {
 	unsigned long nr_pages;
@@ -121,7 +125,7 @@ static const struct vm_operations_struct data_operations = {
 	.fault = data_fault,
 };
 
-/* All at once, so that the collector takes no faults while it is measuring. */
+/* Map every page now, so that the collector takes no faults while it is measuring. */
 static int map_data(struct pmc_channel *channel, struct vm_area_struct *vma)
 {
 	unsigned long done, nr_pages, left;
@@ -153,7 +157,10 @@ int pmc_channel_mmap(struct pmc_channel *channel, struct vm_area_struct *vma)
 	    vma_pages(vma) > end - vma->vm_pgoff)
 		return -EINVAL;
 
-	/* A mapping keeps the session open, and the buffers hold other processes' stacks. */
+	/*
+	 * Keep the mapping out of children, where it would hold the session open, and out of core
+	 * dumps, since the buffers hold other processes' stacks.
+	 */
 	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
 	if (vma->vm_pgoff >= data)
 		return map_data(channel, vma);
@@ -168,6 +175,8 @@ __poll_t pmc_channel_poll(struct pmc_channel *channel, struct file *file, poll_t
 	unsigned int cpu;
 
 	poll_wait(file, &channel->readers, wait);
+
+	/* The exchange is fully ordered, and pairs with pmc_channel_announce_cpu(). */
 	if (atomic_xchg(&channel->cpu_returned, 0))
 		return EPOLLIN | EPOLLRDNORM;
 	for_each_possible_cpu(cpu) {
@@ -185,7 +194,11 @@ void pmc_channel_announce_cpu(struct pmc_channel *channel, unsigned int cpu)
 
 	WRITE_ONCE(control->onlines, READ_ONCE(control->onlines) + 1);
 
-	/* Pairs with the exchange in pmc_channel_poll(). */
+	/*
+	 * Orders the store to onlines before the flag, so that a collector that the flag wakes
+	 * finds the new count in device_cpu_returned(), in user/live/module/device.c. Pairs with
+	 * the exchange in pmc_channel_poll().
+	 */
 	atomic_set_release(&channel->cpu_returned, 1);
 	wake_up_interruptible(&channel->readers);
 }

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A session's relay channel, as the collector sees it: mappings and wake-ups. */
+/*
+ * The memory that a session shares with the collector: a buffer for each CPU, which relay
+ * allocates, and a control area with their positions. This side maps them and wakes the collector;
+ * buffer.h writes to them.
+ */
 #ifndef PMC_CHANNEL_H
 #define PMC_CHANNEL_H
 
@@ -15,7 +19,7 @@ struct pmc_channel {
 	struct pmcsample_control *controls;
 	struct irq_work wake;
 	wait_queue_head_t readers;
-	atomic_t cpu_returned;
+	atomic_t cpu_returned; /* a CPU has come online since the last poll */
 };
 
 /* @channel starts zeroed. Call with hotplug excluded. @buffer_bytes is as the user gave it. */
@@ -26,6 +30,8 @@ void pmc_channel_fini(struct pmc_channel *channel);
 
 int pmc_channel_mmap(struct pmc_channel *channel, struct vm_area_struct *vma);
 __poll_t pmc_channel_poll(struct pmc_channel *channel, struct file *file, poll_table *wait);
+
+/* Tell the collector that @cpu has come online. */
 void pmc_channel_announce_cpu(struct pmc_channel *channel, unsigned int cpu);
 
 /* NULL for a CPU that has never been online. */

@@ -79,6 +79,7 @@ static int copy_cpus(struct pmc_config *config, struct pmcsample_error *error)
 	return 0;
 }
 
+/* Whether the event's counts can be charged to the thread that runs on its CPU. */
 static bool event_is_chargeable(const struct pmcsample_event *event)
 {
 	if (event->type == PERF_TYPE_SOFTWARE)

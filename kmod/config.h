@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the user asked for, copied in and checked. */
+/* What the collector asked for in SETUP, copied in and checked. */
 #ifndef PMC_CONFIG_H
 #define PMC_CONFIG_H
 
@@ -7,17 +7,18 @@
 
 #include "pmcsample.h"
 
+/* Where a counter's value comes from. */
 enum pmc_source {
-	PMC_SOURCE_NONE, /* absent, or failed */
+	PMC_SOURCE_NONE, /* this CPU lacks the event, or it failed to open */
 	PMC_SOURCE_PMU,
 	PMC_SOURCE_SOFTWARE,
 	PMC_SOURCE_CLOCK, /* the reading's own time; a perf event only serves as the timer */
-	PMC_SOURCE_SWITCHES, /* perf counts a switch after our reading: for the wrong thread */
+	PMC_SOURCE_SWITCHES, /* our switch probe, since perf's count would go to the next thread */
 };
 
 struct pmc_config {
-	struct pmcsample_setup setup; /* its addresses have been followed, and are not used again */
-	struct pmcsample_event *cpu_events[PMCSAMPLE_MAX_COUNTERS]; /* NULL, or nr_cpu_ids */
+	struct pmcsample_setup setup; /* its user pointers are not used: see the copies below */
+	struct pmcsample_event *cpu_events[PMCSAMPLE_MAX_COUNTERS]; /* NULL, or one for each CPU */
 	cpumask_var_t cpus;
 };
 

@@ -3,7 +3,7 @@
 
 #include "counters.h"
 
-/* They have task contexts like a core's PMU, but are probes or samplers with no count to read. */
+/* These PMUs pass the other tests in counts_own_cpu(), but have no count to read. */
 static const char *const unchargeable_pmus[] = { "kprobe", "uprobe", "ibs_op", "ibs_fetch" };
 
 static bool runs_near_clock_rate(const struct pmcsample_event *event)
@@ -15,6 +15,7 @@ static bool runs_near_clock_rate(const struct pmcsample_event *event)
 		id == PERF_COUNT_HW_REF_CPU_CYCLES);
 }
 
+/* A first mean period for @hz, until the rate of the event is known. */
 static u64 guess_mean(enum pmc_source source, const struct pmcsample_event *event, u32 hz)
 {
 	if (source == PMC_SOURCE_CLOCK || runs_near_clock_rate(event))
@@ -58,6 +59,7 @@ static struct perf_event *create_event(struct pmc_counter *counter, u32 flags,
 	return perf_event_create_kernel_counter(&attr, cpu, NULL, overflow, counter);
 }
 
+/* False for uncore and trace PMUs, whose counts are not the work of @cpu's running thread. */
 static bool counts_own_cpu(const struct perf_event *event, unsigned int cpu)
 {
 	const struct pmu *pmu = event->pmu;

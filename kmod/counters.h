@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One CPU's counters: pinned perf kernel counters, and the two that we keep ourselves. */
+/*
+ * One CPU's counters. Most are pinned perf kernel counters; the clocks and context-switches we keep
+ * ourselves. A counter's value starts at 0 and never falls, even when hotplug replaces the perf
+ * event behind it.
+ */
 #ifndef PMC_COUNTERS_H
 #define PMC_COUNTERS_H
 
@@ -13,17 +17,17 @@ struct pmc_counter {
 	enum pmc_source source;
 	u8 index;
 	struct perf_event *event;
-	u64 offset; /* from the source's count to the reading's */
+	u64 offset; /* added to the source's raw count to give the value */
 	u64 value; /* at the latest reading */
-	u64 switches;
-	u64 switches_left; /* of the period; 0 unless it is a trigger */
+	u64 switches; /* the raw count of PMC_SOURCE_SWITCHES */
+	u64 switches_left; /* until the next sample; 0 unless it is a trigger */
 	struct pmc_period period;
 };
 
 struct pmc_counters {
 	unsigned int count;
 	bool counts_switches;
-	bool health_changed;
+	bool health_changed; /* a HEALTH record is due */
 	struct pmcsample_health health;
 	struct pmc_counter each[PMCSAMPLE_MAX_COUNTERS];
 };
@@ -52,6 +56,7 @@ static inline u64 pmc_counter_next_period(struct pmc_counter *counter)
 /* Make the values go on from where they are, whatever was counted since the last reading. */
 void pmc_counters_resume(struct pmc_counters *counters, u64 time_ns);
 
+/* Set counter @index's bit in @mask, which is a field of counters->health. */
 static inline void pmc_counters_flag(struct pmc_counters *counters, u8 *mask, unsigned int index)
 {
 	if (*mask & BIT(index))
@@ -60,6 +65,7 @@ static inline void pmc_counters_flag(struct pmc_counters *counters, u8 *mask, un
 	WRITE_ONCE(counters->health_changed, true);
 }
 
+/* The source's own count. perf_event_read_local() would do this, but is not exported. */
 static __always_inline u64 pmc_counter_raw(struct pmc_counters *counters,
 					   struct pmc_counter *counter, u64 time_ns)
 {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One CPU's part in a session, and its comings and goings. */
+/*
+ * One CPU's state in a session: all that the switch probe and the overflow handler need, behind one
+ * pointer. cpus.c creates it and changes its mode; stream.h writes its records.
+ */
 #ifndef PMC_CPU_H
 #define PMC_CPU_H
 
@@ -10,6 +13,7 @@
 #include "counters.h"
 #include "target.h"
 
+/* The size of the cache of cgroups whose paths this CPU has written. */
 #define PMC_KNOWN_CGROUPS 64
 
 /* cpu->domain is a cgroup's id, or one of these, which no cgroup has. */
@@ -20,6 +24,7 @@
 struct pmc_cpus;
 struct pmc_regions;
 
+/* As in struct pmcsample_status. */
 struct pmc_cpu_stats {
 	u64 samples;
 	u64 switches;
@@ -31,20 +36,20 @@ struct pmc_cpu_stats {
 	u64 dropped_marks;
 };
 
-/* Unless noted, only the CPU itself writes here, with IRQs off; or anyone while it is offline. */
+/* Unless noted, only the CPU itself writes here, with IRQs off. While it is offline, others may. */
 struct pmc_cpu {
-	bool recording; /* it writes records: online, between start and stop */
-	bool measuring; /* and its counters are running */
+	bool recording; /* online, between START and STOP: it writes records */
+	bool measuring; /* recording, with its counters running: it writes readings too */
 	bool paused;
 	bool busy; /* in the middle of writing: an NMI must keep out */
 	bool has_measured;
 	bool samples_blocking; /* PMCSAMPLE_SESSION_OFF_CPU */
 	u32 reading_bytes;
-	u64 dropped; /* records since the last that was written */
+	u64 dropped; /* records dropped since the last one that was written */
 	struct pmc_target *target;
 	u32 max_stack_bytes;
 
-	/* As the stream has it. @task is NULL while not measuring. */
+	/* What the records so far say is running here. @task is NULL while not measuring. */
 	struct task_struct *task;
 	struct pmc_identity who;
 	u64 domain;
@@ -53,16 +58,19 @@ struct pmc_cpu {
 	struct pmc_cpu_stats stats;
 	struct pmc_counters counters;
 
-	/* Hotplug. The counters belong to the stay online whose number is @counters_generation. */
+	/*
+	 * Hotplug. @generation goes up each time that the CPU comes or goes, and is odd while it is
+	 * online. The counters work only in the generation in which they were opened.
+	 */
 	unsigned int number;
-	unsigned int generation; /* goes up at each change, and is odd while online */
+	unsigned int generation;
 	unsigned int counters_generation;
 	struct work_struct reopen;
 	struct pmc_cpus *cpus;
 
 	struct pmc_regions *regions;
 	u64 known_cgroups[PMC_KNOWN_CGROUPS];
-	struct pmc_callchain callchain;
+	struct pmc_callchain callchain; /* scratch space for one sample */
 };
 
 #endif

@@ -42,7 +42,10 @@ static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 	cpu->has_measured = true;
 	cpu->task = current;
 
-	/* Before `measuring` is set, so that the values are exactly those of the last reading. */
+	/*
+	 * Set `measuring` afterwards, so that this record does not read the counters again: its
+	 * values must be exactly those of the CPU's last reading, or 0 for its first.
+	 */
 	pmc_stream_current(cpu, reason);
 	cpu->measuring = true;
 	pmc_stream_end(cpu);
@@ -52,6 +55,7 @@ static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	pmc_stream_begin(cpu,
 			 reason == PMCSAMPLE_REASON_STOP ? PMC_PRIORITY_FINAL : PMC_PRIORITY_STATE);
+	/* Nothing runs on an offline CPU, so its reading states the idle task. */
 	if (reason == PMCSAMPLE_REASON_OFFLINE)
 		cpu->task = NULL;
 	if (cpu->measuring || (cpu->has_measured && reason == PMCSAMPLE_REASON_STOP))
@@ -113,7 +117,10 @@ static void broadcast_reading(struct pmc_cpus *cpus, enum pmcsample_reason reaso
 	if (reason != PMCSAMPLE_REASON_STOP)
 		return;
 
-	/* The reading as it left may have found the buffer full. */
+	/*
+	 * An offline CPU gets no IPI, so write its STOP reading from here. It needs one, because
+	 * its OFFLINE reading may have been dropped from a full buffer.
+	 */
 	for_each_possible_cpu(number) {
 		cpu = per_cpu_ptr(cpus->each, number);
 		if (is_online(cpu) || !cpu->buffer.relay)
@@ -153,7 +160,10 @@ void pmc_cpus_stop(struct pmc_cpus *cpus)
 	cpus_read_unlock();
 }
 
-/* If the CPU went away meanwhile, its counters are dead through no fault of theirs. */
+/*
+ * Open the counters, unless the CPU is offline or has them already. If hotplug intervenes, a
+ * failure says nothing about the counters: forget it, and leave them to the next reopening.
+ */
 static int open_counters(struct pmc_cpu *cpu, struct pmcsample_error *error)
 {
 	unsigned int generation = READ_ONCE(cpu->generation);
@@ -184,14 +194,14 @@ static void resume_after_hotplug(void *data)
 }
 
 /*
- * Not in the hotplug callback: creating or releasing a software event flips a static key, and that
- * waits for the hotplug in progress.
+ * This runs in a work item, not in the hotplug callback: creating or releasing a software event
+ * flips a static key, which waits for the hotplug in progress.
  */
 static void reopen_counters(struct work_struct *work)
 {
 	struct pmc_cpu *cpu = container_of(work, struct pmc_cpu, reopen);
 	struct pmc_cpus *cpus = cpu->cpus;
-	struct pmcsample_error ignored; /* the counters' health tells */
+	struct pmcsample_error ignored; /* a failure shows as an invalid counter */
 
 	mutex_lock(&cpus->lock);
 	if (cpus->state != PMC_CPUS_STOPPED) {
@@ -224,7 +234,7 @@ static int on_cpu_online(unsigned int number)
 	return 0;
 }
 
-/* perf takes the events off the CPU after this. They are released when it returns, or at stop. */
+/* perf stops the events after this. We release them when the CPU returns, or at STOP. */
 static int on_cpu_offline(unsigned int number)
 {
 	struct pmc_cpus *cpus = rcu_dereference_protected(attached_cpus, true);
@@ -317,8 +327,8 @@ static int open_channel(struct pmc_cpus *cpus)
 	}
 
 	/*
-	 * Orders the setting up of each struct pmc_cpu before the pointer, so that
-	 * pmc_cpus_recording() never follows it to one that is not ready.
+	 * Orders the setting up of each struct pmc_cpu before the pointer, so that no reader finds
+	 * one half built. Pairs with the dereference in pmc_cpus_recording().
 	 */
 	rcu_assign_pointer(attached_cpus, cpus);
 	return 0;

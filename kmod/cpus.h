@@ -52,8 +52,8 @@ void pmc_cpus_fini(struct pmc_cpus *cpus);
 /* The next five sleep, and need cpus->lock. */
 
 /*
- * Allocate the buffers, open the counters and follow hotplug. One session at a time may be attached.
- * pmc_cpus_detach() is needed whatever the result.
+ * Allocate the buffers, open the counters and follow hotplug. Only one session at a time may be
+ * attached. pmc_cpus_detach() is needed whatever the result.
  */
 int pmc_cpus_attach(struct pmc_cpus *cpus, struct pmcsample_error *error);
 

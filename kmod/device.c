@@ -1,5 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/pmcsample, and the module's entry points. */
+/*
+ * pmcsample counts and samples for the pmccollect profiler. At each context switch, counter
+ * overflow, exec and region mark it reads all of a CPU's counters, and appends a record to that
+ * CPU's ring buffer. The collector, in user space, maps the buffers and drains them. Only one
+ * thread runs between two readings, so each thread's totals are exact. include/pmcsample.h is the
+ * interface, and defines the terms.
+ *
+ * Calls and includes point down this list:
+ *
+ *	device			/dev/pmcsample, and the module's entry points (this file)
+ *	session			sets up and tears down the machine's one session
+ *	probes, marks, unloads	write records for the scheduler, /dev/pmcmark and module unloads
+ *	cpus			starts and stops the CPUs, and follows hotplug
+ *	sampler, stack		write a sample, and its copy of the user stack
+ *	stream			writes records, and recovers from a full buffer
+ *	cpu.h			one CPU's state, which consists of:
+ *	  counters, period	  its perf events, and the periods of those that sample
+ *	  buffer, channel	  its ring, and the memory that the collector maps
+ *	config, target		what the collector asked for, and whose work is measured
+ *
+ * The other files serve these, and call none of them. Only a CPU itself writes to its buffer, with
+ * IRQs off. The switch probe and the overflow handler take no lock and allocate nothing.
+ */
 #include <linux/capability.h>
 #include <linux/fs.h>
 #include <linux/kallsyms.h>
@@ -25,7 +47,7 @@
 /* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
 static struct pmc_session *file_session(struct file *file)
 {
-	/* Pairs with the release in set_up(). */
+	/* Pairs with the release in set_up(), so that the session is seen fully built. */
 	return smp_load_acquire(&file->private_data);
 }
 
@@ -54,14 +76,17 @@ static int set_up(struct file *file, struct pmcsample_setup __user *argument)
 	if (IS_ERR(setup))
 		return PTR_ERR(setup);
 
-	/* Of two threads that race here, one finds the machine's session taken. */
+	/* If two threads race past this test, pmc_session_new() fails the second with EBUSY. */
 	if (!file_session(file))
 		session = pmc_session_new(setup, &error);
 	kfree(setup);
 	if (!IS_ERR(session)) {
 		layout = session->cpus.channel.layout;
 
-		/* Pairs with the acquire in file_session(). */
+		/*
+		 * Orders the stores that built the session before the pointer, which other threads
+		 * follow without a lock. Pairs with the acquire in file_session().
+		 */
 		smp_store_release(&file->private_data, session);
 	}
 	if (copy_to_user(&argument->layout, &layout, sizeof(layout)) ||
@@ -112,12 +137,15 @@ static int name_address(struct pmcsample_name __user *argument)
 	if (!text)
 		return -ENOMEM;
 
-	/* In this order: an unload is logged before any other code can have the address. */
+	/*
+	 * Look up the name first, and check for an unload second. An unload is logged before other
+	 * code can take the address, so if the name is the new code's, the check sees it.
+	 */
 	sprint_symbol(text, address);
 	if (pmc_unloads_since(address, time_ns))
 		snprintf(text, sizeof(argument->text), "0x%llx", address);
 
-	/* Names are looked up in place, so what follows the result is not all zeros. */
+	/* sprint_symbol() uses @text as scratch space: clear what it left after the name. */
 	text[sizeof(argument->text) - 1] = '\0';
 	memset(text + strlen(text), 0, sizeof(argument->text) - strlen(text));
 	result = copy_to_user(argument->text, text, sizeof(argument->text)) ? -EFAULT : 0;
@@ -169,7 +197,7 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 		return EPOLLERR;
 	events = pmc_channel_poll(&session->cpus.channel, file, wait);
 
-	/* Pairs with the release in stop(). */
+	/* Pairs with the release in pmc_cpus_stop(): POLLHUP implies that all is committed. */
 	if (smp_load_acquire(&session->cpus.state) == PMC_CPUS_STOPPED)
 		events |= EPOLLIN | EPOLLRDNORM | EPOLLHUP;
 	return events;
@@ -190,7 +218,7 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* The owner is what keeps the module loaded while its probes and overflow handlers can run. */
+/* .owner keeps the module loaded while its probes and overflow handlers can run. */
 static const struct file_operations device_operations = {
 	.owner = THIS_MODULE,
 	.open = device_open,
@@ -201,7 +229,7 @@ static const struct file_operations device_operations = {
 	.poll = device_poll,
 };
 
-/* The capability is the only gate, so that CAP_PERFMON is enough without being root. */
+/* The mode is open because device_open() checks: CAP_PERFMON is enough, without being root. */
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "pmcsample",

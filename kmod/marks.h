@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* /dev/pmcmark: the node that anyone may open, and that can do nothing but mark a region. */
+/*
+ * /dev/pmcmark, through which a program names the region of its code that it is entering; its
+ * client is include/pmcmark.h. Anyone may open it. It offers a read-only page that says whether a
+ * session is open, and one ioctl, which writes a MARK record if the caller is a target.
+ */
 #ifndef PMC_MARKS_H
 #define PMC_MARKS_H
 
 #include <linux/types.h>
 
-/* At module load and unload. */
+/* Call at module load and unload. */
 int pmc_marks_register(void);
 void pmc_marks_unregister(void);
 

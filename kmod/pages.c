@@ -28,7 +28,7 @@ static unsigned long pfn_in_pmd(pmd_t pmd, unsigned long address)
 	return pte_pfn(pte);
 }
 
-/* The walk of get_user_pages_fast(), which itself refuses pages that NUMA balancing has marked. */
+/* The same walk as get_user_pages_fast(), which refuses the pages that NUMA balancing marks. */
 static unsigned long find_pfn(unsigned long address)
 {
 	pgd_t *pgdp, pgd;
@@ -61,8 +61,9 @@ bool pmc_pages_is_mapped(unsigned long address)
 }
 
 /*
- * A reference would keep the page, but dropping the last one is not safe here. So another thread may
- * free it during the copy, which counts only if the page is still in its place afterwards.
+ * We take no reference on the page, because dropping the last one is not safe in an NMI. So another
+ * thread may free it during the copy, and we keep the copy only if the same page is still mapped
+ * afterwards.
  */
 bool pmc_pages_read(void *to, unsigned long from, size_t bytes)
 {
@@ -75,7 +76,13 @@ bool pmc_pages_read(void *to, unsigned long from, size_t bytes)
 	if (!page || !PageAnon(page))
 		return false;
 	if (!copy_from_kernel_nofault(to, page_address(page) + offset_in_page(from), bytes)) {
-		smp_rmb(); /* pairs with the locks between clearing an entry and reusing its page */
+		/*
+		 * Orders the copy's loads before the second walk. The kernel clears the page table
+		 * entry before it reuses the page, and the locks that it takes between the two are
+		 * this barrier's partner. So if we copied the next owner's data, the walk sees the
+		 * entry gone.
+		 */
+		smp_rmb();
 		if (find_pfn(from) == pfn)
 			return true;
 	}

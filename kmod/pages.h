@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The current process's memory, as its page tables have it. Call with IRQs off, which keeps the
- * tables from being freed. No lock or reference is taken, so this is safe in an NMI.
+ * Reads the current process's memory without faulting, by walking its page tables. Call with IRQs
+ * off, which keeps the tables from being freed. No lock or reference is taken, so this is safe in
+ * an NMI.
  */
 #ifndef PMC_PAGES_H
 #define PMC_PAGES_H
@@ -12,9 +13,9 @@
 bool pmc_pages_is_mapped(unsigned long address);
 
 /*
- * Read within one anonymous page that is in memory, even if touching it would fault. NUMA balancing
- * makes pages fault to learn who uses them; and after a fork they all do, on an arm64 core that does
- * not set the access flag by itself.
+ * Read within one anonymous page that is in memory, even if touching it would fault. That happens
+ * when NUMA balancing marks a page to learn who uses it; and to every page after a fork, on an
+ * arm64 core that does not set the access flag by itself.
  */
 bool pmc_pages_read(void *to, unsigned long from, size_t bytes);
 

@@ -7,9 +7,14 @@
 #include "pmcsample.h"
 
 /*
- * Handlers may have a quarter of the CPU. The least charge sits below the highest rate's period, so
- * that the periods' own variation does not trip it. One long handler may only be a stall of a
- * virtual CPU, so it is charged in full only after another.
+ * Stretching works like a token bucket. Time outside the handler earns credit, and each overflow
+ * costs some. When the credit runs out the mean doubles, and when the bucket is full it halves
+ * again.
+ *
+ * An overflow costs three times its handler's time, which holds handlers to a quarter of the CPU.
+ * The minimum cost limits the rate of quick handlers; it is below the shortest period allowed, so
+ * that random variation at that period stretches nothing. One long handler may only mean that the
+ * host stalled a virtual CPU, so its cost is capped unless the one before was long too.
  */
 #define COST_FACTOR 3
 #define MIN_COST_NS (PMCSAMPLE_MIN_CLOCK_PERIOD_NS * 3 / 4)

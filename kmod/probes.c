@@ -10,7 +10,7 @@
 #include "stream.h"
 #include "tracepoints.h"
 
-/* Not the tracepoint's prev_state, which is stale when a signal has cancelled the sleep. */
+/* Read the task's state: the tracepoint's prev_state is stale if a signal cancelled the sleep. */
 static __always_inline enum pmcsample_leave leave_reason(struct task_struct *prev, bool preempt)
 {
 	unsigned int state = READ_ONCE(prev->__state);
@@ -36,7 +36,10 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	if (unlikely(cpu->samples_blocking) && leave == PMCSAMPLE_LEAVE_BLOCKED)
 		pmc_sampler_block(cpu, _RET_IP_);
 
-	/* io_uring's workers take over old ids without passing the fork tracepoint. */
+	/*
+	 * Forget a dead thread's name. A fork would replace it, but an io_uring worker can take
+	 * over the tid without passing the fork tracepoint.
+	 */
 	if (unlikely(leave == PMCSAMPLE_LEAVE_DEAD))
 		clear_bit(pmc_name_bit(cpu->who.tid), cpu->target->named);
 
@@ -49,7 +52,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	pmc_stream_end(cpu);
 }
 
-/* Not sched_waking, which can come before the switch that puts the thread to sleep. */
+/* We probe sched_wakeup, since sched_waking can come before the thread has switched out. */
 static void on_wakeup(void *data, struct task_struct *task)
 {
 	struct pmc_cpus *cpus = data;
@@ -133,8 +136,9 @@ static void on_exit(void *data, PMC_EXIT_PROBE_ARGS(task))
 }
 
 /*
- * The tid before an exec. Another thread than the leader takes the leader's, and its own is freed:
- * outside the initial namespace, only the stream may remember it.
+ * The tid that @task had before its exec, in the collector's pid namespace. A thread that is not
+ * the leader takes the leader's tid at exec, and its own struct pid is freed. The tracepoint gives
+ * only the old global number, so in another namespace we use what this CPU last recorded.
  */
 static u32 tid_before_exec(const struct pmc_cpu *cpu, struct task_struct *task, pid_t old_global)
 {

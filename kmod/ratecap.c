@@ -63,7 +63,10 @@ static void restore(struct work_struct *work)
 		cap->before, cap->lowered, cap->after);
 }
 
-/* In a worker: the caller may be exiting, may not be root, and chooses what its own /proc holds. */
+/*
+ * Run @function in a kernel worker, and wait. The calling task cannot be trusted to open the file:
+ * it may be exiting, may not be root, and may have mounted anything on its /proc.
+ */
 static void run_in_worker(work_func_t function, struct pmc_rate_cap *cap)
 {
 	struct cap_work item = { .cap = cap };

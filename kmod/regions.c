@@ -16,7 +16,7 @@ static unsigned int find(const struct pmc_regions *regions, const struct pmc_reg
 	unsigned int number;
 
 	for (;; *slot = (*slot + 1) % ARRAY_SIZE(regions->slots)) {
-		/* Pairs with the release in pmc_regions_number(). */
+		/* Pairs with the release in pmc_regions_number(): the name is complete. */
 		number = smp_load_acquire(&regions->slots[*slot]);
 		if (!number || !memcmp(regions->names[number - 1].text, name->text, length + 1))
 			return number;
@@ -38,7 +38,10 @@ unsigned int pmc_regions_number(struct pmc_regions *regions, const struct pmc_re
 		regions->names[regions->count] = *name;
 		number = ++regions->count;
 
-		/* Pairs with the acquire in find(). */
+		/*
+		 * Orders the name before the slot that leads to it, since find() compares names
+		 * without the lock. Pairs with the acquire there.
+		 */
 		smp_store_release(&regions->slots[slot], number);
 	}
 	raw_spin_unlock(&regions->lock);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The numbers of a session's region names. */
+/* Gives each region name of a session a number. The table only grows, so lookups take no lock. */
 #ifndef PMC_REGIONS_H
 #define PMC_REGIONS_H
 

@@ -19,7 +19,7 @@ struct site {
 	struct pt_regs *user; /* NULL without a user context */
 };
 
-/* The registers with which the current thread entered the kernel. */
+/* The registers with which the current thread entered the kernel, or NULL if it has none. */
 static struct pt_regs *user_context(void)
 {
 	struct pt_regs *regs = task_pt_regs(current);
@@ -28,7 +28,7 @@ static struct pt_regs *user_context(void)
 	    current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER | PF_EXITING))
 		return NULL;
 
-	/* Half way through exec, the registers are the old program's and the memory the new one's. */
+	/* In mid-exec the registers are the old program's, and the memory is the new one's. */
 	if (current->in_execve && !current->mm->start_code)
 		return NULL;
 	return user_mode(regs) ? regs : NULL;
@@ -50,6 +50,9 @@ static struct site interrupted_site(struct pmc_cpu *cpu, struct pt_regs *regs)
 	return site;
 }
 
+/*
+ * A sample from the switch probe. Drop our own frames, so that the chain starts in the scheduler.
+ */
 static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
 {
 	struct pmc_callchain *chain = &cpu->callchain;
@@ -116,7 +119,10 @@ static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 
 	pmc_stream_read_counters(cpu);
 
-	/* No reading marks a guest's entry or exit, so the window goes where its sample is. */
+	/*
+	 * Entering or leaving a KVM guest takes no reading. So the whole window goes to the domain,
+	 * guest or host, in which the sample finds the thread.
+	 */
 	if (in_guest != (cpu->domain == PMC_DOMAIN_GUEST))
 		pmc_stream_domain(cpu, in_guest ? PMC_DOMAIN_GUEST : pmc_stream_task_domain(cpu));
 	if (!in_guest)
@@ -128,7 +134,10 @@ static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 		pmc_stream_follow_domain(cpu);
 }
 
-/* Returns when it began. */
+/*
+ * Only targets are sampled. If the thread has changed role or cgroup since the last reading, record
+ * that instead. Returns the time at which it began.
+ */
 static u64 take_sample(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 {
 	struct pmc_identity who;
@@ -146,9 +155,10 @@ static u64 take_sample(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 }
 
 /*
- * Throttling stops a counter, and on a tickless CPU it comes at any rate, since only a tick clears
- * the stats. So clear the tally here: stretched periods protect the CPU instead, and lose no count.
- * perf still throttles at the first overflow if its limit has fallen to one a tick.
+ * perf throttles an event whose hw.interrupts passes a limit, and that stops its count. Only a tick
+ * resets hw.interrupts, so a tickless CPU is throttled at any rate. Reset it here: stretched
+ * periods protect the CPU instead, and lose no count. perf still throttles at the first overflow if
+ * its limit has fallen to one a tick, and we report that.
  */
 static void avoid_throttling(struct pmc_cpu *cpu, struct pmc_counter *counter,
 			     struct perf_event *event)
@@ -176,7 +186,11 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	local_irq_save(flags);
 	avoid_throttling(cpu, counter, event);
 
-	/* After the switch probe the stream says `next`, while `prev` is still running. */
+	/*
+	 * Skip the sample if we interrupted our own writing, or came between the switch probe and
+	 * the switch itself, when the records already name the next thread. The counts are not
+	 * lost: the next reading has them.
+	 */
 	if (likely(!READ_ONCE(cpu->busy) && cpu->measuring && cpu->task == current)) {
 		start_ns = take_sample(cpu, counter->index, regs);
 	} else {

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Samples: at a trigger's overflow, and as a thread leaves the CPU. */
+/*
+ * Takes samples: at a trigger's overflow, and as a thread leaves the CPU. A sample is a reading of
+ * every counter, with the user registers, the kernel's call chain and a copy of the user stack
+ * (stack.h). The collector unwinds that copy later.
+ */
 #ifndef PMC_SAMPLER_H
 #define PMC_SAMPLER_H
 
@@ -10,8 +14,9 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 			  struct pt_regs *regs);
 
 /*
- * These two are for the switch probe, between pmc_stream_begin() and the switch's own reading.
- * @caller is the probe's return address.
+ * These two are for the switch probe, between pmc_stream_begin() and the switch's own reading. The
+ * first advances the context-switches counters, and samples if one ends its period. The second
+ * writes a BLOCK record. @caller is the probe's return address.
  */
 void pmc_sampler_count_switch(struct pmc_cpu *cpu, unsigned long caller);
 void pmc_sampler_block(struct pmc_cpu *cpu, unsigned long caller);

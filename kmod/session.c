@@ -28,7 +28,7 @@ u32 pmc_session_owner(void)
 	return pid;
 }
 
-/* Only PMU drivers time their handlers. */
+/* Only hardware PMU drivers time their overflow handlers, and lower the cap if they are slow. */
 static bool may_lower_rate_cap(const struct pmcsample_setup *setup)
 {
 	const struct pmcsample_counter *counter;
@@ -60,6 +60,10 @@ static void deactivate(struct pmc_session *session)
 		stop(session);
 	mutex_unlock(&session->cpus.lock);
 
+	/*
+	 * Probes, marks and unloads may still be looking at the session. Marks and unloads need an
+	 * RCU grace period, and the wait for the probes usually includes one already.
+	 */
 	rcu_state = get_state_synchronize_rcu();
 	pmc_cpus_flush(&session->cpus);
 	tracepoint_synchronize_unregister();

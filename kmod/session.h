@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The machine's one session. Everything here sleeps.
- * Lock order: the lock on owning the session, session->lock, then the hotplug lock.
+ * A session is one run of the profiler: its configuration, target, counters and buffers. The
+ * machine has at most one, and an open file of /dev/pmcsample owns it. SETUP creates it, START and
+ * STOP bound the counting, and the file's release frees it, in whatever state it is.
+ *
+ * Everything here sleeps. Lock order: owner_lock in session.c, cpus.lock, then the hotplug lock.
  */
 #ifndef PMC_SESSION_H
 #define PMC_SESSION_H
@@ -24,7 +27,7 @@ struct pmc_session {
 struct pmc_session *pmc_session_new(const struct pmcsample_setup *setup,
 				    struct pmcsample_error *error);
 
-/* In any state. */
+/* Stops the session first, if it is running. */
 void pmc_session_free(struct pmc_session *session);
 
 /* The pid of the session's owner as the caller knows it, or 0 if there is no session. */
@@ -33,7 +36,7 @@ u32 pmc_session_owner(void);
 /* Start, stop, pause, resume or read. Returns -EINVAL in the wrong state. */
 int pmc_session_control(struct pmc_session *session, enum pmcsample_reason reason, u64 *time_ns);
 
-/* @status is zero but for its cpu. */
+/* The caller zeroes @status, and sets status->cpu. */
 int pmc_session_status(struct pmc_session *session, struct pmcsample_status *status);
 
 #endif

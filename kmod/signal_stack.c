@@ -16,7 +16,7 @@
 
 bool pmc_signal_stack_may_be_in_use(void)
 {
-	/* Only the thread itself replaces its table. */
+	/* No lock is needed: only the thread itself replaces its sighand. */
 	const struct k_sigaction *actions = rcu_dereference_protected(current->sighand, 1)->action;
 	unsigned long flags;
 	int number;
@@ -39,6 +39,7 @@ static bool read_saved_stack(unsigned long context, struct pmc_signal_stack *sta
 	       pmc_read_user(&stack->size, saved + offsetof(stack_t, ss_size), sizeof(long));
 }
 
+/* Look in @words, a copy of the memory at @address, for a ucontext's SS_AUTODISARM flag. */
 static bool search_words(const int *words, unsigned long address, unsigned long sp,
 			 struct pmc_signal_stack *stack)
 {

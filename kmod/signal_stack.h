@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The way back from the current thread's alternate signal stack. The rules of pages.h apply. */
+/*
+ * A signal handler may run on an alternate stack, and its callers are then on another one. These
+ * find the signal frame that the kernel pushed, which holds the interrupted stack pointer. They
+ * read the current thread's memory, so the rules of pages.h apply.
+ */
 #ifndef PMC_SIGNAL_STACK_H
 #define PMC_SIGNAL_STACK_H
 
@@ -10,7 +14,7 @@ struct pmc_signal_stack {
 	unsigned long size;
 };
 
-/* Also false if the stack is not all in user space: sigaltstack() takes any numbers. */
+/* Whether @sp is on @stack. False if that leaves user space: sigaltstack() takes any numbers. */
 static inline bool pmc_signal_stack_holds(const struct pmc_signal_stack *stack, unsigned long sp)
 {
 	return sp - stack->base - 1 < stack->size && stack->base < sp && sp < TASK_SIZE_MAX &&

@@ -16,7 +16,7 @@
 
 struct copy {
 	struct pmc_buffer *buffer;
-	unsigned long budget; /* of address space, present or not */
+	unsigned long budget; /* bytes of address space still allowed, present or not */
 	u32 copied;
 };
 
@@ -42,7 +42,10 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	size_t least = sizeof(*record) + sizeof(u64);
 	size_t got, used;
 
-	/* Rather pad than split a small stack: in one piece, it is unwound where it lies. */
+	/*
+	 * Keep a small stack in one record, even if that pads out the sub-buffer: the collector can
+	 * then unwind it in place, without joining pieces.
+	 */
 	if (reserved <= buffer->channel->layout.subbuffer_bytes / 2)
 		least = reserved;
 	record = pmc_buffer_reserve_some(buffer, PMC_PRIORITY_STACK, least, &reserved);
@@ -58,7 +61,7 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	return got;
 }
 
-/* @top is 0 when it is unknown. */
+/* Copy from just below @sp to @top, skipping absent pages. @top is 0 when it is unknown. */
 static enum pmcsample_stack_end copy_span(struct copy *copy, unsigned long sp, unsigned long top)
 {
 	unsigned long from = round_down(sp - min_t(unsigned long, sp, PMC_RED_ZONE_BYTES), 8);
@@ -85,6 +88,7 @@ static bool is_on_main_stack(unsigned long sp)
 	return current->mm->start_stack - sp < MAIN_STACK_GAP;
 }
 
+/* The top of the stack that holds @sp, or 0 if it is unknown. */
 static unsigned long find_top(unsigned long sp, unsigned long budget)
 {
 	unsigned long thread_pointer;
@@ -99,7 +103,8 @@ static unsigned long find_top(unsigned long sp, unsigned long budget)
 
 /*
  * Whether to search for a signal stack that SS_AUTODISARM has made the kernel forget. Nearly every
- * sample is on its thread's own stack, and must not pay for that.
+ * sample is on its thread's own stack and must not pay for that, so two cheap tests come first: the
+ * main stack with no signal blocked, and another thread's stack with a known top.
  */
 static bool may_be_disarmed(unsigned long sp, unsigned long top)
 {

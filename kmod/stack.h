@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copying the current thread's live user stack into STACK records. */
+/*
+ * Copies the current thread's user stack into STACK records: from the stack pointer to the top, so
+ * that no frame is cut off and no more is copied than is in use. The kernel does not record every
+ * stack's top, so stack.c infers it. pages.h reads the memory without faulting, and signal_stack.h
+ * leads from an alternate signal stack back to the interrupted one.
+ */
 #ifndef PMC_STACK_H
 #define PMC_STACK_H
 

@@ -3,10 +3,13 @@
 
 #include "stream.h"
 
-/* A loss and a restatement, with the padding that its longest record, a path, may need. */
+/*
+ * The room needed to resume after a loss: LOSS, CURRENT and the records that go with them. The
+ * longest holds a cgroup's path, and may need as much again in padding.
+ */
 #define RECOVERY_BYTES (2 * PMCSAMPLE_PATH_BYTES + 1024)
 
-/* The last reading follows a recovery, and is itself a restatement, with a path that is known. */
+/* The reserve must hold a recovery and then the STOP reading, which needs no cgroup path. */
 static_assert(RECOVERY_BYTES + 1024 <= PMC_FINAL_RESERVE_BYTES);
 
 /* Inlined, this rare path would add instructions to the common one. */
@@ -44,11 +47,18 @@ void pmc_stream_health(struct pmc_cpu *cpu)
 	if (!record)
 		return;
 	WRITE_ONCE(cpu->counters.health_changed, false);
-	barrier(); /* pairs with an NMI's pmc_counters_flag(): a later change is noticed again */
+	/*
+	 * Orders the clearing of the flag before the copy. If pmc_counters_flag() runs in an NMI
+	 * meanwhile, its change is either in this copy or leaves the flag set for the next.
+	 */
+	barrier();
 	record->health = cpu->counters.health;
 }
 
-/* Returns the id of cpu->task's cgroup, which another CPU may be changing. */
+/*
+ * Write a CGROUP record for cpu->task's cgroup, unless this CPU remembers having done so. Returns
+ * the cgroup's id. Use that one: another CPU may have moved the task since the caller looked.
+ */
 static u64 write_cgroup_path(struct pmc_cpu *cpu)
 {
 	const struct pmc_cgroup_key *root = &cpu->target->cgroup_ns_root;

@@ -1,7 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Writing records on a CPU, between pmc_stream_begin() and pmc_stream_end(), with IRQs off. After
- * one record is dropped, all are, until there is room to report the loss and restate the CPU.
+ * A CPU's stream is the sequence of records in its buffer. The collector replays it to learn which
+ * thread ran, and in which domain, between each two readings. This file keeps the stream complete:
+ * it names a thread or a cgroup before its first use, and reports each change of domain and of the
+ * counters' health.
+ *
+ * Write between pmc_stream_begin() and pmc_stream_end(), with IRQs off. Once a record is dropped
+ * for want of space, all later ones are too, until there is room for a LOSS record and a CURRENT
+ * one that says again what is running. So a loss is one gap, with a reading on each side.
+ *
  * The functions that every context switch runs are inline.
  */
 #ifndef PMC_STREAM_H
@@ -9,6 +16,7 @@
 
 #include "cpu.h"
 
+/* The slow paths of the inline functions below. */
 void pmc_stream_recover(struct pmc_cpu *cpu);
 void pmc_stream_drop(struct pmc_cpu *cpu);
 void pmc_stream_health(struct pmc_cpu *cpu);
@@ -16,23 +24,28 @@ void pmc_stream_health(struct pmc_cpu *cpu);
 /* Write a DOMAIN record, and set cpu->domain. */
 void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain);
 
-/* A CURRENT record for cpu->task, and its domain. */
+/* Write a CURRENT record for cpu->task, and a DOMAIN record if its domain has changed. */
 void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason);
 
-/* A record with a struct pmcsample_task. Returns NULL if it was dropped. */
+/* Write a THREAD, FORK, RENAME or EXIT record. Returns NULL if it was dropped. */
 struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,
 				       struct pmc_identity who, const char *comm);
 
 /*
- * A reading for the current thread, on any recording CPU. Returns the @extra_bytes that follow it,
- * or NULL if it was dropped.
+ * Write a reading for the current thread, on any recording CPU. Returns the @extra_bytes that
+ * follow it, for the caller to fill, or NULL if it was dropped.
  */
 void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size_t extra_bytes);
 
 static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_priority priority)
 {
 	WRITE_ONCE(cpu->busy, true);
-	barrier(); /* pairs with this CPU's NMI, which tests busy */
+	/*
+	 * Orders the store to busy before any change to the buffer, so that an NMI never writes
+	 * into the middle of ours. Its partner is the test of busy in pmc_sampler_overflow(), which
+	 * runs on this CPU, so a compiler barrier is enough.
+	 */
+	barrier();
 	pmc_buffer_begin(&cpu->buffer, priority);
 	if (unlikely(cpu->dropped))
 		pmc_stream_recover(cpu);
@@ -41,7 +54,8 @@ static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_prior
 static __always_inline void pmc_stream_end(struct pmc_cpu *cpu)
 {
 	pmc_buffer_commit(&cpu->buffer);
-	barrier(); /* as in pmc_stream_begin() */
+	/* Orders the commit before the store that lets pmc_sampler_overflow() write again. */
+	barrier();
 	WRITE_ONCE(cpu->busy, false);
 }
 
@@ -59,6 +73,7 @@ static __always_inline void *pmc_stream_record(struct pmc_cpu *cpu, enum pmcsamp
 	return record;
 }
 
+/* @task's ids and role. Nothing is a target during a pause. */
 static __always_inline struct pmc_identity pmc_stream_identify(const struct pmc_cpu *cpu,
 							       struct task_struct *task)
 {
@@ -69,7 +84,7 @@ static __always_inline struct pmc_identity pmc_stream_identify(const struct pmc_
 	return who;
 }
 
-/* Make @task, known as @who, the one that the next reading states. */
+/* Make @task, known as @who, the thread that the next reading states. Name it if it is new. */
 static __always_inline void pmc_stream_set_task(struct pmc_cpu *cpu, struct task_struct *task,
 						struct pmc_identity who)
 {
@@ -79,7 +94,7 @@ static __always_inline void pmc_stream_set_task(struct pmc_cpu *cpu, struct task
 		pmc_stream_task(cpu, PMCSAMPLE_RECORD_THREAD, who, task->comm);
 }
 
-/* The domain of cpu->task, guests aside. */
+/* The domain of cpu->task: idle or its cgroup. Only a sample can find it in a guest. */
 static __always_inline u64 pmc_stream_task_domain(const struct pmc_cpu *cpu)
 {
 	return cpu->who.tid ? cgroup_id(pmc_task_cgroup(cpu->task)) : PMC_DOMAIN_IDLE;
@@ -98,7 +113,10 @@ static __always_inline void pmc_stream_read_counters(struct pmc_cpu *cpu)
 	pmc_counters_read(&cpu->counters, cpu->buffer.time_ns);
 }
 
-/* The latest values, stating cpu->who. Returns the @extra_bytes that follow, or NULL if dropped. */
+/*
+ * Write a reading with the values that were last read, and with cpu->who as the thread from here
+ * on. Returns the @extra_bytes that follow it, or NULL if it was dropped.
+ */
 static __always_inline void *pmc_stream_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
 						u8 detail, size_t extra_bytes)
 {

@@ -74,7 +74,7 @@ int pmc_target_init(struct pmc_target *target, const struct pmcsample_setup *set
 	target->named = vzalloc((target->pid_ns ? 2 : 1) * PID_BITMAP_BYTES);
 	if (!target->named)
 		return -ENOMEM;
-	set_bit(0, target->named);
+	set_bit(0, target->named); /* the idle task needs no name */
 
 	result = init_cgroups(target, setup->target_id, error);
 	if (!result &&
@@ -98,7 +98,7 @@ void pmc_target_fork(struct pmc_target *target, struct task_struct *parent,
 		return;
 	assign_bit(child->tgid, target->members, test_bit(parent->tgid, target->members));
 
-	/* The command died before its exec, and this is a stranger with its pid. */
+	/* The command died before its exec, and an unrelated process has reused its pid. */
 	if (child->tgid == READ_ONCE(target->awaiting_exec))
 		WRITE_ONCE(target->awaiting_exec, 0);
 }

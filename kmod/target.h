@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Who is measured, and what the collector calls each thread. */
+/*
+ * The target is the set of threads that the user wants profiled: all, a process and its
+ * descendants, or a cgroup. This decides whether a thread belongs to it, and translates the
+ * thread's ids into the collector's pid namespace.
+ */
 #ifndef PMC_TARGET_H
 #define PMC_TARGET_H
 
@@ -10,16 +14,17 @@
 
 struct pmc_target {
 	enum pmcsample_target kind;
-	pid_t collector; /* global ids, both */
-	pid_t awaiting_exec;
+	pid_t collector; /* the collector's global tgid */
+	pid_t awaiting_exec; /* the global tgid that becomes a target at its exec, or 0 */
 	u8 idle_role;
-	struct pid_namespace *pid_ns; /* NULL for the initial one */
-	unsigned long *members; /* by global tgid; each fork writes its bit, so none goes stale */
-	unsigned long *named; /* the threads whose names the collector has */
+	struct pid_namespace *pid_ns; /* the collector's; NULL for the initial one */
+	unsigned long *members; /* bitmap by global tgid; a fork sets or clears its bit */
+	unsigned long *named; /* bitmap of the threads whose names the collector has */
 	struct pmc_cgroup_key cgroup;
 	struct pmc_cgroup_key cgroup_ns_root;
 };
 
+/* A thread as the records show it. */
 struct pmc_identity {
 	u32 tid;
 	u32 pid;
@@ -31,7 +36,7 @@ int pmc_target_init(struct pmc_target *target, const struct pmcsample_setup *set
 		    struct pmcsample_error *error);
 void pmc_target_fini(struct pmc_target *target);
 
-/* The rest need IRQs off, which holds off RCU. They take no lock, and are safe in an NMI. */
+/* The rest need IRQs off, which counts as an RCU read lock. They are safe in an NMI. */
 
 void pmc_target_fork(struct pmc_target *target, struct task_struct *parent,
 		     struct task_struct *child);
@@ -72,7 +77,7 @@ static __always_inline struct pmc_identity pmc_target_identify(const struct pmc_
 	return who;
 }
 
-/* A thread's bit in target->named. */
+/* A thread's bit in target->named. Threads of other pid namespaces use the upper half. */
 static __always_inline unsigned int pmc_name_bit(u32 tid)
 {
 	return unlikely(tid & PMCSAMPLE_ID_FOREIGN) ? tid - PMCSAMPLE_ID_FOREIGN + PID_MAX_LIMIT :

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's tracepoints that we probe. Their symbols are not exported, so we find them by name. */
+/* The tracepoints that we probe. Their symbols are not exported, so we find them by name. */
 #ifndef PMC_TRACEPOINTS_H
 #define PMC_TRACEPOINTS_H
 

@@ -14,10 +14,10 @@ struct unload {
 	u64 time_ns;
 };
 
-/* Nests inside session->lock, and guards all below. */
+/* Guards the variables below. It nests inside the lock of struct pmc_cpus. */
 static DEFINE_MUTEX(unloads_lock);
 static struct unload history[HISTORY_SIZE];
-static u64 logged, reported;
+static u64 logged, reported; /* how many unloads ever, and how many of them were sent */
 static u64 started_ns; /* of the latest session; 0 before the first */
 
 static u64 oldest_kept(void)
@@ -38,6 +38,7 @@ static void write_unload(struct pmc_cpu *cpu, const struct range *text)
 	pmc_stream_end(cpu);
 }
 
+/* Write the unloads that no session has had. If none is recording, they wait for the next. */
 static void report(void)
 {
 	struct pmc_cpu *cpu;
@@ -58,7 +59,10 @@ static void log_unload(struct range text)
 	if (text.start == text.end)
 		return;
 
-	/* The oldest is never forgotten, only blurred: the next one grows to cover it. */
+	/*
+	 * When the history is full, the new entry overwrites the oldest. Widen the next oldest to
+	 * cover that range too: a few addresses may lose their names, but none gets a wrong one.
+	 */
 	if (logged >= HISTORY_SIZE) {
 		next_oldest->start = min(next_oldest->start, slot->text.start);
 		next_oldest->end = max(next_oldest->end, slot->text.end);
@@ -67,7 +71,7 @@ static void log_unload(struct range text)
 	logged++;
 }
 
-/* Both calls come before the memory is freed. */
+/* A module frees its init code after LIVE, and the rest after GOING. */
 static int on_module(struct notifier_block *block, unsigned long state, void *module)
 {
 	mutex_lock(&unloads_lock);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The code that other modules give up. Its addresses are reused, and its names must not be. */
+/*
+ * A log of the code that other modules free. The kernel reuses those addresses, and the collector
+ * names a sample's address some time after the sample, so it could get the name of the wrong code.
+ * Each unload becomes an UNLOAD record, and NAME_ADDRESS checks the log before it gives a name.
+ */
 #ifndef PMC_UNLOADS_H
 #define PMC_UNLOADS_H
 

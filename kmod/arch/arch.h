@@ -22,16 +22,17 @@
 #error "pmcsample supports x86-64 and arm64"
 #endif
 
-/* Room for a whole chain, and for the handler's own frames, which are found first. */
+/* Room for the most frames that a sample holds, after the handler's own, which are dropped. */
 #define PMC_CALLCHAIN_SLOTS (PMCSAMPLE_MAX_KERNEL_FRAMES + 32)
 
+/* Kernel addresses, innermost first. The chain is slots[first] up to, but without, slots[end]. */
 struct pmc_callchain {
 	unsigned long slots[PMC_CALLCHAIN_SLOTS];
 	unsigned int first;
 	unsigned int end;
 };
 
-/* The chain of the kernel code that @regs interrupted. It starts with the PC, at least. */
+/* The call chain of the kernel code that @regs interrupted. It always has the PC, first. */
 void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain);
 
 bool pmc_arch_is_compat(struct pt_regs *user);

@@ -14,7 +14,10 @@ void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain
 	chain->end = 0;
 	chain->slots[chain->end++] = regs->ip;
 
-	/* A software event makes up its registers, and leaves out the flag that is always set. */
+	/*
+	 * Real registers always have X86_EFLAGS_FIXED set. A software event passes a partial set
+	 * without it, and from those only the stack pointer can start the unwinder.
+	 */
 	if (regs->flags & X86_EFLAGS_FIXED)
 		unwind_start(&state, current, regs, NULL);
 	else
@@ -56,7 +59,7 @@ void pmc_arch_store_regs(const struct pt_regs *user, u64 *out)
 	out[16] = user->ip;
 }
 
-/* Stale after a WRFSBASE until the next switch, which is good enough for a hint. */
+/* After a WRFSBASE this is stale until the next switch. It is only a hint, so that will do. */
 unsigned long pmc_arch_thread_pointer(void)
 {
 	return current->thread.fsbase;

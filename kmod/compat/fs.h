@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Recent kernels start their threads in an empty root, and lend them init's on request. */
+/* In recent kernels a kernel thread has an empty root directory, and must borrow init's. */
 #ifndef PMC_COMPAT_FS_H
 #define PMC_COMPAT_FS_H
 

@@ -6,7 +6,7 @@
 #include <linux/kernfs.h>
 #include <linux/version.h>
 
-/* For nodes that are never renamed, as those of v2 cgroups are not. */
+/* Only for a node that is never renamed, such as a v2 cgroup's. */
 static inline const char *pmc_kernfs_name(const struct kernfs_node *node)
 {
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)

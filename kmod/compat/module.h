@@ -7,7 +7,7 @@
 #include <linux/range.h>
 #include <linux/version.h>
 
-/* Its end is exclusive. */
+/* The addresses of a module's init code or of its lasting code. The end is exclusive. */
 static inline struct range pmc_module_text(const struct module *module, bool of_init)
 {
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)

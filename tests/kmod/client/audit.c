@@ -309,7 +309,7 @@ void audit_drain(struct audit *audit)
 	}
 }
 
-static void check_books(const struct audit *audit, int number)
+static void check_ledger(const struct audit *audit, int number)
 {
 	struct pmcsample_status status = client_status(audit->client, number);
 	const struct cpu_audit *cpu = &audit->cpus[number];
@@ -332,7 +332,7 @@ void audit_finish(struct audit *audit)
 {
 	audit_drain(audit);
 	for (unsigned int number = 0; number < audit->client->info.nr_cpus; number++)
-		check_books(audit, (int)number);
+		check_ledger(audit, (int)number);
 
 	for (size_t i = 1; i <= audit->highest_tid_index; i++)
 		REQUIRE(audit->named[i] || !audit->stated[i]);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Holds a session's streams to every promise of pmcsample.h, and keeps the books. A field or padding
- * byte without a meaning must be zero, which shows up any that the module left unwritten.
+ * Checks a session's streams against every promise of pmcsample.h, and sums each CPU's windows into
+ * a ledger. A field or padding byte without a meaning must be zero, which shows up any that the
+ * module left unwritten.
  */
 #ifndef KMTEST_AUDIT_H
 #define KMTEST_AUDIT_H
@@ -60,7 +61,7 @@ struct audit {
 struct audit *audit_new(const struct client *client, unsigned int nr_counters);
 void audit_drain(struct audit *audit);
 
-/* After STOP: drain, and require that each CPU's books close on the module's own totals. */
+/* After STOP: drain, and require that each CPU's ledger adds up to the module's own totals. */
 void audit_finish(struct audit *audit);
 void audit_print_json(const struct audit *audit);
 

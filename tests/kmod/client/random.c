@@ -113,7 +113,7 @@ static void map(struct fuzzer *fuzzer, int fd)
 	if (words == MAP_FAILED)
 		return;
 
-	/* The control area is the collector's to spoil. */
+	/* The control area is writable, so the module must bear any value in it. */
 	for (int i = 0; protection & PROT_WRITE && i < 16; i++)
 		words[below(fuzzer, 32)] = awkward(fuzzer);
 	madvise(words, bytes, below(fuzzer, 2) ? MADV_DONTNEED : MADV_POPULATE_READ);

@@ -90,7 +90,8 @@ static void update(struct perf_event *event)
 static void test_start(struct perf_event *event, int flags)
 {
 	local64_set(&event->hw.prev_count, read_register(event));
-	barrier(); /* pairs with this CPU's NMI */
+	/* Orders prev_count before the state, after which handle_nmi() counts from it. */
+	barrier();
 	WRITE_ONCE(event->hw.state, 0);
 	WRITE_ONCE(this_cpu_ptr(&cores)->due_ns, 1);
 }
@@ -100,7 +101,8 @@ static void test_stop(struct perf_event *event, int flags)
 	if (event->hw.state & PERF_HES_STOPPED)
 		return;
 	WRITE_ONCE(event->hw.state, PERF_HES_STOPPED | PERF_HES_UPTODATE);
-	barrier(); /* as in test_start() */
+	/* Orders the state before the last update, so that handle_nmi() leaves the event alone. */
+	barrier();
 	update(event);
 }
 
@@ -120,7 +122,8 @@ static int test_add(struct perf_event *event, int flags)
 			continue;
 		event->hw.idx = slot;
 		event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
-		barrier(); /* as in test_start() */
+		/* Orders the stopped state before the slot, where handle_nmi() finds the event. */
+		barrier();
 		WRITE_ONCE(core->events[slot], event);
 		if (flags & PERF_EF_START)
 			test_start(event, 0);
