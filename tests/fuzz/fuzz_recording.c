@@ -3,6 +3,7 @@
  * Reads a recording as report, info and dump do. An input without the file's header is taken as the
  * contents of chunks, and framed here: a mutation could never get past their checksums.
  */
+#include "analyse/views/cautions.h"
 #include "analyse/views/stack_quality.h"
 #include "analyse/ledger/tagger.h"
 #include "import/input.h"

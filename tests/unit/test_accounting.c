@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/cautions.h"
 #include "books.h"
 #include "script.h"
 #include "unit.h"

@@ -1,10 +1,253 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cmd/export.h"
-
 #include <strings.h>
 
+#include "cmd/reader.h"
+#include "output/folded.h"
+#include "output/gmon.h"
+#include "output/html/page.h"
+#include "output/pprof/pprof.h"
+#include "output/svg.h"
+#include "output/trace.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/scope.h"
+
+struct export_job {
+	struct reader reader;
+	struct reader base_reader;
+	const struct export_format *format;
+	const char *event;
+	const char *base;
+	struct flame_options flame;
+
+	/* Set by export_read(). */
+	struct profile *profile;
+	struct measure measure; /* what --event and --states ask for */
+	struct matching matching; /* with --base */
+	text_vec cautions; /* printed at the end */
+	u64_vec run_times, on_cpu_times;
+};
+
+/* Fails unless -o names a folder for @what, such as "--threads split". */
+static int export_need_folder(const struct export_job *job, const char *what, struct error *err)
+{
+	const char *folder = job->reader.options.output;
+
+	if (!folder || !strcmp(folder, "-"))
+		return fail(err, EINVAL, "%s writes several files; name their folder with -o",
+			    what);
+	return 0;
+}
+
+static int read_base(struct export_job *job, struct error *err)
+{
+	struct matching *matching = &job->matching;
+
+	*matching = (struct matching){
+		.profiles = { reader_profile(&job->base_reader,
+					     &(struct profile_options){ .stacks = true }, err),
+			      job->profile },
+		.names = { reader_name(&job->base_reader), reader_name(&job->reader) },
+	};
+	if (!matching->profiles[SIDE_BASE] || matching_init(matching, err) < 0)
+		return error_result(err);
+	matching_cautions(matching, &job->cautions);
+	return 0;
+}
+
+/* Read the input into a profile with stacks. */
+static int export_read(struct export_job *job, struct profile_options options, struct error *err)
+{
+	options.stacks = true;
+	if (job->flame.states) {
+		options.window = run_times_add_window;
+		options.window_argument = &job->run_times;
+	}
+	job->profile = reader_profile(&job->reader, &options, err);
+	if (!job->profile)
+		return error_result(err);
+	if (!job->reader.catalog.census.events[EVENT_SAMPLE])
+		vec_push(
+			&job->cautions,
+			alloc_printf(
+				"%s has counts but no samples, so it has no stacks; use 'pmccollect record', for long enough to be sampled",
+				reader_name(&job->reader)));
+	if (measure_find(job->profile, job->event ? job->event : "samples", &job->measure, err) < 0)
+		return error_result(err);
+	if (job->base)
+		return read_base(job, err);
+	profile_cautions(job->profile, &job->cautions);
+	if (!job->flame.states)
+		return 0;
+	return measure_time(&job->measure, &job->run_times, &job->on_cpu_times, &job->measure, err);
+}
+
+typedef void tree_writer(FILE *out, const struct flame_view *view, uint32_t top);
+
+/* With @all the tree has every counter, and else only the one that was asked for. */
+static int build_view(struct flame_view *view, const struct export_job *job, bool all,
+		      struct error *err)
+{
+	const char *command = facts_get(&job->reader.catalog.facts, FACT_COMMAND);
+
+	view->title = command && *command ? command : reader_name(&job->reader);
+	view->selection = filter_describe(&job->reader.filter);
+	view->cautions = &job->cautions;
+	view->matching = job->base ? &job->matching : NULL;
+	return flame_view_build(view, &job->measure, job->flame, all, err);
+}
+
+static int write_tree(const struct flame_view *view, uint32_t top, tree_writer *write,
+		      const char *path, struct error *err)
+{
+	struct destination destination;
+
+	if (destination_open(&destination, path, false, err) < 0)
+		return error_result(err);
+	write(destination.terminal.file, view, top);
+	return destination_close(&destination, err);
+}
+
+static int export_tree(struct export_job *job, tree_writer *write, const char *suffix,
+		       struct error *err)
+{
+	const char *output = job->reader.options.output;
+	bool split = job->flame.threads == THREADS_SPLIT;
+	scoped(flame_view_fini) struct flame_view view = { 0 };
+	const struct flame *flame = &view.flame;
+
+	if ((split && export_need_folder(job, "--threads split", err) < 0) ||
+	    export_read(job, (struct profile_options){ 0 }, err) < 0 ||
+	    build_view(&view, job, false, err) < 0)
+		return error_result(err);
+	if (!split)
+		return write_tree(&view, FLAME_ROOT, write, output, err);
+	if (file_make_folders(output, err) < 0)
+		return error_result(err);
+	for (uint32_t top = flame->nodes.items[FLAME_ROOT].first_child; top;
+	     top = flame->nodes.items[top].next_sibling) {
+		auto_free char *path =
+			alloc_printf("%s/%s.%s", output, flame_name(flame, top), suffix);
+
+		if (write_tree(&view, top, write, path, err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
+static void write_folded(FILE *out, const struct flame_view *view, uint32_t top)
+{
+	folded_write(out, &view->flame, top);
+}
+
+static int export_folded(struct export_job *job, struct error *err)
+{
+	job->flame.by_name = true;
+	return export_tree(job, write_folded, "folded", err);
+}
+
+static int export_svg(struct export_job *job, struct error *err)
+{
+	return export_tree(job, svg_write, "svg", err);
+}
+
+static int export_html(struct export_job *job, struct error *err)
+{
+	scoped(flame_view_fini) struct flame_view view = { 0 };
+	scoped(occupancy_fini) struct occupancy occupancy;
+	struct destination destination;
+
+	occupancy_init(&occupancy, &job->reader.catalog, &job->reader.filter);
+	if (export_read(job, (struct profile_options){ .observer = &occupancy.sink }, err) < 0 ||
+	    build_view(&view, job, true, err) < 0 ||
+	    destination_open(&destination, job->reader.options.output, false, err) < 0)
+		return error_result(err);
+	html_write(destination.terminal.file, &view, &occupancy);
+	return destination_close(&destination, err);
+}
+
+static int export_pprof(struct export_job *job, struct error *err)
+{
+	const char *output = job->reader.options.output;
+	struct destination destination;
+
+	if ((!output || !strcmp(output, "-")) && isatty(STDOUT_FILENO))
+		return fail(err, EINVAL, "a pprof profile is not text; name a file with -o");
+	if (export_read(job, (struct profile_options){ .cpus = true }, err) < 0 ||
+	    destination_open(&destination, output, false, err) < 0)
+		return error_result(err);
+	pprof_write(destination.terminal.file, &job->measure, job->flame.no_kernel);
+	return destination_close(&destination, err);
+}
+
+static int write_gmon_file(const struct export_job *job, const struct gmon *gmon,
+			   const struct gmon_file *file, struct error *err)
+{
+	const struct catalog *catalog = &job->reader.catalog;
+	const struct binary *binary = &catalog->code.binaries.items[file->binary];
+	struct destination destination;
+	char id[BUILD_ID_TEXT_SIZE];
+	auto_free char *path = NULL;
+
+	if (!*build_id_text(&binary->build_id, id))
+		snprintf(id, sizeof(id), "unknown-%u", file->binary);
+	path = alloc_printf("%s/gmon.%s.out", job->reader.options.output, id);
+	if (destination_open(&destination, path, false, err) < 0)
+		return error_result(err);
+	gmon_write(destination.terminal.file, gmon, file);
+	if (destination_close(&destination, err) < 0)
+		return error_result(err);
+	say("%s has %s %s in %s", path, text_count(file->total).text, job->measure.name,
+	    catalog_text(catalog, binary->path));
+	return 0;
+}
+
+static int export_gmon(struct export_job *job, struct error *err)
+{
+	scoped(gmon_fini) struct gmon gmon = { 0 };
+
+	if (export_need_folder(job, "the gmon format", err) < 0 ||
+	    export_read(job, (struct profile_options){ 0 }, err) < 0 ||
+	    file_make_folders(job->reader.options.output, err) < 0)
+		return error_result(err);
+	gmon_init(&gmon, &job->measure, job->flame.no_kernel);
+	vec_for_each(file, &gmon.files) {
+		if (write_gmon_file(job, &gmon, file, err) < 0)
+			return error_result(err);
+	}
+	if (gmon.homeless)
+		say("%s %s are at no address in a binary, and so in no file",
+		    text_count(gmon.homeless).text, job->measure.name);
+	return 0;
+}
+
+static int write_trace(struct reader *reader, FILE *out, struct error *err)
+{
+	struct trace_writer *writer = trace_writer_new(out, &reader->functions, &reader->filter);
+	int status = reader_run(reader, trace_writer_sink(writer), err);
+
+	if (status >= 0 && !trace_writer_finish(writer))
+		status = fail(
+			err, ENODATA,
+			"%s (%s) has neither context switches nor samples with times; try 'pmccollect info'",
+			reader_name(reader), reader->catalog.format);
+	trace_writer_free(writer);
+	return status;
+}
+
+static int export_trace(struct export_job *job, struct error *err)
+{
+	struct reader *reader = &job->reader;
+	struct destination destination;
+
+	if (destination_open(&destination, reader->options.output, false, err) < 0)
+		return error_result(err);
+	reader->no_progress = isatty(fileno(destination.terminal.file));
+	if (write_trace(reader, destination.terminal.file, err) >= 0)
+		return destination_close(&destination, err);
+	destination_abandon(&destination);
+	return error_result(err);
+}
 
 enum export_ability {
 	TAKES_EVENT = 1,
@@ -20,7 +263,8 @@ struct export_format {
 	const char *name;
 	const char *suffixes[2]; /* of an output file that implies it */
 	unsigned int abilities;
-	exporter *write;
+	int (*write)(struct export_job *job,
+		     struct error *err); /* the reader is open, and unread */
 };
 
 static const struct export_format formats[] = {
@@ -57,7 +301,7 @@ static int set_threads(void *field, const char *value, struct error *err)
 	return MIN(index, 0);
 }
 
-#define AT(field) offsetof(struct export, field)
+#define AT(field) offsetof(struct export_job, field)
 
 static const struct option_spec export_specs[] = {
 	{ "format", 0, "FORMAT", set_format, AT(format),
@@ -87,121 +331,67 @@ static const struct export_format *format_by_suffix(const char *path)
 	return &formats[0];
 }
 
-static int check_abilities(const struct export *export, struct error *err)
+static int check_abilities(const struct export_job *job, struct error *err)
 {
 	const struct {
 		bool used;
 		enum export_ability ability;
 		const char *option;
 	} uses[] = {
-		{ export->event, TAKES_EVENT, "--event" },
-		{ export->flame.threads == THREADS_LABEL, TAKES_THREADS, "--threads label" },
-		{ export->flame.threads == THREADS_SPLIT, TAKES_SPLIT, "--threads split" },
-		{ export->flame.states, TAKES_STATES, "--states" },
-		{ export->flame.no_kernel, TAKES_NO_KERNEL, "--no-kernel" },
-		{ export->base, TAKES_BASE, "--base" },
+		{ job->event, TAKES_EVENT, "--event" },
+		{ job->flame.threads == THREADS_LABEL, TAKES_THREADS, "--threads label" },
+		{ job->flame.threads == THREADS_SPLIT, TAKES_SPLIT, "--threads split" },
+		{ job->flame.states, TAKES_STATES, "--states" },
+		{ job->flame.no_kernel, TAKES_NO_KERNEL, "--no-kernel" },
+		{ job->base, TAKES_BASE, "--base" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++) {
-		if (uses[i].used && !(export->format->abilities & uses[i].ability))
+		if (uses[i].used && !(job->format->abilities & uses[i].ability))
 			return fail(
 				err, EINVAL,
 				"the %s format does not take %s; leave it out, or use --format svg",
-				export->format->name, uses[i].option);
+				job->format->name, uses[i].option);
 	}
-	if (export->base && (export->flame.threads == THREADS_SPLIT || export->flame.states))
+	if (job->base && (job->flame.threads == THREADS_SPLIT || job->flame.states))
 		return fail(
 			err, EINVAL,
 			"--base goes with neither --states nor --threads split; try --event off-cpu or --threads label");
 	return 0;
 }
 
-int export_need_folder(const struct export *export, const char *what, struct error *err)
+static int open_base(struct export_job *job, struct error *err)
 {
-	const char *folder = export->reader.options.output;
-
-	if (!folder || !strcmp(folder, "-"))
-		return fail(err, EINVAL, "%s writes several files; name their folder with -o",
-			    what);
-	return 0;
+	reader_options_copy(&job->reader.options, job->base, &job->base_reader.options);
+	return reader_open(&job->base_reader, err);
 }
 
-static int open_base(struct export *export, struct error *err)
+static void export_fini(struct export_job *job)
 {
-	reader_options_copy(&export->reader.options, export->base, &export->base_reader.options);
-	return reader_open(&export->base_reader, err);
-}
-
-static int read_base(struct export *export, struct error *err)
-{
-	struct matching *matching = &export->matching;
-
-	*matching = (struct matching){
-		.profiles = { reader_profile(&export->base_reader,
-					     &(struct profile_options){ .stacks = true }, err),
-			      export->profile },
-		.names = { reader_name(&export->base_reader), reader_name(&export->reader) },
-	};
-	if (!matching->profiles[SIDE_BASE] || matching_init(matching, err) < 0)
-		return error_result(err);
-	matching_cautions(matching, &export->cautions);
-	return 0;
-}
-
-int export_read(struct export *export, struct profile_options options, struct error *err)
-{
-	options.stacks = true;
-	if (export->flame.states) {
-		options.window = run_times_add_window;
-		options.window_argument = &export->run_times;
-	}
-	export->profile = reader_profile(&export->reader, &options, err);
-	if (!export->profile)
-		return error_result(err);
-	if (!export->reader.catalog.census.events[EVENT_SAMPLE])
-		vec_push(
-			&export->cautions,
-			alloc_printf(
-				"%s has counts but no samples, so it has no stacks; use 'pmccollect record', for long enough to be sampled",
-				reader_name(&export->reader)));
-	if (measure_find(export->profile, export->event ? export->event : "samples",
-			 &export->measure, err) < 0)
-		return error_result(err);
-	if (export->base)
-		return read_base(export, err);
-	profile_cautions(export->profile, &export->cautions);
-	if (!export->flame.states)
-		return 0;
-	return measure_time(&export->measure, &export->run_times, &export->on_cpu_times,
-			    &export->measure, err);
-}
-
-static void export_fini(struct export *export)
-{
-	matching_fini(&export->matching);
-	profile_free(export->matching.profiles[SIDE_BASE]);
-	reader_close(&export->base_reader);
-	profile_free(export->profile);
-	cautions_fini(&export->cautions);
-	vec_fini(&export->run_times);
-	vec_fini(&export->on_cpu_times);
-	reader_close(&export->reader);
+	matching_fini(&job->matching);
+	profile_free(job->matching.profiles[SIDE_BASE]);
+	reader_close(&job->base_reader);
+	profile_free(job->profile);
+	cautions_fini(&job->cautions);
+	vec_fini(&job->run_times);
+	vec_fini(&job->on_cpu_times);
+	reader_close(&job->reader);
 }
 
 static int run_export(const struct command *command, int argc, char **argv, struct error *err)
 {
-	scoped(export_fini) struct export export = { 0 };
-	const struct option_group groups[] = { { "Export", export_specs, &export },
-					       READER_OPTION_GROUPS(&export.reader.options) };
+	scoped(export_fini) struct export_job job = { 0 };
+	const struct option_group groups[] = { { "Export", export_specs, &job },
+					       READER_OPTION_GROUPS(&job.reader.options) };
 
 	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0)
 		return error_result(err);
-	if (!export.format)
-		export.format = format_by_suffix(export.reader.options.output);
-	if (check_abilities(&export, err) < 0 || reader_open(&export.reader, err) < 0 ||
-	    (export.base && open_base(&export, err) < 0) || export.format->write(&export, err) < 0)
+	if (!job.format)
+		job.format = format_by_suffix(job.reader.options.output);
+	if (check_abilities(&job, err) < 0 || reader_open(&job.reader, err) < 0 ||
+	    (job.base && open_base(&job, err) < 0) || job.format->write(&job, err) < 0)
 		return error_result(err);
-	say_cautions(&export.cautions);
+	say_cautions(&job.cautions);
 	return 0;
 }
 

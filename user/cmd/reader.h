@@ -14,7 +14,7 @@
  *	destination_open(&destination, reader.options.output, ...);
  */
 
-#include "analyse/views/profile.h"
+#include "analyse/views/cautions.h"
 #include "cmd/destination.h"
 #include "cmd/reader_options.h"
 #include "import/input.h"

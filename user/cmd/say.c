@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyse/views/profile.h"
+#include "analyse/views/cautions.h"
 #include "cmd/command.h"
 #include "output/text.h"
 #include "util/alloc.h"

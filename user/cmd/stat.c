@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analyse/ledger/tagger.h"
+#include "analyse/views/cautions.h"
 #include "cmd/destination.h"
 #include "cmd/stat_options.h"
 #include "output/stat.h"

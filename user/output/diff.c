@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What every form of a diff table shares: the names of rows, and verdicts. */
 #include "output/diff.h"
 
 #include <inttypes.h>

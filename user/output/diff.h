@@ -2,7 +2,7 @@
 #ifndef OUTPUT_DIFF_H
 #define OUTPUT_DIFF_H
 
-/* A diff table and its verdicts, for people and for programs. */
+/* What every format of a diff shows alike: the names of its rows, and the verdicts of its gates. */
 
 #include "analyse/compare/gate.h"
 #include "output/table.h"
@@ -14,14 +14,6 @@ struct diff_view {
 	const gate_vec *gates;
 	const text_vec *cautions;
 };
-
-/* For FORMAT_TABLE and FORMAT_MARKDOWN. Only Markdown has the verdicts and the cautions. */
-void diff_write_text(const struct diff_view *view, enum table_format format,
-		     const struct terminal *terminal);
-
-/* For FORMAT_JSON and FORMAT_CSV. */
-void diff_write_data(const struct diff_view *view, enum table_format format,
-		     const struct terminal *terminal);
 
 /* The verdict in words, to be freed. */
 char *diff_verdict(const struct gate *gate, const struct matching *matching);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A diff table for programs: JSON and CSV, with an entry for each row and counter. */
+#include "output/diff_data.h"
+
 #include <math.h>
 
-#include "output/diff.h"
 #include "util/scope.h"
 
 /* Every row's entries start with the counter that the rows are sorted by. */
@@ -40,7 +40,7 @@ static void add_csv_entry(struct table *table, const struct diff_view *view,
 	table_text(table, row ? diff_presence(row) : NULL);
 }
 
-static void write_csv(const struct diff_view *view, const struct terminal *terminal)
+void diff_write_csv(const struct diff_view *view, const struct terminal *terminal)
 {
 	static const char *const keys[] = { "counter",
 					    "base",
@@ -124,7 +124,7 @@ static void write_gate(struct json *json, const struct gate *gate, const struct 
 	json_end_object(json);
 }
 
-static void write_json(const struct diff_view *view, FILE *out)
+void diff_write_json(const struct diff_view *view, FILE *out)
 {
 	const struct diff_table *changes = view->changes;
 	const struct t_test *lead = &changes->totals.items[view->counter];
@@ -159,13 +159,4 @@ static void write_json(const struct diff_view *view, FILE *out)
 		write_row(&json, view, &changes->rows.items[i]);
 	json_end_array(&json);
 	json_end_object(&json);
-}
-
-void diff_write_data(const struct diff_view *view, enum table_format format,
-		     const struct terminal *terminal)
-{
-	if (format == FORMAT_JSON)
-		write_json(view, terminal->file);
-	else
-		write_csv(view, terminal);
 }

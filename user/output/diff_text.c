@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A diff table for people: on a terminal, or as Markdown for a pull request. */
+#include "output/diff_text.h"
+
 #include <math.h>
 
-#include "output/diff.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 

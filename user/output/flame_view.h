@@ -4,21 +4,26 @@
 
 /* A tree of stacks, with what the formats that draw it need to know. */
 
-#include "analyse/views/flame.h"
 #include "analyse/compare/matching.h"
+#include "analyse/views/flame.h"
 
 struct flame_view {
-	struct flame flame;
 	const char *title;
 	char *selection; /* the filters in force; or NULL */
 	const text_vec *cautions;
 	const struct matching *matching; /* NULL unless it is differential */
 
+	struct flame flame;
 	/* A measure for each of the tree's columns: @count of the profile, then as many of the base. */
 	vec_of(struct measure) measures;
 	size_t count;
 	size_t shown; /* the column that --event chose */
 };
+
+/* Set the first four members, then build a tree of @measure; with @all, of every counter too. */
+int flame_view_build(struct flame_view *view, const struct measure *measure,
+		     struct flame_options options, bool all, struct error *err);
+void flame_view_fini(struct flame_view *view);
 
 static inline double flame_view_value(const struct flame_view *view, uint32_t node, size_t column)
 {

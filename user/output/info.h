@@ -4,8 +4,10 @@
 
 /* What an input holds, and how far it can be trusted. */
 
+#include "analyse/ledger/accounting.h"
+#include "analyse/views/stack_quality.h"
 #include "model/source.h"
-#include "output/info_tables.h"
+#include "output/table.h"
 
 struct info {
 	const struct source_format *format;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The intervals of stat -I. */
+#include "output/stat_intervals.h"
+
 #include <math.h>
 
 #include "output/row_identity.h"
-#include "output/stat.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 

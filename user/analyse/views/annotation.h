@@ -59,10 +59,4 @@ static inline uint64_t annotation_value(const struct annotation *annotation,
 	return counts->values ? annotation->values.items[counts->values - 1 + counter] : 0;
 }
 
-/* For annotation_lines.c, which fills in the lines from the instructions. */
-void annotation_add_counts(struct annotation *annotation, struct annotated_counts *sum,
-			   const struct annotated_counts *part);
-void annotation_note(struct annotation *annotation, const char *format, ...) printf_like(2, 3);
-void annotation_gather_lines(struct annotation *annotation, const struct lookup_options *lookup);
-
 #endif

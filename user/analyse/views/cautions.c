@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The reasons not to trust a profile fully, in words. */
+#include "analyse/views/cautions.h"
+
 #include <inttypes.h>
 
-#include "analyse/views/profile.h"
 #include "util/alloc.h"
 
 /* With fewer samples, a share near a half is uncertain by more than 10 points. */

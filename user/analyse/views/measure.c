@@ -29,7 +29,7 @@ struct measure measure_of(const struct profile *profile, int counter)
 	return measure;
 }
 
-void measure_average(struct measure *measure, const double *divisors)
+void measure_average(struct measure *measure, double *divisors)
 {
 	double sum = 0;
 

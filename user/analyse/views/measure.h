@@ -19,15 +19,15 @@ struct measure {
 	double scale; /* turns a sum of values into what is shown, such as a mean over runs */
 
 	/* Private. */
-	const double *run_divisors; /* 0 leaves a run out; or NULL */
+	double *run_divisors; /* 0 leaves a run out; or NULL */
 	int off_cpu_counter; /* or -1 */
 	const uint64_t *on_cpu_ns; /* by entry; only in a measure of time */
 };
 
 struct measure measure_of(const struct profile *profile, int counter);
 
-/* Show the mean over runs. @divisors is as from matching_divisors(), and must outlive the measure. */
-void measure_average(struct measure *measure, const double *divisors);
+/* Show the mean over runs, each divided by its divisor. The caller frees ->run_divisors. */
+void measure_average(struct measure *measure, double *divisors);
 
 /* The measure that --event @name means. Fails for an unknown or invalid counter. */
 int measure_find(const struct profile *profile, const char *name, struct measure *out,

@@ -4,7 +4,27 @@
 
 /* Works out, and numbers from 1, the places and contexts that a grouping tells apart. */
 
-#include "analyse/views/rows.h"
+#include "analyse/views/grouping.h"
+
+/* The fields that the keys do not cover are 0, as are unknown ones. Texts are string ids. */
+struct row_place {
+	uint64_t pc;
+	uint32_t has_pc;
+	uint32_t function;
+	uint32_t module;
+	uint32_t file;
+	uint32_t line;
+	uint32_t padding;
+};
+
+struct row_context {
+	uint32_t thread; /* in the catalog: the first with that pid, tid and name */
+	uint32_t process; /* likewise, a thread that leads it */
+	int32_t cpu; /* or CPU_UNKNOWN */
+	uint32_t domain;
+	uint32_t region;
+	uint32_t core_type;
+};
 
 struct row_keys {
 	const struct grouping *grouping;

@@ -4,28 +4,8 @@
 
 /* A profile grouped by the keys of --by. */
 
-#include "analyse/views/grouping.h"
+#include "analyse/views/row_keys.h"
 #include "analyse/views/statistics.h"
-
-/* The fields that the keys do not cover are 0, as are unknown ones. Texts are string ids. */
-struct row_place {
-	uint64_t pc;
-	uint32_t has_pc;
-	uint32_t function;
-	uint32_t module;
-	uint32_t file;
-	uint32_t line;
-	uint32_t padding;
-};
-
-struct row_context {
-	uint32_t thread; /* in the catalog: the first with that pid, tid and name */
-	uint32_t process; /* likewise, a thread that leads it */
-	int32_t cpu; /* or CPU_UNKNOWN */
-	uint32_t domain;
-	uint32_t region;
-	uint32_t core_type;
-};
 
 /* A row's share of one run: a list, latest first. */
 struct row_run {

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The data of functions.js: the costliest functions with their hot lines, or those that changed. */
+#include "output/html/functions.h"
+
 #include <math.h>
 
 #include "analyse/compare/diff_table.h"
 #include "analyse/views/metric.h"
-#include "output/html/parts.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
+#define MOST_BYTES 1500000
 #define HOT_LINES 8
 #define ROW_BYTES sizeof("{'name':,'module':,'purity':0.99,'rough':false,'values':[],'lines':[]},")
 #define LINE_BYTES sizeof("{'file':,'line':1000000,'rough':false,'values':[]},")
@@ -107,7 +108,7 @@ static size_t list_costs(struct listing *listing, const struct profile *profile)
 		if (line->place.line && own->count < HOT_LINES)
 			own->rows[own->count++] = line;
 	}
-	for (; at < rows.all.count && listing->size < FUNCTIONS_BUDGET_BYTES; at++) {
+	for (; at < rows.all.count && listing->size < MOST_BYTES; at++) {
 		const struct row *row = &rows.all.items[at];
 
 		json_begin_object(listing->json, NULL);
@@ -166,7 +167,7 @@ static size_t list_changes(struct listing *listing)
 	diff_table_init(&changes, listing->view->matching,
 			&(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
 	diff_table_sort(&changes, paired_index(listing->view, listing->view->shown));
-	for (; at < changes.rows.count && listing->size < FUNCTIONS_BUDGET_BYTES; at++)
+	for (; at < changes.rows.count && listing->size < MOST_BYTES; at++)
 		write_change(listing, &changes.rows.items[at]);
 	return changes.rows.count - at;
 }

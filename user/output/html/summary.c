@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The data of summary.js: the machine, warnings, totals, ratios and the ledger. */
+#include "output/html/summary.h"
+
 #include "analyse/views/metric.h"
-#include "output/html/parts.h"
 #include "output/text.h"
 #include "util/alloc.h"
 #include "util/scope.h"

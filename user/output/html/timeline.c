@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The data of timeline.js: for each CPU, spans of bins that look alike. */
+#include "output/html/timeline.h"
+
 #include "analyse/views/rows.h"
-#include "output/html/parts.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
+#define MOST_BINS 100000
 #define MOST_NAMES 2000 /* the others share one */
 #define BUSY_STEP_PERCENT 5
 
@@ -110,7 +111,7 @@ static void write_spans(struct json *json, const occupancy_lane *lane, uint64_t 
 
 void html_timeline(struct json *json, const struct catalog *catalog, struct occupancy *occupancy)
 {
-	const struct occupancy_chart *chart = occupancy_finish(occupancy, TIMELINE_BUDGET_BINS);
+	const struct occupancy_chart *chart = occupancy_finish(occupancy, MOST_BINS);
 	scoped(roster_fini) struct roster threads = { 0 };
 	scoped(roster_fini) struct roster domains = { 0 };
 	bool is_sampled = chart == &occupancy->sampled;

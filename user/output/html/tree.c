@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The data of flame.js: the widest nodes, in preorder, and their frames. */
+#include "output/html/tree.h"
+
 #include <math.h>
 
-#include "output/html/parts.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
+#define MOST_BYTES 4500000
 #define NODE_BYTES sizeof("65535,1000000,")
 #define FRAME_BYTES sizeof("{'name':,'module':,'inlined':false},")
 
@@ -54,7 +55,7 @@ static void choose_nodes(struct json *json, const struct flame_view *view, bool 
 	size_t size = 0;
 
 	json_begin_array(json, "frames");
-	for (size_t i = 0; i < flame->nodes.count && size < TREE_BUDGET_BYTES; i++) {
+	for (size_t i = 0; i < flame->nodes.count && size < MOST_BYTES; i++) {
 		uint32_t node = ranks[i].node,
 			 *number = &frame_numbers[flame->nodes.items[node].frame];
 		const struct flame_frame *frame = flame_frame(flame, node);
