@@ -91,7 +91,7 @@ static int end_interval(struct counting *counting, uint64_t time_ns, struct erro
 	continues &=
 		counting->options.format == FORMAT_CSV || !counting->options.grouping.key_count;
 	intervals_write_table(&view, continues, counting->options.format, terminal);
-	counting->intervals.rows.count = 0;
+	intervals_forget(&counting->intervals);
 	return destination_publish(&counting->destination, err);
 }
 

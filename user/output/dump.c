@@ -104,7 +104,8 @@ static void write_values(struct dump *dump, const struct event *event)
 		json_begin_object(&dump->json, "values");
 	for (uint32_t slot = 0; event->reading && slot < run->slot_count; slot++)
 		field_count(dump, catalog_counter_name(catalog, run->slot_counters[slot]),
-			    event->reading[slot] - vec_slot(&dump->cpus, event->cpu)->values[slot]);
+			    event->reading[slot] -
+				    sparse_slot(&dump->cpus, event->cpu)->values[slot]);
 	for (uint32_t i = 0; !event->reading && i < event->sample.value_count; i++)
 		field_count(dump, catalog_counter_name(catalog, event->sample.values[i].counter),
 			    event->sample.values[i].value);
@@ -264,7 +265,7 @@ static void write_run_mark(struct dump *dump, const struct event *event)
 	const struct run *run = catalog_last_run(dump->catalog);
 	struct event mark = *event;
 
-	dump->cpus.count = 0;
+	sparse_clear(&dump->cpus);
 	dump->last_cpu = CPU_UNKNOWN;
 	/* An import is one run, which says nothing. */
 	if (!run->slot_count)
@@ -315,7 +316,7 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 				write_event(dump, event);
 		}
 		if (event->reading)
-			memcpy(vec_slot(&dump->cpus, event->cpu)->values, event->reading,
+			memcpy(sparse_slot(&dump->cpus, event->cpu)->values, event->reading,
 			       catalog_last_run(dump->catalog)->slot_count * sizeof(uint64_t));
 	}
 	return ferror(dump->out) ? fail(err, errno, "cannot write the events: %m") : 0;
@@ -342,6 +343,6 @@ void dump_fini(struct dump *dump)
 		json_end_array(&dump->json);
 		json_end_object(&dump->json);
 	}
-	vec_fini(&dump->cpus);
+	sparse_fini(&dump->cpus);
 	vec_fini(&dump->stack);
 }

@@ -7,6 +7,7 @@
 #include "analyse/ledger/filter.h"
 #include "analyse/views/functions.h"
 #include "output/json.h"
+#include "util/sparse.h"
 
 struct dump_cpu {
 	uint64_t values[MAX_SLOTS];
@@ -23,7 +24,7 @@ struct dump {
 	bool as_json;
 	struct json json;
 	int32_t last_cpu;
-	vec_of(struct dump_cpu) cpus;
+	sparse_of(struct dump_cpu) cpus;
 	id_vec stack;
 };
 

@@ -33,7 +33,9 @@ static bool value_of(const struct shown_row *shown, size_t counter, uint64_t *va
 {
 	int slot = run_slot(shown->run, counter);
 
-	*value = slot < 0 ? 0 : shown->interval->values[slot];
+	*value = (size_t)slot < shown->interval->values.count ?
+			 shown->interval->values.items[slot] :
+			 0;
 	return slot >= 0 && !(shown->run->invalid_slots >> slot & 1) &&
 	       row_value_known(&shown->rows, &shown->row, counter);
 }

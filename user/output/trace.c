@@ -223,7 +223,7 @@ static void end_run(struct trace_writer *writer)
 	writer->run_offset_ns = end_ns + GAP_BETWEEN_RUNS_NS;
 	trace_rates_end_run(&writer->rates, end_ns, writer->run_offset_ns);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
-		if ((run->invalid_slots | run->lower_bound_slots) & 1U << slot)
+		if ((run->invalid_slots | run->lower_bound_slots) >> slot & 1)
 			warnings_add(
 				&writer->catalog->warnings,
 				"%s stopped counting at times, so its rates are too low",

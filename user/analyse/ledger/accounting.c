@@ -4,13 +4,14 @@
 #include "analyse/ledger/carry.h"
 #include "analyse/ledger/off_cpu.h"
 #include "util/alloc.h"
+#include "util/sparse.h"
 
-struct cpu_state {
-	bool started;
-	bool lost;
+/* Where a CPU's open window began. */
+struct last_reading {
+	bool taken;
+	bool lost; /* records have been dropped since */
 	uint64_t time_ns;
-	uint64_t first[MAX_SLOTS];
-	uint64_t last[MAX_SLOTS];
+	uint64_t values[MAX_SLOTS];
 };
 
 struct accounting {
@@ -21,130 +22,168 @@ struct accounting {
 	vec_of(struct ledger) ledgers; /* by counter */
 
 	/* The present run. */
-	vec_of(struct cpu_state) cpus;
-	struct carries carries;
+	uint32_t run;
+	uint32_t slot_count;
+	uint32_t unsampled_stack;
+	sparse_of(struct last_reading) cpus;
+	vec_of(struct carries) triggers; /* a run that only counts has one too, for its riders */
+	uint8_t trigger_of_slot[MAX_SLOTS];
 	bool has_off_cpu;
 	struct off_cpu off_cpu;
 	uint64_t earlier_damage;
-	uint64_t other[MAX_SLOTS];
-	uint64_t idle[MAX_SLOTS];
-	uint64_t lost[MAX_SLOTS];
+	struct {
+		uint64_t at_start[MAX_SLOTS]; /* the CPUs' first readings */
+		uint64_t other[MAX_SLOTS];
+		uint64_t idle[MAX_SLOTS];
+		uint64_t lost[MAX_SLOTS];
+	} sums;
 };
 
-static void begin_run(struct accounting *accounting)
+static void add_triggers(struct accounting *accounting, const struct run *run)
+{
+	const struct carries settings = {
+		.unsampled = { .stack = accounting->unsampled_stack, .run = accounting->run },
+		.by_cpu = accounting->client.by_cpu,
+		.take = accounting->client.charge,
+		.argument = accounting->client.argument,
+	};
+
+	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
+		bool rides = slot && !(run->trigger_slots >> slot & 1);
+		size_t trigger = rides ? 0 : accounting->triggers.count;
+
+		if (!rides)
+			vec_push(&accounting->triggers, settings);
+		accounting->trigger_of_slot[slot] = trigger;
+		vec_push(&accounting->triggers.items[trigger].counters,
+			 (struct carried_counter){ slot, .counter = run->slot_counters[slot] });
+	}
+}
+
+static void forget_triggers(struct accounting *accounting)
+{
+	vec_for_each(carries, &accounting->triggers)
+		carries_fini(carries);
+	vec_fini(&accounting->triggers);
+}
+
+static out_of_line void begin_run(struct accounting *accounting)
 {
 	struct catalog *catalog = accounting->catalog;
-	const struct accounting_client *client = &accounting->client;
 	int off_cpu_counter = catalog_find_counter(catalog, OFF_CPU_COUNTER);
 
-	accounting->carries = (struct carries){
-		.run = *catalog_last_run(catalog),
-		.unsampled = { .stack = code_named_stack(&catalog->code, NAME_UNSAMPLED),
-			       .run = catalog->runs.count - 1 },
-		.by_cpu = client->by_cpu,
-		.take = client->charge,
-		.argument = client->argument,
-	};
+	accounting->run = catalog->runs.count - 1;
+	accounting->slot_count = catalog_last_run(catalog)->slot_count;
+	accounting->unsampled_stack = code_named_stack(&catalog->code, NAME_UNSAMPLED);
+	add_triggers(accounting, catalog_last_run(catalog));
 	accounting->has_off_cpu = off_cpu_counter >= 0;
 	accounting->off_cpu = (struct off_cpu){ .counter = off_cpu_counter,
 						.filter = accounting->filter,
-						.take = client->charge,
-						.argument = client->argument };
+						.take = accounting->client.charge,
+						.argument = accounting->client.argument };
 	accounting->earlier_damage = catalog->census.damaged_chunks;
-	accounting->cpus.count = 0;
-	for (size_t slot = 0; slot < MAX_SLOTS; slot++)
-		accounting->other[slot] = accounting->idle[slot] = accounting->lost[slot] = 0;
+	sparse_clear(&accounting->cpus);
+	memset(&accounting->sums, 0, sizeof(accounting->sums));
 }
 
 static uint64_t run_total(const struct accounting *accounting, const struct run *run, uint32_t slot)
 {
-	uint64_t total = 0;
+	uint64_t at_end = 0;
 
 	if (run->finished &&
 	    accounting->catalog->census.damaged_chunks == accounting->earlier_damage)
 		return run->totals[slot];
 	/* A run that was cut or damaged closes on the readings that are left. */
-	vec_for_each(cpu, &accounting->cpus)
-		total += cpu->last[slot] - cpu->first[slot];
-	return total;
+	vec_for_each(cpu, &accounting->cpus.used)
+		at_end += cpu->values[slot];
+	return at_end - accounting->sums.at_start[slot];
 }
 
-static void end_run(struct accounting *accounting)
+static void close_books(struct accounting *accounting, const struct run *run,
+			const struct carried_counter *carried)
+{
+	struct ledger *ledger = vec_slot(&accounting->ledgers, carried->counter);
+	uint32_t slot = carried->slot;
+
+	ledger->known = true;
+	ledger->invalid |= run->invalid_slots >> slot & 1;
+	ledger->lower_bound |= run->lower_bound_slots >> slot & 1;
+	ledger->total += run_total(accounting, run, slot);
+	ledger->attributed += carried->attributed;
+	ledger->unsampled += carried->released;
+	ledger->other += accounting->sums.other[slot];
+	ledger->idle += accounting->sums.idle[slot];
+	ledger->lost += accounting->sums.lost[slot];
+}
+
+static out_of_line void end_run(struct accounting *accounting)
 {
 	const struct run *run = catalog_last_run(accounting->catalog);
-	struct ledger *ledger;
 
-	carries_release_all(&accounting->carries);
-	carries_fini(&accounting->carries);
-	off_cpu_finish(&accounting->off_cpu, run->end_ns);
-	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
-		ledger = vec_slot(&accounting->ledgers, run->slot_counters[slot]);
-		ledger->known = true;
-		ledger->invalid |= run->invalid_slots >> slot & 1;
-		ledger->lower_bound |= run->lower_bound_slots >> slot & 1;
-		ledger->total += run_total(accounting, run, slot);
-		ledger->attributed += accounting->carries.attributed[slot];
-		ledger->unsampled += accounting->carries.released[slot];
-		ledger->other += accounting->other[slot];
-		ledger->idle += accounting->idle[slot];
-		ledger->lost += accounting->lost[slot];
+	vec_for_each(carries, &accounting->triggers) {
+		carries_release_all(carries);
+		vec_for_each(carried, &carries->counters)
+			close_books(accounting, run, carried);
 	}
+	forget_triggers(accounting);
+	off_cpu_finish(&accounting->off_cpu, run->end_ns);
 	if (accounting->has_off_cpu && run->slot_count) {
-		ledger = vec_slot(&accounting->ledgers, accounting->off_cpu.counter);
+		struct ledger *ledger = vec_slot(&accounting->ledgers, accounting->off_cpu.counter);
+
 		ledger->known = true;
 		ledger->total += accounting->off_cpu.total_ns;
 		ledger->attributed += accounting->off_cpu.total_ns;
 	}
 }
 
-static void book_window(struct accounting *accounting, const struct window *window)
+/* The ledger's rule: a target carries its window, and any other goes to one of the sums. */
+static void book_window(struct accounting *accounting, const struct window *window, bool is_first)
 {
-	uint64_t *books = window->role == ROLE_IDLE ? accounting->idle : accounting->other;
+	uint64_t *sums;
 
-	if (accounting->client.window)
+	if (accounting->client.window && !is_first)
 		accounting->client.window(accounting->client.argument, window);
-	if (window->lost) {
-		books = accounting->lost;
-	} else if (window->role == ROLE_TARGET) {
-		carries_add(&accounting->carries, window);
+	if (unlikely(is_first)) {
+		sums = accounting->sums.at_start;
+	} else if (unlikely(window->lost)) {
+		sums = accounting->sums.lost;
+	} else if (window->role != ROLE_TARGET) {
+		sums = window->role == ROLE_IDLE ? accounting->sums.idle : accounting->sums.other;
+	} else {
+		vec_for_each(carries, &accounting->triggers)
+			carries_add(carries, window);
 		return;
 	}
-	for (uint32_t slot = 0; slot < accounting->carries.run.slot_count; slot++)
-		books[slot] += window->values[slot];
-}
-
-/* What @slot has counted since the CPU's last reading. */
-static uint64_t advance(struct cpu_state *cpu, const struct event *event, uint32_t slot)
-{
-	uint64_t before = cpu->last[slot];
-
-	cpu->last[slot] = MAX(event->reading[slot], before);
-	return cpu->last[slot] - before;
+	for (uint32_t slot = 0; slot < window->slot_count; slot++)
+		sums[slot] += window->values[slot];
 }
 
 static void close_window(struct accounting *accounting, const struct event *event)
 {
-	struct cpu_state *cpu = vec_slot(&accounting->cpus, event->cpu);
-	uint32_t slot_count = accounting->carries.run.slot_count;
+	struct last_reading *last = sparse_slot(&accounting->cpus, event->cpu);
+	uint64_t values[MAX_SLOTS];
 	struct window window = { .cpu = event->cpu,
 				 .thread = event->tags.running,
 				 .domain = event->tags.domain,
 				 .region = event->tags.region,
 				 .role = event->tags.role,
-				 .lost = cpu->lost,
+				 .lost = last->lost,
 				 .selected = event->tags.selected,
-				 .start_ns = cpu->time_ns,
-				 .end_ns = event->time_ns };
+				 .start_ns = last->time_ns,
+				 .end_ns = event->time_ns,
+				 .slot_count = accounting->slot_count,
+				 .values = values };
 
-	for (uint32_t slot = 0; slot < slot_count; slot++)
-		window.values[slot] = advance(cpu, event, slot);
-	if (likely(cpu->started))
-		book_window(accounting, &window);
-	else
-		memcpy(cpu->first, cpu->last, sizeof(cpu->first));
-	cpu->started = true;
-	cpu->lost = false;
-	cpu->time_ns = event->time_ns;
+	for (uint32_t slot = 0; slot < window.slot_count; slot++) {
+		uint64_t before = last->values[slot];
+
+		last->values[slot] = MAX(event->reading[slot], before);
+		values[slot] = last->values[slot] - before;
+	}
+	book_window(accounting, &window, !last->taken);
+	last->taken = true;
+	last->lost = false;
+	last->time_ns = event->time_ns;
 }
 
 static struct owner event_owner(const struct accounting *accounting, const struct event *event)
@@ -154,7 +193,7 @@ static struct owner event_owner(const struct accounting *accounting, const struc
 			       .cpu = accounting->client.by_cpu ? event->cpu : CPU_UNKNOWN,
 			       .domain = event->tags.domain,
 			       .region = event->tags.region,
-			       .run = accounting->carries.unsampled.run };
+			       .run = accounting->run };
 }
 
 static void charge_sample(struct accounting *accounting, const struct event *event)
@@ -168,8 +207,10 @@ static void charge_sample(struct accounting *accounting, const struct event *eve
 	if (unlikely(!charge.owner.stack))
 		charge.owner.stack = code_named_stack(&accounting->catalog->code, NAME_UNKNOWN);
 	if (event->reading)
-		carries_take(&accounting->carries, &charge.owner, event->sample.trigger_slot,
-			     event->tags.selected);
+		carries_take(
+			&accounting->triggers
+				 .items[accounting->trigger_of_slot[event->sample.trigger_slot]],
+			&charge.owner, event->tags.selected);
 	else if (event->tags.selected && accounting->client.charge)
 		accounting->client.charge(accounting->client.argument, &charge);
 }
@@ -184,39 +225,10 @@ static void charge_entry(struct accounting *accounting, const struct event *even
 	if (!event->region.name || event->region.restated || !event->reading ||
 	    event->tags.role != ROLE_TARGET)
 		return;
-	charge.owner.stack = accounting->carries.unsampled.stack;
+	charge.owner.stack = accounting->unsampled_stack;
 	charge.owner.region = event->region.name;
 	if (accounting->client.charge && filter_selects(accounting->filter, &subject))
 		accounting->client.charge(accounting->client.argument, &charge);
-}
-
-/* Most samples: a target runs on from its last one, and takes just the window that it closes. */
-static bool charge_at_once(struct accounting *accounting, const struct event *event)
-{
-	struct carries *carries = &accounting->carries;
-	struct sample_value values[MAX_SLOTS];
-	struct cpu_state *cpu;
-	struct charge charge;
-
-	if (!event->reading || (size_t)event->cpu >= accounting->cpus.count || !event->stack.id ||
-	    carries->run.trigger_slots != 1 || event->sample.trigger_slot ||
-	    event->tags.role != ROLE_TARGET || event->tags.running != event->tags.thread ||
-	    accounting->client.window || carries_may_hold(carries, event->tags.thread))
-		return false;
-	cpu = &accounting->cpus.items[event->cpu];
-	if (!cpu->started || cpu->lost)
-		return false;
-	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++) {
-		values[slot].counter = carries->run.slot_counters[slot];
-		values[slot].value = advance(cpu, event, slot);
-		carries->attributed[slot] += values[slot].value;
-	}
-	cpu->time_ns = event->time_ns;
-	charge = (struct charge){ event_owner(accounting, event), values, carries->run.slot_count,
-				  .is_sample = true, .is_hit = true };
-	if (event->tags.selected && accounting->client.charge)
-		accounting->client.charge(accounting->client.argument, &charge);
-	return true;
 }
 
 static bool ends_thread(const struct accounting *accounting, const struct event *event)
@@ -233,11 +245,10 @@ static int take(struct sink *sink, struct event *events, size_t count,
 	struct accounting *accounting = container_of(sink, struct accounting, sink);
 
 	for_each_event(event, events, count) {
-		if (event->type == EVENT_SAMPLE && charge_at_once(accounting, event))
-			continue;
 		if (unlikely(event->type == EVENT_LOSS) && event->cpu != CPU_UNKNOWN) {
-			vec_slot(&accounting->cpus, event->cpu)->lost = true;
-			carries_release_all(&accounting->carries);
+			sparse_slot(&accounting->cpus, event->cpu)->lost = true;
+			vec_for_each(carries, &accounting->triggers)
+				carries_release_all(carries);
 		}
 		if (event->reading && event->cpu != CPU_UNKNOWN)
 			close_window(accounting, event);
@@ -251,7 +262,8 @@ static int take(struct sink *sink, struct event *events, size_t count,
 		else if (event->type == EVENT_RUN_END)
 			end_run(accounting);
 		else if (ends_thread(accounting, event))
-			carries_release_thread(&accounting->carries, event->tags.thread);
+			vec_for_each(carries, &accounting->triggers)
+				carries_release_thread(carries, event->tags.thread);
 
 		if (accounting->has_off_cpu) {
 			struct owner owner = event_owner(accounting, event);
@@ -278,9 +290,9 @@ void accounting_free(struct accounting *accounting)
 {
 	if (!accounting)
 		return;
-	carries_fini(&accounting->carries);
+	forget_triggers(accounting);
 	off_cpu_finish(&accounting->off_cpu, TIME_UNKNOWN);
-	vec_fini(&accounting->cpus);
+	sparse_fini(&accounting->cpus);
 	vec_fini(&accounting->ledgers);
 	free(accounting);
 }

@@ -3,8 +3,12 @@
 #define ANALYSE_LEDGER_ACCOUNTING_H
 
 /*
- * Charges every count to one owner: turns readings into windows, lets threads carry them until a
- * sample takes them, and keeps the ledger. It takes tagged events. See docs/accounting.md.
+ * The ledger charges every count to one owner; docs/accounting.md is its contract.
+ *
+ * The tagger says whose each event is, and whether the filters keep it. The accounting, here, takes
+ * those tagged events. It subtracts each CPU's successive readings, which gives windows; lets the
+ * target's threads carry theirs until a sample takes them (carry.h); and sums all the others. Its
+ * clients, the views, receive charges: counts with their owner.
  */
 
 #include "analyse/ledger/charge.h"

@@ -8,7 +8,7 @@ struct part {
 	int32_t cpu;
 	uint32_t domain;
 	bool selected;
-	uint64_t values[MAX_SLOTS];
+	uint64_t values[]; /* one for each of the carries' counters */
 };
 
 /* What one thread carries in one region. Its id is its index plus one. */
@@ -17,13 +17,23 @@ struct carry {
 	uint32_t region;
 	uint32_t next; /* of its thread, or of the free ones */
 	bool loaded;
-	bool holds;
-	vec_of(struct part) parts;
+	size_t part_count;
+	byte_vec parts; /* of part_size() bytes each */
 };
 
 static struct carry *carry_at(const struct carries *carries, uint32_t id)
 {
 	return &carries->all.items[id - 1];
+}
+
+static size_t part_size(const struct carries *carries)
+{
+	return sizeof(struct part) + carries->counters.count * sizeof(uint64_t);
+}
+
+static struct part *part_at(const struct carries *carries, const struct carry *carry, size_t index)
+{
+	return (void *)(carry->parts.items + index * part_size(carries));
 }
 
 void carries_fini(struct carries *carries)
@@ -32,7 +42,7 @@ void carries_fini(struct carries *carries)
 		vec_fini(&carry->parts);
 	vec_fini(&carries->all);
 	vec_fini(&carries->loaded);
-	vec_fini(&carries->holding);
+	vec_fini(&carries->counters);
 	map_fini(&carries->by_key);
 	map_fini(&carries->by_thread);
 }
@@ -56,10 +66,15 @@ static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, 
 	return id;
 }
 
-static uint32_t find_carry(struct carries *carries, uint32_t thread, uint32_t region)
+static in_line struct carry *find_carry(struct carries *carries, uint32_t thread, uint32_t region)
 {
-	return map_get(&carries->by_key, pair_key(thread, region)) ?:
-		       add_carry(carries, thread, region);
+	struct carry *carry = carries->latest ? carry_at(carries, carries->latest) : NULL;
+
+	if (carry && carry->thread == thread && carry->region == region)
+		return carry;
+	carries->latest = map_get(&carries->by_key, pair_key(thread, region)) ?:
+				  add_carry(carries, thread, region);
+	return carry_at(carries, carries->latest);
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -74,134 +89,112 @@ static int compare_parts(const void *left, const void *right)
 }
 
 /* Keeps a carry that roams many CPUs without a sample to about twice its distinct tags. */
-static void merge_parts(struct carry *carry)
+static out_of_line void merge_parts(const struct carries *carries, struct carry *carry)
 {
-	size_t kept = 0;
+	size_t kept = 1;
 
-	vec_sort(&carry->parts, compare_parts);
-	vec_for_each(part, &carry->parts) {
-		if (!kept || compare_parts(part, &carry->parts.items[kept - 1])) {
-			carry->parts.items[kept++] = *part;
+	qsort(carry->parts.items, carry->part_count, part_size(carries), compare_parts);
+	for (size_t at = 1; at < carry->part_count; at++) {
+		struct part *last = part_at(carries, carry, kept - 1);
+		const struct part *part = part_at(carries, carry, at);
+
+		if (compare_parts(part, last)) {
+			memmove(part_at(carries, carry, kept++), part, part_size(carries));
 			continue;
 		}
-		for (size_t slot = 0; slot < MAX_SLOTS; slot++)
-			carry->parts.items[kept - 1].values[slot] += part->values[slot];
+		for (size_t i = 0; i < carries->counters.count; i++)
+			last->values[i] += part->values[i];
 	}
-	carry->parts.count = kept;
-	vec_reserve(&carry->parts, 2 * kept);
+	carry->part_count = kept;
+	vec_reserve(&carry->parts, 2 * kept * part_size(carries));
 }
 
 /* A second part with the same tags is harmless, so only the latest few are searched. */
-static struct part *find_part(struct carry *carry, int32_t cpu, uint32_t domain, bool selected)
+static in_line struct part *find_part(const struct carries *carries, struct carry *carry,
+				      int32_t cpu, uint32_t domain, bool selected)
 {
-	size_t oldest = carry->parts.count - MIN(carry->parts.count, FEW_PARTS);
+	size_t oldest = carry->part_count - MIN(carry->part_count, FEW_PARTS);
+	size_t size = part_size(carries);
+	struct part *part;
 
-	for (size_t i = carry->parts.count; i-- > oldest;) {
-		struct part *part = &carry->parts.items[i];
-
+	for (size_t i = carry->part_count; i-- > oldest;) {
+		part = part_at(carries, carry, i);
 		if (part->cpu == cpu && part->domain == domain && part->selected == selected)
 			return part;
 	}
-	if (unlikely(oldest && carry->parts.count == carry->parts.capacity))
-		merge_parts(carry);
-	vec_push(&carry->parts,
-		 (struct part){ .cpu = cpu, .domain = domain, .selected = selected });
-	return vec_last(&carry->parts);
-}
-
-static void note_holding(struct carries *carries, struct carry *carry)
-{
-	bool holds = carry->parts.count;
-
-	if (holds != carry->holds)
-		*vec_slot(&carries->holding, carry->thread) += holds ? 1 : -1;
-	carry->holds = holds;
+	if (unlikely(oldest && (carry->part_count + 1) * size > carry->parts.capacity))
+		merge_parts(carries, carry);
+	vec_reserve(&carry->parts, (carry->part_count + 1) * size);
+	part = memset(part_at(carries, carry, carry->part_count++), 0, size);
+	part->cpu = cpu;
+	part->domain = domain;
+	part->selected = selected;
+	return part;
 }
 
 void carries_add(struct carries *carries, const struct window *window)
 {
-	uint32_t id = find_carry(carries, window->thread, window->region);
-	struct carry *carry = carry_at(carries, id);
-	struct part *part = find_part(carry, carries->by_cpu ? window->cpu : CPU_UNKNOWN,
+	struct carry *carry = find_carry(carries, window->thread, window->region);
+	struct part *part = find_part(carries, carry, carries->by_cpu ? window->cpu : CPU_UNKNOWN,
 				      window->domain, window->selected);
 
-	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++)
-		part->values[slot] += window->values[slot];
-	note_holding(carries, carry);
-	if (!carry->loaded) {
+	for (size_t i = 0, count = carries->counters.count; i < count; i++)
+		part->values[i] += window->values[carries->counters.items[i].slot];
+	if (unlikely(!carry->loaded)) {
 		carry->loaded = true;
-		vec_push(&carries->loaded, id);
+		vec_push(&carries->loaded, carries->latest);
 	}
 }
 
-/* Move the @slots of @part to @books, and to the owner of @charge if the part is selected. */
-static void charge_part(const struct carries *carries, struct part *part, unsigned int slots,
-			struct charge *charge, uint64_t books[MAX_SLOTS])
+/*
+ * Empty @carry into the books, and charge its selected parts to @owner. @sampled is the part where
+ * a sample was taken, or NULL when the carry goes unsampled.
+ */
+static in_line void empty(struct carries *carries, struct carry *carry, const struct owner *owner,
+			  const struct part *sampled)
 {
 	struct sample_value values[MAX_SLOTS];
-	uint32_t count = 0;
-	uint64_t any = 0;
+	struct charge charge = { *owner, values, .value_count = carries->counters.count };
 
-	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++) {
-		if (!(slots & 1U << slot))
-			continue;
-		values[count].counter = carries->run.slot_counters[slot];
-		values[count++].value = part->values[slot];
-		books[slot] += part->values[slot];
-		any |= part->values[slot];
-		part->values[slot] = 0;
+	for (size_t at = 0; at < carry->part_count; at++) {
+		const struct part *part = part_at(carries, carry, at);
+		uint64_t any = 0;
+
+		for (size_t i = 0; i < charge.value_count; i++) {
+			struct carried_counter *carried = &carries->counters.items[i];
+
+			values[i].counter = carried->counter;
+			values[i].value = part->values[i];
+			*(sampled ? &carried->attributed : &carried->released) += values[i].value;
+			any |= values[i].value;
+		}
+		charge.owner.cpu = part->cpu;
+		charge.owner.domain = part->domain;
+		charge.is_hit = part == sampled;
+		charge.is_sample = charge.is_hit && !carries->counters.items[0].slot;
+		if (part->selected && carries->take && (any || charge.is_hit))
+			carries->take(carries->argument, &charge);
 	}
-	if (!part->selected || !carries->take || !(any || charge->is_hit))
-		return;
-	charge->owner.cpu = part->cpu;
-	charge->owner.domain = part->domain;
-	charge->values = values;
-	charge->value_count = count;
-	carries->take(carries->argument, charge);
-	charge->values = NULL;
+	carry->part_count = 0;
 }
 
-static bool is_empty(const struct carries *carries, const struct part *part)
+void carries_take(struct carries *carries, const struct owner *owner, bool selected)
 {
-	uint64_t any = 0;
+	struct carry *carry = find_carry(carries, owner->thread, owner->region);
 
-	for (uint32_t slot = 0; slot < carries->run.slot_count; slot++)
-		any |= part->values[slot];
-	return !any;
-}
-
-void carries_take(struct carries *carries, const struct owner *owner, uint32_t trigger_slot,
-		  bool selected)
-{
-	unsigned int riders = ~(unsigned int)carries->run.trigger_slots;
-	unsigned int slots = 1U << trigger_slot | (trigger_slot ? 0 : riders);
-	struct carry *carry = carry_at(carries, find_carry(carries, owner->thread, owner->region));
 	/* The sample itself counts where it was taken, even if nothing is carried from there. */
-	const struct part *home = find_part(carry, owner->cpu, owner->domain, selected);
-	struct charge charge = { .owner = *owner };
-	size_t kept = 0;
-
-	vec_for_each(part, &carry->parts) {
-		charge.is_hit = part == home;
-		charge.is_sample = part == home && !trigger_slot;
-		charge_part(carries, part, slots, &charge, carries->attributed);
-		if (!is_empty(carries, part))
-			carry->parts.items[kept++] = *part;
-	}
-	carry->parts.count = kept;
-	note_holding(carries, carry);
+	empty(carries, carry, owner,
+	      find_part(carries, carry, owner->cpu, owner->domain, selected));
 }
 
 static void release(struct carries *carries, struct carry *carry)
 {
-	struct charge charge = { .owner = carries->unsampled };
+	struct owner owner = carries->unsampled;
 
-	charge.owner.thread = carry->thread;
-	charge.owner.region = carry->region;
-	vec_for_each(part, &carry->parts)
-		charge_part(carries, part, ~0U, &charge, carries->released);
+	owner.thread = carry->thread;
+	owner.region = carry->region;
+	empty(carries, carry, &owner, NULL);
 	vec_fini(&carry->parts);
-	note_holding(carries, carry);
 }
 
 void carries_release_thread(struct carries *carries, uint32_t thread)
@@ -216,6 +209,7 @@ void carries_release_thread(struct carries *carries, uint32_t thread)
 		carries->first_free = id;
 	}
 	map_remove(&carries->by_thread, thread);
+	carries->latest = 0;
 }
 
 void carries_release_all(struct carries *carries)

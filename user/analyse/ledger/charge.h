@@ -17,7 +17,8 @@ struct window {
 	bool selected;
 	uint64_t start_ns;
 	uint64_t end_ns;
-	uint64_t values[MAX_SLOTS]; /* by slot of the catalog's last run */
+	uint32_t slot_count;
+	const uint64_t *values; /* by slot of the catalog's last run */
 };
 
 struct owner {

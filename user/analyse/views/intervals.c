@@ -7,8 +7,17 @@ void intervals_init(struct intervals *intervals, const struct grouping *grouping
 	*intervals = (struct intervals){ .keys = { .grouping = grouping, .functions = functions } };
 }
 
+void intervals_forget(struct intervals *intervals)
+{
+	vec_for_each(row, &intervals->rows)
+		vec_fini(&row->values);
+	intervals->rows.count = 0;
+}
+
 void intervals_fini(struct intervals *intervals)
 {
+	vec_append(&intervals->rows, intervals->open.items, intervals->open.count);
+	intervals_forget(intervals);
 	vec_fini(&intervals->rows);
 	row_keys_fini(&intervals->keys);
 	vec_fini(&intervals->open);
@@ -32,8 +41,8 @@ void intervals_add(struct intervals *intervals, const struct window *window)
 	}
 	row = &intervals->open.items[id - 1];
 	row->busy_ns += window->end_ns - window->start_ns;
-	for (size_t slot = 0; slot < MAX_SLOTS; slot++)
-		row->values[slot] += window->values[slot];
+	for (size_t slot = 0; slot < window->slot_count; slot++)
+		*vec_slot(&row->values, slot) += window->values[slot];
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -42,7 +51,8 @@ static int compare_rows(const void *left, const void *right)
 
 	if (a->context.cpu != b->context.cpu)
 		return a->context.cpu < b->context.cpu ? -1 : 1;
-	return (a->values[0] < b->values[0]) - (a->values[0] > b->values[0]);
+	return (a->values.items[0] < b->values.items[0]) -
+	       (a->values.items[0] > b->values.items[0]);
 }
 
 void intervals_close(struct intervals *intervals, uint64_t time_ns)

@@ -12,12 +12,11 @@ struct interval_row {
 	uint64_t length_ns;
 	uint64_t busy_ns; /* the time that the target spent on CPUs */
 	struct row_context context;
-	uint64_t values[MAX_SLOTS]; /* by slot of the run */
+	u64_vec values; /* by slot of the run */
 };
 
 struct intervals {
-	vec_of(struct interval_row)
-		rows; /* of the intervals that have ended; the user may clear it */
+	vec_of(struct interval_row) rows; /* of the intervals that have ended */
 
 	/* Private. */
 	struct row_keys keys;
@@ -31,6 +30,9 @@ struct intervals {
 void intervals_init(struct intervals *intervals, const struct grouping *grouping,
 		    struct functions *functions);
 void intervals_fini(struct intervals *intervals);
+
+/* Drop the rows, once they have been shown. */
+void intervals_forget(struct intervals *intervals);
 
 /* Add a window of the target's. */
 void intervals_add(struct intervals *intervals, const struct window *window);
