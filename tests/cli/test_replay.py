@@ -110,10 +110,26 @@ class Replay(unittest.TestCase):
                           if pair[0] != pair[1]][:3], [])
         self.assertEqual(self.ledger()["unsampled"], 2 * turns - 2)
 
-    def test_regular_switches_are_padded_to_a_byte_each_so_that_no_reader_refuses_them(self):
-        turns = 20_000
+    def test_regular_switches_take_next_to_no_room_and_still_open(self):
+        """They compress past the limit on expansion, unless the writer sees to it."""
+        turns = 300_000
         records = [raw.wakeup(1000 * turn, 7) + raw.switch(1000 * turn + 1, 7, [turn])
                    for turn in range(1, turns + 1)]
         self.replay(raw.begin(CYCLES), raw.relay(0, raw.current(1, 7, [0], raw.START), *records),
                     raw.end([turns]))
-        self.assertGreaterEqual(self.recording.stat().st_size, 2 * turns)
+        self.assertLess(self.recording.stat().st_size, turns / 10)
+        self.assertEqual(tool.json("info", "-i", self.recording)["switches"], turns)
+
+    def test_a_bpf_program_is_stored_and_an_unload_and_an_unmapping_are_not(self):
+        start = 0xFFFFFFFFC0001000
+        self.replay(
+            raw.begin(CYCLES),
+            raw.mappings(0, raw.comm_exec(2, 7), raw.kernel_symbol(3, start, 0x80, b"bpf_prog_1")),
+            raw.relay(0, raw.current(1, 7, [0], raw.START), raw.unload(4, start, start + 0x1000),
+                      raw.sample(5, 7, [10], 0x1010)),
+            raw.end([10]))
+        events = tool.json("dump", "-i", self.recording)["events"]
+        self.assertEqual([(event["type"], int(event["start"], 16), int(event["end"], 16))
+                          for event in events if "start" in event], [("map", start, start + 0x80)])
+        self.assertEqual([event["type"] for event in events if event["time_ns"] in (2, 4)], [])
+        self.assertEqual(self.ledger()["attributed"], 10)

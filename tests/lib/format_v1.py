@@ -85,7 +85,7 @@ class Recording:
         for cpu in range(self.cpus):
             self.events += b"\x80" + number(cpu + 1)
             self.events += record(5, number(0, IDLE, 0, 0, *self.totals))
-            self._event(5, cpu, number(IDLE), reads=True)
+            self.event(5, cpu, number(IDLE), reads=True)
         return self
 
     def _define(self, table, entry):
@@ -116,7 +116,7 @@ class Recording:
             parent = self._define(4, (parent, self._frame(name)))
         return parent
 
-    def _event(self, kind, cpu, fields=b"", reads=False, tid=None, stack=b""):
+    def event(self, kind, cpu, fields=b"", reads=False, tid=None, stack=b""):
         self.now += 1_000_000
         tag = 0x90 | kind | (0x40 if reads else 0) | (0x20 if stack else 0)
         self.events += b"\x80" + number(cpu + 1) + bytes([tag]) + signed(self.now - self.last_time)
@@ -137,9 +137,9 @@ class Recording:
     def switch(self, tid, comm=None, pid=None, cpu=0, role=TARGET, dead=False):
         self.pids.setdefault(tid, pid or tid)
         if comm:
-            self._event(12, cpu, number(self.string(comm)), tid=tid)
+            self.event(12, cpu, number(self.string(comm)), tid=tid)
         how = (role if tid else IDLE) + 4 * 3 * dead
-        self._event(4, cpu, recent(self._thread(tid)) + bytes([how]), reads=True)
+        self.event(4, cpu, recent(self._thread(tid)) + bytes([how]), reads=True)
         self.running[cpu] = tid
         return self
 
@@ -148,28 +148,28 @@ class Recording:
         names = stack.split(";") if isinstance(stack, str) else stack
         fields = (number(self._stack(names)) + recent(end | method << 8 | method << 16) +
                   recent(LOAD_ADDRESS) + signed(16))
-        return self.work(*counts, cpu=cpu)._event(2, cpu, number(0), reads=True, stack=fields)
+        return self.work(*counts, cpu=cpu).event(2, cpu, number(0), reads=True, stack=fields)
 
     def fork(self, tid, cpu=0):
         """The CPU's thread starts the process tid."""
         self.pids[tid] = tid
-        return self._event(10, cpu, recent(self._thread(self.running[cpu])), tid=tid)
+        return self.event(10, cpu, recent(self._thread(self.running[cpu])), tid=tid)
 
     def exit(self, cpu=0):
-        return self._event(13, cpu)
+        return self.event(13, cpu)
 
     def domain(self, name, cpu=0):
-        return self._event(7, cpu, number(self.string(name)))
+        return self.event(7, cpu, number(self.string(name)))
 
     def region(self, name, cpu=0):
-        return self._event(8, cpu, number(self.string(name), 0), reads=True)
+        return self.event(8, cpu, number(self.string(name), 0), reads=True)
 
     def lose(self, records, cpu=0):
-        return self._event(14, cpu, number(records))._event(5, cpu, number(TARGET), reads=True)
+        return self.event(14, cpu, number(records)).event(5, cpu, number(TARGET), reads=True)
 
     def end_run(self, status=0, operations=0, invalid=0, lower_bound=0):
         for cpu in range(self.cpus):
-            self._event(3, cpu, number(1), reads=True)
+            self.event(3, cpu, number(1), reads=True)
         run, slots = len(self.bodies), len(self.counters)
         counters = b"".join(text(name) + number(0, 0 if index else 1000, 0)
                             for index, name in enumerate(self.counters))

@@ -137,3 +137,7 @@ def mmap(time, pid, start, path):
 
 def comm_exec(time, pid):
     return perf_record(3, time, struct.pack("<II", pid, pid) + b"new\0", misc=1 << 13)
+
+
+def kernel_symbol(time, start, length, name):
+    return perf_record(17, time, struct.pack("<QIHH", start, length, 1, 0) + name + b"\0")

@@ -6,7 +6,7 @@
 #include "books.h"
 #include "import/input.h"
 #include "script.h"
-#include "store/event_encoder.h"
+#include "store/event_writer.h"
 #include "store/reader.h"
 #include "store/writer.h"
 #include "unit.h"
@@ -316,25 +316,83 @@ static void a_failed_write_leaves_the_earlier_runs_whole(void)
 
 static void two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids(void)
 {
+	struct table_writer tables = { .catalog = &s.catalog };
+	struct event_writer writer = { .tables = &tables };
+
+	script_init(&s);
+	catalog_add_run(&s.catalog);
 	for (int32_t first = 100; first < 1100; first++) {
-		uint8_t bytes[2 * MAX_VARINT_BYTES];
-		struct recent threads = { 0 };
-		struct event_encoder encoder = { 0 };
+		struct event event = { .type = EVENT_WAKEUP };
 
+		event_writer_begin_run(&writer);
 		for (int turn = 0; turn < 400; turn++) {
-			int32_t tid = first + turn / 2 % 2;
+			size_t before = writer.pending.count;
 
-			encoder.out = bytes;
-			encoder.time_ns += 3853;
-			encode_recent(&encoder, &threads,
-				      thread_key(turn % 2 ? tid : PID_UNKNOWN, tid));
+			event.tid = first + turn / 2 % 2;
+			event.pid = turn % 2 ? event.tid : PID_UNKNOWN;
+			event.time_ns += 3853;
+			event_writer_put(&writer, &event, 1);
+			/* Its tag takes one byte, and its time two. */
 			if (turn >= 396)
-				ASSERT_U64(encoder.out - bytes, 1);
+				ASSERT_U64(writer.pending.count - before, 1 + 2 + 1);
 		}
 	}
+	event_writer_fini(&writer);
+	table_writer_fini(&tables);
+	script_fini(&s);
+}
+
+/* The last of them is a clock, is a trigger, and was throttled. */
+static void a_run_of_64_counters_is_read_as_it_was_written(void)
+{
+	uint64_t values[MAX_SLOTS] = { 0 };
+	struct event event = { .type = EVENT_CURRENT, .pid = 7, .tid = 7, .reading = values };
+	struct writer *writer;
+	struct reading r;
+	struct run *run;
+
+	enter_folder();
+	script_init(&s);
+	run = catalog_add_run(&s.catalog);
+	for (; run->slot_count < 64; run->slot_count++) {
+		char name[] = { 'c', (char)('0' + run->slot_count), 0 };
+
+		run->slot_counters[run->slot_count] = catalog_counter(&s.catalog, name, &err);
+	}
+	vec_last(&s.catalog.counters)->nanoseconds = true;
+	run->trigger_slots = 1 | 1ULL << 63;
+	run->lower_bound_slots = 1ULL << 63;
+	writer = writer_new(FILE_NAME, false, &s.catalog, NULL, &err);
+	s.sink = writer_sink(writer);
+	script_send(&s, event_of(EVENT_RUN_BEGIN));
+	script_send(&s, event);
+	for (size_t slot = 0; slot < 64; slot++)
+		run->totals[slot] = values[slot] = 100 + slot;
+	event.type = EVENT_SAMPLE;
+	event.time_ns = 5000;
+	event.sample.trigger_slot = 63;
+	event.stack.id = script_stack(&s, "f");
+	script_send(&s, event);
+	run->finished = true;
+	script_send(&s, event_of(EVENT_RUN_END));
+	writer_free(writer);
+	script_fini(&s);
+
+	read_file(&r, FILE_NAME);
+	for (size_t slot = 0; slot < 64; slot++) {
+		size_t counter = SCRIPT_SLOTS + slot;
+
+		ASSERT_U64(CHARGED(&r.books, .function = slot == 63 ? "f" : NAME_UNSAMPLED,
+				   .counter = counter),
+			   100 + slot);
+		ASSERT_U64(profile_ledger(r.books.profile, counter).lower_bound, slot == 63);
+	}
+	reading_fini(&r);
+	leave_folder();
 }
 
 UNIT_MAIN(TEST(two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids),
+	  TEST(a_run_of_64_counters_is_read_as_it_was_written),
 	  TEST(after_a_cut_at_any_byte_every_whole_chunk_opens),
 	  TEST(damage_at_any_byte_costs_only_its_own_chunk),
 	  TEST(bytes_dropped_from_a_chunk_do_not_cost_the_next),

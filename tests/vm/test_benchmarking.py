@@ -157,6 +157,19 @@ class Runs(unittest.TestCase):
         self.assertEqual(out.stdout.split(), ["2", "2"])
         self.assertEqual(out.path("pmc.data").read_bytes(), out.path("three.data").read_bytes())
 
+    @step(GUEST, f"""
+        cp $ROOT/tests/recordings/v1/arm64.data pmc.data
+        pmccollect record -e cycles --append -- true || cp pmc.data refused.data
+        pmccollect record -e cycles,{USER} --off-cpu --append -- split 1 1000000""")
+    def test_append_to_format_1_keeps_its_runs_and_raises_its_version(self, out):
+        released = ROOT / "tests/recordings/v1/arm64.data"
+        before, after = released.read_bytes(), out.path("pmc.data").read_bytes()
+        self.assertEqual(out.path("refused.data").read_bytes(), before)
+        self.assertEqual(after[:len(before)], before[:8] + b"\2" + before[9:])
+        old, new = tool.json("report", "-i", released), counts.read(out, "report")
+        self.assertEqual(new["runs"], 3)
+        self.assertAlmostEqual(new["total"][USER] - old["total"][USER], 1000000, delta=30000)
+
 
 class Control(unittest.TestCase):
     @step(GUEST, f"""

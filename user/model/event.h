@@ -11,7 +11,7 @@
 
 #include "util/error.h"
 
-#define MAX_SLOTS 8 /* counters in a reading */
+#define MAX_SLOTS 64 /* counters in a reading; a set of them has a bit for each */
 #define MAX_CPUS 8192
 
 #define CPU_UNKNOWN (-1)

@@ -26,7 +26,7 @@ struct run {
 	/* Known at RUN_BEGIN. Slot 0 is the first trigger, if there is any. */
 	uint32_t slot_count; /* 0 in an import, which has no readings and no ledger */
 	uint32_t slot_counters[MAX_SLOTS];
-	uint8_t trigger_slots; /* a bit a slot; 0 in a run that only counts */
+	uint64_t trigger_slots; /* a bit a slot; 0 in a run that only counts */
 	uint64_t start_ns; /* or TIME_UNKNOWN: the tagger then takes the first event's time */
 
 	/* Known at RUN_END. */
@@ -36,8 +36,8 @@ struct run {
 	int32_t exit_status;
 	uint64_t elapsed_ns; /* or TIME_UNKNOWN */
 	uint64_t totals[MAX_SLOTS]; /* from the counters themselves, outside the stream */
-	uint8_t invalid_slots; /* stopped counting */
-	uint8_t lower_bound_slots; /* throttled */
+	uint64_t invalid_slots; /* stopped counting */
+	uint64_t lower_bound_slots; /* throttled */
 	double operations; /* 0 when unknown */
 	uint64_t throttled;
 	uint64_t shed_stacks;

@@ -30,6 +30,12 @@ static inline int sink_take(struct sink *sink, struct event *events, size_t coun
 	return sink->take(sink, events, count, err);
 }
 
+static inline bool event_may_share_batch(const struct event *event)
+{
+	return event->type == EVENT_SAMPLE || event->type == EVENT_SWITCH ||
+	       event->type == EVENT_WAKEUP;
+}
+
 #define BATCH_EVENTS 64
 
 /* A source's events that have not gone to its sink yet. What they point to must still be valid. */

@@ -49,7 +49,8 @@ static int scan(struct chunk_reader *chunks, struct catalog *earlier, struct app
 		if (bytes_u8(&in) != RECORD_RUN)
 			continue;
 		body = bytes_split(&in, bytes_varint(&in));
-		run_record_get(&body, earlier, &position, &run);
+		if (run_record_get(&body, earlier, &position, &run, err) < 0)
+			return error_result(err);
 		point->run = position.run + 1;
 	}
 	return status;
@@ -75,6 +76,7 @@ int append_point_find(struct output_file *file, const struct catalog *catalog,
 			    strerror(stream.read_errno));
 	if (status < 0)
 		return fail_within(err, "cannot append");
+	point->is_older_format = chunks.version < RECORDING_VERSION;
 	if (chunks.torn) {
 		file->size = chunks.whole_end;
 		file->has_torn_tail = true;

@@ -9,6 +9,7 @@
 struct append_point {
 	uint32_t run;
 	uint32_t sequence;
+	bool is_older_format;
 };
 
 /*

@@ -132,6 +132,7 @@ int chunk_reader_start(struct chunk_reader *reader, struct error *err)
 			path, version, RECORDING_VERSION);
 	stream_skip(reader->stream, FILE_HEADER_SIZE);
 	reader->whole_end = FILE_HEADER_SIZE;
+	reader->version = version;
 	return 0;
 }
 

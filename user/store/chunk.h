@@ -8,7 +8,8 @@
 
 #include "util/stream.h"
 
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
+#define FILE_VERSION_OFFSET 8
 #define FILE_HEADER_SIZE 16
 #define MAX_CHUNK_BYTES ((size_t)64 << 20) /* decompressed */
 
@@ -28,6 +29,8 @@ int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *p
 /* Set the stream, and leave the rest zero. */
 struct chunk_reader {
 	struct stream *stream;
+
+	uint32_t version; /* of the file */
 
 	/* Of the chunk last read. */
 	byte_vec data;

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/event_reader.h"
 
+/* A tag that is not listed gives 0, which is no type that is stored. */
+#define TYPE_OF_TAG(type, tag) [tag] = EVENT_##type,
+static const uint8_t stored_types[] = { STORED_EVENTS(TYPE_OF_TAG) };
+
 void event_reader_fini(struct event_reader *reader)
 {
-	vec_fini(&reader->cpus);
+	sparse_fini(&reader->cpus);
 }
 
 void event_reader_begin_run(struct event_reader *reader)
@@ -12,14 +16,14 @@ void event_reader_begin_run(struct event_reader *reader)
 
 	reader->slot_count = catalog_last_run(catalog)->slot_count;
 	reader->clock_slots = clock_slots(catalog, catalog_last_run(catalog));
-	reader->cpus.count = 0;
+	sparse_clear(&reader->cpus);
 	reader->gaps = 0;
 }
 
 static void change_cpu(struct event_reader *reader, int32_t number)
 {
 	reader->cpu_number = number;
-	reader->cpu = vec_slot(&reader->cpus, number + 1);
+	reader->cpu = sparse_slot(&reader->cpus, number + 1);
 }
 
 void event_reader_next_chunk(struct event_reader *reader)
@@ -55,7 +59,7 @@ static int bridge_gap(struct event_reader *reader, bool was_started, struct erro
 	events[2].role = cpu->role;
 	events[3].domain = cpu->domain;
 	for (size_t i = was_started; i < ARRAY_SIZE(events); i++) {
-		if (sink_take(reader->sink, &events[i], 1, err) < 0)
+		if (batch_send(&reader->batch, &events[i], err) < 0)
 			return error_result(err);
 	}
 	return 0;
@@ -92,15 +96,16 @@ static inline void get_reading(struct event_reader *reader, struct bytes *in, st
 {
 	struct cpu_codec *cpu = &reader->cpu->codec;
 	uint64_t elapsed_ns = event->time_ns - cpu->reading_ns;
+	uint64_t *reading = &reader->readings[reader->batch.count * reader->slot_count];
 
 	for (uint32_t slot = 0; slot < reader->slot_count; slot++) {
 		uint64_t number = bytes_varint(in);
 
-		cpu->values[slot] +=
+		reading[slot] = cpu->values[slot] +=
 			reader->clock_slots >> slot & 1 ? unzigzag(number) + elapsed_ns : number;
 	}
 	cpu->reading_ns = event->time_ns;
-	event->reading = cpu->values;
+	event->reading = reading;
 	in->overrun |= !reader->slot_count || event->cpu == CPU_UNKNOWN;
 }
 
@@ -180,6 +185,10 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 	case EVENT_MAP:
 		get_mapping(reader, in, &event->map);
 		break;
+	case EVENT_KERNEL_SYMBOL:
+		get_mapping(reader, in, &event->map);
+		event->map.path = catalog_text(tables->catalog, table_reader_string(tables, in));
+		break;
 	case EVENT_FORK:
 		number = get_recent(in, &reader->codec.threads);
 		event->fork.parent_pid = key_pid(number);
@@ -201,7 +210,7 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 			catalog_text(tables->catalog, table_reader_string(tables, in));
 		break;
 	default:
-		in->overrun |= event->type < EVENT_SAMPLE;
+		break;
 	}
 }
 
@@ -214,10 +223,7 @@ static inline void get_common(struct event_reader *reader, uint8_t tag, struct b
 	/* In two parts, since gcc clears anything larger with a slow string instruction. */
 	memset(event, 0, offsetof(struct event, map));
 	memset(&event->map, 0, offsetof(struct event, tags) - offsetof(struct event, map));
-	for (int type = EVENT_TYPE_COUNT; type--;) {
-		if (event_tags[type] == (tag & TAG_TYPE_MASK))
-			event->type = type;
-	}
+	event->type = stored_types[tag & TAG_TYPE_MASK];
 	event->cpu = reader->cpu_number;
 	event->time_ns = reader->codec.time_ns += unzigzag(bytes_varint(in));
 	if (tag & TAG_THREAD)
@@ -230,30 +236,55 @@ static inline void get_common(struct event_reader *reader, uint8_t tag, struct b
 		get_stack(reader, in, &event->stack);
 }
 
+/*
+ * The rest of an event that is not a sample. False for an extension that a later release has
+ * defined. If that had a reading, its window joins the CPU's next one.
+ */
+static bool get_rest(struct event_reader *reader, uint8_t tag, struct bytes *in,
+		     struct event *event)
+{
+	if (likely((tag & TAG_TYPE_MASK) != TAG_EXTENSION)) {
+		in->overrun |= !event->type;
+		get_details(reader, in, event);
+	} else {
+		uint64_t number = bytes_varint(in);
+		struct bytes body = bytes_split(in, bytes_varint(in));
+
+		event->type = number < ARRAY_SIZE(stored_types) ? stored_types[number] : 0;
+		get_details(reader, &body, event);
+		in->overrun |= body.overrun || number <= TAG_TYPE_MASK;
+		reader->tables->catalog->census.unknown_records += !event->type;
+	}
+	cpu_codec_follow(&reader->cpu->codec, event);
+	return event->type;
+}
+
 int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct error *err)
 {
 	struct bytes in = bytes_over(chunk->at, bytes_left(chunk));
-	struct event event;
+	struct batch *batch = &reader->batch;
 	int status = 0;
 
 	while (status >= 0 && !in.overrun && bytes_left(&in) && *in.at & TAG_EVENT) {
+		struct event *event = &batch->events[batch->count];
 		uint8_t tag = bytes_u8(&in);
+		bool is_known = true;
 
 		if (tag == TAG_CPU_CHANGE) {
 			change_cpu(reader, (int32_t)get_below(&in, MAX_CPUS + 1) - 1);
 			continue;
 		}
-		get_common(reader, tag, &in, &event);
-		if (likely(event.type == EVENT_SAMPLE)) {
-			event.sample.trigger_slot = get_below(&in, MAX(reader->slot_count, 1));
+		get_common(reader, tag, &in, event);
+		if (likely(event->type == EVENT_SAMPLE)) {
+			event->sample.trigger_slot = get_below(&in, MAX(reader->slot_count, 1));
 		} else {
 			*chunk = in;
-			get_details(reader, chunk, &event);
+			is_known = get_rest(reader, tag, chunk, event);
 			in = *chunk;
-			cpu_codec_follow(&reader->cpu->codec, &event);
 		}
-		if (likely(!in.overrun))
-			status = sink_take(reader->sink, &event, 1, err);
+		if (likely(is_known && !in.overrun))
+			status = event_may_share_batch(event) ? batch_commit(batch, err) :
+								batch_send(batch, event, err);
 	}
 	*chunk = in;
 	return status;

@@ -5,26 +5,28 @@
 /* Decodes what store/event_writer.h encodes, and sends it on. */
 
 #include "store/table_reader.h"
+#include "util/sparse.h"
 
 struct cpu_reader {
-	struct cpu_codec codec;
 	uint32_t gaps; /* as many as it has been told of */
+	struct cpu_codec codec;
 };
 
 /* Set the first three fields, and leave the rest zero. */
 struct event_reader {
 	struct table_reader *tables;
-	struct sink *sink;
 	bool wants_pc;
+	struct batch batch; /* its sink; flush it at the end of each chunk */
 	uint32_t gaps; /* in this run: add one when chunks are missing */
 
 	/* Private. */
 	uint32_t slot_count;
-	unsigned int clock_slots;
+	uint64_t clock_slots;
 	int32_t cpu_number;
 	struct cpu_reader *cpu;
-	vec_of(struct cpu_reader) cpus; /* by CPU number plus one */
+	sparse_of(struct cpu_reader) cpus; /* by CPU number plus one */
 	struct chunk_codec codec;
+	uint64_t readings[BATCH_EVENTS * MAX_SLOTS]; /* of the batch's events */
 };
 
 void event_reader_fini(struct event_reader *reader);

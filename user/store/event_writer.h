@@ -4,14 +4,12 @@
 
 /* Encodes events, each relative to the ones before it in its chunk. */
 
-#include "store/event_encoder.h"
 #include "store/table_writer.h"
 
-/* A chunk ends early once its events, or its definitions, take this much. */
-#define CHUNK_TARGET_BYTES ((size_t)1 << 20)
-
-/* More than any event takes, its texts aside. */
-#define MAX_EVENT_BYTES ((size_t)(MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
+struct cpu_writer {
+	uint32_t chunk; /* the last one that restated the CPU; 0 if none has */
+	struct cpu_codec codec;
+};
 
 /* Set the tables, and leave the rest zero. */
 struct event_writer {
@@ -20,11 +18,11 @@ struct event_writer {
 
 	/* Private. */
 	uint32_t slot_count;
-	unsigned int clock_slots;
+	uint64_t clock_slots;
 	uint32_t chunk;
 	int32_t cpu_number;
 	struct cpu_codec *cpu; /* of that number, once the chunk has an event */
-	vec_of(struct cpu_codec) cpus; /* by CPU number plus one */
+	vec_of(struct cpu_writer) cpus; /* by CPU number plus one */
 	struct chunk_codec codec;
 };
 
@@ -36,39 +34,7 @@ void event_writer_begin_run(struct event_writer *writer);
 /* Forget the pending events, once they are in a chunk. */
 void event_writer_next_chunk(struct event_writer *writer);
 
-void event_writer_put(struct event_writer *writer, const struct event *event);
-
-/* Make @cpu the one whose events follow. */
-void event_writer_change_cpu(struct event_writer *writer, int32_t cpu);
-
-/*
- * For writing events of @cpu directly, up to the encoder's limit, which may have been reached
- * already. Nothing else may use @writer until event_writer_return().
- */
-static in_line struct event_encoder event_writer_borrow(struct event_writer *writer, int32_t cpu)
-{
-	byte_vec *pending = &writer->pending;
-
-	if (cpu != writer->cpu_number)
-		event_writer_change_cpu(writer, cpu);
-	vec_reserve(pending, pending->count + MAX_EVENT_BYTES);
-	return (struct event_encoder){
-		.out = pending->items + pending->count,
-		.limit = pending->items +
-			 MIN(pending->capacity - MAX_EVENT_BYTES, CHUNK_TARGET_BYTES),
-		.time_ns = writer->codec.time_ns,
-		.cpu = writer->cpu,
-		.threads = &writer->codec.threads,
-		.slot_count = writer->slot_count,
-		.clock_slots = writer->clock_slots,
-	};
-}
-
-static in_line void event_writer_return(struct event_writer *writer,
-					const struct event_encoder *encoder)
-{
-	writer->pending.count = encoder->out - writer->pending.items;
-	writer->codec.time_ns = encoder->time_ns;
-}
+/* Add a batch to ->pending. Events that only steer a live session are left out. */
+void event_writer_put(struct event_writer *writer, const struct event *events, size_t count);
 
 #endif

@@ -2,7 +2,12 @@
 #ifndef STORE_FORMAT_H
 #define STORE_FORMAT_H
 
-/* The records inside a chunk, and the state that both ends keep. See docs/recording-format.md. */
+/*
+ * The recording, as docs/recording-format.md defines it. A file is a series of compressed chunks
+ * (chunk.h). A chunk holds records, which describe its run (run_record.h) and define the names and
+ * stacks that it uses (table_*.h), and events (event_*.h). This header has the file's numbers, and
+ * the state that the writer and the reader both keep so that an event can be stored as differences.
+ */
 
 #include "model/catalog.h"
 #include "util/bytes.h"
@@ -14,6 +19,7 @@ enum record_type {
 	RECORD_FACTS = 3,
 	RECORD_CPUS = 4,
 	RECORD_CPU_STATE = 5,
+	RECORD_FIELD = 6, /* a further field of the next event; no kind is defined yet */
 	RECORD_TABLES = 8, /* plus an enum table_kind */
 };
 
@@ -34,7 +40,7 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 	return symbol->start == SYMBOL_START_UNKNOWN ? 0 : symbol->start;
 }
 
-/* An event has no length. Its tag is TAG_EVENT, these flags and its enum event_type. */
+/* An event's first byte is TAG_EVENT, these flags and its tag. */
 #define TAG_EVENT 0x80
 #define TAG_READING 0x40
 #define TAG_STACK 0x20
@@ -42,13 +48,17 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 #define TAG_TYPE_MASK 0x0f
 #define TAG_CPU_CHANGE TAG_EVENT
 
-/* The file's number for each type of event; 0 for one that is not stored. */
-static const uint8_t event_tags[EVENT_TYPE_COUNT] = {
-	[EVENT_SAMPLE] = 2,	   [EVENT_READING] = 3, [EVENT_SWITCH] = 4, [EVENT_CURRENT] = 5,
-	[EVENT_WAKEUP] = 6,	   [EVENT_DOMAIN] = 7,	[EVENT_REGION] = 8, [EVENT_MAP] = 9,
-	[EVENT_KERNEL_SYMBOL] = 9, [EVENT_FORK] = 10,	[EVENT_EXEC] = 11,  [EVENT_RENAME] = 12,
-	[EVENT_EXIT] = 13,	   [EVENT_LOSS] = 14,	[EVENT_NAMED] = 15,
-};
+/*
+ * Each type of event that is stored, with its tag. A tag above TAG_TYPE_MASK is stored as
+ * TAG_EXTENSION, then the tag and a length, so that a reader can skip one that it does not know.
+ */
+#define TAG_EXTENSION 1
+#define STORED_EVENTS(X)                                                                           \
+	X(SAMPLE, 2)                                                                               \
+	X(READING, 3)                                                                              \
+	X(SWITCH, 4) X(CURRENT, 5) X(WAKEUP, 6) X(DOMAIN, 7) X(REGION, 8) X(MAP, 9) X(FORK, 10)    \
+		X(EXEC, 11) X(RENAME, 12) X(EXIT, 13) X(LOSS, 14) X(NAMED, 15)                     \
+			X(KERNEL_SYMBOL, 16)
 
 #define RECENT_COUNT 128
 #define RECENT_NEW 0x80
@@ -64,9 +74,8 @@ struct cpu_codec {
 	enum role role;
 	uint32_t domain; /* in the catalog */
 	uint64_t reading_ns;
-	uint64_t values[MAX_SLOTS];
 	uint64_t sp;
-	uint32_t chunk; /* the last one that restated it */
+	uint64_t values[MAX_SLOTS];
 };
 
 /* Starts afresh with each chunk. */
@@ -90,17 +99,17 @@ static inline int32_t key_pid(uint64_t key)
 	return (int32_t)((uint32_t)key - (uint32_t)(key >> 32));
 }
 
-static inline void cpu_codec_switch(struct cpu_codec *cpu, struct context_switch change)
+static inline void cpu_codec_switch(struct cpu_codec *cpu, const struct context_switch *change)
 {
-	cpu->thread = thread_key(change.next_pid, change.next_tid);
-	cpu->role = change.next_role;
+	cpu->thread = thread_key(change->next_pid, change->next_tid);
+	cpu->role = change->next_role;
 }
 
 /* What an event does to its CPU's state. */
 static inline void cpu_codec_follow(struct cpu_codec *cpu, const struct event *event)
 {
 	if (event->type == EVENT_SWITCH) {
-		cpu_codec_switch(cpu, event->context_switch);
+		cpu_codec_switch(cpu, &event->context_switch);
 	} else if (event->type == EVENT_CURRENT) {
 		cpu->thread = thread_key(event->pid, event->tid);
 		cpu->role = event->role;
@@ -112,12 +121,12 @@ static inline void cpu_codec_follow(struct cpu_codec *cpu, const struct event *e
 }
 
 /* The slots of @run that count nanoseconds: each is stored as its difference from elapsed time. */
-static inline unsigned int clock_slots(const struct catalog *catalog, const struct run *run)
+static inline uint64_t clock_slots(const struct catalog *catalog, const struct run *run)
 {
-	unsigned int slots = 0;
+	uint64_t slots = 0;
 
 	for (uint32_t slot = 0; slot < run->slot_count; slot++)
-		slots |= (unsigned int)catalog->counters.items[run->slot_counters[slot]].nanoseconds
+		slots |= (uint64_t)catalog->counters.items[run->slot_counters[slot]].nanoseconds
 			 << slot;
 	return slots;
 }

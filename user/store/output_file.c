@@ -131,6 +131,16 @@ int output_file_write(struct output_file *file, const byte_vec *bytes, struct er
 	return 0;
 }
 
+int output_file_patch(struct output_file *file, off_t offset, const void *data, size_t size,
+		      struct error *err)
+{
+	/* Under O_APPEND, Linux's pwrite() would append too. */
+	if (fcntl(file->fd, F_SETFL, 0) < 0 || pwrite(file->fd, data, size, offset) < 0 ||
+	    fcntl(file->fd, F_SETFL, O_APPEND) < 0)
+		return cannot_write(file, err);
+	return 0;
+}
+
 void output_file_close(struct output_file *file)
 {
 	release_fd(&file->fd);

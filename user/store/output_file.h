@@ -22,6 +22,11 @@ struct output_file {
 int output_file_prepare(struct output_file *file, const char *path, bool append, struct error *err);
 
 int output_file_write(struct output_file *file, const byte_vec *bytes, struct error *err);
+
+/* Overwrite @size bytes at @offset of a file that was opened for appending. */
+int output_file_patch(struct output_file *file, off_t offset, const void *data, size_t size,
+		      struct error *err);
+
 void output_file_close(struct output_file *file);
 
 #endif

@@ -59,7 +59,8 @@ static int start_chunk(struct recording_reader *reader, struct bytes *in, struct
 	struct chunk_position position;
 	struct run run;
 
-	run_record_get(&body, catalog, &position, &run);
+	if (run_record_get(&body, catalog, &position, &run, err) < 0)
+		return error_result(err);
 	in->overrun |= body.overrun || !opens_with_run;
 	if (in->overrun)
 		return 0;
@@ -108,6 +109,8 @@ static int read_chunk(struct recording_reader *reader, struct error *err)
 		status = *in.at & TAG_EVENT ? event_reader_read(&reader->events, &in, err) :
 					      read_record(reader, bytes_u8(&in), &in, err);
 	}
+	if (status >= 0)
+		status = batch_flush(&reader->events.batch, err);
 	if (status >= 0 && in.overrun)
 		status = fail(err, EBADMSG, "a record is malformed, though its checksum holds");
 	if (status == -EBADMSG || status == -E2BIG)
@@ -123,6 +126,7 @@ static void warn_of_trouble(struct recording_reader *reader, bool has_end_mark)
 	struct catalog *catalog = reader->source->catalog;
 	const char *path = reader->chunks.stream->path;
 	uint64_t damaged = catalog->census.damaged_chunks += reader->missing;
+	uint64_t unknown = catalog->census.unknown_records;
 
 	catalog->census.incomplete = !has_end_mark || reader->unfinished_runs;
 	if (damaged)
@@ -131,6 +135,12 @@ static void warn_of_trouble(struct recording_reader *reader, bool has_end_mark)
 			"%s is damaged from offset %" PRIu64 ": %" PRIu64
 			" of its chunks are skipped, and what they defined shows as " NAME_DAMAGED,
 			path, reader->first_damage, damaged);
+	if (unknown)
+		warnings_add(
+			&catalog->warnings,
+			"%s has %" PRIu64
+			" record%s that this pmccollect does not know, and skips; upgrade it to read all",
+			path, unknown, unknown == 1 ? "" : "s");
 	if (!has_end_mark)
 		warnings_add(&catalog->warnings,
 			     "%s is incomplete: it is cut after offset %" PRIu64
@@ -169,7 +179,7 @@ static int read_recording(struct source *source, struct error *err)
 		.chunks.stream = source->streams,
 		.tables.catalog = source->catalog,
 		.events = { .tables = &reader.tables,
-			    .sink = source->sink,
+			    .batch.sink = source->sink,
 			    .wants_pc = source->options->wants_named },
 	};
 	int status = chunk_reader_start(&reader.chunks, err);

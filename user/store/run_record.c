@@ -51,8 +51,8 @@ static void get_counters(struct bytes *in, struct catalog *catalog, id_vec *indi
 	}
 }
 
-void run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_position *position,
-		    struct run *run)
+int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_position *position,
+		   struct run *run, struct error *err)
 {
 	auto_vec id_vec counters = { 0 };
 	uint64_t arch;
@@ -66,12 +66,16 @@ void run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_posi
 	*run = (struct run){ .elapsed_ns = TIME_UNKNOWN, .end_ns = TIME_UNKNOWN };
 	run->start_ns = bytes_varint(in) - 1;
 	get_counters(in, catalog, &counters);
-	run->slot_count = get_below(in, MIN(counters.count, MAX_SLOTS) + 1);
+	run->slot_count = get_below(in, counters.count + 1);
+	if (run->slot_count > MAX_SLOTS)
+		return fail(err, E2BIG, "a run has more than %d counters, which is the limit",
+			    MAX_SLOTS);
 	for (uint32_t slot = 0; slot < run->slot_count && counters.count; slot++)
 		run->slot_counters[slot] = counters.items[get_below(in, counters.count)];
 	run->trigger_slots = bytes_varint(in);
 	run->invalid_slots = bytes_varint(in);
 	run->lower_bound_slots = bytes_varint(in);
+	return 0;
 }
 
 void result_record_put(const struct catalog *catalog, byte_vec *out)

@@ -19,9 +19,9 @@ void run_record_put(const struct catalog *catalog, const struct chunk_position *
 void result_record_put(const struct catalog *catalog, byte_vec *out);
 void machine_records_put(const struct catalog *catalog, byte_vec *out);
 
-/* Each reads a record's body, and leaves @in overrun if it is malformed. */
-void run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_position *position,
-		    struct run *run);
+/* Each reads a record's body, and leaves @in overrun if it is malformed. A limit is a failure. */
+int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_position *position,
+		   struct run *run, struct error *err);
 void result_record_get(struct bytes *in, struct run *run);
 void facts_record_get(struct bytes *in, struct catalog *catalog);
 void cpus_record_get(struct bytes *in, struct catalog *catalog);

@@ -9,6 +9,9 @@
 
 #define COMPRESSION_LEVEL 1
 
+/* A chunk ends early once its events, or its definitions, take this much. */
+#define CHUNK_TARGET_BYTES ((size_t)1 << 20)
+
 struct writer {
 	struct sink sink;
 	struct catalog *catalog;
@@ -21,9 +24,22 @@ struct writer {
 	bool in_run;
 	bool has_written;
 	bool has_failed;
+	bool is_older_format; /* the file that is appended to */
 	bool describes_machine; /* the next chunk does */
 	byte_vec output;
 };
+
+/* Each format's chunks are valid in the next, so only the header of an older file has to change. */
+static int raise_version(struct writer *writer, struct error *err)
+{
+	const uint32_t version = htole32(RECORDING_VERSION);
+
+	if (!writer->is_older_format)
+		return 0;
+	writer->is_older_format = false;
+	return output_file_patch(&writer->file, FILE_VERSION_OFFSET, &version, sizeof(version),
+				 err);
+}
 
 static int write_chunk(struct writer *writer, const byte_vec *const *parts, size_t count,
 		       struct error *err)
@@ -34,7 +50,8 @@ static int write_chunk(struct writer *writer, const byte_vec *const *parts, size
 	writer->output.count = 0;
 	if (!writer->file.size)
 		file_header_put(&writer->output);
-	writer->has_failed = chunk_put(writer->compressor, writer->sequence++, parts, count,
+	writer->has_failed = raise_version(writer, err) < 0 ||
+			     chunk_put(writer->compressor, writer->sequence++, parts, count,
 				       &writer->output, err) < 0 ||
 			     output_file_write(&writer->file, &writer->output, err) < 0;
 	writer->has_written = true;
@@ -105,10 +122,7 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 
 	if (events->type == EVENT_RUN_BEGIN || events->type == EVENT_RUN_END)
 		return mark_run(writer, events->type == EVENT_RUN_BEGIN, err);
-	for_each_event(event, events, count) {
-		if (event_tags[event->type])
-			event_writer_put(&writer->events, event);
-	}
+	event_writer_put(&writer->events, events, count);
 	if (unlikely(writer->events.pending.count > CHUNK_TARGET_BYTES ||
 		     table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES))
 		return flush(writer, false, err);
@@ -133,6 +147,7 @@ struct writer *writer_new(const char *path, bool append, struct catalog *catalog
 	}
 	writer->position.run = writer->position.first_run = point.run;
 	writer->sequence = point.sequence;
+	writer->is_older_format = point.is_older_format;
 	writer->compressor = ZSTD_createCCtx();
 	if (!writer->compressor)
 		memory_exhausted();

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What format 2 adds, in files that are made from docs/recording-format.md alone."""
+
+import unittest
+
+from lib import tool
+from lib.format_v1 import Recording, file_header, number, record
+
+EXTENSION, FIELD, KERNEL_SYMBOL, FUTURE = 1, 6, 16, 300
+
+
+def extend(made, tag, body, reads=False):
+    return made.event(EXTENSION, 0, number(tag, len(body)) + body, reads=reads)
+
+
+def read(made, *arguments, status=0):
+    return tool.run(*arguments, "--format=json", "-i-", status=status,
+                    input=file_header(2) + made.to_bytes()[16:])
+
+
+def functions(result, counter="cycles"):
+    return {row["function"]: row["values"][counter] for row in result.json()["rows"]}
+
+
+class Extensions(unittest.TestCase):
+    def test_an_unknown_event_is_skipped_aloud_and_its_counts_join_the_next_window(self):
+        made = Recording().switch(7).sample("a", 100)
+        extend(made.work(20), FUTURE, b"\x82\xff" * 100, reads=True).sample("b", 3)
+        report = read(made, "report")
+        self.assertEqual(functions(report), {"a": 100, "b": 23})
+        self.assertRegex(report.stderr, r"1 record that this pmccollect does not know.*upgrade")
+        times = [event["time_ns"] for event in read(made, "dump").json()["events"]
+                 if event["type"] == "sample"]
+        self.assertEqual(times[1] - times[0], 2_000_000)
+
+    def test_an_unknown_field_is_skipped_and_its_event_is_kept(self):
+        made = Recording().switch(7)
+        made.events += record(FIELD, number(FUTURE) + b"\x82\xff")
+        made.sample("a", 100)
+        self.assertEqual(functions(read(made, "report")), {"a": 100})
+        self.assertEqual(read(made, "info").json()["unknown_records"], 1)
+
+    def test_a_known_extension_may_have_further_fields(self):
+        made = Recording().switch(7).sample("a", 100)
+        fields = number(1, 0x5000, 0x80, 0, made.string("bpf_prog_1"))
+        extend(made, KERNEL_SYMBOL, fields + b"\x82\xff").sample("b", 3)
+        dump = read(made, "dump")
+        self.assertEqual([(event["start"], event["end"]) for event in dump.json()["events"]
+                          if event["type"] == "map"], [("0x5000", "0x5080")])
+        self.assertEqual(dump.stderr, "")
+        self.assertEqual(functions(read(made, "report")), {"a": 100, "b": 3})
+
+    def test_an_extension_that_lacks_its_fields_or_passes_the_chunks_end_is_refused(self):
+        short = extend(Recording().switch(7).sample("a", 1), KERNEL_SYMBOL, number(1))
+        long = Recording().switch(7).event(EXTENSION, 0, number(FUTURE, 1 << 20))
+        for made in short, long:
+            self.assertIn("malformed", read(made, "report", status=2).stderr)
+
+
+class ManyCounters(unittest.TestCase):
+    def made(self, count, **result):
+        made = Recording(*(f"c{slot}" for slot in range(count)), cpus=2).switch(7)
+        made.work(*range(count)).switch(0).switch(7, cpu=1)
+        return made.sample("a", *[1000] * count, cpu=1).end_run(**result)
+
+    def test_each_of_64_has_its_own_count_and_state(self):
+        made = self.made(64, invalid=1 << 40, lower_bound=1 << 63)
+        row, = read(made, "report").json()["rows"]
+        self.assertEqual(row["values"],
+                         {f"c{slot}": None if slot == 40 else 1000 + slot for slot in range(64)})
+        table = tool.run("info", "-i-", input=made.to_bytes()).stdout
+        self.assertRegex(table, r"\nc63 +>= ?1,063")
+        self.assertRegex(table, r"\nc31 +1,031")
+
+    def test_65_are_refused_with_the_limit(self):
+        self.assertIn("more than 64 counters", read(self.made(65), "report", status=2).stderr)
