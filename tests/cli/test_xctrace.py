@@ -199,19 +199,36 @@ class Input(Documents):
 
     def test_each_limit_is_named_when_it_is_passed(self):
         fragment = xc.element("text-addresses", *range(1, 4001))
-        stacks = [xc.row(i, xc.thread(7), 0, xc.element("backtrace", fragment, fmt=f"f{i}"))
-                  for i in range(2000)]
-        novel = [xc.row(i, xc.thread(7), 0, xc.kperf(*range(8000 * i + 1, 8000 * (i + 1))))
-                 for i in range(32)]
         for text, limit in (
-                (xc.document(("time-sample", novel)), "addresses pass the limit of 200000"),
                 ("<trace-query-result>" + "<a>" * 64, "limit of 64"),
                 (one_row(xc.element("backtrace", *[fragment] * 3)), "limit of 8192 frames"),
                 (one_row(xc.counts(*range(65))), "more than 64 counters"),
                 (one_row(xc.element("weight", "1" * 2**21)), "limit of 1048576 bytes"),
-                (xc.document(*[("time-sample", [])] * 1025), "more than 1024 tables"),
-                (xc.document(("time-profile", stacks)), "limit of 4 frames a byte")):
+                (xc.document(*[("time-sample", [])] * 1025), "more than 1024 tables")):
             self.assertIn(limit, refusal(text))
+
+    def test_references_may_expand_to_16_frames_a_byte_whatever_follows_them(self):
+        def rows_of(depth):
+            """Each takes about 160 bytes."""
+            fragment = xc.element("text-addresses", *range(1, depth + 1))
+            rows = [xc.row(i, xc.thread(7), 0, xc.element("backtrace", fragment, fmt=f"f{i}"))
+                    for i in range(1000)]
+            return xc.document(("time-profile", rows))
+
+        self.assertEqual(tool.json("info", "-i-", input=rows_of(2000))["samples"], 1000)
+        flood = rows_of(4000)
+        message = refusal(flood)
+        self.assertIn("limit of 16 frames a byte", message)
+        for padding in ("\0", " "):
+            self.assertEqual(refusal(flood + padding * 10**7), message)
+        named = tool.run("report", *self.inputs(flood), status=2).stderr
+        self.assertEqual(named[named.index("line "):], message[message.index("line "):])
+
+    def test_addresses_that_are_spelled_out_have_no_limit(self):
+        rows = [xc.row(i, xc.thread(7), 0, xc.kperf(*range(8000 * i + 1, 8000 * (i + 1))))
+                for i in range(32)]
+        stacks = folded(xc.document(("time-sample", rows))).splitlines()
+        self.assertEqual([stack.count(";") + 1 for stack in stacks], [7999] * 32)
 
     def test_what_has_no_samples_gets_the_export_command(self):
         bundle = tool.scratch(self) / "Launch.trace"

@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/input.h"
 
+#include "store/reader.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
-#define FORMAT(name) extern const struct source_format name##_format;
-#include "import/formats.h"
-#undef FORMAT
-
-static const struct source_format *const formats[] = {
-#define FORMAT(name) &name##_format,
-#include "import/formats.h"
-#undef FORMAT
-	NULL
-};
+static const struct source_format *const formats[] = { &recording_format, &perf_format,
+						       &spe_format,	  &xentrace_format,
+						       &xctrace_format,	  NULL };
 
 static int refuse_folder(const char *path, struct error *err)
 {

@@ -2,9 +2,16 @@
 #ifndef IMPORT_INPUT_H
 #define IMPORT_INPUT_H
 
-/* The files that a reader was given, and their format, which is found from their content. */
+/*
+ * Opens the files that a reader command was given, finds their format from their first bytes, and
+ * has that format send its events to a sink. A format is a struct source_format: our own recording
+ * is in store/, and each other tool's has a folder here, whose main header shows how its parts fit:
+ * perf/file.h, xctrace/tables.h and xentrace/records.h.
+ */
 
 #include "model/source.h"
+
+extern const struct source_format perf_format, spe_format, xentrace_format, xctrace_format;
 
 struct input {
 	const struct source_format *format;

@@ -66,6 +66,7 @@ int perf_attrs_add(struct perf_attrs *attrs, struct bytes attr, struct bytes ids
 		return fail(err, E2BIG, "more than %d event ids, which is the limit",
 			    MAX_EVENT_IDS);
 	vec_push(&attrs->list, read_attr(&attr));
+	attrs->has_switch_records |= perf_attr_has(vec_last(&attrs->list), ATTR_CONTEXT_SWITCH);
 	while (bytes_left(&ids) >= sizeof(uint64_t))
 		perf_attrs_add_id(attrs, attrs->list.count - 1, bytes_u64(&ids));
 	return 0;

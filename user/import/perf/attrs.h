@@ -29,6 +29,7 @@ struct perf_attr {
 struct perf_attrs {
 	vec_of(struct perf_attr) list;
 	struct map by_id; /* the index in the list, plus one */
+	bool has_switch_records; /* some event asks for them */
 };
 
 void perf_attrs_fini(struct perf_attrs *attrs);

@@ -30,33 +30,32 @@ static const struct {
 static int spe_counter(struct aux_events *events, size_t which, struct error *err)
 {
 	if (events->counters[which] < 0)
-		events->counters[which] =
-			catalog_counter(events->translator->catalog, spe_counters[which].name, err);
+		events->counters[which] = catalog_counter(events->emitter->file->catalog,
+							  spe_counters[which].name, err);
 	return events->counters[which];
 }
 
 /* An item with no time waits for the end, when every mapping is known. */
 static uint64_t turn_of(struct aux_events *events, const struct aux_decoder *decoder)
 {
-	events->translator->keeps_exited |= decoder->time_ns == TIME_UNKNOWN;
+	events->emitter->withholds_exits |= decoder->time_ns == TIME_UNKNOWN;
 	return decoder->time_ns;
 }
 
-int aux_events_init(struct aux_events *events, struct perf_translator *translator,
+int aux_events_init(struct aux_events *events, struct perf_emitter *emitter,
 		    const struct aux_index *index, struct error *err)
 {
 	bool is_spe = index->type == AUX_ARM_SPE;
 
-	*events = (struct aux_events){ .translator = translator, .index = index };
+	*events = (struct aux_events){ .emitter = emitter, .index = index };
 	if (!index->streams.count || !aux_type_has_decoder(index->type) ||
-	    !(is_spe || translator->wants_named))
+	    !(is_spe || emitter->source->options->wants_named))
 		return 0;
 	events->decoders = alloc_zeroed(index->streams.count, sizeof(*events->decoders));
 	for (size_t i = 0; i < index->streams.count; i++) {
 		struct aux_decoder *decoder = &events->decoders[i];
 
-		aux_decoder_init(decoder, translator->file->stream, index,
-				 &index->streams.items[i]);
+		aux_decoder_init(decoder, emitter->file->stream, index, &index->streams.items[i]);
 		if (aux_decoder_next(decoder))
 			heap_push(&events->pending,
 				  (struct heap_entry){ turn_of(events, decoder), i, decoder });
@@ -81,10 +80,9 @@ void aux_events_fini(struct aux_events *events)
  * The record's own word is best. The CPU's thread is right only for an item at its true time; one
  * that has the time of its AUX record takes that record's thread too.
  */
-static int32_t thread_of(const struct perf_translator *translator,
-			 const struct aux_decoder *decoder)
+static int32_t thread_of(const struct perf_emitter *emitter, const struct aux_decoder *decoder)
 {
-	const struct perf_cpu *cpu = perf_current(translator, decoder->stream->cpu);
+	const struct perf_thread *cpu = perf_current(emitter, decoder->stream->cpu);
 	const struct aux_range *piece = decoder->window.piece;
 	bool is_announced = piece->time_ns != TIME_UNKNOWN && piece->tid != PID_UNKNOWN;
 
@@ -122,12 +120,12 @@ static int send_spe(struct aux_events *events, const struct spe_record *record, 
 			values[sample.sample.value_count++] =
 				(struct sample_value){ counter, value };
 	}
-	if (perf_emit(events->translator, &sample, err))
+	if (perf_emit(events->emitter, &sample, err))
 		return error_result(err);
-	if (!events->translator->wants_named)
+	if (!events->emitter->source->options->wants_named)
 		return 0;
 	spe_describe(record, detail, sizeof(detail));
-	return perf_emit_named(events->translator, event, "arm_spe", detail, err);
+	return perf_emit_named(events->emitter, event, "arm_spe", detail, err);
 }
 
 static int send_item(struct aux_events *events, const struct aux_decoder *decoder,
@@ -138,16 +136,16 @@ static int send_item(struct aux_events *events, const struct aux_decoder *decode
 	char detail[MAX_DETAIL_SIZE];
 
 	event.cpu = decoder->stream->cpu;
-	event.tid = thread_of(events->translator, decoder);
-	event.pid = perf_pid_of(events->translator, event.tid);
+	event.tid = thread_of(events->emitter, decoder);
+	event.pid = perf_pid_of(events->emitter, event.tid);
 	event.time_ns = decoder->time_ns;
 	if (decoder->item == AUX_ITEM_SPE)
 		return send_spe(events, &decoder->spe, event, err);
 	if (decoder->item == AUX_ITEM_GAP)
-		return perf_emit_named(events->translator, event, "aux_gap", "", err);
+		return perf_emit_named(events->emitter, event, "aux_gap", "", err);
 	snprintf(detail, sizeof(detail), "%s%s%s", packet->name, *packet->detail ? " " : "",
 		 packet->detail);
-	return perf_emit_named(events->translator, event, "intel_pt", detail, err);
+	return perf_emit_named(events->emitter, event, "intel_pt", detail, err);
 }
 
 static int send_earliest(struct aux_events *events, struct error *err)
@@ -176,7 +174,7 @@ int aux_events_send_before(struct aux_events *events, uint64_t time_ns, struct e
 
 static void warn_of_losses(const struct aux_events *events)
 {
-	struct catalog *catalog = events->translator->catalog;
+	struct catalog *catalog = events->emitter->file->catalog;
 	uint64_t missing = 0, truncated = 0, unconverted = 0;
 
 	for (size_t i = 0; i < events->index->streams.count; i++) {
@@ -193,7 +191,7 @@ static void warn_of_losses(const struct aux_events *events)
 			"); 'pmccollect aux' lists them, and a larger 'perf record -m ,SIZE' avoids them",
 			missing, truncated);
 	/* Bare records, with no perf.data around them, are not expected to have a clock. */
-	if (unconverted && events->translator->file->attrs.list.count)
+	if (unconverted && events->emitter->file->attrs.list.count)
 		warnings_add(
 			&catalog->warnings,
 			"hardware timestamps that cannot be converted, for lack of a usable TIME_CONV record: %" PRIu64
@@ -203,10 +201,10 @@ static void warn_of_losses(const struct aux_events *events)
 
 static void warn_of_undecoded(const struct aux_events *events)
 {
-	const struct perf_translator *translator = events->translator;
+	const struct perf_emitter *emitter = events->emitter;
 	uint32_t type = events->index->type;
 
-	warnings_add(&translator->catalog->warnings,
+	warnings_add(&emitter->file->catalog->warnings,
 		     "the %s trace in this file %s; 'pmccollect aux' extracts it",
 		     aux_type_name(type),
 		     aux_type_has_decoder(type) ?

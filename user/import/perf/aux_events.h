@@ -5,22 +5,22 @@
 /* Merges what the AUX streams hold into the events of the other records, by time. */
 
 #include "import/perf/aux_decoder.h"
-#include "import/perf/translator.h"
+#include "import/perf/emitter.h"
 #include "util/heap.h"
 
 #define SPE_COUNTER_COUNT 11
 
 /* A zeroed one has no streams. */
 struct aux_events {
-	struct perf_translator *translator;
+	struct perf_emitter *emitter;
 	const struct aux_index *index;
 	struct aux_decoder *decoders; /* one a stream; NULL if nothing is to be decoded */
 	struct heap pending; /* decoders, by the time of their current item */
 	int counters[SPE_COUNTER_COUNT];
 };
 
-/* @translator and @index must outlive @events, which needs finishing off even on failure. */
-int aux_events_init(struct aux_events *events, struct perf_translator *translator,
+/* @emitter and @index must outlive @events, which needs finishing off even on failure. */
+int aux_events_init(struct aux_events *events, struct perf_emitter *emitter,
 		    const struct aux_index *index, struct error *err);
 void aux_events_fini(struct aux_events *events);
 

@@ -20,7 +20,7 @@ static bool detect_spe(const uint8_t *head, size_t size)
 static int read_spe(struct source *source, struct error *err)
 {
 	struct perf_file file = { .stream = source->streams, .catalog = source->catalog };
-	scoped(perf_translator_fini) struct perf_translator translator = { 0 };
+	scoped(perf_emitter_fini) struct perf_emitter emitter = { .file = &file, .source = source };
 	scoped(aux_index_fini) struct aux_index index = { .type = AUX_ARM_SPE };
 	scoped(aux_events_fini) struct aux_events events = { 0 };
 	struct aux_stream stream = { .cpu = CPU_UNKNOWN, .tid = PID_UNKNOWN };
@@ -32,8 +32,7 @@ static int read_spe(struct source *source, struct error *err)
 						     .time_ns = TIME_UNKNOWN,
 						     .tid = PID_UNKNOWN });
 	vec_push(&index.streams, stream);
-	perf_translator_init(&translator, &file, source);
-	if (aux_events_init(&events, &translator, &index, err))
+	if (aux_events_init(&events, &emitter, &index, err))
 		return error_result(err);
 	return aux_events_finish(&events, err);
 }

@@ -10,14 +10,6 @@
 #define SHA1_SIZE 20
 #define MAX_COMMAND_SIZE 65536
 
-const char *perf_feature_string(struct bytes *bytes)
-{
-	uint32_t size = bytes_u32(bytes);
-	struct bytes text = bytes_split(bytes, size);
-
-	return bytes_string(&text);
-}
-
 static void set_fact(struct perf_file *file, const char *key, const char *value)
 {
 	if (*value)
@@ -84,24 +76,12 @@ static void read_build_ids(struct perf_file *file, struct bytes bytes)
 	}
 }
 
-static void read_hostname(struct perf_file *file, struct bytes bytes)
-{
-	set_fact(file, FACT_HOSTNAME, perf_feature_string(&bytes));
-}
-
 static void read_os_release(struct perf_file *file, struct bytes bytes)
 {
-	set_fact(file, FACT_KERNEL, perf_feature_string(&bytes));
-}
+	const char *release = perf_feature_string(&bytes);
 
-static void read_version(struct perf_file *file, struct bytes bytes)
-{
-	set_fact(file, "perf_version", perf_feature_string(&bytes));
-}
-
-static void read_cpu_description(struct perf_file *file, struct bytes bytes)
-{
-	set_fact(file, FACT_CPU_MODEL, perf_feature_string(&bytes));
+	file->lacks_preemption_flag = *release && strverscmp(release, "4.17") < 0;
+	set_fact(file, FACT_KERNEL, release);
 }
 
 static void read_arch(struct perf_file *file, struct bytes bytes)
@@ -197,12 +177,9 @@ typedef void feature_reader(struct perf_file *file, struct bytes bytes);
 static feature_reader *const feature_readers[FEATURE_BITS] = {
 	[FEATURE_TRACING_DATA] = read_tracing_data,
 	[FEATURE_BUILD_ID] = read_build_ids,
-	[FEATURE_HOSTNAME] = read_hostname,
 	[FEATURE_OS_RELEASE] = read_os_release,
-	[FEATURE_VERSION] = read_version,
 	[FEATURE_ARCH] = read_arch,
 	[FEATURE_CPU_COUNT] = perf_topology_read_cpu_count,
-	[FEATURE_CPU_DESCRIPTION] = read_cpu_description,
 	[FEATURE_COMMAND_LINE] = read_command_line,
 	[FEATURE_EVENT_DESCRIPTION] = read_event_names,
 	[FEATURE_CPU_TOPOLOGY] = perf_topology_read_siblings,
@@ -212,14 +189,23 @@ static feature_reader *const feature_readers[FEATURE_BITS] = {
 	[FEATURE_SIMPLEPERF_META] = read_simpleperf_meta,
 };
 
+/* The features that are one string, and the fact that each becomes. */
+static const char *const feature_facts[FEATURE_BITS] = {
+	[FEATURE_HOSTNAME] = FACT_HOSTNAME,
+	[FEATURE_VERSION] = "perf_version",
+	[FEATURE_CPU_DESCRIPTION] = FACT_CPU_MODEL,
+};
+
 bool perf_feature_is_used(uint64_t feature)
 {
-	return feature < FEATURE_BITS && feature_readers[feature];
+	return feature < FEATURE_BITS && (feature_readers[feature] || feature_facts[feature]);
 }
 
 void perf_feature_read(struct perf_file *file, uint64_t feature, struct bytes bytes)
 {
-	if (perf_feature_is_used(feature))
+	if (feature_facts[feature])
+		set_fact(file, feature_facts[feature], perf_feature_string(&bytes));
+	else if (feature_readers[feature])
 		feature_readers[feature](file, bytes);
 }
 

@@ -8,7 +8,7 @@
 
 bool perf_feature_is_used(uint64_t feature);
 
-/* Take in one feature section. */
+/* Take in the section of @feature, which is below FEATURE_BITS. */
 void perf_feature_read(struct perf_file *file, uint64_t feature, struct bytes bytes);
 
 /* Take in @record if it is one of those that describe the recording. Fails only past a limit. */
@@ -17,8 +17,5 @@ int perf_description_read(struct perf_file *file, const struct perf_record *reco
 
 /* The build id that the file lists for @path, or NULL. */
 const struct build_id *perf_file_build_id(const struct perf_file *file, const char *path);
-
-/* A feature's string: a u32 length, then text padded with NULs. "" if it is damaged. */
-const char *perf_feature_string(struct bytes *bytes);
 
 #endif

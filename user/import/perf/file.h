@@ -11,8 +11,6 @@
 #include "import/perf/tracepoints.h"
 #include "model/source.h"
 
-extern const struct source_format perf_format, spe_format;
-
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 #define PERF_FACT_MACHINE "machine" /* as uname has it */
 
@@ -31,6 +29,8 @@ struct perf_file {
 	vec_of(struct build_id) build_ids;
 	struct map build_id_by_path; /* from a string to an index, plus one */
 	uint32_t aux_pmu; /* the type of the event that writes AUX data, once it is known; or 0 */
+	bool lacks_preemption_flag; /* in its switch records: the kernel is older than 4.17 */
+	bool counters_declared; /* its events are in the catalog */
 	bool has_feature_record[FEATURE_BITS];
 	bool features_cut; /* the sections after the data are missing, or some are */
 };

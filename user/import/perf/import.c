@@ -7,8 +7,8 @@
 #include "import/perf/bounds.h"
 #include "import/perf/features.h"
 #include "import/perf/pass.h"
-#include "import/perf/stacks.h"
 #include "import/perf/survey.h"
+#include "import/perf/translator.h"
 #include "util/scope.h"
 
 /* Holding back this much makes a survey worth its cost. Rounds usually end before it is due. */
@@ -47,7 +47,7 @@ static int deliver(struct import *import, const struct perf_record *record,
 	int result;
 
 	if (fields->time_ns != TIME_UNKNOWN) {
-		import->late_records += fields->time_ns < import->translator.now_ns;
+		import->late_records += fields->time_ns < import->translator.emitter.now_ns;
 		if (aux_events_send_before(&import->aux, fields->time_ns, err))
 			return error_result(err);
 	}
@@ -79,7 +79,7 @@ static int take_survey(struct import *import, struct error *err)
 	import->is_surveyed = true;
 	if (perf_survey_take(&import->survey, import->file, false, err))
 		return error_result(err);
-	return aux_events_init(&import->aux, &import->translator, &import->survey.aux, err);
+	return aux_events_init(&import->aux, &import->translator.emitter, &import->survey.aux, err);
 }
 
 static int survey_if_needed(struct import *import, const struct perf_record *record,
@@ -144,7 +144,7 @@ static int take_record(struct import *import, const struct perf_record *record,
 	if (record->type >= RECORD_FIRST_USER)
 		return perf_description_read(import->file, record, err);
 	if (record->type == RECORD_CALLCHAIN_DEFERRED)
-		perf_stacks_keep_deferred(&import->translator, record->body);
+		perf_stacks_keep_deferred(&import->translator.samples.stacks, record->body);
 	import->latest_ns = MAX(import->latest_ns, key);
 	perf_order_add(&import->order, key, record, fields);
 	return 0;
@@ -174,7 +174,7 @@ static int read_records(struct source *source, struct perf_file *file, struct er
 	int result;
 
 	perf_pass_init(&import.pass, file);
-	perf_translator_init(&import.translator, file, source);
+	import.translator.emitter = (struct perf_emitter){ .file = file, .source = source };
 	while ((result = perf_pass_next(&import.pass, &record, &fields, err)) > 0) {
 		if (survey_if_needed(&import, &record, err) ||
 		    take_record(&import, &record, &fields, err))

@@ -6,7 +6,7 @@
 
 #include <linux/perf_event.h>
 
-#include "util/base.h"
+#include "util/bytes.h"
 
 #define RECORD_HEADER_SIZE 8
 
@@ -72,6 +72,15 @@ enum perf_attr_flag {
 #define MISC_BUILD_ID_SIZE (1U << 15)
 #define MISC_LOST_TO_FILTER (1U << 15)
 #define EVENT_UPDATE_NAME 2
+
+/* A string in a feature section: a u32 length, then text padded with NULs. "" if it is damaged. */
+static inline const char *perf_feature_string(struct bytes *bytes)
+{
+	uint32_t size = bytes_u32(bytes);
+	struct bytes text = bytes_split(bytes, size);
+
+	return bytes_string(&text);
+}
 
 static inline bool perf_record_is_aux(uint32_t type)
 {

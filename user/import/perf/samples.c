@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/perf/samples.h"
 
-#include "import/perf/stacks.h"
 #include "import/perf/switches.h"
 
 #define MAX_DETAIL_SIZE 1024
+
+void perf_samples_fini(struct perf_samples *samples)
+{
+	perf_stacks_fini(&samples->stacks);
+	map_fini(&samples->cgroup_paths);
+	vec_fini(&samples->domains);
+	map_fini(&samples->count_slots);
+	vec_fini(&samples->last_counts);
+	vec_fini(&samples->values);
+}
 
 static const struct tracepoint *tracepoint_of(const struct perf_file *file,
 					      const struct perf_attr *attr)
@@ -22,13 +31,11 @@ static bool takes_samples(const struct perf_file *file, const struct perf_attr *
 	return attr->type < PERF_TYPE_MAX || attr->type != file->aux_pmu;
 }
 
-int perf_declare_counters(struct perf_translator *translator, struct error *err)
+int perf_declare_counters(struct perf_file *file, struct error *err)
 {
-	struct perf_file *file = translator->file;
-
-	if (translator->counters_declared)
+	if (file->counters_declared)
 		return 0;
-	translator->counters_declared = true;
+	file->counters_declared = true;
 	for (size_t i = 0; i < file->attrs.list.count; i++) {
 		struct perf_attr *attr = &file->attrs.list.items[i];
 		const struct tracepoint *tracepoint = tracepoint_of(file, attr);
@@ -37,45 +44,45 @@ int perf_declare_counters(struct perf_translator *translator, struct error *err)
 			attr->name = file->names_by_position.items[i];
 		if (!attr->name && tracepoint)
 			attr->name = tracepoint->name;
-		translator->has_switch_records |= perf_attr_has(attr, ATTR_CONTEXT_SWITCH);
 		if (takes_samples(file, attr) && perf_attr_counter(attr, file->catalog, err) < 0)
 			return error_result(err);
 	}
 	return 0;
 }
 
-static int add_value(struct perf_translator *translator, struct perf_attr *attr, uint64_t value,
-		     struct error *err)
+static int add_value(struct perf_samples *samples, const struct perf_file *file,
+		     struct perf_attr *attr, uint64_t value, struct error *err)
 {
-	int counter = perf_attr_counter(attr, translator->catalog, err);
+	int counter = perf_attr_counter(attr, file->catalog, err);
 
 	if (counter < 0)
 		return counter;
-	vec_push(&translator->values, (struct sample_value){ counter, value });
+	vec_push(&samples->values, (struct sample_value){ counter, value });
 	return 0;
 }
 
 /* A count that falls belongs to a new counter: a thread's id was used again. */
-static uint64_t count_since_last(struct perf_translator *translator, uint64_t key, uint64_t count)
+static uint64_t count_since_last(struct perf_samples *samples, uint64_t key, uint64_t count)
 {
-	uint32_t slot = map_get(&translator->count_slots, key);
+	uint32_t slot = map_get(&samples->count_slots, key);
 	uint64_t last;
 
 	if (!slot) {
-		vec_push(&translator->last_counts, 0);
-		slot = translator->last_counts.count;
-		map_set(&translator->count_slots, key, slot);
+		vec_push(&samples->last_counts, 0);
+		slot = samples->last_counts.count;
+		map_set(&samples->count_slots, key, slot);
 	}
-	last = translator->last_counts.items[slot - 1];
-	translator->last_counts.items[slot - 1] = count;
+	last = samples->last_counts.items[slot - 1];
+	samples->last_counts.items[slot - 1] = count;
 	return count >= last ? count - last : count;
 }
 
 /* @index says which event it is, should the counts come without ids. */
-static int add_count(struct perf_translator *translator, const struct perf_fields *fields,
-		     size_t index, uint64_t count, struct bytes *rest, struct error *err)
+static int add_count(struct perf_samples *samples, const struct perf_file *file,
+		     const struct perf_fields *fields, size_t index, uint64_t count,
+		     struct bytes *rest, struct error *err)
 {
-	const struct perf_attrs *attrs = &translator->file->attrs;
+	const struct perf_attrs *attrs = &file->attrs;
 	const struct perf_attr *leader = &attrs->list.items[fields->attr];
 	struct perf_attr *attr = index < attrs->list.count ? &attrs->list.items[index] : NULL;
 	uint64_t key;
@@ -91,15 +98,15 @@ static int add_count(struct perf_translator *translator, const struct perf_field
 	/* An inherited event counts for each thread apart, under one id. */
 	if (perf_attr_has(leader, ATTR_INHERIT))
 		key = hash_mix(hash_mix(0, key), fields->tid);
-	if (!attr || !takes_samples(translator->file, attr))
+	if (!attr || !takes_samples(file, attr))
 		return 0;
-	return add_value(translator, attr, count_since_last(translator, key, count), err);
+	return add_value(samples, file, attr, count_since_last(samples, key, count), err);
 }
 
-static int add_counts(struct perf_translator *translator, const struct perf_fields *fields,
-		      struct bytes counts, struct error *err)
+static int add_counts(struct perf_samples *samples, const struct perf_file *file,
+		      const struct perf_fields *fields, struct bytes counts, struct error *err)
 {
-	uint64_t format = translator->file->attrs.list.items[fields->attr].read_format;
+	uint64_t format = file->attrs.list.items[fields->attr].read_format;
 	uint64_t first = bytes_u64(&counts); /* the number of members, or the one count */
 
 	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
@@ -107,75 +114,81 @@ static int add_counts(struct perf_translator *translator, const struct perf_fiel
 	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
 		bytes_u64(&counts);
 	if (!(format & PERF_FORMAT_GROUP))
-		return add_count(translator, fields, fields->attr, first, &counts, err);
+		return add_count(samples, file, fields, fields->attr, first, &counts, err);
 	for (size_t member = 0; member < first && bytes_left(&counts); member++) {
 		uint64_t count = bytes_u64(&counts);
 
-		if (add_count(translator, fields, fields->attr + member, count, &counts, err))
+		if (add_count(samples, file, fields, fields->attr + member, count, &counts, err))
 			return error_result(err);
 	}
 	return 0;
 }
 
-static int emit_domain(struct perf_translator *translator, const struct perf_fields *fields,
-		       struct error *err)
+static int emit_domain(struct perf_samples *samples, struct perf_emitter *emitter,
+		       const struct perf_fields *fields, struct error *err)
 {
 	struct event event = perf_fields_event(fields, EVENT_DOMAIN);
 
-	event.domain = map_get(&translator->cgroup_paths, fields->cgroup);
+	event.domain = map_get(&samples->cgroup_paths, fields->cgroup);
 	if (fields->cpu != CPU_UNKNOWN) {
-		struct perf_cpu *cpu = vec_slot(&translator->cpus, fields->cpu);
-
-		if (cpu->domain == event.domain)
+		if (*vec_slot(&samples->domains, fields->cpu) == event.domain)
 			return 0;
-		cpu->domain = event.domain;
+		samples->domains.items[fields->cpu] = event.domain;
 	}
-	return perf_emit(translator, &event, err);
+	return perf_emit(emitter, &event, err);
 }
 
-static int emit_payload(struct perf_translator *translator, const struct perf_attr *attr,
-			const struct perf_fields *fields, struct bytes payload, struct error *err)
+static int emit_payload(struct perf_samples *samples, struct perf_emitter *emitter,
+			const struct tracepoint *tracepoint, const struct perf_fields *fields,
+			struct bytes payload, struct error *err)
 {
-	const struct tracepoint *tracepoint = tracepoint_of(translator->file, attr);
+	const struct perf_file *file = emitter->file;
+	const char *name = catalog_text(file->catalog, tracepoint->name);
+	struct event event = perf_fields_event(fields, EVENT_NAMED);
+	bool is_waking = !strcmp(name, "sched:sched_waking");
 	char detail[MAX_DETAIL_SIZE];
 
-	if (!tracepoint)
-		return 0;
-	if (translator->wants_named) {
-		tracepoint_describe(tracepoint, translator->catalog, payload, detail,
-				    sizeof(detail));
-		if (perf_emit_named(translator, perf_fields_event(fields, EVENT_NAMED),
-				    catalog_text(translator->catalog, tracepoint->name), detail,
-				    err))
+	if (emitter->source->options->wants_named) {
+		tracepoint_describe(tracepoint, file->catalog, payload, detail, sizeof(detail));
+		if (perf_emit_named(emitter, event, name, detail, err))
 			return error_result(err);
 	}
-	return perf_translate_scheduler_tracepoint(translator, tracepoint, fields, payload, err);
+	if (!strcmp(name, "sched:sched_switch") && !file->attrs.has_switch_records)
+		return perf_translate_sched_switch(emitter, tracepoint, event, payload, err);
+	/* Where both are recorded, sched_wakeup repeats the sched_waking before it. */
+	samples->has_waking |= is_waking;
+	if (is_waking || !strcmp(name, "sched:sched_wakeup_new") ||
+	    (!strcmp(name, "sched:sched_wakeup") && !samples->has_waking))
+		return perf_translate_wakeup(emitter, tracepoint, event, payload, err);
+	return 0;
 }
 
-int perf_translate_sample(struct perf_translator *translator, const struct perf_record *record,
-			  const struct perf_fields *fields, struct error *err)
+int perf_translate_sample(struct perf_samples *samples, struct perf_emitter *emitter,
+			  const struct perf_record *record, const struct perf_fields *fields,
+			  struct error *err)
 {
-	struct perf_attr *attr = &translator->file->attrs.list.items[fields->attr];
+	struct perf_file *file = emitter->file;
+	struct perf_attr *attr = &file->attrs.list.items[fields->attr];
+	const struct tracepoint *tracepoint = tracepoint_of(file, attr);
 	struct event event = perf_fields_event(fields, EVENT_SAMPLE);
 	struct stack_piece piece;
 	struct raw_stack raw;
 
-	translator->values.count = 0;
-	if (perf_declare_counters(translator, err) ||
+	samples->values.count = 0;
+	if (perf_declare_counters(file, err) ||
 	    (fields->read.size ?
-		     add_counts(translator, fields, span_bytes(record, fields->read), err) :
-		     add_value(translator, attr, fields->period, err)) ||
-	    (fields->cgroup && emit_domain(translator, fields, err)))
+		     add_counts(samples, file, fields, span_bytes(record, fields->read), err) :
+		     add_value(samples, file, attr, fields->period, err)) ||
+	    (fields->cgroup && emit_domain(samples, emitter, fields, err)))
 		return error_result(err);
-	event.sample.values = translator->values.items;
-	event.sample.value_count = translator->values.count;
-	perf_stacks_read(translator, record, fields, &raw, &piece);
-	event.stack.raw = &raw;
-	event.stack.pc = fields->ip;
-	event.stack.sp = piece.address;
-	if (perf_emit(translator, &event, err))
+	event.sample.values = samples->values.items;
+	event.sample.value_count = samples->values.count;
+	perf_stacks_read(&samples->stacks, file, record, fields, &raw, &piece);
+	event.stack = (struct call_stack){ .raw = &raw, .pc = fields->ip, .sp = piece.address };
+	if (perf_emit(emitter, &event, err))
 		return error_result(err);
-	if (!fields->payload.size)
+	if (!tracepoint || !fields->payload.size)
 		return 0;
-	return emit_payload(translator, attr, fields, span_bytes(record, fields->payload), err);
+	return emit_payload(samples, emitter, tracepoint, fields,
+			    span_bytes(record, fields->payload), err);
 }

@@ -21,21 +21,20 @@ struct deferred_chain {
 	uint64_t addresses[];
 };
 
-static struct deferred_chain *find_deferred(const struct perf_translator *translator,
-					    uint64_t cookie)
+static struct deferred_chain *find_deferred(const struct perf_stacks *stacks, uint64_t cookie)
 {
 	struct deferred_chain *chain;
 
-	HASH_FIND(hh, translator->deferred, &cookie, sizeof(cookie), chain);
+	HASH_FIND(hh, stacks->deferred, &cookie, sizeof(cookie), chain);
 	return chain;
 }
 
-void perf_stacks_keep_deferred(struct perf_translator *translator, struct bytes body)
+void perf_stacks_keep_deferred(struct perf_stacks *stacks, struct bytes body)
 {
 	uint64_t cookie = bytes_u64(&body), depth = bytes_u64(&body);
 	struct deferred_chain *chain;
 
-	if (depth > bytes_left(&body) / sizeof(uint64_t) || find_deferred(translator, cookie))
+	if (depth > bytes_left(&body) / sizeof(uint64_t) || find_deferred(stacks, cookie))
 		return;
 	chain = alloc_zeroed(1, sizeof(*chain) + depth * sizeof(uint64_t));
 	chain->cookie = cookie;
@@ -45,38 +44,38 @@ void perf_stacks_keep_deferred(struct perf_translator *translator, struct bytes 
 		if (address < (uint64_t)PERF_CONTEXT_MAX)
 			chain->addresses[chain->depth++] = address;
 	}
-	HASH_ADD(hh, translator->deferred, cookie, sizeof(cookie), chain);
+	HASH_ADD(hh, stacks->deferred, cookie, sizeof(cookie), chain);
 }
 
-static void drop_deferred(struct perf_translator *translator, struct deferred_chain *chain)
+static void drop_deferred(struct perf_stacks *stacks, struct deferred_chain *chain)
 {
-	HASH_DEL(translator->deferred, chain);
+	HASH_DEL(stacks->deferred, chain);
 	free(chain);
 }
 
-void perf_stacks_forget_deferred(struct perf_translator *translator, struct bytes body)
+void perf_stacks_forget_deferred(struct perf_stacks *stacks, struct bytes body)
 {
-	struct deferred_chain *chain = find_deferred(translator, bytes_u64(&body));
+	struct deferred_chain *chain = find_deferred(stacks, bytes_u64(&body));
 
 	if (chain)
-		drop_deferred(translator, chain);
+		drop_deferred(stacks, chain);
 }
 
-void perf_stacks_fini(struct perf_translator *translator)
+void perf_stacks_fini(struct perf_stacks *stacks)
 {
-	struct deferred_chain *chain = translator->deferred, *next;
+	struct deferred_chain *chain = stacks->deferred, *next;
 
-	HASH_CLEAR(hh, translator->deferred);
+	HASH_CLEAR(hh, stacks->deferred);
 	for (; chain; chain = next) {
 		next = chain->hh.next;
 		free(chain);
 	}
-	vec_fini(&translator->kernel_chain);
-	vec_fini(&translator->user_chain);
+	vec_fini(&stacks->kernel_chain);
+	vec_fini(&stacks->user_chain);
 }
 
 /* Markers in the chain say whose addresses follow. Those of a guest or hypervisor are left out. */
-static void split_chain(struct perf_translator *translator, struct bytes chain, u64_vec *current)
+static void split_chain(struct perf_stacks *stacks, struct bytes chain, u64_vec *current)
 {
 	while (bytes_left(&chain)) {
 		uint64_t entry = bytes_u64(&chain);
@@ -86,16 +85,15 @@ static void split_chain(struct perf_translator *translator, struct bytes chain, 
 				vec_push(current, entry);
 		} else if (entry == CONTEXT_USER_DEFERRED) {
 			const struct deferred_chain *user =
-				find_deferred(translator, bytes_u64(&chain));
+				find_deferred(stacks, bytes_u64(&chain));
 
 			if (user)
-				vec_append(&translator->user_chain, user->addresses, user->depth);
+				vec_append(&stacks->user_chain, user->addresses, user->depth);
 			return;
 		} else {
-			current = entry == (uint64_t)PERF_CONTEXT_KERNEL ?
-					  &translator->kernel_chain :
-				  entry == (uint64_t)PERF_CONTEXT_USER ? &translator->user_chain :
-									 NULL;
+			current = entry == (uint64_t)PERF_CONTEXT_KERNEL ? &stacks->kernel_chain :
+				  entry == (uint64_t)PERF_CONTEXT_USER	 ? &stacks->user_chain :
+									   NULL;
 		}
 	}
 }
@@ -128,14 +126,13 @@ static int register_number(enum arch arch, unsigned int index)
 }
 
 /* A cut file does not name its architecture, but perf's choice of registers shows it. */
-static bool can_unwind(struct perf_translator *translator, uint64_t mask)
+static bool can_unwind(struct perf_stacks *stacks, struct catalog *catalog, uint64_t mask)
 {
-	struct catalog *catalog = translator->catalog;
 	const char *machine;
 
 	if (likely(catalog->code.arch != ARCH_UNKNOWN))
 		return true;
-	if (translator->warned_of_arch)
+	if (stacks->warned_of_arch)
 		return false;
 	machine = facts_get(&catalog->facts, PERF_FACT_MACHINE);
 	if (!machine && mask == X86_64_DEFAULT_REGISTERS)
@@ -147,8 +144,8 @@ static bool can_unwind(struct perf_translator *translator, uint64_t mask)
 			&catalog->warnings,
 			"stack dumps from %s are not unwound, only those from x86-64 and arm64; record with --call-graph fp to get callers",
 			machine ? machine : "this machine");
-	translator->warned_of_arch = catalog->code.arch == ARCH_UNKNOWN;
-	return !translator->warned_of_arch;
+	stacks->warned_of_arch = catalog->code.arch == ARCH_UNKNOWN;
+	return !stacks->warned_of_arch;
 }
 
 static void read_registers(enum arch arch, uint64_t mask, struct bytes values,
@@ -167,17 +164,17 @@ static void read_registers(enum arch arch, uint64_t mask, struct bytes values,
 	}
 }
 
-static void read_dump(struct perf_translator *translator, const struct perf_record *record,
-		      const struct perf_fields *fields, struct raw_stack *raw,
-		      struct stack_piece *piece)
+static void read_dump(struct perf_stacks *stacks, const struct perf_file *file,
+		      const struct perf_record *record, const struct perf_fields *fields,
+		      struct raw_stack *raw, struct stack_piece *piece)
 {
-	uint64_t mask = translator->file->attrs.list.items[fields->attr].user_registers;
+	uint64_t mask = file->attrs.list.items[fields->attr].user_registers;
 	enum arch arch;
 	int sp;
 
-	if (!can_unwind(translator, mask))
+	if (!can_unwind(stacks, file->catalog, mask))
 		return;
-	arch = translator->catalog->code.arch;
+	arch = file->catalog->code.arch;
 	sp = arch == ARCH_X86_64 ? X86_64_SP : ARM64_SP;
 	read_registers(arch, mask, span_bytes(record, fields->registers), raw);
 	if (!raw->user_pc || !(raw->register_mask >> sp & 1)) {
@@ -192,18 +189,18 @@ static void read_dump(struct perf_translator *translator, const struct perf_reco
 	raw->is_32_bit = fields->is_32_bit;
 	if (arch == ARCH_ARM64)
 		raw->pac_mask = ARM64_USER_PAC_MASK;
-	translator->user_chain.count = 0;
+	stacks->user_chain.count = 0;
 }
 
-void perf_stacks_read(struct perf_translator *translator, const struct perf_record *record,
-		      const struct perf_fields *fields, struct raw_stack *raw,
-		      struct stack_piece *piece)
+void perf_stacks_read(struct perf_stacks *stacks, const struct perf_file *file,
+		      const struct perf_record *record, const struct perf_fields *fields,
+		      struct raw_stack *raw, struct stack_piece *piece)
 {
-	const struct perf_attr *attr = &translator->file->attrs.list.items[fields->attr];
+	const struct perf_attr *attr = &file->attrs.list.items[fields->attr];
 	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_HYPERVISOR ||
 			 (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN && (int64_t)fields->ip < 0);
-	u64_vec *kernel = &translator->kernel_chain, *user = &translator->user_chain;
+	u64_vec *kernel = &stacks->kernel_chain, *user = &stacks->user_chain;
 	u64_vec *interrupted = in_kernel ? kernel : user;
 
 	*raw = (struct raw_stack){ .in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL ||
@@ -212,7 +209,7 @@ void perf_stacks_read(struct perf_translator *translator, const struct perf_reco
 	if (raw->in_guest)
 		return;
 	kernel->count = user->count = 0;
-	split_chain(translator, span_bytes(record, fields->chain), interrupted);
+	split_chain(stacks, span_bytes(record, fields->chain), interrupted);
 	/* With precise sampling the chain starts a little after the sample's own address. */
 	if (attr->sample_type & PERF_SAMPLE_IP)
 		*vec_slot(interrupted, 0) = fields->ip;
@@ -220,7 +217,7 @@ void perf_stacks_read(struct perf_translator *translator, const struct perf_reco
 		add_branch_calls(user, span_bytes(record, fields->branches));
 	if (fields->registers.size && attr->sample_type & PERF_SAMPLE_STACK_USER &&
 	    (fields->stack.size || user->count <= 1))
-		read_dump(translator, record, fields, raw, piece);
+		read_dump(stacks, file, record, fields, raw, piece);
 	raw->kernel_chain = kernel->items;
 	raw->kernel_depth = kernel->count;
 	raw->user_chain = user->items;

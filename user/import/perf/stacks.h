@@ -4,20 +4,28 @@
 
 /* From a sample's call chain, branches, registers and stack dump to what the unwinder takes. */
 
-#include "import/perf/translator.h"
+#include "import/perf/fields.h"
 
-/* @raw points into @piece, the record and the translator, and is valid until the next call. */
-void perf_stacks_read(struct perf_translator *translator, const struct perf_record *record,
-		      const struct perf_fields *fields, struct raw_stack *raw,
-		      struct stack_piece *piece);
+/* A zeroed one is ready. */
+struct perf_stacks {
+	u64_vec kernel_chain;
+	u64_vec user_chain;
+	struct deferred_chain *deferred;
+	bool warned_of_arch;
+};
+
+/* @raw points into @piece, the record and @stacks, and is valid until the next call. */
+void perf_stacks_read(struct perf_stacks *stacks, const struct perf_file *file,
+		      const struct perf_record *record, const struct perf_fields *fields,
+		      struct raw_stack *raw, struct stack_piece *piece);
 
 /*
  * A deferred user chain is recorded on the way back to user mode, after the samples that refer to
  * it. Keep it when it is read, and forget it when its own turn comes.
  */
-void perf_stacks_keep_deferred(struct perf_translator *translator, struct bytes body);
-void perf_stacks_forget_deferred(struct perf_translator *translator, struct bytes body);
+void perf_stacks_keep_deferred(struct perf_stacks *stacks, struct bytes body);
+void perf_stacks_forget_deferred(struct perf_stacks *stacks, struct bytes body);
 
-void perf_stacks_fini(struct perf_translator *translator);
+void perf_stacks_fini(struct perf_stacks *stacks);
 
 #endif

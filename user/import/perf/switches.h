@@ -4,15 +4,16 @@
 
 /* Context switches and wake-ups: from switch records, or from the scheduler's tracepoints. */
 
-#include "import/perf/translator.h"
+#include "import/perf/emitter.h"
+#include "import/perf/fields.h"
 
-int perf_translate_switch(struct perf_translator *translator, const struct perf_record *record,
+int perf_translate_switch(struct perf_emitter *emitter, const struct perf_record *record,
 			  const struct perf_fields *fields, struct error *err);
 
-/* Does nothing for any other tracepoint. */
-int perf_translate_scheduler_tracepoint(struct perf_translator *translator,
-					const struct tracepoint *tracepoint,
-					const struct perf_fields *fields, struct bytes payload,
-					struct error *err);
+/* For these two, @event has the time, CPU and thread of the sample that holds @payload. */
+int perf_translate_sched_switch(struct perf_emitter *emitter, const struct tracepoint *tracepoint,
+				struct event event, struct bytes payload, struct error *err);
+int perf_translate_wakeup(struct perf_emitter *emitter, const struct tracepoint *tracepoint,
+			  struct event event, struct bytes payload, struct error *err);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/perf/topology.h"
 
-#include "import/perf/features.h"
 #include "util/parse.h"
+#include "util/scope.h"
 
 #define MAX_LIST_LENGTH 4096 /* sysfs gives a page at most */
 
@@ -19,8 +19,6 @@ static void cpu_lists_fini(struct cpu_lists *lists)
 {
 	vec_fini(&lists->cpus);
 }
-
-#define auto_cpu_lists __attribute__((cleanup(cpu_lists_fini))) struct cpu_lists
 
 /* Read a string such as "0-3,8". False when the feature has no more that make sense. */
 static bool read_cpu_list(struct cpu_lists *lists)
@@ -46,7 +44,7 @@ void perf_topology_read_cpu_count(struct perf_file *file, struct bytes bytes)
 /* A group of CPUs is known by its first. A package stands for the cache until that is read. */
 void perf_topology_read_siblings(struct perf_file *file, struct bytes bytes)
 {
-	auto_cpu_lists lists = { .bytes = bytes };
+	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
 
 	for (uint32_t left = bytes_u32(&lists.bytes); left && read_cpu_list(&lists); left--) {
 		vec_for_each(cpu, &lists.cpus)
@@ -65,7 +63,7 @@ void perf_topology_read_siblings(struct perf_file *file, struct bytes bytes)
 
 void perf_topology_read_nodes(struct perf_file *file, struct bytes bytes)
 {
-	auto_cpu_lists lists = { .bytes = bytes };
+	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
 
 	for (uint32_t left = bytes_u32(&lists.bytes); left; left--) {
 		int32_t node = (int32_t)bytes_u32(&lists.bytes);
@@ -81,7 +79,7 @@ void perf_topology_read_nodes(struct perf_file *file, struct bytes bytes)
 /* The caches come by rising level, so the last one to name a CPU is its last level. */
 void perf_topology_read_caches(struct perf_file *file, struct bytes bytes)
 {
-	auto_cpu_lists lists = { .bytes = bytes };
+	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
 
 	if (bytes_u32(&lists.bytes) != 1) /* version */
 		return;
@@ -99,7 +97,7 @@ void perf_topology_read_caches(struct perf_file *file, struct bytes bytes)
 
 void perf_topology_read_core_types(struct perf_file *file, struct bytes bytes)
 {
-	auto_cpu_lists lists = { .bytes = bytes };
+	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
 
 	for (uint32_t left = bytes_u32(&lists.bytes); left; left--) {
 		uint32_t pmu = catalog_string(file->catalog, perf_feature_string(&lists.bytes));

@@ -7,81 +7,15 @@
 #include <sys/sysmacros.h>
 
 #include "import/perf/features.h"
-#include "import/perf/samples.h"
-#include "import/perf/stacks.h"
 #include "import/perf/switches.h"
 
 #define MMAP_BUILD_ID_SIZE 20
 #define TOO_SHORT 1
 
-void perf_translator_init(struct perf_translator *translator, struct perf_file *file,
-			  const struct source *source)
-{
-	*translator = (struct perf_translator){ .file = file,
-						.catalog = source->catalog,
-						.sink = source->sink,
-						.wants_named = source->options->wants_named };
-}
-
 void perf_translator_fini(struct perf_translator *translator)
 {
-	vec_fini(&translator->cpus);
-	map_fini(&translator->pid_by_tid);
-	map_fini(&translator->cgroup_paths);
-	map_fini(&translator->count_slots);
-	vec_fini(&translator->last_counts);
-	vec_fini(&translator->values);
-	perf_stacks_fini(translator);
-}
-
-int perf_emit(struct perf_translator *translator, struct event *event, struct error *err)
-{
-	if (event->time_ns != TIME_UNKNOWN)
-		event->time_ns = translator->now_ns = MAX(event->time_ns, translator->now_ns);
-	return sink_take(translator->sink, event, 1, err);
-}
-
-int perf_emit_named(struct perf_translator *translator, struct event event, const char *name,
-		    const char *detail, struct error *err)
-{
-	if (!translator->wants_named)
-		return 0;
-	event.type = EVENT_NAMED;
-	event.named.name = name;
-	event.named.detail = detail;
-	return perf_emit(translator, &event, err);
-}
-
-void perf_note_thread(struct perf_translator *translator, int32_t pid, int32_t tid)
-{
-	if (pid != PID_UNKNOWN && tid != PID_UNKNOWN)
-		map_set(&translator->pid_by_tid, tid, (uint32_t)pid + 1);
-}
-
-int32_t perf_pid_of(const struct perf_translator *translator, int32_t tid)
-{
-	uint32_t found = map_get(&translator->pid_by_tid, tid);
-
-	return found ? (int32_t)(found - 1) : tid;
-}
-
-void perf_set_current(struct perf_translator *translator, int32_t cpu, int32_t pid, int32_t tid)
-{
-	struct perf_cpu *state;
-
-	if (cpu == CPU_UNKNOWN)
-		return;
-	state = vec_slot(&translator->cpus, cpu);
-	state->has_thread = tid != PID_UNKNOWN;
-	state->pid = pid;
-	state->tid = tid;
-}
-
-const struct perf_cpu *perf_current(const struct perf_translator *translator, int32_t cpu)
-{
-	if ((size_t)cpu >= translator->cpus.count || !translator->cpus.items[cpu].has_thread)
-		return NULL;
-	return &translator->cpus.items[cpu];
+	perf_emitter_fini(&translator->emitter);
+	perf_samples_fini(&translator->samples);
 }
 
 static void set_range(struct mapping *map, uint64_t start, uint64_t size)
@@ -114,7 +48,7 @@ static bool read_map_identity(struct bytes *body, uint16_t misc, struct mapping 
 	return !protection || protection & PROT_EXEC;
 }
 
-static int translate_map(struct perf_translator *translator, const struct perf_record *record,
+static int translate_map(struct perf_emitter *emitter, const struct perf_record *record,
 			 struct event event, struct error *err)
 {
 	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -143,12 +77,12 @@ static int translate_map(struct perf_translator *translator, const struct perf_r
 	/* The kernel's and its modules' paths start with one of these, and programs' names do not. */
 	if (event.pid == PID_UNKNOWN && !strchr("[/", *event.map.path))
 		event.type = EVENT_KERNEL_SYMBOL;
-	event.map.build_id = id.size ? &id : perf_file_build_id(translator->file, event.map.path);
-	return perf_emit(translator, &event, err);
+	event.map.build_id = id.size ? &id : perf_file_build_id(emitter->file, event.map.path);
+	return perf_emit(emitter, &event, err);
 }
 
 /* Code that the kernel made, such as a BPF program. */
-static int translate_kernel_symbol(struct perf_translator *translator, struct bytes body,
+static int translate_kernel_symbol(struct perf_emitter *emitter, struct bytes body,
 				   struct event event, struct error *err)
 {
 	uint64_t start = bytes_u64(&body);
@@ -165,10 +99,10 @@ static int translate_kernel_symbol(struct perf_translator *translator, struct by
 		return TOO_SHORT;
 	if (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		event.map.path = "";
-	return event.map.end == start ? 0 : perf_emit(translator, &event, err);
+	return event.map.end == start ? 0 : perf_emit(emitter, &event, err);
 }
 
-static int translate_comm(struct perf_translator *translator, const struct perf_record *record,
+static int translate_comm(struct perf_emitter *emitter, const struct perf_record *record,
 			  struct event event, struct error *err)
 {
 	struct bytes body = record->body;
@@ -176,7 +110,7 @@ static int translate_comm(struct perf_translator *translator, const struct perf_
 
 	event.pid = perf_read_pid(&body);
 	event.tid = perf_read_pid(&body);
-	comm = catalog_string(translator->catalog, bytes_string(&body));
+	comm = catalog_string(emitter->file->catalog, bytes_string(&body));
 	if (body.overrun)
 		return TOO_SHORT;
 	if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
@@ -187,11 +121,11 @@ static int translate_comm(struct perf_translator *translator, const struct perf_
 		event.type = EVENT_RENAME;
 		event.comm = comm;
 	}
-	perf_note_thread(translator, event.pid, event.tid);
-	return perf_emit(translator, &event, err);
+	perf_note_thread(emitter, event.pid, event.tid);
+	return perf_emit(emitter, &event, err);
 }
 
-static int translate_task(struct perf_translator *translator, const struct perf_record *record,
+static int translate_task(struct perf_emitter *emitter, const struct perf_record *record,
 			  struct event event, struct error *err)
 {
 	struct bytes body = record->body;
@@ -203,17 +137,13 @@ static int translate_task(struct perf_translator *translator, const struct perf_
 	event.fork.parent_tid = perf_read_pid(&body);
 	if (body.overrun)
 		return TOO_SHORT;
-	if (event.type == EVENT_EXIT) {
-		if (translator->keeps_exited)
-			return 0;
-		map_remove(&translator->pid_by_tid, event.tid);
-		return perf_emit(translator, &event, err);
-	}
-	perf_note_thread(translator, event.pid, event.tid);
+	if (event.type == EVENT_EXIT)
+		return emitter->withholds_exits ? 0 : perf_emit(emitter, &event, err);
+	perf_note_thread(emitter, event.pid, event.tid);
 	/* A process that perf found in /proc has its own mappings and name listed, not its parent's. */
 	if (event.pid == event.tid && record->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return 0;
-	return perf_emit(translator, &event, err);
+	return perf_emit(emitter, &event, err);
 }
 
 static int translate_loss(struct perf_translator *translator, const struct perf_record *record,
@@ -236,23 +166,23 @@ static int translate_loss(struct perf_translator *translator, const struct perf_
 	}
 	if (record->type == PERF_RECORD_LOST) {
 		translator->lost_in_stream += event.lost_records;
-		perf_set_current(translator, event.cpu, PID_UNKNOWN, PID_UNKNOWN);
+		perf_set_current(&translator->emitter, event.cpu, PID_UNKNOWN, PID_UNKNOWN);
 	}
-	return perf_emit(translator, &event, err);
+	return perf_emit(&translator->emitter, &event, err);
 }
 
 static int translate_cgroup(struct perf_translator *translator, struct bytes body)
 {
 	uint64_t id = bytes_u64(&body);
-	uint32_t path = catalog_string(translator->catalog, bytes_string(&body));
+	uint32_t path = catalog_string(translator->emitter.file->catalog, bytes_string(&body));
 
 	if (!path)
 		return TOO_SHORT;
-	map_set(&translator->cgroup_paths, id, path);
+	map_set(&translator->samples.cgroup_paths, id, path);
 	return 0;
 }
 
-static int translate_aux(struct perf_translator *translator, struct bytes body, struct event event,
+static int translate_aux(struct perf_emitter *emitter, struct bytes body, struct event event,
 			 struct error *err)
 {
 	uint64_t offset = bytes_u64(&body), size = bytes_u64(&body), flags = bytes_u64(&body);
@@ -263,58 +193,59 @@ static int translate_aux(struct perf_translator *translator, struct bytes body, 
 		 flags & PERF_AUX_FLAG_OVERWRITE ? " overwrite" : "",
 		 flags & PERF_AUX_FLAG_PARTIAL ? " partial" : "",
 		 flags & PERF_AUX_FLAG_COLLISION ? " collision" : "");
-	return body.overrun ? TOO_SHORT : perf_emit_named(translator, event, "aux", detail, err);
+	return body.overrun ? TOO_SHORT : perf_emit_named(emitter, event, "aux", detail, err);
 }
 
-static int translate_trace_start(struct perf_translator *translator, struct bytes body,
+static int translate_trace_start(struct perf_emitter *emitter, struct bytes body,
 				 struct event event, struct error *err)
 {
 	event.pid = perf_read_pid(&body);
 	event.tid = perf_read_pid(&body);
 	if (body.overrun)
 		return TOO_SHORT;
-	perf_note_thread(translator, event.pid, event.tid);
-	perf_set_current(translator, event.cpu, event.pid, event.tid);
-	return perf_emit_named(translator, event, "itrace_start", "", err);
+	perf_note_thread(emitter, event.pid, event.tid);
+	perf_set_current(emitter, event.cpu, event.pid, event.tid);
+	return perf_emit_named(emitter, event, "itrace_start", "", err);
 }
 
 int perf_translate(struct perf_translator *translator, const struct perf_record *record,
 		   const struct perf_fields *fields, struct error *err)
 {
+	struct perf_emitter *emitter = &translator->emitter;
 	struct event event = perf_fields_event(fields, EVENT_NAMED);
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return perf_translate_sample(translator, record, fields, err);
+		return perf_translate_sample(&translator->samples, emitter, record, fields, err);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return translate_map(translator, record, event, err);
+		return translate_map(emitter, record, event, err);
 	case PERF_RECORD_KSYMBOL:
-		return translate_kernel_symbol(translator, record->body, event, err);
+		return translate_kernel_symbol(emitter, record->body, event, err);
 	case PERF_RECORD_COMM:
-		return translate_comm(translator, record, event, err);
+		return translate_comm(emitter, record, event, err);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return translate_task(translator, record, event, err);
+		return translate_task(emitter, record, event, err);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return perf_translate_switch(translator, record, fields, err);
+		return perf_translate_switch(emitter, record, fields, err);
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return translate_loss(translator, record, event, err);
 	case PERF_RECORD_THROTTLE:
-		catalog_last_run(translator->catalog)->throttled++;
-		return perf_emit_named(translator, event, "throttle", "", err);
+		catalog_last_run(emitter->file->catalog)->throttled++;
+		return perf_emit_named(emitter, event, "throttle", "", err);
 	case PERF_RECORD_UNTHROTTLE:
-		return perf_emit_named(translator, event, "unthrottle", "", err);
+		return perf_emit_named(emitter, event, "unthrottle", "", err);
 	case PERF_RECORD_CGROUP:
 		return translate_cgroup(translator, record->body);
 	case PERF_RECORD_AUX:
-		return translate_aux(translator, record->body, event, err);
+		return translate_aux(emitter, record->body, event, err);
 	case PERF_RECORD_ITRACE_START:
-		return translate_trace_start(translator, record->body, event, err);
+		return translate_trace_start(emitter, record->body, event, err);
 	case RECORD_CALLCHAIN_DEFERRED:
-		perf_stacks_forget_deferred(translator, record->body);
+		perf_stacks_forget_deferred(&translator->samples.stacks, record->body);
 		return 0;
 	default:
 		return 0;
@@ -324,7 +255,7 @@ int perf_translate(struct perf_translator *translator, const struct perf_record 
 int perf_translator_finish(struct perf_translator *translator, struct error *err)
 {
 	if (translator->lost_in_summary > translator->lost_in_stream)
-		catalog_last_run(translator->catalog)->unreported_losses +=
+		catalog_last_run(translator->emitter.file->catalog)->unreported_losses +=
 			translator->lost_in_summary - translator->lost_in_stream;
-	return perf_declare_counters(translator, err);
+	return perf_declare_counters(translator->emitter.file, err);
 }

@@ -5,7 +5,7 @@
 
 #include "util/parse.h"
 
-#define SPACE " \t\r\n"
+#define MAX_LINE ((1U << 30) - 1)
 #define ID_MASK 0x7fffffff /* macOS has 64-bit thread ids */
 
 static const char *const tag_names[XC_TAG_COUNT] = {
@@ -33,11 +33,9 @@ static const char *const tag_names[XC_TAG_COUNT] = {
 	[XC_KPERF_BACKTRACE] = "kperf-bt",
 };
 
-void xc_cells_init(struct xc_cells *cells, struct xc_export *export)
+void xc_cells_init(struct xc_cells *cells, struct xc_tables *tables)
 {
-	*cells = (struct xc_cells){ .export = export,
-				    .stacks_before = export->catalog->code.stacks.count,
-				    .frames_before = export->catalog->code.frames.count };
+	*cells = (struct xc_cells){ .tables = tables, .stacks.catalog = tables->catalog };
 	vec_extend(&cells->values, 1);
 }
 
@@ -161,14 +159,14 @@ int xc_element_open(struct xc_cells *cells, struct xc_element *element, const ch
 {
 	const char *reference = xc_attribute(attributes, "ref");
 	const char *id = xc_attribute(attributes, "id");
-	id_vec frames = element->frames;
+	id_vec frames = element->stack.frames;
 
 	frames.count = 0;
-	*element = (struct xc_element){ .tag = tag_named(name), .frames = frames };
+	*element = (struct xc_element){ .tag = tag_named(name), .stack.frames = frames };
 	if (reference)
 		return refer(cells, element, reference, err);
 	element->value.tag = element->tag;
-	read_attributes(cells->export->catalog, element, attributes);
+	read_attributes(cells->tables->catalog, element, attributes);
 	return id ? define(cells, element, id, err) : 0;
 }
 
@@ -186,27 +184,29 @@ static char *trimmed(char *text)
 
 	while (length && isspace((unsigned char)text[length - 1]))
 		text[--length] = '\0';
-	return text + strspn(text, SPACE);
+	return text + strspn(text, XC_SPACE);
 }
 
 static void close_list(struct xc_cells *cells, struct xc_value *list, char *text)
 {
-	struct xc_export *export = cells->export;
+	struct xc_tables *tables = cells->tables;
+	size_t *count = list->tag == XC_COUNTS ? &tables->counts.count : &cells->fragments.count;
 	char *rest;
 
-	list->id = list->tag == XC_COUNTS ? export->counts.count : cells->fragments.count;
-	for (char *word = strtok_r(text, SPACE, &rest); word; word = strtok_r(NULL, SPACE, &rest)) {
+	list->id = *count;
+	for (char *word = strtok_r(text, XC_SPACE, &rest); word;
+	     word = strtok_r(NULL, XC_SPACE, &rest)) {
 		uint64_t number;
 
 		if (!parse_u64(word, &number))
 			list->malformed = true;
 		else if (list->tag == XC_COUNTS)
-			vec_push(&export->counts, number);
+			vec_push(&tables->counts, number);
 		else if (number)
-			vec_push(&cells->fragments, xc_address_frame(export->catalog, number, 0));
+			vec_push(&cells->fragments,
+				 xc_frame(tables->catalog, (struct frame){ 0 }, number, 0));
 	}
-	list->number =
-		(list->tag == XC_COUNTS ? export->counts.count : cells->fragments.count) - list->id;
+	list->number = *count - list->id;
 }
 
 static int32_t id_in(const struct xc_value *value)
@@ -214,30 +214,66 @@ static int32_t id_in(const struct xc_value *value)
 	return value->tag && !value->malformed ? (int32_t)(value->number & ID_MASK) : PID_UNKNOWN;
 }
 
-static uint32_t close_thread(struct xc_export *export, const struct xc_element *element)
+static uint32_t close_thread(struct xc_tables *tables, const struct xc_element *element)
 {
 	const struct xc_value *process = &element->parts[XC_PROCESS];
-	struct xc_thread thread = { .pid = id_in(process),
-				    .tid = id_in(&element->parts[XC_TID]),
-				    .name = element->label,
-				    .process_name = process->id };
-	uint64_t key = pair_key(thread.pid, thread.tid);
-	uint32_t known = map_get(&export->thread_ids, key);
 
-	if (known)
-		return known;
-	/* As on Linux, a thread without a name of its own has the program's. */
-	if (!thread.name || !strcmp(catalog_text(export->catalog, thread.name), "Main Thread"))
-		thread.name = thread.process_name;
-	map_set(&export->thread_ids, key, export->threads.count);
-	vec_push(&export->threads, thread);
-	return export->threads.count - 1;
+	return xc_tables_thread(tables, (struct xc_thread){ .pid = id_in(process),
+							    .tid = id_in(&element->parts[XC_TID]),
+							    .name = element->label,
+							    .process_name = process->id });
+}
+
+static uint32_t close_frame(struct catalog *catalog, const struct xc_element *element)
+{
+	const struct xc_value *source = &element->parts[XC_SOURCE];
+	struct frame frame = { .binary = element->parts[XC_BINARY].id,
+			       .file = source->id,
+			       .line = source->number <= MAX_LINE ? source->number : 0 };
+
+	if (element->has_address)
+		return xc_frame(catalog, frame, element->address, element->label);
+	if (!element->label)
+		return code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_UNKNOWN));
+	return code_named_frame(&catalog->code, frame.binary, element->label);
+}
+
+static int close_stack(struct xc_cells *cells, struct xc_element *element, struct error *err)
+{
+	const struct xc_value *pc = &element->parts[XC_ADDRESS];
+
+	element->value.malformed |= pc->malformed;
+	/* Before Xcode 14.3 only the leaf has a name, and only in the backtrace's own label. */
+	return xc_stack_finish(&cells->stacks, &element->stack,
+			       element->tag == XC_KPERF_BACKTRACE ? pc->number : 0,
+			       element->parts[XC_FRAME].tag ? 0 : element->label,
+			       &element->value.id, err);
+}
+
+/* If @parent is a stack or a row, add to it the frames that @child stands for. */
+static int collect_frames(struct xc_cells *cells, struct xc_element *parent,
+			  const struct xc_value *child, struct error *err)
+{
+	bool is_stack = child->tag >= XC_BACKTRACE;
+
+	if (parent->is_reference || (parent->tag != XC_ROW && parent->tag < XC_BACKTRACE) ||
+	    (!is_stack && child->tag != XC_FRAME && child->tag != XC_ADDRESSES))
+		return 0;
+	parent->value.malformed |= child->malformed;
+	if (is_stack)
+		return xc_stack_add_callers(&cells->stacks, &parent->stack, child->id, err);
+	if (child->tag == XC_FRAME)
+		return xc_stack_add_frames(&cells->stacks, &parent->stack, &child->id, 1, err);
+	if (!child->number)
+		return 0;
+	return xc_stack_add_frames(&cells->stacks, &parent->stack,
+				   cells->fragments.items + child->id, child->number, err);
 }
 
 static int evaluate(struct xc_cells *cells, struct xc_element *element, char *text,
 		    struct error *err)
 {
-	struct catalog *catalog = cells->export->catalog;
+	struct catalog *catalog = cells->tables->catalog;
 	struct xc_value *value = &element->value;
 
 	switch (element->tag) {
@@ -253,7 +289,7 @@ static int evaluate(struct xc_cells *cells, struct xc_element *element, char *te
 		value->malformed = id_in(&element->parts[XC_PID]) == PID_UNKNOWN;
 		break;
 	case XC_THREAD:
-		value->id = close_thread(cells->export, element);
+		value->id = close_thread(cells->tables, element);
 		break;
 	case XC_PATH:
 		value->id = catalog_string(catalog, trimmed(text));
@@ -262,7 +298,7 @@ static int evaluate(struct xc_cells *cells, struct xc_element *element, char *te
 		value->id = element->parts[XC_PATH].id;
 		break;
 	case XC_FRAME:
-		value->id = xc_named_frame(catalog, element);
+		value->id = close_frame(catalog, element);
 		break;
 	case XC_ADDRESSES:
 	case XC_COUNTS:
@@ -270,7 +306,7 @@ static int evaluate(struct xc_cells *cells, struct xc_element *element, char *te
 		break;
 	case XC_ROW:
 	case XC_BACKTRACE ... XC_KPERF_BACKTRACE:
-		return xc_close_stack(cells, element, err);
+		return close_stack(cells, element, err);
 	default:
 		break;
 	}
@@ -284,7 +320,7 @@ int xc_element_close(struct xc_cells *cells, struct xc_element *element, char *t
 		return error_result(err);
 	if (element->slot)
 		cells->values.items[element->slot] = element->value;
-	if (xc_collect_frames(cells, parent, &element->value, err) < 0)
+	if (collect_frames(cells, parent, &element->value, err) < 0)
 		return error_result(err);
 	if (!parent->parts[element->tag].tag)
 		parent->parts[element->tag] = element->value;
@@ -315,14 +351,14 @@ static int check_row(const struct xc_element *row, struct error *err)
 
 int xc_add_row(struct xc_cells *cells, const struct xc_element *row, struct error *err)
 {
-	struct xc_export *export = cells->export;
-	struct xc_table *table = vec_last(&export->tables);
+	struct xc_tables *tables = cells->tables;
+	struct xc_table *table = vec_last(&tables->list);
 	const struct xc_value *parts = row->parts, *counts = &parts[XC_COUNTS];
 	struct xc_row entry = { .time_ns = parts[XC_TIME].number,
 				.thread = parts[XC_THREAD].id,
 				.stack = row->value.id,
 				.counts = counts->number ? counts->id : 0,
-				.table = export->tables.count - 1,
+				.table = tables->list.count - 1,
 				.core = CPU_UNKNOWN };
 
 	if (parts[XC_STATE].number)
@@ -341,5 +377,5 @@ int xc_add_row(struct xc_cells *cells, const struct xc_element *row, struct erro
 			entry.weight = parts[tag].number;
 		}
 	}
-	return xc_rows_add(&export->rows, &entry, err);
+	return xc_rows_add(&tables->rows, &entry, err);
 }

@@ -7,7 +7,8 @@
  * then on. Each is reduced to a few words as its element closes.
  */
 
-#include "import/xctrace/export.h"
+#include "import/xctrace/stacks.h"
+#include "import/xctrace/tables.h"
 
 /* The elements that matter, with what their value's id and number hold. */
 enum xc_tag {
@@ -23,13 +24,13 @@ enum xc_tag {
 	XC_ADDRESS,
 	XC_STATE, /* whether it is Blocked */
 	XC_PROCESS, /* its name, and pid */
-	XC_THREAD, /* its entry in the export */
+	XC_THREAD, /* its number, from xc_tables_thread() */
 	XC_PATH, /* the string */
 	XC_SOURCE, /* the path, and line */
 	XC_BINARY, /* the catalog's binary */
 	XC_FRAME, /* the catalog's frame, as a caller */
 	XC_ADDRESSES, /* where they start in ->fragments, and how many */
-	XC_COUNTS, /* where they start in the export's counts, and how many */
+	XC_COUNTS, /* where they start in the tables' counts, and how many */
 	XC_BACKTRACE, /* from here on, the catalog's stack */
 	XC_TAGGED_BACKTRACE,
 	XC_KPERF_BACKTRACE,
@@ -53,25 +54,22 @@ struct xc_element {
 	uint64_t address;
 	bool has_address;
 	struct xc_value parts[XC_TAG_COUNT]; /* its first child of each kind */
-	id_vec frames; /* of its children, innermost first */
+	struct xc_stack stack; /* from its children */
 };
 
 struct xc_cells {
-	struct xc_export *export;
+	struct xc_tables *tables;
 	vec_of(struct xc_value) values;
 	size_t sequential_ids; /* ids up to this one are their own slots, as xctrace writes them */
 	struct map other_ids;
-	id_vec fragments;
-	uint64_t bytes_read; /* set by the caller; it bounds what references may expand to */
-	uint64_t frames_expanded;
-	size_t stacks_before; /* in the catalog, from other documents */
-	size_t frames_before;
+	id_vec fragments; /* the frames of every <text-addresses>, end to end */
+	struct xc_stacks stacks;
 };
 
-void xc_cells_init(struct xc_cells *cells, struct xc_export *export);
+void xc_cells_init(struct xc_cells *cells, struct xc_tables *tables);
 void xc_cells_fini(struct xc_cells *cells);
 
-/* @element is zeroed or was used before; its frames are the caller's to free. */
+/* @element is zeroed or was used before; ->stack.frames is the caller's to free. */
 int xc_element_open(struct xc_cells *cells, struct xc_element *element, const char *name,
 		    const char **attributes, struct error *err);
 
@@ -81,15 +79,7 @@ bool xc_element_wants_text(const struct xc_element *element);
 int xc_element_close(struct xc_cells *cells, struct xc_element *element, char *text,
 		     struct xc_element *parent, struct error *err);
 
-/* Add the closed @row to the export's last table. */
+/* Add the closed @row to the last table. */
 int xc_add_row(struct xc_cells *cells, const struct xc_element *row, struct error *err);
-
-/* In stacks.c. */
-uint32_t xc_binary(struct catalog *catalog, const char **attributes);
-uint32_t xc_address_frame(struct catalog *catalog, uint64_t address, uint32_t name);
-uint32_t xc_named_frame(struct catalog *catalog, const struct xc_element *element);
-int xc_collect_frames(struct xc_cells *cells, struct xc_element *parent,
-		      const struct xc_value *child, struct error *err);
-int xc_close_stack(struct xc_cells *cells, struct xc_element *element, struct error *err);
 
 #endif

@@ -1,41 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The table of contents, which alone has the names of the counters. */
-#include "import/xctrace/export.h"
+#include "import/xctrace/contents.h"
 
 #include "util/alloc.h"
 #include "util/scope.h"
 
-#define SPACE " \t\r\n"
-
-enum xc_schema xc_schema_named(const char *name)
+void xc_contents_fini(struct xc_contents *contents)
 {
-	static const char *const names[XC_SCHEMA_COUNT] = {
-		[XC_TIME_PROFILE] = "time-profile",
-		[XC_CPU_PROFILE] = "cpu-profile",
-		[XC_COUNTERS_PROFILE] = "counters-profile",
-		[XC_TIME_SAMPLE] = "time-sample",
-		[XC_CORE_COUNTERS] = "kdebug-counters-with-time-sample",
-	};
-	enum xc_schema schema = 0;
-
-	while (schema < XC_SCHEMA_COUNT && strcmp(name, names[schema]) != 0)
-		schema++;
-	return schema;
+	vec_for_each(listing, &contents->listings)
+		vec_fini(&listing->labels);
+	vec_fini(&contents->listings);
+	vec_fini(&contents->legend);
 }
 
 /* Take the next of some words, each perhaps in quotes, as a string id. 0 after the last. */
 static uint32_t take_word(struct catalog *catalog, const char **text)
 {
-	const char *word = *text + strspn(*text, SPACE);
+	const char *word = *text + strspn(*text, XC_SPACE);
 	bool quoted = *word == '"';
-	size_t length = strcspn(word + quoted, quoted ? "\"" : SPACE);
+	size_t length = strcspn(word + quoted, quoted ? "\"" : XC_SPACE);
 
 	word += quoted;
 	*text = word + length + (word[length] != '\0');
 	return strings_intern_bytes(&catalog->strings, word, length);
 }
 
-static void read_listing(struct xc_export *export, const struct xc_place *place,
+static void read_listing(struct xc_contents *contents, const struct xc_place *place,
 			 const char **attributes)
 {
 	const char *events = xc_attribute(attributes, "pmc-events");
@@ -44,15 +33,15 @@ static void read_listing(struct xc_export *export, const struct xc_place *place,
 	uint32_t label;
 
 	if (trigger)
-		listing.trigger = take_word(export->catalog, &trigger);
+		listing.trigger = take_word(contents->catalog, &trigger);
 	while (events && listing.labels.count <= XC_MAX_ROW_COUNTERS &&
-	       (label = take_word(export->catalog, &events)))
+	       (label = take_word(contents->catalog, &events)))
 		vec_push(&listing.labels, label);
-	vec_push(&export->listings, listing);
+	vec_push(&contents->listings, listing);
 }
 
 /* In Swift's dump of the table: metricLegend: "index 0: Cycles \n\nindex 1: ...", escapes and all. */
-static void read_legend(struct xc_export *export, const char *dump)
+static void read_legend(struct xc_contents *contents, const char *dump)
 {
 	const char *start = dump ? strstr(dump, "metricLegend:") : NULL;
 	auto_free char *legend = NULL;
@@ -67,11 +56,11 @@ static void read_legend(struct xc_export *export, const char *dump)
 
 		if (*at != ':' || index >= XC_MAX_ROW_COUNTERS)
 			continue;
-		at += 1 + strspn(at + 1, SPACE);
+		at += 1 + strspn(at + 1, XC_SPACE);
 		for (length = strcspn(at, "\\\n"); length && at[length - 1] == ' ';)
 			length--;
-		*vec_slot(&export->legend, index) =
-			strings_intern_bytes(&export->catalog->strings, at, length);
+		*vec_slot(&contents->legend, index) =
+			strings_intern_bytes(&contents->catalog->strings, at, length);
 		at += length;
 	}
 }
@@ -94,7 +83,7 @@ static void read_process(struct catalog *catalog, const char **attributes)
 		copy_fact(catalog, FACT_COMMAND, name);
 }
 
-void xc_take_contents(struct xc_export *export, struct xc_place *place, const char *name,
+void xc_contents_take(struct xc_contents *contents, struct xc_place *place, const char *name,
 		      const char **attributes)
 {
 	const char *schema = xc_attribute(attributes, "schema");
@@ -102,29 +91,29 @@ void xc_take_contents(struct xc_export *export, struct xc_place *place, const ch
 	if (!strcmp(name, "run")) {
 		*place = (struct xc_place){ .run = place->run + 1 };
 	} else if (!strcmp(name, "device")) {
-		copy_fact(export->catalog, FACT_HOSTNAME, xc_attribute(attributes, "name"));
-		copy_fact(export->catalog, "model", xc_attribute(attributes, "model"));
-		copy_fact(export->catalog, "os_version", xc_attribute(attributes, "os-version"));
+		copy_fact(contents->catalog, FACT_HOSTNAME, xc_attribute(attributes, "name"));
+		copy_fact(contents->catalog, "model", xc_attribute(attributes, "model"));
+		copy_fact(contents->catalog, "os_version", xc_attribute(attributes, "os-version"));
 	} else if (!strcmp(name, "process")) {
-		read_process(export->catalog, attributes);
+		read_process(contents->catalog, attributes);
 	} else if (!strcmp(name, "table")) {
 		place->index++;
 		place->schema = xc_schema_named(schema ? schema : "");
-		if (place->schema != XC_SCHEMA_COUNT && export->listings.count < XC_MAX_TABLES)
-			read_listing(export, place, attributes);
+		if (place->schema != XC_SCHEMA_COUNT && contents->listings.count < XC_MAX_TABLES)
+			read_listing(contents, place, attributes);
 		if (schema && !strcmp(schema, "MetricTable"))
-			read_legend(export, xc_attribute(attributes, "swift-table"));
+			read_legend(contents, xc_attribute(attributes, "swift-table"));
 	}
 }
 
 /* The listing of the table's schema that is nearest to its place, or NULL. */
-static const struct xc_listing *find_listing(const struct xc_export *export,
+static const struct xc_listing *find_listing(const struct xc_contents *contents,
 					     const struct xc_table *table)
 {
 	const struct xc_listing *best = NULL;
 	int best_score = -1;
 
-	vec_for_each(listing, &export->listings) {
+	vec_for_each(listing, &contents->listings) {
 		int score = 2 * (listing->place.run == table->place.run) +
 			    (listing->place.index == table->place.index);
 
@@ -136,23 +125,23 @@ static const struct xc_listing *find_listing(const struct xc_export *export,
 	return best;
 }
 
-static const id_vec *find_labels(struct xc_export *export, const struct xc_table *table,
+static const id_vec *find_labels(const struct xc_contents *contents, const struct xc_table *table,
 				 const struct xc_listing *listing)
 {
 	size_t listed = listing ? listing->labels.count : 0;
 
 	if (listed == table->width)
 		return listed ? &listing->labels : NULL;
-	if (!listed && export->legend.count)
-		return &export->legend;
+	if (!listed && contents->legend.count)
+		return &contents->legend;
 	if (listed && table->width)
 		warnings_add(
-			&export->catalog->warnings,
+			&contents->catalog->warnings,
 			"the table of contents names %zu counters but the rows have %u, so they are numbered instead; is it of another trace?",
 			listed, table->width);
 	else if (table->width)
 		warnings_add(
-			&export->catalog->warnings,
+			&contents->catalog->warnings,
 			"the counters are numbered, as no table of contents names them; add the output of 'xctrace export --input NAME.trace --toc' with another -i");
 	return NULL;
 }
@@ -192,23 +181,21 @@ static const char *label_of(const struct catalog *catalog, const id_vec *labels,
 	return catalog_text(catalog, labels->items[index]);
 }
 
-int xc_name_counters(struct xc_export *export, struct error *err)
+int xc_name_counters(const struct xc_contents *contents, struct xc_table *table, struct error *err)
 {
-	vec_for_each(table, &export->tables) {
-		const struct xc_listing *listing = find_listing(export, table);
-		const id_vec *labels = find_labels(export, table, listing);
+	const struct xc_listing *listing = find_listing(contents, table);
+	const id_vec *labels = find_labels(contents, table, listing);
 
-		if (table->weight && name_weight(export->catalog, table, listing, err) < 0)
-			return error_result(err);
-		for (uint32_t i = 0; i < table->width; i++) {
-			auto_free char *number = alloc_printf("pmc%u", i);
-			const char *label = label_of(export->catalog, labels, i);
-			int counter = catalog_counter(export->catalog, label ? label : number, err);
+	if (table->weight && name_weight(contents->catalog, table, listing, err) < 0)
+		return error_result(err);
+	for (uint32_t i = 0; i < table->width; i++) {
+		auto_free char *number = alloc_printf("pmc%u", i);
+		const char *label = label_of(contents->catalog, labels, i);
+		int counter = catalog_counter(contents->catalog, label ? label : number, err);
 
-			if (counter < 0)
-				return counter;
-			table->counters[i] = counter;
-		}
+		if (counter < 0)
+			return counter;
+		table->counters[i] = counter;
 	}
 	return 0;
 }

@@ -15,7 +15,7 @@ struct xc_row {
 	uint64_t weight;
 	uint32_t thread;
 	uint32_t stack;
-	uint32_t counts; /* where its list starts in the export's counts; 0 for none */
+	uint32_t counts; /* where its list starts in the tables' counts; 0 for none */
 	uint16_t table;
 	int16_t core; /* or CPU_UNKNOWN */
 };

@@ -50,8 +50,6 @@ static inline enum xen_runstate xen_new_state(uint32_t code)
 	return code >> 4 & 3;
 }
 
-extern const struct source_format xentrace_format;
-
 bool xen_starts_with_window(const uint8_t *head, size_t size);
 
 struct xen_records;

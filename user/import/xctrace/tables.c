@@ -1,11 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Joins the rows that different tables have for one moment of one thread, and sends them on. */
+#include "import/xctrace/tables.h"
+
 #include <inttypes.h>
 
-#include "import/xctrace/export.h"
+enum xc_schema xc_schema_named(const char *name)
+{
+	static const char *const names[XC_SCHEMA_COUNT] = {
+		[XC_TIME_PROFILE] = "time-profile",
+		[XC_CPU_PROFILE] = "cpu-profile",
+		[XC_COUNTERS_PROFILE] = "counters-profile",
+		[XC_TIME_SAMPLE] = "time-sample",
+		[XC_CORE_COUNTERS] = "kdebug-counters-with-time-sample",
+	};
+	enum xc_schema schema = 0;
+
+	while (schema < XC_SCHEMA_COUNT && strcmp(name, names[schema]) != 0)
+		schema++;
+	return schema;
+}
+
+void xc_tables_init(struct xc_tables *tables, struct catalog *catalog)
+{
+	*tables = (struct xc_tables){ .catalog = catalog };
+	vec_push(&tables->threads, (struct xc_thread){ .pid = PID_UNKNOWN, .tid = PID_UNKNOWN });
+	vec_extend(&tables->counts, 1);
+}
+
+void xc_tables_fini(struct xc_tables *tables)
+{
+	vec_fini(&tables->list);
+	xc_rows_fini(&tables->rows);
+	vec_fini(&tables->counts);
+	vec_fini(&tables->threads);
+	map_fini(&tables->thread_ids);
+}
+
+uint32_t xc_tables_thread(struct xc_tables *tables, struct xc_thread thread)
+{
+	uint64_t key = pair_key(thread.pid, thread.tid);
+	uint32_t known = map_get(&tables->thread_ids, key);
+
+	if (known)
+		return known;
+	/* As on Linux, a thread without a name of its own has the program's. */
+	if (!thread.name || !strcmp(catalog_text(tables->catalog, thread.name), "Main Thread"))
+		thread.name = thread.process_name;
+	map_set(&tables->thread_ids, key, tables->threads.count);
+	vec_push(&tables->threads, thread);
+	return tables->threads.count - 1;
+}
 
 struct sender {
-	struct xc_export *export;
+	struct xc_tables *tables;
 	struct sink *sink;
 	struct map last_counts; /* by table and core */
 	struct map named_processes;
@@ -30,7 +76,7 @@ static void add_weight(struct sender *sender, uint32_t counter, uint64_t weight)
 static void add_deltas(struct sender *sender, const struct xc_table *table,
 		       const struct xc_row *row)
 {
-	const uint64_t *counts = sender->export->counts.items;
+	const uint64_t *counts = sender->tables->counts.items;
 	uint64_t key = pair_key(row->table, row->core);
 	uint32_t last = map_get(&sender->last_counts, key);
 
@@ -48,7 +94,7 @@ static void add_deltas(struct sender *sender, const struct xc_table *table,
 
 static void add_values(struct sender *sender, const struct xc_row *row)
 {
-	const struct xc_table *table = &sender->export->tables.items[row->table];
+	const struct xc_table *table = &sender->tables->list.items[row->table];
 
 	if (table->weight)
 		add_weight(sender, table->weight_counter, row->weight);
@@ -62,7 +108,7 @@ static void add_values(struct sender *sender, const struct xc_row *row)
 	for (uint32_t i = 0; i < table->width; i++)
 		sender->values[sender->value_count++] =
 			(struct sample_value){ table->counters[i],
-					       sender->export->counts.items[row->counts + i] };
+					       sender->tables->counts.items[row->counts + i] };
 }
 
 static int send_name(struct sender *sender, const struct event *sample, int32_t tid, uint32_t name,
@@ -93,8 +139,8 @@ static int announce(struct sender *sender, struct xc_thread *thread, const struc
 static int send_sample(struct sender *sender, const struct xc_row *row, uint32_t stack,
 		       struct error *err)
 {
-	struct catalog *catalog = sender->export->catalog;
-	struct xc_thread *thread = &sender->export->threads.items[row->thread];
+	struct catalog *catalog = sender->tables->catalog;
+	struct xc_thread *thread = &sender->tables->threads.items[row->thread];
 	struct event event = event_of(EVENT_SAMPLE);
 
 	event.time_ns = row->time_ns;
@@ -118,20 +164,20 @@ static int send_sample(struct sender *sender, const struct xc_row *row, uint32_t
 /* Send the earliest sample, and drop its rows: at most one of each schema. */
 static int send_joined(struct sender *sender, struct error *err)
 {
-	struct xc_export *export = sender->export;
-	struct xc_row first = *xc_rows_first(&export->rows), by_schema[XC_SCHEMA_COUNT];
+	struct xc_tables *tables = sender->tables;
+	struct xc_row first = *xc_rows_first(&tables->rows), by_schema[XC_SCHEMA_COUNT];
 	bool has_schema[XC_SCHEMA_COUNT] = { 0 };
 	const struct xc_row *row;
 	uint32_t stack = 0;
 
-	while ((row = xc_rows_first(&export->rows))) {
-		enum xc_schema schema = export->tables.items[row->table].place.schema;
+	while ((row = xc_rows_first(&tables->rows))) {
+		enum xc_schema schema = tables->list.items[row->table].place.schema;
 
 		if (xc_compare_moments(&first, row) || has_schema[schema])
 			break;
 		by_schema[schema] = *row;
 		has_schema[schema] = true;
-		if (xc_rows_drop_first(&export->rows, err) < 0)
+		if (xc_rows_drop_first(&tables->rows, err) < 0)
 			return error_result(err);
 	}
 	sender->value_count = 0;
@@ -146,7 +192,7 @@ static int send_joined(struct sender *sender, struct error *err)
 
 static void warn_of_gaps(const struct sender *sender)
 {
-	struct catalog *catalog = sender->export->catalog;
+	struct catalog *catalog = sender->tables->catalog;
 
 	if (sender->restarts)
 		warnings_add(
@@ -154,22 +200,22 @@ static void warn_of_gaps(const struct sender *sender)
 			"a core's counter went backwards %" PRIu64
 			" time%s; what it counted just before is unknown, so totals are lower bounds",
 			sender->restarts, sender->restarts == 1 ? "" : "s");
-	if (sender->without_stack && sender->without_stack == sender->export->rows.count)
+	if (sender->without_stack && sender->without_stack == sender->tables->rows.count)
 		warnings_add(
 			&catalog->warnings,
 			"no row has a stack; export the time-sample table too, and add it with another -i");
 }
 
-int xc_send_samples(struct xc_export *export, struct sink *sink, struct error *err)
+int xc_tables_send(struct xc_tables *tables, struct sink *sink, struct error *err)
 {
-	struct sender sender = { .export = export, .sink = sink };
-	int result = xc_rows_sort(&export->rows, err);
+	struct sender sender = { .tables = tables, .sink = sink };
+	int result = xc_rows_sort(&tables->rows, err);
 
 	/* Instruments derives those from the cumulative counts, and also knows of the switches. */
-	vec_for_each(table, &export->tables)
+	vec_for_each(table, &tables->list)
 		sender.has_interval_counts |=
 			table->place.schema == XC_COUNTERS_PROFILE && table->width;
-	while (result >= 0 && xc_rows_first(&export->rows))
+	while (result >= 0 && xc_rows_first(&tables->rows))
 		result = send_joined(&sender, err);
 	warn_of_gaps(&sender);
 	map_fini(&sender.last_counts);
