@@ -124,12 +124,12 @@ static void modifiers_and_periods_apply_and_names_stay_as_typed(void)
 	const struct counter_spec *specs = parse(
 		&f, "cycles:k, page-faults/period=1/u,branches:u/freq=99/,r1c2/name=uops/", 4);
 
-	ASSERT_U64(specs[0].flags, PMCSAMPLE_COUNTER_EXCLUDE_USER | PMCSAMPLE_COUNTER_EXCLUDE_HV);
+	ASSERT_U64(specs[0].flags, COUNTER_EXCLUDE_USER | COUNTER_EXCLUDE_HV);
 	CU_ASSERT_STRING_EQUAL(specs[1].name, "page-faults/period=1/u");
 	ASSERT_U64(specs[1].period, 1);
-	ASSERT_U64(specs[1].flags, PMCSAMPLE_COUNTER_EXCLUDE_KERNEL | PMCSAMPLE_COUNTER_EXCLUDE_HV);
+	ASSERT_U64(specs[1].flags, COUNTER_EXCLUDE_KERNEL | COUNTER_EXCLUDE_HV);
 	ASSERT_U64(specs[2].period, 99);
-	ASSERT_U64(specs[2].flags, specs[1].flags | PMCSAMPLE_COUNTER_FREQUENCY);
+	ASSERT_U64(specs[2].flags, specs[1].flags | COUNTER_FREQUENCY);
 	CU_ASSERT_STRING_EQUAL(specs[3].name, "uops");
 }
 
@@ -140,7 +140,7 @@ static void a_group_is_a_list_that_shares_its_modifiers(void)
 		parse(&f, "{cycles,cpu_core/event=1,inv/}:Su,{branches}:S,cs", 4);
 
 	CU_ASSERT_STRING_EQUAL(specs[0].name, "cycles:u");
-	CU_ASSERT(specs[1].flags & PMCSAMPLE_COUNTER_EXCLUDE_KERNEL);
+	CU_ASSERT(specs[1].flags & COUNTER_EXCLUDE_KERNEL);
 	CU_ASSERT_STRING_EQUAL(specs[2].name, "branches");
 	ASSERT_U64(specs[3].flags, 0);
 }
@@ -162,21 +162,19 @@ static void terms_go_to_the_bits_of_their_format(void)
 
 static void each_core_opens_an_event_on_its_own_pmu(void)
 {
-	static const uint32_t none = PMCSAMPLE_TYPE_ABSENT;
+	static const uint32_t none = TYPE_ABSENT;
 	static const uint32_t types[CPUS] = { CORE_TYPE, CORE_TYPE, none, none,
 					      CORE_TYPE, none,	    none, none,
 					      ATOM_TYPE, ATOM_TYPE, none, ATOM_TYPE };
 	FIXTURE(f);
 	const struct counter_spec *specs = parse(&f, "mem-stores,r00c0,cpu/event=0xc0/", 3);
-	struct pmcsample_event events[CPUS];
 
-	for (size_t i = 3; i--;) {
-		counter_spread(&f.pmus, &specs[i], CPUS, events);
-		for (size_t cpu = 0; cpu < CPUS; cpu++)
-			ASSERT_U64(events[cpu].type, types[cpu]);
+	for (size_t i = 0; i < 3; i++) {
+		for (uint32_t cpu = 0; cpu < CPUS; cpu++)
+			ASSERT_U64(counter_on_cpu(&f.pmus, &specs[i], cpu).type, types[cpu]);
 	}
-	ASSERT_U64(events[4].config, 0x2cd);
-	ASSERT_U64(events[11].config, 0x6d0);
+	ASSERT_U64(counter_on_cpu(&f.pmus, specs, 4).config, 0x2cd);
+	ASSERT_U64(counter_on_cpu(&f.pmus, specs, 11).config, 0x6d0);
 }
 
 static void an_event_that_a_core_lacks_is_absent_there(void)
@@ -185,8 +183,8 @@ static void an_event_that_a_core_lacks_is_absent_there(void)
 	const struct counter_spec *specs = parse(&f, "mem-loads,cpu_atom/cycles/", 2);
 
 	ASSERT_U64(specs[0].events[CORE].type, CORE_TYPE);
-	ASSERT_U64(specs[0].events[ATOM].type, PMCSAMPLE_TYPE_ABSENT);
-	ASSERT_U64(specs[1].events[CORE].type, PMCSAMPLE_TYPE_ABSENT);
+	ASSERT_U64(specs[0].events[ATOM].type, TYPE_ABSENT);
+	ASSERT_U64(specs[1].events[CORE].type, TYPE_ABSENT);
 	ASSERT_U64(specs[1].events[ATOM].type, PERF_TYPE_HARDWARE);
 }
 
@@ -199,7 +197,7 @@ static void libpfm_names_are_encoded(void)
 	setenv("LIBPFM_FORCE_PMU", "skl", true);
 	specs = parse(&f, "MEM_LOAD_RETIRED:L1_HIT:u,mem_load_retired.l1_hit", 2);
 	ASSERT_U64(specs[0].events[CORE].config & 0xffff, 0x01d1);
-	CU_ASSERT(specs[0].flags & PMCSAMPLE_COUNTER_EXCLUDE_KERNEL);
+	CU_ASSERT(specs[0].flags & COUNTER_EXCLUDE_KERNEL);
 	ASSERT_U64(specs[1].events[CORE].config, specs[0].events[CORE].config);
 	CU_ASSERT(refuses(&f, "MEM_LOAD_RETIRED:L9_HIT", "invalid"));
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One run, from the fork to the totals. */
 #include "live/run_parts.h"
+#include "live/scan.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 

@@ -11,6 +11,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/scope.h"
+#include "workload/proc.h"
 
 #define TICK_NS (400 * NS_PER_MS)
 #define KEPT_HEAP_BYTES (32 << 20)

@@ -5,10 +5,10 @@
 #include <sys/ioctl.h>
 
 #include "machine/machine.h"
+#include "machine/topology.h"
 #include "pmcsample.h"
 #include "util/scope.h"
 
-#define SYS_CPU "/sys/devices/system/cpu"
 #define RELOAD "rmmod pmcsample; modprobe pmcsample"
 
 #define DEFAULT_RATE_CAP 100000

@@ -2,7 +2,11 @@
 #ifndef MACHINE_MACHINE_H
 #define MACHINE_MACHINE_H
 
-/* What a machine is and how it is set up, from its /proc and /sys. */
+/*
+ * What a machine is and how it is set up, from its /proc and /sys. machine.c writes that down as
+ * facts, with the help of topology.c and pmus.c; a recording keeps them. findings.c judges them for
+ * "pmccollect check".
+ */
 
 #include "model/catalog.h"
 

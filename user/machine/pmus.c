@@ -1,27 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The cores' PMUs: their names, their free counters, and what their interrupts can reach. */
-#include "machine/machine_parts.h"
+#include "machine/pmus.h"
 
+#include <dirent.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
-#include "pmu/encoding.h"
+#include "model/event.h"
+#include "util/alloc.h"
 #include "util/file.h"
+#include "util/parse.h"
 #include "util/scope.h"
 
 #define MAX_PROBES 32
 
-static void read_core_type(struct catalog *catalog, const struct pmu *pmu)
+static void add_pmu(struct pmus *pmus, const char *folder, const char *name)
 {
-	const char *others = facts_get(&catalog->facts, FACT_CORE_TYPES);
-	auto_free char *list = file_read_text("%s/cpus", pmu->folder);
-	uint32_t name = catalog_string(catalog, pmu->name);
+	auto_free char *type = file_read_text("%s/%s/type", folder, name);
+	auto_free char *cpus = file_read_text("%s/%s/cpus", folder, name);
+	auto_free char *shared = file_read_text("%s/%s/cpumask", folder, name);
+	struct pmu pmu = { .kind = shared ? PMU_SHARED : PMU_OTHER };
+	uint64_t number;
 
-	vec_for_each(cpu, &pmu->cpus)
-		catalog_cpu(catalog, (int32_t)*cpu)->core_type = name;
-	facts_set(&catalog->facts, FACT_CORE_TYPES, "%s%s%s=%s", others ? others : "",
-		  others ? " " : "", pmu->name, list ? list : "");
+	if (!type || !parse_u64(type, &number))
+		return;
+	if ((cpus || !strcmp(name, "cpu")) && pmus->core_count < MAX_CORE_TYPES) {
+		pmu.kind = PMU_CORE;
+		pmus->core_count++;
+	}
+	if (cpus && !parse_number_list(cpus, MAX_CPUS, &pmu.cpus))
+		pmu.cpus.count = 0;
+	pmu.type = number;
+	pmu.name = alloc_string(name);
+	pmu.folder = alloc_printf("%s/%s", folder, name);
+	vec_push(&pmus->all, pmu);
+}
+
+static int compare_pmus(const void *left, const void *right)
+{
+	const struct pmu *a = left, *b = right;
+
+	return a->kind != b->kind ? (int)a->kind - (int)b->kind : strcmp(a->name, b->name);
+}
+
+void pmus_init(struct pmus *pmus, const char *root)
+{
+	auto_free char *folder = alloc_printf("%s/sys/bus/event_source/devices", root);
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, NULL, alphasort);
+
+	*pmus = (struct pmus){ 0 };
+	for (int i = 0; i < count; i++) {
+		add_pmu(pmus, folder, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	vec_sort(&pmus->all, compare_pmus);
+}
+
+void pmus_fini(struct pmus *pmus)
+{
+	vec_for_each(pmu, &pmus->all) {
+		free(pmu->name);
+		free(pmu->folder);
+		vec_fini(&pmu->cpus);
+	}
+	vec_fini(&pmus->all);
+}
+
+const struct pmu *pmus_find(const struct pmus *pmus, const char *name)
+{
+	vec_for_each(pmu, &pmus->all) {
+		if (!strcmp(pmu->name, name))
+			return pmu;
+	}
+	return NULL;
+}
+
+int pmus_core_type_of(const struct pmus *pmus, uint32_t cpu)
+{
+	if (!pmus_are_hybrid(pmus))
+		return 0;
+	for (size_t type = 0; type < pmus->core_count; type++) {
+		vec_for_each(own, &pmus->all.items[type].cpus) {
+			if (*own == cpu)
+				return (int)type;
+		}
+	}
+	return -1;
 }
 
 /* A pinned event on this CPU or, without the privilege for that, on this thread. */
@@ -58,47 +124,10 @@ static int count_fitting(uint64_t config)
 	return opened ? fitting : -1;
 }
 
-static void count_free_counters(struct catalog *catalog)
+int pmu_free_counters(void)
 {
 	/* Branch misses have no fixed counter, which would inflate the figure. QEMU lacks them. */
 	int count = count_fitting(PERF_COUNT_HW_BRANCH_MISSES);
 
-	if (count < 0)
-		count = count_fitting(PERF_COUNT_HW_INSTRUCTIONS);
-	if (count >= 0)
-		facts_set(&catalog->facts, FACT_FREE_COUNTERS, "%d", count);
-}
-
-static bool overflows_are_nmis(const struct machine *machine)
-{
-	static const char option[] = "irqchip.gicv3_pseudo_nmi=";
-	auto_free char *arguments = NULL;
-	const char *value;
-
-	if (machine->catalog->code.arch == ARCH_X86_64)
-		return true;
-	arguments = machine_text(machine, "/proc/cmdline");
-	value = arguments ? strstr(arguments, option) : NULL;
-	if (!value)
-		return false;
-	value += strlen(option);
-	return (*value && strchr("1yY", *value)) || !strncmp(value, "on", 2);
-}
-
-void machine_read_pmus(struct machine *machine)
-{
-	struct catalog *catalog = machine->catalog;
-	scoped(pmus_fini) struct pmus pmus;
-
-	pmus_init(&pmus, machine->root);
-	for (size_t i = 0; i < pmus.core_count; i++)
-		machine_add_to_fact(machine, FACT_PMU, pmus.all.items[i].name);
-	if (!pmus.core_count)
-		facts_set(&catalog->facts, FACT_PMU, "none");
-	else if (!*machine->root)
-		count_free_counters(catalog);
-	for (size_t i = 0; pmus_are_hybrid(&pmus) && i < pmus.core_count; i++)
-		read_core_type(catalog, &pmus.all.items[i]);
-	facts_set(&catalog->facts, FACT_IRQS_OFF, "%s",
-		  pmus.core_count && overflows_are_nmis(machine) ? "on" : "off");
+	return count >= 0 ? count : count_fitting(PERF_COUNT_HW_INSTRUCTIONS);
 }

@@ -52,14 +52,13 @@ static int check_chargeable(const char *name, const struct counter_spec *spec, s
 	return 0;
 }
 
-static void set_everywhere(struct counter_spec *spec, struct pmcsample_event event)
+static void set_everywhere(struct counter_spec *spec, struct event_encoding event)
 {
 	for (size_t type = 0; type < MAX_CORE_TYPES; type++)
 		spec->events[type] = event;
 }
 
-static void set_raw(const struct pmus *pmus, struct counter_spec *spec,
-		    struct pmcsample_event event)
+static void set_raw(const struct pmus *pmus, struct counter_spec *spec, struct event_encoding event)
 {
 	set_everywhere(spec, event);
 	for (size_t type = 0; pmus_are_hybrid(pmus) && type < pmus->core_count; type++)
@@ -68,20 +67,19 @@ static void set_raw(const struct pmus *pmus, struct counter_spec *spec,
 
 /* The event of one PMU: the other types of core lack it. */
 static void set_for_pmu(const struct pmus *pmus, const struct pmu *pmu, struct counter_spec *spec,
-			struct pmcsample_event event)
+			struct event_encoding event)
 {
 	set_everywhere(spec, event);
 	for (size_t type = 0; pmu->kind == PMU_CORE && type < pmus->core_count; type++) {
 		if (&pmus->all.items[type] != pmu)
-			spec->events[type] =
-				(struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+			spec->events[type] = ENCODING_ABSENT;
 	}
 }
 
 static int resolve_on_pmu(const struct pmus *pmus, const struct pmu *pmu, const char *terms,
 			  struct counter_spec *spec, struct error *err)
 {
-	struct pmcsample_event event;
+	struct event_encoding event;
 
 	if (pmu->kind == PMU_SHARED)
 		return counter_refuse(spec, UNCORE, "stat -a", err);
@@ -108,8 +106,7 @@ static int resolve_on_cores(const struct pmus *pmus, const char *terms, struct c
 		int result = pmu_encode(&pmus->all.items[type], terms, &spec->events[type], err);
 
 		if (result == -ENOENT)
-			spec->events[type] =
-				(struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+			spec->events[type] = ENCODING_ABSENT;
 		else if (result < 0)
 			return fail_within(err, "event '%s'", spec->name);
 		found |= result == 0;
@@ -117,7 +114,7 @@ static int resolve_on_cores(const struct pmus *pmus, const char *terms, struct c
 	return found ? 0 : fail_within(err, "event '%s'", spec->name);
 }
 
-static int use_pfm_event(const struct pmus *pmus, struct pmcsample_event event,
+static int use_pfm_event(const struct pmus *pmus, struct event_encoding event,
 			 struct counter_spec *spec, struct error *err)
 {
 	if (event.type == PERF_TYPE_TRACEPOINT)
@@ -157,7 +154,7 @@ static int resolve_specific(const struct pmus *pmus, const char *name, struct co
 			    struct error *err)
 {
 	auto_free char *stem = alloc_printf("%.*s", (int)strcspn(name, ":"), name);
-	struct pmcsample_event event;
+	struct event_encoding event;
 	int found;
 
 	vec_for_each(pmu, &pmus->all) {
@@ -181,7 +178,7 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 		    struct counter_spec *spec, struct error *err)
 {
 	const struct pmu *pmu = pmus_find(pmus, name);
-	struct pmcsample_event event = { .type = PERF_TYPE_RAW };
+	struct event_encoding event = { .type = PERF_TYPE_RAW };
 	uint64_t raw;
 
 	if (check_chargeable(name, spec, err) < 0 || check_chargeable(terms, spec, err) < 0)
@@ -211,7 +208,7 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
  * An event on a thread slows every context switch for a second after it is closed, so ask about a
  * CPU. Without that privilege, ask about this thread's user time.
  */
-static bool kernel_accepts(const struct pmcsample_event *event, int cpu)
+static bool kernel_accepts(const struct event_encoding *event, int cpu)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr),
 					.type = event->type,
@@ -226,7 +223,7 @@ static bool kernel_accepts(const struct pmcsample_event *event, int cpu)
 		attr.exclude_kernel = attr.exclude_hv = 1;
 		fd = (int)syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0);
 	}
-	/* A refusal to answer is no "no". */
+	/* Without the privilege to ask, assume that the event works. */
 	return fd >= 0 || errno == EACCES || errno == EPERM;
 }
 
@@ -235,36 +232,38 @@ bool counter_probe(const struct pmus *pmus, struct counter_spec *spec)
 	bool anywhere = false;
 
 	for (size_t type = 0; type < pmus_core_types(pmus); type++) {
-		struct pmcsample_event *event = &spec->events[type];
+		struct event_encoding *event = &spec->events[type];
 		const id_vec *cpus = pmus_are_hybrid(pmus) ? &pmus->all.items[type].cpus : NULL;
 		bool needs_core = event->type < PERF_TYPE_MAX;
 
-		if (event->type == PMCSAMPLE_TYPE_ABSENT)
+		if (event->type == TYPE_ABSENT)
 			continue;
 		if (event->type == PERF_TYPE_SOFTWARE ||
 		    ((pmus->core_count || !needs_core) &&
 		     kernel_accepts(event, cpus && cpus->count ? (int)cpus->items[0] : -1)))
 			anywhere = true;
 		else
-			*event = (struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+			*event = ENCODING_ABSENT;
 	}
 	return anywhere;
 }
 
-void counter_spread(const struct pmus *pmus, const struct counter_spec *spec, uint32_t cpu_count,
-		    struct pmcsample_event *events)
+struct event_encoding counter_on_cpu(const struct pmus *pmus, const struct counter_spec *spec,
+				     uint32_t cpu)
 {
-	bool uniform = true;
+	const struct event_encoding *first = spec->events;
+	int type = pmus_core_type_of(pmus, cpu);
 
-	for (size_t type = 1; type < pmus->core_count; type++)
-		uniform &= !memcmp(&spec->events[type], &spec->events[0], sizeof(*events));
-	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
-		/* An offline CPU has no type yet: only an event that is alike on all will do. */
-		int type = uniform ? 0 : pmus_core_type_of(pmus, cpu);
-
-		events[cpu] = type >= 0 ? spec->events[type] :
-					  (struct pmcsample_event){ .type = PMCSAMPLE_TYPE_ABSENT };
+	if (type >= 0)
+		return spec->events[type];
+	/* An offline CPU has no type yet: only an event that is alike on all will do. */
+	for (const struct event_encoding *other = first; other < first + pmus->core_count;
+	     other++) {
+		if (other->type != first->type || other->config != first->config ||
+		    other->config1 != first->config1 || other->config2 != first->config2)
+			return ENCODING_ABSENT;
 	}
+	return *first;
 }
 
 bool counter_is_clock(const struct counter_spec *spec)

@@ -6,7 +6,7 @@
 #include "util/parse.h"
 #include "util/scope.h"
 
-/* S, D and W ask perf for what is always so here. */
+/* perf's S (read at samples), D (pin) and W (weak group) need no effect here. */
 #define MODIFIERS "ukhGHpPSDW"
 #define IMPLIED_MODIFIERS "SDW"
 
@@ -21,13 +21,13 @@ static int apply_modifiers(const char *modifiers, struct counter_spec *spec, str
 		return counter_refuse(spec, "a precise event, whose samples arrive too late",
 				      "record", err);
 	if (strpbrk(modifiers, "ukh")) {
-		spec->flags |= strchr(modifiers, 'u') ? 0 : PMCSAMPLE_COUNTER_EXCLUDE_USER;
-		spec->flags |= strchr(modifiers, 'k') ? 0 : PMCSAMPLE_COUNTER_EXCLUDE_KERNEL;
-		spec->flags |= strchr(modifiers, 'h') ? 0 : PMCSAMPLE_COUNTER_EXCLUDE_HV;
+		spec->flags |= strchr(modifiers, 'u') ? 0 : COUNTER_EXCLUDE_USER;
+		spec->flags |= strchr(modifiers, 'k') ? 0 : COUNTER_EXCLUDE_KERNEL;
+		spec->flags |= strchr(modifiers, 'h') ? 0 : COUNTER_EXCLUDE_HV;
 	}
 	if (strpbrk(modifiers, "GH")) {
-		spec->flags |= strchr(modifiers, 'G') ? 0 : PMCSAMPLE_COUNTER_EXCLUDE_GUEST;
-		spec->flags |= strchr(modifiers, 'H') ? 0 : PMCSAMPLE_COUNTER_EXCLUDE_HOST;
+		spec->flags |= strchr(modifiers, 'G') ? 0 : COUNTER_EXCLUDE_GUEST;
+		spec->flags |= strchr(modifiers, 'H') ? 0 : COUNTER_EXCLUDE_HOST;
 	}
 	return 0;
 }
@@ -48,8 +48,8 @@ static int apply_term(const char *term, struct counter_spec *spec, struct error 
 	if (!parse_u64(value, &spec->period) || !spec->period)
 		return fail(err, EINVAL, "event '%s': '%s' needs a whole number above 0",
 			    spec->name, term);
-	spec->flags &= ~PMCSAMPLE_COUNTER_FREQUENCY;
-	spec->flags |= frequency ? PMCSAMPLE_COUNTER_FREQUENCY : 0;
+	spec->flags &= ~COUNTER_FREQUENCY;
+	spec->flags |= frequency ? COUNTER_FREQUENCY : 0;
 	return 1;
 }
 

@@ -2,15 +2,29 @@
 #ifndef PMU_COUNTERS_H
 #define PMU_COUNTERS_H
 
-/* What -e asks for: a list of events with their modifiers and periods. */
+/*
+ * pmu/ turns what -e asks for into what the kernel must be told, whichever backend tells it.
+ * counters.c parses a list of events with their modifiers and periods. counter_resolve.c looks each
+ * name up in the sources of event_names.h, and gets an encoding (encoding.h) for each type of core.
+ */
 
 #include "pmu/encoding.h"
 
+/* Raw files store these values. */
+enum counter_flag {
+	COUNTER_EXCLUDE_USER = 1 << 0,
+	COUNTER_EXCLUDE_KERNEL = 1 << 1,
+	COUNTER_EXCLUDE_HV = 1 << 2,
+	COUNTER_EXCLUDE_GUEST = 1 << 3,
+	COUNTER_EXCLUDE_HOST = 1 << 4,
+	COUNTER_FREQUENCY = 1 << 5,
+};
+
 struct counter_spec {
 	char *name; /* as typed */
-	struct pmcsample_event events[MAX_CORE_TYPES]; /* by type of core; may be TYPE_ABSENT */
-	uint32_t flags; /* PMCSAMPLE_COUNTER_* */
-	uint64_t period; /* in hertz with COUNTER_FREQUENCY; 0 for a rider */
+	struct event_encoding events[MAX_CORE_TYPES]; /* by type of core; may be TYPE_ABSENT */
+	uint32_t flags; /* enum counter_flag */
+	uint64_t period; /* in hertz with COUNTER_FREQUENCY; 0 if it only counts */
 };
 
 typedef vec_of(struct counter_spec) counter_specs;
@@ -37,10 +51,8 @@ int counter_refuse(const struct counter_spec *spec, const char *what, const char
  */
 bool counter_probe(const struct pmus *pmus, struct counter_spec *spec);
 
-/* The event that @spec is on each of the first @cpu_count CPUs. */
-void counter_spread(const struct pmus *pmus, const struct counter_spec *spec, uint32_t cpu_count,
-		    struct pmcsample_event *events);
-
+struct event_encoding counter_on_cpu(const struct pmus *pmus, const struct counter_spec *spec,
+				     uint32_t cpu);
 bool counter_is_clock(const struct counter_spec *spec);
 
 #endif

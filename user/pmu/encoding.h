@@ -2,61 +2,26 @@
 #ifndef PMU_ENCODING_H
 #define PMU_ENCODING_H
 
-/* The PMUs that sysfs describes, with their named events and formats. */
+/* What the kernel calls an event, and how the events and formats of a PMU in sysfs give it. */
 
-#include "pmcsample.h"
+#include "machine/pmus.h"
 #include "util/error.h"
-#include "util/vec.h"
 
-#define MAX_CORE_TYPES 8
-
-enum pmu_kind {
-	PMU_CORE,
-	PMU_OTHER, /* software, msr and the like */
-	PMU_SHARED, /* uncore and energy: it counts for several CPUs at once */
+/* As in struct perf_event_attr. */
+struct event_encoding {
+	uint32_t type; /* or TYPE_ABSENT, for a type of core that lacks the event */
+	uint64_t config;
+	uint64_t config1;
+	uint64_t config2;
 };
 
-struct pmu {
-	char *name;
-	char *folder;
-	uint32_t type;
-	enum pmu_kind kind;
-	id_vec cpus; /* of a core PMU; empty when it serves all */
-};
-
-struct pmus {
-	vec_of(struct pmu) all; /* by kind, then by name */
-	size_t core_count;
-};
-
-/* @root is "" for this machine, or a folder with a copy of another's sys. It cannot fail. */
-void pmus_init(struct pmus *pmus, const char *root);
-void pmus_fini(struct pmus *pmus);
-
-const struct pmu *pmus_find(const struct pmus *pmus, const char *name);
-
-static inline bool pmus_are_hybrid(const struct pmus *pmus)
-{
-	return pmus->core_count > 1;
-}
-
-/* How many encodings an event has: one for each type of core, and at least one. */
-static inline size_t pmus_core_types(const struct pmus *pmus)
-{
-	return MAX(pmus->core_count, 1);
-}
-
-/* The index of @cpu's type of core, or -1 when no PMU of a hybrid machine claims it. */
-int pmus_core_type_of(const struct pmus *pmus, uint32_t cpu);
-
-/* Call @visit with the name of each of @pmu's events, in order. */
-void pmu_for_each_event(const struct pmu *pmu, void (*visit)(void *argument, const char *name),
-			void *argument);
+#define TYPE_ABSENT UINT32_MAX
+#define ENCODING_ABSENT ((struct event_encoding){ .type = TYPE_ABSENT })
 
 bool pmu_has_event(const struct pmu *pmu, const char *name);
 
 /* Encode terms such as "event=0x3c,inv" or an event's name. -ENOENT for one that @pmu lacks. */
-int pmu_encode(const struct pmu *pmu, const char *terms, struct pmcsample_event *event,
+int pmu_encode(const struct pmu *pmu, const char *terms, struct event_encoding *event,
 	       struct error *err);
 
 #endif

@@ -66,14 +66,14 @@ static uint64_t cache_event(size_t index, char name[CACHE_NAME_SIZE])
 	return cache | access << 8 | result << 16;
 }
 
-bool generic_event_encode(const char *name, struct pmcsample_event *event)
+bool generic_event_encode(const char *name, struct event_encoding *event)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++) {
 		const struct generic_event *known = &generic_events[i];
 
 		if (!strcmp(name, known->name) || (known->alias && !strcmp(name, known->alias))) {
-			*event = (struct pmcsample_event){ .type = known->type,
-							   .config = known->config };
+			*event = (struct event_encoding){ .type = known->type,
+							  .config = known->config };
 			return true;
 		}
 	}
@@ -82,8 +82,8 @@ bool generic_event_encode(const char *name, struct pmcsample_event *event)
 		uint64_t config = cache_event(i, known);
 
 		if (!strcasecmp(name, known)) {
-			*event = (struct pmcsample_event){ .type = PERF_TYPE_HW_CACHE,
-							   .config = config };
+			*event = (struct event_encoding){ .type = PERF_TYPE_HW_CACHE,
+							  .config = config };
 			return true;
 		}
 	}

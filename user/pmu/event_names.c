@@ -1,29 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pmu/event_names.h"
 
+#include <dirent.h>
+
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
 
 #define MAX_NEAR 3
 
-struct sysfs_visit {
-	const struct pmus *pmus;
-	const struct pmu *pmu;
-	event_visitor *visit;
-	void *argument;
-};
-
-static void visit_sysfs_event(void *argument, const char *name)
+/* NAME.scale, NAME.unit and the like only describe an event. */
+static int is_event_file(const struct dirent *entry)
 {
-	const struct sysfs_visit *sysfs = argument;
-	bool bare = sysfs->pmu->kind == PMU_CORE && !pmus_are_hybrid(sysfs->pmus);
-	auto_free char *full = alloc_printf("%s/%s/", sysfs->pmu->name, name);
-	struct pmcsample_event generic;
+	return !strchr(entry->d_name, '.');
+}
 
-	if (!bare || !generic_event_encode(name, &generic))
-		sysfs->visit(sysfs->argument,
-			     &(struct event_name){ ORIGIN_SYSFS, bare ? name : full, "" });
+/* A @bare name goes without its PMU's, and is left out where a generic event has it. */
+static void visit_sysfs_events(const struct pmu *pmu, bool bare, event_visitor *visit,
+			       void *argument)
+{
+	auto_free char *folder = alloc_printf("%s/events", pmu->folder);
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_event_file, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+		auto_free char *full = alloc_printf("%s/%s/", pmu->name, name);
+		struct event_encoding generic;
+
+		if (!bare || !generic_event_encode(name, &generic))
+			visit(argument,
+			      &(struct event_name){ ORIGIN_SYSFS, bare ? name : full, "" });
+		free(entries[i]);
+	}
+	free(entries);
 }
 
 void event_names_for_each(const struct pmus *pmus, event_visitor *visit, void *argument)
@@ -31,8 +41,8 @@ void event_names_for_each(const struct pmus *pmus, event_visitor *visit, void *a
 	generic_events_for_each(visit, argument);
 	vec_for_each(pmu, &pmus->all) {
 		if (pmu->kind != PMU_SHARED)
-			pmu_for_each_event(pmu, visit_sysfs_event,
-					   &(struct sysfs_visit){ pmus, pmu, visit, argument });
+			visit_sysfs_events(pmu, pmu->kind == PMU_CORE && !pmus_are_hybrid(pmus),
+					   visit, argument);
 	}
 	if (pmus->core_count)
 		pfm_events_for_each(visit, argument);
@@ -57,7 +67,7 @@ static void consider_name(void *argument, const struct event_name *name)
 	struct near_names *near = argument;
 	size_t distance = edit_distance(near->wanted, name->name);
 
-	/* A part of a name is as good a hint as a slip of two keys. */
+	/* A name that contains the wanted one ranks like one that is two edits away. */
 	if (distance > 2 && strlen(near->wanted) > 3 && strcasestr(name->name, near->wanted))
 		distance = 2;
 	if (distance < near->distance) {

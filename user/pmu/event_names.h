@@ -30,14 +30,14 @@ void event_names_for_each(const struct pmus *pmus, event_visitor *visit, void *a
 /* Up to three names near @name, as "a, b or c", to be freed; or NULL. */
 char *event_names_near(const struct pmus *pmus, const char *name);
 
-bool generic_event_encode(const char *name, struct pmcsample_event *event);
+bool generic_event_encode(const char *name, struct event_encoding *event);
 void generic_events_for_each(event_visitor *visit, void *argument);
 
 /*
  * Returns 1, 0 when libpfm4 does not know @name, or a failure when it rejects the attributes.
  * The library has global state: use these two from one thread.
  */
-int pfm_event_encode(const char *name, struct pmcsample_event *event, struct error *err);
+int pfm_event_encode(const char *name, struct event_encoding *event, struct error *err);
 void pfm_events_for_each(event_visitor *visit, void *argument);
 
 #endif

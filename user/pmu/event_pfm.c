@@ -6,13 +6,13 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-int pfm_event_encode(const char *name, struct pmcsample_event *event, struct error *err)
+int pfm_event_encode(const char *name, struct event_encoding *event, struct error *err)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t request = { .attr = &attr, .size = sizeof(request) };
 	int result;
 
-	/* It would encode only the first of a list. */
+	/* libpfm4 would encode only the first of a list. */
 	if (strchr(name, ',') || pfm_initialize() != PFM_SUCCESS)
 		return 0;
 	result = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
@@ -22,10 +22,10 @@ int pfm_event_encode(const char *name, struct pmcsample_event *event, struct err
 		return fail(err, EINVAL, "%s: see 'pmccollect list'", pfm_strerror(result));
 	if (attr.exclude_user || attr.exclude_kernel)
 		return fail(err, EINVAL, "write :u or :k last, after the other attributes");
-	*event = (struct pmcsample_event){ .type = attr.type,
-					   .config = attr.config,
-					   .config1 = attr.config1,
-					   .config2 = attr.config2 };
+	*event = (struct event_encoding){ .type = attr.type,
+					  .config = attr.config,
+					  .config1 = attr.config1,
+					  .config2 = attr.config2 };
 	return 1;
 }
 

@@ -74,7 +74,7 @@ static void check_count(const struct profile *profile, const char *name, const c
 	      count, truth, slack);
 }
 
-/* It has its outermost frame, and every level of the recursion. */
+/* Whether @stack has its outermost frame, and every level of the recursion. */
 static bool is_whole(struct catalog *catalog, uint32_t stack)
 {
 	const struct code *code = &catalog->code;

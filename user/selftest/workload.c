@@ -136,7 +136,7 @@ static int run_faults(struct error *err)
 	if (memory == MAP_FAILED)
 		return fail(err, errno, "cannot map %zu bytes: %m", size);
 	madvise(memory, size, MADV_NOHUGEPAGE);
-	/* A rehearsal takes the faults of the code itself. */
+	/* A first pass, in another region, takes the faults that load this code. */
 	touch_pages(memory, page_size, page_size, "rehearsal");
 	touch_pages(memory + page_size, size - page_size, page_size, REGION_FAULTS);
 	munmap(memory, size);

@@ -2,7 +2,10 @@
 #ifndef SELFTEST_WORKLOAD_H
 #define SELFTEST_WORKLOAD_H
 
-/* The work that selftest records, and its known answers. Each part has a region of its own. */
+/*
+ * selftest/ shows whether this machine measures correctly. This is the work that it records, with
+ * the known answers; each part marks a region of its own. verdicts.h judges the recording.
+ */
 
 #include "util/error.h"
 
@@ -16,7 +19,7 @@
 #define REGION_FAULTS "faults"
 #define FAULTED_PAGES 1000UL
 
-/* Three like loops that share a second unequally, under a deep recursion. */
+/* Three identical loops that run for unequal shares of a second, under a deep recursion. */
 #define REGION_SPLIT "split"
 #define LOOP_COUNT 3
 #define RECURSION_DEPTH 200

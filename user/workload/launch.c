@@ -67,7 +67,7 @@ static int set_up_child(const struct launch_options *options, struct error *err)
 		dup2(options->stderr_fd, STDERR_FILENO);
 	if (become(options->account, err) < 0)
 		return error_result(err);
-	/* After the change of user, which clears it. */
+	/* A change of user clears this setting, so it comes last. */
 	if (options->dies_with_us)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	return 0;
@@ -198,7 +198,7 @@ static size_t signal_family(const struct launch *launch, int number)
 
 	launch_survivors(launch, &family);
 	if (!launch->exited) {
-		/* A command that has a session of its own takes that with it. */
+		/* If the command has called setsid(), its family is in that session, not ours. */
 		session = getsid(launch->pid);
 		count += kill(launch->pid, number) == 0;
 	}
@@ -222,7 +222,7 @@ void launch_end(struct launch *launch, struct supervisor *supervisor)
 	while (supervisor->stop_count == stop_count && clock_monotonic_ns() < deadline_ns &&
 	       signal_family(launch, 0))
 		usleep(STRAGGLER_POLL_US);
-	/* Again and again, for those that were forked meanwhile. */
+	/* Repeat the kill, since a process may fork between the listing and the signal. */
 	deadline_ns = clock_monotonic_ns() + GRACE_NS;
 	while (signal_family(launch, SIGKILL) && clock_monotonic_ns() < deadline_ns) {
 		usleep(STRAGGLER_POLL_US);

@@ -2,11 +2,15 @@
 #ifndef WORKLOAD_LAUNCH_H
 #define WORKLOAD_LAUNCH_H
 
-/* A command: forked, held until the counters run, and ended with all that it started. */
+/*
+ * workload/ runs the user's command, and knows nothing of counters. Here a command is forked, held
+ * until the caller is ready to measure, and ended with all that it started, which proc.h finds.
+ * supervisor.h has the collector's own signals and priority, and operations.h reads the output.
+ */
 
 #include <pwd.h>
 
-#include "live/scan.h"
+#include "workload/proc.h"
 #include "workload/supervisor.h"
 
 #define STATUS_SIGNALLED 128 /* plus the signal, as in a shell */
@@ -40,7 +44,7 @@ struct launch {
 	int status; /* as a shell gives it */
 
 	/* Private. */
-	descendant_vec elders; /* children from before, which are none of its doing */
+	descendant_vec elders; /* our descendants from before the fork, to be left alone */
 };
 
 /* Fork. No other thread may be running. */

@@ -99,7 +99,7 @@ static void end_line(const struct output_tap *tap, struct tapped_stream *stream)
 	stream->line.count = 0;
 }
 
-/* Returns how many bytes came. At the end, of either side, it closes the pipe. */
+/* Returns how many bytes came. Closes the pipe once its writer or our own reader has gone. */
 static size_t copy_some(const struct output_tap *tap, struct tapped_stream *stream)
 {
 	uint8_t bytes[16384];
@@ -186,7 +186,7 @@ double output_tap_finish(struct output_tap *tap)
 		eventfd_write(tap->finish_fd, 1);
 		pthread_join(tap->thread, NULL);
 	}
-	/* Standard output comes last, and so wins. */
+	/* Backwards, so that a number on standard output overrides one on standard error. */
 	for (size_t i = STREAMS; i--;) {
 		struct tapped_stream *stream = &tap->streams[i];
 

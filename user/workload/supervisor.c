@@ -59,7 +59,7 @@ void supervisor_fini(struct supervisor *supervisor)
 {
 	if (supervisor->signal_fd < 0)
 		return;
-	/* One that came too late to stop anything must not end the process now. */
+	/* Discard pending signals, which would end the process once they are unblocked. */
 	supervisor_read_signals(supervisor);
 	restore_signals(supervisor);
 	close(supervisor->signal_fd);
@@ -77,7 +77,7 @@ bool supervisor_read_signals(struct supervisor *supervisor)
 		if (number != SIGINT && number != SIGTERM && number != SIGHUP)
 			continue;
 		supervisor->from_terminal = number == SIGINT && info.ssi_code == SI_KERNEL;
-		/* The workload inherits what is ignored, so it needs another signal. */
+		/* A signal that our caller ignores is ignored by the workload too. */
 		supervisor->stop_signal = is_ignored(number) ? SIGTERM : number;
 		supervisor->stop_count++;
 	}
@@ -102,7 +102,7 @@ int supervisor_move(const struct supervisor *supervisor, const id_vec *cpus, con
 		return 0;
 	vec_for_each(cpu, avoided)
 		CPU_CLR_S(*cpu, sizeof(mask), mask.sets);
-	/* With no CPU left this fails, and we stay. */
+	/* If that leaves no CPU the call fails, and the affinity stays as it was. */
 	sched_setaffinity(0, sizeof(mask), mask.sets);
 	return 0;
 }

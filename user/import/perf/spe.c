@@ -18,18 +18,18 @@ enum {
 	CLASS_BRANCH
 };
 
-struct packet {
+struct spe_packet {
 	uint8_t prefix; /* or 0 */
 	uint8_t header;
 	uint64_t payload;
 };
 
-static bool read_packet(struct bytes *bytes, struct packet *out)
+static bool read_packet(struct bytes *bytes, struct spe_packet *out)
 {
 	struct bytes ahead = *bytes;
 	size_t size;
 
-	*out = (struct packet){ .header = bytes_u8(&ahead) };
+	*out = (struct spe_packet){ .header = bytes_u8(&ahead) };
 	if (out->header >= FIRST_PREFIX && out->header <= LAST_PREFIX) {
 		out->prefix = out->header;
 		out->header = bytes_u8(&ahead);
@@ -58,7 +58,7 @@ static void set_address(struct spe_record *record, unsigned int index, uint64_t 
 	record->addresses_given |= 1U << index;
 }
 
-static void take_packet(struct spe_record *record, const struct packet *packet)
+static void take_packet(struct spe_record *record, const struct spe_packet *packet)
 {
 	unsigned int index = (packet->prefix & 3) << 3 | (packet->header & 7);
 	uint8_t header = packet->header;
@@ -91,7 +91,7 @@ static void take_packet(struct spe_record *record, const struct packet *packet)
 
 bool spe_read_record(struct bytes *bytes, struct spe_record *record)
 {
-	struct packet packet;
+	struct spe_packet packet;
 
 	while (read_packet(bytes, &packet)) {
 		if (!packet.header)

@@ -43,23 +43,29 @@ static void session_plan_fini(struct session_plan *plan)
 	vec_fini(&plan->cpu_events);
 }
 
+static struct pmcsample_event event_for(struct event_encoding event)
+{
+	return (struct pmcsample_event){ event.type, 0, event.config, event.config1,
+					 event.config2 };
+}
+
 static void plan_counter(const struct capture *capture, const struct counter_spec *spec,
 			 struct session_plan *plan)
 {
 	uint32_t slot = plan->setup.nr_counters++, cpu_count = capture->probe.info.nr_cpus;
 	struct pmcsample_counter *counter = &plan->setup.counters[slot];
-	struct pmcsample_event *events;
 
 	plan->specs[slot] = spec;
 	*counter = (struct pmcsample_counter){ .period = spec->period, .flags = spec->flags };
 	if (!pmus_are_hybrid(&capture->pmus)) {
-		counter->event = spec->events[0];
+		counter->event = event_for(spec->events[0]);
 		return;
 	}
 	vec_extend(&plan->cpu_events, (size_t)PMCSAMPLE_MAX_COUNTERS * cpu_count);
-	events = &plan->cpu_events.items[(size_t)slot * cpu_count];
-	counter_spread(&capture->pmus, spec, cpu_count, events);
-	counter->cpu_events = (uintptr_t)events;
+	for (uint32_t cpu = 0; cpu < cpu_count; cpu++)
+		plan->cpu_events.items[slot * cpu_count + cpu] =
+			event_for(counter_on_cpu(&capture->pmus, spec, cpu));
+	counter->cpu_events = (uintptr_t)&plan->cpu_events.items[slot * cpu_count];
 }
 
 static uint32_t session_flags(const struct capture_options *options)
