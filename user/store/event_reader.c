@@ -72,7 +72,7 @@ int event_reader_restate(struct event_reader *reader, struct bytes *in, struct e
 
 	reader->cpu->gaps = reader->gaps;
 	cpu->sp = 0;
-	cpu->thread = bytes_varint(in);
+	cpu->thread = thread_from_file(bytes_varint(in));
 	cpu->role = get_below(in, ROLE_IDLE + 1);
 	cpu->domain = table_reader_string(reader->tables, in);
 	cpu->reading_ns = bytes_varint(in);
@@ -138,7 +138,7 @@ static inline void get_stack(struct event_reader *reader, struct bytes *in,
 
 static void get_switch(struct event_reader *reader, struct bytes *in, struct event *event)
 {
-	uint64_t next = get_recent(in, &reader->codec.threads);
+	uint64_t next = thread_from_file(get_recent(in, &reader->codec.threads));
 	uint8_t how = bytes_u8(in);
 
 	event->context_switch.next_pid = key_pid(next);
@@ -190,7 +190,7 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 		event->map.path = catalog_text(tables->catalog, table_reader_string(tables, in));
 		break;
 	case EVENT_FORK:
-		number = get_recent(in, &reader->codec.threads);
+		number = thread_from_file(get_recent(in, &reader->codec.threads));
 		event->fork.parent_pid = key_pid(number);
 		event->fork.parent_tid = key_tid(number);
 		break;
@@ -227,7 +227,7 @@ static inline void get_common(struct event_reader *reader, uint8_t tag, struct b
 	event->cpu = reader->cpu_number;
 	event->time_ns = reader->codec.time_ns += unzigzag(bytes_varint(in));
 	if (tag & TAG_THREAD)
-		thread = get_recent(in, &reader->codec.threads);
+		thread = thread_from_file(get_recent(in, &reader->codec.threads));
 	event->pid = key_pid(thread);
 	event->tid = key_tid(thread);
 	if (tag & TAG_READING)

@@ -2,6 +2,7 @@
 #include "store/event_writer.h"
 
 #define NO_CPU_YET INT32_MIN
+#define PLACE_SHIFT (64 - __builtin_ctz(RECENT_COUNT)) /* leaves the top bits of a hash */
 
 /* More than any event takes. Its texts are in the tables. */
 #define MAX_EVENT_BYTES ((size_t)(MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
@@ -42,7 +43,7 @@ static void put_cpu_state(struct event_writer *writer, struct cpu_writer *state)
 		cpu->thread = thread_key(PID_UNKNOWN, PID_UNKNOWN);
 	state->chunk = writer->chunk;
 	cpu->sp = 0;
-	put_varint(&body, cpu->thread);
+	put_varint(&body, thread_to_file(cpu->thread));
 	put_varint(&body, cpu->role);
 	put_varint(&body, table_writer_string(writer->tables, cpu->domain));
 	put_varint(&body, cpu->reading_ns);
@@ -63,14 +64,26 @@ static void change_cpu(struct event_writer *writer, int32_t cpu)
 		put_cpu_state(writer, state);
 }
 
+/* What the encoding of a CPU's events keeps in registers. A copy of the writer's own fields. */
+struct encoder {
+	struct event_writer *writer;
+	struct cpu_codec *cpu;
+	uint64_t time_ns;
+	size_t slot_count;
+	uint64_t clock_slots;
+};
+
 /* Each encode function writes at @out, which has room, and returns the end of what it wrote. */
 
-static out_of_line uint8_t *encode_unusual(uint8_t *out, struct recent *recent, uint64_t value,
-					   uint64_t time_ns)
+/*
+ * A value has two places in its table of recent ones, since two values that shared a single place
+ * would push each other out for ever. This is for a @value that is not at its first @place. The
+ * file has it as @number.
+ */
+static out_of_line uint8_t *encode_unusual(uint8_t *out, struct recent *recent, size_t place,
+					   uint64_t value, uint64_t number, uint64_t time_ns)
 {
-	/* With one place each, two values that share it would push each other out for ever. */
-	size_t place = value * HASH_MULTIPLIER >> 57;
-	size_t other = (value * HASH_MULTIPLIER >> 32) * HASH_MULTIPLIER >> 57;
+	size_t other = (value * HASH_MULTIPLIER >> 32) * HASH_MULTIPLIER >> PLACE_SHIFT;
 
 	if (recent->values[other] == value) {
 		*out++ = other;
@@ -81,35 +94,49 @@ static out_of_line uint8_t *encode_unusual(uint8_t *out, struct recent *recent, 
 		place = other;
 	recent->values[place] = value;
 	*out++ = place | RECENT_NEW;
-	return encode_varint(out, value);
+	return encode_varint(out, number);
 }
 
 static in_line uint8_t *encode_recent(uint8_t *out, struct recent *recent, uint64_t value,
-				      const struct event *event)
+				      uint64_t time_ns)
 {
-	size_t place = value * HASH_MULTIPLIER >> 57;
+	size_t place = value * HASH_MULTIPLIER >> PLACE_SHIFT;
 
-	_Static_assert(RECENT_COUNT == 1 << (64 - 57), "the hash must cover the table");
 	if (unlikely(recent->values[place] != value))
-		return encode_unusual(out, recent, value, event->time_ns);
+		return encode_unusual(out, recent, place, value, value, time_ns);
 	*out = place;
 	return out + 1;
 }
 
-static in_line uint8_t *encode_reading(uint8_t *out, const struct event_writer *writer,
-				       struct cpu_codec *cpu, const struct event *event)
+/* The same, with a cheaper first place: the tid's low bits, and whether the pid is unknown. */
+static in_line uint8_t *encode_thread(uint8_t *out, struct event_writer *writer, uint64_t thread,
+				      uint64_t time_ns)
 {
-	const uint64_t *reading = event->reading, clock_slots = writer->clock_slots;
+	struct recent *recent = &writer->codec.threads;
+	size_t place = (thread >> 31) % RECENT_COUNT;
 
-	for (size_t slot = 0, count = writer->slot_count; slot < count; slot++) {
+	if (unlikely(recent->values[place] != thread))
+		return encode_unusual(out, recent, place, thread, thread_to_file(thread), time_ns);
+	*out = place;
+	return out + 1;
+}
+
+static in_line uint8_t *encode_reading(uint8_t *out, const struct encoder *encoder,
+				       const uint64_t *reading)
+{
+	struct cpu_codec *cpu = encoder->cpu;
+	size_t slot = 0;
+
+	/* A run that has readings has at least one slot. */
+	do {
 		uint64_t value = reading[slot], step = value - cpu->values[slot];
 
 		cpu->values[slot] = value;
-		if (unlikely(clock_slots >> slot & 1))
-			step = zigzag(step - (event->time_ns - cpu->reading_ns));
+		if (unlikely(encoder->clock_slots) && encoder->clock_slots >> slot & 1)
+			step = zigzag(step - (encoder->time_ns - cpu->reading_ns));
 		out = encode_varint(out, step);
-	}
-	cpu->reading_ns = event->time_ns;
+	} while (++slot < encoder->slot_count);
+	cpu->reading_ns = encoder->time_ns;
 	return out;
 }
 
@@ -120,53 +147,50 @@ static out_of_line uint8_t *encode_stack(uint8_t *out, struct event_writer *writ
 	const struct code *code = &writer->tables->catalog->code;
 	const struct frame *leaf = &code->frames.items[code_leaf(code, stack->id)];
 	uint64_t base = leaf->kind == FRAME_NAME ? 0 : stack->pc - leaf->offset;
+	uint64_t quality = stack->end | stack->last_method << 8 | stack->worst_method << 16;
 
 	out = encode_varint(out, table_writer_stack(writer->tables, stack->id));
-	out = encode_recent(out, &writer->codec.qualities,
-			    stack->end | stack->last_method << 8 | stack->worst_method << 16,
-			    event);
-	out = encode_recent(out, &writer->codec.bases, base, event);
+	out = encode_recent(out, &writer->codec.qualities, quality, event->time_ns);
+	out = encode_recent(out, &writer->codec.bases, base, event->time_ns);
 	out = encode_varint(out, zigzag(stack->sp - writer->cpu->sp));
 	writer->cpu->sp = stack->sp;
 	return out;
 }
 
-/* The fields that every event has. For an extension they end with its number and a blank length. */
-static in_line uint8_t *encode_head(uint8_t *out, struct event_writer *writer,
-				    struct cpu_codec *cpu, const struct event *event,
-				    unsigned int tag)
+/* The fields that every event has. */
+static in_line uint8_t *encode_head(uint8_t *out, struct encoder *encoder,
+				    const struct event *event, uint8_t tag)
 {
-	uint64_t thread = thread_key(event->pid, event->tid);
-	uint64_t step_ns = event->time_ns - writer->codec.time_ns;
+	uint64_t thread = thread_key(event->pid, event->tid), before_ns = encoder->time_ns;
 	uint8_t *first = out;
 
-	writer->codec.time_ns = event->time_ns;
-	*first = TAG_EVENT | (tag > TAG_TYPE_MASK ? TAG_EXTENSION : tag);
-	out = encode_varint(out + 1, zigzag(step_ns));
-	if (thread != cpu->thread) {
-		*first |= TAG_THREAD;
-		out = encode_recent(out, &writer->codec.threads, thread, event);
+	encoder->time_ns = event->time_ns;
+	out = encode_varint(out + 1, zigzag(encoder->time_ns - before_ns));
+	if (thread != encoder->cpu->thread) {
+		tag |= TAG_THREAD;
+		out = encode_thread(out, encoder->writer, thread, encoder->time_ns);
 	}
 	if (event->reading) {
-		*first |= TAG_READING;
-		out = encode_reading(out, writer, cpu, event);
+		tag |= TAG_READING;
+		out = encode_reading(out, encoder, event->reading);
 	}
 	if (unlikely(event->stack.id)) {
-		*first |= TAG_STACK;
-		out = encode_stack(out, writer, event);
+		tag |= TAG_STACK;
+		out = encode_stack(out, encoder->writer, event);
 	}
-	return tag > TAG_TYPE_MASK ? encode_varint(out, tag) + 1 : out;
+	*first = TAG_EVENT | tag;
+	return out;
 }
 
-static in_line uint8_t *encode_switch(uint8_t *out, struct event_writer *writer,
-				      struct cpu_codec *cpu, const struct event *event)
+static in_line uint8_t *encode_switch(uint8_t *out, struct encoder *encoder,
+				      const struct event *event)
 {
 	const struct context_switch *change = &event->context_switch;
 
-	out = encode_head(out, writer, cpu, event, stored_tags[EVENT_SWITCH]);
-	cpu_codec_switch(cpu, change);
-	out = encode_recent(out, &writer->codec.threads, cpu->thread, event);
-	*out = change->next_role | change->reason << 2;
+	out = encode_head(out, encoder, event, stored_tags[EVENT_SWITCH]);
+	cpu_codec_switch(encoder->cpu, change);
+	out = encode_thread(out, encoder->writer, encoder->cpu->thread, encoder->time_ns);
+	*out = change->next_role + 4 * change->reason;
 	return out + 1;
 }
 
@@ -209,9 +233,9 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 		return encode_text(encode_mapping(out, writer, &event->map), writer,
 				   event->map.path);
 	case EVENT_FORK:
-		return encode_recent(out, &writer->codec.threads,
+		return encode_thread(out, writer,
 				     thread_key(event->fork.parent_pid, event->fork.parent_tid),
-				     event);
+				     event->time_ns);
 	case EVENT_EXEC:
 		out = encode_string(out, writer, event->exec.comm);
 		return encode_varint(
@@ -228,46 +252,60 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 	}
 }
 
-static out_of_line uint8_t *encode_other(uint8_t *out, struct event_writer *writer,
+/* The encoder comes by value, so that the caller's stays in registers. */
+static out_of_line uint8_t *encode_other(uint8_t *out, struct encoder encoder,
 					 const struct event *event)
 {
-	unsigned int tag = stored_tags[event->type];
-	uint8_t *body = encode_head(out, writer, writer->cpu, event, tag);
+	uint8_t tag = stored_tags[event->type], *length = NULL;
 
-	out = encode_body(body, writer, event);
-	/* Every extension so far is under 128 bytes, so its length takes one. */
-	if (tag > TAG_TYPE_MASK)
-		body[-1] = out - body;
-	cpu_codec_follow(writer->cpu, event);
+	out = encode_head(out, &encoder, event, tag > TAG_TYPE_MASK ? TAG_EXTENSION : tag);
+	if (tag > TAG_TYPE_MASK) {
+		length = encode_varint(out, tag);
+		/* Every extension so far is under 128 bytes, so its length takes one. */
+		out = length + 1;
+	}
+	out = encode_body(out, encoder.writer, event);
+	if (length)
+		*length = out - length - 1;
+	cpu_codec_follow(encoder.cpu, event);
 	return out;
+}
+
+/* Put the events from @event on that are of the present CPU. Returns the first that is not. */
+static const struct event *put_stretch(struct event_writer *writer, const struct event *event,
+				       const struct event *end)
+{
+	struct encoder encoder = { writer, writer->cpu, writer->codec.time_ns, writer->slot_count,
+				   writer->clock_slots };
+	byte_vec *pending = &writer->pending;
+	uint8_t *out;
+
+	vec_reserve(pending, pending->count + (end - event) * MAX_EVENT_BYTES);
+	out = pending->items + pending->count;
+	/* Switches and wake-ups far outnumber the rest, so their code is in line. */
+	for (int32_t cpu = event->cpu; event < end && event->cpu == cpu; event++) {
+		if (event->type == EVENT_SWITCH) {
+			out = encode_switch(out, &encoder, event);
+		} else if (event->type == EVENT_WAKEUP) {
+			out = encode_head(out, &encoder, event, stored_tags[EVENT_WAKEUP]);
+		} else {
+			out = encode_other(out, encoder, event);
+			encoder.time_ns = event->time_ns;
+		}
+	}
+	pending->count = out - pending->items;
+	writer->codec.time_ns = encoder.time_ns;
+	return event;
 }
 
 void event_writer_put(struct event_writer *writer, const struct event *events, size_t count)
 {
 	const struct event *event = events, *end = events + count;
-	byte_vec *pending = &writer->pending;
 
 	/* An event that is not stored is alone in its batch. */
 	while (event < end && stored_tags[event->type]) {
-		int32_t number = event->cpu;
-		struct cpu_codec *cpu;
-		uint8_t *out;
-
-		if (number != writer->cpu_number)
-			change_cpu(writer, number);
-		cpu = writer->cpu;
-		vec_reserve(pending, pending->count + count * MAX_EVENT_BYTES);
-		out = pending->items + pending->count;
-		/* Switches and wake-ups far outnumber the rest, so their code is in line. */
-		do {
-			if (event->type == EVENT_SWITCH)
-				out = encode_switch(out, writer, cpu, event);
-			else if (event->type == EVENT_WAKEUP)
-				out = encode_head(out, writer, cpu, event,
-						  stored_tags[EVENT_WAKEUP]);
-			else
-				out = encode_other(out, writer, event);
-		} while (++event < end && event->cpu == number);
-		pending->count = out - pending->items;
+		if (event->cpu != writer->cpu_number)
+			change_cpu(writer, event->cpu);
+		event = put_stretch(writer, event, end);
 	}
 }

@@ -56,9 +56,10 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 #define STORED_EVENTS(X)                                                                           \
 	X(SAMPLE, 2)                                                                               \
 	X(READING, 3)                                                                              \
-	X(SWITCH, 4) X(CURRENT, 5) X(WAKEUP, 6) X(DOMAIN, 7) X(REGION, 8) X(MAP, 9) X(FORK, 10)    \
-		X(EXEC, 11) X(RENAME, 12) X(EXIT, 13) X(LOSS, 14) X(NAMED, 15)                     \
-			X(KERNEL_SYMBOL, 16)
+	X(SWITCH, 4)                                                                               \
+	X(CURRENT, 5)                                                                              \
+	X(WAKEUP, 6) X(DOMAIN, 7) X(REGION, 8) X(MAP, 9) X(FORK, 10) X(EXEC, 11) X(RENAME, 12)     \
+		X(EXIT, 13) X(LOSS, 14) X(NAMED, 15) X(KERNEL_SYMBOL, 16)
 
 #define RECENT_COUNT 128
 #define RECENT_NEW 0x80
@@ -84,19 +85,31 @@ struct chunk_codec {
 	struct recent threads, bases, qualities;
 };
 
+/* A thread's ids in one word, laid out as in an event, so that one load fetches both. */
 static inline uint64_t thread_key(int32_t pid, int32_t tid)
 {
-	return pair_key((uint32_t)tid - (uint32_t)pid, tid);
+	return pair_key(tid, pid);
 }
 
 static inline int32_t key_tid(uint64_t key)
 {
-	return (int32_t)(uint32_t)key;
+	return (int32_t)(uint32_t)(key >> 32);
 }
 
 static inline int32_t key_pid(uint64_t key)
 {
-	return (int32_t)((uint32_t)key - (uint32_t)(key >> 32));
+	return (int32_t)(uint32_t)key;
+}
+
+/* The file has the tid's distance from the pid instead, which is usually small. */
+static inline uint64_t thread_to_file(uint64_t key)
+{
+	return pair_key((uint32_t)key_tid(key) - (uint32_t)key_pid(key), key_tid(key));
+}
+
+static inline uint64_t thread_from_file(uint64_t number)
+{
+	return pair_key(number, number - (number >> 32));
 }
 
 static inline void cpu_codec_switch(struct cpu_codec *cpu, const struct context_switch *change)
@@ -147,8 +160,9 @@ static inline uint8_t *encode_varint(uint8_t *out, uint64_t value)
 {
 	/* Most steps of a time or a count take two bytes. */
 	if (likely(value - 0x80 < 0x4000 - 0x80)) {
-		out[0] = value | 0x80;
-		out[1] = value >> 7;
+		uint16_t both = htole16(value + (value & ~0x7fULL) + 0x80);
+
+		memcpy(out, &both, sizeof(both));
 		return out + 2;
 	}
 	for (; value >= 0x80; value >>= 7)
