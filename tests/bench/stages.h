@@ -6,7 +6,7 @@
 
 #include "elf/symbols/symbolizer.h"
 #include "store/writer.h"
-#include "unwind/unwinder.h"
+#include "unwind/stage.h"
 
 struct stages {
 	struct catalog catalog;

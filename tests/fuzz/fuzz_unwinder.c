@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "unwind/unwinder.h"
+#include "unwind/stage.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/scope.h"

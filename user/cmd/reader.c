@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "analyse/ledger/tagger.h"
-#include "unwind/unwinder.h"
+#include "unwind/stage.h"
 #include "util/clock.h"
 #include "util/scope.h"
 

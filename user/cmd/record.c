@@ -4,7 +4,7 @@
 #include "cmd/reader_options.h"
 #include "cmd/record_options.h"
 #include "elf/symbols/symbolizer.h"
-#include "unwind/unwinder.h"
+#include "unwind/stage.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/scope.h"

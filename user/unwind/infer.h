@@ -10,7 +10,7 @@
  */
 
 #include "unwind/rule.h"
-#include "unwind/search.h"
+#include "unwind/explorer.h"
 
 /* Follow the code from @site to a return. */
 bool infer_from_return(const struct code_site *site, struct rule *rule);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "unwind/unwinder.h"
+#include "unwind/stage.h"
 
 #include "unwind/interner.h"
 #include "unwind/walk.h"

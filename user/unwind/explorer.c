@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "unwind/search.h"
+#include "unwind/explorer.h"
 
 #define MAX_INSTRUCTIONS 2048
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef UNWIND_UNWINDER_H
-#define UNWIND_UNWINDER_H
+#ifndef UNWIND_STAGE_H
+#define UNWIND_STAGE_H
 
 /*
  * The stage that turns raw stacks into stack ids. It follows MAP, FORK, EXEC and EXIT to know each

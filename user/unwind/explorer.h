@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef UNWIND_SEARCH_H
-#define UNWIND_SEARCH_H
+#ifndef UNWIND_EXPLORER_H
+#define UNWIND_EXPLORER_H
 
 /* Runs machine code on symbolic values, along each of its paths. Calls are stepped over. */
 
