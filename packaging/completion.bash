@@ -13,6 +13,7 @@ _pmc_values() {
 	*" --format") echo table json csv ;;
 	*" sched --by") echo thread domain cpu ;;
 	*" --by") echo function line pc module thread process cpu domain region ;;
+	*" --unwinder") echo cached libdwfl ;;
 	*" --threads") echo merge label split ;;
 	*" record -e" | *" stat -e" | *" record --event" | *" stat --event")
 		"$1" list --format csv 2>/dev/null | sed '1d; s/,.*//'

@@ -31,7 +31,8 @@ void stages_open(struct stages *stages, const char *path)
 	stages->namer = (struct frame_namer){ name_frame, stages->symbolizer };
 	stages->writer = writer_new(path, false, catalog, &stages->namer, &stages->error);
 	stages_check(stages, stages->writer ? 0 : -1);
-	stages->unwinder = unwinder_new(catalog, stages->files, writer_sink(stages->writer));
+	stages->stacks =
+		stack_stage_new(NULL, &catalog->code, stages->files, writer_sink(stages->writer));
 }
 
 void stages_tick(struct stages *stages, uint64_t elapsed_ns)
@@ -44,7 +45,7 @@ void stages_tick(struct stages *stages, uint64_t elapsed_ns)
 
 void stages_close(struct stages *stages)
 {
-	unwinder_free(stages->unwinder);
+	stack_stage_free(stages->stacks);
 	writer_free(stages->writer);
 	symbolizer_free(stages->symbolizer);
 	elf_files_free(stages->files);

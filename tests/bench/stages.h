@@ -15,7 +15,7 @@ struct stages {
 	struct symbolizer *symbolizer;
 	struct frame_namer namer;
 	struct writer *writer;
-	struct unwinder *unwinder;
+	struct stack_stage *stacks;
 	uint64_t flush_due_ns;
 	struct error error;
 };

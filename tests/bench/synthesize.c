@@ -51,7 +51,7 @@ static void send(struct load *load, struct event *event)
 {
 	struct stages *stages = &load->stages;
 
-	stages_check(stages, sink_take(unwinder_sink(stages->unwinder), event, 1, &stages->error));
+	stages_check(stages, sink_take(stack_stage_sink(stages->stacks), event, 1, &stages->error));
 }
 
 static void send_with_reading(struct load *load, struct event *event, uint64_t mean)

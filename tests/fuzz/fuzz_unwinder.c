@@ -107,7 +107,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	auto_free char *path = alloc_printf("/proc/self/fd/%d", image);
 	struct checker checker = { .sink.take = take };
 	const struct lookup_options options = { 0 };
-	struct unwinder *unwinder;
+	struct stack_stage *stage;
 	struct elf_files *files;
 	struct error err;
 
@@ -117,12 +117,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	checker.catalog.code.arch = flags & 1 ? ARCH_ARM64 : ARCH_X86_64;
 	files = elf_files_new(&checker.catalog.code, &checker.catalog.facts,
 			      &checker.catalog.warnings, &options, &err);
-	unwinder = unwinder_new(&checker.catalog, files, &checker.sink);
-	send_map(unwinder_sink(unwinder), path, CODE_START, 0x3000);
-	send_map(unwinder_sink(unwinder), flags & 2 ? "[vdso]" : "//anon", CODE_START + 0x3000,
+	stage = stack_stage_new(flags & 4 ? &libdwfl_unwinder : &cached_unwinder,
+				&checker.catalog.code, files, &checker.sink);
+	send_map(stack_stage_sink(stage), path, CODE_START, 0x3000);
+	send_map(stack_stage_sink(stage), flags & 2 ? "[vdso]" : "//anon", CODE_START + 0x3000,
 		 0x1000);
-	send_samples(unwinder_sink(unwinder), &words);
-	unwinder_free(unwinder);
+	send_samples(stack_stage_sink(stage), &words);
+	stack_stage_free(stage);
 	elf_files_free(files);
 	catalog_fini(&checker.catalog);
 	return 0;

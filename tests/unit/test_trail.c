@@ -19,8 +19,7 @@ enum frame_number {
 struct scene {
 	uint64_t words[FRAME_COUNT][WORDS_A_FRAME];
 	struct step steps[FRAME_COUNT];
-	struct process process;
-	struct rule_cache cache;
+	uint64_t epoch;
 	struct trail trail;
 };
 
@@ -37,7 +36,6 @@ static uint64_t *fp_slot(struct scene *scene, enum frame_number frame)
 /* Only the middle frame saves the frame pointer. @outer_kind is the rule of its caller. */
 static struct scene *scene_new(enum rule_kind outer_kind)
 {
-	static const uint32_t stacks[] = { 1, 2, 3, 4 };
 	struct scene *scene = alloc_one(struct scene);
 
 	for (size_t frame = 0; frame < FRAME_COUNT; frame++) {
@@ -51,11 +49,11 @@ static struct scene *scene_new(enum rule_kind outer_kind)
 	*fp_slot(scene, MIDDLE) = 0xf0;
 	scene->steps[OUTER].rule.kind = outer_kind;
 	scene->steps[OUTERMOST].rule.kind = RULE_OUTERMOST;
-	trail_extend(&scene->trail, scene->steps, stacks, FRAME_COUNT);
+	trail_extend(&scene->trail, scene->steps, FRAME_COUNT);
 	return scene;
 }
 
-/* Frees @scene. The stack id that a walk entering @frame with @fp would be given, or 0. */
+/* Frees @scene. How many frames a walk that enters @frame with @fp would take from the trail. */
 static uint32_t meeting(struct scene *scene, size_t copied_frames, enum frame_number frame,
 			uint64_t fp)
 {
@@ -63,14 +61,14 @@ static uint32_t meeting(struct scene *scene, size_t copied_frames, enum frame_nu
 	struct raw_stack raw = { .pieces = &piece, .piece_count = 1 };
 	struct cursor cursor = { .raw = &raw, .address_mask = UINT64_MAX };
 	const struct step *step = &scene->steps[frame];
-	uint32_t stack = 0;
+	uint32_t shared = 0;
 
-	trail_check(&scene->trail, &scene->cache, &scene->process, &cursor);
+	trail_check(&scene->trail, scene->epoch, &cursor);
 	if (trail_meets(&scene->trail, step->sp, step->pc, fp))
-		stack = vec_last(&scene->trail.points)->stack;
+		shared = scene->trail.points.count;
 	vec_fini(&scene->trail.points);
 	free(scene);
-	return stack;
+	return shared;
 }
 
 static void an_unchanged_stack_is_met_at_any_frame(void)
@@ -107,17 +105,15 @@ static void a_cut_copy_is_not_completed_from_an_earlier_sample(void)
 
 static void new_mappings_or_rules_end_a_trail(void)
 {
-	struct scene *remapped = scene_new(RULE_SP), *mended = scene_new(RULE_SP);
+	struct scene *scene = scene_new(RULE_SP);
 
-	remapped->process.layout += 2;
-	mended->cache.generation++;
-	CU_ASSERT_EQUAL(meeting(remapped, FRAME_COUNT, INNER, 0xf0), 0);
-	CU_ASSERT_EQUAL(meeting(mended, FRAME_COUNT, INNER, 0xf0), 0);
+	scene->epoch++;
+	CU_ASSERT_EQUAL(meeting(scene, FRAME_COUNT, INNER, 0xf0), 0);
 }
 
 static void a_trail_ends_at_a_step_that_is_not_plain(void)
 {
-	CU_ASSERT_EQUAL(meeting(scene_new(RULE_UNDECODED), FRAME_COUNT, INNER, 0xf0), 0);
+	CU_ASSERT_EQUAL(meeting(scene_new(RULE_NONE), FRAME_COUNT, INNER, 0xf0), 0);
 }
 
 UNIT_MAIN(TEST(an_unchanged_stack_is_met_at_any_frame),

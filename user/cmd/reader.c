@@ -91,7 +91,7 @@ static void show_progress(void *argument, const struct stream *stream, uint64_t 
 
 static int read_events(struct reader *reader, struct sink *consumer, struct error *err)
 {
-	struct unwinder *unwinder;
+	struct stack_stage *stacks;
 	struct tagger tagger;
 	int status;
 
@@ -102,10 +102,11 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 		stream->progress_argument = reader;
 	}
 	tagger_init(&tagger, &reader->catalog, &reader->filter, consumer);
-	unwinder = unwinder_new(&reader->catalog, reader->files, &tagger.sink);
+	stacks = stack_stage_new(reader->options.unwinder, &reader->catalog.code, reader->files,
+				 &tagger.sink);
 	status = input_read(&reader->input, &reader->options.source, &reader->catalog,
-			    unwinder_sink(unwinder), err);
-	unwinder_free(unwinder);
+			    stack_stage_sink(stacks), err);
+	stack_stage_free(stacks);
 	tagger_fini(&tagger);
 	if (reader->progress_shown)
 		fputs("\r\033[K", stderr);

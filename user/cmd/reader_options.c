@@ -101,6 +101,15 @@ static int set_rate(void *field, const char *value, struct error *err)
 	return 0;
 }
 
+int option_unwinder(void *field, const char *value, struct error *err)
+{
+	const char *const names[] = { cached_unwinder.name, libdwfl_unwinder.name };
+	int choice = option_choose(value, "unwinder", names, ARRAY_SIZE(names), err);
+
+	*(const struct unwinder **)field = choice > 0 ? &libdwfl_unwinder : NULL;
+	return choice;
+}
+
 #define AT(field) offsetof(struct reader_options, field)
 
 const struct option_spec reader_input_specs[] = {
@@ -109,6 +118,8 @@ const struct option_spec reader_input_specs[] = {
 	  ")" },
 	{ "output", 'o', "FILE", option_text, AT(output), "write here, not to standard output" },
 	{ "tsc-hz", 0, "HZ", set_rate, AT(source.tsc_hz), "the clock rate of a Xen trace" },
+	{ "unwinder", 0, "NAME", option_unwinder, AT(unwinder),
+	  "for the stacks of perf.data: cached (default) or libdwfl" },
 	{ "no-work-limit", 0, NULL, option_ignore, 0, NULL },
 	{ "stdio", 0, NULL, option_ignore, 0, NULL },
 	{ 0 }

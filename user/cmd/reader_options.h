@@ -9,6 +9,7 @@
 #include "cmd/options.h"
 #include "elf/symbols/files.h"
 #include "model/source.h"
+#include "unwind/unwinder.h"
 
 #define DEFAULT_RECORDING "pmc.data"
 
@@ -19,6 +20,7 @@ struct reader_options {
 	struct source_options source;
 	struct filter_options filter;
 	struct lookup_options lookup;
+	const struct unwinder *unwinder; /* NULL for the default */
 };
 
 void reader_options_fini(struct reader_options *options);
@@ -43,6 +45,9 @@ extern const struct option_spec reader_lookup_specs[];
 
 /* --by KEY[,KEY...] into a struct grouping. It replaces the keys that were there. */
 option_setter option_grouping;
+
+/* --unwinder NAME into a const struct unwinder *, which is NULL for the default. */
+option_setter option_unwinder;
 
 /* The key that @name means, by our name or perf's; or -1. */
 int row_key_from_name(const char *name);

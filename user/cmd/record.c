@@ -17,6 +17,7 @@ struct record_options {
 	bool append;
 	bool quiet;
 	const char *replay;
+	const struct unwinder *unwinder; /* NULL for the default */
 };
 
 struct recorder {
@@ -28,7 +29,7 @@ struct recorder {
 	struct symbolizer *symbolizer;
 	struct frame_namer namer;
 	struct writer *writer;
-	struct unwinder *unwinder;
+	struct stack_stage *stacks;
 	struct capture_result result;
 
 	struct terminal terminal;
@@ -41,8 +42,7 @@ struct recorder {
 
 static void recorder_fini(struct recorder *recorder)
 {
-	if (recorder->unwinder)
-		unwinder_free(recorder->unwinder);
+	stack_stage_free(recorder->stacks);
 	if (recorder->writer)
 		writer_free(recorder->writer);
 	if (recorder->files) {
@@ -117,13 +117,16 @@ static int open_stages(struct recorder *recorder, struct error *err)
 		writer_new(options->output, options->append, catalog, &recorder->namer, err);
 	if (!recorder->writer)
 		return error_result(err);
-	recorder->unwinder = unwinder_new(catalog, recorder->files, writer_sink(recorder->writer));
+	if (options->unwinder)
+		facts_set(&catalog->facts, "unwinder", "%s", options->unwinder->name);
+	recorder->stacks = stack_stage_new(options->unwinder, &catalog->code, recorder->files,
+					   writer_sink(recorder->writer));
 	return 0;
 }
 
 static struct capture_client client_of(struct recorder *recorder)
 {
-	return (struct capture_client){ unwinder_sink(recorder->unwinder), tick, say_note,
+	return (struct capture_client){ stack_stage_sink(recorder->stacks), tick, say_note,
 					recorder };
 }
 
@@ -205,6 +208,8 @@ static const struct option_spec sampling_specs[] = {
 	  "leave out wake-ups: switches cost less, but sched cannot tell waiting from blocking" },
 	{ "max-stack", 0, "BYTES", option_size, FIELD(capture.max_stack),
 	  "unwind at most this much stack (default 512K)" },
+	{ "unwinder", 0, "NAME", option_unwinder, FIELD(unwinder),
+	  "cached (default), or libdwfl, the slower reference" },
 	{ "stacks", 'g', NULL, option_ignore, 0, NULL },
 	{ "call-graph", 0, "MODE", option_ignore, 0, NULL },
 	{ "compress", 'z', NULL, option_ignore, 0, NULL },

@@ -46,6 +46,11 @@ struct unwind_arch {
 extern const struct unwind_arch unwind_x86_64;
 extern const struct unwind_arch unwind_arm64;
 
+static inline const struct unwind_arch *unwind_arch_of(enum arch arch)
+{
+	return arch == ARCH_ARM64 ? &unwind_arm64 : &unwind_x86_64;
+}
+
 /* What a call moves the stack pointer by. */
 static inline int arch_call_size(const struct unwind_arch *arch)
 {

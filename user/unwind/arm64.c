@@ -22,7 +22,7 @@ enum {
 #define PLT_HEAD_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
 #define CLONE_SYSTEM_CALL 220
 
-/* 0, which is no instruction, outside @text. */
+/* Outside @text the result is 0, which is no valid instruction. */
 static uint32_t word_at(const struct segment *text, uint64_t address)
 {
 	const uint8_t *bytes = address % 4 ? NULL : segment_at(text, address, 4);
@@ -51,19 +51,19 @@ static enum tracked_register data_register(uint32_t word, unsigned int low)
 	return field(word, low, 5) == LR ? TRACKED_LINK : UNTRACKED;
 }
 
-/* The same, where 31 is the stack pointer. */
+/* The register in the field at bit @low, where 31 is the stack pointer. */
 static enum tracked_register base_register(uint32_t word, unsigned int low)
 {
 	return field(word, low, 5) == SP ? TRACKED_SP : data_register(word, low);
 }
 
-/* With traps, hints and system instructions. */
+/* The group of encodings that holds the branches, and also traps, hints and system instructions. */
 static bool is_branch(uint32_t word)
 {
 	return (word & 0x1c000000) == 0x14000000;
 }
 
-/* Or a system instruction. */
+/* Hints, barriers and other system instructions: those of the group that go on to the next. */
 static bool is_hint(uint32_t word)
 {
 	return (word & 0xffc00000) == 0xd5000000;
@@ -223,7 +223,7 @@ static bool decode(const struct segment *text, uint64_t address, struct instruct
 		decode_transfer(word, insn);
 	else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)
 		decode_arithmetic(word, insn);
-	return word > 0xffff; /* the rest are udf */
+	return word > 0xffff; /* smaller words are udf, the undefined instruction */
 }
 
 static bool follows_call(const struct segment *text, uint64_t address, uint64_t *target)

@@ -3,89 +3,95 @@
 
 #include "util/alloc.h"
 
-/* Only the kernel has frames where nothing is mapped. Its layout keeps them apart from others. */
+/* No slot ever has it. */
 #define UNMAPPED_TAG 0x80000000U
-
-void cache_init(struct rule_cache *cache, const struct unwind_arch *arch, struct code *code,
-		struct elf_files *files)
-{
-	cache->finder = (struct rule_finder){ .arch = arch, .code = code, .files = files };
-	vec_extend(&cache->rules, 1);
-}
 
 void cache_fini(struct rule_cache *cache)
 {
-	vec_for_each(row, &cache->rows)
-		free(*row);
-	vec_fini(&cache->rows);
-	vec_fini(&cache->rules);
+	vec_for_each(entry, &cache->entries)
+		free(entry->row);
+	vec_fini(&cache->entries);
+	map_fini(&cache->keys);
 	rule_finder_fini(&cache->finder);
-	memset(cache, 0, sizeof(*cache));
 }
 
-bool process_locate(const struct process *process, uint64_t address, bool is_return,
-		    struct frame *frame)
+bool cache_locate(const struct rule_cache *cache, uint64_t address, bool is_return,
+		  struct place *place)
 {
-	const struct area *area = address_space_find(&process->space, address - is_return);
-
-	*frame = (struct frame){ .offset = address, .kind = is_return ? FRAME_RETURN : FRAME_PC };
-	if (!area)
-		return false;
-	frame->binary = area->binary;
-	frame->offset -= area->bias;
-	return true;
-}
-
-void cache_move_window(struct rule_cache *cache, const struct process *process, uint64_t address)
-{
-	const struct area *area = address_space_find(&process->space, address);
+	const struct area *area = address_space_find(cache->space, address - is_return);
 
 	if (area)
-		cache->window =
-			(struct cache_window){ area->start, area->end - area->start, area->bias,
-					       process->layout, 2 * (area->binary + 1) };
+		*place = (struct place){ address - area->bias, area->binary, is_return };
+	return area;
+}
+
+const struct cache_window *cache_move_window(struct rule_cache *cache, uint64_t address)
+{
+	const struct area *area = address_space_find(cache->space, address);
+
+	if (area)
+		cache->window = (struct cache_window){ area->start, area->end - area->start,
+						       area->bias, 2 * (area->binary + 1) };
 	else
-		cache->window = (struct cache_window){ address, 1, 0, process->layout,
-						       UNMAPPED_TAG | process->layout };
+		cache->window = (struct cache_window){ address, 1, 0, UNMAPPED_TAG };
+	return &cache->window;
 }
 
-uint32_t cache_add(struct rule_cache *cache, const struct process *process, uint64_t address,
-		   const struct frame *frame)
+static uint32_t find_or_add(struct rule_cache *cache, const struct place *place)
 {
-	bool is_return = frame->kind == FRAME_RETURN;
-	const struct cache_window *window = cache_window(cache, process, address - is_return);
-	uint32_t id = code_frame(cache->finder.code, frame);
-	uint64_t offset = address - window->bias;
+	uint64_t hash =
+		hash_mix(hash_mix(0, pair_key(place->binary, place->is_return)), place->offset);
+	struct cache_entry *entry;
+	uint32_t key;
 
-	vec_extend(&cache->rules, (size_t)id + 1);
-	*cache_slot(cache, offset) = (struct cache_slot){ .offset = offset,
-							  .tag = window->tag + is_return,
-							  .frame = id };
-	return id;
+	/* A place whose hash is taken has the next free one. */
+	for (; (key = map_get(&cache->keys, hash)); hash++) {
+		const struct place *known = &cache_entry(cache, key)->place;
+
+		if (known->offset == place->offset && known->binary == place->binary &&
+		    known->is_return == place->is_return)
+			return key;
+	}
+	key = MAX(cache->entries.count, 1);
+	map_set(&cache->keys, hash, key);
+	entry = vec_slot(&cache->entries, key);
+	entry->place = *place;
+	rule_finder_rule(&cache->finder, place, &entry->rule);
+	return key;
 }
 
-uint32_t cache_miss(struct rule_cache *cache, const struct process *process, uint64_t address,
-		    bool is_return)
+uint32_t cache_key(struct rule_cache *cache, uint64_t address, bool is_return)
 {
-	struct frame frame;
+	const struct cache_window *window = cache_window(cache, address - is_return);
+	struct place place = { address - window->bias, window->tag / 2 - 1, is_return };
+	struct cache_slot *slot = cache_slot(cache, place.offset);
+	const struct rule *rule;
 
-	if (!process_locate(process, address, is_return, &frame))
+	if (likely(slot->offset == place.offset && slot->tag == window->tag + is_return))
+		return slot->key;
+	if (window->tag == UNMAPPED_TAG)
 		return 0;
-	return cache_add(cache, process, address, &frame);
+	*slot = (struct cache_slot){ .offset = place.offset,
+				     .tag = window->tag + is_return,
+				     .key = find_or_add(cache, &place) };
+	rule = &cache_entry(cache, slot->key)->rule;
+	if (rule->is_plain)
+		slot->rule = rule_as_plain(rule);
+	return slot->key;
 }
 
-bool cache_mend_rule(struct rule_cache *cache, uint32_t frame)
+bool cache_mend_rule(struct rule_cache *cache, uint32_t key)
 {
-	struct rule_finder *finder = &cache->finder;
-	struct rule *rule = vec_slot(&cache->rules, frame);
-	struct code_site site;
+	struct cache_entry *entry = cache_entry(cache, key);
+	struct rule *rule = &entry->rule;
 	struct rule seen = *rule;
+	struct code_site site;
 
 	if (rule->is_inferred || rule->kind != RULE_SP || rule->failed_guesses ||
-	    rule->cfa_offset != arch_call_size(finder->arch))
+	    rule->cfa_offset != arch_call_size(cache->finder.arch))
 		return false;
 	rule->failed_guesses = 1;
-	if (!rule_finder_site(finder, &finder->code->frames.items[frame], &site) ||
+	if (!rule_finder_site(&cache->finder, &entry->place, &site) ||
 	    !infer_from_return(&site, &seen) ||
 	    (seen.kind == rule->kind && seen.cfa_offset == rule->cfa_offset))
 		return false;
@@ -96,16 +102,13 @@ bool cache_mend_rule(struct rule_cache *cache, uint32_t frame)
 	return true;
 }
 
-const struct cfi_row *cache_row(struct rule_cache *cache, uint32_t frame)
+const struct cfi_row *cache_row(struct rule_cache *cache, uint32_t key)
 {
-	struct rule *rule = &cache->rules.items[frame];
+	struct cache_entry *entry = cache_entry(cache, key);
+	struct cfi_row row;
 
-	if (!rule->row) {
-		struct cfi_row row;
-		bool is_found = rule_finder_row(&cache->finder, frame, &row);
-
-		vec_push(&cache->rows, is_found ? alloc_copy(&row, sizeof(row)) : NULL);
-		rule->row = cache->rows.count;
-	}
-	return cache->rows.items[rule->row - 1];
+	if (!entry->has_sought_row && rule_finder_row(&cache->finder, &entry->place, &row))
+		entry->row = alloc_copy(&row, sizeof(row));
+	entry->has_sought_row = true;
+	return entry->row;
 }

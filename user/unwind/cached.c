@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "unwind/walk.h"
-
+/* The default unwinder: a walk from the innermost frame outwards, by rules that are cached. */
 #include "unwind/fallback.h"
+#include "unwind/trail.h"
+#include "util/alloc.h"
 
 /* The function that throws, the one that installs registers for it, and memcpy(). */
 #define THROW_DEPTH 3
 
-static void note_meeting(struct walk *walk)
-{
-	walk->callers = vec_last(&walk->trail->points)->stack;
-	if (walk->trail->points.count > 1)
-		walk_note_method(walk, METHOD_EH_FRAME);
-}
+/* What the caller owns: all that is kept between walks, and the state of the one in hand. */
+struct walk {
+	struct rule_cache cache;
+	struct trail trails[TRAIL_COUNT + 1]; /* that of NO_TRAIL stays empty */
+
+	const struct unwind_input *input;
+	struct unwind_result *result;
+	struct trail *trail;
+	struct cursor cursor;
+	bool restores_all_registers;
+	bool seeks_catcher;
+	vec_of(struct step) steps; /* one for each frame of the result */
+};
 
 /*
  * The hot loop: steps whose address, rule and memory are all at hand. It stops at the trail, or
@@ -20,30 +28,32 @@ static void note_meeting(struct walk *walk)
 static out_of_line void take_plain_steps(struct walk *walk)
 {
 	struct cursor *cursor = &walk->cursor;
-	struct rule_cache *cache = walk->cache;
+	struct rule_cache *cache = &walk->cache;
 	const uint64_t base = cursor->piece->address, last_word = cursor->piece->size - 8;
 	const uint8_t *memory = cursor->piece->data;
 	uint32_t is_return = cursor->is_return;
-	uint32_t *out = walk->next_frame;
-	struct step *step = walk->next_step;
+	struct unwind_result *result = walk->result;
+	struct unwound_frame *const first = result->frames + result->count, *out = first;
+	const struct unwound_frame *const end = result->frames + walk->input->max_depth;
+	struct step *step = walk->steps.items + result->count;
 	uint64_t pc = cursor->pc, fp = cursor->registers[cursor->arch->fp];
 	uint64_t sp = cursor->registers[cursor->arch->sp], trail_sp = trail_lowest_sp(walk->trail);
-	struct cache_window window = *cache_window(cache, walk->process, pc - is_return);
+	struct cache_window window = *cache_window(cache, pc - is_return);
 
-	for (; out != walk->frames_end; is_return = 1) {
+	for (; out != end; is_return = 1) {
 		const struct cache_slot *slot;
 		uint64_t cfa, return_at, fp_at;
 
 		if (unlikely(sp >= trail_sp) && is_return) {
 			if (trail_meets(walk->trail, sp, pc, fp) &&
-			    (size_t)(walk->frames_end - out) >= walk->trail->points.count) {
-				note_meeting(walk);
+			    (size_t)(end - out) >= walk->trail->points.count) {
+				result->shared = walk->trail->points.count;
 				break;
 			}
 			trail_sp = trail_lowest_sp(walk->trail);
 		}
 		if (unlikely(pc - is_return - window.start >= window.size))
-			window = *cache_window(cache, walk->process, pc - is_return);
+			window = *cache_window(cache, pc - is_return);
 		slot = cache_slot(cache, pc - window.bias);
 		if (unlikely(slot->offset != pc - window.bias ||
 			     slot->tag != window.tag + is_return))
@@ -64,37 +74,38 @@ static out_of_line void take_plain_steps(struct walk *walk)
 				break;
 			fp = word_load(memory + fp_at);
 		}
+		*out++ = (struct unwound_frame){ pc, slot->key, is_return, false };
 		pc = word_load(memory + return_at) & cursor->address_mask;
 		sp = cfa;
-		*out++ = slot->frame;
 		step++;
 	}
-	if (out == walk->next_frame)
+	/* Every step between waypoints was a plain one too. */
+	if (out != first || result->shared > 1)
+		unwind_note_method(result, METHOD_EH_FRAME);
+	if (out == first)
 		return;
-	walk->next_frame = out;
-	walk->next_step = step;
-	walk_note_method(walk, METHOD_EH_FRAME);
-	cursor_move(cursor, &(struct caller){ .pc = pc, .sp = sp, .fp = fp });
+	result->count = out - result->frames;
+	cursor_move(cursor, &(struct caller_state){ .pc = pc, .sp = sp, .fp = fp });
 }
 
-/* Of compiled code, only a function that throws saves the register that will hold the exception. */
+/* Register 0 passes an exception to its catcher. Only a function that throws saves it. */
 static bool is_throwing(const struct cfi_row *row)
 {
 	return row && !row->is_signal_frame && row->registers[0].kind == CFI_SAVED_AT_CFA;
 }
 
-static bool is_in_throw(struct walk *walk, const uint32_t *frames)
+static bool is_in_throw(struct walk *walk)
 {
-	for (const uint32_t *at = frames; at < MIN(walk->next_frame, frames + THROW_DEPTH); at++) {
-		if (*at < walk->cache->rules.count && is_throwing(cache_row(walk->cache, *at)))
+	for (uint32_t i = 0; i < MIN(walk->result->count, THROW_DEPTH); i++) {
+		if (is_throwing(cache_row(&walk->cache, walk->result->frames[i].key)))
 			return true;
 	}
 	return false;
 }
 
-static enum stack_end step_by_row(struct walk *walk, uint32_t frame)
+static enum stack_end step_by_row(struct walk *walk, uint32_t key)
 {
-	const struct cfi_row *row = cache_row(walk->cache, frame);
+	const struct cfi_row *row = cache_row(&walk->cache, key);
 	enum stack_end end = row ? cursor_step_row(&walk->cursor, row) : END_BAD_CFI;
 
 	if (end == STEP_TAKEN && walk->seeks_catcher && is_throwing(row)) {
@@ -104,23 +115,25 @@ static enum stack_end step_by_row(struct walk *walk, uint32_t frame)
 	return end;
 }
 
-static enum stack_end step_by_cfi(struct walk *walk, uint32_t frame, const struct rule *rule)
+static enum stack_end step_by_cfi(struct walk *walk, uint32_t key, const struct rule *rule)
 {
-	struct caller caller;
+	struct caller_state caller;
 	enum stack_end end;
 
 	if (rule->kind == RULE_ROW || walk->restores_all_registers)
-		return step_by_row(walk, frame);
+		return step_by_row(walk, key);
 	end = cursor_find_caller(&walk->cursor, rule, &caller);
 	if (end == STEP_TAKEN)
 		cursor_move(&walk->cursor, &caller);
 	return end;
 }
 
-static enum stack_end leave_frame(struct walk *walk, uint32_t frame, const struct rule *rule)
+static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame *frame,
+				  const struct rule *rule)
 {
 	struct cursor *cursor = &walk->cursor;
 	const struct unwind_arch *arch = cursor->arch;
+	uint8_t method = rule->method;
 	enum stack_end end;
 
 	if (rule->kind == RULE_OUTERMOST || (rule->may_follow_clone && cursor_knows(cursor, 0) &&
@@ -130,85 +143,110 @@ static enum stack_end leave_frame(struct walk *walk, uint32_t frame, const struc
 		return END_BAD_CFI;
 	if (rule->is_inferred || rule->kind == RULE_NO_CFI || rule->kind == RULE_NO_BINARY ||
 	    (rule->kind == RULE_SP && !cursor_knows(cursor, arch->sp)))
-		return fallback_step(walk, frame, rule);
-	if (rule->kind == RULE_SIGNAL)
+		end = fallback_step(&walk->cache, cursor, frame->key,
+				    frame->is_return ? frame[-1].key : 0, &method);
+	else if (rule->kind == RULE_SIGNAL)
 		end = cursor_step_signal(cursor);
 	else
-		end = step_by_cfi(walk, frame, rule);
+		end = step_by_cfi(walk, frame->key, rule);
 	if (end == STEP_TAKEN)
-		walk_note_method(walk, rule->method);
+		unwind_note_method(walk->result, method);
 	return end;
 }
 
-static void note_step(struct walk *walk, const struct rule *rule)
+static enum stack_end take_any_step(struct walk *walk)
 {
 	const struct cursor *cursor = &walk->cursor;
-	struct step *step = walk->next_step++;
+	uint32_t key = cache_key(&walk->cache, cursor->pc, cursor->is_return);
+	struct unwound_frame *frame = &walk->result->frames[walk->result->count];
+	struct step *step = &walk->steps.items[walk->result->count];
+	const struct rule *rule;
 
+	if (!key)
+		return cursor->is_return ? END_BAD_FRAME : END_NO_MAPPING;
+	if (walk->result->count == walk->input->max_depth)
+		return END_DEPTH_LIMIT;
+	walk->result->count++;
+	rule = &cache_entry(&walk->cache, key)->rule;
+	*frame = (struct unwound_frame){ cursor->pc, key, cursor->is_return, rule->is_trampoline };
 	*step = (struct step){ .sp = cursor->registers[cursor->arch->sp],
 			       .pc = cursor->pc,
 			       .fp = cursor->registers[cursor->arch->fp] };
 	if ((rule->is_plain || rule->kind == RULE_OUTERMOST) && cursor->is_return &&
 	    cursor_knows(cursor, cursor->arch->sp) && !walk->restores_all_registers)
 		step->rule = rule_as_plain(rule);
+	return leave_frame(walk, frame, rule);
 }
 
-static enum stack_end take_any_step(struct walk *walk)
-{
-	const struct cursor *cursor = &walk->cursor;
-	uint32_t frame = cache_frame(walk->cache, walk->process, cursor->pc, cursor->is_return);
-	struct rule rule;
-
-	if (!frame)
-		return cursor->is_return ? END_BAD_FRAME : END_NO_MAPPING;
-	if (walk->next_frame == walk->frames_end)
-		return END_DEPTH_LIMIT;
-	/* A copy, since the step may grow the cache. */
-	rule = *cache_rule(walk->cache, frame);
-	if (rule.is_plain)
-		cache_keep_plain(walk->cache, &rule);
-	*walk->next_frame++ = rule.frame;
-	note_step(walk, &rule);
-	return leave_frame(walk, frame, &rule);
-}
-
-static enum stack_end walk_once(struct walk *walk, const struct raw_stack *raw)
+static enum stack_end walk_once(struct walk *walk)
 {
 	struct cursor *cursor = &walk->cursor;
 	enum stack_end end;
 
-	walk->last_method = walk->worst_method = METHOD_NONE;
-	walk->next_step = walk->steps;
-	cursor_init(cursor, walk->cache->finder.arch, raw);
-	trail_check(walk->trail, walk->cache, walk->process, cursor);
+	*walk->result = (struct unwind_result){ .frames = walk->result->frames };
+	cursor_init(cursor, walk->cache.finder.arch, walk->input->raw);
+	trail_check(walk->trail, pair_key(walk->input->layout, walk->cache.generation), cursor);
 	do {
 		if (!walk->restores_all_registers && cursor->piece->size >= 8 &&
 		    cursor_knows(cursor, cursor->arch->sp))
 			take_plain_steps(walk);
-		end = walk->callers ? END_COMPLETE : take_any_step(walk);
+		end = walk->result->shared ? END_COMPLETE : take_any_step(walk);
 	} while (end == STEP_TAKEN);
 	return end;
 }
 
-enum stack_end walk_stack(struct walk *walk, const struct raw_stack *raw)
+/* After a walk that fell short: false if no other way is left to try. */
+static bool prepare_retry(struct walk *walk)
 {
-	uint32_t *first_frame = walk->next_frame;
-	enum stack_end end;
+	const struct unwind_result *result = walk->result;
 
-	walk->restores_all_registers = walk->seeks_catcher = false;
-	for (;;) {
-		end = walk_once(walk, raw);
-		if (likely(end == END_COMPLETE) || walk->next_frame == first_frame)
-			return end;
-		/* Few rules need more than sp and fp. The loader's lazy binding is one: it uses rbx. */
-		if (walk->cursor.has_lacked_register && !walk->restores_all_registers)
-			walk->restores_all_registers = true;
-		else if (end == END_BAD_FRAME && !walk->restores_all_registers &&
-			 is_in_throw(walk, first_frame))
-			walk->restores_all_registers = walk->seeks_catcher = true;
-		else if (end != END_BAD_FRAME ||
-			 !cache_mend_rule(walk->cache, walk->next_frame[-1]))
-			return end;
-		walk->next_frame = first_frame;
-	}
+	/* Few rules need more than sp and fp. The loader's lazy binding is one: it uses rbx. */
+	if (walk->cursor.has_lacked_register && !walk->restores_all_registers)
+		return walk->restores_all_registers = true;
+	if (result->end != END_BAD_FRAME)
+		return false;
+	if (!walk->restores_all_registers && is_in_throw(walk))
+		return walk->restores_all_registers = walk->seeks_catcher = true;
+	return cache_mend_rule(&walk->cache, result->frames[result->count - 1].key);
 }
+
+static void unwind(void *cache, const struct unwind_input *input, struct unwind_result *result)
+{
+	struct walk *walk = cache;
+
+	walk->input = input;
+	walk->result = result;
+	walk->trail = &walk->trails[input->trail];
+	walk->restores_all_registers = walk->seeks_catcher = false;
+	vec_reserve(&walk->steps, input->max_depth);
+	cache_enter(&walk->cache, input);
+	do
+		result->end = walk_once(walk);
+	while (unlikely(result->end != END_COMPLETE) && result->count && prepare_retry(walk));
+	if (result->end != END_COMPLETE || input->trail == NO_TRAIL)
+		return;
+	walk->trail->points.count = result->shared;
+	trail_extend(walk->trail, walk->steps.items, result->count);
+}
+
+static void *walk_new(enum arch arch, const struct binary_opener *opener)
+{
+	struct walk *walk = alloc_one(struct walk);
+
+	walk->cache.finder =
+		(struct rule_finder){ .arch = unwind_arch_of(arch), .opener = *opener };
+	return walk;
+}
+
+static void walk_free(void *cache)
+{
+	struct walk *walk = cache;
+
+	for (size_t i = 0; i < TRAIL_COUNT; i++)
+		vec_fini(&walk->trails[i].points);
+	vec_fini(&walk->steps);
+	cache_fini(&walk->cache);
+	free(walk);
+}
+
+const struct unwinder cached_unwinder = { "cached", walk_new, walk_free, unwind };

@@ -75,7 +75,7 @@ static uint64_t find_callers_fp(struct cursor *cursor, const struct rule *rule, 
 }
 
 enum stack_end cursor_find_caller(struct cursor *cursor, const struct rule *rule,
-				  struct caller *caller)
+				  struct caller_state *caller)
 {
 	const struct unwind_arch *arch = cursor->arch;
 	unsigned int base = rule->kind == RULE_SP ? arch->sp : arch->fp;
@@ -100,7 +100,7 @@ enum stack_end cursor_find_caller(struct cursor *cursor, const struct rule *rule
 	return STEP_TAKEN;
 }
 
-void cursor_move(struct cursor *cursor, const struct caller *caller)
+void cursor_move(struct cursor *cursor, const struct caller_state *caller)
 {
 	const struct unwind_arch *arch = cursor->arch;
 
@@ -136,7 +136,7 @@ static enum cfi_result recover(struct cursor *cursor, const struct cfi_row *row,
 	} else if (reg == row->return_register && cursor->is_return) {
 		return CFI_INVALID;
 	}
-	/* Even a scratch register: CFI that reads one after a call knows that the callee spared it. */
+	/* Keep scratch registers too: CFI that reads one after a call knows that it survived. */
 	*value = cursor->registers[reg];
 	return cursor_knows(cursor, reg) ? CFI_OK : CFI_NEEDS_REGISTER;
 }
@@ -157,7 +157,7 @@ enum stack_end cursor_step_row(struct cursor *cursor, const struct cfi_row *row)
 	uint64_t known = 0, pc = 0;
 	enum cfi_result result;
 
-	/* On x86-64 that column is the PC, which the PLT's expression reads. */
+	/* On x86-64 the return register is the PC, which the PLT's CFA expression reads. */
 	if (!arch->has_link_register) {
 		cursor->registers[arch->return_register] = cursor->pc;
 		context.known |= CFI_BIT(arch->return_register);

@@ -8,8 +8,10 @@
  */
 
 #include <endian.h>
+#include <string.h>
 
-#include "unwind/cache.h"
+#include "unwind/arch.h"
+#include "unwind/rule.h"
 
 #define STEP_TAKEN END_UNKNOWN
 
@@ -17,20 +19,20 @@ struct cursor {
 	const struct unwind_arch *arch;
 	const struct raw_stack *raw;
 	const struct stack_piece *piece; /* the one that was last read; never NULL */
-	uint64_t address_mask; /* strips a return address's signature */
+	uint64_t address_mask; /* strips arm64's pointer authentication code from an address */
 
 	uint64_t pc;
 	bool is_return; /* else the thread was interrupted at the pc */
-	uint64_t
-		known; /* a bit a register. An unknown sp is still a lower bound; an unknown fp is 0 */
-	uint64_t registers[CFI_MAX_REGISTERS];
+	uint64_t known; /* a mask of the registers that hold a value */
+	uint64_t registers
+		[CFI_MAX_REGISTERS]; /* an unknown sp is a lower bound; an unknown fp is 0 */
 
 	bool has_lacked_register; /* a step failed for want of one that compact rules do not restore */
 	unsigned int leaps; /* steps that did not simply go up the stack */
 };
 
 /* Where a compact rule leads. */
-struct caller {
+struct caller_state {
 	uint64_t pc;
 	uint64_t sp;
 	uint64_t fp;
@@ -60,8 +62,8 @@ enum stack_end cursor_missing(const struct cursor *cursor);
 
 /* A step by a compact rule, in two halves, so that @caller can be checked between them. */
 enum stack_end cursor_find_caller(struct cursor *cursor, const struct rule *rule,
-				  struct caller *caller);
-void cursor_move(struct cursor *cursor, const struct caller *caller);
+				  struct caller_state *caller);
+void cursor_move(struct cursor *cursor, const struct caller_state *caller);
 
 enum stack_end cursor_step_row(struct cursor *cursor, const struct cfi_row *row);
 enum stack_end cursor_step_signal(struct cursor *cursor);

@@ -46,55 +46,55 @@ static void apply(struct path *path, const struct effect *effect)
 		path->registers[effect->reg] = operand;
 }
 
-void search_init(struct search *search, const struct code_site *site, uint64_t address)
+void explorer_init(struct explorer *explorer, const struct code_site *site, uint64_t address)
 {
-	search->site = site;
-	search->path = (struct path){ .address = address, .highest_call = INT64_MIN };
+	explorer->site = site;
+	explorer->path = (struct path){ .address = address, .highest_call = INT64_MIN };
 	for (int reg = 0; reg <= UNTRACKED; reg++)
-		search->path.registers[reg] = value_initial(reg);
-	search->pending_count = search->target_count = 0;
-	search->instructions_left = MAX_INSTRUCTIONS;
+		explorer->path.registers[reg] = value_initial(reg);
+	explorer->pending_count = explorer->target_count = 0;
+	explorer->instructions_left = MAX_INSTRUCTIONS;
 }
 
-static void defer_target(struct search *search, uint64_t target)
+static void defer_target(struct explorer *explorer, uint64_t target)
 {
-	for (unsigned int i = 0; i < search->target_count; i++) {
-		if (search->targets[i] == target)
+	for (unsigned int i = 0; i < explorer->target_count; i++) {
+		if (explorer->targets[i] == target)
 			return;
 	}
-	if (search->target_count == MAX_TARGETS || search->pending_count == MAX_PENDING_PATHS)
+	if (explorer->target_count == MAX_TARGETS || explorer->pending_count == MAX_PENDING_PATHS)
 		return;
-	search->targets[search->target_count++] = target;
-	search->pending[search->pending_count] = search->path;
-	search->pending[search->pending_count++].address = target;
+	explorer->targets[explorer->target_count++] = target;
+	explorer->pending[explorer->pending_count] = explorer->path;
+	explorer->pending[explorer->pending_count++].address = target;
 }
 
-enum flow_kind search_step(struct search *search)
+enum flow_kind explorer_step(struct explorer *explorer)
 {
-	const struct code_site *site = search->site;
-	struct path *path = &search->path;
+	const struct code_site *site = explorer->site;
+	struct path *path = &explorer->path;
 	struct instruction insn;
 
-	if (!search->instructions_left || !site->arch->decode(&site->text, path->address, &insn))
+	if (!explorer->instructions_left || !site->arch->decode(&site->text, path->address, &insn))
 		return FLOW_STOP;
-	search->instructions_left--;
+	explorer->instructions_left--;
 	for (unsigned int i = 0; i < insn.effect_count; i++)
 		apply(path, &insn.effects[i]);
 	if (insn.flow == FLOW_CALL && value_is_offset_from(path->registers[TRACKED_SP], TRACKED_SP))
 		path->highest_call = MAX(path->highest_call, path->registers[TRACKED_SP].offset);
 	if (insn.flow == FLOW_JUMP || insn.flow == FLOW_BRANCH)
-		defer_target(search, insn.target);
+		defer_target(explorer, insn.target);
 	path->address += insn.length;
-	search->target = insn.target;
+	explorer->target = insn.target;
 	return insn.flow;
 }
 
-bool search_carry_on(struct search *search, enum flow_kind flow)
+bool explorer_carry_on(struct explorer *explorer, enum flow_kind flow)
 {
 	if (flow != FLOW_JUMP && flow != FLOW_RETURN && flow != FLOW_STOP)
 		return true;
-	if (!search->pending_count)
+	if (!explorer->pending_count)
 		return false;
-	search->path = search->pending[--search->pending_count];
+	explorer->path = explorer->pending[--explorer->pending_count];
 	return true;
 }

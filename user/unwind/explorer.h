@@ -2,7 +2,7 @@
 #ifndef UNWIND_EXPLORER_H
 #define UNWIND_EXPLORER_H
 
-/* Runs machine code on symbolic values, along each of its paths. Calls are stepped over. */
+/* An explorer runs machine code on symbolic values, along each path. It steps over calls. */
 
 #include "unwind/arch.h"
 
@@ -10,6 +10,7 @@
 #define MAX_TARGETS 256
 #define MAX_SAVES 4
 
+/* An instruction, and the code around it. */
 struct code_site {
 	const struct unwind_arch *arch;
 	struct segment text;
@@ -26,6 +27,7 @@ struct value {
 
 #define UNKNOWN_VALUE ((struct value){ .base = UNTRACKED })
 
+/* A store that a path has made. */
 struct save {
 	struct value address;
 	struct value content;
@@ -40,7 +42,7 @@ struct path {
 };
 
 /* A depth-first search that takes each branch target once. */
-struct search {
+struct explorer {
 	const struct code_site *site;
 	struct path path;
 	struct path pending[MAX_PENDING_PATHS];
@@ -79,12 +81,12 @@ static inline struct value value_plus(struct value value, int64_t offset)
 struct value path_load(const struct path *path, struct value address);
 
 /* Start at @address in @site's code. */
-void search_init(struct search *search, const struct code_site *site, uint64_t address);
+void explorer_init(struct explorer *explorer, const struct code_site *site, uint64_t address);
 
 /* Run one instruction of the current path, and say how it went on. */
-enum flow_kind search_step(struct search *search);
+enum flow_kind explorer_step(struct explorer *explorer);
 
 /* After a step: take up another path if this one has ended. False when none is left. */
-bool search_carry_on(struct search *search, enum flow_kind flow);
+bool explorer_carry_on(struct explorer *explorer, enum flow_kind flow);
 
 #endif

@@ -7,99 +7,108 @@
 /* A frame record is the caller's frame pointer, and then the return address. */
 #define RECORD_SIZE 16
 
-static const struct frame *frame_at(const struct walk *walk, uint32_t frame)
+/* The frame that is to be left. */
+struct guess {
+	struct rule_cache *cache;
+	struct cursor *cursor;
+	uint32_t key;
+	struct place place;
+	uint8_t method; /* of the step that was taken */
+};
+
+static struct rule *rule_of(const struct guess *guess)
 {
-	return &walk->cache->finder.code->frames.items[frame];
+	return &cache_entry(guess->cache, guess->key)->rule;
 }
 
 /* Take a step, unless it leads somewhere that nothing returns to. */
-static bool try_move(struct walk *walk, const struct caller *caller, enum unwind_method method)
+static bool try_move(struct guess *guess, const struct caller_state *caller,
+		     enum unwind_method method)
 {
-	uint32_t frame = cache_frame(walk->cache, walk->process, caller->pc, true);
+	uint32_t key = cache_key(guess->cache, caller->pc, true);
 
-	if (!frame || !cache_rule(walk->cache, frame)->may_be_returned_to)
+	if (!key || !cache_entry(guess->cache, key)->rule.may_be_returned_to)
 		return false;
-	cursor_move(&walk->cursor, caller);
-	walk_note_method(walk, method);
+	cursor_move(guess->cursor, caller);
+	guess->method = method;
 	return true;
 }
 
-static enum stack_end step_by_inference(struct walk *walk, const struct rule *rule)
+static enum stack_end step_by_inference(struct guess *guess, const struct rule *rule)
 {
-	struct caller caller;
-	enum stack_end end = cursor_find_caller(&walk->cursor, rule, &caller);
+	struct caller_state caller;
+	enum stack_end end = cursor_find_caller(guess->cursor, rule, &caller);
 
-	if (end == STEP_TAKEN && try_move(walk, &caller, rule->method))
+	if (end == STEP_TAKEN && try_move(guess, &caller, rule->method))
 		return STEP_TAKEN;
-	return end == cursor_missing(&walk->cursor) ? end : END_NO_CFI;
+	return end == cursor_missing(guess->cursor) ? end : END_NO_CFI;
 }
 
 /*
  * If @return_address is this frame's, the call before it names the function's start. The code
  * from there must lead to this frame's address, and give a rule that finds the same caller.
  */
-static bool try_function_start(struct walk *walk, uint32_t frame, uint64_t return_address)
+static bool try_function_start(struct guess *guess, uint64_t return_address)
 {
-	struct rule_finder *finder = &walk->cache->finder;
-	struct rule rule = *cache_rule(walk->cache, frame);
+	struct rule_finder *finder = &guess->cache->finder;
+	struct rule rule = *rule_of(guess);
 	struct code_site site, call_site;
-	struct caller caller;
-	struct frame call;
+	struct caller_state caller;
+	struct place call;
 	uint64_t start;
 
-	return_address &= walk->cursor.address_mask;
+	return_address &= guess->cursor->address_mask;
 	if (rule.failed_guesses == MAX_FAILED_GUESSES ||
-	    !process_locate(walk->process, return_address, true, &call) ||
-	    call.binary != frame_at(walk, frame)->binary ||
-	    !rule_finder_site(finder, &call, &call_site) ||
+	    !cache_locate(guess->cache, return_address, true, &call) ||
+	    call.binary != guess->place.binary || !rule_finder_site(finder, &call, &call_site) ||
 	    !finder->arch->follows_call(&call_site.text, call_site.address, &start) || !start ||
-	    !rule_finder_site(finder, frame_at(walk, frame), &site))
+	    !rule_finder_site(finder, &guess->place, &site))
 		return false;
 	if (!infer_from_start(&site, start, &rule) ||
-	    cursor_find_caller(&walk->cursor, &rule, &caller) != STEP_TAKEN ||
+	    cursor_find_caller(guess->cursor, &rule, &caller) != STEP_TAKEN ||
 	    caller.pc != return_address) {
-		cache_rule(walk->cache, frame)->failed_guesses++;
+		rule_of(guess)->failed_guesses++;
 		return false;
 	}
-	*cache_rule(walk->cache, frame) = rule;
-	return try_move(walk, &caller, rule.method);
+	*rule_of(guess) = rule;
+	return try_move(guess, &caller, rule.method);
 }
 
-static bool try_function_starts(struct walk *walk, uint32_t frame)
+static bool try_function_starts(struct guess *guess)
 {
-	struct cursor *cursor = &walk->cursor;
+	struct cursor *cursor = guess->cursor;
 	const struct unwind_arch *arch = cursor->arch;
 	uint64_t word;
 
 	if (!cursor->is_return && cursor_knows(cursor, arch->return_register) &&
-	    try_function_start(walk, frame, cursor->registers[arch->return_register]))
+	    try_function_start(guess, cursor->registers[arch->return_register]))
 		return true;
 	if (cursor_read(cursor, cursor->registers[arch->fp] + 8, &word) &&
-	    try_function_start(walk, frame, word))
+	    try_function_start(guess, word))
 		return true;
 	/* In a prologue, the return address is among the first few words. */
 	for (uint64_t offset = 0; offset < PROLOGUE_BYTES; offset += 8) {
 		if (cursor_read(cursor, cursor->registers[arch->sp] + offset, &word) &&
-		    try_function_start(walk, frame, word))
+		    try_function_start(guess, word))
 			return true;
 	}
 	return false;
 }
 
 /* If the frame pointer is a caller's, this frame's own return address lies below it. */
-static bool may_skip_a_caller(struct walk *walk)
+static bool may_skip_a_caller(struct guess *guess)
 {
-	struct cursor *cursor = &walk->cursor;
+	struct cursor *cursor = guess->cursor;
 	uint64_t fp = cursor->registers[cursor->arch->fp];
 
 	for (uint64_t at = cursor->registers[cursor->arch->sp]; at <= fp; at += 8) {
-		struct frame frame;
+		struct place place;
 		uint64_t word;
 
 		if (!cursor_read(cursor, at, &word))
 			return true;
-		if (process_locate(walk->process, word & cursor->address_mask, true, &frame) &&
-		    rule_finder_may_be_returned_to(&walk->cache->finder, &frame))
+		if (cache_locate(guess->cache, word & cursor->address_mask, true, &place) &&
+		    rule_finder_may_be_returned_to(&guess->cache->finder, &place))
 			return true;
 	}
 	return false;
@@ -113,60 +122,60 @@ static bool is_in_link_register(const struct cursor *cursor, uint64_t address)
 	       (cursor->registers[link] & cursor->address_mask) == address;
 }
 
-/* No call leaves that address behind, so a wrong rule would hardly find it. */
-static bool returns_from_coroutine(struct walk *walk, uint64_t address)
+/* No call leaves a coroutine's final return address, so a wrong rule would hardly find one. */
+static bool returns_from_coroutine(struct guess *guess, uint64_t address)
 {
-	uint32_t frame = cache_frame(walk->cache, walk->process, address, true);
-	const struct rule *rule = frame ? cache_rule(walk->cache, frame) : NULL;
+	uint32_t key = cache_key(guess->cache, address, true);
+	const struct rule *rule = key ? &cache_entry(guess->cache, key)->rule : NULL;
 
-	return rule && rule->kind == RULE_OUTERMOST && rule->frame != frame;
+	return rule && rule->kind == RULE_OUTERMOST && rule->is_trampoline;
 }
 
 /*
  * For a function that never returns and was called through a pointer, as a main that ends in exit
  * is. The prologue is its own if it accounts for where the frame pointer and link register point.
  */
-static bool try_nearest_prologue(struct walk *walk, uint32_t frame)
+static bool try_nearest_prologue(struct guess *guess)
 {
-	struct cursor *cursor = &walk->cursor;
+	struct cursor *cursor = guess->cursor;
 	const struct unwind_arch *arch = cursor->arch;
-	struct rule rule = *cache_rule(walk->cache, frame);
+	struct rule rule = *rule_of(guess);
 	uint64_t link = cursor->registers[arch->return_register] & cursor->address_mask;
 	struct code_site site;
-	struct caller caller;
+	struct caller_state caller;
 	uint64_t start;
 
 	if (rule.has_sought_prologue ||
-	    !rule_finder_site(&walk->cache->finder, frame_at(walk, frame), &site))
+	    !rule_finder_site(&guess->cache->finder, &guess->place, &site))
 		return false;
-	rule.has_sought_prologue = cache_rule(walk->cache, frame)->has_sought_prologue = true;
+	rule.has_sought_prologue = rule_of(guess)->has_sought_prologue = true;
 	start = infer_from_nearest_prologue(&site, &rule);
 	if (!start || cursor_find_caller(cursor, &rule, &caller) != STEP_TAKEN)
 		return false;
 	if (caller.sp + (uint64_t)rule.fp_offset != cursor->registers[arch->fp] &&
-	    !returns_from_coroutine(walk, caller.pc))
+	    !returns_from_coroutine(guess, caller.pc))
 		return false;
 	if (arch->has_link_register && !cursor->is_return && link != caller.pc &&
 	    cursor->pc - link > site.address - start)
 		return false;
-	*cache_rule(walk->cache, frame) = rule;
-	return try_move(walk, &caller, rule.method);
+	*rule_of(guess) = rule;
+	return try_move(guess, &caller, rule.method);
 }
 
-static bool try_frame_pointer(struct walk *walk, const struct rule *rule)
+static bool try_frame_pointer(struct guess *guess, const struct rule *rule)
 {
-	struct cursor *cursor = &walk->cursor;
+	struct cursor *cursor = guess->cursor;
 	const struct unwind_arch *arch = cursor->arch;
 	uint64_t fp = cursor->registers[arch->fp];
-	struct caller caller = { .sp = fp + RECORD_SIZE };
+	struct caller_state caller = { .sp = fp + RECORD_SIZE };
 
 	if (fp % 8 || fp < cursor->registers[arch->sp] || caller.sp < fp ||
 	    !cursor_read(cursor, fp, &caller.fp) || !cursor_read(cursor, fp + 8, &caller.pc) ||
-	    may_skip_a_caller(walk))
+	    may_skip_a_caller(guess))
 		return false;
 	caller.pc &= cursor->address_mask;
 	if (!arch->has_link_register)
-		return try_move(walk, &caller, METHOD_FRAME_POINTER);
+		return try_move(guess, &caller, METHOD_FRAME_POINTER);
 	/* A leaf keeps its return address off the stack, where the search above cannot see it. */
 	if (!cursor->is_return && !is_in_link_register(cursor, caller.pc))
 		return false;
@@ -175,55 +184,60 @@ static bool try_frame_pointer(struct walk *walk, const struct rule *rule)
 		caller.sp = fp - (uint64_t)rule->fp_offset;
 	else
 		caller.sp_is_lower_bound = true;
-	return try_move(walk, &caller, METHOD_FRAME_POINTER);
+	return try_move(guess, &caller, METHOD_FRAME_POINTER);
 }
 
-/* After a call, the link register points into its own function. Another binary is the caller. */
-static bool try_link_register(struct walk *walk, uint32_t frame)
+/* A function's own calls leave the link register inside it. One in another binary is its caller. */
+static bool try_link_register(struct guess *guess)
 {
-	const struct cursor *cursor = &walk->cursor;
+	const struct cursor *cursor = guess->cursor;
 	const struct unwind_arch *arch = cursor->arch;
-	struct caller caller = {
+	struct caller_state caller = {
 		.pc = cursor->registers[arch->return_register] & cursor->address_mask,
 		.sp = cursor->registers[arch->sp],
 		.fp = cursor->registers[arch->fp],
 		.sp_is_lower_bound = true,
 	};
-	struct frame call;
+	struct place call;
 
 	return !cursor->is_return && cursor_knows(cursor, arch->return_register) &&
-	       process_locate(walk->process, caller.pc, true, &call) &&
-	       call.binary != frame_at(walk, frame)->binary &&
-	       try_move(walk, &caller, METHOD_LINK_REGISTER);
+	       cache_locate(guess->cache, caller.pc, true, &call) &&
+	       call.binary != guess->place.binary && try_move(guess, &caller, METHOD_LINK_REGISTER);
 }
 
-/* The vDSO calls nothing outside itself, so such a return address is arm64's signal trampoline. */
-static bool try_unseen_trampoline(struct walk *walk, uint32_t frame)
+/*
+ * For a vDSO whose code is not at hand. It calls nothing outside itself, so a return into it from
+ * another binary is to arm64's signal trampoline.
+ */
+static bool try_unseen_trampoline(struct guess *guess, uint32_t callee_key)
 {
-	const struct code *code = walk->cache->finder.code;
-	uint32_t binary = frame_at(walk, frame)->binary;
+	uint32_t binary = guess->place.binary;
 
-	if (!walk->cursor.is_return || code->binaries.items[binary].kind != BINARY_VDSO ||
-	    frame_at(walk, walk->next_frame[-2])->binary == binary ||
-	    cursor_step_signal(&walk->cursor) != STEP_TAKEN)
-		return false;
-	walk_note_method(walk, METHOD_SIGNAL_FRAME);
-	return true;
+	guess->method = METHOD_SIGNAL_FRAME;
+	return guess->cursor->is_return &&
+	       guess->cache->finder.binaries.items[binary].origin == CODE_FROM_VDSO &&
+	       cache_entry(guess->cache, callee_key)->place.binary != binary &&
+	       cursor_step_signal(guess->cursor) == STEP_TAKEN;
 }
 
-enum stack_end fallback_step(struct walk *walk, uint32_t frame, const struct rule *rule)
+enum stack_end fallback_step(struct rule_cache *cache, struct cursor *cursor, uint32_t key,
+			     uint32_t callee_key, uint8_t *method)
 {
-	struct cursor *cursor = &walk->cursor;
-	enum stack_end end = rule->kind == RULE_NO_BINARY ? END_NO_BINARY : END_NO_CFI;
+	struct guess guess = { cache, cursor, key, cache_entry(cache, key)->place, METHOD_NONE };
+	const struct rule rule = *rule_of(&guess); /* a copy, since a step may grow the cache */
+	enum stack_end end = rule.kind == RULE_NO_BINARY ? END_NO_BINARY : END_NO_CFI;
 
-	if (rule->is_inferred)
-		end = step_by_inference(walk, rule);
-	if (end != END_NO_CFI && end != END_NO_BINARY)
-		return end;
-	if ((rule->kind == RULE_NO_BINARY && try_unseen_trampoline(walk, frame)) ||
-	    (rule->kind == RULE_NO_CFI &&
-	     (try_function_starts(walk, frame) || try_nearest_prologue(walk, frame))) ||
-	    try_frame_pointer(walk, rule) || try_link_register(walk, frame))
-		return STEP_TAKEN;
-	return cursor->raw->shed ? END_SHED : end;
+	if (rule.is_inferred)
+		end = step_by_inference(&guess, &rule);
+	if (end == END_NO_CFI || end == END_NO_BINARY) {
+		if ((rule.kind == RULE_NO_BINARY && try_unseen_trampoline(&guess, callee_key)) ||
+		    (rule.kind == RULE_NO_CFI &&
+		     (try_function_starts(&guess) || try_nearest_prologue(&guess))) ||
+		    try_frame_pointer(&guess, &rule) || try_link_register(&guess))
+			end = STEP_TAKEN;
+		else if (cursor->raw->shed)
+			end = END_SHED;
+	}
+	*method = guess.method;
+	return end;
 }

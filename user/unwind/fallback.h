@@ -8,9 +8,11 @@
  * evidence, and the stack ends where there is none.
  */
 
-#include "unwind/walk.h"
+#include "unwind/cache.h"
+#include "unwind/cursor.h"
 
-/* @frame is the one last appended to @walk, and @rule a copy of its rule. */
-enum stack_end fallback_step(struct walk *walk, uint32_t frame, const struct rule *rule);
+/* @key is the frame's, and @callee_key that of the frame before it, or 0. A step sets @method. */
+enum stack_end fallback_step(struct rule_cache *cache, struct cursor *cursor, uint32_t key,
+			     uint32_t callee_key, uint8_t *method);
 
 #endif

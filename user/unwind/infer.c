@@ -71,20 +71,20 @@ static bool has_left_frame(const struct code_site *site, const struct path *path
 
 bool infer_from_return(const struct code_site *site, struct rule *rule)
 {
-	struct search search;
+	struct explorer explorer;
 	enum flow_kind flow;
 
-	search_init(&search, site, site->address);
+	explorer_init(&explorer, site, site->address);
 	if (site->is_return)
-		search.path.highest_call = 0;
+		explorer.path.highest_call = 0;
 	do {
-		flow = search_step(&search);
-		if (flow == FLOW_RETURN && rule_from_return(site, &search.path, rule))
+		flow = explorer_step(&explorer);
+		if (flow == FLOW_RETURN && rule_from_return(site, &explorer.path, rule))
 			return true;
-		if (has_left_frame(site, &search.path))
+		if (has_left_frame(site, &explorer.path))
 			return set_rule(site, value_plus(value_initial(TRACKED_FP), 16), -8, -16,
 					rule);
-	} while (search_carry_on(&search, flow));
+	} while (explorer_carry_on(&explorer, flow));
 	return false;
 }
 
@@ -103,23 +103,24 @@ static uint64_t block_start(const struct code_site *site, uint64_t earliest)
 	return start;
 }
 
-static enum flow_kind run_block(struct search *search, const struct code_site *site, uint64_t start)
+static enum flow_kind run_block(struct explorer *explorer, const struct code_site *site,
+				uint64_t start)
 {
 	enum flow_kind flow;
 
-	search_init(search, site, start);
-	search->instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
-	while ((flow = search_step(search)) == FLOW_NEXT)
+	explorer_init(explorer, site, start);
+	explorer->instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
+	while ((flow = explorer_step(explorer)) == FLOW_NEXT)
 		continue;
-	return search->instructions_left ? flow : FLOW_NEXT;
+	return explorer->instructions_left ? flow : FLOW_NEXT;
 }
 
 /* A jump at the end of a block that reloads the link register and raises the stack pointer. */
 static bool precedes_tail_call(const struct code_site *site)
 {
-	struct search search;
-	enum flow_kind flow = run_block(&search, site, block_start(site, 0));
-	const struct value *registers = search.path.registers;
+	struct explorer explorer;
+	enum flow_kind flow = run_block(&explorer, site, block_start(site, 0));
+	const struct value *registers = explorer.path.registers;
 
 	return (flow == FLOW_JUMP || flow == FLOW_STOP) && registers[TRACKED_LINK].is_loaded &&
 	       registers[TRACKED_SP].base != UNTRACKED && registers[TRACKED_SP].offset > 0;
@@ -127,20 +128,20 @@ static bool precedes_tail_call(const struct code_site *site)
 
 bool infer_in_epilogue(const struct code_site *site, struct rule *rule)
 {
-	struct search search;
+	struct explorer explorer;
 	enum flow_kind flow;
 
-	search_init(&search, site, site->address);
-	search.instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
+	explorer_init(&explorer, site, site->address);
+	explorer.instructions_left = 2 * MAX_BLOCK_INSTRUCTIONS;
 	do {
-		flow = search_step(&search);
+		flow = explorer_step(&explorer);
 		if (flow == FLOW_RETURN)
-			return rule_from_return(site, &search.path, rule);
-	} while (search_carry_on(&search, flow == FLOW_CALL ? FLOW_STOP : flow));
+			return rule_from_return(site, &explorer.path, rule);
+	} while (explorer_carry_on(&explorer, flow == FLOW_CALL ? FLOW_STOP : flow));
 	if (!precedes_tail_call(site))
 		return false;
-	run_block(&search, site, site->address);
-	return rule_from_return(site, &search.path, rule);
+	run_block(&explorer, site, site->address);
+	return rule_from_return(site, &explorer.path, rule);
 }
 
 /* Where a path from a function's start has put the caller's @reg, counting from that start's sp. */
@@ -178,20 +179,20 @@ static bool rule_from_start(const struct code_site *site, const struct path *pat
 
 bool infer_from_start(const struct code_site *site, uint64_t start, struct rule *rule)
 {
-	struct search search;
+	struct explorer explorer;
 
-	search_init(&search, site, start);
-	while (search.path.address != site->address) {
-		enum flow_kind flow = search_step(&search);
+	explorer_init(&explorer, site, start);
+	while (explorer.path.address != site->address) {
+		enum flow_kind flow = explorer_step(&explorer);
 
 		/* Another function starts between here and the site, so this call ends its own. */
-		if (flow == FLOW_CALL && search.target >= search.path.address &&
-		    search.target <= site->address)
+		if (flow == FLOW_CALL && explorer.target >= explorer.path.address &&
+		    explorer.target <= site->address)
 			flow = FLOW_STOP;
-		if (!search_carry_on(&search, flow))
+		if (!explorer_carry_on(&explorer, flow))
 			return false;
 	}
-	return rule_from_start(site, &search.path, rule);
+	return rule_from_start(site, &explorer.path, rule);
 }
 
 /* Go's arm64 code pushes the link register, and then puts the frame pointer below it. */
@@ -232,16 +233,17 @@ bool infer_in_prologue(const struct code_site *site, uint64_t earliest, struct r
 
 bool has_switched_stacks(const struct code_site *site, uint64_t start)
 {
-	struct search search;
+	struct explorer explorer;
 
-	search_init(&search, site, start);
-	while (search.path.address != site->address) {
-		bool is_between = search.path.address - start < site->address - start;
+	explorer_init(&explorer, site, start);
+	while (explorer.path.address != site->address) {
+		bool is_between = explorer.path.address - start < site->address - start;
 
-		if (!search_carry_on(&search, is_between ? search_step(&search) : FLOW_STOP))
+		if (!explorer_carry_on(&explorer,
+				       is_between ? explorer_step(&explorer) : FLOW_STOP))
 			return false;
 	}
-	return search.path.registers[TRACKED_SP].base == UNTRACKED;
+	return explorer.path.registers[TRACKED_SP].base == UNTRACKED;
 }
 
 bool is_entry_code(const struct code_site *site, uint64_t entry)

@@ -19,8 +19,8 @@ bool infer_from_return(const struct code_site *site, struct rule *rule);
 bool infer_from_start(const struct code_site *site, uint64_t start, struct rule *rule);
 
 /*
- * The same, from the nearest code before @site that sets up a frame pointer. Returns its address,
- * or 0. That may be another function's, so check the rule against the registers.
+ * Follow the code to @site from the nearest that sets up a frame pointer. Returns that code's address,
+ * or 0. It may be another function's, so check the rule against the registers.
  */
 uint64_t infer_from_nearest_prologue(const struct code_site *site, struct rule *rule);
 

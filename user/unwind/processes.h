@@ -12,11 +12,12 @@
 
 struct process {
 	int32_t pid;
-	uint32_t layout; /* even; equal values mean equal mappings, and 0 means none */
+	uint32_t
+		layout; /* a version of its mappings: even, shared only by equal ones, 0 for none */
 	struct address_space space;
 	uint32_t program; /* the binary that was mapped first, or 0 */
 	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
-	bool has_generated_code; /* anonymous; or in the kernel, BPF programs and reloaded modules */
+	bool has_generated_code; /* JIT code; for the kernel, BPF programs or reloaded modules */
 	bool is_in_exec; /* no sample has shown the new program's registers yet */
 
 	/* Private. */

@@ -2,12 +2,16 @@
 #ifndef UNWIND_RULE_H
 #define UNWIND_RULE_H
 
-/* How to leave one frame, in the compact form that nearly every frame has. */
+/*
+ * A rule says how to get from one frame to its caller's. Nearly all are compact: three offsets that
+ * restore the stack pointer (sp), the frame pointer (fp) and the return address, and nothing else.
+ * A plain rule is a compact one from .eh_frame, with the return address on the stack.
+ */
 
 #include "util/base.h"
 
 enum rule_kind {
-	RULE_UNDECODED,
+	RULE_NONE,
 	RULE_SP, /* the CFA is sp + cfa_offset */
 	RULE_FP, /* the CFA is fp + cfa_offset */
 	RULE_ROW, /* it needs the whole CFI row */
@@ -18,26 +22,25 @@ enum rule_kind {
 	RULE_BAD_CFI,
 };
 
-/* For a register that still holds what the caller needs. No slot is at an odd offset. */
+/* In place of an offset, none of which is odd: the register still holds the caller's value. */
 #define IN_REGISTER 1
 
-/* For a frame pointer that was saved, but nobody knows where. */
+/* In place of an offset: the frame pointer was saved, but it is not known where. */
 #define NOWHERE 3
 
 struct rule {
-	uint32_t frame; /* what the stack shows for it */
 	int32_t cfa_offset;
 	int32_t return_offset; /* from the CFA, or IN_REGISTER */
 	int32_t fp_offset; /* from the CFA, IN_REGISTER or NOWHERE */
 	uint8_t kind; /* enum rule_kind */
 	uint8_t method; /* enum unwind_method */
-	bool is_plain; /* compact, from .eh_frame, and with the return address in the frame */
+	bool is_plain;
+	bool is_trampoline : 1; /* the kernel or a runtime, not a call, arranged the return to it */
 	bool is_inferred : 1; /* from the instructions */
 	bool may_be_returned_to : 1; /* it follows a call, or its code is not at hand */
 	bool may_follow_clone : 1;
 	bool has_sought_prologue : 1;
 	uint8_t failed_guesses : 4; /* searches of its code that found no rule */
-	uint32_t row; /* the cache's own */
 };
 
 /* All that a step by a plain rule needs. */

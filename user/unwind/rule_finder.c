@@ -14,33 +14,31 @@ void rule_finder_fini(struct rule_finder *finder)
 static struct cfi *cfi_of(struct rule_finder *finder, uint32_t id)
 {
 	struct rule_finder_binary *binary = vec_slot(&finder->binaries, id);
-	enum binary_kind kind = finder->code->binaries.items[id].kind;
 
-	if (!binary->is_opened && (kind == BINARY_FILE || kind == BINARY_VDSO)) {
-		struct Elf *elf = elf_files_binary(finder->files, id);
-
-		binary->cfi = elf ? cfi_new(elf, finder->arch->machine) : NULL;
+	if (!binary->is_opened) {
+		binary->elf = finder->opener.open(finder->opener.context, id, &binary->origin);
+		binary->cfi = binary->elf ? cfi_new(binary->elf, finder->arch->machine) : NULL;
 	}
 	binary->is_opened = true;
 	return binary->cfi;
 }
 
-bool rule_finder_site(struct rule_finder *finder, const struct frame *frame, struct code_site *site)
+bool rule_finder_site(struct rule_finder *finder, const struct place *place, struct code_site *site)
 {
-	struct cfi *cfi = cfi_of(finder, frame->binary);
+	struct cfi *cfi = cfi_of(finder, place->binary);
 
 	site->arch = finder->arch;
-	site->is_return = frame->kind == FRAME_RETURN;
+	site->is_return = place->is_return;
 	/* A call may be the last instruction of its segment. */
-	if (!cfi || !cfi_locate(cfi, frame->offset - site->is_return, &site->text, &site->address))
+	if (!cfi || !cfi_locate(cfi, place->offset - site->is_return, &site->text, &site->address))
 		return false;
 	site->address += site->is_return;
 	return true;
 }
 
 /*
- * No frame has its return address above its CFA. But glibc's arm64 lazy binding says so, since it
- * leaves out the two words that the PLT pushed for it, and takes off on its way out.
+ * The CFI of glibc's arm64 lazy binding leaves out the two words that the PLT pushed before jumping
+ * there. That shows as a return address above the CFA, which no true frame has. Adds the words.
  */
 static bool count_pushed_words(const struct unwind_arch *arch, struct cfi_row *row)
 {
@@ -63,7 +61,7 @@ static bool count_pushed_words(const struct unwind_arch *arch, struct cfi_row *r
 	return true;
 }
 
-/* At its first instruction, a landing pad, it does not mention the return address at all. */
+/* The row of the lazy binder's first instruction has no return address, so borrow the next row. */
 static void correct_lazy_binding(const struct unwind_arch *arch, struct cfi *cfi, uint64_t address,
 				 uint64_t wanted, struct cfi_row *row)
 {
@@ -84,8 +82,9 @@ static enum cfi_lookup find_row(struct rule_finder *finder, uint32_t id, uint64_
 
 	if (result == CFI_ABSENT && !binary->has_sought_debug_frame) {
 		binary->has_sought_debug_frame = true;
-		if (!cfi_add_debug_frame(binary->cfi, elf_files_binary(finder->files, id)))
-			cfi_add_debug_frame(binary->cfi, elf_files_debug(finder->files, id));
+		if (!cfi_add_debug_frame(binary->cfi, binary->elf))
+			cfi_add_debug_frame(binary->cfi,
+					    finder->opener.open_debug(finder->opener.context, id));
 		result = cfi_find_row(binary->cfi, address, wanted, row);
 	}
 	if (result == CFI_FOUND && finder->arch->has_link_register)
@@ -93,13 +92,12 @@ static enum cfi_lookup find_row(struct rule_finder *finder, uint32_t id, uint64_
 	return result;
 }
 
-bool rule_finder_row(struct rule_finder *finder, uint32_t frame, struct cfi_row *row)
+bool rule_finder_row(struct rule_finder *finder, const struct place *place, struct cfi_row *row)
 {
-	struct frame place = finder->code->frames.items[frame];
 	struct code_site site;
 
-	return rule_finder_site(finder, &place, &site) &&
-	       find_row(finder, place.binary, site.address - site.is_return,
+	return rule_finder_site(finder, place, &site) &&
+	       find_row(finder, place->binary, site.address - site.is_return,
 			CFI_BIT(finder->arch->register_count) - 1, row) == CFI_FOUND;
 }
 
@@ -137,16 +135,16 @@ static bool returns_to_goexit(const struct code_site *site)
 	return site->is_return && site->arch->ends_coroutine(&site->text, start);
 }
 
-bool rule_finder_may_be_returned_to(struct rule_finder *finder, const struct frame *frame)
+bool rule_finder_may_be_returned_to(struct rule_finder *finder, const struct place *place)
 {
 	struct code_site site;
 
-	if (!rule_finder_site(finder, frame, &site))
-		return !cfi_of(finder, frame->binary);
+	if (!rule_finder_site(finder, place, &site))
+		return !cfi_of(finder, place->binary);
 	return follows_call(&site) || is_in_sigreturn(&site) || returns_to_goexit(&site);
 }
 
-/* As at a function's first instruction. */
+/* Whether the function has put nothing on the stack, as at its first instruction. */
 static bool is_frameless(const struct unwind_arch *arch, const struct cfi_row *row)
 {
 	return row->cfa.kind == CFI_REGISTER_PLUS && row->cfa.reg == arch->sp &&
@@ -197,6 +195,7 @@ static enum rule_kind compact_row(const struct unwind_arch *arch, const struct c
 	return row->cfa.reg == arch->fp ? RULE_FP : RULE_ROW;
 }
 
+/* Old clang's arm64 CFI is wrong within prologues and epilogues, so the instructions overrule it. */
 static void correct_coarse_cfi(const struct code_site *site, const struct cfi_row *row,
 			       struct rule *rule)
 {
@@ -220,7 +219,7 @@ static void decode_site(struct rule_finder *finder, uint32_t binary, const struc
 	enum cfi_lookup result = find_row(finder, binary, site->address - site->is_return,
 					  CFI_BIT(arch->sp) | CFI_BIT(arch->fp), &row);
 
-	/* glibc's CFI for that code names a caller, which it does not have. */
+	/* glibc's CFI gives a caller to the code that ends a coroutine, though it has none. */
 	if (result == CFI_FOUND && is_frameless(arch, &row) &&
 	    arch->ends_coroutine(&site->text, row.start)) {
 		rule->kind = RULE_OUTERMOST;
@@ -268,29 +267,23 @@ static bool decode_trampoline(struct rule_finder *finder, uint32_t binary,
 	return true;
 }
 
-void rule_finder_rule(struct rule_finder *finder, uint32_t frame, struct rule *rule)
+void rule_finder_rule(struct rule_finder *finder, const struct place *place, struct rule *rule)
 {
-	struct frame place = finder->code->frames.items[frame];
 	struct code_site site;
 
-	*rule = (struct rule){ .frame = frame, .kind = RULE_NO_CFI };
-	if (!rule_finder_site(finder, &place, &site)) {
-		rule->may_be_returned_to = !cfi_of(finder, place.binary);
+	*rule = (struct rule){ .kind = RULE_NO_CFI };
+	if (!rule_finder_site(finder, place, &site)) {
+		rule->may_be_returned_to = !cfi_of(finder, place->binary);
 		if (rule->may_be_returned_to &&
-		    finder->code->binaries.items[place.binary].kind != BINARY_ANONYMOUS)
+		    finder->binaries.items[place->binary].origin != CODE_GENERATED)
 			rule->kind = RULE_NO_BINARY;
 		return;
 	}
 	rule->may_be_returned_to = site.is_return && follows_call(&site);
 	rule->may_follow_clone =
 		!site.is_return && site.arch->may_follow_clone(&site.text, site.address);
-	if (rule->may_be_returned_to || !decode_trampoline(finder, place.binary, &site, rule)) {
-		decode_site(finder, place.binary, &site, rule);
-		return;
-	}
-	/* One byte earlier is another function, so it must not be named as a return address. */
-	rule->may_be_returned_to = true;
-	rule->frame = code_frame(finder->code, &(struct frame){ .binary = place.binary,
-								.offset = place.offset,
-								.kind = FRAME_PC });
+	if (!rule->may_be_returned_to && decode_trampoline(finder, place->binary, &site, rule))
+		rule->may_be_returned_to = rule->is_trampoline = true;
+	else
+		decode_site(finder, place->binary, &site, rule);
 }

@@ -2,36 +2,46 @@
 #ifndef UNWIND_RULE_FINDER_H
 #define UNWIND_RULE_FINDER_H
 
-/* Works out a frame's rule from its binary. Every call is slow: the rule cache keeps the results. */
+/* Works out a rule from a binary. Every call is slow: the rule cache keeps the results. */
 
-#include "elf/symbols/files.h"
 #include "unwind/infer.h"
+#include "unwind/unwinder.h"
+#include "util/vec.h"
+
+/* An address of code, in a form that holds in any process. */
+struct place {
+	uint64_t offset; /* in the binary's file */
+	uint32_t binary;
+	bool is_return; /* else a thread was interrupted there */
+};
 
 struct rule_finder_binary {
+	struct Elf *elf;
 	struct cfi *cfi;
+	enum code_origin origin;
 	bool is_opened;
 	bool has_sought_debug_frame;
 };
 
 struct rule_finder {
 	const struct unwind_arch *arch;
-	struct code *code;
-	struct elf_files *files;
-	vec_of(struct rule_finder_binary) binaries; /* private */
+	struct binary_opener opener;
+	vec_of(struct rule_finder_binary)
+		binaries; /* by id; it has those of all places asked about */
 };
 
 void rule_finder_fini(struct rule_finder *finder);
 
-void rule_finder_rule(struct rule_finder *finder, uint32_t frame, struct rule *rule);
+void rule_finder_rule(struct rule_finder *finder, const struct place *place, struct rule *rule);
 
-/* The whole row, for a frame whose rule came from CFI. */
-bool rule_finder_row(struct rule_finder *finder, uint32_t frame, struct cfi_row *row);
+/* The whole row, for a place whose rule came from CFI. */
+bool rule_finder_row(struct rule_finder *finder, const struct place *place, struct cfi_row *row);
 
-/* The code of @frame, which need not be in the catalog. False when it is not at hand. */
-bool rule_finder_site(struct rule_finder *finder, const struct frame *frame,
+/* The machine code at @place. False when it is not at hand. */
+bool rule_finder_site(struct rule_finder *finder, const struct place *place,
 		      struct code_site *site);
 
-/* False when the code shows that @frame's address is no place to return to. */
-bool rule_finder_may_be_returned_to(struct rule_finder *finder, const struct frame *frame);
+/* False when the code shows that nothing returns to @place. */
+bool rule_finder_may_be_returned_to(struct rule_finder *finder, const struct place *place);
 
 #endif

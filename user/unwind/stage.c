@@ -1,259 +1,331 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/stage.h"
 
-#include "unwind/interner.h"
-#include "unwind/walk.h"
+#include "unwind/processes.h"
 #include "util/alloc.h"
+#include "util/scope.h"
 
 /* A stack's last frame is kept free for the [truncated] root. */
 #define MAX_FRAMES (MAX_STACK_DEPTH - 1)
 
-/* Threads that share a trail only slow each other down. */
-#define TRAIL_COUNT 1024
+#define RECENT_BITS 14
 
-struct unwinder {
+/* The frame that an address had lately, which saves searching the mappings and the frames. */
+struct recent_frame {
+	uint64_t address;
+	uint32_t tag; /* the process's layout, plus one for a return address */
+	uint32_t frame;
+};
+
+/* The stack that was interned last. */
+struct last_stack {
+	uint32_t root;
+	size_t depth;
+	uint32_t stacks[MAX_STACK_DEPTH]; /* the id of its outermost N + 1 frames */
+	uint32_t frames[MAX_STACK_DEPTH]; /* its outermost frame is the array's last */
+};
+
+struct stack_stage {
 	struct sink sink;
 	struct sink *next;
-	struct catalog *catalog;
+	struct code *code;
 	struct elf_files *files;
 	struct processes processes;
 	struct process unknown_process; /* it has no mappings */
 	uint32_t truncated_root;
 
-	enum arch arch; /* that the cache was filled for */
-	struct rule_cache cache;
-	struct walk walk;
-	struct interner interner;
-	struct trail trails[TRAIL_COUNT]; /* by thread */
+	const struct unwinder *unwinder;
+	void *cache;
+	enum arch arch; /* of the cache */
+	id_vec frames_by_key;
+	id_vec trail_stacks[TRAIL_COUNT]; /* the id of each trail's outermost N + 1 frames */
+
+	/* The stack in hand. */
+	struct unwind_result result;
+	uint32_t *next_frame;
 	uint32_t frames[MAX_FRAMES];
-	struct step steps[MAX_FRAMES];
+	struct unwound_frame unwound[MAX_FRAMES];
+
+	struct recent_frame recent[1 << RECENT_BITS];
+	struct last_stack last;
 };
 
-static void start_cache(struct unwinder *unwinder)
+static struct Elf *open_binary(void *context, uint32_t binary, enum code_origin *origin)
 {
-	const struct unwind_arch *arch = NULL;
+	struct stack_stage *stage = context;
+	enum binary_kind kind = stage->code->binaries.items[binary].kind;
 
-	unwinder->arch = unwinder->catalog->code.arch;
-	if (unwinder->arch == ARCH_X86_64)
-		arch = &unwind_x86_64;
-	else if (unwinder->arch == ARCH_ARM64)
-		arch = &unwind_arm64;
-	cache_init(&unwinder->cache, arch, &unwinder->catalog->code, unwinder->files);
+	*origin = kind == BINARY_ANONYMOUS ? CODE_GENERATED :
+		  kind == BINARY_VDSO	   ? CODE_FROM_VDSO :
+					     CODE_FROM_FILE;
+	if (kind != BINARY_FILE && kind != BINARY_VDSO)
+		return NULL;
+	return elf_files_binary(stage->files, binary);
 }
 
-static void end_cache(struct unwinder *unwinder)
+static struct Elf *open_debug(void *stage, uint32_t binary)
 {
-	for (size_t i = 0; i < TRAIL_COUNT; i++)
-		vec_fini(&unwinder->trails[i].points);
-	cache_fini(&unwinder->cache);
+	return elf_files_debug(((struct stack_stage *)stage)->files, binary);
 }
 
-static uint32_t kernel_frame(struct unwinder *unwinder, uint64_t address, bool is_return)
+static void replace_cache(struct stack_stage *stage, enum arch arch)
 {
-	const struct process *kernel = &unwinder->processes.kernel;
-	uint32_t id = cache_frame(&unwinder->cache, kernel, address, is_return);
-	struct frame frame;
+	const struct binary_opener opener = { open_binary, open_debug, stage };
 
-	if (likely(id))
-		return id;
-	process_locate(kernel, address, is_return, &frame);
-	frame.binary = elf_files_kernel(unwinder->files);
-	return cache_add(&unwinder->cache, kernel, address, &frame);
+	if (stage->cache)
+		stage->unwinder->cache_free(stage->cache);
+	vec_fini(&stage->frames_by_key);
+	stage->cache = arch == ARCH_UNKNOWN ? NULL : stage->unwinder->cache_new(arch, &opener);
+	stage->arch = arch;
 }
 
-/* For an address that came with the sample: it has a frame even if nothing is mapped there. */
-static uint32_t user_frame(struct unwinder *unwinder, uint64_t address, bool is_return)
+static uint32_t intern_frame(struct stack_stage *stage, const struct process *process,
+			     const struct unwound_frame *at)
 {
-	uint32_t id = cache_frame(&unwinder->cache, unwinder->walk.process, address, is_return);
-	struct frame frame;
+	const struct area *area = address_space_find(&process->space, at->address - at->is_return);
+	struct frame frame = { .offset = at->address - (area ? area->bias : 0) };
 
-	if (likely(id))
-		return id;
-	process_locate(unwinder->walk.process, address, is_return, &frame);
-	return code_frame(&unwinder->catalog->code, &frame);
+	/* The byte before a trampoline belongs to another function, so it must not give the name. */
+	frame.kind = at->is_return && !at->is_trampoline ? FRAME_RETURN : FRAME_PC;
+	if (area)
+		frame.binary = area->binary;
+	else if (process == &stage->processes.kernel)
+		frame.binary = elf_files_kernel(stage->files);
+	return code_frame(stage->code, &frame);
 }
 
-/* Each chain may fill a quarter of the stack, so there is always room for what follows it. */
-static uint32_t chain_length(uint32_t depth)
+/* A call chain that came with the sample. Its addresses have frames even where nothing is mapped. */
+static in_line bool add_chain(struct stack_stage *stage, const struct process *process,
+			      const uint64_t *chain, uint32_t depth)
 {
-	return MIN(depth, MAX_FRAMES / 4);
+	/* Each chain may fill a quarter of the stack, so there is always room for what follows it. */
+	uint32_t length = MIN(depth, MAX_FRAMES / 4);
+
+	for (uint32_t i = 0; i < length; i++) {
+		uint32_t hash = ((uint32_t)chain[i] * 0x9e3779b1U) >> (32 - RECENT_BITS);
+		struct recent_frame *recent = &stage->recent[hash];
+		uint32_t tag = process->layout + (i > 0);
+
+		if (unlikely(recent->address != chain[i] || recent->tag != tag || !recent->frame)) {
+			struct unwound_frame at = { .address = chain[i], .is_return = i > 0 };
+
+			*recent = (struct recent_frame){ chain[i], tag,
+							 intern_frame(stage, process, &at) };
+		}
+		*stage->next_frame++ = recent->frame;
+	}
+	return length == depth;
 }
 
-static enum stack_end add_user_chain(struct unwinder *unwinder, const struct raw_stack *raw)
+static void add_unwound_frames(struct stack_stage *stage, const struct process *process)
 {
-	uint32_t length = chain_length(raw->user_depth);
+	const struct unwound_frame *end = stage->unwound + stage->result.count;
+	id_vec *known = &stage->frames_by_key;
 
-	for (uint32_t i = 0; i < length; i++)
-		*unwinder->walk.next_frame++ = user_frame(unwinder, raw->user_chain[i], i > 0);
-	if (length > 1)
-		walk_note_method(&unwinder->walk, METHOD_RECORDED);
-	return length < raw->user_depth ? END_DEPTH_LIMIT : END_UNKNOWN;
+	for (const struct unwound_frame *at = stage->unwound; at < end; at++) {
+		uint32_t frame = at->key < known->count ? known->items[at->key] : 0;
+
+		if (unlikely(!frame)) {
+			frame = intern_frame(stage, process, at);
+			if (at->key)
+				*vec_slot(known, at->key) = frame;
+		}
+		*stage->next_frame++ = frame;
+	}
 }
 
-static enum stack_end add_unwound_frames(struct unwinder *unwinder, const struct raw_stack *raw,
-					 struct process *process)
+static enum stack_end unwind(struct stack_stage *stage, const struct raw_stack *raw,
+			     struct process *process, uint32_t trail)
 {
-	struct walk *walk = &unwinder->walk;
-	const uint32_t *first = walk->next_frame;
-	enum stack_end end = raw->is_32_bit ? END_32_BIT : END_UNKNOWN;
+	const struct unwind_input input = { raw, &process->space, process->layout, trail,
+					    stage->frames + MAX_FRAMES - stage->next_frame };
+	struct unwind_result *result = &stage->result;
 
-	if (!raw->is_32_bit && unwinder->cache.finder.arch)
-		end = walk_stack(walk, raw);
-	if (likely(walk->next_frame != first)) {
+	if (unlikely(stage->arch != stage->code->arch))
+		replace_cache(stage, stage->code->arch);
+	if (raw->is_32_bit)
+		result->end = END_32_BIT;
+	else if (stage->cache)
+		stage->unwinder->unwind(stage->cache, &input, result);
+	if (likely(result->count)) {
 		process->is_in_exec = false;
-		return end;
+		add_unwound_frames(stage, process);
+		return result->end;
 	}
 	/* Until exec is done the registers are the old program's: there is no user context. */
-	if (end == END_NO_MAPPING && process->is_in_exec && raw->kernel_depth)
+	if (result->end == END_NO_MAPPING && process->is_in_exec && raw->kernel_depth)
 		return END_COMPLETE;
-	*walk->next_frame++ = user_frame(unwinder, raw->user_pc, false);
-	return end;
+	add_chain(stage, process, &raw->user_pc, 1);
+	return result->end;
 }
 
-static enum stack_end add_frames(struct unwinder *unwinder, const struct raw_stack *raw,
-				 struct process *process)
+static enum stack_end add_user_frames(struct stack_stage *stage, const struct raw_stack *raw,
+				      struct process *process, uint32_t trail)
 {
-	uint32_t length = chain_length(raw->kernel_depth);
-	bool is_cut = raw->kernel_chain_cut || length < raw->kernel_depth;
-	enum stack_end end = END_UNKNOWN;
-
-	for (uint32_t i = 0; i < length; i++)
-		*unwinder->walk.next_frame++ = kernel_frame(unwinder, raw->kernel_chain[i], i > 0);
-	/* The trail's stacks are complete, and this one will not be. */
-	if (unlikely(is_cut))
-		unwinder->walk.trail->points.count = 0;
 	if (raw->kernel_only)
-		end = END_COMPLETE;
-	else if (raw->user_depth && !(raw->register_mask && raw->piece_count))
-		end = add_user_chain(unwinder, raw);
-	else if (raw->register_mask || (raw->is_32_bit && raw->user_pc))
-		end = add_unwound_frames(unwinder, raw, process);
-	return is_cut && end <= END_COMPLETE ? END_DEPTH_LIMIT : end;
+		return END_COMPLETE;
+	if (raw->user_depth && !(raw->register_mask && raw->piece_count)) {
+		if (raw->user_depth > 1)
+			unwind_note_method(&stage->result, METHOD_RECORDED);
+		if (!add_chain(stage, process, raw->user_chain, raw->user_depth))
+			return END_DEPTH_LIMIT;
+	} else if (raw->register_mask || (raw->is_32_bit && raw->user_pc)) {
+		return unwind(stage, raw, process, trail);
+	}
+	return END_UNKNOWN;
 }
 
-static uint32_t root_for(struct unwinder *unwinder, enum stack_end end)
+/*
+ * The stack of the frames in hand, called from the stack @root. Successive stacks share most of their
+ * callers, and comparing with the last is several times cheaper than going down the tree again.
+ */
+static uint32_t intern_stack(struct stack_stage *stage, uint32_t root)
 {
-	if (end == END_UNKNOWN || end == END_COMPLETE)
-		return 0;
-	if (!unwinder->truncated_root)
-		unwinder->truncated_root =
-			code_named_stack(&unwinder->catalog->code, NAME_TRUNCATED);
-	return unwinder->truncated_root;
-}
+	const size_t block = 4, count = stage->next_frame - stage->frames;
+	struct last_stack *last = &stage->last;
+	uint32_t *theirs = last->frames + MAX_STACK_DEPTH;
+	const uint32_t *ours = stage->next_frame;
+	size_t limit = root == last->root ? MIN(count, last->depth) : 0;
+	size_t depth = 0;
+	uint32_t stack;
 
-static uint32_t intern_frames(struct unwinder *unwinder, enum stack_end end)
-{
-	const struct walk *walk = &unwinder->walk;
-	uint32_t stack = interner_stack(&unwinder->interner, &unwinder->catalog->code,
-					walk->callers ?: root_for(unwinder, end), unwinder->frames,
-					walk->next_frame - unwinder->frames);
+	while (depth + block <= limit &&
+	       !memcmp(ours - depth - block, theirs - depth - block, block * sizeof(*ours)))
+		depth += block;
+	stack = depth ? last->stacks[depth - 1] : root;
+	for (; depth < count; depth++) {
+		uint32_t frame = *(theirs - depth - 1) = *(ours - depth - 1);
 
-	if (end != END_COMPLETE || walk->next_step == walk->steps)
-		return stack;
-	if (!walk->callers)
-		walk->trail->points.count = 0;
-	trail_extend(walk->trail, walk->steps, unwinder->interner.stacks,
-		     walk->next_step - walk->steps);
+		stack = last->stacks[depth] = code_stack_push(stage->code, stack, frame);
+	}
+	last->root = root;
+	last->depth = count;
 	return stack;
 }
 
-static void unwind(struct unwinder *unwinder, struct event *event)
+static uint32_t root_for(struct stack_stage *stage, enum stack_end end)
 {
-	struct process *process = processes_find(&unwinder->processes, event->pid);
-	struct call_stack *stack = &event->stack;
-	struct walk *walk = &unwinder->walk;
+	if (end == END_UNKNOWN || end == END_COMPLETE)
+		return 0;
+	if (!stage->truncated_root)
+		stage->truncated_root = code_named_stack(stage->code, NAME_TRUNCATED);
+	return stage->truncated_root;
+}
 
-	if (unlikely(stack->raw->in_guest)) {
-		stack->id = code_named_stack(&unwinder->catalog->code, NAME_GUEST);
+/* For a stack that the unwinder completed: the next on its trail may share its outer frames. */
+static uint32_t intern_on_trail(struct stack_stage *stage, id_vec *stacks)
+{
+	uint32_t shared = stage->result.shared;
+	uint32_t stack = intern_stack(stage, shared ? stacks->items[shared - 1] : 0);
+	uint32_t depth = MIN(shared + stage->result.count, MAX_TRAIL_DEPTH);
+
+	vec_reserve(stacks, depth);
+	for (uint32_t i = shared; i < depth; i++)
+		stacks->items[i] = stage->last.stacks[i - shared];
+	return stack;
+}
+
+static out_of_line void resolve_stack(struct stack_stage *stage, struct event *event)
+{
+	struct process *kernel = &stage->processes.kernel;
+	struct process *process =
+		processes_find(&stage->processes, event->pid) ?: &stage->unknown_process;
+	struct call_stack *stack = &event->stack;
+	const struct raw_stack *raw = take_pointer(&stack->raw);
+	uint32_t trail;
+	bool is_cut;
+
+	if (unlikely(raw->in_guest)) {
+		stack->id = code_named_stack(stage->code, NAME_GUEST);
 		stack->end = END_COMPLETE;
 		return;
 	}
-	if (unlikely(unwinder->arch != unwinder->catalog->code.arch)) {
-		end_cache(unwinder);
-		start_cache(unwinder);
-	}
-	if (!process)
-		process = &unwinder->unknown_process;
-	walk->process = process;
-	walk->trail = &unwinder->trails[(uint32_t)event->tid % TRAIL_COUNT];
-	walk->next_frame = unwinder->frames;
-	walk->next_step = walk->steps;
-	walk->callers = 0;
-	walk->last_method = walk->worst_method = METHOD_NONE;
-	stack->end = add_frames(unwinder, stack->raw, process);
-	stack->last_method = walk->last_method;
-	stack->worst_method = walk->worst_method;
+	stage->next_frame = stage->frames;
+	stage->result = (struct unwind_result){ .frames = stage->unwound };
+	is_cut = !add_chain(stage, kernel, raw->kernel_chain, raw->kernel_depth) ||
+		 raw->kernel_chain_cut;
+	/* A cut stack goes under another root, so it can share no ids with a complete one. */
+	trail = is_cut ? NO_TRAIL : (uint32_t)event->tid % TRAIL_COUNT;
+	stack->end = add_user_frames(stage, raw, process, trail);
+	if (is_cut && stack->end <= END_COMPLETE)
+		stack->end = END_DEPTH_LIMIT;
+	stack->last_method = stage->result.last_method;
+	stack->worst_method = stage->result.worst_method;
 	if (unlikely(process->has_generated_code) ||
-	    (stack->raw->kernel_depth && unlikely(unwinder->processes.kernel.has_generated_code)))
+	    (raw->kernel_depth && unlikely(kernel->has_generated_code)))
 		elf_files_name_generated(
-			unwinder->files,
-			&(struct moment){ event->pid, process->life, event->time_ns },
-			unwinder->frames, walk->next_frame - unwinder->frames);
-	stack->id = intern_frames(unwinder, stack->end);
+			stage->files, &(struct moment){ event->pid, process->life, event->time_ns },
+			stage->frames, stage->next_frame - stage->frames);
+	if (stage->result.end == END_COMPLETE && !is_cut)
+		stack->id = intern_on_trail(stage, &stage->trail_stacks[trail]);
+	else
+		stack->id = intern_stack(stage, root_for(stage, stack->end));
 }
 
-static void follow_map(struct unwinder *unwinder, int32_t pid, struct mapping *map)
+static out_of_line void follow(struct stack_stage *stage, struct event *event)
 {
-	if (!map->binary)
-		map->binary = elf_files_identify(unwinder->files, pid, map);
-	if (map->start < map->end)
-		processes_map(&unwinder->processes, &unwinder->catalog->code, pid, map);
+	struct mapping *map = &event->map;
+
+	if (event->type == EVENT_MAP) {
+		if (!map->binary)
+			map->binary = elf_files_identify(stage->files, event->pid, map);
+		if (map->start < map->end)
+			processes_map(&stage->processes, stage->code, event->pid, map);
+	} else if (event->type == EVENT_UNMAP_ALL) {
+		processes_begin_exec(&stage->processes, event->pid);
+	} else if (event->type == EVENT_MODULE_UNLOAD) {
+		elf_files_note_unload(stage->files, map);
+		stage->processes.kernel.has_generated_code = true;
+	} else if (event->type == EVENT_KERNEL_SYMBOL && !map->binary) {
+		map->binary = elf_files_note_kernel_symbol(stage->files, map);
+		stage->processes.kernel.has_generated_code = true;
+	} else if (event->type >= EVENT_FORK && event->type <= EVENT_EXIT) {
+		processes_follow(&stage->processes, event);
+	} else if (event->type == EVENT_RUN_BEGIN) {
+		processes_reset(&stage->processes);
+	}
 }
 
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
-	struct unwinder *unwinder = container_of(sink, struct unwinder, sink);
+	struct stack_stage *stage = container_of(sink, struct stack_stage, sink);
 
+	/* Whatever changes a process travels alone. */
+	if (count == 1 && !events->stack.raw)
+		follow(stage, events);
 	for_each_event(event, events, count) {
-		if (event->stack.raw) {
-			unwind(unwinder, event);
-			event->stack.raw = NULL;
-		} else if (event->type == EVENT_UNMAP_ALL) {
-			processes_begin_exec(&unwinder->processes, event->pid);
-		} else if (event->type == EVENT_MODULE_UNLOAD) {
-			elf_files_note_unload(unwinder->files, &event->map);
-			unwinder->processes.kernel.has_generated_code = true;
-		} else if (event->type == EVENT_KERNEL_SYMBOL && !event->map.binary) {
-			event->map.binary =
-				elf_files_note_kernel_symbol(unwinder->files, &event->map);
-			unwinder->processes.kernel.has_generated_code = true;
-		} else if (event->type == EVENT_MAP) {
-			follow_map(unwinder, event->pid, &event->map);
-		} else if (event->type >= EVENT_FORK && event->type <= EVENT_EXIT) {
-			processes_follow(&unwinder->processes, event);
-		} else if (event->type == EVENT_RUN_BEGIN) {
-			processes_reset(&unwinder->processes);
-		}
+		if (unlikely(event->stack.raw))
+			resolve_stack(stage, event);
 	}
-	return sink_take(unwinder->next, events, count, err);
+	return sink_take(stage->next, events, count, err);
 }
 
-struct unwinder *unwinder_new(struct catalog *catalog, struct elf_files *files, struct sink *next)
+struct stack_stage *stack_stage_new(const struct unwinder *unwinder, struct code *code,
+				    struct elf_files *files, struct sink *next)
 {
-	struct unwinder *unwinder = alloc_one(struct unwinder);
+	struct stack_stage *stage = alloc_one(struct stack_stage);
 
-	unwinder->sink.take = take;
-	unwinder->next = next;
-	unwinder->catalog = catalog;
-	unwinder->files = files;
-	unwinder->walk.cache = &unwinder->cache;
-	unwinder->walk.steps = unwinder->steps;
-	unwinder->walk.frames_end = unwinder->frames + MAX_FRAMES;
-	processes_init(&unwinder->processes);
-	start_cache(unwinder);
-	return unwinder;
+	stage->sink.take = take;
+	stage->next = next;
+	stage->code = code;
+	stage->files = files;
+	stage->unwinder = unwinder ?: &cached_unwinder;
+	processes_init(&stage->processes);
+	return stage;
 }
 
-void unwinder_free(struct unwinder *unwinder)
+void stack_stage_free(struct stack_stage *stage)
 {
-	if (!unwinder)
+	if (!stage)
 		return;
-	end_cache(unwinder);
-	processes_fini(&unwinder->processes);
-	free(unwinder);
+	replace_cache(stage, ARCH_UNKNOWN);
+	for (size_t i = 0; i < TRAIL_COUNT; i++)
+		vec_fini(&stage->trail_stacks[i]);
+	processes_fini(&stage->processes);
+	free(stage);
 }
 
-struct sink *unwinder_sink(struct unwinder *unwinder)
+struct sink *stack_stage_sink(struct stack_stage *stage)
 {
-	return &unwinder->sink;
+	return &stage->sink;
 }

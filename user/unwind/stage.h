@@ -3,20 +3,26 @@
 #define UNWIND_STAGE_H
 
 /*
- * The stage that turns raw stacks into stack ids. It follows MAP, FORK, EXEC and EXIT to know each
- * process's mappings, gives each MAP its binary, and passes every event on. An event whose stack
- * has no raw part goes through unchanged.
+ * The stack stage turns each event's raw stack into a stack id. It follows MAP, FORK, EXEC and EXIT
+ * to know each process's mappings, gives each MAP its binary, and passes every event on.
+ * unwind/unwinder.h has the overview.
  */
 
 #include "elf/symbols/files.h"
-#include "model/catalog.h"
+#include "model/code.h"
+#include "model/sink.h"
+#include "unwind/unwinder.h"
 
-struct unwinder;
+struct stack_stage;
 
-/* All three must outlive it. The architecture is the catalog's at the time of each sample. */
-struct unwinder *unwinder_new(struct catalog *catalog, struct elf_files *files, struct sink *next);
-void unwinder_free(struct unwinder *unwinder);
+/*
+ * The arguments must outlive it. A NULL @unwinder is the cached one. The architecture is that of
+ * @code at the time of each sample.
+ */
+struct stack_stage *stack_stage_new(const struct unwinder *unwinder, struct code *code,
+				    struct elf_files *files, struct sink *next);
+void stack_stage_free(struct stack_stage *stage);
 
-struct sink *unwinder_sink(struct unwinder *unwinder);
+struct sink *stack_stage_sink(struct stack_stage *stage);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/trail.h"
 
-#define MAX_WAYPOINTS 1024
+#include "unwind/unwinder.h"
 
 /* Whether the step from @point still leads to its caller. Its words must all be in @piece. */
 static in_line bool leads_on(const struct waypoint *point, struct stack_piece piece,
@@ -19,15 +19,13 @@ static in_line bool leads_on(const struct waypoint *point, struct stack_piece pi
 	return at <= last_word && word_load(piece.data + at) == caller->fp;
 }
 
-void trail_check(struct trail *trail, const struct rule_cache *cache, const struct process *process,
-		 const struct cursor *cursor)
+void trail_check(struct trail *trail, uint64_t epoch, const struct cursor *cursor)
 {
 	const struct stack_piece *pieces = cursor->raw->pieces;
 	const struct waypoint *point, *end;
 
-	if (trail->layout != process->layout || trail->generation != cache->generation) {
-		trail->layout = process->layout;
-		trail->generation = cache->generation;
+	if (trail->epoch != epoch) {
+		trail->epoch = epoch;
 		trail->points.count = 0;
 	}
 	if (!trail->points.count)
@@ -44,17 +42,16 @@ void trail_check(struct trail *trail, const struct rule_cache *cache, const stru
 	trail->points.count = point - trail->points.items;
 }
 
-void trail_extend(struct trail *trail, const struct step *steps, const uint32_t *stacks,
-		  size_t count)
+void trail_extend(struct trail *trail, const struct step *steps, size_t count)
 {
-	size_t limit = MIN(trail->points.count + count, MAX_WAYPOINTS);
+	size_t limit = MIN(trail->points.count + count, MAX_TRAIL_DEPTH);
 	struct waypoint *first = vec_reserve(&trail->points, limit);
 	struct waypoint *point = first + trail->points.count;
 	const struct step *step = steps + count;
 
 	if (count && point == first && step[-1].rule.kind == RULE_OUTERMOST) {
 		step--;
-		*point++ = (struct waypoint){ .sp = step->sp, .pc = step->pc, .stack = *stacks++ };
+		*point++ = (struct waypoint){ .sp = step->sp, .pc = step->pc };
 	}
 	for (; point != first && point != first + limit; point++) {
 		const struct plain_rule *rule = &(--step)->rule;
@@ -68,7 +65,6 @@ void trail_extend(struct trail *trail, const struct step *steps, const uint32_t 
 			.fp = step->fp,
 			.return_offset = rule->return_offset,
 			.fp_offset = callers_need_fp ? rule->fp_offset : IN_REGISTER,
-			.stack = *stacks++,
 			.needs_fp = rule->kind == RULE_FP ||
 				    (callers_need_fp && rule->fp_offset == IN_REGISTER),
 		};

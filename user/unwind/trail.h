@@ -3,20 +3,21 @@
 #define UNWIND_TRAIL_H
 
 /*
- * The outer frames of a thread's last complete stack. Its next sample usually has most of them
- * still, and checking the few words that led to them is several times cheaper than finding their
- * rules and their stack id again. A walk that reaches one of them has the result that it would have
- * had by going on: every word that it would have read is compared.
+ * A trail holds the outer frames of a thread's last complete stack, each as a waypoint. The next
+ * sample usually has most of them still, and checking the few words that led to them is several
+ * times cheaper than finding their rules again. A walk that reaches a waypoint has the result that
+ * it would have had by going on: every word that it would have read is compared.
  */
 
 #include "unwind/cursor.h"
+#include "util/vec.h"
 
 /* Where a walk entered a frame, and how it left. */
 struct step {
 	uint64_t sp;
 	uint64_t pc;
 	uint64_t fp;
-	struct plain_rule rule; /* of kind RULE_UNDECODED if the step was any other */
+	struct plain_rule rule; /* of kind RULE_NONE if the frame cannot be a waypoint */
 };
 
 struct waypoint {
@@ -25,20 +26,17 @@ struct waypoint {
 	uint64_t fp;
 	int32_t return_offset; /* from the sp of the waypoint before it, which is its caller's */
 	int32_t fp_offset; /* IN_REGISTER if no caller depends on a value that it saved */
-	uint32_t stack; /* of this frame and its callers */
 	bool needs_fp; /* the way on from here depends on the frame pointer */
 };
 
 /* A zeroed one is empty. */
 struct trail {
-	uint32_t layout; /* of the process that it was made in */
-	uint32_t generation; /* of the rule cache */
+	uint64_t epoch; /* stands for the mappings and the rules that it was made with */
 	vec_of(struct waypoint) points; /* the outermost first */
 };
 
-/* Drop the waypoints that do not hold in the stack of @cursor, which @process has. */
-void trail_check(struct trail *trail, const struct rule_cache *cache, const struct process *process,
-		 const struct cursor *cursor);
+/* Drop the waypoints that do not hold in the stack of @cursor: all, if @epoch is a new one. */
+void trail_check(struct trail *trail, uint64_t epoch, const struct cursor *cursor);
 
 /* A walk below this stack pointer cannot meet @trail yet. */
 static inline uint64_t trail_lowest_sp(const struct trail *trail)
@@ -63,9 +61,8 @@ static inline bool trail_meets(struct trail *trail, uint64_t sp, uint64_t pc, ui
 
 /*
  * Add the @count @steps, innermost first, of a walk that ended at the last waypoint, or at the
- * outermost frame if there is none. @stacks has their ids, outermost first.
+ * outermost frame if there is none.
  */
-void trail_extend(struct trail *trail, const struct step *steps, const uint32_t *stacks,
-		  size_t count);
+void trail_extend(struct trail *trail, const struct step *steps, size_t count);
 
 #endif

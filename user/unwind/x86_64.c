@@ -104,7 +104,7 @@ static bool decode_flow(const struct x86_encoding *code, struct instruction *ins
 		insn->flow = FLOW_PADDING;
 		return true;
 	case 0xc2: /* returns of other kinds */
-	case 0xca ... 0xcc: /* and int3 */
+	case 0xca ... 0xcc: /* far returns, and int3 */
 	case 0xcf:
 	case 0xf4: /* hlt */
 		insn->flow = FLOW_STOP;

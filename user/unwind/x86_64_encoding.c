@@ -53,7 +53,7 @@ enum {
 	REX_W = 8
 };
 
-struct parser {
+struct x86_parser {
 	const uint8_t *bytes;
 	size_t size;
 	size_t position; /* Passes the size when the instruction is cut. */
@@ -61,14 +61,14 @@ struct parser {
 	bool has_size_prefix;
 };
 
-static uint8_t take_byte(struct parser *parser)
+static uint8_t take_byte(struct x86_parser *parser)
 {
 	size_t position = parser->position++;
 
 	return position < parser->size ? parser->bytes[position] : 0;
 }
 
-static int64_t take_signed(struct parser *parser, unsigned int size)
+static int64_t take_signed(struct x86_parser *parser, unsigned int size)
 {
 	uint64_t value = 0;
 
@@ -79,7 +79,7 @@ static int64_t take_signed(struct parser *parser, unsigned int size)
 	return (int64_t)(value << (64 - 8 * size)) >> (64 - 8 * size);
 }
 
-static uint8_t skip_prefixes(struct parser *parser)
+static uint8_t skip_prefixes(struct x86_parser *parser)
 {
 	for (;;) {
 		uint8_t byte = take_byte(parser);
@@ -92,7 +92,7 @@ static uint8_t skip_prefixes(struct parser *parser)
 }
 
 /* Maps are numbered as VEX does: 1 is 0F, 2 is 0F 38 and 3 is 0F 3A. */
-static int take_mapped_opcode(struct parser *parser, unsigned int map, struct x86_encoding *out)
+static int take_mapped_opcode(struct x86_parser *parser, unsigned int map, struct x86_encoding *out)
 {
 	out->map = X86_MAP_OTHER;
 	out->opcode = take_byte(parser);
@@ -102,7 +102,7 @@ static int take_mapped_opcode(struct parser *parser, unsigned int map, struct x8
 }
 
 /* Returns the opcode's letter. */
-static int take_opcode(struct parser *parser, struct x86_encoding *out)
+static int take_opcode(struct x86_parser *parser, struct x86_encoding *out)
 {
 	uint8_t first = skip_prefixes(parser);
 	uint8_t second;
@@ -125,12 +125,12 @@ static int take_opcode(struct parser *parser, struct x86_encoding *out)
 	return escaped_operands[second];
 }
 
-static uint8_t extend(const struct parser *parser, unsigned int field, uint8_t rex_bit)
+static uint8_t extend(const struct x86_parser *parser, unsigned int field, uint8_t rex_bit)
 {
 	return (field & 7) | (parser->rex & rex_bit ? 8 : 0);
 }
 
-static void take_modrm(struct parser *parser, struct x86_encoding *out)
+static void take_modrm(struct x86_parser *parser, struct x86_encoding *out)
 {
 	static const uint8_t displacement_sizes[] = { 0, 1, 4, 0 };
 	uint8_t modrm = take_byte(parser);
@@ -157,7 +157,7 @@ static void take_modrm(struct parser *parser, struct x86_encoding *out)
 	out->displacement = take_signed(parser, size);
 }
 
-static unsigned int immediate_size(const struct parser *parser, int letter,
+static unsigned int immediate_size(const struct x86_parser *parser, int letter,
 				   const struct x86_encoding *encoding)
 {
 	unsigned int word = parser->has_size_prefix && !encoding->is_wide ? 2 : 4;
@@ -188,7 +188,7 @@ static unsigned int immediate_size(const struct parser *parser, int letter,
 
 bool x86_encoding_parse(const uint8_t *bytes, size_t size, struct x86_encoding *out)
 {
-	struct parser parser = {
+	struct x86_parser parser = {
 		.bytes = bytes,
 		.size = size < X86_MAX_LENGTH ? size : X86_MAX_LENGTH,
 	};

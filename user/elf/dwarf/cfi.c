@@ -35,7 +35,7 @@ static bool needs_libraries(const struct cfi *cfi, const GElf_Phdr *dynamic)
 	return false;
 }
 
-/* Older linkers give every library an entry point too: whatever starts its text. */
+/* Whether it is a program or a loader. Older linkers give libraries an entry point too. */
 static bool is_runnable(const struct cfi *cfi)
 {
 	bool is_self_contained = true;
@@ -81,12 +81,12 @@ void cfi_free(struct cfi *cfi)
 	free(cfi);
 }
 
-static bool has_debug_frame(Elf *elf)
+bool cfi_has_debug_frame(Elf *elf)
 {
 	Elf_Scn *section = NULL;
 	size_t names;
 
-	if (elf_getshdrstrndx(elf, &names) < 0)
+	if (!elf || elf_getshdrstrndx(elf, &names) < 0)
 		return false;
 	while ((section = elf_nextscn(elf, section))) {
 		GElf_Shdr header;
@@ -104,7 +104,7 @@ static bool has_debug_frame(Elf *elf)
 bool cfi_add_debug_frame(struct cfi *cfi, Elf *elf)
 {
 	/* Look first: opening the DWARF inflates every one of its sections. */
-	if (cfi->dwarf || !elf || !has_debug_frame(elf))
+	if (cfi->dwarf || !cfi_has_debug_frame(elf))
 		return false;
 	cfi->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
@@ -167,7 +167,7 @@ static bool decode_cfa(Dwarf_Frame *frame, struct cfi_rule *rule)
 
 	if (dwarf_frame_cfa(frame, &ops, &count) < 0 || !count)
 		return false;
-	/* This one operation lives in @frame; true expressions are kept by the Dwarf_CFI. */
+	/* libdw frees a plain register rule with @frame, but keeps true expressions. */
 	if (count == 1 && ops->atom == DW_OP_bregx)
 		return set_register_rule(ops->number, ops->number2, rule);
 	return set_expression_rule(CFI_EXPRESSION, ops, count, rule);

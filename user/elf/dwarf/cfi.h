@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a binary says about unwinding: its call frame information, its code and its entry point.
+ * What a binary says about unwinding: its code, its entry point and its call frame information (CFI).
+ * CFI is a table with a row for each range of instructions. A row has a rule for the canonical frame
+ * address (CFA), which is the stack pointer before the call, and one for each register of the caller.
  * Addresses are the ELF file's own, before it is loaded anywhere.
  */
 #ifndef ELF_DWARF_CFI_H
@@ -75,6 +77,9 @@ enum cfi_lookup {
  */
 struct cfi *cfi_new(struct Elf *elf, unsigned int machine);
 void cfi_free(struct cfi *cfi);
+
+/* Takes NULL. */
+bool cfi_has_debug_frame(struct Elf *elf);
 
 /* Also search the .debug_frame of @elf, which is borrowed. False if it is NULL or has none. */
 bool cfi_add_debug_frame(struct cfi *cfi, struct Elf *elf);

@@ -8,7 +8,7 @@
 #define MAX_DEPTH 32
 #define MAX_STEPS 1024 /* Expressions can loop. */
 
-struct machine {
+struct evaluator {
 	const struct cfi_context *context;
 	const Dwarf_Op *ops;
 	size_t count;
@@ -18,43 +18,44 @@ struct machine {
 	enum cfi_result result; /* The first failure. */
 };
 
-static uint64_t stop(struct machine *machine, enum cfi_result why)
+static uint64_t stop(struct evaluator *evaluator, enum cfi_result why)
 {
-	if (machine->result == CFI_OK)
-		machine->result = why;
+	if (evaluator->result == CFI_OK)
+		evaluator->result = why;
 	return 0;
 }
 
-static void push(struct machine *machine, uint64_t value)
+static void push(struct evaluator *evaluator, uint64_t value)
 {
-	if (machine->depth == MAX_DEPTH)
-		stop(machine, CFI_INVALID);
+	if (evaluator->depth == MAX_DEPTH)
+		stop(evaluator, CFI_INVALID);
 	else
-		machine->stack[machine->depth++] = value;
+		evaluator->stack[evaluator->depth++] = value;
 }
 
-static uint64_t pop(struct machine *machine)
+static uint64_t pop(struct evaluator *evaluator)
 {
-	return machine->depth ? machine->stack[--machine->depth] : stop(machine, CFI_INVALID);
+	return evaluator->depth ? evaluator->stack[--evaluator->depth] :
+				  stop(evaluator, CFI_INVALID);
 }
 
-static uint64_t peek(struct machine *machine, uint64_t below)
+static uint64_t peek(struct evaluator *evaluator, uint64_t below)
 {
-	if (below >= machine->depth)
-		return stop(machine, CFI_INVALID);
-	return machine->stack[machine->depth - 1 - below];
+	if (below >= evaluator->depth)
+		return stop(evaluator, CFI_INVALID);
+	return evaluator->stack[evaluator->depth - 1 - below];
 }
 
 /* Moves the top entry under the @count - 1 below it. */
-static void rotate(struct machine *machine, unsigned int count)
+static void rotate(struct evaluator *evaluator, unsigned int count)
 {
 	uint64_t entries[3];
 
 	for (unsigned int i = 0; i < count; i++)
-		entries[i] = pop(machine);
-	push(machine, entries[0]);
+		entries[i] = pop(evaluator);
+	push(evaluator, entries[0]);
 	while (--count)
-		push(machine, entries[count]);
+		push(evaluator, entries[count]);
 }
 
 static enum cfi_result read_register(const struct cfi_context *context, uint64_t reg,
@@ -72,36 +73,36 @@ static enum cfi_result read_memory(const struct cfi_context *context, uint64_t a
 	return context->read(context->memory, address, value) ? CFI_OK : CFI_NEEDS_MEMORY;
 }
 
-static void push_register(struct machine *machine, uint64_t reg, uint64_t offset)
+static void push_register(struct evaluator *evaluator, uint64_t reg, uint64_t offset)
 {
 	uint64_t value = 0;
 
-	stop(machine, read_register(machine->context, reg, offset, &value));
-	push(machine, value);
+	stop(evaluator, read_register(evaluator->context, reg, offset, &value));
+	push(evaluator, value);
 }
 
-static void dereference(struct machine *machine, uint64_t size)
+static void dereference(struct evaluator *evaluator, uint64_t size)
 {
 	uint64_t value = 0;
 
-	stop(machine, read_memory(machine->context, pop(machine), &value));
-	push(machine, size < 8 ? value & ((UINT64_C(1) << (8 * size)) - 1) : value);
+	stop(evaluator, read_memory(evaluator->context, pop(evaluator), &value));
+	push(evaluator, size < 8 ? value & ((UINT64_C(1) << (8 * size)) - 1) : value);
 }
 
-static void jump(struct machine *machine, const Dwarf_Op *op)
+static void jump(struct evaluator *evaluator, const Dwarf_Op *op)
 {
 	uint64_t target = op->offset + 3 + (uint64_t)(int16_t)op->number;
-	size_t index = machine->next;
+	size_t index = evaluator->next;
 
 	/* libdw's own first operation, which pushes the CFA, has no true offset. */
-	while (index > 0 && (int64_t)machine->ops[index - 1].offset >= (int64_t)target)
+	while (index > 0 && (int64_t)evaluator->ops[index - 1].offset >= (int64_t)target)
 		index--;
-	while (index < machine->count && (int64_t)machine->ops[index].offset < (int64_t)target)
+	while (index < evaluator->count && (int64_t)evaluator->ops[index].offset < (int64_t)target)
 		index++;
-	machine->next = index;
+	evaluator->next = index;
 }
 
-static uint64_t compare(struct machine *machine, uint8_t atom, int64_t left, int64_t right)
+static uint64_t compare(struct evaluator *evaluator, uint8_t atom, int64_t left, int64_t right)
 {
 	switch (atom) {
 	case DW_OP_eq:
@@ -117,14 +118,14 @@ static uint64_t compare(struct machine *machine, uint8_t atom, int64_t left, int
 	case DW_OP_ge:
 		return left >= right;
 	default:
-		return stop(machine, CFI_INVALID);
+		return stop(evaluator, CFI_INVALID);
 	}
 }
 
-static uint64_t combine(struct machine *machine, uint8_t atom)
+static uint64_t combine(struct evaluator *evaluator, uint8_t atom)
 {
-	uint64_t right = pop(machine);
-	uint64_t left = pop(machine);
+	uint64_t right = pop(evaluator);
+	uint64_t left = pop(evaluator);
 
 	switch (atom) {
 	case DW_OP_plus:
@@ -137,9 +138,9 @@ static uint64_t combine(struct machine *machine, uint8_t atom)
 		if (right == UINT64_MAX)
 			return -left;
 		return right ? (uint64_t)((int64_t)left / (int64_t)right) :
-			       stop(machine, CFI_INVALID);
+			       stop(evaluator, CFI_INVALID);
 	case DW_OP_mod:
-		return right ? left % right : stop(machine, CFI_INVALID);
+		return right ? left % right : stop(evaluator, CFI_INVALID);
 	case DW_OP_and:
 		return left & right;
 	case DW_OP_or:
@@ -153,12 +154,12 @@ static uint64_t combine(struct machine *machine, uint8_t atom)
 	case DW_OP_shra:
 		return (uint64_t)((int64_t)left >> (right < 64 ? right : 63));
 	default:
-		return compare(machine, atom, (int64_t)left, (int64_t)right);
+		return compare(evaluator, atom, (int64_t)left, (int64_t)right);
 	}
 }
 
 /* The result of an operation that pushes one value. */
-static uint64_t compute(struct machine *machine, const Dwarf_Op *op)
+static uint64_t compute(struct evaluator *evaluator, const Dwarf_Op *op)
 {
 	uint64_t value;
 
@@ -168,75 +169,76 @@ static uint64_t compute(struct machine *machine, const Dwarf_Op *op)
 	case DW_OP_const1u ... DW_OP_consts:
 		return op->number;
 	case DW_OP_call_frame_cfa:
-		return machine->context->cfa;
+		return evaluator->context->cfa;
 	case DW_OP_dup:
-		return peek(machine, 0);
+		return peek(evaluator, 0);
 	case DW_OP_over:
-		return peek(machine, 1);
+		return peek(evaluator, 1);
 	case DW_OP_pick:
-		return peek(machine, op->number);
+		return peek(evaluator, op->number);
 	case DW_OP_plus_uconst:
-		return pop(machine) + op->number;
+		return pop(evaluator) + op->number;
 	case DW_OP_neg:
-		return -pop(machine);
+		return -pop(evaluator);
 	case DW_OP_not:
-		return ~pop(machine);
+		return ~pop(evaluator);
 	case DW_OP_abs:
-		value = pop(machine);
+		value = pop(evaluator);
 		return (int64_t)value < 0 ? -value : value;
 	default:
-		return combine(machine, op->atom);
+		return combine(evaluator, op->atom);
 	}
 }
 
-static void execute(struct machine *machine, const Dwarf_Op *op)
+static void execute(struct evaluator *evaluator, const Dwarf_Op *op)
 {
 	switch (op->atom) {
 	case DW_OP_nop:
 		break;
 	case DW_OP_breg0 ... DW_OP_breg31:
-		push_register(machine, op->atom - DW_OP_breg0, op->number);
+		push_register(evaluator, op->atom - DW_OP_breg0, op->number);
 		break;
 	case DW_OP_bregx:
-		push_register(machine, op->number, op->number2);
+		push_register(evaluator, op->number, op->number2);
 		break;
 	case DW_OP_deref:
 	case DW_OP_deref_size:
-		dereference(machine, op->atom == DW_OP_deref ? 8 : op->number);
+		dereference(evaluator, op->atom == DW_OP_deref ? 8 : op->number);
 		break;
 	case DW_OP_drop:
-		pop(machine);
+		pop(evaluator);
 		break;
 	case DW_OP_swap:
 	case DW_OP_rot:
-		rotate(machine, op->atom == DW_OP_swap ? 2 : 3);
+		rotate(evaluator, op->atom == DW_OP_swap ? 2 : 3);
 		break;
 	case DW_OP_bra:
 	case DW_OP_skip:
-		if (op->atom == DW_OP_skip || pop(machine))
-			jump(machine, op);
+		if (op->atom == DW_OP_skip || pop(evaluator))
+			jump(evaluator, op);
 		break;
 	default:
-		push(machine, compute(machine, op));
+		push(evaluator, compute(evaluator, op));
 	}
 }
 
 static enum cfi_result run(const struct cfi_rule *rule, const struct cfi_context *context,
 			   uint64_t *value)
 {
-	struct machine machine = {
+	struct evaluator evaluator = {
 		.context = context,
 		.ops = (const Dwarf_Op *)rule->expression,
 		.count = rule->expression_length,
 	};
 
-	for (int steps = 0; machine.next < machine.count && machine.result == CFI_OK; steps++) {
+	for (int steps = 0; evaluator.next < evaluator.count && evaluator.result == CFI_OK;
+	     steps++) {
 		if (steps == MAX_STEPS)
 			return CFI_INVALID;
-		execute(&machine, &machine.ops[machine.next++]);
+		execute(&evaluator, &evaluator.ops[evaluator.next++]);
 	}
-	*value = pop(&machine);
-	return machine.result;
+	*value = pop(&evaluator);
+	return evaluator.result;
 }
 
 enum cfi_result cfi_evaluate(const struct cfi_rule *rule, const struct cfi_context *context,

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef UNWIND_UNWINDER_H
+#define UNWIND_UNWINDER_H
+
+/*
+ * Unwinding finds a thread's callers from its registers and a copy of its stack. It goes by the call
+ * frame information (CFI) in binaries: a table whose row for an instruction says where the caller's
+ * registers are, counting from the canonical frame address (CFA), the stack pointer before the call.
+ *
+ *	stage.c		the sink: follows processes, calls an unwinder, and interns what it returns
+ *	libdwfl.c	the reference unwinder
+ *	cached.c	the default unwinder. It reduces each row to a rule (rule_finder.c), or infers
+ *			one from machine code (infer.c), and keeps it (cache.c). It applies rules to
+ *			registers (cursor.c), guesses where there is none (fallback.c), and stops
+ *			where it meets the thread's last stack (trail.c)
+ *
+ * An unwinder changes nothing but the cache that its caller owns, so several can run at once, each
+ * with its own. They would still share two things. One is the binaries: the callbacks below, and the
+ * Elf handles that they return, which libelf changes as it reads. The other is the address spaces,
+ * which must not change during a call.
+ */
+
+#include "model/address_space.h"
+#include "model/event.h"
+
+struct Elf;
+
+enum code_origin {
+	CODE_FROM_FILE,
+	CODE_FROM_VDSO,
+	CODE_GENERATED /* by a JIT compiler, so there is no file to miss */
+};
+
+/* The files of the binaries that areas name. Each is NULL if missing, or else outlives the cache. */
+struct binary_opener {
+	struct Elf *(*open)(void *context, uint32_t binary, enum code_origin *origin);
+	struct Elf *(*open_debug)(void *context, uint32_t binary);
+	void *context;
+};
+
+/* A trail is what an unwinder remembers of a thread's last complete stack: its outer frames. */
+#define TRAIL_COUNT 1024
+#define MAX_TRAIL_DEPTH 1024
+#define NO_TRAIL TRAIL_COUNT
+
+struct unwind_input {
+	const struct raw_stack *raw; /* the registers and memory of a 64-bit thread */
+	const struct address_space *space;
+	uint32_t layout; /* equal values promise equal spaces */
+	uint32_t trail; /* below TRAIL_COUNT, and best the same for a thread; or NO_TRAIL */
+	uint32_t max_depth;
+};
+
+/* Always in mapped code, so that no other word of the stack gets out. */
+struct unwound_frame {
+	uint64_t address;
+	uint32_t key; /* 0, or a small number that in this cache always means the same code */
+	bool is_return; /* else the thread was interrupted there */
+	bool is_trampoline; /* returned to, but with no call before it */
+};
+
+struct unwind_result {
+	struct unwound_frame *frames; /* the caller's array; filled innermost first */
+	uint32_t count;
+	uint32_t
+		shared; /* after those come this many outer frames of the trail's last complete stack */
+	enum stack_end end;
+	uint8_t last_method; /* enum unwind_method */
+	uint8_t worst_method;
+};
+
+struct unwinder {
+	const char *name;
+	void *(*cache_new)(enum arch arch, const struct binary_opener *opener); /* a known arch */
+	void (*cache_free)(void *cache);
+	void (*unwind)(void *cache, const struct unwind_input *input, struct unwind_result *result);
+};
+
+extern const struct unwinder cached_unwinder;
+extern const struct unwinder libdwfl_unwinder;
+
+static inline void unwind_note_method(struct unwind_result *result, uint8_t method)
+{
+	result->last_method = method;
+	result->worst_method = MAX(result->worst_method, method);
+}
+
+#endif
