@@ -22,4 +22,8 @@ $(O)/generated/profile.pb.o: $(O)/generated/profile.pb.c $(O)/flags
 $(O)/scripted-recording: $(O)/tests/lib/scripted_recording.o $(O)/libpmccollect.a
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+# For tests/lib/reference.py.
+$(O)/stack-addresses: $(O)/tests/lib/stack_addresses.o $(O)/libpmccollect.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
+
 -include $(wildcard $(O)/tests/lib/*.d)
