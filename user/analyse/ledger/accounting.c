@@ -19,6 +19,7 @@ struct accounting {
 	struct catalog *catalog;
 	const struct filter *filter;
 	struct accounting_client client;
+	struct charge_batch charges;
 	vec_of(struct ledger) ledgers; /* by counter */
 
 	/* The present run. */
@@ -44,8 +45,7 @@ static void add_triggers(struct accounting *accounting, const struct run *run)
 	const struct carries settings = {
 		.unsampled = { .stack = accounting->unsampled_stack, .run = accounting->run },
 		.by_cpu = accounting->client.by_cpu,
-		.take = accounting->client.charge,
-		.argument = accounting->client.argument,
+		.charges = &accounting->charges,
 	};
 
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
@@ -79,8 +79,7 @@ static out_of_line void begin_run(struct accounting *accounting)
 	accounting->has_off_cpu = off_cpu_counter >= 0;
 	accounting->off_cpu = (struct off_cpu){ .counter = off_cpu_counter,
 						.filter = accounting->filter,
-						.take = accounting->client.charge,
-						.argument = accounting->client.argument };
+						.charges = &accounting->charges };
 	accounting->earlier_damage = catalog->census.damaged_chunks;
 	sparse_clear(&accounting->cpus);
 	memset(&accounting->sums, 0, sizeof(accounting->sums));
@@ -127,6 +126,7 @@ static out_of_line void end_run(struct accounting *accounting)
 	}
 	forget_triggers(accounting);
 	off_cpu_finish(&accounting->off_cpu, run->end_ns);
+	accounting_flush(accounting);
 	if (accounting->has_off_cpu && run->slot_count) {
 		struct ledger *ledger = vec_slot(&accounting->ledgers, accounting->off_cpu.counter);
 
@@ -198,37 +198,40 @@ static struct owner event_owner(const struct accounting *accounting, const struc
 
 static void charge_sample(struct accounting *accounting, const struct event *event)
 {
-	struct charge charge = { .owner = event_owner(accounting, event),
-				 .values = event->sample.values,
-				 .value_count = event->sample.value_count,
-				 .is_sample = true,
-				 .is_hit = true };
+	struct owner owner = event_owner(accounting, event);
 
-	if (unlikely(!charge.owner.stack))
-		charge.owner.stack = code_named_stack(&accounting->catalog->code, NAME_UNKNOWN);
-	if (event->reading)
-		carries_take(
-			&accounting->triggers
-				 .items[accounting->trigger_of_slot[event->sample.trigger_slot]],
-			&charge.owner, event->tags.selected);
-	else if (event->tags.selected && accounting->client.charge)
-		accounting->client.charge(accounting->client.argument, &charge);
+	if (unlikely(!owner.stack))
+		owner.stack = code_named_stack(&accounting->catalog->code, NAME_UNKNOWN);
+	if (event->reading) {
+		size_t trigger = accounting->trigger_of_slot[event->sample.trigger_slot];
+
+		carries_take(&accounting->triggers.items[trigger], &owner, event->tags.selected);
+	} else if (event->tags.selected) {
+		/* An imported sample brings its own values. */
+		struct charge *charge =
+			charges_next(&accounting->charges, &owner, event->sample.value_count);
+
+		for (uint32_t i = 0; i < charge->value_count; i++)
+			charge->values[i] = event->sample.values[i];
+		charge->is_sample = charge->is_hit = true;
+		charges_commit(&accounting->charges);
+	}
 }
 
 static void charge_entry(struct accounting *accounting, const struct event *event)
 {
-	struct charge charge = { .owner = event_owner(accounting, event), .is_entry = true };
+	struct owner owner = event_owner(accounting, event);
 	struct filter_subject subject = { event->tags.thread, event->cpu, event->tags.domain,
 					  event->region.name, event->time_ns };
 
 	/* A mark made during a pause, or on a CPU that is not measured, has no counts to go with. */
 	if (!event->region.name || event->region.restated || !event->reading ||
-	    event->tags.role != ROLE_TARGET)
+	    event->tags.role != ROLE_TARGET || !filter_selects(accounting->filter, &subject))
 		return;
-	charge.owner.stack = accounting->unsampled_stack;
-	charge.owner.region = event->region.name;
-	if (accounting->client.charge && filter_selects(accounting->filter, &subject))
-		accounting->client.charge(accounting->client.argument, &charge);
+	owner.stack = accounting->unsampled_stack;
+	owner.region = event->region.name;
+	charges_next(&accounting->charges, &owner, 0)->is_entry = true;
+	charges_commit(&accounting->charges);
 }
 
 static bool ends_thread(const struct accounting *accounting, const struct event *event)
@@ -283,6 +286,8 @@ struct accounting *accounting_new(struct catalog *catalog, const struct filter *
 	accounting->catalog = catalog;
 	accounting->filter = filter;
 	accounting->client = *client;
+	accounting->charges.take = client->charge;
+	accounting->charges.argument = client->argument;
 	return accounting;
 }
 
@@ -294,12 +299,18 @@ void accounting_free(struct accounting *accounting)
 	off_cpu_finish(&accounting->off_cpu, TIME_UNKNOWN);
 	sparse_fini(&accounting->cpus);
 	vec_fini(&accounting->ledgers);
+	vec_fini(&accounting->charges.values);
 	free(accounting);
 }
 
 struct sink *accounting_sink(struct accounting *accounting)
 {
 	return &accounting->sink;
+}
+
+void accounting_flush(struct accounting *accounting)
+{
+	charges_flush(&accounting->charges);
 }
 
 struct ledger accounting_ledger(const struct accounting *accounting, uint32_t counter)

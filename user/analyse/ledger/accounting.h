@@ -50,6 +50,9 @@ void accounting_free(struct accounting *accounting);
 
 struct sink *accounting_sink(struct accounting *accounting);
 
+/* Hand over the charges that are waiting. The end of a run does this too. */
+void accounting_flush(struct accounting *accounting);
+
 /* The books of @counter over the runs that have ended. */
 struct ledger accounting_ledger(const struct accounting *accounting, uint32_t counter);
 

@@ -153,27 +153,27 @@ void carries_add(struct carries *carries, const struct window *window)
 static in_line void empty(struct carries *carries, struct carry *carry, const struct owner *owner,
 			  const struct part *sampled)
 {
-	struct sample_value values[MAX_SLOTS];
-	struct charge charge = { *owner, values, .value_count = carries->counters.count };
+	struct carried_counter *carried = carries->counters.items;
+	size_t count = carries->counters.count;
 
 	for (size_t at = 0; at < carry->part_count; at++) {
 		const struct part *part = part_at(carries, carry, at);
+		struct charge *charge = charges_next(carries->charges, owner, count);
 		uint64_t any = 0;
 
-		for (size_t i = 0; i < charge.value_count; i++) {
-			struct carried_counter *carried = &carries->counters.items[i];
+		for (size_t i = 0; i < count; i++) {
+			uint64_t value = part->values[i];
 
-			values[i].counter = carried->counter;
-			values[i].value = part->values[i];
-			*(sampled ? &carried->attributed : &carried->released) += values[i].value;
-			any |= values[i].value;
+			charge->values[i] = (struct sample_value){ carried[i].counter, value };
+			*(sampled ? &carried[i].attributed : &carried[i].released) += value;
+			any |= value;
 		}
-		charge.owner.cpu = part->cpu;
-		charge.owner.domain = part->domain;
-		charge.is_hit = part == sampled;
-		charge.is_sample = charge.is_hit && !carries->counters.items[0].slot;
-		if (part->selected && carries->take && (any || charge.is_hit))
-			carries->take(carries->argument, &charge);
+		charge->owner.cpu = part->cpu;
+		charge->owner.domain = part->domain;
+		charge->is_hit = part == sampled;
+		charge->is_sample = part == sampled && !carried[0].slot;
+		if (part->selected && (any || part == sampled))
+			charges_commit(carries->charges);
 	}
 	carry->part_count = 0;
 }

@@ -27,8 +27,7 @@ struct carries {
 	vec_of(struct carried_counter) counters;
 	struct owner unsampled; /* its stack and run */
 	bool by_cpu;
-	charge_taker *take;
-	void *argument;
+	struct charge_batch *charges;
 
 	/* Private. */
 	vec_of(struct carry) all;

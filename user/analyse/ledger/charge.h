@@ -5,6 +5,7 @@
 /* What the accounting hands to those who use it. */
 
 #include "model/event.h"
+#include "util/vec.h"
 
 /* The difference between two successive readings of one CPU. */
 struct window {
@@ -33,13 +34,57 @@ struct owner {
 /* Counts that passed the filters. One sample may give several, if its thread carried windows. */
 struct charge {
 	struct owner owner;
-	const struct sample_value *values;
+	struct sample_value *values;
 	uint32_t value_count;
 	bool is_sample; /* it counts in "samples" */
 	bool is_hit; /* it is one observation of each of its counters */
 	bool is_entry; /* the thread entered the owner's region */
 };
 
-typedef void charge_taker(void *argument, const struct charge *charge);
+/*
+ * Charges go to their taker in batches. Finding an owner's sums takes a chain of lookups that are
+ * each likely to miss the cache, and doing one link for many charges lets those misses overlap.
+ */
+#define BATCH_CHARGES 64
+
+/* It may change the charges. */
+typedef void charge_taker(void *argument, struct charge *charges, size_t count);
+
+struct charge_batch {
+	charge_taker *take; /* or NULL */
+	void *argument;
+	size_t count;
+	struct charge charges[BATCH_CHARGES];
+	vec_of(struct sample_value) values; /* theirs; it grows only while there are none */
+};
+
+static inline void charges_flush(struct charge_batch *batch)
+{
+	if (batch->count && batch->take)
+		batch->take(batch->argument, batch->charges, batch->count);
+	batch->count = batch->values.count = 0;
+}
+
+/* The next charge, with room for its values. It counts once it has been committed. */
+static inline struct charge *charges_next(struct charge_batch *batch, const struct owner *owner,
+					  uint32_t value_count)
+{
+	struct charge *charge;
+
+	if (unlikely(batch->count == BATCH_CHARGES ||
+		     batch->values.count + value_count >= batch->values.capacity)) {
+		charges_flush(batch);
+		vec_reserve(&batch->values, (size_t)value_count * BATCH_CHARGES + 1);
+	}
+	charge = &batch->charges[batch->count];
+	*charge = (struct charge){ *owner, batch->values.items + batch->values.count,
+				   .value_count = value_count };
+	return charge;
+}
+
+static inline void charges_commit(struct charge_batch *batch)
+{
+	batch->values.count += batch->charges[batch->count++].value_count;
+}
 
 #endif

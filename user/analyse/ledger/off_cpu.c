@@ -9,18 +9,22 @@ struct sleep {
 
 static void charge_until(struct off_cpu *off_cpu, struct sleep *sleep, uint64_t time_ns)
 {
-	struct sample_value value = { .counter = off_cpu->counter };
-	struct charge charge = { sleep->owner, &value, 1, .is_hit = true };
+	uint64_t selected_ns = 0;
+	struct charge *charge;
 
 	if (time_ns == TIME_UNKNOWN || time_ns <= sleep->since_ns)
 		return;
 	if (!off_cpu->paused) {
 		off_cpu->total_ns += time_ns - sleep->since_ns;
-		value.value = filter_overlap_ns(off_cpu->filter, sleep->since_ns, time_ns);
+		selected_ns = filter_overlap_ns(off_cpu->filter, sleep->since_ns, time_ns);
 	}
 	sleep->since_ns = time_ns;
-	if (sleep->selected && value.value && off_cpu->take)
-		off_cpu->take(off_cpu->argument, &charge);
+	if (!sleep->selected || !selected_ns)
+		return;
+	charge = charges_next(off_cpu->charges, &sleep->owner, 1);
+	charge->values[0] = (struct sample_value){ off_cpu->counter, selected_ns };
+	charge->is_hit = true;
+	charges_commit(off_cpu->charges);
 }
 
 static void wake(struct off_cpu *off_cpu, uint32_t thread, uint64_t time_ns)

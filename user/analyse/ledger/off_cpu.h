@@ -13,8 +13,7 @@ struct sleep;
 struct off_cpu {
 	uint32_t counter;
 	const struct filter *filter;
-	charge_taker *take;
-	void *argument;
+	struct charge_batch *charges;
 
 	uint64_t total_ns; /* selected or not */
 

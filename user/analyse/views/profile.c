@@ -9,20 +9,9 @@
 #define FEW_COUNTERS 16
 #define MAX_TALLIES ((size_t)16 << 20)
 
-/*
- * A charge takes a chain of lookups, each likely to miss the cache. Doing one link for a whole
- * queue of charges at a time lets those misses overlap.
- */
-#define QUEUE_LENGTH 64
-
 /* Fewer entries, or fewer threads that end, are not worth folding. */
 #define FEW_ENDS 64
 #define FEW_ENTRIES ((size_t)1 << 15)
-
-struct queued_charge {
-	struct charge charge; /* its values are in queued_values */
-	uint64_t key;
-};
 
 static bool is_too_large(size_t entries, size_t stride)
 {
@@ -200,11 +189,10 @@ static void count_sample(struct profile *profile, struct profile_entry *entry)
 	*last = entry->function;
 }
 
-static void add_charge(struct profile *profile, const struct queued_charge *queued,
-		       const struct sample_value *values)
+static void add_charge(struct profile *profile, const struct charge *charge, uint64_t key)
 {
-	const struct charge *charge = &queued->charge;
-	size_t entry = find_entry(profile, &charge->owner, queued->key);
+	const struct sample_value *values = charge->values;
+	size_t entry = find_entry(profile, &charge->owner, key);
 
 	for (uint32_t i = 0; i < charge->value_count; i++) {
 		struct tally *tally = &entry_tallies(profile, entry)[values[i].counter];
@@ -220,22 +208,24 @@ static void add_charge(struct profile *profile, const struct queued_charge *queu
 		count_sample(profile, &profile->entries.items[entry]);
 }
 
-static void prepare_queue(struct profile *profile)
+/* Each loop fetches what the next will need. */
+static void take_charges(void *argument, struct charge *charges, size_t count)
 {
+	struct profile *profile = argument;
 	const struct map *ids = &profile->entry_ids;
+	uint64_t keys[BATCH_CHARGES];
 
-	vec_for_each(queued, &profile->queue) {
-		if (!profile->options.stacks)
-			queued->charge.owner.stack =
-				leaf_stack(profile, queued->charge.owner.stack);
-	}
-	vec_for_each(queued, &profile->queue) {
-		queued->key = owner_key(&queued->charge.owner);
+	if (unlikely(profile->catalog->counters.count > profile->stride))
+		widen(profile, profile->catalog->counters.count);
+	for (size_t i = 0; i < count && !profile->options.stacks; i++)
+		charges[i].owner.stack = leaf_stack(profile, charges[i].owner.stack);
+	for (size_t i = 0; i < count; i++) {
+		keys[i] = owner_key(&charges[i].owner);
 		if (ids->slots)
-			__builtin_prefetch(&ids->slots[map_home(ids, queued->key)]);
+			__builtin_prefetch(&ids->slots[map_home(ids, keys[i])]);
 	}
-	vec_for_each(queued, &profile->queue) {
-		uint32_t id = map_get(ids, queued->key);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t id = map_get(ids, keys[i]);
 
 		if (id) {
 			__builtin_prefetch(&profile->entries.items[id - 1]);
@@ -243,34 +233,8 @@ static void prepare_queue(struct profile *profile)
 			__builtin_prefetch(entry_tallies(profile, id - 1));
 		}
 	}
-}
-
-static void empty_queue(struct profile *profile)
-{
-	const struct sample_value *values = vec_reserve(&profile->queued_values, 1);
-
-	if (unlikely(profile->catalog->counters.count > profile->stride))
-		widen(profile, profile->catalog->counters.count);
-	prepare_queue(profile);
-	vec_for_each(queued, &profile->queue) {
-		if (!profile->too_large)
-			add_charge(profile, queued, values);
-		values += queued->charge.value_count;
-	}
-	profile->queue.count = profile->queued_values.count = 0;
-}
-
-static void take_charge(void *argument, const struct charge *charge)
-{
-	struct profile *profile = argument;
-
-	vec_push(&profile->queue, (struct queued_charge){ .charge = *charge });
-	for (uint32_t i = 0; i < charge->value_count; i++)
-		vec_push(&profile->queued_values, charge->values[i]);
-	if (charge->owner.stack < profile->leaf_stacks.count)
-		__builtin_prefetch(&profile->leaf_stacks.items[charge->owner.stack]);
-	if (profile->queue.count == QUEUE_LENGTH)
-		empty_queue(profile);
+	for (size_t i = 0; i < count && !profile->too_large; i++)
+		add_charge(profile, &charges[i], keys[i]);
 }
 
 static void take_window(void *argument, const struct window *window)
@@ -286,7 +250,6 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	int status = sink_take(accounting_sink(profile->accounting), events, count, err);
 
 	if (events->type == EVENT_RUN_END) {
-		empty_queue(profile);
 		/* No later charge has the same owner, which includes the run. */
 		map_fini(&profile->entry_ids);
 		profile->first_of_run = profile->entries.count;
@@ -294,7 +257,7 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	} else if (events->type == EVENT_EXIT || events->type == EVENT_EXEC) {
 		profile->ends_since_folding++;
 	} else if (events->type == EVENT_FORK && is_folding_due(profile)) {
-		empty_queue(profile);
+		accounting_flush(profile->accounting);
 		fold_ended_threads(profile);
 		give_up_gone_threads(profile);
 	}
@@ -313,7 +276,7 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 {
 	struct profile *profile = alloc_one(struct profile);
 	struct accounting_client client = { .window = options->window ? take_window : NULL,
-					    .charge = take_charge,
+					    .charge = take_charges,
 					    .argument = profile,
 					    .by_cpu = options->cpus };
 
@@ -337,7 +300,5 @@ void profile_free(struct profile *profile)
 	vec_fini(&profile->leaf_stacks);
 	vec_fini(&profile->first_frames);
 	vec_fini(&profile->last_functions);
-	vec_fini(&profile->queue);
-	vec_fini(&profile->queued_values);
 	free(profile);
 }

@@ -38,8 +38,6 @@ struct profile_entry {
 	double chance_repeats; /* of THREAD_FOLDED: those that chance would give its threads */
 };
 
-struct queued_charge;
-
 struct profile {
 	struct sink sink;
 	struct catalog *catalog;
@@ -60,8 +58,6 @@ struct profile {
 	id_vec leaf_stacks; /* by stack */
 	id_vec first_frames; /* by symbol */
 	id_vec last_functions; /* by thread */
-	vec_of(struct queued_charge) queue;
-	vec_of(struct sample_value) queued_values;
 	bool too_large;
 };
 
