@@ -89,25 +89,86 @@ class Damage(unittest.TestCase):
 
 
 class Limits(unittest.TestCase):
-    def refusal(self, data):
+    def outcome(self, data, status):
+        """What info prints, which must be the same by name, from a pipe and with zeros appended."""
+        path, outcomes = tool.scratch(self) / "perf.data", set()
         content = data.file_bytes()
-        self.assertLess(len(content), 10**7)
-        return tool.command("prlimit", f"--as={2**30}", tool.PATH, "report", "-i", "-",
-                            input=content, status=2).stderr
+        for variant in (content, content + bytes(12 * 2**20)):
+            path.write_bytes(variant)
+            for name, piped in ((path, None), ("-", variant)):
+                done = tool.command("prlimit", f"--as={2**30}", tool.PATH, "info", "--format=json",
+                                    "-i", name, input=piped, status=status)
+                outcomes.add(done.json()["samples"] if status == 0 else
+                             done.stderr.replace(str(path), "standard input"))
+        self.assertEqual(len(outcomes), 1, outcomes)
+        return outcomes.pop()
 
     def test_too_many_events_are_refused(self):
-        self.assertIn("1024 events", self.refusal(PerfData([Event() for _ in range(1025)])))
+        self.assertIn("1024 events", self.outcome(PerfData([Event() for _ in range(1025)]), 2))
+
+    def test_too_many_event_ids_are_refused(self):
+        content = PerfData([Event(ids=[1] * 4000001)]).file_bytes()
+        self.assertIn("4000000 event ids", tool.run("info", "-i-", input=content, status=2).stderr)
+
+    def test_a_section_over_64_mb_is_refused(self):
+        data = ten_samples()
+        data.features[3] = bytes(2**26 + 1)
+        done = tool.run("info", "-i-", input=data.file_bytes(), status=2)
+        self.assertIn("larger than 64 MB", done.stderr)
+
+    def test_too_many_aux_streams_are_refused(self):
+        data = perf.aux_file(perf.CORESIGHT)
+        for tid in range(1, 8194):
+            data.auxtrace(0, b"trace", cpu=-1, tid=tid)
+        self.assertIn("8192 AUX streams", self.outcome(data, 2))
+
+    def test_too_many_data_files_are_refused(self):
+        data, folder = ten_samples(), tool.scratch(self)
+        data.features[24] = data.words([1])
+        data.write(folder / "data")
+        for number in range(1025):
+            (folder / f"data.{number}").touch()
+        done = tool.command("prlimit", "--nofile=2048", tool.PATH, "info", "-i", folder, status=2)
+        self.assertIn("1024 data files", done.stderr)
 
     def test_a_flood_of_compressed_records_is_refused(self):
         data = PerfData()
         data.records = [data.framed(68) * 10**6]
         data.compress()
         data.records *= 1000
-        self.assertIn("3000000 records", self.refusal(data))
+        self.assertIn("1000 records a byte", self.outcome(data, 2))
+        piped = tool.run("info", "-i-", input=data.pipe_bytes(), status=2)
+        self.assertIn("1000 records a byte", piped.stderr)
 
     def test_a_flood_of_compressed_call_paths_is_refused(self):
         data = PerfData()
         for outermost in range(1, 600):
             data.sample(1, chain=[perf.USER, *[1] * 8000, outermost])
         data.compress()
-        self.assertIn("4000000 distinct call paths", self.refusal(data))
+        self.assertIn("400 distinct call paths a byte", self.outcome(data, 2))
+
+    def test_an_early_record_that_is_due_last_is_not_held_to_its_own_offset(self):
+        data, other_cpu = PerfData(), PerfData()
+        data.sample(1, time=1000)
+        for time in range(1, 101):
+            other_cpu.sample(1, time=time, cpu=1, chain=[perf.USER, *range(1, 4000), time])
+        data.compress()
+        other_cpu.compress()
+        data.records += other_cpu.records
+        self.assertEqual(tool.json("info", "-i-", input=data.file_bytes())["samples"], 101)
+
+    def test_millions_of_the_smallest_samples_all_alike_are_read(self):
+        data = PerfData([Event(sample_type=perf.IP | perf.TID)])
+        data.sample(0x1000)
+        data.records *= 3100000
+        data.compress(step=60000)
+        self.assertEqual(tool.json("info", "-i-", input=data.file_bytes())["samples"], 3100000)
+
+    def test_stack_dumps_that_compress_thousands_of_times_are_read(self):
+        data = PerfData([Event(sample_type=perf.USUAL | perf.STACK_USER)])
+        for time in range(1, 101):
+            data.sample(0x1000, time=time, stack=bytes(65000))
+        data.compress()
+        data.records *= 90
+        self.assertGreater(9000 * 65000, 2000 * len(data.file_bytes()))
+        self.assertEqual(tool.json("info", "-i-", input=data.file_bytes())["samples"], 9000)

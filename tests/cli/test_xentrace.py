@@ -94,8 +94,11 @@ class Generated(unittest.TestCase):
 
     def test_the_limit_on_vcpus_is_named(self):
         content = xen.window(0, *(xen.keep_running(n, divmod(n, 256)) for n in range(65537)))
-        result = tool.run("sched", "-i-", input=content, status=2)
-        self.assertIn("more than 65536 vCPUs", result.stderr)
+        path = tool.scratch(self) / "trace"
+        path.write_bytes(content)
+        for name in ("-", path):
+            result = tool.run("sched", "-i", name, input=content, status=2)
+            self.assertIn("more than 65536 vCPUs", result.stderr)
 
     def test_a_clock_that_steps_back_keeps_the_order_and_says_so(self):
         content = xen.window(0, *(xen.record(VMENTRY, tsc) for tsc in (None, 50, 20, 60)))

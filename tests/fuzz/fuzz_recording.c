@@ -6,7 +6,7 @@
 #include "analyse/views/cautions.h"
 #include "analyse/views/stack_quality.h"
 #include "analyse/ledger/tagger.h"
-#include "import/input.h"
+#include "../lib/memory_input.h"
 #include "output/dump.h"
 #include "output/report.h"
 #include "store/chunk.h"

@@ -2,7 +2,7 @@
 /* Reads a Xen trace into the timeline, and checks what the timeline promises of any input. */
 #include "analyse/ledger/tagger.h"
 #include "analyse/sched/timeline.h"
-#include "import/input.h"
+#include "../lib/memory_input.h"
 #include "import/xentrace/records.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

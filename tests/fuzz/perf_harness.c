@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "perf_harness.h"
 
-#include "import/input.h"
+#include "../lib/memory_input.h"
 
 struct checker {
 	struct sink sink;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "books.h"
-#include "import/input.h"
+#include "../lib/memory_input.h"
 #include "script.h"
 #include "store/reader.h"
 #include "store/writer.h"

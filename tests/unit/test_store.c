@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "books.h"
-#include "import/input.h"
+#include "../lib/memory_input.h"
 #include "script.h"
 #include "store/event_writer.h"
 #include "store/reader.h"

@@ -50,12 +50,6 @@ static const char *unpacker(const uint8_t *head, size_t size)
 	return NULL;
 }
 
-static int refuse_unreadable(const struct stream *stream, struct error *err)
-{
-	return fail(err, stream->read_errno, "cannot read %s: %s", stream->path,
-		    strerror(stream->read_errno));
-}
-
 static const struct source_format *detect(struct stream *stream, struct error *err)
 {
 	const uint8_t *head;
@@ -65,9 +59,9 @@ static const struct source_format *detect(struct stream *stream, struct error *e
 		if ((*format)->detect(head, size))
 			return *format;
 	}
-	if (stream->read_errno)
-		refuse_unreadable(stream, err);
-	else if (!size)
+	if (stream_check(stream, err))
+		return NULL;
+	if (!size)
 		error_set(
 			err, ENODATA,
 			"%s is empty, so it is not a recording; make one with 'pmccollect record'",
@@ -145,21 +139,8 @@ int input_read(struct input *input, const struct source_options *options, struct
 	status = input->format->has_runs ? input->format->read(&source, err) :
 					   read_as_one_run(input->format, &source, err);
 	vec_for_each(stream, &input->streams) {
-		if (stream->read_errno)
-			return refuse_unreadable(stream, err);
+		if (stream_check(stream, err))
+			return error_result(err);
 	}
-	return status;
-}
-
-int input_read_memory(const struct source_format *format, const void *data, size_t size,
-		      const struct source_options *options, struct catalog *catalog,
-		      struct sink *sink, struct error *err)
-{
-	struct input input = { .format = format };
-	int status;
-
-	stream_over(vec_add(&input.streams), data, size);
-	status = input_read(&input, options, catalog, sink, err);
-	input_close(&input);
 	return status;
 }

@@ -16,7 +16,7 @@ extern const struct source_format perf_format, spe_format, xentrace_format, xctr
 struct input {
 	const struct source_format *format;
 	vec_of(struct stream) streams;
-	text_vec made_paths; /* that streams borrow */
+	text_vec made_paths; /* paths inside folders, which the streams borrow */
 };
 
 /* @paths must outlive @input. Close it whether or not this fails. */
@@ -26,10 +26,5 @@ void input_close(struct input *input);
 /* Send every event to @sink, inside runs. */
 int input_read(struct input *input, const struct source_options *options, struct catalog *catalog,
 	       struct sink *sink, struct error *err);
-
-/* The same for a format's own bytes in memory, as tests and fuzzers have them. */
-int input_read_memory(const struct source_format *format, const void *data, size_t size,
-		      const struct source_options *options, struct catalog *catalog,
-		      struct sink *sink, struct error *err);
 
 #endif

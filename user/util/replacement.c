@@ -46,7 +46,7 @@ int replacement_create(struct replacement *replacement, const char *path, mode_t
 	return 0;
 }
 
-/* Whoever holds that descriptor would not see a new file. */
+/* A path such as /dev/stdout is written in place: its holder would not see a new file. */
 static bool names_descriptor(const char *path)
 {
 	return !fnmatch("/dev/std*", path, 0) || !fnmatch("*/fd/[0-9]*", path, 0);
@@ -120,12 +120,12 @@ static int copy_into_place(const struct replacement *replacement)
 
 int replacement_commit(struct replacement *replacement)
 {
-	/* A network file system tells of failed writes at a close. */
+	/* A network file system reports failed writes only at a close, so close a duplicate. */
 	if (close(dup(replacement->fd)) < 0)
 		return -1;
 	if (!replacement->path || !move_into_place(replacement))
 		return 0;
-	/* A mount point, or a folder that is not ours to change. */
+	/* The file is a mount point, or its folder is not ours to change: overwrite it instead. */
 	if (errno == EBUSY || errno == EXDEV || errno == EPERM || errno == EACCES || errno == EROFS)
 		return copy_into_place(replacement);
 	return -1;

@@ -56,6 +56,13 @@ void stream_close(struct stream *stream)
 	vec_fini(&stream->buffer);
 }
 
+int stream_check(const struct stream *stream, struct error *err)
+{
+	int code = stream->read_errno;
+
+	return code ? fail(err, code, "cannot read %s: %s", stream->path, strerror(code)) : 0;
+}
+
 /* One read, at @offset where the stream can seek. Returns 0 at the end and on failure. */
 static size_t read_some(struct stream *stream, uint64_t offset, size_t size, void *out)
 {
@@ -92,7 +99,7 @@ static void refill(struct stream *stream, size_t size)
 	byte_vec *buffer = &stream->buffer;
 
 	vec_reserve(buffer, 1);
-	/* Moving only once as much was consumed as remains keeps small steps of a big peek linear. */
+	/* Move the unread bytes down only once as many were consumed, so that copying stays linear. */
 	if (stream->buffer_at >= buffered(stream)) {
 		memmove(buffer->items, buffer->items + stream->buffer_at, buffered(stream));
 		buffer->count -= stream->buffer_at;

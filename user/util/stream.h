@@ -39,6 +39,9 @@ void stream_open_view(struct stream *view, const struct stream *of);
 
 void stream_close(struct stream *stream);
 
+/* Fail if a read has failed. */
+int stream_check(const struct stream *stream, struct error *err);
+
 /*
  * Look at the next @size bytes without consuming them. Returns how many there are, fewer only at
  * the end. *@data is unaligned, and valid until the next peek, take, read or seek.

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "import/perf/bounds.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -62,7 +61,8 @@ int perf_attrs_add(struct perf_attrs *attrs, struct bytes attr, struct bytes ids
 {
 	if (attrs->list.count == MAX_COUNTERS)
 		return fail(err, E2BIG, "more than %d events, which is the limit", MAX_COUNTERS);
-	if (attrs->by_id.count + bytes_left(&ids) / sizeof(uint64_t) > MAX_EVENT_IDS)
+	attrs->listed_ids += bytes_left(&ids) / sizeof(uint64_t);
+	if (attrs->listed_ids > MAX_EVENT_IDS)
 		return fail(err, E2BIG, "more than %d event ids, which is the limit",
 			    MAX_EVENT_IDS);
 	vec_push(&attrs->list, read_attr(&attr));
@@ -70,14 +70,6 @@ int perf_attrs_add(struct perf_attrs *attrs, struct bytes attr, struct bytes ids
 	while (bytes_left(&ids) >= sizeof(uint64_t))
 		perf_attrs_add_id(attrs, attrs->list.count - 1, bytes_u64(&ids));
 	return 0;
-}
-
-void perf_attrs_name(struct perf_attrs *attrs, uint32_t type, uint64_t config, uint32_t name)
-{
-	vec_for_each(attr, &attrs->list) {
-		if (!attr->name && attr->type == type && attr->config == config)
-			attr->name = name;
-	}
 }
 
 static const char *generic_name(const struct perf_attr *attr)
@@ -124,28 +116,21 @@ static char *made_up_name(const struct perf_attr *attr)
 			    modifier + (*modifier == ':'));
 }
 
-/* Two events may have one name, and must still be two counters. */
-static int add_distinct_counter(struct catalog *catalog, const char *name, struct error *err)
-{
-	auto_free char *numbered = NULL;
-
-	if (catalog_find_counter(catalog, name) < 0)
-		return catalog_counter(catalog, name, err);
-	numbered = alloc_printf("%s#%zu", name, catalog->counters.count);
-	return catalog_counter(catalog, numbered, err);
-}
-
 int perf_attr_counter(struct perf_attr *attr, struct catalog *catalog, struct error *err)
 {
-	auto_free char *made_up = NULL;
+	auto_free char *made_up = NULL, *numbered = NULL;
 	struct counter *counter;
+	const char *name;
 	int index;
 
 	if (attr->counter != NO_COUNTER)
 		return attr->counter;
 	made_up = made_up_name(attr);
-	index = add_distinct_counter(catalog,
-				     attr->name ? catalog_text(catalog, attr->name) : made_up, err);
+	name = attr->name ? catalog_text(catalog, attr->name) : made_up;
+	/* Two events may have one name, and must still be two counters. */
+	if (catalog_find_counter(catalog, name) >= 0)
+		name = numbered = alloc_printf("%s#%zu", name, catalog->counters.count);
+	index = catalog_counter(catalog, name, err);
 	if (index < 0)
 		return index;
 	counter = &catalog->counters.items[index];

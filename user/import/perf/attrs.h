@@ -9,6 +9,7 @@
 #include "util/bytes.h"
 
 #define NO_COUNTER (-1)
+#define MAX_EVENT_IDS 4000000
 
 struct perf_attr {
 	uint32_t type;
@@ -29,6 +30,7 @@ struct perf_attr {
 struct perf_attrs {
 	vec_of(struct perf_attr) list;
 	struct map by_id; /* the index in the list, plus one */
+	uint64_t listed_ids; /* with repeats */
 	bool has_switch_records; /* some event asks for them */
 };
 
@@ -53,9 +55,6 @@ static inline struct perf_attr *perf_attrs_find(const struct perf_attrs *attrs, 
 
 	return found ? &attrs->list.items[found - 1] : NULL;
 }
-
-/* Give @name to each event of that @type and @config that has none yet. */
-void perf_attrs_name(struct perf_attrs *attrs, uint32_t type, uint64_t config, uint32_t name);
 
 /* The catalog's counter for @attr, which is added at the first call. */
 int perf_attr_counter(struct perf_attr *attr, struct catalog *catalog, struct error *err);

@@ -11,9 +11,9 @@ bool aux_type_has_decoder(uint32_t type)
 void aux_decoder_init(struct aux_decoder *decoder, struct stream *file,
 		      const struct aux_index *index, const struct aux_stream *stream)
 {
-	*decoder =
-		(struct aux_decoder){ .time_ns = TIME_UNKNOWN, .stream = stream, .index = index };
-	aux_window_init(&decoder->window, file, stream);
+	*decoder = (struct aux_decoder){ .time_ns = TIME_UNKNOWN,
+					 .window = { file, stream },
+					 .index = index };
 }
 
 void aux_decoder_fini(struct aux_decoder *decoder)
@@ -22,9 +22,21 @@ void aux_decoder_fini(struct aux_decoder *decoder)
 	aux_window_fini(&decoder->window);
 }
 
+/* Set the item's time from the hardware's clock. False if the file gives no way to. */
 static bool convert_time(struct aux_decoder *decoder, uint64_t cycles)
 {
-	return time_conv_apply(&decoder->index->time_conv, cycles, &decoder->time_ns);
+	const struct time_conv *conv = &decoder->index->time_conv;
+	uint64_t whole, part;
+
+	if (!conv->is_usable)
+		return false;
+	if (conv->is_short)
+		cycles = conv->cycles + ((cycles - conv->cycles) & conv->mask);
+	whole = cycles >> conv->shift;
+	part = cycles - (whole << conv->shift);
+	decoder->time_ns =
+		conv->zero + whole * conv->multiplier + (part * conv->multiplier >> conv->shift);
+	return true;
 }
 
 static bool read_spe(struct aux_decoder *decoder)

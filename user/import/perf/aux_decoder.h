@@ -22,12 +22,11 @@ struct aux_decoder {
 	struct spe_record spe;
 	struct intel_pt_packet packet;
 
-	/* So far. */
+	/* Totals so far. */
 	uint64_t items; /* gaps aside */
 	uint64_t unconverted_times;
 	uint64_t dropped_records; /* incomplete at a gap or at the end, or without a PC */
 
-	const struct aux_stream *stream;
 	struct aux_window window;
 
 	/* Private. */
@@ -37,7 +36,7 @@ struct aux_decoder {
 
 bool aux_type_has_decoder(uint32_t type);
 
-/* All three must outlive it. The index's type must have a decoder. */
+/* @file, @index and @stream must outlive it. The index's type must have a decoder. */
 void aux_decoder_init(struct aux_decoder *decoder, struct stream *file,
 		      const struct aux_index *index, const struct aux_stream *stream);
 void aux_decoder_fini(struct aux_decoder *decoder);

@@ -9,7 +9,7 @@
 #define USUAL_SPE_COUNTERS 8 /* the others are added when a record first has them */
 #define MAX_DETAIL_SIZE 256
 
-/* The latencies come first, in their order. The events have perf's names. */
+/* The latencies come first, in the order of enum spe_latency. The events have perf's names. */
 static const struct {
 	const char *name;
 	enum spe_event event;
@@ -35,8 +35,8 @@ static int spe_counter(struct aux_events *events, size_t which, struct error *er
 	return events->counters[which];
 }
 
-/* An item with no time waits for the end, when every mapping is known. */
-static uint64_t turn_of(struct aux_events *events, const struct aux_decoder *decoder)
+/* The key in ->pending. An item with no time waits for the end, when every mapping is known. */
+static uint64_t order_key(struct aux_events *events, const struct aux_decoder *decoder)
 {
 	events->emitter->withholds_exits |= decoder->time_ns == TIME_UNKNOWN;
 	return decoder->time_ns;
@@ -58,7 +58,7 @@ int aux_events_init(struct aux_events *events, struct perf_emitter *emitter,
 		aux_decoder_init(decoder, emitter->file->stream, index, &index->streams.items[i]);
 		if (aux_decoder_next(decoder))
 			heap_push(&events->pending,
-				  (struct heap_entry){ turn_of(events, decoder), i, decoder });
+				  (struct heap_entry){ order_key(events, decoder), i, decoder });
 	}
 	for (size_t i = 0; i < SPE_COUNTER_COUNT; i++) {
 		events->counters[i] = NO_COUNTER;
@@ -77,19 +77,19 @@ void aux_events_fini(struct aux_events *events)
 }
 
 /*
- * The record's own word is best. The CPU's thread is right only for an item at its true time; one
- * that has the time of its AUX record takes that record's thread too.
+ * Prefer the thread that an SPE record itself names. The CPU's current thread is right only for an
+ * item with a hardware timestamp; one that has the time of its AUX record takes its thread too.
  */
 static int32_t thread_of(const struct perf_emitter *emitter, const struct aux_decoder *decoder)
 {
-	const struct perf_thread *cpu = perf_current(emitter, decoder->stream->cpu);
+	const struct perf_thread *cpu = perf_current(emitter, decoder->window.stream->cpu);
 	const struct aux_range *piece = decoder->window.piece;
 	bool is_announced = piece->time_ns != TIME_UNKNOWN && piece->tid != PID_UNKNOWN;
 
 	if (decoder->spe.has_context && decoder->spe.context <= INT32_MAX)
 		return (int32_t)decoder->spe.context;
-	if (decoder->stream->cpu == CPU_UNKNOWN)
-		return decoder->stream->tid;
+	if (decoder->window.stream->cpu == CPU_UNKNOWN)
+		return decoder->window.stream->tid;
 	return cpu && (decoder->has_own_time || !is_announced) ? cpu->tid : piece->tid;
 }
 
@@ -112,13 +112,12 @@ static int send_spe(struct aux_events *events, const struct spe_record *record, 
 		uint64_t value = i < SPE_LATENCY_COUNT ?
 					 record->latencies[i] :
 					 record->events >> spe_counters[i].event & 1;
-		int counter = value ? spe_counter(events, i, err) : 0;
 
-		if (counter < 0)
-			return counter;
+		if (value && spe_counter(events, i, err) < 0)
+			return error_result(err);
 		if (value)
 			values[sample.sample.value_count++] =
-				(struct sample_value){ counter, value };
+				(struct sample_value){ events->counters[i], value };
 	}
 	if (perf_emit(events->emitter, &sample, err))
 		return error_result(err);
@@ -135,7 +134,7 @@ static int send_item(struct aux_events *events, const struct aux_decoder *decode
 	struct event event = event_of(EVENT_NAMED);
 	char detail[MAX_DETAIL_SIZE];
 
-	event.cpu = decoder->stream->cpu;
+	event.cpu = decoder->window.stream->cpu;
 	event.tid = thread_of(events->emitter, decoder);
 	event.pid = perf_pid_of(events->emitter, event.tid);
 	event.time_ns = decoder->time_ns;
@@ -148,26 +147,20 @@ static int send_item(struct aux_events *events, const struct aux_decoder *decode
 	return perf_emit_named(events->emitter, event, "intel_pt", detail, err);
 }
 
-static int send_earliest(struct aux_events *events, struct error *err)
-{
-	struct aux_decoder *decoder = heap_least(&events->pending)->item;
-
-	if (send_item(events, decoder, err))
-		return error_result(err);
-	if (aux_decoder_next(decoder))
-		heap_rekey(&events->pending, turn_of(events, decoder));
-	else
-		heap_pop(&events->pending);
-	return 0;
-}
-
 int aux_events_send_before(struct aux_events *events, uint64_t time_ns, struct error *err)
 {
 	const struct heap_entry *least;
 
-	while ((least = heap_least(&events->pending)) && least->key < time_ns) {
-		if (send_earliest(events, err))
+	while ((least = heap_least(&events->pending)) &&
+	       (least->key < time_ns || time_ns == TIME_UNKNOWN)) {
+		struct aux_decoder *decoder = least->item;
+
+		if (send_item(events, decoder, err))
 			return error_result(err);
+		if (aux_decoder_next(decoder))
+			heap_rekey(&events->pending, order_key(events, decoder));
+		else
+			heap_pop(&events->pending);
 	}
 	return 0;
 }
@@ -201,10 +194,9 @@ static void warn_of_losses(const struct aux_events *events)
 
 static void warn_of_undecoded(const struct aux_events *events)
 {
-	const struct perf_emitter *emitter = events->emitter;
 	uint32_t type = events->index->type;
 
-	warnings_add(&emitter->file->catalog->warnings,
+	warnings_add(&events->emitter->file->catalog->warnings,
 		     "the %s trace in this file %s; 'pmccollect aux' extracts it",
 		     aux_type_name(type),
 		     aux_type_has_decoder(type) ?
@@ -215,10 +207,8 @@ static void warn_of_undecoded(const struct aux_events *events)
 
 int aux_events_finish(struct aux_events *events, struct error *err)
 {
-	while (heap_least(&events->pending)) {
-		if (send_earliest(events, err))
-			return error_result(err);
-	}
+	if (aux_events_send_before(events, TIME_UNKNOWN, err))
+		return error_result(err);
 	if (events->decoders)
 		warn_of_losses(events);
 	else if (events->index && events->index->streams.count)

@@ -19,12 +19,12 @@ struct aux_events {
 	int counters[SPE_COUNTER_COUNT];
 };
 
-/* @emitter and @index must outlive @events, which needs finishing off even on failure. */
+/* @emitter and @index must outlive @events, which needs aux_events_fini() even on failure. */
 int aux_events_init(struct aux_events *events, struct perf_emitter *emitter,
 		    const struct aux_index *index, struct error *err);
 void aux_events_fini(struct aux_events *events);
 
-/* Send all that is earlier than @time_ns. */
+/* Send all that is earlier than @time_ns; with TIME_UNKNOWN, all that is left. */
 int aux_events_send_before(struct aux_events *events, uint64_t time_ns, struct error *err);
 
 /* Send the rest, and warn of what was lost or left undecoded. */

@@ -18,10 +18,7 @@ static int write_part(struct aux_window *window, int fd, const char *name, struc
 		if (file_write_all(fd, bytes_take(&window->bytes, size), size) < 0)
 			return fail(err, errno, "cannot write %s: %m", name);
 	}
-	if (window->file->read_errno)
-		return fail(err, window->file->read_errno, "cannot read %s: %s", window->file->path,
-			    strerror(window->file->read_errno));
-	return 0;
+	return stream_check(window->file, err);
 }
 
 static int write_part_file(struct aux_window *window, const char *path, struct error *err)
@@ -42,9 +39,8 @@ int aux_extract_to_folder(struct stream *file, const struct aux_stream *stream, 
 	bool by_cpu = stream->cpu != CPU_UNKNOWN;
 	auto_free char *stem = alloc_printf("%s/%s%d", folder, by_cpu ? "cpu" : "tid",
 					    by_cpu ? stream->cpu : stream->tid);
-	scoped(aux_window_fini) struct aux_window window;
+	scoped(aux_window_fini) struct aux_window window = { .file = file, .stream = stream };
 
-	aux_window_init(&window, file, stream);
 	if (stream->gaps >= MAX_EXTRACTED_PARTS)
 		return fail(err, E2BIG, "%s would be in more than %d parts, which is the limit",
 			    stem, MAX_EXTRACTED_PARTS);
@@ -62,9 +58,8 @@ int aux_extract_to_folder(struct stream *file, const struct aux_stream *stream, 
 int aux_extract_to_fd(struct stream *file, const struct aux_stream *stream, int fd,
 		      const char *name, struct error *err)
 {
-	scoped(aux_window_fini) struct aux_window window;
+	scoped(aux_window_fini) struct aux_window window = { .file = file, .stream = stream };
 
-	aux_window_init(&window, file, stream);
 	if (stream->gaps)
 		return fail(
 			err, EINVAL,

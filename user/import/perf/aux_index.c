@@ -2,8 +2,8 @@
 #include "import/perf/aux_index.h"
 
 #include "import/perf/aux_match.h"
-#include "import/perf/bounds.h"
 
+#define MAX_AUX_STREAMS 8192
 #define MAX_STREAM_OFFSET (1ULL << 62) /* keeps sums of offsets and sizes from wrapping */
 #define SPE_VERSION_1_SIZE (2 * sizeof(uint64_t))
 
@@ -24,7 +24,25 @@ const char *aux_type_name(uint32_t type)
 	return names[type < ARRAY_SIZE(names) ? type : AUX_UNKNOWN];
 }
 
-/* Each type's own words follow, and say somewhere which PMU wrote the data. */
+/* A TIME_CONV record, which older versions of perf end after three words. */
+static struct time_conv read_time_conv(struct bytes body)
+{
+	struct time_conv conv = { 0 };
+
+	conv.shift = bytes_u64(&body);
+	conv.multiplier = bytes_u64(&body);
+	conv.zero = bytes_u64(&body);
+	conv.is_usable = !body.overrun && conv.shift < 64 && conv.multiplier;
+	if (bytes_left(&body)) {
+		conv.cycles = bytes_u64(&body);
+		conv.mask = bytes_u64(&body);
+		conv.is_usable &= bytes_u8(&body) != 0; /* cap_user_time_zero */
+		conv.is_short = bytes_u8(&body);
+	}
+	return conv;
+}
+
+/* An AUXTRACE_INFO record. Each type of trace has its own place for the PMU that wrote it. */
 static void read_info(struct aux_index *index, struct perf_file *file, struct bytes body)
 {
 	bool starts_with_pmu;
@@ -44,7 +62,7 @@ static void read_info(struct aux_index *index, struct perf_file *file, struct by
 	}
 	/* Intel PT had the conversion here before TIME_CONV existed. */
 	if (index->type == AUX_INTEL_PT && !index->time_conv.is_usable) {
-		index->time_conv = time_conv_read(bytes_split(&body, 3 * sizeof(uint64_t)));
+		index->time_conv = read_time_conv(bytes_split(&body, 3 * sizeof(uint64_t)));
 		index->time_conv.is_usable &= bytes_u64(&body) != 0;
 	}
 }
@@ -90,7 +108,7 @@ void aux_index_add(struct aux_index *index, struct perf_file *file,
 	if (record->type == RECORD_AUXTRACE_INFO)
 		read_info(index, file, record->body);
 	else if (record->type == RECORD_TIME_CONV)
-		index->time_conv = time_conv_read(record->body);
+		index->time_conv = read_time_conv(record->body);
 	else if (record->type == PERF_RECORD_AUX)
 		read_announcement(index, file, record->body, fields);
 	else if (record->type == RECORD_AUXTRACE)

@@ -9,7 +9,6 @@
  */
 
 #include "import/perf/fields.h"
-#include "import/perf/time_conv.h"
 
 enum aux_type {
 	AUX_UNKNOWN = 0,
@@ -18,7 +17,7 @@ enum aux_type {
 	AUX_ARM_SPE = 4
 };
 
-/* An announced range or a stored chunk; once they are matched, a piece that is both. */
+/* An announcement (AUX), a chunk (AUXTRACE), or a piece: the bytes that the two have in common. */
 struct aux_range {
 	uint64_t offset; /* in the stream */
 	uint64_t size;
@@ -34,7 +33,7 @@ struct aux_range {
 typedef vec_of(struct aux_range) aux_range_vec;
 
 struct aux_stream {
-	int32_t cpu; /* it is bound to one of these two; the other is unknown */
+	int32_t cpu; /* a stream belongs to a CPU or to a thread; the other is unknown */
 	int32_t tid;
 	aux_range_vec pieces;
 
@@ -44,6 +43,17 @@ struct aux_stream {
 	uint64_t truncated; /* times that the buffer filled and the hardware stopped */
 	uint64_t collisions;
 	uint64_t gaps;
+};
+
+/* How the hardware's clock, as AUX data has it, maps to the clock of perf's records. */
+struct time_conv {
+	uint64_t shift;
+	uint64_t multiplier;
+	uint64_t zero;
+	uint64_t cycles; /* with the mask: for a counter of less than 64 bits */
+	uint64_t mask;
+	bool is_short;
+	bool is_usable;
 };
 
 /* A zeroed one is empty. */
@@ -63,7 +73,7 @@ void aux_index_fini(struct aux_index *index);
 void aux_index_add(struct aux_index *index, struct perf_file *file,
 		   const struct perf_record *record, const struct perf_fields *fields);
 
-/* After the last record: make the streams. Fails only past MAX_AUX_STREAMS. */
+/* After the last record: make the streams. Fails only past the limit on streams. */
 int aux_index_complete(struct aux_index *index, const struct perf_file *file, struct error *err);
 
 const char *aux_type_name(uint32_t type);

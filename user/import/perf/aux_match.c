@@ -55,7 +55,7 @@ static bool repeats(struct stream *file, const struct aux_range *earlier,
 	       !memcmp(old, new, size);
 }
 
-/* Make @chunk, which starts within @earlier, follow it. The later one wins over any padding. */
+/* @chunk starts within @earlier. Shorten @earlier, whose end may be padding, or drop @chunk. */
 static void remove_overlap(struct aux_stream *stream, struct aux_range *earlier,
 			   struct aux_range *chunk)
 {
@@ -72,8 +72,8 @@ static void remove_overlap(struct aux_stream *stream, struct aux_range *earlier,
 }
 
 /*
- * Snapshots have no announcements to go by, and their offsets are places in a ring that has
- * wrapped any number of times. Only the bytes can show that two of them overlap.
+ * The chunks of "perf record --snapshot" have no announcements, and their offsets are places in a
+ * ring that has wrapped any number of times. Only the bytes can show that two of them overlap.
  */
 static void take_unannounced(struct matcher *matcher)
 {

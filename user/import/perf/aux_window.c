@@ -3,12 +3,6 @@
 
 #define STEP_SIZE 16384
 
-void aux_window_init(struct aux_window *window, struct stream *file,
-		     const struct aux_stream *stream)
-{
-	*window = (struct aux_window){ .file = file, .stream = stream };
-}
-
 void aux_window_fini(struct aux_window *window)
 {
 	vec_fini(&window->buffer);

@@ -12,22 +12,20 @@ enum aux_step {
 	AUX_MORE
 };
 
+/* Set ->file and ->stream, which must outlive it, and zero the rest. It starts empty. */
 struct aux_window {
-	struct bytes bytes; /* not yet consumed */
-	const struct aux_range *piece; /* that the last of them came from */
-
-	/* Private. */
 	struct stream *file;
 	const struct aux_stream *stream;
+	struct bytes bytes; /* not yet consumed */
+	const struct aux_range *piece; /* where the last of those bytes came from */
+
+	/* Private. */
 	size_t next_piece;
 	uint64_t piece_left;
 	bool gap_told;
 	byte_vec buffer;
 };
 
-/* It starts empty. @file and @stream must outlive it. */
-void aux_window_init(struct aux_window *window, struct stream *file,
-		     const struct aux_stream *stream);
 void aux_window_fini(struct aux_window *window);
 
 /* Add bytes after those not yet consumed, which may move. A failed read shows in the file. */

@@ -7,7 +7,7 @@
 #define PC_PACKET_HEADER 0xb0
 #define MAX_RECORD_SIZE 2048
 
-/* There is no magic number: the file must start with a record that has what every one has. */
+/* There is no magic number: the file must start with a PC, an operation and a latency. */
 static bool detect_spe(const uint8_t *head, size_t size)
 {
 	struct bytes bytes = bytes_over(head, MIN(size, MAX_RECORD_SIZE));

@@ -18,7 +18,7 @@ struct perf_thread {
 struct perf_emitter {
 	struct perf_file *file;
 	const struct source *source;
-	bool withholds_exits; /* an untimed sample is still to come, and needs its thread's mappings */
+	bool withholds_exits; /* an untimed sample is yet to come, and needs the mappings */
 	uint64_t now_ns; /* of the latest event */
 
 	/* Private. */
@@ -35,6 +35,7 @@ int perf_emit(struct perf_emitter *emitter, struct event *event, struct error *e
 int perf_emit_named(struct perf_emitter *emitter, struct event event, const char *name,
 		    const char *detail, struct error *err);
 
+/* Remember that the thread @tid belongs to the process @pid. */
 void perf_note_thread(struct perf_emitter *emitter, int32_t pid, int32_t tid);
 
 static inline bool perf_knows_thread(const struct perf_emitter *emitter, int32_t tid)

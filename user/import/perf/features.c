@@ -145,9 +145,12 @@ static void read_simpleperf_events(struct perf_file *file, const char *text)
 		const char *type_text = strsep(&line, ",");
 		uint64_t type, config;
 
-		if (line && parse_u64(type_text, &type) && parse_u64(line, &config))
-			perf_attrs_name(&file->attrs, type, config,
-					catalog_string(file->catalog, name));
+		if (!line || !parse_u64(type_text, &type) || !parse_u64(line, &config))
+			continue;
+		vec_for_each(attr, &file->attrs.list) {
+			if (!attr->name && attr->type == (uint32_t)type && attr->config == config)
+				attr->name = catalog_string(file->catalog, name);
+		}
 	}
 }
 
@@ -271,7 +274,7 @@ int perf_description_read(struct perf_file *file, const struct perf_record *reco
 		read_build_id(file, record->misc, body);
 		break;
 	case RECORD_FEATURE:
-		/* A repeat adds nothing, and some features take long enough to be worth not redoing. */
+		/* Skip a repeated feature: it adds nothing, and some are slow to read. */
 		feature = bytes_u64(&body);
 		if (feature < FEATURE_BITS && !file->has_feature_record[feature]) {
 			file->has_feature_record[feature] = true;

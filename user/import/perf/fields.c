@@ -44,7 +44,7 @@ static uint64_t word_if(struct bytes *body, uint64_t present, uint64_t otherwise
 	return present ? bytes_u64(body) : otherwise;
 }
 
-/* From the thread to the CPU, a sample and a sample id are laid out alike. */
+/* The fields from the thread to the CPU have the same order in a sample and in a sample id. */
 static void read_identity(struct bytes *body, uint64_t type, struct perf_fields *out)
 {
 	if (type & PERF_SAMPLE_TID) {
@@ -70,7 +70,7 @@ static void read_sample_id(const struct perf_attr *attr, const struct perf_recor
 
 	if (!perf_attr_has(attr, ATTR_SAMPLE_ID_ALL))
 		return;
-	/* Tools that make up records sometimes leave it out. A name must not be read as a time. */
+	/* Some tools omit the sample id, so step over the name, lest its end be read as one. */
 	if (name_at && bytes_take(&body, name_at))
 		bytes_string(&body);
 	if (bytes_left(&body) < words_of(type))
@@ -88,16 +88,16 @@ struct sample_reader {
 	const uint8_t *start;
 };
 
-static struct span take_span(struct sample_reader *reader, uint64_t count, size_t item_size)
+static struct body_part take_part(struct sample_reader *reader, uint64_t count, size_t item_size)
 {
-	struct span span = { reader->body.at - reader->start, 0 };
+	struct body_part part = { reader->body.at - reader->start, 0 };
 
 	if (bytes_take(&reader->body, MIN(count, UINT32_MAX) * item_size))
-		span.size = count * item_size;
-	return span;
+		part.size = count * item_size;
+	return part;
 }
 
-static struct span take_counts(struct sample_reader *reader, uint64_t format)
+static struct body_part take_counts(struct sample_reader *reader, uint64_t format)
 {
 	size_t times = words_of(format &
 				(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
@@ -106,20 +106,20 @@ static struct span take_counts(struct sample_reader *reader, uint64_t format)
 	uint64_t count;
 
 	if (!(format & PERF_FORMAT_GROUP))
-		return take_span(reader, times + member, 1);
+		return take_part(reader, times + member, 1);
 	count = bytes_u64(&ahead);
-	return take_span(reader, WORD + times + MIN(count, UINT16_MAX) * member, 1);
+	return take_part(reader, WORD + times + MIN(count, UINT16_MAX) * member, 1);
 }
 
-static struct span take_branches(struct sample_reader *reader, uint64_t branch_type)
+static struct body_part take_branches(struct sample_reader *reader, uint64_t branch_type)
 {
 	uint64_t count = bytes_u64(&reader->body);
-	struct span branches;
+	struct body_part branches;
 
 	word_if(&reader->body, branch_type & PERF_SAMPLE_BRANCH_HW_INDEX, 0);
-	branches = take_span(reader, count, BRANCH_SIZE);
+	branches = take_part(reader, count, BRANCH_SIZE);
 	if (branch_type & BRANCH_COUNTERS)
-		take_span(reader, count, WORD);
+		take_part(reader, count, WORD);
 	return branches;
 }
 
@@ -129,7 +129,7 @@ static void read_stack(struct sample_reader *reader, struct perf_fields *out)
 
 	if (!size)
 		return;
-	out->stack = take_span(reader, size, 1);
+	out->stack = take_part(reader, size, 1);
 	live = bytes_u64(&reader->body);
 	out->stack_is_full = live >= size;
 	out->stack.size = MIN(live, out->stack.size);
@@ -163,15 +163,15 @@ static bool read_sample(const struct perf_attr *attr, const struct perf_record *
 	if (type & PERF_SAMPLE_READ)
 		out->read = take_counts(&reader, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		out->chain = take_span(&reader, bytes_u64(body), WORD);
+		out->chain = take_part(&reader, bytes_u64(body), WORD);
 	if (type & PERF_SAMPLE_RAW)
-		out->payload = take_span(&reader, bytes_u32(body), 1);
+		out->payload = take_part(&reader, bytes_u32(body), 1);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		out->branches = take_branches(&reader, attr->branch_sample_type);
 	abi = word_if(body, type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE);
 	out->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
-		out->registers = take_span(&reader, words_of(attr->user_registers), 1);
+		out->registers = take_part(&reader, words_of(attr->user_registers), 1);
 	out->used_size = body->at - reader.start;
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_stack(&reader, out);

@@ -2,12 +2,12 @@
 #ifndef IMPORT_PERF_FIELDS_H
 #define IMPORT_PERF_FIELDS_H
 
-/* The fields of a sample, and the sample id that ends every other record of the kernel's. */
+/* The fields of a sample, or of the sample id: the thread, time and CPU that end other records. */
 
 #include "import/perf/records.h"
 
-/* A part of a record's body. It stays good when the body is copied. */
-struct span {
+/* A part of a record's body, by offset, so that it also fits a copy of the body. */
+struct body_part {
 	uint16_t at;
 	uint16_t size;
 };
@@ -24,7 +24,7 @@ struct perf_fields {
 	uint64_t ip;
 	uint64_t period;
 	uint64_t cgroup;
-	struct span read, chain, payload, branches, registers, stack;
+	struct body_part read, chain, payload, branches, registers, stack;
 	bool is_32_bit;
 	bool stack_is_full; /* the live stack filled the whole dump */
 
@@ -35,12 +35,12 @@ struct perf_fields {
 bool perf_fields_read(const struct perf_attrs *attrs, const struct perf_record *record,
 		      struct perf_fields *out);
 
-static inline struct bytes span_bytes(const struct perf_record *record, struct span span)
+static inline struct bytes body_part_bytes(const struct perf_record *record, struct body_part part)
 {
 	struct bytes bytes = record->body;
 
-	bytes.at += span.at;
-	bytes.end = bytes.at + span.size;
+	bytes.at += part.at;
+	bytes.end = bytes.at + part.size;
 	return bytes;
 }
 

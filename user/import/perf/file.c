@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "import/perf/bounds.h"
 #include "import/perf/features.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -15,6 +14,7 @@
 #define MAX_HEADER_SIZE 4096
 #define SECTION_SIZE 16
 #define MAX_ATTR_SIZE 4096
+#define MAX_FOLDER_PARTS 1024
 
 /* Where the fields of the header are, for messages. */
 enum {
@@ -25,7 +25,7 @@ enum {
 };
 
 /* How far into a pipe to look for the records that announce AUX data. */
-#define MAX_PRELUDE_SIZE (16 * MEBIBYTE)
+#define MAX_PRELUDE_SIZE (16 << 20)
 
 struct section {
 	uint64_t offset;
@@ -93,7 +93,7 @@ static bool has_feature(const struct header *header, unsigned int feature)
 	return header->features[feature / 64] >> feature % 64 & 1;
 }
 
-/* The bits are an array of longs. perf always sets the host name's, which shows their width. */
+/* The bits are an array of longs. perf always sets the host name's bit, which shows their width. */
 static void read_feature_bits(struct bytes *bytes, struct header *header)
 {
 	bool has_32_bit_longs;
@@ -142,7 +142,6 @@ static int read_attrs(struct perf_file *file, const struct header *header, struc
 {
 	auto_vec byte_vec entry_storage = { 0 };
 	auto_vec byte_vec id_storage = { 0 };
-	uint64_t room_for_ids = MIN(file->stream->size, MAX_EVENT_IDS * sizeof(uint64_t));
 
 	for (uint64_t at = 0; at < header->attrs.size; at += header->attr_size) {
 		struct section place = { header->attrs.offset + at, header->attr_size };
@@ -150,10 +149,11 @@ static int read_attrs(struct perf_file *file, const struct header *header, struc
 		struct bytes attr = bytes_split(&entry, place.size - SECTION_SIZE);
 		struct section ids = read_section(&entry);
 
-		if (ids.size && (!section_fits(file, ids) || ids.size > room_for_ids))
+		if (ids.size && !section_fits(file, ids))
 			return corrupt(place.offset + place.size - SECTION_SIZE,
 				       "an event's ids lie outside the file", ids.offset, err);
-		room_for_ids -= ids.size;
+		/* One id past the limit is enough to have the file refused. */
+		ids.size = MIN(ids.size, (MAX_EVENT_IDS + 1) * sizeof(uint64_t));
 		if (perf_attrs_add(&file->attrs, attr, load_section(file, ids, &id_storage), err))
 			return error_result(err);
 	}
@@ -188,7 +188,7 @@ static int read_features(struct perf_file *file, const struct header *header, st
 			return fail(err, E2BIG,
 				    "the section at offset %" PRIu64
 				    " is larger than %d MB, which is the limit",
-				    section.offset, (int)(MAX_FEATURE_SIZE / MEBIBYTE));
+				    section.offset, MAX_FEATURE_SIZE >> 20);
 		perf_feature_read(file, feature, load_section(file, section, &storage));
 	}
 	return 0;
@@ -221,7 +221,6 @@ static int open_file_mode(struct perf_file *file, uint64_t header_size, struct e
 	file->data_start = header.data.offset;
 	/* perf fills in the size and writes the sections when it ends, so a killed one has none. */
 	if (!header.data.size) {
-		file->data_end = UINT64_MAX;
 		file->features_cut = true;
 		return 0;
 	}
@@ -231,7 +230,7 @@ static int open_file_mode(struct perf_file *file, uint64_t header_size, struct e
 	return has_feature(&header, FEATURE_FOLDER) ? open_parts(file, err) : 0;
 }
 
-/* AUX data arrives long after the records that it must be merged with, so it takes two passes. */
+/* Merging AUX data in takes two passes, so a pipe that will have some must first be copied. */
 static bool pipe_announces_aux(const struct perf_file *file)
 {
 	for (uint64_t at = PIPE_HEADER_SIZE; at < MAX_PRELUDE_SIZE;) {
@@ -255,16 +254,6 @@ static bool pipe_announces_aux(const struct perf_file *file)
 	return false;
 }
 
-static int open_pipe_mode(struct perf_file *file, struct error *err)
-{
-	file->pipe_mode = true;
-	file->data_start = PIPE_HEADER_SIZE;
-	file->data_end = UINT64_MAX;
-	if (!file->stream->seekable && pipe_announces_aux(file))
-		return stream_make_seekable(file->stream, err);
-	return 0;
-}
-
 static int open_either_mode(struct perf_file *file, struct error *err)
 {
 	const uint8_t *head;
@@ -279,8 +268,12 @@ static int open_either_mode(struct perf_file *file, struct error *err)
 					      !head[HEADER_SIZE_AT] && head[PIPE_HEADER_SIZE - 1]);
 	bytes = perf_file_bytes(file, head + HEADER_SIZE_AT, sizeof(size));
 	size = bytes_u64(&bytes);
-	if (size == PIPE_HEADER_SIZE)
-		return open_pipe_mode(file, err);
+	if (size == PIPE_HEADER_SIZE) {
+		file->data_start = PIPE_HEADER_SIZE;
+		return !file->stream->seekable && pipe_announces_aux(file) ?
+			       stream_make_seekable(file->stream, err) :
+			       0;
+	}
 	if (size != OLDEST_HEADER_SIZE && (size < HEADER_SIZE || size > MAX_HEADER_SIZE))
 		return corrupt(HEADER_SIZE_AT, "impossible size of the header", size, err);
 	return open_file_mode(file, size, err);
@@ -289,7 +282,7 @@ static int open_either_mode(struct perf_file *file, struct error *err)
 int perf_file_open(struct perf_file *file, struct stream *stream, struct catalog *catalog,
 		   struct error *err)
 {
-	*file = (struct perf_file){ .stream = stream, .catalog = catalog };
+	*file = (struct perf_file){ .stream = stream, .catalog = catalog, .data_end = UINT64_MAX };
 	return open_either_mode(file, err) ? fail_within(err, "%s", stream->path) : 0;
 }
 

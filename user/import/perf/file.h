@@ -3,13 +3,24 @@
 #define IMPORT_PERF_FILE_H
 
 /*
- * An open perf.data file: all that its header and its descriptive records say. A file has those
- * facts in sections; in pipe mode they are records ahead of the data.
+ * Reads the recordings of perf and simpleperf. A record goes through these parts in turn:
+ *
+ *	records, fields	cut a data file into records, expand compressed ones, and find their fields
+ *	pass		interleaves the data files, and notes damage
+ *	order		holds records back until they are in time order, guided by survey
+ *	translator	makes events, with samples, stacks and switches, and gives them to emitter
+ *
+ * import.c drives them. The aux_* files find, decode and merge in the hardware's own traces.
+ *
+ * struct perf_file holds what a file says of its events, binaries and machine (see features.h).
+ * That is in sections of the file or, in pipe mode, in records ahead of the data.
  */
 
 #include "import/perf/attrs.h"
 #include "import/perf/tracepoints.h"
 #include "model/source.h"
+
+#define MAX_FEATURE_SIZE (64 << 20)
 
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 #define PERF_FACT_MACHINE "machine" /* as uname has it */
@@ -18,13 +29,12 @@ struct perf_file {
 	struct stream *stream;
 	struct catalog *catalog;
 	bool big_endian;
-	bool pipe_mode;
 	uint64_t data_start;
 	uint64_t data_end; /* UINT64_MAX when the data runs to the end of the input */
 	vec_of(struct stream) parts; /* data.0 and so on, of "perf record --threads" */
 
 	struct perf_attrs attrs;
-	id_vec names_by_position; /* of events without ids, which may be described before they come */
+	id_vec names_by_position; /* of events without ids, which a pipe may name early */
 	struct tracepoints tracepoints;
 	vec_of(struct build_id) build_ids;
 	struct map build_id_by_path; /* from a string to an index, plus one */

@@ -39,7 +39,7 @@ static void open_decoder(struct intel_pt *pt, const struct bytes *bytes)
 	pt->start = bytes->at;
 }
 
-/* Without one, keep the bytes that may be the start of one. */
+/* Decoding can start only at a PSB packet. If there is none, keep what may be the start of one. */
 static bool skip_to_psb(struct bytes *bytes)
 {
 	static const uint8_t psb[PSB_SIZE] = { 0x02, 0x82, 0x02, 0x82, 0x02, 0x82, 0x02, 0x82,
@@ -104,7 +104,7 @@ static void describe_mode(const struct pt_packet_mode *mode, struct intel_pt_pac
 		set_detail(out, "%d-bit", mode->bits.exec.csl ? 64 : mode->bits.exec.csd ? 32 : 16);
 }
 
-/* The one number that a packet of another kind holds. */
+/* For the packets that hold just one number. False for any other. */
 static bool packet_value(const struct pt_packet *packet, uint64_t *out)
 {
 	const __typeof__(packet->payload) *payload = &packet->payload;
@@ -118,10 +118,9 @@ static bool packet_value(const struct pt_packet *packet, uint64_t *out)
 	       packet->type == ppt_mnt	 ? payload->mnt.payload :
 	       packet->type == ppt_mwait ? payload->mwait.hints :
 	       packet->type == ppt_pwre	 ? payload->pwre.state :
+	       packet->type == ppt_ptw	 ? payload->ptw.payload :
 	       packet->type == ppt_pwrx	 ? payload->pwrx.last :
 					   UINT64_MAX;
-	if (packet->type == ppt_ptw)
-		*out = payload->ptw.payload;
 	return packet->type == ppt_ptw || *out != UINT64_MAX;
 }
 

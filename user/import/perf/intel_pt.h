@@ -22,7 +22,7 @@ struct intel_pt_packet {
 struct intel_pt {
 	struct pt_packet_decoder *decoder;
 	const uint8_t *start;
-	bool in_step;
+	bool in_step; /* a PSB has been found, and no error since */
 	uint64_t last_ip;
 };
 

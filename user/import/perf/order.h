@@ -33,22 +33,4 @@ void perf_order_add(struct perf_order *order, uint64_t key, const struct perf_re
 /* Hand over the record with the least key, if that is at most @limit; else NULL. */
 struct held_record *perf_order_take(struct perf_order *order, uint64_t limit);
 
-/*
- * For each position in a pass, the earliest time that is still to come. Learned in a pass of its
- * own, it says exactly what may go out. Its size is bounded: long files get coarser steps.
- * A zeroed one is empty.
- */
-struct perf_horizon {
-	u64_vec earliest;
-	unsigned int step_shift;
-};
-
-void perf_horizon_add(struct perf_horizon *horizon, uint64_t position, uint64_t time_ns);
-
-/* Call it once, after the last perf_horizon_add(). */
-void perf_horizon_complete(struct perf_horizon *horizon);
-
-/* No record at or after @position is earlier than this. */
-uint64_t perf_horizon_at(const struct perf_horizon *horizon, uint64_t position);
-
 #endif

@@ -3,8 +3,13 @@
 
 #include <inttypes.h>
 
-#include "import/perf/bounds.h"
 #include "util/alloc.h"
+
+/*
+ * zstd needs 9 bytes or more to repeat a record over 128 KB, and perf's samples have 24 bytes or
+ * more, so even identical samples stay below this.
+ */
+#define MAX_RECORDS_PER_BYTE 1000
 
 static void open_part(struct perf_pass *pass, struct stream *stream, uint64_t start, uint64_t end)
 {
@@ -20,7 +25,7 @@ static void open_part(struct perf_pass *pass, struct stream *stream, uint64_t st
 
 void perf_pass_init(struct perf_pass *pass, struct perf_file *file)
 {
-	*pass = (struct perf_pass){ .file = file };
+	*pass = (struct perf_pass){ .file = file, .bytes_read = file->data_start };
 	pass->parts = alloc_zeroed(1 + file->parts.count, sizeof(*pass->parts));
 	open_part(pass, file->stream, file->data_start, file->data_end);
 	vec_for_each(stream, &file->parts)
@@ -37,42 +42,17 @@ void perf_pass_fini(struct perf_pass *pass)
 	free(pass->parts);
 }
 
-int perf_pass_check_expansion(const struct perf_pass *pass, uint64_t amount, uint64_t limit,
+int perf_pass_check_expansion(const struct perf_pass *pass, const struct perf_record *record,
+			      uint64_t amount, uint64_t bytes, unsigned int per_byte,
 			      const char *what, struct error *err)
 {
-	uint64_t input_size = 0;
-
-	if (likely(amount <= limit))
-		return 0;
-	for (size_t i = 0; i < pass->part_count; i++) {
-		const struct stream *stream = pass->parts[i].stream;
-
-		input_size += stream->seekable ? stream->size : stream_offset(stream);
-	}
-	if (input_size >= SMALL_INPUT && amount / limit < input_size / MEBIBYTE)
+	if (!record->was_compressed || amount <= per_byte * bytes)
 		return 0;
 	return fail(
 		err, E2BIG,
-		"the compressed records of %s expand to more than %" PRIu64
-		" %s, which is the limit for a file of this size; if the file is sound, expand it with 'perf inject -i FILE -o NEW'",
-		pass->file->stream->path,
-		limit * (input_size < SMALL_INPUT ? 1 : input_size / MEBIBYTE), what);
-}
-
-static int count_expanded(struct perf_pass *pass, const struct perf_record *record,
-			  const struct perf_fields *fields, struct error *err)
-{
-	pass->expanded_records++;
-	pass->expanded_bytes += bytes_left(&record->body);
-	pass->expanded_live_bytes += fields->used_size;
-	if (perf_pass_check_expansion(pass, pass->expanded_records, MAX_EXPANDED_RECORDS, "records",
-				      err) ||
-	    perf_pass_check_expansion(pass, pass->expanded_bytes, MAX_EXPANDED_BYTES, "bytes",
-				      err) ||
-	    perf_pass_check_expansion(pass, pass->expanded_live_bytes, MAX_EXPANDED_LIVE_BYTES,
-				      "bytes in use", err))
-		return error_result(err);
-	return 0;
+		"%s: at offset %" PRIu64
+		" the compressed records expand to more than %u %s a byte, which is the limit; if the file is sound, expand it with 'perf inject -i FILE -o NEW'",
+		pass->file->stream->path, record->offset, per_byte, what);
 }
 
 static struct perf_part *earliest_part(const struct perf_pass *pass)
@@ -92,20 +72,20 @@ int perf_pass_next(struct perf_pass *pass, struct perf_record *record, struct pe
 	struct perf_part *part;
 
 	while ((part = earliest_part(pass))) {
-		bool sound;
+		uint64_t start = stream_offset(part->stream);
 
 		part->ended = !perf_records_next(&part->records, record);
-		if (part->stream->read_errno)
-			return fail(err, part->stream->read_errno,
-				    "cannot read %s at offset %" PRIu64 ": %s", part->stream->path,
-				    stream_offset(part->stream),
-				    strerror(part->stream->read_errno));
+		pass->bytes_read += stream_offset(part->stream) - start;
+		if (stream_check(part->stream, err))
+			return error_result(err);
 		if (part->ended)
 			continue;
-		sound = perf_fields_read(&pass->file->attrs, record, fields);
-		if (record->was_compressed && count_expanded(pass, record, fields, err))
+		record->bytes_read = pass->bytes_read;
+		if (perf_pass_check_expansion(pass, record, pass->position + pass->damaged,
+					      pass->bytes_read, MAX_RECORDS_PER_BYTE, "records",
+					      err))
 			return error_result(err);
-		if (!sound) {
+		if (!perf_fields_read(&pass->file->attrs, record, fields)) {
 			perf_pass_count_damaged(pass, record);
 			continue;
 		}

@@ -26,9 +26,7 @@ struct perf_pass {
 	struct perf_file *file;
 	struct perf_part *parts;
 	size_t part_count;
-	uint64_t expanded_records;
-	uint64_t expanded_bytes;
-	uint64_t expanded_live_bytes;
+	uint64_t bytes_read;
 };
 
 /* A pipe allows only one pass; a seekable file any number, also at once. */
@@ -42,8 +40,12 @@ void perf_pass_fini(struct perf_pass *pass);
 int perf_pass_next(struct perf_pass *pass, struct perf_record *record, struct perf_fields *fields,
 		   struct error *err);
 
-/* Fail if @amount of @what is more than @limit allows for the size of the compressed input. */
-int perf_pass_check_expansion(const struct perf_pass *pass, uint64_t amount, uint64_t limit,
+/*
+ * Fail if @record was compressed, and brings the @amount of @what to more than @per_byte for each
+ * of the @bytes that they came from. The file's size has no say, so a pipe gives the same outcome.
+ */
+int perf_pass_check_expansion(const struct perf_pass *pass, const struct perf_record *record,
+			      uint64_t amount, uint64_t bytes, unsigned int per_byte,
 			      const char *what, struct error *err);
 
 void perf_pass_count_damaged(struct perf_pass *pass, const struct perf_record *record);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/perf/records.h"
 
-#include "import/perf/bounds.h"
 #include "util/alloc.h"
 
 /* Room for the largest record and for a good step of the decompressor after it. */
@@ -27,23 +26,19 @@ static bool stop(struct perf_records *records, enum perf_ending ending, uint64_t
 	return false;
 }
 
-/* Fill in @out from a header. Returns the record's size. */
-static size_t read_header(const struct perf_records *records, const uint8_t *data, uint64_t offset,
-			  struct perf_record *out)
+/* Fill in @out from the start of the @available bytes at @data. Returns the record's size. */
+static size_t read_record(const struct perf_records *records, const uint8_t *data, size_t available,
+			  uint64_t offset, struct perf_record *out)
 {
-	struct bytes header = perf_file_bytes(records->file, data, RECORD_HEADER_SIZE);
+	struct bytes bytes = perf_file_bytes(records->file, data, available);
+	size_t size;
 
 	*out = (struct perf_record){ .offset = offset };
-	out->type = bytes_u32(&header);
-	out->misc = bytes_u16(&header);
-	return bytes_u16(&header);
-}
-
-static void set_body(const struct perf_records *records, const uint8_t *data, size_t size,
-		     struct perf_record *out)
-{
-	out->body = perf_file_bytes(records->file, data + RECORD_HEADER_SIZE,
-				    size - RECORD_HEADER_SIZE);
+	out->type = bytes_u32(&bytes);
+	out->misc = bytes_u16(&bytes);
+	size = bytes_u16(&bytes);
+	out->body = bytes_split(&bytes, size - RECORD_HEADER_SIZE);
+	return size;
 }
 
 static size_t expanded_left(const struct perf_records *records)
@@ -53,18 +48,16 @@ static size_t expanded_left(const struct perf_records *records)
 
 static bool take_expanded(struct perf_records *records, struct perf_record *out)
 {
-	const uint8_t *data;
 	size_t size;
 
 	if (expanded_left(records) < RECORD_HEADER_SIZE)
 		return false;
-	data = records->expanded.items + records->expanded_at;
-	size = read_header(records, data, records->input_offset, out);
+	size = read_record(records, records->expanded.items + records->expanded_at,
+			   expanded_left(records), records->input_offset, out);
 	if (size < RECORD_HEADER_SIZE)
 		return stop(records, ENDING_BAD_COMPRESSION, records->input_offset);
 	if (size > expanded_left(records))
 		return false;
-	set_body(records, data, size, out);
 	out->was_compressed = true;
 	records->expanded_at += size;
 	return true;
@@ -120,7 +113,7 @@ static bool take_tracing_data(struct perf_records *records, struct perf_record *
 	return true;
 }
 
-/* What there is of cut data is still given out. Its record must survive the stream's moving on. */
+/* Note where the data is, even if it is cut. Skipping it reuses the buffer, so copy the body. */
 static void skip_aux_data(struct perf_records *records, struct perf_record *record)
 {
 	struct bytes body = record->body;
@@ -148,13 +141,13 @@ static bool take_stored(struct perf_records *records, struct perf_record *out)
 		return expanded_left(records) && stop(records, ENDING_CUT, records->input_offset);
 	if (got < RECORD_HEADER_SIZE)
 		return stop(records, ENDING_CUT, offset);
-	size = read_header(records, data, offset, out);
+	size = read_record(records, data, got, offset, out);
 	if (size < RECORD_HEADER_SIZE || size > records->end - offset)
 		return stop(records, ENDING_BAD_SIZE, offset);
 	data = stream_take(records->stream, size);
 	if (!data)
 		return stop(records, ENDING_CUT, offset);
-	set_body(records, data, size, out);
+	read_record(records, data, size, offset, out);
 	if (out->type == RECORD_AUXTRACE)
 		skip_aux_data(records, out);
 	return out->type != RECORD_TRACING_DATA || take_tracing_data(records, out);

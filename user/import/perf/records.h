@@ -13,6 +13,7 @@ struct perf_record {
 	uint16_t misc;
 	bool was_compressed;
 	uint64_t offset; /* in the file; of the compressed record, for one that was in it */
+	uint64_t bytes_read; /* from all the data files, up to and with it; set by the pass */
 	struct bytes body; /* after the header; for TRACING_DATA, the data that follows it */
 
 	/* AUXTRACE: where the data that follows is, and how much of it the file holds. */

@@ -61,7 +61,7 @@ static int add_value(struct perf_samples *samples, const struct perf_file *file,
 	return 0;
 }
 
-/* A count that falls belongs to a new counter: a thread's id was used again. */
+/* Counts are cumulative. One that falls has started afresh, because a tid was used again. */
 static uint64_t count_since_last(struct perf_samples *samples, uint64_t key, uint64_t count)
 {
 	uint32_t slot = map_get(&samples->count_slots, key);
@@ -77,7 +77,7 @@ static uint64_t count_since_last(struct perf_samples *samples, uint64_t key, uin
 	return count >= last ? count - last : count;
 }
 
-/* @index says which event it is, should the counts come without ids. */
+/* Add one member of a group's counts. If those come without ids, @index says which event it is. */
 static int add_count(struct perf_samples *samples, const struct perf_file *file,
 		     const struct perf_fields *fields, size_t index, uint64_t count,
 		     struct bytes *rest, struct error *err)
@@ -177,7 +177,7 @@ int perf_translate_sample(struct perf_samples *samples, struct perf_emitter *emi
 	samples->values.count = 0;
 	if (perf_declare_counters(file, err) ||
 	    (fields->read.size ?
-		     add_counts(samples, file, fields, span_bytes(record, fields->read), err) :
+		     add_counts(samples, file, fields, body_part_bytes(record, fields->read), err) :
 		     add_value(samples, file, attr, fields->period, err)) ||
 	    (fields->cgroup && emit_domain(samples, emitter, fields, err)))
 		return error_result(err);
@@ -190,5 +190,5 @@ int perf_translate_sample(struct perf_samples *samples, struct perf_emitter *emi
 	if (!tracepoint || !fields->payload.size)
 		return 0;
 	return emit_payload(samples, emitter, tracepoint, fields,
-			    span_bytes(record, fields->payload), err);
+			    body_part_bytes(record, fields->payload), err);
 }

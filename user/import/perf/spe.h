@@ -2,7 +2,7 @@
 #ifndef IMPORT_PERF_SPE_H
 #define IMPORT_PERF_SPE_H
 
-/* The packets of Arm's Statistical Profiling Extension. A record describes one sampled operation. */
+/* The packets of Arm's Statistical Profiling Extension. A record is one sampled operation. */
 
 #include "util/bytes.h"
 

@@ -11,11 +11,11 @@
 #define X86_64_DEFAULT_REGISTERS 0xff0fffULL
 #define ARM64_DEFAULT_REGISTERS 0x1ffffffffULL
 
-/* The file does not give it. Programs get addresses above 48 bits only by asking for them. */
+/* The file does not say which bits sign a return address, so assume addresses of 48 bits. */
 #define ARM64_USER_PAC_MASK 0x007f000000000000ULL
 
 struct deferred_chain {
-	uint64_t cookie;
+	uint64_t cookie; /* by which samples refer to it */
 	UT_hash_handle hh;
 	size_t depth;
 	uint64_t addresses[];
@@ -47,18 +47,13 @@ void perf_stacks_keep_deferred(struct perf_stacks *stacks, struct bytes body)
 	HASH_ADD(hh, stacks->deferred, cookie, sizeof(cookie), chain);
 }
 
-static void drop_deferred(struct perf_stacks *stacks, struct deferred_chain *chain)
-{
-	HASH_DEL(stacks->deferred, chain);
-	free(chain);
-}
-
 void perf_stacks_forget_deferred(struct perf_stacks *stacks, struct bytes body)
 {
 	struct deferred_chain *chain = find_deferred(stacks, bytes_u64(&body));
 
 	if (chain)
-		drop_deferred(stacks, chain);
+		HASH_DEL(stacks->deferred, chain);
+	free(chain);
 }
 
 void perf_stacks_fini(struct perf_stacks *stacks)
@@ -108,8 +103,7 @@ static void add_branch_calls(u64_vec *user_chain, struct bytes branches)
 		bytes_u64(&branches); /* flags */
 		if (!user_chain->count)
 			vec_push(user_chain, to);
-		vec_push(user_chain,
-			 from + 1); /* looked up a byte earlier, as a return address is */
+		vec_push(user_chain, from + 1); /* a return address is looked up a byte earlier */
 	}
 }
 
@@ -176,13 +170,13 @@ static void read_dump(struct perf_stacks *stacks, const struct perf_file *file,
 		return;
 	arch = file->catalog->code.arch;
 	sp = arch == ARCH_X86_64 ? X86_64_SP : ARM64_SP;
-	read_registers(arch, mask, span_bytes(record, fields->registers), raw);
+	read_registers(arch, mask, body_part_bytes(record, fields->registers), raw);
 	if (!raw->user_pc || !(raw->register_mask >> sp & 1)) {
 		raw->register_mask = 0;
 		return;
 	}
 	*piece = (struct stack_piece){ raw->registers[sp], fields->stack.size,
-				       span_bytes(record, fields->stack).at };
+				       body_part_bytes(record, fields->stack).at };
 	raw->pieces = piece;
 	raw->piece_count = fields->stack.size ? 1 : 0;
 	raw->hit_limit = fields->stack_is_full;
@@ -209,12 +203,12 @@ void perf_stacks_read(struct perf_stacks *stacks, const struct perf_file *file,
 	if (raw->in_guest)
 		return;
 	kernel->count = user->count = 0;
-	split_chain(stacks, span_bytes(record, fields->chain), interrupted);
+	split_chain(stacks, body_part_bytes(record, fields->chain), interrupted);
 	/* With precise sampling the chain starts a little after the sample's own address. */
 	if (attr->sample_type & PERF_SAMPLE_IP)
 		*vec_slot(interrupted, 0) = fields->ip;
 	if (fields->branches.size && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-		add_branch_calls(user, span_bytes(record, fields->branches));
+		add_branch_calls(user, body_part_bytes(record, fields->branches));
 	if (fields->registers.size && attr->sample_type & PERF_SAMPLE_STACK_USER &&
 	    (fields->stack.size || user->count <= 1))
 		read_dump(stacks, file, record, fields, raw, piece);

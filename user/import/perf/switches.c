@@ -64,16 +64,14 @@ int perf_translate_switch(struct perf_emitter *emitter, const struct perf_record
 static bool read_tid(const struct perf_emitter *emitter, const struct tracepoint *tracepoint,
 		     struct bytes payload, const char *field, int32_t *out)
 {
-	int64_t tid;
+	int64_t tid = 0;
+	bool found = tracepoint_number(tracepoint, emitter->file->catalog, payload, field, &tid);
 
-	if (!tracepoint_number(tracepoint, emitter->file->catalog, payload, field, &tid) ||
-	    tid < 0 || tid > INT32_MAX)
-		return false;
 	*out = (int32_t)tid;
-	return true;
+	return found && tid >= 0 && tid <= INT32_MAX;
 }
 
-/* A thread outside the recording's target has no record that names it. */
+/* Name a thread that perf did not follow, and so wrote no COMM record for. */
 static int introduce(struct perf_emitter *emitter, struct event event, int32_t tid, uint32_t comm,
 		     struct error *err)
 {

@@ -2,23 +2,17 @@
 #include "import/perf/topology.h"
 
 #include "util/parse.h"
-#include "util/scope.h"
 
 #define MAX_LIST_LENGTH 4096 /* sysfs gives a page at most */
 
-/* A real feature names each CPU a few times. */
+/* A real feature names each CPU a few times; this bounds the work that a damaged one causes. */
 #define MAX_CPU_MENTIONS ((size_t)16 * MAX_CPUS)
 
 struct cpu_lists {
+	id_vec cpus; /* of the list read last; first, so that auto_vec releases it */
 	struct bytes bytes;
 	size_t mentions;
-	id_vec cpus; /* of the list read last */
 };
-
-static void cpu_lists_fini(struct cpu_lists *lists)
-{
-	vec_fini(&lists->cpus);
-}
 
 /* Read a string such as "0-3,8". False when the feature has no more that make sense. */
 static bool read_cpu_list(struct cpu_lists *lists)
@@ -41,10 +35,10 @@ void perf_topology_read_cpu_count(struct perf_file *file, struct bytes bytes)
 		catalog_cpu(file->catalog, (int32_t)count - 1);
 }
 
-/* A group of CPUs is known by its first. A package stands for the cache until that is read. */
+/* A core or cache is named by its first CPU. Until caches are read, a package counts as one. */
 void perf_topology_read_siblings(struct perf_file *file, struct bytes bytes)
 {
-	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
+	auto_vec struct cpu_lists lists = { .bytes = bytes };
 
 	for (uint32_t left = bytes_u32(&lists.bytes); left && read_cpu_list(&lists); left--) {
 		vec_for_each(cpu, &lists.cpus)
@@ -63,7 +57,7 @@ void perf_topology_read_siblings(struct perf_file *file, struct bytes bytes)
 
 void perf_topology_read_nodes(struct perf_file *file, struct bytes bytes)
 {
-	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
+	auto_vec struct cpu_lists lists = { .bytes = bytes };
 
 	for (uint32_t left = bytes_u32(&lists.bytes); left; left--) {
 		int32_t node = (int32_t)bytes_u32(&lists.bytes);
@@ -79,7 +73,7 @@ void perf_topology_read_nodes(struct perf_file *file, struct bytes bytes)
 /* The caches come by rising level, so the last one to name a CPU is its last level. */
 void perf_topology_read_caches(struct perf_file *file, struct bytes bytes)
 {
-	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
+	auto_vec struct cpu_lists lists = { .bytes = bytes };
 
 	if (bytes_u32(&lists.bytes) != 1) /* version */
 		return;
@@ -97,7 +91,7 @@ void perf_topology_read_caches(struct perf_file *file, struct bytes bytes)
 
 void perf_topology_read_core_types(struct perf_file *file, struct bytes bytes)
 {
-	scoped(cpu_lists_fini) struct cpu_lists lists = { .bytes = bytes };
+	auto_vec struct cpu_lists lists = { .bytes = bytes };
 
 	for (uint32_t left = bytes_u32(&lists.bytes); left; left--) {
 		uint32_t pmu = catalog_string(file->catalog, perf_feature_string(&lists.bytes));

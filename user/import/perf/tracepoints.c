@@ -63,14 +63,13 @@ static void read_format(struct tracepoints *tracepoints, struct catalog *catalog
 {
 	uint64_t size = bytes_u64(data);
 	const char *text = bytes_take(data, size);
-	auto_free char *copy = text ? alloc_zeroed(size + 1, 1) : NULL;
+	auto_free char *copy = text ? alloc_printf("%.*s", (int)size, text) : NULL;
 	char name[2 * MAX_NAME_LENGTH + 2] = "";
 	struct tracepoint *tracepoint;
 	char *rest = copy, *line;
 
 	if (!text || !size)
 		return;
-	memcpy(copy, text, size);
 	tracepoint = vec_add(&tracepoints->list);
 	while ((line = strsep(&rest, "\n"))) {
 		if (skip_prefix(&line, "name: "))

@@ -24,7 +24,7 @@ static void set_range(struct mapping *map, uint64_t start, uint64_t size)
 	map->end = start + MIN(size, UINT64_MAX - start);
 }
 
-/* What MMAP2 adds. Returns whether the mapping can hold code. */
+/* Read the fields that MMAP2 has and MMAP lacks. Returns whether the mapping can hold code. */
 static bool read_map_identity(struct bytes *body, uint16_t misc, struct mapping *map,
 			      struct build_id *id)
 {
@@ -74,7 +74,7 @@ static int translate_map(struct perf_emitter *emitter, const struct perf_record 
 		return 0;
 	if (mode == PERF_RECORD_MISC_KERNEL)
 		event.pid = event.tid = PID_UNKNOWN;
-	/* The kernel's and its modules' paths start with one of these, and programs' names do not. */
+	/* The kernel and its modules have such paths; any other name is a BPF program's. */
 	if (event.pid == PID_UNKNOWN && !strchr("[/", *event.map.path))
 		event.type = EVENT_KERNEL_SYMBOL;
 	event.map.build_id = id.size ? &id : perf_file_build_id(emitter->file, event.map.path);
@@ -140,7 +140,7 @@ static int translate_task(struct perf_emitter *emitter, const struct perf_record
 	if (event.type == EVENT_EXIT)
 		return emitter->withholds_exits ? 0 : perf_emit(emitter, &event, err);
 	perf_note_thread(emitter, event.pid, event.tid);
-	/* A process that perf found in /proc has its own mappings and name listed, not its parent's. */
+	/* perf lists the mappings and name of a process that it found in /proc: inherit none. */
 	if (event.pid == event.tid && record->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return 0;
 	return perf_emit(emitter, &event, err);
@@ -159,7 +159,7 @@ static int translate_loss(struct perf_translator *translator, const struct perf_
 		return TOO_SHORT;
 	if (record->type == PERF_RECORD_LOST_SAMPLES && record->misc & MISC_LOST_TO_FILTER)
 		return 0;
-	/* At its end, perf sums up the losses that LOST records have mostly told of already. */
+	/* As it ends, perf writes untimed totals, which LOST records have mostly reported. */
 	if (record->type == PERF_RECORD_LOST_SAMPLES && event.time_ns == TIME_UNKNOWN) {
 		translator->lost_in_summary += event.lost_records;
 		return 0;

@@ -103,7 +103,7 @@ static const char *last_match(const char *text, const char *part)
 	return last;
 }
 
-/* Some names exist only at the start of a "fmt", whose remainder depends on the locale. */
+/* How much of a "fmt" attribute is a name. Some names are given nowhere else. */
 static size_t label_length(enum xc_tag tag, const char *format)
 {
 	const char *end;

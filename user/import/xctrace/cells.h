@@ -4,13 +4,13 @@
 
 /*
  * The values in a document's rows. A value is spelled out once, with an id, and referred to from
- * then on. Each is reduced to a few words as its element closes.
+ * then on. Each is reduced to a struct xc_value as its element closes.
  */
 
 #include "import/xctrace/stacks.h"
 #include "import/xctrace/tables.h"
 
-/* The elements that matter, with what their value's id and number hold. */
+/* The elements that matter. Each comment says what ->id, and then ->number, of its value holds. */
 enum xc_tag {
 	XC_OTHER,
 	XC_ROW,
@@ -22,11 +22,11 @@ enum xc_tag {
 	XC_CYCLE_WEIGHT,
 	XC_EVENT_WEIGHT,
 	XC_ADDRESS,
-	XC_STATE, /* whether it is Blocked */
-	XC_PROCESS, /* its name, and pid */
+	XC_STATE, /* the number says whether it is Blocked */
+	XC_PROCESS, /* its name; its pid */
 	XC_THREAD, /* its number, from xc_tables_thread() */
 	XC_PATH, /* the string */
-	XC_SOURCE, /* the path, and line */
+	XC_SOURCE, /* the path; the line */
 	XC_BINARY, /* the catalog's binary */
 	XC_FRAME, /* the catalog's frame, as a caller */
 	XC_ADDRESSES, /* where they start in ->fragments, and how many */

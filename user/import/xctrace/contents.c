@@ -12,7 +12,7 @@ void xc_contents_fini(struct xc_contents *contents)
 	vec_fini(&contents->legend);
 }
 
-/* Take the next of some words, each perhaps in quotes, as a string id. 0 after the last. */
+/* Take the next word of *@text, which may be in quotes, as a string id. 0 after the last. */
 static uint32_t take_word(struct catalog *catalog, const char **text)
 {
 	const char *word = *text + strspn(*text, XC_SPACE);
@@ -40,7 +40,7 @@ static void read_listing(struct xc_contents *contents, const struct xc_place *pl
 	vec_push(&contents->listings, listing);
 }
 
-/* In Swift's dump of the table: metricLegend: "index 0: Cycles \n\nindex 1: ...", escapes and all. */
+/* @dump holds text like this, with literal backslashes: metricLegend: "index 0: Cycles \n\n...". */
 static void read_legend(struct xc_contents *contents, const char *dump)
 {
 	const char *start = dump ? strstr(dump, "metricLegend:") : NULL;

@@ -9,7 +9,7 @@
 #define BATCH_ROWS 32768
 #define CURSOR_ROWS 64
 
-/* Reads one batch of the file. Positions count rows. */
+/* Reads one sorted batch. Positions count rows. */
 struct xc_cursor {
 	uint64_t at;
 	uint64_t end;
@@ -83,7 +83,7 @@ static int queue(struct xc_rows *rows, struct xc_cursor *cursor, struct error *e
 		if (got != (ssize_t)size)
 			return fail_on_file(got < 0 ? errno : EIO, err);
 	}
-	/* The order of xc_compare_moments(); then that of the batches, which is that of the tables. */
+	/* Order as xc_compare_moments() does, and then by batch, which keeps the tables' order. */
 	rank = (uint64_t)row->thread << 32 | (uint64_t)(row->core + 1) << 18 |
 	       (uint64_t)(cursor - rows->cursors);
 	heap_push(&rows->heap, (struct heap_entry){ row->time_ns, rank, cursor });

@@ -17,13 +17,10 @@
 static void parse_uuid(const char *text, struct build_id *out)
 {
 	for (; out->size < MAX_BUILD_ID; text += 2) {
-		char digits[3] = "";
-
 		text += *text == '-';
 		if (!isxdigit((unsigned char)text[0]) || !isxdigit((unsigned char)text[1]))
 			return;
-		memcpy(digits, text, 2);
-		out->bytes[out->size++] = strtoul(digits, NULL, 16);
+		out->bytes[out->size++] = strtoul((char[3]){ text[0], text[1] }, NULL, 16);
 	}
 }
 
@@ -95,7 +92,7 @@ int xc_stack_add_frames(struct xc_stacks *stacks, struct xc_stack *stack, const 
 	return 0;
 }
 
-/* A row may have two whole stacks, the kernel's and then the user's. The later calls the earlier. */
+/* A row may have two whole stacks, the kernel's and then the user's, which calls it. */
 int xc_stack_add_callers(struct xc_stacks *stacks, struct xc_stack *stack, uint32_t callers,
 			 struct error *err)
 {

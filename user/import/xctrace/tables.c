@@ -72,7 +72,7 @@ static void add_weight(struct sender *sender, uint32_t counter, uint64_t weight)
 	sender->values[sender->value_count++] = (struct sample_value){ counter, weight };
 }
 
-/* Every row of a core passes through here, whatever its process, before any filter sees it. */
+/* Turn a core's cumulative counts into differences, before a filter can drop any of its rows. */
 static void add_deltas(struct sender *sender, const struct xc_table *table,
 		       const struct xc_row *row)
 {
@@ -123,7 +123,7 @@ static int send_name(struct sender *sender, const struct event *sample, int32_t 
 	return name && tid > 0 ? sink_take(sender->sink, &event, 1, err) : 0;
 }
 
-/* A process has the name of the thread whose tid is its pid, which macOS lacks: make one up. */
+/* The tagger names a process after the thread whose tid is its pid. macOS has none: make it up. */
 static int announce(struct sender *sender, struct xc_thread *thread, const struct event *sample,
 		    struct error *err)
 {
@@ -211,7 +211,7 @@ int xc_tables_send(struct xc_tables *tables, struct sink *sink, struct error *er
 	struct sender sender = { .tables = tables, .sink = sink };
 	int result = xc_rows_sort(&tables->rows, err);
 
-	/* Instruments derives those from the cumulative counts, and also knows of the switches. */
+	/* Prefer counters-profile to cumulative counts, as it allows for context switches. */
 	vec_for_each(table, &tables->list)
 		sender.has_interval_counts |=
 			table->place.schema == XC_COUNTERS_PROFILE && table->width;

@@ -3,51 +3,41 @@
 
 #include <inttypes.h>
 
-#include "util/alloc.h"
 #include "util/bytes.h"
-#include "util/heap.h"
 
 #define HAS_TSC (1U << 31)
 #define WORDS_SHIFT 28
 #define CODE_MASK ((1U << WORDS_SHIFT) - 1)
 
-#define WINDOW_MAGIC (2U << WORDS_SHIFT | XEN_CPU_CHANGE)
-#define WINDOW_HEADER_SIZE 12
+#define BLOCK_MAGIC (2U << WORDS_SHIFT | XEN_CPU_CHANGE)
+#define BLOCK_HEADER_SIZE 12
 #define MAX_RECORD_SIZE (12 + 4 * XEN_MAX_WORDS)
 #define BUFFER_SIZE 16384
 
-struct window {
+struct xen_block {
 	uint64_t start; /* of its records */
 	uint32_t size;
 	uint32_t cpu;
 };
 
 /* One CPU's place in the file. */
-struct cursor {
+struct xen_cpu {
 	struct xen_record record; /* the next one */
-	uint64_t windows_left;
-	vec_of(struct window) passed; /* its windows that the scan met on behalf of other CPUs */
+	uint64_t blocks_left;
+	vec_of(struct xen_block)
+		passed; /* its blocks that were met while looking for another CPU's */
 	size_t passed_at;
 	uint64_t offset; /* of unread.at */
-	uint64_t window_end;
+	uint64_t block_end;
 	byte_vec buffer;
 	struct bytes unread;
 };
 
-struct xen_records {
-	struct stream *stream;
-	vec_of(struct cursor) cursors; /* by CPU */
-	struct heap heap; /* the cursors that have a record */
-	uint64_t scanned_to;
-	uint64_t whole_to;
-	bool cut;
-};
-
-bool xen_starts_with_window(const uint8_t *head, size_t size)
+bool xen_starts_with_block(const uint8_t *head, size_t size)
 {
 	struct bytes bytes = bytes_over(head, size);
 
-	return bytes_u32(&bytes) == WINDOW_MAGIC;
+	return bytes_u32(&bytes) == BLOCK_MAGIC;
 }
 
 static int fail_corrupt(struct error *err, uint64_t offset, const char *what)
@@ -58,11 +48,11 @@ static int fail_corrupt(struct error *err, uint64_t offset, const char *what)
 		    offset, what, offset);
 }
 
-/* Read the header at *@offset, and step over its window. Returns 1, or 0 if the file ends first. */
-static int read_window(struct xen_records *records, uint64_t *offset, struct window *out,
-		       struct error *err)
+/* Read the header at *@offset, and step over its block. Returns 1, or 0 if the file ends first. */
+static int read_block(struct xen_records *records, uint64_t *offset, struct xen_block *out,
+		      struct error *err)
 {
-	uint8_t header[WINDOW_HEADER_SIZE];
+	uint8_t header[BLOCK_HEADER_SIZE];
 	struct bytes bytes = bytes_over(
 		header, stream_read_at(records->stream, *offset, sizeof(header), header));
 	uint32_t magic = bytes_u32(&bytes);
@@ -72,7 +62,7 @@ static int read_window(struct xen_records *records, uint64_t *offset, struct win
 	out->start = *offset + sizeof(header);
 	if (bytes.overrun)
 		return 0;
-	if (magic != WINDOW_MAGIC)
+	if (magic != BLOCK_MAGIC)
 		return fail_corrupt(err, *offset, "a CPU-change header should be here");
 	if (out->cpu >= MAX_CPUS)
 		return fail_corrupt(err, *offset, "the CPU's number is past the limit of 8191");
@@ -82,53 +72,53 @@ static int read_window(struct xen_records *records, uint64_t *offset, struct win
 	return 1;
 }
 
-/* Knowing how many windows a CPU has saves searching the rest of the file after its last. */
-static int count_windows(struct xen_records *records, struct error *err)
+/* Knowing how many blocks a CPU has saves searching the rest of the file after its last. */
+static int count_blocks(struct xen_records *records, struct error *err)
 {
-	struct window window;
+	struct xen_block block;
 	uint64_t offset = 0;
 	int found;
 
-	while ((found = read_window(records, &offset, &window, err)) > 0)
-		vec_slot(&records->cursors, window.cpu)->windows_left += window.size != 0;
+	while ((found = read_block(records, &offset, &block, err)) > 0)
+		vec_slot(&records->cpus, block.cpu)->blocks_left += block.size != 0;
 	records->cut = offset != records->stream->size;
 	records->whole_to = MIN(offset, records->stream->size);
 	return found;
 }
 
-static int enter_next_window(struct xen_records *records, struct cursor *cursor, struct error *err)
+static int enter_next_block(struct xen_records *records, struct xen_cpu *cpu, struct error *err)
 {
-	struct window window;
+	struct xen_block block;
 
-	while (cursor->passed_at == cursor->passed.count) {
-		if (read_window(records, &records->scanned_to, &window, err) <= 0 ||
-		    window.cpu >= records->cursors.count)
+	while (cpu->passed_at == cpu->passed.count) {
+		if (read_block(records, &records->scanned_to, &block, err) <= 0 ||
+		    block.cpu >= records->cpus.count)
 			return fail(err, EIO, "the file changed while it was being read");
-		if (window.size)
-			vec_push(&records->cursors.items[window.cpu].passed, window);
+		if (block.size)
+			vec_push(&records->cpus.items[block.cpu].passed, block);
 	}
-	window = cursor->passed.items[cursor->passed_at++];
-	if (2 * cursor->passed_at >= cursor->passed.count) {
-		cursor->passed.count -= cursor->passed_at;
-		memmove(cursor->passed.items, cursor->passed.items + cursor->passed_at,
-			cursor->passed.count * sizeof(window));
-		cursor->passed_at = 0;
+	block = cpu->passed.items[cpu->passed_at++];
+	if (2 * cpu->passed_at >= cpu->passed.count) {
+		cpu->passed.count -= cpu->passed_at;
+		memmove(cpu->passed.items, cpu->passed.items + cpu->passed_at,
+			cpu->passed.count * sizeof(block));
+		cpu->passed_at = 0;
 	}
-	cursor->windows_left--;
-	cursor->offset = window.start;
-	cursor->window_end = window.start + window.size;
+	cpu->blocks_left--;
+	cpu->offset = block.start;
+	cpu->block_end = block.start + block.size;
 	return 0;
 }
 
-static void fill(struct xen_records *records, struct cursor *cursor)
+static void fill(struct xen_records *records, struct xen_cpu *cpu)
 {
-	size_t size = MIN(cursor->window_end - cursor->offset, BUFFER_SIZE);
+	size_t size = MIN(cpu->block_end - cpu->offset, BUFFER_SIZE);
 
-	if (bytes_left(&cursor->unread) >= MIN(size, MAX_RECORD_SIZE))
+	if (bytes_left(&cpu->unread) >= MIN(size, MAX_RECORD_SIZE))
 		return;
-	vec_reserve(&cursor->buffer, size);
-	size = stream_read_at(records->stream, cursor->offset, size, cursor->buffer.items);
-	cursor->unread = bytes_over(cursor->buffer.items, size);
+	vec_reserve(&cpu->buffer, size);
+	size = stream_read_at(records->stream, cpu->offset, size, cpu->buffer.items);
+	cpu->unread = bytes_over(cpu->buffer.items, size);
 }
 
 /* A record without a timestamp keeps that of the one before. */
@@ -147,92 +137,74 @@ static void decode(struct bytes *bytes, struct xen_record *record)
 }
 
 /* Load the CPU's next record. Returns 1, or 0 after its last. */
-static int advance(struct xen_records *records, struct cursor *cursor, struct error *err)
+static int advance(struct xen_records *records, struct xen_cpu *cpu, struct error *err)
 {
 	size_t available;
 
-	if (cursor->offset == cursor->window_end) {
-		if (!cursor->windows_left)
+	if (cpu->offset == cpu->block_end) {
+		if (!cpu->blocks_left)
 			return 0;
-		if (enter_next_window(records, cursor, err) < 0)
+		if (enter_next_block(records, cpu, err) < 0)
 			return error_result(err);
 	}
-	fill(records, cursor);
-	available = bytes_left(&cursor->unread);
-	decode(&cursor->unread, &cursor->record);
-	if (cursor->record.code == XEN_CPU_CHANGE)
-		return fail_corrupt(err, cursor->offset, "a window's length runs over the next");
-	if (cursor->unread.overrun && cursor->window_end <= records->stream->size)
-		return fail_corrupt(err, cursor->offset, "a record runs past its window's end");
-	if (cursor->unread.overrun) {
-		records->whole_to = cursor->offset;
+	fill(records, cpu);
+	available = bytes_left(&cpu->unread);
+	decode(&cpu->unread, &cpu->record);
+	if (cpu->record.code == XEN_CPU_CHANGE)
+		return fail_corrupt(err, cpu->offset, "a window's length runs over the next");
+	if (cpu->unread.overrun && cpu->block_end <= records->stream->size)
+		return fail_corrupt(err, cpu->offset, "a record runs past its window's end");
+	if (cpu->unread.overrun) {
+		records->whole_to = cpu->offset;
 		return 0;
 	}
-	cursor->offset += available - bytes_left(&cursor->unread);
+	cpu->offset += available - bytes_left(&cpu->unread);
 	return 1;
 }
 
-static int load_first_records(struct xen_records *records, struct error *err)
+int xen_records_start(struct xen_records *records, struct error *err)
 {
-	vec_for_each(cursor, &records->cursors) {
+	if (count_blocks(records, err) < 0)
+		return error_result(err);
+	vec_for_each(cpu, &records->cpus) {
 		int found;
 
-		cursor->record.cpu = (int32_t)(cursor - records->cursors.items);
-		found = advance(records, cursor, err);
+		cpu->record.cpu = (int32_t)(cpu - records->cpus.items);
+		found = advance(records, cpu, err);
 		if (found < 0)
 			return found;
 		if (found)
 			heap_push(&records->heap,
-				  (struct heap_entry){ cursor->record.tsc, cursor->record.cpu,
-						       cursor });
+				  (struct heap_entry){ cpu->record.tsc, cpu->record.cpu, cpu });
 	}
 	return 0;
 }
 
-struct xen_records *xen_records_new(struct stream *stream, struct error *err)
+void xen_records_fini(struct xen_records *records)
 {
-	struct xen_records *records = alloc_one(struct xen_records);
-
-	records->stream = stream;
-	if (count_windows(records, err) < 0 || load_first_records(records, err) < 0) {
-		xen_records_free(records);
-		return NULL;
+	vec_for_each(cpu, &records->cpus) {
+		vec_fini(&cpu->passed);
+		vec_fini(&cpu->buffer);
 	}
-	return records;
-}
-
-void xen_records_free(struct xen_records *records)
-{
-	vec_for_each(cursor, &records->cursors) {
-		vec_fini(&cursor->passed);
-		vec_fini(&cursor->buffer);
-	}
-	vec_fini(&records->cursors);
+	vec_fini(&records->cpus);
 	heap_fini(&records->heap);
-	free(records);
 }
 
 int xen_records_next(struct xen_records *records, struct xen_record *out, struct error *err)
 {
 	const struct heap_entry *least = heap_least(&records->heap);
-	struct cursor *cursor = least ? least->item : NULL;
+	struct xen_cpu *cpu = least ? least->item : NULL;
 	int found;
 
-	if (!cursor)
+	if (!cpu)
 		return 0;
-	*out = cursor->record;
-	found = advance(records, cursor, err);
+	*out = cpu->record;
+	found = advance(records, cpu, err);
 	if (found < 0)
 		return found;
 	if (found)
-		heap_rekey(&records->heap, cursor->record.tsc);
+		heap_rekey(&records->heap, cpu->record.tsc);
 	else
 		heap_pop(&records->heap);
 	return 1;
-}
-
-bool xen_records_cut(const struct xen_records *records, uint64_t *offset)
-{
-	*offset = records->whole_to;
-	return records->cut;
 }

@@ -3,11 +3,13 @@
 #define IMPORT_XENTRACE_RECORDS_H
 
 /*
- * The records of a xentrace file, in time order. The file is a series of windows, each a stretch
- * of one CPU's buffer, so the order has to come from merging the CPUs.
+ * Reads the file that xentrace writes. It is a series of blocks (Xen calls them windows), each a
+ * stretch of one CPU's buffer. records.c merges the CPUs by time, xentrace.c turns the records into
+ * events, and names.c gives their text for dump.
  */
 
 #include "model/source.h"
+#include "util/heap.h"
 
 #define XEN_MAX_WORDS 7
 
@@ -50,18 +52,25 @@ static inline enum xen_runstate xen_new_state(uint32_t code)
 	return code >> 4 & 3;
 }
 
-bool xen_starts_with_window(const uint8_t *head, size_t size);
+bool xen_starts_with_block(const uint8_t *head, size_t size);
 
-struct xen_records;
+/* Set ->stream, which must be seekable and outlive it, and zero the rest. */
+struct xen_records {
+	struct stream *stream;
+	bool cut;
+	uint64_t whole_to; /* after the last record: where the whole ones end */
 
-/* @stream must be seekable, and outlive the result. NULL if a window's header is corrupt. */
-struct xen_records *xen_records_new(struct stream *stream, struct error *err);
-void xen_records_free(struct xen_records *records);
+	/* Private. */
+	vec_of(struct xen_cpu) cpus;
+	struct heap heap; /* the CPUs that have a record, by its time */
+	uint64_t scanned_to;
+};
+
+/* Find each CPU's first record. Fails if a block's header is corrupt. */
+int xen_records_start(struct xen_records *records, struct error *err);
+void xen_records_fini(struct xen_records *records);
 
 /* Returns 1, 0 at the end, or a failure that gives the offset. */
 int xen_records_next(struct xen_records *records, struct xen_record *out, struct error *err);
-
-/* After the last record: whether the file was cut, and where its whole records end. */
-bool xen_records_cut(const struct xen_records *records, uint64_t *offset);
 
 #endif

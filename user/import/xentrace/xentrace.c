@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "import/xentrace/names.h"
+#include "util/scope.h"
 
 #define DEFAULT_TSC_HZ 2400000000ULL /* as xenalyze assumes */
 #define MAX_VCPUS 65536
@@ -17,6 +18,7 @@
 
 struct xen_reader {
 	struct source *source;
+	struct xen_records records;
 	uint64_t tsc_hz;
 	uint64_t time_ns; /* of the record in hand */
 	struct map vcpu_names;
@@ -28,7 +30,7 @@ static uint32_t domain_of(uint32_t vcpu)
 	return vcpu >> 16;
 }
 
-/* The numbers above the idle domain's are not of domains that run. */
+/* Xen reserves the domain numbers from the idle domain's upwards. */
 static bool is_guest(uint32_t vcpu)
 {
 	return domain_of(vcpu) < XEN_IDLE_DOMAIN;
@@ -130,7 +132,7 @@ static int leave_cpu(struct xen_reader *reader, int32_t cpu, uint32_t vcpu, enum
 	event.context_switch.reason = to == XEN_RUNNABLE ? LEAVE_PREEMPTED : LEAVE_BLOCKED;
 	if (known == vcpu)
 		return send(reader, &event, err);
-	/* It arrived before the trace began. This switch alone is known to be in its domain. */
+	/* The vCPU took the CPU before the trace began, so give its domain to this switch alone. */
 	if (send_domain(reader, cpu, vcpu, err) < 0 || send(reader, &event, err) < 0)
 		return error_result(err);
 	return send_domain(reader, cpu, known, err);
@@ -178,7 +180,7 @@ static int interpret(struct xen_reader *reader, const struct xen_record *record,
 	return xen_is_runstate_change(record->code) ? change_state(reader, record, err) : 0;
 }
 
-/* Without its text, the event still tells the trace's span and its CPUs. */
+/* Sent even when no text is wanted, since these events give the trace's length and its CPUs. */
 static int send_record(struct xen_reader *reader, const struct xen_record *record,
 		       struct error *err)
 {
@@ -211,57 +213,50 @@ static void advance_time(struct xen_reader *reader, const struct xen_record *rec
 			     "the TSC steps backwards; such records take the latest earlier time");
 }
 
-static int send_records(struct xen_reader *reader, struct xen_records *records, struct error *err)
+static void reader_fini(struct xen_reader *reader)
 {
-	struct catalog *catalog = reader->source->catalog;
-	struct xen_record record;
-	uint64_t offset;
-	int result;
-
-	while ((result = xen_records_next(records, &record, err)) > 0) {
-		advance_time(reader, &record);
-		if (interpret(reader, &record, err) < 0 || send_record(reader, &record, err) < 0)
-			return error_result(err);
-	}
-	if (!result && xen_records_cut(records, &offset)) {
-		catalog->census.incomplete = true;
-		warnings_add(
-			&catalog->warnings,
-			"%s is cut short: it is incomplete, and its whole records end at offset %" PRIu64,
-			reader->source->streams->path, offset);
-	}
-	return result;
+	xen_records_fini(&reader->records);
+	map_fini(&reader->vcpu_names);
+	vec_fini(&reader->running);
 }
 
 static int read_trace(struct source *source, struct error *err)
 {
-	uint64_t given_hz = source->options->tsc_hz;
-	struct xen_reader reader = { .source = source,
-				     .tsc_hz = given_hz ? given_hz : DEFAULT_TSC_HZ,
-				     .time_ns = TIME_UNKNOWN };
-	struct xen_records *records;
+	struct catalog *catalog = source->catalog;
+	scoped(reader_fini) struct xen_reader reader = { .source = source,
+							 .records.stream = source->streams,
+							 .tsc_hz = source->options->tsc_hz ?:
+									   DEFAULT_TSC_HZ,
+							 .time_ns = TIME_UNKNOWN };
+	struct xen_record record;
 	int result;
 
-	if (stream_make_seekable(source->streams, err) < 0)
+	if (stream_make_seekable(source->streams, err) < 0 ||
+	    xen_records_start(&reader.records, err) < 0)
 		return error_result(err);
-	records = xen_records_new(source->streams, err);
-	if (!records)
-		return error_result(err);
-	facts_set(&source->catalog->facts, FACT_TSC_HZ, "%" PRIu64, reader.tsc_hz);
-	if (!given_hz)
+	facts_set(&catalog->facts, FACT_TSC_HZ, "%" PRIu64, reader.tsc_hz);
+	if (!source->options->tsc_hz)
 		warnings_add(
-			&source->catalog->warnings,
+			&catalog->warnings,
 			"times assume a TSC of 2.4 GHz, which the trace does not record; give --tsc-hz the rate of 'xl info' (cpu_mhz), in Hz");
-	result = send_records(&reader, records, err);
-	xen_records_free(records);
-	map_fini(&reader.vcpu_names);
-	vec_fini(&reader.running);
+	while ((result = xen_records_next(&reader.records, &record, err)) > 0) {
+		advance_time(&reader, &record);
+		if (interpret(&reader, &record, err) < 0 || send_record(&reader, &record, err) < 0)
+			return error_result(err);
+	}
+	if (!result && reader.records.cut) {
+		catalog->census.incomplete = true;
+		warnings_add(
+			&catalog->warnings,
+			"%s is cut short: it is incomplete, and its whole records end at offset %" PRIu64,
+			source->streams->path, reader.records.whole_to);
+	}
 	return result;
 }
 
 const struct source_format xentrace_format = {
 	.tells_losses = true,
 	.name = "xentrace",
-	.detect = xen_starts_with_window,
+	.detect = xen_starts_with_block,
 	.read = read_trace,
 };
