@@ -32,7 +32,7 @@ static int show(struct reader *reader, const struct profile *profile, const char
 		return error_result(err);
 	say_warnings(&reader->catalog);
 	vec_for_each(note, &annotation.missing)
-		say("%s", catalog_text(&reader->catalog, *note));
+		say("%s", *note);
 	profile_cautions(profile, &cautions);
 	say_cautions(&cautions);
 	return 0;

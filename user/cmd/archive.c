@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/symbols/archive.h"
 
-#include "cmd/hit_binaries.h"
+#include "cmd/reader.h"
 #include "util/file.h"
 
 #define DEFAULT_FOLDER "pmc.debug"
@@ -75,7 +75,7 @@ static int run_archive(const struct command *command, int argc, char **argv, str
 		return fail(err, EINVAL,
 			    "archive fills one folder; name it, as in 'archive -o " DEFAULT_FOLDER
 			    "'");
-	if (reader_open(&reader, err) < 0 || read_hit_binaries(&reader, &binaries, err) < 0 ||
+	if (reader_open(&reader, err) < 0 || reader_binaries(&reader, &binaries, err) < 0 ||
 	    file_make_folders(folder, err) < 0 ||
 	    copy_all(&reader, &binaries, folder, stdout, err) < 0 ||
 	    destination_open(&destination, NULL, false, err) < 0)

@@ -115,7 +115,7 @@ static int lead_counter(const struct diff *diff, struct error *err)
 	return lead ? (int)lead->counter : 0;
 }
 
-static int write_comparison(struct diff *diff, struct error *err)
+static int write_diff(struct diff *diff, struct error *err)
 {
 	size_t rows = diff->changes.rows.count;
 	struct diff_view view = { .changes = &diff->changes,
@@ -196,7 +196,7 @@ static int run_diff(const struct command *command, int argc, char **argv, struct
 		if (gate_judge(gate, &diff.changes, err) < 0)
 			return fail_within(err, "cannot gate on %s", gate->event);
 	}
-	if (write_comparison(&diff, err) < 0)
+	if (write_diff(&diff, err) < 0)
 		return error_result(err);
 	return say_verdicts(&diff);
 }

@@ -135,15 +135,10 @@ static int export_tree(struct export_job *job, tree_writer *write, const char *s
 	return 0;
 }
 
-static void write_folded(FILE *out, const struct flame_view *view, uint32_t top)
-{
-	folded_write(out, &view->flame, top);
-}
-
 static int export_folded(struct export_job *job, struct error *err)
 {
 	job->flame.by_name = true;
-	return export_tree(job, write_folded, "folded", err);
+	return export_tree(job, folded_write, "folded", err);
 }
 
 static int export_svg(struct export_job *job, struct error *err)

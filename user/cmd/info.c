@@ -48,8 +48,14 @@ static int describe_input(struct reader *reader, const struct info_options *opti
 		.accounting = accounting_new(&reader->catalog, &reader->filter,
 					     &(struct accounting_client){ 0 }),
 	};
-	struct info info = { reader->input.format, &reader->catalog, survey.accounting,
-			     &survey.quality, options->top ? options->top : SIZE_MAX };
+	struct info info = {
+		reader->input.format,
+		&reader->catalog,
+		survey.accounting,
+		&survey.quality,
+		options->format,
+		options->top && options->format == FORMAT_TABLE ? options->top : SIZE_MAX
+	};
 	struct destination destination;
 
 	stack_quality_init(&survey.quality, &reader->catalog);
@@ -58,7 +64,7 @@ static int describe_input(struct reader *reader, const struct info_options *opti
 			     err) < 0)
 		return error_result(err);
 	stack_quality_finish(&survey.quality);
-	info_write(&info, options->format, &destination.terminal);
+	info_write(&info, &destination.terminal);
 	return destination_close(&destination, err);
 }
 

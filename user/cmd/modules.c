@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cmd/hit_binaries.h"
+#include "cmd/reader.h"
 #include "output/table.h"
 
 static const struct option_spec specs[] = {
@@ -7,23 +7,8 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static void write_lines(const struct catalog *catalog, const id_vec *binaries, FILE *out)
-{
-	vec_for_each(id, binaries) {
-		const struct binary *binary = &catalog->code.binaries.items[*id];
-		char text[BUILD_ID_TEXT_SIZE];
-
-		if (binary->kind == BINARY_ANONYMOUS)
-			continue;
-		fprintf(out, "%s ",
-			binary->build_id.size ? build_id_text(&binary->build_id, text) : "-");
-		text_write(out, catalog_text(catalog, binary->path));
-		fputc('\n', out);
-	}
-}
-
-static void write_data(const struct catalog *catalog, const id_vec *binaries,
-		       enum table_format format, const struct terminal *terminal)
+static void write_binaries(const struct catalog *catalog, const id_vec *binaries,
+			   enum table_format format, const struct terminal *terminal)
 {
 	auto_table struct table table = { 0 };
 
@@ -32,16 +17,24 @@ static void write_data(const struct catalog *catalog, const id_vec *binaries,
 	table_column(&table, "id_is_hash", NULL, 0);
 	vec_for_each(id, binaries) {
 		const struct binary *binary = &catalog->code.binaries.items[*id];
+		const char *path = catalog_text(catalog, binary->path);
 		char text[BUILD_ID_TEXT_SIZE];
 
 		if (binary->kind == BINARY_ANONYMOUS)
 			continue;
-		table_text(&table,
-			   binary->build_id.size ? build_id_text(&binary->build_id, text) : NULL);
-		table_text(&table, catalog_text(catalog, binary->path));
+		build_id_text(&binary->build_id, text);
+		if (format == FORMAT_TABLE) {
+			fprintf(terminal->file, "%s ", *text ? text : "-");
+			text_write(terminal->file, path);
+			putc('\n', terminal->file);
+			continue;
+		}
+		table_text(&table, *text ? text : NULL);
+		table_text(&table, path);
 		table_bool(&table, binary->id_is_hash);
 	}
-	table_write(&table, format, terminal);
+	if (format != FORMAT_TABLE)
+		table_write(&table, format, terminal);
 }
 
 static int run_modules(const struct command *command, int argc, char **argv, struct error *err)
@@ -54,15 +47,12 @@ static int run_modules(const struct command *command, int argc, char **argv, str
 	struct destination destination;
 
 	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0 ||
-	    reader_open(&reader, err) < 0 || read_hit_binaries(&reader, &binaries, err) < 0 ||
+	    reader_open(&reader, err) < 0 || reader_binaries(&reader, &binaries, err) < 0 ||
 	    destination_open(&destination, reader.options.output, false, err) < 0)
 		return error_result(err);
 	if (!binaries.count)
 		say("no selected stack in %s has a frame in a known binary", reader_name(&reader));
-	if (format == FORMAT_TABLE)
-		write_lines(&reader.catalog, &binaries, destination.terminal.file);
-	else
-		write_data(&reader.catalog, &binaries, format, &destination.terminal);
+	write_binaries(&reader.catalog, &binaries, format, &destination.terminal);
 	return destination_close(&destination, err);
 }
 

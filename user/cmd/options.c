@@ -17,7 +17,7 @@ struct bound_option {
 	void *field;
 };
 
-struct parser {
+struct option_parser {
 	const struct command *command;
 	vec_of(struct bound_option) options;
 	vec_of(struct option) long_options;
@@ -25,7 +25,7 @@ struct parser {
 	text_vec names;
 };
 
-static void parser_fini(struct parser *parser)
+static void parser_fini(struct option_parser *parser)
 {
 	vec_fini(&parser->options);
 	vec_fini(&parser->long_options);
@@ -33,7 +33,7 @@ static void parser_fini(struct parser *parser)
 	vec_fini(&parser->names);
 }
 
-static void add_option(struct parser *parser, const struct option_spec *spec, void *target)
+static void add_option(struct option_parser *parser, const struct option_spec *spec, void *target)
 {
 	struct option long_option = { spec->name, spec->argument ? required_argument : no_argument,
 				      NULL, FIRST_LONG_CODE + (int)parser->options.count };
@@ -48,10 +48,10 @@ static void add_option(struct parser *parser, const struct option_spec *spec, vo
 		vec_push(&parser->letters, ':');
 }
 
-static void parser_init(struct parser *parser, const struct command *command,
+static void parser_init(struct option_parser *parser, const struct command *command,
 			const struct option_group *groups, size_t group_count)
 {
-	*parser = (struct parser){ .command = command };
+	*parser = (struct option_parser){ .command = command };
 	if (command->runs_workload)
 		vec_push(&parser->letters, '+');
 	vec_push(&parser->letters, ':');
@@ -65,7 +65,7 @@ static void parser_init(struct parser *parser, const struct command *command,
 	vec_push(&parser->long_options, (struct option){ 0 });
 }
 
-static const struct bound_option *find_option(const struct parser *parser, int code)
+static const struct bound_option *find_option(const struct option_parser *parser, int code)
 {
 	vec_for_each(option, &parser->options) {
 		if (code == FIRST_LONG_CODE + (option - parser->options.items) ||
@@ -128,7 +128,7 @@ static int refer_to_help(const struct command *command, struct error *err)
 		    command->is_default ? "record" : command->name);
 }
 
-static int refuse_option(const struct parser *parser, int code, const char *typed,
+static int refuse_option(const struct option_parser *parser, int code, const char *typed,
 			 struct error *err)
 {
 	const struct bound_option *option = find_option(parser, optopt);
@@ -152,7 +152,7 @@ static int refuse_option(const struct parser *parser, int code, const char *type
 int options_parse(const struct command *command, const struct option_group *groups,
 		  size_t group_count, int argc, char **argv, struct error *err)
 {
-	scoped(parser_fini) struct parser parser;
+	scoped(parser_fini) struct option_parser parser;
 	int code;
 
 	parser_init(&parser, command, groups, group_count);

@@ -55,6 +55,9 @@ int reader_run(struct reader *reader, struct sink *consumer, struct error *err);
 struct profile *reader_profile(struct reader *reader, const struct profile_options *options,
 			       struct error *err);
 
+/* Read the input, and add to @out each binary with a frame in a selected stack, by path. */
+int reader_binaries(struct reader *reader, id_vec *out, struct error *err);
+
 /* The first input's name, for messages. */
 const char *reader_name(const struct reader *reader);
 

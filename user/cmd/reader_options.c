@@ -8,17 +8,12 @@
 void reader_options_fini(struct reader_options *options)
 {
 	vec_fini(&options->inputs);
+	if (options->is_copy)
+		return;
 	filter_options_fini(&options->filter);
 	vec_fini(&options->lookup.debug_dirs);
 	vec_fini(&options->lookup.substitutions);
 }
-
-/* Gives a vector that was copied by assignment items of its own. */
-#define vec_detach(vec)                                                                            \
-	((vec)->capacity = (vec)->count,                                                           \
-	 (vec)->items = (vec)->count ?                                                             \
-				alloc_copy((vec)->items, (vec)->count * vec_item_size(vec)) :      \
-				NULL)
 
 void reader_options_copy(const struct reader_options *options, const char *input,
 			 struct reader_options *out)
@@ -26,14 +21,7 @@ void reader_options_copy(const struct reader_options *options, const char *input
 	*out = *options;
 	out->inputs = (text_vec){ 0 };
 	vec_push(&out->inputs, input);
-	vec_detach(&out->filter.pids);
-	vec_detach(&out->filter.tids);
-	vec_detach(&out->filter.comms);
-	vec_detach(&out->filter.cpus);
-	vec_detach(&out->filter.domains);
-	vec_detach(&out->filter.regions);
-	vec_detach(&out->lookup.debug_dirs);
-	vec_detach(&out->lookup.substitutions);
+	out->is_copy = true;
 }
 
 static int set_ids(void *field, const char *value, struct error *err)
@@ -155,7 +143,8 @@ const struct option_spec reader_lookup_specs[] = {
 	{ 0 }
 };
 
-int row_key_from_name(const char *name)
+/* The key that @name means, by our name or perf's; or -1. */
+static int row_key_from_name(const char *name)
 {
 	static const struct {
 		const char *name;

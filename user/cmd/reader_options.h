@@ -21,11 +21,12 @@ struct reader_options {
 	struct filter_options filter;
 	struct lookup_options lookup;
 	const struct unwinder *unwinder; /* NULL for the default */
+	bool is_copy; /* its filters and lookups are borrowed */
 };
 
 void reader_options_fini(struct reader_options *options);
 
-/* The same filters and lookups, for another input. */
+/* The same filters and lookups, for another input. @options must outlive @out. */
 void reader_options_copy(const struct reader_options *options, const char *input,
 			 struct reader_options *out);
 
@@ -48,8 +49,5 @@ option_setter option_grouping;
 
 /* --unwinder NAME into a const struct unwinder *, which is NULL for the default. */
 option_setter option_unwinder;
-
-/* The key that @name means, by our name or perf's; or -1. */
-int row_key_from_name(const char *name);
 
 #endif

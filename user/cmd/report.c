@@ -12,34 +12,44 @@
 #define DEFAULT_TOP 25
 #define SORT_SAMPLES (-1)
 
-struct report_options {
-	struct grouping grouping;
-	const char *sort;
-	uint64_t top;
-	const char *callers;
-	text_vec metrics;
-	enum table_format format;
-};
-
 struct sort_key {
 	int counter; /* or SORT_SAMPLES */
 	const struct metric *metric; /* if set, it is the key */
 };
 
-static void report_options_fini(struct report_options *options)
+struct report_job {
+	struct grouping grouping;
+	const char *sort;
+	uint64_t top;
+	const char *callers;
+	text_vec definitions; /* of metrics */
+	enum table_format format;
+
+	struct reader reader;
+	struct profile *profile;
+	metric_vec metrics;
+	struct sort_key key;
+	text_vec cautions;
+};
+
+static void job_fini(struct report_job *job)
 {
-	vec_fini(&options->metrics);
+	cautions_fini(&job->cautions);
+	metrics_fini(&job->metrics);
+	profile_free(job->profile);
+	reader_close(&job->reader);
+	vec_fini(&job->definitions);
 }
 
 /* perf's --sort names the keys that our --by does. */
 static int set_sort(void *field, const char *value, struct error *err)
 {
-	struct report_options *options = field;
-	struct grouping keys = options->grouping;
+	struct report_job *job = field;
+	struct grouping keys = job->grouping;
 
 	if (option_grouping(&keys, value, err) < 0)
-		return option_text(&options->sort, value, err);
-	options->grouping = keys;
+		return option_text(&job->sort, value, err);
+	job->grouping = keys;
 	return 0;
 }
 
@@ -51,7 +61,7 @@ static int hint_call_graph(void *field maybe_unused, const char *value maybe_unu
 		"for call graphs use --children, --callers FUNCTION or 'pmccollect export --format html'");
 }
 
-#define AT(field) offsetof(struct report_options, field)
+#define AT(field) offsetof(struct report_job, field)
 
 static const struct option_spec report_specs[] = {
 	{ "by", 0, "KEY,...", option_grouping, AT(grouping),
@@ -62,7 +72,7 @@ static const struct option_spec report_specs[] = {
 	{ "children", 0, NULL, option_true, AT(grouping.children),
 	  "add to each function what it calls" },
 	{ "callers", 0, "FUNCTION", option_text, AT(callers), "show the tree of its callers" },
-	{ "metric", 0, "NAME=EXPR", option_texts, AT(metrics),
+	{ "metric", 0, "NAME=EXPR", option_texts, AT(definitions),
 	  "add a column, such as cpi=cycles/instructions" },
 	{ "format", 0, "FORMAT", option_format, AT(format), "table (default), json or csv" },
 	{ "no-children", 0, NULL, option_false, AT(grouping.children), NULL },
@@ -116,112 +126,87 @@ static double score_row(const struct rows *rows, const struct row *row, const vo
 		       NAN;
 }
 
-/* What both forms of the report work from. */
-struct findings {
-	const struct report_options *options;
-	const char *output;
-	struct profile *profile;
-	metric_vec metrics;
-	struct sort_key key;
-	text_vec cautions;
-};
-
-static void findings_fini(struct findings *findings)
+static int open_output(struct report_job *job, struct destination *destination, struct error *err)
 {
-	cautions_fini(&findings->cautions);
-	metrics_fini(&findings->metrics);
-	profile_free(findings->profile);
-}
-
-static int open_output(struct findings *findings, struct destination *destination,
-		       struct error *err)
-{
-	say_warnings(findings->profile->catalog);
+	say_warnings(job->profile->catalog);
 	/* A table has its cautions below it. */
-	if (findings->options->format != FORMAT_TABLE)
-		say_cautions(&findings->cautions);
-	return destination_open(destination, findings->output,
-				findings->options->format == FORMAT_TABLE, err);
+	if (job->format != FORMAT_TABLE)
+		say_cautions(&job->cautions);
+	return destination_open(destination, job->reader.options.output,
+				job->format == FORMAT_TABLE, err);
 }
 
-static int report_callers(struct findings *findings, struct error *err)
+static int report_callers(struct report_job *job, struct error *err)
 {
-	const struct report_options *options = findings->options;
 	scoped(callers_fini) struct callers callers = { 0 };
 	auto_vec id_vec order = { 0 };
 	struct destination destination;
 
-	if (callers_init(&callers, findings->profile, options->callers, err) < 0 ||
-	    open_output(findings, &destination, err) < 0)
+	if (callers_init(&callers, job->profile, job->callers, err) < 0 ||
+	    open_output(job, &destination, err) < 0)
 		return error_result(err);
-	callers_order(&callers, findings->key.counter, options->top, &order);
-	callers_write(&callers, &order, &findings->cautions, options->format,
-		      &destination.terminal);
+	callers_order(&callers, job->key.counter, job->top, &order);
+	callers_write(&callers, &order, &job->cautions, job->format, &destination.terminal);
 	return destination_close(&destination, err);
 }
 
-static int report_rows(struct findings *findings, struct error *err)
+static int report_rows(struct report_job *job, struct error *err)
 {
-	const struct report_options *options = findings->options;
 	scoped(rows_fini) struct rows rows = { 0 };
 	struct report report = { .rows = &rows,
-				 .metrics = &findings->metrics,
-				 .lead_counter = MAX(findings->key.counter, 0),
-				 .lead_metric = findings->key.metric,
-				 .cautions = &findings->cautions };
+				 .metrics = &job->metrics,
+				 .lead_counter = MAX(job->key.counter, 0),
+				 .lead_metric = job->key.metric,
+				 .cautions = &job->cautions };
 	struct destination destination;
 
-	rows_init(&rows, findings->profile, &options->grouping);
-	if (options->sort)
-		rows_sort(&rows, score_row, &findings->key);
-	report.shown = options->top ? MIN(options->top, rows.all.count) : rows.all.count;
-	if (open_output(findings, &destination, err) < 0)
+	rows_init(&rows, job->profile, &job->grouping);
+	if (job->sort)
+		rows_sort(&rows, score_row, &job->key);
+	report.shown = job->top ? MIN(job->top, rows.all.count) : rows.all.count;
+	if (open_output(job, &destination, err) < 0)
 		return error_result(err);
-	if (options->format == FORMAT_JSON)
+	if (job->format == FORMAT_JSON)
 		report_write_json(&report, destination.terminal.file);
 	else
-		report_write_table(&report, options->format, &destination.terminal);
+		report_write_table(&report, job->format, &destination.terminal);
 	return destination_close(&destination, err);
 }
 
-static int report_input(struct reader *reader, const struct report_options *options,
-			struct error *err)
+static int report_input(struct report_job *job, struct error *err)
 {
-	struct profile_options wanted = grouping_profile_options(&options->grouping);
-	scoped(findings_fini) struct findings findings = { .options = options,
-							   .output = reader->options.output };
+	struct profile_options wanted = grouping_profile_options(&job->grouping);
+	const struct catalog *catalog = &job->reader.catalog;
 
-	wanted.stacks |= options->callers != NULL;
-	findings.profile = reader_profile(reader, &wanted, err);
-	if (!findings.profile || grouping_check(&options->grouping, &reader->catalog, err) < 0 ||
-	    metrics_init(&findings.metrics, &reader->catalog, &options->metrics, err) < 0 ||
-	    choose_sort(findings.profile, &findings.metrics, options->sort, &findings.key, err) < 0)
+	wanted.stacks |= job->callers != NULL;
+	job->profile = reader_profile(&job->reader, &wanted, err);
+	if (!job->profile || grouping_check(&job->grouping, catalog, err) < 0 ||
+	    metrics_init(&job->metrics, catalog, &job->definitions, err) < 0 ||
+	    choose_sort(job->profile, &job->metrics, job->sort, &job->key, err) < 0)
 		return error_result(err);
-	profile_cautions(findings.profile, &findings.cautions);
-	grouping_cautions(&options->grouping, findings.profile, &findings.cautions);
-	return options->callers ? report_callers(&findings, err) : report_rows(&findings, err);
+	profile_cautions(job->profile, &job->cautions);
+	grouping_cautions(&job->grouping, job->profile, &job->cautions);
+	return job->callers ? report_callers(job, err) : report_rows(job, err);
 }
 
 static int run_report(const struct command *command, int argc, char **argv, struct error *err)
 {
-	scoped(report_options_fini) struct report_options options = { .top = DEFAULT_TOP };
-	auto_reader struct reader reader = { 0 };
-	const struct option_group groups[] = { { "Options", report_specs, &options },
-					       READER_OPTION_GROUPS(&reader.options) };
+	scoped(job_fini) struct report_job job = { .top = DEFAULT_TOP };
+	const struct option_group groups[] = { { "Options", report_specs, &job },
+					       READER_OPTION_GROUPS(&job.reader.options) };
 
 	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0)
 		return error_result(err);
-	if (options.callers &&
-	    (options.metrics.count || options.grouping.key_count > 1 ||
-	     (options.grouping.key_count && options.grouping.keys[0] != KEY_FUNCTION)))
+	if (job.callers && (job.definitions.count || job.grouping.key_count > 1 ||
+			    (job.grouping.key_count && job.grouping.keys[0] != KEY_FUNCTION)))
 		return fail(
 			err, EINVAL,
 			"--callers is a tree of functions, with no --by or --metric; narrow it with a filter");
-	if (!options.grouping.key_count)
-		grouping_add(&options.grouping, KEY_FUNCTION);
-	if (reader_open(&reader, err) < 0)
+	if (!job.grouping.key_count)
+		grouping_add(&job.grouping, KEY_FUNCTION);
+	if (reader_open(&job.reader, err) < 0)
 		return error_result(err);
-	return report_input(&reader, &options, err);
+	return report_input(&job, err);
 }
 
 const struct command report_command = {

@@ -76,6 +76,17 @@ static inline const char *catalog_text(const struct catalog *catalog, uint32_t s
 	return strings_text(&catalog->strings, string);
 }
 
+/* The same, but NULL for string 0, which stands for an unknown name. */
+static inline const char *catalog_name(const struct catalog *catalog, uint32_t string)
+{
+	return string ? catalog_text(catalog, string) : NULL;
+}
+
+static inline const char *thread_comm(const struct catalog *catalog, uint32_t thread)
+{
+	return catalog_name(catalog, catalog->threads.items[thread].comm);
+}
+
 /* The index of the counter with exactly that name, or -1. */
 int catalog_find_counter(const struct catalog *catalog, const char *name);
 

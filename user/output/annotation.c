@@ -18,11 +18,6 @@ static const struct catalog *catalog_of(const struct annotation *annotation)
 	return annotation->profile->catalog;
 }
 
-static const char *text_or_null(const struct annotation *annotation, uint32_t string)
-{
-	return string ? catalog_text(catalog_of(annotation), string) : NULL;
-}
-
 static bool is_counted(const struct annotation *annotation, size_t counter)
 {
 	return !profile_ledger(annotation->profile, counter).invalid;
@@ -123,7 +118,7 @@ static void write_lines(const struct annotation *annotation, bool all,
 		if (!shown[line - lines] || (!line->has_text && !line->counts.values))
 			continue;
 		if (!last || last->file != line->file)
-			add_marker(&table, 0, text_or_null(annotation, line->file));
+			add_marker(&table, 0, catalog_name(catalog_of(annotation), line->file));
 		else if (last->line + 1 != line->line && line->has_text)
 			add_marker(&table, 1, GAP);
 		text = expand_tabs(catalog_text(catalog_of(annotation), line->text));
@@ -142,7 +137,7 @@ static void add_instruction_cells(const struct annotation *annotation,
 				  struct table *table)
 {
 	auto_free char *address = alloc_printf("0x%" PRIx64, instruction->address);
-	const char *file = text_or_null(annotation, instruction->file);
+	const char *file = catalog_name(catalog_of(annotation), instruction->file);
 
 	add_count_cells(annotation, &instruction->counts, table);
 	table_text(table, address);
@@ -154,7 +149,7 @@ static void add_instruction_cells(const struct annotation *annotation,
 		table_unknown(table);
 	}
 	table_style(table, STYLE_DIM);
-	table_text(table, text_or_null(annotation, instruction->text));
+	table_text(table, catalog_name(catalog_of(annotation), instruction->text));
 }
 
 static void write_instructions(const struct annotation *annotation, enum table_format format,
@@ -228,7 +223,7 @@ static void json_rows(const struct annotation *annotation, struct json *json)
 	json_begin_array(json, "lines");
 	vec_for_each(line, &annotation->lines) {
 		json_begin_object(json, NULL);
-		json_string(json, "file", text_or_null(annotation, line->file));
+		json_string(json, "file", catalog_name(catalog_of(annotation), line->file));
 		json_u64(json, "line", line->line);
 		json_string(json, "source",
 			    line->has_text ? catalog_text(catalog_of(annotation), line->text) :
@@ -241,8 +236,9 @@ static void json_rows(const struct annotation *annotation, struct json *json)
 	vec_for_each(instruction, &annotation->instructions) {
 		json_begin_object(json, NULL);
 		json_address(json, "address", instruction->address);
-		json_string(json, "instruction", text_or_null(annotation, instruction->text));
-		json_string(json, "file", text_or_null(annotation, instruction->file));
+		json_string(json, "instruction",
+			    catalog_name(catalog_of(annotation), instruction->text));
+		json_string(json, "file", catalog_name(catalog_of(annotation), instruction->file));
 		json_u64_if(json, "line", instruction->file, instruction->line);
 		json_counts(annotation, &instruction->counts, "values", json);
 		json_end_object(json);
@@ -266,7 +262,7 @@ static void write_json(const struct annotation *annotation, FILE *out)
 	json_rows(annotation, &json);
 	json_begin_array(&json, "missing");
 	vec_for_each(note, &annotation->missing)
-		json_string(&json, NULL, text_or_null(annotation, *note));
+		json_string(&json, NULL, *note);
 	json_end_array(&json);
 	json_end_object(&json);
 }

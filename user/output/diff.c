@@ -73,8 +73,8 @@ static void context_cell(struct table *table, enum row_key key, const struct dif
 		[KEY_CORE_TYPE] = row->core_type,
 	};
 
-	if (key == KEY_CPU && row->cpu != CPU_UNKNOWN)
-		table_signed(table, row->cpu);
+	if (key == KEY_CPU)
+		table_signed(table, row->cpu, CPU_UNKNOWN);
 	else
 		table_text(table, texts[key]);
 }

@@ -99,7 +99,7 @@ static void write_row(struct json *json, const struct diff_view *view, const str
 		size_t counter = nth_counter(view, i);
 
 		json_begin_object(json, NULL);
-		table_write_members(&names, 0, json);
+		table_write_json_members(&names, 0, json);
 		write_change(json, matching->counters.items[counter].name, &row->tests[counter]);
 		json_string(json, "presence", diff_presence(row));
 		json_end_object(json);

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "analyse/views/rows.h"
 #include "output/text.h"
 
 /* Each field is " key=value" in text, and a member in JSON. Text leaves an unknown one out. */
@@ -20,7 +19,7 @@ static void field_text(struct dump *dump, const char *key, const char *text)
 
 static void field_string(struct dump *dump, const char *key, uint32_t string)
 {
-	field_text(dump, key, string ? catalog_text(dump->catalog, string) : NULL);
+	field_text(dump, key, catalog_name(dump->catalog, string));
 }
 
 static void field_count(struct dump *dump, const char *key, uint64_t count)

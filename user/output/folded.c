@@ -20,8 +20,9 @@ static char *folded_name(const char *name)
 	return text;
 }
 
-void folded_write(FILE *out, const struct flame *flame, uint32_t top)
+void folded_write(FILE *out, const struct flame_view *view, uint32_t top)
 {
+	const struct flame *flame = &view->flame;
 	auto_vec byte_vec line = { 0 };
 	auto_vec u64_vec length_at_depth = { 0 };
 	auto_vec vec_of(char *) names = { 0 }; /* by frame */

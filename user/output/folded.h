@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
-#include "analyse/views/flame.h"
+#include "output/flame_view.h"
 
 /* A line "root;...;leaf COUNT" for each stack below @top with a count in the first column. */
-void folded_write(FILE *out, const struct flame *flame, uint32_t top);
+void folded_write(FILE *out, const struct flame_view *view, uint32_t top);
 
 #endif

@@ -4,6 +4,8 @@
 #include <endian.h>
 #include <sys/gmon_out.h>
 
+#include "util/sorted.h"
+
 /* A bin covers two bytes, gprof's finest. Only the pages that were hit are written. */
 #define BIN_BYTES 2
 #define PAGE_BINS 256
@@ -103,13 +105,6 @@ static void add_entry(struct gmon *gmon, size_t entry)
 	}
 }
 
-static int compare_bins(const void *left, const void *right)
-{
-	const struct gmon_bin *a = left, *b = right;
-
-	return (a->address > b->address) - (a->address < b->address);
-}
-
 void gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel)
 {
 	*gmon = (struct gmon){ .measure = measure,
@@ -120,7 +115,7 @@ void gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel)
 			add_entry(gmon, entry);
 	}
 	vec_for_each(file, &gmon->files)
-		vec_sort(&file->bins, compare_bins);
+		vec_sort(&file->bins, compare_starts);
 }
 
 void gmon_fini(struct gmon *gmon)
@@ -137,15 +132,15 @@ void gmon_fini(struct gmon *gmon)
 }
 
 /* What one count of a file stands for. gprof shows counts / rate, and calls that @dimension. */
-struct unit {
+struct gmon_unit {
 	uint64_t size;
 	uint32_t rate;
 	char dimension[DIMENSION_SIZE + 1];
 };
 
-static struct unit unit_of(const struct measure *measure, uint64_t total)
+static struct gmon_unit unit_of(const struct measure *measure, uint64_t total)
 {
-	struct unit unit = { .size = 1, .rate = 1 };
+	struct gmon_unit unit = { .size = 1, .rate = 1 };
 	unsigned char exponent = 0;
 	char text[32];
 
@@ -172,7 +167,8 @@ static void put_integer(FILE *out, uint64_t value, size_t size)
 }
 
 /* gprof adds up records of the same addresses. */
-static void write_page(FILE *out, const struct unit *unit, uint64_t start, uint64_t bins[PAGE_BINS])
+static void write_page(FILE *out, const struct gmon_unit *unit, uint64_t start,
+		       uint64_t bins[PAGE_BINS])
 {
 	uint64_t left;
 
@@ -195,7 +191,7 @@ static void write_page(FILE *out, const struct unit *unit, uint64_t start, uint6
 	} while (left);
 }
 
-static void write_histogram(FILE *out, const struct gmon_file *file, const struct unit *unit)
+static void write_histogram(FILE *out, const struct gmon_file *file, const struct gmon_unit *unit)
 {
 	const struct gmon_bin *bins = file->bins.items;
 	uint64_t carried = unit->size / 2; /* from bin to bin, so that rounding keeps the total */
@@ -218,7 +214,7 @@ static void write_histogram(FILE *out, const struct gmon_file *file, const struc
 void gmon_write(FILE *out, const struct gmon *gmon, const struct gmon_file *file)
 {
 	struct gmon_hdr header = { .cookie = { 'g', 'm', 'o', 'n' }, .version = { GMON_VERSION } };
-	struct unit unit = unit_of(gmon->measure, file->total);
+	struct gmon_unit unit = unit_of(gmon->measure, file->total);
 
 	fwrite(&header, sizeof(header), 1, out);
 	write_histogram(out, file, &unit);

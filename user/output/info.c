@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyse/views/rows.h"
 #include "util/scope.h"
 
 /* Why stacks end so, and what to do about it. */
@@ -32,16 +31,7 @@ static const char *stack_end_remedy(enum stack_end end)
 	return remedies[end] ? remedies[end] : "";
 }
 
-static void count_if(struct table *table, bool known, uint64_t count)
-{
-	if (known)
-		table_count(table, count);
-	else
-		table_unknown(table);
-}
-
-static void fill_ledger(const struct catalog *catalog, const struct accounting *accounting,
-			struct table *table)
+static void fill_ledger(const struct info *info, struct table *table)
 {
 	static const char *const parts[] = { "total", "attributed", "unsampled",
 					     "other", "idle",	    "lost" };
@@ -49,14 +39,14 @@ static void fill_ledger(const struct catalog *catalog, const struct accounting *
 	table_column(table, "counter", "ledger", COLUMN_NAME);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		table_column(table, parts[i], parts[i], 0);
-	for (size_t counter = 0; counter < catalog->counters.count; counter++) {
-		struct ledger ledger = accounting_ledger(accounting, counter);
+	for (size_t counter = 0; counter < info->catalog->counters.count; counter++) {
+		struct ledger ledger = accounting_ledger(info->accounting, counter);
 		const uint64_t values[] = { ledger.total, ledger.attributed, ledger.unsampled,
 					    ledger.other, ledger.idle,	     ledger.lost };
 
-		table_text(table, catalog_counter_name(catalog, counter));
+		table_text(table, catalog_counter_name(info->catalog, counter));
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
-			count_if(table, ledger.known && !ledger.invalid, values[i]);
+			table_count_if(table, ledger.known && !ledger.invalid, values[i]);
 			if (!i && ledger.invalid)
 				table_show_as(table, "invalid");
 			else if (!i && ledger.lower_bound)
@@ -65,20 +55,20 @@ static void fill_ledger(const struct catalog *catalog, const struct accounting *
 	}
 }
 
-static void fill_runs(const struct catalog *catalog, struct table *table)
+static void fill_runs(const struct info *info, struct table *table)
 {
 	table_column(table, "run", "run", 0);
 	table_column(table, "wall", "wall", 0);
 	table_column(table, "exit_status", "exit status", 0);
 	table_column(table, "operations", "operations", 0);
 	table_column(table, "state", "state", COLUMN_LEFT);
-	vec_for_each(run, &catalog->runs) {
-		table_count(table, run - catalog->runs.items + 1);
+	vec_for_each(run, &info->catalog->runs) {
+		table_count(table, run - info->catalog->runs.items + 1);
 		if (run->elapsed_ns == TIME_UNKNOWN)
 			table_unknown(table);
 		else
 			table_duration(table, run->elapsed_ns);
-		count_if(table, run->has_exit_status, (uint32_t)run->exit_status);
+		table_count_if(table, run->has_exit_status, (uint32_t)run->exit_status);
 		table_real(table, run->operations > 0 ? run->operations : NAN);
 		table_text(table, !run->finished ? "cut" : run->failed ? "failed" : "ok");
 	}
@@ -87,16 +77,17 @@ static void fill_runs(const struct catalog *catalog, struct table *table)
 static void add_quality(struct table *table, const struct process_quality *process)
 {
 	table_count(table, process->samples);
-	count_if(table, process->judged, process->complete);
+	table_count_if(table, process->judged, process->complete);
 	table_percent(table, process->complete, process->judged);
 	table_count(table, process->max_frames);
 	table_text(table, process->last_method ? unwind_method_name(process->last_method) : NULL);
 	table_text(table, process->worst_method ? unwind_method_name(process->worst_method) : NULL);
 }
 
-static void fill_processes(const struct stack_quality *quality, size_t most, bool with_total,
-			   struct table *table)
+static void fill_processes(const struct info *info, struct table *table)
 {
+	const struct stack_quality *quality = info->quality;
+
 	table_column(table, "pid", "pid", 0);
 	table_column(table, "comm", "comm", COLUMN_NAME);
 	table_column(table, "samples", "samples", 0);
@@ -105,18 +96,15 @@ static void fill_processes(const struct stack_quality *quality, size_t most, boo
 	table_column(table, "max_frames", "deepest", 0);
 	table_column(table, "last_method", "last method", COLUMN_LEFT | COLUMN_LAST_TO_GO);
 	table_column(table, "worst_method", "worst method", COLUMN_LEFT);
-	for (size_t i = 0; i < MIN(most, quality->processes.count); i++) {
+	for (size_t i = 0; i < MIN(info->most_rows, quality->processes.count); i++) {
 		const struct process_quality *process = &quality->processes.items[i];
-		int32_t pid = quality->catalog->threads.items[process->leader].pid;
+		int32_t pid = info->catalog->threads.items[process->leader].pid;
 
-		if (pid == PID_UNKNOWN)
-			table_unknown(table);
-		else
-			table_signed(table, pid);
-		table_text(table, thread_comm(quality->catalog, process->leader));
+		table_signed(table, pid, PID_UNKNOWN);
+		table_text(table, thread_comm(info->catalog, process->leader));
 		add_quality(table, process);
 	}
-	if (with_total) {
+	if (info->format == FORMAT_TABLE && quality->total.samples) {
 		table_text(table, "");
 		table_text(table, "total");
 		add_quality(table, &quality->total);
@@ -132,30 +120,34 @@ static void add_binary(struct table *table, const struct catalog *catalog, uint3
 	table_text(table, id ? catalog_text(catalog, binary->path) : NULL);
 }
 
-static void fill_modules(const struct stack_quality *quality, size_t most, struct table *table)
+static void fill_modules(const struct info *info, struct table *table)
 {
+	const struct stack_quality *quality = info->quality;
+
 	table_column(table, "samples", "samples", 0);
 	table_column(table, "build_id", "build id", COLUMN_NAME);
 	table_column(table, "path", "path", COLUMN_NAME);
-	for (size_t i = 0; i < MIN(most, quality->binaries.count); i++) {
+	for (size_t i = 0; i < MIN(info->most_rows, quality->binaries.count); i++) {
 		table_count(table, quality->binaries.items[i].samples);
-		add_binary(table, quality->catalog, quality->binaries.items[i].binary);
+		add_binary(table, info->catalog, quality->binaries.items[i].binary);
 	}
 }
 
-static void fill_incomplete(const struct stack_quality *quality, size_t most, struct table *table)
+static void fill_incomplete(const struct info *info, struct table *table)
 {
+	const struct stack_quality *quality = info->quality;
+
 	table_column(table, "samples", "incomplete", 0);
 	table_column(table, "cause", "cause", COLUMN_LEFT);
 	table_column(table, "build_id", NULL, 0);
 	table_column(table, "path", "ending in", COLUMN_NAME);
 	table_column(table, "remedy", NULL, 0);
-	for (size_t i = 0; i < MIN(most, quality->incomplete.count); i++) {
+	for (size_t i = 0; i < MIN(info->most_rows, quality->incomplete.count); i++) {
 		const struct binary_count *count = &quality->incomplete.items[i];
 
 		table_count(table, count->samples);
 		table_text(table, stack_end_name(count->cause));
-		add_binary(table, quality->catalog, count->binary);
+		add_binary(table, info->catalog, count->binary);
 		table_text(table, stack_end_remedy(count->cause));
 	}
 }
@@ -191,9 +183,9 @@ static void list_figures(const struct info *info, figure_vec *out)
 		{ "switches", "switches", is_ours || census->events[EVENT_SWITCH],
 		  info->quality->switches, false },
 		{ "cpus", "CPUs", cpus, cpus, false },
-		{ "lost_records", "lost records", info->format->tells_losses, lost, false },
+		{ "lost_records", "lost records", info->source->tells_losses, lost, false },
 		{ "shed_stacks", "shed stacks", is_ours, shed, false },
-		{ "throttled", "throttled", info->format->tells_throttling, throttled, false },
+		{ "throttled", "throttled", info->source->tells_throttling, throttled, false },
 		{ "dropped_marks", "dropped marks", is_ours, dropped, true },
 		{ "unknown_records", "unknown records", true, census->unknown_records, true },
 		{ "damaged_chunks", "damaged chunks", is_ours, census->damaged_chunks, true },
@@ -210,7 +202,7 @@ static void write_json_ledger(const struct info *info, struct json *json)
 		json_null(json, "ledger");
 		return;
 	}
-	fill_ledger(info->catalog, info->accounting, &table);
+	fill_ledger(info, &table);
 	/* The counter's name is the key of its entry. */
 	free(take_pointer(&table.columns.items[0].key));
 	json_begin_object(json, "ledger");
@@ -240,34 +232,20 @@ static void write_json_counters(const struct info *info, struct json *json)
 	json_end_array(json);
 }
 
-enum {
-	TABLE_OF_RUNS,
-	TABLE_OF_PROCESSES,
-	TABLE_OF_MODULES,
-	TABLE_OF_INCOMPLETE,
-	INFO_TABLE_COUNT
+/* In the order shown. Only a recording of ours has the first two. */
+static const struct {
+	const char *key;
+	void (*fill)(const struct info *info, struct table *table);
+} tables[] = {
+	{ "ledger", fill_ledger },
+	{ "runs", fill_runs },
+	{ "processes", fill_processes },
+	{ "modules", fill_modules },
+	{ "incomplete_stacks", fill_incomplete },
 };
-
-static void fill_table(const struct info *info, int which, enum table_format format,
-		       struct table *table)
-{
-	size_t most = format == FORMAT_TABLE ? info->most_rows : SIZE_MAX;
-
-	if (which == TABLE_OF_RUNS)
-		fill_runs(info->catalog, table);
-	else if (which == TABLE_OF_PROCESSES)
-		fill_processes(info->quality, most,
-			       format == FORMAT_TABLE && info->quality->total.samples, table);
-	else if (which == TABLE_OF_MODULES)
-		fill_modules(info->quality, most, table);
-	else
-		fill_incomplete(info->quality, most, table);
-}
 
 static void write_json(const struct info *info, const figure_vec *figures, FILE *out)
 {
-	static const char *const keys[INFO_TABLE_COUNT] = { "runs", "processes", "modules",
-							    "incomplete_stacks" };
 	const struct catalog *catalog = info->catalog;
 	struct json json = json_begin_document(out);
 	uint64_t elapsed_ns = catalog_elapsed_ns(catalog);
@@ -280,11 +258,11 @@ static void write_json(const struct info *info, const figure_vec *figures, FILE 
 		json_u64_if(&json, figure->key, figure->known, figure->value);
 	write_json_counters(info, &json);
 	write_json_ledger(info, &json);
-	for (int which = 0; which < INFO_TABLE_COUNT; which++) {
+	for (size_t i = 1; i < ARRAY_SIZE(tables); i++) {
 		auto_table struct table table = { 0 };
 
-		fill_table(info, which, FORMAT_JSON, &table);
-		table_write_json(&table, keys[which], &json);
+		tables[i].fill(info, &table);
+		table_write_json(&table, tables[i].key, &json);
 	}
 	json_begin_object(&json, "facts");
 	vec_for_each(fact, &catalog->facts.all)
@@ -334,12 +312,8 @@ static void write_csv_summary(const figure_vec *figures, const struct terminal *
 
 	vec_for_each(figure, figures)
 		table_column(&table, figure->key, NULL, 0);
-	vec_for_each(figure, figures) {
-		if (figure->known)
-			table_count(&table, figure->value);
-		else
-			table_unknown(&table);
-	}
+	vec_for_each(figure, figures)
+		table_count_if(&table, figure->known, figure->value);
 	table_write(&table, FORMAT_CSV, terminal);
 }
 
@@ -367,47 +341,41 @@ static void write_facts(const struct catalog *catalog, const struct terminal *te
 		text_paragraph(terminal, "%-*s %s", width, fact->key, fact->value);
 }
 
-static void write_tables(const struct info *info, enum table_format format,
-			 const struct terminal *terminal)
+static void write_tables(const struct info *info, const struct terminal *terminal)
 {
 	const struct stack_quality *quality = info->quality;
-	bool is_ours = catalog_has_readings(info->catalog);
 
-	for (int which = is_ours ? -1 : TABLE_OF_PROCESSES; which < INFO_TABLE_COUNT; which++) {
+	for (size_t i = catalog_has_readings(info->catalog) ? 0 : 2; i < ARRAY_SIZE(tables); i++) {
 		auto_table struct table table = { 0 };
 
-		if (which < 0)
-			fill_ledger(info->catalog, info->accounting, &table);
-		else
-			fill_table(info, which, format, &table);
+		tables[i].fill(info, &table);
 		if (!table.cells.count)
 			continue;
 		putc('\n', terminal->file);
-		table_write(&table, format, terminal);
+		table_write(&table, info->format, terminal);
 	}
-	if (format != FORMAT_TABLE)
+	if (info->format != FORMAT_TABLE)
 		return;
 	write_remedies(quality, terminal);
 	if (MAX(MAX(quality->processes.count, quality->binaries.count), quality->incomplete.count) >
 	    info->most_rows)
 		text_paragraph(terminal, "Each table has its first %zu rows; --top 0 shows all.",
 			       info->most_rows);
+	write_facts(info->catalog, terminal);
 }
 
-void info_write(const struct info *info, enum table_format format, const struct terminal *terminal)
+void info_write(const struct info *info, const struct terminal *terminal)
 {
 	auto_vec figure_vec figures = { 0 };
 
 	list_figures(info, &figures);
-	if (format == FORMAT_JSON) {
+	if (info->format == FORMAT_JSON) {
 		write_json(info, &figures, terminal->file);
 		return;
 	}
-	if (format == FORMAT_TABLE)
+	if (info->format == FORMAT_TABLE)
 		write_summary(info, &figures, terminal);
 	else
 		write_csv_summary(&figures, terminal);
-	write_tables(info, format, terminal);
-	if (format == FORMAT_TABLE)
-		write_facts(info->catalog, terminal);
+	write_tables(info, terminal);
 }

@@ -10,13 +10,14 @@
 #include "output/table.h"
 
 struct info {
-	const struct source_format *format;
+	const struct source_format *source;
 	const struct catalog *catalog;
 	const struct accounting *accounting;
 	const struct stack_quality *quality;
-	size_t most_rows; /* in each table for people */
+	enum table_format format;
+	size_t most_rows; /* in each table */
 };
 
-void info_write(const struct info *info, enum table_format format, const struct terminal *terminal);
+void info_write(const struct info *info, const struct terminal *terminal);
 
 #endif

@@ -8,7 +8,7 @@
 #include "util/scope.h"
 
 /* Which of the columns that come and go this report has. */
-struct layout {
+struct report_layout {
 	const struct report *report;
 	const struct rows *rows;
 	const struct catalog *catalog;
@@ -41,7 +41,8 @@ static void counter_column(struct table *table, const char *name, const char *su
 	table_column(table, key, title, flags);
 }
 
-static void add_counter_columns(const struct layout *layout, size_t counter, struct table *table)
+static void add_counter_columns(const struct report_layout *layout, size_t counter,
+				struct table *table)
 {
 	const char *name = catalog_counter_name(layout->catalog, counter);
 	bool leads = counter == layout->report->lead_counter;
@@ -66,7 +67,7 @@ static void add_counter_columns(const struct layout *layout, size_t counter, str
 		counter_column(table, name, "_spread_percent", "spread", extra);
 }
 
-static void add_value_columns(const struct layout *layout, struct table *table)
+static void add_value_columns(const struct report_layout *layout, struct table *table)
 {
 	const struct report *report = layout->report;
 
@@ -91,8 +92,8 @@ static void add_value_columns(const struct layout *layout, struct table *table)
 			     COLUMN_LAST_TO_GO);
 }
 
-static void add_share_and_count(const struct layout *layout, const struct row *row, size_t counter,
-				const struct tally *tallies, struct table *table)
+static void add_share_and_count(const struct report_layout *layout, const struct row *row,
+				size_t counter, const struct tally *tallies, struct table *table)
 {
 	const struct profile *profile = layout->rows->profile;
 	uint64_t value = tallies[counter].value;
@@ -110,8 +111,8 @@ static void add_share_and_count(const struct layout *layout, const struct row *r
 		table_show_as(table, ">=%s", text_count(value).text);
 }
 
-static void add_counter_cells(const struct layout *layout, const struct row *row, size_t counter,
-			      struct table *table)
+static void add_counter_cells(const struct report_layout *layout, const struct row *row,
+			      size_t counter, struct table *table)
 {
 	const struct rows *rows = layout->rows;
 	struct summary summary = { .mean = NAN, .deviation = NAN };
@@ -132,7 +133,8 @@ static void add_counter_cells(const struct layout *layout, const struct row *row
 	}
 }
 
-static void add_value_cells(struct layout *layout, const struct row *row, struct table *table)
+static void add_value_cells(struct report_layout *layout, const struct row *row,
+			    struct table *table)
 {
 	const struct rows *rows = layout->rows;
 
@@ -161,7 +163,7 @@ static void add_value_cells(struct layout *layout, const struct row *row, struct
 }
 
 /* People read the numbers first, and long names last; a CSV row starts with its keys. */
-static void add_row(struct layout *layout, const struct row *row, bool keys_first,
+static void add_row(struct report_layout *layout, const struct row *row, bool keys_first,
 		    struct table *table)
 {
 	if (keys_first)
@@ -211,7 +213,7 @@ void report_write_mixed_modes(const struct report *report, const struct terminal
 	}
 }
 
-static void write_notes(const struct layout *layout, const struct terminal *terminal)
+static void write_notes(const struct report_layout *layout, const struct terminal *terminal)
 {
 	const struct report *report = layout->report;
 	size_t hidden = layout->rows->all.count - report->shown;
@@ -232,7 +234,7 @@ void report_write_table(const struct report *report, enum table_format format,
 	const struct grouping *grouping = &rows->grouping;
 	const struct catalog *catalog = rows->profile->catalog;
 	bool is_csv = format == FORMAT_CSV;
-	struct layout layout = {
+	struct report_layout layout = {
 		.report = report,
 		.rows = rows,
 		.catalog = catalog,

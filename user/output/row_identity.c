@@ -88,15 +88,7 @@ void row_identity_columns(const struct grouping *grouping, struct table *table)
 
 static void add_string(struct table *table, const struct catalog *catalog, uint32_t string)
 {
-	table_text(table, string ? catalog_text(catalog, string) : NULL);
-}
-
-static void add_number(struct table *table, int64_t number, int64_t unknown)
-{
-	if (number == unknown)
-		table_unknown(table);
-	else
-		table_signed(table, number);
+	table_text(table, catalog_name(catalog, string));
 }
 
 static void add_place(struct table *table, const struct rows *rows, const struct row_place *place,
@@ -111,7 +103,7 @@ static void add_place(struct table *table, const struct rows *rows, const struct
 		snprintf(address, sizeof(address), "0x%" PRIx64, place->pc);
 		table_text(table, place->has_pc ? address : NULL);
 	} else if (field == FIELD_LINE) {
-		add_number(table, place->line, 0);
+		table_signed(table, place->line, 0);
 	} else if (field == FIELD_FUNCTION) {
 		add_string(table, catalog, function->name);
 		if (function->has_namesake && function->file)
@@ -136,11 +128,11 @@ static void add_field(struct table *table, const struct rows *rows, const struct
 	if (field <= FIELD_MODULE)
 		add_place(table, rows, &row->place, field);
 	else if (field == FIELD_TID || field == FIELD_PID)
-		add_number(table, field == FIELD_TID ? thread->tid : thread->pid, PID_UNKNOWN);
+		table_signed(table, field == FIELD_TID ? thread->tid : thread->pid, PID_UNKNOWN);
 	else if (field == FIELD_COMM)
 		add_string(table, catalog, thread->comm);
 	else if (field == FIELD_CPU)
-		add_number(table, context->cpu, CPU_UNKNOWN);
+		table_signed(table, context->cpu, CPU_UNKNOWN);
 	else if (field == FIELD_REGION)
 		add_string(table, catalog, context->region);
 	else

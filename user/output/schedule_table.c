@@ -4,7 +4,8 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-struct layout {
+/* The table being filled, and which classes of migration it has to show. */
+struct schedule_sheet {
 	const struct schedule *schedule;
 	struct table *table;
 	bool has_classes;
@@ -25,7 +26,7 @@ static void add_key_columns(struct table *table, enum schedule_key key)
 }
 
 /* People are spared the columns that would be blank throughout. */
-static void add_columns(const struct layout *layout)
+static void add_columns(const struct schedule_sheet *sheet)
 {
 	static const char *const class_titles[MIGRATION_CLASS_COUNT] = {
 		[MIGRATION_SMT] = "smt",
@@ -33,9 +34,9 @@ static void add_columns(const struct layout *layout)
 		[MIGRATION_NODE] = "node",
 		[MIGRATION_REMOTE] = "remote",
 	};
-	const struct schedule *schedule = layout->schedule;
+	const struct schedule *schedule = sheet->schedule;
 	bool wakeups = schedule->has_wakeups;
-	struct table *table = layout->table;
+	struct table *table = sheet->table;
 
 	add_key_columns(table, schedule->key);
 	table_column(table, "runs", "runs", 0);
@@ -56,33 +57,17 @@ static void add_columns(const struct layout *layout)
 	for (enum migration_class kind = MIGRATION_SMT; kind < MIGRATION_CLASS_COUNT; kind++) {
 		auto_free char *key = alloc_printf("migrations_%s", migration_class_name(kind));
 
-		table_column(table, key, layout->class_seen[kind] ? class_titles[kind] : NULL,
+		table_column(table, key, sheet->class_seen[kind] ? class_titles[kind] : NULL,
 			     COLUMN_OPTIONAL);
 	}
 }
 
-static void add_if(struct table *table, bool known, void (*add)(struct table *, uint64_t),
-		   uint64_t value)
+static void add_time_if(struct table *table, bool known, uint64_t ns)
 {
 	if (known)
-		add(table, value);
+		table_duration(table, ns);
 	else
 		table_unknown(table);
-}
-
-static void add_id(struct table *table, int32_t id)
-{
-	if (id < 0) {
-		table_unknown(table);
-		return;
-	}
-	table_signed(table, id);
-	table_show_as(table, "%d", id);
-}
-
-static void add_name(struct table *table, const struct catalog *catalog, uint32_t name)
-{
-	table_text(table, name ? catalog_text(catalog, name) : NULL);
 }
 
 static void add_keys(struct table *table, const struct schedule *schedule,
@@ -91,43 +76,43 @@ static void add_keys(struct table *table, const struct schedule *schedule,
 	const struct thread *thread = &schedule->catalog->threads.items[row->thread];
 
 	if (schedule->key == SCHEDULE_BY_THREAD) {
-		add_id(table, thread->tid);
-		add_id(table, thread->pid);
-		add_name(table, schedule->catalog, thread->comm);
+		table_signed(table, MAX(thread->tid, -1), -1);
+		table_signed(table, MAX(thread->pid, -1), -1);
+		table_text(table, catalog_name(schedule->catalog, thread->comm));
 	} else if (schedule->key == SCHEDULE_BY_DOMAIN) {
-		add_name(table, schedule->catalog, row->domain);
+		table_text(table, catalog_name(schedule->catalog, row->domain));
 	} else {
-		add_id(table, row->cpu);
+		table_signed(table, row->cpu, CPU_UNKNOWN);
 	}
 }
 
-static void add_row(const struct layout *layout, const struct schedule_row *row)
+static void add_row(const struct schedule_sheet *sheet, const struct schedule_row *row)
 {
 	static const unsigned int percents[] = { 50, 99, 100 };
-	const struct schedule *schedule = layout->schedule;
-	struct table *table = layout->table;
+	const struct schedule *schedule = sheet->schedule;
+	struct table *table = sheet->table;
 	uint64_t migrations = 0;
 
 	add_keys(table, schedule, row);
 	table_count(table, row->runs);
 	table_duration(table, row->time_ns[SLICE_RUN]);
-	add_if(table, schedule->has_reasons, table_duration, row->time_ns[SLICE_WAIT]);
-	add_if(table, schedule->has_reasons, table_duration, row->time_ns[SLICE_BLOCKED]);
+	add_time_if(table, schedule->has_reasons, row->time_ns[SLICE_WAIT]);
+	add_time_if(table, schedule->has_reasons, row->time_ns[SLICE_BLOCKED]);
 	if (schedule->key == SCHEDULE_BY_CPU) {
-		add_if(table, schedule->has_idle, table_duration, row->idle_ns);
-		add_if(table, schedule->has_idle, table_duration, row->other_ns);
+		add_time_if(table, schedule->has_idle, row->idle_ns);
+		add_time_if(table, schedule->has_idle, row->other_ns);
 	}
-	add_if(table, schedule->has_wakeups, table_count, row->latencies.count);
+	table_count_if(table, schedule->has_wakeups, row->latencies.count);
 	for (size_t i = 0; i < ARRAY_SIZE(percents); i++)
-		add_if(table, schedule->has_wakeups && row->latencies.count, table_duration,
-		       histogram_percentile(&row->latencies, percents[i]));
-	add_if(table, schedule->has_reasons, table_count, row->voluntary);
-	add_if(table, schedule->has_reasons, table_count, row->forced);
+		add_time_if(table, schedule->has_wakeups && row->latencies.count,
+			    histogram_percentile(&row->latencies, percents[i]));
+	table_count_if(table, schedule->has_reasons, row->voluntary);
+	table_count_if(table, schedule->has_reasons, row->forced);
 	for (enum migration_class kind = 0; kind < MIGRATION_CLASS_COUNT; kind++)
 		migrations += row->migrations[kind];
-	add_if(table, schedule->has_cpus, table_count, migrations);
+	table_count_if(table, schedule->has_cpus, migrations);
 	for (enum migration_class kind = MIGRATION_SMT; kind < MIGRATION_CLASS_COUNT; kind++)
-		add_if(table, layout->has_classes, table_count, row->migrations[kind]);
+		table_count_if(table, sheet->has_classes, row->migrations[kind]);
 }
 
 static void write_json(const struct table *table, const char *tsc_hz, FILE *out)
@@ -146,17 +131,17 @@ void schedule_write(const struct schedule *schedule, uint64_t top, enum table_fo
 	size_t shown = top ? MIN(top, schedule->rows.count) : schedule->rows.count;
 	const char *tsc_hz = facts_get(&schedule->catalog->facts, FACT_TSC_HZ);
 	auto_table struct table table = { 0 };
-	struct layout layout = { .schedule = schedule, .table = &table };
+	struct schedule_sheet sheet = { .schedule = schedule, .table = &table };
 
 	vec_for_each(cpu, &schedule->catalog->cpus)
-		layout.has_classes |= cpu->described && schedule->has_cpus;
+		sheet.has_classes |= cpu->described && schedule->has_cpus;
 	vec_for_each(row, &schedule->rows) {
 		for (enum migration_class kind = 0; kind < MIGRATION_CLASS_COUNT; kind++)
-			layout.class_seen[kind] |= row->migrations[kind] != 0;
+			sheet.class_seen[kind] |= row->migrations[kind] != 0;
 	}
-	add_columns(&layout);
+	add_columns(&sheet);
 	for (size_t i = 0; i < shown; i++)
-		add_row(&layout, &schedule->rows.items[i]);
+		add_row(&sheet, &schedule->rows.items[i]);
 	if (format == FORMAT_JSON)
 		write_json(&table, tsc_hz, terminal->file);
 	else

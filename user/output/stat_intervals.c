@@ -77,10 +77,9 @@ static void add_cells(const struct interval_view *view, const struct shown_row *
 	table_real(table, seconds);
 	table_show_as(table, "%.3f", seconds);
 	for (size_t i = 0; i < view->profile->catalog->counters.count; i++) {
-		if (value_of(shown, i, &value))
-			table_count(table, value);
-		else
-			table_unknown(table);
+		bool known = value_of(shown, i, &value);
+
+		table_count_if(table, known, value);
 	}
 	table_real(table, cpus_used(shown->interval));
 	table_show_as(table, "%.2f", cpus_used(shown->interval));

@@ -23,7 +23,7 @@ struct box {
 	double width;
 };
 
-struct drawing {
+struct svg_drawing {
 	FILE *out;
 	const struct flame_view *view;
 	const struct measure *measure;
@@ -53,17 +53,17 @@ static void write_xml(FILE *out, const char *text, size_t room)
 		fputs("..", out);
 }
 
-static double new_value(const struct drawing *drawing, uint32_t node)
+static double new_value(const struct svg_drawing *drawing, uint32_t node)
 {
 	return flame_view_value(drawing->view, node, drawing->view->shown);
 }
 
-static double base_value(const struct drawing *drawing, uint32_t node)
+static double base_value(const struct svg_drawing *drawing, uint32_t node)
 {
 	return flame_view_value(drawing->view, node, drawing->view->count + drawing->view->shown);
 }
 
-static void lay_out(struct drawing *drawing)
+static void lay_out(struct svg_drawing *drawing)
 {
 	const struct flame *flame = &drawing->view->flame;
 	double total = new_value(drawing, drawing->top);
@@ -89,7 +89,7 @@ static void lay_out(struct drawing *drawing)
 }
 
 /* Full colour is at least 1% of the total, so that mere noise stays pale. */
-static double largest_change(const struct drawing *drawing)
+static double largest_change(const struct svg_drawing *drawing)
 {
 	double largest = new_value(drawing, drawing->top) / 100;
 
@@ -108,7 +108,7 @@ static void write_colour(FILE *out, const unsigned char full[3], double strength
 		fprintf(out, "%02x", (unsigned int)(grey + (full[i] - grey) * strength));
 }
 
-static void write_fill(const struct drawing *drawing, uint32_t node)
+static void write_fill(const struct svg_drawing *drawing, uint32_t node)
 {
 	static const unsigned char kernel[3] = { 245, 170, 100 }, more[3] = { 246, 105, 95 };
 	static const unsigned char less[3] = { 100, 160, 246 };
@@ -138,7 +138,7 @@ static void write_fill(const struct drawing *drawing, uint32_t node)
 }
 
 /* The count of @node, with its share or its change; to be freed. */
-static char *describe(const struct drawing *drawing, uint32_t node)
+static char *describe(const struct svg_drawing *drawing, uint32_t node)
 {
 	double value = new_value(drawing, node), total = new_value(drawing, drawing->top), base;
 	struct short_text amount = value == floor(value) && value < 1e18 ?
@@ -156,7 +156,7 @@ static char *describe(const struct drawing *drawing, uint32_t node)
 			    base ? diff_percent(100 * (value - base) / base).text : "new");
 }
 
-static void write_box(const struct drawing *drawing, const struct box *box, size_t bottom)
+static void write_box(const struct svg_drawing *drawing, const struct box *box, size_t bottom)
 {
 	const char *name = flame_name(&drawing->view->flame, box->node);
 	auto_free char *description = describe(drawing, box->node);
@@ -188,7 +188,7 @@ static void write_line(FILE *out, size_t y, const char *style, const char *text)
 }
 
 /* The percentage of the base that was in stacks which the new profile lacks, and so is not drawn. */
-static double gone_percent(const struct drawing *drawing)
+static double gone_percent(const struct svg_drawing *drawing)
 {
 	double gone = 0;
 
@@ -198,7 +198,7 @@ static double gone_percent(const struct drawing *drawing)
 	return gone ? 100 * gone / base_value(drawing, drawing->top) : 0;
 }
 
-static char *subtitle(const struct drawing *drawing)
+static char *subtitle(const struct svg_drawing *drawing)
 {
 	auto_free char *total = describe(drawing, drawing->top);
 
@@ -213,7 +213,7 @@ static char *subtitle(const struct drawing *drawing)
 
 void svg_write(FILE *out, const struct flame_view *view, uint32_t top)
 {
-	struct drawing drawing = { out, view, &view->measures.items[view->shown], .top = top };
+	struct svg_drawing drawing = { out, view, &view->measures.items[view->shown], .top = top };
 	auto_free char *explanation = subtitle(&drawing);
 	auto_free char *title = view->selection ?
 					alloc_printf("Only %s: %s", view->selection, view->title) :

@@ -59,8 +59,20 @@ void table_count(struct table *table, uint64_t count)
 	add_cell(table, CELL_COUNT, text_count(count).text)->count = count;
 }
 
-void table_signed(struct table *table, int64_t number)
+void table_count_if(struct table *table, bool known, uint64_t count)
 {
+	if (known)
+		table_count(table, count);
+	else
+		table_unknown(table);
+}
+
+void table_signed(struct table *table, int64_t number, int64_t unknown)
+{
+	if (number == unknown) {
+		table_unknown(table);
+		return;
+	}
 	add_cell(table, CELL_SIGNED, "")->number = number;
 	table_show_as(table, "%" PRId64, number);
 }
@@ -340,14 +352,6 @@ static void write_json_cell(struct json *json, const char *key, const struct tab
 		json_bool(json, key, cell->count);
 	else
 		json_null(json, key);
-}
-
-void table_write_members(const struct table *table, size_t row, struct json *json)
-{
-	for (size_t i = 0; i < table->columns.count; i++) {
-		if (table->columns.items[i].key)
-			write_json_cell(json, table->columns.items[i].key, cell_at(table, row, i));
-	}
 }
 
 void table_write_json_members(const struct table *table, size_t row, struct json *json)

@@ -68,7 +68,8 @@ void table_column(struct table *table, const char *key, const char *title, unsig
 void table_unknown(struct table *table); /* "-" for people, empty in CSV, null in JSON */
 void table_text(struct table *table, const char *text); /* NULL is unknown */
 void table_count(struct table *table, uint64_t count);
-void table_signed(struct table *table, int64_t number);
+void table_count_if(struct table *table, bool known, uint64_t count);
+void table_signed(struct table *table, int64_t number, int64_t unknown); /* such as a pid, and -1 */
 void table_real(struct table *table, double value); /* NAN is unknown */
 void table_bool(struct table *table, bool value);
 void table_duration(struct table *table, uint64_t ns);
@@ -84,9 +85,6 @@ void table_write(const struct table *table, enum table_format format,
 
 /* The rows as the array @key, an object each, inside a larger document. */
 void table_write_json(const struct table *table, const char *key, struct json *json);
-
-/* The cells of one row, as members of the object that is open. */
-void table_write_members(const struct table *table, size_t row, struct json *json);
 
 /* One row's cells, as members of the object that is open. */
 void table_write_json_members(const struct table *table, size_t row, struct json *json);

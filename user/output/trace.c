@@ -10,7 +10,7 @@
 #define GAP_BETWEEN_RUNS_NS NS_PER_MS
 
 /* Slices that touch and have one name, drawn as one. Its times are the document's. */
-struct span {
+struct trace_span {
 	struct trace_track track;
 	uint32_t name;
 	uint64_t start_ns;
@@ -19,12 +19,12 @@ struct span {
 
 struct thread_track {
 	uint32_t thread; /* its latest entry */
-	struct span region;
+	struct trace_span region;
 };
 
 struct cpu_track {
 	bool used;
-	struct span domain;
+	struct trace_span domain;
 };
 
 struct trace_writer {
@@ -92,7 +92,8 @@ static struct cpu_track *use_cpu(struct trace_writer *writer, int32_t number)
 	return cpu;
 }
 
-static void close_span(struct trace_writer *writer, const struct span *span, const char *category)
+static void close_span(struct trace_writer *writer, const struct trace_span *span,
+		       const char *category)
 {
 	if (!span->name)
 		return;
@@ -101,7 +102,7 @@ static void close_span(struct trace_writer *writer, const struct span *span, con
 	trace_end_event(&writer->events);
 }
 
-static void extend_span(struct trace_writer *writer, struct span *span, const char *category,
+static void extend_span(struct trace_writer *writer, struct trace_span *span, const char *category,
 			uint32_t name, const struct slice *slice)
 {
 	if (span->name != name || span->end_ns != slice->start_ns) {
@@ -115,7 +116,7 @@ static void extend_span(struct trace_writer *writer, struct span *span, const ch
 static void draw_on_cpu(struct trace_writer *writer, const struct slice *slice)
 {
 	const struct thread *thread = &writer->catalog->threads.items[slice->thread];
-	struct span *domain = &use_cpu(writer, slice->cpu)->domain;
+	struct trace_span *domain = &use_cpu(writer, slice->cpu)->domain;
 
 	if (slice->role == ROLE_IDLE)
 		return;
@@ -137,7 +138,7 @@ static void draw_on_thread(struct trace_writer *writer, const struct slice *slic
 	static const char *const names[SLICE_KIND_COUNT] = {
 		[SLICE_RUN] = "run", [SLICE_WAIT] = "wait", [SLICE_BLOCKED] = "blocked"
 	};
-	struct span *region = &use_thread(writer, slice->thread)->region;
+	struct trace_span *region = &use_thread(writer, slice->thread)->region;
 
 	extend_span(writer, region, "region", slice->region, slice);
 	trace_begin_slice(&writer->events, region->track, "thread", names[slice->kind],

@@ -10,6 +10,7 @@
 #include <sys/param.h> /* MIN, MAX */
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b))) /* -1, 0 or 1, for sorting */
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

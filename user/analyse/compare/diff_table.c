@@ -20,25 +20,20 @@ struct member {
 };
 
 /* One side's runs, for one counter. */
-struct series {
+struct side_runs {
 	double *divisors;
 	struct tally *wholes;
 	bool is_exact; /* the counter itself gave the wholes */
 };
 
-struct builder {
+struct diff_builder {
 	struct diff_table *changes;
 	const struct matching *matching;
 	struct rows rows[SIDE_COUNT];
-	vec_of(struct series) series; /* by counter, then side */
+	vec_of(struct side_runs) runs; /* by counter, then side */
 	vec_of(struct member) members;
 	struct strings strings;
 };
-
-static const char *text_or_null(const struct catalog *catalog, uint32_t string)
-{
-	return string ? catalog_text(catalog, string) : NULL;
-}
 
 static struct diff_row describe(const struct profile *profile, const struct row *row)
 {
@@ -46,25 +41,25 @@ static struct diff_row describe(const struct profile *profile, const struct row 
 	const struct function *function = &profile->functions->all.items[row->place.function];
 
 	return (struct diff_row){
-		.function = text_or_null(catalog, function->name),
-		.module = text_or_null(catalog, row->place.module),
-		.file = text_or_null(catalog, row->place.file ? row->place.file : function->file),
+		.function = catalog_name(catalog, function->name),
+		.module = catalog_name(catalog, row->place.module),
+		.file = catalog_name(catalog, row->place.file ? row->place.file : function->file),
 		.line = row->place.line,
 		.thread = thread_comm(catalog, row->context.thread),
 		.process = thread_comm(catalog, row->context.process),
 		.cpu = row->context.cpu,
-		.domain = text_or_null(catalog, row->context.domain),
-		.region = text_or_null(catalog, row->context.region),
-		.core_type = text_or_null(catalog, row->context.core_type),
+		.domain = catalog_name(catalog, row->context.domain),
+		.region = catalog_name(catalog, row->context.region),
+		.core_type = catalog_name(catalog, row->context.core_type),
 	};
 }
 
-static uint32_t intern(struct builder *builder, const char *text)
+static uint32_t intern(struct diff_builder *builder, const char *text)
 {
 	return text ? strings_intern(&builder->strings, text) : 0;
 }
 
-static void add_member(struct builder *builder, enum side side, const struct row *row)
+static void add_member(struct diff_builder *builder, enum side side, const struct row *row)
 {
 	struct diff_row names = describe(builder->matching->profiles[side], row);
 	const id_vec *function_ids = &builder->matching->function_ids[side];
@@ -88,52 +83,50 @@ static void add_member(struct builder *builder, enum side side, const struct row
 static int compare_members(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
-	int order = memcmp(&a->key, &b->key, sizeof(a->key));
 
-	return order ? order : (int)a->side - (int)b->side;
+	return memcmp(&a->key, &b->key, sizeof(a->key)) ?: ORDER(a->side, b->side);
 }
 
-static struct estimate estimate_runs(const struct series *series, const struct tally *parts,
+static struct estimate estimate_runs(const struct side_runs *runs, const struct tally *parts,
 				     size_t run_count, bool is_sampled)
 {
 	struct estimate estimate = { 0 };
 
 	for (size_t run = 0; run < run_count; run++) {
-		double divisor = series->divisors[run], variance = 0;
+		double divisor = runs->divisors[run], variance = 0;
 
 		if (!(divisor > 0))
 			continue;
-		if (is_sampled || !series->is_exact)
-			variance = sampling_variance(parts[run], series->wholes[run],
-						     series->is_exact);
+		if (is_sampled || !runs->is_exact)
+			variance = sampling_variance(parts[run], runs->wholes[run], runs->is_exact);
 		estimate_add(&estimate, (double)parts[run].value / divisor,
 			     variance / (divisor * divisor));
 	}
 	return estimate;
 }
 
-static struct estimate estimate_total(struct builder *builder, enum side side,
+static struct estimate estimate_total(struct diff_builder *builder, enum side side,
 				      const struct matched_counter *counter)
 {
 	const struct profile *profile = builder->matching->profiles[side];
 	size_t run_count = profile->catalog->runs.count;
-	struct series *series = vec_add(&builder->series);
+	struct side_runs *runs = vec_add(&builder->runs);
 	int index = counter->index[side];
 
-	series->divisors = matching_divisors(builder->matching, side, counter);
-	series->wholes = alloc_zeroed(run_count, sizeof(*series->wholes));
-	series->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
+	runs->divisors = matching_divisors(builder->matching, side, counter);
+	runs->wholes = alloc_zeroed(run_count, sizeof(*runs->wholes));
+	runs->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
 	if (index >= 0)
 		row_tallies_by_run(&builder->rows[side], &builder->rows[side].total, index,
-				   series->wholes);
+				   runs->wholes);
 	for (size_t run = 0; index < 0 && run < run_count; run++)
-		series->wholes[run].value = profile->catalog->runs.items[run].elapsed_ns;
-	return estimate_runs(series, series->wholes, run_count, false);
+		runs->wholes[run].value = profile->catalog->runs.items[run].elapsed_ns;
+	return estimate_runs(runs, runs->wholes, run_count, false);
 }
 
 /* Several of a side's rows make one when they differ only in ids, as threads of one name do. */
-static struct estimate estimate_row(const struct builder *builder, enum side side, size_t counter,
-				    const struct member *members, size_t count)
+static struct estimate estimate_row(const struct diff_builder *builder, enum side side,
+				    size_t counter, const struct member *members, size_t count)
 {
 	size_t run_count = builder->matching->profiles[side]->catalog->runs.count;
 	auto_free struct tally *sums = alloc_zeroed(2 * run_count, sizeof(*sums));
@@ -149,11 +142,11 @@ static struct estimate estimate_row(const struct builder *builder, enum side sid
 			sums[run].hits += own[run].hits;
 		}
 	}
-	return estimate_runs(&builder->series.items[counter * SIDE_COUNT + side], sums, run_count,
+	return estimate_runs(&builder->runs.items[counter * SIDE_COUNT + side], sums, run_count,
 			     grouping_needs_samples(&builder->changes->grouping));
 }
 
-static void add_row(struct builder *builder, const struct member *members, size_t count)
+static void add_row(struct diff_builder *builder, const struct member *members, size_t count)
 {
 	struct diff_table *changes = builder->changes;
 	const struct member *latest = &members[count - 1];
@@ -174,7 +167,7 @@ static void add_row(struct builder *builder, const struct member *members, size_
 		changes->tests.count -= builder->matching->counter_count;
 }
 
-static void add_rows(struct builder *builder)
+static void add_rows(struct diff_builder *builder)
 {
 	struct diff_table *changes = builder->changes;
 	const struct member *members;
@@ -198,7 +191,7 @@ static void add_rows(struct builder *builder)
 }
 
 /* A function's file is worth showing only where it tells namesakes apart. */
-static void drop_needless_files(struct builder *builder)
+static void drop_needless_files(struct diff_builder *builder)
 {
 	auto_vec id_vec first_file = { 0 };
 	auto_vec byte_vec has_namesake = { 0 };
@@ -222,7 +215,7 @@ static void drop_needless_files(struct builder *builder)
 void diff_table_init(struct diff_table *changes, const struct matching *matching,
 		     const struct grouping *grouping)
 {
-	struct builder builder = { .changes = changes, .matching = matching };
+	struct diff_builder builder = { .changes = changes, .matching = matching };
 
 	*changes = (struct diff_table){ .matching = matching, .grouping = *grouping };
 	for (int side = 0; side < SIDE_COUNT; side++)
@@ -239,11 +232,11 @@ void diff_table_init(struct diff_table *changes, const struct matching *matching
 
 	for (int side = 0; side < SIDE_COUNT; side++)
 		rows_fini(&builder.rows[side]);
-	vec_for_each(series, &builder.series) {
-		free(series->divisors);
-		free(series->wholes);
+	vec_for_each(runs, &builder.runs) {
+		free(runs->divisors);
+		free(runs->wholes);
 	}
-	vec_fini(&builder.series);
+	vec_fini(&builder.runs);
 	vec_fini(&builder.members);
 	strings_fini(&builder.strings);
 }
@@ -261,11 +254,11 @@ static int compare_changes(const void *left, const void *right, void *argument)
 	size_t counter = *(const size_t *)argument;
 	double size_a = fabs(a->tests[counter].change);
 	double size_b = fabs(b->tests[counter].change);
-	int order = (size_a < size_b) - (size_a > size_b);
+	int order = ORDER(size_b, size_a);
 
 	if (!order && a->function && b->function)
 		order = strcmp(a->function, b->function);
-	return order ? order : (a->tests > b->tests) - (a->tests < b->tests);
+	return order ?: ORDER(a->tests, b->tests);
 }
 
 void diff_table_sort(struct diff_table *changes, size_t counter)

@@ -143,7 +143,7 @@ double *matching_divisors(const struct matching *matching, enum side side,
 	return divisors;
 }
 
-static bool is_paired(const struct matching *matching, enum side side, size_t index)
+static bool is_matched(const struct matching *matching, enum side side, size_t index)
 {
 	vec_for_each(counter, &matching->counters) {
 		if (counter->index[side] == (int)index)
@@ -159,7 +159,7 @@ static void caution_side(const struct matching *matching, enum side side, text_v
 	scoped(cautions_fini) text_vec own = { 0 };
 
 	for (size_t i = 0; i < catalog->counters.count; i++) {
-		if (!is_paired(matching, side, i))
+		if (!is_matched(matching, side, i))
 			vec_push(out, alloc_printf("the events differ: only %s has %s", name,
 						   catalog_counter_name(catalog, i)));
 	}
@@ -176,10 +176,10 @@ static void caution_side(const struct matching *matching, enum side side, text_v
 }
 
 static char *period_text(const struct matching *matching, enum side side,
-			 const struct matched_counter *paired)
+			 const struct matched_counter *matched)
 {
 	const struct counter *counter =
-		&matching->profiles[side]->catalog->counters.items[paired->index[side]];
+		&matching->profiles[side]->catalog->counters.items[matched->index[side]];
 
 	if (counter->frequency_hz)
 		return alloc_printf("%" PRIu64 " Hz", counter->frequency_hz);

@@ -121,15 +121,11 @@ static void look_up_functions(const struct profile *profile)
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
-	int order = strcmp(a->name, b->name);
+	int order = strcmp(a->name, b->name) ?: ORDER(a->side, b->side);
 
-	if (!order)
-		order = (int)a->side - (int)b->side;
-	if (!order)
-		order = strcmp(a->module, b->module);
-	if (!order)
-		order = strcmp(a->file, b->file);
-	return order ? order : a->is_clone - b->is_clone;
+	order = order ?: strcmp(a->module, b->module);
+	order = order ?: strcmp(a->file, b->file);
+	return order ?: ORDER(a->is_clone, b->is_clone);
 }
 
 static bool is_same_module(const struct candidate *a, const struct candidate *b)

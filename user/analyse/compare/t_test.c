@@ -97,7 +97,7 @@ static int compare_p_values(const void *left, const void *right)
 	const struct t_test *a = *(struct t_test *const *)left;
 	const struct t_test *b = *(struct t_test *const *)right;
 
-	return (a->p_value > b->p_value) - (a->p_value < b->p_value);
+	return ORDER(a->p_value, b->p_value);
 }
 
 void t_tests_correct(struct t_test *tests, size_t count)

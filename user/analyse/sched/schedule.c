@@ -127,12 +127,10 @@ static int compare_cpus(const void *left, const void *right)
 static int compare_run_times(const void *left, const void *right)
 {
 	const struct schedule_row *a = left, *b = right;
+	int order =
+		ORDER(b->time_ns[SLICE_RUN], a->time_ns[SLICE_RUN]) ?: ORDER(a->thread, b->thread);
 
-	if (a->time_ns[SLICE_RUN] != b->time_ns[SLICE_RUN])
-		return a->time_ns[SLICE_RUN] > b->time_ns[SLICE_RUN] ? -1 : 1;
-	if (a->thread != b->thread)
-		return a->thread < b->thread ? -1 : 1;
-	return (a->domain > b->domain) - (a->domain < b->domain);
+	return order ?: ORDER(a->domain, b->domain);
 }
 
 void schedule_sort(struct schedule *schedule)

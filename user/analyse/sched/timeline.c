@@ -17,7 +17,7 @@ struct track {
 	bool wait_is_latency;
 };
 
-struct cpu_state {
+struct timeline_cpu {
 	uint32_t thread; /* 0 when it is idle, or nobody is known to run */
 	struct track idle;
 	uint32_t domain;
@@ -40,11 +40,11 @@ struct timeline {
 	bool paused;
 	uint32_t first_thread;
 	vec_of(struct track) tracks; /* from first_thread on */
-	vec_of(struct cpu_state)
+	vec_of(struct timeline_cpu)
 		cpus; /* by number plus one; the first, an unknown CPU, stays empty */
 };
 
-static struct cpu_state *cpu_at(struct timeline *timeline, int32_t cpu)
+static struct timeline_cpu *cpu_at(struct timeline *timeline, int32_t cpu)
 {
 	return &timeline->cpus.items[cpu + 1];
 }
@@ -178,12 +178,12 @@ static struct track *track_of(struct timeline *timeline, uint32_t thread, int32_
 	return track;
 }
 
-static struct track *running_on(struct timeline *timeline, struct cpu_state *cpu)
+static struct track *running_on(struct timeline *timeline, struct timeline_cpu *cpu)
 {
 	return cpu->thread ? track_of(timeline, cpu->thread, CPU_UNKNOWN) : &cpu->idle;
 }
 
-static void vacate(struct timeline *timeline, struct cpu_state *cpu, uint64_t time_ns)
+static void vacate(struct timeline *timeline, struct timeline_cpu *cpu, uint64_t time_ns)
 {
 	track_close(timeline, running_on(timeline, cpu), time_ns);
 }
@@ -201,7 +201,7 @@ static void place(struct timeline *timeline, struct track *track, int32_t cpu, e
 static void enter(struct timeline *timeline, struct track *track, const struct event *event,
 		  enum role role)
 {
-	struct cpu_state *cpu = cpu_at(timeline, event->cpu);
+	struct timeline_cpu *cpu = cpu_at(timeline, event->cpu);
 	bool waited, is_latency;
 
 	vacate(timeline, cpu, timeline->now_ns);
@@ -286,7 +286,7 @@ static void take_current(struct timeline *timeline, struct track *track, const s
 		enter(timeline, track, event, role);
 }
 
-static void take_domain(struct timeline *timeline, struct cpu_state *cpu, uint32_t domain)
+static void take_domain(struct timeline *timeline, struct timeline_cpu *cpu, uint32_t domain)
 {
 	struct track *track = running_on(timeline, cpu);
 	/* As for counts, the change holds for the whole of the window in which it was seen. */
@@ -338,7 +338,8 @@ static void take_thread_event(struct timeline *timeline, struct track *track,
 	}
 }
 
-static void take_reading(struct timeline *timeline, struct cpu_state *cpu, enum reading_cause cause)
+static void take_reading(struct timeline *timeline, struct timeline_cpu *cpu,
+			 enum reading_cause cause)
 {
 	if (cause == READING_STOP || cause == READING_CPU_OFFLINE)
 		vacate(timeline, cpu, timeline->now_ns);
@@ -350,7 +351,7 @@ static void take_reading(struct timeline *timeline, struct cpu_state *cpu, enum 
 
 static void take_event(struct timeline *timeline, const struct event *event)
 {
-	struct cpu_state *cpu = cpu_at(timeline, event->cpu);
+	struct timeline_cpu *cpu = cpu_at(timeline, event->cpu);
 	struct track *track = track_of(timeline, event->tags.thread, event->cpu);
 
 	if (event->type == EVENT_SWITCH) {

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/annotation.h"
 
-#include <inttypes.h>
-
 #include "elf/locate/source_text.h"
 #include "elf/symbols/disassembler.h"
 #include "util/alloc.h"
 #include "util/scope.h"
+#include "util/sorted.h"
 
-struct builder {
+struct annotator {
 	struct annotation *annotation;
 	struct catalog *catalog;
 	struct symbolizer *symbolizer;
@@ -34,23 +33,6 @@ static void add_counts(struct annotation *annotation, struct annotated_counts *s
 	sum->samples += part->samples;
 	for (size_t i = 0; values && i < annotation->profile->catalog->counters.count; i++)
 		values[i] += annotation_value(annotation, part, i);
-}
-
-static void annotation_note(struct annotation *annotation, const char *format, ...)
-{
-	auto_free char *text = NULL;
-	va_list args;
-	uint32_t note;
-
-	va_start(args, format);
-	text = alloc_vprintf(format, args);
-	va_end(args);
-	note = catalog_string(annotation->profile->catalog, text);
-	vec_for_each(known, &annotation->missing) {
-		if (*known == note)
-			return;
-	}
-	vec_push(&annotation->missing, note);
 }
 
 static uint32_t entry_frame(const struct profile *profile, size_t entry)
@@ -92,16 +74,14 @@ static int compare_places(const void *first, const void *second)
 {
 	const struct annotated_instruction *a = first, *b = second;
 
-	if (a->binary != b->binary)
-		return a->binary < b->binary ? -1 : 1;
-	return (a->address > b->address) - (a->address < b->address);
+	return ORDER(a->binary, b->binary) ?: ORDER(a->address, b->address);
 }
 
-static void gather_hits(struct builder *builder)
+static void gather_hits(struct annotator *annotator)
 {
-	struct annotation *annotation = builder->annotation;
+	struct annotation *annotation = annotator->annotation;
 	const struct profile *profile = annotation->profile;
-	const struct code *code = &builder->catalog->code;
+	const struct code *code = &annotator->catalog->code;
 	auto_vec id_vec hit_of_frame = { 0 };
 
 	for (size_t entry = 0; entry < profile->entries.count; entry++) {
@@ -113,24 +93,24 @@ static void gather_hits(struct builder *builder)
 		if (!is_in_function(annotation, frame))
 			continue;
 		if (!*slot) {
-			hit = vec_add(&builder->hits);
+			hit = vec_add(&annotator->hits);
 			hit->frame = frame;
 			hit->binary = code->frames.items[frame].binary;
 			hit->address = code_frame_address(code, frame);
-			*slot = builder->hits.count;
+			*slot = annotator->hits.count;
 		}
-		hit = &builder->hits.items[*slot - 1];
+		hit = &annotator->hits.items[*slot - 1];
 		hit->counts.samples += profile->entries.items[entry].samples;
 		values = values_of(annotation, &hit->counts);
-		for (size_t i = 0; i < builder->catalog->counters.count; i++)
+		for (size_t i = 0; i < annotator->catalog->counters.count; i++)
 			values[i] += profile_tally(profile, entry, i).value;
 	}
-	vec_sort(&builder->hits, compare_places);
+	vec_sort(&annotator->hits, compare_places);
 }
 
-static uint32_t frame_at(struct builder *builder, uint32_t binary, uint64_t address)
+static uint32_t frame_at(struct annotator *annotator, uint32_t binary, uint64_t address)
 {
-	struct code *code = &builder->catalog->code;
+	struct code *code = &annotator->catalog->code;
 	struct frame frame = { .offset = address - code->binaries.items[binary].address_bias,
 			       .binary = binary,
 			       .kind = FRAME_PC };
@@ -139,32 +119,32 @@ static uint32_t frame_at(struct builder *builder, uint32_t binary, uint64_t addr
 }
 
 /* The next hit, if it is in @binary and before @end. */
-static const struct annotated_instruction *hit_before(const struct builder *builder,
+static const struct annotated_instruction *hit_before(const struct annotator *annotator,
 						      uint32_t binary, uint64_t end)
 {
-	const struct annotated_instruction *hit = builder->hits.items + builder->next_hit;
+	const struct annotated_instruction *hit = annotator->hits.items + annotator->next_hit;
 
-	return builder->next_hit < builder->hits.count && hit->binary == binary &&
+	return annotator->next_hit < annotator->hits.count && hit->binary == binary &&
 			       hit->address < end ?
 		       hit :
 		       NULL;
 }
 
-static struct annotated_instruction *add_instruction(struct builder *builder, uint32_t binary,
+static struct annotated_instruction *add_instruction(struct annotator *annotator, uint32_t binary,
 						     uint64_t address)
 {
-	struct annotation *annotation = builder->annotation;
+	struct annotation *annotation = annotator->annotation;
 	struct annotated_instruction instruction = { .binary = binary, .address = address };
 	const struct location *locations;
 
 	for (const struct annotated_instruction *hit;
-	     (hit = hit_before(builder, binary, address + 1)); builder->next_hit++) {
+	     (hit = hit_before(annotator, binary, address + 1)); annotator->next_hit++) {
 		add_counts(annotation, &instruction.counts, &hit->counts);
 		instruction.frame = hit->frame;
 	}
 	if (!instruction.frame)
-		instruction.frame = frame_at(builder, binary, address);
-	symbolizer_locations(builder->symbolizer, instruction.frame, true, &locations);
+		instruction.frame = frame_at(annotator, binary, address);
+	symbolizer_locations(annotator->symbolizer, instruction.frame, true, &locations);
 	instruction.file = locations->line ? locations->file : 0;
 	instruction.line = locations->line;
 	vec_push(&annotation->instructions, instruction);
@@ -172,40 +152,40 @@ static struct annotated_instruction *add_instruction(struct builder *builder, ui
 }
 
 /* With the name of the function that it calls or jumps to, if that is another. */
-static uint32_t instruction_text(struct builder *builder, uint32_t binary,
+static uint32_t instruction_text(struct annotator *annotator, uint32_t binary,
 				 const struct disassembled *decoded)
 {
-	struct functions *functions = builder->annotation->profile->functions;
-	uint32_t frame = decoded->target ? frame_at(builder, binary, decoded->target) : 0;
-	uint32_t symbol = frame ? symbolizer_symbol(builder->symbolizer, frame) : 0;
+	struct functions *functions = annotator->annotation->profile->functions;
+	uint32_t frame = decoded->target ? frame_at(annotator, binary, decoded->target) : 0;
+	uint32_t symbol = frame ? symbolizer_symbol(annotator->symbolizer, frame) : 0;
 	auto_free char *text = NULL;
 
-	if (!symbol || builder->catalog->code.symbols.items[symbol].synthetic ||
-	    functions_of_symbol(functions, symbol) == builder->annotation->function)
-		return catalog_string(builder->catalog, decoded->text);
+	if (!symbol || annotator->catalog->code.symbols.items[symbol].synthetic ||
+	    functions_of_symbol(functions, symbol) == annotator->annotation->function)
+		return catalog_string(annotator->catalog, decoded->text);
 	text = alloc_printf("%s <%s>", decoded->text,
 			    function_name(functions, functions_of_symbol(functions, symbol)));
-	return catalog_string(builder->catalog, text);
+	return catalog_string(annotator->catalog, text);
 }
 
-static void add_code(struct builder *builder, struct disassembler *disassembler,
+static void add_code(struct annotator *annotator, struct disassembler *disassembler,
 		     const struct machine_code *code)
 {
-	struct annotated_instruction first = builder->hits.items[builder->next_hit];
-	bool whole = code->is_function && !builder->annotation->is_inlined;
+	struct annotated_instruction first = annotator->hits.items[annotator->next_hit];
+	bool whole = code->is_function && !annotator->annotation->is_inlined;
 	uint64_t base = first.address - code->frame_at;
 
 	for (size_t at = whole ? 0 : code->frame_at; at < code->size;) {
 		struct annotated_instruction *instruction =
-			add_instruction(builder, first.binary, base + at);
+			add_instruction(annotator, first.binary, base + at);
 		const struct annotated_instruction *hit =
-			hit_before(builder, first.binary, base + code->size);
+			hit_before(annotator, first.binary, base + code->size);
 		struct disassembled decoded;
 
 		/* A sampled address starts an instruction, whatever came of the bytes before it. */
 		disassemble(disassembler, code->bytes + at,
 			    (hit ? hit->address - base : code->size) - at, base + at, &decoded);
-		instruction->text = instruction_text(builder, first.binary, &decoded);
+		instruction->text = instruction_text(annotator, first.binary, &decoded);
 		instruction->after_gap = !whole || !at;
 		if (!whole)
 			return;
@@ -213,20 +193,20 @@ static void add_code(struct builder *builder, struct disassembler *disassembler,
 	}
 }
 
-static void add_next_hit(struct builder *builder)
+static void add_next_hit(struct annotator *annotator)
 {
-	struct annotation *annotation = builder->annotation;
-	struct annotated_instruction hit = builder->hits.items[builder->next_hit];
+	struct annotation *annotation = annotator->annotation;
+	struct annotated_instruction hit = annotator->hits.items[annotator->next_hit];
 	struct disassembler *disassembler = NULL;
 	struct machine_code code;
 	struct error why;
 
-	if (!symbolizer_code(builder->symbolizer, hit.frame, &code, &why) ||
+	if (!symbolizer_code(annotator->symbolizer, hit.frame, &code, &why) ||
 	    !(disassembler = disassembler_new(code.arch, &why))) {
-		annotation_note(annotation, "no instructions: %s", why.message);
-		add_instruction(builder, hit.binary, hit.address)->after_gap = true;
+		warnings_add(&annotation->missing, "no instructions: %s", why.message);
+		add_instruction(annotator, hit.binary, hit.address)->after_gap = true;
 	} else {
-		add_code(builder, disassembler, &code);
+		add_code(annotator, disassembler, &code);
 	}
 	annotation->built = MAX(annotation->built, code.built);
 	disassembler_free(disassembler);
@@ -237,18 +217,11 @@ static void add_next_hit(struct builder *builder)
 
 /* A line, and where its file comes in the order of first use. */
 struct ranked_line {
-	uint64_t rank;
+	uint64_t rank; /* first, for compare_starts() */
 	struct annotated_line line;
 };
 
 typedef vec_of(struct ranked_line) ranked_line_vec;
-
-static int compare_ranks(const void *first, const void *second)
-{
-	const struct ranked_line *a = first, *b = second;
-
-	return (a->rank > b->rank) - (a->rank < b->rank);
-}
 
 static void rank_lines(const struct annotation *annotation, ranked_line_vec *out)
 {
@@ -266,7 +239,7 @@ static void rank_lines(const struct annotation *annotation, ranked_line_vec *out
 				      pair_key(map_get(&file_ranks, line.file), line.line), line });
 	}
 	map_fini(&file_ranks);
-	vec_sort(out, compare_ranks);
+	vec_sort(out, compare_starts);
 }
 
 static void add_line(struct annotation *annotation, const struct source_text *source, uint32_t file,
@@ -290,8 +263,8 @@ static void open_source(struct annotation *annotation, const struct lookup_optio
 	if (!source_text_read(lookup, path, out))
 		vec_push(absent, file);
 	else if (annotation->built && out->modified > annotation->built)
-		annotation_note(annotation,
-				"%s is newer than the binary, so its lines may have moved", path);
+		warnings_add(&annotation->missing,
+			     "%s is newer than the binary, so its lines may have moved", path);
 }
 
 static void note_absent(struct annotation *annotation, const id_vec *absent)
@@ -300,19 +273,18 @@ static void note_absent(struct annotation *annotation, const id_vec *absent)
 	const char *module = function_module(profile->functions, annotation->function);
 
 	if (!annotation->lines.count && module && !strcmp(module, NAME_KERNEL))
-		annotation_note(annotation,
-				"no source lines: they take a --vmlinux with debug information");
+		warnings_add(&annotation->missing,
+			     "no source lines: they take a --vmlinux with debug information");
 	else if (!annotation->lines.count)
-		annotation_note(
-			annotation,
+		warnings_add(
+			&annotation->missing,
 			"no source lines: no debug information was found for %s; build with -g, or give its debug file with --debug-dir",
 			module ? module : "this code");
 	else if (absent->count)
-		annotation_note(
-			annotation,
-			"no source text: %s%s not found; say where with --substitute OLD=NEW",
-			catalog_text(profile->catalog, absent->items[0]),
-			absent->count > 1 ? " and other files were" : " was");
+		warnings_add(&annotation->missing,
+			     "no source text: %s%s not found; say where with --substitute OLD=NEW",
+			     catalog_text(profile->catalog, absent->items[0]),
+			     absent->count > 1 ? " and other files were" : " was");
 }
 
 static void gather_lines(struct annotation *annotation, const struct lookup_options *lookup)
@@ -354,9 +326,9 @@ static bool has_own_symbol(const struct profile *profile, uint32_t function)
 int annotation_init(struct annotation *annotation, const struct profile *profile,
 		    const struct lookup_options *lookup, const char *name, struct error *err)
 {
-	struct builder builder = { .annotation = annotation,
-				   .catalog = profile->catalog,
-				   .symbolizer = profile->functions->symbolizer };
+	struct annotator annotator = { .annotation = annotation,
+				       .catalog = profile->catalog,
+				       .symbolizer = profile->functions->symbolizer };
 	int function = find_function(profile, name, err);
 
 	*annotation = (struct annotation){ .profile = profile };
@@ -364,19 +336,19 @@ int annotation_init(struct annotation *annotation, const struct profile *profile
 		return function;
 	annotation->function = function;
 	annotation->is_inlined = !has_own_symbol(profile, function);
-	gather_hits(&builder);
-	vec_for_each(hit, &builder.hits) {
+	gather_hits(&annotator);
+	vec_for_each(hit, &annotator.hits) {
 		add_counts(annotation, &annotation->total, &hit->counts);
 		if (profile->catalog->code.frames.items[hit->frame].kind == FRAME_NAME ||
 		    hit->address == UINT64_MAX) {
-			vec_fini(&builder.hits);
+			vec_fini(&annotator.hits);
 			return fail(err, EINVAL,
 				    "'%s' has no addresses to annotate; name a function", name);
 		}
 	}
-	while (builder.next_hit < builder.hits.count)
-		add_next_hit(&builder);
-	vec_fini(&builder.hits);
+	while (annotator.next_hit < annotator.hits.count)
+		add_next_hit(&annotator);
+	vec_fini(&annotator.hits);
 	gather_lines(annotation, lookup);
 	return 0;
 }
@@ -385,6 +357,6 @@ void annotation_fini(struct annotation *annotation)
 {
 	vec_fini(&annotation->instructions);
 	vec_fini(&annotation->lines);
-	vec_fini(&annotation->missing);
+	warnings_fini(&annotation->missing);
 	vec_fini(&annotation->values);
 }

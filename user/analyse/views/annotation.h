@@ -38,7 +38,7 @@ struct annotation {
 	vec_of(struct annotated_instruction) instructions; /* by binary and address */
 	vec_of(struct annotated_line) lines; /* by file, the function's own first, and line */
 	struct annotated_counts total;
-	id_vec missing; /* strings: what could not be shown, and the remedy */
+	warning_vec missing; /* what could not be shown, and the remedy */
 
 	/* Private. */
 	u64_vec values;

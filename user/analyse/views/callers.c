@@ -161,12 +161,9 @@ struct ranked {
 static int compare_ranked(const void *left, const void *right)
 {
 	const struct ranked *a = left, *b = right;
+	int order = ORDER(a->callee, b->callee) ?: ORDER(b->weight, a->weight);
 
-	if (a->callee != b->callee)
-		return a->callee < b->callee ? -1 : 1;
-	if (a->weight != b->weight)
-		return a->weight > b->weight ? -1 : 1;
-	return a->node < b->node ? -1 : 1;
+	return order ?: ORDER(a->node, b->node);
 }
 
 void callers_order(const struct callers *callers, int counter, size_t most, id_vec *out)

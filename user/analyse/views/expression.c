@@ -29,7 +29,7 @@ struct expression_step {
 
 static const char *const input_names[] = { "samples", "entries", "wall", "ops" };
 
-struct parser {
+struct expression_parser {
 	struct expression *expression;
 	const struct catalog *catalog;
 	const char *text;
@@ -46,19 +46,19 @@ static void emit(struct expression *expression, enum operation operation, uint32
 		vec_push(&expression->counters, index);
 }
 
-static char peek(struct parser *parser)
+static char peek(struct expression_parser *parser)
 {
 	while (isspace((unsigned char)*parser->at))
 		parser->at++;
 	return *parser->at;
 }
 
-static int fail_here(const struct parser *parser)
+static int fail_here(const struct expression_parser *parser)
 {
 	return fail_within(parser->err, "at column %td", parser->at - parser->text + 1);
 }
 
-static int expected(const struct parser *parser, const char *what)
+static int expected(const struct expression_parser *parser, const char *what)
 {
 	error_set(parser->err, EINVAL, "expected %s", what);
 	return fail_here(parser);
@@ -69,7 +69,7 @@ static bool is_name_character(char c)
 	return isalnum((unsigned char)c) || c == '_' || c == ':' || c == '.' || c & 0x80;
 }
 
-static bool emit_name(struct parser *parser, const char *start, size_t length)
+static bool emit_name(struct expression_parser *parser, const char *start, size_t length)
 {
 	auto_free char *name = alloc_printf("%.*s", (int)length, start);
 	int counter = counter_find(parser->catalog, name);
@@ -87,7 +87,7 @@ static bool emit_name(struct parser *parser, const char *start, size_t length)
 	return false;
 }
 
-static int refuse_name(const struct parser *parser, const char *start, size_t length)
+static int refuse_name(const struct expression_parser *parser, const char *start, size_t length)
 {
 	auto_free char *name = alloc_printf("%.*s", (int)length, start);
 
@@ -96,7 +96,7 @@ static int refuse_name(const struct parser *parser, const char *start, size_t le
 }
 
 /* Names may hold '-', '/' and spaces, so the longest one that fits wins over an operator. */
-static int parse_name(struct parser *parser)
+static int parse_name(struct expression_parser *parser)
 {
 	const char *start = parser->at;
 	size_t length;
@@ -114,7 +114,7 @@ static int parse_name(struct parser *parser)
 			expected(parser, "a counter, a number or '('");
 }
 
-static int parse_quoted_name(struct parser *parser)
+static int parse_quoted_name(struct expression_parser *parser)
 {
 	const char *start = parser->at + 1, *end = strchr(start, *parser->at);
 
@@ -126,7 +126,7 @@ static int parse_quoted_name(struct parser *parser)
 	return 0;
 }
 
-static int parse_number(struct parser *parser)
+static int parse_number(struct expression_parser *parser)
 {
 	char *end;
 	double number = strtod(parser->at, &end);
@@ -138,10 +138,10 @@ static int parse_number(struct parser *parser)
 	return 0;
 }
 
-static int parse_sum(struct parser *parser);
+static int parse_sum(struct expression_parser *parser);
 
 /* NOLINTBEGIN(misc-no-recursion): MAX_EXPRESSION_DEPTH bounds it */
-static int parse_operand(struct parser *parser)
+static int parse_operand(struct expression_parser *parser)
 {
 	char first = peek(parser);
 	int status;
@@ -174,7 +174,7 @@ static int parse_operand(struct parser *parser)
 	return 0;
 }
 
-static int parse_product(struct parser *parser)
+static int parse_product(struct expression_parser *parser)
 {
 	int status = parse_operand(parser);
 
@@ -187,7 +187,7 @@ static int parse_product(struct parser *parser)
 	return status;
 }
 
-static int parse_sum(struct parser *parser)
+static int parse_sum(struct expression_parser *parser)
 {
 	int status = parse_product(parser);
 
@@ -204,7 +204,7 @@ static int parse_sum(struct parser *parser)
 int expression_init(struct expression *expression, const struct catalog *catalog, const char *text,
 		    size_t start, struct error *err)
 {
-	struct parser parser = { expression, catalog, text, text + start, 0, err };
+	struct expression_parser parser = { expression, catalog, text, text + start, 0, err };
 	int status;
 
 	*expression = (struct expression){ 0 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/flame.h"
 
-#include "analyse/views/rows.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -187,12 +186,10 @@ static int compare_siblings(const void *left, const void *right, void *argument)
 	const struct flame *flame = argument;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 	const struct flame_node *nodes = flame->nodes.items;
-	int order;
+	int order = ORDER(nodes[a].parent, nodes[b].parent) ?:
+			    strcmp(flame_name(flame, a), flame_name(flame, b));
 
-	if (nodes[a].parent != nodes[b].parent)
-		return nodes[a].parent < nodes[b].parent ? -1 : 1;
-	order = strcmp(flame_name(flame, a), flame_name(flame, b));
-	return order ? order : (a > b) - (a < b);
+	return order ?: ORDER(a, b);
 }
 
 void flame_finish(struct flame *flame)

@@ -70,9 +70,7 @@ static inline const char *function_name(const struct functions *functions, uint3
 /* NULL when it has none. */
 static inline const char *function_module(const struct functions *functions, uint32_t function)
 {
-	uint32_t module = functions->all.items[function].module;
-
-	return module ? catalog_text(functions->catalog, module) : NULL;
+	return catalog_name(functions->catalog, functions->all.items[function].module);
 }
 
 #endif

@@ -10,7 +10,7 @@ struct family {
 };
 
 /* A walk over the tree of stacks. */
-struct search {
+struct call_search {
 	const struct code *code;
 	uint32_t *next;
 	struct map makers; /* by call: the outermost stack that makes it, on the present path */
@@ -21,12 +21,12 @@ static uint64_t call_of(const struct code *code, uint32_t stack)
 	return pair_key(code_leaf(code, code->stacks.items[stack].parent), code_leaf(code, stack));
 }
 
-static bool is_first_maker(const struct search *search, uint32_t stack)
+static bool is_first_maker(const struct call_search *search, uint32_t stack)
 {
 	return map_get(&search->makers, call_of(search->code, stack)) == stack;
 }
 
-static void enter(struct search *search, uint32_t stack)
+static void enter(struct call_search *search, uint32_t stack)
 {
 	uint32_t parent = search->code->stacks.items[stack].parent;
 	uint64_t call = call_of(search->code, stack);
@@ -36,7 +36,7 @@ static void enter(struct search *search, uint32_t stack)
 		map_set(&search->makers, call, stack);
 }
 
-static void leave(struct search *search, uint32_t stack)
+static void leave(struct call_search *search, uint32_t stack)
 {
 	if (is_first_maker(search, stack))
 		map_remove(&search->makers, call_of(search->code, stack));
@@ -47,7 +47,8 @@ void recursion_find(struct recursion *recursion)
 	const struct code *code = recursion->code;
 	const struct stack_node *nodes = code->stacks.items;
 	auto_free struct family *families = alloc_zeroed(code->stacks.count, sizeof(*families));
-	struct search search = { code, .next = alloc_zeroed(code->stacks.count, sizeof(uint32_t)) };
+	struct call_search search = { code,
+				      .next = alloc_zeroed(code->stacks.count, sizeof(uint32_t)) };
 
 	for (uint32_t stack = 1; stack < code->stacks.count; stack++) {
 		families[stack].next_sibling = families[nodes[stack].parent].first_child;

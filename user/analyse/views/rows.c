@@ -14,7 +14,7 @@ struct row_work {
 	double chance_repeats; /* those expected if samples fell independently */
 };
 
-struct builder {
+struct row_builder {
 	struct rows *rows;
 	const struct profile *profile;
 	struct row_keys keys;
@@ -24,13 +24,13 @@ struct builder {
 	double *chances; /* by entry; see purity_chances() */
 };
 
-static void make_room(struct builder *builder, uint32_t id)
+static void make_room(struct row_builder *builder, uint32_t id)
 {
 	vec_extend(&builder->rows->tallies, ((size_t)id + 1) * 2 * builder->rows->counter_count);
 	vec_extend(&builder->work, (size_t)id + 1);
 }
 
-static struct row *find_row(struct builder *builder, uint32_t place, uint32_t context)
+static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_t context)
 {
 	struct rows *rows = builder->rows;
 	uint32_t id = map_get(&builder->row_ids, pair_key(place, context));
@@ -48,7 +48,7 @@ static struct row *find_row(struct builder *builder, uint32_t place, uint32_t co
 	return &rows->all.items[id - 1];
 }
 
-static void add_tallies(const struct builder *builder, size_t entry, struct tally *sums)
+static void add_tallies(const struct row_builder *builder, size_t entry, struct tally *sums)
 {
 	for (size_t i = 0; i < builder->rows->counter_count; i++) {
 		struct tally tally = profile_tally(builder->profile, entry, i);
@@ -59,7 +59,7 @@ static void add_tallies(const struct builder *builder, size_t entry, struct tall
 }
 
 /* Entries come in order of run, so only the head of the row's list can be the one. */
-static void add_to_run(struct builder *builder, struct row *row, size_t entry)
+static void add_to_run(struct row_builder *builder, struct row *row, size_t entry)
 {
 	struct rows *rows = builder->rows;
 	struct row_run head = { builder->profile->entries.items[entry].owner.run, row->last_run };
@@ -73,7 +73,7 @@ static void add_to_run(struct builder *builder, struct row *row, size_t entry)
 		    &rows->run_tallies.items[(row->last_run - 1) * rows->counter_count]);
 }
 
-static void add_to_row(struct builder *builder, struct row *row, size_t index, bool is_own)
+static void add_to_row(struct row_builder *builder, struct row *row, size_t index, bool is_own)
 {
 	const struct profile_entry *entry = &builder->profile->entries.items[index];
 	struct rows *rows = builder->rows;
@@ -100,7 +100,7 @@ static void add_to_row(struct builder *builder, struct row *row, size_t index, b
 }
 
 /* An entry that only counts a region's entries makes no row of its own elsewhere. */
-static bool is_shown(const struct builder *builder, size_t index)
+static bool is_shown(const struct row_builder *builder, size_t index)
 {
 	const struct grouping *grouping = &builder->rows->grouping;
 	bool shown = builder->profile->entries.items[index].samples ||
@@ -114,7 +114,7 @@ static bool is_shown(const struct builder *builder, size_t index)
 	return shown;
 }
 
-static void add_entry(struct builder *builder, size_t index)
+static void add_entry(struct row_builder *builder, size_t index)
 {
 	const struct owner *owner = &builder->profile->entries.items[index].owner;
 	const struct code *code = &builder->profile->catalog->code;
@@ -154,7 +154,7 @@ static double score_first_counter(const struct rows *rows, const struct row *row
 
 void rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping)
 {
-	struct builder builder = {
+	struct row_builder builder = {
 		.rows = rows,
 		.profile = profile,
 		.keys = { .grouping = grouping, .functions = profile->functions },
@@ -261,15 +261,6 @@ bool row_value_known(const struct rows *rows, const struct row *row, size_t coun
 	return true;
 }
 
-const char *thread_comm(const struct catalog *catalog, uint32_t thread)
-{
-	uint32_t comm = catalog->threads.items[thread].comm;
-
-	return comm ? catalog_text(catalog, comm) : NULL;
-}
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_texts(const struct catalog *catalog, uint32_t a, uint32_t b)
 {
 	return a == b ? 0 : strcmp(catalog_text(catalog, a), catalog_text(catalog, b));
@@ -310,14 +301,12 @@ static int compare_rows(const void *left, const void *right, void *argument)
 {
 	const struct ordering *ordering = argument;
 	const struct row *a = left, *b = right;
-	int order = ORDER(ordering->scores[b->id], ordering->scores[a->id]);
+	const double *scores = ordering->scores;
+	int order = ORDER(scores[b->id], scores[a->id]) ?: ORDER(b->samples, a->samples);
 
-	if (!order)
-		order = ORDER(b->samples, a->samples);
 	/* Under --children, a caller comes before a callee with the same value. */
-	if (!order)
-		order = ORDER(a->self_samples, b->self_samples);
-	return order ? order : compare_identities(ordering->profile, a, b);
+	order = order ?: ORDER(a->self_samples, b->self_samples);
+	return order ?: compare_identities(ordering->profile, a, b);
 }
 
 void rows_sort(struct rows *rows, row_scorer *score, const void *argument)

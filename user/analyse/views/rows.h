@@ -73,7 +73,4 @@ bool row_value_known(const struct rows *rows, const struct row *row, size_t coun
 typedef double row_scorer(const struct rows *rows, const struct row *row, const void *argument);
 void rows_sort(struct rows *rows, row_scorer *score, const void *argument);
 
-/* A thread's or a process's name; NULL when unknown. */
-const char *thread_comm(const struct catalog *catalog, uint32_t thread);
-
 #endif

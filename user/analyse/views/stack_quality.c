@@ -109,18 +109,15 @@ static int compare_processes(const void *left, const void *right)
 {
 	const struct process_quality *a = left, *b = right;
 
-	if (a->samples != b->samples)
-		return a->samples > b->samples ? -1 : 1;
-	return a->leader < b->leader ? -1 : 1;
+	return ORDER(b->samples, a->samples) ?: ORDER(a->leader, b->leader);
 }
 
 static int compare_binaries(const void *left, const void *right)
 {
 	const struct binary_count *a = left, *b = right;
+	int order = ORDER(b->samples, a->samples) ?: ORDER(a->binary, b->binary);
 
-	if (a->samples != b->samples)
-		return a->samples > b->samples ? -1 : 1;
-	return pair_key(a->binary, a->cause) < pair_key(b->binary, b->cause) ? -1 : 1;
+	return order ?: ORDER(a->cause, b->cause);
 }
 
 void stack_quality_finish(struct stack_quality *quality)

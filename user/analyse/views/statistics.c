@@ -19,7 +19,7 @@ static int compare_reals(const void *left, const void *right)
 {
 	double a = *(const double *)left, b = *(const double *)right;
 
-	return (a > b) - (a < b);
+	return ORDER(a, b);
 }
 
 static double sort_for_median(double *values, size_t count)

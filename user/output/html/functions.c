@@ -19,7 +19,7 @@ struct hot_lines {
 	size_t count;
 };
 
-struct listing {
+struct function_list {
 	struct json *json;
 	const struct flame_view *view;
 	size_t column_count; /* a measure of time is the flame graph's alone */
@@ -35,11 +35,11 @@ static double row_value(const struct rows *rows, const struct row *row, int coun
 
 static double largest_share(const struct rows *rows, const struct row *row, const void *argument)
 {
-	const struct listing *listing = argument;
+	const struct function_list *list = argument;
 	double share = 0;
 
-	for (size_t i = 0; i < listing->column_count; i++) {
-		int counter = listing->view->measures.items[i].counter;
+	for (size_t i = 0; i < list->column_count; i++) {
+		int counter = list->view->measures.items[i].counter;
 
 		share = fmax(share, row_value(rows, row, counter) /
 					    row_value(rows, &rows->total, counter));
@@ -47,48 +47,48 @@ static double largest_share(const struct rows *rows, const struct row *row, cons
 	return share;
 }
 
-static void write_text(struct listing *listing, const char *key, const char *text)
+static void write_text(struct function_list *list, const char *key, const char *text)
 {
-	html_text(listing->json, key, text);
-	listing->size += html_text_size(text);
+	html_text(list->json, key, text);
+	list->size += html_text_size(text);
 }
 
-static void write_values(struct listing *listing, const struct rows *rows, const struct row *row)
+static void write_values(struct function_list *list, const struct rows *rows, const struct row *row)
 {
 	bool is_rough = false;
 
-	vec_for_each(metric, &listing->metrics)
+	vec_for_each(metric, &list->metrics)
 		is_rough |= metric_is_unreliable(metric, rows, row);
-	json_bool(listing->json, "rough", is_rough);
-	json_begin_array(listing->json, "values");
-	for (size_t i = 0; i < listing->column_count; i++) {
-		double value = row_value(rows, row, listing->view->measures.items[i].counter);
+	json_bool(list->json, "rough", is_rough);
+	json_begin_array(list->json, "values");
+	for (size_t i = 0; i < list->column_count; i++) {
+		double value = row_value(rows, row, list->view->measures.items[i].counter);
 
-		json_real(listing->json, NULL, value);
-		listing->size += html_number_size(value);
+		json_real(list->json, NULL, value);
+		list->size += html_number_size(value);
 	}
-	json_end_array(listing->json);
+	json_end_array(list->json);
 }
 
-static void write_lines(struct listing *listing, const struct rows *lines,
+static void write_lines(struct function_list *list, const struct rows *lines,
 			const struct hot_lines *hot)
 {
-	json_begin_array(listing->json, "lines");
+	json_begin_array(list->json, "lines");
 	for (size_t i = 0; i < hot->count; i++) {
 		const struct row_place *place = &hot->rows[i]->place;
 
-		json_begin_object(listing->json, NULL);
-		write_text(listing, "file", catalog_text(lines->profile->catalog, place->file));
-		json_u64(listing->json, "line", place->line);
-		write_values(listing, lines, hot->rows[i]);
-		json_end_object(listing->json);
-		listing->size += LINE_BYTES;
+		json_begin_object(list->json, NULL);
+		write_text(list, "file", catalog_text(lines->profile->catalog, place->file));
+		json_u64(list->json, "line", place->line);
+		write_values(list, lines, hot->rows[i]);
+		json_end_object(list->json);
+		list->size += LINE_BYTES;
 	}
-	json_end_array(listing->json);
+	json_end_array(list->json);
 }
 
 /* Each returns how many functions it left out. */
-static size_t list_costs(struct listing *listing, const struct profile *profile)
+static size_t list_costs(struct function_list *list, const struct profile *profile)
 {
 	scoped(rows_fini) struct rows rows = { 0 };
 	scoped(rows_fini) struct rows lines = { 0 };
@@ -96,11 +96,11 @@ static size_t list_costs(struct listing *listing, const struct profile *profile)
 	struct error unused;
 	size_t at = 0;
 
-	metrics_init(&listing->metrics, profile->catalog, NULL, &unused);
+	metrics_init(&list->metrics, profile->catalog, NULL, &unused);
 	rows_init(&rows, profile, &(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
 	rows_init(&lines, profile, &(struct grouping){ { KEY_LINE }, .key_count = 1 });
-	rows_sort(&rows, largest_share, listing);
-	rows_sort(&lines, largest_share, listing);
+	rows_sort(&rows, largest_share, list);
+	rows_sort(&lines, largest_share, list);
 	hot = alloc_zeroed(profile->functions->all.count, sizeof(*hot));
 	vec_for_each(line, &lines.all) {
 		struct hot_lines *own = &hot[line->place.function];
@@ -108,24 +108,24 @@ static size_t list_costs(struct listing *listing, const struct profile *profile)
 		if (line->place.line && own->count < HOT_LINES)
 			own->rows[own->count++] = line;
 	}
-	for (; at < rows.all.count && listing->size < MOST_BYTES; at++) {
+	for (; at < rows.all.count && list->size < MOST_BYTES; at++) {
 		const struct row *row = &rows.all.items[at];
 
-		json_begin_object(listing->json, NULL);
-		write_text(listing, "name", function_name(profile->functions, row->place.function));
-		write_text(listing, "module",
+		json_begin_object(list->json, NULL);
+		write_text(list, "name", function_name(profile->functions, row->place.function));
+		write_text(list, "module",
 			   function_module(profile->functions, row->place.function));
-		json_real(listing->json, "purity", round(row->purity * 100) / 100);
-		write_values(listing, &rows, row);
-		write_lines(listing, &lines, &hot[row->place.function]);
-		json_end_object(listing->json);
-		listing->size += ROW_BYTES;
+		json_real(list->json, "purity", round(row->purity * 100) / 100);
+		write_values(list, &rows, row);
+		write_lines(list, &lines, &hot[row->place.function]);
+		json_end_object(list->json);
+		list->size += ROW_BYTES;
 	}
-	metrics_fini(&listing->metrics);
+	metrics_fini(&list->metrics);
 	return rows.all.count - at;
 }
 
-static size_t paired_index(const struct flame_view *view, size_t column)
+static size_t matched_index(const struct flame_view *view, size_t column)
 {
 	size_t index = 0;
 
@@ -135,53 +135,53 @@ static size_t paired_index(const struct flame_view *view, size_t column)
 	return index;
 }
 
-static void write_change(struct listing *listing, const struct diff_row *row)
+static void write_change(struct function_list *list, const struct diff_row *row)
 {
-	const struct flame_view *view = listing->view;
-	struct json *json = listing->json;
+	const struct flame_view *view = list->view;
+	struct json *json = list->json;
 
 	json_begin_object(json, NULL);
-	write_text(listing, "name", row->function);
-	write_text(listing, "module", row->module);
+	write_text(list, "name", row->function);
+	write_text(list, "module", row->module);
 	json_begin_array(json, "values");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[paired_index(view, i)].new.mean);
+		json_real(json, NULL, row->tests[matched_index(view, i)].new.mean);
 	json_end_array(json);
 	json_begin_array(json, "base");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[paired_index(view, i)].base.mean);
+		json_real(json, NULL, row->tests[matched_index(view, i)].base.mean);
 	json_end_array(json);
 	json_begin_array(json, "significant");
 	for (size_t i = 0; i < view->count; i++)
-		json_bool(json, NULL, row->tests[paired_index(view, i)].significant);
+		json_bool(json, NULL, row->tests[matched_index(view, i)].significant);
 	json_end_array(json);
 	json_end_object(json);
-	listing->size += ROW_BYTES + view->count * CHANGE_BYTES;
+	list->size += ROW_BYTES + view->count * CHANGE_BYTES;
 }
 
-static size_t list_changes(struct listing *listing)
+static size_t list_changes(struct function_list *list)
 {
 	scoped(diff_table_fini) struct diff_table changes = { 0 };
 	size_t at = 0;
 
-	diff_table_init(&changes, listing->view->matching,
+	diff_table_init(&changes, list->view->matching,
 			&(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
-	diff_table_sort(&changes, paired_index(listing->view, listing->view->shown));
-	for (; at < changes.rows.count && listing->size < MOST_BYTES; at++)
-		write_change(listing, &changes.rows.items[at]);
+	diff_table_sort(&changes, matched_index(list->view, list->view->shown));
+	for (; at < changes.rows.count && list->size < MOST_BYTES; at++)
+		write_change(list, &changes.rows.items[at]);
 	return changes.rows.count - at;
 }
 
 void html_functions(struct json *json, const struct flame_view *view)
 {
-	struct listing listing = { json, view,
-				   .column_count = view->count - view->flame.options.states };
+	struct function_list list = { json, view,
+				      .column_count = view->count - view->flame.options.states };
 	size_t omitted;
 
-	json_u64(json, "table_counters", listing.column_count);
+	json_u64(json, "table_counters", list.column_count);
 	json_begin_array(json, "functions");
-	omitted = view->matching ? list_changes(&listing) :
-				   list_costs(&listing, view->measures.items[0].profile);
+	omitted = view->matching ? list_changes(&list) :
+				   list_costs(&list, view->measures.items[0].profile);
 	json_end_array(json);
 	json_u64(json, "functions_omitted", omitted);
 }

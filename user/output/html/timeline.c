@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/timeline.h"
 
-#include "analyse/views/rows.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -32,7 +31,7 @@ static int compare_holders(const void *left, const void *right)
 {
 	const struct holder *a = left, *b = right;
 
-	return a->busy == b->busy ? (a->id > b->id) - (a->id < b->id) : a->busy < b->busy ? 1 : -1;
+	return ORDER(b->busy, a->busy) ?: ORDER(a->id, b->id);
 }
 
 static void roster_fini(struct roster *roster)

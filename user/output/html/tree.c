@@ -20,9 +20,7 @@ static int compare_ranks(const void *left, const void *right)
 {
 	const struct ranked_node *a = left, *b = right;
 
-	if (a->share != b->share)
-		return a->share < b->share ? 1 : -1;
-	return (a->node > b->node) - (a->node < b->node);
+	return ORDER(b->share, a->share) ?: ORDER(a->node, b->node);
 }
 
 static struct ranked_node *rank_nodes(const struct flame *flame)

@@ -6,7 +6,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "analyse/views/rows.h"
 #include "output/text.h"
 #include "profile.pb.h"
 #include "util/alloc.h"
