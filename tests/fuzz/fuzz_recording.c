@@ -63,7 +63,10 @@ static void write_report(const struct profile *profile, FILE *out)
 	struct rows rows;
 	struct report report = { .rows = &rows, .metrics = &metrics, .cautions = &cautions };
 
-	rows_init(&rows, profile, &grouping);
+	if (rows_init(&rows, profile, &grouping, &err) < 0) {
+		rows_fini(&rows);
+		return;
+	}
 	metrics_init(&metrics, profile->catalog, NULL, &err);
 	profile_cautions(profile, &cautions);
 	report.shown = MIN(rows.all.count, 3);

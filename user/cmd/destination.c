@@ -148,3 +148,11 @@ int destination_close(struct destination *destination, struct error *err)
 	destination_abandon(destination);
 	return status == -EPIPE || destination->pager > 0 ? 0 : status;
 }
+
+int destination_end(struct destination *destination, int status, struct error *err)
+{
+	if (status >= 0)
+		return destination_close(destination, err);
+	destination_abandon(destination);
+	return status;
+}

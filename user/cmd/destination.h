@@ -34,6 +34,9 @@ int destination_close(struct destination *destination, struct error *err);
 /* End after a failure, leaving a file as it was. Does nothing to one that is closed, or zeroed. */
 void destination_abandon(struct destination *destination);
 
+/* Close it; or abandon it, and return @status, if that is a failure. */
+int destination_end(struct destination *destination, int status, struct error *err);
+
 /* Flush, and put a file in place already, so that it can be followed while it grows. */
 int destination_publish(struct destination *destination, struct error *err);
 

@@ -188,9 +188,9 @@ static int run_diff(const struct command *command, int argc, char **argv, struct
 		return fail(
 			err, EINVAL,
 			"addresses change from build to build, so diff cannot match by pc; use --by line");
-	if (read_sides(&diff, argv + first, err) < 0)
+	if (read_sides(&diff, argv + first, err) < 0 ||
+	    diff_table_init(&diff.changes, &diff.matching, &diff.grouping, err) < 0)
 		return error_result(err);
-	diff_table_init(&diff.changes, &diff.matching, &diff.grouping);
 	matching_cautions(&diff.matching, &diff.cautions);
 	vec_for_each(gate, &diff.gates) {
 		if (gate_judge(gate, &diff.changes, err) < 0)

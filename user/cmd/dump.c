@@ -35,10 +35,7 @@ static int run_dump(const struct command *command, int argc, char **argv, struct
 	dump_init(&dump, &reader.functions, &reader.filter, as_json, destination.terminal.file);
 	status = reader_run(&reader, &dump.sink, err);
 	dump_fini(&dump);
-	if (status >= 0)
-		return destination_close(&destination, err);
-	destination_abandon(&destination);
-	return status;
+	return destination_end(&destination, status, err);
 }
 
 const struct command dump_command = {

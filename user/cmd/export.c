@@ -157,8 +157,8 @@ static int export_html(struct export_job *job, struct error *err)
 	    build_view(&view, job, true, err) < 0 ||
 	    destination_open(&destination, job->reader.options.output, false, err) < 0)
 		return error_result(err);
-	html_write(destination.terminal.file, &view, &occupancy);
-	return destination_close(&destination, err);
+	return destination_end(&destination,
+			       html_write(destination.terminal.file, &view, &occupancy, err), err);
 }
 
 static int export_pprof(struct export_job *job, struct error *err)
@@ -181,12 +181,8 @@ static int write_gmon_file(const struct export_job *job, const struct gmon *gmon
 	const struct catalog *catalog = &job->reader.catalog;
 	const struct binary *binary = &catalog->code.binaries.items[file->binary];
 	struct destination destination;
-	char id[BUILD_ID_TEXT_SIZE];
-	auto_free char *path = NULL;
+	auto_free char *path = alloc_printf("%s/gmon.%s.out", job->reader.options.output, file->id);
 
-	if (!*build_id_text(&binary->build_id, id))
-		snprintf(id, sizeof(id), "unknown-%u", file->binary);
-	path = alloc_printf("%s/gmon.%s.out", job->reader.options.output, id);
 	if (destination_open(&destination, path, false, err) < 0)
 		return error_result(err);
 	gmon_write(destination.terminal.file, gmon, file);
@@ -203,9 +199,9 @@ static int export_gmon(struct export_job *job, struct error *err)
 
 	if (export_need_folder(job, "the gmon format", err) < 0 ||
 	    export_read(job, (struct profile_options){ 0 }, err) < 0 ||
+	    gmon_init(&gmon, &job->measure, job->flame.no_kernel, err) < 0 ||
 	    file_make_folders(job->reader.options.output, err) < 0)
 		return error_result(err);
-	gmon_init(&gmon, &job->measure, job->flame.no_kernel);
 	vec_for_each(file, &gmon.files) {
 		if (write_gmon_file(job, &gmon, file, err) < 0)
 			return error_result(err);
@@ -238,10 +234,8 @@ static int export_trace(struct export_job *job, struct error *err)
 	if (destination_open(&destination, reader->options.output, false, err) < 0)
 		return error_result(err);
 	reader->no_progress = isatty(fileno(destination.terminal.file));
-	if (write_trace(reader, destination.terminal.file, err) >= 0)
-		return destination_close(&destination, err);
-	destination_abandon(&destination);
-	return error_result(err);
+	return destination_end(&destination, write_trace(reader, destination.terminal.file, err),
+			       err);
 }
 
 enum export_ability {

@@ -89,6 +89,24 @@ static void show_progress(void *argument, const struct stream *stream, uint64_t 
 	fputs("\033[K", stderr);
 }
 
+/* Any number of threads can share one name, and of binaries one path; views repeat them in full. */
+static int check_names(const struct reader *reader, struct error *err)
+{
+	const struct catalog *catalog = &reader->catalog;
+	bool is_long = false;
+
+	vec_for_each(thread, &catalog->threads)
+		is_long = is_long || strlen(catalog_text(catalog, thread->comm)) > PATH_MAX;
+	vec_for_each(binary, &catalog->code.binaries)
+		is_long = is_long || strlen(catalog_text(catalog, binary->path)) > PATH_MAX;
+	if (!is_long)
+		return 0;
+	return fail(
+		err, E2BIG,
+		"%s has a thread's name or a path past the limit of %d bytes; 'pmccollect dump' shows it",
+		reader_name(reader), PATH_MAX);
+}
+
 static int read_events(struct reader *reader, struct sink *consumer, struct error *err)
 {
 	struct stack_stage *stacks;
@@ -111,7 +129,7 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 	if (reader->progress_shown)
 		fputs("\r\033[K", stderr);
 	say_warnings(&reader->catalog);
-	return status;
+	return status < 0 || reader->options.source.wants_named ? status : check_names(reader, err);
 }
 
 static int check_selection(const struct reader *reader, const struct filter_history *history,

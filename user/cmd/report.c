@@ -14,7 +14,7 @@
 
 struct sort_key {
 	int counter; /* or SORT_SAMPLES */
-	const struct metric *metric; /* if set, it is the key */
+	struct metric *metric; /* if set, it is the key */
 };
 
 struct report_job {
@@ -160,11 +160,13 @@ static int report_rows(struct report_job *job, struct error *err)
 				 .cautions = &job->cautions };
 	struct destination destination;
 
-	rows_init(&rows, job->profile, &job->grouping);
+	if (rows_init(&rows, job->profile, &job->grouping, err) < 0)
+		return error_result(err);
 	if (job->sort)
 		rows_sort(&rows, score_row, &job->key);
 	report.shown = job->top ? MIN(job->top, rows.all.count) : rows.all.count;
-	if (open_output(job, &destination, err) < 0)
+	if (rows_check_summaries(&rows, report.shown, err) < 0 ||
+	    open_output(job, &destination, err) < 0)
 		return error_result(err);
 	if (job->format == FORMAT_JSON)
 		report_write_json(&report, destination.terminal.file);

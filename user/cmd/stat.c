@@ -166,10 +166,11 @@ static int prepare(struct counting *counting, struct error *err)
 
 static double cpus_used(const struct counting *counting)
 {
+	bool all_failed = all_runs_failed(&counting->catalog);
 	double busy_ns = 0, elapsed_ns = 0;
 
 	for (size_t run = 0; run < counting->catalog.runs.count; run++) {
-		if (!series_uses_run(&counting->catalog, run))
+		if (counting->catalog.runs.items[run].failed && !all_failed)
 			continue;
 		busy_ns += (double)counting->busy_ns.items[run];
 		elapsed_ns += (double)counting->catalog.runs.items[run].elapsed_ns;
@@ -207,16 +208,17 @@ static int write_results(struct counting *counting, struct error *err)
 				  .passes = counting->passes > 1 ? counting->passes : 0 };
 	struct report core_types = { &core_rows, &counting->metrics, .cautions = &cautions };
 
-	if (open_output(counting, err) < 0)
+	if (open_output(counting, err) < 0 ||
+	    rows_init(&rows, counting->profile, grouping, err) < 0)
 		return error_result(err);
 	profile_cautions(counting->profile, &cautions);
-	rows_init(&rows, counting->profile, grouping);
 	series_init(&series, &rows);
 	view.report.shown = grouping->key_count ? rows.all.count : 0;
 	view.intervals = counting->options.capture.interval_ns ? &counting->intervals : NULL;
 	if (is_hybrid(&counting->catalog) && !grouping_has(grouping, KEY_CORE_TYPE)) {
-		rows_init(&core_rows, counting->profile,
-			  &(struct grouping){ .keys = { KEY_CORE_TYPE }, .key_count = 1 });
+		if (rows_init(&core_rows, counting->profile,
+			      &(struct grouping){ { KEY_CORE_TYPE }, .key_count = 1 }, err) < 0)
+			return error_result(err);
 		core_types.shown = core_rows.all.count;
 		view.core_types = &core_types;
 	}

@@ -77,8 +77,11 @@ int flame_view_build(struct flame_view *view, const struct measure *measure,
 	options.differential = view->matching;
 	options.by_name |= options.differential;
 	flame_init(&view->flame, &options, view->measures.count);
-	for (size_t first = 0; first < view->measures.count; first += view->count)
-		flame_add(&view->flame, &view->measures.items[first], view->count, first);
+	for (size_t first = 0; first < view->measures.count; first += view->count) {
+		if (flame_add(&view->flame, &view->measures.items[first], view->count, first, err) <
+		    0)
+			return error_result(err);
+	}
 	flame_finish(&view->flame);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <endian.h>
 #include <sys/gmon_out.h>
 
+#include "analyse/views/expansion.h"
 #include "util/sorted.h"
 
 /* A bin covers two bytes, gprof's finest. Only the pages that were hit are written. */
@@ -23,19 +24,21 @@ static bool has_file(const struct code *code, uint32_t id)
 	       code->binaries.items[frame->binary].kind != BINARY_ANONYMOUS;
 }
 
+/* Binaries with one build id share a file. */
 static struct gmon_file *file_of(struct gmon *gmon, const struct code *code, uint32_t frame)
 {
 	uint32_t binary = code->frames.items[frame].binary;
 	uint32_t *known = vec_slot(&gmon->file_of_binary, binary);
-	const struct build_id *id = &code->binaries.items[binary].build_id;
+	char id[BUILD_ID_TEXT_SIZE];
 
-	for (size_t i = 0; !*known && id->size && i < gmon->files.count; i++) {
-		if (build_id_equal(id, &code->binaries.items[gmon->files.items[i].binary].build_id))
-			*known = i + 1;
-	}
 	if (!*known) {
-		vec_push(&gmon->files, (struct gmon_file){ .binary = binary });
-		*known = gmon->files.count;
+		if (!*build_id_text(&code->binaries.items[binary].build_id, id))
+			snprintf(id, sizeof(id), "unknown-%u", binary);
+		*known = strings_intern(&gmon->ids, id);
+		if (*known > gmon->files.count)
+			vec_push(&gmon->files,
+				 (struct gmon_file){ .binary = binary,
+						     .id = strings_text(&gmon->ids, *known) });
 	}
 	return &gmon->files.items[*known - 1];
 }
@@ -83,14 +86,10 @@ static void add_to_arc(struct gmon *gmon, uint32_t caller, uint32_t callee, size
 	arc->last_entry = entry + 1;
 }
 
-static void add_entry(struct gmon *gmon, size_t entry)
+static void add_stack(struct gmon *gmon, uint32_t stack, size_t entry)
 {
-	const struct profile *profile = gmon->measure->profile;
-	const struct code *code = &profile->catalog->code;
-	uint32_t stack = profile->entries.items[entry].owner.stack;
+	const struct code *code = &gmon->measure->profile->catalog->code;
 
-	while (gmon->no_kernel && stack && code_frame_in_kernel(code, code_leaf(code, stack)))
-		stack = code->stacks.items[stack].parent;
 	if (has_file(code, code_leaf(code, stack)))
 		add_to_bin(gmon, code_leaf(code, stack), measure_value(gmon->measure, entry));
 	else
@@ -105,17 +104,28 @@ static void add_entry(struct gmon *gmon, size_t entry)
 	}
 }
 
-void gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel)
+int gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel, struct error *err)
 {
-	*gmon = (struct gmon){ .measure = measure,
-			       .no_kernel = no_kernel,
-			       .recursion.code = &measure->profile->catalog->code };
-	for (size_t entry = 0; entry < measure->profile->entries.count; entry++) {
+	const struct profile *profile = measure->profile;
+	const struct code *code = &profile->catalog->code;
+	uint64_t skipped = 0;
+
+	*gmon = (struct gmon){ .measure = measure };
+	if (recursion_init(&gmon->recursion, profile, err) < 0)
+		return error_result(err);
+	for (size_t entry = 0; entry < profile->entries.count; entry++) {
+		uint32_t stack = profile->entries.items[entry].owner.stack;
+
+		for (; no_kernel && code_frame_in_kernel(code, code_leaf(code, stack)); skipped++)
+			stack = code->stacks.items[stack].parent;
+		if (expansion_check(profile, EXPANSION_FRAMES, skipped, err) < 0)
+			return error_result(err);
 		if (measure_value(measure, entry))
-			add_entry(gmon, entry);
+			add_stack(gmon, stack, entry);
 	}
 	vec_for_each(file, &gmon->files)
 		vec_sort(&file->bins, compare_starts);
+	return 0;
 }
 
 void gmon_fini(struct gmon *gmon)
@@ -125,6 +135,7 @@ void gmon_fini(struct gmon *gmon)
 		vec_fini(&file->arcs);
 	}
 	vec_fini(&gmon->files);
+	strings_fini(&gmon->ids);
 	vec_fini(&gmon->file_of_binary);
 	vec_fini(&gmon->bin_of_frame);
 	map_fini(&gmon->arc_ids);

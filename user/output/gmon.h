@@ -23,6 +23,7 @@ struct gmon_arc {
 
 struct gmon_file {
 	uint32_t binary; /* the first of those with its build id */
+	const char *id; /* that build id, or "unknown-N" */
 	uint64_t total;
 	vec_of(struct gmon_bin) bins;
 	vec_of(struct gmon_arc) arcs;
@@ -34,7 +35,7 @@ struct gmon {
 	uint64_t homeless; /* what is in no file: unsampled counts, JIT code, bare names */
 
 	/* Private. */
-	bool no_kernel;
+	struct strings ids; /* in the order of the files */
 	id_vec file_of_binary; /* an index plus one, as in the next two */
 	id_vec bin_of_frame;
 	struct map arc_ids;
@@ -42,7 +43,7 @@ struct gmon {
 };
 
 /* @measure must outlive it. With @no_kernel, kernel samples count for their user caller. */
-void gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel);
+int gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel, struct error *err);
 void gmon_fini(struct gmon *gmon);
 
 void gmon_write(FILE *out, const struct gmon *gmon, const struct gmon_file *file);

@@ -14,24 +14,11 @@ struct report_layout {
 	const struct catalog *catalog;
 	bool children;
 	bool spreads;
-	bool per_operation;
 	bool samples;
 	bool purity;
 	bool entries;
 	bool has_marks;
 };
-
-bool runs_have_operations(const struct catalog *catalog)
-{
-	bool any = false;
-
-	vec_for_each(run, &catalog->runs) {
-		if (!run->failed && run->finished && run->operations <= 0)
-			return false;
-		any |= !run->failed && run->finished;
-	}
-	return any;
-}
 
 static void counter_column(struct table *table, const char *name, const char *suffix,
 			   const char *title, unsigned int flags)
@@ -51,17 +38,17 @@ static void add_counter_columns(const struct report_layout *layout, size_t count
 	if (layout->children) {
 		counter_column(table, name, "_inclusive_percent", name,
 			       leads ? 0 : COLUMN_LAST_TO_GO);
-		counter_column(table, name, "_inclusive", layout->per_operation ? NULL : "count",
-			       COLUMN_OPTIONAL);
+		counter_column(table, name, "_inclusive",
+			       layout->rows->per_operation ? NULL : "count", COLUMN_OPTIONAL);
 		counter_column(table, name, "_percent", "self", leads ? 0 : COLUMN_OPTIONAL);
 		counter_column(table, name, "", NULL, 0);
 	} else {
 		counter_column(table, name, "_percent", name, leads ? 0 : COLUMN_LAST_TO_GO);
-		counter_column(table, name, "", layout->per_operation ? NULL : "count",
+		counter_column(table, name, "", layout->rows->per_operation ? NULL : "count",
 			       grouping_needs_samples(&layout->rows->grouping) ? COLUMN_OPTIONAL :
 										 extra);
 	}
-	if (layout->per_operation)
+	if (layout->rows->per_operation)
 		counter_column(table, name, "_per_operation", "per op", extra);
 	if (layout->spreads)
 		counter_column(table, name, "_spread_percent", "spread", extra);
@@ -120,9 +107,9 @@ static void add_counter_cells(const struct report_layout *layout, const struct r
 	if (layout->children)
 		add_share_and_count(layout, row, counter, row_tallies(rows, row), table);
 	add_share_and_count(layout, row, counter, row_self_tallies(rows, row), table);
-	if ((layout->per_operation || layout->spreads) && row_value_known(rows, row, counter))
-		summary = row_summary(rows, row, counter, layout->per_operation);
-	if (layout->per_operation)
+	if (rows->per_operation || layout->spreads)
+		summary = row_summary(rows, row, counter);
+	if (rows->per_operation)
 		table_real(table, summary.mean);
 	if (layout->spreads) {
 		double spread = summary_spread_percent(&summary);
@@ -240,7 +227,6 @@ void report_write_table(const struct report *report, enum table_format format,
 		.catalog = catalog,
 		.children = grouping->children,
 		.spreads = catalog->runs.count > 1,
-		.per_operation = runs_have_operations(catalog),
 		.samples = catalog->census.events[EVENT_SAMPLE],
 		.purity = grouping_has(grouping, KEY_FUNCTION),
 		.entries = grouping_has(grouping, KEY_REGION) && !grouping_needs_samples(grouping),
@@ -314,14 +300,12 @@ static void write_statistic(const struct rows *rows, const struct row *row, cons
 			    double (*statistic)(const struct summary *), struct json *json)
 {
 	const struct catalog *catalog = rows->profile->catalog;
-	bool per_operation = runs_have_operations(catalog);
 
 	json_begin_object(json, key);
 	for (size_t i = 0; i < rows->counter_count; i++) {
-		struct summary summary = row_summary(rows, row, i, per_operation);
+		struct summary summary = row_summary(rows, row, i);
 
-		json_real(json, catalog_counter_name(catalog, i),
-			  row_value_known(rows, row, i) ? statistic(&summary) : NAN);
+		json_real(json, catalog_counter_name(catalog, i), statistic(&summary));
 	}
 	json_end_object(json);
 }
@@ -330,7 +314,7 @@ static void write_derived(const struct report *report, const struct row *row, st
 {
 	const struct rows *rows = report->rows;
 
-	if (runs_have_operations(rows->profile->catalog))
+	if (rows->per_operation)
 		write_statistic(rows, row, "per_operation", summary_mean, json);
 	if (rows->profile->catalog->runs.count > 1)
 		write_statistic(rows, row, "spread_percent", summary_spread_percent, json);

@@ -36,7 +36,4 @@ void report_write_cautions(const text_vec *cautions, const struct terminal *term
 void report_write_json_totals(const struct profile *profile, const text_vec *cautions,
 			      struct json *json);
 
-/* True when every run that counts in statistics knows its number of operations. */
-bool runs_have_operations(const struct catalog *catalog);
-
 #endif

@@ -141,7 +141,7 @@ static void write_rows(const struct report *rows, const struct terminal *termina
 	bare.without_heading = true;
 	bare.cautions = &(text_vec){ 0 };
 	putc('\n', terminal->file);
-	if (runs > 1 && !runs_have_operations(rows->rows->profile->catalog))
+	if (runs > 1 && !rows->rows->per_operation)
 		text_paragraph(terminal, "Sums over all %zu runs:", runs);
 	report_write_table(&bare, FORMAT_TABLE, terminal);
 }

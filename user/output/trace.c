@@ -238,11 +238,12 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 {
 	struct trace_writer *writer = container_of(sink, struct trace_writer, sink);
 
-	if (sink_take(accounting_sink(writer->accounting), events, count, err) < 0)
-		return error_result(err);
 	for_each_event(event, events, count) {
 		bool timed = event->time_ns != TIME_UNKNOWN;
 
+		/* One at a time, so that rates and slices are written in the order of time. */
+		if (sink_take(accounting_sink(writer->accounting), event, 1, err) < 0)
+			return error_result(err);
 		timeline_take(writer->timeline, event);
 		if (event->type == EVENT_SAMPLE && timed)
 			take_sample(writer, event);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyse/views/expansion.h"
 #include "analyse/views/rows.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -117,8 +118,8 @@ static struct estimate estimate_total(struct diff_builder *builder, enum side si
 	runs->wholes = alloc_zeroed(run_count, sizeof(*runs->wholes));
 	runs->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
 	if (index >= 0)
-		row_tallies_by_run(&builder->rows[side], &builder->rows[side].total, index,
-				   runs->wholes);
+		row_add_by_run(&builder->rows[side], &builder->rows[side].total, index,
+			       runs->wholes);
 	for (size_t run = 0; index < 0 && run < run_count; run++)
 		runs->wholes[run].value = profile->catalog->runs.items[run].elapsed_ns;
 	return estimate_runs(runs, runs->wholes, run_count, false);
@@ -129,18 +130,12 @@ static struct estimate estimate_row(const struct diff_builder *builder, enum sid
 				    size_t counter, const struct member *members, size_t count)
 {
 	size_t run_count = builder->matching->profiles[side]->catalog->runs.count;
-	auto_free struct tally *sums = alloc_zeroed(2 * run_count, sizeof(*sums));
+	auto_free struct tally *sums = alloc_zeroed(run_count, sizeof(*sums));
 	int index = builder->matching->counters.items[counter].index[side];
-	struct tally *own = sums + run_count;
 
 	for (size_t i = 0; i < count; i++) {
-		if (members[i].side != side)
-			continue;
-		row_tallies_by_run(&builder->rows[side], members[i].row, index, own);
-		for (size_t run = 0; run < run_count; run++) {
-			sums[run].value += own[run].value;
-			sums[run].hits += own[run].hits;
-		}
+		if (members[i].side == side)
+			row_add_by_run(&builder->rows[side], members[i].row, index, sums);
 	}
 	return estimate_runs(&builder->runs.items[counter * SIDE_COUNT + side], sums, run_count,
 			     grouping_needs_samples(&builder->changes->grouping));
@@ -167,10 +162,12 @@ static void add_row(struct diff_builder *builder, const struct member *members, 
 		changes->tests.count -= builder->matching->counter_count;
 }
 
-static void add_rows(struct diff_builder *builder)
+static int add_rows(struct diff_builder *builder, struct error *err)
 {
+	struct profile *const *profiles = builder->matching->profiles;
 	struct diff_table *changes = builder->changes;
 	const struct member *members;
+	auto_vec id_vec starts = { 0 }; /* of each group of members that share a key */
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		vec_for_each(row, &builder->rows[side].all)
@@ -178,16 +175,23 @@ static void add_rows(struct diff_builder *builder)
 	}
 	vec_sort(&builder->members, compare_members);
 	members = builder->members.items;
-	for (size_t start = 0, end = 0; start < builder->members.count; start = end) {
-		while (end < builder->members.count &&
-		       !memcmp(&members[end].key, &members[start].key, sizeof(members->key)))
-			end++;
-		add_row(builder, &members[start], end - start);
+	for (size_t i = 0; i < builder->members.count; i++) {
+		if (!i || memcmp(&members[i].key, &members[i - 1].key, sizeof(members->key)) != 0)
+			vec_push(&starts, i);
 	}
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		if (expansion_check(profiles[side], EXPANSION_RUNS,
+				    starts.count * profiles[side]->catalog->runs.count, err) < 0)
+			return error_result(err);
+	}
+	vec_push(&starts, builder->members.count);
+	for (size_t i = 0; i + 1 < starts.count; i++)
+		add_row(builder, &members[starts.items[i]], starts.items[i + 1] - starts.items[i]);
 	t_tests_correct(changes->tests.items, changes->tests.count);
 	for (size_t i = 0; i < changes->rows.count; i++)
 		changes->rows.items[i].tests =
 			&changes->tests.items[i * builder->matching->counter_count];
+	return 0;
 }
 
 /* A function's file is worth showing only where it tells namesakes apart. */
@@ -212,33 +216,40 @@ static void drop_needless_files(struct diff_builder *builder)
 	}
 }
 
-void diff_table_init(struct diff_table *changes, const struct matching *matching,
-		     const struct grouping *grouping)
+static void builder_fini(struct diff_builder *builder)
 {
-	struct diff_builder builder = { .changes = changes, .matching = matching };
+	for (int side = 0; side < SIDE_COUNT; side++)
+		rows_fini(&builder->rows[side]);
+	vec_for_each(runs, &builder->runs) {
+		free(runs->divisors);
+		free(runs->wholes);
+	}
+	vec_fini(&builder->runs);
+	vec_fini(&builder->members);
+	strings_fini(&builder->strings);
+}
+
+int diff_table_init(struct diff_table *changes, const struct matching *matching,
+		    const struct grouping *grouping, struct error *err)
+{
+	scoped(builder_fini) struct diff_builder builder = { .changes = changes,
+							     .matching = matching };
 
 	*changes = (struct diff_table){ .matching = matching, .grouping = *grouping };
-	for (int side = 0; side < SIDE_COUNT; side++)
-		rows_init(&builder.rows[side], matching->profiles[side], grouping);
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		if (rows_init(&builder.rows[side], matching->profiles[side], grouping, err) < 0)
+			return fail_within(err, "%s", matching->names[side]);
+	}
 	vec_for_each(counter, &matching->counters) {
 		struct estimate base = estimate_total(&builder, SIDE_BASE, counter);
 		struct estimate new = estimate_total(&builder, SIDE_NEW, counter);
 
 		vec_push(&changes->totals, t_test_of(&base, &new));
 	}
-	if (!diff_table_lacks_samples(changes))
-		add_rows(&builder);
+	if (!diff_table_lacks_samples(changes) && add_rows(&builder, err) < 0)
+		return error_result(err);
 	drop_needless_files(&builder);
-
-	for (int side = 0; side < SIDE_COUNT; side++)
-		rows_fini(&builder.rows[side]);
-	vec_for_each(runs, &builder.runs) {
-		free(runs->divisors);
-		free(runs->wholes);
-	}
-	vec_fini(&builder.runs);
-	vec_fini(&builder.members);
-	strings_fini(&builder.strings);
+	return 0;
 }
 
 void diff_table_fini(struct diff_table *changes)

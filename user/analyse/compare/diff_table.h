@@ -35,9 +35,9 @@ struct diff_table {
 	vec_of(struct t_test) tests;
 };
 
-/* @matching must outlive it. @grouping must not have KEY_PC. */
-void diff_table_init(struct diff_table *changes, const struct matching *matching,
-		     const struct grouping *grouping);
+/* @matching must outlive it. @grouping must not have KEY_PC. Fails past a cap. */
+int diff_table_init(struct diff_table *changes, const struct matching *matching,
+		    const struct grouping *grouping, struct error *err);
 void diff_table_fini(struct diff_table *changes);
 
 /* Order the rows by the size of their change in @counter, largest first. */

@@ -69,15 +69,16 @@ static int check_losses(const struct gate *gate, const struct matching *matching
 }
 
 /* Always by the functions' own counts, whatever the table shows. */
-static void find_culprits(struct gate *gate, const struct matching *matching)
+static int find_culprits(struct gate *gate, const struct matching *matching, struct error *err)
 {
 	struct grouping by_function = { .keys = { KEY_FUNCTION }, .key_count = 1 };
 	scoped(diff_table_fini) struct diff_table changes = { 0 };
+	/* No function has an elapsed time, so the first counter stands in for it. */
 	size_t counter = gate->counter < matching->counter_count ? gate->counter : 0;
 	double explained = 0, rise;
 
-	/* No function has an elapsed time, so the first counter stands in for it. */
-	diff_table_init(&changes, matching, &by_function);
+	if (diff_table_init(&changes, matching, &by_function, err) < 0)
+		return error_result(err);
 	diff_table_sort(&changes, counter);
 	rise = changes.totals.items[counter].change;
 	vec_for_each(row, &changes.rows) {
@@ -94,6 +95,7 @@ static void find_culprits(struct gate *gate, const struct matching *matching)
 		gate->culprit_count++;
 		explained += change;
 	}
+	return 0;
 }
 
 int gate_judge(struct gate *gate, const struct diff_table *changes, struct error *err)
@@ -119,7 +121,7 @@ int gate_judge(struct gate *gate, const struct diff_table *changes, struct error
 			  total->change + total->margin > limit;
 	if (gate->too_noisy)
 		gate->runs_needed = t_test_runs_needed(total, limit);
-	if (gate->failed)
-		find_culprits(gate, matching);
+	if (gate->failed && find_culprits(gate, matching, err) < 0)
+		return error_result(err);
 	return check_losses(gate, matching, err);
 }

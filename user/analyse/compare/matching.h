@@ -4,13 +4,7 @@
 
 /* What two profiles have in common: counters, functions and binaries, all matched by name. */
 
-#include "analyse/views/profile.h"
-
-enum side {
-	SIDE_BASE,
-	SIDE_NEW,
-	SIDE_COUNT
-};
+#include "analyse/compare/same_functions.h"
 
 #define WALL_COUNTER "wall"
 
@@ -32,10 +26,7 @@ struct matching {
 	id_vec function_ids[SIDE_COUNT]; /* by function: equal for those that match */
 };
 
-/*
- * Set the profiles and names first. It renames and merges the profiles' functions, so that a
- * compiler's clone counts as its original. Fails when no counter is in both.
- */
+/* Set the profiles and names first. Fails when no counter is in both. */
 int matching_init(struct matching *matching, struct error *err);
 void matching_fini(struct matching *matching);
 
@@ -51,8 +42,5 @@ double *matching_divisors(const struct matching *matching, enum side side,
 
 /* Add to @out, as strings to be freed, each reason why the two may not be comparable. */
 void matching_cautions(const struct matching *matching, text_vec *out);
-
-/* Part of matching_init(). */
-void matching_match_functions(struct matching *matching);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Matching two profiles' functions, though they were rebuilt, cloned or put in another binary. */
+#include "analyse/compare/same_functions.h"
+
 #include <ctype.h>
 
-#include "analyse/compare/matching.h"
+#include "analyse/views/expansion.h"
 #include "elf/symbols/demangle.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -29,8 +30,8 @@ enum likeness {
 	LIKENESS_COUNT
 };
 
-/* True for what is left of "parse.isra.0.cold" from either dot on. */
-static bool is_compiler_suffix(const char *text)
+/* Steps over suffixes such as ".isra.0" and ".cold" at the start of @text. */
+static const char *skip_compiler_suffixes(const char *text)
 {
 	static const char *const words[] = { ".isra", ".constprop", ".part",	   ".cold",
 					     ".llvm", ".lto_priv",  ".localalias", ".__uniq" };
@@ -42,20 +43,21 @@ static bool is_compiler_suffix(const char *text)
 		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 			known |= strlen(words[i]) == length && !strncmp(text, words[i], length);
 		if (!known)
-			return false;
+			break;
 		text += length;
 		if (*text == '.' && isxdigit((unsigned char)text[1]) &&
 		    !islower((unsigned char)text[1]))
 			text += 1 + strspn(text + 1, "0123456789ABCDEF");
 	}
-	return true;
+	return text;
 }
 
 /* The name of the function that @symbol is a clone or a part of, to be freed; or NULL. */
 static char *original_name(const char *symbol)
 {
-	for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
-		if (dot > symbol && is_compiler_suffix(dot)) {
+	for (const char *dot, *at = symbol + !!*symbol; (dot = strchr(at, '.')); at += at == dot) {
+		at = skip_compiler_suffixes(dot);
+		if (!*at) {
 			auto_free char *stem = alloc_printf("%.*s", (int)(dot - symbol), symbol);
 			char *readable = demangle(stem);
 
@@ -65,39 +67,46 @@ static char *original_name(const char *symbol)
 	return NULL;
 }
 
-static bool has_same_binary(const struct catalog *own, uint32_t binary, const struct catalog *other)
+/* A number that binaries share if they have one build id and name; 0 without a build id. */
+static uint32_t build_number(struct strings *builds, const struct code *code, uint32_t binary)
 {
-	const struct build_id *id = &own->code.binaries.items[binary].build_id;
+	char id[BUILD_ID_TEXT_SIZE];
+	auto_free char *key = NULL;
 
-	for (size_t i = 1; id->size && i < other->code.binaries.count; i++) {
-		if (build_id_equal(id, &other->code.binaries.items[i].build_id) &&
-		    !strcmp(code_module_name(&own->code, binary),
-			    code_module_name(&other->code, i)))
-			return true;
-	}
-	return false;
+	if (!*build_id_text(&code->binaries.items[binary].build_id, id))
+		return 0;
+	key = alloc_printf("%s %s", id, code_module_name(code, binary));
+	return strings_intern(builds, key);
 }
 
-/* Gives the function the name that it is compared by. */
-static struct candidate name_candidate(const struct matching *matching, enum side side, uint32_t id)
+/* Add the functions of @side, giving each the name that it is compared by. */
+static void add_candidates(struct profile *const *profiles, enum side side, candidate_vec *out)
 {
-	struct catalog *catalog = matching->profiles[side]->catalog;
-	struct function *function = &matching->profiles[side]->functions->all.items[id];
-	struct symbol symbol = catalog->code.symbols.items[function->symbol];
-	auto_free char *original = original_name(catalog_text(catalog, symbol.name));
+	struct catalog *catalog = profiles[side]->catalog;
+	const struct code *other = &profiles[!side]->catalog->code;
+	scoped(strings_fini) struct strings builds = { 0 };
+	uint32_t other_builds;
 
-	/* A stand-in is named after its offset, which means nothing in another build. */
-	if (symbol.synthetic &&
-	    !has_same_binary(catalog, symbol.binary, matching->profiles[!side]->catalog))
-		function->name = catalog_string(catalog, NAME_UNKNOWN);
-	else if (original)
-		function->name = catalog_string(catalog, original);
-	return (struct candidate){ .name = catalog_text(catalog, function->name),
-				   .module = catalog_text(catalog, function->module),
-				   .file = catalog_text(catalog, function->file),
-				   .side = side,
-				   .function = id,
-				   .is_clone = original };
+	for (uint32_t binary = 1; binary < other->binaries.count; binary++)
+		build_number(&builds, other, binary);
+	other_builds = builds.texts.count;
+	for (uint32_t id = 1; id < profiles[side]->functions->all.count; id++) {
+		struct function *function = &profiles[side]->functions->all.items[id];
+		struct symbol symbol = catalog->code.symbols.items[function->symbol];
+		auto_free char *original = original_name(catalog_text(catalog, symbol.name));
+		uint32_t build =
+			symbol.synthetic ? build_number(&builds, &catalog->code, symbol.binary) : 0;
+
+		/* A stand-in is named after its offset, which means nothing in another build. */
+		if (symbol.synthetic && (!build || build > other_builds))
+			function->name = catalog_string(catalog, NAME_UNKNOWN);
+		else if (original)
+			function->name = catalog_string(catalog, original);
+		vec_push(out, (struct candidate){ catalog_text(catalog, function->name),
+						  catalog_text(catalog, function->module),
+						  catalog_text(catalog, function->file), side, id,
+						  .is_clone = original });
+	}
 }
 
 static void look_up_functions(const struct profile *profile)
@@ -191,7 +200,7 @@ static struct candidate *only_alike(struct candidate *group, size_t count,
 }
 
 /* Namesakes match only where there is no choice. */
-static void match_namesakes(struct matching *matching, struct candidate *group, size_t count)
+static void match_namesakes(id_vec *ids, struct candidate *group, size_t count)
 {
 	for (int likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
 		for (struct candidate *a = group; a < group + count && a->side == SIDE_BASE; a++) {
@@ -200,38 +209,42 @@ static void match_namesakes(struct matching *matching, struct candidate *group, 
 			if (!b || only_alike(group, count, b, likeness) != a)
 				continue;
 			a->is_taken = b->is_taken = true;
-			matching->function_ids[SIDE_NEW].items[b->function] =
-				matching->function_ids[SIDE_BASE].items[a->function];
+			ids[SIDE_NEW].items[b->function] = ids[SIDE_BASE].items[a->function];
 		}
 	}
 }
 
-void matching_match_functions(struct matching *matching)
+int same_functions_find(struct profile *const profiles[SIDE_COUNT], id_vec ids[SIDE_COUNT],
+			struct error *err)
 {
 	auto_vec candidate_vec candidates = { 0 };
 	uint32_t *into[SIDE_COUNT];
+	uint64_t pairs = 0;
 
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		const struct functions *functions = matching->profiles[side]->functions;
+		size_t count;
 
-		look_up_functions(matching->profiles[side]);
-		into[side] = alloc_zeroed(functions->all.count, sizeof(*into[side]));
-		vec_push(&matching->function_ids[side], 0);
-		for (uint32_t id = 1; id < functions->all.count; id++) {
-			vec_push(&candidates, name_candidate(matching, side, id));
-			vec_push(&matching->function_ids[side], candidates.count);
-		}
+		look_up_functions(profiles[side]);
+		count = profiles[side]->functions->all.count;
+		into[side] = alloc_zeroed(count, sizeof(*into[side]));
+		for (uint32_t id = 0; id < count; id++)
+			vec_push(&ids[side], id ? candidates.count + id : 0);
+		add_candidates(profiles, side, &candidates);
 	}
 	vec_sort(&candidates, compare_candidates);
 	merge_clones(&candidates, into);
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		functions_merge(matching->profiles[side]->functions, into[side]);
+		functions_merge(profiles[side]->functions, into[side]);
 		free(into[side]);
 	}
 	for (size_t start = 0, end = 0; start < candidates.count; start = end) {
 		while (end < candidates.count &&
 		       !strcmp(candidates.items[end].name, candidates.items[start].name))
 			end++;
-		match_namesakes(matching, &candidates.items[start], end - start);
+		pairs += (end - start) * (end - start);
+		if (expansion_check(profiles[SIDE_NEW], EXPANSION_NAMESAKES, pairs, err) < 0)
+			return error_result(err);
+		match_namesakes(ids, &candidates.items[start], end - start);
 	}
+	return 0;
 }

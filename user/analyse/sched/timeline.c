@@ -2,6 +2,7 @@
 #include "analyse/sched/timeline.h"
 
 #include "util/alloc.h"
+#include "util/sparse.h"
 
 /* A thread, or one CPU's idle task. */
 struct track {
@@ -40,13 +41,12 @@ struct timeline {
 	bool paused;
 	uint32_t first_thread;
 	vec_of(struct track) tracks; /* from first_thread on */
-	vec_of(struct timeline_cpu)
-		cpus; /* by number plus one; the first, an unknown CPU, stays empty */
+	sparse_of(struct timeline_cpu) cpus; /* by number plus one, for CPU_UNKNOWN */
 };
 
 static struct timeline_cpu *cpu_at(struct timeline *timeline, int32_t cpu)
 {
-	return &timeline->cpus.items[cpu + 1];
+	return sparse_slot(&timeline->cpus, cpu + 1);
 }
 
 static bool is_running(const struct track *track)
@@ -378,15 +378,17 @@ static void begin_run(struct timeline *timeline)
 	timeline->has_readings = catalog_last_run(timeline->catalog)->slot_count;
 	timeline->now_ns = timeline->last_loss_ns = 0;
 	timeline->first_thread = timeline->catalog->threads.count;
-	timeline->tracks.count = timeline->cpus.count = timeline->pauses_ns.count = 0;
+	timeline->tracks.count = timeline->pauses_ns.count = 0;
 	timeline->paused = false;
+	sparse_clear(&timeline->cpus);
+	cpu_at(timeline, CPU_UNKNOWN);
 }
 
 static void end_run(struct timeline *timeline)
 {
 	vec_for_each(track, &timeline->tracks)
 		track_close(timeline, track, timeline->now_ns);
-	vec_for_each(cpu, &timeline->cpus)
+	vec_for_each(cpu, &timeline->cpus.used)
 		track_close(timeline, &cpu->idle, timeline->now_ns);
 }
 
@@ -405,10 +407,9 @@ void timeline_take(struct timeline *timeline, const struct event *event)
 		end_run(timeline);
 	} else if (is_a_moment(timeline, event)) {
 		timeline->now_ns = MAX(timeline->now_ns, event->time_ns);
-		/* Both grow here alone, so that pointers into them last for the event. */
+		/* Only this and the event's own CPU are added, so that pointers last for the event. */
 		vec_extend(&timeline->tracks,
 			   timeline->catalog->threads.count - timeline->first_thread);
-		vec_extend(&timeline->cpus, (size_t)event->cpu + 2);
 		take_event(timeline, event);
 	}
 }
@@ -426,10 +427,8 @@ struct timeline *timeline_new(const struct catalog *catalog, const struct filter
 
 void timeline_free(struct timeline *timeline)
 {
-	if (!timeline)
-		return;
 	vec_fini(&timeline->tracks);
-	vec_fini(&timeline->cpus);
+	sparse_fini(&timeline->cpus);
 	vec_fini(&timeline->pauses_ns);
 	free(timeline);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/callers.h"
 
+#include "analyse/views/expansion.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -118,12 +119,26 @@ static void sum_into_callees(struct callers *callers)
 	}
 }
 
+static int check_names(const struct callers *callers, struct error *err)
+{
+	const struct functions *functions = callers->profile->functions;
+	uint64_t bytes = 0;
+
+	vec_for_each(node, &callers->nodes) {
+		bytes += strlen(function_name(functions, node->function));
+		if (expansion_check(callers->profile, EXPANSION_NAME_BYTES, bytes, err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
 int callers_init(struct callers *callers, const struct profile *profile, const char *name,
 		 struct error *err)
 {
 	auto_free bool *used = alloc_zeroed(profile->catalog->code.stacks.count, sizeof(*used));
 	scoped(map_fini) struct map ids = { 0 }, node_of_call = { 0 }; /* the node plus one */
 	auto_free uint32_t *calls = NULL;
+	uint64_t frames = 0;
 	int function;
 
 	*callers = (struct callers){ .profile = profile };
@@ -137,13 +152,19 @@ int callers_init(struct callers *callers, const struct profile *profile, const c
 	for (size_t i = 0; i < profile->entries.count; i++) {
 		uint32_t call = calls[profile->entries.items[i].owner.stack];
 
-		if (call && !map_get(&node_of_call, call))
+		if (!call)
+			continue;
+		if (!map_get(&node_of_call, call)) {
+			frames += profile->catalog->code.stacks.items[call].depth;
 			map_set(&node_of_call, call, add_stack(callers, &ids, call) + 1);
-		if (call)
-			charge_node(callers, map_get(&node_of_call, call) - 1, i);
+		}
+		charge_node(callers, map_get(&node_of_call, call) - 1, i);
+		if (expansion_check(profile, EXPANSION_FRAMES, frames, err) < 0 ||
+		    expansion_check(profile, EXPANSION_ROWS, callers->nodes.count, err) < 0)
+			return error_result(err);
 	}
 	sum_into_callees(callers);
-	return 0;
+	return check_names(callers, err);
 }
 
 void callers_fini(struct callers *callers)

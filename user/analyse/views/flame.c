@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/flame.h"
 
+#include "analyse/views/expansion.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -159,11 +160,21 @@ static void add_value(struct adder *adder, const struct owner *owner, const char
 	flame->values.items[node * flame->column_count + column] += value;
 }
 
-void flame_add(struct flame *flame, const struct measure *measures, size_t count,
-	       size_t first_column)
+static void adder_fini(struct adder *adder)
+{
+	vec_fini(&adder->frame_of_function);
+	vec_fini(&adder->node_of_thread);
+	vec_fini(&adder->pending);
+	map_fini(&adder->node_of_stack);
+}
+
+int flame_add(struct flame *flame, const struct measure *measures, size_t count,
+	      size_t first_column, struct error *err)
 {
 	const struct profile *profile = measures[0].profile;
-	struct adder adder = { .flame = flame, .functions = profile->functions };
+	scoped(adder_fini) struct adder adder = { .flame = flame, .functions = profile->functions };
+	size_t first_node = flame->nodes.count;
+	uint64_t bytes = 0;
 
 	for (size_t entry = 0; entry < profile->entries.count; entry++) {
 		const struct owner *owner = &profile->entries.items[entry].owner;
@@ -174,11 +185,17 @@ void flame_add(struct flame *flame, const struct measure *measures, size_t count
 			add_value(&adder, owner, "[off-cpu]", first_column + i,
 				  measure_off_cpu(&measures[i], entry));
 		}
+		if (expansion_check(profile, EXPANSION_ROWS,
+				    MAX(flame->nodes.count - first_node, adder.node_of_stack.count),
+				    err) < 0)
+			return error_result(err);
 	}
-	vec_fini(&adder.frame_of_function);
-	vec_fini(&adder.node_of_thread);
-	vec_fini(&adder.pending);
-	map_fini(&adder.node_of_stack);
+	for (size_t node = first_node; node < flame->nodes.count; node++) {
+		bytes += strlen(flame_name(flame, node));
+		if (expansion_check(profile, EXPANSION_NAME_BYTES, bytes, err) < 0)
+			return error_result(err);
+	}
+	return 0;
 }
 
 static int compare_siblings(const void *left, const void *right, void *argument)

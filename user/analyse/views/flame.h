@@ -52,9 +52,9 @@ struct flame {
 void flame_init(struct flame *flame, const struct flame_options *options, size_t column_count);
 void flame_fini(struct flame *flame);
 
-/* Add @count measures of one profile, to the columns from @first_column on. */
-void flame_add(struct flame *flame, const struct measure *measures, size_t count,
-	       size_t first_column);
+/* Add @count measures of one profile, to the columns from @first_column on. Fails past a cap. */
+int flame_add(struct flame *flame, const struct measure *measures, size_t count,
+	      size_t first_column, struct error *err);
 
 /* Call it once, after the last flame_add() and before what follows. */
 void flame_finish(struct flame *flame);

@@ -29,7 +29,7 @@ const struct builtin_metric builtin_metrics[] = {
 	{ 0 }
 };
 
-const struct metric *metrics_find(const metric_vec *metrics, const char *name)
+struct metric *metrics_find(const metric_vec *metrics, const char *name)
 {
 	vec_for_each(metric, metrics) {
 		if (!strcasecmp(metric->name, name))
@@ -85,6 +85,7 @@ static void metric_fini(struct metric *metric)
 {
 	free(metric->name);
 	free(metric->title);
+	free(metric->uses_run);
 	expression_fini(&metric->expression);
 }
 
@@ -95,7 +96,7 @@ static int add_definition(metric_vec *metrics, const struct catalog *catalog,
 	int length = (int)strcspn(start, "= ");
 	const char *equals = start + length + strspn(start + length, " ");
 	auto_free char *name = alloc_printf("%.*s", length, start);
-	const struct metric *known = metrics_find(metrics, name);
+	struct metric *known = metrics_find(metrics, name);
 	struct metric metric = { 0 };
 
 	if (!length || *equals != '=')
@@ -110,8 +111,8 @@ static int add_definition(metric_vec *metrics, const struct catalog *catalog,
 	metric.title = alloc_string(name);
 	metric.name = take_pointer(&name);
 	if (known) {
-		metric_fini(&metrics->items[known - metrics->items]);
-		metrics->items[known - metrics->items] = metric;
+		metric_fini(known);
+		*known = metric;
 	} else {
 		vec_push(metrics, metric);
 	}
@@ -157,45 +158,39 @@ static bool run_has_counters(const struct catalog *catalog, const struct run *ru
 	return true;
 }
 
-static double sum_over_runs(const struct rows *rows, const struct row *row, size_t counter,
-			    const bool *is_used)
+/* Once, not for each row: there may be as many runs as rows. */
+static void choose_runs(struct metric *metric, const struct catalog *catalog)
 {
-	size_t run_count = rows->profile->catalog->runs.count;
-	auto_free struct tally *tallies = alloc_zeroed(run_count, sizeof(*tallies));
-	double sum = 0;
+	bool any_good = false;
 
-	row_tallies_by_run(rows, row, counter, tallies);
-	for (size_t i = 0; i < run_count; i++)
-		sum += is_used[i] ? (double)tallies[i].value : 0;
-	return row_value_known(rows, row, counter) ? sum : NAN;
-}
-
-double metric_of_row(const struct metric *metric, const struct rows *rows, const struct row *row)
-{
-	const struct catalog *catalog = rows->profile->catalog;
-	auto_free double *values = alloc_zeroed(rows->counter_count, sizeof(*values));
-	auto_free bool *is_used = alloc_zeroed(catalog->runs.count, sizeof(*is_used));
-	struct expression_inputs inputs = { .counters = values,
-					    .samples = (double)row->samples,
-					    .entries = (double)row->region_entries };
-	bool any_good = false, any_used = false;
-
+	metric->uses_run = alloc_zeroed(catalog->runs.count, sizeof(*metric->uses_run));
 	vec_for_each(run, &catalog->runs)
 		any_good |= !run->failed && run_has_counters(catalog, run, &metric->expression);
-	for (size_t i = 0; i < catalog->runs.count; i++) {
-		const struct run *run = &catalog->runs.items[i];
-
-		is_used[i] = !(run->failed && any_good) &&
-			     run_has_counters(catalog, run, &metric->expression);
-		if (!is_used[i])
+	vec_for_each(run, &catalog->runs) {
+		if ((run->failed && any_good) ||
+		    !run_has_counters(catalog, run, &metric->expression))
 			continue;
-		any_used = true;
-		inputs.wall_ns += run->elapsed_ns == TIME_UNKNOWN ? NAN : (double)run->elapsed_ns;
-		inputs.operations += run->operations > 0 ? run->operations : NAN;
+		metric->has_runs = metric->uses_run[run - catalog->runs.items] = true;
+		metric->wall_ns += run->elapsed_ns == TIME_UNKNOWN ? NAN : (double)run->elapsed_ns;
+		metric->operations += run->operations > 0 ? run->operations : NAN;
 	}
+}
+
+double metric_of_row(struct metric *metric, const struct rows *rows, const struct row *row)
+{
+	auto_free double *values = alloc_zeroed(rows->counter_count, sizeof(*values));
+	struct expression_inputs inputs;
+
+	if (!metric->uses_run)
+		choose_runs(metric, rows->profile->catalog);
 	vec_for_each(counter, &metric->expression.counters)
-		values[*counter] = sum_over_runs(rows, row, *counter, is_used);
-	return any_used ? expression_value(&metric->expression, &inputs) : NAN;
+		values[*counter] = row_value_known(rows, row, *counter) ?
+					   row_sum(rows, row, *counter, metric->uses_run) :
+					   NAN;
+	inputs = (struct expression_inputs){ values, (double)row->samples,
+					     (double)row->region_entries, metric->wall_ns,
+					     metric->operations };
+	return metric->has_runs ? expression_value(&metric->expression, &inputs) : NAN;
 }
 
 bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,

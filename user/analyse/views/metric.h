@@ -24,6 +24,11 @@ struct metric {
 	struct expression expression;
 	bool is_builtin;
 	bool mixes_modes; /* a built-in one whose counters differ, as cycles and instructions:u do */
+
+	/* Private: the runs that it is taken over, and their sums. */
+	bool *uses_run;
+	bool has_runs;
+	double wall_ns, operations;
 };
 
 typedef vec_of(struct metric) metric_vec;
@@ -37,10 +42,10 @@ int metrics_init(metric_vec *out, const struct catalog *catalog, const text_vec 
 void metrics_fini(metric_vec *metrics);
 
 /* NULL when there is none; case is ignored. */
-const struct metric *metrics_find(const metric_vec *metrics, const char *name);
+struct metric *metrics_find(const metric_vec *metrics, const char *name);
 
-/* The metric over all runs of @row, which may be the total. NAN when it is unknown. */
-double metric_of_row(const struct metric *metric, const struct rows *rows, const struct row *row);
+/* After the last run: the metric of @row, which may be the total. NAN when it is unknown. */
+double metric_of_row(struct metric *metric, const struct rows *rows, const struct row *row);
 
 /* True when a row that only sampling can tell has too few samples or too low a purity for ratios. */
 bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,

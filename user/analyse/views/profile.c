@@ -5,8 +5,7 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-/* Only an input with very many counters can reach this: 256 MB of tallies. */
-#define FEW_COUNTERS 16
+/* Only an input with more than FEW_COUNTERS can reach this: 256 MB of tallies. */
 #define MAX_TALLIES ((size_t)16 << 20)
 
 /* Fewer entries, or fewer threads that end, are not worth folding. */
@@ -108,10 +107,8 @@ static void merge_entry(struct profile *profile, size_t into, size_t from)
 	sum->repeats += part->repeats;
 	sum->region_entries += part->region_entries;
 	sum->chance_repeats += part->chance_repeats;
-	for (size_t i = 0; i < profile->stride; i++) {
-		sums[i].value += parts[i].value;
-		sums[i].hits += parts[i].hits;
-	}
+	for (size_t i = 0; i < profile->stride; i++)
+		tally_add(&sums[i], parts[i]);
 }
 
 /* So that memory follows the threads that live, and not all that ever did. */
@@ -195,13 +192,10 @@ static void add_charge(struct profile *profile, const struct charge *charge, uin
 	size_t entry = find_entry(profile, &charge->owner, key);
 
 	for (uint32_t i = 0; i < charge->value_count; i++) {
-		struct tally *tally = &entry_tallies(profile, entry)[values[i].counter];
-		struct tally *total = &profile->totals.items[values[i].counter];
+		struct tally part = { values[i].value, charge->is_hit };
 
-		tally->value += values[i].value;
-		tally->hits += charge->is_hit;
-		total->value += values[i].value;
-		total->hits += charge->is_hit;
+		tally_add(&entry_tallies(profile, entry)[values[i].counter], part);
+		tally_add(&profile->totals.items[values[i].counter], part);
 	}
 	profile->entries.items[entry].region_entries += charge->is_entry;
 	if (charge->is_sample)

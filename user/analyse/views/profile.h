@@ -15,6 +15,12 @@ struct tally {
 	uint64_t hits; /* the samples that observed this counter */
 };
 
+static inline void tally_add(struct tally *sum, struct tally part)
+{
+	sum->value += part.value;
+	sum->hits += part.hits;
+}
+
 struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
 	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
@@ -28,6 +34,7 @@ struct profile_options {
 };
 
 #define THREAD_FOLDED UINT32_MAX
+#define FEW_COUNTERS 16 /* with more, a profile and its views may have fewer rows */
 
 struct profile_entry {
 	struct owner owner;

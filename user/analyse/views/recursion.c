@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/recursion.h"
 
+#include "analyse/views/expansion.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -42,9 +43,8 @@ static void leave(struct call_search *search, uint32_t stack)
 		map_remove(&search->makers, call_of(search->code, stack));
 }
 
-void recursion_find(struct recursion *recursion)
+static uint32_t *find_next(const struct code *code)
 {
-	const struct code *code = recursion->code;
 	const struct stack_node *nodes = code->stacks.items;
 	auto_free struct family *families = alloc_zeroed(code->stacks.count, sizeof(*families));
 	struct call_search search = { code,
@@ -63,7 +63,29 @@ void recursion_find(struct recursion *recursion)
 		}
 	}
 	map_fini(&search.makers);
-	recursion->next = search.next;
+	return search.next;
+}
+
+int recursion_init(struct recursion *recursion, const struct profile *profile, struct error *err)
+{
+	const struct code *code = &profile->catalog->code;
+	auto_vec id_vec lengths = { 0 };
+	uint64_t steps = 0;
+
+	*recursion = (struct recursion){ .code = code };
+	vec_for_each(entry, &profile->entries) {
+		if (!recursion->next &&
+		    code->stacks.items[entry->owner.stack].depth > RECURSION_SHALLOW)
+			recursion->next = find_next(code);
+	}
+	if (!recursion->next)
+		return 0;
+	vec_extend(&lengths, code->stacks.count);
+	for (uint32_t stack = 1; stack < code->stacks.count; stack++)
+		lengths.items[stack] = 1 + lengths.items[recursion->next[stack]];
+	vec_for_each(entry, &profile->entries)
+		steps += lengths.items[entry->owner.stack];
+	return expansion_check(profile, EXPANSION_FRAMES, steps, err);
 }
 
 void recursion_fini(struct recursion *recursion)

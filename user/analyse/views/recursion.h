@@ -4,18 +4,19 @@
 
 /* Walking up stacks in as many steps as they have distinct calls, however deep they recurse. */
 
-#include "model/code.h"
+#include "analyse/views/profile.h"
 
-/* Up to this depth, a plain walk is cheaper than finding the repeats. */
+/* Until a stack is deeper than this, a plain walk is cheaper than skipping the repeats. */
 #define RECURSION_SHALLOW 256
 
-/* Set the code, which must gain no stack afterwards, and leave the rest zero. */
 struct recursion {
 	const struct code *code;
-	uint32_t *next; /* by stack, once one is deep */
+	uint32_t *next; /* by stack, if one is deep */
+	bool skips;
 };
 
-void recursion_find(struct recursion *recursion);
+/* Fails if the profile's stacks are too many steps in all. The code must gain no stack afterwards. */
+int recursion_init(struct recursion *recursion, const struct profile *profile, struct error *err);
 void recursion_fini(struct recursion *recursion);
 
 /* The parent of @stack, or an ancestor if the calls between are made again further out. */
@@ -23,10 +24,9 @@ static inline uint32_t recursion_next(struct recursion *recursion, uint32_t stac
 {
 	const struct stack_node *node = &recursion->code->stacks.items[stack];
 
-	if (recursion->next)
+	if (recursion->skips)
 		return recursion->next[stack];
-	if (unlikely(node->depth > RECURSION_SHALLOW))
-		recursion_find(recursion);
+	recursion->skips = node->depth > RECURSION_SHALLOW;
 	return node->parent;
 }
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyse/views/expansion.h"
 #include "analyse/views/purity.h"
 #include "analyse/views/recursion.h"
 #include "util/alloc.h"
@@ -23,6 +24,15 @@ struct row_builder {
 	vec_of(struct row_work) work; /* by row id */
 	double *chances; /* by entry; see purity_chances() */
 };
+
+static void builder_fini(struct row_builder *builder)
+{
+	recursion_fini(&builder->recursion);
+	row_keys_fini(&builder->keys);
+	map_fini(&builder->row_ids);
+	vec_fini(&builder->work);
+	free(builder->chances);
+}
 
 static void make_room(struct row_builder *builder, uint32_t id)
 {
@@ -50,12 +60,8 @@ static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_
 
 static void add_tallies(const struct row_builder *builder, size_t entry, struct tally *sums)
 {
-	for (size_t i = 0; i < builder->rows->counter_count; i++) {
-		struct tally tally = profile_tally(builder->profile, entry, i);
-
-		sums[i].value += tally.value;
-		sums[i].hits += tally.hits;
-	}
+	for (size_t i = 0; i < builder->rows->counter_count; i++)
+		tally_add(&sums[i], profile_tally(builder->profile, entry, i));
 }
 
 /* Entries come in order of run, so only the head of the row's list can be the one. */
@@ -152,32 +158,64 @@ static double score_first_counter(const struct rows *rows, const struct row *row
 				row->samples);
 }
 
-void rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping)
+static bool runs_have_operations(const struct catalog *catalog)
 {
-	struct row_builder builder = {
+	bool any = false;
+
+	vec_for_each(run, &catalog->runs) {
+		if (!run->failed && run->finished && run->operations <= 0)
+			return false;
+		any |= !run->failed && run->finished;
+	}
+	return any;
+}
+
+static size_t name_bytes(const struct profile *profile, const struct row *row)
+{
+	const struct function *function = &profile->functions->all.items[row->place.function];
+	const uint32_t names[] = { function->name,	  function->file,      row->place.module,
+				   row->place.file,	  row->context.domain, row->context.region,
+				   row->context.core_type };
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		bytes += strlen(catalog_text(profile->catalog, names[i]));
+	return bytes;
+}
+
+int rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping,
+	      struct error *err)
+{
+	scoped(builder_fini) struct row_builder builder = {
 		.rows = rows,
 		.profile = profile,
 		.keys = { .grouping = grouping, .functions = profile->functions },
-		.recursion.code = &profile->catalog->code,
 		.chances = purity_chances(profile, 0),
 	};
+	uint64_t bytes = 0;
 
 	*rows = (struct rows){ .profile = profile,
 			       .grouping = *grouping,
 			       .counter_count = profile->catalog->counters.count,
+			       .per_operation = runs_have_operations(profile->catalog),
 			       .total = { .context.cpu = CPU_UNKNOWN, .purity = NAN } };
 	make_room(&builder, 0);
-	for (size_t i = 0; i < profile->entries.count; i++)
+	if (rows->grouping.children && recursion_init(&builder.recursion, profile, err) < 0)
+		return error_result(err);
+	for (size_t i = 0; i < profile->entries.count; i++) {
 		add_entry(&builder, i);
-	vec_for_each(row, &rows->all)
+		if (expansion_check(profile, EXPANSION_ROWS, MAX(rows->all.count, rows->runs.count),
+				    err) < 0)
+			return error_result(err);
+	}
+	vec_for_each(row, &rows->all) {
 		row->purity = purity(row, &builder.work.items[row->id]);
+		bytes += name_bytes(profile, row);
+		if (expansion_check(profile, EXPANSION_NAME_BYTES, bytes, err) < 0)
+			return error_result(err);
+	}
 	rows_sort(rows, score_first_counter, NULL);
-
-	recursion_fini(&builder.recursion);
-	row_keys_fini(&builder.keys);
-	map_fini(&builder.row_ids);
-	vec_fini(&builder.work);
-	free(builder.chances);
+	return 0;
 }
 
 void rows_fini(struct rows *rows)
@@ -188,17 +226,31 @@ void rows_fini(struct rows *rows)
 	vec_fini(&rows->run_tallies);
 }
 
-void row_tallies_by_run(const struct rows *rows, const struct row *row, size_t counter,
-			struct tally *out)
+static struct tally run_tally(const struct rows *rows, uint32_t id, size_t counter)
 {
-	size_t run_count = rows->profile->catalog->runs.count;
+	return rows->run_tallies.items[(id - 1) * rows->counter_count + counter];
+}
 
-	memset(out, 0, run_count * sizeof(*out));
-	if (run_count == 1)
-		out[0] = row_tallies(rows, row)[counter];
+void row_add_by_run(const struct rows *rows, const struct row *row, size_t counter,
+		    struct tally *sums)
+{
+	if (rows->profile->catalog->runs.count == 1)
+		tally_add(sums, row_tallies(rows, row)[counter]);
 	for (uint32_t id = row->last_run; id; id = rows->runs.items[id - 1].earlier)
-		out[rows->runs.items[id - 1].run] =
-			rows->run_tallies.items[(id - 1) * rows->counter_count + counter];
+		tally_add(&sums[rows->runs.items[id - 1].run], run_tally(rows, id, counter));
+}
+
+double row_sum(const struct rows *rows, const struct row *row, size_t counter, const bool *uses_run)
+{
+	double sum = 0;
+
+	if (rows->profile->catalog->runs.count == 1 && *uses_run)
+		sum = (double)row_tallies(rows, row)[counter].value;
+	for (uint32_t id = row->last_run; id; id = rows->runs.items[id - 1].earlier)
+		sum += uses_run[rows->runs.items[id - 1].run] ?
+			       (double)run_tally(rows, id, counter).value :
+			       0;
+	return sum;
 }
 
 bool run_counts_for(const struct catalog *catalog, const struct run *run, size_t counter)
@@ -212,36 +264,45 @@ bool run_counts_for(const struct catalog *catalog, const struct run *run, size_t
 	return !run->slot_count || !strcmp(catalog_counter_name(catalog, counter), OFF_CPU_COUNTER);
 }
 
-/* The one run of a thread or process that was in just one of several; else NULL. */
-static const struct row_run *task_only_run(const struct rows *rows, const struct row *row)
+/* A thread or process that was in just one of several runs: its absence from the others is no zero. */
+static bool is_of_one_run(const struct rows *rows, const struct row *row)
 {
-	const struct row_run *last = row->last_run ? &rows->runs.items[row->last_run - 1] : NULL;
-
-	return (row->context.thread || row->context.process) && last && !last->earlier ? last :
-											 NULL;
+	return (row->context.thread || row->context.process) && row->last_run &&
+	       !rows->runs.items[row->last_run - 1].earlier;
 }
 
-struct summary row_summary(const struct rows *rows, const struct row *row, size_t counter,
-			   bool per_operation)
+struct summary row_summary(const struct rows *rows, const struct row *row, size_t counter)
 {
 	const struct catalog *catalog = rows->profile->catalog;
-	auto_free struct tally *tallies = alloc_zeroed(catalog->runs.count, sizeof(*tallies));
-	auto_free double *values = alloc_zeroed(catalog->runs.count, sizeof(*values));
-	const struct row_run *only_run = task_only_run(rows, row);
-	size_t count = 0;
+	bool is_single = is_of_one_run(rows, row);
+	size_t first = is_single ? rows->runs.items[row->last_run - 1].run : 0;
+	size_t runs = is_single ? 1 : catalog->runs.count, count = 0;
+	auto_free struct tally *tallies = alloc_zeroed(runs, sizeof(*tallies));
+	auto_free double *values = alloc_zeroed(runs, sizeof(*values));
 
-	row_tallies_by_run(rows, row, counter, tallies);
-	for (size_t i = 0; i < catalog->runs.count; i++) {
-		const struct run *run = &catalog->runs.items[i];
-		double divisor = per_operation ? run->operations : 1;
+	if (is_single)
+		*tallies = row_tallies(rows, row)[counter];
+	else
+		row_add_by_run(rows, row, counter, tallies);
+	for (size_t i = 0; i < runs; i++) {
+		const struct run *run = &catalog->runs.items[first + i];
+		double divisor = rows->per_operation ? run->operations : 1;
 
-		/* Each run has threads of its own, and their absence from the others is no zero. */
-		if (only_run && only_run->run != i)
-			continue;
 		if (run_counts_for(catalog, run, counter) && divisor > 0)
 			values[count++] = (double)tallies[i].value / divisor;
 	}
-	return summary_of(values, count);
+	return summary_of(values, row_value_known(rows, row, counter) ? count : 0);
+}
+
+int rows_check_summaries(const struct rows *rows, size_t count, struct error *err)
+{
+	uint64_t values = 0;
+
+	for (size_t i = 0; i < count; i++)
+		values += is_of_one_run(rows, &rows->all.items[i]) ?
+				  1 :
+				  rows->profile->catalog->runs.count;
+	return expansion_check(rows->profile, EXPANSION_RUNS, values, err);
 }
 
 bool row_value_known(const struct rows *rows, const struct row *row, size_t counter)

@@ -31,6 +31,7 @@ struct rows {
 	const struct profile *profile;
 	struct grouping grouping;
 	size_t counter_count;
+	bool per_operation; /* every run that counts in statistics knows its operations */
 	vec_of(struct row) all;
 	struct row total; /* of the whole profile; for use with the functions below */
 
@@ -40,8 +41,9 @@ struct rows {
 	vec_of(struct tally) run_tallies;
 };
 
-/* The rows come sorted by the first counter. @profile must outlive them. */
-void rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping);
+/* They come sorted by the first counter, and need rows_fini() even if they are past a cap. */
+int rows_init(struct rows *rows, const struct profile *profile, const struct grouping *grouping,
+	      struct error *err);
 void rows_fini(struct rows *rows);
 
 /* Over all runs: with what the row calls under --children, and without. */
@@ -55,16 +57,22 @@ static inline const struct tally *row_self_tallies(const struct rows *rows, cons
 	return row_tallies(rows, row) + rows->counter_count;
 }
 
-/* Replace the first catalog->runs.count items of @out with the row's tally in each run. */
-void row_tallies_by_run(const struct rows *rows, const struct row *row, size_t counter,
-			struct tally *out);
+/* Add the row's tally in each run to that run's item of @sums. */
+void row_add_by_run(const struct rows *rows, const struct row *row, size_t counter,
+		    struct tally *sums);
+
+/* The row's value in the runs that @uses_run marks. */
+double row_sum(const struct rows *rows, const struct row *row, size_t counter,
+	       const bool *uses_run);
 
 /* True when @run counted @counter and belongs in statistics: it neither failed nor was cut. */
 bool run_counts_for(const struct catalog *catalog, const struct run *run, size_t counter);
 
-/* The row's value over the runs that count. With @per_operation, each run's is divided first. */
-struct summary row_summary(const struct rows *rows, const struct row *row, size_t counter,
-			   bool per_operation);
+/* The row's value over the runs that count; for each operation, where the rows know those. */
+struct summary row_summary(const struct rows *rows, const struct row *row, size_t counter);
+
+/* Fails if summaries of the first @count rows would be past the cap on rows times runs. */
+int rows_check_summaries(const struct rows *rows, size_t count, struct error *err);
 
 /* False when the counter is invalid, or the row's CPU or core type lacks it. */
 bool row_value_known(const struct rows *rows, const struct row *row, size_t counter);

@@ -6,12 +6,10 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-bool series_uses_run(const struct catalog *catalog, size_t run)
+bool all_runs_failed(const struct catalog *catalog)
 {
-	if (!catalog->runs.items[run].failed)
-		return true;
-	vec_for_each(other, &catalog->runs) {
-		if (!other->failed)
+	vec_for_each(run, &catalog->runs) {
+		if (!run->failed)
 			return false;
 	}
 	return true;
@@ -22,9 +20,9 @@ static double usable_value(const struct catalog *catalog, const struct series *s
 			   bool per_operation)
 {
 	double divisor = per_operation ? catalog->runs.items[run].operations : 1;
+	bool is_used = series->uses_failed || !catalog->runs.items[run].failed;
 
-	return series_uses_run(catalog, run) && divisor > 0 ? series->values.items[run] / divisor :
-							      NAN;
+	return is_used && divisor > 0 ? series->values.items[run] / divisor : NAN;
 }
 
 static struct summary summarise(const struct catalog *catalog, const struct series *series,
@@ -42,6 +40,7 @@ static struct summary summarise(const struct catalog *catalog, const struct seri
 
 static void finish_series(const struct catalog *catalog, struct series *series)
 {
+	series->uses_failed = all_runs_failed(catalog);
 	series->summary = summarise(catalog, series, false);
 	series->per_operation = summarise(catalog, series, true);
 	for (size_t run = 0; run < catalog->runs.count; run++) {
@@ -63,7 +62,7 @@ static void add_counter(series_vec *all, const struct rows *rows, size_t counter
 	series->nanoseconds = catalog->counters.items[counter].nanoseconds;
 	series->invalid = ledger.invalid;
 	series->lower_bound = ledger.lower_bound;
-	row_tallies_by_run(rows, &rows->total, counter, tallies);
+	row_add_by_run(rows, &rows->total, counter, tallies);
 	for (size_t run = 0; run < catalog->runs.count; run++) {
 		bool counted = !ledger.invalid && run_slot(&catalog->runs.items[run], counter) >= 0;
 

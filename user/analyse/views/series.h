@@ -13,6 +13,7 @@ struct series {
 	bool nanoseconds;
 	bool invalid;
 	bool lower_bound;
+	bool uses_failed; /* every run failed */
 	vec_of(double) values; /* by run; NAN where the run did not count it */
 	struct summary summary; /* without the runs that failed, unless all did */
 	struct summary per_operation; /* its count is 0 where operations are unknown */
@@ -25,8 +26,8 @@ typedef vec_of(struct series) series_vec;
 void series_init(series_vec *out, const struct rows *rows);
 void series_fini(series_vec *all);
 
-/* Whether @run belongs in statistics: it did not fail, or else every run did. */
-bool series_uses_run(const struct catalog *catalog, size_t run);
+/* Statistics leave out the runs that failed, unless this is true. */
+bool all_runs_failed(const struct catalog *catalog);
 
 /* What a reader should compare: the summary for each operation, where there is one. */
 static inline const struct summary *series_headline(const struct series *series)

@@ -14,6 +14,9 @@
 #define LINE_BYTES sizeof("{'file':,'line':1000000,'rough':false,'values':[]},")
 #define CHANGE_BYTES (3 * sizeof("1.23456789012345e+100"))
 
+static const struct grouping by_function = { { KEY_FUNCTION }, .key_count = 1 };
+static const struct grouping by_line = { { KEY_LINE }, .key_count = 1 };
+
 struct hot_lines {
 	const struct row *rows[HOT_LINES];
 	size_t count;
@@ -25,6 +28,7 @@ struct function_list {
 	size_t column_count; /* a measure of time is the flame graph's alone */
 	metric_vec metrics;
 	size_t size;
+	size_t omitted; /* functions that did not fit */
 };
 
 static double row_value(const struct rows *rows, const struct row *row, int counter)
@@ -87,18 +91,17 @@ static void write_lines(struct function_list *list, const struct rows *lines,
 	json_end_array(list->json);
 }
 
-/* Each returns how many functions it left out. */
-static size_t list_costs(struct function_list *list, const struct profile *profile)
+static int list_costs(struct function_list *list, const struct profile *profile, struct error *err)
 {
 	scoped(rows_fini) struct rows rows = { 0 };
 	scoped(rows_fini) struct rows lines = { 0 };
 	auto_free struct hot_lines *hot = NULL;
-	struct error unused;
 	size_t at = 0;
 
-	metrics_init(&list->metrics, profile->catalog, NULL, &unused);
-	rows_init(&rows, profile, &(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
-	rows_init(&lines, profile, &(struct grouping){ { KEY_LINE }, .key_count = 1 });
+	if (rows_init(&rows, profile, &by_function, err) < 0 ||
+	    rows_init(&lines, profile, &by_line, err) < 0 ||
+	    metrics_init(&list->metrics, profile->catalog, NULL, err) < 0)
+		return error_result(err);
 	rows_sort(&rows, largest_share, list);
 	rows_sort(&lines, largest_share, list);
 	hot = alloc_zeroed(profile->functions->all.count, sizeof(*hot));
@@ -122,7 +125,8 @@ static size_t list_costs(struct function_list *list, const struct profile *profi
 		list->size += ROW_BYTES;
 	}
 	metrics_fini(&list->metrics);
-	return rows.all.count - at;
+	list->omitted = rows.all.count - at;
+	return 0;
 }
 
 static size_t matched_index(const struct flame_view *view, size_t column)
@@ -159,29 +163,31 @@ static void write_change(struct function_list *list, const struct diff_row *row)
 	list->size += ROW_BYTES + view->count * CHANGE_BYTES;
 }
 
-static size_t list_changes(struct function_list *list)
+static int list_changes(struct function_list *list, struct error *err)
 {
 	scoped(diff_table_fini) struct diff_table changes = { 0 };
 	size_t at = 0;
 
-	diff_table_init(&changes, list->view->matching,
-			&(struct grouping){ { KEY_FUNCTION }, .key_count = 1 });
+	if (diff_table_init(&changes, list->view->matching, &by_function, err) < 0)
+		return error_result(err);
 	diff_table_sort(&changes, matched_index(list->view, list->view->shown));
 	for (; at < changes.rows.count && list->size < MOST_BYTES; at++)
 		write_change(list, &changes.rows.items[at]);
-	return changes.rows.count - at;
+	list->omitted = changes.rows.count - at;
+	return 0;
 }
 
-void html_functions(struct json *json, const struct flame_view *view)
+int html_functions(struct json *json, const struct flame_view *view, struct error *err)
 {
 	struct function_list list = { json, view,
 				      .column_count = view->count - view->flame.options.states };
-	size_t omitted;
+	int status;
 
 	json_u64(json, "table_counters", list.column_count);
 	json_begin_array(json, "functions");
-	omitted = view->matching ? list_changes(&list) :
-				   list_costs(&list, view->measures.items[0].profile);
+	status = view->matching ? list_changes(&list, err) :
+				  list_costs(&list, view->measures.items[0].profile, err);
 	json_end_array(json);
-	json_u64(json, "functions_omitted", omitted);
+	json_u64(json, "functions_omitted", list.omitted);
+	return status;
 }

@@ -6,6 +6,6 @@
 #include "output/html/values.h"
 
 /* The data of functions.js: the costliest functions with their hot lines, or those that changed. */
-void html_functions(struct json *json, const struct flame_view *view);
+int html_functions(struct json *json, const struct flame_view *view, struct error *err);
 
 #endif

@@ -28,7 +28,8 @@ static const char *write_until(FILE *out, const char *text, const char *marker)
 	return end + strlen(marker);
 }
 
-void html_write(FILE *out, const struct flame_view *view, struct occupancy *occupancy)
+int html_write(FILE *out, const struct flame_view *view, struct occupancy *occupancy,
+	       struct error *err)
 {
 	const char *rest = write_until(out, html_page, "@STYLE@");
 	struct json json = { .out = out };
@@ -38,10 +39,12 @@ void html_write(FILE *out, const struct flame_view *view, struct occupancy *occu
 	json_begin_object(&json, NULL);
 	html_summary(&json, view);
 	html_tree(&json, view);
-	html_functions(&json, view);
+	if (html_functions(&json, view, err) < 0)
+		return error_result(err);
 	html_timeline(&json, view->measures.items[0].profile->catalog, occupancy);
 	json_end_object(&json);
 	rest = write_until(out, rest, "@SCRIPT@");
 	fputs(html_script, out);
 	fputs(rest, out);
+	return 0;
 }

@@ -14,6 +14,7 @@
 #include "output/flame_view.h"
 
 /* Unless it is differential, the view's first measure must be samples, and one of time the last. */
-void html_write(FILE *out, const struct flame_view *view, struct occupancy *occupancy);
+int html_write(FILE *out, const struct flame_view *view, struct occupancy *occupancy,
+	       struct error *err);
 
 #endif

@@ -5,13 +5,15 @@
 #include <string.h>
 
 #include "output/text.h"
+#include "util/alloc.h"
 #include "util/scope.h"
 
 #define LONGEST_TEXT 1000
 
 static char *shown_text(const char *text)
 {
-	char *escaped = text_escaped(text);
+	auto_free char *start = alloc_printf("%.*s", 2 * LONGEST_TEXT, text);
+	char *escaped = text_escaped(start);
 	size_t end = LONGEST_TEXT - sizeof("..");
 
 	if (strlen(escaped) > LONGEST_TEXT) {
