@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "import/input.h"
+#include "import/perf/file.h"
 #include "perf_harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/input.h"
 
+#include "import/perf/file.h"
+#include "import/xctrace/tables.h"
+#include "import/xentrace/records.h"
 #include "store/reader.h"
 #include "util/alloc.h"
 #include "util/file.h"

@@ -11,8 +11,6 @@
 
 #include "model/source.h"
 
-extern const struct source_format perf_format, spe_format, xentrace_format, xctrace_format;
-
 struct input {
 	const struct source_format *format;
 	vec_of(struct stream) streams;

@@ -18,13 +18,6 @@ static uint64_t end_of(const struct aux_range *range)
 	return range->offset + range->size;
 }
 
-static void drop_front(struct aux_range *chunk, uint64_t size)
-{
-	chunk->offset += size;
-	chunk->file_offset += size;
-	chunk->size -= size;
-}
-
 static void add_piece(struct matcher *matcher, struct aux_range piece)
 {
 	struct aux_stream *stream = matcher->stream;
@@ -133,7 +126,9 @@ static bool next_stored(struct matcher *matcher, uint64_t end, struct aux_range 
 		return false;
 	*out = *chunks->items;
 	out->size = MIN(out->size, end - out->offset);
-	drop_front(chunks->items, out->size);
+	chunks->items->offset += out->size;
+	chunks->items->file_offset += out->size;
+	chunks->items->size -= out->size;
 	return true;
 }
 

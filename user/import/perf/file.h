@@ -20,8 +20,9 @@
 #include "import/perf/tracepoints.h"
 #include "model/source.h"
 
-#define MAX_FEATURE_SIZE (64 << 20)
+extern const struct source_format perf_format, spe_format;
 
+#define MAX_FEATURE_SIZE (64 << 20)
 #define PERF_KERNEL_NAME "[kernel.kallsyms]"
 #define PERF_FACT_MACHINE "machine" /* as uname has it */
 

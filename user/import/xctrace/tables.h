@@ -17,6 +17,8 @@
 #include "import/xctrace/rows.h"
 #include "model/source.h"
 
+extern const struct source_format xctrace_format;
+
 #define XC_MAX_ROW_COUNTERS 64
 #define XC_MAX_TABLES 1024
 

@@ -11,6 +11,8 @@
 #include "model/source.h"
 #include "util/heap.h"
 
+extern const struct source_format xentrace_format;
+
 #define XEN_MAX_WORDS 7
 
 #define XEN_LOST_RECORDS 0x1f001U
