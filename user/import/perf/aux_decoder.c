@@ -12,7 +12,7 @@ void aux_decoder_init(struct aux_decoder *decoder, struct stream *file,
 		      const struct aux_index *index, const struct aux_stream *stream)
 {
 	*decoder = (struct aux_decoder){ .time_ns = TIME_UNKNOWN,
-					 .window = { file, stream },
+					 .window = { .file = file, .stream = stream },
 					 .index = index };
 }
 
