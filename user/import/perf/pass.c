@@ -34,10 +34,10 @@ void perf_pass_init(struct perf_pass *pass, struct perf_file *file)
 
 void perf_pass_fini(struct perf_pass *pass)
 {
-	for (struct perf_part *part = pass->parts; part < pass->parts + pass->part_count; part++) {
-		perf_records_fini(&part->records);
-		if (part->stream == &part->view)
-			stream_close(&part->view);
+	for (size_t i = 0; i < pass->part_count; i++) {
+		perf_records_fini(&pass->parts[i].records);
+		if (pass->parts[i].stream->seekable)
+			stream_close(&pass->parts[i].view);
 	}
 	free(pass->parts);
 }
