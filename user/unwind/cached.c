@@ -84,6 +84,9 @@ static out_of_line void take_plain_steps(struct walk *walk)
 		unwind_note_method(result, METHOD_EH_FRAME);
 	if (out == first)
 		return;
+	/* A later walk may return to the address that was interrupted, but that is another frame. */
+	if (!cursor->is_return)
+		walk->steps.items[result->count].rule.kind = RULE_NONE;
 	result->count = out - result->frames;
 	cursor_move(cursor, &(struct caller_state){ .pc = pc, .sp = sp, .fp = fp });
 }
