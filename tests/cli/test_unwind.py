@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The unwinder on stack dumps, against the calls that a single-stepping tracer saw."""
 
+import ctypes
 import platform
 import random
 import re
+import shutil
 import struct
+import sys
 import unittest
+from pathlib import Path
 
-from lib import stacks, tool
+from lib import reference, stacks, tool
 from lib.stacks import TRUNCATED
 
 BUILDS = stacks.builds("x86_64")
@@ -22,13 +26,13 @@ def run_stepper(test, build, mode="marked"):
     return folder
 
 
-def info(folder):
-    return tool.json("info", "-i", folder / "stacks.data")
+def info(folder, *options):
+    return tool.json("info", "-i", folder / "stacks.data", *options)
 
 
-def causes(folder):
+def causes(folder, *options):
     return {(row["cause"], row["path"] and row["path"].rsplit("/")[-1])
-            for row in info(folder)["incomplete_stacks"]}
+            for row in info(folder, *options)["incomplete_stacks"]}
 
 
 class EveryInstruction(unittest.TestCase):
@@ -64,14 +68,92 @@ def section(program, name):
     return range(int(offset, 16), int(offset, 16) + int(size, 16))
 
 
-def sample_bodies(data):
-    """The range of each sample's registers and stack in a file of the stepper's."""
+def records(data):
+    """The range of each record in a file of the stepper's, and whether it is a sample."""
     at = 16
     while at < len(data):
         kind, _, size = struct.unpack_from("<IHH", data, at)
-        if kind == 9:
-            yield range(at + 32, at + 32 + 17 * 8, 8), range(at + 32 + 18 * 8, at + size - 8, 8)
+        yield at, at + size, kind == 9
         at += size
+
+
+def sample_bodies(data):
+    """The range of each sample's registers and stack."""
+    for at, end, is_sample in records(data):
+        if is_sample:
+            yield range(at + 32, at + 32 + 17 * 8, 8), range(at + 32 + 18 * 8, end - 8, 8)
+
+
+def own_vdso():
+    limits = re.search(r"^(\w+)-(\w+) .*\[vdso]", Path("/proc/self/maps").read_text(), re.M)
+    start, end = (int(limit, 16) for limit in limits.groups())
+    return ctypes.string_at(start, end - start)
+
+
+class Libdwfl(unittest.TestCase):
+    def compare(self, folder):
+        return reference.compare_perf_data(self, folder / "stacks.data")
+
+    def process(self, folder):
+        return info(folder, "--unwinder=libdwfl")["processes"][0]
+
+    def test_each_instruction_agrees_or_differs_in_a_known_way(self):
+        for build in ("gnu_ld", "lld", "not_pie", "static", "debug_frame_only", "throws"):
+            with self.subTest(build):
+                kinds = self.compare(run_stepper(self, build))
+                self.assertGreater(kinds[reference.SAME], 0.9 * kinds.total(), kinds)
+
+    def test_a_stack_through_code_without_cfi_is_never_called_complete(self):
+        folder = run_stepper(self, "frame_pointers_only")
+        self.assertGreater(self.compare(folder)["no_cfi"], 200)
+        self.assertEqual(self.process(folder)["complete"], 0)
+
+    def test_cfi_in_a_separate_debug_file_is_used(self):
+        folder = run_stepper(self, "debug_frame_only")
+        before = self.process(folder)
+        tool.command("objcopy", "--only-keep-debug", "program", "program.debug", cwd=folder)
+        tool.command("objcopy", "-g", "--add-gnu-debuglink=program.debug", "program", cwd=folder)
+        self.assertGreater(before["complete"], 200)
+        self.assertEqual(self.process(folder), before)
+        (folder / "program.debug").unlink()
+        self.assertEqual(self.process(folder)["complete"], 0)
+
+    def test_a_frame_that_was_interrupted_is_not_reused_as_a_caller(self):
+        """Backwards, a sample just after a call comes before the samples inside that call."""
+        folder = run_stepper(self, "static")
+        data = (folder / "stacks.data").read_bytes()
+        parts = [(data[at:end], is_sample) for at, end, is_sample in records(data)]
+        samples = [part for part, is_sample in reversed(parts) if is_sample for _ in range(2)]
+        others = [part for part, is_sample in parts if not is_sample]
+        (folder / "stacks.data").write_bytes(b"".join([data[:16], *others, *samples]))
+        self.assertGreater(self.compare(folder)[reference.SAME], 400)
+
+    def test_what_perf_records_agrees_in_short_processes_and_the_vdso(self):
+        if not shutil.which("perf"):
+            self.skipTest("perf is not installed")
+        folder = tool.scratch(self)
+        script = (f"for i in $(seq 100); do seq 20000 | sort -r; done >/dev/null; {sys.executable} "
+                  "-c 'import time; [time.time() for _ in range(10**6)]'")
+        done = tool.command("perf", "record", "--no-bpf-event", "-e", "cpu-clock:u", "-c", "200000",
+                            "--call-graph", "dwarf", "-o", "stacks.data", "--", "dash", "-c",
+                            script, cwd=folder, env={"HOME": str(folder)}, status=None)
+        if done.status and "perf_event_" in done.stderr:
+            self.skipTest("this machine does not let perf record")
+        done.expect(0)
+        (folder / "vdso").write_bytes(own_vdso())
+        kinds = reference.compare_perf_data(
+            self, folder / "stacks.data", lambda path: path.replace("[vdso]", f"{folder}/vdso"))
+        self.assertGreater(kinds[reference.SAME], 200)
+        self.assertNotIn("no_vdso", kinds)
+        self.assertIn(("[vdso]", "complete"),
+                      {(stack.frames[0].path, stack.end)
+                       for stack in reference.stacks_of(folder / "stacks.data", "libdwfl")})
+
+    def test_an_unknown_unwinder_is_refused_with_the_choices(self):
+        for command in ("record", "report"):
+            error = tool.run(command, "--unwinder=libunwind", status=None)
+            self.assertNotEqual(error.status, 0)
+            self.assertRegex(error.stderr, "unwinder 'libunwind'.*cached.*libdwfl")
 
 
 class Damage(unittest.TestCase):
@@ -81,15 +163,21 @@ class Damage(unittest.TestCase):
         self.samples = info(self.folder)["samples"]
 
     def assert_every_sample_is_kept(self):
-        self.assertEqual(stacks.folded(self.folder / "stacks.data").total(), self.samples)
+        for unwinder in ("--unwinder=cached", "--unwinder=libdwfl"):
+            self.assertEqual(stacks.folded(self.folder / "stacks.data", unwinder).total(),
+                             self.samples)
+
+    def assert_the_program_is_blamed(self):
+        self.assertEqual(causes(self.folder), {("no_binary", "program")})
+        self.assertIn(("no_binary", "program"), causes(self.folder, "--unwinder=libdwfl"))
 
     def test_a_missing_binary_is_blamed(self):
         self.program.unlink()
-        self.assertEqual(causes(self.folder), {("no_binary", "program")})
+        self.assert_the_program_is_blamed()
 
     def test_a_binary_for_another_architecture_is_not_used(self):
         self.program.write_bytes(stacks.builds("arm64")["gnu_ld"].build("arm64", "a").read_bytes())
-        self.assertEqual(causes(self.folder), {("no_binary", "program")})
+        self.assert_the_program_is_blamed()
 
     def test_a_cut_binary_ends_stacks_and_not_the_report(self):
         whole = self.program.read_bytes()

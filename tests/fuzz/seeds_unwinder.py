@@ -9,6 +9,7 @@ from lib import tool, workloads
 
 CODE, STACK = 1 << 14, 2 << 14
 REGISTERS, PCS, STACK_WORDS = 33, 16, 256
+LIBDWFL = 4  # a flag of the first byte
 SMALL = ("-nostartfiles", "-Wl,-e,main,-z,noseparate-code,-z,norelro,--build-id=none", "-g0", "-s")
 NO_CFI = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 
@@ -32,5 +33,7 @@ def write_seeds(folder):
             words += [CODE + choose(every) for _ in range(PCS)]
             words += [CODE + choose(returns) if slot % 2 else STACK + 8 * slot + 32
                       for slot in range(STACK_WORDS)]
-            (folder / f"{arch}-{kind}").write_bytes(
-                struct.pack(f"<B{len(words)}H", flags, *words) + program.read_bytes())
+            for unwinder in (0, LIBDWFL):
+                (folder / f"{arch}-{kind}-{unwinder}").write_bytes(
+                    struct.pack(f"<B{len(words)}H", flags | unwinder, *words)
+                    + program.read_bytes())

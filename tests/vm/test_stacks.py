@@ -8,7 +8,7 @@ import unittest
 from bisect import bisect_right
 from fnmatch import fnmatchcase
 
-from lib import BUILD, stacks, tool
+from lib import BUILD, reference, stacks, tool
 from lib.guest import Guest, step
 from lib.stacks import TRUNCATED
 from lib.workloads import FOLDER, Workload
@@ -266,6 +266,12 @@ class EveryInstruction(unittest.TestCase):
     @step(ARM, "stepper marked ../bin/throws")
     def test_an_exception_has_its_thrower_and_then_its_catcher(self, out):
         stacks.check_thrown(self, out.folder)
+
+    @step(ARM, "stepper marked ../bin/hardened")
+    def test_libdwfl_agrees_on_signed_return_addresses_on_any_host(self, out):
+        kinds = reference.compare_perf_data(self, out.path("stacks.data"))
+        self.assertGreater(kinds[reference.SAME], 200, kinds)
+        self.assertIn("lazy_binding", kinds)
 
     @step(ARM, "stepper marked ../bin/static")
     def test_the_signal_trampoline_is_known_without_the_vdso_that_holds_it(self, out):

@@ -6,6 +6,7 @@
  * Where there is no CFI, libdwfl follows the frame pointer unchecked, which can skip a caller and
  * still reach the outermost frame. So the stack ends before such a step.
  */
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <sys/mman.h>
 
@@ -20,6 +21,14 @@
 
 /* libdwfl is shown one process with one thread, whoever was sampled. */
 #define ONLY_THREAD 1
+
+/* What a row says of the return address. There is no way on from the last two. */
+enum return_state {
+	RETURN_SAVED,
+	RETURN_IN_REGISTER,
+	RETURN_UNDEFINED,
+	RETURN_INVALID
+};
 
 /* An area that libdwfl has been told of. It stays for any process that has the same one. */
 struct reported_area {
@@ -153,22 +162,52 @@ static Dwfl_Module *module_at(struct reference *self, const struct area *area, u
 }
 
 /* The row that libdwfl is about to use, looked for in its order. To be freed; NULL for none. */
-static Dwarf_Frame *find_row(struct reference *self, Dwfl_Module *module, uint64_t address)
+static Dwarf_Frame *find_row(Dwfl_Module *module, uint64_t address, enum unwind_method *method)
 {
 	const struct reported_area *reported = *data_of(module);
 	Dwarf_Addr bias;
 	Dwarf_CFI *table = dwfl_module_eh_cfi(module, &bias);
 	Dwarf_Frame *row;
 
-	self->method = METHOD_EH_FRAME;
+	*method = METHOD_EH_FRAME;
 	if (table && !dwarf_cfi_addrframe(table, address - bias, &row))
 		return row;
 	/* Look first: opening the DWARF inflates every one of its sections. */
 	if (!cfi_has_debug_frame(reported->elf) && !cfi_has_debug_frame(debug_file(reported)))
 		return NULL;
-	self->method = METHOD_DEBUG_FRAME;
+	*method = METHOD_DEBUG_FRAME;
 	table = dwfl_module_dwarf_cfi(module, &bias);
 	return table && !dwarf_cfi_addrframe(table, address - bias, &row) ? row : NULL;
+}
+
+static enum return_state return_state(const struct reference *self, Dwarf_Frame *row)
+{
+	int link = self->arch->return_register;
+	Dwarf_Op scratch[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_info(row, NULL, NULL, NULL) != link ||
+	    dwarf_frame_register(row, link, scratch, &ops, &count) < 0)
+		return RETURN_INVALID;
+	if (!count)
+		return ops ? RETURN_UNDEFINED : RETURN_IN_REGISTER;
+	/* No frame saves it above its CFA. glibc's arm64 lazy binding says so, and has a wrong CFA. */
+	if (ops == scratch && ops->atom == DW_OP_call_frame_cfa &&
+	    (count == 1 || (int64_t)ops[1].number >= 0))
+		return RETURN_INVALID;
+	return RETURN_SAVED;
+}
+
+/*
+ * glibc's arm64 assembly starts with a landing pad, whose row is that of an ordinary function. Only
+ * the next row says that the code has no caller, or is the lazy binder.
+ */
+static bool is_false_start(struct reference *self, Dwfl_Module *module, uint64_t address)
+{
+	enum unwind_method method;
+	auto_free Dwarf_Frame *next = find_row(module, address + 4, &method);
+
+	return next && return_state(self, next) >= RETURN_UNDEFINED;
 }
 
 /* Whether libdwfl may step out of @frame. Only CFI that says there is no caller completes a stack. */
@@ -176,24 +215,21 @@ static bool may_step(struct reference *self, const struct area *area, struct unw
 {
 	uint64_t address = frame->address - frame->is_return;
 	Dwfl_Module *module = module_at(self, area, address);
-	auto_free Dwarf_Frame *row = module ? find_row(self, module, address) : NULL;
-	Dwarf_Op scratch[3], *ops;
-	size_t count;
-	int link;
+	auto_free Dwarf_Frame *row = module ? find_row(module, address, &self->method) : NULL;
+	enum return_state state;
+	Dwarf_Addr start, end;
 
 	if (!row)
 		return false;
-	self->result->end = END_BAD_CFI;
-	link = dwarf_frame_info(row, NULL, NULL, &frame->is_trampoline);
+	dwarf_frame_info(row, &start, &end, &frame->is_trampoline);
 	if (frame->is_trampoline)
 		self->method = METHOD_SIGNAL_FRAME;
-	if (link != self->arch->return_register ||
-	    dwarf_frame_register(row, link, scratch, &ops, &count) < 0)
-		return false;
-	if (!count && ops)
-		self->result->end = END_COMPLETE;
-	/* Otherwise no operations mean "unchanged", which after a call would repeat this frame. */
-	return count || (!ops && !frame->is_return && self->arch->has_link_register);
+	state = return_state(self, row);
+	self->result->end = state == RETURN_UNDEFINED ? END_COMPLETE : END_BAD_CFI;
+	/* A frame that has made a call has lost the register, and would be repeated for ever. */
+	if (state == RETURN_IN_REGISTER && !frame->is_return && self->arch->has_link_register)
+		return end - start > 4 || !is_false_start(self, module, address);
+	return state == RETURN_SAVED;
 }
 
 static int take_frame(Dwfl_Frame *state, void *argument)

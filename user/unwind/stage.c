@@ -17,14 +17,6 @@ struct recent_frame {
 	uint32_t frame;
 };
 
-/* The stack that was interned last. */
-struct last_stack {
-	uint32_t root;
-	size_t depth;
-	uint32_t stacks[MAX_STACK_DEPTH]; /* the id of its outermost N + 1 frames */
-	uint32_t frames[MAX_STACK_DEPTH]; /* its outermost frame is the array's last */
-};
-
 struct stack_stage {
 	struct sink sink;
 	struct sink *next;
@@ -47,7 +39,6 @@ struct stack_stage {
 	struct unwound_frame unwound[MAX_FRAMES];
 
 	struct recent_frame recent[1 << RECENT_BITS];
-	struct last_stack last;
 };
 
 static struct Elf *open_binary(void *context, uint32_t binary, enum code_origin *origin)
@@ -175,53 +166,34 @@ static enum stack_end add_user_frames(struct stack_stage *stage, const struct ra
 	return END_UNKNOWN;
 }
 
-/*
- * The stack of the frames in hand, called from the stack @root. Successive stacks share most of their
- * callers, and comparing with the last is several times cheaper than going down the tree again.
- */
-static uint32_t intern_stack(struct stack_stage *stage, uint32_t root)
+/* The id of the frames in hand, under the [truncated] root if @end calls for it. */
+static uint32_t intern_stack(struct stack_stage *stage, enum stack_end end)
 {
-	const size_t block = 4, count = stage->next_frame - stage->frames;
-	struct last_stack *last = &stage->last;
-	uint32_t *theirs = last->frames + MAX_STACK_DEPTH;
-	const uint32_t *ours = stage->next_frame;
-	size_t limit = root == last->root ? MIN(count, last->depth) : 0;
-	size_t depth = 0;
-	uint32_t stack;
+	uint32_t stack = 0;
 
-	while (depth + block <= limit &&
-	       !memcmp(ours - depth - block, theirs - depth - block, block * sizeof(*ours)))
-		depth += block;
-	stack = depth ? last->stacks[depth - 1] : root;
-	for (; depth < count; depth++) {
-		uint32_t frame = *(theirs - depth - 1) = *(ours - depth - 1);
-
-		stack = last->stacks[depth] = code_stack_push(stage->code, stack, frame);
+	if (end != END_UNKNOWN && end != END_COMPLETE) {
+		if (!stage->truncated_root)
+			stage->truncated_root = code_named_stack(stage->code, NAME_TRUNCATED);
+		stack = stage->truncated_root;
 	}
-	last->root = root;
-	last->depth = count;
+	for (const uint32_t *frame = stage->next_frame; frame != stage->frames;)
+		stack = code_stack_push(stage->code, stack, *--frame);
 	return stack;
 }
 
-static uint32_t root_for(struct stack_stage *stage, enum stack_end end)
-{
-	if (end == END_UNKNOWN || end == END_COMPLETE)
-		return 0;
-	if (!stage->truncated_root)
-		stage->truncated_root = code_named_stack(stage->code, NAME_TRUNCATED);
-	return stage->truncated_root;
-}
-
-/* For a stack that the unwinder completed: the next on its trail may share its outer frames. */
+/* The id of a stack that the unwinder completed. The next on its trail may share some of @stacks. */
 static uint32_t intern_on_trail(struct stack_stage *stage, id_vec *stacks)
 {
-	uint32_t shared = stage->result.shared;
-	uint32_t stack = intern_stack(stage, shared ? stacks->items[shared - 1] : 0);
-	uint32_t depth = MIN(shared + stage->result.count, MAX_TRAIL_DEPTH);
+	uint32_t depth = stage->result.shared;
+	uint32_t limit = MIN(depth + stage->result.count, MAX_TRAIL_DEPTH);
+	uint32_t *ids = vec_reserve(stacks, limit);
+	uint32_t stack = depth ? ids[depth - 1] : 0;
 
-	vec_reserve(stacks, depth);
-	for (uint32_t i = shared; i < depth; i++)
-		stacks->items[i] = stage->last.stacks[i - shared];
+	for (const uint32_t *frame = stage->next_frame; frame != stage->frames; depth++) {
+		stack = code_stack_push(stage->code, stack, *--frame);
+		if (depth < limit)
+			ids[depth] = stack;
+	}
 	return stack;
 }
 
@@ -259,7 +231,7 @@ static out_of_line void resolve_stack(struct stack_stage *stage, struct event *e
 	if (stage->result.end == END_COMPLETE && !is_cut)
 		stack->id = intern_on_trail(stage, &stage->trail_stacks[trail]);
 	else
-		stack->id = intern_stack(stage, root_for(stage, stack->end));
+		stack->id = intern_stack(stage, stack->end);
 }
 
 static out_of_line void follow(struct stack_stage *stage, struct event *event)
