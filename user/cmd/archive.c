@@ -17,7 +17,7 @@ static void report_missing(const struct catalog *catalog, const struct binary *b
 {
 	const char *path = catalog_text(catalog, binary->path);
 
-	/* A recording has the names of these already. */
+	/* The recording itself holds the names of kernel and JIT functions. */
 	if (binary->kind == BINARY_ANONYMOUS || binary->kind == BINARY_KERNEL)
 		return;
 	if (binary->kind == BINARY_FOREIGN)

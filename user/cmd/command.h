@@ -2,6 +2,8 @@
 #ifndef CMD_COMMAND_H
 #define CMD_COMMAND_H
 
+/* cmd/ has a file for each subcommand. Only it parses options, prints errors and exits. */
+
 #include "model/catalog.h"
 
 #define STATUS_GATE_FAILED 1

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/reader.h"
-#include "output/diff_data.h"
-#include "output/diff_text.h"
+#include "output/diff.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -130,12 +129,7 @@ static int write_diff(struct diff *diff, struct error *err)
 		return error_result(err);
 	view.counter = counter;
 	diff_table_sort(&diff->changes, counter);
-	if (diff->format == FORMAT_JSON)
-		diff_write_json(&view, destination.terminal.file);
-	else if (diff->format == FORMAT_CSV)
-		diff_write_csv(&view, &destination.terminal);
-	else
-		diff_write_text(&view, diff->format, &destination.terminal);
+	diff_write(&view, diff->format, &destination.terminal);
 	return destination_close(&destination, err);
 }
 

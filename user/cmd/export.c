@@ -212,30 +212,25 @@ static int export_gmon(struct export_job *job, struct error *err)
 	return 0;
 }
 
-static int write_trace(struct reader *reader, FILE *out, struct error *err)
+static int export_trace(struct export_job *job, struct error *err)
 {
-	struct trace_writer *writer = trace_writer_new(out, &reader->functions, &reader->filter);
-	int status = reader_run(reader, trace_writer_sink(writer), err);
+	struct reader *reader = &job->reader;
+	struct destination destination;
+	struct trace_writer *writer;
+	int status;
 
+	if (destination_open(&destination, reader->options.output, false, err) < 0)
+		return error_result(err);
+	reader->no_progress = isatty(fileno(destination.terminal.file));
+	writer = trace_writer_new(destination.terminal.file, &reader->functions, &reader->filter);
+	status = reader_run(reader, trace_writer_sink(writer), err);
 	if (status >= 0 && !trace_writer_finish(writer))
 		status = fail(
 			err, ENODATA,
 			"%s (%s) has neither context switches nor samples with times; try 'pmccollect info'",
 			reader_name(reader), reader->catalog.format);
 	trace_writer_free(writer);
-	return status;
-}
-
-static int export_trace(struct export_job *job, struct error *err)
-{
-	struct reader *reader = &job->reader;
-	struct destination destination;
-
-	if (destination_open(&destination, reader->options.output, false, err) < 0)
-		return error_result(err);
-	reader->no_progress = isatty(fileno(destination.terminal.file));
-	return destination_end(&destination, write_trace(reader, destination.terminal.file, err),
-			       err);
+	return destination_end(&destination, status, err);
 }
 
 enum export_ability {
@@ -349,12 +344,6 @@ static int check_abilities(const struct export_job *job, struct error *err)
 	return 0;
 }
 
-static int open_base(struct export_job *job, struct error *err)
-{
-	reader_options_copy(&job->reader.options, job->base, &job->base_reader.options);
-	return reader_open(&job->base_reader, err);
-}
-
 static void export_fini(struct export_job *job)
 {
 	matching_fini(&job->matching);
@@ -377,8 +366,11 @@ static int run_export(const struct command *command, int argc, char **argv, stru
 		return error_result(err);
 	if (!job.format)
 		job.format = format_by_suffix(job.reader.options.output);
+	if (job.base)
+		reader_options_copy(&job.reader.options, job.base, &job.base_reader.options);
 	if (check_abilities(&job, err) < 0 || reader_open(&job.reader, err) < 0 ||
-	    (job.base && open_base(&job, err) < 0) || job.format->write(&job, err) < 0)
+	    (job.base && reader_open(&job.base_reader, err) < 0) ||
+	    job.format->write(&job, err) < 0)
 		return error_result(err);
 	say_cautions(&job.cautions);
 	return 0;

@@ -33,7 +33,7 @@ static void add_count_columns(const struct annotation *annotation, struct table 
 	table_column(table, "samples", "samples", COLUMN_OPTIONAL);
 }
 
-/* Data has the values; people see each one's share of the function. */
+/* CSV has the values; a terminal shows each one's share of the function. */
 static void add_count_cells(const struct annotation *annotation,
 			    const struct annotated_counts *counts, struct table *table)
 {

@@ -81,7 +81,7 @@ void callers_write(const struct callers *callers, const id_vec *order, const tex
 	vec_for_each(id, order) {
 		const struct caller *node = &callers->nodes.items[*id];
 		const char *name = function_name(profile->functions, node->function);
-		/* A chain with no choice in it stays in one column, or deep stacks would run off. */
+		/* Indent only where callers branch, or deep stacks would run off the screen. */
 		bool branches = callers->nodes.items[node->callee].caller_count > 1;
 
 		add_values(callers, *id, &table);

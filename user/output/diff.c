@@ -8,25 +8,7 @@
 #include "util/file.h"
 #include "util/scope.h"
 
-struct short_text diff_percent(double percent)
-{
-	struct short_text result = { "0%" };
-	double size = fabs(percent);
-
-	if (isinf(percent))
-		strcpy(result.text, "from 0");
-	else if (size >= 1e6)
-		snprintf(result.text, sizeof(result.text), "%+.3g%%", percent);
-	else if (size)
-		snprintf(result.text, sizeof(result.text), "%+.*f%%",
-			 size >= 10  ? 1 :
-			 size >= 0.1 ? 2 :
-				       4,
-			 percent);
-	return result;
-}
-
-const char *diff_presence(const struct diff_row *row)
+static const char *presence_of(const struct diff_row *row)
 {
 	return !row->present[SIDE_BASE] ? "new" : !row->present[SIDE_NEW] ? "gone" : NULL;
 }
@@ -41,7 +23,8 @@ static bool names_context(enum row_key key)
 	return key != KEY_FUNCTION && key != KEY_LINE && key != KEY_MODULE;
 }
 
-void diff_key_columns(struct table *table, const struct grouping *grouping)
+/* The columns that name a row. */
+static void key_columns(struct table *table, const struct grouping *grouping)
 {
 	bool by_line = grouping_has(grouping, KEY_LINE);
 
@@ -87,8 +70,9 @@ static char *function_label(const struct diff_row *row)
 					 alloc_string(name);
 }
 
-void diff_key_cells(struct table *table, const struct grouping *grouping,
-		    const struct diff_row *row)
+/* A row's cells for them. A total has no @row. */
+static void key_cells(struct table *table, const struct grouping *grouping,
+		      const struct diff_row *row)
 {
 	const struct diff_row nameless = { .cpu = CPU_UNKNOWN };
 
@@ -121,7 +105,7 @@ static void describe_culprits(FILE *out, const struct gate *gate, const struct m
 		auto_free char *escaped = text_escaped(label);
 
 		fprintf(out, "%s%s (%s", i ? ", " : ". The rise is in ", escaped,
-			diff_percent(gate->culprits[i].rise_percent).text);
+			text_change(gate->culprits[i].rise_percent).text);
 		if (!i && gate->counter < matching->counter_count)
 			fputs(" of the total", out);
 		else if (!i)
@@ -155,7 +139,7 @@ char *diff_verdict(const struct gate *gate, const struct matching *matching)
 		memory_exhausted();
 	fprintf(out, "gate %s: %s changed %s%s, %s the limit of %g%%",
 		gate->failed ? "failed" : "passed", matching->counters.items[gate->counter].name,
-		isinf(percent) ? "" : "by ", diff_percent(percent).text, relation,
+		isinf(percent) ? "" : "by ", text_change(percent).text, relation,
 		gate->limit_percent);
 	describe_culprits(out, gate, matching);
 	if (gate->too_noisy)
@@ -164,4 +148,352 @@ char *diff_verdict(const struct gate *gate, const struct matching *matching)
 	if (fclose(out))
 		memory_exhausted();
 	return text;
+}
+
+#define MAX_OTHER_COUNTERS 7
+
+struct page {
+	const struct terminal *terminal;
+	enum table_format format;
+	bool started;
+};
+
+static void separate(struct page *page)
+{
+	if (page->started)
+		fputs("\n", page->terminal->file);
+	page->started = true;
+}
+
+/* @markup, such as "> ", is for Markdown alone. */
+static void write_prose(struct page *page, const char *markup, const char *text)
+{
+	separate(page);
+	if (page->format == FORMAT_TABLE) {
+		text_paragraph(page->terminal, "%s", text);
+		return;
+	}
+	fputs(markup, page->terminal->file);
+	markdown_write(page->terminal->file, text);
+	fputs("\n", page->terminal->file);
+}
+
+static double mean_of(const struct estimate *estimate)
+{
+	return estimate->runs ? estimate->mean : NAN;
+}
+
+static void mean_cell(struct table *table, const struct estimate *estimate, bool nanoseconds)
+{
+	double mean = mean_of(estimate);
+
+	table_real(table, mean);
+	if (nanoseconds && mean >= 1000)
+		table_show_as(table, "%s", text_duration(mean).text);
+	else if (nanoseconds && mean > 0)
+		table_show_as(table, "%s ns", text_real(mean).text);
+	else if (mean < 1000 && mean == floor(mean))
+		table_show_as(table, "%.0f", mean);
+}
+
+static void change_cell(struct table *table, const struct t_test *test, const char *presence)
+{
+	if (isnan(test->change)) {
+		table_unknown(table);
+		return;
+	}
+	table_text(table,
+		   presence ? presence : text_change(t_test_percent(test, test->change)).text);
+	if (test->significant)
+		table_style(table, test->change > 0 ? STYLE_RED : STYLE_GREEN);
+}
+
+static void t_test_columns(struct table *table)
+{
+	table_column(table, NULL, "base", COLUMN_LAST_TO_GO);
+	table_column(table, NULL, "new", COLUMN_LAST_TO_GO);
+	table_column(table, NULL, "change", 0);
+	table_column(table, NULL, "95% interval", COLUMN_LAST_TO_GO);
+	table_column(table, NULL, "significant", COLUMN_LEFT);
+}
+
+static void t_test_cells(struct table *table, const struct t_test *test, bool nanoseconds,
+			 const char *presence)
+{
+	double interval[2];
+
+	mean_cell(table, &test->base, nanoseconds);
+	mean_cell(table, &test->new, nanoseconds);
+	change_cell(table, test, presence);
+	table_unknown(table);
+	if (!presence && t_test_interval_percent(test, interval))
+		table_show_as(table, "%s to %s", text_change(interval[0]).text,
+			      text_change(interval[1]).text);
+	if (isnan(test->p_value))
+		table_unknown(table);
+	else
+		table_bool(table, test->significant);
+	table_style(table, test->significant ? STYLE_BOLD : STYLE_DIM);
+}
+
+static void write_totals(struct page *page, const struct diff_table *changes)
+{
+	const struct matching *matching = changes->matching;
+	size_t base_runs = changes->totals.items[0].base.runs;
+	size_t new_runs = changes->totals.items[0].new.runs;
+	auto_free char *heading = alloc_printf(
+		"Base: %s, %zu run%s. New: %s, %zu run%s.%s", matching->names[SIDE_BASE], base_runs,
+		plural(base_runs), matching->names[SIDE_NEW], new_runs, plural(new_runs),
+		matching->per_operation	 ? " Values are for each operation." :
+		base_runs + new_runs > 2 ? " Values are means." :
+					   "");
+	auto_table struct table table = { 0 };
+
+	table_column(&table, NULL, "total", COLUMN_NAME);
+	t_test_columns(&table);
+	for (size_t i = 0; i < matching->counters.count; i++) {
+		table_text(&table, matching->counters.items[i].name);
+		t_test_cells(&table, &changes->totals.items[i],
+			     matching->counters.items[i].nanoseconds, NULL);
+	}
+	write_prose(page, "", heading);
+	separate(page);
+	table_write(&table, page->format, page->terminal);
+}
+
+static void write_rows(struct page *page, const struct diff_view *view)
+{
+	const struct diff_table *changes = view->changes;
+	const struct matched_counter *counters = changes->matching->counters.items;
+	size_t counter_count = MIN(changes->matching->counter_count, 1 + MAX_OTHER_COUNTERS);
+	auto_free char *heading = alloc_printf(
+		"Largest changes in %s%s, %zu of %zu rows:", counters[view->counter].name,
+		changes->grouping.children ? " with callees" : "", view->row_count,
+		changes->rows.count);
+	auto_table struct table table = { 0 };
+
+	key_columns(&table, &changes->grouping);
+	t_test_columns(&table);
+	for (size_t i = 0; i < counter_count; i++) {
+		if (i != view->counter)
+			table_column(&table, NULL, counters[i].name, COLUMN_OPTIONAL);
+	}
+	for (size_t at = 0; at < view->row_count; at++) {
+		const struct diff_row *row = &changes->rows.items[at];
+
+		key_cells(&table, &changes->grouping, row);
+		t_test_cells(&table, &row->tests[view->counter],
+			     counters[view->counter].nanoseconds, presence_of(row));
+		for (size_t i = 0; i < counter_count; i++) {
+			if (i != view->counter)
+				change_cell(&table, &row->tests[i], presence_of(row));
+		}
+	}
+	write_prose(page, "", heading);
+	separate(page);
+	table_write(&table, page->format, page->terminal);
+}
+
+static void write_notes(struct page *page, const struct diff_view *view)
+{
+	const struct diff_table *changes = view->changes;
+	const struct t_test *total = &changes->totals.items[view->counter];
+
+	if (diff_table_lacks_samples(changes))
+		write_prose(page, "",
+			    "There are no rows by function, because a side has no samples.");
+	if (!t_test_knows_noise(total))
+		write_prose(
+			page, "",
+			"With one run a side, run-to-run noise is unknown: intervals cover sampling alone. Record with -r.");
+	else if (total->base.runs == 1 || total->new.runs == 1)
+		write_prose(
+			page, "",
+			"One side has one run, so its run-to-run noise is unknown, and taken to be the other's.");
+	if (view->row_count)
+		write_prose(
+			page, "",
+			"A row's significance allows for the number of rows tested; its interval does not.");
+}
+
+static void write_text(const struct diff_view *view, enum table_format format,
+		       const struct terminal *terminal)
+{
+	struct page page = { .terminal = terminal, .format = format };
+
+	if (format == FORMAT_MARKDOWN) {
+		vec_for_each(gate, view->gates) {
+			auto_free char *verdict = diff_verdict(gate, view->changes->matching);
+
+			write_prose(&page, gate->failed ? "**Regression** - " : "", verdict);
+		}
+		vec_for_each(caution, view->cautions)
+			write_prose(&page, "> **Warning:** ", *caution);
+	}
+	write_totals(&page, view->changes);
+	if (view->row_count)
+		write_rows(&page, view);
+	write_notes(&page, view);
+}
+
+/* Every row's entries start with the counter that the rows are sorted by. */
+static size_t nth_counter(const struct diff_view *view, size_t n)
+{
+	return !n ? view->counter : n - (n <= view->counter);
+}
+
+static void add_csv_entry(struct table *table, const struct diff_view *view,
+			  const struct diff_row *row, size_t counter)
+{
+	const struct diff_table *changes = view->changes;
+	const struct t_test *test = row ? &row->tests[counter] : &changes->totals.items[counter];
+	double interval[2];
+
+	if (!t_test_interval_percent(test, interval))
+		interval[0] = interval[1] = NAN;
+	table_text(table, row ? "row" : "total");
+	key_cells(table, &changes->grouping, row);
+	table_text(table, changes->matching->counters.items[counter].name);
+	table_real(table, mean_of(&test->base));
+	table_real(table, mean_of(&test->new));
+	table_real(table, t_test_percent(test, test->change));
+	table_real(table, interval[0]);
+	table_real(table, interval[1]);
+	if (isnan(test->p_value))
+		table_unknown(table);
+	else
+		table_bool(table, test->significant);
+	table_text(table, row ? presence_of(row) : NULL);
+}
+
+static void write_csv(const struct diff_view *view, const struct terminal *terminal)
+{
+	static const char *const keys[] = { "counter",
+					    "base",
+					    "new",
+					    "change_percent",
+					    "interval_low_percent",
+					    "interval_high_percent",
+					    "significant",
+					    "presence" };
+	const struct diff_table *changes = view->changes;
+	auto_table struct table table = { 0 };
+
+	table_column(&table, "kind", NULL, 0);
+	key_columns(&table, &changes->grouping);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		table_column(&table, keys[i], NULL, 0);
+	for (size_t i = 0; i < changes->totals.count; i++)
+		add_csv_entry(&table, view, NULL, i);
+	for (size_t at = 0; at < view->row_count; at++) {
+		for (size_t i = 0; i < changes->matching->counter_count; i++)
+			add_csv_entry(&table, view, &changes->rows.items[at], nth_counter(view, i));
+	}
+	table_write(&table, FORMAT_CSV, terminal);
+}
+
+static void write_change(struct json *json, const char *counter, const struct t_test *test)
+{
+	double interval[2];
+
+	json_string(json, "counter", counter);
+	json_real(json, "base", mean_of(&test->base));
+	json_real(json, "new", mean_of(&test->new));
+	json_real(json, "change_percent", t_test_percent(test, test->change));
+	if (t_test_interval_percent(test, interval)) {
+		json_begin_array(json, "interval_percent");
+		json_real(json, NULL, interval[0]);
+		json_real(json, NULL, interval[1]);
+		json_end_array(json);
+	} else {
+		json_null(json, "interval_percent");
+	}
+	if (isnan(test->p_value))
+		json_null(json, "significant");
+	else
+		json_bool(json, "significant", test->significant);
+}
+
+static void write_row(struct json *json, const struct diff_view *view, const struct diff_row *row)
+{
+	const struct matching *matching = view->changes->matching;
+	auto_table struct table names = { 0 };
+
+	key_columns(&names, &view->changes->grouping);
+	key_cells(&names, &view->changes->grouping, row);
+	for (size_t i = 0; i < matching->counter_count; i++) {
+		size_t counter = nth_counter(view, i);
+
+		json_begin_object(json, NULL);
+		table_write_json_members(&names, 0, json);
+		write_change(json, matching->counters.items[counter].name, &row->tests[counter]);
+		json_string(json, "presence", presence_of(row));
+		json_end_object(json);
+	}
+}
+
+static void write_gate(struct json *json, const struct gate *gate, const struct matching *matching)
+{
+	auto_free char *verdict = diff_verdict(gate, matching);
+
+	json_begin_object(json, NULL);
+	json_string(json, "counter", matching->counters.items[gate->counter].name);
+	json_real(json, "limit_percent", gate->limit_percent);
+	json_bool(json, "failed", gate->failed);
+	json_bool(json, "too_noisy", gate->too_noisy);
+	json_u64_if(json, "runs_needed", gate->runs_needed, gate->runs_needed);
+	json_begin_array(json, "functions");
+	for (size_t i = 0; i < gate->culprit_count; i++)
+		json_string(json, NULL, gate->culprits[i].row.function);
+	json_end_array(json);
+	json_string(json, "message", verdict);
+	json_end_object(json);
+}
+
+static void write_json(const struct diff_view *view, FILE *out)
+{
+	const struct diff_table *changes = view->changes;
+	const struct t_test *lead = &changes->totals.items[view->counter];
+	struct json json = json_begin_document(out);
+	bool failed = false;
+
+	vec_for_each(gate, view->gates)
+		failed |= gate->failed;
+	json_bool(&json, "failed", failed);
+	json_u64(&json, "base_runs", lead->base.runs);
+	json_u64(&json, "new_runs", lead->new.runs);
+	json_bool(&json, "noise_known", t_test_knows_noise(lead));
+	json_bool(&json, "per_operation", changes->matching->per_operation);
+	json_begin_array(&json, "warnings");
+	vec_for_each(caution, view->cautions)
+		json_string(&json, NULL, *caution);
+	json_end_array(&json);
+	json_begin_array(&json, "gates");
+	vec_for_each(gate, view->gates)
+		write_gate(&json, gate, changes->matching);
+	json_end_array(&json);
+	json_begin_array(&json, "totals");
+	for (size_t i = 0; i < changes->totals.count; i++) {
+		json_begin_object(&json, NULL);
+		write_change(&json, changes->matching->counters.items[i].name,
+			     &changes->totals.items[i]);
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	json_begin_array(&json, "rows");
+	for (size_t i = 0; i < view->row_count; i++)
+		write_row(&json, view, &changes->rows.items[i]);
+	json_end_array(&json);
+	json_end_object(&json);
+}
+
+void diff_write(const struct diff_view *view, enum table_format format,
+		const struct terminal *terminal)
+{
+	if (format == FORMAT_JSON)
+		write_json(view, terminal->file);
+	else if (format == FORMAT_CSV)
+		write_csv(view, terminal);
+	else
+		write_text(view, format, terminal);
 }

@@ -2,7 +2,7 @@
 #ifndef OUTPUT_DIFF_H
 #define OUTPUT_DIFF_H
 
-/* What every format of a diff shows alike: the names of its rows, and the verdicts of its gates. */
+/* A diff table and the verdicts of its gates, for people and for programs. */
 
 #include "analyse/compare/gate.h"
 #include "output/table.h"
@@ -18,15 +18,8 @@ struct diff_view {
 /* The verdict in words, to be freed. */
 char *diff_verdict(const struct gate *gate, const struct matching *matching);
 
-/* The columns that name a row, and one row's cells for them. A total has no @row. */
-void diff_key_columns(struct table *table, const struct grouping *grouping);
-void diff_key_cells(struct table *table, const struct grouping *grouping,
-		    const struct diff_row *row);
-
-/* "new", "gone", or NULL for a row that both sides have. */
-const char *diff_presence(const struct diff_row *row);
-
-/* "+1.23%", with more digits for a small change. */
-struct short_text diff_percent(double percent);
+/* JSON and Markdown also have the verdicts and the cautions. */
+void diff_write(const struct diff_view *view, enum table_format format,
+		const struct terminal *terminal);
 
 #endif

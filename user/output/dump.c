@@ -266,7 +266,7 @@ static void write_run_mark(struct dump *dump, const struct event *event)
 
 	sparse_clear(&dump->cpus);
 	dump->last_cpu = CPU_UNKNOWN;
-	/* An import is one run, which says nothing. */
+	/* An import is always one run, so its start and end are not worth a line. */
 	if (!run->slot_count)
 		return;
 	mark.time_ns = event->type == EVENT_RUN_BEGIN ? run->start_ns : run->end_ns;

@@ -29,7 +29,7 @@ static void choose_columns(struct flame_view *view, const struct measure *measur
 	view->count = view->measures.count;
 }
 
-/* Samples are no measure of a change, since their period may differ, so counters stand in. */
+/* Two inputs may be sampled at different periods, so compare counters and never samples. */
 static int choose_matched_columns(struct flame_view *view, const struct measure *measure, bool all,
 				  struct error *err)
 {

@@ -43,7 +43,7 @@ static struct gmon_file *file_of(struct gmon *gmon, const struct code *code, uin
 	return &gmon->files.items[*known - 1];
 }
 
-/* Naming a frame is what finds its binary's link address. A call is just before its return. */
+/* Looking up the frame's name sets its binary's bias. A call ends just before its return address. */
 static uint64_t link_address(const struct profile *profile, uint32_t frame)
 {
 	const struct code *code = &profile->catalog->code;

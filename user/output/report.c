@@ -11,7 +11,6 @@
 struct report_layout {
 	const struct report *report;
 	const struct rows *rows;
-	const struct catalog *catalog;
 	bool children;
 	bool spreads;
 	bool samples;
@@ -31,7 +30,7 @@ static void counter_column(struct table *table, const char *name, const char *su
 static void add_counter_columns(const struct report_layout *layout, size_t counter,
 				struct table *table)
 {
-	const char *name = catalog_counter_name(layout->catalog, counter);
+	const char *name = catalog_counter_name(layout->rows->profile->catalog, counter);
 	bool leads = counter == layout->report->lead_counter;
 	unsigned int extra = leads ? COLUMN_LAST_TO_GO : COLUMN_OPTIONAL;
 
@@ -224,7 +223,6 @@ void report_write_table(const struct report *report, enum table_format format,
 	struct report_layout layout = {
 		.report = report,
 		.rows = rows,
-		.catalog = catalog,
 		.children = grouping->children,
 		.spreads = catalog->runs.count > 1,
 		.samples = catalog->census.events[EVENT_SAMPLE],
@@ -291,21 +289,17 @@ static void write_values(const struct rows *rows, const struct row *row, const c
 	json_end_object(json);
 }
 
-static double summary_mean(const struct summary *summary)
-{
-	return summary->mean;
-}
-
-static void write_statistic(const struct rows *rows, const struct row *row, const char *key,
-			    double (*statistic)(const struct summary *), struct json *json)
+static void write_statistic(const struct rows *rows, const struct row *row, bool is_spread,
+			    struct json *json)
 {
 	const struct catalog *catalog = rows->profile->catalog;
 
-	json_begin_object(json, key);
+	json_begin_object(json, is_spread ? "spread_percent" : "per_operation");
 	for (size_t i = 0; i < rows->counter_count; i++) {
 		struct summary summary = row_summary(rows, row, i);
 
-		json_real(json, catalog_counter_name(catalog, i), statistic(&summary));
+		json_real(json, catalog_counter_name(catalog, i),
+			  is_spread ? summary_spread_percent(&summary) : summary.mean);
 	}
 	json_end_object(json);
 }
@@ -315,9 +309,9 @@ static void write_derived(const struct report *report, const struct row *row, st
 	const struct rows *rows = report->rows;
 
 	if (rows->per_operation)
-		write_statistic(rows, row, "per_operation", summary_mean, json);
+		write_statistic(rows, row, false, json);
 	if (rows->profile->catalog->runs.count > 1)
-		write_statistic(rows, row, "spread_percent", summary_spread_percent, json);
+		write_statistic(rows, row, true, json);
 	if (!report->metrics->count)
 		return;
 	json_begin_object(json, "metrics");

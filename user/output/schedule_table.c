@@ -25,7 +25,7 @@ static void add_key_columns(struct table *table, enum schedule_key key)
 	}
 }
 
-/* People are spared the columns that would be blank throughout. */
+/* A terminal omits the columns that would be blank throughout; CSV and JSON keep them. */
 static void add_columns(const struct schedule_sheet *sheet)
 {
 	static const char *const class_titles[MIGRATION_CLASS_COUNT] = {

@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-/* Rows are written as they come, so the titles hold the columns open. */
+/* Rows are written as they come, so titles are padded to fix the widths in advance. */
 #define COUNT_WIDTH 15
 #define RATIO_WIDTH 9
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "output/diff.h"
+#include "output/text.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -153,7 +153,7 @@ static char *describe(const struct svg_drawing *drawing, uint32_t node)
 				    100 * value / total);
 	base = base_value(drawing, node);
 	return alloc_printf("%s %s%s, %s", amount.text, unit, drawing->measure->name,
-			    base ? diff_percent(100 * (value - base) / base).text : "new");
+			    base ? text_change(100 * (value - base) / base).text : "new");
 }
 
 static void write_box(const struct svg_drawing *drawing, const struct box *box, size_t bottom)

@@ -3,8 +3,9 @@
 #define OUTPUT_TABLE_H
 
 /*
- * A table that can be written for a terminal, or as CSV, JSON or Markdown. Add the columns, then
- * the cells from left to right, row after row. It copies every string.
+ * output/ writes finished views, with a file or folder for each command or export format. Most use
+ * this table, which can be written for a terminal, or as CSV, JSON or Markdown. Add the columns,
+ * then the cells from left to right, row after row. It copies every string.
  */
 
 #include "output/json.h"

@@ -238,3 +238,21 @@ struct short_text text_real(double value)
 		snprintf(result.text, sizeof(result.text), "%.3g", value);
 	return result;
 }
+
+struct short_text text_change(double percent)
+{
+	struct short_text result = { "0%" };
+	double size = fabs(percent);
+
+	if (isinf(percent))
+		strcpy(result.text, "from 0");
+	else if (size >= 1e6)
+		snprintf(result.text, sizeof(result.text), "%+.3g%%", percent);
+	else if (size)
+		snprintf(result.text, sizeof(result.text), "%+.*f%%",
+			 size >= 10  ? 1 :
+			 size >= 0.1 ? 2 :
+				       4,
+			 percent);
+	return result;
+}

@@ -59,6 +59,7 @@ struct short_text text_count(uint64_t count); /* 1,234,567 */
 struct short_text text_duration(double ns); /* 1.235 ms */
 struct short_text text_size(uint64_t bytes); /* 1.2 MB */
 struct short_text text_real(double value); /* 1,235 or 12.35 or 0.00123 */
+struct short_text text_change(double percent); /* +1.23%, with more digits for a small one */
 
 static inline const char *plural(uint64_t count)
 {

@@ -72,16 +72,12 @@ static struct trace_track track_of_cpu(int64_t pid, int32_t cpu)
 static struct thread_track *use_thread(struct trace_writer *writer, uint32_t thread)
 {
 	struct trace_track track = track_of_thread(writer, thread);
-	uint64_t key = pair_key(track.pid, track.tid);
-	uint32_t place = map_get(&writer->thread_places, key);
+	uint32_t index = map_number(&writer->thread_places, pair_key(track.pid, track.tid)) - 1;
+	struct thread_track *used = vec_slot(&writer->threads, index);
 
-	if (!place) {
-		vec_add(&writer->threads)->region.track = track;
-		place = writer->threads.count;
-		map_set(&writer->thread_places, key, place);
-	}
-	writer->threads.items[place - 1].thread = thread;
-	return &writer->threads.items[place - 1];
+	used->region.track = track;
+	used->thread = thread;
+	return used;
 }
 
 static struct cpu_track *use_cpu(struct trace_writer *writer, int32_t number)

@@ -33,15 +33,12 @@ static void end_step(struct trace_rates *rates, struct trace_rate *rate, uint64_
 void trace_rates_add(struct trace_rates *rates, int32_t cpu, uint32_t counter, uint64_t time_ns,
 		     uint64_t count)
 {
-	uint32_t place = map_get(&rates->places, pair_key(cpu, counter));
+	uint32_t place = map_number(&rates->places, pair_key(cpu, counter));
 	struct trace_rate *rate;
 
-	if (!place) {
+	if (place > rates->all.count)
 		vec_push(&rates->all,
 			 (struct trace_rate){ cpu, counter, rates->run_start_ns, 0, 0 });
-		place = rates->all.count;
-		map_set(&rates->places, pair_key(cpu, counter), place);
-	}
 	rate = &rates->all.items[place - 1];
 	rate->sum += count;
 	if (time_ns >= rate->from_ns + SHORTEST_STEP_NS)

@@ -58,4 +58,14 @@ void map_remove(struct map *map, uint64_t key);
 void map_clear(struct map *map); /* keeps its memory */
 void map_fini(struct map *map);
 
+/* For a map that numbers its keys from 1 as they come: the number of @key, which may be new. */
+static inline uint32_t map_number(struct map *map, uint64_t key)
+{
+	uint32_t number = map_get(map, key);
+
+	if (unlikely(!number))
+		map_set(map, key, number = map->count + 1);
+	return number;
+}
+
 #endif

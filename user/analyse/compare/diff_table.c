@@ -24,7 +24,7 @@ struct member {
 struct side_runs {
 	double *divisors;
 	struct tally *wholes;
-	bool is_exact; /* the counter itself gave the wholes */
+	bool is_exact; /* the wholes, each run's total, were counted and not sampled */
 };
 
 struct diff_builder {

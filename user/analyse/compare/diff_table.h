@@ -2,11 +2,15 @@
 #ifndef ANALYSE_COMPARE_DIFF_TABLE_H
 #define ANALYSE_COMPARE_DIFF_TABLE_H
 
-/* Two profiles side by side: their totals, and their rows matched by name. */
+/*
+ * The result of comparing two profiles: their totals, and their rows side by side. It is built from
+ * a matching, which says what corresponds, and has a t_test, which says whether the change is more
+ * than noise, for each value. gate.h turns it into a pass or a failure.
+ */
 
+#include "analyse/compare/matching.h"
 #include "analyse/compare/t_test.h"
 #include "analyse/views/grouping.h"
-#include "analyse/compare/matching.h"
 
 /* Texts belong to the catalogs. What the keys do not cover, or is unknown, is NULL or 0. */
 struct diff_row {
@@ -22,7 +26,8 @@ struct diff_row {
 	const char *core_type;
 
 	bool present[SIDE_COUNT];
-	const struct t_test *tests; /* one for each of the matching's counters, wall aside */
+	const struct t_test
+		*tests; /* one for each of the matching's counters, but not the elapsed time */
 };
 
 struct diff_table {

@@ -5,7 +5,7 @@
 
 #include "util/scope.h"
 
-/* Functions are named until this much of the rise is explained, and none for less than that. */
+/* Name functions until they explain this share of the rise; after the first, skip smaller shares. */
 #define EXPLAINED_ENOUGH 0.9
 #define SMALLEST_CULPRIT 0.05
 

@@ -2,7 +2,10 @@
 #ifndef ANALYSE_COMPARE_MATCHING_H
 #define ANALYSE_COMPARE_MATCHING_H
 
-/* What two profiles have in common: counters, functions and binaries, all matched by name. */
+/*
+ * Which counters and functions of two profiles correspond, by name. It holds no values: diff_table.h
+ * sets those side by side, and t_test.h judges them.
+ */
 
 #include "analyse/compare/same_functions.h"
 

@@ -97,7 +97,7 @@ static void add_candidates(struct profile *const *profiles, enum side side, cand
 		uint32_t build =
 			symbol.synthetic ? build_number(&builds, &catalog->code, symbol.binary) : 0;
 
-		/* A stand-in is named after its offset, which means nothing in another build. */
+		/* A name such as libc.so.6+0x1234 means nothing in another build. */
 		if (symbol.synthetic && (!build || build > other_builds))
 			function->name = catalog_string(catalog, NAME_UNKNOWN);
 		else if (original)
@@ -199,7 +199,7 @@ static struct candidate *only_alike(struct candidate *group, size_t count,
 	return found;
 }
 
-/* Namesakes match only where there is no choice. */
+/* Two functions of one name match only if each is the only candidate for the other. */
 static void match_namesakes(id_vec *ids, struct candidate *group, size_t count)
 {
 	for (int likeness = 0; likeness < LIKENESS_COUNT; likeness++) {

@@ -2,7 +2,10 @@
 #ifndef ANALYSE_COMPARE_T_TEST_H
 #define ANALYSE_COMPARE_T_TEST_H
 
-/* Whether two means differ by more than noise. What cannot be known is NAN. */
+/*
+ * Whether two means differ by more than noise. It sees only numbers: matching.h says which belong
+ * together, and diff_table.h holds a test for each pair. What cannot be known is NAN.
+ */
 
 #include "analyse/views/profile.h"
 
@@ -41,7 +44,7 @@ struct t_test t_test_of(const struct estimate *base, const struct estimate *new)
 /* Judge @count tests as one family, by Holm's method. */
 void t_tests_correct(struct t_test *tests, size_t count);
 
-/* False with one run a side. */
+/* Whether run-to-run noise could be measured: false with one run a side. */
 bool t_test_knows_noise(const struct t_test *test);
 
 /* @amount as a percentage of the base; infinite when it grew from nothing. */

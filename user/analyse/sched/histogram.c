@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/sched/histogram.h"
 
+#include "util/sorted.h"
+
 #define KEPT_BITS 8
 
 static uint64_t bucket_floor(uint64_t value)
@@ -13,17 +15,10 @@ static uint64_t bucket_floor(uint64_t value)
 void histogram_add(struct histogram *histogram, uint64_t value)
 {
 	uint64_t floor = bucket_floor(value);
-	size_t at = 0, count = histogram->buckets.count;
-	struct histogram_bucket *bucket;
+	size_t count = histogram->buckets.count;
+	struct histogram_bucket *bucket = histogram->buckets.items;
+	size_t at = floor ? count_starting_by(bucket, count, sizeof(*bucket), floor - 1) : 0;
 
-	for (size_t end = count; at < end;) {
-		size_t middle = at + (end - at) / 2;
-
-		if (histogram->buckets.items[middle].highest < floor)
-			at = middle + 1;
-		else
-			end = middle;
-	}
 	if (at == count || bucket_floor(histogram->buckets.items[at].highest) != floor) {
 		vec_extend(&histogram->buckets, count + 1);
 		bucket = &histogram->buckets.items[at];

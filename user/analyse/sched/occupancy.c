@@ -4,7 +4,7 @@
 #define LANE_BINS 1024
 #define CHART_BINS (1 << 20)
 #define FIRST_BIN_NS 1000
-#define SAMPLES_A_BIN 2 /* fewer would draw a busy CPU as a comb */
+#define SAMPLES_A_BIN 2 /* with fewer, a busy CPU would show false gaps */
 
 /* A weighted majority vote (Boyer and Moore), which needs no list of the candidates. */
 static void merge_bin(struct occupancy_bin *bin, struct occupancy_bin other)
@@ -50,7 +50,7 @@ static occupancy_lane *lane_until(struct occupancy_chart *chart, int32_t cpu, ui
 	return lane;
 }
 
-/* Limited, so that no sum of times can wrap. */
+/* The time since the first run's start, clamped so that no sum of times can overflow. */
 static uint64_t chart_time(const struct occupancy *occupancy, uint64_t time_ns)
 {
 	uint64_t start_ns = MIN(catalog_last_run(occupancy->catalog)->start_ns, time_ns);

@@ -78,10 +78,10 @@ static int take(struct sink *sink, struct event *events, size_t count,
 		if (event->type == EVENT_SWITCH || event->type == EVENT_CURRENT)
 			schedule->has_cpus |= event->cpu != CPU_UNKNOWN;
 		schedule->has_domains |= event->type == EVENT_DOMAIN;
-		/* The module sees every switch and its reason, so there none means none. */
+		/* The module sees every switch and its reason, so a count of 0 is really 0. */
 		if (event->reading)
 			schedule->has_reasons = schedule->has_idle = true;
-		/* A session that only counts leaves out the wake-ups; so does one that has this fact. */
+		/* Sampling records wake-ups, unless the "wakeups" fact says that they were left out. */
 		if (event->type == EVENT_RUN_END &&
 		    catalog_last_run(schedule->catalog)->trigger_slots)
 			schedule->has_wakeups |= !facts_get(&schedule->catalog->facts, "wakeups");

@@ -14,7 +14,7 @@ enum schedule_key {
 };
 
 struct schedule_row {
-	/* Only the key's means anything. A thread is known by its latest entry. */
+	/* Only the field that the key names is valid. A thread's id is that after its last exec. */
 	uint32_t thread;
 	uint32_t domain;
 	int32_t cpu;

@@ -6,7 +6,7 @@
 
 /* A thread, or one CPU's idle task. */
 struct track {
-	struct slice slice; /* its tags outlast it */
+	struct slice slice; /* once it is closed, the next one inherits its tags */
 	bool open;
 	bool has_run;
 	uint32_t pauses_before; /* how many there had been when it opened */
@@ -392,7 +392,7 @@ static void end_run(struct timeline *timeline)
 		track_close(timeline, &cpu->idle, timeline->now_ns);
 }
 
-/* What describes the start may bear any time. perf writes forks for the threads that it finds. */
+/* Mappings, names and perf's forks may describe the state at the start, with meaningless times. */
 static bool is_a_moment(const struct timeline *timeline, const struct event *event)
 {
 	return event->time_ns != TIME_UNKNOWN && !event_places_code(event) &&

@@ -2,7 +2,10 @@
 #ifndef ANALYSE_SCHED_TIMELINE_H
 #define ANALYSE_SCHED_TIMELINE_H
 
-/* Turns tagged switches and wake-ups into slices: who ran where, and who waited or was blocked. */
+/*
+ * Scheduling analysis starts here. The timeline turns tagged switches and wake-ups into slices: who
+ * ran where, and who waited or was blocked. schedule.h sums them, and occupancy.h charts them.
+ */
 
 #include "analyse/ledger/filter.h"
 

@@ -231,12 +231,11 @@ static void rank_lines(const struct annotation *annotation, ranked_line_vec *out
 		struct annotated_line line = { instruction->file, instruction->line,
 					       .counts = instruction->counts };
 
-		if (!line.file)
-			continue;
-		if (!map_get(&file_ranks, line.file))
-			map_set(&file_ranks, line.file, file_ranks.count + 1);
-		vec_push(out, (struct ranked_line){
-				      pair_key(map_get(&file_ranks, line.file), line.line), line });
+		if (line.file)
+			vec_push(out,
+				 (struct ranked_line){
+					 pair_key(map_number(&file_ranks, line.file), line.line),
+					 line });
 	}
 	map_fini(&file_ranks);
 	vec_sort(out, compare_starts);

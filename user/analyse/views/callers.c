@@ -7,28 +7,25 @@
 
 #define SMALLEST_SHARE 0.005
 
-static uint32_t add_node(struct callers *callers, const struct caller *node)
+static void add_node(struct callers *callers, const struct caller *node)
 {
-	struct catalog *catalog = callers->profile->catalog;
-
 	vec_push(&callers->nodes, *node);
-	vec_extend(&callers->values, callers->nodes.count * catalog->counters.count);
-	return callers->nodes.count - 1;
+	vec_extend(&callers->values,
+		   callers->nodes.count * callers->profile->catalog->counters.count);
 }
 
 static uint32_t find_caller(struct callers *callers, struct map *ids, uint32_t callee,
 			    uint32_t function)
 {
-	uint32_t id = map_get(ids, pair_key(callee, function));
+	uint32_t id = map_number(ids, pair_key(callee, function));
 
-	if (!id) {
+	if (id == callers->nodes.count) {
 		struct caller node = { .function = function,
 				       .callee = callee,
 				       .depth = callers->nodes.items[callee].depth + 1 };
 
 		callers->nodes.items[callee].caller_count++;
-		id = add_node(callers, &node);
-		map_set(ids, pair_key(callee, function), id);
+		add_node(callers, &node);
 	}
 	return id;
 }
@@ -152,15 +149,22 @@ int callers_init(struct callers *callers, const struct profile *profile, const c
 	for (size_t i = 0; i < profile->entries.count; i++) {
 		uint32_t call = calls[profile->entries.items[i].owner.stack];
 
-		if (!call)
-			continue;
-		if (!map_get(&node_of_call, call)) {
-			frames += profile->catalog->code.stacks.items[call].depth;
+		frames += map_get(&node_of_call, call) ?
+				  0 :
+				  profile->catalog->code.stacks.items[call].depth;
+		map_set(&node_of_call, call, 1);
+	}
+	if (expansion_check(profile, EXPANSION_FRAMES, frames, err) < 0)
+		return error_result(err);
+	map_clear(&node_of_call);
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		uint32_t call = calls[profile->entries.items[i].owner.stack];
+
+		if (call && !map_get(&node_of_call, call))
 			map_set(&node_of_call, call, add_stack(callers, &ids, call) + 1);
-		}
-		charge_node(callers, map_get(&node_of_call, call) - 1, i);
-		if (expansion_check(profile, EXPANSION_FRAMES, frames, err) < 0 ||
-		    expansion_check(profile, EXPANSION_ROWS, callers->nodes.count, err) < 0)
+		if (call)
+			charge_node(callers, map_get(&node_of_call, call) - 1, i);
+		if (expansion_check(profile, EXPANSION_ROWS, callers->nodes.count, err) < 0)
 			return error_result(err);
 	}
 	sum_into_callees(callers);

@@ -23,30 +23,25 @@ static uint32_t intern_frame(struct flame *flame, const char *name, const char *
 				     inlined };
 	uint64_t key =
 		pair_key(frame.name, flame->options.by_name ? 0 : 2 * frame.module + inlined);
-	uint32_t id = map_get(&flame->frame_ids, key);
+	uint32_t id = map_number(&flame->frame_ids, key);
 
-	if (!id) {
-		id = flame->frames.count;
+	if (id == flame->frames.count)
 		vec_push(&flame->frames, frame);
-		map_set(&flame->frame_ids, key, id);
-	}
 	flame->frames.items[id].inlined &= inlined;
 	return id;
 }
 
 static uint32_t child_node(struct flame *flame, uint32_t parent, uint32_t frame)
 {
-	uint32_t id = map_get(&flame->node_ids, pair_key(parent, frame));
+	uint32_t id = map_number(&flame->node_ids, pair_key(parent, frame));
 
-	if (!id) {
+	if (id == flame->nodes.count) {
 		struct flame_node node = { .parent = parent,
 					   .frame = frame,
 					   .depth = flame->nodes.items[parent].depth + 1 };
 
-		id = flame->nodes.count;
 		vec_push(&flame->nodes, node);
 		vec_extend(&flame->values, flame->nodes.count * flame->column_count);
-		map_set(&flame->node_ids, pair_key(parent, frame), id);
 	}
 	return id;
 }

@@ -103,7 +103,7 @@ static void share_run_times(const struct measure *by, const u64_vec *run_times, 
 	}
 }
 
-/* Samples miss short threads, so a clock is better, or else the first counter. */
+/* What to share out time by. Samples miss short threads, so prefer a clock, then any counter. */
 static struct measure on_cpu_guide(const struct measure *by)
 {
 	if (by->counter != MEASURE_SAMPLES && by->off_cpu_counter < 0)

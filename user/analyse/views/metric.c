@@ -11,7 +11,7 @@
 
 #define RELIABLE_HITS 30
 #define RELIABLE_PURITY 0.5
-/* A function that has nearly all of its thread blends with little, whatever its purity. */
+/* If nearly all of a function's samples follow its own, little of other functions is mixed in. */
 #define RELIABLE_REPEATS 0.95
 
 const struct builtin_metric builtin_metrics[] = {

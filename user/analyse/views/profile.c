@@ -111,7 +111,7 @@ static void merge_entry(struct profile *profile, size_t into, size_t from)
 		tally_add(&sums[i], parts[i]);
 }
 
-/* So that memory follows the threads that live, and not all that ever did. */
+/* Merge the entries of ended threads, so that memory grows only with the live ones. */
 static void fold_ended_threads(struct profile *profile)
 {
 	const struct thread *threads = profile->catalog->threads.items;
@@ -146,7 +146,7 @@ static void fold_ended_threads(struct profile *profile)
 	profile->ends_since_folding = 0;
 }
 
-/* After folding, no entry of this run refers to them. */
+/* Let the tagger reuse the ids of gone threads: after folding, no entry refers to them. */
 static void give_up_gone_threads(struct profile *profile)
 {
 	struct catalog *catalog = profile->catalog;
@@ -162,7 +162,7 @@ static void give_up_gone_threads(struct profile *profile)
 	}
 }
 
-/* Folding takes time for each entry and thread, so it waits until it can pay. */
+/* Folding visits every entry and thread, so it waits until enough of them are new. */
 static bool is_folding_due(const struct profile *profile)
 {
 	size_t entries = profile->entries.count - profile->first_of_run;

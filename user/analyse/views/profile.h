@@ -3,8 +3,10 @@
 #define ANALYSE_VIEWS_PROFILE_H
 
 /*
- * The counts that passed the filters, summed for each distinct owner. It takes tagged events,
- * and is whole after each RUN_END.
+ * The views turn an input's counts into what a command shows. Most start from this profile: the
+ * counts that passed the filters, with an entry for each distinct owner (stack, thread and so on).
+ * Rows group its entries by the keys of --by; flame, callers and annotation arrange them by call
+ * or by address. It takes tagged events, and is complete after each RUN_END.
  */
 
 #include "analyse/ledger/accounting.h"

@@ -2,7 +2,7 @@
 #ifndef ANALYSE_VIEWS_PURITY_H
 #define ANALYSE_VIEWS_PURITY_H
 
-/* How far a row's samples follow one of the same function more often than by chance. */
+/* Purity: how much more often than by chance a thread's sample repeats its last one's function. */
 
 #include "analyse/views/profile.h"
 

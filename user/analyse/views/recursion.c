@@ -14,7 +14,8 @@ struct family {
 struct call_search {
 	const struct code *code;
 	uint32_t *next;
-	struct map makers; /* by call: the outermost stack that makes it, on the present path */
+	struct map
+		makers; /* by caller and callee: the outermost stack on this path with that call */
 };
 
 static uint64_t call_of(const struct code *code, uint32_t stack)

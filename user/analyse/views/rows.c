@@ -43,16 +43,14 @@ static void make_room(struct row_builder *builder, uint32_t id)
 static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_t context)
 {
 	struct rows *rows = builder->rows;
-	uint32_t id = map_get(&builder->row_ids, pair_key(place, context));
+	uint32_t id = map_number(&builder->row_ids, pair_key(place, context));
 
-	if (unlikely(!id)) {
+	if (unlikely(id > rows->all.count)) {
 		struct row row = { .place = builder->keys.places.items[place - 1],
 				   .context = builder->keys.contexts.items[context - 1],
-				   .id = rows->all.count + 1 };
+				   .id = id };
 
-		id = row.id;
 		vec_push(&rows->all, row);
-		map_set(&builder->row_ids, pair_key(place, context), id);
 		make_room(builder, id);
 	}
 	return &rows->all.items[id - 1];

@@ -27,29 +27,12 @@ static void add_to_process(struct process_quality *sum, const struct process_qua
 	sum->worst_method = MAX(sum->worst_method, part->worst_method);
 }
 
-static struct process_quality *find_process(struct stack_quality *quality, uint32_t thread)
-{
-	uint32_t leader = quality->catalog->threads.items[thread].leader;
-	uint32_t id = map_get(&quality->process_ids, leader);
-
-	if (!id) {
-		vec_push(&quality->processes, (struct process_quality){ .leader = leader });
-		id = quality->processes.count;
-		map_set(&quality->process_ids, leader, id);
-	}
-	return &quality->processes.items[id - 1];
-}
-
 static void count_incomplete(struct stack_quality *quality, uint32_t binary, enum stack_end cause)
 {
-	uint32_t id = map_get(&quality->incomplete_ids, pair_key(binary, cause));
+	uint32_t index = map_number(&quality->incomplete_ids, pair_key(binary, cause)) - 1;
+	struct binary_count *count = vec_slot(&quality->incomplete, index);
 
-	if (!id) {
-		vec_push(&quality->incomplete, (struct binary_count){ binary, cause, 0 });
-		id = quality->incomplete.count;
-		map_set(&quality->incomplete_ids, pair_key(binary, cause), id);
-	}
-	quality->incomplete.items[id - 1].samples++;
+	*count = (struct binary_count){ binary, cause, count->samples + 1 };
 }
 
 static void count_sample(struct stack_quality *quality, const struct event *event)
@@ -58,6 +41,8 @@ static void count_sample(struct stack_quality *quality, const struct event *even
 	const struct call_stack *stack = &event->stack;
 	uint32_t outer = outer_stack(quality, stack->id);
 	uint32_t binary = code->frames.items[code_leaf(code, stack->id)].binary;
+	uint32_t leader = quality->catalog->threads.items[event->tags.thread].leader;
+	uint32_t process = map_number(&quality->process_ids, leader) - 1;
 	struct process_quality sample = {
 		.samples = 1,
 		.judged = stack->end != END_UNKNOWN,
@@ -68,7 +53,8 @@ static void count_sample(struct stack_quality *quality, const struct event *even
 		.worst_method = stack->worst_method,
 	};
 
-	add_to_process(find_process(quality, event->tags.thread), &sample);
+	vec_slot(&quality->processes, process)->leader = leader;
+	add_to_process(&quality->processes.items[process], &sample);
 	add_to_process(&quality->total, &sample);
 	vec_slot(&quality->binaries, binary)->samples++;
 	if (sample.judged && !sample.complete)
@@ -89,7 +75,7 @@ static int take(struct sink *sink, struct event *events, size_t count,
 			event->type == EVENT_SWITCH &&
 			(event->reading ||
 			 (event->tags.running && event->tags.running != event->tags.next_thread));
-		/* As everywhere, the samples of a recording are its first trigger's. */
+		/* Only the first trigger's overflows count as samples, as in every view. */
 		if (event->type == EVENT_SAMPLE && !(event->reading && event->sample.trigger_slot))
 			count_sample(quality, event);
 	}

@@ -25,7 +25,7 @@ struct binary_count {
 
 struct stack_quality {
 	struct sink sink;
-	uint64_t switches; /* selected ones */
+	uint64_t switches; /* those that the filters keep */
 
 	/* Each by falling samples, once stack_quality_finish() has run. */
 	vec_of(struct process_quality) processes;

@@ -73,7 +73,7 @@ static void write_roster(struct json *json, const char *key, struct roster *rost
 	json_end_array(json);
 }
 
-/* A full bar, where samples are all that is known. */
+/* With a @bin_ns of 0 only samples are known, and any of them makes the bin fully busy. */
 static uint64_t busy_percent(const struct occupancy_bin *bin, uint64_t bin_ns)
 {
 	double steps = 100.0 / BUSY_STEP_PERCENT * (double)bin->busy / (double)MAX(bin_ns, 1);

@@ -96,17 +96,17 @@ static uint32_t function_id(struct encoder *encoder, const struct location *loca
 {
 	struct functions *functions = encoder->profile->functions;
 	uint32_t function = functions_of_symbol(functions, location->symbol);
-	uint32_t id = map_get(&encoder->function_ids, pair_key(function, location->file));
-	pprof_Function message = { .id = encoder->function_ids.count + 1 };
+	uint32_t known = encoder->function_ids.count;
+	pprof_Function message = { .id = map_number(&encoder->function_ids,
+						    pair_key(function, location->file)) };
 
-	if (id)
-		return id;
+	if (message.id <= known)
+		return message.id;
 	message.name = string_id(encoder, function_name(functions, function));
 	message.system_name = catalog_string_id(
 		encoder, encoder->catalog->code.symbols.items[location->symbol].name);
 	message.filename = catalog_string_id(encoder, location->file);
 	put_message(encoder, pprof_Profile_function_tag, pprof_Function_fields, &message);
-	map_set(&encoder->function_ids, pair_key(function, location->file), message.id);
 	return message.id;
 }
 
