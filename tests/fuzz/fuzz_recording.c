@@ -57,7 +57,7 @@ static void write_report(const struct profile *profile, FILE *out)
 	const struct grouping grouping = { { KEY_FUNCTION, KEY_THREAD, KEY_CPU, KEY_REGION },
 					   4,
 					   true };
-	text_vec cautions = { 0 };
+	warning_vec cautions = { 0 };
 	metric_vec metrics;
 	struct error err;
 	struct rows rows;
@@ -72,7 +72,7 @@ static void write_report(const struct profile *profile, FILE *out)
 	report.shown = MIN(rows.all.count, 3);
 	report_write_table(&report, FORMAT_TABLE, &(struct terminal){ out, 80, false });
 	report_write_json(&report, out);
-	cautions_fini(&cautions);
+	warnings_fini(&cautions);
 	metrics_fini(&metrics);
 	rows_fini(&rows);
 }

@@ -145,7 +145,7 @@ static void each_part_of_the_ledger_is_measured(void)
 
 static void a_total_that_the_stream_does_not_explain_is_shown(void)
 {
-	text_vec cautions = { 0 };
+	warning_vec cautions = { 0 };
 	struct ledger ledger;
 
 	start(NULL);
@@ -156,7 +156,7 @@ static void a_total_that_the_stream_does_not_explain_is_shown(void)
 	CU_ASSERT(!ledger_closes(&ledger));
 	profile_cautions(b.profile, &cautions);
 	CU_ASSERT(cautions.count && strstr(cautions.items[0], "does not close"));
-	cautions_fini(&cautions);
+	warnings_fini(&cautions);
 	books_fini(&b);
 	script_fini(&s);
 }

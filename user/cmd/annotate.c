@@ -17,27 +17,6 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static int show(struct reader *reader, const struct profile *profile, const char *name,
-		const struct annotate_options *options, struct error *err)
-{
-	scoped(annotation_fini) struct annotation annotation = { 0 };
-	scoped(cautions_fini) text_vec cautions = { 0 };
-	struct destination destination;
-
-	if (annotation_init(&annotation, profile, &reader->options.lookup, name, err) < 0 ||
-	    destination_open(&destination, reader->options.output, true, err) < 0)
-		return error_result(err);
-	annotation_write(&annotation, options->format, options->all, &destination.terminal);
-	if (destination_close(&destination, err) < 0)
-		return error_result(err);
-	say_warnings(&reader->catalog);
-	vec_for_each(note, &annotation.missing)
-		say("%s", *note);
-	profile_cautions(profile, &cautions);
-	say_cautions(&cautions);
-	return 0;
-}
-
 static int run_annotate(const struct command *command, int argc, char **argv, struct error *err)
 {
 	auto_reader struct reader reader = { 0 };
@@ -47,6 +26,9 @@ static int run_annotate(const struct command *command, int argc, char **argv, st
 	const struct profile_options profile_options = { 0 };
 	int first = options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err);
 	auto_profile struct profile *profile = NULL;
+	scoped(annotation_fini) struct annotation annotation = { 0 };
+	scoped(warnings_fini) warning_vec cautions = { 0 };
+	struct destination destination;
 
 	if (first < 0)
 		return first;
@@ -55,9 +37,19 @@ static int run_annotate(const struct command *command, int argc, char **argv, st
 			err, EINVAL,
 			"annotate takes one FUNCTION, by the name that 'pmccollect report' shows");
 	if (reader_open(&reader, err) < 0 ||
-	    !(profile = reader_profile(&reader, &profile_options, err)))
+	    !(profile = reader_profile(&reader, &profile_options, err)) ||
+	    annotation_init(&annotation, profile, &reader.options.lookup, argv[first], err) < 0 ||
+	    destination_open(&destination, reader.options.output, true, err) < 0)
 		return error_result(err);
-	return show(&reader, profile, argv[first], &options, err);
+	annotation_write(&annotation, options.format, options.all, &destination.terminal);
+	if (destination_close(&destination, err) < 0)
+		return error_result(err);
+	say_warnings(&reader.catalog);
+	vec_for_each(note, &annotation.missing)
+		say("%s", *note);
+	profile_cautions(profile, &cautions);
+	say_cautions(&cautions);
+	return 0;
 }
 
 const struct command annotate_command = {

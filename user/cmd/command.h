@@ -37,6 +37,6 @@ void say(const char *format, ...) printf_like(1, 2);
 void say_warnings(struct catalog *catalog);
 
 /* Print a profile's cautions as warnings, except what the input has already said. */
-void say_cautions(const text_vec *cautions);
+void say_cautions(const warning_vec *cautions);
 
 #endif

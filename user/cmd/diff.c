@@ -18,7 +18,7 @@ struct diff {
 	struct reader readers[SIDE_COUNT];
 	struct matching matching;
 	struct diff_table changes;
-	text_vec cautions;
+	warning_vec cautions;
 };
 
 static int set_gate(void *field, const char *value, struct error *err)
@@ -46,11 +46,8 @@ static int set_format(void *field, const char *value, struct error *err)
 					     [FORMAT_JSON] = "json",
 					     [FORMAT_CSV] = "csv",
 					     [FORMAT_MARKDOWN] = "markdown" };
-	int index = option_choose(value, "format", names, ARRAY_SIZE(names), err);
 
-	if (index >= 0)
-		*(enum table_format *)field = index;
-	return MIN(index, 0);
+	return *(int *)field = option_choose(value, "format", names, ARRAY_SIZE(names), err);
 }
 
 static int refuse_input(void *field maybe_unused, const char *value maybe_unused, struct error *err)
@@ -153,7 +150,7 @@ static int say_verdicts(const struct diff *diff)
 
 static void diff_fini(struct diff *diff)
 {
-	cautions_fini(&diff->cautions);
+	warnings_fini(&diff->cautions);
 	diff_table_fini(&diff->changes);
 	matching_fini(&diff->matching);
 	for (int side = 0; side < SIDE_COUNT; side++) {

@@ -24,7 +24,7 @@ struct export_job {
 	struct profile *profile;
 	struct measure measure; /* what --event and --states ask for */
 	struct matching matching; /* with --base */
-	text_vec cautions; /* printed at the end */
+	warning_vec cautions; /* printed at the end */
 	u64_vec run_times, on_cpu_times;
 };
 
@@ -278,11 +278,8 @@ static int set_threads(void *field, const char *value, struct error *err)
 	static const char *const names[] = {
 		[THREADS_MERGE] = "merge", [THREADS_LABEL] = "label", [THREADS_SPLIT] = "split"
 	};
-	int index = option_choose(value, "mode", names, ARRAY_SIZE(names), err);
 
-	if (index >= 0)
-		*(enum flame_threads *)field = index;
-	return MIN(index, 0);
+	return *(int *)field = option_choose(value, "mode", names, ARRAY_SIZE(names), err);
 }
 
 #define AT(field) offsetof(struct export_job, field)
@@ -350,7 +347,7 @@ static void export_fini(struct export_job *job)
 	profile_free(job->matching.profiles[SIDE_BASE]);
 	reader_close(&job->base_reader);
 	profile_free(job->profile);
-	cautions_fini(&job->cautions);
+	warnings_fini(&job->cautions);
 	vec_fini(&job->run_times);
 	vec_fini(&job->on_cpu_times);
 	reader_close(&job->reader);

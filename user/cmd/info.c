@@ -19,51 +19,21 @@ static const struct option_spec info_specs[] = {
 	{ 0 }
 };
 
-struct survey {
-	struct sink sink;
-	struct accounting *accounting;
-	struct stack_quality quality;
-};
-
-static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
-{
-	struct survey *survey = container_of(sink, struct survey, sink);
-
-	if (sink_take(accounting_sink(survey->accounting), events, count, err) < 0)
-		return error_result(err);
-	return sink_take(&survey->quality.sink, events, count, err);
-}
-
-static void survey_fini(struct survey *survey)
-{
-	accounting_free(survey->accounting);
-	stack_quality_fini(&survey->quality);
-}
-
 static int describe_input(struct reader *reader, const struct info_options *options,
 			  struct error *err)
 {
-	scoped(survey_fini) struct survey survey = {
-		.sink.take = take,
-		.accounting = accounting_new(&reader->catalog, &reader->filter,
-					     &(struct accounting_client){ 0 }),
-	};
-	struct info info = {
-		reader->input.format,
-		&reader->catalog,
-		survey.accounting,
-		&survey.quality,
-		options->format,
-		options->top && options->format == FORMAT_TABLE ? options->top : SIZE_MAX
-	};
+	scoped(stack_quality_fini) struct stack_quality quality;
+	struct info info = { reader->input.format, &reader->catalog, &quality, options->format,
+			     options->top && options->format == FORMAT_TABLE ? options->top :
+									       SIZE_MAX };
 	struct destination destination;
 
-	stack_quality_init(&survey.quality, &reader->catalog);
-	if (reader_run(reader, &survey.sink, err) < 0 ||
+	stack_quality_init(&quality, &reader->catalog, &reader->filter);
+	if (reader_run(reader, &quality.sink, err) < 0 ||
 	    destination_open(&destination, reader->options.output, options->format == FORMAT_TABLE,
 			     err) < 0)
 		return error_result(err);
-	stack_quality_finish(&survey.quality);
+	stack_quality_finish(&quality);
 	info_write(&info, &destination.terminal);
 	return destination_close(&destination, err);
 }

@@ -272,9 +272,6 @@ int option_format(void *field, const char *value, struct error *err)
 	static const char *const names[] = {
 		[FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"
 	};
-	int choice = option_choose(value, "format", names, ARRAY_SIZE(names), err);
 
-	if (choice >= 0)
-		*(enum table_format *)field = choice;
-	return choice;
+	return *(int *)field = option_choose(value, "format", names, ARRAY_SIZE(names), err);
 }

@@ -29,12 +29,12 @@ struct report_job {
 	struct profile *profile;
 	metric_vec metrics;
 	struct sort_key key;
-	text_vec cautions;
+	warning_vec cautions;
 };
 
 static void job_fini(struct report_job *job)
 {
-	cautions_fini(&job->cautions);
+	warnings_fini(&job->cautions);
 	metrics_fini(&job->metrics);
 	profile_free(job->profile);
 	reader_close(&job->reader);

@@ -29,7 +29,7 @@ void say_warnings(struct catalog *catalog)
 	warnings_fini(&catalog->warnings);
 }
 
-void say_cautions(const text_vec *cautions)
+void say_cautions(const warning_vec *cautions)
 {
 	vec_for_each(caution, cautions) {
 		if (!strstr(*caution, CAUTION_CUT))

@@ -17,8 +17,7 @@ static int set_key(void *field, const char *value, struct error *err)
 					     [SCHEDULE_BY_DOMAIN] = "domain",
 					     [SCHEDULE_BY_CPU] = "cpu" };
 
-	*(int *)field = option_choose(value, "key", names, ARRAY_SIZE(names), err);
-	return MIN(*(int *)field, 0);
+	return *(int *)field = option_choose(value, "key", names, ARRAY_SIZE(names), err);
 }
 
 static const struct option_spec specs[] = {

@@ -198,7 +198,7 @@ static void write_view(const struct counting *counting, const struct stat_view *
 static int write_results(struct counting *counting, struct error *err)
 {
 	const struct grouping *grouping = &counting->options.grouping;
-	scoped(cautions_fini) text_vec cautions = { 0 };
+	scoped(warnings_fini) warning_vec cautions = { 0 };
 	scoped(series_fini) series_vec series = { 0 };
 	scoped(rows_fini) struct rows rows = { 0 };
 	scoped(rows_fini) struct rows core_rows = { 0 };

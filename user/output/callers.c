@@ -7,8 +7,8 @@
 
 #define MAX_INDENT 40
 
-static void write_json(const struct callers *callers, const id_vec *order, const text_vec *cautions,
-		       FILE *out)
+static void write_json(const struct callers *callers, const id_vec *order,
+		       const warning_vec *cautions, FILE *out)
 {
 	const struct profile *profile = callers->profile;
 	struct json json = json_begin_document(out);
@@ -66,7 +66,7 @@ static void add_values(const struct callers *callers, uint32_t id, struct table 
 	table_count(table, callers->nodes.items[id].samples);
 }
 
-void callers_write(const struct callers *callers, const id_vec *order, const text_vec *cautions,
+void callers_write(const struct callers *callers, const id_vec *order, const warning_vec *cautions,
 		   enum table_format format, const struct terminal *terminal)
 {
 	const struct profile *profile = callers->profile;

@@ -6,7 +6,7 @@
 #include "output/table.h"
 
 /* The nodes of @order: for people as an indented tree, else as rows with a "depth". */
-void callers_write(const struct callers *callers, const id_vec *order, const text_vec *cautions,
+void callers_write(const struct callers *callers, const id_vec *order, const warning_vec *cautions,
 		   enum table_format format, const struct terminal *terminal);
 
 #endif

@@ -12,7 +12,7 @@ struct diff_view {
 	size_t counter; /* the one that the rows are sorted by */
 	size_t row_count; /* how many to show */
 	const gate_vec *gates;
-	const text_vec *cautions;
+	const warning_vec *cautions;
 };
 
 /* The verdict in words, to be freed. */

@@ -10,7 +10,7 @@
 struct flame_view {
 	const char *title;
 	char *selection; /* the filters in force; or NULL */
-	const text_vec *cautions;
+	const warning_vec *cautions;
 	const struct matching *matching; /* NULL unless it is differential */
 
 	struct flame flame;

@@ -40,7 +40,7 @@ static void fill_ledger(const struct info *info, struct table *table)
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		table_column(table, parts[i], parts[i], 0);
 	for (size_t counter = 0; counter < info->catalog->counters.count; counter++) {
-		struct ledger ledger = accounting_ledger(info->accounting, counter);
+		struct ledger ledger = accounting_ledger(info->quality->accounting, counter);
 		const uint64_t values[] = { ledger.total, ledger.attributed, ledger.unsampled,
 					    ledger.other, ledger.idle,	     ledger.lost };
 
@@ -219,7 +219,7 @@ static void write_json_counters(const struct info *info, struct json *json)
 	json_begin_array(json, "events");
 	for (size_t i = 0; i < info->catalog->counters.count; i++) {
 		const struct counter *counter = &info->catalog->counters.items[i];
-		struct ledger ledger = accounting_ledger(info->accounting, i);
+		struct ledger ledger = accounting_ledger(info->quality->accounting, i);
 
 		json_begin_object(json, NULL);
 		json_string(json, "name", catalog_counter_name(info->catalog, i));

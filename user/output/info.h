@@ -4,7 +4,6 @@
 
 /* What an input holds, and how far it can be trusted. */
 
-#include "analyse/ledger/accounting.h"
 #include "analyse/views/stack_quality.h"
 #include "model/source.h"
 #include "output/table.h"
@@ -12,7 +11,6 @@
 struct info {
 	const struct source_format *source;
 	const struct catalog *catalog;
-	const struct accounting *accounting;
 	const struct stack_quality *quality;
 	enum table_format format;
 	size_t most_rows; /* in each table */

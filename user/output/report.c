@@ -175,7 +175,7 @@ void report_write_heading(const struct profile *profile, const struct terminal *
 	putc('\n', terminal->file);
 }
 
-void report_write_cautions(const text_vec *cautions, const struct terminal *terminal)
+void report_write_cautions(const warning_vec *cautions, const struct terminal *terminal)
 {
 	vec_for_each(caution, cautions) {
 		text_set_style(terminal, STYLE_YELLOW);
@@ -255,7 +255,7 @@ void report_write_table(const struct report *report, enum table_format format,
 	write_notes(&layout, terminal);
 }
 
-void report_write_json_totals(const struct profile *profile, const text_vec *cautions,
+void report_write_json_totals(const struct profile *profile, const warning_vec *cautions,
 			      struct json *json)
 {
 	const struct catalog *catalog = profile->catalog;

@@ -13,7 +13,7 @@ struct report {
 	size_t shown; /* how many of the first rows */
 	size_t lead_counter; /* the one that a narrow terminal keeps */
 	const struct metric *lead_metric; /* likewise, or NULL */
-	const text_vec *cautions;
+	const warning_vec *cautions;
 	bool without_heading;
 };
 
@@ -30,10 +30,10 @@ void report_write_heading(const struct profile *profile, const struct terminal *
 
 /* The lines below one. */
 void report_write_mixed_modes(const struct report *report, const struct terminal *terminal);
-void report_write_cautions(const text_vec *cautions, const struct terminal *terminal);
+void report_write_cautions(const warning_vec *cautions, const struct terminal *terminal);
 
 /* "counters", "samples", "total" and what else describes the whole profile. */
-void report_write_json_totals(const struct profile *profile, const text_vec *cautions,
+void report_write_json_totals(const struct profile *profile, const warning_vec *cautions,
 			      struct json *json);
 
 #endif

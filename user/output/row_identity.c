@@ -86,11 +86,6 @@ void row_identity_columns(const struct grouping *grouping, struct table *table)
 	}
 }
 
-static void add_string(struct table *table, const struct catalog *catalog, uint32_t string)
-{
-	table_text(table, catalog_name(catalog, string));
-}
-
 static void add_place(struct table *table, const struct rows *rows, const struct row_place *place,
 		      enum field field)
 {
@@ -105,12 +100,13 @@ static void add_place(struct table *table, const struct rows *rows, const struct
 	} else if (field == FIELD_LINE) {
 		table_signed(table, place->line, 0);
 	} else if (field == FIELD_FUNCTION) {
-		add_string(table, catalog, function->name);
+		table_text(table, catalog_name(catalog, function->name));
 		if (function->has_namesake && function->file)
 			table_show_as(table, "%s@%s", catalog_text(catalog, function->name),
 				      file_base_name(catalog_text(catalog, function->file)));
 	} else {
-		add_string(table, catalog, field == FIELD_MODULE ? place->module : place->file);
+		table_text(table, catalog_name(catalog, field == FIELD_MODULE ? place->module :
+										place->file));
 	}
 	if (field == FIELD_LOCATION && place->file)
 		table_show_as(table, "%s:%u", file_base_name(catalog_text(catalog, place->file)),
@@ -130,14 +126,15 @@ static void add_field(struct table *table, const struct rows *rows, const struct
 	else if (field == FIELD_TID || field == FIELD_PID)
 		table_signed(table, field == FIELD_TID ? thread->tid : thread->pid, PID_UNKNOWN);
 	else if (field == FIELD_COMM)
-		add_string(table, catalog, thread->comm);
+		table_text(table, catalog_name(catalog, thread->comm));
 	else if (field == FIELD_CPU)
 		table_signed(table, context->cpu, CPU_UNKNOWN);
 	else if (field == FIELD_REGION)
-		add_string(table, catalog, context->region);
+		table_text(table, catalog_name(catalog, context->region));
 	else
-		add_string(table, catalog,
-			   field == FIELD_DOMAIN ? context->domain : context->core_type);
+		table_text(table,
+			   catalog_name(catalog, field == FIELD_DOMAIN ? context->domain :
+									 context->core_type));
 	if (field == FIELD_REGION && !context->region)
 		table_show_as(table, "[unmarked]");
 }

@@ -139,7 +139,7 @@ static void write_rows(const struct report *rows, const struct terminal *termina
 	size_t runs = rows->rows->profile->catalog->runs.count;
 
 	bare.without_heading = true;
-	bare.cautions = &(text_vec){ 0 };
+	bare.cautions = &(warning_vec){ 0 };
 	putc('\n', terminal->file);
 	if (runs > 1 && !rows->rows->per_operation)
 		text_paragraph(terminal, "Sums over all %zu runs:", runs);

@@ -51,11 +51,6 @@ static uint64_t document_time(const struct trace_writer *writer, uint64_t time_n
 	return writer->run_offset_ns + time_ns - MIN(start_ns, time_ns);
 }
 
-static const char *text_or(const struct trace_writer *writer, uint32_t string, const char *fallback)
-{
-	return string ? catalog_text(writer->catalog, string) : fallback;
-}
-
 static struct trace_track track_of_thread(const struct trace_writer *writer, uint32_t id)
 {
 	const struct thread *thread = &writer->catalog->threads.items[id];
@@ -118,8 +113,8 @@ static void draw_on_cpu(struct trace_writer *writer, const struct slice *slice)
 		return;
 	trace_begin_slice(&writer->events, track_of_cpu(CPUS_PID, slice->cpu),
 			  slice->role == ROLE_TARGET ? "cpu" : "other",
-			  text_or(writer, thread->comm, NAME_UNKNOWN), slice->start_ns,
-			  slice->end_ns);
+			  catalog_name(writer->catalog, thread->comm) ?: NAME_UNKNOWN,
+			  slice->start_ns, slice->end_ns);
 	json_i64(&writer->events.json, "tid", thread->tid);
 	trace_end_event(&writer->events);
 	if (slice->role != ROLE_TARGET)
@@ -280,7 +275,8 @@ static void finish_threads(struct trace_writer *writer)
 
 		close_span(writer, &track->region, "region");
 		trace_name_thread(&writer->events, track->region.track,
-				  text_or(writer, threads[track->thread].comm, NAME_UNKNOWN));
+				  catalog_name(writer->catalog, threads[track->thread].comm) ?:
+					  NAME_UNKNOWN);
 		if (leader > map_get(&leaders, track->region.track.pid))
 			map_set(&leaders, track->region.track.pid, leader);
 	}
@@ -289,7 +285,8 @@ static void finish_threads(struct trace_writer *writer)
 
 		if (leader)
 			trace_name_process(&writer->events, track->region.track.pid,
-					   text_or(writer, threads[leader].comm, NAME_UNKNOWN));
+					   catalog_name(writer->catalog, threads[leader].comm) ?:
+						   NAME_UNKNOWN);
 		map_remove(&leaders, track->region.track.pid);
 	}
 }

@@ -151,11 +151,11 @@ static bool is_matched(const struct matching *matching, enum side side, size_t i
 	return false;
 }
 
-static void caution_side(const struct matching *matching, enum side side, text_vec *out)
+static void caution_side(const struct matching *matching, enum side side, warning_vec *out)
 {
 	const struct catalog *catalog = matching->profiles[side]->catalog;
 	const char *name = matching->names[side];
-	scoped(cautions_fini) text_vec own = { 0 };
+	scoped(warnings_fini) warning_vec own = { 0 };
 
 	for (size_t i = 0; i < catalog->counters.count; i++) {
 		if (!is_matched(matching, side, i))
@@ -186,7 +186,7 @@ static char *period_text(const struct matching *matching, enum side side,
 }
 
 static void caution_unless_equal(const struct matching *matching, const char *what,
-				 const char *base, const char *new, text_vec *out)
+				 const char *base, const char *new, warning_vec *out)
 {
 	if (base && new &&strcmp(base, new) != 0)
 		vec_push(out,
@@ -194,7 +194,7 @@ static void caution_unless_equal(const struct matching *matching, const char *wh
 				      matching->names[SIDE_BASE], new, matching->names[SIDE_NEW]));
 }
 
-void matching_cautions(const struct matching *matching, text_vec *out)
+void matching_cautions(const struct matching *matching, warning_vec *out)
 {
 	const struct catalog *base = matching->profiles[SIDE_BASE]->catalog;
 	const struct catalog *new = matching->profiles[SIDE_NEW]->catalog;

@@ -44,6 +44,6 @@ double *matching_divisors(const struct matching *matching, enum side side,
 			  const struct matched_counter *counter);
 
 /* Add to @out, as strings to be freed, each reason why the two may not be comparable. */
-void matching_cautions(const struct matching *matching, text_vec *out);
+void matching_cautions(const struct matching *matching, warning_vec *out);
 
 #endif

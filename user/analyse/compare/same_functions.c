@@ -109,24 +109,6 @@ static void add_candidates(struct profile *const *profiles, enum side side, cand
 	}
 }
 
-static void look_up_functions(const struct profile *profile)
-{
-	const struct code *code = &profile->catalog->code;
-	auto_free bool *seen = alloc_zeroed(code->stacks.count, sizeof(*seen));
-	const uint32_t *chain;
-
-	vec_for_each(entry, &profile->entries) {
-		for (uint32_t stack = entry->owner.stack; stack && !seen[stack];
-		     stack = code->stacks.items[stack].parent) {
-			seen[stack] = true;
-			if (profile->options.stacks)
-				functions_at(profile->functions, code_leaf(code, stack), &chain);
-			else
-				functions_of_frame(profile->functions, code_leaf(code, stack));
-		}
-	}
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
@@ -224,7 +206,7 @@ int same_functions_find(struct profile *const profiles[SIDE_COUNT], id_vec ids[S
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		size_t count;
 
-		look_up_functions(profiles[side]);
+		free(profile_look_up_functions(profiles[side]));
 		count = profiles[side]->functions->all.count;
 		into[side] = alloc_zeroed(count, sizeof(*into[side]));
 		for (uint32_t id = 0; id < count; id++)

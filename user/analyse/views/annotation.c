@@ -46,8 +46,7 @@ static int find_function(const struct profile *profile, const char *name, struct
 	const uint32_t *chain;
 	int function;
 
-	for (size_t i = 0; i < profile->entries.count; i++)
-		functions_of_frame(profile->functions, entry_frame(profile, i));
+	free(profile_look_up_functions(profile));
 	function = functions_find(profile->functions, name, err);
 	if (function != -ENOENT)
 		return function;

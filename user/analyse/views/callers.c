@@ -41,21 +41,6 @@ static void charge_node(struct callers *callers, uint32_t node, size_t entry)
 			profile_tally(profile, entry, i).value;
 }
 
-/* Looks up the functions in the profile's stacks, and marks those stacks in @used. */
-static void look_up_functions(const struct profile *profile, bool *used)
-{
-	const struct code *code = &profile->catalog->code;
-	const uint32_t *chain;
-
-	vec_for_each(entry, &profile->entries) {
-		for (uint32_t stack = entry->owner.stack; stack && !used[stack];
-		     stack = code->stacks.items[stack].parent) {
-			used[stack] = true;
-			functions_at(profile->functions, code_leaf(code, stack), &chain);
-		}
-	}
-}
-
 /*
  * For each stack that is @used, its longest part that ends in @function, or 0; to be freed. A
  * function's call of itself adds no caller, so it is left off.
@@ -132,16 +117,13 @@ static int check_names(const struct callers *callers, struct error *err)
 int callers_init(struct callers *callers, const struct profile *profile, const char *name,
 		 struct error *err)
 {
-	auto_free bool *used = alloc_zeroed(profile->catalog->code.stacks.count, sizeof(*used));
+	auto_free bool *used = profile_look_up_functions(profile);
 	scoped(map_fini) struct map ids = { 0 }, node_of_call = { 0 }; /* the node plus one */
 	auto_free uint32_t *calls = NULL;
 	uint64_t frames = 0;
-	int function;
+	int function = functions_find(profile->functions, name, err);
 
 	*callers = (struct callers){ .profile = profile };
-	/* Only a function that has been looked up can be found by name. */
-	look_up_functions(profile, used);
-	function = functions_find(profile->functions, name, err);
 	if (function < 0)
 		return function;
 	add_node(callers, &(struct caller){ .function = function });

@@ -10,7 +10,7 @@
 
 #define caution(out, ...) vec_push(out, alloc_printf(__VA_ARGS__))
 
-static void caution_counters(const struct profile *profile, text_vec *out)
+static void caution_counters(const struct profile *profile, warning_vec *out)
 {
 	for (size_t i = 0; i < profile->catalog->counters.count; i++) {
 		const char *name = catalog_counter_name(profile->catalog, i);
@@ -29,7 +29,7 @@ static void caution_counters(const struct profile *profile, text_vec *out)
 	}
 }
 
-static void caution_losses(const struct profile *profile, text_vec *out)
+static void caution_losses(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
 	struct ledger ledger = profile_ledger(profile, 0);
@@ -51,7 +51,7 @@ static void caution_losses(const struct profile *profile, text_vec *out)
 		caution(out, CAUTION_CUT);
 }
 
-static void caution_runs(const struct profile *profile, text_vec *out)
+static void caution_runs(const struct profile *profile, warning_vec *out)
 {
 	uint64_t throttled = 0, shed = 0, dropped = 0, failed = 0;
 	bool is_marked = false;
@@ -79,7 +79,7 @@ static void caution_runs(const struct profile *profile, text_vec *out)
 			failed, profile->catalog->runs.count);
 }
 
-static void caution_samples(const struct profile *profile, text_vec *out)
+static void caution_samples(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
 	bool is_sampled = catalog->census.events[EVENT_SAMPLE];
@@ -95,17 +95,10 @@ static void caution_samples(const struct profile *profile, text_vec *out)
 			"");
 }
 
-void profile_cautions(const struct profile *profile, text_vec *out)
+void profile_cautions(const struct profile *profile, warning_vec *out)
 {
 	caution_counters(profile, out);
 	caution_losses(profile, out);
 	caution_runs(profile, out);
 	caution_samples(profile, out);
-}
-
-void cautions_fini(text_vec *cautions)
-{
-	vec_for_each(text, cautions)
-		free((void *)*text);
-	vec_fini(cautions);
 }

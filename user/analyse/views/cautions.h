@@ -9,8 +9,7 @@
 /* The caution that repeats a warning of the input's, for outputs that are read without it. */
 #define CAUTION_CUT "the input is incomplete: it was cut short"
 
-/* Add to @out, as strings to be freed, each reason why the profile should not be fully trusted. */
-void profile_cautions(const struct profile *profile, text_vec *out);
-void cautions_fini(text_vec *cautions);
+/* Add to @out, for warnings_fini(), each reason why the profile should not be fully trusted. */
+void profile_cautions(const struct profile *profile, warning_vec *out);
 
 #endif

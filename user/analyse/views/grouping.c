@@ -51,7 +51,7 @@ struct profile_options grouping_profile_options(const struct grouping *grouping)
 }
 
 void grouping_cautions(const struct grouping *grouping, const struct profile *profile,
-		       text_vec *out)
+		       warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
 	bool has_callers = false;

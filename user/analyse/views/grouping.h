@@ -40,7 +40,7 @@ struct profile_options grouping_profile_options(const struct grouping *grouping)
 
 /* As profile_cautions(), for what the input cannot show under these keys. */
 void grouping_cautions(const struct grouping *grouping, const struct profile *profile,
-		       text_vec *out);
+		       warning_vec *out);
 
 /* Fails, saying so, when the input that was read lacks the data for a key. */
 int grouping_check(const struct grouping *grouping, const struct catalog *catalog,

@@ -296,3 +296,22 @@ void profile_free(struct profile *profile)
 	vec_fini(&profile->last_functions);
 	free(profile);
 }
+
+bool *profile_look_up_functions(const struct profile *profile)
+{
+	const struct code *code = &profile->catalog->code;
+	bool *used = alloc_zeroed(code->stacks.count, sizeof(*used));
+	const uint32_t *chain;
+
+	vec_for_each(entry, &profile->entries) {
+		for (uint32_t stack = entry->owner.stack; stack && !used[stack];
+		     stack = code->stacks.items[stack].parent) {
+			used[stack] = true;
+			if (profile->options.stacks)
+				functions_at(profile->functions, code_leaf(code, stack), &chain);
+			else
+				functions_of_frame(profile->functions, code_leaf(code, stack));
+		}
+	}
+	return used;
+}

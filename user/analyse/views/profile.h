@@ -75,6 +75,9 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 			    const struct profile_options *options);
 void profile_free(struct profile *profile);
 
+/* So that they can be found by name. Returns whether each stack is in use; to be freed. */
+bool *profile_look_up_functions(const struct profile *profile);
+
 static inline void release_profile(struct profile **profile)
 {
 	profile_free(*profile);

@@ -86,5 +86,7 @@ double purity_of(uint64_t samples, uint64_t repeats, double expected)
 {
 	double repeated = (double)repeats / (double)samples, chance = expected / (double)samples;
 
+	if (!samples)
+		return NAN;
 	return chance >= 1 ? 1 : fmax((repeated - chance) / (1 - chance), 0);
 }

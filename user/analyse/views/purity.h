@@ -12,7 +12,7 @@
  */
 double *purity_chances(const struct profile *profile, size_t first);
 
-/* Of @samples, above 0, @repeats followed one in the same function; chance would give @expected. */
+/* Of @samples, @repeats followed one in the same function; chance would give @expected. */
 double purity_of(uint64_t samples, uint64_t repeats, double expected);
 
 #endif

@@ -141,13 +141,6 @@ static void add_entry(struct row_builder *builder, size_t index)
 	}
 }
 
-static double purity(const struct row *row, const struct row_work *work)
-{
-	if (!row->self_samples || !row->place.function)
-		return NAN;
-	return purity_of(row->self_samples, row->repeats, work->chance_repeats);
-}
-
 static double score_first_counter(const struct rows *rows, const struct row *row,
 				  const void *argument maybe_unused)
 {
@@ -207,7 +200,8 @@ int rows_init(struct rows *rows, const struct profile *profile, const struct gro
 			return error_result(err);
 	}
 	vec_for_each(row, &rows->all) {
-		row->purity = purity(row, &builder.work.items[row->id]);
+		row->purity = purity_of(row->place.function ? row->self_samples : 0, row->repeats,
+					builder.work.items[row->id].chance_repeats);
 		bytes += name_bytes(profile, row);
 		if (expansion_check(profile, EXPANSION_NAME_BYTES, bytes, err) < 0)
 			return error_result(err);

@@ -62,8 +62,7 @@ static void count_sample(struct stack_quality *quality, const struct event *even
 				 stack->end);
 }
 
-static int take(struct sink *sink, struct event *events, size_t count,
-		struct error *err maybe_unused)
+static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct stack_quality *quality = container_of(sink, struct stack_quality, sink);
 
@@ -79,16 +78,16 @@ static int take(struct sink *sink, struct event *events, size_t count,
 		if (event->type == EVENT_SAMPLE && !(event->reading && event->sample.trigger_slot))
 			count_sample(quality, event);
 	}
-	return 0;
+	return sink_take(accounting_sink(quality->accounting), events, count, err);
 }
 
-void stack_quality_init(struct stack_quality *quality, struct catalog *catalog)
+void stack_quality_init(struct stack_quality *quality, struct catalog *catalog,
+			const struct filter *filter)
 {
-	*quality = (struct stack_quality){ .sink.take = take,
-					   .catalog = catalog,
-					   .truncated_frame = code_named_frame(
-						   &catalog->code, 0,
-						   catalog_string(catalog, NAME_TRUNCATED)) };
+	*quality = (struct stack_quality){ .sink.take = take, .catalog = catalog };
+	quality->accounting = accounting_new(catalog, filter, &(struct accounting_client){ 0 });
+	quality->truncated_frame =
+		code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_TRUNCATED));
 }
 
 static int compare_processes(const void *left, const void *right)
@@ -124,6 +123,7 @@ void stack_quality_finish(struct stack_quality *quality)
 
 void stack_quality_fini(struct stack_quality *quality)
 {
+	accounting_free(quality->accounting);
 	vec_fini(&quality->processes);
 	vec_fini(&quality->binaries);
 	vec_fini(&quality->incomplete);

@@ -4,7 +4,7 @@
 
 /* How well the selected samples were unwound, by process and by binary. It takes tagged events. */
 
-#include "model/catalog.h"
+#include "analyse/ledger/accounting.h"
 
 struct process_quality {
 	uint32_t leader; /* a thread of the catalog */
@@ -25,6 +25,7 @@ struct binary_count {
 
 struct stack_quality {
 	struct sink sink;
+	struct accounting *accounting; /* sees the same events, for the ledger */
 	uint64_t switches; /* those that the filters keep */
 
 	/* Each by falling samples, once stack_quality_finish() has run. */
@@ -40,7 +41,8 @@ struct stack_quality {
 	id_vec outer_stacks; /* by stack */
 };
 
-void stack_quality_init(struct stack_quality *quality, struct catalog *catalog);
+void stack_quality_init(struct stack_quality *quality, struct catalog *catalog,
+			const struct filter *filter);
 void stack_quality_finish(struct stack_quality *quality);
 void stack_quality_fini(struct stack_quality *quality);
 
