@@ -36,9 +36,10 @@ static void equal_stacks_have_one_id_in_any_order(void)
 	code_init(&code, NULL);
 	for (int step = 0; step < 2000; step++) {
 		unsigned int which = rand_r(&seed) % ARRAY_SIZE(ids);
-		const uint32_t frames[] = { 1 + which % 4, 1 + which / 4 % 4, 1 + which / 16 };
-		uint32_t id = code_stack(&code, frames, 3);
+		uint32_t id = code_stack_push(&code, 0, 1 + which / 16);
 
+		id = code_stack_push(&code, id, 1 + which / 4 % 4);
+		id = code_stack_push(&code, id, 1 + which % 4);
 		CU_ASSERT(!ids[which] || ids[which] == id);
 		ids[which] = id;
 	}

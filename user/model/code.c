@@ -142,19 +142,3 @@ uint32_t code_stack_lookup(struct code *code, uint32_t parent, uint32_t frame)
 	code->recent_children.items[parent] = id;
 	return id;
 }
-
-uint32_t code_stack(struct code *code, const uint32_t *frames, size_t count)
-{
-	uint32_t stack = 0;
-
-	while (count--)
-		stack = code_stack_push(code, stack, frames[count]);
-	return stack;
-}
-
-void code_stack_frames(const struct code *code, uint32_t stack, id_vec *out)
-{
-	vec_reserve(out, code->stacks.items[stack].depth);
-	for (out->count = 0; stack; stack = code->stacks.items[stack].parent)
-		out->items[out->count++] = code_leaf(code, stack);
-}

@@ -130,12 +130,6 @@ static inline uint32_t code_stack_push(struct code *code, uint32_t parent, uint3
 	return code_stack_lookup(code, parent, frame);
 }
 
-/* The stack of @count frames, given innermost first. */
-uint32_t code_stack(struct code *code, const uint32_t *frames, size_t count);
-
-/* Replace @out with the frames of @stack, innermost first. */
-void code_stack_frames(const struct code *code, uint32_t stack, id_vec *out);
-
 static inline uint32_t code_leaf(const struct code *code, uint32_t stack)
 {
 	return code->stacks.items[stack].frame;

@@ -53,13 +53,12 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
  * TAG_EXTENSION, then the tag and a length, so that a reader can skip one that it does not know.
  */
 #define TAG_EXTENSION 1
-#define STORED_EVENTS(X)                                                                           \
-	X(SAMPLE, 2)                                                                               \
-	X(READING, 3)                                                                              \
-	X(SWITCH, 4)                                                                               \
-	X(CURRENT, 5)                                                                              \
-	X(WAKEUP, 6) X(DOMAIN, 7) X(REGION, 8) X(MAP, 9) X(FORK, 10) X(EXEC, 11) X(RENAME, 12)     \
-		X(EXIT, 13) X(LOSS, 14) X(NAMED, 15) X(KERNEL_SYMBOL, 16)
+/* clang-format off */
+#define STORED_EVENTS(X) \
+	X(SAMPLE, 2) X(READING, 3) X(SWITCH, 4) X(CURRENT, 5) X(WAKEUP, 6) X(DOMAIN, 7) \
+	X(REGION, 8) X(MAP, 9) X(FORK, 10) X(EXEC, 11) X(RENAME, 12) X(EXIT, 13) X(LOSS, 14) \
+	X(NAMED, 15) X(KERNEL_SYMBOL, 16)
+/* clang-format on */
 
 #define RECENT_COUNT 128
 #define RECENT_NEW 0x80

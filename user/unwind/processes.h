@@ -12,8 +12,7 @@
 
 struct process {
 	int32_t pid;
-	uint32_t
-		layout; /* a version of its mappings: even, shared only by equal ones, 0 for none */
+	uint32_t layout; /* its mappings' version: even, shared only by equal ones, 0 for none */
 	struct address_space space;
 	uint32_t program; /* the binary that was mapped first, or 0 */
 	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */

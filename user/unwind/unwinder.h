@@ -62,8 +62,7 @@ struct unwound_frame {
 struct unwind_result {
 	struct unwound_frame *frames; /* the caller's array; filled innermost first */
 	uint32_t count;
-	uint32_t
-		shared; /* after those come this many outer frames of the trail's last complete stack */
+	uint32_t shared; /* then come this many outer frames of the trail's last complete stack */
 	enum stack_end end;
 	uint8_t last_method; /* enum unwind_method */
 	uint8_t worst_method;
