@@ -4,7 +4,7 @@
  *
  * From each raw file ("record --save-raw", one counter) it takes the samples and mappings of the
  * busiest process. Each CPU runs a process of its own, and goes through one file's samples at
- * 1 kHz, from a place of its own. The samples are copied into chunks, as draining copies them, for
+ * 1 kHz, from a place of its own. The samples are copied into packets, as draining copies them, for
  * the worker thread of "record". It prints the seconds that each thread took.
  */
 
@@ -13,6 +13,7 @@
 
 #include "live/perf_records.h"
 #include "live/worker.h"
+#include "pmcsample.h"
 #include "stages.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -39,9 +40,10 @@ struct program {
 struct replay {
 	struct stages stages;
 	struct run_begin begin;
+	struct raw_counter counters[PMCSAMPLE_MAX_COUNTERS]; /* with @begin, a PACKET_BEGIN */
 	vec_of(struct program) programs;
 	struct worker *worker;
-	struct chunks chunks;
+	struct packets packets;
 };
 
 static void take_samples(struct program *program, const uint8_t *at, const uint8_t *end)
@@ -93,11 +95,12 @@ static void load_program(struct replay *replay, const char *path)
 		const uint8_t *data = program->file.items + at + sizeof(*header);
 
 		header = (const void *)(program->file.items + at);
-		if (header->kind == CHUNK_BEGIN)
-			memcpy(&replay->begin, data, sizeof(replay->begin));
-		else if (header->kind == CHUNK_RELAY)
+		if (header->kind == PACKET_BEGIN)
+			memcpy((char *)replay + offsetof(struct replay, begin), data,
+			       BEGIN_BYTES(PMCSAMPLE_MAX_COUNTERS));
+		else if (header->kind == PACKET_RECORDS)
 			take_samples(program, data, data + header->size);
-		else if (header->kind == CHUNK_MAPPINGS)
+		else if (header->kind == PACKET_MAPPINGS)
 			take_mappings(program, data, data + header->size);
 	}
 	if (!program->samples.count || replay->begin.counter_count != 1)
@@ -117,15 +120,15 @@ static void add_mappings(struct replay *replay, uint32_t cpu)
 	for (size_t i = 0; i < program->mappings.count; i++) {
 		const struct perf_mmap2 *map = program->mappings.items[i];
 		struct perf_mmap2 *copy;
-		struct chunk *chunk;
+		struct packet *packet;
 
 		if (map->pid != program->pid)
 			continue;
-		chunk = chunk_of(CHUNK_MAPPINGS, cpu, map, map->header.size);
-		copy = (void *)chunk->data;
+		packet = packet_of(PACKET_MAPPINGS, cpu, map, map->header.size);
+		copy = (void *)packet->data;
 		copy->pid = copy->tid = FIRST_PID + cpu;
-		chunk->data[map->header.size / sizeof(uint64_t) - 1] = 1; /* its time */
-		chunks_add(&replay->chunks, chunk);
+		packet->data[map->header.size / sizeof(uint64_t) - 1] = 1; /* its time */
+		packets_add(&replay->packets, packet);
 	}
 }
 
@@ -139,13 +142,13 @@ static void stamp(struct pmcsample_reading *reading, uint32_t cpu, uint64_t time
 
 static void add_reading(struct replay *replay, uint32_t cpu, uint8_t reason, uint64_t time_ns)
 {
-	struct chunk *chunk = chunk_new(CHUNK_RELAY, cpu, PMCSAMPLE_READING_BYTES(1));
-	struct pmcsample_reading *reading = (void *)chunk->data;
+	struct packet *packet = packet_new(PACKET_RECORDS, cpu, PMCSAMPLE_READING_BYTES(1));
+	struct pmcsample_reading *reading = (void *)packet->data;
 
 	*reading = (struct pmcsample_reading){ .header = { PMCSAMPLE_RECORD_CURRENT, reason,
 							   PMCSAMPLE_READING_BYTES(1) } };
 	stamp(reading, cpu, time_ns);
-	chunks_add(&replay->chunks, chunk);
+	packets_add(&replay->packets, packet);
 }
 
 static void add_round(struct replay *replay, uint32_t cpu, uint64_t first_ms)
@@ -153,7 +156,7 @@ static void add_round(struct replay *replay, uint32_t cpu, uint64_t first_ms)
 	const struct program *program = program_of(replay, cpu);
 	uint64_t start = program->samples.count * cpu / replay->begin.cpu_count + first_ms;
 	const struct sample *samples[ROUND_MS];
-	struct chunk *chunk;
+	struct packet *packet;
 	size_t size = 0;
 	uint8_t *at;
 
@@ -161,8 +164,8 @@ static void add_round(struct replay *replay, uint32_t cpu, uint64_t first_ms)
 		samples[i] = &program->samples.items[(start + i) % program->samples.count];
 		size += samples[i]->size;
 	}
-	chunk = chunk_new(CHUNK_RELAY, cpu, size);
-	at = (uint8_t *)chunk->data;
+	packet = packet_new(PACKET_RECORDS, cpu, size);
+	at = (uint8_t *)packet->data;
 	for (int i = 0; i < ROUND_MS; i++) {
 		uint64_t ms = first_ms + i;
 
@@ -171,13 +174,13 @@ static void add_round(struct replay *replay, uint32_t cpu, uint64_t first_ms)
 		      ms * NS_PER_MS + 2 + hash_mix(cpu, ms << 16) % (NS_PER_MS - 2));
 		at += samples[i]->size;
 	}
-	chunks_add(&replay->chunks, chunk);
+	packets_add(&replay->packets, packet);
 }
 
 static void send_round(struct replay *replay, uint64_t end_ns)
 {
-	chunks_add(&replay->chunks, chunk_of(CHUNK_WATERMARK, 0, &end_ns, sizeof(end_ns)));
-	worker_send(replay->worker, &replay->chunks);
+	packets_add(&replay->packets, packet_of(PACKET_WATERMARK, 0, &end_ns, sizeof(end_ns)));
+	worker_send(replay->worker, &replay->packets);
 	while (worker_backlog(replay->worker) > MAX_BACKLOG)
 		usleep(500);
 }
@@ -185,11 +188,15 @@ static void send_round(struct replay *replay, uint64_t end_ns)
 static void feed(struct replay *replay, uint64_t length_ms)
 {
 	uint32_t cpus = replay->begin.cpu_count;
-	struct run_end end = { .status = { .stop_ns = length_ms * NS_PER_MS,
-					   .totals = { cpus * length_ms * NS_PER_MS } } };
+	struct {
+		struct pmcsample_status status;
+		struct run_end end;
+	} end = { .status = { .stop_ns = length_ms * NS_PER_MS,
+			      .totals = { cpus * length_ms * NS_PER_MS } } };
 
-	chunks_add(&replay->chunks,
-		   chunk_of(CHUNK_BEGIN, 0, &replay->begin, sizeof(replay->begin)));
+	packets_add(&replay->packets,
+		    packet_of(PACKET_BEGIN, 0, (char *)replay + offsetof(struct replay, begin),
+			      BEGIN_BYTES(PMCSAMPLE_MAX_COUNTERS)));
 	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
 		add_reading(replay, cpu, PMCSAMPLE_REASON_START, 0);
 		add_mappings(replay, cpu);
@@ -201,8 +208,8 @@ static void feed(struct replay *replay, uint64_t length_ms)
 	}
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
 		add_reading(replay, cpu, PMCSAMPLE_REASON_STOP, end.status.stop_ns);
-	chunks_add(&replay->chunks, chunk_of(CHUNK_END, 0, &end, sizeof(end)));
-	worker_send(replay->worker, &replay->chunks);
+	packets_add(&replay->packets, packet_of(PACKET_END, 0, &end, sizeof(end)));
+	worker_send(replay->worker, &replay->packets);
 }
 
 static int tick(void *stages, const struct progress *progress, maybe_unused struct error *error)
@@ -228,7 +235,7 @@ static void measure(struct replay *replay, uint64_t length_ms)
 	double elapsed = seconds_of(CLOCK_MONOTONIC), all = seconds_of(CLOCK_PROCESS_CPUTIME_ID);
 	double draining = seconds_of(CLOCK_THREAD_CPUTIME_ID);
 
-	replay->worker = worker_start(&options, &stages->error);
+	replay->worker = worker_start(backend_choose(), &options, &stages->error);
 	stages_check(stages, replay->worker ? 0 : -1);
 	feed(replay, length_ms);
 	stages_check(stages, worker_finish(replay->worker, &stages->error));
@@ -249,7 +256,7 @@ int main(int argc, char **argv)
 	for (int i = 4; i < argc; i++)
 		load_program(&replay, argv[i]);
 	replay.begin.cpu_count = cpus;
-	replay.begin.target = PMCSAMPLE_TARGET_ALL;
+	replay.begin.target = TARGET_ALL;
 	replay.begin.start_ns = 0;
 	stages_open(&replay.stages, argv[1]);
 	measure(&replay, seconds * 1000);

@@ -57,10 +57,10 @@ static void decode(struct bytes bytes, struct decoder *decoder)
 		data = bytes_take(&bytes, header.size);
 		if (bytes.overrun)
 			break;
-		if (decoder_take(decoder, chunk_of(header.kind, header.cpu, data, header.size),
+		if (decoder_take(decoder, packet_of(header.kind, header.cpu, data, header.size),
 				 &err) < 0)
 			return;
-		for (struct chunk *spent; (spent = decoder_spent(decoder));)
+		for (struct packet *spent; (spent = packets_take(&decoder->merge.spent));)
 			free(spent);
 	}
 	decoder_cut(decoder, &err);
@@ -73,15 +73,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct tagger tagger;
 	struct checker checker = { .sink.take = take, .next = &tagger.sink };
 	struct accounting *accounting;
-	struct decoder *decoder;
+	struct decoder decoder;
 
 	catalog_init(&catalog);
 	filter_init(&filter, NULL, &catalog);
 	accounting = accounting_new(&catalog, &filter, &(struct accounting_client){ 0 });
 	tagger_init(&tagger, &catalog, &filter, accounting_sink(accounting));
-	decoder = decoder_new(&catalog, &checker.sink);
-	decode(bytes_over(data, size), decoder);
-	decoder_free(decoder);
+	decoder_init(&decoder, backend_choose(), &catalog, &checker.sink);
+	decode(bytes_over(data, size), &decoder);
+	decoder_fini(&decoder);
 	tagger_fini(&tagger);
 	accounting_free(accounting);
 	filter_fini(&filter);

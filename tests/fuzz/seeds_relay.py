@@ -20,4 +20,4 @@ def write_seeds(folder):
     for command in 0, 7:
         (folder / f"session-{command}").write_bytes(
             raw.MAGIC + raw.begin({"cycles": 10}, command=command, flags=2) + first + maps +
-            raw.watermark(1) + second + raw.chunk(raw.INTERVAL, bytes(8)) + raw.end([22]))
+            raw.watermark(1) + second + raw.packet(raw.INTERVAL, bytes(8)) + raw.end([22]))

@@ -14,12 +14,12 @@ def padded(data):
     return data + bytes(-len(data) % 8)
 
 
-def chunk(kind, data, cpu=0):
+def packet(kind, data, cpu=0):
     return struct.pack("<HHI", kind, cpu, len(data)) + data
 
 
-def chunks(data):
-    """Yield (kind, cpu, bytes) for each chunk of a raw file."""
+def packets(data):
+    """Yield (kind, cpu, bytes) for each packet of a raw file."""
     at = len(MAGIC)
     while at < len(data):
         kind, cpu, size = struct.unpack_from("<HHI", data, at)
@@ -32,24 +32,24 @@ def begin(counters, cpus=2, command=0, flags=0, start=0):
     head = struct.pack("<6I2Q", 1, cpus, len(counters), flags, bool(command), command, 0, start)
     body = b"".join(struct.pack("<256sQII", name.encode(), period, 0, 0)
                     for name, period in counters.items())
-    return chunk(BEGIN, head + body.ljust(8 * 272, b"\0"))
+    return packet(BEGIN, head + body.ljust(8 * 272, b"\0"))
 
 
 def end(totals, status=0, operations=0):
     counts = struct.pack(f"<24x{len(totals)}Q", *totals).ljust(STATUS_BYTES, b"\0")
-    return chunk(END, counts + struct.pack("<di???x", operations, status, True, True, status))
+    return packet(END, counts + struct.pack("<di???x", operations, status, True, True, status))
 
 
 def relay(cpu, *records):
-    return chunk(RELAY, b"".join(records), cpu)
+    return packet(RELAY, b"".join(records), cpu)
 
 
 def mappings(cpu, *records):
-    return chunk(MAPPINGS, b"".join(records), cpu)
+    return packet(MAPPINGS, b"".join(records), cpu)
 
 
 def watermark(time):
-    return chunk(WATERMARK, struct.pack("<Q", time))
+    return packet(WATERMARK, struct.pack("<Q", time))
 
 
 def record(kind, time, body=b"", tid=0, detail=0):

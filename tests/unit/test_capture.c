@@ -77,17 +77,17 @@ static void a_module_of_another_abi_is_refused_with_both_versions(void)
 	CU_ASSERT_PTR_NOT_NULL(strstr(err.message, "rmmod"));
 }
 
-static void a_chunk_joins_the_two_ends_of_a_ring(void)
+static void a_packet_joins_the_two_ends_of_a_ring(void)
 {
 	static const uint8_t ring[] = "efgh....____abcd";
-	auto_free struct chunk *chunk = chunk_from_ring(CHUNK_RELAY, 0, ring, 16, 44, 52);
+	auto_free struct packet *packet = packet_from_ring(PACKET_RECORDS, 0, ring, 16, 44, 52);
 
-	ASSERT_U64(chunk->header.size, 8);
-	CU_ASSERT(!memcmp(chunk->data, "abcdefgh", 8));
+	ASSERT_U64(packet->header.size, 8);
+	CU_ASSERT(!memcmp(packet->data, "abcdefgh", 8));
 }
 
 UNIT_MAIN(TEST(operations_come_from_the_first_group_or_the_whole_match),
 	  TEST(operations_may_be_written_as_people_write_them),
 	  TEST(control_commands_may_arrive_together_or_in_pieces),
 	  TEST(a_module_of_another_abi_is_refused_with_both_versions),
-	  TEST(a_chunk_joins_the_two_ends_of_a_ring))
+	  TEST(a_packet_joins_the_two_ends_of_a_ring))

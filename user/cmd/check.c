@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
-#include "machine/findings.h"
+#include "live/backend.h"
 #include "machine/machine.h"
 #include "cmd/destination.h"
 #include "cmd/options.h"
@@ -50,6 +50,7 @@ static void fill_table(struct table *table, const finding_vec *findings)
 
 static int run_check(const struct command *command, int argc, char **argv, struct error *err)
 {
+	const struct backend *backend = backend_choose();
 	struct check_options options = { .root = "" };
 	const struct option_group group = { "Options", specs, &options };
 	auto_vec finding_vec findings = { 0 };
@@ -67,7 +68,7 @@ static int run_check(const struct command *command, int argc, char **argv, struc
 					    "mount /proc");
 	catalog_init(&catalog);
 	machine_describe(options.root, &catalog);
-	findings_collect(options.root, &catalog, &findings);
+	findings_collect(options.root, &catalog, backend->max_rate_hz, backend->examine, &findings);
 	catalog_fini(&catalog);
 
 	fill_table(&table, &findings);

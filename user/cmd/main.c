@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "pmcsample.h"
+#include "live/backend.h"
 #include "store/chunk.h"
 #include "util/alloc.h"
 #include "util/parse.h"
@@ -118,8 +118,8 @@ int main(int argc, char **argv)
 		return STATUS_REFUSED;
 	}
 	if (is_one_of(argv[1], "--version", "-V", "version")) {
-		printf("pmccollect %s, device ABI %d, recording format %d\n", PMCCOLLECT_VERSION,
-		       PMCSAMPLE_ABI_VERSION, RECORDING_VERSION);
+		printf("pmccollect %s, device ABI %u, recording format %d\n", PMCCOLLECT_VERSION,
+		       backend_choose()->abi_version, RECORDING_VERSION);
 		return 0;
 	}
 	if (is_one_of(argv[1], "--help", "-h", "help")) {

@@ -191,7 +191,7 @@ static void summarise(struct recorder *recorder)
 
 static int option_frequency(void *field, const char *value, struct error *err)
 {
-	*(uint64_t *)field = PMCSAMPLE_MAX_RATE_HZ;
+	*(uint64_t *)field = backend_choose()->max_rate_hz;
 	return strcmp(value, "max") ? option_positive(field, value, err) : 0;
 }
 

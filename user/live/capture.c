@@ -1,16 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The checks before a series of runs, and the series. */
+#include "live/capture.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <time.h>
 
-#include "live/capture_parts.h"
-#include "machine/machine.h"
 #include "live/raw.h"
+#include "live/run.h"
+#include "machine/machine.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
-/* As a shell would take it. */
+struct capture {
+	struct capture_plan plan;
+	struct session *probe; /* without counters: it only names kernel addresses */
+	struct supervisor supervisor;
+	struct account account;
+	struct control control;
+	bool has_pattern;
+	regex_t pattern; /* of --ops-from */
+	int raw_fd;
+};
+
+/* Add @word to a command line, quoted as a shell would need it. */
 static void append_word(byte_vec *text, const char *word)
 {
 	bool plain = word[0];
@@ -30,10 +43,10 @@ static void append_word(byte_vec *text, const char *word)
 		vec_push(text, '\'');
 }
 
-static void describe(const struct capture *capture)
+static void describe(const struct capture_plan *plan)
 {
-	const struct capture_options *options = capture->options;
-	struct catalog *catalog = capture->catalog;
+	const struct capture_options *options = plan->options;
+	struct catalog *catalog = plan->catalog;
 	auto_vec byte_vec command = { 0 };
 	char date[sizeof("2000-01-01T00:00:00Z")] = "";
 	time_t now = time(NULL);
@@ -47,7 +60,7 @@ static void describe(const struct capture *capture)
 		facts_set(&catalog->facts, FACT_TARGET, "process %" PRIu64, options->pid);
 	else if (options->cgroup)
 		facts_set(&catalog->facts, FACT_TARGET, "cgroup %s", options->cgroup);
-	else if (capture->target == PMCSAMPLE_TARGET_ALL)
+	else if (plan->target.kind == TARGET_ALL)
 		facts_set(&catalog->facts, FACT_TARGET, "every task");
 	if (gmtime_r(&now, &parts) && strftime(date, sizeof(date), "%FT%TZ", &parts))
 		facts_set(&catalog->facts, FACT_DATE, "%s", date);
@@ -58,41 +71,27 @@ static void describe(const struct capture *capture)
 	machine_describe("", catalog);
 }
 
-static int check_limits(const struct capture_options *options, struct error *err)
-{
-	if (options->max_stack > PMCSAMPLE_MAX_STACK_BYTES)
-		return fail(err, ERANGE, "--max-stack is too large: the limit is %uM",
-			    PMCSAMPLE_MAX_STACK_BYTES >> 20);
-	if (options->buffer_bytes && (options->buffer_bytes < PMCSAMPLE_MIN_BUFFER_BYTES ||
-				      options->buffer_bytes > PMCSAMPLE_MAX_BUFFER_BYTES))
-		return fail(err, ERANGE, "--buffer is out of range: give %uK to %uG",
-			    PMCSAMPLE_MIN_BUFFER_BYTES >> 10, PMCSAMPLE_MAX_BUFFER_BYTES >> 30);
-	if (options->delay_ns == DELAY_UNTIL_ENABLED && !options->control)
-		return fail(err, EINVAL, "-D -1 would never count: add --control fifo:CTL,ACK");
-	return 0;
-}
-
 /* What is wrong with the command line comes before what is wrong with the machine. */
 static int prepare(struct capture *capture, struct error *err)
 {
-	const struct capture_options *options = capture->options;
+	struct capture_plan *plan = &capture->plan;
+	const struct capture_options *options = plan->options;
 
 	if (control_open(&capture->control, options->control, err) < 0 ||
-	    check_limits(options, err) < 0 || plan_parse_counters(capture, err) < 0 ||
-	    target_resolve(capture, err) < 0 ||
+	    plan_from_options(plan, err) < 0 ||
 	    (options->user && account_init(&capture->account, options->user, err) < 0) ||
 	    (options->ops_from &&
 	     operations_compile(&capture->pattern, options->ops_from, err) < 0))
 		return error_result(err);
 	capture->has_pattern = options->ops_from;
-	if (device_open(&capture->probe, err) < 0)
+	capture->probe = plan->backend->open(NULL, err);
+	if (!capture->probe)
 		return error_result(err);
-	if (capture->probe.info.owner_pid)
-		return session_fail_busy(capture->probe.info.owner_pid, err);
-	describe(capture);
-	if (plan_settle_counters(capture, err) < 0)
+	describe(plan);
+	if (plan_settle_counters(plan, err) < 0)
 		return error_result(err);
-	if (options->raw_path && (capture->raw_fd = raw_create(options->raw_path, err)) < 0)
+	if (options->raw_path &&
+	    (capture->raw_fd = raw_create(options->raw_path, plan->backend, err)) < 0)
 		return error_result(err);
 	return supervisor_init(&capture->supervisor, err);
 }
@@ -102,13 +101,8 @@ struct capture *capture_new(const struct capture_options *options, struct catalo
 {
 	struct capture *capture = alloc_one(struct capture);
 
-	*capture = (struct capture){ .options = options,
-				     .catalog = catalog,
-				     .supervisor.signal_fd = -1,
-				     .probe = DEVICE_CLOSED,
-				     .target_fd = -1,
-				     .raw_fd = -1 };
-	pmus_init(&capture->pmus, "");
+	capture->supervisor.signal_fd = capture->raw_fd = -1;
+	plan_init(&capture->plan, options, backend_choose(), catalog);
 	if (prepare(capture, err) == 0)
 		return capture;
 	capture_free(capture);
@@ -120,12 +114,9 @@ void capture_free(struct capture *capture)
 	if (!capture)
 		return;
 	supervisor_fini(&capture->supervisor);
-	device_close(&capture->probe);
-	pmus_fini(&capture->pmus);
-	counters_fini(&capture->counters);
-	free(capture->default_note);
-	vec_fini(&capture->passes);
-	release_fd(&capture->target_fd);
+	if (capture->probe)
+		capture->plan.backend->close(capture->probe);
+	plan_fini(&capture->plan);
 	account_fini(&capture->account);
 	control_close(&capture->control);
 	if (capture->has_pattern)
@@ -136,18 +127,23 @@ void capture_free(struct capture *capture)
 
 struct kernel_namer capture_kernel_namer(struct capture *capture)
 {
-	return (struct kernel_namer){ device_name_address, &capture->probe };
+	return (struct kernel_namer){ capture->plan.backend->name_address, capture->probe };
 }
 
 const char *capture_default_note(const struct capture *capture)
 {
-	return capture->default_note;
+	return capture->plan.default_note;
 }
 
-/* It runs as the caller and unpinned, since it may have to drop caches. */
+int capture_plan_passes(struct capture *capture, const u64_vec *groups, struct error *err)
+{
+	return plan_spread(&capture->plan, groups, err);
+}
+
+/* The --pre command runs as the caller and unpinned, since it may have to drop caches. */
 static int run_pre(struct capture *capture, struct error *err)
 {
-	const struct capture_options *options = capture->options;
+	const struct capture_options *options = capture->plan.options;
 	char *argv[] = { (char *)"/bin/sh", (char *)"-c", (char *)options->pre, NULL };
 	struct launch_options how = { .argv = argv,
 				      .stdout_fd = options->stdout_is_taken ? STDERR_FILENO : 0 };
@@ -166,17 +162,22 @@ static int run_pre(struct capture *capture, struct error *err)
 	return 0;
 }
 
-/* Returns as run_once() does. */
-static int next_run(struct capture *capture, const struct run_request *request,
+/* Completes @request. Returns as run_once() does. */
+static int next_run(struct capture *capture, struct run_request *request,
 		    struct capture_result *result, struct error *err)
 {
 	struct supervisor *supervisor = &capture->supervisor;
 
+	request->session.plan = &capture->plan;
+	request->supervisor = supervisor;
+	request->account = &capture->account;
+	request->control = &capture->control;
+	request->pattern = capture->has_pattern ? &capture->pattern : NULL;
 	supervisor_read_signals(supervisor);
-	if (capture->options->pre && !supervisor->stop_signal && run_pre(capture, err) < 0)
+	if (capture->plan.options->pre && !supervisor->stop_signal && run_pre(capture, err) < 0)
 		return error_result(err);
 	if (!supervisor->stop_signal)
-		return run_once(capture, request, result, err);
+		return run_once(request, result, err);
 	result->interrupted = true;
 	result->status = STATUS_SIGNALLED + supervisor->stop_signal;
 	return 0;
@@ -188,7 +189,7 @@ static int discard(struct sink *sink maybe_unused, struct event *events maybe_un
 	return 0;
 }
 
-/* These have sessions too, so that they warm the same paths, and --control is answered. */
+/* Warm-up runs have sessions too, so that they warm the same paths, and --control is answered. */
 static int warm_up(struct capture *capture, const struct capture_client *client,
 		   struct capture_result *result, struct error *err)
 {
@@ -196,14 +197,12 @@ static int warm_up(struct capture *capture, const struct capture_client *client,
 	struct capture_client quiet = { .sink = &(struct sink){ discard },
 					.note = client->note,
 					.argument = client->argument };
-	struct run_request request = { .counters = capture->passes.items[0],
-				       .is_warmup = true,
-				       .catalog = &catalog,
-				       .client = &quiet };
+	struct run_request request = { .session.counters = capture->plan.passes.items[0],
+				       .worker = { &catalog, &quiet, .raw_fd = -1, .live = true } };
 	int go_on = 1;
 
 	catalog_init(&catalog);
-	for (uint64_t i = 0; i < capture->options->warmups && go_on > 0; i++)
+	for (uint64_t i = 0; i < capture->plan.options->warmups && go_on > 0; i++)
 		go_on = next_run(capture, &request, result, err);
 	if (!go_on && !result->interrupted)
 		client_note(client, "a warm-up run failed with status %d, so nothing was measured",
@@ -214,15 +213,17 @@ static int warm_up(struct capture *capture, const struct capture_client *client,
 int capture_run(struct capture *capture, const struct capture_client *client, uint32_t first_run,
 		struct capture_result *result, struct error *err)
 {
-	struct run_request request = { .catalog = capture->catalog, .client = client };
-	uint64_t total = MIN(capture->options->runs, UINT32_MAX) * capture->passes.count, made = 0;
+	struct run_request request = { .worker = { capture->plan.catalog, client, capture->raw_fd,
+						   .live = true } };
+	const u64_vec *passes = &capture->plan.passes;
+	uint64_t total = MIN(capture->plan.options->runs, UINT32_MAX) * passes->count, made = 0;
 	int go_on;
 
 	*result = (struct capture_result){ 0 };
 	go_on = warm_up(capture, client, result, err);
 	for (; made < total && go_on > 0; made++) {
-		request.counters = capture->passes.items[made % capture->passes.count];
-		request.seed = first_run + made;
+		request.session.counters = passes->items[made % passes->count];
+		request.session.seed = first_run + made;
 		go_on = next_run(capture, &request, result, err);
 	}
 	if (!go_on && made && total > 1 && !result->interrupted)

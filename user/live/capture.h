@@ -2,54 +2,20 @@
 #ifndef LIVE_CAPTURE_H
 #define LIVE_CAPTURE_H
 
-/* Measuring on this machine: a series of runs, each a session of the module. */
+/*
+ * live/ measures on this machine. A capture is a series of runs, and each run has one session: a
+ * set of counters and buffers that a backend (backend.h) provides.
+ *
+ * plan.c settles what to count, and for whom. capture.c makes the series. run.c starts a run, waits
+ * for what ends it, and obeys --control. Meanwhile drainer.c copies the session's bytes and the
+ * processes' mappings into packets (packet.h), and hands them to a second thread (worker.c). There
+ * decoder.c merges them by time, and tracker.c passes their events on to the caller's sink.
+ * raw.c feeds that thread from a file of saved packets instead.
+ */
 
 #include "elf/symbols/files.h"
+#include "live/options.h"
 #include "live/worker.h"
-
-#define DEFAULT_FREQUENCY_HZ 1000
-#define DEFAULT_MAX_STACK (512U << 10)
-#define DELAY_UNTIL_ENABLED UINT64_MAX
-#define MAX_PASS_EVENTS 64
-
-/* A zero stands for the default, but in @max_stack and @runs. */
-struct capture_options {
-	/* What to count. */
-	text_vec events; /* lists, as typed */
-	bool counts_only;
-	uint64_t frequency_hz;
-	uint64_t period;
-	bool off_cpu;
-	bool no_wakeups;
-	uint64_t max_stack;
-	uint64_t buffer_bytes;
-	uint64_t interval_ns;
-	bool passes;
-
-	/* For whom: one of the first three, or else the command. */
-	bool all;
-	uint64_t pid;
-	const char *cgroup;
-	bool idle;
-	id_vec cpus;
-
-	/* When. */
-	char *const *argv; /* or NULL */
-	uint64_t duration_ns;
-	uint64_t delay_ns; /* or DELAY_UNTIL_ENABLED */
-	const char *control;
-	uint64_t runs;
-	uint64_t warmups;
-	const char *pre;
-
-	/* How. */
-	const char *user;
-	id_vec pin;
-	id_vec collector_cpus;
-	const char *ops_from;
-	bool stdout_is_taken; /* the command's goes to standard error instead */
-	const char *raw_path;
-};
 
 struct capture_result {
 	bool started; /* a workload has run, so a failure is no longer a refusal */

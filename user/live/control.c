@@ -11,7 +11,7 @@
 #include "util/parse.h"
 #include "util/scope.h"
 
-/* Open for writing too, so that it neither waits for a harness nor ends with one. */
+/* Opened for writing too, so that open() waits for no writer, and read() sees no end when one goes. */
 static int open_fifo(const char *path, struct error *err)
 {
 	struct stat status;
@@ -56,7 +56,7 @@ int control_open(struct control *control, const char *spec, struct error *err)
 	if (ack && open_end == open_fifo && !strcmp(commands, ack))
 		return fail(err, EINVAL, "--control: %s cannot carry both commands and answers",
 			    ack);
-	/* Check the second first: the copy of the first could take its number. */
+	/* If ACK is not open, the copy of CTL could take its number: so check it first. */
 	if (ack && open_end == copy_descriptor) {
 		auto_close int probe = copy_descriptor(ack, err);
 

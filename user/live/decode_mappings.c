@@ -2,8 +2,9 @@
 /* The records of the dummy perf events and of /proc scans, as events. */
 #include <sys/sysmacros.h>
 
-#include "live/module/decoder_parts.h"
+#include "live/mappings.h"
 #include "live/perf_records.h"
+#include "live/tracker.h"
 
 static struct event event_about(enum event_type type, uint32_t pid, uint32_t tid, uint64_t time_ns)
 {
@@ -22,7 +23,7 @@ static bool has_text(const struct perf_event_header *record, size_t size)
 	       memchr((const char *)record + size, '\0', record->size - size - sizeof(uint64_t));
 }
 
-static int take_mmap(struct decoder *decoder, const struct perf_mmap2 *record, uint64_t time_ns,
+static int take_mmap(struct tracker *tracker, const struct perf_mmap2 *record, uint64_t time_ns,
 		     struct error *err)
 {
 	struct event event = event_about(EVENT_MAP, record->pid, record->tid, time_ns);
@@ -32,7 +33,7 @@ static int take_mmap(struct decoder *decoder, const struct perf_mmap2 *record, u
 				      .end = record->start + record->length,
 				      .file_offset = record->file_offset,
 				      .path = record->path };
-	if (!decoder_follows(decoder, record->pid) || event.map.end <= event.map.start)
+	if (!tracker_follows(tracker, record->pid) || event.map.end <= event.map.start)
 		return 0;
 	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		id.size = MIN(record->build_id.size, sizeof(record->build_id.bytes));
@@ -42,10 +43,10 @@ static int take_mmap(struct decoder *decoder, const struct perf_mmap2 *record, u
 		event.map.device = makedev(record->file.major, record->file.minor);
 		event.map.inode = record->file.inode;
 	}
-	return decoder_send(decoder, &event, err);
+	return tracker_send(tracker, &event, err);
 }
 
-static int take_ksymbol(struct decoder *decoder, const struct perf_ksymbol *record,
+static int take_ksymbol(struct tracker *tracker, const struct perf_ksymbol *record,
 			uint64_t time_ns, struct error *err)
 {
 	struct event event = event_about(EVENT_KERNEL_SYMBOL, PID_UNKNOWN, PID_UNKNOWN, time_ns);
@@ -54,44 +55,43 @@ static int take_ksymbol(struct decoder *decoder, const struct perf_ksymbol *reco
 	event.map = (struct mapping){ .start = record->start,
 				      .end = record->start + record->length,
 				      .path = has_gone ? "" : record->name };
-	return event.map.end > event.map.start ? decoder_send(decoder, &event, err) : 0;
+	return event.map.end > event.map.start ? tracker_send(tracker, &event, err) : 0;
 }
 
-/* Names come from the module, but for the threads that a scan finds. */
-static int take_comm(const struct mapping_lane *lane, const struct perf_comm *record,
+/* The backend reports names, so a name here is used only for a thread that a scan has found. */
+static int take_comm(struct tracker *tracker, const struct perf_comm *record, bool from_proc,
 		     uint64_t time_ns, struct error *err)
 {
 	struct event event = event_about(EVENT_RENAME, record->pid, record->tid, time_ns);
 
-	if (!decoder_follows(lane->decoder, record->pid))
+	if (!tracker_follows(tracker, record->pid))
 		return 0;
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
-		/* This comes before the new program's mappings, and the module's EXEC after. */
+		/* This comes before the new program's mappings, and the backend's EXEC after. */
 		event.type = EVENT_UNMAP_ALL;
-	} else if (lane->from_proc) {
-		event.comm = catalog_string(lane->decoder->catalog, record->comm);
+	} else if (from_proc) {
+		event.comm = catalog_string(tracker->catalog, record->comm);
 	} else {
 		return 0;
 	}
-	return decoder_send(lane->decoder, &event, err);
+	return tracker_send(tracker, &event, err);
 }
 
-/* The module reports forks and exits, but not those between the scan and the start. */
-static int take_task(struct decoder *decoder, const struct perf_task *record, uint64_t time_ns,
+/* The backend reports forks and exits, but not those between the scan and the start. */
+static int take_task(struct tracker *tracker, const struct perf_task *record, uint64_t time_ns,
 		     struct error *err)
 {
 	struct event event = event_about(EVENT_EXIT, record->pid, record->tid, time_ns);
-	bool followed = decoder_follows(decoder, record->parent_pid);
 
 	if (record->header.type == PERF_RECORD_FORK) {
-		decoder_follow(decoder, record->pid, followed);
+		tracker_note_fork(tracker, record->pid, record->parent_pid);
 		event.type = EVENT_FORK;
 		event.fork.parent_pid = (int32_t)record->parent_pid;
 		event.fork.parent_tid = (int32_t)record->parent_tid;
 	}
-	if (time_ns >= decoder->begin.start_ns || !decoder_follows(decoder, record->pid))
+	if (time_ns >= tracker->begin.start_ns || !tracker_follows(tracker, record->pid))
 		return 0;
-	return decoder_send(decoder, &event, err);
+	return tracker_send(tracker, &event, err);
 }
 
 static int fail_damaged(struct error *err)
@@ -99,36 +99,39 @@ static int fail_damaged(struct error *err)
 	return fail(err, EBADMSG, "a record of the mappings is damaged");
 }
 
-static int take_record(const struct mapping_lane *lane, const struct perf_event_header *record,
+static int take_record(const struct lane *lane, const struct perf_event_header *record,
 		       uint64_t time_ns, struct error *err)
 {
+	struct tracker *tracker = lane->context;
+
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
 		if (!has_text(record, sizeof(struct perf_mmap2)))
 			return fail_damaged(err);
-		return take_mmap(lane->decoder, (const void *)record, time_ns, err);
+		return take_mmap(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_COMM:
 		if (!has_text(record, sizeof(struct perf_comm)))
 			return fail_damaged(err);
-		return take_comm(lane, (const void *)record, time_ns, err);
+		return take_comm(tracker, (const void *)record,
+				 lane->cpu == tracker->begin.cpu_count, time_ns, err);
 	case PERF_RECORD_KSYMBOL:
 		if (!has_text(record, sizeof(struct perf_ksymbol)))
 			return fail_damaged(err);
-		return take_ksymbol(lane->decoder, (const void *)record, time_ns, err);
+		return take_ksymbol(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		if (record->size < sizeof(struct perf_task))
 			return fail_damaged(err);
-		return take_task(lane->decoder, (const void *)record, time_ns, err);
+		return take_task(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_LOST:
-		lane->decoder->wants_scan = true;
+		tracker->missed_mappings = true;
 		return 0;
 	default:
 		return 0;
 	}
 }
 
-int mapping_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
+int mappings_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 {
 	while (lane->at < lane->end) {
 		const struct perf_event_header *record = (const void *)lane->at;
@@ -143,8 +146,7 @@ int mapping_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
 			break;
 		}
 		lane->at += record->size;
-		if (take_record(container_of(lane, struct mapping_lane, lane), record, time_ns,
-				err) < 0)
+		if (take_record(lane, record, time_ns, err) < 0)
 			return error_result(err);
 	}
 	return 0;

@@ -1,244 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Runs and chunks. The records within are for decode_relay.c and decode_mappings.c. */
-#include "live/module/decoder_parts.h"
-#include "util/alloc.h"
+#include "live/decoder.h"
 
-struct decoder *decoder_new(struct catalog *catalog, struct sink *sink)
+#include "live/mappings.h"
+#include "util/scope.h"
+
+void decoder_init(struct decoder *decoder, const struct backend *backend, struct catalog *catalog,
+		  struct sink *sink)
 {
-	struct decoder *decoder = alloc_one(struct decoder);
-
-	decoder->catalog = catalog;
-	decoder->batch.sink = sink;
-	decoder->idle_name = catalog_string(catalog, "idle");
-	return decoder;
+	*decoder = (struct decoder){ { catalog, .batch.sink = sink }, .backend = backend };
 }
 
-static void forget_run(struct decoder *decoder)
+static void drop_lanes(struct decoder *decoder)
 {
-	vec_for_each(lane, &decoder->relay)
-		vec_fini(&lane->blocked);
-	vec_fini(&decoder->relay);
-	vec_fini(&decoder->mappings);
-	map_fini(&decoder->cgroup_names);
-	free(decoder->followed);
-	decoder->followed = NULL;
-	decoder->in_run = false;
-	decoder->wants_scan = false;
+	vec_fini(&decoder->lanes);
+	if (decoder->decoding)
+		decoder->backend->decoding_free(take_pointer(&decoder->decoding));
 }
 
-void decoder_free(struct decoder *decoder)
+void decoder_fini(struct decoder *decoder)
 {
-	if (!decoder)
-		return;
 	merge_fini(&decoder->merge);
-	forget_run(decoder);
-	vec_fini(&decoder->pieces);
-	free(decoder);
+	drop_lanes(decoder);
+	free(decoder->tracker.followed);
 }
 
-bool decoder_follows(const struct decoder *decoder, uint32_t pid)
+static int begin_run(struct decoder *decoder, struct run_begin *begin, struct error *err)
 {
-	return pid && pid < PID_LIMIT &&
-	       (!decoder->followed || decoder->followed[pid / 8] & 1U << pid % 8);
-}
+	const struct backend *backend = decoder->backend;
 
-void decoder_follow(struct decoder *decoder, uint32_t pid, bool follow)
-{
-	if (!decoder->followed || pid >= PID_LIMIT)
-		return;
-	decoder->followed[pid / 8] &= ~(1U << pid % 8);
-	decoder->followed[pid / 8] |= (unsigned int)follow << pid % 8;
-}
-
-bool decoder_wants_scan(struct decoder *decoder, uint32_t *cpu)
-{
-	bool wanted = decoder->wants_scan && decoder->begin.counters[0].period;
-
-	decoder->wants_scan = false;
-	*cpu = decoder->begin.cpu_count;
-	return wanted;
-}
-
-int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, struct error *err)
-{
-	bool by_frequency = raw->flags & PMCSAMPLE_COUNTER_FREQUENCY;
-	int index = catalog_counter(catalog, raw->name, err);
-	struct counter *counter;
-
-	if (index < 0)
-		return index;
-	counter = &catalog->counters.items[index];
-	counter->nanoseconds = raw->nanoseconds;
-	counter->period = by_frequency ? 0 : raw->period;
-	counter->frequency_hz = by_frequency ? raw->period : 0;
-	return index;
-}
-
-static int add_run(struct decoder *decoder, struct error *err)
-{
-	struct run_begin *begin = &decoder->begin;
-	struct run *run = catalog_add_run(decoder->catalog);
-	struct raw_counter off_cpu = { .name = OFF_CPU_COUNTER, .nanoseconds = true };
-
-	run->start_ns = begin->start_ns;
-	for (uint32_t slot = 0; slot < begin->counter_count; slot++) {
-		int index;
-
-		begin->counters[slot].name[RAW_NAME_SIZE - 1] = '\0';
-		index = raw_counter_add(&begin->counters[slot], decoder->catalog, err);
-		if (index < 0)
-			return index;
-		run->slot_counters[run->slot_count++] = index;
-		run->trigger_slots |= begin->counters[slot].period ? 1U << slot : 0;
-	}
-	if (begin->session_flags & PMCSAMPLE_SESSION_OFF_CPU)
-		return raw_counter_add(&off_cpu, decoder->catalog, err);
+	if (begin->cpu_count > MAX_CPUS || !begin->counter_count ||
+	    begin->counter_count > backend->max_counters ||
+	    (begin->arch != ARCH_X86_64 && begin->arch != ARCH_ARM64))
+		return fail(err, EBADMSG, "the raw data describes an impossible session");
+	if (tracker_begin(&decoder->tracker, begin, err) < 0)
+		return error_result(err);
+	decoder->decoding = backend->decoding_new(&decoder->tracker);
+	for (uint32_t cpu = 0; cpu < begin->cpu_count; cpu++)
+		vec_push(&decoder->lanes,
+			 (struct lane){ backend->decode, decoder->decoding, .cpu = cpu });
+	for (uint32_t cpu = 0; cpu <= begin->cpu_count; cpu++)
+		vec_push(&decoder->lanes,
+			 (struct lane){ mappings_decode, &decoder->tracker, .cpu = cpu });
 	return 0;
 }
 
-static void add_lanes(struct decoder *decoder)
+/* @data is that of the END packet, or NULL for a run that was cut short. */
+static int end_run(struct decoder *decoder, const uint8_t *data, struct error *err)
 {
-	uint32_t cpu_count = decoder->begin.cpu_count;
-
-	for (uint32_t cpu = 0; cpu < cpu_count; cpu++)
-		vec_push(&decoder->relay,
-			 (struct relay_lane){ .lane.read = relay_lane_read,
-					      .decoder = decoder,
-					      .on = { CPU_UNKNOWN, PID_UNKNOWN, PID_UNKNOWN } });
-	for (uint32_t cpu = 0; cpu <= cpu_count; cpu++)
-		vec_push(&decoder->mappings,
-			 (struct mapping_lane){ .lane.read = mapping_lane_read,
-						.decoder = decoder,
-						.from_proc = cpu == cpu_count });
-}
-
-static int begin_run(struct decoder *decoder, const struct run_begin *begin, struct error *err)
-{
-	struct event event = event_of(EVENT_RUN_BEGIN);
-
-	if (begin->cpu_count > MAX_CPUS || !begin->counter_count ||
-	    begin->counter_count > PMCSAMPLE_MAX_COUNTERS ||
-	    (begin->arch != PMCSAMPLE_ARCH_X86_64 && begin->arch != PMCSAMPLE_ARCH_ARM64))
-		return fail(err, EBADMSG, "the raw data describes an impossible session");
-	decoder->begin = *begin;
-	if (add_run(decoder, err) < 0)
-		return error_result(err);
-	add_lanes(decoder);
-	decoder->catalog->code.arch =
-		begin->arch == PMCSAMPLE_ARCH_ARM64 ? ARCH_ARM64 : ARCH_X86_64;
-	decoder->in_run = true;
-	decoder->reading_size = PMCSAMPLE_READING_BYTES(begin->counter_count);
-	decoder->progress = (struct progress){ 0 };
-	decoder->stopwatch =
-		(struct stopwatch){ .paused = begin->session_flags & PMCSAMPLE_SESSION_PAUSED,
-				    .changed_ns = begin->start_ns };
-	if (begin->target == PMCSAMPLE_TARGET_COMMAND || begin->target == PMCSAMPLE_TARGET_PROCESS)
-		decoder->followed = alloc_zeroed(PID_LIMIT / 8, 1);
-	decoder_follow(decoder, begin->target_pid, true);
-	event.time_ns = decoder->now_ns = begin->start_ns;
-	return decoder_send(decoder, &event, err);
-}
-
-static void store_results(const struct decoder *decoder, const struct run_end *end)
-{
-	const struct stopwatch *stopwatch = &decoder->stopwatch;
-	const struct pmcsample_status *status = &end->status;
-	struct run *run = catalog_last_run(decoder->catalog);
-	uint64_t last_ns = end->command_ended_run && stopwatch->saw_exit ?
-				   stopwatch->at_exit_ns :
-				   stopwatch_read(stopwatch, decoder->now_ns);
-
-	run->finished = true;
-	run->failed = end->failed;
-	run->has_exit_status = end->has_exit_status;
-	run->exit_status = end->exit_status;
-	run->elapsed_ns = last_ns - MIN(last_ns, stopwatch->at_exec_ns);
-	memcpy(run->totals, status->totals, sizeof(run->totals));
-	run->invalid_slots |= status->health.invalid;
-	run->lower_bound_slots |= status->health.throttled;
-	run->operations = end->operations > 0 ? end->operations : 0;
-	run->throttled = status->throttles;
-	run->shed_stacks = status->shed_stacks;
-	run->dropped_marks = status->dropped_marks;
-	run->unreported_losses =
-		status->lost_records - MIN(status->lost_records, decoder->progress.lost_records);
-}
-
-/* @end is NULL for a run that was cut short. */
-static int end_run(struct decoder *decoder, const struct run_end *end, struct error *err)
-{
-	struct event event = event_of(EVENT_RUN_END);
+	const struct backend *backend = decoder->backend;
+	struct tracker *tracker = &decoder->tracker;
 
 	if (merge_advance(&decoder->merge, UINT64_MAX, err) < 0)
 		return error_result(err);
-	if (end)
-		store_results(decoder, end);
-	forget_run(decoder);
-	decoder->progress.ended = true;
-	event.time_ns = decoder->now_ns;
-	return decoder_send(decoder, &event, err);
+	drop_lanes(decoder);
+	if (!data)
+		return tracker_end(tracker, NULL, 0, err);
+	return tracker_end(tracker, (const void *)(data + backend->totals_bytes),
+			   backend->decode_totals(data, catalog_last_run(tracker->catalog)), err);
 }
 
 int decoder_cut(struct decoder *decoder, struct error *err)
 {
-	if (!decoder->in_run)
+	if (!decoder->decoding)
 		return 0;
 	return end_run(decoder, NULL, err) < 0 ? error_result(err) : 1;
 }
 
-static int advance(struct decoder *decoder, const struct chunk *chunk, struct error *err)
+static int advance(struct decoder *decoder, const struct packet *packet, struct error *err)
 {
+	struct tracker *tracker = &decoder->tracker;
 	struct event event = event_of(EVENT_INTERVAL);
-	uint64_t time_ns = chunk->data[0];
 
-	if (merge_advance(&decoder->merge, time_ns, err) < 0)
+	event.time_ns = packet->data[0];
+	if (merge_advance(&decoder->merge, event.time_ns, err) < 0)
 		return error_result(err);
-	decoder->progress.elapsed_ns = time_ns - MIN(time_ns, decoder->begin.start_ns);
-	if (chunk->header.kind == CHUNK_WATERMARK)
-		return batch_flush(&decoder->batch, err);
-	event.time_ns = time_ns;
-	return decoder_send(decoder, &event, err);
+	tracker->progress.elapsed_ns = event.time_ns - MIN(event.time_ns, tracker->begin.start_ns);
+	if (packet->header.kind == PACKET_WATERMARK)
+		return batch_flush(&tracker->batch, err);
+	return tracker_send(tracker, &event, err);
 }
 
 static struct lane *lane_of(struct decoder *decoder, const struct packet_header *header)
 {
-	if (header->size % sizeof(uint64_t))
+	uint32_t cpu_count = decoder->tracker.begin.cpu_count;
+
+	if (!decoder->decoding || header->size % sizeof(uint64_t))
 		return NULL;
-	if (header->kind == CHUNK_RELAY && header->cpu < decoder->relay.count)
-		return &decoder->relay.items[header->cpu].lane;
-	if (header->kind == CHUNK_MAPPINGS && header->cpu < decoder->mappings.count)
-		return &decoder->mappings.items[header->cpu].lane;
+	if (header->kind == PACKET_RECORDS && header->cpu < cpu_count)
+		return &decoder->lanes.items[header->cpu];
+	if (header->kind == PACKET_MAPPINGS && header->cpu <= cpu_count)
+		return &decoder->lanes.items[cpu_count + header->cpu];
 	return NULL;
 }
 
-int decoder_take(struct decoder *decoder, struct chunk *chunk, struct error *err)
+int decoder_take(struct decoder *decoder, struct packet *packet, struct error *err)
 {
-	const struct packet_header *header = &chunk->header;
+	const struct packet_header *header = &packet->header;
 	struct lane *lane = lane_of(decoder, header);
-	bool is_time = header->kind == CHUNK_WATERMARK || header->kind == CHUNK_INTERVAL;
+	bool is_time = header->kind == PACKET_WATERMARK || header->kind == PACKET_INTERVAL;
+	bool in_run = decoder->decoding;
 
 	if (lane) {
-		merge_add(&decoder->merge, lane, chunk);
+		merge_add(&decoder->merge, lane, packet);
 		return 0;
 	}
-	chunks_add(&decoder->merge.spent, chunk);
-	if (!decoder->in_run && header->kind == CHUNK_BEGIN &&
-	    header->size == sizeof(struct run_begin))
-		return begin_run(decoder, (const void *)chunk->data, err);
-	if (decoder->in_run && is_time && header->size == sizeof(uint64_t))
-		return advance(decoder, chunk, err);
-	if (decoder->in_run && header->kind == CHUNK_END && header->size == sizeof(struct run_end))
-		return end_run(decoder, (const void *)chunk->data, err);
+	packets_add(&decoder->merge.spent, packet);
+	if (!in_run && header->kind == PACKET_BEGIN &&
+	    header->size == BEGIN_BYTES(decoder->backend->max_counters))
+		return begin_run(decoder, (void *)packet->data, err);
+	if (in_run && is_time && header->size == sizeof(uint64_t))
+		return advance(decoder, packet, err);
+	if (in_run && header->kind == PACKET_END &&
+	    header->size == decoder->backend->totals_bytes + sizeof(struct run_end))
+		return end_run(decoder, (const void *)packet->data, err);
 	return fail(err, EBADMSG, "the raw data has a misplaced chunk, of kind %u and %u bytes",
 		    header->kind, header->size);
-}
-
-struct chunk *decoder_spent(struct decoder *decoder)
-{
-	return chunks_take(&decoder->merge.spent);
-}
-
-const struct progress *decoder_progress(const struct decoder *decoder)
-{
-	return &decoder->progress;
 }

@@ -1,208 +1,176 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The loop of the draining thread. Nothing here may wait for the worker. */
-#include <poll.h>
-#include <unistd.h>
+#include "live/drainer.h"
 
-#include "live/run_parts.h"
+#include "util/scope.h"
+#include "workload/proc.h"
+#include "workload/supervisor.h"
 
 /* Rounds are frequent after a new mapping, so that its file is opened while it still exists. */
 #define SHORTEST_REST_NS (10 * NS_PER_MS)
 #define LONGEST_REST_NS (200 * NS_PER_MS)
 
-/* Past this much undecoded data we stop draining, and the module sheds stacks. */
+/* Past this much undecoded data we stop draining. The buffers then fill, and stacks are shed. */
 #define MAX_BACKLOG (512U << 20)
 #define BACKLOG_MEMORY_SHARE 8
 
-#define NEVER UINT64_MAX
-
-enum watched {
-	WATCH_BUFFERS,
-	WATCH_MAPPINGS,
-	WATCH_SIGNALS,
-	WATCH_EXEC,
-	WATCH_PROCESS,
-	WATCH_CONTROL,
-	WATCH_COUNT
-};
-
-struct watch {
-	struct live_run *run;
-	struct pollfd fds[WATCH_COUNT];
-	size_t max_backlog;
-	bool backlogged;
-	uint64_t rest_ns;
-
-	/* When each is due. */
-	uint64_t drain_ns;
-	uint64_t enable_ns;
-	uint64_t interval_ns;
-	uint64_t end_ns;
-};
-
-bool watch_drain(struct live_run *run, enum chunk_kind closing, uint64_t settled_ns)
+static struct run_begin *add_begin(struct drainer *drainer, const struct session_request *request)
 {
+	const struct capture_plan *plan = request->plan;
+	struct packet *packet =
+		packet_new(PACKET_BEGIN, 0, BEGIN_BYTES(plan->backend->max_counters));
+	struct run_begin *begin = memset(packet->data, 0, packet->header.size);
+	struct raw_counter *counters = (void *)(begin + 1);
+
+	begin->arch = drainer->session->arch;
+	begin->cpu_count = drainer->session->cpu_count;
+	begin->pac_mask = drainer->session->pac_mask;
+	begin->session_flags = request->flags;
+	begin->target = plan->target.kind;
+	begin->target_pid =
+		begin->target == TARGET_COMMAND ? (uint32_t)request->command : plan->options->pid;
+	for (size_t i = 0; i < plan->counters.count; i++) {
+		if (request->counters & 1ULL << i)
+			counters[begin->counter_count++] =
+				plan_describe_counter(&plan->counters.items[i]);
+	}
+	packets_add(&drainer->pending, packet);
+	return begin;
+}
+
+/* Open the perf events before scanning /proc, so that no mapping falls between the two. */
+static int find_mappings(struct drainer *drainer, const struct capture_plan *plan,
+			 struct error *err)
+{
+	uint32_t cpu_count = drainer->session->cpu_count;
+	auto_vec id_vec pids = { 0 };
+
+	if (mappings_open(&drainer->mappings, cpu_count, err) < 0)
+		return error_result(err);
+	if (plan->target.kind == TARGET_COMMAND)
+		return 0;
+	if (!proc_is_ours())
+		warnings_add(
+			&plan->catalog->warnings,
+			"/proc is not this pid namespace's, so processes that already run get no names: mount it anew");
+	else if (plan->target.kind == TARGET_PROCESS)
+		vec_push(&pids, plan->options->pid);
+	else
+		proc_list(&pids);
+	packets_add(&drainer->pending, mappings_scan(&pids, cpu_count, 0));
+	return 0;
+}
+
+int drainer_start(struct drainer *drainer, const struct session_request *request,
+		  const struct worker_options *worker, struct error *err)
+{
+	const struct capture_plan *plan = request->plan;
+	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	struct run_begin *begin;
+
+	drainer->backend = plan->backend;
+	drainer->session = plan->backend->open(request, err);
+	if (!drainer->session)
+		return error_result(err);
+	begin = add_begin(drainer, request);
+	if (!plan->options->counts_only && find_mappings(drainer, plan, err) < 0)
+		return error_result(err);
+	drainer->worker = worker_start(plan->backend, worker, err);
+	if (!drainer->worker)
+		return error_result(err);
+	supervisor_raise_priority();
+	if (plan->backend->start(drainer->session, err) < 0)
+		return error_result(err);
+	begin->start_ns = drainer->session->start_ns;
+	drainer->max_backlog = MIN(MAX_BACKLOG, memory / BACKLOG_MEMORY_SHARE);
+	drainer->rest_ns = plan->options->counts_only ? LONGEST_REST_NS : SHORTEST_REST_NS;
+	drainer->due_ns = drainer->session->read_ns + drainer->rest_ns;
+	return 0;
+}
+
+/*
+ * Drain everything once, and add a packet of kind @closing. @just_read says that all records up to
+ * the session's latest readings are there. Returns whether there were mappings.
+ */
+static bool drain(struct drainer *drainer, enum packet_kind closing, bool just_read)
+{
+	struct session *session = drainer->session;
 	uint64_t watermark_ns;
 	bool mapped;
 
-	/* First, so that this round's chunks reuse that memory. */
-	worker_free_spent(run->worker);
-	watermark_ns = device_drain(&run->device, &run->pending);
+	/* First, so that this round's packets reuse that memory. */
+	worker_free_spent(drainer->worker);
+	watermark_ns = drainer->backend->drain(session, &drainer->pending);
 	/* After the samples, so that each mapping that one of them needs is here. */
-	mapped = mappings_drain(&run->mappings, &run->pending);
+	mapped = mappings_drain(&drainer->mappings, &drainer->pending);
 
-	for (uint32_t cpu = 0; cpu < run->device.info.nr_cpus; cpu++) {
-		if (device_cpu_returned(&run->device, cpu))
-			mappings_reopen(&run->mappings, cpu, &run->pending);
+	for (uint32_t cpu = 0; cpu < session->cpu_count; cpu++) {
+		if (drainer->backend->cpu_returned(session, cpu))
+			mappings_reopen(&drainer->mappings, cpu, &drainer->pending);
 	}
-	watermark_ns = settled_ns ?: watermark_ns;
-	chunks_add(&run->pending, chunk_of(closing, 0, &watermark_ns, sizeof(watermark_ns)));
-	if (run->confirmed)
-		worker_send(run->worker, &run->pending);
+	watermark_ns = just_read ? session->read_ns : watermark_ns;
+	packets_add(&drainer->pending, packet_of(closing, 0, &watermark_ns, sizeof(watermark_ns)));
+	if (!drainer->held)
+		worker_send(drainer->worker, &drainer->pending);
 	return mapped;
 }
 
-static void drain_round(struct watch *watch, uint64_t now_ns)
+void drainer_round(struct drainer *drainer, uint64_t now_ns)
 {
-	struct live_run *run = watch->run;
-
-	watch->backlogged = worker_backlog(run->worker) > watch->max_backlog;
-	if (watch->backlogged || watch_drain(run, CHUNK_WATERMARK, 0))
-		watch->rest_ns = SHORTEST_REST_NS;
+	drainer->backlogged = worker_backlog(drainer->worker) > drainer->max_backlog;
+	if (drainer->backlogged || drain(drainer, PACKET_WATERMARK, false))
+		drainer->rest_ns = SHORTEST_REST_NS;
 	else
-		watch->rest_ns = MIN(2 * watch->rest_ns, LONGEST_REST_NS);
-	watch->drain_ns = now_ns + watch->rest_ns;
+		drainer->rest_ns = MIN(2 * drainer->rest_ns, LONGEST_REST_NS);
+	drainer->due_ns = now_ns + drainer->rest_ns;
 }
 
-static int end_interval(struct watch *watch, struct error *err)
+int drainer_end_interval(struct drainer *drainer, struct error *err)
 {
-	uint64_t length_ns = watch->run->capture->options->interval_ns, time_ns;
-
-	if (device_command(&watch->run->device, PMCSAMPLE_READ, &time_ns, err) < 0)
+	if (drainer->backend->read(drainer->session, err) < 0)
 		return error_result(err);
-	watch_drain(watch->run, CHUNK_INTERVAL, time_ns);
-	/* Intervals that we slept through become part of this one. */
-	watch->interval_ns += roundup(time_ns - MIN(time_ns, watch->interval_ns) + 1, length_ns);
+	drain(drainer, PACKET_INTERVAL, true);
 	return 0;
 }
 
-static int set_counting(struct watch *watch, bool enabled, struct error *err)
+int drainer_stop(struct drainer *drainer, warning_vec *notes, struct error *err)
 {
-	uint64_t time_ns;
+	auto_free struct packet *end =
+		packet_new(PACKET_END, 0, drainer->backend->totals_bytes + sizeof(struct run_end));
 
-	watch->enable_ns = NEVER;
-	return device_command(&watch->run->device, enabled ? PMCSAMPLE_RESUME : PMCSAMPLE_PAUSE,
-			      &time_ns, err);
-}
-
-static int obey_control(struct watch *watch, struct error *err)
-{
-	struct control *control = &watch->run->capture->control;
-
-	control_read(control);
-	for (enum control_command command; (command = control_next(control));) {
-		if ((command == CONTROL_ENABLE || command == CONTROL_DISABLE) &&
-		    set_counting(watch, command == CONTROL_ENABLE, err) < 0)
-			return error_result(err);
-		if (command == CONTROL_STOP)
-			watch->run->ending = ENDING_PLANNED;
-		watch->run->unknown_command |= command == CONTROL_UNKNOWN;
-		control_acknowledge(control);
-	}
+	if (drainer->backend->stop(drainer->session, end->data, notes, err) < 0)
+		return error_result(err);
+	drainer->end = take_pointer(&end);
+	drain(drainer, PACKET_WATERMARK, true);
 	return 0;
 }
 
-static void wait_for_work(struct watch *watch)
+static void close_session(struct drainer *drainer)
 {
-	const struct live_run *run = watch->run;
-	const struct capture *capture = run->capture;
-	const int fds[WATCH_COUNT] = {
-		[WATCH_BUFFERS] = watch->backlogged ? -1 : run->device.fd,
-		[WATCH_MAPPINGS] = watch->backlogged || !run->mappings.rings.count ?
-					   -1 :
-					   run->mappings.poll_fd,
-		[WATCH_SIGNALS] = capture->supervisor.signal_fd,
-		[WATCH_EXEC] = run->confirmed ? -1 : run->launch.exec_fd,
-		[WATCH_PROCESS] = capture->options->pid ? capture->target_fd : -1,
-		[WATCH_CONTROL] = capture->control.fd,
-	};
-	uint64_t due_ns =
-		MIN(MIN(watch->drain_ns, watch->enable_ns), MIN(watch->interval_ns, watch->end_ns));
-	uint64_t now_ns = device_now_ns(&run->device);
-	struct timespec timeout = { .tv_nsec = (long)(due_ns - MIN(due_ns, now_ns)) };
-
-	for (size_t i = 0; i < WATCH_COUNT; i++)
-		watch->fds[i] = (struct pollfd){ .fd = fds[i], .events = POLLIN };
-	ppoll(watch->fds, WATCH_COUNT, &timeout, NULL);
+	if (drainer->session)
+		drainer->backend->close(take_pointer(&drainer->session));
+	mappings_close(&drainer->mappings);
 }
 
-static void look_for_ending(struct watch *watch, uint64_t now_ns)
+int drainer_finish(struct drainer *drainer, const struct run_end *end, struct error *err)
 {
-	struct live_run *run = watch->run;
-
-	if (watch->fds[WATCH_SIGNALS].revents) {
-		if (supervisor_read_signals(&run->capture->supervisor))
-			run->ending = ENDING_SIGNAL;
-		else if (run->launch.pid && launch_reap(&run->launch))
-			run->ending = ENDING_COMMAND;
+	if (drainer->end) {
+		memcpy((char *)drainer->end->data + drainer->backend->totals_bytes, end,
+		       sizeof(*end));
+		packets_add(&drainer->pending, take_pointer(&drainer->end));
 	}
-	if (!run->ending && (now_ns >= watch->end_ns || watch->fds[WATCH_PROCESS].revents))
-		run->ending = ENDING_PLANNED;
-	if (worker_failed(run->worker))
-		run->ending = ENDING_FAILURE;
+	worker_send(drainer->worker, &drainer->pending);
+	/* Closing waits for the kernel, so do it while the worker decodes the last packets. */
+	close_session(drainer);
+	return worker_finish(take_pointer(&drainer->worker), err);
 }
 
-static int do_work(struct watch *watch, struct error *err)
+void drainer_fini(struct drainer *drainer)
 {
-	struct live_run *run = watch->run;
-	uint64_t now_ns = device_now_ns(&run->device);
+	struct error ignored;
 
-	if (watch->fds[WATCH_CONTROL].revents && obey_control(watch, err) < 0)
-		return error_result(err);
-	look_for_ending(watch, now_ns);
-	if (!run->confirmed && (watch->fds[WATCH_EXEC].revents || run->ending)) {
-		if (launch_confirm(&run->launch, err) < 0)
-			return error_result(err);
-		run->confirmed = true;
-	}
-	if (run->ending)
-		return 0;
-	if (now_ns >= watch->enable_ns && set_counting(watch, true, err) < 0)
-		return error_result(err);
-	if (now_ns >= watch->interval_ns && end_interval(watch, err) < 0)
-		return error_result(err);
-	if (watch->fds[WATCH_MAPPINGS].revents)
-		mappings_clear_wakeups(&run->mappings);
-	if (now_ns >= watch->drain_ns || watch->fds[WATCH_BUFFERS].revents ||
-	    watch->fds[WATCH_MAPPINGS].revents)
-		drain_round(watch, now_ns);
-	return 0;
-}
-
-/* @length_ns after @start_ns; never, for a length of 0. */
-static uint64_t due_after(uint64_t start_ns, uint64_t length_ns)
-{
-	return length_ns && length_ns < NEVER - start_ns ? start_ns + length_ns : NEVER;
-}
-
-int watch_run(struct live_run *run, struct error *err)
-{
-	const struct capture_options *options = run->capture->options;
-	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
-	uint64_t rest_ns = options->counts_only ? LONGEST_REST_NS : SHORTEST_REST_NS;
-	struct watch watch = { .run = run,
-			       .max_backlog = MIN(MAX_BACKLOG, memory / BACKLOG_MEMORY_SHARE),
-			       .rest_ns = rest_ns,
-			       .drain_ns = run->start_ns + rest_ns,
-			       .enable_ns = due_after(run->start_ns, options->delay_ns),
-			       .interval_ns = due_after(run->start_ns, options->interval_ns),
-			       .end_ns = due_after(run->start_ns, options->duration_ns) };
-
-	while (!run->ending) {
-		wait_for_work(&watch);
-		if (do_work(&watch, err) < 0) {
-			run->ending = ENDING_FAILURE;
-			return error_result(err);
-		}
-	}
-	return 0;
+	close_session(drainer);
+	packets_fini(&drainer->pending);
+	free(drainer->end);
+	if (drainer->worker)
+		worker_finish(drainer->worker, &ignored);
 }

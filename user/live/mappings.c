@@ -9,7 +9,7 @@
 
 #include "util/scope.h"
 
-/* A process's start takes about 700 bytes. */
+/* Starting a process writes about 700 bytes of records. */
 #define RING_SIZE (256U << 10)
 #define SMALL_RING_SIZE (64U << 10)
 #define MANY_CPUS 64
@@ -94,24 +94,25 @@ void mappings_close(struct mappings *mappings)
 	vec_fini(&mappings->rings);
 }
 
-static bool drain_ring(const struct mappings *mappings, uint32_t cpu, struct chunks *out)
+static bool drain_ring(const struct mappings *mappings, uint32_t cpu, struct packets *out)
 {
 	struct perf_event_mmap_page *page = mappings->rings.items[cpu].page;
 	uint64_t head;
 
 	if (!page)
 		return false;
-	/* These two pair with the barriers of the kernel's perf_output_put_handle(). */
+	/* The kernel stores records before data_head: acquire, so that the copy sees them whole. */
 	head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
 	if (head == page->data_tail)
 		return false;
-	chunks_add(out, chunk_from_ring(CHUNK_MAPPINGS, cpu, (uint8_t *)page + page->data_offset,
-					mappings->ring_size, page->data_tail, head));
+	packets_add(out, packet_from_ring(PACKET_MAPPINGS, cpu, (uint8_t *)page + page->data_offset,
+					  mappings->ring_size, page->data_tail, head));
+	/* Release: the copy must be over before the kernel sees this, and overwrites the bytes. */
 	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
 	return true;
 }
 
-bool mappings_drain(struct mappings *mappings, struct chunks *out)
+bool mappings_drain(struct mappings *mappings, struct packets *out)
 {
 	bool any = false;
 
@@ -120,7 +121,7 @@ bool mappings_drain(struct mappings *mappings, struct chunks *out)
 	return any;
 }
 
-void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct chunks *out)
+void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct packets *out)
 {
 	struct {
 		struct perf_event_header header;
@@ -133,7 +134,7 @@ void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct chunks *out
 	close_ring(mappings, &mappings->rings.items[cpu]);
 	/* If this fails the CPU has left again, and its next return brings another try. */
 	open_ring(mappings, cpu);
-	chunks_add(out, chunk_of(CHUNK_MAPPINGS, cpu, &lost, sizeof(lost)));
+	packets_add(out, packet_of(PACKET_MAPPINGS, cpu, &lost, sizeof(lost)));
 }
 
 void mappings_clear_wakeups(const struct mappings *mappings)

@@ -2,11 +2,13 @@
 #ifndef LIVE_MAPPINGS_H
 #define LIVE_MAPPINGS_H
 
-/* A dummy perf event on each CPU, which reports executable mappings and execs. */
+/*
+ * Which code each process has mapped, as packets of perf records (perf_records.h). A dummy perf
+ * event on each CPU reports the changes (mappings.c). A scan of /proc finds what was there before,
+ * or was missed (scan.c). decode_mappings.c makes events of both.
+ */
 
-#include "live/packet.h"
-#include "util/error.h"
-#include "util/vec.h"
+#include "live/merge.h"
 
 struct mapping_ring {
 	int fd;
@@ -25,12 +27,18 @@ int mappings_open(struct mappings *mappings, uint32_t cpu_count, struct error *e
 void mappings_close(struct mappings *mappings);
 
 /* Add what each ring holds to @out. True if there was anything. */
-bool mappings_drain(struct mappings *mappings, struct chunks *out);
+bool mappings_drain(struct mappings *mappings, struct packets *out);
 
 /* Call when ->poll_fd is readable, before draining. */
 void mappings_clear_wakeups(const struct mappings *mappings);
 
 /* Replace the event of @cpu, which has come back online, and tell @out that records were missed. */
-void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct chunks *out);
+void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct packets *out);
+
+/* The thread names and executable mappings of @pids, as a PACKET_MAPPINGS of @cpu. */
+struct packet *mappings_scan(const id_vec *pids, uint32_t cpu, uint64_t time_ns);
+
+/* The lane's context is a struct tracker. */
+lane_reader mappings_decode;
 
 #endif

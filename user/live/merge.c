@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/merge.h"
 
-static void open_first_chunk(struct lane *lane)
+static void open_first_packet(struct lane *lane)
 {
-	lane->at = (const uint8_t *)lane->chunks.first->data;
-	lane->end = lane->at + lane->chunks.first->header.size;
+	lane->at = (const uint8_t *)lane->packets.first->data;
+	lane->end = lane->at + lane->packets.first->header.size;
 }
 
-void merge_add(struct merge *merge, struct lane *lane, struct chunk *chunk)
+void merge_add(struct merge *merge, struct lane *lane, struct packet *packet)
 {
-	bool was_empty = !lane->chunks.first;
+	bool was_empty = !lane->packets.first;
 
-	chunks_add(&lane->chunks, chunk);
+	packets_add(&lane->packets, packet);
 	if (!was_empty)
 		return;
-	open_first_chunk(lane);
-	/* Its first read will tell the true time. */
-	heap_push(&merge->lanes, (struct heap_entry){ 0, chunk->header.cpu, lane });
+	open_first_packet(lane);
+	/* Time 0 gives it the next turn, in which its reader finds the true time. */
+	heap_push(&merge->lanes, (struct heap_entry){ 0, lane->cpu, lane });
 }
 
 /* How far the earliest lane may be read before another has its turn. */
@@ -40,9 +40,9 @@ int merge_advance(struct merge *merge, uint64_t watermark_ns, struct error *err)
 			heap_rekey(&merge->lanes, lane->time_ns);
 			continue;
 		}
-		chunks_add(&merge->spent, chunks_take(&lane->chunks));
-		if (lane->chunks.first)
-			open_first_chunk(lane);
+		packets_add(&merge->spent, packets_take(&lane->packets));
+		if (lane->packets.first)
+			open_first_packet(lane);
 		else
 			heap_pop(&merge->lanes);
 	}
@@ -52,7 +52,7 @@ int merge_advance(struct merge *merge, uint64_t watermark_ns, struct error *err)
 void merge_fini(struct merge *merge)
 {
 	vec_for_each(entry, &merge->lanes.entries)
-		chunks_fini(&((struct lane *)entry->item)->chunks);
+		packets_fini(&((struct lane *)entry->item)->packets);
 	heap_fini(&merge->lanes);
-	chunks_fini(&merge->spent);
+	packets_fini(&merge->spent);
 }

@@ -6,54 +6,54 @@
 
 #include "util/alloc.h"
 
-struct chunk *chunk_new(enum chunk_kind kind, uint32_t cpu, size_t size)
+struct packet *packet_new(enum packet_kind kind, uint32_t cpu, size_t size)
 {
-	struct chunk *chunk = alloc_resize(NULL, 1, sizeof(*chunk) + size);
+	struct packet *packet = alloc_resize(NULL, 1, sizeof(*packet) + size);
 
-	chunk->next = NULL;
-	chunk->header = (struct packet_header){ .kind = kind, .cpu = cpu, .size = size };
-	return chunk;
+	packet->next = NULL;
+	packet->header = (struct packet_header){ .kind = kind, .cpu = cpu, .size = size };
+	return packet;
 }
 
-struct chunk *chunk_of(enum chunk_kind kind, uint32_t cpu, const void *data, size_t size)
+struct packet *packet_of(enum packet_kind kind, uint32_t cpu, const void *data, size_t size)
 {
-	struct chunk *chunk = chunk_new(kind, cpu, size);
+	struct packet *packet = packet_new(kind, cpu, size);
 
 	if (size)
-		memcpy(chunk->data, data, size);
-	return chunk;
+		memcpy(packet->data, data, size);
+	return packet;
 }
 
-struct chunk *chunk_from_ring(enum chunk_kind kind, uint32_t cpu, const uint8_t *ring,
-			      size_t ring_size, uint64_t from, uint64_t to)
+struct packet *packet_from_ring(enum packet_kind kind, uint32_t cpu, const uint8_t *ring,
+				size_t ring_size, uint64_t from, uint64_t to)
 {
 	size_t size = MIN(to - from, ring_size), offset = from & (ring_size - 1);
 	size_t before_wrap = MIN(size, ring_size - offset);
-	struct chunk *chunk = chunk_new(kind, cpu, size);
+	struct packet *packet = packet_new(kind, cpu, size);
 
-	memcpy(chunk->data, ring + offset, before_wrap);
-	memcpy((uint8_t *)chunk->data + before_wrap, ring, size - before_wrap);
-	return chunk;
+	memcpy(packet->data, ring + offset, before_wrap);
+	memcpy((uint8_t *)packet->data + before_wrap, ring, size - before_wrap);
+	return packet;
 }
 
-void chunks_add(struct chunks *chunks, struct chunk *chunk)
+void packets_add(struct packets *packets, struct packet *packet)
 {
-	chunk->next = NULL;
-	*(chunks->first ? &chunks->last->next : &chunks->first) = chunk;
-	chunks->last = chunk;
+	packet->next = NULL;
+	*(packets->first ? &packets->last->next : &packets->first) = packet;
+	packets->last = packet;
 }
 
-struct chunk *chunks_take(struct chunks *chunks)
+struct packet *packets_take(struct packets *packets)
 {
-	struct chunk *chunk = chunks->first;
+	struct packet *packet = packets->first;
 
-	if (chunk)
-		chunks->first = chunk->next;
-	return chunk;
+	if (packet)
+		packets->first = packet->next;
+	return packet;
 }
 
-void chunks_fini(struct chunks *chunks)
+void packets_fini(struct packets *packets)
 {
-	while (chunks->first)
-		free(chunks_take(chunks));
+	while (packets->first)
+		free(packets_take(packets));
 }

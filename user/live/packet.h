@@ -3,25 +3,23 @@
 #define LIVE_PACKET_H
 
 /*
- * All that a session yields, as plain bytes. A run is a BEGIN chunk, then the others in the order
- * of their draining, then an END. A raw file is RAW_MAGIC and then runs; there, each chunk is its
- * header and its data, native-endian.
+ * All that a session yields, as plain bytes. A run is a BEGIN packet, then the others in the order
+ * of their draining, then an END. A raw file is its backend's magic and then runs; there, each
+ * packet is its header and its data, native-endian. So no value or layout here may change.
  */
 
-#include "pmcsample.h"
 #include "util/base.h"
 
-#define RAW_MAGIC "PMCRAW\0\1"
 #define RAW_MAGIC_SIZE 8
 #define RAW_NAME_SIZE 256
 
-enum chunk_kind {
-	CHUNK_BEGIN = 1, /* struct run_begin */
-	CHUNK_RELAY, /* whole records of include/pmcsample.h, from one CPU */
-	CHUNK_MAPPINGS, /* whole perf records, from one CPU or (cpu_count) from /proc */
-	CHUNK_WATERMARK, /* a uint64_t: every record up to that time has been given */
-	CHUNK_INTERVAL, /* the same, and every CPU has just taken a reading */
-	CHUNK_END, /* struct run_end */
+enum packet_kind {
+	PACKET_BEGIN = 1, /* struct run_begin, then as many raw_counter as the backend allows */
+	PACKET_RECORDS, /* whole records in the backend's format, from one CPU */
+	PACKET_MAPPINGS, /* whole perf records, of one CPU; or of /proc, as CPU cpu_count */
+	PACKET_WATERMARK, /* a uint64_t: every record up to that time has been given */
+	PACKET_INTERVAL, /* the same, and every CPU has just taken a reading */
+	PACKET_END, /* the backend's totals, then struct run_end */
 };
 
 struct packet_header {
@@ -30,31 +28,48 @@ struct packet_header {
 	uint32_t size; /* of the data: a multiple of 8 */
 };
 
-struct chunk {
-	struct chunk *next; /* for whoever holds it */
+struct packet {
+	struct packet *next; /* for whoever holds it */
 	struct packet_header header;
 	uint64_t data[];
 };
 
+/* The collector itself is never a target. */
+enum target_kind {
+	TARGET_ALL,
+	TARGET_COMMAND, /* from its exec, with its descendants */
+	TARGET_PROCESS, /* with what it forks from the start of the run */
+	TARGET_CGROUP,
+};
+
+enum session_flag {
+	SESSION_IDLE = 1 << 0, /* the idle task is a target too */
+	SESSION_OFF_CPU = 1 << 1, /* take a stack when a target blocks */
+	SESSION_WAKEUPS = 1 << 2,
+	SESSION_PAUSED = 1 << 3, /* at the start */
+};
+
 struct run_begin {
-	uint32_t arch; /* enum pmcsample_arch */
+	uint32_t arch; /* enum arch */
 	uint32_t cpu_count; /* the highest possible CPU number, plus one */
 	uint32_t counter_count;
-	uint32_t session_flags; /* PMCSAMPLE_SESSION_* */
-	uint32_t target; /* enum pmcsample_target */
+	uint32_t session_flags;
+	uint32_t target; /* enum target_kind */
 	uint32_t target_pid; /* of a command or a process */
 	uint64_t pac_mask;
 	uint64_t start_ns;
-	struct raw_counter {
-		char name[RAW_NAME_SIZE];
-		uint64_t period;
-		uint32_t flags; /* PMCSAMPLE_COUNTER_* */
-		uint32_t nanoseconds;
-	} counters[PMCSAMPLE_MAX_COUNTERS];
 };
 
+struct raw_counter {
+	char name[RAW_NAME_SIZE];
+	uint64_t period;
+	uint32_t flags; /* enum counter_flag */
+	uint32_t nanoseconds;
+};
+
+#define BEGIN_BYTES(counters) (sizeof(struct run_begin) + (counters) * sizeof(struct raw_counter))
+
 struct run_end {
-	struct pmcsample_status status;
 	double operations; /* 0 when unknown */
 	int32_t exit_status;
 	uint8_t has_exit_status;
@@ -64,23 +79,23 @@ struct run_end {
 };
 
 /* The data is left for the caller to fill. Release with free(). */
-struct chunk *chunk_new(enum chunk_kind kind, uint32_t cpu, size_t size);
-struct chunk *chunk_of(enum chunk_kind kind, uint32_t cpu, const void *data, size_t size);
+struct packet *packet_new(enum packet_kind kind, uint32_t cpu, size_t size);
+struct packet *packet_of(enum packet_kind kind, uint32_t cpu, const void *data, size_t size);
 
 /* A copy of positions @from to @to of a ring of @ring_size bytes, a power of two. */
-struct chunk *chunk_from_ring(enum chunk_kind kind, uint32_t cpu, const uint8_t *ring,
-			      size_t ring_size, uint64_t from, uint64_t to);
+struct packet *packet_from_ring(enum packet_kind kind, uint32_t cpu, const uint8_t *ring,
+				size_t ring_size, uint64_t from, uint64_t to);
 
-/* A queue of chunks. A zeroed one is empty. */
-struct chunks {
-	struct chunk *first;
-	struct chunk *last;
+/* A queue of packets. A zeroed one is empty. */
+struct packets {
+	struct packet *first;
+	struct packet *last;
 };
 
-void chunks_add(struct chunks *chunks, struct chunk *chunk);
+void packets_add(struct packets *packets, struct packet *packet);
 
-/* Remove the first chunk and return it, or NULL. */
-struct chunk *chunks_take(struct chunks *chunks);
-void chunks_fini(struct chunks *chunks);
+/* Remove the first packet and return it, or NULL. */
+struct packet *packets_take(struct packets *packets);
+void packets_fini(struct packets *packets);
 
 #endif

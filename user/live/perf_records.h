@@ -3,7 +3,7 @@
 #define LIVE_PERF_RECORDS_H
 
 /*
- * The records of a CHUNK_MAPPINGS, which linux/perf_event.h describes only in comments. Each ends
+ * The records of a PACKET_MAPPINGS, which linux/perf_event.h describes only in comments. Each ends
  * in its time, a uint64_t.
  */
 

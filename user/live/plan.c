@@ -1,25 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which counters to open, with which periods, and in which passes. */
+#include "live/plan.h"
+
 #include <inttypes.h>
 
-#include "live/capture_parts.h"
+#include "live/backend.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
 
 #define PERIOD_VARIABLE "PMCCOLLECT_PERIOD"
+#define MAX_PASS_EVENTS 64
 
-static int add_defaults(struct capture *capture, struct error *err)
+void plan_init(struct capture_plan *plan, const struct capture_options *options,
+	       const struct backend *backend, struct catalog *catalog)
+{
+	*plan = (struct capture_plan){ options, backend, catalog, .target.fd = -1 };
+	pmus_init(&plan->pmus, "");
+}
+
+void plan_fini(struct capture_plan *plan)
+{
+	release_fd(&plan->target.fd);
+	pmus_fini(&plan->pmus);
+	counters_fini(&plan->counters);
+	free(plan->default_note);
+	vec_fini(&plan->passes);
+}
+
+static int check_limits(const struct capture_options *options, const struct backend *backend,
+			struct error *err)
+{
+	if (options->max_stack > backend->max_stack_bytes)
+		return fail(err, ERANGE, "--max-stack is too large: the limit is %uM",
+			    backend->max_stack_bytes >> 20);
+	if (options->buffer_bytes && (options->buffer_bytes < backend->min_buffer_bytes ||
+				      options->buffer_bytes > backend->max_buffer_bytes))
+		return fail(err, ERANGE, "--buffer is out of range: give %uK to %uG",
+			    backend->min_buffer_bytes >> 10, backend->max_buffer_bytes >> 30);
+	if (options->delay_ns == DELAY_UNTIL_ENABLED && !options->control)
+		return fail(err, EINVAL, "-D -1 would never count: add --control fifo:CTL,ACK");
+	return 0;
+}
+
+static int add_defaults(struct capture_plan *plan, struct error *err)
 {
 	static const char *const wanted[] = { "cycles", "instructions" };
-	counter_specs *specs = &capture->counters;
+	counter_specs *specs = &plan->counters;
 	const char *reason = "the default";
-	const char *software = capture->options->counts_only ? "cpu-clock,page-faults" : NULL;
+	const char *software = plan->options->counts_only ? "cpu-clock,page-faults" : NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
-		if (counters_parse(&capture->pmus, wanted[i], specs, err) < 0)
+		if (counters_parse(&plan->pmus, wanted[i], specs, err) < 0)
 			return error_result(err);
-		if (!counter_probe(&capture->pmus, vec_last(specs))) {
+		if (!counter_probe(&plan->pmus, vec_last(specs))) {
 			free(specs->items[--specs->count].name);
 			reason = "the default, less what the PMU lacks";
 		}
@@ -28,11 +61,11 @@ static int add_defaults(struct capture *capture, struct error *err)
 		reason = "this machine has no PMU";
 		software = software ?: "cpu-clock";
 	}
-	capture->default_note = alloc_string(reason);
-	return software ? counters_parse(&capture->pmus, software, specs, err) : 0;
+	plan->default_note = alloc_string(reason);
+	return software ? counters_parse(&plan->pmus, software, specs, err) : 0;
 }
 
-/* The first event is always a trigger. */
+/* The first event always takes samples, so it needs a period. */
 static int set_first_period(const struct capture_options *options, struct counter_spec *first,
 			    struct error *err)
 {
@@ -49,52 +82,54 @@ static int set_first_period(const struct capture_options *options, struct counte
 			    PERIOD_VARIABLE " is '%s': set it to a whole number above 0", variable);
 	if (!first->period) {
 		first->period = options->frequency_hz ?: DEFAULT_FREQUENCY_HZ;
-		first->flags |= PMCSAMPLE_COUNTER_FREQUENCY;
+		first->flags |= COUNTER_FREQUENCY;
 	}
 	return 0;
 }
 
-static int check_counter(const struct capture_options *options, const struct counter_spec *spec,
+static int check_counter(const struct capture_plan *plan, const struct counter_spec *spec,
 			 struct error *err)
 {
-	bool by_frequency = spec->flags & PMCSAMPLE_COUNTER_FREQUENCY;
+	const struct backend *backend = plan->backend;
+	uint32_t shortest_ns = NS_PER_SECOND / backend->max_rate_hz;
+	bool by_frequency = spec->flags & COUNTER_FREQUENCY;
 
 	if (strlen(spec->name) >= RAW_NAME_SIZE)
 		return fail(err, EINVAL, "event '%.40s...' is too long: shorten it with name=NAME",
 			    spec->name);
 	if (!strcmp(spec->name, OFF_CPU_COUNTER) || !strcmp(spec->name, "wall"))
 		return fail(err, EINVAL, "the name '%s' is taken: choose another", spec->name);
-	if (options->counts_only && spec->period)
+	if (plan->options->counts_only && spec->period)
 		return fail(err, EINVAL,
 			    "event '%s' has a period, but stat does not sample: use record",
 			    spec->name);
-	if (by_frequency && spec->period > PMCSAMPLE_MAX_RATE_HZ)
-		return fail(err, ERANGE, "%" PRIu64 " Hz is above the limit of %d Hz: lower -F",
-			    spec->period, PMCSAMPLE_MAX_RATE_HZ);
-	if (!by_frequency && spec->period && counter_is_clock(spec) &&
-	    spec->period < PMCSAMPLE_MIN_CLOCK_PERIOD_NS)
+	if (by_frequency && spec->period > backend->max_rate_hz)
+		return fail(err, ERANGE, "%" PRIu64 " Hz is above the limit of %u Hz: lower -F",
+			    spec->period, backend->max_rate_hz);
+	if (!by_frequency && spec->period && counter_is_clock(spec) && spec->period < shortest_ns)
 		return fail(err, ERANGE,
 			    "a period of %" PRIu64
-			    " ns for '%s' is above the limit of %d Hz: make it at least %d",
-			    spec->period, spec->name, PMCSAMPLE_MAX_RATE_HZ,
-			    PMCSAMPLE_MIN_CLOCK_PERIOD_NS);
-	if (spec->period > PMCSAMPLE_MAX_PERIOD)
-		return fail(err, ERANGE, "the period of '%s' is too long: make it at most %llu",
-			    spec->name, PMCSAMPLE_MAX_PERIOD);
+			    " ns for '%s' is above the limit of %u Hz: make it at least %u",
+			    spec->period, spec->name, backend->max_rate_hz, shortest_ns);
+	if (spec->period > backend->max_period)
+		return fail(err, ERANGE, "the period of '%s' is too long: make it at most %" PRIu64,
+			    spec->name, backend->max_period);
 	return 0;
 }
 
-int plan_parse_counters(struct capture *capture, struct error *err)
+int plan_from_options(struct capture_plan *plan, struct error *err)
 {
-	const struct capture_options *options = capture->options;
-	counter_specs *specs = &capture->counters;
-	size_t limit = options->passes ? MAX_PASS_EVENTS : PMCSAMPLE_MAX_COUNTERS;
+	const struct capture_options *options = plan->options;
+	counter_specs *specs = &plan->counters;
+	size_t limit = options->passes ? MAX_PASS_EVENTS : plan->backend->max_counters;
 
+	if (check_limits(options, plan->backend, err) < 0)
+		return error_result(err);
 	vec_for_each(list, &options->events) {
-		if (counters_parse(&capture->pmus, *list, specs, err) < 0)
+		if (counters_parse(&plan->pmus, *list, specs, err) < 0)
 			return error_result(err);
 	}
-	if (!specs->count && add_defaults(capture, err) < 0)
+	if (!specs->count && add_defaults(plan, err) < 0)
 		return error_result(err);
 	if (specs->count > limit)
 		return fail(err, E2BIG, "'%s' is one event too many: the limit is %zu%s",
@@ -104,11 +139,11 @@ int plan_parse_counters(struct capture *capture, struct error *err)
 	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)
 		return error_result(err);
 	vec_for_each(spec, specs) {
-		if (check_counter(options, spec, err) < 0)
+		if (check_counter(plan, spec, err) < 0)
 			return error_result(err);
 	}
-	vec_push(&capture->passes, UINT64_MAX >> (MAX_PASS_EVENTS - specs->count));
-	return 0;
+	vec_push(&plan->passes, UINT64_MAX >> (MAX_PASS_EVENTS - specs->count));
+	return target_resolve(&plan->target, options, err);
 }
 
 struct raw_counter plan_describe_counter(const struct counter_spec *spec)
@@ -121,106 +156,107 @@ struct raw_counter plan_describe_counter(const struct counter_spec *spec)
 	return counter;
 }
 
-static void mark_uncounted(struct capture *capture, const struct counter_spec *spec, int index)
+static void mark_uncounted(struct capture_plan *plan, const struct counter_spec *spec, int index)
 {
-	for (size_t type = 0; type < capture->pmus.core_count; type++) {
-		if (spec->events[type].type != PMCSAMPLE_TYPE_ABSENT)
+	for (size_t type = 0; type < plan->pmus.core_count; type++) {
+		if (spec->events[type].type != TYPE_ABSENT)
 			continue;
-		vec_for_each(cpu, &capture->pmus.all.items[type].cpus)
-			catalog_cpu(capture->catalog, (int32_t)*cpu)->uncounted |= 1ULL << index;
+		vec_for_each(cpu, &plan->pmus.all.items[type].cpus)
+			catalog_cpu(plan->catalog, (int32_t)*cpu)->uncounted |= 1ULL << index;
 	}
 }
 
-static void word_default_note(struct capture *capture)
+static void word_default_note(struct capture_plan *plan)
 {
-	const struct counter_spec *first = &capture->counters.items[0];
-	auto_free char *reason = capture->default_note;
+	const struct counter_spec *first = &plan->counters.items[0];
+	auto_free char *reason = plan->default_note;
 	auto_free char *names = alloc_string(first->name);
 	auto_free char *rate = NULL;
 
-	for (size_t i = 1; i < capture->counters.count; i++) {
+	for (size_t i = 1; i < plan->counters.count; i++) {
 		auto_free char *before = names;
 
-		names = alloc_printf("%s,%s", before, capture->counters.items[i].name);
+		names = alloc_printf("%s,%s", before, plan->counters.items[i].name);
 	}
-	if (first->flags & PMCSAMPLE_COUNTER_FREQUENCY)
+	if (first->flags & COUNTER_FREQUENCY)
 		rate = alloc_printf(" at %" PRIu64 " Hz", first->period);
 	else if (first->period)
 		rate = alloc_printf(" with a period of %" PRIu64, first->period);
-	capture->default_note = alloc_printf("%s %s%s (%s)", rate ? "sampled" : "counted", names,
-					     rate ?: "", reason);
+	plan->default_note = alloc_printf("%s %s%s (%s)", rate ? "sampled" : "counted", names,
+					  rate ?: "", reason);
 }
 
-int plan_settle_counters(struct capture *capture, struct error *err)
+int plan_settle_counters(struct capture_plan *plan, struct error *err)
 {
 	struct raw_counter off_cpu = { .name = OFF_CPU_COUNTER, .nanoseconds = true };
 
-	vec_for_each(spec, &capture->counters) {
+	vec_for_each(spec, &plan->counters) {
 		struct raw_counter counter = plan_describe_counter(spec);
-		int index = raw_counter_add(&counter, capture->catalog, err);
+		int index = raw_counter_add(&counter, plan->catalog, err);
 
 		if (index < 0)
 			return index;
-		if (pmus_are_hybrid(&capture->pmus) && !counter_probe(&capture->pmus, spec))
+		if (pmus_are_hybrid(&plan->pmus) && !counter_probe(&plan->pmus, spec))
 			return fail(err, ENOENT, "no core here counts '%s': see 'pmccollect list'",
 				    spec->name);
-		mark_uncounted(capture, spec, index);
+		mark_uncounted(plan, spec, index);
 	}
-	if (capture->default_note)
-		word_default_note(capture);
-	return capture->options->off_cpu ? raw_counter_add(&off_cpu, capture->catalog, err) : 0;
+	if (plan->default_note)
+		word_default_note(plan);
+	return plan->options->off_cpu ? raw_counter_add(&off_cpu, plan->catalog, err) : 0;
 }
 
 /* Returns 1 if @counters fit at once, 0 if not, or a failure. */
-static int fits(const struct capture *capture, uint64_t counters, struct error *err)
+static int fits(const struct capture_plan *plan, uint64_t counters, struct error *err)
 {
-	scoped(device_close) struct device device = DEVICE_CLOSED;
-	struct session_request request = { .counters = counters, .trial = true };
-	struct run_begin begin;
-	int result;
+	struct session_request request = { plan, counters, .trial = true };
+	struct session *session;
 
-	if (__builtin_popcountll(counters) > PMCSAMPLE_MAX_COUNTERS)
+	if ((uint32_t)__builtin_popcountll(counters) > plan->backend->max_counters)
 		return 0;
-	result = session_open(capture, &request, &device, &begin, err);
-	return result == -ENOSPC ? 0 : result < 0 ? result : 1;
+	session = plan->backend->open(&request, err);
+	if (!session)
+		return err->code == ENOSPC ? 0 : error_result(err);
+	plan->backend->close(session);
+	return 1;
 }
 
 /* Put @group into the first pass that has room, or a new one. Returns 0 if it fits in none. */
-static int place_group(struct capture *capture, uint64_t group, struct error *err)
+static int place_group(struct capture_plan *plan, uint64_t group, struct error *err)
 {
 	int result;
 
-	vec_for_each(pass, &capture->passes) {
+	vec_for_each(pass, &plan->passes) {
 		if ((*pass & group) == group)
 			return 1;
 	}
-	vec_for_each(pass, &capture->passes) {
-		result = fits(capture, *pass | group, err);
+	vec_for_each(pass, &plan->passes) {
+		result = fits(plan, *pass | group, err);
 		if (result > 0)
 			*pass |= group;
 		if (result)
 			return result;
 	}
-	result = fits(capture, group, err);
+	result = fits(plan, group, err);
 	if (result > 0)
-		vec_push(&capture->passes, group);
+		vec_push(&plan->passes, group);
 	return result;
 }
 
-int capture_plan_passes(struct capture *capture, const u64_vec *groups, struct error *err)
+int plan_spread(struct capture_plan *plan, const u64_vec *groups, struct error *err)
 {
-	int result = fits(capture, capture->passes.items[0], err);
+	int result = fits(plan, plan->passes.items[0], err);
 
 	if (result)
 		return result;
-	capture->passes.count = 0;
+	plan->passes.count = 0;
 	vec_for_each(group, groups) {
-		if (*group && place_group(capture, *group, err) < 0)
+		if (*group && place_group(plan, *group, err) < 0)
 			return error_result(err);
 	}
-	for (size_t i = 0; i < capture->counters.count; i++) {
-		if (place_group(capture, 1ULL << i, err) <= 0)
+	for (size_t i = 0; i < plan->counters.count; i++) {
+		if (place_group(plan, 1ULL << i, err) <= 0)
 			return error_result(err);
 	}
-	return (int)capture->passes.count;
+	return (int)plan->passes.count;
 }

@@ -6,44 +6,45 @@
 #include "util/file.h"
 #include "util/scope.h"
 
-/* Small enough for the processor's cache to hold much of it. */
+/* How far reading may run ahead of decoding: little, so that the bytes are still in the cache. */
 #define READ_AHEAD_BYTES (8U << 20)
 #define BATCH_BYTES (512U << 10)
 #define PAUSE_US 200
 
-int raw_create(const char *path, struct error *err)
+int raw_create(const char *path, const struct backend *backend, struct error *err)
 {
 	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 
-	if (fd < 0 || file_write_all(fd, RAW_MAGIC, RAW_MAGIC_SIZE) < 0)
+	if (fd < 0 || file_write_all(fd, backend->raw_magic, RAW_MAGIC_SIZE) < 0)
 		return fail(err, errno, "cannot write %s: %m", path);
 	return take_fd(&fd);
 }
 
 /* NULL at the end of the file, or where it is cut. */
-static struct chunk *read_chunk(struct stream *stream)
+static struct packet *read_packet(struct stream *stream, const struct backend *backend)
 {
 	struct packet_header header;
-	struct chunk *chunk;
+	struct packet *packet;
 
 	if (stream_read(stream, sizeof(header), &header) < sizeof(header) ||
-	    header.size > (stream->seekable ? stream->size : PMCSAMPLE_MAX_BUFFER_BYTES))
+	    header.size > (stream->seekable ? stream->size : backend->max_buffer_bytes))
 		return NULL;
-	chunk = chunk_new(header.kind, header.cpu, header.size);
-	if (stream_read(stream, header.size, chunk->data) == header.size)
-		return chunk;
-	free(chunk);
+	packet = packet_new(header.kind, header.cpu, header.size);
+	if (stream_read(stream, header.size, packet->data) == header.size)
+		return packet;
+	free(packet);
 	return NULL;
 }
 
-static void feed(struct stream *stream, struct worker *worker)
+static void feed(struct stream *stream, const struct backend *backend, struct worker *worker)
 {
-	struct chunks batch = { 0 };
+	struct packets batch = { 0 };
 	size_t batch_size = 0;
 
-	for (struct chunk *chunk; !worker_failed(worker) && (chunk = read_chunk(stream));) {
-		batch_size += sizeof(*chunk) + chunk->header.size;
-		chunks_add(&batch, chunk);
+	for (struct packet *packet;
+	     !worker_failed(worker) && (packet = read_packet(stream, backend));) {
+		batch_size += sizeof(*packet) + packet->header.size;
+		packets_add(&batch, packet);
 		if (batch_size < BATCH_BYTES)
 			continue;
 		worker_send(worker, &batch);
@@ -58,17 +59,18 @@ int raw_replay(struct stream *stream, struct catalog *catalog, const struct capt
 	       struct error *err)
 {
 	struct worker_options options = { .catalog = catalog, .client = client, .raw_fd = -1 };
+	const struct backend *backend = backend_choose();
 	const uint8_t *magic = stream_take(stream, RAW_MAGIC_SIZE);
 	struct worker *worker;
 	int cut;
 
-	if (!magic || memcmp(magic, RAW_MAGIC, RAW_MAGIC_SIZE) != 0)
+	if (!magic || memcmp(magic, backend->raw_magic, RAW_MAGIC_SIZE) != 0)
 		return fail(err, EBADMSG, "%s is not raw data: make some with 'record --save-raw'",
 			    stream->path);
-	worker = worker_start(&options, err);
+	worker = worker_start(backend, &options, err);
 	if (!worker)
 		return error_result(err);
-	feed(stream, worker);
+	feed(stream, backend, worker);
 	cut = worker_finish(worker, err);
 	if (cut < 0)
 		return cut;

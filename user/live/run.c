@@ -1,9 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One run, from the fork to the totals. */
-#include "live/run_parts.h"
-#include "live/scan.h"
+#include "live/run.h"
+
+#include <poll.h>
+
+#include "live/drainer.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/scope.h"
+
+#define NEVER UINT64_MAX
+
+enum ending {
+	ENDING_NONE,
+	ENDING_COMMAND, /* it exited */
+	ENDING_PLANNED, /* the duration, the exit of the -p process, or a "stop" */
+	ENDING_SIGNAL,
+	ENDING_FAILURE, /* of the collector */
+};
+
+enum watched {
+	WATCH_BUFFERS,
+	WATCH_MAPPINGS,
+	WATCH_SIGNALS,
+	WATCH_EXEC,
+	WATCH_PROCESS,
+	WATCH_CONTROL,
+	WATCH_COUNT
+};
+
+struct live_run {
+	const struct run_request *request;
+	const struct capture_plan *plan;
+	struct launch launch;
+	struct output_tap *tap;
+	struct drainer
+		drainer; /* held until the exec succeeds, so a bad command touches no output */
+	struct pollfd fds[WATCH_COUNT];
+	enum ending ending;
+	bool unknown_command;
+	warning_vec notes; /* the backend's */
+
+	/* When each is due, or NEVER. */
+	uint64_t enable_ns;
+	uint64_t interval_ns;
+	uint64_t end_ns;
+};
 
 void client_note(const struct capture_client *client, const char *format, ...)
 {
@@ -19,128 +60,208 @@ void client_note(const struct capture_client *client, const char *format, ...)
 
 static void live_run_fini(struct live_run *run)
 {
-	struct error ignored;
-
-	device_close(&run->device);
-	mappings_close(&run->mappings);
-	chunks_fini(&run->pending);
+	drainer_fini(&run->drainer);
 	launch_fini(&run->launch);
 	output_tap_finish(run->tap);
-	if (run->worker)
-		worker_finish(run->worker, &ignored);
-	supervisor_step_back(&run->capture->supervisor);
+	warnings_fini(&run->notes);
+	supervisor_step_back(run->request->supervisor);
 }
 
 static int fork_command(struct live_run *run, struct error *err)
 {
-	struct capture *capture = run->capture;
-	const struct capture_options *options = capture->options;
+	const struct run_request *request = run->request;
+	const struct capture_options *options = run->plan->options;
 	int output_fd = options->stdout_is_taken ? STDERR_FILENO : STDOUT_FILENO;
 	int fds[2] = { output_fd, STDERR_FILENO };
 
-	if (capture->has_pattern) {
-		run->tap = output_tap_new(&capture->pattern, output_fd, fds, err);
+	if (request->pattern) {
+		run->tap = output_tap_new(request->pattern, output_fd, fds, err);
 		if (!run->tap)
 			return error_result(err);
 	}
 	return launch_prepare(&run->launch,
 			      &(struct launch_options){ .argv = options->argv,
-							.account = &capture->account,
+							.account = request->account,
 							.cpus = &options->pin,
 							.stdout_fd = fds[0],
 							.stderr_fd = fds[1],
 							.dies_with_us = options->duration_ns },
-			      &capture->supervisor, err);
+			      request->supervisor, err);
 }
 
-/* Watch first and then look, so that no mapping falls between the two. */
-static int find_mappings(struct live_run *run, struct error *err)
+/* @length_ns after @start_ns; never, for a length of 0. */
+static uint64_t due_after(uint64_t start_ns, uint64_t length_ns)
 {
-	const struct capture *capture = run->capture;
-	uint32_t cpu_count = run->device.info.nr_cpus;
-	auto_vec id_vec pids = { 0 };
-
-	if (mappings_open(&run->mappings, cpu_count, err) < 0)
-		return error_result(err);
-	if (capture->target == PMCSAMPLE_TARGET_COMMAND)
-		return 0;
-	if (!proc_is_ours())
-		warnings_add(
-			&capture->catalog->warnings,
-			"/proc is not this pid namespace's, so processes that already run get no names: mount it anew");
-	else if (capture->target == PMCSAMPLE_TARGET_PROCESS)
-		vec_push(&pids, capture->options->pid);
-	else
-		proc_list(&pids);
-	chunks_add(&run->pending, proc_scan(&pids, cpu_count, 0));
-	return 0;
+	return length_ns && length_ns < NEVER - start_ns ? start_ns + length_ns : NEVER;
 }
 
-static int start(struct live_run *run, const struct run_request *request, struct error *err)
+static int start(struct live_run *run, struct error *err)
 {
-	struct capture *capture = run->capture;
-	const struct capture_options *options = capture->options;
-	struct session_request session = { .counters = request->counters, .seed = request->seed };
-	struct worker_options worker = { request->catalog, request->client,
-					 request->is_warmup ? -1 : capture->raw_fd, true };
-	struct chunk *first = chunk_new(CHUNK_BEGIN, 0, sizeof(struct run_begin));
-	struct run_begin *begin = (void *)first->data;
-	struct pmcsample_status status;
+	const struct capture_options *options = run->plan->options;
+	struct session_request session = run->request->session;
+	uint64_t start_ns;
 
-	chunks_add(&run->pending, first);
 	/* The fork comes first, so that the command inherits nothing that we set below. */
 	if (options->argv && fork_command(run, err) < 0)
 		return error_result(err);
 	session.command = run->launch.pid;
-	if (supervisor_move(&capture->supervisor, &options->collector_cpus, &options->pin, err) <
-		    0 ||
-	    session_open(capture, &session, &run->device, begin, err) < 0 ||
-	    (!options->counts_only && find_mappings(run, err) < 0) ||
-	    (run->tap && output_tap_start(run->tap, err) < 0))
+	session.flags = (options->idle ? SESSION_IDLE : 0) |
+			(options->off_cpu ? SESSION_OFF_CPU : 0) |
+			(options->counts_only || options->no_wakeups ? 0 : SESSION_WAKEUPS) |
+			(options->delay_ns ? SESSION_PAUSED : 0);
+	if (supervisor_move(run->request->supervisor, &options->collector_cpus, &options->pin,
+			    err) < 0 ||
+	    (run->tap && output_tap_start(run->tap, err) < 0) ||
+	    drainer_start(&run->drainer, &session, &run->request->worker, err) < 0)
 		return error_result(err);
-	run->worker = worker_start(&worker, err);
-	if (!run->worker)
-		return error_result(err);
-	supervisor_raise_priority();
-	if (device_command(&run->device, PMCSAMPLE_START, &run->start_ns, err) < 0 ||
-	    device_status(&run->device, &status, err) < 0)
-		return error_result(err);
-	begin->start_ns = status.start_ns;
-	run->confirmed = !options->argv;
+	start_ns = run->drainer.session->read_ns;
+	run->enable_ns = due_after(start_ns, options->delay_ns);
+	run->interval_ns = due_after(start_ns, options->interval_ns);
+	run->end_ns = due_after(start_ns, options->duration_ns);
+	run->drainer.held = options->argv;
 	if (options->argv)
 		launch_release(&run->launch);
 	return 0;
 }
 
-/* Stop counting, and send what is left. */
-static int stop(struct live_run *run, struct pmcsample_status *status, struct error *err)
+/* On the clock of the records. */
+static uint64_t time_now_ns(const struct live_run *run)
 {
-	uint64_t stop_ns;
+	return clock_monotonic_ns() + run->drainer.session->clock_offset_ns;
+}
 
-	if (device_command(&run->device, PMCSAMPLE_STOP, &stop_ns, err) < 0 ||
-	    device_status(&run->device, status, err) < 0)
+static int end_interval(struct live_run *run, struct error *err)
+{
+	uint64_t late_ns;
+
+	if (drainer_end_interval(&run->drainer, err) < 0)
 		return error_result(err);
-	watch_drain(run, CHUNK_WATERMARK, stop_ns);
+	/* Intervals that we slept through become part of this one. */
+	late_ns = MAX(run->drainer.session->read_ns, run->interval_ns) - run->interval_ns;
+	run->interval_ns += roundup(late_ns + 1, run->plan->options->interval_ns);
 	return 0;
 }
 
-static void judge(struct live_run *run, struct run_end *end)
+static int set_counting(struct live_run *run, bool enabled, struct error *err)
 {
-	const struct capture_options *options = run->capture->options;
-	bool is_target = run->capture->target == PMCSAMPLE_TARGET_COMMAND;
-	bool has_natural_end = options->argv || options->duration_ns;
-
-	end->operations = output_tap_finish(take_pointer(&run->tap));
-	end->command_ended_run = is_target && run->ending == ENDING_COMMAND;
-	end->has_exit_status = options->argv && run->ending != ENDING_PLANNED;
-	end->exit_status = end->has_exit_status ? run->launch.status : 0;
-	end->failed = end->exit_status || run->ending == ENDING_FAILURE ||
-		      (run->ending == ENDING_SIGNAL && has_natural_end) ||
-		      (options->ops_from && !end->operations);
+	run->enable_ns = NEVER;
+	return run->plan->backend->set_paused(run->drainer.session, !enabled, err);
 }
 
-static void leave_notes(const struct live_run *run, const struct capture_client *client,
-			const struct pmcsample_status *status)
+static int obey_control(struct live_run *run, struct error *err)
+{
+	struct control *control = run->request->control;
+
+	control_read(control);
+	for (enum control_command command; (command = control_next(control));) {
+		if ((command == CONTROL_ENABLE || command == CONTROL_DISABLE) &&
+		    set_counting(run, command == CONTROL_ENABLE, err) < 0)
+			return error_result(err);
+		if (command == CONTROL_STOP)
+			run->ending = ENDING_PLANNED;
+		run->unknown_command |= command == CONTROL_UNKNOWN;
+		control_acknowledge(control);
+	}
+	return 0;
+}
+
+static void wait_for_work(struct live_run *run)
+{
+	const struct drainer *drainer = &run->drainer;
+	bool maps = !drainer->backlogged && drainer->mappings.rings.count;
+	const int fds[WATCH_COUNT] = {
+		[WATCH_BUFFERS] = drainer->backlogged ? -1 : drainer->session->poll_fd,
+		[WATCH_MAPPINGS] = maps ? drainer->mappings.poll_fd : -1,
+		[WATCH_SIGNALS] = run->request->supervisor->signal_fd,
+		[WATCH_EXEC] = drainer->held ? run->launch.exec_fd : -1,
+		[WATCH_PROCESS] = run->plan->options->pid ? run->plan->target.fd : -1,
+		[WATCH_CONTROL] = run->request->control->fd,
+	};
+	uint64_t due_ns =
+		MIN(MIN(drainer->due_ns, run->enable_ns), MIN(run->interval_ns, run->end_ns));
+	uint64_t now_ns = time_now_ns(run);
+	struct timespec timeout = { .tv_nsec = (long)(due_ns - MIN(due_ns, now_ns)) };
+
+	for (size_t i = 0; i < WATCH_COUNT; i++)
+		run->fds[i] = (struct pollfd){ .fd = fds[i], .events = POLLIN };
+	ppoll(run->fds, WATCH_COUNT, &timeout, NULL);
+}
+
+static void look_for_ending(struct live_run *run, uint64_t now_ns)
+{
+	if (run->fds[WATCH_SIGNALS].revents) {
+		if (supervisor_read_signals(run->request->supervisor))
+			run->ending = ENDING_SIGNAL;
+		else if (run->launch.pid && launch_reap(&run->launch))
+			run->ending = ENDING_COMMAND;
+	}
+	if (!run->ending && (now_ns >= run->end_ns || run->fds[WATCH_PROCESS].revents))
+		run->ending = ENDING_PLANNED;
+	if (worker_failed(run->drainer.worker))
+		run->ending = ENDING_FAILURE;
+}
+
+static int do_work(struct live_run *run, struct error *err)
+{
+	uint64_t now_ns = time_now_ns(run);
+
+	if (run->fds[WATCH_CONTROL].revents && obey_control(run, err) < 0)
+		return error_result(err);
+	look_for_ending(run, now_ns);
+	if (run->drainer.held && (run->fds[WATCH_EXEC].revents || run->ending)) {
+		if (launch_confirm(&run->launch, err) < 0)
+			return error_result(err);
+		run->drainer.held = false;
+	}
+	if (run->ending)
+		return 0;
+	if (now_ns >= run->enable_ns && set_counting(run, true, err) < 0)
+		return error_result(err);
+	if (now_ns >= run->interval_ns && end_interval(run, err) < 0)
+		return error_result(err);
+	if (run->fds[WATCH_MAPPINGS].revents)
+		mappings_clear_wakeups(&run->drainer.mappings);
+	if (now_ns >= run->drainer.due_ns || run->fds[WATCH_BUFFERS].revents ||
+	    run->fds[WATCH_MAPPINGS].revents)
+		drainer_round(&run->drainer, now_ns);
+	return 0;
+}
+
+/* Drain until something ends the run, and then stop counting. */
+static int measure(struct live_run *run, struct error *err)
+{
+	while (!run->ending) {
+		wait_for_work(run);
+		if (do_work(run, err) < 0) {
+			run->ending = ENDING_FAILURE;
+			return error_result(err);
+		}
+	}
+	return drainer_stop(&run->drainer, &run->notes, err);
+}
+
+/* End the command if it still runs, and judge the run. */
+static struct run_end conclude(struct live_run *run)
+{
+	const struct capture_options *options = run->plan->options;
+	bool has_natural_end = options->argv || options->duration_ns;
+	struct run_end end = { 0 };
+
+	supervisor_step_back(run->request->supervisor);
+	if (run->launch.pid && run->ending != ENDING_COMMAND)
+		launch_end(&run->launch, run->request->supervisor);
+	end.operations = output_tap_finish(take_pointer(&run->tap));
+	end.command_ended_run =
+		run->plan->target.kind == TARGET_COMMAND && run->ending == ENDING_COMMAND;
+	end.has_exit_status = options->argv && run->ending != ENDING_PLANNED;
+	end.exit_status = end.has_exit_status ? run->launch.status : 0;
+	end.failed = end.exit_status || run->ending == ENDING_FAILURE ||
+		     (run->ending == ENDING_SIGNAL && has_natural_end) ||
+		     (options->ops_from && !end.operations);
+	return end;
+}
+
+static void leave_notes(const struct live_run *run, const struct capture_client *client)
 {
 	auto_vec descendant_vec left = { 0 };
 
@@ -150,59 +271,37 @@ static void leave_notes(const struct live_run *run, const struct capture_client 
 		client_note(client, "the command left %s (pid %u)%s running; not waiting for %s",
 			    left.items[0].comm, left.items[0].pid,
 			    left.count > 1 ? " and others" : "", left.count > 1 ? "them" : "it");
-	if (status->rate_cap_lowered)
-		client_note(
-			client,
-			"the kernel lowered kernel.perf_event_max_sample_rate from %u to %u; %s",
-			status->rate_cap_before, status->rate_cap_lowered,
-			status->rate_cap_after >= status->rate_cap_before ?
-				"it has been restored" :
-				"restore it with sysctl");
+	vec_for_each(note, &run->notes)
+		client_note(client, "%s", *note);
 	if (run->unknown_command)
 		client_note(client,
 			    "--control: a command was ignored; send enable, disable, stop or ping");
 }
 
-/* Unless @stopped, the run stays without its totals. */
-static int finish(struct live_run *run, struct run_end *end, bool stopped, struct error *err)
+int run_once(const struct run_request *request, struct capture_result *result, struct error *err)
 {
-	supervisor_step_back(&run->capture->supervisor);
-	if (run->launch.pid && run->ending != ENDING_COMMAND)
-		launch_end(&run->launch, &run->capture->supervisor);
-	judge(run, end);
-	if (stopped)
-		chunks_add(&run->pending, chunk_of(CHUNK_END, 0, end, sizeof(*end)));
-	worker_send(run->worker, &run->pending);
-	/* Closing waits for the kernel, which the worker need not. */
-	device_close(&run->device);
-	mappings_close(&run->mappings);
-	return worker_finish(take_pointer(&run->worker), err);
-}
-
-int run_once(struct capture *capture, const struct run_request *request,
-	     struct capture_result *result, struct error *err)
-{
-	scoped(live_run_fini) struct live_run run = { .capture = capture, .device = DEVICE_CLOSED };
-	struct run_end end = { 0 };
+	scoped(live_run_fini) struct live_run run = { request, .plan = request->session.plan };
+	struct run_end end;
 	bool stopped;
 
-	if (start(&run, request, err) < 0)
+	if (start(&run, err) < 0)
 		return error_result(err);
-	stopped = watch_run(&run, err) == 0 && stop(&run, &end.status, err) == 0;
-	if (!run.confirmed)
+	stopped = measure(&run, err) == 0;
+	if (run.drainer.held)
 		return error_result(err);
 	result->started = true;
 	result->whole = false;
-	if (finish(&run, &end, stopped, err) < 0 || !stopped)
+	end = conclude(&run);
+	if (drainer_finish(&run.drainer, &end, err) < 0 || !stopped)
 		return error_result(err);
 	result->whole = true;
-	leave_notes(&run, request->client, &end.status);
+	leave_notes(&run, request->worker.client);
 	result->status = end.exit_status;
 	result->interrupted = run.ending == ENDING_SIGNAL;
 	if (end.failed && !end.exit_status && !result->interrupted)
 		return fail(
 			err, ENOMSG,
 			"--ops-from: no line of the command's output gives a number above 0 for '%s'",
-			capture->options->ops_from);
+			run.plan->options->ops_from);
 	return !end.failed && !result->interrupted;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "live/scan.h"
-
+/* What /proc shows of running processes, in the records that perf would have written. */
+#include "live/mappings.h"
 #include "live/perf_records.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -82,15 +82,15 @@ static void add_process(struct scan *scan, uint32_t pid)
 	}
 }
 
-struct chunk *proc_scan(const id_vec *pids, uint32_t cpu, uint64_t time_ns)
+struct packet *mappings_scan(const id_vec *pids, uint32_t cpu, uint64_t time_ns)
 {
 	struct scan scan = { .time_ns = time_ns };
-	struct chunk *chunk;
+	struct packet *packet;
 
 	vec_for_each(pid, pids)
 		add_process(&scan, *pid);
-	chunk = chunk_of(CHUNK_MAPPINGS, cpu, scan.records.items, scan.records.count);
+	packet = packet_of(PACKET_MAPPINGS, cpu, scan.records.items, scan.records.count);
 	vec_fini(&scan.records);
 	vec_fini(&scan.text);
-	return chunk;
+	return packet;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whom and where to measure. */
+#include "live/target.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -8,11 +9,11 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-#include "live/capture_parts.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
 #include "util/scope.h"
+#include "workload/supervisor.h"
 
 #define ONLINE_FILE "/sys/devices/system/cpu/online"
 
@@ -88,17 +89,17 @@ static int check_online(const char *option, const id_vec *cpus, const id_vec *on
 	return 0;
 }
 
-static int check_cpus(struct capture *capture, struct error *err)
+static int check_cpus(struct target *target, const struct capture_options *options,
+		      struct error *err)
 {
-	const struct capture_options *options = capture->options;
 	auto_free char *text = file_read_text(ONLINE_FILE);
 	auto_vec id_vec online = { 0 };
 
-	/* Without sysfs, the kernel has the last word. */
-	capture->online_cpus = 1;
+	/* Without sysfs nothing is checked here, and the kernel refuses a bad CPU later. */
+	target->online_cpus = 1;
 	if (!text || !parse_number_list(text, MAX_CPUS, &online))
 		return 0;
-	capture->online_cpus = MAX(online.count, 1);
+	target->online_cpus = MAX(online.count, 1);
 	if (check_online("-C", &options->cpus, &online, text, err) < 0 ||
 	    check_online("--pin", &options->pin, &online, text, err) < 0)
 		return error_result(err);
@@ -127,22 +128,19 @@ static int check_needs(const struct capture_options *options, struct error *err)
 	return 0;
 }
 
-int target_resolve(struct capture *capture, struct error *err)
+int target_resolve(struct target *target, const struct capture_options *options, struct error *err)
 {
-	const struct capture_options *options = capture->options;
-
-	if (check_needs(options, err) < 0 || check_cpus(capture, err) < 0)
+	if (check_needs(options, err) < 0 || check_cpus(target, options, err) < 0)
 		return error_result(err);
 	if (options->pid) {
-		capture->target = PMCSAMPLE_TARGET_PROCESS;
-		capture->target_fd = open_process(options->pid, err);
+		target->kind = TARGET_PROCESS;
+		target->fd = open_process(options->pid, err);
 	} else if (options->cgroup) {
-		capture->target = PMCSAMPLE_TARGET_CGROUP;
-		capture->target_fd = open_cgroup(options->cgroup, err);
+		target->kind = TARGET_CGROUP;
+		target->fd = open_cgroup(options->cgroup, err);
 	} else {
-		capture->target = options->argv && !options->all ? PMCSAMPLE_TARGET_COMMAND :
-								   PMCSAMPLE_TARGET_ALL;
+		target->kind = options->argv && !options->all ? TARGET_COMMAND : TARGET_ALL;
 		return 0;
 	}
-	return MIN(capture->target_fd, 0);
+	return MIN(target->fd, 0);
 }

@@ -6,7 +6,8 @@
 #include <semaphore.h>
 #include <sys/resource.h>
 
-#include "live/scan.h"
+#include "live/decoder.h"
+#include "live/mappings.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -24,92 +25,92 @@ struct worker {
 	pthread_t thread;
 	sem_t wake;
 
-	/* Shared, and atomic. Each list has its newest chunk first. */
-	struct chunk *sent;
-	struct chunk *spent; /* the sender frees these, so its allocator's lock is never ours */
+	/* Shared, and atomic. Each list has its newest packet first. */
+	struct packet *sent;
+	struct packet
+		*spent; /* for the sender to free, so that it never waits for us in malloc() */
 	size_t backlog;
 	bool closing;
 	bool failed;
 
 	/* The thread's own. */
-	struct decoder *decoder;
-	bool scan_due;
+	struct decoder decoder;
 	uint64_t next_scan_ns;
 	uint64_t watermark_ns;
 	int result;
 	struct error error;
 };
 
-/* Pairs with take_list(). */
-static void push_chunk(struct chunk **list, struct chunk *chunk)
+/* The release orders all use of @packet before the store to @list, for take_list()'s thread. */
+static void push_packet(struct packet **list, struct packet *packet)
 {
-	chunk->next = __atomic_load_n(list, __ATOMIC_RELAXED);
-	while (!__atomic_compare_exchange_n(list, &chunk->next, chunk, true, __ATOMIC_RELEASE,
+	packet->next = __atomic_load_n(list, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(list, &packet->next, packet, true, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))
 		;
 }
 
-/* Empty @list, and return its chunks, oldest first. */
-static struct chunks take_list(struct chunk **list)
+/* Empty @list, oldest packet first. The acquire sees each as it was before push_packet()'s store. */
+static struct packets take_list(struct packet **list)
 {
-	struct chunk *newest = __atomic_exchange_n(list, NULL, __ATOMIC_ACQUIRE);
-	struct chunks chunks = { .last = newest };
+	struct packet *newest = __atomic_exchange_n(list, NULL, __ATOMIC_ACQUIRE);
+	struct packets packets = { .last = newest };
 
 	while (newest) {
-		struct chunk *chunk = newest;
+		struct packet *packet = newest;
 
-		newest = chunk->next;
-		chunk->next = chunks.first;
-		chunks.first = chunk;
+		newest = packet->next;
+		packet->next = packets.first;
+		packets.first = packet;
 	}
-	return chunks;
+	return packets;
 }
 
-static int decode(struct worker *worker, struct chunk *chunk)
+static int decode(struct worker *worker, struct packet *packet)
 {
 	int fd = worker->options.raw_fd, result;
 
-	if (chunk->header.kind == CHUNK_WATERMARK && chunk->header.size)
-		worker->watermark_ns = chunk->data[0];
+	if (packet->header.kind == PACKET_WATERMARK && packet->header.size)
+		worker->watermark_ns = packet->data[0];
 	if (fd >= 0 &&
-	    file_write_all(fd, &chunk->header, sizeof(chunk->header) + chunk->header.size) < 0) {
-		push_chunk(&worker->spent, chunk);
+	    file_write_all(fd, &packet->header, sizeof(packet->header) + packet->header.size) < 0) {
+		push_packet(&worker->spent, packet);
 		return fail(&worker->error, errno, "cannot save the raw data: %m");
 	}
-	result = decoder_take(worker->decoder, chunk, &worker->error);
-	while ((chunk = decoder_spent(worker->decoder)))
-		push_chunk(&worker->spent, chunk);
+	result = decoder_take(&worker->decoder, packet, &worker->error);
+	while ((packet = packets_take(&worker->decoder.merge.spent)))
+		push_packet(&worker->spent, packet);
 	return MIN(result, 0);
 }
 
-/* Find the mappings that a loss or an offline CPU kept from us. */
+/* Find the mappings that a loss or an offline CPU kept from us. A run without samples needs none. */
 static int scan_if_due(struct worker *worker)
 {
+	struct tracker *tracker = &worker->decoder.tracker;
 	auto_vec id_vec pids = { 0 };
 	uint64_t start_ns;
-	struct chunk *chunk;
+	struct packet *packet;
 	size_t kept = 0;
-	uint32_t lane;
 
-	worker->scan_due |= decoder_wants_scan(worker->decoder, &lane);
-	if (!worker->scan_due || (start_ns = clock_monotonic_ns()) < worker->next_scan_ns)
+	if (!tracker->missed_mappings || !catalog_last_run(tracker->catalog)->trigger_slots ||
+	    (start_ns = clock_monotonic_ns()) < worker->next_scan_ns)
 		return 0;
 	proc_list(&pids);
 	vec_for_each(pid, &pids) {
-		if (decoder_follows(worker->decoder, *pid))
+		if (tracker_follows(tracker, *pid))
 			pids.items[kept++] = *pid;
 	}
 	pids.count = kept;
-	chunk = proc_scan(&pids, lane, worker->watermark_ns);
-	worker->scan_due = false;
+	packet = mappings_scan(&pids, tracker->begin.cpu_count, worker->watermark_ns);
+	tracker->missed_mappings = false;
 	worker->next_scan_ns = start_ns + SCAN_REST_FACTOR * (clock_monotonic_ns() - start_ns);
-	return decode(worker, chunk);
+	return decode(worker, packet);
 }
 
 static int tick(struct worker *worker, bool stalled)
 {
 	const struct capture_client *client = worker->options.client;
-	struct progress progress = *decoder_progress(worker->decoder);
+	struct progress progress = worker->decoder.tracker.progress;
 
 	if (!client->tick || (stalled && (!progress.elapsed_ns || progress.ended)))
 		return 0;
@@ -117,11 +118,11 @@ static int tick(struct worker *worker, bool stalled)
 	return client->tick(client->argument, &progress, &worker->error);
 }
 
-static int take_chunk(struct worker *worker, struct chunk *chunk)
+static int take_packet(struct worker *worker, struct packet *packet)
 {
-	bool is_watermark = chunk->header.kind == CHUNK_WATERMARK;
-	bool is_end = chunk->header.kind == CHUNK_END;
-	int result = decode(worker, chunk);
+	bool is_watermark = packet->header.kind == PACKET_WATERMARK;
+	bool is_end = packet->header.kind == PACKET_END;
+	int result = decode(worker, packet);
 
 	if (result >= 0 && is_watermark && worker->options.live)
 		result = scan_if_due(worker);
@@ -130,18 +131,18 @@ static int take_chunk(struct worker *worker, struct chunk *chunk)
 
 static void take_sent(struct worker *worker)
 {
-	struct chunks chunks = take_list(&worker->sent);
+	struct packets packets = take_list(&worker->sent);
 
-	for (struct chunk *chunk; (chunk = chunks_take(&chunks));) {
-		__atomic_fetch_sub(&worker->backlog, chunk->header.size, __ATOMIC_RELAXED);
+	for (struct packet *packet; (packet = packets_take(&packets));) {
+		__atomic_fetch_sub(&worker->backlog, packet->header.size, __ATOMIC_RELAXED);
 		if (worker->result < 0)
-			push_chunk(&worker->spent, chunk);
+			push_packet(&worker->spent, packet);
 		else
-			worker->result = take_chunk(worker, chunk);
+			worker->result = take_packet(worker, packet);
 	}
 }
 
-static bool wait_for_chunks(struct worker *worker)
+static bool wait_for_packets(struct worker *worker)
 {
 	uint64_t until_ns = clock_monotonic_ns() + TICK_NS;
 	struct timespec until = { (time_t)(until_ns / NS_PER_SECOND),
@@ -155,19 +156,19 @@ static void *work(void *argument)
 	struct worker *worker = argument;
 	bool closing = false;
 
-	/* Where we may, keep up with a workload of many busy threads. */
+	/* If it is allowed, a high priority lets us keep up with a workload of many threads. */
 	if (worker->options.live)
 		setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	while (!closing) {
-		if (!wait_for_chunks(worker) && worker->result >= 0 && worker->options.live)
+		if (!wait_for_packets(worker) && worker->result >= 0 && worker->options.live)
 			worker->result = tick(worker, true);
-		/* Pairs with worker_finish(): all that was sent before it is taken below. */
+		/* Acquire worker_finish()'s store, so that every packet sent before it is seen. */
 		closing = __atomic_load_n(&worker->closing, __ATOMIC_ACQUIRE);
 		take_sent(worker);
 		__atomic_store_n(&worker->failed, worker->result < 0, __ATOMIC_RELAXED);
 	}
 	if (worker->result >= 0)
-		worker->result = decoder_cut(worker->decoder, &worker->error);
+		worker->result = decoder_cut(&worker->decoder, &worker->error);
 	if (worker->result > 0 && tick(worker, false) < 0)
 		worker->result = error_result(&worker->error);
 	return NULL;
@@ -175,28 +176,29 @@ static void *work(void *argument)
 
 void worker_free_spent(struct worker *worker)
 {
-	struct chunks spent = take_list(&worker->spent);
+	struct packets spent = take_list(&worker->spent);
 
-	chunks_fini(&spent);
+	packets_fini(&spent);
 }
 
 static void worker_free(struct worker *worker)
 {
 	worker_free_spent(worker);
-	decoder_free(worker->decoder);
+	decoder_fini(&worker->decoder);
 	sem_destroy(&worker->wake);
 	free(worker);
 }
 
-struct worker *worker_start(const struct worker_options *options, struct error *err)
+struct worker *worker_start(const struct backend *backend, const struct worker_options *options,
+			    struct error *err)
 {
 	struct worker *worker = alloc_one(struct worker);
 
-	/* Chunks are large and short-lived: reuse their memory rather than fault it in again. */
+	/* Packets are large and short-lived: reuse their memory rather than fault it in again. */
 	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 	worker->options = *options;
-	worker->decoder = decoder_new(options->catalog, options->client->sink);
+	decoder_init(&worker->decoder, backend, options->catalog, options->client->sink);
 	sem_init(&worker->wake, 0, 0);
 	errno = pthread_create(&worker->thread, NULL, work, worker);
 	if (!errno)
@@ -206,12 +208,12 @@ struct worker *worker_start(const struct worker_options *options, struct error *
 	return NULL;
 }
 
-void worker_send(struct worker *worker, struct chunks *chunks)
+void worker_send(struct worker *worker, struct packets *packets)
 {
 	worker_free_spent(worker);
-	for (struct chunk *chunk; (chunk = chunks_take(chunks));) {
-		__atomic_fetch_add(&worker->backlog, chunk->header.size, __ATOMIC_RELAXED);
-		push_chunk(&worker->sent, chunk);
+	for (struct packet *packet; (packet = packets_take(packets));) {
+		__atomic_fetch_add(&worker->backlog, packet->header.size, __ATOMIC_RELAXED);
+		push_packet(&worker->sent, packet);
 	}
 	sem_post(&worker->wake);
 }
@@ -230,6 +232,7 @@ int worker_finish(struct worker *worker, struct error *err)
 {
 	int result;
 
+	/* Release: a worker that sees this store must also see the last packets, or lose them. */
 	__atomic_store_n(&worker->closing, true, __ATOMIC_RELEASE);
 	sem_post(&worker->wake);
 	pthread_join(worker->thread, NULL);

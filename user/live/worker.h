@@ -3,11 +3,11 @@
 #define LIVE_WORKER_H
 
 /*
- * The thread that decodes chunks and runs the sinks, so that draining never waits for a library or
+ * The thread that decodes packets and runs the sinks, so that draining never waits for a library or
  * a disk. The two threads share no lock. The catalog is the worker's from start to finish.
  */
 
-#include "live/decoder.h"
+#include "live/backend.h"
 
 /* Where a capture's results go. The callbacks are optional. */
 struct capture_client {
@@ -24,20 +24,21 @@ struct capture_client {
 struct worker_options {
 	struct catalog *catalog;
 	const struct capture_client *client;
-	int raw_fd; /* receives a copy of each chunk; or -1 */
-	bool live; /* the chunks describe this machine now, so /proc can fill their gaps */
+	int raw_fd; /* receives a copy of each packet; or -1 */
+	bool live; /* the packets describe this machine now, so /proc can fill their gaps */
 };
 
 struct worker;
 
 /* NULL with @err set. */
-struct worker *worker_start(const struct worker_options *options, struct error *err);
+struct worker *worker_start(const struct backend *backend, const struct worker_options *options,
+			    struct error *err);
 
-/* Free the chunks that the worker has finished with. Sending does this too. */
+/* Free the packets that the worker has finished with. Sending does this too. */
 void worker_free_spent(struct worker *worker);
 
-/* Hand over all of @chunks, without blocking. */
-void worker_send(struct worker *worker, struct chunks *chunks);
+/* Hand over all of @packets, without blocking. */
+void worker_send(struct worker *worker, struct packets *packets);
 
 /* Bytes that were sent and that the worker has not come to yet. */
 size_t worker_backlog(const struct worker *worker);

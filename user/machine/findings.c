@@ -1,15 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "machine/findings.h"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
-
 #include "machine/machine.h"
 #include "machine/topology.h"
-#include "pmcsample.h"
-#include "util/scope.h"
-
-#define RELOAD "rmmod pmcsample; modprobe pmcsample"
 
 #define DEFAULT_RATE_CAP 100000
 #define FEW_COUNTERS 2
@@ -18,16 +11,14 @@
 struct examination {
 	const char *root;
 	const struct catalog *catalog;
+	uint32_t max_rate_hz;
+	void (*check_device)(struct finding *finding);
 	const char *value; /* of the check's own fact */
 	struct finding *finding;
 };
 
-#define find(exam, level, ...)                                                                     \
-	((exam)->finding->status = (level),                                                        \
-	 (void)snprintf((exam)->finding->text, sizeof((exam)->finding->text), __VA_ARGS__))
-
-#define advise(exam, ...)                                                                          \
-	((void)snprintf((exam)->finding->remedy, sizeof((exam)->finding->remedy), __VA_ARGS__))
+#define find(exam, ...) finding_set((exam)->finding, __VA_ARGS__)
+#define advise(exam, ...) finding_advise((exam)->finding, __VA_ARGS__)
 
 static bool fact_is(const struct examination *exam, const char *key, const char *value)
 {
@@ -39,27 +30,6 @@ static bool fact_is(const struct examination *exam, const char *key, const char 
 static bool value_is(const struct examination *exam, const char *value)
 {
 	return !strcmp(exam->value, value);
-}
-
-static void check_device(struct examination *exam)
-{
-	auto_close int fd = open(PMCSAMPLE_DEVICE, O_RDWR | O_CLOEXEC);
-	struct pmcsample_info info = { 0 };
-
-	if (fd < 0 && (errno == EACCES || errno == EPERM)) {
-		find(exam, FINDING_STOP, "loaded, but this user may not record");
-		advise(exam, "sudo pmccollect record ...");
-	} else if (fd < 0 || ioctl(fd, PMCSAMPLE_GET_INFO, &info) < 0) {
-		find(exam, FINDING_STOP, "loaded, but " PMCSAMPLE_DEVICE " fails: %m");
-		advise(exam, RELOAD);
-	} else if (info.abi_version != PMCSAMPLE_ABI_VERSION) {
-		find(exam, FINDING_STOP, "it has ABI %u, and pmccollect has %u", info.abi_version,
-		     PMCSAMPLE_ABI_VERSION);
-		advise(exam, "install both from one release, then: " RELOAD);
-	} else if (info.owner_pid) {
-		find(exam, FINDING_STOP, "process %u is recording", info.owner_pid);
-		advise(exam, "wait for it, or: kill -INT %u", info.owner_pid);
-	}
 }
 
 static void check_module(struct examination *exam)
@@ -74,10 +44,10 @@ static void check_module(struct examination *exam)
 	} else {
 		find(exam, FINDING_NOTE, "its version is %s, and pmccollect's " PMCCOLLECT_VERSION,
 		     exam->value);
-		advise(exam, "install both from one release, then: " RELOAD);
+		advise(exam, "install both from one release, then: " RELOAD_MODULE);
 	}
 	if (!*exam->root)
-		check_device(exam);
+		exam->check_device(exam->finding);
 }
 
 static void require_signature(struct examination *exam)
@@ -130,7 +100,7 @@ static void check_watchdog(struct examination *exam)
 
 static void check_rate_cap(struct examination *exam)
 {
-	bool enough = strtol(exam->value, NULL, 10) >= PMCSAMPLE_MAX_RATE_HZ;
+	bool enough = strtol(exam->value, NULL, 10) >= exam->max_rate_hz;
 
 	find(exam, enough ? FINDING_OK : FINDING_WARN, "%s samples a second%s", exam->value,
 	     enough ? "" : ": faster sampling is throttled");
@@ -277,11 +247,14 @@ static const struct {
 	{ "irqs-off-code", FACT_IRQS_OFF, NULL, check_irqs_off, FINDING_UNKNOWN, "not known" },
 };
 
-void findings_collect(const char *root, const struct catalog *catalog, finding_vec *out)
+void findings_collect(const char *root, const struct catalog *catalog, uint32_t max_rate_hz,
+		      void (*check_device)(struct finding *finding), finding_vec *out)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-		struct examination exam = { .root = root,
-					    .catalog = catalog,
+		struct examination exam = { root,
+					    catalog,
+					    max_rate_hz,
+					    check_device,
 					    .value = facts_get(&catalog->facts, checks[i].fact),
 					    .finding = vec_add(out) };
 

@@ -1,13 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The module's records, as events. Each handler may rely on the size in the table at the end. */
-#include <stdio.h>
+/* Each take_*() may rely on the size that the table near the end gives for its record. */
+#include "live/module/decode_relay.h"
 
-#include "live/module/decoder_parts.h"
+#include "live/module/decode_stack.h"
+#include "util/alloc.h"
 
-static int relay_lane_damaged(const struct relay_lane *cpu, struct error *err)
+/* A CPU, and the thread that is on it. */
+struct on_cpu {
+	int32_t cpu; /* CPU_UNKNOWN until it proves to be measured */
+	int32_t pid;
+	int32_t tid;
+	enum role role;
+};
+
+struct relay_cpu {
+	struct relay *relay;
+	struct tracker *tracker;
+	struct lane *lane;
+	struct on_cpu on;
+	byte_vec blocked; /* a BLOCK with its STACK records, until its SWITCH */
+};
+
+struct relay {
+	vec_of(struct relay_cpu) cpus;
+	struct stack_decoder stacks;
+	struct map cgroup_names; /* by cgroup id */
+	uint32_t idle_name;
+};
+
+void *relay_new(struct tracker *tracker)
 {
-	return fail(err, EBADMSG, "the buffer of CPU %td holds a damaged record",
-		    cpu - cpu->decoder->relay.items);
+	struct relay *relay = alloc_one(struct relay);
+	struct relay_cpu fresh = { relay, tracker,
+				   .on = { CPU_UNKNOWN, PID_UNKNOWN, PID_UNKNOWN, ROLE_OTHER } };
+
+	while (relay->cpus.count < tracker->begin.cpu_count)
+		vec_push(&relay->cpus, fresh);
+	relay->stacks.reading_size = PMCSAMPLE_READING_BYTES(tracker->begin.counter_count);
+	relay->stacks.pac_mask = tracker->begin.pac_mask;
+	relay->idle_name = catalog_string(tracker->catalog, "idle");
+	return relay;
+}
+
+void relay_free(void *context)
+{
+	struct relay *relay = context;
+
+	vec_for_each(cpu, &relay->cpus)
+		vec_fini(&cpu->blocked);
+	vec_fini(&relay->cpus);
+	vec_fini(&relay->stacks.pieces);
+	map_fini(&relay->cgroup_names);
+	free(relay);
+}
+
+static int fail_damaged(const struct relay_cpu *cpu, struct error *err)
+{
+	return fail(err, EBADMSG, "the buffer of CPU %u holds a damaged record", cpu->lane->cpu);
 }
 
 /* These two cover every value of a byte, so that a damaged one needs no test. */
@@ -28,7 +77,7 @@ static in_line void put_on_cpu(struct on_cpu *on, const struct pmcsample_reading
 }
 
 /* An event about the thread that is on @cpu. */
-static inline struct event event_on(const struct relay_lane *cpu, enum event_type type,
+static inline struct event event_on(const struct relay_cpu *cpu, enum event_type type,
 				    const struct pmcsample_header *header)
 {
 	return (struct event){ .type = type,
@@ -45,7 +94,7 @@ static const uint64_t *values_of(const struct pmcsample_reading *reading)
 }
 
 /* An event about the thread that @reading names. */
-static inline struct event event_of_reading(const struct relay_lane *cpu, enum event_type type,
+static inline struct event event_of_reading(const struct relay_cpu *cpu, enum event_type type,
 					    const struct pmcsample_reading *reading)
 {
 	struct event event = event_on(cpu, type, &reading->header);
@@ -56,18 +105,18 @@ static inline struct event event_of_reading(const struct relay_lane *cpu, enum e
 	return event;
 }
 
-static const void *after_reading(const struct relay_lane *cpu, const void *record)
+static const void *after_reading(const struct relay_cpu *cpu, const void *record)
 {
-	return (const uint8_t *)record + cpu->decoder->reading_size;
+	return (const uint8_t *)record + cpu->relay->stacks.reading_size;
 }
 
-static bool restates(const struct relay_lane *cpu, const struct pmcsample_reading *reading)
+static bool restates(const struct relay_cpu *cpu, const struct pmcsample_reading *reading)
 {
 	return cpu->on.tid == (int32_t)reading->header.tid &&
 	       cpu->on.pid == (int32_t)reading->pid && cpu->on.role == roles[reading->role];
 }
 
-static int send_current(struct relay_lane *cpu, const struct pmcsample_reading *reading,
+static int send_current(struct relay_cpu *cpu, const struct pmcsample_reading *reading,
 			struct error *err)
 {
 	struct event event = event_of_reading(cpu, EVENT_CURRENT, reading);
@@ -77,11 +126,11 @@ static int send_current(struct relay_lane *cpu, const struct pmcsample_reading *
 	put_on_cpu(&cpu->on, reading);
 	event.reading = NULL;
 	event.role = cpu->on.role;
-	return decoder_send(cpu->decoder, &event, err);
+	return tracker_send(cpu->tracker, &event, err);
 }
 
-/* Close the window of the thread that was stated before, then state the new one. */
-static int send_reading(struct relay_lane *cpu, const struct pmcsample_reading *reading,
+/* Send the reading for the thread that was on the CPU, and then say who is on it now. */
+static int send_reading(struct relay_cpu *cpu, const struct pmcsample_reading *reading,
 			enum reading_cause cause, struct error *err)
 {
 	struct event event = event_of_reading(cpu, EVENT_READING, reading);
@@ -93,22 +142,12 @@ static int send_reading(struct relay_lane *cpu, const struct pmcsample_reading *
 		event.pid = cpu->on.pid;
 		event.tid = cpu->on.tid;
 	}
-	if (decoder_send(cpu->decoder, &event, err) < 0)
+	if (tracker_send(cpu->tracker, &event, err) < 0)
 		return error_result(err);
 	return send_current(cpu, reading, err);
 }
 
-static void set_paused(struct decoder *decoder, bool paused, uint64_t time_ns)
-{
-	struct stopwatch *stopwatch = &decoder->stopwatch;
-
-	decoder->now_ns = MAX(decoder->now_ns, time_ns);
-	stopwatch->running_ns = stopwatch_read(stopwatch, decoder->now_ns);
-	stopwatch->changed_ns = decoder->now_ns;
-	stopwatch->paused = paused;
-}
-
-static int take_current(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_current(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	static const enum reading_cause causes[] = {
 		[PMCSAMPLE_REASON_START] = READING_START,
@@ -125,9 +164,10 @@ static int take_current(struct relay_lane *cpu, const void *record, struct error
 	enum reading_cause cause = reason < ARRAY_SIZE(causes) ? causes[reason] : READING_REQUESTED;
 
 	if (reason == PMCSAMPLE_REASON_PAUSE || reason == PMCSAMPLE_REASON_RESUME)
-		set_paused(cpu->decoder, reason == PMCSAMPLE_REASON_PAUSE, reading->header.time_ns);
+		tracker_set_paused(cpu->tracker, reason == PMCSAMPLE_REASON_PAUSE,
+				   reading->header.time_ns);
 	if (cpu->on.cpu == CPU_UNKNOWN && values_of(reading)) {
-		cpu->on.cpu = (int32_t)(cpu - cpu->decoder->relay.items);
+		cpu->on.cpu = (int32_t)cpu->lane->cpu;
 		cause = READING_START;
 	}
 	return send_reading(cpu, reading, cause, err);
@@ -185,20 +225,20 @@ static in_line bool is_due(const struct pmcsample_header *header, uint32_t shape
 
 /*
  * Add to the batch the switches that come next, each with the wake-up before it if there is one.
- * It stops at anything unusual, which is left to relay_lane_read() and its checks.
+ * It stops at anything unusual, which is left to relay_decode() and its checks.
  */
-static out_of_line void fill_batch(struct relay_lane *cpu, uint64_t limit_ns)
+static out_of_line void fill_batch(struct relay_cpu *cpu, uint64_t limit_ns)
 {
-	struct decoder *decoder = cpu->decoder;
-	const uint32_t switch_size = decoder->reading_size;
+	struct tracker *tracker = cpu->tracker;
+	const uint32_t switch_size = cpu->relay->stacks.reading_size;
 	const uint32_t switch_shape = SHAPE(PMCSAMPLE_RECORD_SWITCH, UINT8_MAX, switch_size);
-	const struct pmcsample_header *header = (const void *)cpu->lane.at;
+	const struct pmcsample_header *header = (const void *)cpu->lane->at;
 	/* So many records are sure to fit both the bytes and the batch. */
-	size_t most = MIN((uint32_t)(cpu->lane.end - cpu->lane.at) / switch_size,
-			  BATCH_EVENTS - decoder->batch.count);
-	struct event *event = &decoder->batch.events[decoder->batch.count], *last;
+	size_t most = MIN((uint32_t)(cpu->lane->end - cpu->lane->at) / switch_size,
+			  BATCH_EVENTS - tracker->batch.count);
+	struct event *event = &tracker->batch.events[tracker->batch.count], *last;
 	struct on_cpu on = cpu->on;
-	uint64_t now_ns = decoder->now_ns;
+	uint64_t now_ns = tracker->now_ns;
 
 	if (!most)
 		return;
@@ -217,16 +257,16 @@ static out_of_line void fill_batch(struct relay_lane *cpu, uint64_t limit_ns)
 		fill_switch(event, &on, (const void *)header, now_ns);
 		header = (const void *)((const uint8_t *)header + switch_size);
 	}
-	decoder->batch.count = event - decoder->batch.events;
-	decoder->now_ns = now_ns;
-	cpu->lane.at = (const uint8_t *)header;
+	tracker->batch.count = event - tracker->batch.events;
+	tracker->now_ns = now_ns;
+	cpu->lane->at = (const uint8_t *)header;
 	cpu->on = on;
 }
 
 /* After a switch, which has shown that the CPU is measured and has used up any BLOCK's stack. */
-static int batch_switches(struct relay_lane *cpu, uint64_t limit_ns, struct error *err)
+static int batch_switches(struct relay_cpu *cpu, uint64_t limit_ns, struct error *err)
 {
-	struct batch *batch = &cpu->decoder->batch;
+	struct batch *batch = &cpu->tracker->batch;
 
 	while (fill_batch(cpu, limit_ns), batch->count >= BATCH_EVENTS - 1) {
 		if (batch_flush(batch, err) < 0)
@@ -236,163 +276,143 @@ static int batch_switches(struct relay_lane *cpu, uint64_t limit_ns, struct erro
 }
 
 /* The switch of a thread that has left a stack, under --off-cpu. */
-static out_of_line int send_with_stack(struct relay_lane *cpu, struct event event,
-				       struct error *err)
+static out_of_line int send_with_stack(struct relay_cpu *cpu, struct event event, struct error *err)
 {
 	struct raw_stack raw;
 
-	decode_stack(cpu->decoder, cpu->blocked.items, cpu->blocked.items + cpu->blocked.count,
-		     &raw, &event.stack);
+	decode_stack(&cpu->relay->stacks, cpu->blocked.items,
+		     cpu->blocked.items + cpu->blocked.count, &raw, &event.stack);
 	cpu->blocked.count = 0;
-	return decoder_send(cpu->decoder, &event, err);
+	return tracker_send(cpu->tracker, &event, err);
 }
 
-static int take_switch(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_switch(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_reading *reading = record;
-	struct decoder *decoder = cpu->decoder;
-	struct event *event = &decoder->batch.events[decoder->batch.count];
+	struct tracker *tracker = cpu->tracker;
+	struct event *event = &tracker->batch.events[tracker->batch.count];
 
 	if (unlikely(cpu->on.cpu == CPU_UNKNOWN))
-		return relay_lane_damaged(cpu, err);
-	decoder->now_ns = MAX(decoder->now_ns, reading->header.time_ns);
-	fill_switch(event, &cpu->on, reading, decoder->now_ns);
+		return fail_damaged(cpu, err);
+	tracker->now_ns = MAX(tracker->now_ns, reading->header.time_ns);
+	fill_switch(event, &cpu->on, reading, tracker->now_ns);
 	if (unlikely(cpu->blocked.count))
 		return send_with_stack(cpu, *event, err);
-	return batch_commit(&decoder->batch, err);
+	return batch_commit(&tracker->batch, err);
 }
 
-static int take_wakeup(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_wakeup(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_header *header = record;
-	struct decoder *decoder = cpu->decoder;
+	struct tracker *tracker = cpu->tracker;
 
-	decoder->now_ns = MAX(decoder->now_ns, header->time_ns);
-	fill_wakeup(&decoder->batch.events[decoder->batch.count], &cpu->on, header,
-		    decoder->now_ns);
-	return batch_commit(&decoder->batch, err);
+	tracker->now_ns = MAX(tracker->now_ns, header->time_ns);
+	fill_wakeup(&tracker->batch.events[tracker->batch.count], &cpu->on, header,
+		    tracker->now_ns);
+	return batch_commit(&tracker->batch, err);
 }
 
-static int take_sample(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_sample(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_reading *reading = record;
-	struct decoder *decoder = cpu->decoder;
+	struct tracker *tracker = cpu->tracker;
 	struct event event = event_of_reading(cpu, EVENT_SAMPLE, reading);
 	struct raw_stack raw;
-	const uint8_t *end = decode_stack(decoder, record, cpu->lane.end, &raw, &event.stack);
+	const uint8_t *end =
+		decode_stack(&cpu->relay->stacks, record, cpu->lane->end, &raw, &event.stack);
 
-	if (!end || !event.reading || reading->header.detail >= decoder->begin.counter_count)
-		return relay_lane_damaged(cpu, err);
-	cpu->lane.at = end;
+	if (!end || !event.reading || reading->header.detail >= tracker->begin.counter_count)
+		return fail_damaged(cpu, err);
+	cpu->lane->at = end;
 	if (unlikely(!restates(cpu, reading)) &&
 	    send_reading(cpu, reading, READING_REQUESTED, err) < 0)
 		return error_result(err);
-	/* A target that is not followed was forked during a loss. */
-	if (unlikely(decoder->followed && reading->pid &&
-		     !decoder_follows(decoder, reading->pid))) {
-		decoder_follow(decoder, reading->pid, true);
-		decoder->wants_scan = true;
-	}
-	decoder->progress.samples += !reading->header.detail;
-	decoder->progress.shed_stacks += raw.shed;
 	event.sample.trigger_slot = reading->header.detail;
-	return decoder_send(decoder, &event, err);
+	return tracker_send(tracker, &event, err);
 }
 
-/* Its SWITCH may come in the next chunk, and will close the same thread's window. */
-static int take_block(struct relay_lane *cpu, const void *record, struct error *err)
+/* Keep a copy of the stack for the SWITCH that follows, which may be in the next packet. */
+static int take_block(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	struct call_stack stack;
 	struct raw_stack raw;
 	const uint8_t *start = record;
-	const uint8_t *end = decode_stack(cpu->decoder, start, cpu->lane.end, &raw, &stack);
+	const uint8_t *end = decode_stack(&cpu->relay->stacks, start, cpu->lane->end, &raw, &stack);
 
 	if (!end)
-		return relay_lane_damaged(cpu, err);
-	cpu->lane.at = end;
+		return fail_damaged(cpu, err);
+	cpu->lane->at = end;
 	cpu->blocked.count = 0;
 	vec_append(&cpu->blocked, start, (size_t)(end - start));
 	return 0;
 }
 
 /* The text at @text, which ends at a NUL or with its record. */
-static uint32_t intern_tail(const struct relay_lane *cpu, const char *text)
+static uint32_t intern_tail(const struct relay_cpu *cpu, const char *text)
 {
-	return strings_intern_bytes(&cpu->decoder->catalog->strings, text,
-				    (const char *)cpu->lane.at - text);
+	return strings_intern_bytes(&cpu->tracker->catalog->strings, text,
+				    (const char *)cpu->lane->at - text);
 }
 
-static uint32_t intern_comm(const struct relay_lane *cpu, const char *comm)
+static uint32_t intern_comm(const struct relay_cpu *cpu, const char *comm)
 {
-	return strings_intern_bytes(&cpu->decoder->catalog->strings, comm, PMCSAMPLE_COMM_BYTES);
+	return strings_intern_bytes(&cpu->tracker->catalog->strings, comm, PMCSAMPLE_COMM_BYTES);
 }
 
-static int take_mark(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_mark(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_mark *mark = after_reading(cpu, record);
 	struct event event = event_of_reading(cpu, EVENT_REGION, record);
 
 	event.region.name = mark->region ? intern_tail(cpu, mark->name) : 0;
-	if (decoder_send(cpu->decoder, &event, err) < 0)
+	if (tracker_send(cpu->tracker, &event, err) < 0)
 		return error_result(err);
 	return send_current(cpu, record, err);
 }
 
-static bool is_the_command(const struct decoder *decoder, uint32_t pid)
-{
-	return decoder->begin.target == PMCSAMPLE_TARGET_COMMAND &&
-	       pid == decoder->begin.target_pid;
-}
-
-static int take_exec(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_exec(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_exec *exec = after_reading(cpu, record);
 	struct event event = event_of_reading(cpu, EVENT_EXEC, record);
-	struct stopwatch *stopwatch = &cpu->decoder->stopwatch;
-	bool starts_command = !stopwatch->saw_exec && is_the_command(cpu->decoder, event.pid);
 
 	event.exec.comm = intern_comm(cpu, exec->comm);
 	event.exec.old_tid = (int32_t)exec->old_tid;
 	event.exec.keeps_mappings = true;
-	if (decoder_send(cpu->decoder, &event, err) < 0)
+	if (tracker_send(cpu->tracker, &event, err) < 0)
 		return error_result(err);
-	if (starts_command) {
-		stopwatch->saw_exec = true;
-		stopwatch->at_exec_ns = stopwatch_read(stopwatch, cpu->decoder->now_ns);
-	}
 	return send_current(cpu, record, err);
 }
 
-static int take_domain(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_domain(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_domain *domain = record;
-	struct decoder *decoder = cpu->decoder;
+	struct tracker *tracker = cpu->tracker;
 	struct event event = event_on(cpu, EVENT_DOMAIN, &domain->header);
 	char name[sizeof("vm:4294967295")];
 
 	if (domain->header.detail == PMCSAMPLE_DOMAIN_IDLE) {
-		event.domain = decoder->idle_name;
+		event.domain = cpu->relay->idle_name;
 	} else if (domain->header.detail == PMCSAMPLE_DOMAIN_VM) {
 		snprintf(name, sizeof(name), "vm:%u", (uint32_t)domain->id);
-		event.domain = catalog_string(decoder->catalog, name);
+		event.domain = catalog_string(tracker->catalog, name);
 	} else {
-		event.domain = map_get(&decoder->cgroup_names, domain->id) ?:
-				       catalog_string(decoder->catalog, NAME_UNKNOWN);
+		event.domain = map_get(&cpu->relay->cgroup_names, domain->id) ?:
+				       catalog_string(tracker->catalog, NAME_UNKNOWN);
 	}
-	return decoder_send(decoder, &event, err);
+	return tracker_send(tracker, &event, err);
 }
 
-static int take_cgroup(struct relay_lane *cpu, const void *record, struct error *err maybe_unused)
+static int take_cgroup(struct relay_cpu *cpu, const void *record, struct error *err maybe_unused)
 {
 	const struct pmcsample_cgroup *cgroup = record;
 	uint32_t name = intern_tail(cpu, cgroup->path);
 
 	if (name)
-		map_set(&cpu->decoder->cgroup_names, cgroup->id, name);
+		map_set(&cpu->relay->cgroup_names, cgroup->id, name);
 	return 0;
 }
 
-static struct event event_of_task(const struct relay_lane *cpu, enum event_type type,
+static struct event event_of_task(const struct relay_cpu *cpu, enum event_type type,
 				  const struct pmcsample_task *task)
 {
 	struct event event = event_on(cpu, type, &task->header);
@@ -402,80 +422,69 @@ static struct event event_of_task(const struct relay_lane *cpu, enum event_type 
 	return event;
 }
 
-static int take_name(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_name(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_task *task = record;
 	struct event event = event_of_task(cpu, EVENT_RENAME, task);
 
 	event.comm = intern_comm(cpu, task->comm);
-	return decoder_send(cpu->decoder, &event, err);
+	return tracker_send(cpu->tracker, &event, err);
 }
 
-static int take_fork(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_fork(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_task *task = record;
 	struct event event = event_of_task(cpu, EVENT_FORK, task);
 
-	decoder_follow(cpu->decoder, task->pid, decoder_follows(cpu->decoder, task->parent_pid));
+	tracker_note_fork(cpu->tracker, task->pid, task->parent_pid);
 	event.fork.parent_pid = (int32_t)task->parent_pid;
 	event.fork.parent_tid = (int32_t)task->parent_tid;
-	if (decoder_send(cpu->decoder, &event, err) < 0)
+	if (tracker_send(cpu->tracker, &event, err) < 0)
 		return error_result(err);
 	/* A parent on a CPU that is not measured may have no name to pass on. */
 	return cpu->on.cpu == CPU_UNKNOWN ? take_name(cpu, record, err) : 0;
 }
 
-static int take_exit(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_exit(struct relay_cpu *cpu, const void *record, struct error *err)
 {
-	const struct pmcsample_task *task = record;
-	struct event event = event_of_task(cpu, EVENT_EXIT, task);
-	struct stopwatch *stopwatch = &cpu->decoder->stopwatch;
-	int result = decoder_send(cpu->decoder, &event, err);
+	struct event event = event_of_task(cpu, EVENT_EXIT, record);
 
-	if (is_the_command(cpu->decoder, task->pid)) {
-		stopwatch->saw_exit = true;
-		stopwatch->at_exit_ns = stopwatch_read(stopwatch, cpu->decoder->now_ns);
-	}
-	return result;
+	return tracker_send(cpu->tracker, &event, err);
 }
 
-static int take_loss(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_loss(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_loss *loss = record;
 	struct event event = event_on(cpu, EVENT_LOSS, &loss->header);
 
 	cpu->blocked.count = 0;
-	cpu->decoder->wants_scan = true;
-	/* The command's last thread may have left in the gap. */
-	cpu->decoder->stopwatch.saw_exit = false;
-	cpu->decoder->progress.lost_records += loss->records;
 	event.pid = event.tid = PID_UNKNOWN;
 	event.lost_records = loss->records;
-	return decoder_send(cpu->decoder, &event, err);
+	return tracker_send(cpu->tracker, &event, err);
 }
 
-static int take_health(struct relay_lane *cpu, const void *record, struct error *err maybe_unused)
+static int take_health(struct relay_cpu *cpu, const void *record, struct error *err maybe_unused)
 {
 	const struct pmcsample_health_change *change = record;
-	struct run *run = catalog_last_run(cpu->decoder->catalog);
+	struct run *run = catalog_last_run(cpu->tracker->catalog);
 
 	run->invalid_slots |= change->health.invalid;
 	run->lower_bound_slots |= change->health.throttled;
 	return 0;
 }
 
-static int take_unload(struct relay_lane *cpu, const void *record, struct error *err)
+static int take_unload(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_unload *unload = record;
 	struct event event = event_on(cpu, EVENT_MODULE_UNLOAD, &unload->header);
 
 	event.pid = event.tid = PID_UNKNOWN;
 	event.map = (struct mapping){ unload->start, unload->end, .path = "" };
-	return unload->start < unload->end ? decoder_send(cpu->decoder, &event, err) : 0;
+	return unload->start < unload->end ? tracker_send(cpu->tracker, &event, err) : 0;
 }
 
 static const struct record_kind {
-	int (*take)(struct relay_lane *cpu, const void *record, struct error *err);
+	int (*take)(struct relay_cpu *cpu, const void *record, struct error *err);
 	uint16_t size; /* at least; beyond the reading, if it has one */
 	bool has_reading;
 } record_kinds[] = {
@@ -497,20 +506,20 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_UNLOAD] = { take_unload, sizeof(struct pmcsample_unload), false },
 };
 
-int relay_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
+int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 {
-	struct relay_lane *cpu = container_of(lane, struct relay_lane, lane);
+	struct relay *relay = lane->context;
+	struct relay_cpu *cpu = &relay->cpus.items[lane->cpu];
 
+	cpu->lane = lane;
 	while (lane->at < lane->end) {
 		const struct pmcsample_header *header = (const void *)lane->at;
 		const struct record_kind *kind =
 			&record_kinds[header->type < ARRAY_SIZE(record_kinds) ? header->type : 0];
+		size_t least = kind->size + (kind->has_reading ? relay->stacks.reading_size : 0);
 
-		if (unlikely(!record_fits(lane->at, lane->end) ||
-			     header->size <
-				     kind->size +
-					     (kind->has_reading ? cpu->decoder->reading_size : 0)))
-			return relay_lane_damaged(cpu, err);
+		if (unlikely(!record_fits(lane->at, lane->end) || header->size < least))
+			return fail_damaged(cpu, err);
 		if (kind->take && header->time_ns > limit_ns) {
 			lane->time_ns = header->time_ns;
 			break;
@@ -523,4 +532,17 @@ int relay_lane_read(struct lane *lane, uint64_t limit_ns, struct error *err)
 			return error_result(err);
 	}
 	return 0;
+}
+
+uint64_t relay_decode_totals(const void *totals, struct run *run)
+{
+	const struct pmcsample_status *status = totals;
+
+	memcpy(run->totals, status->totals, run->slot_count * sizeof(run->totals[0]));
+	run->invalid_slots |= status->health.invalid;
+	run->lower_bound_slots |= status->health.throttled;
+	run->throttled = status->throttles;
+	run->shed_stacks = status->shed_stacks;
+	run->dropped_marks = status->dropped_marks;
+	return status->lost_records;
 }

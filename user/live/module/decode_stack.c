@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The registers, kernel chain and stack memory of a sample. */
-#include "live/module/decoder_parts.h"
+#include "live/module/decode_stack.h"
 
 #define CACHE_LINE_BYTES 64
 #define PREFETCH_BYTES 512
 
 /* Gather the STACK records from @at on. Returns their end, or NULL. */
-static const uint8_t *gather_pieces(struct decoder *decoder, const uint8_t *at, const uint8_t *end,
-				    uint64_t wanted_bytes)
+static const uint8_t *gather_pieces(struct stack_decoder *decoder, const uint8_t *at,
+				    const uint8_t *end, uint64_t wanted_bytes)
 {
 	decoder->pieces.count = 0;
 	while (wanted_bytes) {
@@ -56,7 +55,7 @@ static void prefetch_stack(const uint8_t *start, const uint8_t *end)
 	__builtin_prefetch(end); /* the next record */
 }
 
-const uint8_t *decode_stack(struct decoder *decoder, const uint8_t *at, const uint8_t *end,
+const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, const uint8_t *end,
 			    struct raw_stack *raw, struct call_stack *stack)
 {
 	const struct pmcsample_sample *sample = (const void *)(at + decoder->reading_size);
@@ -74,7 +73,7 @@ const uint8_t *decode_stack(struct decoder *decoder, const uint8_t *at, const ui
 	raw->kernel_depth = sample->nr_kernel_frames;
 	raw->user_chain = NULL;
 	raw->user_depth = 0;
-	raw->pac_mask = decoder->begin.pac_mask;
+	raw->pac_mask = decoder->pac_mask;
 	raw->pieces = decoder->pieces.items;
 	raw->piece_count = decoder->pieces.count;
 	raw->hit_limit = sample->stack_end == PMCSAMPLE_STACK_LIMIT;
@@ -83,7 +82,7 @@ const uint8_t *decode_stack(struct decoder *decoder, const uint8_t *at, const ui
 	raw->in_guest = sample->flags & PMCSAMPLE_SAMPLE_GUEST;
 	raw->kernel_only = !sample->nr_regs;
 	raw->kernel_chain_cut = sample->flags & PMCSAMPLE_SAMPLE_KERNEL_CUT;
-	/* With a limit of 0 the module copies nothing, and does not call that the limit. */
+	/* Under --max-stack 0 the module reports no copy at all, but the limit is still the cause. */
 	raw->hit_limit |=
 		sample->stack_end == PMCSAMPLE_STACK_NONE && sample->nr_regs && !raw->is_32_bit;
 	*stack = (struct call_stack){ .raw = raw, .pc = sample->pc, .sp = sample->sp };

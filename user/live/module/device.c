@@ -2,13 +2,30 @@
 #include "live/module/device.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-#include "model/event.h"
+#include "live/module/decode_relay.h"
+#include "live/module/setup.h"
+#include "util/alloc.h"
 #include "util/clock.h"
+#include "util/scope.h"
+
+struct device_cpu {
+	uint64_t consumed;
+	uint64_t watermark_ns;
+	uint64_t onlines;
+};
+
+struct device {
+	struct session session; /* its poll_fd is the device */
+	struct pmcsample_layout layout;
+	struct pmcsample_control *control;
+	uint8_t *data;
+	vec_of(struct device_cpu) cpus;
+};
+
+#define device_of(pointer) container_of(pointer, struct device, session)
 
 int device_check_abi(const struct pmcsample_info *info, struct error *err)
 {
@@ -23,106 +40,193 @@ int device_check_abi(const struct pmcsample_info *info, struct error *err)
 	return 0;
 }
 
-int device_open(struct device *device, struct error *err)
+/* Returns the descriptor. */
+static int open_device(struct pmcsample_info *info, struct error *err)
 {
-	*device = (struct device){ .fd = open(PMCSAMPLE_DEVICE, O_RDWR | O_CLOEXEC) };
-	if (device->fd < 0 && errno == ENOENT && !access("/sys/module/pmcsample", F_OK))
+	auto_close int fd = open(PMCSAMPLE_DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0 && errno == ENOENT && !access("/sys/module/pmcsample", F_OK))
 		return fail(
 			err, ENOENT,
 			"the module is loaded, but %s is missing here: give the container that device",
 			PMCSAMPLE_DEVICE);
-	if (device->fd < 0 && (errno == ENOENT || errno == ENODEV || errno == ENXIO))
+	if (fd < 0 && (errno == ENOENT || errno == ENODEV || errno == ENXIO))
 		return fail(
 			err, ENOENT,
 			"the module is not loaded (%s is missing): load it with 'sudo insmod pmcsample.ko' or 'sudo modprobe pmcsample'",
 			PMCSAMPLE_DEVICE);
-	if (device->fd < 0 && (errno == EACCES || errno == EPERM))
+	if (fd < 0 && (errno == EACCES || errno == EPERM))
 		return fail(
 			err, errno,
 			"no permission to open %s: run with sudo, or with CAP_PERFMON and access to that file",
 			PMCSAMPLE_DEVICE);
-	if (device->fd < 0 || ioctl(device->fd, PMCSAMPLE_GET_INFO, &device->info) < 0)
+	if (fd < 0 || ioctl(fd, PMCSAMPLE_GET_INFO, info) < 0)
 		return fail(err, errno, "cannot use %s: %m", PMCSAMPLE_DEVICE);
-	return device_check_abi(&device->info, err);
+	return device_check_abi(info, err) < 0 ? error_result(err) : take_fd(&fd);
+}
+
+static void examine(struct finding *finding)
+{
+	auto_close int fd = open(PMCSAMPLE_DEVICE, O_RDWR | O_CLOEXEC);
+	struct pmcsample_info info = { 0 };
+
+	if (fd < 0 && (errno == EACCES || errno == EPERM)) {
+		finding_set(finding, FINDING_STOP, "loaded, but this user may not record");
+		finding_advise(finding, "sudo pmccollect record ...");
+	} else if (fd < 0 || ioctl(fd, PMCSAMPLE_GET_INFO, &info) < 0) {
+		finding_set(finding, FINDING_STOP, "loaded, but " PMCSAMPLE_DEVICE " fails: %m");
+		finding_advise(finding, RELOAD_MODULE);
+	} else if (info.abi_version != PMCSAMPLE_ABI_VERSION) {
+		finding_set(finding, FINDING_STOP, "it has ABI %u, and pmccollect has %u",
+			    info.abi_version, PMCSAMPLE_ABI_VERSION);
+		finding_advise(finding, "install both from one release, then: " RELOAD_MODULE);
+	} else if (info.owner_pid) {
+		finding_set(finding, FINDING_STOP, "process %u is recording", info.owner_pid);
+		finding_advise(finding, "wait for it, or: kill -INT %u", info.owner_pid);
+	}
 }
 
 static size_t data_size(const struct device *device)
 {
-	return (size_t)device->info.nr_cpus * device->layout.buffer_bytes;
+	return (size_t)device->session.cpu_count * device->layout.buffer_bytes;
 }
 
-void device_close(struct device *device)
+static void close_session(struct session *session)
 {
+	struct device *device = device_of(session);
+
 	if (device->control)
 		munmap(device->control, device->layout.control_bytes);
 	if (device->data)
 		munmap(device->data, data_size(device));
-	if (device->fd >= 0)
-		close(device->fd);
+	release_fd(&session->poll_fd);
 	vec_fini(&device->cpus);
-	*device = DEVICE_CLOSED;
+	free(device);
 }
 
 static void *map_part(const struct device *device, uint64_t offset, size_t size, int protection)
 {
-	void *memory = mmap(NULL, size, protection, MAP_SHARED, device->fd, (off_t)offset);
+	void *memory =
+		mmap(NULL, size, protection, MAP_SHARED, device->session.poll_fd, (off_t)offset);
 
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-int device_map(struct device *device, const struct pmcsample_layout *layout, struct error *err)
+static int map_buffers(struct device *device, struct error *err)
 {
-	device->layout = *layout;
+	const struct pmcsample_layout *layout = &device->layout;
+
 	device->control = map_part(device, 0, layout->control_bytes, PROT_READ | PROT_WRITE);
 	if (device->control)
 		device->data = map_part(device, layout->data_offset, data_size(device), PROT_READ);
 	if (!device->data)
 		return fail(err, errno, "cannot map the buffers (%m): try a smaller --buffer");
-	vec_extend(&device->cpus, device->info.nr_cpus);
+	vec_extend(&device->cpus, device->session.cpu_count);
 	return 0;
 }
 
-int device_command(struct device *device, unsigned long command, uint64_t *time_ns,
-		   struct error *err)
+static int prepare(struct device *device, const struct session_request *request, struct error *err)
 {
-	if (ioctl(device->fd, command, time_ns) < 0)
+	struct pmcsample_info info;
+	int fd = open_device(&info, err);
+
+	device->session.poll_fd = fd;
+	if (fd < 0)
+		return fd;
+	device->session.arch = info.arch == PMCSAMPLE_ARCH_ARM64 ? ARCH_ARM64 : ARCH_X86_64;
+	device->session.cpu_count = info.nr_cpus;
+	device->session.pac_mask = info.pac_mask;
+	if (!request)
+		return info.owner_pid ? setup_fail_busy(info.owner_pid, err) : 0;
+	if (setup_session(&device->session, request, &device->layout, err) < 0)
+		return error_result(err);
+	return request->trial ? 0 : map_buffers(device, err);
+}
+
+static struct session *open_session(const struct session_request *request, struct error *err)
+{
+	struct device *device = alloc_one(struct device);
+
+	if (prepare(device, request, err) == 0)
+		return &device->session;
+	close_session(&device->session);
+	return NULL;
+}
+
+static int command(struct session *session, unsigned long number, struct error *err)
+{
+	if (ioctl(session->poll_fd, number, &session->read_ns) < 0)
 		return fail(err, errno, "cannot control the session: %m");
-	/* A time namespace shifts our clock. Any delay since the ioctl errs on the safe side. */
-	if (command == PMCSAMPLE_START)
-		device->clock_offset_ns = *time_ns - clock_monotonic_ns();
 	return 0;
 }
 
-int device_status(const struct device *device, struct pmcsample_status *status, struct error *err)
+static int get_status(const struct session *session, struct pmcsample_status *status,
+		      struct error *err)
 {
 	*status = (struct pmcsample_status){ .cpu = PMCSAMPLE_ALL_CPUS };
-	if (ioctl(device->fd, PMCSAMPLE_GET_STATUS, status) < 0)
+	if (ioctl(session->poll_fd, PMCSAMPLE_GET_STATUS, status) < 0)
 		return fail(err, errno, "cannot read the session's totals: %m");
 	return 0;
 }
 
-bool device_name_address(void *device, uint64_t address, uint64_t time_ns, char *text, size_t size)
+static int start(struct session *session, struct error *err)
+{
+	struct pmcsample_status status;
+
+	if (command(session, PMCSAMPLE_START, err) < 0)
+		return error_result(err);
+	/* A time namespace shifts our clock. A delay here only makes watermarks earlier, which is safe. */
+	session->clock_offset_ns = session->read_ns - clock_monotonic_ns();
+	if (get_status(session, &status, err) < 0)
+		return error_result(err);
+	session->start_ns = status.start_ns;
+	return 0;
+}
+
+static int read_counters(struct session *session, struct error *err)
+{
+	return command(session, PMCSAMPLE_READ, err);
+}
+
+static int set_paused(struct session *session, bool paused, struct error *err)
+{
+	return command(session, paused ? PMCSAMPLE_PAUSE : PMCSAMPLE_RESUME, err);
+}
+
+static int stop(struct session *session, void *totals, warning_vec *notes, struct error *err)
+{
+	struct pmcsample_status *status = totals;
+
+	if (command(session, PMCSAMPLE_STOP, err) < 0 || get_status(session, status, err) < 0)
+		return error_result(err);
+	if (status->rate_cap_lowered)
+		warnings_add(
+			notes,
+			"the kernel lowered kernel.perf_event_max_sample_rate from %u to %u; %s",
+			status->rate_cap_before, status->rate_cap_lowered,
+			status->rate_cap_after >= status->rate_cap_before ?
+				"it has been restored" :
+				"restore it with sysctl");
+	return 0;
+}
+
+static bool name_address(void *session, uint64_t address, uint64_t time_ns, char *text, size_t size)
 {
 	struct pmcsample_name request = { .address = address, .time_ns = time_ns };
 
-	if (ioctl(((struct device *)device)->fd, PMCSAMPLE_NAME_ADDRESS, &request) < 0)
+	if (ioctl(((struct session *)session)->poll_fd, PMCSAMPLE_NAME_ADDRESS, &request) < 0)
 		return false;
 	snprintf(text, size, "%.*s", (int)sizeof(request.text), request.text);
 	return true;
 }
 
-uint64_t device_now_ns(const struct device *device)
-{
-	return clock_monotonic_ns() + device->clock_offset_ns;
-}
-
 static void drain_cpu(struct device *device, uint32_t number, uint64_t settled_ns,
-		      struct chunks *out)
+		      struct packets *out)
 {
 	struct pmcsample_control *control = &device->control[number];
 	struct device_cpu *cpu = &device->cpus.items[number];
 	size_t size = device->layout.buffer_bytes;
-	/* Pairs with the module's release of commit; the store below, with its acquire. */
+	/* The module stores records before commit: acquire, so that the copy sees them whole. */
 	uint64_t commit = __atomic_load_n(&control->commit, __ATOMIC_ACQUIRE);
 
 	if (!(commit & PMCSAMPLE_COMMIT_WRITING))
@@ -130,15 +234,18 @@ static void drain_cpu(struct device *device, uint32_t number, uint64_t settled_n
 	commit &= ~PMCSAMPLE_COMMIT_WRITING;
 	if (commit == cpu->consumed)
 		return;
-	chunks_add(out, chunk_from_ring(CHUNK_RELAY, number, device->data + number * size, size,
-					cpu->consumed, commit));
+	packets_add(out, packet_from_ring(PACKET_RECORDS, number, device->data + number * size,
+					  size, cpu->consumed, commit));
 	cpu->consumed = commit;
+	/* Release: the copy must be over before the module sees this, and overwrites the bytes. */
 	__atomic_store_n(&control->consumed, commit, __ATOMIC_RELEASE);
 }
 
-uint64_t device_drain(struct device *device, struct chunks *out)
+static uint64_t drain(struct session *session, struct packets *out)
 {
-	uint64_t settled_ns = device_now_ns(device) - PMCSAMPLE_CLOCK_SLACK_NS;
+	struct device *device = device_of(session);
+	uint64_t settled_ns =
+		clock_monotonic_ns() + session->clock_offset_ns - PMCSAMPLE_CLOCK_SLACK_NS;
 	uint64_t watermark_ns = settled_ns;
 
 	for (uint32_t cpu = 0; cpu < device->cpus.count; cpu++) {
@@ -148,11 +255,38 @@ uint64_t device_drain(struct device *device, struct chunks *out)
 	return watermark_ns;
 }
 
-bool device_cpu_returned(struct device *device, uint32_t cpu)
+static bool cpu_returned(struct session *session, uint32_t cpu)
 {
+	struct device *device = device_of(session);
 	uint64_t before = device->cpus.items[cpu].onlines;
 
 	device->cpus.items[cpu].onlines =
 		__atomic_load_n(&device->control[cpu].onlines, __ATOMIC_RELAXED);
 	return device->cpus.items[cpu].onlines != before;
 }
+
+const struct backend module_backend = {
+	.raw_magic = "PMCRAW\0\1",
+	.abi_version = PMCSAMPLE_ABI_VERSION,
+	.max_counters = PMCSAMPLE_MAX_COUNTERS,
+	.max_rate_hz = PMCSAMPLE_MAX_RATE_HZ,
+	.max_period = PMCSAMPLE_MAX_PERIOD,
+	.max_stack_bytes = PMCSAMPLE_MAX_STACK_BYTES,
+	.min_buffer_bytes = PMCSAMPLE_MIN_BUFFER_BYTES,
+	.max_buffer_bytes = PMCSAMPLE_MAX_BUFFER_BYTES,
+	.totals_bytes = sizeof(struct pmcsample_status),
+	.open = open_session,
+	.close = close_session,
+	.start = start,
+	.read = read_counters,
+	.set_paused = set_paused,
+	.stop = stop,
+	.drain = drain,
+	.cpu_returned = cpu_returned,
+	.name_address = name_address,
+	.examine = examine,
+	.decoding_new = relay_new,
+	.decoding_free = relay_free,
+	.decode = relay_decode,
+	.decode_totals = relay_decode_totals,
+};

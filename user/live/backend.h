@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef LIVE_BACKEND_H
+#define LIVE_BACKEND_H
+
+/*
+ * A backend is a way of getting readings and samples from the kernel. It owns the counters, their
+ * buffers and the format of their records; the rest of live/ only carries those bytes.
+ */
+
+#include "live/merge.h"
+#include "live/plan.h"
+#include "live/tracker.h"
+#include "machine/findings.h"
+
+struct session_request {
+	const struct capture_plan *plan;
+	uint64_t counters; /* a bit for each of the plan's; they take slots in that order */
+	uint32_t flags; /* enum session_flag */
+	uint32_t seed; /* of the sampling periods */
+	pid_t command; /* forked, and held before its exec; or 0 */
+	bool trial; /* only to see whether the counters fit: it will not be started */
+};
+
+/* One run's counters and buffers. A backend embeds this in its own state, and fills it in. */
+struct session {
+	int poll_fd; /* readable when the buffers should be drained */
+	enum arch arch;
+	uint32_t cpu_count; /* the highest possible CPU number, plus one */
+	uint64_t pac_mask; /* as in struct raw_stack */
+
+	/* Valid once started. Times are on the clock of the records. */
+	uint64_t clock_offset_ns; /* that clock less our own CLOCK_MONOTONIC */
+	uint64_t start_ns; /* just before the first reading */
+	uint64_t read_ns; /* just after the latest readings that we asked for */
+};
+
+struct backend {
+	const char *raw_magic; /* the RAW_MAGIC_SIZE bytes that open a raw file of its packets */
+	uint32_t abi_version;
+	uint32_t max_counters; /* of a session; at most MAX_SLOTS */
+	uint32_t max_rate_hz;
+	uint64_t max_period;
+	uint32_t max_stack_bytes;
+	uint32_t min_buffer_bytes;
+	uint32_t max_buffer_bytes;
+	uint32_t totals_bytes; /* what stop() writes: a multiple of 8 */
+
+	/*
+	 * NULL with @err set, to ENOSPC if the counters do not fit. With no @request it only checks
+	 * that a session could be had, and the result serves only name_address().
+	 */
+	struct session *(*open)(const struct session_request *request, struct error *err);
+	void (*close)(struct session *session);
+
+	/* Each of these takes a reading on every CPU, and returns once drain() can have it. */
+	int (*start)(struct session *session, struct error *err);
+	int (*read)(struct session *session, struct error *err);
+	int (*set_paused)(struct session *session, bool paused, struct error *err);
+	int (*stop)(struct session *session, void *totals, warning_vec *notes, struct error *err);
+
+	/* Move the buffers' records to @out. Returns a time before which no more are to come. */
+	uint64_t (*drain)(struct session *session, struct packets *out);
+
+	/* True once for each time that @cpu has come online. */
+	bool (*cpu_returned)(struct session *session, uint32_t cpu);
+
+	/* The callback of a struct kernel_namer. */
+	bool (*name_address)(void *session, uint64_t address, uint64_t time_ns, char *text,
+			     size_t size);
+
+	/* For "check": change @finding if something here would make open() fail. */
+	void (*examine)(struct finding *finding);
+
+	/*
+	 * Decoding needs no session, and trusts no byte. decoding_new() makes the context of the run
+	 * that @tracker has begun. decode() reads a lane of PACKET_RECORDS with that context.
+	 */
+	void *(*decoding_new)(struct tracker *tracker);
+	void (*decoding_free)(void *context);
+	lane_reader *decode;
+
+	/* Put what stop() wrote into @run. Returns how many records were lost in all. */
+	uint64_t (*decode_totals)(const void *totals, struct run *run);
+};
+
+/* The backend to use on this machine. */
+const struct backend *backend_choose(void);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef LIVE_MODULE_DECODE_STACK_H
+#define LIVE_MODULE_DECODE_STACK_H
+
+/* The registers, kernel chain and stack memory of a sample. */
+
+#include "model/event.h"
+#include "pmcsample.h"
+#include "util/vec.h"
+
+struct stack_decoder {
+	size_t reading_size;
+	uint64_t pac_mask;
+	vec_of(struct stack_piece) pieces; /* of the latest stack */
+};
+
+/*
+ * Fill in @raw and @stack from the SAMPLE or BLOCK at @at and its STACK records, which @raw then
+ * points into. Returns the end of the last of them, or NULL if they are damaged.
+ */
+const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, const uint8_t *end,
+			    struct raw_stack *raw, struct call_stack *stack);
+
+/* Whether a whole record starts at @at, which is 8-aligned and before @end. */
+static inline bool record_fits(const uint8_t *at, const uint8_t *end)
+{
+	size_t size = ((const struct pmcsample_header *)at)->size;
+
+	return size && size % sizeof(uint64_t) == 0 && size <= (size_t)(end - at);
+}
+
+#endif

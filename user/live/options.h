@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef LIVE_OPTIONS_H
+#define LIVE_OPTIONS_H
+
+/* What the user asks of a capture. */
+
+#include "util/vec.h"
+
+#define DEFAULT_FREQUENCY_HZ 1000
+#define DEFAULT_MAX_STACK (512U << 10)
+#define DELAY_UNTIL_ENABLED UINT64_MAX
+
+/* A zero stands for the default, except in @max_stack and @runs. */
+struct capture_options {
+	/* What to count. */
+	text_vec events; /* lists, as typed */
+	bool counts_only;
+	uint64_t frequency_hz;
+	uint64_t period;
+	bool off_cpu;
+	bool no_wakeups;
+	uint64_t max_stack;
+	uint64_t buffer_bytes;
+	uint64_t interval_ns;
+	bool passes;
+
+	/* For whom: one of the first three, or else the command. */
+	bool all;
+	uint64_t pid;
+	const char *cgroup;
+	bool idle;
+	id_vec cpus;
+
+	/* When. */
+	char *const *argv; /* or NULL */
+	uint64_t duration_ns;
+	uint64_t delay_ns; /* or DELAY_UNTIL_ENABLED */
+	const char *control;
+	uint64_t runs;
+	uint64_t warmups;
+	const char *pre;
+
+	/* How. */
+	const char *user;
+	id_vec pin;
+	id_vec collector_cpus;
+	const char *ops_from;
+	bool stdout_is_taken; /* the command's goes to standard error instead */
+	const char *raw_path;
+};
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef LIVE_PLAN_H
+#define LIVE_PLAN_H
+
+/* What a capture settles before its first run: the target, the counters, and their passes. */
+
+#include "live/target.h"
+#include "model/catalog.h"
+#include "pmu/counters.h"
+
+struct capture_plan {
+	const struct capture_options *options;
+	const struct backend *backend;
+	struct catalog *catalog;
+	struct target target;
+	struct pmus pmus;
+	counter_specs counters; /* in the catalog's order */
+	char *default_note; /* or NULL */
+	u64_vec passes; /* each is the counters of one run, with a bit for each */
+};
+
+void plan_init(struct capture_plan *plan, const struct capture_options *options,
+	       const struct backend *backend, struct catalog *catalog);
+void plan_fini(struct capture_plan *plan);
+
+/* Choose the counters and the target, within the backend's limits. All counters share one pass. */
+int plan_from_options(struct capture_plan *plan, struct error *err);
+
+/* Ask the kernel which cores have each counter, and put the counters into the catalog. */
+int plan_settle_counters(struct capture_plan *plan, struct error *err);
+
+/* As capture_plan_passes(). */
+int plan_spread(struct capture_plan *plan, const u64_vec *groups, struct error *err);
+
+struct raw_counter plan_describe_counter(const struct counter_spec *spec);
+
+#endif
