@@ -11,7 +11,8 @@
  * Events travel in batches, so that a stage's cost for each call is shared. Each stage finishes a
  * batch before the next starts on it, so a stage finds the catalog as it is after the batch's last
  * event. That is why only samples, switches and wake-ups may share a batch: any other event can
- * change a thread or a run, and travels alone.
+ * change a thread or a run, and travels alone. So does an event whose stack is still raw, which lets
+ * the unwinder pass a batch on without looking into it.
  */
 
 #include "model/event.h"

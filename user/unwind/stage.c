@@ -262,13 +262,11 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 {
 	struct stack_stage *stage = container_of(sink, struct stack_stage, sink);
 
-	/* Whatever changes a process travels alone. */
-	if (count == 1 && !events->stack.raw)
+	/* An event that has a raw stack or changes a process travels alone, so a batch has neither. */
+	if (count == 1 && events->stack.raw)
+		resolve_stack(stage, events);
+	else if (count == 1)
 		follow(stage, events);
-	for_each_event(event, events, count) {
-		if (unlikely(event->stack.raw))
-			resolve_stack(stage, event);
-	}
 	return sink_take(stage->next, events, count, err);
 }
 
