@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/locate/binaries.h"
 
-#include "elf/locate/given.h"
+#include "elf/symbols/given.h"
 #include "elf/locate/process_files.h"
 #include "elf/locate/search.h"
 #include "util/alloc.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/symbols/placement.h"
 
-#include "elf/locate/given.h"
+#include "elf/symbols/given.h"
 
 /* KASLR moves the kernel by a multiple of this, at the least. */
 #define KERNEL_ALIGNMENT 0x10000

@@ -6,7 +6,7 @@
 #include "elf/dwarf/bounds.h"
 #include "elf/dwarf/debug_info.h"
 #include "elf/symbols/demangle.h"
-#include "elf/locate/given.h"
+#include "elf/symbols/given.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 

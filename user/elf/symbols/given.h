@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef ELF_LOCATE_GIVEN_H
-#define ELF_LOCATE_GIVEN_H
+#ifndef ELF_SYMBOLS_GIVEN_H
+#define ELF_SYMBOLS_GIVEN_H
 
 /* The file that --binary names, as it applies to frames that no mapping ties to a file. */
 

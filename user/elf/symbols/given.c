@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "elf/locate/given.h"
+#include "elf/symbols/given.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
