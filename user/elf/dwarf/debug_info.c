@@ -2,11 +2,9 @@
 #include "elf/dwarf/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 #include "elf/dwarf/inflate.h"
 #include "elf/dwarf/scopes.h"
-#include "elf/locate/search.h"
 #include "util/sorted.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -33,7 +31,7 @@ struct debug_info {
 	die_vec dies;
 };
 
-/* By path again, because libdw looks for .dwo files beside the descriptor's file. */
+/* Open the file afresh: libdw needs a descriptor, to find the .dwo files beside it. */
 static bool open_dwarf(struct debug_info *info, const struct image *image)
 {
 	struct stat status;
@@ -54,7 +52,7 @@ static bool open_dwarf(struct debug_info *info, const struct image *image)
 }
 
 /* Left to itself, libdw would take a file at the link's path whatever its build id. */
-static bool open_supplement(struct debug_info *info, struct elf_files *files,
+static bool open_supplement(struct debug_info *info, const struct lookup *lookup,
 			    const struct image *image)
 {
 	char text[BUILD_ID_TEXT_SIZE];
@@ -63,7 +61,7 @@ static bool open_supplement(struct debug_info *info, struct elf_files *files,
 
 	if (!link)
 		return true;
-	info->supplement_image = search_supplement(files, image);
+	info->supplement_image = search_supplement(lookup, image);
 	if (info->supplement_image) {
 		inflate_debug_sections(info->supplement_image->elf, &info->inflated);
 		info->supplement = dwarf_begin_elf(info->supplement_image->elf, DWARF_C_READ, NULL);
@@ -95,14 +93,14 @@ static void index_units(struct debug_info *info)
 	vec_sort(&info->ranges, compare_starts);
 }
 
-struct debug_info *debug_info_new(struct elf_files *files, const struct image *image)
+struct debug_info *debug_info_new(const struct lookup *lookup, const struct image *image)
 {
 	struct debug_info *info = alloc_one(struct debug_info);
 
-	info->code = files->code;
-	info->warnings = files->warnings;
+	info->code = lookup->code;
+	info->warnings = lookup->warnings;
 	info->path = image->path;
-	if (!open_dwarf(info, image) || !open_supplement(info, files, image)) {
+	if (!open_dwarf(info, image) || !open_supplement(info, lookup, image)) {
 		debug_info_free(info);
 		return NULL;
 	}

@@ -4,13 +4,22 @@
 
 /* Source lines and inlined calls from DWARF. Units and functions are indexed when first hit. */
 
-#include "elf/locate/binaries.h"
-#include "elf/dwarf/source_chain.h"
+#include "elf/locate/search.h"
+
+/* One function at an address, and the place in it. Names are string ids, 0 when unknown. */
+struct source_step {
+	uint32_t function;
+	uint32_t file;
+	uint32_t line;
+};
+
+/* The inlined calls at an address, innermost first, and last the function that holds them. */
+typedef vec_of(struct source_step) source_chain;
 
 struct debug_info;
 
-/* @files must outlive it. NULL, perhaps after a warning, when @image's DWARF is of no use. */
-struct debug_info *debug_info_new(struct elf_files *files, const struct image *image);
+/* @lookup must outlive it. NULL, perhaps after a warning, when @image's DWARF is of no use. */
+struct debug_info *debug_info_new(const struct lookup *lookup, const struct image *image);
 
 /* Takes NULL. */
 void debug_info_free(struct debug_info *info);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/kernel/kernel.h"
 
-#include <sys/utsname.h>
-
-#include "elf/locate/search.h"
+#include "elf/kernel/kallsyms.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/clock.h"
@@ -13,10 +11,44 @@
 #define CORE_PREFIX "[kernel.kallsyms]"
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 #define NAME_GONE_MODULE "[module]"
+#define MAX_NAME_SIZE 1024
 #define MAX_NOTES_SIZE 65536
 #define REREAD_AFTER_NS (5 * NS_PER_SECOND)
 
-struct build_id kernel_running_build_id(void)
+/* KASLR moves the kernel by a multiple of this, at the least. */
+#define KERNEL_ALIGNMENT 0x10000
+
+struct kernel_listing {
+	char *path; /* in an import, once it has proved of use */
+	struct kallsyms kallsyms;
+	uint64_t slide; /* from its addresses to the input's */
+};
+
+struct kernel_names {
+	const struct lookup *lookup;
+	uint32_t binary;
+
+	/* From an import's mappings. */
+	char *reference; /* a symbol whose run-time address is known, which undoes KASLR */
+	uint64_t reference_address;
+	struct ranges modules;
+
+	struct ranges programs; /* BPF code as of the latest event; named "" once it has gone */
+	struct ranges unloaded; /* addresses that a module has freed */
+	struct ranges reloaded; /* the functions that have been found there since */
+
+	struct kernel_listing listing;
+	uint64_t read_at_ns;
+	bool device_refused;
+	struct range *answer;
+
+	/* How far KASLR moved the kernel from its vmlinux's addresses. */
+	bool has_slide;
+	uint64_t slide;
+	size_t symbols_tried;
+};
+
+static struct build_id running_build_id(void)
 {
 	auto_vec byte_vec contents = { 0 };
 	struct build_id id = { 0 };
@@ -40,13 +72,6 @@ struct build_id kernel_running_build_id(void)
 	return id;
 }
 
-bool kernel_is_running_release(const char *release)
-{
-	struct utsname names;
-
-	return release && !uname(&names) && !strcmp(release, names.release);
-}
-
 /* From "/lib/modules/.../kvm-amd.ko.xz" or "[kvm_amd]" to the latter, as kallsyms has it. */
 static void add_module(struct kernel_names *names, const char *path, const struct mapping *map)
 {
@@ -58,20 +83,42 @@ static void add_module(struct kernel_names *names, const char *path, const struc
 	ranges_set(&names->modules, map->start, map->end, name, strlen(name));
 }
 
-bool kernel_names_add_mapping(struct kernel_names *names, const char *path,
-			      const struct mapping *map)
+uint32_t kernel_binary(struct kernel_names *names, const struct mapping *map)
 {
-	if (!strncmp(path, CORE_PREFIX, strlen(CORE_PREFIX))) {
-		const char *reference = path + strlen(CORE_PREFIX);
+	struct code *code = names->lookup->code;
+	const char *path = map && map->path ? map->path : "";
+	struct binary kernel = { .kind = BINARY_KERNEL };
 
+	if (!strncmp(path, CORE_PREFIX, strlen(CORE_PREFIX))) {
+		path += strlen(CORE_PREFIX);
 		free(names->reference);
-		names->reference = alloc_string(*reference ? reference : "_text");
+		names->reference = alloc_string(*path ? path : "_text");
 		names->reference_address = map->file_offset;
-		return true;
-	}
-	if (*path)
+		if (map->build_id)
+			kernel.build_id = *map->build_id;
+	} else if (*path) {
 		add_module(names, path, map);
-	return false;
+	}
+	if (!names->binary) {
+		if (!kernel.build_id.size && lookup_is_this_kernel(names->lookup))
+			kernel.build_id = running_build_id();
+		kernel.path = code_string(code, NAME_KERNEL);
+		names->binary = code_binary(code, &kernel);
+	} else if (kernel.build_id.size) {
+		code->binaries.items[names->binary].build_id = kernel.build_id;
+	}
+	return names->binary;
+}
+
+void kernel_note_program(struct kernel_names *names, const struct mapping *map)
+{
+	ranges_set(&names->programs, map->start, map->end, map->path, strlen(map->path));
+}
+
+void kernel_note_unload(struct kernel_names *names, const struct mapping *map)
+{
+	ranges_merge(&names->unloaded, map->start, map->end, "", 0);
+	ranges_set(&names->reloaded, map->start, map->end, "", 0);
 }
 
 static void listing_discard(struct kernel_listing *listing)
@@ -80,57 +127,70 @@ static void listing_discard(struct kernel_listing *listing)
 	kallsyms_fini(&listing->kallsyms);
 }
 
-void kernel_names_fini(struct kernel_names *names)
+struct kernel_names *kernel_names_new(const struct lookup *lookup)
+{
+	return alloc_copy(&(struct kernel_names){ .lookup = lookup }, sizeof(struct kernel_names));
+}
+
+void kernel_names_free(struct kernel_names *names)
 {
 	free(names->reference);
+	free(names->answer);
 	ranges_fini(&names->modules);
 	ranges_fini(&names->programs);
-	ranges_fini(&names->reused);
-	ranges_fini(&names->newcomers);
+	ranges_fini(&names->unloaded);
+	ranges_fini(&names->reloaded);
 	listing_discard(&names->listing);
+	free(names);
+}
+
+static const struct range *answer(struct kernel_names *names, uint64_t start, uint64_t end,
+				  const void *name, size_t length)
+{
+	free(names->answer);
+	names->answer = range_new(start, end, name, MIN(length, MAX_NAME_SIZE - 1));
+	return names->answer;
 }
 
 /* The module answers "name+0x12/0x80 [module]", or with the bare address. */
-static bool ask_device(struct kernel_names *names, const struct kernel_namer *namer,
-		       uint64_t address, uint64_t time_ns, struct kernel_symbol *out)
+static const struct range *ask_device(struct kernel_names *names, uint64_t address,
+				      uint64_t time_ns)
 {
-	char *plus, *slash;
+	const struct kernel_namer *namer = &names->lookup->options->kernel_namer;
+	char text[MAX_NAME_SIZE], *plus, *slash;
+	uint64_t start, size;
 
-	names->device_refused = !namer->name || !namer->name(namer->argument, address, time_ns,
-							     names->text, sizeof(names->text));
-	plus = names->device_refused ? NULL : strchr(names->text, '+');
+	names->device_refused =
+		!namer->name || !namer->name(namer->argument, address, time_ns, text, sizeof(text));
+	plus = names->device_refused ? NULL : strchr(text, '+');
 	if (!plus)
-		return false;
-	*plus = '\0';
-	out->name = names->text;
-	out->start = address - strtoull(plus + 1, &slash, 16);
-	out->end = MAX(address + 1, out->start + (*slash ? strtoull(slash + 1, NULL, 16) : 0));
-	return true;
+		return NULL;
+	start = address - strtoull(plus + 1, &slash, 16);
+	size = *slash ? strtoull(slash + 1, NULL, 16) : 0;
+	return answer(names, start, MAX(address + 1, start + size), text, plus - text);
 }
 
-const struct range *kernel_names_find_at(struct elf_files *files, uint64_t address,
+const struct range *kernel_names_find_at(struct kernel_names *names, uint64_t address,
 					 uint64_t time_ns)
 {
-	struct kernel_names *names = &files->kernel_names;
 	const struct range *found = ranges_find(&names->programs, address);
-	struct kernel_symbol symbol;
 
-	if ((found && *found->name) || !files->options->live ||
-	    !ranges_find(&names->reused, address))
+	if ((found && *found->name) || !names->lookup->options->live ||
+	    !ranges_find(&names->unloaded, address))
 		return found;
-	found = ranges_find(&names->newcomers, address);
+	found = ranges_find(&names->reloaded, address);
 	if (found && *found->name)
 		return found;
-	if (!ask_device(names, &files->options->kernel_namer, address, time_ns, &symbol))
-		symbol = (struct kernel_symbol){ NAME_GONE_MODULE, address, address + 1 };
-	ranges_set(&names->newcomers, symbol.start, symbol.end, symbol.name, strlen(symbol.name));
-	return ranges_find(&names->newcomers, address);
+	found = ask_device(names, address, time_ns) ?:
+			answer(names, address, address + 1, NAME_GONE_MODULE,
+			       strlen(NAME_GONE_MODULE));
+	ranges_set(&names->reloaded, found->start, found->end, found->name, strlen(found->name));
+	return found;
 }
 
-static bool find_while_recording(struct elf_files *files, uint64_t address,
+static bool find_while_recording(struct kernel_names *names, uint64_t address,
 				 struct kallsyms_symbol *out)
 {
-	struct kernel_names *names = &files->kernel_names;
 	struct kallsyms *kallsyms = &names->listing.kallsyms;
 
 	if (kallsyms_find(kallsyms, address, out))
@@ -143,7 +203,7 @@ static bool find_while_recording(struct elf_files *files, uint64_t address,
 	names->read_at_ns = clock_monotonic_ns();
 	if (!kallsyms->lines.count)
 		warnings_add(
-			files->warnings,
+			names->lookup->warnings,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; record as root or with CAP_SYSLOG");
 	return kallsyms_find(kallsyms, address, out);
 }
@@ -176,15 +236,14 @@ static void try_cached_listing(struct kernel_names *names, const char *folder,
 	}
 }
 
-/* A saved listing is quicker to read than the kernel's, but knows its modules less well. */
-static void choose_listing(struct elf_files *files, const struct build_id *id)
+/* A saved listing is quicker to read, but the running kernel's has the modules that are loaded now. */
+static void choose_listing(struct kernel_names *names, const struct build_id *id)
 {
-	struct kernel_names *names = &files->kernel_names;
 	struct kernel_listing *listing = &names->listing, fresh = { 0 };
-	struct build_id running = kernel_running_build_id();
+	struct build_id running = running_build_id();
 	auto_free char *cache = perf_cache_folder();
 
-	vec_for_each(folder, &files->options->debug_dirs)
+	vec_for_each(folder, &names->lookup->options->debug_dirs)
 		try_cached_listing(names, *folder, id);
 	try_cached_listing(names, cache, id);
 	if ((listing->path && !names->modules.tree) || !build_id_matches(&running, id))
@@ -197,29 +256,28 @@ static void choose_listing(struct elf_files *files, const struct build_id *id)
 	listing_discard(&fresh);
 	if (!listing->path)
 		warnings_add(
-			files->warnings,
+			names->lookup->warnings,
 			"kernel functions have no names, because kernel.kptr_restrict hides their addresses; report as root, or give --vmlinux");
 }
 
-const char *kernel_names_listing(struct elf_files *files, uint32_t binary)
+const char *kernel_names_listing(struct kernel_names *names, uint32_t binary)
 {
-	const struct build_id *id = &files->code->binaries.items[binary].build_id;
-	struct kernel_names *names = &files->kernel_names;
+	const struct build_id *id = &names->lookup->code->binaries.items[binary].build_id;
 
 	if (!names->read_at_ns && names->reference_address && id->size) {
-		choose_listing(files, id);
+		choose_listing(names, id);
 		names->read_at_ns = clock_monotonic_ns();
 	}
 	return names->listing.path;
 }
 
-static bool find_in_import(struct elf_files *files, uint32_t binary, uint64_t address,
+static bool find_in_import(struct kernel_names *names, uint32_t binary, uint64_t address,
 			   struct kallsyms_symbol *out)
 {
-	const struct range *module = ranges_find(&files->kernel_names.modules, address);
-	const struct kernel_listing *listing = &files->kernel_names.listing;
+	const struct range *module = ranges_find(&names->modules, address);
+	const struct kernel_listing *listing = &names->listing;
 
-	if (!kernel_names_listing(files, binary) ||
+	if (!kernel_names_listing(names, binary) ||
 	    !kallsyms_find(&listing->kallsyms, address - listing->slide, out))
 		return false;
 	if (!bytes_left(&out->module))
@@ -228,28 +286,82 @@ static bool find_in_import(struct elf_files *files, uint32_t binary, uint64_t ad
 	return !listing->slide && module && bytes_spell(out->module, module->name);
 }
 
-bool kernel_names_find(struct elf_files *files, uint32_t binary, uint64_t address,
-		       struct kernel_symbol *out)
+const struct range *kernel_names_find(struct kernel_names *names, uint32_t binary, uint64_t address)
 {
-	struct kernel_names *names = &files->kernel_names;
-	const struct range *program = ranges_find(&names->programs, address);
+	const struct range *found = ranges_find(&names->programs, address);
+	bool live = names->lookup->options->live;
 	struct kallsyms_symbol symbol;
 
-	/* That came later: a frame in a program that was there at the time has its name already. */
-	if (program && *program->name)
-		return false;
-	if (files->options->live && !names->device_refused) {
-		bool found = ask_device(names, &files->options->kernel_namer, address, 0, out);
-
+	/* Frames in BPF code are named as they are sampled, so this program came after the sample. */
+	if (found && *found->name)
+		return NULL;
+	if (live && !names->device_refused) {
+		found = ask_device(names, address, 0);
 		if (!names->device_refused)
 			return found;
 	}
-	if (files->options->live ? !find_while_recording(files, address, &symbol) :
-				   !find_in_import(files, binary, address, &symbol))
-		return false;
-	snprintf(names->text, sizeof(names->text), "%.*s", (int)bytes_left(&symbol.name),
-		 symbol.name.at);
-	*out = (struct kernel_symbol){ .name = names->text,
-				       .start = symbol.address + names->listing.slide };
-	return true;
+	if (live ? !find_while_recording(names, address, &symbol) :
+		   !find_in_import(names, binary, address, &symbol))
+		return NULL;
+	return answer(names, symbol.address + names->listing.slide, address + 1, symbol.name.at,
+		      bytes_left(&symbol.name));
+}
+
+/* The address of the code called @name, or 0 unless there is just one. */
+static uint64_t linked_address(const struct image *image, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(image_section_of_type(image, SHT_SYMTAB, &header), NULL);
+	uint64_t address = 0;
+	GElf_Sym symbol;
+
+	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *found = elf_strptr(image->elf, header.sh_link, symbol.st_name);
+
+		if (!found || strcmp(found, name) != 0 ||
+		    GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
+			continue;
+		if (address && address != symbol.st_value)
+			return 0;
+		address = symbol.st_value;
+	}
+	return address;
+}
+
+static bool find_slide(struct kernel_names *names, uint32_t binary, const struct image *vmlinux)
+{
+	const struct lookup_options *options = names->lookup->options;
+	const struct code *code = names->lookup->code;
+	uint64_t linked;
+
+	names->slide = options->slide;
+	if (options->has_slide && !options->binary)
+		return true;
+	if (names->reference_address && !names->symbols_tried &&
+	    (linked = linked_address(vmlinux, names->reference))) {
+		names->slide = names->reference_address - linked;
+		return true;
+	}
+	/* Any function that the recording names shows how far the kernel had moved. */
+	for (; names->symbols_tried < code->symbols.count; names->symbols_tried++) {
+		const struct symbol *symbol = &code->symbols.items[names->symbols_tried];
+
+		if (symbol->binary != binary || symbol->synthetic ||
+		    symbol->start == SYMBOL_START_UNKNOWN)
+			continue;
+		linked = linked_address(vmlinux, code_text(code, symbol->name));
+		names->slide = symbol->start - linked;
+		if (linked && names->slide % KERNEL_ALIGNMENT == 0)
+			return true;
+	}
+	return false;
+}
+
+bool kernel_link_address(struct kernel_names *names, uint32_t binary, const struct image *vmlinux,
+			 uint64_t *address)
+{
+	if (!names->has_slide)
+		names->has_slide = find_slide(names, binary, vmlinux);
+	*address -= names->slide;
+	return names->has_slide;
 }

@@ -1,131 +1,210 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/locate/binaries.h"
 
-#include "elf/symbols/given.h"
 #include "elf/locate/process_files.h"
-#include "elf/locate/search.h"
 #include "util/alloc.h"
-#include "util/file.h"
 #include "util/scope.h"
 
-/* Each is a mapping of ours, and a process gets 65,530. */
+/* Each takes a memory mapping, of which Linux allows a process 65,530. */
 #define MAX_LOADED 16384
 
-char *lookup_substitute(const struct lookup_options *options, const char *path)
-{
-	vec_for_each(rule, &options->substitutions) {
-		size_t length = strcspn(*rule, "=");
-		bool whole_names =
-			length && ((*rule)[length - 1] == '/' ||
-				   (strlen(path) >= length && strchr("/", path[length])));
+/* A mapping changes when its file is overwritten in place, so small files are copied. */
+#define MAX_COPY_SIZE ((size_t)4 << 20)
+#define MAX_COPIED_BYTES ((size_t)128 << 20)
 
-		if (whole_names && !strncmp(path, *rule, length))
-			return alloc_printf("%s%s%s", *rule + length + 1,
-					    (*rule)[length - 1] == '/' ? "/" : "", path + length);
-	}
-	return NULL;
+#define DELETED_SUFFIX " (deleted)"
+#define MEMFD_PREFIX "/memfd:"
+
+struct binary_files {
+	struct search_target target;
+	struct image *pinned; /* while recording: opened at its mapping, and not used yet */
+	struct image *binary;
+	struct image *debug; /* a separate file */
+	enum reach binary_reach;
+	enum reach debug_reach;
+
+	/* From its first mapping, in an import. */
+	uint64_t map_offset;
+	uint64_t map_size;
+	bool has_bias;
+};
+
+struct binaries {
+	const struct lookup *lookup;
+	struct code *code;
+	vec_of(struct binary_files) files; /* by binary */
+	size_t loaded_count;
+	struct build_id own_vdso_id;
+
+	/* Used while recording. */
+	struct map by_status; /* binaries by their file's inode, size and time */
+	uint32_t pinned[MAX_PINNED];
+	size_t pin_count;
+	size_t copied_bytes;
+	struct other_roots roots;
+};
+
+struct binaries *binaries_new(const struct lookup *lookup)
+{
+	struct binaries *binaries = alloc_one(struct binaries);
+
+	binaries->lookup = lookup;
+	binaries->code = lookup->code;
+	if (lookup->options->live)
+		image_survive_truncation();
+	return binaries;
 }
 
-static int check_path(const char *option, const char *path, bool is_folder, struct error *err)
+void binaries_free(struct binaries *binaries)
 {
-	struct stat status;
-
-	if (!path)
-		return 0;
-	if (stat(path, &status) < 0 || access(path, R_OK) < 0)
-		return fail(err, errno, "%s %s: %m; check the path", option, path);
-	if (is_folder && !S_ISDIR(status.st_mode))
-		return fail(err, ENOTDIR, "%s %s: not a folder; give a single file with --binary",
-			    option, path);
-	return 0;
-}
-
-static int check_options(const struct lookup_options *options, struct error *err)
-{
-	struct image *vmlinux;
-
-	vec_for_each(folder, &options->debug_dirs) {
-		if (check_path("--debug-dir", *folder, true, err) < 0)
-			return error_result(err);
-	}
-	vec_for_each(rule, &options->substitutions) {
-		if (**rule == '=' || !strchr(*rule, '='))
-			return fail(err, EINVAL, "--substitute %s: expected OLD=NEW, two paths",
-				    *rule);
-	}
-	if (check_path("--symfs", options->symfs, true, err) < 0 ||
-	    check_path("--binary", options->binary, false, err) < 0 ||
-	    check_path("--vmlinux", options->vmlinux, false, err) < 0)
-		return error_result(err);
-	if (options->has_slide && !options->binary && !options->vmlinux)
-		return fail(err, EINVAL, "--slide needs --binary or --vmlinux, the file that slid");
-	if (!options->vmlinux)
-		return 0;
-	vmlinux = image_open(options->vmlinux);
-	if (!vmlinux)
-		return fail(
-			err, ENOEXEC,
-			"--vmlinux %s: not an ELF file; give the vmlinux at the top of the kernel's build folder, not a boot image",
-			options->vmlinux);
-	image_free(vmlinux);
-	return 0;
-}
-
-struct elf_files *elf_files_new(struct code *code, const struct facts *facts, warning_vec *warnings,
-				const struct lookup_options *options, struct error *err)
-{
-	struct given *given = NULL;
-	struct elf_files *files;
-
-	if (check_options(options, err) < 0 ||
-	    (options->binary && !(given = given_open(options->binary, err))))
-		return NULL;
-	files = alloc_one(struct elf_files);
-	files->given = given;
-	files->code = code;
-	files->facts = facts;
-	files->warnings = warnings;
-	files->options = options;
-	if (options->live)
-		live_survive_truncation();
-	return files;
-}
-
-void elf_files_free(struct elf_files *files)
-{
-	if (!files)
-		return;
-	for (size_t id = 0; id < files->binaries.count; id++) {
-		struct binary_files *of = files->binaries.items[id];
-
-		if (!of)
-			continue;
+	vec_for_each(of, &binaries->files) {
 		image_free(of->pinned);
 		image_free(of->binary);
 		image_free(of->debug);
-		symtab_fini(&of->symtab);
-		jit_map_free(of->jit);
-		free(of);
 	}
-	vec_fini(&files->binaries);
-	kernel_names_fini(&files->kernel_names);
-	given_free(files->given);
-	map_fini(&files->by_status);
-	free(files);
+	vec_fini(&binaries->files);
+	map_fini(&binaries->by_status);
+	free(binaries);
 }
 
-struct binary_files *elf_files_of(struct elf_files *files, uint32_t binary)
+static struct binary_files *files_of(struct binaries *binaries, uint32_t binary)
 {
-	struct binary_files **slot = vec_slot(&files->binaries, binary);
+	struct binary_files *of = vec_slot(&binaries->files, binary);
 
-	if (!*slot) {
-		*slot = alloc_one(struct binary_files);
-		(*slot)->id = binary;
-	}
-	return *slot;
+	of->target.binary = binary;
+	return of;
 }
 
-/* A debug file has lost its file offsets, but a whole segment's mapping starts on its page. */
+static bool is_held(struct binaries *binaries, uint32_t binary)
+{
+	const struct binary_files *of = files_of(binaries, binary);
+
+	return of->pinned || of->binary;
+}
+
+/* Add the binary @file, whose @image this takes over and holds in place of the oldest. */
+static uint32_t pin(struct binaries *binaries, struct binary *file, const struct mapping *map,
+		    struct image *image)
+{
+	uint32_t binary, *slot;
+	uint64_t address;
+
+	file->id_is_hash = !image->build_id.size;
+	file->build_id = file->id_is_hash ? image_hash(image) : image->build_id;
+	binary = code_binary(binaries->code, file);
+	if (image_address_of(image, map->file_offset, &address))
+		binaries->code->binaries.items[binary].address_bias = address - map->file_offset;
+	if (is_held(binaries, binary)) {
+		image_free(image);
+		return binary;
+	}
+	slot = &binaries->pinned[binaries->pin_count++ % MAX_PINNED];
+	image_free(take_pointer(&files_of(binaries, *slot)->pinned));
+	*slot = binary;
+	image->is_transient = true;
+	files_of(binaries, binary)->pinned = image;
+	files_of(binaries, binary)->binary_reach = REACH_NOWHERE;
+	return binary;
+}
+
+static uint64_t status_key(uint32_t path, const struct stat *status)
+{
+	uint64_t key = hash_mix(hash_mix(path, status->st_dev), status->st_ino);
+
+	key = hash_mix(hash_mix(key, status->st_size), status->st_ctim.tv_sec);
+	return hash_mix(key, status->st_ctim.tv_nsec);
+}
+
+static uint32_t identify_live(struct binaries *binaries, int32_t pid, const struct mapping *map,
+			      struct binary *file)
+{
+	uint32_t binary = file->build_id.size ? code_binary(binaries->code, file) : 0;
+	auto_close int fd = -1;
+	struct image *image;
+	struct stat status;
+
+	if (is_held(binaries, binary))
+		return binary;
+	fd = process_file_open(&binaries->roots, pid, map, code_text(binaries->code, file->path),
+			       &status);
+	if (fd >= 0 && !binary) {
+		uint32_t known = map_get(&binaries->by_status, status_key(file->path, &status));
+
+		if (is_held(binaries, known))
+			return known;
+	}
+	image = fd < 0 ? NULL : image_map(fd, status.st_size, NULL);
+	if (image) {
+		binary = pin(binaries, file, map, image);
+		map_set(&binaries->by_status, status_key(file->path, &status), binary);
+	}
+	if (binary || (fd >= 0 && !strncmp(map->path, MEMFD_PREFIX, strlen(MEMFD_PREFIX))))
+		return binary;
+	/* With no id, a later file at this path cannot be told from the one that ran. */
+	file->instance = INSTANCE_UNIDENTIFIED;
+	return code_binary(binaries->code, file);
+}
+
+static struct build_id own_vdso_id(struct binaries *binaries)
+{
+	struct image *own = binaries->own_vdso_id.size ? NULL : image_of_own_vdso();
+
+	if (own)
+		binaries->own_vdso_id = own->build_id;
+	image_free(own);
+	return binaries->own_vdso_id;
+}
+
+uint32_t binaries_identify(struct binaries *binaries, int32_t pid, const struct mapping *map)
+{
+	size_t length = strlen(map->path), suffix = strlen(DELETED_SUFFIX);
+	struct binary file = { .kind = strcmp(map->path, "[vdso]") ? BINARY_FILE : BINARY_VDSO };
+	struct binary_files *of;
+
+	if (length > suffix && !strcmp(map->path + length - suffix, DELETED_SUFFIX))
+		length -= suffix;
+	file.path = strings_intern_bytes(binaries->code->strings, map->path, length);
+	if (map->build_id)
+		file.build_id = *map->build_id;
+	if (binaries->lookup->options->live && *map->path == '/')
+		return identify_live(binaries, pid, map, &file);
+	/* Every 64-bit process has the same vDSO as we do. */
+	if (file.kind == BINARY_VDSO && !file.build_id.size && map->start > UINT32_MAX &&
+	    lookup_is_this_kernel(binaries->lookup))
+		file.build_id = own_vdso_id(binaries);
+	of = files_of(binaries, code_binary(binaries->code, &file));
+	if (!of->map_size) {
+		of->target.inode = map->inode;
+		of->map_offset = map->file_offset;
+		of->map_size = map->end - map->start;
+	}
+	return of->target.binary;
+}
+
+/* The pinned file, or NULL if there is none or it has been overwritten. */
+static struct image *take_pinned(struct binaries *binaries, struct binary_files *of)
+{
+	const struct binary *binary = &binaries->code->binaries.items[of->target.binary];
+	struct image *image = take_pointer(&of->pinned);
+	struct build_id id;
+
+	if (image && image->size <= MAX_COPY_SIZE && binaries->copied_bytes < MAX_COPIED_BYTES) {
+		struct image *mapped = image;
+
+		image = image_copy(mapped->data, mapped->size);
+		binaries->copied_bytes += mapped->size;
+		image_free(mapped);
+	}
+	if (!image)
+		return NULL;
+	id = binary->id_is_hash ? image_hash(image) : image->build_id;
+	if (image_intact(image) && build_id_matches(&id, &binary->build_id))
+		return image;
+	image_free(image);
+	return NULL;
+}
+
+/* A debug file has no file offsets. If the mapping is its whole code segment, that gives the address. */
 static bool address_by_debug_file(const struct binary_files *of, uint64_t *address)
 {
 	GElf_Phdr code;
@@ -141,118 +220,98 @@ static bool address_by_debug_file(const struct binary_files *of, uint64_t *addre
 }
 
 /* A recording has the bias already. An import learns it from the first file that is found. */
-static void learn_bias(struct elf_files *files, struct binary_files *of)
+static void learn_bias(struct binaries *binaries, struct binary_files *of)
 {
 	uint64_t address;
 
 	if (of->map_size && (of->binary ? image_address_of(of->binary, of->map_offset, &address) :
 					  of->debug && address_by_debug_file(of, &address))) {
-		binary_entry(files, of)->address_bias = address - of->map_offset;
+		binaries->code->binaries.items[of->target.binary].address_bias =
+			address - of->map_offset;
 		of->has_bias = true;
 	}
 }
 
-static bool may_have_files(struct elf_files *files, const struct binary_files *of)
+static bool may_have_files(struct binaries *binaries, uint32_t binary)
 {
-	enum binary_kind kind = binary_entry(files, of)->kind;
+	enum binary_kind kind = binaries->code->binaries.items[binary].kind;
 
-	if (!of->id || kind == BINARY_ANONYMOUS || kind == BINARY_FOREIGN)
+	if (!binary || kind == BINARY_ANONYMOUS || kind == BINARY_FOREIGN)
 		return false;
-	if (files->loaded_count < MAX_LOADED)
+	if (binaries->loaded_count < MAX_LOADED)
 		return true;
-	warnings_add(files->warnings,
+	warnings_add(binaries->lookup->warnings,
 		     "samples hit more than %d binaries, which is the limit; the rest go unnamed",
 		     MAX_LOADED);
 	return false;
 }
 
-const struct image *elf_files_image(struct elf_files *files, struct binary_files *of,
-				    enum reach reach)
+const struct image *binaries_image(struct binaries *binaries, uint32_t binary, enum reach reach)
 {
-	while (!of->binary && of->binary_reach < reach && may_have_files(files, of)) {
+	struct binary_files *of = files_of(binaries, binary);
+
+	while (!of->binary && of->binary_reach < reach && may_have_files(binaries, binary)) {
 		of->binary_reach++;
-		of->binary = live_take(files, of) ?: search_binary(files, of, of->binary_reach);
+		of->binary = take_pinned(binaries, of) ?:
+				     search_binary(binaries->lookup, &of->target, of->binary_reach);
 		if (of->binary && of->binary->path)
-			of->binary->is_fleeting = files->options->live;
-		of->has_full_symbols =
-			of->binary && image_section_of_type(of->binary, SHT_SYMTAB, NULL);
-		files->loaded_count += of->binary != NULL;
-		learn_bias(files, of);
+			of->binary->is_transient = binaries->lookup->options->live;
+		binaries->loaded_count += of->binary != NULL;
+		learn_bias(binaries, of);
 	}
 	return of->binary;
 }
 
-const struct image *elf_files_debug_image(struct elf_files *files, struct binary_files *of,
-					  enum reach reach)
+const struct image *binaries_debug(struct binaries *binaries, uint32_t binary, enum reach reach)
 {
-	const struct image *binary = elf_files_image(files, of, REACH_DISK);
+	const struct image *image = binaries_image(binaries, binary, MIN(reach, REACH_DISK));
+	struct binary_files *of = files_of(binaries, binary);
 
-	while (of->debug_reach < reach && may_have_files(files, of)) {
-		struct image *found;
-
+	while (of->debug_reach < reach && may_have_files(binaries, binary)) {
 		of->debug_reach++;
-		if ((binary && image_has_dwarf(binary)) || of->debug)
+		if ((image && image_has_dwarf(image)) || of->debug)
 			continue;
-		found = search_debug(files, of, of->debug_reach);
+		of->debug = search_debug(binaries->lookup, &of->target, image, of->debug_reach);
 		/* The search also finds the binary itself, if that has symbols. */
-		if (found && !image_has_dwarf(found) && of->has_full_symbols)
-			image_free(take_pointer(&found));
-		of->debug = found;
-		files->loaded_count += found != NULL;
-		learn_bias(files, of);
+		if (of->debug && !image_has_dwarf(of->debug) && image && image->has_symtab)
+			image_free(take_pointer(&of->debug));
+		binaries->loaded_count += of->debug != NULL;
+		learn_bias(binaries, of);
 	}
 	return of->debug;
 }
 
-const struct image *elf_files_dwarf_image(struct elf_files *files, struct binary_files *of)
+const struct image *binaries_dwarf(struct binaries *binaries, uint32_t binary)
 {
-	const struct image *image = elf_files_debug_image(files, of, REACH_NETWORK) ?: of->binary;
+	const struct image *image = binaries_debug(binaries, binary, REACH_NETWORK) ?:
+					    binaries_image(binaries, binary, REACH_NETWORK);
 
-	if (!image)
-		image = elf_files_image(files, of, REACH_NETWORK);
 	return image && image_has_dwarf(image) ? image : NULL;
 }
 
-const struct symtab *elf_files_symtab(struct elf_files *files, struct binary_files *of)
+bool binaries_link_address(struct binaries *binaries, uint32_t binary, uint64_t *address)
 {
-	struct symtab *symtab = &of->symtab;
-	const struct image *binary, *debug;
-	bool complete;
+	const struct image *image = binaries_image(binaries, binary, REACH_DISK);
+	const struct binary_files *of = files_of(binaries, binary);
 
-	if (of->has_symtab)
-		return symtab;
-	binary = elf_files_image(files, of, REACH_NETWORK);
-	complete = binary && symtab_add(symtab, binary, SHT_SYMTAB, SYMTAB_FULL);
-	debug = elf_files_debug_image(files, of, complete ? REACH_DISK : REACH_NETWORK);
-	complete |= debug && symtab_add(symtab, debug, SHT_SYMTAB, SYMTAB_FULL);
-	if (binary && !complete) {
-		symtab_add(symtab, binary, SHT_DYNSYM, SYMTAB_PARTIAL);
-		symtab_add_minidebug(symtab, binary);
+	/* An import has no bias until a file is found; a recording needs no file for it. */
+	if (!image && of->map_size) {
+		image = binaries_image(binaries, binary, REACH_NETWORK);
+		if (!image)
+			binaries_debug(binaries, binary, REACH_NETWORK);
+		if (!of->has_bias)
+			return false;
 	}
-	symtab_sort(symtab);
-	if (binary)
-		symtab_add_plt(symtab, binary);
-	if (binary && !image_intact(binary))
-		symtab_fini(symtab);
-	of->has_symtab = binary || debug || !files->options->live;
-	return symtab;
+	if (!image || !image_address_of(image, *address, address))
+		*address += binaries->code->binaries.items[binary].address_bias;
+	return true;
 }
 
-struct Elf *elf_files_binary(struct elf_files *files, uint32_t binary)
+bool binaries_tried_given(const struct binaries *binaries)
 {
-	struct binary_files *of = elf_files_of(files, binary);
-	const struct image *image = elf_files_image(files, of, REACH_NETWORK);
-
-	/* Names are asked for up to a second later, when the file may have been overwritten. */
-	if (image && files->options->live)
-		elf_files_symtab(files, of);
-	return image ? image->elf : NULL;
-}
-
-struct Elf *elf_files_debug(struct elf_files *files, uint32_t binary)
-{
-	const struct image *image =
-		elf_files_debug_image(files, elf_files_of(files, binary), REACH_NETWORK);
-
-	return image ? image->elf : NULL;
+	vec_for_each(of, &binaries->files) {
+		if (of->target.tried_given)
+			return true;
+	}
+	return false;
 }

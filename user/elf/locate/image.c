@@ -3,7 +3,9 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <xxhash.h>
 
@@ -12,6 +14,7 @@
 
 #define PERF_BUILD_ID_SIZE 20
 #define MAX_SEGMENTS 256
+#define MAX_VDSO_SIZE ((size_t)1 << 20)
 
 int open_regular(const char *path, struct stat *status)
 {
@@ -59,10 +62,14 @@ static struct image *image_adopt(void *data, size_t size, const char *path)
 	elf_version(EV_CURRENT);
 	if (size >= sizeof(Elf32_Ehdr) && !memcmp(data, ELFMAG, SELFMAG))
 		image->elf = elf_memory(data, size);
-	if (elf_kind(image->elf) != ELF_K_ELF) {
+	if (!gelf_getehdr(image->elf, &image->header)) {
 		image_free(image);
 		return NULL;
 	}
+	image->arch = image->header.e_machine == EM_X86_64  ? ARCH_X86_64 :
+		      image->header.e_machine == EM_AARCH64 ? ARCH_ARM64 :
+							      ARCH_UNKNOWN;
+	image->has_symtab = image_section_of_type(image, SHT_SYMTAB, NULL);
 	read_build_id(image);
 	return image;
 }
@@ -90,6 +97,40 @@ struct image *image_copy(const void *data, size_t size)
 	if (copy != MAP_FAILED)
 		memcpy(copy, data, size);
 	return image_adopt(copy, size, NULL);
+}
+
+struct image *image_of_own_vdso(void)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number. */
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	size_t size;
+
+	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64)
+		return NULL;
+	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	return size <= MAX_VDSO_SIZE ? image_copy(header, size) : NULL;
+}
+
+static void map_zeros(int number, siginfo_t *info, void *context maybe_unused)
+{
+	size_t page_size = getauxval(AT_PAGESZ);
+	char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_size;
+	int saved_errno = errno;
+
+	if (info->si_code != BUS_ADRERR ||
+	    mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+		 -1, 0) == MAP_FAILED) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+	errno = saved_errno;
+}
+
+void image_survive_truncation(void)
+{
+	struct sigaction action = { .sa_sigaction = map_zeros, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGBUS, &action, NULL);
 }
 
 void image_free(struct image *image)
@@ -175,22 +216,6 @@ bool image_has_dwarf(const struct image *image)
 {
 	return image_section(image, ".debug_info", NULL) ||
 	       image_section(image, ".zdebug_info", NULL);
-}
-
-unsigned int image_machine(const struct image *image)
-{
-	GElf_Ehdr header;
-
-	return gelf_getehdr(image->elf, &header) ? header.e_machine : EM_NONE;
-}
-
-enum arch image_arch(const struct image *image)
-{
-	unsigned int machine = image_machine(image);
-
-	return machine == EM_X86_64  ? ARCH_X86_64 :
-	       machine == EM_AARCH64 ? ARCH_ARM64 :
-				       ARCH_UNKNOWN;
 }
 
 static bool segment_at(const struct image *image, int index, GElf_Phdr *out)

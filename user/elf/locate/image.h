@@ -11,11 +11,14 @@
 
 struct image {
 	Elf *elf;
+	GElf_Ehdr header;
+	enum arch arch;
 	char *path; /* where it was found; NULL if it was never a file */
 	uint8_t *data;
 	size_t size;
 	struct build_id build_id; /* of size 0 when it has none */
-	bool is_fleeting; /* it may be overwritten or freed, so copy what is to be kept */
+	bool has_symtab; /* it is not stripped */
+	bool is_transient; /* it may be overwritten or freed, so copy what is to be kept */
 	const uint8_t *build_id_at; /* private */
 };
 
@@ -29,6 +32,10 @@ bool is_other_file(const char *a, const char *b);
 struct image *image_open(const char *path);
 struct image *image_map(int fd, size_t size, const char *path);
 struct image *image_copy(const void *data, size_t size);
+struct image *image_of_own_vdso(void);
+
+/* Make reading a mapped file that has been cut short give zeros, and not SIGBUS. */
+void image_survive_truncation(void);
 
 /* Takes NULL. */
 void image_free(struct image *image);
@@ -49,8 +56,6 @@ Elf_Scn *image_section_of_type(const struct image *image, GElf_Word type, GElf_S
 /* False for a debug file, whose code has been taken out. */
 bool image_has_code(const struct image *image);
 bool image_has_dwarf(const struct image *image);
-unsigned int image_machine(const struct image *image);
-enum arch image_arch(const struct image *image);
 
 /* The first segment of @type that has all of @flags. */
 bool image_segment(const struct image *image, GElf_Word type, GElf_Word flags, GElf_Phdr *out);

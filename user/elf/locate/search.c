@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/locate/search.h"
 
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
 #include <zlib.h>
 
-#include "elf/locate/debuginfod.h"
-#include "elf/locate/process_files.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/file.h"
@@ -20,36 +20,20 @@ enum lead {
 };
 
 struct search {
-	struct elf_files *files;
-	struct binary_files *of; /* NULL for a supplement */
+	const struct lookup *lookup;
+	struct search_target *target; /* of binary 0 for a supplement */
 	struct binary wanted;
 	const char *path;
 	bool wants_debug;
 	const char *link; /* .gnu_debuglink's name and checksum */
 	uint32_t link_checksum;
+	const char *linked_from; /* the path of the file that has that link */
 
 	struct image *found;
 	bool done; /* else what was found has symbols only, and the search goes on for DWARF */
 	char *refusal;
 	bool refusal_matters; /* even if the right file turns up */
 };
-
-char *perf_cache_folder(void)
-{
-	const char *folder = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-
-	if (folder && *folder)
-		return alloc_string(folder);
-	return home && *home ? alloc_printf("%s/.debug", home) : NULL;
-}
-
-char *build_id_path(const char *folder, const struct build_id *id, const char *suffix)
-{
-	char text[BUILD_ID_TEXT_SIZE];
-
-	build_id_text(id, text);
-	return alloc_printf("%s/.build-id/%.2s/%s%s", folder, text, text + 2, suffix);
-}
 
 char *describe_mismatch(const char *path, const char *noun, const struct build_id *actual,
 			const struct build_id *wanted)
@@ -89,7 +73,7 @@ static bool has_wanted_id(struct search *search, const struct image *image, enum
 /* With no id to compare, a file at the recorded path may still be another. */
 static bool is_plausible(struct search *search, const struct image *image, enum lead lead)
 {
-	uint64_t inode = search->of->inode;
+	uint64_t inode = search->target->inode;
 	struct stat status;
 
 	if (lead != LEAD_RECORDED)
@@ -97,8 +81,8 @@ static bool is_plausible(struct search *search, const struct image *image, enum 
 	if (inode && !stat(image->path, &status) && status.st_ino == inode)
 		return true;
 	if (search->wanted.instance != INSTANCE_UNIDENTIFIED &&
-	    (!facts_get(search->files->facts, FACT_HOSTNAME) ||
-	     (!inode && elf_files_from_this_host(search->files))))
+	    (!facts_get(search->lookup->facts, FACT_HOSTNAME) ||
+	     (!inode && lookup_is_this_host(search->lookup))))
 		return true;
 	return refuse(
 		search, lead,
@@ -117,7 +101,7 @@ static bool is_wanted(struct search *search, const struct image *image, enum lea
 		return is_plausible(search, image, lead);
 	return search->link &&
 	       (crc32_z(0, image->data, image->size) == search->link_checksum ||
-		(is_other_file(image->path, search->of->binary->path ?: search->path) &&
+		(is_other_file(image->path, search->linked_from) &&
 		 refuse(search, LEAD_GUESS,
 			alloc_printf("%s is not used: its checksum is not the one that %s asks for",
 				     image->path, search->path))));
@@ -132,10 +116,9 @@ static void try_path(struct search *search, enum lead lead, char *path)
 	free(path);
 	if (!image)
 		return;
-	complete =
-		search->wants_debug ? !search->of || image_has_dwarf(image) : image_has_code(image);
-	if ((complete || (search->wants_debug && !search->found &&
-			  image_section_of_type(image, SHT_SYMTAB, NULL))) &&
+	complete = search->wants_debug ? !search->target->binary || image_has_dwarf(image) :
+					 image_has_code(image);
+	if ((complete || (search->wants_debug && !search->found && image->has_symtab)) &&
 	    is_wanted(search, image, lead)) {
 		image_free(search->found);
 		search->found = image;
@@ -203,10 +186,10 @@ static void try_folder(struct search *search, const char *folder)
 
 static void try_given_file(struct search *search)
 {
-	const struct lookup_options *options = search->files->options;
+	const struct lookup_options *options = search->lookup->options;
 	bool is_kernel = search->wanted.kind == BINARY_KERNEL;
 	const char *given = is_kernel ? options->vmlinux : options->binary;
-	struct image *image = given && search->of ? image_open(given) : NULL;
+	struct image *image = given && search->target->binary ? image_open(given) : NULL;
 	struct build_id id;
 
 	if (!image)
@@ -216,16 +199,16 @@ static void try_given_file(struct search *search)
 	    build_id_matches(&id, &search->wanted.build_id) ||
 	    (search->link && !strcmp(file_base_name(given), search->link))) {
 		try_path(search, LEAD_DIRECTED, alloc_string(given));
-		search->files->given_used |= !is_kernel;
+		search->target->tried_given |= !is_kernel;
 	}
 	image_free(image);
 }
 
 static void try_disk(struct search *search)
 {
-	const struct lookup_options *options = search->files->options;
+	const struct lookup_options *options = search->lookup->options;
 	auto_free char *cache = options->live ? NULL : perf_cache_folder();
-	bool has_path = *search->path == '/' || !search->of;
+	bool has_path = *search->path == '/' || !search->target->binary;
 
 	try_given_file(search);
 	vec_for_each(folder, &options->debug_dirs)
@@ -247,44 +230,66 @@ static void try_disk(struct search *search)
 	try_by_id(search, cache);
 }
 
+/* libdwfl loads the debuginfod client, and with it libcurl, only when it is first asked to fetch. */
+static void try_debuginfod(struct search *search)
+{
+	/* The disk has been searched already, so give libdwfl no folder of its own. */
+	char *no_folders = "";
+	const Dwfl_Callbacks callbacks = { .debuginfo_path = &no_folders };
+	const struct build_id *id = &search->wanted.build_id;
+	Dwfl *session = dwfl_begin(&callbacks);
+	Dwfl_Module *module = session ? dwfl_report_module(session, "", 0, 1) : NULL;
+	auto_free char *name = NULL, *link = NULL;
+	auto_close int fd = -1;
+	void *data = NULL;
+	Elf *elf = NULL;
+
+	if (module && !dwfl_module_report_build_id(module, id->bytes, id->size, 0))
+		fd = search->wants_debug ?
+			     dwfl_standard_find_debuginfo(module, &data, "", 0, NULL, NULL, 0,
+							  &name) :
+			     dwfl_build_id_find_elf(module, &data, "", 0, &name, &elf);
+	link = alloc_printf("/proc/self/fd/%d", fd);
+	try_path(search, LEAD_DIRECTED, realpath(link, NULL));
+	elf_end(elf);
+	dwfl_end(session);
+}
+
 static struct image *run_search(struct search *search, enum reach reach)
 {
-	struct binary_files *of = search->of;
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	const struct binary *wanted = &search->wanted;
 
 	if (reach == REACH_DISK)
 		try_disk(search);
 	/* A kernel's debug file is far too large to fetch unasked. */
-	else if (!search->files->options->live && !search->wanted.id_is_hash &&
-		 search->wanted.kind != BINARY_KERNEL)
-		try_path(search, LEAD_DIRECTED,
-			 debuginfod_fetch(&search->wanted.build_id, search->wants_debug ?
-									    DEBUGINFOD_DEBUG :
-									    DEBUGINFOD_BINARY));
-	if (search->refusal && (!search->found || search->refusal_matters) && !(of && of->warned)) {
-		warnings_add(search->files->warnings, "%s", search->refusal);
-		if (of)
-			of->warned = true;
+	else if (servers && *servers && !search->lookup->options->live && wanted->build_id.size &&
+		 !wanted->id_is_hash && wanted->kind != BINARY_KERNEL)
+		try_debuginfod(search);
+	if (search->refusal && (!search->found || search->refusal_matters) &&
+	    !search->target->warned) {
+		warnings_add(search->lookup->warnings, "%s", search->refusal);
+		search->target->warned = search->target->binary;
 	}
 	free(take_pointer(&search->refusal));
 	return search->found;
 }
 
-static struct search search_for(struct elf_files *files, struct binary_files *of)
+static struct search search_for(const struct lookup *lookup, struct search_target *target)
 {
-	const struct binary *binary = binary_entry(files, of);
+	const struct binary *binary = &lookup->code->binaries.items[target->binary];
 
-	return (struct search){ .files = files,
-				.of = of,
-				.wanted = *binary,
-				.path = code_text(files->code, binary->path) };
+	return (struct search){ lookup, target, *binary,
+				.path = code_text(lookup->code, binary->path) };
 }
 
-struct image *search_binary(struct elf_files *files, struct binary_files *of, enum reach reach)
+struct image *search_binary(const struct lookup *lookup, struct search_target *target,
+			    enum reach reach)
 {
-	struct search search = search_for(files, of);
+	struct search search = search_for(lookup, target);
 
 	if (reach == REACH_DISK && search.wanted.kind == BINARY_VDSO) {
-		struct image *own = live_vdso();
+		struct image *own = image_of_own_vdso();
 
 		if (own && build_id_matches(&own->build_id, &search.wanted.build_id))
 			return own;
@@ -293,40 +298,28 @@ struct image *search_binary(struct elf_files *files, struct binary_files *of, en
 	return run_search(&search, reach);
 }
 
-static struct bytes section_bytes(const struct image *image, const char *name)
+struct image *search_debug(const struct lookup *lookup, struct search_target *target,
+			   const struct image *binary, enum reach reach)
 {
-	Elf_Data *data = elf_rawdata(image_section(image, name, NULL), NULL);
-	struct bytes bytes =
-		data && data->d_buf ? bytes_over(data->d_buf, data->d_size) : bytes_over(NULL, 0);
-
-	bytes.big_endian = image->data[EI_DATA] == ELFDATA2MSB;
-	return bytes;
-}
-
-struct image *search_debug(struct elf_files *files, struct binary_files *of, enum reach reach)
-{
-	struct search search = search_for(files, of);
+	struct search search = search_for(lookup, target);
 
 	search.wants_debug = true;
-	if (of->binary) {
-		struct bytes link = section_bytes(of->binary, ".gnu_debuglink");
-		const char *name = bytes_string(&link);
-
-		bytes_take(&link, 3 - strlen(name) % 4);
-		search.link_checksum = bytes_u32(&link);
-		search.link = link.overrun ? NULL : name;
-		if (of->binary->build_id.size)
-			search.wanted.build_id = of->binary->build_id;
-		if (reach == REACH_DISK && of->binary->path &&
-		    strcmp(of->binary->path, search.path) != 0)
-			try_debug_beside(&search, of->binary->path);
+	if (binary) {
+		search.link = dwelf_elf_gnu_debuglink(binary->elf, &search.link_checksum);
+		search.linked_from = binary->path ?: search.path;
+		if (binary->build_id.size)
+			search.wanted.build_id = binary->build_id;
+		if (reach == REACH_DISK && strcmp(search.linked_from, search.path) != 0)
+			try_debug_beside(&search, binary->path);
 	}
 	return run_search(&search, reach);
 }
 
 const char *supplement_link(const struct image *dwarf, struct build_id *id)
 {
-	struct bytes link = section_bytes(dwarf, ".gnu_debugaltlink");
+	Elf_Data *data = elf_rawdata(image_section(dwarf, ".gnu_debugaltlink", NULL), NULL);
+	struct bytes link =
+		data && data->d_buf ? bytes_over(data->d_buf, data->d_size) : bytes_over(NULL, 0);
 	const char *path = bytes_string(&link);
 
 	id->size = MIN(bytes_left(&link), MAX_BUILD_ID);
@@ -334,9 +327,9 @@ const char *supplement_link(const struct image *dwarf, struct build_id *id)
 	return id->size ? path : NULL;
 }
 
-struct image *search_supplement(struct elf_files *files, const struct image *dwarf)
+struct image *search_supplement(const struct lookup *lookup, const struct image *dwarf)
 {
-	struct search search = { .files = files, .wants_debug = true };
+	struct search search = { lookup, &(struct search_target){ 0 }, .wants_debug = true };
 	const char *link = supplement_link(dwarf, &search.wanted.build_id);
 	auto_free char *real = dwarf->path ? realpath(dwarf->path, NULL) : NULL;
 	auto_free char *path = NULL;

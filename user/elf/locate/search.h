@@ -3,30 +3,45 @@
 #define ELF_LOCATE_SEARCH_H
 
 /*
- * Where files are looked for. Each function returns a file for the caller to free, or NULL.
- * A file of another build is never returned, and earns its binary one warning.
+ * Looks for a binary or its debug file, in the order that docs/names.md gives. Each search returns
+ * a file for the caller to free, or NULL. A file of another build is refused with a warning.
  */
 
-#include "elf/locate/binaries.h"
+#include "elf/locate/image.h"
+#include "elf/locate/lookup.h"
 
-/* These look only at that @reach, not also nearer. */
-struct image *search_binary(struct elf_files *files, struct binary_files *of, enum reach reach);
-struct image *search_debug(struct elf_files *files, struct binary_files *of, enum reach reach);
+/* The instance of a binary whose file was gone before a recording could identify it. */
+#define INSTANCE_UNIDENTIFIED UINT32_MAX
 
-/* The file that dwz made for what @dwarf shares with others, if it names one. */
-struct image *search_supplement(struct elf_files *files, const struct image *dwarf);
+/* How far a search goes. */
+enum reach {
+	REACH_NOWHERE,
+	REACH_DISK,
+	REACH_NETWORK
+};
 
-/* What @dwarf says about that file. Returns its path, or NULL when it needs none. */
+/* A binary to search for. The searches set the flags. */
+struct search_target {
+	uint32_t binary;
+	uint64_t inode; /* of the file that was mapped, or 0 */
+	bool warned; /* one warning a binary is enough */
+	bool tried_given; /* the --binary file seemed to be meant for it */
+};
+
+/* These look only at that @reach, not also nearer. @binary is the target's file, or NULL. */
+struct image *search_binary(const struct lookup *lookup, struct search_target *target,
+			    enum reach reach);
+struct image *search_debug(const struct lookup *lookup, struct search_target *target,
+			   const struct image *binary, enum reach reach);
+
+/* The supplement, to which dwz moved what @dwarf shares with other files, if it names one. */
+struct image *search_supplement(const struct lookup *lookup, const struct image *dwarf);
+
+/* The supplement's path and @id according to @dwarf, or NULL when it needs none. */
 const char *supplement_link(const struct image *dwarf, struct build_id *id);
 
 /* The warning that @path is of another build, to be freed. @noun says what the ids are. */
 char *describe_mismatch(const char *path, const char *noun, const struct build_id *actual,
 			const struct build_id *wanted);
-
-/* The folder of perf's build-id cache, to be freed; or NULL. */
-char *perf_cache_folder(void);
-
-/* FOLDER/.build-id/12/3456SUFFIX, to be freed. @id must not be empty. */
-char *build_id_path(const char *folder, const struct build_id *id, const char *suffix);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-#include "elf/symbols/files.h"
+#include "elf/locate/lookup.h"
 
 struct source_text {
 	text_vec lines; /* without their endings */

@@ -2,7 +2,9 @@
 #include "elf/symbols/archive.h"
 
 #include "elf/dwarf/debug_info.h"
-#include "elf/locate/search.h"
+#include "elf/kernel/kernel.h"
+#include "elf/locate/binaries.h"
+#include "elf/symbols/jit_code.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -11,9 +13,9 @@
 #define PRIVATE_MODE 0600
 #define PUBLIC_MODE 0644
 
-struct job {
+struct archive_job {
 	struct elf_files *files;
-	struct binary_files *of;
+	uint32_t binary;
 	struct build_id id;
 	const char *folder;
 	struct archived *result;
@@ -21,7 +23,8 @@ struct job {
 };
 
 /* Through a temporary name: @data may be a mapping of the very file that it replaces. */
-static int store(struct job *job, const char *path, const void *data, size_t size, mode_t mode)
+static int store(struct archive_job *job, const char *path, const void *data, size_t size,
+		 mode_t mode)
 {
 	auto_free char *folder = alloc_printf("%.*s", (int)(file_base_name(path) - path), path);
 	auto_free char *temporary = alloc_printf("%s.XXXXXX", path);
@@ -41,8 +44,8 @@ static int store(struct job *job, const char *path, const void *data, size_t siz
 	return 0;
 }
 
-/* From a fresh mapping, since libelf changes the one that it reads. A private file stays so. */
-static int store_image(struct job *job, const struct image *image, const char *path)
+/* Copy a fresh mapping, since libelf writes to the one that it reads. Keep a private file private. */
+static int store_image(struct archive_job *job, const struct image *image, const char *path)
 {
 	struct image *fresh = image->path ? image_open(image->path) : NULL;
 	struct stat status;
@@ -56,8 +59,8 @@ static int store_image(struct job *job, const struct image *image, const char *p
 	return result;
 }
 
-static int store_by_id(struct job *job, const struct image *image, const struct build_id *id,
-		       const char *suffix)
+static int store_by_id(struct archive_job *job, const struct image *image,
+		       const struct build_id *id, const char *suffix)
 {
 	auto_free char *path = build_id_path(job->folder, id, suffix);
 
@@ -65,7 +68,7 @@ static int store_by_id(struct job *job, const struct image *image, const struct 
 }
 
 /* Takes over @path. Listings show run-time addresses, so they are as private as a recording. */
-static int store_listing(struct job *job, const char *source, char *path)
+static int store_listing(struct archive_job *job, const char *source, char *path)
 {
 	auto_vec byte_vec contents = { 0 };
 	auto_free char *destination = path;
@@ -77,9 +80,10 @@ static int store_listing(struct job *job, const char *source, char *path)
 }
 
 /* libdw looks for a .dwo file by its relative name, beside the file that names it. */
-static int store_split_file(struct job *job, const struct split_file *split, const char *beside)
+static int store_split_file(struct archive_job *job, const struct split_file *split,
+			    const char *beside)
 {
-	const struct code *code = job->files->code;
+	const struct code *code = job->files->lookup.code;
 	const char *name = code_text(code, split->name);
 	auto_free char *near =
 		alloc_printf("%.*s%s", (int)(file_base_name(beside) - beside), beside, name);
@@ -91,7 +95,7 @@ static int store_split_file(struct job *job, const struct split_file *split, con
 
 	if (*name == '/' || strstr(name, "../") || !suffix || strcmp(suffix, ".dwo") != 0) {
 		warnings_add(
-			job->files->warnings,
+			job->files->lookup.warnings,
 			"the .dwo files of %s go by fixed paths and are not archived; copy them to the same paths for inlined calls",
 			beside);
 		return 0;
@@ -103,9 +107,9 @@ static int store_split_file(struct job *job, const struct split_file *split, con
 	return result;
 }
 
-static int store_dwarf_parts(struct job *job, const struct image *dwarf)
+static int store_dwarf_parts(struct archive_job *job, const struct image *dwarf)
 {
-	struct image *supplement = search_supplement(job->files, dwarf);
+	struct image *supplement = search_supplement(&job->files->lookup, dwarf);
 	auto_vec split_file_vec splits = { 0 };
 	struct debug_info *info;
 	int result = supplement ? store_by_id(job, supplement, &supplement->build_id, ".debug") : 0;
@@ -114,7 +118,7 @@ static int store_dwarf_parts(struct job *job, const struct image *dwarf)
 	/* Only split DWARF and DWARF 5 have this section; opening the rest would be wasted. */
 	if (result < 0 || !image_section(dwarf, ".debug_addr", NULL))
 		return result;
-	info = debug_info_new(job->files, dwarf);
+	info = debug_info_new(&job->files->lookup, dwarf);
 	if (info)
 		debug_info_split_files(info, &splits);
 	debug_info_free(info);
@@ -125,27 +129,25 @@ static int store_dwarf_parts(struct job *job, const struct image *dwarf)
 	return 0;
 }
 
-static int store_kernel(struct job *job)
+static int store_files(struct archive_job *job, bool is_kernel)
 {
-	const struct image *vmlinux =
-		elf_files_debug_image(job->files, job->of, REACH_DISK) ?: job->of->binary;
-	const char *listing = kernel_names_listing(job->files, job->of->id);
+	struct binaries *binaries = job->files->binaries;
+	const struct image *binary = binaries_image(binaries, job->binary, REACH_NETWORK);
+	const struct image *debug = binaries_debug(binaries, job->binary, REACH_NETWORK);
+	const struct image *dwarf = binaries_dwarf(binaries, job->binary);
 
-	job->result->debug = vmlinux;
-	if (store_by_id(job, vmlinux, &job->id, ".debug") < 0)
-		return error_result(job->err);
-	return store_listing(job, listing, build_id_path(job->folder, &job->id, "/kallsyms"));
-}
-
-static int store_files(struct job *job)
-{
-	const struct image *binary = elf_files_image(job->files, job->of, REACH_NETWORK);
-	const struct image *dwarf = elf_files_dwarf_image(job->files, job->of);
-
+	/* One vmlinux serves as both. */
+	if (is_kernel) {
+		job->result->debug = debug || binary;
+		if (store_by_id(job, debug ?: binary, &job->id, ".debug") < 0)
+			return error_result(job->err);
+		return store_listing(job, kernel_names_listing(job->files->kernel, job->binary),
+				     build_id_path(job->folder, &job->id, "/kallsyms"));
+	}
 	job->result->binary = binary;
-	job->result->debug = dwarf || job->of->debug;
+	job->result->debug = dwarf || debug;
 	if (store_by_id(job, binary, &job->id, "") < 0 ||
-	    store_by_id(job, job->of->debug, &job->id, ".debug") < 0)
+	    store_by_id(job, debug, &job->id, ".debug") < 0)
 		return error_result(job->err);
 	return dwarf ? store_dwarf_parts(job, dwarf) : 0;
 }
@@ -153,19 +155,16 @@ static int store_files(struct job *job)
 int archive_binary(struct elf_files *files, uint32_t binary, const char *folder,
 		   struct archived *out, struct error *err)
 {
-	struct job job = { files, elf_files_of(files, binary), .folder = folder, out, err };
-	enum binary_kind kind = binary_entry(files, job.of)->kind;
+	const struct binary *entry = &files->lookup.code->binaries.items[binary];
+	struct archive_job job = { files, binary, entry->build_id, folder, out, err };
 
 	*out = (struct archived){ 0 };
-	job.id = binary_entry(files, job.of)->build_id;
-	if (kind == BINARY_ANONYMOUS) {
-		const char *map = jit_map_source(elf_files_jit_map(files, binary));
+	if (entry->kind == BINARY_ANONYMOUS) {
+		const char *map = jit_map_source(jit_code_map(files->jit, binary));
 
 		return map ? store_listing(&job, map,
 					   alloc_printf("%s/%s", folder, file_base_name(map))) :
 			     0;
 	}
-	if (!job.id.size)
-		return 0;
-	return kind == BINARY_KERNEL ? store_kernel(&job) : store_files(&job);
+	return job.id.size ? store_files(&job, entry->kind == BINARY_KERNEL) : 0;
 }

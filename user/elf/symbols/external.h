@@ -4,9 +4,7 @@
 
 /* Names addresses in a Mach-O file by asking llvm-symbolizer, or else atos. */
 
-#include "elf/dwarf/source_chain.h"
-#include "model/code.h"
-#include "model/warnings.h"
+#include "elf/dwarf/debug_info.h"
 
 struct external;
 

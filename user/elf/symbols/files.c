@@ -1,80 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Decides which binary a mapping is of. */
-#include <sys/utsname.h>
+#include "elf/symbols/files.h"
 
-#include "elf/locate/process_files.h"
+#include "elf/kernel/kernel.h"
+#include "elf/symbols/given.h"
+#include "elf/symbols/jit_code.h"
+#include "elf/symbols/symtab.h"
+#include "util/alloc.h"
+#include "util/scope.h"
 
-#define NAME_VDSO "[vdso]"
-#define DELETED_SUFFIX " (deleted)"
-
-bool elf_files_from_this_host(const struct elf_files *files)
+struct elf_files *elf_files_new(struct code *code, const struct facts *facts, warning_vec *warnings,
+				const struct lookup_options *options, struct error *err)
 {
-	const char *host = facts_get(files->facts, FACT_HOSTNAME);
-	struct utsname names;
+	auto_free struct elf_files *files = alloc_one(struct elf_files);
 
-	return files->options->live || (host && !uname(&names) && !strcmp(host, names.nodename));
+	files->lookup = (struct lookup){ code, facts, warnings, options };
+	if (lookup_check(options, err) < 0 ||
+	    (options->binary && !(files->given = given_open(&files->lookup, err))))
+		return NULL;
+	files->binaries = binaries_new(&files->lookup);
+	files->kernel = kernel_names_new(&files->lookup);
+	files->jit = jit_code_new(&files->lookup);
+	return take_pointer(&files);
 }
 
-static bool from_running_kernel(const struct elf_files *files)
+void elf_files_free(struct elf_files *files)
 {
-	return files->options->live ||
-	       (elf_files_from_this_host(files) &&
-		kernel_is_running_release(facts_get(files->facts, FACT_KERNEL)));
-}
-
-static uint32_t add_kernel(struct elf_files *files, const struct build_id *id)
-{
-	struct binary kernel = { .kind = BINARY_KERNEL };
-
-	if (id && id->size)
-		kernel.build_id = *id;
-	else if (from_running_kernel(files))
-		kernel.build_id = kernel_running_build_id();
-	kernel.path = code_string(files->code, NAME_KERNEL);
-	if (!files->kernel)
-		files->kernel = code_binary(files->code, &kernel);
-	else if (id && id->size)
-		files->code->binaries.items[files->kernel].build_id = *id;
-	return files->kernel;
-}
-
-uint32_t elf_files_kernel(struct elf_files *files)
-{
-	return files->kernel ? files->kernel : add_kernel(files, NULL);
-}
-
-static uint32_t note_mapping(struct elf_files *files, const struct binary *binary,
-			     const struct mapping *map)
-{
-	struct binary_files *of = elf_files_of(files, code_binary(files->code, binary));
-
-	if (!of->map_size) {
-		of->inode = map->inode;
-		of->map_offset = map->file_offset;
-		of->map_size = map->end - map->start;
-	}
-	return of->id;
-}
-
-static uint32_t identify_vdso(struct elf_files *files, const struct mapping *map)
-{
-	struct binary vdso = { .kind = BINARY_VDSO };
-
-	vdso.path = code_string(files->code, NAME_VDSO);
-	if (map->build_id && map->build_id->size) {
-		vdso.build_id = *map->build_id;
-	} else if (map->start > UINT32_MAX && from_running_kernel(files)) {
-		/* Every 64-bit process has the same one as we do. */
-		if (!files->own_vdso_id.size) {
-			struct image *own = live_vdso();
-
-			if (own)
-				files->own_vdso_id = own->build_id;
-			image_free(own);
-		}
-		vdso.build_id = files->own_vdso_id;
-	}
-	return note_mapping(files, &vdso, map);
+	if (!files)
+		return;
+	vec_for_each(symtab, &files->symtabs)
+		symtab_fini(symtab);
+	vec_fini(&files->symtabs);
+	binaries_free(files->binaries);
+	kernel_names_free(files->kernel);
+	jit_code_free(files->jit);
+	given_free(files->given);
+	free(files);
 }
 
 static bool is_anonymous(const char *path)
@@ -89,34 +49,92 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-static uint32_t identify_file(struct elf_files *files, int32_t pid, const struct mapping *map)
-{
-	size_t length = strlen(map->path), suffix = strlen(DELETED_SUFFIX);
-	struct binary file = { .kind = BINARY_FILE };
-
-	if (length > suffix && !strcmp(map->path + length - suffix, DELETED_SUFFIX))
-		length -= suffix;
-	file.path = strings_intern_bytes(files->code->strings, map->path, length);
-	if (map->build_id)
-		file.build_id = *map->build_id;
-	if (files->options->live && *map->path == '/')
-		return live_identify(files, pid, map, &file) ?: elf_files_anonymous(files, pid);
-	return note_mapping(files, &file, map);
-}
-
 uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct mapping *map)
 {
-	const char *path = map->path;
+	uint32_t binary = 0;
 
-	if (pid == PID_UNKNOWN) {
-		bool is_core =
-			kernel_names_add_mapping(&files->kernel_names, path ? path : "", map);
+	if (pid == PID_UNKNOWN)
+		return kernel_binary(files->kernel, map);
+	if (map->path && !is_anonymous(map->path))
+		binary = binaries_identify(files->binaries, pid, map);
+	return binary ?: jit_code_binary(files->jit, pid, 0);
+}
 
-		return is_core ? add_kernel(files, map->build_id) : elf_files_kernel(files);
+uint32_t elf_files_kernel(struct elf_files *files)
+{
+	return kernel_binary(files->kernel, NULL);
+}
+
+uint32_t elf_files_note_kernel_symbol(struct elf_files *files, const struct mapping *map)
+{
+	kernel_note_program(files->kernel, map);
+	return elf_files_kernel(files);
+}
+
+void elf_files_note_unload(struct elf_files *files, const struct mapping *map)
+{
+	kernel_note_unload(files->kernel, map);
+}
+
+void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
+			      uint32_t *frames, size_t count)
+{
+	struct code *code = files->lookup.code;
+	uint32_t own = 0;
+
+	for (uint32_t *id = frames; id < frames + count; id++) {
+		struct frame frame = code->frames.items[*id];
+		enum binary_kind kind = code->binaries.items[frame.binary].kind;
+		const struct range *found = NULL;
+
+		if (kind == BINARY_KERNEL) {
+			found = kernel_names_find_at(files->kernel, lookup_offset(&frame),
+						     moment->time_ns);
+		} else if (kind == BINARY_ANONYMOUS) {
+			own = own ?: jit_code_binary(files->jit, moment->pid, moment->life);
+			found = jit_code_find_at(files->jit, own, lookup_offset(&frame),
+						 moment->time_ns, &frame.binary);
+		}
+		if (found && *found->name) {
+			struct symbol symbol = { frame.binary, code_string(code, found->name),
+						 .start = found->start };
+
+			frame.symbol = code_symbol(code, &symbol);
+			*id = code_frame(code, &frame);
+		}
 	}
-	if (!path || is_anonymous(path))
-		return elf_files_anonymous(files, pid);
-	if (!strcmp(path, NAME_VDSO))
-		return identify_vdso(files, map);
-	return identify_file(files, pid, map);
+}
+
+void elf_files_explain_unused(struct elf_files *files)
+{
+	if (files->given && files->looked_up && !binaries_tried_given(files->binaries))
+		given_explain_unused(files->given);
+}
+
+const struct symtab *elf_files_symtab(struct elf_files *files, uint32_t binary)
+{
+	struct symtab *symtab = vec_slot(&files->symtabs, binary);
+
+	/* While recording, a later mapping may bring the file that is missing now. */
+	if (!symtab->is_final)
+		symtab->is_final = symtab_load(symtab, files->binaries, binary) ||
+				   !files->lookup.options->live;
+	return symtab;
+}
+
+struct Elf *elf_files_binary(struct elf_files *files, uint32_t binary)
+{
+	const struct image *image = binaries_image(files->binaries, binary, REACH_NETWORK);
+
+	/* Names are asked for up to a second later, when the file may have been overwritten. */
+	if (image && files->lookup.options->live)
+		elf_files_symtab(files, binary);
+	return image ? image->elf : NULL;
+}
+
+struct Elf *elf_files_debug(struct elf_files *files, uint32_t binary)
+{
+	const struct image *image = binaries_debug(files->binaries, binary, REACH_NETWORK);
+
+	return image ? image->elf : NULL;
 }

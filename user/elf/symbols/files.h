@@ -2,38 +2,28 @@
 #ifndef ELF_SYMBOLS_FILES_H
 #define ELF_SYMBOLS_FILES_H
 
-/* Identifies the binaries that processes map, and finds and opens them and their debug files. */
+/*
+ * user/elf turns addresses into names, source lines and unwinding rules. From the bottom up:
+ * locate/ finds and opens binaries and their debug files; dwarf/ reads lines, inlined calls and
+ * CFI from them; kernel/ names kernel addresses; and symbols/ puts these together.
+ *
+ * This is the side that follows an input's events. symbolizer.h then names the frames.
+ */
 
-#include "model/code.h"
-#include "model/facts.h"
-#include "model/warnings.h"
-#include "util/error.h"
-
-/* Asks the running kernel what was at @address at @time_ns; 0 means since the run began. */
-struct kernel_namer {
-	/* Writes "name+0xOFFSET/0xSIZE [module]", or "0x..." if unknown. False: refused. */
-	bool (*name)(void *argument, uint64_t address, uint64_t time_ns, char *text, size_t size);
-	void *argument;
-};
-
-struct lookup_options {
-	text_vec debug_dirs;
-	const char *symfs;
-	text_vec substitutions; /* each OLD=NEW */
-	const char *binary;
-	bool has_slide;
-	uint64_t slide;
-	const char *vmlinux;
-	bool no_inline;
-	bool live; /* recording on this machine: look through /proc, never through debuginfod */
-	struct kernel_namer kernel_namer; /* when live; zeroed if there is none */
-};
-
-/* @path as the first --substitute that applies rewrites it, to be freed; or NULL. */
-char *lookup_substitute(const struct lookup_options *options, const char *path);
+#include "elf/locate/lookup.h"
 
 struct Elf;
-struct elf_files;
+
+/* The sources of names. Each is opaque, and has a header of its own. */
+struct elf_files {
+	struct lookup lookup;
+	struct binaries *binaries;
+	struct kernel_names *kernel;
+	struct jit_code *jit;
+	struct given *given; /* --binary, or NULL */
+	vec_of(struct symtab) symtabs; /* private */
+	bool looked_up; /* some frame has been named */
+};
 
 /* The arguments must outlive it. NULL, with @err set, when an option names no file. */
 struct elf_files *elf_files_new(struct code *code, const struct facts *facts, warning_vec *warnings,
@@ -76,5 +66,8 @@ void elf_files_explain_unused(struct elf_files *files);
  */
 struct Elf *elf_files_binary(struct elf_files *files, uint32_t binary);
 struct Elf *elf_files_debug(struct elf_files *files, uint32_t binary);
+
+/* The functions of @binary; empty when it has no files. Valid until the next call. */
+const struct symtab *elf_files_symtab(struct elf_files *files, uint32_t binary);
 
 #endif

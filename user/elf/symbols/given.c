@@ -4,13 +4,16 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "elf/locate/search.h"
 #include "elf/locate/slide.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
 
+/* Keeps its binary apart from a mapped one with the same path. */
+#define INSTANCE_GIVEN (UINT32_MAX - 1)
+
 struct given {
+	const struct lookup *lookup;
 	char *path;
 	struct image *image; /* an ELF file, or else: */
 	void *macho;
@@ -19,6 +22,7 @@ struct given {
 	const struct program_text *text; /* the one that ran */
 
 	uint32_t binary;
+	bool is_used; /* or refused with a warning */
 	struct external *external;
 	bool has_slide;
 	uint64_t slide;
@@ -35,7 +39,7 @@ static void describe_elf(struct given *given)
 	if (!image_segment(image, PT_LOAD, 0, &first) ||
 	    !image_segment(image, PT_LOAD, PF_X, &code))
 		return;
-	text.arch = image_arch(image);
+	text.arch = image->arch;
 	text.base = first.p_vaddr - first.p_offset;
 	text.start = code.p_vaddr;
 	text.end = code.p_vaddr + code.p_memsz;
@@ -59,10 +63,12 @@ static void map_macho(struct given *given)
 	macho_read(data, status.st_size, &given->programs);
 }
 
-struct given *given_open(const char *path, struct error *err)
+struct given *given_open(const struct lookup *lookup, struct error *err)
 {
 	struct given *given = alloc_one(struct given);
+	const char *path = lookup->options->binary;
 
+	given->lookup = lookup;
 	given->path = macho_resolve_bundle(path);
 	given->image = image_open(given->path);
 	if (given->image)
@@ -107,120 +113,99 @@ static const struct program_text *choose_program(const struct given *given, cons
 	return chosen;
 }
 
-static bool is_same_program(struct elf_files *files, uint32_t id)
+static bool is_same_program(struct given *given, uint32_t id)
 {
-	const struct given *given = files->given;
-	const struct binary *binary = &files->code->binaries.items[id];
-	bool same_name = !strcmp(file_base_name(given->path), code_module_name(files->code, id));
-	struct binary_files *of = elf_files_of(files, id);
+	const struct binary *binary = &given->lookup->code->binaries.items[id];
+	bool same_name =
+		!strcmp(file_base_name(given->path), code_module_name(given->lookup->code, id));
 
 	if (given->image || !binary->build_id.size || !given->text->id.size)
-		return same_name || files->options->has_slide;
+		return same_name || given->lookup->options->has_slide;
 	if (build_id_equal(&given->text->id, &binary->build_id))
 		return true;
-	if (same_name && !of->warned) {
+	if (same_name) {
 		auto_free char *message =
 			describe_mismatch(given->path, "UUID", &given->text->id, &binary->build_id);
 
-		warnings_add(files->warnings, "%s", message);
-		of->warned = true;
-		files->given_used = true;
+		warnings_add(given->lookup->warnings, "%s", message);
+		given->is_used = true;
 	}
 	return false;
 }
 
-static bool find_slide(struct elf_files *files)
+static bool find_slide(struct given *given)
 {
-	const struct code *code = files->code;
-	struct given *given = files->given;
-	GElf_Ehdr header;
+	const struct code *code = given->lookup->code;
 
 	for (uint32_t id = 1; id < code->binaries.count; id++) {
-		if (code->binaries.items[id].kind == BINARY_FOREIGN && is_same_program(files, id)) {
+		if (code->binaries.items[id].kind == BINARY_FOREIGN && is_same_program(given, id)) {
 			given->slide = code->binaries.items[id].address_bias - given->text->base;
 			return true;
 		}
 	}
 	given->slide = 0;
-	if (given->image && gelf_getehdr(given->image->elf, &header) && header.e_type == ET_EXEC)
+	if (given->image && given->image->header.e_type == ET_EXEC)
 		return true;
 	if (!slide_infer(given->text, code, &given->slide))
 		return false;
-	warnings_add(files->warnings,
+	warnings_add(given->lookup->warnings,
 		     "assumed --slide 0x%" PRIx64 " for %s, which fits the addresses best",
 		     given->slide, given->path);
 	return true;
 }
 
-static bool link_address(struct elf_files *files, const struct frame *frame, uint64_t *address)
+static bool link_address(struct given *given, const struct frame *frame, uint64_t *address)
 {
-	const struct code *code = files->code;
+	const struct code *code = given->lookup->code;
 	const struct binary *binary = &code->binaries.items[frame->binary];
-	struct given *given = files->given;
 
-	if (binary->kind == BINARY_FOREIGN && !is_same_program(files, frame->binary))
+	if (binary->kind == BINARY_FOREIGN && !is_same_program(given, frame->binary))
 		return false;
 	*address = lookup_offset(frame);
-	if (files->options->has_slide) {
-		*address += binary->address_bias - files->options->slide;
+	if (given->lookup->options->has_slide) {
+		*address += binary->address_bias - given->lookup->options->slide;
 		return true;
 	}
 	if (frame->binary) {
 		*address += given->text->base;
 		return binary->kind == BINARY_FOREIGN;
 	}
-	/* A command that names frames as it reads has more to go on as time passes. */
+	/* Some commands name frames while they read, so try again each time the frames double. */
 	if (!given->has_slide && code->frames.count > 2 * given->frames_at_last_try) {
 		given->frames_at_last_try = code->frames.count;
-		given->has_slide = find_slide(files);
+		given->has_slide = find_slide(given);
 	}
 	*address -= given->slide;
 	return given->has_slide;
 }
 
-static void start_using(struct elf_files *files)
+static void start_using(struct given *given)
 {
-	struct given *given = files->given;
 	struct binary binary = { .kind = given->image ? BINARY_FILE : BINARY_FOREIGN,
-				 .path = code_string(files->code, given->path),
+				 .path = code_string(given->lookup->code, given->path),
 				 .build_id = given->text->id,
 				 .instance = INSTANCE_GIVEN };
 
-	given->binary = code_binary(files->code, &binary);
+	given->binary = code_binary(given->lookup->code, &binary);
 	if (!given->image)
-		given->external =
-			external_new(files->code, files->warnings, given->path, given->text->arch);
-	files->given_used = true;
+		given->external = external_new(given->lookup->code, given->lookup->warnings,
+					       given->path, given->text->arch);
+	given->is_used = true;
 }
 
-bool given_place(struct elf_files *files, const struct frame *frame, struct place *out)
+bool given_place(struct given *given, const struct frame *frame, struct file_address *out)
 {
-	struct given *given = files->given;
-
-	if (!given)
-		return false;
 	if (!given->binary)
-		given->text = choose_program(given, files->code);
-	if (!link_address(files, frame, &out->address) || out->address < given->text->start ||
+		given->text = choose_program(given, given->lookup->code);
+	if (!link_address(given, frame, &out->address) || out->address < given->text->start ||
 	    out->address >= given->text->end)
 		return false;
 	if (!given->binary)
-		start_using(files);
-	out->of = elf_files_of(files, given->binary);
+		start_using(given);
+	out->binary = given->binary;
+	out->text = given->text;
 	out->external = given->external;
 	return given->image || given->external;
-}
-
-bool given_code(const struct given *given, uint64_t address, struct machine_code *out)
-{
-	const struct program_text *text = given->text;
-
-	if (!text->code)
-		return false;
-	out->arch = text->arch;
-	out->bytes = text->code + (address - text->start);
-	out->size = text->end - address;
-	return true;
 }
 
 /* The first program in the input is the likeliest to be the one that was meant. */
@@ -234,19 +219,18 @@ static const struct binary *first_program(const struct code *code)
 	return NULL;
 }
 
-void elf_files_explain_unused(struct elf_files *files)
+void given_explain_unused(const struct given *given)
 {
-	const struct given *given = files->given;
-	const struct binary *program = first_program(files->code);
+	const struct binary *program = first_program(given->lookup->code);
 	auto_free char *message = NULL;
 
-	if (!given || files->given_used || !files->looked_up)
+	if (given->is_used)
 		return;
-	if (files->options->has_slide && !program)
+	if (given->lookup->options->has_slide && !program)
 		message = alloc_printf(
 			"%s is not used: with --slide 0x%" PRIx64
 			", no address falls in its code; the slide is the load address less 0x%" PRIx64,
-			given->path, files->options->slide, given->programs.items[0].base);
+			given->path, given->lookup->options->slide, given->programs.items[0].base);
 	else if (given->frames_at_last_try && !program)
 		message = alloc_printf(
 			"%s is not used: the input does not show where it was loaded; give --slide",
@@ -257,5 +241,5 @@ void elf_files_explain_unused(struct elf_files *files)
 	else
 		message = alloc_printf("%s is not used: the input has no binary of that name",
 				       given->path);
-	warnings_add(files->warnings, "%s", message);
+	warnings_add(given->lookup->warnings, "%s", message);
 }

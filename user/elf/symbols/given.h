@@ -4,19 +4,29 @@
 
 /* The file that --binary names, as it applies to frames that no mapping ties to a file. */
 
-#include "elf/symbols/placement.h"
-#include "elf/symbols/symbolizer.h"
+#include "elf/locate/macho.h"
+#include "elf/symbols/external.h"
 
-/* NULL, with @err set, unless @path is an ELF or Mach-O file or a dSYM folder. */
-struct given *given_open(const char *path, struct error *err);
+/* Which file a frame is in, and where. */
+struct file_address {
+	uint32_t binary;
+	uint64_t address; /* link-time, and for a return address one byte earlier */
+	struct external *external; /* these two only for a Mach-O file */
+	const struct program_text *text;
+};
+
+struct given;
+
+/* NULL, with @err set, unless the option names an ELF or Mach-O file or a dSYM folder. */
+struct given *given_open(const struct lookup *lookup, struct error *err);
 
 /* Takes NULL. */
 void given_free(struct given *given);
 
-/* For a frame in foreign or anonymous code, or in no binary. */
-bool given_place(struct elf_files *files, const struct frame *frame, struct place *out);
+/* For a frame in foreign or anonymous code, or in no binary. False if it is not in this file. */
+bool given_place(struct given *given, const struct frame *frame, struct file_address *out);
 
-/* The Mach-O code from @address, which given_place() gave. False for a dSYM, which has none. */
-bool given_code(const struct given *given, uint64_t address, struct machine_code *out);
+/* Warn, with the likely reason, if no frame was in it. */
+void given_explain_unused(const struct given *given);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Code that is made at run time, by a JIT compiler or by the kernel. Its addresses are reused. */
-#include "elf/locate/binaries.h"
+#include "elf/symbols/jit_code.h"
+
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -9,29 +9,52 @@
 #define MAP_PREFIX "/tmp/perf-"
 #define MAX_HELD_FOLDERS 32
 
-static void watch_process(struct elf_files *files, struct binary_files *of, int32_t pid)
+struct jit_process {
+	struct jit_map *map;
+	uint32_t life; /* as in struct moment, once the process has been sampled */
+};
+
+struct jit_code {
+	const struct lookup *lookup;
+	vec_of(struct jit_process) processes; /* by binary */
+	size_t held_folders;
+};
+
+struct jit_code *jit_code_new(const struct lookup *lookup)
 {
-	files->held_folders -= of->jit && jit_map_holds_folder(of->jit);
-	jit_map_free(of->jit);
-	of->jit = jit_map_of_process(pid, files->held_folders < MAX_HELD_FOLDERS);
-	files->held_folders += jit_map_holds_folder(of->jit);
+	return alloc_copy(&(struct jit_code){ .lookup = lookup }, sizeof(struct jit_code));
 }
 
-uint32_t elf_files_anonymous(struct elf_files *files, int32_t pid)
+void jit_code_free(struct jit_code *jit)
 {
-	struct binary anonymous = { .kind = BINARY_ANONYMOUS, .instance = pid };
-	struct binary_files *of;
-
-	anonymous.path = code_string(files->code, NAME_ANONYMOUS);
-	of = elf_files_of(files, code_binary(files->code, &anonymous));
-	if (files->options->live && !of->jit)
-		watch_process(files, of, pid);
-	return of->id;
+	vec_for_each(process, &jit->processes)
+		jit_map_free(process->map);
+	vec_fini(&jit->processes);
+	free(jit);
 }
 
-static char *jit_map_path(const struct elf_files *files, uint32_t pid)
+uint32_t jit_code_binary(struct jit_code *jit, int32_t pid, uint32_t life)
 {
-	const struct lookup_options *options = files->options;
+	struct code *code = jit->lookup->code;
+	struct binary anonymous = { BINARY_ANONYMOUS, code_string(code, NAME_ANONYMOUS),
+				    .instance = pid };
+	uint32_t binary = code_binary(code, &anonymous);
+	struct jit_process *process = vec_slot(&jit->processes, binary);
+
+	if (jit->lookup->options->live &&
+	    (!process->map || (life && process->life && process->life != life))) {
+		jit->held_folders -= process->map && jit_map_holds_folder(process->map);
+		jit_map_free(process->map);
+		process->map = jit_map_of_process(pid, jit->held_folders < MAX_HELD_FOLDERS);
+		jit->held_folders += jit_map_holds_folder(process->map);
+	}
+	process->life = life ?: process->life;
+	return binary;
+}
+
+static char *jit_map_path(const struct lookup *lookup, uint32_t pid)
+{
+	const struct lookup_options *options = lookup->options;
 	auto_free char *path = alloc_printf(MAP_PREFIX "%u.map", pid);
 	char *elsewhere = lookup_substitute(options, path);
 
@@ -46,105 +69,55 @@ static char *jit_map_path(const struct elf_files *files, uint32_t pid)
 	if (elsewhere && !access(elsewhere, R_OK))
 		return elsewhere;
 	free(elsewhere);
-	if (facts_get(files->facts, FACT_HOSTNAME) && !elf_files_from_this_host(files))
+	if (facts_get(lookup->facts, FACT_HOSTNAME) && !lookup_is_this_host(lookup))
 		return NULL;
 	return take_pointer(&path);
 }
 
-/* The recorder has read all that was older, and found it stale or stored its names. 0 if unknown. */
-static time_t recording_time(const struct elf_files *files)
+/* 0 if unknown. A map that is older than this was stale, or has its names in the recording. */
+static time_t recording_time(const struct lookup *lookup)
 {
-	const char *date = facts_get(files->facts, FACT_DATE);
+	const char *date = facts_get(lookup->facts, FACT_DATE);
 	struct tm parts = { 0 };
 
 	return date && strptime(date, "%FT%TZ", &parts) ? timegm(&parts) : 0;
 }
 
-struct jit_map *elf_files_jit_map(struct elf_files *files, uint32_t binary)
+struct jit_map *jit_code_map(struct jit_code *jit, uint32_t binary)
 {
-	struct binary_files *of = elf_files_of(files, binary);
-	bool is_new = !of->jit;
+	const struct lookup *lookup = jit->lookup;
+	struct jit_process *process = vec_slot(&jit->processes, binary);
+	bool is_new = !process->map;
 
 	if (is_new) {
-		auto_free char *path = jit_map_path(files, binary_entry(files, of)->instance);
+		auto_free char *path =
+			jit_map_path(lookup, lookup->code->binaries.items[binary].instance);
 		bool is_in_place = path && !strncmp(path, MAP_PREFIX, strlen(MAP_PREFIX));
 
-		of->jit = jit_map_new(path, is_in_place ? recording_time(files) : 0);
+		process->map = jit_map_new(path, is_in_place ? recording_time(lookup) : 0);
 	}
-	if (is_new || files->options->live)
-		jit_map_refresh(of->jit, !files->options->live);
-	return of->jit;
+	if (is_new || lookup->options->live)
+		jit_map_refresh(process->map, !lookup->options->live);
+	return process->map;
 }
 
-static uint32_t named_frame(struct elf_files *files, struct frame frame, const struct range *code)
+static const struct range *find_at(struct jit_code *jit, uint32_t binary, uint64_t address,
+				   uint64_t time_ns)
 {
-	struct symbol symbol = { .binary = frame.binary, .start = code->start };
-
-	symbol.name = code_string(files->code, code->name);
-	frame.symbol = code_symbol(files->code, &symbol);
-	return code_frame(files->code, &frame);
+	if (jit->lookup->options->live)
+		return jit_map_find_at(jit->processes.items[binary].map, address, time_ns);
+	return jit_map_find(jit_code_map(jit, binary), address);
 }
 
-static const struct range *find_jit_code(struct elf_files *files, uint32_t binary, uint64_t address,
-					 uint64_t time_ns)
+const struct range *jit_code_find_at(struct jit_code *jit, uint32_t own, uint64_t address,
+				     uint64_t time_ns, uint32_t *binary)
 {
-	struct binary_files *of = elf_files_of(files, binary);
+	const struct range *found = find_at(jit, own, address, time_ns);
 
-	if (files->options->live)
-		return jit_map_find_at(of->jit, address, time_ns);
-	return jit_map_find(elf_files_jit_map(files, binary), address);
-}
-
-/* The anonymous binary of the sampled process. One that had its pid before had another map. */
-static uint32_t own_binary(struct elf_files *files, const struct moment *moment)
-{
-	struct binary_files *of = elf_files_of(files, elf_files_anonymous(files, moment->pid));
-
-	if (files->options->live && of->life && of->life != moment->life)
-		watch_process(files, of, moment->pid);
-	of->life = moment->life;
-	return of->id;
-}
-
-uint32_t elf_files_note_kernel_symbol(struct elf_files *files, const struct mapping *map)
-{
-	ranges_set(&files->kernel_names.programs, map->start, map->end, map->path,
-		   strlen(map->path));
-	return elf_files_kernel(files);
-}
-
-void elf_files_note_unload(struct elf_files *files, const struct mapping *map)
-{
-	ranges_merge(&files->kernel_names.reused, map->start, map->end, "", 0);
-	ranges_set(&files->kernel_names.newcomers, map->start, map->end, "", 0);
-}
-
-void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
-			      uint32_t *frames, size_t count)
-{
-	const struct code *code = files->code;
-	uint32_t own = 0;
-
-	for (uint32_t *id = frames; id < frames + count; id++) {
-		struct frame frame = code->frames.items[*id];
-		enum binary_kind kind = code->binaries.items[frame.binary].kind;
-		uint64_t address = frame.offset - (frame.kind == FRAME_RETURN);
-		const struct range *found = NULL;
-
-		if (kind == BINARY_KERNEL) {
-			found = kernel_names_find_at(files, address, moment->time_ns);
-		} else if (kind == BINARY_ANONYMOUS) {
-			own = own ?: own_binary(files, moment);
-			found = find_jit_code(files, own, address, moment->time_ns);
-			/* A forked child has its parent's code, until it lists its own there. */
-			if (found)
-				frame.binary = own;
-			else if (frame.binary != own &&
-				 find_jit_code(files, frame.binary, address, moment->time_ns))
-				found = jit_map_find(elf_files_of(files, frame.binary)->jit,
-						     address);
-		}
-		if (found && *found->name)
-			*id = named_frame(files, frame, found);
-	}
+	/* A forked child has its parent's code, until it lists its own there. */
+	if (found)
+		*binary = own;
+	else if (*binary != own && find_at(jit, *binary, address, time_ns))
+		found = jit_map_find(jit->processes.items[*binary].map, address);
+	return found;
 }

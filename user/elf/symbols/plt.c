@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * Names PLT stubs. Linkers lay them out in many ways, but each stub jumps through a GOT slot, and
- * the slot's relocation names the function.
- */
-#include "util/sorted.h"
-#include "elf/symbols/symtab.h"
-#include "util/alloc.h"
+#include "elf/symbols/plt.h"
+
 #include "util/bytes.h"
+#include "util/sorted.h"
 
 #define X86_STUB_SIZE 16
 #define X86_SHORT_STUB_SIZE 8
@@ -23,85 +19,57 @@
 #define ARM64_LDR_MASK 0xffc003ff
 #define ARM64_LDR_X17_X16 0xf9400211
 
-struct slot {
+/* The relocation of a GOT slot. */
+struct got_slot {
 	uint64_t address;
 	const char *name;
+	uint64_t resolver;
 };
 
 struct plt {
-	const struct image *image;
-	struct symtab *symtab;
-	vec_of(struct slot) slots; /* by address */
-	text_vec lazy_names; /* by index in .rela.plt */
+	plt_stub_vec *stubs;
+	vec_of(struct got_slot) slots; /* by address */
+	vec_of(struct got_slot) lazy_slots; /* in the order of .rela.plt */
 };
 
-static const char *resolver_name(const struct symtab *symtab, uint64_t address)
+static void read_slots(struct plt *plt, const struct image *image, const char *section, bool lazy)
 {
-	const struct symtab_entry *entry = last_starting_by(&symtab->entries, address);
-
-	return entry && entry->start == address ? entry->name : NULL;
-}
-
-static const char *target_name(const struct plt *plt, const GElf_Shdr *relocations,
-			       const GElf_Rela *relocation)
-{
-	Elf *elf = plt->image->elf;
-	Elf_Scn *symbols = elf_getscn(elf, relocations->sh_link);
-	GElf_Shdr header;
+	GElf_Shdr header, table;
+	Elf_Data *data = elf_getdata(image_section(image, section, &header), NULL);
+	Elf_Scn *linked = data ? elf_getscn(image->elf, header.sh_link) : NULL;
+	Elf_Data *symbols = gelf_getshdr(linked, &table) ? elf_getdata(linked, NULL) : NULL;
+	GElf_Rela relocation;
 	GElf_Sym symbol;
 
-	switch (GELF_R_TYPE(relocation->r_info)) {
-	case R_X86_64_IRELATIVE:
-	case R_AARCH64_IRELATIVE:
-		return resolver_name(plt->symtab, relocation->r_addend);
-	case R_X86_64_JUMP_SLOT:
-	case R_X86_64_GLOB_DAT:
-	case R_AARCH64_JUMP_SLOT:
-	case R_AARCH64_GLOB_DAT:
-		if (!gelf_getshdr(symbols, &header) ||
-		    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation->r_info),
-				 &symbol))
-			return NULL;
-		return elf_strptr(elf, header.sh_link, symbol.st_name);
-	default:
-		return NULL;
-	}
-}
-
-static void read_slots(struct plt *plt, const char *section_name, bool lazy)
-{
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(image_section(plt->image, section_name, &header), NULL);
-	GElf_Rela relocation;
-
 	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
-		struct slot slot = { relocation.r_offset, target_name(plt, &header, &relocation) };
+		struct got_slot slot = { .address = relocation.r_offset };
+		uint32_t type = GELF_R_TYPE(relocation.r_info);
 
-		if (slot.name)
+		if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE)
+			slot.resolver = relocation.r_addend;
+		else if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
+			  type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT) &&
+			 symbols &&
+			 gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol))
+			slot.name = elf_strptr(image->elf, table.sh_link, symbol.st_name);
+		if (slot.name || slot.resolver)
 			vec_push(&plt->slots, slot);
 		if (lazy)
-			vec_push(&plt->lazy_names, slot.name);
+			vec_push(&plt->lazy_slots, slot);
 	}
 }
 
-static const char *slot_name(const struct plt *plt, uint64_t address)
+static const struct got_slot *slot_at(const struct plt *plt, uint64_t address)
 {
-	const struct slot *slot = last_starting_by(&plt->slots, address);
+	const struct got_slot *slot = last_starting_by(&plt->slots, address);
 
-	return slot && slot->address == address ? slot->name : NULL;
+	return slot && slot->address == address ? slot : NULL;
 }
 
-static void add_stub(struct plt *plt, uint64_t start, uint64_t end, const char *name)
+static void add_stub(struct plt *plt, uint64_t start, uint64_t end, const struct got_slot *slot)
 {
-	struct symtab_entry entry = { .start = start, .end = end, .sized = true, .is_plt = true };
-	char *copy;
-
-	if (!name || !*name)
-		return;
-	copy = alloc_printf("%.*s@plt", (int)strcspn(name, "@"), name);
-	entry.name = copy;
-	vec_push(&plt->symtab->owned, copy);
-	vec_push(&plt->symtab->stubs, entry);
+	if (slot && (slot->name || slot->resolver))
+		vec_push(plt->stubs, (struct plt_stub){ start, end, slot->name, slot->resolver });
 }
 
 static bool skip_code(struct bytes *code, const char *expected)
@@ -112,7 +80,8 @@ static bool skip_code(struct bytes *code, const char *expected)
 	       bytes_take(code, length);
 }
 
-static const char *x86_stub_name(const struct plt *plt, struct bytes stub, uint64_t address)
+static const struct got_slot *x86_stub_slot(const struct plt *plt, struct bytes stub,
+					    uint64_t address)
 {
 	const uint8_t *start = stub.at;
 
@@ -121,7 +90,7 @@ static const char *x86_stub_name(const struct plt *plt, struct bytes stub, uint6
 	if (skip_code(&stub, X86_PUSH)) {
 		uint32_t index = bytes_u32(&stub);
 
-		return index < plt->lazy_names.count ? plt->lazy_names.items[index] : NULL;
+		return index < plt->lazy_slots.count ? &plt->lazy_slots.items[index] : NULL;
 	}
 	if (skip_code(&stub, X86_MOV_R11D))
 		bytes_u32(&stub);
@@ -129,7 +98,7 @@ static const char *x86_stub_name(const struct plt *plt, struct bytes stub, uint6
 	if (!skip_code(&stub, X86_JUMP_THROUGH_RIP))
 		return NULL;
 	address += (int32_t)bytes_u32(&stub);
-	return slot_name(plt, address + (stub.at - start));
+	return slot_at(plt, address + (stub.at - start));
 }
 
 static void add_x86_stubs(struct plt *plt, struct bytes code, uint64_t address)
@@ -142,7 +111,7 @@ static void add_x86_stubs(struct plt *plt, struct bytes code, uint64_t address)
 
 	for (; bytes_left(&code) >= size; address += size)
 		add_stub(plt, address, address + size,
-			 x86_stub_name(plt, bytes_split(&code, size), address));
+			 x86_stub_slot(plt, bytes_split(&code, size), address));
 }
 
 static uint64_t arm64_adrp_page(uint32_t instruction, uint64_t address)
@@ -155,7 +124,7 @@ static uint64_t arm64_adrp_page(uint32_t instruction, uint64_t address)
 static void add_arm64_stubs(struct plt *plt, struct bytes code, uint64_t address)
 {
 	uint64_t start = 0, page = 0;
-	const char *name = NULL;
+	const struct got_slot *slot = NULL;
 	uint32_t previous = 0;
 
 	for (; bytes_left(&code) >= 4; address += 4) {
@@ -165,25 +134,24 @@ static void add_arm64_stubs(struct plt *plt, struct bytes code, uint64_t address
 			start = previous == ARM64_BTI_C ? address - 4 : address;
 			page = arm64_adrp_page(instruction, address);
 		} else if ((instruction & ARM64_LDR_MASK) == ARM64_LDR_X17_X16) {
-			name = slot_name(plt, page + (uint64_t)(instruction >> 10 & 0xfff) * 8);
+			slot = slot_at(plt, page + (uint64_t)(instruction >> 10 & 0xfff) * 8);
 		} else if (instruction == ARM64_BR_X17) {
-			add_stub(plt, start, address + 4, name);
-			name = NULL;
+			add_stub(plt, start, address + 4, slot);
+			slot = NULL;
 		}
 		previous = instruction;
 	}
 }
 
-void symtab_add_plt(struct symtab *symtab, const struct image *image)
+void plt_read(const struct image *image, plt_stub_vec *out)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	struct plt plt = { .image = image, .symtab = symtab };
-	unsigned int machine = image_machine(image);
+	struct plt plt = { .stubs = out };
 
-	if (machine != EM_X86_64 && machine != EM_AARCH64)
+	if (image->arch == ARCH_UNKNOWN)
 		return;
-	read_slots(&plt, ".rela.plt", true);
-	read_slots(&plt, ".rela.dyn", false);
+	read_slots(&plt, image, ".rela.plt", true);
+	read_slots(&plt, image, ".rela.dyn", false);
 	vec_sort(&plt.slots, compare_starts);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		GElf_Shdr header;
@@ -191,13 +159,12 @@ void symtab_add_plt(struct symtab *symtab, const struct image *image)
 
 		if (!data || !data->d_buf)
 			continue;
-		if (machine == EM_X86_64)
+		if (image->arch == ARCH_X86_64)
 			add_x86_stubs(&plt, bytes_over(data->d_buf, data->d_size), header.sh_addr);
 		else
 			add_arm64_stubs(&plt, bytes_over(data->d_buf, data->d_size),
 					header.sh_addr);
 	}
-	vec_sort(&symtab->stubs, compare_starts);
 	vec_fini(&plt.slots);
-	vec_fini(&plt.lazy_names);
+	vec_fini(&plt.lazy_slots);
 }

@@ -5,8 +5,11 @@
 
 #include "elf/dwarf/bounds.h"
 #include "elf/dwarf/debug_info.h"
+#include "elf/kernel/kernel.h"
 #include "elf/symbols/demangle.h"
 #include "elf/symbols/given.h"
+#include "elf/symbols/jit_code.h"
+#include "elf/symbols/symtab.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -30,6 +33,7 @@ struct answers {
 struct symbolizer {
 	struct code *code;
 	struct elf_files *files;
+	struct binaries *binaries;
 	vec_of(struct indexes) indexes; /* by binary */
 	vec_of(struct answers) answers; /* by frame */
 	vec_of(struct location) locations;
@@ -41,8 +45,9 @@ struct symbolizer *symbolizer_new(struct elf_files *files)
 {
 	struct symbolizer *symbolizer = alloc_one(struct symbolizer);
 
-	symbolizer->code = files->code;
+	symbolizer->code = files->lookup.code;
 	symbolizer->files = files;
+	symbolizer->binaries = files->binaries;
 	return symbolizer;
 }
 
@@ -86,28 +91,49 @@ static uint32_t stand_in(struct symbolizer *symbolizer, uint32_t binary, uint64_
 	return add_symbol(symbolizer, symbol, name);
 }
 
-static bool function_bounds(struct symbolizer *symbolizer, const struct place *place,
+/* False when no file can say anything about @frame. */
+static bool place_frame(struct elf_files *files, const struct frame *frame,
+			struct file_address *out)
+{
+	enum binary_kind kind = files->lookup.code->binaries.items[frame->binary].kind;
+	const struct image *vmlinux;
+
+	*out = (struct file_address){ .binary = frame->binary, .address = lookup_offset(frame) };
+	if (frame->kind == FRAME_NAME || (kind == BINARY_KERNEL && files->lookup.options->live))
+		return false;
+	if (!frame->binary || kind == BINARY_ANONYMOUS || kind == BINARY_FOREIGN)
+		return files->given && given_place(files->given, frame, out);
+	if (kind != BINARY_KERNEL)
+		return binaries_link_address(files->binaries, frame->binary, &out->address);
+	vmlinux = binaries_debug(files->binaries, frame->binary, REACH_DISK) ?:
+			  binaries_image(files->binaries, frame->binary, REACH_DISK);
+	return vmlinux && kernel_link_address(files->kernel, frame->binary, vmlinux, &out->address);
+}
+
+static bool function_bounds(struct symbolizer *symbolizer, const struct file_address *place,
 			    uint64_t *start, uint64_t *end)
 {
-	struct indexes *indexes = vec_slot(&symbolizer->indexes, place->of->id);
+	struct indexes *indexes = vec_slot(&symbolizer->indexes, place->binary);
+	const struct image *image =
+		binaries_image(symbolizer->binaries, place->binary, REACH_NOWHERE);
 
-	if (!indexes->bounds && place->of->binary)
-		indexes->bounds = bounds_new(place->of->binary);
+	if (!indexes->bounds && image)
+		indexes->bounds = bounds_new(image);
 	return indexes->bounds && bounds_find(indexes->bounds, place->address, start, end);
 }
 
 /* The function at @place. Its name is NULL if only the CFI knows of it. */
-static bool find_function(struct symbolizer *symbolizer, const struct place *place,
+static bool find_function(struct symbolizer *symbolizer, const struct file_address *place,
 			  struct symtab_entry *out)
 {
 	const struct symtab_entry *entry =
-		symtab_find(elf_files_symtab(symbolizer->files, place->of), place->address);
+		symtab_find(elf_files_symtab(symbolizer->files, place->binary), place->address);
 	bool bounded;
 
 	*out = (struct symtab_entry){ 0 };
 	bounded = !(entry && entry->sized) &&
 		  function_bounds(symbolizer, place, &out->start, &out->end);
-	/* A symbol without a size reaches no further than there is evidence for. */
+	/* A symbol with no size counts only if the CFI, or a full table, shows no function between. */
 	if (entry &&
 	    (entry->sized || (bounded ? out->start <= entry->start :
 					!entry->partial || place->address == entry->start)))
@@ -133,13 +159,13 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 {
 	struct symbol symbol = { .start = SYMBOL_START_UNKNOWN };
 	struct symtab_entry function;
-	struct place place;
+	struct file_address place;
 	struct map *known;
 	uint64_t key;
 
 	if (!place_frame(symbolizer->files, frame, &place))
 		return 0;
-	symbol.binary = frame->binary ? frame->binary : place.of->id;
+	symbol.binary = frame->binary ? frame->binary : place.binary;
 	if (place.external) {
 		external_find(place.external, place.address, &symbolizer->chain);
 		symbol.name = symbolizer->chain.count ? vec_last(&symbolizer->chain)->function : 0;
@@ -149,8 +175,8 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 		return 0;
 	symbol.start = lookup_offset(frame) - (place.address - function.start);
 	if (!frame->binary && !function.name)
-		symbol.start =
-			function.start - binary_entry(symbolizer->files, place.of)->address_bias;
+		symbol.start = function.start -
+			       symbolizer->code->binaries.items[place.binary].address_bias;
 	known = &vec_slot(&symbolizer->indexes, symbol.binary)->symbols;
 	key = 2 * function.start + (function.name != NULL);
 	if (!map_get(known, key))
@@ -158,77 +184,58 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 	return map_get(known, key);
 }
 
-static uint32_t name_in_kernel(struct symbolizer *symbolizer, const struct frame *frame)
-{
-	struct kernel_symbol found;
-
-	if (!kernel_names_find(symbolizer->files, frame->binary, lookup_offset(frame), &found))
-		return 0;
-	return add_symbol(symbolizer,
-			  (struct symbol){ .binary = frame->binary, .start = found.start },
-			  found.name);
-}
-
-static uint32_t name_in_jit_code(struct symbolizer *symbolizer, const struct frame *frame)
-{
-	struct jit_map *map = elf_files_jit_map(symbolizer->files, frame->binary);
-	const struct range *found = jit_map_find(map, lookup_offset(frame));
-
-	if (!found)
-		return 0;
-	return add_symbol(symbolizer,
-			  (struct symbol){ .binary = frame->binary, .start = found->start },
-			  found->name);
-}
-
 /*
- * A stand-in that starts before its frame was made from the binary's CFI, so the binary's dynamic
- * symbols have been tried already. Only a full table can do better.
+ * Whether a stored name such as "libfoo.so+0x4a10" is the best there is. If one starts before its
+ * frame, the recorder had the binary and tried its dynamic symbols: only a .symtab can add more.
  */
 static bool stand_in_is_final(struct symbolizer *symbolizer, const struct frame *frame)
 {
 	const struct symbol *stored = &symbolizer->code->symbols.items[frame->symbol];
-	struct binary_files *of = elf_files_of(symbolizer->files, frame->binary);
 	struct indexes *indexes = vec_slot(&symbolizer->indexes, frame->binary);
+	const struct image *image;
 
 	if (!frame->symbol || !frame->binary)
 		return false;
 	indexes->recorder_had_file |= stored->start < frame->offset;
-	return indexes->recorder_had_file &&
-	       !elf_files_debug_image(symbolizer->files, of, REACH_NETWORK) && of->binary &&
-	       !of->has_full_symbols;
+	if (!indexes->recorder_had_file ||
+	    binaries_debug(symbolizer->binaries, frame->binary, REACH_NETWORK))
+		return false;
+	image = binaries_image(symbolizer->binaries, frame->binary, REACH_DISK);
+	return image && !image->has_symtab;
 }
 
 static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *frame)
 {
 	enum binary_kind kind = symbolizer->code->binaries.items[frame->binary].kind;
-	uint32_t symbol = 0;
+	struct elf_files *files = symbolizer->files;
+	const struct range *found = NULL;
+	uint32_t symbol;
 
 	if (frame->kind == FRAME_NAME)
 		return frame->symbol ?: stand_in(symbolizer, frame->binary, SYMBOL_START_UNKNOWN);
 	if (kind == BINARY_KERNEL)
-		symbol = name_in_kernel(symbolizer, frame);
+		found = kernel_names_find(files->kernel, frame->binary, lookup_offset(frame));
 	else if (kind == BINARY_ANONYMOUS)
-		symbol = name_in_jit_code(symbolizer, frame);
+		found = jit_map_find(jit_code_map(files->jit, frame->binary), lookup_offset(frame));
 	else if (kind == BINARY_FILE && stand_in_is_final(symbolizer, frame))
-		symbol = frame->symbol;
-	if (!symbol)
-		symbol = name_from_files(symbolizer, frame);
-	if (!symbol)
-		symbol = frame->symbol;
-	return symbol ? symbol : stand_in(symbolizer, frame->binary, frame->offset);
+		return frame->symbol;
+	if (found)
+		return add_symbol(symbolizer,
+				  (struct symbol){ frame->binary, .start = found->start },
+				  found->name);
+	symbol = name_from_files(symbolizer, frame) ?: frame->symbol;
+	return symbol ?: stand_in(symbolizer, frame->binary, frame->offset);
 }
 
 /* A stored name needs no file, but the user should hear if that has been rebuilt since. */
 static void check_file(struct elf_files *files, const struct frame *frame)
 {
-	struct binary_files *of = elf_files_of(files, frame->binary);
-	struct place place;
+	struct file_address place;
 
-	if (binary_entry(files, of)->kind == BINARY_FOREIGN)
+	if (files->lookup.code->binaries.items[frame->binary].kind == BINARY_FOREIGN)
 		place_frame(files, frame, &place);
 	else
-		elf_files_image(files, of, REACH_DISK);
+		binaries_image(files->binaries, frame->binary, REACH_DISK);
 }
 
 uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id)
@@ -248,14 +255,15 @@ uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id)
 	return code->frames.items[frame_id].symbol;
 }
 
-static struct debug_info *debug_info_of(struct symbolizer *symbolizer, struct binary_files *of)
+static struct debug_info *debug_info_of(struct symbolizer *symbolizer, uint32_t binary)
 {
-	struct indexes *indexes = vec_slot(&symbolizer->indexes, of->id);
+	struct indexes *indexes = vec_slot(&symbolizer->indexes, binary);
 
 	if (!indexes->tried_debug_info) {
-		const struct image *image = elf_files_dwarf_image(symbolizer->files, of);
+		const struct image *image = binaries_dwarf(symbolizer->binaries, binary);
 
-		indexes->debug_info = image ? debug_info_new(symbolizer->files, image) : NULL;
+		indexes->debug_info =
+			image ? debug_info_new(&symbolizer->files->lookup, image) : NULL;
 		indexes->tried_debug_info = true;
 	}
 	return indexes->debug_info;
@@ -264,15 +272,15 @@ static struct debug_info *debug_info_of(struct symbolizer *symbolizer, struct bi
 static void find_chain(struct symbolizer *symbolizer, const struct frame *frame, bool lines)
 {
 	struct debug_info *info;
-	struct place place;
+	struct file_address place;
 
 	symbolizer->chain.count = 0;
-	if ((!lines && symbolizer->files->options->no_inline) ||
+	if ((!lines && symbolizer->files->lookup.options->no_inline) ||
 	    !place_frame(symbolizer->files, frame, &place))
 		return;
 	if (place.external)
 		external_find(place.external, place.address, &symbolizer->chain);
-	else if ((info = debug_info_of(symbolizer, place.of)))
+	else if ((info = debug_info_of(symbolizer, place.binary)))
 		debug_info_find(info, place.address, lines, &symbolizer->chain);
 }
 
@@ -288,7 +296,7 @@ static void add_locations(struct symbolizer *symbolizer, const struct frame *fra
 
 		if (step == vec_last(&symbolizer->chain)) {
 			outermost = step->file ? location : outermost;
-		} else if (step->function && !symbolizer->files->options->no_inline) {
+		} else if (step->function && !symbolizer->files->lookup.options->no_inline) {
 			inlined.name = step->function;
 			location.symbol = code_symbol(code, &inlined);
 			vec_push(&symbolizer->locations, location);
@@ -317,17 +325,30 @@ size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame_id, bo
 	return answers->location_count;
 }
 
-static bool read_code(struct symbolizer *symbolizer, const struct place *place,
+/* A dSYM has no code. */
+static bool read_macho_code(const struct file_address *place, struct machine_code *out)
+{
+	const struct program_text *text = place->text;
+
+	if (text->code)
+		*out = (struct machine_code){ text->arch,
+					      text->code + (place->address - text->start),
+					      .size = text->end - place->address };
+	return text->code;
+}
+
+static bool read_code(struct symbolizer *symbolizer, const struct file_address *place,
 		      struct machine_code *out)
 {
 	const struct image *image =
-		elf_files_image(symbolizer->files, place->of, REACH_NETWORK) ?: place->of->debug;
+		binaries_image(symbolizer->binaries, place->binary, REACH_NETWORK) ?:
+			binaries_debug(symbolizer->binaries, place->binary, REACH_NOWHERE);
 	struct symtab_entry function;
 	struct stat status;
 
 	if (!image || !image_has_code(image))
 		return false;
-	out->arch = image_arch(image);
+	out->arch = image->arch;
 	out->built = image->path && !stat(image->path, &status) ? status.st_mtime : 0;
 	out->is_function = find_function(symbolizer, place, &function);
 	out->frame_at = out->is_function ? place->address - function.start : 0;
@@ -343,13 +364,12 @@ bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame_id, struct ma
 	const struct code *code = symbolizer->code;
 	struct frame frame = code->frames.items[frame_id];
 	struct binary binary = code->binaries.items[frame.binary];
-	struct place place;
+	struct file_address place;
 
 	*out = (struct machine_code){ 0 };
 	frame.kind = FRAME_PC;
 	if (place_frame(symbolizer->files, &frame, &place) &&
-	    (place.external ? given_code(symbolizer->files->given, place.address, out) :
-			      read_code(symbolizer, &place, out)))
+	    (place.external ? read_macho_code(&place, out) : read_code(symbolizer, &place, out)))
 		return true;
 	if (binary.kind == BINARY_KERNEL)
 		error_set(why, ENOENT, "the kernel's code is not in a recording; give --vmlinux");

@@ -3,6 +3,7 @@
 
 #include <lzma.h>
 
+#include "elf/symbols/plt.h"
 #include "util/sorted.h"
 #include "util/alloc.h"
 
@@ -18,20 +19,19 @@ enum {
 	OBSCURE_WEAK = 0x01,
 };
 
-struct table {
+struct symbol_section {
 	Elf *elf;
 	Elf_Data *versions; /* or NULL */
 	const char *names;
-	size_t names_size;
 	bool has_thumb_bit;
-	enum symtab_source source;
+	bool partial;
 	const char *file;
 	size_t section_index; /* the last symbol's section, which is usually the next one's */
 	GElf_Shdr section;
 };
 
 /* What the symbol's fields say. Its name is looked at only if it has an alias. */
-static uint8_t obscurity(const struct table *table, const GElf_Sym *symbol, int index)
+static uint8_t obscurity(const struct symbol_section *table, const GElf_Sym *symbol, int index)
 {
 	unsigned int binding = GELF_ST_BIND(symbol->st_info);
 	GElf_Versym version = 0;
@@ -44,7 +44,7 @@ static uint8_t obscurity(const struct table *table, const GElf_Sym *symbol, int 
 	       (binding == STB_WEAK ? OBSCURE_WEAK : 0);
 }
 
-static bool names_code(struct table *table, const GElf_Sym *symbol)
+static bool names_code(struct symbol_section *table, const GElf_Sym *symbol)
 {
 	const char *name = table->names + symbol->st_name;
 	unsigned int type = GELF_ST_TYPE(symbol->st_info);
@@ -63,7 +63,7 @@ static bool names_code(struct table *table, const GElf_Sym *symbol)
 	return table->section.sh_flags & SHF_EXECINSTR;
 }
 
-static void add_symbol(struct symtab *symtab, struct table *table, const GElf_Sym *symbol,
+static void add_symbol(struct symtab *symtab, struct symbol_section *table, const GElf_Sym *symbol,
 		       int index)
 {
 	const char *name = table->names + symbol->st_name;
@@ -77,7 +77,7 @@ static void add_symbol(struct symtab *symtab, struct table *table, const GElf_Sy
 	entry.sized = symbol->st_size;
 	entry.end = entry.sized ? entry.start + symbol->st_size :
 				  table->section.sh_addr + table->section.sh_size;
-	entry.partial = table->source == SYMTAB_PARTIAL;
+	entry.partial = table->partial;
 	entry.obscurity = obscurity(table, symbol, index);
 	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL &&
 	    GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT)
@@ -98,10 +98,11 @@ static Elf_Data *section_contents(Elf_Scn *section)
 	return data && data->d_buf ? data : NULL;
 }
 
-bool symtab_add(struct symtab *symtab, const struct image *image, GElf_Word type,
-		enum symtab_source source)
+/* Returns whether @image has a table of that @type. */
+static bool add_table(struct symtab *symtab, const struct image *image, GElf_Word type,
+		      bool partial)
 {
-	struct table table = { .elf = image->elf, .source = source };
+	struct symbol_section table = { .elf = image->elf, .partial = partial };
 	GElf_Shdr header;
 	Elf_Data *symbols = section_contents(image_section_of_type(image, type, &header));
 	Elf_Data *names = symbols ? section_contents(elf_getscn(image->elf, header.sh_link)) : NULL;
@@ -110,20 +111,19 @@ bool symtab_add(struct symtab *symtab, const struct image *image, GElf_Word type
 	if (!names)
 		return false;
 	table.names = names->d_buf;
-	if (image->is_fleeting || !names->d_size || table.names[names->d_size - 1]) {
+	if (image->is_transient || !names->d_size || table.names[names->d_size - 1]) {
 		char *copy = alloc_zeroed(names->d_size + 1, 1);
 
 		table.names = memcpy(copy, names->d_buf, names->d_size);
 		vec_push(&symtab->owned, copy);
 	}
 	vec_reserve(&symtab->entries, symtab->entries.count + symbols->d_size / sizeof(Elf64_Sym));
-	table.names_size = names->d_size;
-	table.has_thumb_bit = image_machine(image) == EM_ARM;
+	table.has_thumb_bit = image->header.e_machine == EM_ARM;
 	if (type == SHT_DYNSYM)
 		table.versions =
 			section_contents(image_section_of_type(image, SHT_GNU_versym, NULL));
 	for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
-		if (symbol.st_name < table.names_size)
+		if (symbol.st_name < names->d_size)
 			add_symbol(symtab, &table, &symbol, i);
 	}
 	return true;
@@ -147,7 +147,8 @@ static bool decompress_xz(const Elf_Data *data, byte_vec *out)
 	return result == LZMA_STREAM_END;
 }
 
-void symtab_add_minidebug(struct symtab *symtab, const struct image *image)
+/* MiniDebugInfo is an ELF file with a symbol table, compressed into .gnu_debugdata. */
+static void add_minidebug(struct symtab *symtab, const struct image *image)
 {
 	Elf_Data *data = section_contents(image_section(image, ".gnu_debugdata", NULL));
 	auto_vec byte_vec contents = { 0 };
@@ -158,8 +159,8 @@ void symtab_add_minidebug(struct symtab *symtab, const struct image *image)
 	inner = image_copy(contents.items, contents.count);
 	if (!inner)
 		return;
-	inner->is_fleeting = true;
-	symtab_add(symtab, inner, SHT_SYMTAB, SYMTAB_PARTIAL);
+	inner->is_transient = true;
+	add_table(symtab, inner, SHT_SYMTAB, true);
 	image_free(inner);
 }
 
@@ -222,7 +223,8 @@ static uint32_t innermost(const struct symtab_entry *entries, uint32_t count, ui
 	return count;
 }
 
-void symtab_sort(struct symtab *symtab)
+/* Sort by address, keep the best of each set of aliases, and link nested symbols. */
+static void index_entries(struct symtab *symtab)
 {
 	struct symtab_entry *entries;
 	uint32_t kept = 0;
@@ -248,6 +250,50 @@ void symtab_sort(struct symtab *symtab)
 	symtab->entries.count = kept;
 }
 
+/* The stub of an IFUNC goes by the name of its resolver. */
+static void add_stubs(struct symtab *symtab, const struct image *image)
+{
+	auto_vec plt_stub_vec stubs = { 0 };
+
+	plt_read(image, &stubs);
+	vec_for_each(stub, &stubs) {
+		const struct symtab_entry *resolver =
+			last_starting_by(&symtab->entries, stub->resolver);
+		const char *name = stub->name ?:
+					   resolver && resolver->start == stub->resolver ?
+					   resolver->name :
+					   "";
+
+		if (!*name)
+			continue;
+		vec_push(&symtab->owned, alloc_printf("%.*s@plt", (int)strcspn(name, "@"), name));
+		vec_push(&symtab->stubs,
+			 (struct symtab_entry){ stub->start, stub->end, *vec_last(&symtab->owned),
+						.sized = true, .is_plt = true });
+	}
+	vec_sort(&symtab->stubs, compare_starts);
+}
+
+bool symtab_load(struct symtab *symtab, struct binaries *binaries, uint32_t binary)
+{
+	const struct image *image = binaries_image(binaries, binary, REACH_NETWORK);
+	bool complete = image && add_table(symtab, image, SHT_SYMTAB, false);
+	const struct image *debug =
+		binaries_debug(binaries, binary, complete ? REACH_DISK : REACH_NETWORK);
+
+	complete |= debug && add_table(symtab, debug, SHT_SYMTAB, false);
+	if (image && !complete) {
+		add_table(symtab, image, SHT_DYNSYM, true);
+		add_minidebug(symtab, image);
+	}
+	index_entries(symtab);
+	if (image)
+		add_stubs(symtab, image);
+	if (image && !image_intact(image))
+		symtab_fini(symtab);
+	return image || debug;
+}
+
 void symtab_fini(struct symtab *symtab)
 {
 	vec_for_each(text, &symtab->owned)
@@ -267,18 +313,4 @@ const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t add
 	if (stub && address < stub->end)
 		return stub;
 	return found ? &entries[found - 1] : NULL;
-}
-
-const struct symtab_entry *symtab_find_name(const struct symtab *symtab, const char *name)
-{
-	const struct symtab_entry *found = NULL;
-
-	vec_for_each(entry, &symtab->entries) {
-		if (strcmp(entry->name, name) != 0)
-			continue;
-		if (found)
-			return NULL;
-		found = entry;
-	}
-	return found;
 }

@@ -4,13 +4,7 @@
 
 /* The functions of one binary by link-time address, gathered from all its symbol tables. */
 
-#include "elf/locate/image.h"
-#include "util/vec.h"
-
-enum symtab_source {
-	SYMTAB_FULL, /* has local functions too, so one symbol ends where the next begins */
-	SYMTAB_PARTIAL
-};
+#include "elf/locate/binaries.h"
 
 struct symtab_entry {
 	uint64_t start;
@@ -24,33 +18,19 @@ struct symtab_entry {
 	bool is_plt;
 };
 
-/* A zeroed one is empty. Add to it, sort it, and only then search it. */
+/* A zeroed one is empty. */
 struct symtab {
 	vec_of(struct symtab_entry) entries;
 	vec_of(struct symtab_entry) stubs; /* of the PLT */
 	vec_of(char *) owned;
+	bool is_final; /* loading it again would find no more */
 };
 
-/*
- * Add @image's table of @type, SHT_SYMTAB or SHT_DYNSYM, and return whether it has one.
- * The names are borrowed from the image, unless it is fleeting.
- */
-bool symtab_add(struct symtab *symtab, const struct image *image, GElf_Word type,
-		enum symtab_source source);
-
-/* Add the table that MiniDebugInfo keeps compressed in .gnu_debugdata. */
-void symtab_add_minidebug(struct symtab *symtab, const struct image *image);
-
-/* Add the PLT's stubs to a sorted table. One for an IFUNC takes its name from there. */
-void symtab_add_plt(struct symtab *symtab, const struct image *image);
-
-void symtab_sort(struct symtab *symtab);
+/* Fill the empty @symtab from the files of @binary, whose names it may borrow. False if none. */
+bool symtab_load(struct symtab *symtab, struct binaries *binaries, uint32_t binary);
 void symtab_fini(struct symtab *symtab);
 
 /* The innermost entry that holds @address, or NULL. */
 const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address);
-
-/* The only entry called @name, or NULL. Takes linear time. */
-const struct symtab_entry *symtab_find_name(const struct symtab *symtab, const char *name);
 
 #endif
