@@ -2,11 +2,9 @@
 #include <strings.h>
 
 #include "cmd/reader.h"
-#include "output/folded.h"
 #include "output/gmon.h"
 #include "output/html/page.h"
 #include "output/pprof/pprof.h"
-#include "output/svg.h"
 #include "output/trace.h"
 #include "util/alloc.h"
 #include "util/file.h"

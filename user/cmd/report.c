@@ -5,7 +5,6 @@
 
 #include "cmd/reader.h"
 #include "model/counter_name.h"
-#include "output/callers.h"
 #include "util/parse.h"
 #include "util/scope.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/callers.h"
-
 #include "output/report.h"
+
 #include "util/alloc.h"
 #include "util/scope.h"
 

@@ -2,7 +2,9 @@
 #ifndef OUTPUT_FLAME_VIEW_H
 #define OUTPUT_FLAME_VIEW_H
 
-/* A tree of stacks, with what the formats that draw it need to know. */
+/* A tree of stacks, and the formats that draw it: folded.c, svg.c and html/. */
+
+#include <stdio.h>
 
 #include "analyse/compare/matching.h"
 #include "analyse/views/flame.h"
@@ -29,5 +31,11 @@ static inline double flame_view_value(const struct flame_view *view, uint32_t no
 {
 	return (double)flame_value(&view->flame, node, column) * view->measures.items[column].scale;
 }
+
+/* A line "root;...;leaf COUNT" for each stack below @top with a count in the first column. */
+void folded_write(FILE *out, const struct flame_view *view, uint32_t top);
+
+/* A flame graph of the stacks from @top up, with tooltips and no script. */
+void svg_write(FILE *out, const struct flame_view *view, uint32_t top);
 
 #endif

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/folded.h"
+#include "output/flame_view.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
 #include "output/text.h"
-#include "util/scope.h"
 
 /* The format has no quoting: ';' ends a frame, and a last word that is a number is a count. */
 static char *folded_name(const char *name)

@@ -4,9 +4,9 @@
 
 /* What stat prints: totals with their statistics, rows, and intervals. */
 
+#include "analyse/views/intervals.h"
 #include "analyse/views/series.h"
 #include "output/report.h"
-#include "output/stat_intervals.h"
 
 struct stat_view {
 	struct report report; /* the rows of --by; one that has no keys without it */
@@ -21,5 +21,18 @@ struct stat_view {
 void stat_write_table(const struct stat_view *view, enum table_format format,
 		      const struct terminal *terminal);
 void stat_write_json(const struct stat_view *view, FILE *out);
+
+/* What the rows of intervals need in order to be shown. */
+struct interval_view {
+	const struct intervals *intervals;
+	const struct profile *profile;
+	const metric_vec *metrics;
+	bool several_runs;
+};
+
+/* With @continues, without the titles. */
+void intervals_write_table(const struct interval_view *view, bool continues,
+			   enum table_format format, const struct terminal *terminal);
+void intervals_write_json(const struct interval_view *view, struct json *json);
 
 #endif

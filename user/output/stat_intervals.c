@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/stat_intervals.h"
+#include "output/stat.h"
 
 #include <math.h>
 

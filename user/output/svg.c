@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/svg.h"
+#include "output/flame_view.h"
 
 #include <math.h>
 

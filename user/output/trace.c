@@ -3,11 +3,12 @@
 
 #include "analyse/ledger/accounting.h"
 #include "analyse/sched/timeline.h"
-#include "output/trace_rates.h"
+#include "output/trace_events.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
 #define GAP_BETWEEN_RUNS_NS NS_PER_MS
+#define SHORTEST_STEP_NS NS_PER_MS
 
 /* Slices that touch and have one name, drawn as one. Its times are the document's. */
 struct trace_span {
@@ -27,6 +28,15 @@ struct cpu_track {
 	struct trace_span domain;
 };
 
+/* A counter's rate on one CPU, over steps of at least SHORTEST_STEP_NS. */
+struct trace_rate {
+	int32_t cpu;
+	uint32_t counter;
+	uint64_t from_ns;
+	uint64_t sum; /* since then */
+	double shown;
+};
+
 struct trace_writer {
 	struct sink sink;
 	struct trace_events events;
@@ -41,7 +51,9 @@ struct trace_writer {
 	vec_of(struct cpu_track) cpus;
 	vec_of(struct thread_track) threads;
 	struct map thread_places; /* by pid and tid; plus one */
-	struct trace_rates rates;
+	vec_of(struct trace_rate) rates; /* of the present run */
+	struct map rate_places; /* by CPU and counter; plus one */
+	bool has_rates;
 };
 
 static uint64_t document_time(const struct trace_writer *writer, uint64_t time_ns)
@@ -168,6 +180,58 @@ static void take_slice(void *argument, const struct slice *given)
 		draw_migration(writer, &slice);
 }
 
+static void show_rate(struct trace_writer *writer, struct trace_rate *rate, double value)
+{
+	const char *counter = catalog_counter_name(writer->catalog, rate->counter);
+	auto_free char *name = NULL;
+
+	if (value == rate->shown)
+		return;
+	if (!writer->has_rates)
+		trace_name_process(&writer->events, RATES_PID, "Counter rates");
+	writer->has_rates = true;
+	if (rate->cpu != CPU_UNKNOWN)
+		name = alloc_printf("CPU %d %s", rate->cpu, counter);
+	trace_counter(&writer->events, RATES_PID, name ? name : counter, rate->from_ns,
+		      "per second", value);
+	rate->shown = value;
+}
+
+static void end_step(struct trace_writer *writer, struct trace_rate *rate, uint64_t to_ns)
+{
+	show_rate(writer, rate,
+		  (double)rate->sum * NS_PER_SECOND / (double)(to_ns - rate->from_ns));
+	rate->from_ns = to_ns;
+	rate->sum = 0;
+}
+
+/* @count is what the counter gained up to @time_ns, since the last call for it. */
+static void add_to_rate(struct trace_writer *writer, int32_t cpu, uint32_t counter,
+			uint64_t time_ns, uint64_t count)
+{
+	uint32_t place = map_number(&writer->rate_places, pair_key(cpu, counter));
+	struct trace_rate *rate;
+
+	if (place > writer->rates.count)
+		vec_push(&writer->rates,
+			 (struct trace_rate){ cpu, counter, writer->run_offset_ns, 0, 0 });
+	rate = &writer->rates.items[place - 1];
+	rate->sum += count;
+	if (time_ns >= rate->from_ns + SHORTEST_STEP_NS)
+		end_step(writer, rate, time_ns);
+}
+
+static void end_rates(struct trace_writer *writer, uint64_t end_ns)
+{
+	vec_for_each(rate, &writer->rates) {
+		if (rate->from_ns < end_ns)
+			end_step(writer, rate, end_ns);
+		show_rate(writer, rate, 0);
+	}
+	writer->rates.count = 0;
+	map_fini(&writer->rate_places);
+}
+
 static void take_window(void *argument, const struct window *window)
 {
 	struct trace_writer *writer = argument;
@@ -175,9 +239,9 @@ static void take_window(void *argument, const struct window *window)
 	bool counts = window->selected && window->role == ROLE_TARGET && !window->lost;
 
 	for (uint32_t slot = 0; slot < run->slot_count; slot++)
-		trace_rates_add(&writer->rates, window->cpu, run->slot_counters[slot],
-				document_time(writer, window->end_ns),
-				counts ? window->values[slot] : 0);
+		add_to_rate(writer, window->cpu, run->slot_counters[slot],
+			    document_time(writer, window->end_ns),
+			    counts ? window->values[slot] : 0);
 }
 
 static void take_sample(struct trace_writer *writer, const struct event *event)
@@ -186,9 +250,9 @@ static void take_sample(struct trace_writer *writer, const struct event *event)
 
 	writer->has_timed_samples = true;
 	for (uint32_t i = 0; !event->reading && i < event->sample.value_count; i++)
-		trace_rates_add(&writer->rates, event->cpu, event->sample.values[i].counter,
-				document_time(writer, event->time_ns),
-				event->tags.selected ? event->sample.values[i].value : 0);
+		add_to_rate(writer, event->cpu, event->sample.values[i].counter,
+			    document_time(writer, event->time_ns),
+			    event->tags.selected ? event->sample.values[i].value : 0);
 	if (!event->tags.selected || event->tid <= 0 || !leaf)
 		return;
 	trace_begin_instant(
@@ -213,7 +277,7 @@ static void end_run(struct trace_writer *writer)
 	uint64_t end_ns = document_time(writer, run->end_ns == TIME_UNKNOWN ? 0 : run->end_ns);
 
 	writer->run_offset_ns = end_ns + GAP_BETWEEN_RUNS_NS;
-	trace_rates_end_run(&writer->rates, end_ns, writer->run_offset_ns);
+	end_rates(writer, end_ns);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		if ((run->invalid_slots | run->lower_bound_slots) >> slot & 1)
 			warnings_add(
@@ -319,8 +383,6 @@ struct trace_writer *trace_writer_new(FILE *out, struct functions *functions, st
 					 .catalog = functions->catalog,
 					 .functions = functions,
 					 .filter = filter };
-	writer->rates =
-		(struct trace_rates){ .events = &writer->events, .catalog = writer->catalog };
 	writer->timeline = timeline_new(writer->catalog, filter, take_slice, writer);
 	writer->accounting = accounting_new(writer->catalog, filter, &client);
 	return writer;
@@ -333,7 +395,8 @@ void trace_writer_free(struct trace_writer *writer)
 	vec_fini(&writer->cpus);
 	vec_fini(&writer->threads);
 	map_fini(&writer->thread_places);
-	trace_rates_fini(&writer->rates);
+	vec_fini(&writer->rates);
+	map_fini(&writer->rate_places);
 	free(writer);
 }
 

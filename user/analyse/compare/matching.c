@@ -87,7 +87,7 @@ int matching_init(struct matching *matching, struct error *err)
 		vec_push(&matching->counters,
 			 (struct matched_counter){ WALL_COUNTER, true, { -1, -1 } });
 	matching->per_operation = knows_operations(base) && knows_operations(new);
-	return same_functions_find(matching->profiles, matching->function_ids, err);
+	return matching_find_functions(matching, err);
 }
 
 void matching_fini(struct matching *matching)

@@ -7,7 +7,13 @@
  * sets those side by side, and t_test.h judges them.
  */
 
-#include "analyse/compare/same_functions.h"
+#include "analyse/views/profile.h"
+
+enum side {
+	SIDE_BASE,
+	SIDE_NEW,
+	SIDE_COUNT
+};
 
 #define WALL_COUNTER "wall"
 
@@ -32,6 +38,12 @@ struct matching {
 /* Set the profiles and names first. Fails when no counter is in both. */
 int matching_init(struct matching *matching, struct error *err);
 void matching_fini(struct matching *matching);
+
+/*
+ * The last step of matching_init(): fill ->function_ids, though functions were rebuilt or moved. It
+ * renames and merges the profiles' functions, so that a compiler's clone counts as its original.
+ */
+int matching_find_functions(struct matching *matching, struct error *err);
 
 /* The index in ->counters of the event that a user means by @typed. */
 int matching_find_counter(const struct matching *matching, const char *typed, struct error *err);

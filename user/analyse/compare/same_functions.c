@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyse/compare/same_functions.h"
+#include "analyse/compare/matching.h"
 
 #include <ctype.h>
 
@@ -196,9 +196,10 @@ static void match_namesakes(id_vec *ids, struct candidate *group, size_t count)
 	}
 }
 
-int same_functions_find(struct profile *const profiles[SIDE_COUNT], id_vec ids[SIDE_COUNT],
-			struct error *err)
+int matching_find_functions(struct matching *matching, struct error *err)
 {
+	struct profile *const *profiles = matching->profiles;
+	id_vec *ids = matching->function_ids;
 	auto_vec candidate_vec candidates = { 0 };
 	uint32_t *into[SIDE_COUNT];
 	uint64_t pairs = 0;

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/page.h"
 
-#include "output/html/functions.h"
-#include "output/html/summary.h"
-#include "output/html/timeline.h"
-#include "output/html/tree.h"
+#include "output/html/data.h"
 
 #define FILE_TEXT(name) ".incbin \"user/output/html/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/html/summary.h"
+#include "output/html/data.h"
 
 #include "analyse/views/metric.h"
 #include "output/text.h"

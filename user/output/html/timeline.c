@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/html/timeline.h"
+#include "output/html/data.h"
 
 #include "util/alloc.h"
 #include "util/scope.h"
