@@ -93,7 +93,7 @@ static void read_recording(const uint8_t *data, size_t size, FILE *out)
 	catalog_init(&catalog);
 	filter_init(&filter, NULL, &catalog);
 	functions_init(&functions, &catalog, NULL);
-	stack_quality_init(&observers.quality, &catalog);
+	stack_quality_init(&observers.quality, &catalog, &filter);
 	dump_init(&observers.dump, &functions, &filter, size % 2, out);
 	profile = profile_new(&functions, &filter, &options);
 	tagger_init(&tagger, &catalog, &filter, &profile->sink);

@@ -78,16 +78,6 @@ static int select_streams(const struct aux_index *index, const struct aux_option
 	return 0;
 }
 
-static void add_id(struct table *table, int32_t id)
-{
-	if (id < 0) {
-		table_unknown(table);
-		return;
-	}
-	table_count(table, id);
-	table_show_as(table, "%d", id);
-}
-
 static void add_decoded(struct table *table, struct stream *file, const struct aux_index *index,
 			const struct aux_stream *stream)
 {
@@ -136,8 +126,8 @@ static void write_list(const struct terminal *terminal, enum table_format format
 		const struct aux_stream *stream = streams->items[i];
 
 		table_text(&table, aux_type_name(index->type));
-		add_id(&table, stream->cpu);
-		add_id(&table, stream->tid);
+		table_signed(&table, MAX(stream->cpu, -1), -1);
+		table_signed(&table, MAX(stream->tid, -1), -1);
 		table_count(&table, stream->bytes);
 		table_count(&table, stream->missing_bytes);
 		table_count(&table, stream->truncated);
@@ -192,7 +182,7 @@ static int extract_all(const char *folder, struct stream *file, const stream_vec
 			return error_result(err);
 		files += streams->items[i]->bytes ? streams->items[i]->gaps + 1 : 0;
 	}
-	say("wrote %" PRIu64 " file%s in %s", files, files == 1 ? "" : "s", folder);
+	say("wrote %" PRIu64 " file%s in %s", files, plural(files), folder);
 	return 0;
 }
 

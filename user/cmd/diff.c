@@ -5,8 +5,6 @@
 #include "util/parse.h"
 #include "util/scope.h"
 
-#define DEFAULT_TOP 25
-
 struct diff {
 	struct reader_options options;
 	struct grouping grouping;

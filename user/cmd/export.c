@@ -26,6 +26,13 @@ struct export_job {
 	u64_vec run_times, on_cpu_times;
 };
 
+struct export_format {
+	const char *name;
+	const char *suffixes[2]; /* of an output file that implies it */
+	unsigned int abilities; /* of enum export_ability */
+	int (*write)(struct export_job *job, struct error *err); /* from the open, unread input */
+};
+
 /* Fails unless -o names a folder for @what, such as "--threads split". */
 static int export_need_folder(const struct export_job *job, const char *what, struct error *err)
 {
@@ -80,8 +87,6 @@ static int export_read(struct export_job *job, struct profile_options options, s
 	return measure_time(&job->measure, &job->run_times, &job->on_cpu_times, &job->measure, err);
 }
 
-typedef void tree_writer(FILE *out, const struct flame_view *view, uint32_t top);
-
 /* With @all the tree has every counter, and else only the one that was asked for. */
 static int build_view(struct flame_view *view, const struct export_job *job, bool all,
 		      struct error *err)
@@ -95,31 +100,34 @@ static int build_view(struct flame_view *view, const struct export_job *job, boo
 	return flame_view_build(view, &job->measure, job->flame, all, err);
 }
 
-static int write_tree(const struct flame_view *view, uint32_t top, tree_writer *write,
-		      const char *path, struct error *err)
+static int write_tree(const struct flame_view *view, uint32_t top, bool is_folded, const char *path,
+		      struct error *err)
 {
 	struct destination destination;
 
 	if (destination_open(&destination, path, false, err) < 0)
 		return error_result(err);
-	write(destination.terminal.file, view, top);
+	(is_folded ? folded_write : svg_write)(destination.terminal.file, view, top);
 	return destination_close(&destination, err);
 }
 
-static int export_tree(struct export_job *job, tree_writer *write, const char *suffix,
-		       struct error *err)
+/* The folded and svg formats. */
+static int export_tree(struct export_job *job, struct error *err)
 {
+	const char *suffix = job->format->name;
+	bool is_folded = !strcmp(suffix, "folded");
 	const char *output = job->reader.options.output;
 	bool split = job->flame.threads == THREADS_SPLIT;
 	scoped(flame_view_fini) struct flame_view view = { 0 };
 	const struct flame *flame = &view.flame;
 
+	job->flame.by_name = is_folded;
 	if ((split && export_need_folder(job, "--threads split", err) < 0) ||
 	    export_read(job, (struct profile_options){ 0 }, err) < 0 ||
 	    build_view(&view, job, false, err) < 0)
 		return error_result(err);
 	if (!split)
-		return write_tree(&view, FLAME_ROOT, write, output, err);
+		return write_tree(&view, FLAME_ROOT, is_folded, output, err);
 	if (file_make_folders(output, err) < 0)
 		return error_result(err);
 	for (uint32_t top = flame->nodes.items[FLAME_ROOT].first_child; top;
@@ -127,21 +135,10 @@ static int export_tree(struct export_job *job, tree_writer *write, const char *s
 		auto_free char *path =
 			alloc_printf("%s/%s.%s", output, flame_name(flame, top), suffix);
 
-		if (write_tree(&view, top, write, path, err) < 0)
+		if (write_tree(&view, top, is_folded, path, err) < 0)
 			return error_result(err);
 	}
 	return 0;
-}
-
-static int export_folded(struct export_job *job, struct error *err)
-{
-	job->flame.by_name = true;
-	return export_tree(job, folded_write, "folded", err);
-}
-
-static int export_svg(struct export_job *job, struct error *err)
-{
-	return export_tree(job, svg_write, "svg", err);
 }
 
 static int export_html(struct export_job *job, struct error *err)
@@ -241,17 +238,9 @@ enum export_ability {
 	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_NO_KERNEL
 };
 
-struct export_format {
-	const char *name;
-	const char *suffixes[2]; /* of an output file that implies it */
-	unsigned int abilities;
-	int (*write)(struct export_job *job,
-		     struct error *err); /* the reader is open, and unread */
-};
-
 static const struct export_format formats[] = {
-	{ "folded", { ".folded" }, DRAWS_STACKS | TAKES_SPLIT, export_folded },
-	{ "svg", { ".svg" }, DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE, export_svg },
+	{ "folded", { ".folded" }, DRAWS_STACKS | TAKES_SPLIT, export_tree },
+	{ "svg", { ".svg" }, DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE, export_tree },
 	{ "html", { ".html", ".htm" }, DRAWS_STACKS | TAKES_BASE, export_html },
 	{ "pprof", { ".pprof", ".gz" }, TAKES_EVENT | TAKES_NO_KERNEL, export_pprof },
 	{ "trace", { ".json" }, 0, export_trace },

@@ -12,6 +12,7 @@
 #include "unwind/unwinder.h"
 
 #define DEFAULT_RECORDING "pmc.data"
+#define DEFAULT_TOP 25
 
 /* A zeroed one reads the default recording, whole. */
 struct reader_options {

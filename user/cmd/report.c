@@ -8,7 +8,6 @@
 #include "util/parse.h"
 #include "util/scope.h"
 
-#define DEFAULT_TOP 25
 #define SORT_SAMPLES (-1)
 
 struct sort_key {

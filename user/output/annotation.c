@@ -260,10 +260,7 @@ static void write_json(const struct annotation *annotation, FILE *out)
 	json_end_array(&json);
 	json_counts(annotation, &annotation->total, "total", &json);
 	json_rows(annotation, &json);
-	json_begin_array(&json, "missing");
-	vec_for_each(note, &annotation->missing)
-		json_string(&json, NULL, *note);
-	json_end_array(&json);
+	json_warnings(&json, "missing", &annotation->missing);
 	json_end_object(&json);
 }
 

@@ -464,10 +464,7 @@ static void write_json(const struct diff_view *view, FILE *out)
 	json_u64(&json, "new_runs", lead->new.runs);
 	json_bool(&json, "noise_known", t_test_knows_noise(lead));
 	json_bool(&json, "per_operation", changes->matching->per_operation);
-	json_begin_array(&json, "warnings");
-	vec_for_each(caution, view->cautions)
-		json_string(&json, NULL, *caution);
-	json_end_array(&json);
+	json_warnings(&json, "warnings", view->cautions);
 	json_begin_array(&json, "gates");
 	vec_for_each(gate, view->gates)
 		write_gate(&json, gate, changes->matching);

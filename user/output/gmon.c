@@ -139,7 +139,7 @@ void gmon_fini(struct gmon *gmon)
 	vec_fini(&gmon->file_of_binary);
 	vec_fini(&gmon->bin_of_frame);
 	map_fini(&gmon->arc_ids);
-	recursion_fini(&gmon->recursion);
+	free(gmon->recursion.next);
 }
 
 /* What one count of a file stands for. gprof shows counts / rate, and calls that @dimension. */

@@ -359,7 +359,8 @@ static void write_tables(const struct info *info, const struct terminal *termina
 	write_remedies(quality, terminal);
 	if (MAX(MAX(quality->processes.count, quality->binaries.count), quality->incomplete.count) >
 	    info->most_rows)
-		text_paragraph(terminal, "Each table has its first %zu rows; --top 0 shows all.",
+		text_paragraph(terminal,
+			       "Each table has its first %" PRIu64 " rows; --top 0 shows all.",
 			       info->most_rows);
 	write_facts(info->catalog, terminal);
 }

@@ -13,7 +13,7 @@ struct info {
 	const struct catalog *catalog;
 	const struct stack_quality *quality;
 	enum table_format format;
-	size_t most_rows; /* in each table */
+	uint64_t most_rows; /* in each table */
 };
 
 void info_write(const struct info *info, const struct terminal *terminal);

@@ -146,3 +146,11 @@ void json_u64_if(struct json *json, const char *key, bool known, uint64_t value)
 	else
 		json_null(json, key);
 }
+
+void json_warnings(struct json *json, const char *key, const warning_vec *warnings)
+{
+	json_begin_array(json, key);
+	vec_for_each(text, warnings)
+		json_string(json, NULL, *text);
+	json_end_array(json);
+}

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-#include "util/base.h"
+#include "model/warnings.h"
 
 #define JSON_SCHEMA 1
 
@@ -39,5 +39,7 @@ void json_null(struct json *json, const char *key);
 
 /* The value if it is @known, else null. */
 void json_u64_if(struct json *json, const char *key, bool known, uint64_t value);
+
+void json_warnings(struct json *json, const char *key, const warning_vec *warnings);
 
 #endif

@@ -273,10 +273,7 @@ void report_write_json_totals(const struct profile *profile, const warning_vec *
 	json_end_object(json);
 	json_u64(json, "runs", catalog->runs.count);
 	json_u64_if(json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
-	json_begin_array(json, "warnings");
-	vec_for_each(caution, cautions)
-		json_string(json, NULL, *caution);
-	json_end_array(json);
+	json_warnings(json, "warnings", cautions);
 }
 
 static void write_values(const struct rows *rows, const struct row *row, const char *key,

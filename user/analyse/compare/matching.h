@@ -15,8 +15,6 @@ enum side {
 	SIDE_COUNT
 };
 
-#define WALL_COUNTER "wall"
-
 struct matched_counter {
 	const char *name;
 	bool nanoseconds;

@@ -14,10 +14,10 @@ enum operation {
 	PUSH_NUMBER,
 	PUSH_COUNTER,
 	PUSH_INPUT,
-	ADD,
-	SUBTRACT,
-	MULTIPLY,
-	DIVIDE
+	ADD = '+',
+	SUBTRACT = '-',
+	MULTIPLY = '*',
+	DIVIDE = '/'
 };
 
 /* Steps are in postfix order. */
@@ -138,7 +138,7 @@ static int parse_number(struct expression_parser *parser)
 	return 0;
 }
 
-static int parse_sum(struct expression_parser *parser);
+static int parse_chain(struct expression_parser *parser, bool is_sum);
 
 /* NOLINTBEGIN(misc-no-recursion): MAX_EXPRESSION_DEPTH bounds it */
 static int parse_operand(struct expression_parser *parser)
@@ -161,7 +161,7 @@ static int parse_operand(struct expression_parser *parser)
 	parser->depth++;
 	if (first == '-')
 		emit(parser->expression, PUSH_NUMBER, 0, 0);
-	status = first == '-' ? parse_operand(parser) : parse_sum(parser);
+	status = first == '-' ? parse_operand(parser) : parse_chain(parser, true);
 	parser->depth--;
 	if (status < 0)
 		return status;
@@ -174,27 +174,15 @@ static int parse_operand(struct expression_parser *parser)
 	return 0;
 }
 
-static int parse_product(struct expression_parser *parser)
+/* A sum of products, or a product of operands. */
+static int parse_chain(struct expression_parser *parser, bool is_sum)
 {
-	int status = parse_operand(parser);
+	int status = is_sum ? parse_chain(parser, false) : parse_operand(parser);
 
-	while (status >= 0 && (peek(parser) == '*' || peek(parser) == '/')) {
-		enum operation operation = *parser->at++ == '*' ? MULTIPLY : DIVIDE;
+	while (status >= 0 && peek(parser) && strchr(is_sum ? "+-" : "*/", *parser->at)) {
+		enum operation operation = *parser->at++;
 
-		status = parse_operand(parser);
-		emit(parser->expression, operation, 0, 0);
-	}
-	return status;
-}
-
-static int parse_sum(struct expression_parser *parser)
-{
-	int status = parse_product(parser);
-
-	while (status >= 0 && (peek(parser) == '+' || peek(parser) == '-')) {
-		enum operation operation = *parser->at++ == '+' ? ADD : SUBTRACT;
-
-		status = parse_product(parser);
+		status = is_sum ? parse_chain(parser, false) : parse_operand(parser);
 		emit(parser->expression, operation, 0, 0);
 	}
 	return status;
@@ -208,7 +196,7 @@ int expression_init(struct expression *expression, const struct catalog *catalog
 	int status;
 
 	*expression = (struct expression){ 0 };
-	status = parse_sum(&parser);
+	status = parse_chain(&parser, true);
 	if (status >= 0 && peek(&parser))
 		status = expected(&parser, "one of + - * /");
 	if (status < 0)

@@ -31,15 +31,10 @@ void intervals_add(struct intervals *intervals, const struct window *window)
 			       .domain = window->domain,
 			       .region = window->region };
 	uint32_t context = row_keys_context(&intervals->keys, &owner);
-	uint32_t id = map_get(&intervals->open_ids, context);
-	struct interval_row *row;
+	uint32_t index = map_number(&intervals->open_ids, context) - 1;
+	struct interval_row *row = vec_slot(&intervals->open, index);
 
-	if (!id) {
-		vec_add(&intervals->open)->context = intervals->keys.contexts.items[context - 1];
-		id = intervals->open.count;
-		map_set(&intervals->open_ids, context, id);
-	}
-	row = &intervals->open.items[id - 1];
+	row->context = intervals->keys.contexts.items[context - 1];
 	row->busy_ns += window->end_ns - window->start_ns;
 	for (size_t slot = 0; slot < window->slot_count; slot++)
 		*vec_slot(&row->values, slot) += window->values[slot];
@@ -49,10 +44,8 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct interval_row *a = left, *b = right;
 
-	if (a->context.cpu != b->context.cpu)
-		return a->context.cpu < b->context.cpu ? -1 : 1;
-	return (a->values.items[0] < b->values.items[0]) -
-	       (a->values.items[0] > b->values.items[0]);
+	return ORDER(a->context.cpu, b->context.cpu) ?:
+						       ORDER(b->values.items[0], a->values.items[0]);
 }
 
 void intervals_close(struct intervals *intervals, uint64_t time_ns)

@@ -14,7 +14,14 @@
 /* If nearly all of a function's samples follow its own, little of other functions is mixed in. */
 #define RELIABLE_REPEATS 0.95
 
-const struct builtin_metric builtin_metrics[] = {
+/* A name comes again for each other pair of events that gives it. */
+static const struct builtin_metric {
+	const char *name;
+	const char *title;
+	const char *numerator; /* event names */
+	const char *denominator;
+	double scale;
+} builtin_metrics[] = {
 	{ "ipc", "IPC", "instructions", "cycles", 1 },
 	{ "ghz", "GHz", "cycles", "cpu-clock", 1 },
 	{ "ghz", "GHz", "cycles", "task-clock", 1 },
@@ -26,7 +33,6 @@ const struct builtin_metric builtin_metrics[] = {
 	{ "branch_mpki", "branch MPKI", "branch-misses", "instructions", 1000 },
 	{ "l1d_mpki", "L1d MPKI", "L1-dcache-load-misses", "instructions", 1000 },
 	{ "llc_mpki", "LLC MPKI", "LLC-load-misses", "instructions", 1000 },
-	{ 0 }
 };
 
 struct metric *metrics_find(const metric_vec *metrics, const char *name)
@@ -128,8 +134,8 @@ int metrics_init(metric_vec *out, const struct catalog *catalog, const text_vec 
 	*out = (metric_vec){ 0 };
 	for (size_t i = 0; i < catalog->counters.count; i++)
 		names[i] = counter_name_parse(catalog_counter_name(catalog, i));
-	for (const struct builtin_metric *builtin = builtin_metrics; builtin->name; builtin++)
-		add_builtin(out, builtin, names, catalog->counters.count);
+	for (size_t i = 0; i < ARRAY_SIZE(builtin_metrics); i++)
+		add_builtin(out, &builtin_metrics[i], names, catalog->counters.count);
 	for (size_t i = 0; definitions && i < definitions->count; i++) {
 		if (add_definition(out, catalog, definitions->items[i], err) < 0) {
 			metrics_fini(out);

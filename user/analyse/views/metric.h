@@ -7,17 +7,6 @@
 #include "analyse/views/expression.h"
 #include "analyse/views/rows.h"
 
-struct builtin_metric {
-	const char *name;
-	const char *title;
-	const char *numerator; /* event names */
-	const char *denominator;
-	double scale;
-};
-
-/* Ends with a NULL name. A name comes again for each other pair of events that gives it. */
-extern const struct builtin_metric builtin_metrics[];
-
 struct metric {
 	char *name; /* the key in JSON and CSV, and for --sort */
 	char *title;

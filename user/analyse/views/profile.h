@@ -35,6 +35,7 @@ struct profile_options {
 	void *window_argument;
 };
 
+#define WALL_COUNTER "wall" /* the elapsed time, where it is shown as a counter */
 #define THREAD_FOLDED UINT32_MAX
 #define FEW_COUNTERS 16 /* with more, a profile and its views may have fewer rows */
 

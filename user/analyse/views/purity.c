@@ -6,79 +6,32 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-struct tallied {
-	uint32_t entry;
-	uint32_t function;
-	uint64_t samples;
-};
-
-static bool has_own_samples(const struct profile_entry *entry)
-{
-	return entry->samples && entry->owner.thread != THREAD_FOLDED;
-}
-
-/*
- * The entries that have samples, by thread: @ends receives where each thread's end. Going through
- * them so needs only one thread's sums at a time, which stay in the cache.
- */
-static struct tallied *sort_by_thread(const struct profile *profile, size_t first, uint32_t *ends)
-{
-	const struct profile_entry *entries = profile->entries.items;
-	const struct code *code = &profile->catalog->code;
-	struct tallied *sorted;
-	uint32_t count = 0;
-
-	for (size_t i = first; i < profile->entries.count; i++) {
-		if (has_own_samples(&entries[i]))
-			ends[entries[i].owner.thread]++;
-	}
-	for (size_t thread = 0; thread < profile->catalog->threads.count; thread++) {
-		uint32_t own = ends[thread];
-
-		ends[thread] = count;
-		count += own;
-	}
-	sorted = alloc_zeroed(count, sizeof(*sorted));
-	for (size_t i = first; i < profile->entries.count; i++) {
-		const struct owner *owner = &entries[i].owner;
-
-		if (has_own_samples(&entries[i]))
-			sorted[ends[owner->thread]++] =
-				(struct tallied){ i - first,
-						  functions_of_frame(profile->functions,
-								     code_leaf(code, owner->stack)),
-						  entries[i].samples };
-	}
-	return sorted;
-}
-
-/* @sums, by function, is all zero before and after. */
-static void share_out(const struct tallied *first, const struct tallied *end, uint64_t *sums,
-		      double *chances)
-{
-	uint64_t total = 0;
-
-	for (const struct tallied *one = first; one < end; one++) {
-		sums[one->function] += one->samples;
-		total += one->samples;
-	}
-	for (const struct tallied *one = first; one < end; one++)
-		chances[one->entry] = (double)sums[one->function] / (double)total;
-	for (const struct tallied *one = first; one < end; one++)
-		sums[one->function] = 0;
-}
-
 double *purity_chances(const struct profile *profile, size_t first)
 {
-	size_t thread_count = profile->catalog->threads.count;
-	auto_free uint32_t *ends = alloc_zeroed(thread_count, sizeof(*ends));
-	auto_free struct tallied *sorted = sort_by_thread(profile, first, ends);
-	auto_free uint64_t *sums = alloc_zeroed(profile->functions->all.count, sizeof(*sums));
-	double *chances = alloc_zeroed(profile->entries.count - first, sizeof(*chances));
+	const struct profile_entry *entries = profile->entries.items + first;
+	size_t count = profile->entries.count - first;
+	double *chances = alloc_zeroed(count, sizeof(*chances));
+	auto_free uint32_t *pair_of = alloc_zeroed(count, sizeof(*pair_of));
+	auto_vec u64_vec by_pair = { 0 }, by_thread = { 0 }; /* samples */
+	scoped(map_fini) struct map pairs = { 0 }; /* of a thread and a function */
 
-	for (size_t thread = 0; thread < thread_count; thread++)
-		share_out(sorted + (thread ? ends[thread - 1] : 0), sorted + ends[thread], sums,
-			  chances);
+	for (size_t i = 0; i < count; i++) {
+		const struct owner *owner = &entries[i].owner;
+		uint32_t function;
+
+		if (!entries[i].samples || owner->thread == THREAD_FOLDED)
+			continue;
+		function = functions_of_frame(profile->functions,
+					      code_leaf(&profile->catalog->code, owner->stack));
+		pair_of[i] = map_number(&pairs, pair_key(owner->thread, function));
+		*vec_slot(&by_pair, pair_of[i]) += entries[i].samples;
+		*vec_slot(&by_thread, owner->thread) += entries[i].samples;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (pair_of[i])
+			chances[i] = (double)by_pair.items[pair_of[i]] /
+				     (double)by_thread.items[entries[i].owner.thread];
+	}
 	return chances;
 }
 

@@ -88,8 +88,3 @@ int recursion_init(struct recursion *recursion, const struct profile *profile, s
 		steps += lengths.items[entry->owner.stack];
 	return expansion_check(profile, EXPANSION_FRAMES, steps, err);
 }
-
-void recursion_fini(struct recursion *recursion)
-{
-	free(recursion->next);
-}

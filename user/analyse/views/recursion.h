@@ -11,13 +11,12 @@
 
 struct recursion {
 	const struct code *code;
-	uint32_t *next; /* by stack, if one is deep */
+	uint32_t *next; /* by stack, if one is deep; the owner frees it */
 	bool skips;
 };
 
 /* Fails if the profile's stacks are too many steps in all. The code must gain no stack afterwards. */
 int recursion_init(struct recursion *recursion, const struct profile *profile, struct error *err);
-void recursion_fini(struct recursion *recursion);
 
 /* The parent of @stack, or an ancestor if the calls between are made again further out. */
 static inline uint32_t recursion_next(struct recursion *recursion, uint32_t stack)

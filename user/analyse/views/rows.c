@@ -9,35 +9,21 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-/* The sums behind a row's purity, and the entry that it last took, to count recursion once. */
-struct row_work {
-	size_t last_entry;
-	double chance_repeats; /* those expected if samples fell independently */
-};
-
 struct row_builder {
 	struct rows *rows;
 	const struct profile *profile;
 	struct row_keys keys;
 	struct recursion recursion;
 	struct map row_ids; /* by place and context */
-	vec_of(struct row_work) work; /* by row id */
 	double *chances; /* by entry; see purity_chances() */
 };
 
 static void builder_fini(struct row_builder *builder)
 {
-	recursion_fini(&builder->recursion);
+	free(builder->recursion.next);
 	row_keys_fini(&builder->keys);
 	map_fini(&builder->row_ids);
-	vec_fini(&builder->work);
 	free(builder->chances);
-}
-
-static void make_room(struct row_builder *builder, uint32_t id)
-{
-	vec_extend(&builder->rows->tallies, ((size_t)id + 1) * 2 * builder->rows->counter_count);
-	vec_extend(&builder->work, (size_t)id + 1);
 }
 
 static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_t context)
@@ -51,7 +37,7 @@ static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_
 				   .id = id };
 
 		vec_push(&rows->all, row);
-		make_room(builder, id);
+		vec_extend(&rows->tallies, ((size_t)id + 1) * 2 * rows->counter_count);
 	}
 	return &rows->all.items[id - 1];
 }
@@ -82,11 +68,10 @@ static void add_to_row(struct row_builder *builder, struct row *row, size_t inde
 	const struct profile_entry *entry = &builder->profile->entries.items[index];
 	struct rows *rows = builder->rows;
 	struct tally *tallies = &rows->tallies.items[(size_t)row->id * 2 * rows->counter_count];
-	struct row_work *work = &builder->work.items[row->id];
 
-	if (work->last_entry == index + 1)
+	if (row->last_entry == index + 1)
 		return;
-	work->last_entry = index + 1;
+	row->last_entry = index + 1;
 	row->samples += entry->samples;
 	row->region_entries += entry->region_entries;
 	add_tallies(builder, index, tallies);
@@ -98,7 +83,7 @@ static void add_to_row(struct row_builder *builder, struct row *row, size_t inde
 	add_tallies(builder, index, tallies + rows->counter_count);
 	if (entry->samples && row->place.function) {
 		row->repeats += entry->repeats;
-		work->chance_repeats +=
+		row->chance_repeats +=
 			entry->chance_repeats + (double)entry->samples * builder->chances[index];
 	}
 }
@@ -190,7 +175,7 @@ int rows_init(struct rows *rows, const struct profile *profile, const struct gro
 			       .counter_count = profile->catalog->counters.count,
 			       .per_operation = runs_have_operations(profile->catalog),
 			       .total = { .context.cpu = CPU_UNKNOWN, .purity = NAN } };
-	make_room(&builder, 0);
+	vec_extend(&rows->tallies, 2 * rows->counter_count);
 	if (rows->grouping.children && recursion_init(&builder.recursion, profile, err) < 0)
 		return error_result(err);
 	for (size_t i = 0; i < profile->entries.count; i++) {
@@ -201,7 +186,7 @@ int rows_init(struct rows *rows, const struct profile *profile, const struct gro
 	}
 	vec_for_each(row, &rows->all) {
 		row->purity = purity_of(row->place.function ? row->self_samples : 0, row->repeats,
-					builder.work.items[row->id].chance_repeats);
+					row->chance_repeats);
 		bytes += name_bytes(profile, row);
 		if (expansion_check(profile, EXPANSION_NAME_BYTES, bytes, err) < 0)
 			return error_result(err);
@@ -345,34 +330,24 @@ static int compare_identities(const struct profile *profile, const struct row *a
 	return ORDER(a->id, b->id);
 }
 
-struct ordering {
-	const struct profile *profile;
-	const double *scores; /* by row id */
-};
-
-static int compare_rows(const void *left, const void *right, void *argument)
+static int compare_rows(const void *left, const void *right, void *profile)
 {
-	const struct ordering *ordering = argument;
 	const struct row *a = left, *b = right;
-	const double *scores = ordering->scores;
-	int order = ORDER(scores[b->id], scores[a->id]) ?: ORDER(b->samples, a->samples);
+	int order = ORDER(b->score, a->score) ?: ORDER(b->samples, a->samples);
 
 	/* Under --children, a caller comes before a callee with the same value. */
 	order = order ?: ORDER(a->self_samples, b->self_samples);
-	return order ?: compare_identities(ordering->profile, a, b);
+	return order ?: compare_identities(profile, a, b);
 }
 
 void rows_sort(struct rows *rows, row_scorer *score, const void *argument)
 {
-	auto_free double *scores = alloc_zeroed(rows->all.count + 1, sizeof(*scores));
-	struct ordering ordering = { rows->profile, scores };
-
 	vec_for_each(row, &rows->all) {
 		double value = score(rows, row, argument);
 
-		scores[row->id] = isnan(value) ? -INFINITY : value;
+		row->score = isnan(value) ? -INFINITY : value;
 	}
 	if (rows->all.count)
 		qsort_r(rows->all.items, rows->all.count, sizeof(struct row), compare_rows,
-			&ordering);
+			(void *)rows->profile);
 }

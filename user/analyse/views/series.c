@@ -79,7 +79,7 @@ void series_init(series_vec *out, const struct rows *rows)
 	for (size_t counter = 0; counter < catalog->counters.count; counter++)
 		add_counter(out, rows, counter);
 	wall = vec_add(out);
-	wall->name = WALL_NAME;
+	wall->name = WALL_COUNTER;
 	wall->nanoseconds = true;
 	vec_for_each(run, &catalog->runs)
 		vec_push(&wall->values,

@@ -6,8 +6,6 @@
 
 #include "analyse/views/rows.h"
 
-#define WALL_NAME "wall"
-
 struct series {
 	const char *name;
 	bool nanoseconds;
@@ -22,7 +20,7 @@ struct series {
 
 typedef vec_of(struct series) series_vec;
 
-/* Fill @out with a series for each counter of @rows' total, and last that of WALL_NAME. */
+/* Fill @out with a series for each counter of @rows' total, and last that of WALL_COUNTER. */
 void series_init(series_vec *out, const struct rows *rows);
 void series_fini(series_vec *all);
 
