@@ -13,7 +13,6 @@ static const struct option_spec specs[] = {
 	  "table (default), json or csv" },
 	{ "all", 0, NULL, option_true, offsetof(struct annotate_options, all),
 	  "show the whole of a long function, not only the parts with counts" },
-	{ .name = "stdio", .set = option_ignore },
 	{ 0 },
 };
 

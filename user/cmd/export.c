@@ -201,9 +201,9 @@ static int export_gmon(struct export_job *job, struct error *err)
 		if (write_gmon_file(job, &gmon, file, err) < 0)
 			return error_result(err);
 	}
-	if (gmon.homeless)
+	if (gmon.unplaced)
 		say("%s %s are at no address in a binary, and so in no file",
-		    text_count(gmon.homeless).text, job->measure.name);
+		    text_count(gmon.unplaced).text, job->measure.name);
 	return 0;
 }
 

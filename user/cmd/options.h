@@ -33,8 +33,7 @@ int options_parse(const struct command *command, const struct option_group *grou
 		  size_t group_count, int argc, char **argv, struct error *err);
 
 /* Setters, with the type of their field. Strings are borrowed from argv. */
-option_setter
-	option_ignore; /* for a flag that is accepted, often because perf has it, and does nothing */
+option_setter option_ignore; /* for a flag that does nothing, such as one of perf's */
 option_setter option_true; /* bool */
 option_setter option_false; /* bool */
 option_setter option_text; /* const char * */

@@ -8,10 +8,8 @@
 #include "util/parse.h"
 #include "util/scope.h"
 
-#define SORT_SAMPLES (-1)
-
 struct sort_key {
-	int counter; /* or SORT_SAMPLES */
+	int counter; /* or MEASURE_SAMPLES */
 	struct metric *metric; /* if set, it is the key */
 };
 
@@ -85,7 +83,8 @@ static int choose_sort(const struct profile *profile, const metric_vec *metrics,
 	size_t count = profile->catalog->counters.count;
 	uint64_t index;
 
-	*key = (struct sort_key){ count && !profile_ledger(profile, 0).invalid ? 0 : SORT_SAMPLES,
+	*key = (struct sort_key){ count && !profile_ledger(profile, 0).invalid ? 0 :
+										 MEASURE_SAMPLES,
 				  NULL };
 	if (!typed)
 		return 0;
@@ -93,7 +92,7 @@ static int choose_sort(const struct profile *profile, const metric_vec *metrics,
 	if (key->metric)
 		return 0;
 	if (!strcmp(typed, "samples")) {
-		key->counter = SORT_SAMPLES;
+		key->counter = MEASURE_SAMPLES;
 		return 0;
 	}
 	key->counter = counter_choose(profile->catalog, typed, err);
@@ -117,11 +116,9 @@ static double score_row(const struct rows *rows, const struct row *row, const vo
 
 	if (key->metric)
 		return metric_of_row(key->metric, rows, row);
-	if (key->counter == SORT_SAMPLES)
-		return (double)row->samples;
-	return row_value_known(rows, row, key->counter) ?
-		       (double)row_tallies(rows, row)[key->counter].value :
-		       NAN;
+	if (key->counter != MEASURE_SAMPLES && !row_value_known(rows, row, key->counter))
+		return NAN;
+	return row_value(rows, row, key->counter);
 }
 
 static int open_output(struct report_job *job, struct destination *destination, struct error *err)

@@ -93,7 +93,7 @@ static void add_stack(struct gmon *gmon, uint32_t stack, size_t entry)
 	if (has_file(code, code_leaf(code, stack)))
 		add_to_bin(gmon, code_leaf(code, stack), measure_value(gmon->measure, entry));
 	else
-		gmon->homeless += measure_value(gmon->measure, entry);
+		gmon->unplaced += measure_value(gmon->measure, entry);
 	for (; stack; stack = recursion_next(&gmon->recursion, stack)) {
 		uint32_t callee = code_leaf(code, stack);
 		uint32_t caller = code_leaf(code, code->stacks.items[stack].parent);

@@ -32,7 +32,7 @@ struct gmon_file {
 struct gmon {
 	const struct measure *measure;
 	vec_of(struct gmon_file) files;
-	uint64_t homeless; /* what is in no file: unsampled counts, JIT code, bare names */
+	uint64_t unplaced; /* what is in no file: unsampled counts, JIT code, bare names */
 
 	/* Private. */
 	struct strings ids; /* in the order of the files */

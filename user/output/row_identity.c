@@ -86,56 +86,42 @@ void row_identity_columns(const struct grouping *grouping, struct table *table)
 	}
 }
 
-static void add_place(struct table *table, const struct rows *rows, const struct row_place *place,
-		      enum field field)
-{
-	const struct functions *functions = rows->profile->functions;
-	const struct catalog *catalog = rows->profile->catalog;
-	const struct function *function = &functions->all.items[place->function];
-	char address[24];
-
-	if (field == FIELD_PC) {
-		snprintf(address, sizeof(address), "0x%" PRIx64, place->pc);
-		table_text(table, place->has_pc ? address : NULL);
-	} else if (field == FIELD_LINE) {
-		table_signed(table, place->line, 0);
-	} else if (field == FIELD_FUNCTION) {
-		table_text(table, catalog_name(catalog, function->name));
-		if (function->has_namesake && function->file)
-			table_show_as(table, "%s@%s", catalog_text(catalog, function->name),
-				      file_base_name(catalog_text(catalog, function->file)));
-	} else {
-		table_text(table, catalog_name(catalog, field == FIELD_MODULE ? place->module :
-										place->file));
-	}
-	if (field == FIELD_LOCATION && place->file)
-		table_show_as(table, "%s:%u", file_base_name(catalog_text(catalog, place->file)),
-			      place->line);
-}
-
 static void add_field(struct table *table, const struct rows *rows, const struct row *row,
 		      enum field field)
 {
 	const struct catalog *catalog = rows->profile->catalog;
+	const struct row_place *place = &row->place;
 	const struct row_context *context = &row->context;
-	const struct thread *thread =
-		&catalog->threads.items[context->thread ? context->thread : context->process];
+	const struct function *function = &rows->profile->functions->all.items[place->function];
+	const struct thread *thread = &catalog->threads.items[context->thread ?: context->process];
+	const uint32_t strings[FIELD_COUNT] = {
+		[FIELD_LOCATION] = place->file,	   [FIELD_FILE] = place->file,
+		[FIELD_FUNCTION] = function->name, [FIELD_MODULE] = place->module,
+		[FIELD_COMM] = thread->comm,	   [FIELD_DOMAIN] = context->domain,
+		[FIELD_REGION] = context->region,  [FIELD_CORE_TYPE] = context->core_type,
+	};
+	char address[24];
 
-	if (field <= FIELD_MODULE)
-		add_place(table, rows, &row->place, field);
-	else if (field == FIELD_TID || field == FIELD_PID)
+	if (field == FIELD_PC && place->has_pc) {
+		snprintf(address, sizeof(address), "0x%" PRIx64, place->pc);
+		table_text(table, address);
+	} else if (field == FIELD_LINE) {
+		table_signed(table, place->line, 0);
+	} else if (field == FIELD_TID || field == FIELD_PID) {
 		table_signed(table, field == FIELD_TID ? thread->tid : thread->pid, PID_UNKNOWN);
-	else if (field == FIELD_COMM)
-		table_text(table, catalog_name(catalog, thread->comm));
-	else if (field == FIELD_CPU)
+	} else if (field == FIELD_CPU) {
 		table_signed(table, context->cpu, CPU_UNKNOWN);
-	else if (field == FIELD_REGION)
-		table_text(table, catalog_name(catalog, context->region));
-	else
-		table_text(table,
-			   catalog_name(catalog, field == FIELD_DOMAIN ? context->domain :
-									 context->core_type));
-	if (field == FIELD_REGION && !context->region)
+	} else {
+		table_text(table, catalog_name(catalog, strings[field]));
+	}
+
+	if (field == FIELD_FUNCTION && function->has_namesake && function->file)
+		table_show_as(table, "%s@%s", catalog_text(catalog, function->name),
+			      file_base_name(catalog_text(catalog, function->file)));
+	else if (field == FIELD_LOCATION && place->file)
+		table_show_as(table, "%s:%u", file_base_name(catalog_text(catalog, place->file)),
+			      place->line);
+	else if (field == FIELD_REGION && !context->region)
 		table_show_as(table, "[unmarked]");
 }
 

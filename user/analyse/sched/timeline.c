@@ -407,7 +407,7 @@ void timeline_take(struct timeline *timeline, const struct event *event)
 		end_run(timeline);
 	} else if (is_a_moment(timeline, event)) {
 		timeline->now_ns = MAX(timeline->now_ns, event->time_ns);
-		/* Only this and the event's own CPU are added, so that pointers last for the event. */
+		/* Grow the tracks first, so that pointers to them stay valid during the event. */
 		vec_extend(&timeline->tracks,
 			   timeline->catalog->threads.count - timeline->first_thread);
 		take_event(timeline, event);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/grouping.h"
 
+#include <xxhash.h>
+
 #include "util/alloc.h"
 
 const char *const row_key_names[KEY_COUNT] = {
@@ -100,4 +102,161 @@ int grouping_check(const struct grouping *grouping, const struct catalog *catalo
 				catalog->format, name);
 	}
 	return 0;
+}
+
+void row_keys_fini(struct row_keys *keys)
+{
+	vec_fini(&keys->places);
+	vec_fini(&keys->contexts);
+	map_fini(&keys->place_ids);
+	map_fini(&keys->context_ids);
+	map_fini(&keys->thread_ids);
+	vec_fini(&keys->list_of_frame);
+	vec_fini(&keys->lists);
+}
+
+/* The number of @item among the @count at @items; count + 1 if it is new and must be added. */
+static uint32_t number_item(struct map *ids, const void *items, size_t count, const void *item,
+			    size_t size)
+{
+	uint64_t key = XXH3_64bits(item, size);
+	uint32_t id;
+
+	for (; count && (id = map_get(ids, key)); key++) {
+		if (!memcmp((const char *)items + (id - 1) * size, item, size))
+			return id;
+	}
+	map_set(ids, key, count + 1);
+	return count + 1;
+}
+
+static void list_place(struct row_keys *keys, const struct row_place *place)
+{
+	uint32_t id = number_item(&keys->place_ids, keys->places.items, keys->places.count, place,
+				  sizeof(*place));
+
+	if (id > keys->places.count)
+		vec_push(&keys->places, *place);
+	vec_push(&keys->lists, id);
+}
+
+static void list_lines(struct row_keys *keys, uint32_t frame, struct row_place place)
+{
+	auto_vec vec_of(struct location) copies = { 0 };
+	const struct location *locations;
+	size_t count = symbolizer_locations(keys->functions->symbolizer, frame, true, &locations);
+
+	if (!keys->grouping->children || grouping_has(keys->grouping, KEY_PC)) {
+		place.file = locations[0].file;
+		place.line = locations[0].line;
+		list_place(keys, &place);
+		return;
+	}
+	vec_append(&copies, locations, count);
+	vec_for_each(location, &copies) {
+		place.function = functions_of_symbol(keys->functions, location->symbol);
+		place.file = location->file;
+		place.line = location->line;
+		list_place(keys, &place);
+	}
+}
+
+static void list_places(struct row_keys *keys, uint32_t frame)
+{
+	const struct grouping *grouping = keys->grouping;
+	const struct code *code = &keys->functions->catalog->code;
+	bool by_pc = grouping_has(grouping, KEY_PC), by_line = grouping_has(grouping, KEY_LINE);
+	bool by_function = by_pc || by_line || grouping_has(grouping, KEY_FUNCTION);
+	struct row_place place = { 0 };
+	const uint32_t *chain;
+	size_t count;
+
+	if (grouping_needs_samples(grouping)) {
+		uint32_t function = functions_of_frame(keys->functions, frame);
+
+		place.function = by_function ? function : 0;
+		place.module = keys->functions->all.items[function].module;
+	}
+	if (by_pc && code->frames.items[frame].kind != FRAME_NAME) {
+		place.has_pc = true;
+		place.pc = code_frame_address(code, frame);
+	}
+	if ((by_pc || by_line) && keys->functions->symbolizer) {
+		list_lines(keys, frame, place);
+	} else if (by_function && grouping->children) {
+		count = functions_at(keys->functions, frame, &chain);
+		/* A row's own value is that of the symbol, as without --children. */
+		while (count--) {
+			place.function = chain[count];
+			list_place(keys, &place);
+		}
+	} else {
+		list_place(keys, &place);
+	}
+}
+
+size_t row_keys_places(struct row_keys *keys, uint32_t frame, const uint32_t **out)
+{
+	uint32_t *start = vec_slot(&keys->list_of_frame, frame);
+
+	/* Each list follows its length. */
+	if (unlikely(!*start)) {
+		vec_push(&keys->lists, 0);
+		*start = keys->lists.count;
+		list_places(keys, frame);
+		keys->lists.items[*start - 1] = keys->lists.count - *start;
+	}
+	*out = &keys->lists.items[*start];
+	return keys->lists.items[*start - 1];
+}
+
+/* Entries that would print alike, such as before and after an exec of the same name, are one. */
+static uint32_t first_alike(struct row_keys *keys, uint32_t id)
+{
+	const struct thread *threads = keys->functions->catalog->threads.items,
+			    *thread = &threads[id];
+	uint64_t key = hash_mix(hash_mix(0, thread->comm), pair_key(thread->pid, thread->tid));
+	uint32_t known;
+
+	if (!id)
+		return 0;
+	for (; (known = map_get(&keys->thread_ids, key)); key++) {
+		if (threads[known].pid == thread->pid && threads[known].tid == thread->tid &&
+		    threads[known].comm == thread->comm)
+			return known;
+	}
+	map_set(&keys->thread_ids, key, id);
+	return id;
+}
+
+uint32_t row_keys_context(struct row_keys *keys, const struct owner *owner)
+{
+	const struct catalog *catalog = keys->functions->catalog;
+	struct row_context context = { .cpu = CPU_UNKNOWN };
+	uint32_t id;
+
+	for (size_t i = 0; i < keys->grouping->key_count; i++) {
+		enum row_key key = keys->grouping->keys[i];
+
+		if (key == KEY_THREAD)
+			context.thread = first_alike(keys, owner->thread);
+		else if (key == KEY_PROCESS)
+			context.process =
+				first_alike(keys, catalog->threads.items[owner->thread].leader);
+		else if (key == KEY_CPU)
+			context.cpu = owner->cpu;
+		else if (key == KEY_DOMAIN)
+			context.domain = owner->domain;
+		else if (key == KEY_REGION)
+			context.region = owner->region;
+		else if (key == KEY_CORE_TYPE && (size_t)owner->cpu < catalog->cpus.count)
+			context.core_type = catalog->cpus.items[owner->cpu].core_type;
+	}
+	if (keys->contexts.count && !memcmp(vec_last(&keys->contexts), &context, sizeof(context)))
+		return keys->contexts.count;
+	id = number_item(&keys->context_ids, keys->contexts.items, keys->contexts.count, &context,
+			 sizeof(context));
+	if (id > keys->contexts.count)
+		vec_push(&keys->contexts, context);
+	return id;
 }

@@ -4,7 +4,7 @@
 
 /* The target's windows, summed for each stretch of time and each row of a grouping. */
 
-#include "analyse/views/row_keys.h"
+#include "analyse/views/grouping.h"
 
 struct interval_row {
 	uint32_t run;

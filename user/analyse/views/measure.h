@@ -6,8 +6,6 @@
 
 #include "analyse/views/profile.h"
 
-#define MEASURE_SAMPLES (-1)
-
 /* Nanoseconds on a CPU, by thread, summed from the windows as a profile is read. */
 void run_times_add_window(void *u64_vec_by_thread, const struct window *window);
 

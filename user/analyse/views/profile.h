@@ -36,6 +36,7 @@ struct profile_options {
 };
 
 #define WALL_COUNTER "wall" /* the elapsed time, where it is shown as a counter */
+#define MEASURE_SAMPLES (-1) /* in place of a counter's index */
 #define THREAD_FOLDED UINT32_MAX
 #define FEW_COUNTERS 16 /* with more, a profile and its views may have fewer rows */
 
@@ -76,7 +77,7 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 			    const struct profile_options *options);
 void profile_free(struct profile *profile);
 
-/* So that they can be found by name. Returns whether each stack is in use; to be freed. */
+/* Look up every function, for functions_find(). Returns, by stack, whether it is used; free it. */
 bool *profile_look_up_functions(const struct profile *profile);
 
 static inline void release_profile(struct profile **profile)
@@ -105,5 +106,15 @@ static inline struct ledger profile_ledger(const struct profile *profile, size_t
 {
 	return accounting_ledger(profile->accounting, counter);
 }
+
+/*
+ * Purity is how much more often than by chance a thread's sample repeats its last one's function.
+ * For each entry from @first on, its function's share of its thread's samples; 0 for THREAD_FOLDED.
+ * The caller frees the array.
+ */
+double *purity_chances(const struct profile *profile, size_t first);
+
+/* Of @samples, @repeats followed one in the same function; chance would give @expected. */
+double purity_of(uint64_t samples, uint64_t repeats, double expected);
 
 #endif

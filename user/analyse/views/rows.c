@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "analyse/views/expansion.h"
-#include "analyse/views/purity.h"
 #include "analyse/views/recursion.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -129,9 +128,9 @@ static void add_entry(struct row_builder *builder, size_t index)
 static double score_first_counter(const struct rows *rows, const struct row *row,
 				  const void *argument maybe_unused)
 {
-	return (double)(rows->counter_count && row_value_known(rows, row, 0) ?
-				row_tallies(rows, row)[0].value :
-				row->samples);
+	return row_value(rows, row,
+			 rows->counter_count && row_value_known(rows, row, 0) ? 0 :
+										MEASURE_SAMPLES);
 }
 
 static bool runs_have_operations(const struct catalog *catalog)

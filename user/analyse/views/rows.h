@@ -4,7 +4,7 @@
 
 /* A profile grouped by the keys of --by. */
 
-#include "analyse/views/row_keys.h"
+#include "analyse/views/grouping.h"
 #include "analyse/views/statistics.h"
 
 /* A row's share of one run: a list, latest first. */
@@ -58,6 +58,12 @@ static inline const struct tally *row_tallies(const struct rows *rows, const str
 static inline const struct tally *row_self_tallies(const struct rows *rows, const struct row *row)
 {
 	return row_tallies(rows, row) + rows->counter_count;
+}
+
+static inline double row_value(const struct rows *rows, const struct row *row, int counter)
+{
+	return (double)(counter == MEASURE_SAMPLES ? row->samples :
+						     row_tallies(rows, row)[counter].value);
 }
 
 /* Add the row's tally in each run to that run's item of @sums. */

@@ -31,12 +31,6 @@ struct function_list {
 	size_t omitted; /* functions that did not fit */
 };
 
-static double row_value(const struct rows *rows, const struct row *row, int counter)
-{
-	return (double)(counter == MEASURE_SAMPLES ? row->samples :
-						     row_tallies(rows, row)[counter].value);
-}
-
 static double largest_share(const struct rows *rows, const struct row *row, const void *argument)
 {
 	const struct function_list *list = argument;
