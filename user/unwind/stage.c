@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/stage.h"
 
+#include "elf/kernel/kernel.h"
 #include "unwind/processes.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -81,7 +82,7 @@ static uint32_t intern_frame(struct stack_stage *stage, const struct process *pr
 	if (area)
 		frame.binary = area->binary;
 	else if (process == &stage->processes.kernel)
-		frame.binary = elf_files_kernel(stage->files);
+		frame.binary = kernel_binary(stage->files->kernel, NULL);
 	return code_frame(stage->code, &frame);
 }
 
@@ -246,10 +247,11 @@ static out_of_line void follow(struct stack_stage *stage, struct event *event)
 	} else if (event->type == EVENT_UNMAP_ALL) {
 		processes_begin_exec(&stage->processes, event->pid);
 	} else if (event->type == EVENT_MODULE_UNLOAD) {
-		elf_files_note_unload(stage->files, map);
+		kernel_note_unload(stage->files->kernel, map);
 		stage->processes.kernel.has_generated_code = true;
 	} else if (event->type == EVENT_KERNEL_SYMBOL && !map->binary) {
-		map->binary = elf_files_note_kernel_symbol(stage->files, map);
+		kernel_note_program(stage->files->kernel, map);
+		map->binary = kernel_binary(stage->files->kernel, NULL);
 		stage->processes.kernel.has_generated_code = true;
 	} else if (event->type >= EVENT_FORK && event->type <= EVENT_EXIT) {
 		processes_follow(&stage->processes, event);

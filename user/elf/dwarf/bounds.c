@@ -118,7 +118,7 @@ static bool use_index(struct bounds *bounds, const struct image *image)
 	GElf_Phdr segment;
 	size_t size;
 
-	if (!image_segment(image, PT_GNU_EH_FRAME, 0, &segment))
+	if (!segment_of_type(image->elf, PT_GNU_EH_FRAME, 0, &segment))
 		return false;
 	header = image_bytes_at(image, segment.p_vaddr, &size);
 	if (!header || size < 12 || memcmp(header, USUAL_INDEX_HEADER, 4) != 0)
@@ -137,7 +137,7 @@ static void read_every_entry(struct bounds *bounds, const struct image *image)
 	GElf_Shdr header;
 	struct span span;
 
-	if (!image_section(image, ".eh_frame", &header))
+	if (!section_named(image->elf, ".eh_frame", &header))
 		return;
 	set_frames(bounds, image, header.sh_addr, header.sh_size);
 	for (Dwarf_Off offset = 0; read_entry(bounds, offset, &offset, &entry);) {

@@ -3,73 +3,53 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <gelf.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "elf/locate/image.h"
 #include "util/alloc.h"
 
 struct cfi {
 	Elf *elf;
 	const uint8_t *image;
 	size_t image_size;
-	size_t segment_count;
 	uint64_t entry_point;
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* Owns debug_frame. */
 	Dwarf_CFI *debug_frame;
 };
 
-static bool needs_libraries(const struct cfi *cfi, const GElf_Phdr *dynamic)
-{
-	for (uint64_t at = 0; at < dynamic->p_filesz; at += sizeof(Elf64_Dyn)) {
-		uint64_t offset = dynamic->p_offset + at;
-		Elf64_Dyn entry;
-
-		if (offset > cfi->image_size - sizeof(entry))
-			break;
-		memcpy(&entry, cfi->image + offset, sizeof(entry));
-		if (entry.d_tag == DT_NEEDED)
-			return true;
-	}
-	return false;
-}
-
 /* Whether it is a program or a loader. Older linkers give libraries an entry point too. */
-static bool is_runnable(const struct cfi *cfi)
+static bool is_runnable(Elf *elf)
 {
-	bool is_self_contained = true;
+	GElf_Phdr segment;
+	GElf_Dyn entry;
+	Elf_Data *data;
 
-	for (size_t i = 0; i < cfi->segment_count; i++) {
-		GElf_Phdr segment;
-
-		if (!gelf_getphdr(cfi->elf, (int)i, &segment))
+	if (segment_of_type(elf, PT_INTERP, 0, &segment) ||
+	    !segment_of_type(elf, PT_DYNAMIC, 0, &segment))
+		return true;
+	data = elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_DYN);
+	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+		if (entry.d_tag == DT_NEEDED)
 			return false;
-		if (segment.p_type == PT_INTERP)
-			return true;
-		if (segment.p_type == PT_DYNAMIC && is_self_contained)
-			is_self_contained = !needs_libraries(cfi, &segment);
 	}
-	return is_self_contained;
+	return true;
 }
 
 struct cfi *cfi_new(Elf *elf, unsigned int machine)
 {
-	struct cfi parts = { .elf = elf };
-	struct cfi *cfi;
+	struct cfi cfi = { .elf = elf };
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header) || header.e_machine != machine ||
 	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return NULL;
-	parts.image = (const uint8_t *)elf_rawfile(elf, &parts.image_size);
-	if (!parts.image || elf_getphdrnum(elf, &parts.segment_count) < 0)
+	cfi.image = (const uint8_t *)elf_rawfile(elf, &cfi.image_size);
+	if (!cfi.image)
 		return NULL;
-	parts.entry_point = is_runnable(&parts) ? header.e_entry : 0;
-	parts.eh_frame = dwarf_getcfi_elf(elf);
-	cfi = alloc_one(struct cfi);
-	*cfi = parts;
-	return cfi;
+	cfi.entry_point = is_runnable(elf) ? header.e_entry : 0;
+	cfi.eh_frame = dwarf_getcfi_elf(elf);
+	return alloc_copy(&cfi, sizeof(cfi));
 }
 
 void cfi_free(struct cfi *cfi)
@@ -83,22 +63,8 @@ void cfi_free(struct cfi *cfi)
 
 bool cfi_has_debug_frame(Elf *elf)
 {
-	Elf_Scn *section = NULL;
-	size_t names;
-
-	if (!elf || elf_getshdrstrndx(elf, &names) < 0)
-		return false;
-	while ((section = elf_nextscn(elf, section))) {
-		GElf_Shdr header;
-		const char *name;
-
-		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
-			continue;
-		name = elf_strptr(elf, names, header.sh_name);
-		if (name && (!strcmp(name, ".debug_frame") || !strcmp(name, ".zdebug_frame")))
-			return true;
-	}
-	return false;
+	return section_named(elf, ".debug_frame", NULL) ||
+	       section_named(elf, ".zdebug_frame", NULL);
 }
 
 bool cfi_add_debug_frame(struct cfi *cfi, Elf *elf)
@@ -114,22 +80,16 @@ bool cfi_add_debug_frame(struct cfi *cfi, Elf *elf)
 bool cfi_locate(const struct cfi *cfi, uint64_t file_offset, struct segment *text,
 		uint64_t *address)
 {
-	if (file_offset >= cfi->image_size)
-		return false;
-	for (size_t i = 0; i < cfi->segment_count; i++) {
-		GElf_Phdr segment;
+	GElf_Phdr segment;
 
-		if (!gelf_getphdr(cfi->elf, (int)i, &segment))
-			return false;
+	for (int i = 0; file_offset < cfi->image_size && gelf_getphdr(cfi->elf, i, &segment); i++) {
 		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
 		    file_offset < segment.p_offset ||
 		    file_offset - segment.p_offset >= segment.p_filesz)
 			continue;
 		text->bytes = cfi->image + segment.p_offset;
 		text->address = segment.p_vaddr;
-		text->size = cfi->image_size - segment.p_offset;
-		if (text->size > segment.p_filesz)
-			text->size = segment.p_filesz;
+		text->size = MIN(cfi->image_size - segment.p_offset, segment.p_filesz);
 		*address = segment.p_vaddr + (file_offset - segment.p_offset);
 		return true;
 	}
@@ -173,7 +133,7 @@ static bool decode_cfa(Dwarf_Frame *frame, struct cfi_rule *rule)
 	return set_expression_rule(CFI_EXPRESSION, ops, count, rule);
 }
 
-/* libdw spells every rule as a DWARF location, building the plain ones in our @scratch. */
+/* libdw gives every rule as an expression. The simple ones are those that it builds in scratch. */
 static bool decode_register(Dwarf_Frame *frame, int reg, struct cfi_rule *rule)
 {
 	Dwarf_Op scratch[3];
@@ -226,9 +186,7 @@ static enum cfi_lookup search(Dwarf_CFI *table, uint64_t address, uint64_t wante
 	Dwarf_Frame *frame;
 	bool is_valid;
 
-	if (!table)
-		return CFI_ABSENT;
-	if (dwarf_cfi_addrframe(table, address, &frame) < 0)
+	if (!table || dwarf_cfi_addrframe(table, address, &frame) < 0)
 		return CFI_ABSENT;
 	is_valid = decode_row(frame, wanted, row);
 	free(frame);

@@ -94,32 +94,12 @@ static void jump(struct evaluator *evaluator, const Dwarf_Op *op)
 	uint64_t target = op->offset + 3 + (uint64_t)(int16_t)op->number;
 	size_t index = evaluator->next;
 
-	/* libdw's own first operation, which pushes the CFA, has no true offset. */
+	/* Compare as signed: the operation that libdw puts first, to push the CFA, has offset -1. */
 	while (index > 0 && (int64_t)evaluator->ops[index - 1].offset >= (int64_t)target)
 		index--;
 	while (index < evaluator->count && (int64_t)evaluator->ops[index].offset < (int64_t)target)
 		index++;
 	evaluator->next = index;
-}
-
-static uint64_t compare(struct evaluator *evaluator, uint8_t atom, int64_t left, int64_t right)
-{
-	switch (atom) {
-	case DW_OP_eq:
-		return left == right;
-	case DW_OP_ne:
-		return left != right;
-	case DW_OP_lt:
-		return left < right;
-	case DW_OP_le:
-		return left <= right;
-	case DW_OP_gt:
-		return left > right;
-	case DW_OP_ge:
-		return left >= right;
-	default:
-		return stop(evaluator, CFI_INVALID);
-	}
 }
 
 static uint64_t combine(struct evaluator *evaluator, uint8_t atom)
@@ -153,8 +133,20 @@ static uint64_t combine(struct evaluator *evaluator, uint8_t atom)
 		return right < 64 ? left >> right : 0;
 	case DW_OP_shra:
 		return (uint64_t)((int64_t)left >> (right < 64 ? right : 63));
+	case DW_OP_eq:
+		return left == right;
+	case DW_OP_ne:
+		return left != right;
+	case DW_OP_lt:
+		return (int64_t)left < (int64_t)right;
+	case DW_OP_le:
+		return (int64_t)left <= (int64_t)right;
+	case DW_OP_gt:
+		return (int64_t)left > (int64_t)right;
+	case DW_OP_ge:
+		return (int64_t)left >= (int64_t)right;
 	default:
-		return compare(evaluator, atom, (int64_t)left, (int64_t)right);
+		return stop(evaluator, CFI_INVALID);
 	}
 }
 

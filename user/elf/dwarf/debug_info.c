@@ -17,8 +17,7 @@ struct unit {
 };
 
 struct debug_info {
-	struct code *code;
-	warning_vec *warnings;
+	const struct lookup *lookup;
 	const char *path;
 	Elf *elf;
 	inflated_vec inflated;
@@ -46,14 +45,13 @@ static bool open_dwarf(struct debug_info *info, const struct image *image)
 	info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
 	elf_cntl(info->elf, ELF_C_FDDONE);
 	if (!info->dwarf)
-		warnings_add(info->warnings, "%s gives no lines or inlined calls: %s", image->path,
-			     dwarf_errmsg(-1));
+		warnings_add(info->lookup->warnings, "%s gives no lines or inlined calls: %s",
+			     image->path, dwarf_errmsg(-1));
 	return info->dwarf;
 }
 
 /* Left to itself, libdw would take a file at the link's path whatever its build id. */
-static bool open_supplement(struct debug_info *info, const struct lookup *lookup,
-			    const struct image *image)
+static bool open_supplement(struct debug_info *info, const struct image *image)
 {
 	char text[BUILD_ID_TEXT_SIZE];
 	struct build_id id;
@@ -61,7 +59,7 @@ static bool open_supplement(struct debug_info *info, const struct lookup *lookup
 
 	if (!link)
 		return true;
-	info->supplement_image = search_supplement(lookup, image);
+	info->supplement_image = search_supplement(info->lookup, image);
 	if (info->supplement_image) {
 		inflate_debug_sections(info->supplement_image->elf, &info->inflated);
 		info->supplement = dwarf_begin_elf(info->supplement_image->elf, DWARF_C_READ, NULL);
@@ -70,7 +68,7 @@ static bool open_supplement(struct debug_info *info, const struct lookup *lookup
 		dwarf_setalt(info->dwarf, info->supplement);
 	else
 		warnings_add(
-			info->warnings,
+			info->lookup->warnings,
 			"%s needs %s (build id %s), which dwz split off; give its folder with --debug-dir",
 			image->path, link, build_id_text(&id, text));
 	return info->supplement || !dwarf_getalt(info->dwarf);
@@ -97,10 +95,9 @@ struct debug_info *debug_info_new(const struct lookup *lookup, const struct imag
 {
 	struct debug_info *info = alloc_one(struct debug_info);
 
-	info->code = lookup->code;
-	info->warnings = lookup->warnings;
+	info->lookup = lookup;
 	info->path = image->path;
-	if (!open_dwarf(info, image) || !open_supplement(info, lookup, image)) {
+	if (!open_dwarf(info, image) || !open_supplement(info, image)) {
 		debug_info_free(info);
 		return NULL;
 	}
@@ -155,7 +152,7 @@ static uint32_t full_path(struct debug_info *info, struct unit *unit, const char
 	if (folder && *folder &&
 	    (strncmp(path, folder, strlen(folder)) != 0 || path[strlen(folder)] != '/'))
 		joined = alloc_printf("%s/%s", folder, path + (strncmp(path, "./", 2) ? 0 : 2));
-	id = code_string(info->code, joined ? joined : path);
+	id = code_string(info->lookup->code, joined ? joined : path);
 	map_set(&info->paths, key, id);
 	return id;
 }
@@ -180,7 +177,7 @@ static void open_unit(struct debug_info *info, struct unit *unit)
 		unit->body = split;
 	else
 		warnings_add(
-			info->warnings,
+			info->lookup->warnings,
 			"%s lacks some inlined calls: its .dwo files are neither beside it nor where they were built",
 			info->path);
 }
@@ -194,7 +191,7 @@ static uint32_t function_name(struct debug_info *info, Dwarf_Die *die)
 		name = text_of(die, DW_AT_MIPS_linkage_name);
 	if (!name || (strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0))
 		name = text_of(die, DW_AT_name) ?: name;
-	return name ? code_string(info->code, name) : 0;
+	return name ? code_string(info->lookup->code, name) : 0;
 }
 
 static struct source_step line_at(struct debug_info *info, struct unit *unit, uint64_t address)
@@ -253,7 +250,7 @@ void debug_info_split_files(struct debug_info *info, split_file_vec *out)
 		const char *name = split_name(unit);
 
 		if (name)
-			vec_push(out, (struct split_file){ code_string(info->code, name),
+			vec_push(out, (struct split_file){ code_string(info->lookup->code, name),
 							   full_path(info, unit, name) });
 	}
 }

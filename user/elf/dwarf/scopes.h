@@ -17,7 +17,7 @@ struct scope {
 	uint64_t end;
 	Dwarf_Die die;
 	uint32_t depth; /* of an inlined call: how many it is inside */
-	uint32_t item; /* for its owner to use */
+	uint32_t item; /* an index into one of its owner's tables */
 };
 
 typedef vec_of(struct scope) scope_vec;

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/kernel/kallsyms.h"
 
-#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "util/hex.h"
-#include "elf/locate/image.h"
 #include "util/sorted.h"
 #include "util/file.h"
-#include "util/scope.h"
 
 #define MAX_LISTING_SIZE ((size_t)256 << 20)
 #define SMALLEST_PAGE 4096
@@ -15,22 +13,6 @@
 
 /* The listing has no sizes. No function is this long, so such a gap is not part of one. */
 #define MAX_FUNCTION_SIZE ((uint64_t)1 << 20)
-
-static bool load_text(const char *path, struct kallsyms *out)
-{
-	struct stat status;
-	auto_close int fd = open_regular(path, &status);
-	void *data;
-
-	if (fd < 0 || (size_t)status.st_size > MAX_LISTING_SIZE)
-		return false;
-	data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
-	if (data == MAP_FAILED)
-		return file_read_all(path, MAX_LISTING_SIZE, &out->text) == 0;
-	out->text = (byte_vec){ .items = data, .count = status.st_size };
-	out->is_mapped = true;
-	return true;
-}
 
 /* Split off what comes before @separator, or everything. */
 static struct bytes take_until(struct bytes *text, uint8_t separator)
@@ -45,17 +27,19 @@ static struct bytes take_until(struct bytes *text, uint8_t separator)
 
 void kallsyms_read(const char *path, struct kallsyms *out)
 {
+	struct stat status;
 	bool sorted = true;
 	uint64_t last = 0;
 
 	kallsyms_fini(out);
-	if (!load_text(path, out))
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    file_read_all(path, MAX_LISTING_SIZE, &out->text) < 0)
 		return;
 	for (struct bytes text = bytes_over(out->text.items, out->text.count); bytes_left(&text);) {
 		struct bytes line = take_until(&text, '\n');
 		uint64_t address;
 
-		/* After the type come Arm's mapping symbols and assemblers' labels, at times. */
+		/* Skip Arm's mapping symbols ($x) and assemblers' labels (.L1). */
 		if (!take_hex_field(&line, &address) || !address || bytes_left(&line) < 3 ||
 		    line.at[2] == '$' || line.at[2] == '.')
 			continue;
@@ -69,9 +53,6 @@ void kallsyms_read(const char *path, struct kallsyms *out)
 
 void kallsyms_fini(struct kallsyms *kallsyms)
 {
-	if (kallsyms->is_mapped)
-		munmap(take_pointer(&kallsyms->text.items), kallsyms->text.count);
-	kallsyms->is_mapped = false;
 	vec_fini(&kallsyms->text);
 	vec_fini(&kallsyms->lines);
 }
@@ -90,7 +71,7 @@ static struct kallsyms_symbol parse_line(const struct kallsyms *kallsyms, size_t
 	return symbol;
 }
 
-/* Of several aliases the lowest wins. What is no function ends the one before it. */
+/* Ranks aliases: the lowest is shown. UINT_MAX for a symbol that is not a function. */
 static unsigned int obscurity(const struct kallsyms_symbol *symbol)
 {
 	unsigned int underscores = 0;

@@ -18,10 +18,7 @@ struct kallsyms_line {
 /* A zeroed one is empty, as is one whose addresses are hidden. */
 struct kallsyms {
 	vec_of(struct kallsyms_line) lines;
-
-	/* Private. */
 	byte_vec text;
-	bool is_mapped;
 };
 
 /* The texts are borrowed from the listing. */

@@ -2,6 +2,7 @@
 #include "elf/kernel/kernel.h"
 
 #include "elf/kernel/kallsyms.h"
+#include "elf/locate/image.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/clock.h"
@@ -311,7 +312,7 @@ const struct range *kernel_names_find(struct kernel_names *names, uint32_t binar
 static uint64_t linked_address(const struct image *image, const char *name)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(image_section_of_type(image, SHT_SYMTAB, &header), NULL);
+	Elf_Data *data = elf_getdata(section_of_type(image->elf, SHT_SYMTAB, &header), NULL);
 	uint64_t address = 0;
 	GElf_Sym symbol;
 

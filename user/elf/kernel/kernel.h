@@ -7,10 +7,10 @@
  * come from our module, or else /proc/kallsyms. For an import they come from a saved kallsyms.
  */
 
-#include "elf/locate/image.h"
 #include "elf/locate/lookup.h"
 #include "util/ranges.h"
 
+struct image;
 struct kernel_names;
 
 struct kernel_names *kernel_names_new(const struct lookup *lookup);

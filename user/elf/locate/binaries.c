@@ -209,7 +209,7 @@ static bool address_by_debug_file(const struct binary_files *of, uint64_t *addre
 {
 	GElf_Phdr code;
 
-	if (!image_segment(of->debug, PT_LOAD, PF_X, &code))
+	if (!segment_of_type(of->debug->elf, PT_LOAD, PF_X, &code))
 		return false;
 	for (uint64_t page = 4096; page <= 65536; page *= 4) {
 		*address = code.p_vaddr & ~(page - 1);

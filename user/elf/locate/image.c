@@ -69,7 +69,7 @@ static struct image *image_adopt(void *data, size_t size, const char *path)
 	image->arch = image->header.e_machine == EM_X86_64  ? ARCH_X86_64 :
 		      image->header.e_machine == EM_AARCH64 ? ARCH_ARM64 :
 							      ARCH_UNKNOWN;
-	image->has_symtab = image_section_of_type(image, SHT_SYMTAB, NULL);
+	image->has_symtab = section_of_type(image->elf, SHT_SYMTAB, NULL);
 	read_build_id(image);
 	return image;
 }
@@ -169,32 +169,32 @@ bool build_id_matches(const struct build_id *actual, const struct build_id *reco
 	return !memcmp(fitted, recorded->bytes, sizeof(fitted));
 }
 
-Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	GElf_Shdr unwanted;
 	size_t names;
 
 	header = header ? header : &unwanted;
-	if (elf_getshdrstrndx(image->elf, &names) < 0)
+	if (elf_getshdrstrndx(elf, &names) < 0)
 		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		const char *found;
 
 		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
 			continue;
-		found = elf_strptr(image->elf, names, header->sh_name);
+		found = elf_strptr(elf, names, header->sh_name);
 		if (found && !strcmp(found, name))
 			return section;
 	}
 	return NULL;
 }
 
-Elf_Scn *image_section_of_type(const struct image *image, GElf_Word type, GElf_Shdr *header)
+Elf_Scn *section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header)
 {
 	GElf_Shdr unwanted;
 
 	header = header ? header : &unwanted;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		if (gelf_getshdr(section, header) && header->sh_type == type)
 			return section;
 	}
@@ -214,18 +214,18 @@ bool image_has_code(const struct image *image)
 
 bool image_has_dwarf(const struct image *image)
 {
-	return image_section(image, ".debug_info", NULL) ||
-	       image_section(image, ".zdebug_info", NULL);
+	return section_named(image->elf, ".debug_info", NULL) ||
+	       section_named(image->elf, ".zdebug_info", NULL);
 }
 
-static bool segment_at(const struct image *image, int index, GElf_Phdr *out)
+static bool segment_at(Elf *elf, int index, GElf_Phdr *out)
 {
-	return index < MAX_SEGMENTS && gelf_getphdr(image->elf, index, out);
+	return index < MAX_SEGMENTS && gelf_getphdr(elf, index, out);
 }
 
-bool image_segment(const struct image *image, GElf_Word type, GElf_Word flags, GElf_Phdr *out)
+bool segment_of_type(Elf *elf, GElf_Word type, GElf_Word flags, GElf_Phdr *out)
 {
-	for (int i = 0; segment_at(image, i, out); i++) {
+	for (int i = 0; segment_at(elf, i, out); i++) {
 		if (out->p_type == type && (out->p_flags & flags) == flags)
 			return true;
 	}
@@ -237,7 +237,7 @@ bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t 
 	GElf_Phdr segment;
 
 	/* A mapping starts on a page, which may be before its segment does. */
-	for (int i = 0; segment_at(image, i, &segment); i++) {
+	for (int i = 0; segment_at(image->elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
 		    file_offset < segment.p_offset + segment.p_filesz) {
 			*address = file_offset - segment.p_offset + segment.p_vaddr;
@@ -251,7 +251,7 @@ const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; segment_at(image, i, &segment); i++) {
+	for (int i = 0; segment_at(image->elf, i, &segment); i++) {
 		uint64_t into = address - segment.p_vaddr;
 
 		if (segment.p_type != PT_LOAD || into >= segment.p_filesz ||

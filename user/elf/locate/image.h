@@ -50,15 +50,15 @@ struct build_id image_hash(const struct image *image);
 bool build_id_matches(const struct build_id *actual, const struct build_id *recorded);
 
 /* Sections without contents count as missing. @header may be NULL. */
-Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
-Elf_Scn *image_section_of_type(const struct image *image, GElf_Word type, GElf_Shdr *header);
+Elf_Scn *section_named(Elf *elf, const char *name, GElf_Shdr *header);
+Elf_Scn *section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header);
 
 /* False for a debug file, whose code has been taken out. */
 bool image_has_code(const struct image *image);
 bool image_has_dwarf(const struct image *image);
 
 /* The first segment of @type that has all of @flags. */
-bool image_segment(const struct image *image, GElf_Word type, GElf_Word flags, GElf_Phdr *out);
+bool segment_of_type(Elf *elf, GElf_Word type, GElf_Word flags, GElf_Phdr *out);
 
 /* The link-time address of the code at @file_offset, or in a mapping that starts there. */
 bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t *address);

@@ -12,7 +12,7 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
-/* Why a path is tried. */
+/* Why a path is tried, which decides how far a file without a build id is trusted. */
 enum lead {
 	LEAD_GUESS, /* by its name alone */
 	LEAD_RECORDED, /* the input has this path */
@@ -128,29 +128,21 @@ static void try_path(struct search *search, enum lead lead, char *path)
 	}
 }
 
-static void try_id_path(struct search *search, const char *folder, const char *suffix)
-{
-	if (folder && search->wanted.build_id.size && !search->done)
-		try_path(search, LEAD_DIRECTED,
-			 build_id_path(folder, &search->wanted.build_id, suffix));
-}
-
 /* The layouts of archive and distributions, of perf's cache, and of debuginfod's. */
 static void try_by_id(struct search *search, const char *folder)
 {
-	char id[BUILD_ID_TEXT_SIZE];
+	const char *suffixes[] = { ".debug", "/debug", "",
+				   search->wanted.kind == BINARY_VDSO ? "/vdso" : "/elf" };
+	const struct build_id *id = &search->wanted.build_id;
+	char text[BUILD_ID_TEXT_SIZE];
 
-	if (search->wants_debug) {
-		try_id_path(search, folder, ".debug");
-		try_id_path(search, folder, "/debug");
-	}
-	try_id_path(search, folder, "");
-	try_id_path(search, folder, search->wanted.kind == BINARY_VDSO ? "/vdso" : "/elf");
-	if (folder && search->wanted.build_id.size)
-		try_path(search, LEAD_DIRECTED,
-			 alloc_printf("%s/%s/%s", folder,
-				      build_id_text(&search->wanted.build_id, id),
-				      search->wants_debug ? "debuginfo" : "executable"));
+	if (!folder || !id->size)
+		return;
+	for (size_t i = search->wants_debug ? 0 : 2; i < ARRAY_SIZE(suffixes); i++)
+		try_path(search, LEAD_DIRECTED, build_id_path(folder, id, suffixes[i]));
+	try_path(search, LEAD_DIRECTED,
+		 alloc_printf("%s/%s/%s", folder, build_id_text(id, text),
+			      search->wants_debug ? "debuginfo" : "executable"));
 }
 
 /* Debug files that go by the name of the binary at @path, which need not exist. */
@@ -317,7 +309,7 @@ struct image *search_debug(const struct lookup *lookup, struct search_target *ta
 
 const char *supplement_link(const struct image *dwarf, struct build_id *id)
 {
-	Elf_Data *data = elf_rawdata(image_section(dwarf, ".gnu_debugaltlink", NULL), NULL);
+	Elf_Data *data = elf_rawdata(section_named(dwarf->elf, ".gnu_debugaltlink", NULL), NULL);
 	struct bytes link =
 		data && data->d_buf ? bytes_over(data->d_buf, data->d_size) : bytes_over(NULL, 0);
 	const char *path = bytes_string(&link);

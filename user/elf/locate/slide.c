@@ -9,7 +9,7 @@
 #define MAX_STEPS 50000000
 #define CALL_WEIGHT 64
 
-/* macOS links programs at this address, and slides them by less than the second. */
+/* Where macOS links programs, and the most that it slides them. */
 #define MACOS_PROGRAM_BASE 0x100000000ULL
 #define MACOS_MAX_SLIDE 0x10000000ULL
 
@@ -140,7 +140,10 @@ bool slide_infer(const struct program_text *text, const struct code *code, uint6
 	size_t anchors = 0;
 
 	gather_addresses(&contest, code);
-	/* Anchors half the program's length apart leave no group of addresses without one. */
+	/*
+	 * Suppose that an address, the anchor, is in the program, and try it in each page. Anchors
+	 * half a program apart are enough to try every cluster of addresses.
+	 */
 	vec_for_each(seen, &contest.seen) {
 		if (seen->address < next_anchor || anchors++ >= MAX_ANCHORS)
 			continue;

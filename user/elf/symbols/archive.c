@@ -116,7 +116,7 @@ static int store_dwarf_parts(struct archive_job *job, const struct image *dwarf)
 
 	image_free(supplement);
 	/* Only split DWARF and DWARF 5 have this section; opening the rest would be wasted. */
-	if (result < 0 || !image_section(dwarf, ".debug_addr", NULL))
+	if (result < 0 || !section_named(dwarf->elf, ".debug_addr", NULL))
 		return result;
 	info = debug_info_new(&job->files->lookup, dwarf);
 	if (info)

@@ -44,9 +44,9 @@ static bool demangle_into(const char *name, struct output *output)
 					  output);
 }
 
-static char *demangle_symbol(const char *name)
+/* What follows the first @length bytes, such as "@plt", stays as it is. */
+static char *demangle_symbol(const char *name, size_t length)
 {
-	size_t length = strcspn(name, "@");
 	auto_free char *bare = alloc_printf("%.*s", (int)length, name);
 	struct output output = { 0 };
 
@@ -70,52 +70,16 @@ static size_t length_before_rust_hash(const char *name)
 	return length - tail;
 }
 
-/* If @text starts with an escape such as $LT$ or $u20$, its length; else 0. */
-static size_t rust_escape(const char *text, char *out)
+/*
+ * A C++ demangler, such as Instruments', leaves the escapes ($LT$) in a legacy Rust name. Mangle
+ * the name again, with any valid hash, so that libiberty decodes them.
+ */
+static char *decode_rust(const char *name, int length)
 {
-	/* Each is a character, then its spelling. */
-	static const char escapes[][6] = { "@$SP$", "*$BP$", "&$RF$", "<$LT$",
-					   ">$GT$", "($LP$", ")$RP$", ",$C$" };
-	unsigned long code;
-	char *end;
+	auto_free char *mangled =
+		alloc_printf("_ZN%d%.*s17h0123456789abcdefE", length, length, name);
 
-	for (size_t i = 0; i < ARRAY_SIZE(escapes); i++) {
-		const char *spelling = escapes[i] + 1;
-		size_t length = strlen(spelling);
-
-		if (!strncmp(text, spelling, length)) {
-			*out = escapes[i][0];
-			return length;
-		}
-	}
-	if (strncmp(text, "$u", 2) != 0)
-		return 0;
-	code = strtoul(text + 2, &end, 16);
-	if (end != text + 4 || *end != '$' || code < ' ' || code > '~')
-		return 0;
-	*out = (char)code;
-	return end + 1 - text;
-}
-
-/* What a C++ demangler, such as Instruments', leaves of a legacy Rust name. */
-static char *decode_rust(const char *name, size_t length)
-{
-	char *decoded = alloc_zeroed(length + 1, 1), *out = decoded;
-
-	for (size_t at = !strncmp(name, "_$", 2); at < length; out++) {
-		size_t used = rust_escape(name + at, out);
-
-		if (used) {
-			at += used;
-		} else if (!strncmp(name + at, "..", 2)) {
-			*out++ = ':';
-			*out = ':';
-			at += 2;
-		} else {
-			*out = name[at++];
-		}
-	}
-	return decoded;
+	return demangle_symbol(mangled, strlen(mangled)) ?: alloc_printf("%.*s", length, name);
 }
 
 char *demangle(const char *name)
@@ -126,11 +90,11 @@ char *demangle(const char *name)
 	if (!strncmp(name, "__Z", 3))
 		name++;
 	if (!strncmp(name, "_Z", 2) || !strncmp(name, "_R", 2)) {
-		char *demangled = demangle_symbol(name);
+		char *demangled = demangle_symbol(name, strcspn(name, "@"));
 
 		if (demangled)
 			return demangled;
 	}
 	length = length_before_rust_hash(name);
-	return length ? decode_rust(name, length) : NULL;
+	return length ? decode_rust(name, (int)length) : NULL;
 }

@@ -14,8 +14,7 @@
 #define ANSWER_TIMEOUT_SECONDS 120
 
 struct external {
-	struct code *code;
-	warning_vec *warnings;
+	const struct lookup *lookup;
 	const char *program;
 	bool is_atos;
 	pid_t pid;
@@ -51,8 +50,7 @@ static bool start(struct external *external, char *const *argv)
 	return true;
 }
 
-struct external *external_new(struct code *code, warning_vec *warnings, const char *path,
-			      enum arch arch)
+struct external *external_new(const struct lookup *lookup, const char *path, enum arch arch)
 {
 	auto_free struct external *external = alloc_one(struct external);
 	auto_free char *file = alloc_printf("%s%s", *path == '/' ? "" : "./", path);
@@ -61,15 +59,14 @@ struct external *external_new(struct code *code, warning_vec *warnings, const ch
 			 arch_option,	    "--obj",	     file,	  NULL };
 	char *atos[] = { "atos", "-fullPath", "-arch", arch_option, "-o", file, NULL };
 
-	external->code = code;
-	external->warnings = warnings;
+	external->lookup = lookup;
 	if (start(external, llvm))
 		return take_pointer(&external);
 	external->is_atos = true;
 	if (start(external, atos))
 		return take_pointer(&external);
 	warnings_add(
-		warnings,
+		lookup->warnings,
 		"%s is a Mach-O file, which takes llvm-symbolizer or atos to read; install Debian's llvm",
 		path);
 	return NULL;
@@ -101,7 +98,7 @@ static char *read_line(struct external *external)
 		external->line[strcspn(external->line, "\n")] = '\0';
 		return external->line;
 	}
-	warnings_add(external->warnings, "%s stopped answering, so some names are missing",
+	warnings_add(external->lookup->warnings, "%s stopped answering, so some names are missing",
 		     external->program);
 	stop(external);
 	return "";
@@ -112,7 +109,7 @@ static uint32_t intern_known(struct external *external, const char *text)
 	/* In a stripped program, the nearest symbol to any address is the header's. */
 	if (!strcmp(text, "??") || strstr(text, "_mh_execute_header") || !strncmp(text, "0x", 2))
 		return 0;
-	return code_string(external->code, text);
+	return code_string(external->lookup->code, text);
 }
 
 /* Cut ":NUMBER" off the end of @text. */

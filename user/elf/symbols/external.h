@@ -9,8 +9,7 @@
 struct external;
 
 /* Starts the program. NULL, after a warning, when neither is installed. */
-struct external *external_new(struct code *code, warning_vec *warnings, const char *path,
-			      enum arch arch);
+struct external *external_new(const struct lookup *lookup, const char *path, enum arch arch);
 
 /* Takes NULL. */
 void external_free(struct external *external);

@@ -60,22 +60,6 @@ uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct m
 	return binary ?: jit_code_binary(files->jit, pid, 0);
 }
 
-uint32_t elf_files_kernel(struct elf_files *files)
-{
-	return kernel_binary(files->kernel, NULL);
-}
-
-uint32_t elf_files_note_kernel_symbol(struct elf_files *files, const struct mapping *map)
-{
-	kernel_note_program(files->kernel, map);
-	return elf_files_kernel(files);
-}
-
-void elf_files_note_unload(struct elf_files *files, const struct mapping *map)
-{
-	kernel_note_unload(files->kernel, map);
-}
-
 void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
 			      uint32_t *frames, size_t count)
 {

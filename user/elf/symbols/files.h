@@ -36,19 +36,12 @@ void elf_files_free(struct elf_files *files);
  */
 uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct mapping *map);
 
-/* The binary for kernel addresses that no mapping covers. */
-uint32_t elf_files_kernel(struct elf_files *files);
-
 /* Who was sampled, and when. */
 struct moment {
 	int32_t pid;
 	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
 	uint64_t time_ns;
 };
-
-/* These take the map of an event. The first returns the kernel's binary. */
-uint32_t elf_files_note_kernel_symbol(struct elf_files *files, const struct mapping *map);
-void elf_files_note_unload(struct elf_files *files, const struct mapping *map);
 
 /*
  * Replace those of @frames that are in JIT code, BPF programs or reloaded modules by frames with the

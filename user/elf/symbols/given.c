@@ -36,8 +36,8 @@ static void describe_elf(struct given *given)
 	GElf_Phdr first, code;
 	size_t size = 0;
 
-	if (!image_segment(image, PT_LOAD, 0, &first) ||
-	    !image_segment(image, PT_LOAD, PF_X, &code))
+	if (!segment_of_type(image->elf, PT_LOAD, 0, &first) ||
+	    !segment_of_type(image->elf, PT_LOAD, PF_X, &code))
 		return;
 	text.arch = image->arch;
 	text.base = first.p_vaddr - first.p_offset;
@@ -188,8 +188,7 @@ static void start_using(struct given *given)
 
 	given->binary = code_binary(given->lookup->code, &binary);
 	if (!given->image)
-		given->external = external_new(given->lookup->code, given->lookup->warnings,
-					       given->path, given->text->arch);
+		given->external = external_new(given->lookup, given->path, given->text->arch);
 	given->is_used = true;
 }
 

@@ -21,17 +21,17 @@ struct jit_map {
 	char *path;
 	ino_t inode;
 	off_t offset;
-	byte_vec line; /* so far: the writer may be in the middle of it */
+	byte_vec line; /* the last one, which may not be complete yet */
 	bool line_too_long;
 	time_t not_before;
-	struct ranges all; /* merged */
+	struct ranges all; /* every line; an address with several names has the name "" */
 
-	/* For a running process. All that is known of a line's time is which refresh found it. */
+	/* For a running process. Lines have no times, so each is dated by the refresh that read it. */
 	bool is_live;
 	uint64_t refresh_began_ns;
 	uint64_t refresh_ended_ns;
 	struct ranges settled; /* the lines from before the sample at hand; the last one wins */
-	struct ranges recent; /* the others, merged */
+	struct ranges recent; /* the others, kept like those of "all" */
 	vec_of(struct range *) recent_lines;
 };
 

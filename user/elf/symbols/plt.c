@@ -35,7 +35,7 @@ struct plt {
 static void read_slots(struct plt *plt, const struct image *image, const char *section, bool lazy)
 {
 	GElf_Shdr header, table;
-	Elf_Data *data = elf_getdata(image_section(image, section, &header), NULL);
+	Elf_Data *data = elf_getdata(section_named(image->elf, section, &header), NULL);
 	Elf_Scn *linked = data ? elf_getscn(image->elf, header.sh_link) : NULL;
 	Elf_Data *symbols = gelf_getshdr(linked, &table) ? elf_getdata(linked, NULL) : NULL;
 	GElf_Rela relocation;
@@ -155,7 +155,7 @@ void plt_read(const struct image *image, plt_stub_vec *out)
 	vec_sort(&plt.slots, compare_starts);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		GElf_Shdr header;
-		Elf_Data *data = elf_rawdata(image_section(image, sections[i], &header), NULL);
+		Elf_Data *data = elf_rawdata(section_named(image->elf, sections[i], &header), NULL);
 
 		if (!data || !data->d_buf)
 			continue;

@@ -26,11 +26,9 @@ struct symbol_section {
 	bool has_thumb_bit;
 	bool partial;
 	const char *file;
-	size_t section_index; /* the last symbol's section, which is usually the next one's */
-	GElf_Shdr section;
 };
 
-/* What the symbol's fields say. Its name is looked at only if it has an alias. */
+/* The part of the rank that needs no look at the name. full_obscurity() adds the rest. */
 static uint8_t obscurity(const struct symbol_section *table, const GElf_Sym *symbol, int index)
 {
 	unsigned int binding = GELF_ST_BIND(symbol->st_info);
@@ -44,40 +42,28 @@ static uint8_t obscurity(const struct symbol_section *table, const GElf_Sym *sym
 	       (binding == STB_WEAK ? OBSCURE_WEAK : 0);
 }
 
-static bool names_code(struct symbol_section *table, const GElf_Sym *symbol)
-{
-	const char *name = table->names + symbol->st_name;
-	unsigned int type = GELF_ST_TYPE(symbol->st_info);
-
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
-	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
-		return false;
-	/* Arm's mapping symbols, and labels that an assembler or annobin left behind. */
-	if (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.'))
-		return false;
-	if (symbol->st_shndx != table->section_index) {
-		if (!gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &table->section))
-			table->section.sh_flags = 0;
-		table->section_index = symbol->st_shndx;
-	}
-	return table->section.sh_flags & SHF_EXECINSTR;
-}
-
 static void add_symbol(struct symtab *symtab, struct symbol_section *table, const GElf_Sym *symbol,
 		       int index)
 {
 	const char *name = table->names + symbol->st_name;
-	struct symtab_entry entry = { .name = name };
+	unsigned int type = GELF_ST_TYPE(symbol->st_info);
+	struct symtab_entry entry = { .name = name,
+				      .sized = symbol->st_size,
+				      .partial = table->partial };
+	GElf_Shdr section;
 
-	if (GELF_ST_TYPE(symbol->st_info) == STT_FILE)
+	if (type == STT_FILE)
 		table->file = *name && *name != '<' ? name : NULL;
-	if (!names_code(table, symbol))
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
+	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
+	    !gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return;
+	/* Arm's mapping symbols, and labels that an assembler or annobin left behind. */
+	if (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.'))
 		return;
 	entry.start = symbol->st_value & ~(uint64_t)table->has_thumb_bit;
-	entry.sized = symbol->st_size;
-	entry.end = entry.sized ? entry.start + symbol->st_size :
-				  table->section.sh_addr + table->section.sh_size;
-	entry.partial = table->partial;
+	entry.end = entry.sized ? entry.start + symbol->st_size : section.sh_addr + section.sh_size;
 	entry.obscurity = obscurity(table, symbol, index);
 	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL &&
 	    GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT)
@@ -104,7 +90,7 @@ static bool add_table(struct symtab *symtab, const struct image *image, GElf_Wor
 {
 	struct symbol_section table = { .elf = image->elf, .partial = partial };
 	GElf_Shdr header;
-	Elf_Data *symbols = section_contents(image_section_of_type(image, type, &header));
+	Elf_Data *symbols = section_contents(section_of_type(image->elf, type, &header));
 	Elf_Data *names = symbols ? section_contents(elf_getscn(image->elf, header.sh_link)) : NULL;
 	GElf_Sym symbol;
 
@@ -121,7 +107,7 @@ static bool add_table(struct symtab *symtab, const struct image *image, GElf_Wor
 	table.has_thumb_bit = image->header.e_machine == EM_ARM;
 	if (type == SHT_DYNSYM)
 		table.versions =
-			section_contents(image_section_of_type(image, SHT_GNU_versym, NULL));
+			section_contents(section_of_type(image->elf, SHT_GNU_versym, NULL));
 	for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
 		if (symbol.st_name < names->d_size)
 			add_symbol(symtab, &table, &symbol, i);
@@ -150,7 +136,7 @@ static bool decompress_xz(const Elf_Data *data, byte_vec *out)
 /* MiniDebugInfo is an ELF file with a symbol table, compressed into .gnu_debugdata. */
 static void add_minidebug(struct symtab *symtab, const struct image *image)
 {
-	Elf_Data *data = section_contents(image_section(image, ".gnu_debugdata", NULL));
+	Elf_Data *data = section_contents(section_named(image->elf, ".gnu_debugdata", NULL));
 	auto_vec byte_vec contents = { 0 };
 	struct image *inner;
 
@@ -243,7 +229,7 @@ static void index_entries(struct symtab *symtab)
 		if (last && !last->sized)
 			last->end = MIN(last->end, entry.start);
 		entry.enclosing = innermost(entries, kept, entry.start);
-		/* A label inside a function is no function. */
+		/* Drop labels inside functions. */
 		if (entry.sized || !entry.enclosing)
 			entries[kept++] = entry;
 	}

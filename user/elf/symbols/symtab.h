@@ -12,7 +12,7 @@ struct symtab_entry {
 	const char *name; /* may end in a version, after an '@' */
 	const char *file; /* of a static function, or NULL */
 	uint32_t enclosing; /* private: 1 + the index of an earlier entry that goes on past start */
-	uint8_t obscurity; /* private: of several aliases the lowest wins */
+	uint8_t obscurity; /* private: ranks aliases, of which the lowest is shown */
 	bool sized; /* else the end is a guess */
 	bool partial; /* from a table that leaves functions out */
 	bool is_plt;
