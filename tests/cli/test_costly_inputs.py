@@ -105,7 +105,8 @@ class Caps(unittest.TestCase):
     def test_a_thread_name_or_a_path_may_have_4096_bytes_and_dump_shows_a_longer_one(self):
         for string in 1, 3:  # the binary's path, and the thread's name
             for length, status in (4096, 0), (4097, 2):
-                made = Crafted(functions=3, name=lambda n: f"f{n}".ljust(length * (n == string), "x"))
+                made = Crafted(functions=3,
+                               name=lambda n: f"f{n}".ljust(length * (n == string), "x"))
                 data = made.fill(b"\x8c" + TICK + b"\3").to_bytes()
                 result = tool.run("report", "-i-", input=data, status=status)
                 self.assertEqual(crafted.NAME_LENGTH in result.stderr, bool(status))

@@ -180,7 +180,7 @@ static int parse_chain(struct expression_parser *parser, bool is_sum)
 	int status = is_sum ? parse_chain(parser, false) : parse_operand(parser);
 
 	while (status >= 0 && peek(parser) && strchr(is_sum ? "+-" : "*/", *parser->at)) {
-		enum operation operation = *parser->at++;
+		enum operation operation = (unsigned char)*parser->at++;
 
 		status = is_sum ? parse_chain(parser, false) : parse_operand(parser);
 		emit(parser->expression, operation, 0, 0);

@@ -135,8 +135,8 @@ double *purity_chances(const struct profile *profile, size_t first)
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (pair_of[i])
-			chances[i] = (double)by_pair.items[pair_of[i]] /
-				     (double)by_thread.items[entries[i].owner.thread];
+			chances[i] = (double)*vec_slot(&by_pair, pair_of[i]) /
+				     (double)*vec_slot(&by_thread, entries[i].owner.thread);
 	}
 	return chances;
 }
