@@ -60,7 +60,7 @@ static void decode(struct bytes bytes, struct decoder *decoder)
 		if (decoder_take(decoder, packet_of(header.kind, header.cpu, data, header.size),
 				 &err) < 0)
 			return;
-		for (struct packet *spent; (spent = packets_take(&decoder->merge.spent));)
+		for (struct packet *spent; (spent = packets_take(&decoder->spent));)
 			free(spent);
 	}
 	decoder_cut(decoder, &err);

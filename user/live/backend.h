@@ -7,7 +7,6 @@
  * buffers and the format of their records; the rest of live/ only carries those bytes.
  */
 
-#include "live/merge.h"
 #include "live/plan.h"
 #include "live/tracker.h"
 #include "machine/findings.h"

@@ -16,11 +16,22 @@ static struct event event_about(enum event_type type, uint32_t pid, uint32_t tid
 	return event;
 }
 
-/* Whether @record has @size bytes, then a terminated text, then its time. */
-static bool has_text(const struct perf_event_header *record, size_t size)
+/* Whether @record lies within @room bytes, and has its type's fields, any text's NUL, and its time. */
+static bool is_whole(const struct perf_event_header *record, size_t room)
 {
-	return record->size > size + sizeof(uint64_t) &&
-	       memchr((const char *)record + size, '\0', record->size - size - sizeof(uint64_t));
+	size_t time_at = record->size - sizeof(uint64_t);
+	size_t text_at = record->type == PERF_RECORD_MMAP2   ? sizeof(struct perf_mmap2) :
+			 record->type == PERF_RECORD_COMM    ? sizeof(struct perf_comm) :
+			 record->type == PERF_RECORD_KSYMBOL ? sizeof(struct perf_ksymbol) :
+							       0;
+
+	if (record->size <= sizeof(*record) || record->size % sizeof(uint64_t) ||
+	    record->size > room)
+		return false;
+	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+		return record->size >= sizeof(struct perf_task);
+	return !text_at || (text_at < time_at &&
+			    memchr((const char *)record + text_at, '\0', time_at - text_at));
 }
 
 static int take_mmap(struct tracker *tracker, const struct perf_mmap2 *record, uint64_t time_ns,
@@ -94,11 +105,6 @@ static int take_task(struct tracker *tracker, const struct perf_task *record, ui
 	return tracker_send(tracker, &event, err);
 }
 
-static int fail_damaged(struct error *err)
-{
-	return fail(err, EBADMSG, "a record of the mappings is damaged");
-}
-
 static int take_record(const struct lane *lane, const struct perf_event_header *record,
 		       uint64_t time_ns, struct error *err)
 {
@@ -106,22 +112,14 @@ static int take_record(const struct lane *lane, const struct perf_event_header *
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
-		if (!has_text(record, sizeof(struct perf_mmap2)))
-			return fail_damaged(err);
 		return take_mmap(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_COMM:
-		if (!has_text(record, sizeof(struct perf_comm)))
-			return fail_damaged(err);
 		return take_comm(tracker, (const void *)record,
 				 lane->cpu == tracker->begin.cpu_count, time_ns, err);
 	case PERF_RECORD_KSYMBOL:
-		if (!has_text(record, sizeof(struct perf_ksymbol)))
-			return fail_damaged(err);
 		return take_ksymbol(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		if (record->size < sizeof(struct perf_task))
-			return fail_damaged(err);
 		return take_task(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_LOST:
 		tracker->missed_mappings = true;
@@ -137,9 +135,8 @@ int mappings_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 		const struct perf_event_header *record = (const void *)lane->at;
 		uint64_t time_ns;
 
-		if (record->size < sizeof(*record) + sizeof(time_ns) ||
-		    record->size % sizeof(time_ns) || record->size > lane->end - lane->at)
-			return fail_damaged(err);
+		if (!is_whole(record, lane->end - lane->at))
+			return fail(err, EBADMSG, "a record of the mappings is damaged");
 		memcpy(&time_ns, lane->at + record->size - sizeof(time_ns), sizeof(time_ns));
 		if (time_ns > limit_ns) {
 			lane->time_ns = time_ns;

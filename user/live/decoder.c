@@ -12,6 +12,8 @@ void decoder_init(struct decoder *decoder, const struct backend *backend, struct
 
 static void drop_lanes(struct decoder *decoder)
 {
+	vec_for_each(lane, &decoder->lanes)
+		packets_fini(&lane->packets);
 	vec_fini(&decoder->lanes);
 	if (decoder->decoding)
 		decoder->backend->decoding_free(take_pointer(&decoder->decoding));
@@ -19,9 +21,59 @@ static void drop_lanes(struct decoder *decoder)
 
 void decoder_fini(struct decoder *decoder)
 {
-	merge_fini(&decoder->merge);
+	heap_fini(&decoder->waiting);
+	packets_fini(&decoder->spent);
 	drop_lanes(decoder);
 	free(decoder->tracker.followed);
+}
+
+static void open_first_packet(struct lane *lane)
+{
+	lane->at = (const uint8_t *)lane->packets.first->data;
+	lane->end = lane->at + lane->packets.first->header.size;
+}
+
+static void add_to_lane(struct decoder *decoder, struct lane *lane, struct packet *packet)
+{
+	bool was_empty = !lane->packets.first;
+
+	packets_add(&lane->packets, packet);
+	if (!was_empty)
+		return;
+	open_first_packet(lane);
+	/* Time 0 gives it the next turn, in which its reader finds the true time. */
+	heap_push(&decoder->waiting, (struct heap_entry){ 0, lane->cpu, lane });
+}
+
+/* How far the earliest lane may be read before another has its turn. */
+static uint64_t limit_of_turn(const struct heap *lanes, uint64_t watermark_ns)
+{
+	for (size_t child = 1; child < MIN(lanes->entries.count, 3); child++)
+		watermark_ns = MIN(watermark_ns, lanes->entries.items[child].key);
+	return watermark_ns;
+}
+
+/* Read every record up to @watermark_ns, in time order. */
+static int merge_lanes(struct decoder *decoder, uint64_t watermark_ns, struct error *err)
+{
+	const struct heap_entry *first;
+
+	while ((first = heap_least(&decoder->waiting)) && first->key <= watermark_ns) {
+		struct lane *lane = first->item;
+
+		if (lane->read(lane, limit_of_turn(&decoder->waiting, watermark_ns), err) < 0)
+			return error_result(err);
+		if (lane->at < lane->end) {
+			heap_rekey(&decoder->waiting, lane->time_ns);
+			continue;
+		}
+		packets_add(&decoder->spent, packets_take(&lane->packets));
+		if (lane->packets.first)
+			open_first_packet(lane);
+		else
+			heap_pop(&decoder->waiting);
+	}
+	return 0;
 }
 
 static int begin_run(struct decoder *decoder, struct run_begin *begin, struct error *err)
@@ -50,7 +102,7 @@ static int end_run(struct decoder *decoder, const uint8_t *data, struct error *e
 	const struct backend *backend = decoder->backend;
 	struct tracker *tracker = &decoder->tracker;
 
-	if (merge_advance(&decoder->merge, UINT64_MAX, err) < 0)
+	if (merge_lanes(decoder, UINT64_MAX, err) < 0)
 		return error_result(err);
 	drop_lanes(decoder);
 	if (!data)
@@ -72,7 +124,7 @@ static int advance(struct decoder *decoder, const struct packet *packet, struct 
 	struct event event = event_of(EVENT_INTERVAL);
 
 	event.time_ns = packet->data[0];
-	if (merge_advance(&decoder->merge, event.time_ns, err) < 0)
+	if (merge_lanes(decoder, event.time_ns, err) < 0)
 		return error_result(err);
 	tracker->progress.elapsed_ns = event.time_ns - MIN(event.time_ns, tracker->begin.start_ns);
 	if (packet->header.kind == PACKET_WATERMARK)
@@ -101,10 +153,10 @@ int decoder_take(struct decoder *decoder, struct packet *packet, struct error *e
 	bool in_run = decoder->decoding;
 
 	if (lane) {
-		merge_add(&decoder->merge, lane, packet);
+		add_to_lane(decoder, lane, packet);
 		return 0;
 	}
-	packets_add(&decoder->merge.spent, packet);
+	packets_add(&decoder->spent, packet);
 	if (!in_run && header->kind == PACKET_BEGIN &&
 	    header->size == BEGIN_BYTES(decoder->backend->max_counters))
 		return begin_run(decoder, (void *)packet->data, err);
@@ -113,6 +165,6 @@ int decoder_take(struct decoder *decoder, struct packet *packet, struct error *e
 	if (in_run && header->kind == PACKET_END &&
 	    header->size == decoder->backend->totals_bytes + sizeof(struct run_end))
 		return end_run(decoder, (const void *)packet->data, err);
-	return fail(err, EBADMSG, "the raw data has a misplaced chunk, of kind %u and %u bytes",
+	return fail(err, EBADMSG, "the raw data has a misplaced packet, of kind %u and %u bytes",
 		    header->kind, header->size);
 }

@@ -5,15 +5,17 @@
 /* Turns packets, live or saved, into events in time order. It trusts none of their bytes. */
 
 #include "live/backend.h"
+#include "util/heap.h"
 
 struct decoder {
 	struct tracker tracker;
-	struct merge merge; /* the caller takes and frees its spent packets */
+	struct packets spent; /* read to their end; the caller takes and frees them */
 
 	/* Private. */
 	const struct backend *backend;
 	void *decoding; /* the backend's context; NULL between runs */
 	vec_of(struct lane) lanes; /* each CPU's records, then each CPU's mappings, then /proc's */
+	struct heap waiting; /* the lanes that have records, by a time no later than their next */
 };
 
 /* It must not move afterwards. */

@@ -8,7 +8,8 @@
  * or was missed (scan.c). decode_mappings.c makes events of both.
  */
 
-#include "live/merge.h"
+#include "live/packet.h"
+#include "util/vec.h"
 
 struct mapping_ring {
 	int fd;

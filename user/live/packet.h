@@ -8,7 +8,7 @@
  * packet is its header and its data, native-endian. So no value or layout here may change.
  */
 
-#include "util/base.h"
+#include "util/error.h"
 
 #define RAW_MAGIC_SIZE 8
 #define RAW_NAME_SIZE 256
@@ -97,5 +97,25 @@ void packets_add(struct packets *packets, struct packet *packet);
 /* Remove the first packet and return it, or NULL. */
 struct packet *packets_take(struct packets *packets);
 void packets_fini(struct packets *packets);
+
+/* A queue of packets whose records are in time order, such as one CPU's. Its reader knows the format. */
+struct lane;
+
+/*
+ * Consume records from ->at while their time is at most @limit_ns. Stop at ->end, or leave the time
+ * of the next record in ->time_ns.
+ */
+typedef int lane_reader(struct lane *lane, uint64_t limit_ns, struct error *err);
+
+/* A lane with only its first three fields set is empty. */
+struct lane {
+	lane_reader *read;
+	void *context; /* the reader's */
+	uint32_t cpu;
+	const uint8_t *at;
+	const uint8_t *end;
+	uint64_t time_ns;
+	struct packets packets; /* ->at is within the first */
+};
 
 #endif

@@ -27,8 +27,7 @@ struct worker {
 
 	/* Shared, and atomic. Each list has its newest packet first. */
 	struct packet *sent;
-	struct packet
-		*spent; /* for the sender to free, so that it never waits for us in malloc() */
+	struct packet *spent; /* the sender frees them, so it never waits for our malloc() */
 	size_t backlog;
 	bool closing;
 	bool failed;
@@ -78,7 +77,7 @@ static int decode(struct worker *worker, struct packet *packet)
 		return fail(&worker->error, errno, "cannot save the raw data: %m");
 	}
 	result = decoder_take(&worker->decoder, packet, &worker->error);
-	while ((packet = packets_take(&worker->decoder.merge.spent)))
+	while ((packet = packets_take(&worker->decoder.spent)))
 		push_packet(&worker->spent, packet);
 	return MIN(result, 0);
 }
