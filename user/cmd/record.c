@@ -169,7 +169,8 @@ static int measure(struct recorder *recorder, struct error *err)
 static void summarise(struct recorder *recorder)
 {
 	const struct record_options *options = &recorder->options;
-	const char *defaults = recorder->capture ? capture_default_note(recorder->capture) : NULL;
+	const char *defaults =
+		recorder->capture ? capture_plan_of(recorder->capture)->default_note : NULL;
 	size_t runs = recorder->catalog.runs.count + writer_earlier_runs(recorder->writer);
 	auto_free char *of_runs = runs > 1 ? alloc_printf(", %zu runs", runs) : alloc_string("");
 

@@ -239,7 +239,7 @@ static int plan_passes(struct counting *counting, struct error *err)
 		vec_for_each(counter, &counting->metrics.items[i].expression.counters)
 			*group |= 1ULL << *counter;
 	}
-	passes = capture_plan_passes(counting->capture, &groups, err);
+	passes = plan_spread(capture_plan_of(counting->capture), &groups, err);
 	counting->passes = MAX(passes, 0);
 	return passes;
 }
@@ -348,8 +348,8 @@ static int run_stat(const struct command *command, int argc, char **argv, struct
 			      counting.writer ? writer_earlier_runs(counting.writer) : 0,
 			      &counting.result, err);
 	say_warnings(&counting.catalog);
-	if (outcome >= 0 && capture_default_note(counting.capture))
-		say("%s", capture_default_note(counting.capture));
+	if (outcome >= 0 && capture_plan_of(counting.capture)->default_note)
+		say("%s", capture_plan_of(counting.capture)->default_note);
 	/* A failure between runs leaves those that were made. */
 	if (counting.result.whole && counting.catalog.runs.count &&
 	    write_results(&counting, err) < 0)

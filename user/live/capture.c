@@ -16,7 +16,6 @@ struct capture {
 	struct capture_plan plan;
 	struct session *probe; /* without counters: it only names kernel addresses */
 	struct supervisor supervisor;
-	struct account account;
 	struct control control;
 	bool has_pattern;
 	regex_t pattern; /* of --ops-from */
@@ -79,7 +78,7 @@ static int prepare(struct capture *capture, struct error *err)
 
 	if (control_open(&capture->control, options->control, err) < 0 ||
 	    plan_from_options(plan, err) < 0 ||
-	    (options->user && account_init(&capture->account, options->user, err) < 0) ||
+	    (options->user && !launch_find_user(options->user, err)) ||
 	    (options->ops_from &&
 	     operations_compile(&capture->pattern, options->ops_from, err) < 0))
 		return error_result(err);
@@ -102,7 +101,8 @@ struct capture *capture_new(const struct capture_options *options, struct catalo
 	struct capture *capture = alloc_one(struct capture);
 
 	capture->supervisor.signal_fd = capture->raw_fd = -1;
-	plan_init(&capture->plan, options, backend_choose(), catalog);
+	capture->plan =
+		(struct capture_plan){ options, backend_choose(), catalog, .target.fd = -1 };
 	if (prepare(capture, err) == 0)
 		return capture;
 	capture_free(capture);
@@ -117,7 +117,6 @@ void capture_free(struct capture *capture)
 	if (capture->probe)
 		capture->plan.backend->close(capture->probe);
 	plan_fini(&capture->plan);
-	account_fini(&capture->account);
 	control_close(&capture->control);
 	if (capture->has_pattern)
 		regfree(&capture->pattern);
@@ -130,14 +129,9 @@ struct kernel_namer capture_kernel_namer(struct capture *capture)
 	return (struct kernel_namer){ capture->plan.backend->name_address, capture->probe };
 }
 
-const char *capture_default_note(const struct capture *capture)
+struct capture_plan *capture_plan_of(struct capture *capture)
 {
-	return capture->plan.default_note;
-}
-
-int capture_plan_passes(struct capture *capture, const u64_vec *groups, struct error *err)
-{
-	return plan_spread(&capture->plan, groups, err);
+	return &capture->plan;
 }
 
 /* The --pre command runs as the caller and unpinned, since it may have to drop caches. */
@@ -170,7 +164,6 @@ static int next_run(struct capture *capture, struct run_request *request,
 
 	request->session.plan = &capture->plan;
 	request->supervisor = supervisor;
-	request->account = &capture->account;
 	request->control = &capture->control;
 	request->pattern = capture->has_pattern ? &capture->pattern : NULL;
 	supervisor_read_signals(supervisor);

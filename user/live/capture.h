@@ -14,7 +14,6 @@
  */
 
 #include "elf/symbols/files.h"
-#include "live/options.h"
 #include "live/worker.h"
 
 struct capture_result {
@@ -37,14 +36,7 @@ void capture_free(struct capture *capture);
 /* Names addresses in the running kernel, until capture_free(). */
 struct kernel_namer capture_kernel_namer(struct capture *capture);
 
-/* One line on the events, where they are the default; or NULL. */
-const char *capture_default_note(const struct capture *capture);
-
-/*
- * For --passes: spread the counters over as few passes as fit. Each of @groups has a bit for each
- * counter that must share a pass, as far as the PMU allows. Returns the number of passes.
- */
-int capture_plan_passes(struct capture *capture, const u64_vec *groups, struct error *err);
+struct capture_plan *capture_plan_of(struct capture *capture);
 
 /* Make the runs. The first has the number @first_run, which seeds its periods. */
 int capture_run(struct capture *capture, const struct capture_client *client, uint32_t first_run,

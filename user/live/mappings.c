@@ -114,8 +114,13 @@ static bool drain_ring(const struct mappings *mappings, uint32_t cpu, struct pac
 
 bool mappings_drain(struct mappings *mappings, struct packets *out)
 {
+	struct epoll_event events[MANY_CPUS];
 	bool any = false;
 
+	/* Take the wake-ups first, so that one that comes during the drain is not lost. */
+	while (mappings->rings.count &&
+	       epoll_wait(mappings->poll_fd, events, MANY_CPUS, 0) == MANY_CPUS)
+		;
 	for (uint32_t cpu = 0; cpu < mappings->rings.count; cpu++)
 		any |= drain_ring(mappings, cpu, out);
 	return any;
@@ -135,12 +140,4 @@ void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct packets *ou
 	/* If this fails the CPU has left again, and its next return brings another try. */
 	open_ring(mappings, cpu);
 	packets_add(out, packet_of(PACKET_MAPPINGS, cpu, &lost, sizeof(lost)));
-}
-
-void mappings_clear_wakeups(const struct mappings *mappings)
-{
-	struct epoll_event events[MANY_CPUS];
-
-	while (epoll_wait(mappings->poll_fd, events, ARRAY_SIZE(events), 0) == ARRAY_SIZE(events))
-		;
 }

@@ -30,9 +30,6 @@ void mappings_close(struct mappings *mappings);
 /* Add what each ring holds to @out. True if there was anything. */
 bool mappings_drain(struct mappings *mappings, struct packets *out);
 
-/* Call when ->poll_fd is readable, before draining. */
-void mappings_clear_wakeups(const struct mappings *mappings);
-
 /* Replace the event of @cpu, which has come back online, and tell @out that records were missed. */
 void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct packets *out);
 

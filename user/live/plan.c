@@ -11,13 +11,6 @@
 #define PERIOD_VARIABLE "PMCCOLLECT_PERIOD"
 #define MAX_PASS_EVENTS 64
 
-void plan_init(struct capture_plan *plan, const struct capture_options *options,
-	       const struct backend *backend, struct catalog *catalog)
-{
-	*plan = (struct capture_plan){ options, backend, catalog, .target.fd = -1 };
-	pmus_init(&plan->pmus, "");
-}
-
 void plan_fini(struct capture_plan *plan)
 {
 	release_fd(&plan->target.fd);
@@ -123,6 +116,7 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 	counter_specs *specs = &plan->counters;
 	size_t limit = options->passes ? MAX_PASS_EVENTS : plan->backend->max_counters;
 
+	pmus_init(&plan->pmus, "");
 	if (check_limits(options, plan->backend, err) < 0)
 		return error_result(err);
 	vec_for_each(list, &options->events) {

@@ -8,6 +8,7 @@
 #include "model/catalog.h"
 #include "pmu/counters.h"
 
+/* The owner sets the first three fields, and ->target.fd to -1. */
 struct capture_plan {
 	const struct capture_options *options;
 	const struct backend *backend;
@@ -15,12 +16,10 @@ struct capture_plan {
 	struct target target;
 	struct pmus pmus;
 	counter_specs counters; /* in the catalog's order */
-	char *default_note; /* or NULL */
+	char *default_note; /* one line on the events, where they are the default; or NULL */
 	u64_vec passes; /* each is the counters of one run, with a bit for each */
 };
 
-void plan_init(struct capture_plan *plan, const struct capture_options *options,
-	       const struct backend *backend, struct catalog *catalog);
 void plan_fini(struct capture_plan *plan);
 
 /* Choose the counters and the target, within the backend's limits. All counters share one pass. */
@@ -29,7 +28,10 @@ int plan_from_options(struct capture_plan *plan, struct error *err);
 /* Ask the kernel which cores have each counter, and put the counters into the catalog. */
 int plan_settle_counters(struct capture_plan *plan, struct error *err);
 
-/* As capture_plan_passes(). */
+/*
+ * For --passes: spread the counters over as few passes as fit. Each of @groups has a bit for each
+ * counter that must share a pass, as far as the PMU allows. Returns the number of passes.
+ */
 int plan_spread(struct capture_plan *plan, const u64_vec *groups, struct error *err);
 
 struct raw_counter plan_describe_counter(const struct counter_spec *spec);

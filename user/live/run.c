@@ -33,8 +33,7 @@ struct live_run {
 	const struct capture_plan *plan;
 	struct launch launch;
 	struct output_tap *tap;
-	struct drainer
-		drainer; /* held until the exec succeeds, so a bad command touches no output */
+	struct drainer drainer; /* held until the exec, so a bad command touches no output */
 	struct pollfd fds[WATCH_COUNT];
 	enum ending ending;
 	bool unknown_command;
@@ -81,7 +80,7 @@ static int fork_command(struct live_run *run, struct error *err)
 	}
 	return launch_prepare(&run->launch,
 			      &(struct launch_options){ .argv = options->argv,
-							.account = request->account,
+							.user = options->user,
 							.cpus = &options->pin,
 							.stdout_fd = fds[0],
 							.stderr_fd = fds[1],
@@ -219,8 +218,6 @@ static int do_work(struct live_run *run, struct error *err)
 		return error_result(err);
 	if (now_ns >= run->interval_ns && end_interval(run, err) < 0)
 		return error_result(err);
-	if (run->fds[WATCH_MAPPINGS].revents)
-		mappings_clear_wakeups(&run->drainer.mappings);
 	if (now_ns >= run->drainer.due_ns || run->fds[WATCH_BUFFERS].revents ||
 	    run->fds[WATCH_MAPPINGS].revents)
 		drainer_round(&run->drainer, now_ns);

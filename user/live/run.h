@@ -13,7 +13,6 @@ struct run_request {
 	struct session_request session; /* but for its flags and command */
 	struct worker_options worker;
 	struct supervisor *supervisor;
-	const struct account *account;
 	struct control *control;
 	const regex_t *pattern; /* of --ops-from; or NULL */
 };

@@ -9,13 +9,12 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include "machine/topology.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
 #include "util/scope.h"
 #include "workload/supervisor.h"
-
-#define ONLINE_FILE "/sys/devices/system/cpu/online"
 
 static int open_cgroup_folder(const char *path)
 {
@@ -75,35 +74,23 @@ static int open_process(uint64_t pid, struct error *err)
 		    pid);
 }
 
-static int check_online(const char *option, const id_vec *cpus, const id_vec *online,
-			const char *online_text, struct error *err)
+static int check_online(const char *option, const id_vec *cpus, struct error *err)
 {
-	struct cpu_mask mask = cpu_mask_of(online);
+	auto_free char *text = cpus->count ? file_read_text(SYS_CPU "/online") : NULL;
+	auto_vec id_vec online = { 0 };
+	struct cpu_mask mask;
 
+	/* Without sysfs nothing is checked here, and the kernel refuses a bad CPU later. */
+	if (!text || !parse_number_list(text, MAX_CPUS, &online))
+		return 0;
+	mask = cpu_mask_of(&online);
 	vec_for_each(cpu, cpus) {
 		if (!CPU_ISSET_S(*cpu, sizeof(mask), mask.sets))
 			return fail(err, ENODEV,
 				    "%s: CPU %u does not exist or is offline: choose from %s",
-				    option, *cpu, online_text);
+				    option, *cpu, text);
 	}
 	return 0;
-}
-
-static int check_cpus(struct target *target, const struct capture_options *options,
-		      struct error *err)
-{
-	auto_free char *text = file_read_text(ONLINE_FILE);
-	auto_vec id_vec online = { 0 };
-
-	/* Without sysfs nothing is checked here, and the kernel refuses a bad CPU later. */
-	target->online_cpus = 1;
-	if (!text || !parse_number_list(text, MAX_CPUS, &online))
-		return 0;
-	target->online_cpus = MAX(online.count, 1);
-	if (check_online("-C", &options->cpus, &online, text, err) < 0 ||
-	    check_online("--pin", &options->pin, &online, text, err) < 0)
-		return error_result(err);
-	return check_online("--collector-cpu", &options->collector_cpus, &online, text, err);
 }
 
 static int check_needs(const struct capture_options *options, struct error *err)
@@ -130,7 +117,9 @@ static int check_needs(const struct capture_options *options, struct error *err)
 
 int target_resolve(struct target *target, const struct capture_options *options, struct error *err)
 {
-	if (check_needs(options, err) < 0 || check_cpus(target, options, err) < 0)
+	if (check_needs(options, err) < 0 || check_online("-C", &options->cpus, err) < 0 ||
+	    check_online("--pin", &options->pin, err) < 0 ||
+	    check_online("--collector-cpu", &options->collector_cpus, err) < 0)
 		return error_result(err);
 	if (options->pid) {
 		target->kind = TARGET_PROCESS;

@@ -11,7 +11,6 @@
 struct target {
 	enum target_kind kind;
 	int fd; /* of a cgroup's folder or of a process; or -1 */
-	uint32_t online_cpus;
 };
 
 /* Check the target and each list of CPUs in @options. The caller closes ->fd. */

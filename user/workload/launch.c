@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/parse.h"
@@ -18,38 +17,33 @@
 #define STRAGGLER_POLL_US 10000
 #define STATUS_NOT_RUN 127
 
-int account_init(struct account *account, const char *name, struct error *err)
+const struct passwd *launch_find_user(const char *name, struct error *err)
 {
-	const struct passwd *entry = getpwnam(name);
+	const struct passwd *user = getpwnam(name);
 	uint64_t number;
 
-	if (!entry && parse_u64(name, &number) && number < UINT32_MAX)
-		entry = getpwuid(number);
-	if (!entry)
-		return fail(err, ENOENT, "--user: there is no user '%s': see 'getent passwd'",
-			    name);
-	*account = (struct account){ alloc_string(entry->pw_name), alloc_string(entry->pw_dir),
-				     entry->pw_uid, entry->pw_gid };
-	return 0;
+	if (!user && parse_u64(name, &number) && number < UINT32_MAX)
+		user = getpwuid(number);
+	if (!user)
+		error_set(err, ENOENT, "--user: there is no user '%s': see 'getent passwd'", name);
+	return user;
 }
 
-void account_fini(struct account *account)
+static int become(const char *name, struct error *err)
 {
-	free(account->name);
-	free(account->home);
-}
+	const struct passwd *user = launch_find_user(name, err);
 
-static int become(const struct account *account, struct error *err)
-{
-	if (!account || !account->name || (getuid() == account->uid && geteuid() == account->uid))
+	if (!user)
+		return error_result(err);
+	if (getuid() == user->pw_uid && geteuid() == user->pw_uid)
 		return 0;
-	if (initgroups(account->name, account->gid) < 0 || setgid(account->gid) < 0 ||
-	    setuid(account->uid) < 0)
+	if (initgroups(user->pw_name, user->pw_gid) < 0 || setgid(user->pw_gid) < 0 ||
+	    setuid(user->pw_uid) < 0)
 		return fail(err, errno, "--user: cannot become %s (%m): run with sudo",
-			    account->name);
-	setenv("HOME", account->home, true);
-	setenv("USER", account->name, true);
-	setenv("LOGNAME", account->name, true);
+			    user->pw_name);
+	setenv("HOME", user->pw_dir, true);
+	setenv("USER", user->pw_name, true);
+	setenv("LOGNAME", user->pw_name, true);
 	return 0;
 }
 
@@ -65,7 +59,7 @@ static int set_up_child(const struct launch_options *options, struct error *err)
 		dup2(options->stdout_fd, STDOUT_FILENO);
 	if (options->stderr_fd)
 		dup2(options->stderr_fd, STDERR_FILENO);
-	if (become(options->account, err) < 0)
+	if (options->user && become(options->user, err) < 0)
 		return error_result(err);
 	/* A change of user clears this setting, so it comes last. */
 	if (options->dies_with_us)
@@ -122,7 +116,7 @@ int launch_prepare(struct launch *launch, const struct launch_options *options,
 
 	*launch = (struct launch){ .exec_fd = -1 };
 	if (has_children())
-		proc_descendants(&(descendant_vec){ 0 }, &launch->elders);
+		proc_descendants(&(descendant_vec){ 0 }, &launch->earlier);
 	/* Orphans then come to us, so that we can tell what the command left behind. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
@@ -186,7 +180,7 @@ bool launch_wait(struct launch *launch, struct supervisor *supervisor, uint64_t 
 void launch_survivors(const struct launch *launch, descendant_vec *out)
 {
 	if (has_children())
-		proc_descendants(&launch->elders, out);
+		proc_descendants(&launch->earlier, out);
 }
 
 /* Signal the command and its descendants in our session. Returns how many there are. */
@@ -239,6 +233,5 @@ void launch_fini(struct launch *launch)
 	}
 	if (launch->pid)
 		release_fd(&launch->exec_fd);
-	vec_fini(&launch->elders);
-	*launch = (struct launch){ 0 };
+	vec_fini(&launch->earlier);
 }

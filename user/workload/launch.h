@@ -15,21 +15,12 @@
 
 #define STATUS_SIGNALLED 128 /* plus the signal, as in a shell */
 
-/* Whom --user names. A zeroed one stands for the caller. */
-struct account {
-	char *name;
-	char *home;
-	uid_t uid;
-	gid_t gid;
-};
-
-/* @name may be a number. */
-int account_init(struct account *account, const char *name, struct error *err);
-void account_fini(struct account *account);
+/* Whom --user names, by name or number. Valid until the next look-up. NULL with @err set. */
+const struct passwd *launch_find_user(const char *name, struct error *err);
 
 struct launch_options {
 	char *const *argv;
-	const struct account *account; /* or NULL */
+	const char *user; /* NULL: the caller */
 	const id_vec *cpus; /* NULL or empty: the caller's */
 	int stdout_fd; /* 0: the caller's */
 	int stderr_fd;
@@ -44,7 +35,7 @@ struct launch {
 	int status; /* as a shell gives it */
 
 	/* Private. */
-	descendant_vec elders; /* our descendants from before the fork, to be left alone */
+	descendant_vec earlier; /* our descendants from before the fork, to be left alone */
 };
 
 /* Fork. No other thread may be running. */

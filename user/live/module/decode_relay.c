@@ -87,10 +87,9 @@ static inline struct event event_on(const struct relay_cpu *cpu, enum event_type
 			       .time_ns = header->time_ns };
 }
 
-static const uint64_t *values_of(const struct pmcsample_reading *reading)
+static bool is_measured(const struct pmcsample_reading *reading)
 {
-	return reading->flags & PMCSAMPLE_READING_UNMEASURED ? NULL :
-							       (const uint64_t *)reading->values;
+	return !(reading->flags & PMCSAMPLE_READING_UNMEASURED);
 }
 
 /* An event about the thread that @reading names. */
@@ -101,7 +100,8 @@ static inline struct event event_of_reading(const struct relay_cpu *cpu, enum ev
 
 	event.pid = (int32_t)reading->pid;
 	event.tid = (int32_t)reading->header.tid;
-	event.reading = cpu->on.cpu == CPU_UNKNOWN ? NULL : values_of(reading);
+	if (cpu->on.cpu != CPU_UNKNOWN && is_measured(reading))
+		event.reading = (const uint64_t *)reading->values;
 	return event;
 }
 
@@ -110,7 +110,8 @@ static const void *after_reading(const struct relay_cpu *cpu, const void *record
 	return (const uint8_t *)record + cpu->relay->stacks.reading_size;
 }
 
-static bool restates(const struct relay_cpu *cpu, const struct pmcsample_reading *reading)
+/* Whether @reading names the thread that we already believe to be on the CPU. */
+static bool matches_cpu(const struct relay_cpu *cpu, const struct pmcsample_reading *reading)
 {
 	return cpu->on.tid == (int32_t)reading->header.tid &&
 	       cpu->on.pid == (int32_t)reading->pid && cpu->on.role == roles[reading->role];
@@ -121,7 +122,7 @@ static int send_current(struct relay_cpu *cpu, const struct pmcsample_reading *r
 {
 	struct event event = event_of_reading(cpu, EVENT_CURRENT, reading);
 
-	if (!event.reading || restates(cpu, reading))
+	if (!event.reading || matches_cpu(cpu, reading))
 		return 0;
 	put_on_cpu(&cpu->on, reading);
 	event.reading = NULL;
@@ -166,7 +167,7 @@ static int take_current(struct relay_cpu *cpu, const void *record, struct error 
 	if (reason == PMCSAMPLE_REASON_PAUSE || reason == PMCSAMPLE_REASON_RESUME)
 		tracker_set_paused(cpu->tracker, reason == PMCSAMPLE_REASON_PAUSE,
 				   reading->header.time_ns);
-	if (cpu->on.cpu == CPU_UNKNOWN && values_of(reading)) {
+	if (cpu->on.cpu == CPU_UNKNOWN && is_measured(reading)) {
 		cpu->on.cpu = (int32_t)cpu->lane->cpu;
 		cause = READING_START;
 	}
@@ -175,7 +176,7 @@ static int take_current(struct relay_cpu *cpu, const void *record, struct error 
 
 /*
  * Switches and wake-ups far outnumber all other records, so their events are filled in place in the
- * batch. Only these fields are written: no event in the batch ever has any other set.
+ * batch. The batch holds no other kind of event, so the fields left alone here are still zero.
  */
 static in_line void fill_switch(struct event *event, struct on_cpu *on,
 				const struct pmcsample_reading *reading, uint64_t time_ns)
@@ -263,7 +264,7 @@ static out_of_line void fill_batch(struct relay_cpu *cpu, uint64_t limit_ns)
 	cpu->on = on;
 }
 
-/* After a switch, which has shown that the CPU is measured and has used up any BLOCK's stack. */
+/* Call only just after a switch: then the CPU is known to be measured, and no BLOCK is waiting. */
 static int batch_switches(struct relay_cpu *cpu, uint64_t limit_ns, struct error *err)
 {
 	struct batch *batch = &cpu->tracker->batch;
@@ -275,7 +276,7 @@ static int batch_switches(struct relay_cpu *cpu, uint64_t limit_ns, struct error
 	return 0;
 }
 
-/* The switch of a thread that has left a stack, under --off-cpu. */
+/* Under --off-cpu, a switch takes the stack of the BLOCK before it. */
 static out_of_line int send_with_stack(struct relay_cpu *cpu, struct event event, struct error *err)
 {
 	struct raw_stack raw;
@@ -324,7 +325,7 @@ static int take_sample(struct relay_cpu *cpu, const void *record, struct error *
 	if (!end || !event.reading || reading->header.detail >= tracker->begin.counter_count)
 		return fail_damaged(cpu, err);
 	cpu->lane->at = end;
-	if (unlikely(!restates(cpu, reading)) &&
+	if (unlikely(!matches_cpu(cpu, reading)) &&
 	    send_reading(cpu, reading, READING_REQUESTED, err) < 0)
 		return error_result(err);
 	event.sample.trigger_slot = reading->header.detail;

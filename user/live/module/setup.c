@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
+#include <sys/sysinfo.h>
 
 #include "machine/machine.h"
 #include "util/alloc.h"
@@ -28,11 +29,10 @@ _Static_assert(SAME(COUNTER_EXCLUDE_USER) && SAME(COUNTER_EXCLUDE_KERNEL) &&
 #define LARGEST_COUNTING_BUFFER (4U << 20)
 #define MEMORY_SHARE 16
 
-static uint32_t default_buffer_bytes(const struct capture_plan *plan)
+static uint32_t default_buffer_bytes(const struct capture_options *options)
 {
-	const struct capture_options *options = plan->options;
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
-	uint64_t share = MIN(BUFFER_BUDGET, memory / MEMORY_SHARE) / plan->target.online_cpus;
+	uint64_t share = MIN(BUFFER_BUDGET, memory / MEMORY_SHARE) / get_nprocs();
 	uint64_t size = options->counts_only ? LARGEST_COUNTING_BUFFER : LARGEST_DEFAULT_BUFFER;
 
 	while (size > share && size > SMALLEST_DEFAULT_BUFFER)
@@ -75,7 +75,7 @@ static struct pmcsample_setup setup_for(const struct session_request *request)
 	const int32_t target_ids[] = { [TARGET_COMMAND] = request->command,
 				       [TARGET_PROCESS] = (int32_t)options->pid,
 				       [TARGET_CGROUP] = plan->target.fd };
-	uint32_t buffer_bytes = options->buffer_bytes ?: default_buffer_bytes(plan);
+	uint32_t buffer_bytes = options->buffer_bytes ?: default_buffer_bytes(options);
 
 	return (struct pmcsample_setup){
 		.abi_version = PMCSAMPLE_ABI_VERSION,
