@@ -68,7 +68,7 @@ static void add_process(struct scan *scan, uint32_t pid)
 	auto_vec id_vec tids = { 0 };
 	bool mapped = false;
 
-	proc_list_ids(folder, &tids);
+	file_list_numbers(folder, &tids);
 	vec_for_each(tid, &tids) {
 		struct perf_comm record = { .header.type = PERF_RECORD_COMM, .pid = pid };
 		auto_free char *comm = NULL;

@@ -92,12 +92,6 @@ static void check_counters(struct examination *exam)
 		advise(exam, "stop their other users: find /proc/[0-9]*/fd -lname '*perf_event*'");
 }
 
-static void check_watchdog(struct examination *exam)
-{
-	find(exam, FINDING_WARN, "on: it holds a counter on each CPU");
-	advise(exam, "sysctl kernel.nmi_watchdog=0");
-}
-
 static void check_rate_cap(struct examination *exam)
 {
 	bool enough = strtol(exam->value, NULL, 10) >= exam->max_rate_hz;
@@ -108,12 +102,6 @@ static void check_rate_cap(struct examination *exam)
 		advise(exam, "sysctl kernel.perf_event_max_sample_rate=%d", DEFAULT_RATE_CAP);
 }
 
-static void check_governor(struct examination *exam)
-{
-	find(exam, FINDING_WARN, "%s: the clock speed follows the load", exam->value);
-	advise(exam, "echo performance | tee " SYS_CPU "/cpu*/cpufreq/scaling_governor");
-}
-
 static void check_turbo(struct examination *exam)
 {
 	const char *off_value, *path = machine_turbo_switch(exam->root, &off_value);
@@ -121,12 +109,6 @@ static void check_turbo(struct examination *exam)
 	find(exam, FINDING_WARN, "on: the clock speed follows heat and load");
 	if (path)
 		advise(exam, "echo %s > %s", off_value, path);
-}
-
-static void check_smt(struct examination *exam)
-{
-	find(exam, FINDING_WARN, "on: CPUs share cores, and slow each other");
-	advise(exam, "echo off > " SYS_CPU "/smt/control");
 }
 
 static void check_isolation(struct examination *exam)
@@ -169,18 +151,6 @@ static void check_load(struct examination *exam)
 		advise(exam, "stop what this lists: ps -eo pcpu,pid,comm --sort=-pcpu | head");
 }
 
-static void check_randomisation(struct examination *exam)
-{
-	find(exam, FINDING_NOTE, "on: layout, and so cache behaviour, varies by run");
-	advise(exam, "sysctl kernel.randomize_va_space=0, or use -r to average over it");
-}
-
-static void check_numa_balancing(struct examination *exam)
-{
-	find(exam, FINDING_WARN, "on: it adds page faults, and moves memory");
-	advise(exam, "sysctl kernel.numa_balancing=0");
-}
-
 static void check_hypervisor(struct examination *exam)
 {
 	find(exam, FINDING_WARN, "present (%s): the host's load disturbs times", exam->value);
@@ -211,40 +181,54 @@ static const struct {
 	const char *name;
 	const char *fact;
 	const char *ideal; /* a value that needs no judging; or NULL */
-	void (*judge)(struct examination *exam);
 
 	/* For a machine that lacks the fact. */
 	enum finding_status status;
 	const char *text;
+
+	/* Any other value goes to the judge. Without one, it has this harm, effect and remedy. */
+	void (*judge)(struct examination *exam);
+	enum finding_status harm;
+	const char *effect;
+	const char *remedy;
 } checks[] = {
-	{ "module", FACT_MODULE, NULL, check_module, FINDING_UNKNOWN, "not known" },
-	{ "secure-boot", FACT_SECURE_BOOT, "off", require_signature, FINDING_OK, "no sign of it" },
-	{ "lockdown", FACT_LOCKDOWN, "none", check_lockdown, FINDING_UNKNOWN,
-	  "/sys/kernel/security does not say" },
-	{ "pmu", FACT_PMU, NULL, check_pmu, FINDING_UNKNOWN, "not known" },
-	{ "free-counters", FACT_FREE_COUNTERS, NULL, check_counters, FINDING_UNKNOWN,
-	  "counting them takes a PMU, and root" },
-	{ "nmi-watchdog", FACT_NMI_WATCHDOG, "off", check_watchdog, FINDING_OK,
-	  "the kernel has none" },
-	{ "sample-rate-cap", FACT_RATE_CAP, NULL, check_rate_cap, FINDING_UNKNOWN,
-	  "the kernel shows none; has it CONFIG_PERF_EVENTS?" },
-	{ "governor", FACT_GOVERNOR, "performance", check_governor, FINDING_UNKNOWN,
-	  "the kernel does not set the clock speed" },
-	{ "turbo", FACT_TURBO, "off", check_turbo, FINDING_UNKNOWN,
-	  "the kernel has no switch for it" },
-	{ "smt", FACT_SMT, "off", check_smt, FINDING_UNKNOWN, "no topology in /sys" },
-	{ "isolated-cpus", FACT_ISOLATED, NULL, check_isolation, FINDING_UNKNOWN,
-	  "no list in /sys" },
-	{ "irq-affinity", FACT_IRQ_AFFINITY, NULL, check_irq_affinity, FINDING_UNKNOWN,
-	  "no /proc/irq" },
-	{ "load", FACT_LOAD, NULL, check_load, FINDING_UNKNOWN, "no /proc/loadavg" },
-	{ "address-randomisation", FACT_ASLR, "off", check_randomisation, FINDING_UNKNOWN,
-	  "no setting in /proc/sys" },
-	{ "numa-balancing", FACT_NUMA_BALANCING, "off", check_numa_balancing, FINDING_OK,
-	  "not in this kernel" },
-	{ "hypervisor", FACT_HYPERVISOR, "none", check_hypervisor, FINDING_UNKNOWN, "not known" },
-	{ "hybrid-cores", FACT_CORE_TYPES, NULL, check_core_types, FINDING_OK, "one type of core" },
-	{ "irqs-off-code", FACT_IRQS_OFF, NULL, check_irqs_off, FINDING_UNKNOWN, "not known" },
+	{ "module", FACT_MODULE, NULL, FINDING_UNKNOWN, "not known", .judge = check_module },
+	{ "secure-boot", FACT_SECURE_BOOT, "off", FINDING_OK, "no sign of it",
+	  .judge = require_signature },
+	{ "lockdown", FACT_LOCKDOWN, "none", FINDING_UNKNOWN, "/sys/kernel/security does not say",
+	  .judge = check_lockdown },
+	{ "pmu", FACT_PMU, NULL, FINDING_UNKNOWN, "not known", .judge = check_pmu },
+	{ "free-counters", FACT_FREE_COUNTERS, NULL, FINDING_UNKNOWN,
+	  "counting them takes a PMU, and root", .judge = check_counters },
+	{ "nmi-watchdog", FACT_NMI_WATCHDOG, "off", FINDING_OK, "the kernel has none",
+	  .harm = FINDING_WARN, "it holds a counter on each CPU", "sysctl kernel.nmi_watchdog=0" },
+	{ "sample-rate-cap", FACT_RATE_CAP, NULL, FINDING_UNKNOWN,
+	  "the kernel shows none; has it CONFIG_PERF_EVENTS?", .judge = check_rate_cap },
+	{ "governor", FACT_GOVERNOR, "performance", FINDING_UNKNOWN,
+	  "the kernel does not set the clock speed", .harm = FINDING_WARN,
+	  "the clock speed follows the load",
+	  "echo performance | tee " SYS_CPU "/cpu*/cpufreq/scaling_governor" },
+	{ "turbo", FACT_TURBO, "off", FINDING_UNKNOWN, "the kernel has no switch for it",
+	  .judge = check_turbo },
+	{ "smt", FACT_SMT, "off", FINDING_UNKNOWN, "no topology in /sys", .harm = FINDING_WARN,
+	  "CPUs share cores, and slow each other", "echo off > " SYS_CPU "/smt/control" },
+	{ "isolated-cpus", FACT_ISOLATED, NULL, FINDING_UNKNOWN, "no list in /sys",
+	  .judge = check_isolation },
+	{ "irq-affinity", FACT_IRQ_AFFINITY, NULL, FINDING_UNKNOWN, "no /proc/irq",
+	  .judge = check_irq_affinity },
+	{ "load", FACT_LOAD, NULL, FINDING_UNKNOWN, "no /proc/loadavg", .judge = check_load },
+	{ "address-randomisation", FACT_ASLR, "off", FINDING_UNKNOWN, "no setting in /proc/sys",
+	  .harm = FINDING_NOTE, "layout, and so cache behaviour, varies by run",
+	  "sysctl kernel.randomize_va_space=0, or use -r to average over it" },
+	{ "numa-balancing", FACT_NUMA_BALANCING, "off", FINDING_OK, "not in this kernel",
+	  .harm = FINDING_WARN, "it adds page faults, and moves memory",
+	  "sysctl kernel.numa_balancing=0" },
+	{ "hypervisor", FACT_HYPERVISOR, "none", FINDING_UNKNOWN, "not known",
+	  .judge = check_hypervisor },
+	{ "hybrid-cores", FACT_CORE_TYPES, NULL, FINDING_OK, "one type of core",
+	  .judge = check_core_types },
+	{ "irqs-off-code", FACT_IRQS_OFF, NULL, FINDING_UNKNOWN, "not known",
+	  .judge = check_irqs_off },
 };
 
 void findings_collect(const char *root, const struct catalog *catalog, uint32_t max_rate_hz,
@@ -259,12 +243,16 @@ void findings_collect(const char *root, const struct catalog *catalog, uint32_t 
 					    .finding = vec_add(out) };
 
 		exam.finding->check = checks[i].name;
-		if (exam.value && checks[i].ideal && value_is(&exam, checks[i].ideal))
-			find(&exam, FINDING_OK, "%s", exam.value);
-		else if (exam.value)
-			checks[i].judge(&exam);
-		else
+		if (!exam.value) {
 			find(&exam, checks[i].status, "%s", checks[i].text);
+		} else if (checks[i].ideal && value_is(&exam, checks[i].ideal)) {
+			find(&exam, FINDING_OK, "%s", exam.value);
+		} else if (checks[i].judge) {
+			checks[i].judge(&exam);
+		} else {
+			find(&exam, checks[i].harm, "%s: %s", exam.value, checks[i].effect);
+			advise(&exam, "%s", checks[i].remedy);
+		}
 	}
 }
 

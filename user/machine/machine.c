@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "machine/machine.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <sys/utsname.h>
 
 #include "machine/pmus.h"
@@ -31,13 +29,11 @@ static char *machine_text(const struct machine *machine, const char *path)
 static void add_to_fact(struct machine *machine, const char *key, const char *word)
 {
 	const char *known = facts_get(machine->facts, key);
-	size_t length = strlen(word);
+	auto_free char *list = alloc_printf(",%s,", known ?: "");
+	auto_free char *item = alloc_printf(",%s,", word);
 
-	for (const char *at = known; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-		if (!strncmp(at, word, length) && (!at[length] || at[length] == ','))
-			return;
-	}
-	facts_set(machine->facts, key, "%s%s%s", known ?: "", known ? "," : "", word);
+	if (!known || !strstr(list, item))
+		facts_set(machine->facts, key, "%s%s%s", known ?: "", known ? "," : "", word);
 }
 
 static void read_identity(struct machine *machine)
@@ -275,14 +271,14 @@ static void read_smt(struct machine *machine)
 		facts_set(machine->facts, FACT_SMT, "%s", shared ? "on" : "off");
 }
 
-static bool irq_reaches(const struct machine *machine, const char *irq, const struct map *cpus)
+static bool irq_reaches(const struct machine *machine, uint32_t irq, const struct map *cpus)
 {
 	auto_vec id_vec targets = { 0 };
 	auto_free char *effective =
-		file_read_text("%s/proc/irq/%s/effective_affinity_list", machine->root, irq);
+		file_read_text("%s/proc/irq/%u/effective_affinity_list", machine->root, irq);
 
 	/* An empty effective list means that nothing has asked for this IRQ. */
-	topology_list(&targets, "%s/proc/irq/%s/%s_affinity_list", machine->root, irq,
+	topology_list(&targets, "%s/proc/irq/%u/%s_affinity_list", machine->root, irq,
 		      effective ? "effective" : "smp");
 	vec_for_each(target, &targets) {
 		if (map_get(cpus, *target))
@@ -296,27 +292,21 @@ static void count_irqs_on_isolated_cpus(struct machine *machine)
 {
 	auto_free char *path = alloc_printf("%s/proc/irq", machine->root);
 	scoped(map_fini) struct map isolated = { 0 };
-	auto_vec id_vec cpus = { 0 };
+	auto_vec id_vec cpus = { 0 }, irqs = { 0 };
 	unsigned int count = 0;
-	struct dirent *entry;
-	DIR *folder;
 
-	if (!topology_list(&cpus, "%s" SYS_CPU "/isolated", machine->root))
+	if (!topology_list(&cpus, "%s" SYS_CPU "/isolated", machine->root) ||
+	    access(path, R_OK) < 0)
 		return;
 	vec_for_each(cpu, &cpus)
 		map_set(&isolated, *cpu, 1);
-	folder = opendir(path);
-	if (!folder)
-		return;
-	while ((entry = readdir(folder))) {
-		if (isdigit((unsigned char)entry->d_name[0]))
-			count += irq_reaches(machine, entry->d_name, &isolated);
-	}
-	closedir(folder);
+	file_list_numbers(path, &irqs);
+	vec_for_each(irq, &irqs)
+		count += irq_reaches(machine, *irq, &isolated);
 	facts_set(machine->facts, FACT_ISOLATED_IRQS, "%u", count);
 }
 
-/* Those that stop or disturb a measurement. */
+/* The settings that stop or disturb a measurement. */
 static void read_settings(struct machine *machine)
 {
 	const char *turbo_off, *turbo = machine_turbo_switch(machine->root, &turbo_off);

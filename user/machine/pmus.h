@@ -2,7 +2,7 @@
 #ifndef MACHINE_PMUS_H
 #define MACHINE_PMUS_H
 
-/* The performance monitoring units that sysfs lists. A hybrid machine has one a type of core. */
+/* The performance monitoring units that sysfs lists. A hybrid machine has one for each core type. */
 
 #include "util/vec.h"
 

@@ -106,15 +106,27 @@ static int parse_event(const struct pmus *pmus, struct counter_spec *spec, struc
 	return counter_resolve(pmus, name, terms ?: "", spec, err);
 }
 
-/* Add the event of @length bytes at @text, with the modifiers of its group. */
-static int add_event(const struct pmus *pmus, const char *text, size_t length, const char *group,
+/* The length of the event at @text: a comma between slashes does not end it. */
+static size_t event_length(const char *text)
+{
+	bool in_terms = false;
+	size_t length = 0;
+
+	for (; text[length] && (in_terms || text[length] != ','); length++)
+		in_terms ^= text[length] == '/';
+	return length;
+}
+
+/* Add the event at *@at, with the modifiers of its @group, and step over it. */
+static int add_event(const struct pmus *pmus, const char **at, const char *group,
 		     counter_specs *specs, struct error *err)
 {
+	const char *text = *at + strspn(*at, " ");
+	size_t length = event_length(text);
 	struct counter_spec spec = { 0 };
 	int result;
 
-	for (; length && text[0] == ' '; length--)
-		text++;
+	*at = text + length;
 	while (length && text[length - 1] == ' ')
 		length--;
 	if (!length)
@@ -130,17 +142,6 @@ static int add_event(const struct pmus *pmus, const char *text, size_t length, c
 	else
 		vec_push(specs, spec);
 	return result;
-}
-
-/* The length of the event at @text: a comma between slashes does not end it. */
-static size_t event_length(const char *text)
-{
-	bool in_terms = false;
-	size_t length = 0;
-
-	for (; text[length] && (in_terms || text[length] != ','); length++)
-		in_terms ^= text[length] == '/';
-	return length;
 }
 
 /* Add the events of the "{a,b}:MODIFIERS" at *@at, and step over it. */
@@ -162,11 +163,8 @@ static int add_group(const struct pmus *pmus, const char **at, counter_specs *sp
 			modifiers[kept++] = **at;
 	}
 	do {
-		size_t length = event_length(member);
-
-		if (add_event(pmus, member, length, modifiers, specs, err) < 0)
+		if (add_event(pmus, &member, modifiers, specs, err) < 0)
 			return error_result(err);
-		member += length;
 	} while (*member++);
 	return 0;
 }
@@ -175,18 +173,10 @@ int counters_parse(const struct pmus *pmus, const char *list, counter_specs *spe
 		   struct error *err)
 {
 	do {
-		size_t length;
-
 		list += strspn(list, " ");
-		if (list[0] == '{') {
-			if (add_group(pmus, &list, specs, err) < 0)
-				return error_result(err);
-			continue;
-		}
-		length = event_length(list);
-		if (add_event(pmus, list, length, "", specs, err) < 0)
+		if (list[0] == '{' ? add_group(pmus, &list, specs, err) < 0 :
+				     add_event(pmus, &list, "", specs, err) < 0)
 			return error_result(err);
-		list += length;
 	} while (*list++);
 	return 0;
 }

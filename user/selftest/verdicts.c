@@ -9,8 +9,8 @@
 #include "selftest/workload.h"
 
 /* The marks and yields are counted too, and some CPUs count an instruction for each interrupt. */
-#define SLACK_AN_ENTRY 200
-#define INSTRUCTIONS_AN_INTERRUPT 10000
+#define SLACK_PER_ENTRY 200
+#define INSTRUCTIONS_PER_INTERRUPT 10000
 
 /* The kernel may take a page back, as NUMA balancing does. */
 #define SLACK_FAULTS 4
@@ -28,11 +28,8 @@ struct loop_totals {
 	double weights[LOOP_COUNT];
 };
 
-static void judge(verdict_vec *out, const char *check, enum verdict_result result,
-		  const char *format, ...) printf_like(4, 5);
-
-static void judge(verdict_vec *out, const char *check, enum verdict_result result,
-		  const char *format, ...)
+static printf_like(4, 5) void judge(verdict_vec *out, const char *check, enum verdict_result result,
+				    const char *format, ...)
 {
 	struct verdict *verdict = vec_add(out);
 	va_list args;
@@ -167,10 +164,10 @@ static void check_ledger(const struct profile *profile, size_t counter, verdict_
 void verdicts_collect(const struct profile *profile, verdict_vec *out)
 {
 	uint64_t entries = BURST_THREADS * BURST_ENTRIES;
-	uint64_t instructions = entries * BURSTS_AN_ENTRY * BURST_INSTRUCTIONS;
+	uint64_t instructions = entries * BURSTS_PER_ENTRY * BURST_INSTRUCTIONS;
 
 	check_count(profile, SELFTEST_INSTRUCTIONS, REGION_BURSTS, instructions,
-		    entries * SLACK_AN_ENTRY + instructions / INSTRUCTIONS_AN_INTERRUPT, out);
+		    entries * SLACK_PER_ENTRY + instructions / INSTRUCTIONS_PER_INTERRUPT, out);
 	check_count(profile, SELFTEST_FAULTS, REGION_FAULTS, FAULTED_PAGES, SLACK_FAULTS, out);
 	check_samples(profile, out);
 	for (size_t counter = 0; counter < profile->catalog->counters.count; counter++)

@@ -9,21 +9,20 @@
 
 #include "pmcmark.h"
 
-#define SPLIT_NS NS_PER_SECOND
 #define FEWEST_ROUNDS 100 /* a guest's clock also runs while its host does other work */
-#define TURNS_A_PERCENT 20000UL
-#define INSTRUCTIONS_A_TURN 2
+#define TURNS_PER_PERCENT 20000UL
+#define INSTRUCTIONS_PER_TURN 2
 #define LOOP_BYTES 64
 
 #if defined(__x86_64__)
 #define LOOP_CODE "1: dec %rdi\n jnz 1b\n ret\n"
 #elif defined(__aarch64__)
 #define LOOP_CODE "1: subs x0, x0, #1\n b.ne 1b\n ret\n"
+#else
+#define LOOP_CODE ""
 #endif
 
-#ifdef LOOP_CODE
-
-/* In assembly, so that the count is known, and the loops are alike to the byte and the cache line. */
+/* In assembly, so that the count is known, and each loop has the same code and alignment. */
 #define LOOP(name)                                                                                 \
 	void name(unsigned long turns) __attribute__((visibility("hidden")));                      \
 	__asm__(".pushsection .text\n.balign 64\n.globl " #name "\n.type " #name                   \
@@ -93,8 +92,8 @@ static void *run_bursts(void *allowed)
 	for (unsigned int entry = 0; entry < BURST_ENTRIES; entry++) {
 		move_to_next_cpu(allowed);
 		pmc_region(REGION_BURSTS);
-		for (unsigned int burst = 0; burst < BURSTS_AN_ENTRY; burst++) {
-			loops[0].run(BURST_INSTRUCTIONS / INSTRUCTIONS_A_TURN);
+		for (unsigned int burst = 0; burst < BURSTS_PER_ENTRY; burst++) {
+			loops[0].run(BURST_INSTRUCTIONS / INSTRUCTIONS_PER_TURN);
 			sched_yield();
 		}
 		pmc_region(NULL);
@@ -143,27 +142,19 @@ static int run_faults(struct error *err)
 	return 0;
 }
 
-static uint64_t thread_time_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
-
 static void run_split(void)
 {
-	uint64_t end_ns = thread_time_ns() + SPLIT_NS;
+	clock_t end = clock() + CLOCKS_PER_SEC;
 
 	pmc_region(REGION_SPLIT);
-	for (int round = 0; round < FEWEST_ROUNDS || thread_time_ns() < end_ns; round++) {
+	for (int round = 0; round < FEWEST_ROUNDS || clock() < end; round++) {
 		for (int loop = 0; loop < LOOP_COUNT; loop++)
-			loops[loop].run(loops[loop].percent * TURNS_A_PERCENT);
+			loops[loop].run(loops[loop].percent * TURNS_PER_PERCENT);
 	}
 	pmc_region(NULL);
 }
 
-/* Leaves @levels frames with one return address. The volatiles keep the compiler from folding them. */
+/* Recurse @levels deep. The volatile pointer keeps the compiler from making a loop of it. */
 static void descend(unsigned int levels)
 {
 	void (*volatile self)(unsigned int) = descend;
@@ -179,27 +170,10 @@ int workload_run(struct error *err)
 {
 	void (*volatile start)(unsigned int) = descend;
 
+	if (!LOOP_CODE[0])
+		return fail(err, ENOSYS, "the module runs only on x86-64 and arm64");
 	if (run_faults(err) < 0 || run_threads(err) < 0)
 		return error_result(err);
 	start(RECURSION_DEPTH);
 	return 0;
 }
-
-#else
-
-unsigned int workload_loop_percent(int loop maybe_unused)
-{
-	return 0;
-}
-
-int workload_loop_at(uint64_t offset maybe_unused)
-{
-	return -1;
-}
-
-int workload_run(struct error *err)
-{
-	return fail(err, ENOSYS, "the module runs only on x86-64 and arm64");
-}
-
-#endif

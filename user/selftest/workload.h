@@ -12,8 +12,8 @@
 /* Threads that run a known number of instructions, between yields and moves to other CPUs. */
 #define REGION_BURSTS "bursts"
 #define BURST_THREADS 4UL
-#define BURST_ENTRIES 10UL /* a thread */
-#define BURSTS_AN_ENTRY 5UL
+#define BURST_ENTRIES 10UL /* how often each thread enters the region */
+#define BURSTS_PER_ENTRY 5UL
 #define BURST_INSTRUCTIONS 200000UL
 
 #define REGION_FAULTS "faults"

@@ -2,10 +2,12 @@
 #include "util/file.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "util/alloc.h"
+#include "util/parse.h"
 #include "util/scope.h"
 
 #define TEXT_LIMIT ((size_t)16 << 20)
@@ -62,6 +64,20 @@ char *file_read_text(const char *path_format, ...)
 	while (text.count && isspace(text.items[text.count - 1]))
 		text.items[--text.count] = '\0';
 	return take_pointer(&text.items);
+}
+
+void file_list_numbers(const char *folder, id_vec *numbers)
+{
+	DIR *entries = opendir(folder);
+	uint64_t number;
+
+	if (!entries)
+		return;
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		if (parse_u64(entry->d_name, &number))
+			vec_push(numbers, number);
+	}
+	closedir(entries);
 }
 
 int file_open_temporary(struct error *err)

@@ -17,6 +17,9 @@ int file_read_all(const char *path, size_t limit, byte_vec *out);
 /* A short text file without its trailing white space, to be freed; or NULL with errno set. */
 char *file_read_text(const char *path_format, ...) printf_like(1, 2);
 
+/* Add the numbers that name entries of @folder, such as /proc/1/task, to @numbers. */
+void file_list_numbers(const char *folder, id_vec *numbers);
+
 /* An unlinked file in $TMPDIR, open for reading and writing. */
 int file_open_temporary(struct error *err);
 

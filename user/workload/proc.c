@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "workload/proc.h"
 
-#include <dirent.h>
-
 #include "util/file.h"
 #include "util/map.h"
 #include "util/parse.h"
@@ -17,24 +15,10 @@ bool proc_is_ours(void)
 	       pid == (uint64_t)getpid();
 }
 
-void proc_list_ids(const char *folder, id_vec *ids)
-{
-	DIR *entries = opendir(folder);
-	uint64_t id;
-
-	if (!entries)
-		return;
-	for (const struct dirent *entry; (entry = readdir(entries));) {
-		if (parse_u64(entry->d_name, &id))
-			vec_push(ids, id);
-	}
-	closedir(entries);
-}
-
 void proc_list(id_vec *pids)
 {
 	if (proc_is_ours())
-		proc_list_ids("/proc", pids);
+		file_list_numbers("/proc", pids);
 }
 
 uint64_t proc_next_number(char **at, int base)

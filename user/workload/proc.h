@@ -12,9 +12,6 @@ bool proc_is_ours(void);
 /* Add the ids of all processes to @pids; none unless proc_is_ours(). */
 void proc_list(id_vec *pids);
 
-/* Add the numbers that name entries of @folder, such as /proc/1/task, to @ids. */
-void proc_list_ids(const char *folder, id_vec *ids);
-
 /* Read the number at *@at, and step over it and the character that ends it. */
 uint64_t proc_next_number(char **at, int base);
 
