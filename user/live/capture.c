@@ -156,7 +156,7 @@ static int run_pre(struct capture *capture, struct error *err)
 	return 0;
 }
 
-/* Completes @request. Returns as run_once() does. */
+/* Fill in the parts of @request that all runs share, and make the run. Returns as run_once() does. */
 static int next_run(struct capture *capture, struct run_request *request,
 		    struct capture_result *result, struct error *err)
 {

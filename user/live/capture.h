@@ -9,7 +9,7 @@
  * plan.c settles what to count, and for whom. capture.c makes the series. run.c starts a run, waits
  * for what ends it, and obeys --control. Meanwhile drainer.c copies the session's bytes and the
  * processes' mappings into packets (packet.h), and hands them to a second thread (worker.c). There
- * decoder.c merges them by time, and tracker.c passes their events on to the caller's sink.
+ * decoder.c merges their records by time, and tracker.c passes their events on to the caller's sink.
  * raw.c feeds that thread from a file of saved packets instead.
  */
 

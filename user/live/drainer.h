@@ -2,7 +2,10 @@
 #ifndef LIVE_DRAINER_H
 #define LIVE_DRAINER_H
 
-/* Moves a session's records and the mappings to the worker. Nothing here waits for the worker. */
+/*
+ * Moves a session's records and the mappings to the worker, in rounds that each drain every buffer
+ * once. A round never waits for the worker.
+ */
 
 #include "live/mappings.h"
 #include "live/worker.h"

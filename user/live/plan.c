@@ -160,7 +160,8 @@ static void mark_uncounted(struct capture_plan *plan, const struct counter_spec 
 	}
 }
 
-static void word_default_note(struct capture_plan *plan)
+/* So far the note holds only the reason. Put the events and their rate before it. */
+static void finish_default_note(struct capture_plan *plan)
 {
 	const struct counter_spec *first = &plan->counters.items[0];
 	auto_free char *reason = plan->default_note;
@@ -196,7 +197,7 @@ int plan_settle_counters(struct capture_plan *plan, struct error *err)
 		mark_uncounted(plan, spec, index);
 	}
 	if (plan->default_note)
-		word_default_note(plan);
+		finish_default_note(plan);
 	return plan->options->off_cpu ? raw_counter_add(&off_cpu, plan->catalog, err) : 0;
 }
 

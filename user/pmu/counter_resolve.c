@@ -205,8 +205,8 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 }
 
 /*
- * An event on a thread slows every context switch for a second after it is closed, so ask about a
- * CPU. Without that privilege, ask about this thread's user time.
+ * Try the event on a CPU, since one on a thread slows every context switch until a second after it
+ * is closed. Without the privilege for a CPU, try it on this thread, in user mode only.
  */
 static bool kernel_accepts(const struct event_encoding *event, int cpu)
 {

@@ -113,7 +113,7 @@ static struct loop_totals add_up_loops(const struct profile *profile)
 
 static void check_split(const char *counter, const struct loop_totals *totals, verdict_vec *out)
 {
-	/* A share's standard deviation is at most 50 points over the root of the samples. */
+	/* The standard deviation of a sampled share is at most 50 / sqrt(samples) percentage points. */
 	double slack = SPLIT_BIAS_POINTS + SPLIT_DEVIATIONS * 50 / sqrt((double)totals->samples);
 	double percents[LOOP_COUNT];
 	bool held = true;

@@ -56,7 +56,7 @@ bool launch_wait(struct launch *launch, struct supervisor *supervisor, uint64_t 
 
 /*
  * End the command and its descendants, but not the daemons among them: with the stop signal or else
- * SIGTERM, and after some grace, or at another stop signal, with SIGKILL.
+ * SIGTERM, and after a grace period, or at another stop signal, with SIGKILL.
  */
 void launch_end(struct launch *launch, struct supervisor *supervisor);
 

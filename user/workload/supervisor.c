@@ -22,7 +22,7 @@ static bool is_ignored(int number)
 
 int supervisor_init(struct supervisor *supervisor, struct error *err)
 {
-	/* The last two are blocked so that a write fails instead. */
+	/* SIGPIPE and SIGXFSZ are blocked so that a write fails instead of killing us. */
 	static const int numbers[] = { SIGINT, SIGTERM, SIGCHLD, SIGPIPE, SIGXFSZ };
 	struct rlimit files;
 	sigset_t signals;
@@ -113,8 +113,8 @@ void supervisor_raise_priority(void)
 	struct cpu_mask mask = { 0 };
 
 	/*
-	 * With a choice of CPUs, a real-time thread is woken on one that is free. On one CPU it would
-	 * wait for ever behind an equal, whereas the kernel keeps some time for ordinary threads.
+	 * With a choice of CPUs, a real-time thread is woken on one that is free. On a single CPU it
+	 * could starve behind a real-time workload, so use nice there: ordinary threads keep a share.
 	 */
 	sched_getaffinity(0, sizeof(mask), mask.sets);
 	if (CPU_COUNT_S(sizeof(mask), mask.sets) == 1 ||

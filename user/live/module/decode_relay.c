@@ -59,7 +59,7 @@ static int fail_damaged(const struct relay_cpu *cpu, struct error *err)
 	return fail(err, EBADMSG, "the buffer of CPU %u holds a damaged record", cpu->lane->cpu);
 }
 
-/* These two cover every value of a byte, so that a damaged one needs no test. */
+/* These two tables cover every value of a byte, so a damaged record cannot index past them. */
 static const uint8_t roles[256] = { [PMCSAMPLE_ROLE_OTHER] = ROLE_OTHER,
 				    [PMCSAMPLE_ROLE_TARGET] = ROLE_TARGET,
 				    [PMCSAMPLE_ROLE_IDLE] = ROLE_IDLE,
@@ -117,17 +117,21 @@ static bool matches_cpu(const struct relay_cpu *cpu, const struct pmcsample_read
 	       cpu->on.pid == (int32_t)reading->pid && cpu->on.role == roles[reading->role];
 }
 
-static int send_current(struct relay_cpu *cpu, const struct pmcsample_reading *reading,
-			struct error *err)
+/* Send @event, and then an EVENT_CURRENT if its @reading shows another thread or role on the CPU. */
+static int send_then_current(struct relay_cpu *cpu, struct event *event,
+			     const struct pmcsample_reading *reading, struct error *err)
 {
-	struct event event = event_of_reading(cpu, EVENT_CURRENT, reading);
+	struct event current;
 
-	if (!event.reading || matches_cpu(cpu, reading))
+	if (tracker_send(cpu->tracker, event, err) < 0)
+		return error_result(err);
+	current = event_of_reading(cpu, EVENT_CURRENT, reading);
+	if (!current.reading || matches_cpu(cpu, reading))
 		return 0;
 	put_on_cpu(&cpu->on, reading);
-	event.reading = NULL;
-	event.role = cpu->on.role;
-	return tracker_send(cpu->tracker, &event, err);
+	current.reading = NULL;
+	current.role = cpu->on.role;
+	return tracker_send(cpu->tracker, &current, err);
 }
 
 /* Send the reading for the thread that was on the CPU, and then say who is on it now. */
@@ -143,9 +147,7 @@ static int send_reading(struct relay_cpu *cpu, const struct pmcsample_reading *r
 		event.pid = cpu->on.pid;
 		event.tid = cpu->on.tid;
 	}
-	if (tracker_send(cpu->tracker, &event, err) < 0)
-		return error_result(err);
-	return send_current(cpu, reading, err);
+	return send_then_current(cpu, &event, reading, err);
 }
 
 static int take_current(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -234,7 +236,7 @@ static out_of_line void fill_batch(struct relay_cpu *cpu, uint64_t limit_ns)
 	const uint32_t switch_size = cpu->relay->stacks.reading_size;
 	const uint32_t switch_shape = SHAPE(PMCSAMPLE_RECORD_SWITCH, UINT8_MAX, switch_size);
 	const struct pmcsample_header *header = (const void *)cpu->lane->at;
-	/* So many records are sure to fit both the bytes and the batch. */
+	/* This many records surely fit the packet and the batch, so the loop checks neither. */
 	size_t most = MIN((uint32_t)(cpu->lane->end - cpu->lane->at) / switch_size,
 			  BATCH_EVENTS - tracker->batch.count);
 	struct event *event = &tracker->batch.events[tracker->batch.count], *last;
@@ -366,9 +368,7 @@ static int take_mark(struct relay_cpu *cpu, const void *record, struct error *er
 	struct event event = event_of_reading(cpu, EVENT_REGION, record);
 
 	event.region.name = mark->region ? intern_tail(cpu, mark->name) : 0;
-	if (tracker_send(cpu->tracker, &event, err) < 0)
-		return error_result(err);
-	return send_current(cpu, record, err);
+	return send_then_current(cpu, &event, record, err);
 }
 
 static int take_exec(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -379,9 +379,7 @@ static int take_exec(struct relay_cpu *cpu, const void *record, struct error *er
 	event.exec.comm = intern_comm(cpu, exec->comm);
 	event.exec.old_tid = (int32_t)exec->old_tid;
 	event.exec.keeps_mappings = true;
-	if (tracker_send(cpu->tracker, &event, err) < 0)
-		return error_result(err);
-	return send_current(cpu, record, err);
+	return send_then_current(cpu, &event, record, err);
 }
 
 static int take_domain(struct relay_cpu *cpu, const void *record, struct error *err)
