@@ -127,7 +127,7 @@ static int map_buffers(struct device *device, struct error *err)
 
 static int prepare(struct device *device, const struct session_request *request, struct error *err)
 {
-	struct pmcsample_info info;
+	struct pmcsample_info info = { 0 };
 	int fd = open_device(&info, err);
 
 	device->session.poll_fd = fd;

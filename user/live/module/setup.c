@@ -169,7 +169,7 @@ int setup_session(const struct session *session, const struct session_request *r
 		  struct pmcsample_layout *layout, struct error *err)
 {
 	const struct capture_plan *plan = request->plan;
-	const struct counter_spec *specs[PMCSAMPLE_MAX_COUNTERS] = { 0 };
+	const struct counter_spec *specs[PMCSAMPLE_MAX_COUNTERS] = { plan->counters.items };
 	struct pmcsample_setup setup = setup_for(request);
 	struct cpu_mask mask = cpu_mask_of(&plan->options->cpus);
 	auto_free struct pmcsample_event *cpu_events =
