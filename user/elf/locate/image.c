@@ -36,22 +36,11 @@ bool is_other_file(const char *a, const char *b)
 	       (first.st_dev != second.st_dev || first.st_ino != second.st_ino);
 }
 
-static void read_build_id(struct image *image)
-{
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &bytes);
-
-	if (size <= 0)
-		return;
-	image->build_id.size = MIN(size, MAX_BUILD_ID);
-	memcpy(image->build_id.bytes, bytes, image->build_id.size);
-	image->build_id_at = bytes;
-}
-
 /* Takes over the mapping at @data, which libelf may write to. */
 static struct image *image_adopt(void *data, size_t size, const char *path)
 {
 	struct image *image;
+	ssize_t id_size;
 
 	if (data == MAP_FAILED)
 		return NULL;
@@ -70,7 +59,11 @@ static struct image *image_adopt(void *data, size_t size, const char *path)
 		      image->header.e_machine == EM_AARCH64 ? ARCH_ARM64 :
 							      ARCH_UNKNOWN;
 	image->has_symtab = section_of_type(image->elf, SHT_SYMTAB, NULL);
-	read_build_id(image);
+	id_size = dwelf_elf_gnu_build_id(image->elf, &image->build_id_at);
+	if (id_size > 0) {
+		image->build_id.size = MIN(id_size, MAX_BUILD_ID);
+		memcpy(image->build_id.bytes, image->build_id_at, image->build_id.size);
+	}
 	return image;
 }
 
@@ -145,7 +138,7 @@ void image_free(struct image *image)
 
 bool image_intact(const struct image *image)
 {
-	return !image->build_id_at ||
+	return !image->build_id.size ||
 	       !memcmp(image->build_id_at, image->build_id.bytes, image->build_id.size);
 }
 

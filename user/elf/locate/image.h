@@ -19,7 +19,7 @@ struct image {
 	struct build_id build_id; /* of size 0 when it has none */
 	bool has_symtab; /* it is not stripped */
 	bool is_transient; /* it may be overwritten or freed, so copy what is to be kept */
-	const uint8_t *build_id_at; /* private */
+	const void *build_id_at; /* private */
 };
 
 /* Open @path if it is a regular file, without ever waiting or waking a device; else -1. */
