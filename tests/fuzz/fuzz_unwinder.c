@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "model/catalog.h"
 #include "unwind/stage.h"
 #include "util/alloc.h"
 #include "util/bytes.h"

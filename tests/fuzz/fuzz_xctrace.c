@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A NUL separates documents. Every sample must come in order, and refer to what exists. */
-#include "import/input.h"
+#include "../lib/memory_input.h"
 #include "import/xctrace/tables.h"
 
 #define MAX_DOCUMENTS 3

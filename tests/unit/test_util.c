@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "../lib/memory_input.h"
 #include "model/code.h"
 #include "output/text.h"
 #include "unit.h"

@@ -9,8 +9,7 @@ struct annotate_options {
 };
 
 static const struct option_spec specs[] = {
-	{ "format", 0, "FORMAT", option_format, offsetof(struct annotate_options, format),
-	  "table (default), json or csv" },
+	FORMAT_OPTION(offsetof(struct annotate_options, format)),
 	{ "all", 0, NULL, option_true, offsetof(struct annotate_options, all),
 	  "show the whole of a long function, not only the parts with counts" },
 	{ 0 },

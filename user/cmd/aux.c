@@ -7,7 +7,6 @@
 #include "import/perf/survey.h"
 #include "output/table.h"
 #include "util/file.h"
-#include "util/parse.h"
 #include "util/scope.h"
 
 struct aux_options {
@@ -25,36 +24,16 @@ static void aux_options_fini(struct aux_options *options)
 	vec_fini(&options->tids);
 }
 
-static int option_tid(void *field, const char *value, struct error *err)
-{
-	id_vec *tids = field;
-	uint64_t tid;
-
-	if (!parse_u64(value, &tid) || tid > INT32_MAX)
-		return fail(err, EINVAL, "'%s' is not a thread id", value);
-	vec_push(tids, tid);
-	return 0;
-}
-
 #define AT(field) offsetof(struct aux_options, field)
 
 static const struct option_spec aux_specs[] = {
-	{ "format", 0, "table|json|csv", option_format, AT(format), "how to print the list" },
+	FORMAT_OPTION(AT(format)),
 	{ "extract", 0, "FOLDER", option_text, AT(extract),
 	  "also write each stream's bytes there; '-' writes one stream to the output, and no list" },
 	{ "cpu", 'C', "CPUS", option_cpus, AT(cpus), "only the streams of these CPUs" },
-	{ "tid", 0, "TID", option_tid, AT(tids), "only the stream of this thread; repeatable" },
+	{ "tid", 0, "TID,...", option_ids, AT(tids), "only the streams of these threads" },
 	{ 0 }
 };
-
-static bool lists(const id_vec *ids, int32_t id)
-{
-	vec_for_each(listed, ids) {
-		if (*listed == (uint32_t)id)
-			return true;
-	}
-	return false;
-}
 
 static int select_streams(const struct aux_index *index, const struct aux_options *options,
 			  const char *name, stream_vec *out, struct error *err)
@@ -67,7 +46,8 @@ static int select_streams(const struct aux_index *index, const struct aux_option
 			"%s has no AUX streams; perf records them with events such as intel_pt//, arm_spe// and cs_etm//",
 			name);
 	vec_for_each(stream, &index->streams) {
-		if (all || lists(&options->cpus, stream->cpu) || lists(&options->tids, stream->tid))
+		if (all || ids_contain(&options->cpus, stream->cpu) ||
+		    ids_contain(&options->tids, stream->tid))
 			vec_push(out, stream);
 	}
 	if (!out->count)
@@ -150,6 +130,7 @@ static int extract_one(const char *output, struct stream *file, const stream_vec
 		       struct error *err)
 {
 	struct destination destination;
+	int status;
 
 	if (streams->count != 1)
 		return fail(
@@ -163,11 +144,9 @@ static int extract_one(const char *output, struct stream *file, const stream_vec
 			    "the stream is binary; name a file with -o, or use a pipe");
 	if (destination_open(&destination, output, false, err))
 		return error_result(err);
-	if (!aux_extract_to_fd(file, streams->items[0], fileno(destination.terminal.file),
-			       output ? output : "standard output", err))
-		return destination_close(&destination, err);
-	destination_abandon(&destination);
-	return error_result(err);
+	status = aux_extract_to_fd(file, streams->items[0], fileno(destination.terminal.file),
+				   destination.path, err);
+	return destination_end(&destination, status, err);
 }
 
 static int extract_all(const char *folder, struct stream *file, const stream_vec *streams,

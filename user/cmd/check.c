@@ -16,8 +16,7 @@ struct check_options {
 };
 
 static const struct option_spec specs[] = {
-	{ "format", 0, "FORMAT", option_format, offsetof(struct check_options, format),
-	  "table, json or csv" },
+	FORMAT_OPTION(offsetof(struct check_options, format)),
 	{ "output", 'o', "FILE", option_text, offsetof(struct check_options, output),
 	  "write to FILE" },
 	{ "root", 0, "DIR", option_text, offsetof(struct check_options, root),

@@ -12,9 +12,9 @@
 
 struct destination {
 	struct terminal terminal;
+	const char *path; /* for messages */
 
 	/* Private. */
-	const char *path;
 	pid_t pager;
 	bool is_file;
 	struct replacement replacement;

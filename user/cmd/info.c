@@ -7,8 +7,7 @@
 static const struct option_spec info_specs[] = {
 	{ "top", 0, "N", option_u64, offsetof(struct info, most_rows),
 	  "rows in each table for people (default 25; 0 for all)" },
-	{ "format", 0, "FORMAT", option_format, offsetof(struct info, format),
-	  "table (default), json or csv" },
+	FORMAT_OPTION(offsetof(struct info, format)),
 	{ 0 }
 };
 

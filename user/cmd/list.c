@@ -112,13 +112,11 @@ static int list_metrics(struct event_list *list, struct error *err)
 	return 0;
 }
 
-static const struct option_spec list_specs[] = {
-	{ "format", 0, "FORMAT", option_format, offsetof(struct event_list, format),
-	  "table (default), json or csv" },
-	{ "output", 'o', "FILE", option_text, offsetof(struct event_list, output),
-	  "write there instead of to standard output" },
-	{ 0 }
-};
+static const struct option_spec list_specs[] = { FORMAT_OPTION(offsetof(struct event_list, format)),
+						 { "output", 'o', "FILE", option_text,
+						   offsetof(struct event_list, output),
+						   "write there instead of to standard output" },
+						 { 0 } };
 
 static int run_list(const struct command *command, int argc, char **argv, struct error *err)
 {

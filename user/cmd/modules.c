@@ -3,7 +3,7 @@
 #include "output/table.h"
 
 static const struct option_spec specs[] = {
-	{ "format", 0, "FORMAT", option_format, 0, "table (default), json or csv" },
+	FORMAT_OPTION(0),
 	{ 0 },
 };
 

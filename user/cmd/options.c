@@ -267,6 +267,21 @@ int option_cpus(void *field, const char *value, struct error *err)
 	return 0;
 }
 
+int option_ids(void *field, const char *value, struct error *err)
+{
+	auto_free char *copy = alloc_string(value);
+
+	for (char *rest = copy; rest;) {
+		uint64_t id;
+
+		if (!parse_u64(strsep(&rest, ","), &id) || id > INT32_MAX)
+			return fail(err, EINVAL, "'%s' is not a list of ids, such as 88 or 88,90",
+				    value);
+		vec_push((id_vec *)field, id);
+	}
+	return 0;
+}
+
 int option_format(void *field, const char *value, struct error *err)
 {
 	static const char *const names[] = {

@@ -43,7 +43,12 @@ option_setter option_positive; /* uint64_t, not 0 */
 option_setter option_size; /* uint64_t bytes, as 64K */
 option_setter option_seconds; /* uint64_t nanoseconds */
 option_setter option_cpus; /* id_vec, as 0,2-5 */
-option_setter option_format; /* enum table_format: table, json or csv */
+option_setter option_ids; /* id_vec of pids or tids, as 88,90 */
+option_setter option_format; /* enum table_format */
+
+/* clang-format off */
+#define FORMAT_OPTION(offset) { "format", 0, "FORMAT", option_format, offset, "table (default), json or csv" }
+/* clang-format on */
 
 /* The index of @value in @names; or a failure that calls it an unknown @noun and lists them. */
 int option_choose(const char *value, const char *noun, const char *const *names, size_t count,

@@ -59,10 +59,8 @@ void reader_close(struct reader *reader)
 		elf_files_explain_unused(reader->files);
 	say_warnings(&reader->catalog);
 	functions_fini(&reader->functions);
-	if (reader->files) {
-		symbolizer_free(reader->symbolizer);
-		elf_files_free(reader->files);
-	}
+	symbolizer_free(reader->symbolizer);
+	elf_files_free(reader->files);
 	filter_fini(&reader->filter);
 	catalog_fini(&reader->catalog);
 	input_close(&reader->input);
@@ -93,13 +91,11 @@ static void show_progress(void *argument, const struct stream *stream, uint64_t 
 static int check_names(const struct reader *reader, struct error *err)
 {
 	const struct catalog *catalog = &reader->catalog;
-	bool is_long = false;
 
-	vec_for_each(thread, &catalog->threads)
-		is_long = is_long || strlen(catalog_text(catalog, thread->comm)) > PATH_MAX;
-	vec_for_each(binary, &catalog->code.binaries)
-		is_long = is_long || strlen(catalog_text(catalog, binary->path)) > PATH_MAX;
-	if (!is_long)
+	if (!vec_any(thread, &catalog->threads,
+		     strlen(catalog_text(catalog, thread->comm)) > PATH_MAX) &&
+	    !vec_any(binary, &catalog->code.binaries,
+		     strlen(catalog_text(catalog, binary->path)) > PATH_MAX))
 		return 0;
 	return fail(
 		err, E2BIG,

@@ -24,21 +24,6 @@ void reader_options_copy(const struct reader_options *options, const char *input
 	out->is_copy = true;
 }
 
-static int set_ids(void *field, const char *value, struct error *err)
-{
-	auto_free char *copy = alloc_string(value);
-
-	for (char *rest = copy; rest;) {
-		uint64_t id;
-
-		if (!parse_u64(strsep(&rest, ","), &id) || id > INT32_MAX)
-			return fail(err, EINVAL, "'%s' is not a list of ids, such as 88 or 88,90",
-				    value);
-		vec_push((id_vec *)field, id);
-	}
-	return 0;
-}
-
 static int set_time(void *field, const char *value, struct error *err)
 {
 	struct filter_options *filter = field;
@@ -114,8 +99,8 @@ const struct option_spec reader_input_specs[] = {
 };
 
 const struct option_spec reader_filter_specs[] = {
-	{ "pid", 0, "PID,...", set_ids, AT(filter.pids), "only these processes" },
-	{ "tid", 0, "TID,...", set_ids, AT(filter.tids), "only these threads" },
+	{ "pid", 0, "PID,...", option_ids, AT(filter.pids), "only these processes" },
+	{ "tid", 0, "TID,...", option_ids, AT(filter.tids), "only these threads" },
 	{ "comm", 0, "NAME,...", option_texts, AT(filter.comms), "only threads with these names" },
 	{ "cpu", 'C', "CPUS", option_cpus, AT(filter.cpus), "only these CPUs, such as 0,2-5" },
 	{ "domain", 0, "NAME,...", option_texts, AT(filter.domains),

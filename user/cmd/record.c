@@ -43,12 +43,9 @@ struct recorder {
 static void recorder_fini(struct recorder *recorder)
 {
 	stack_stage_free(recorder->stacks);
-	if (recorder->writer)
-		writer_free(recorder->writer);
-	if (recorder->files) {
-		symbolizer_free(recorder->symbolizer);
-		elf_files_free(recorder->files);
-	}
+	writer_free(recorder->writer);
+	symbolizer_free(recorder->symbolizer);
+	elf_files_free(recorder->files);
 	capture_free(recorder->capture);
 	catalog_fini(&recorder->catalog);
 	capture_options_fini(&recorder->options.capture);

@@ -70,7 +70,7 @@ static const struct option_spec report_specs[] = {
 	{ "callers", 0, "FUNCTION", option_text, AT(callers), "show the tree of its callers" },
 	{ "metric", 0, "NAME=EXPR", option_texts, AT(definitions),
 	  "add a column, such as cpi=cycles/instructions" },
-	{ "format", 0, "FORMAT", option_format, AT(format), "table (default), json or csv" },
+	FORMAT_OPTION(AT(format)),
 	{ "no-children", 0, NULL, option_false, AT(grouping.children), NULL },
 	{ "show-nr-samples", 'n', NULL, option_ignore, 0, NULL },
 	{ "call-graph", 'g', NULL, hint_call_graph, 0, NULL },

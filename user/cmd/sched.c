@@ -25,8 +25,7 @@ static const struct option_spec specs[] = {
 	  "thread (default), domain (default for a Xen trace) or cpu" },
 	{ "top", 0, "N", option_u64, offsetof(struct sched_options, top),
 	  "show the first N rows (default: all)" },
-	{ "format", 0, "FORMAT", option_format, offsetof(struct sched_options, format),
-	  "table, json or csv" },
+	FORMAT_OPTION(offsetof(struct sched_options, format)),
 	{ 0 }
 };
 

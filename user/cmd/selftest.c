@@ -21,8 +21,7 @@ struct selftest_options {
 };
 
 static const struct option_spec specs[] = {
-	{ "format", 0, "FORMAT", option_format, offsetof(struct selftest_options, format),
-	  "table, json or csv" },
+	FORMAT_OPTION(offsetof(struct selftest_options, format)),
 	{ "keep", 0, "FILE", option_text, offsetof(struct selftest_options, keep),
 	  "keep the recording in FILE, as for a bug report" },
 	{ "workload", 0, NULL, option_true, offsetof(struct selftest_options, workload), NULL },

@@ -55,7 +55,7 @@ static const struct option_spec output_specs[] = {
 	  "also show rows by thread, process, cpu, domain or region" },
 	{ "interval-print", 'I', "MS", option_interval, FIELD(capture.interval_ns),
 	  "also show the counts of each interval" },
-	{ "format", 0, "FORMAT", option_format, FIELD(format), "table (default), json or csv" },
+	FORMAT_OPTION(FIELD(format)),
 	{ "output", 'o', "FILE", option_text, FIELD(output),
 	  "write there, away from the command's own output" },
 	{ "save", 0, "FILE", option_text, FIELD(save), "keep the counts as a recording, for diff" },
@@ -140,8 +140,7 @@ struct counting {
 static void counting_fini(struct counting *counting)
 {
 	destination_abandon(&counting->destination);
-	if (counting->writer)
-		writer_free(counting->writer);
+	writer_free(counting->writer);
 	vec_fini(&counting->busy_ns);
 	intervals_fini(&counting->intervals);
 	metrics_fini(&counting->metrics);
@@ -157,11 +156,7 @@ static void counting_fini(struct counting *counting)
 
 static bool is_hybrid(const struct catalog *catalog)
 {
-	vec_for_each(cpu, &catalog->cpus) {
-		if (cpu->core_type)
-			return true;
-	}
-	return false;
+	return vec_any(cpu, &catalog->cpus, cpu->core_type);
 }
 
 static int open_output(struct counting *counting, struct error *err)

@@ -263,10 +263,9 @@ const char *machine_turbo_switch(const char *root, const char **off_value)
 
 static void read_smt(struct machine *machine)
 {
-	bool shared = false;
+	bool shared = vec_any(cpu, &machine->online,
+			      catalog_cpu(machine->catalog, (int32_t)*cpu)->core != (int32_t)*cpu);
 
-	vec_for_each(cpu, &machine->online)
-		shared |= catalog_cpu(machine->catalog, (int32_t)*cpu)->core != (int32_t)*cpu;
 	if (machine->online.count)
 		facts_set(machine->facts, FACT_SMT, "%s", shared ? "on" : "off");
 }
@@ -280,11 +279,7 @@ static bool irq_reaches(const struct machine *machine, uint32_t irq, const struc
 	/* An empty effective list means that nothing has asked for this IRQ. */
 	topology_list(&targets, "%s/proc/irq/%u/%s_affinity_list", machine->root, irq,
 		      effective ? "effective" : "smp");
-	vec_for_each(target, &targets) {
-		if (map_get(cpus, *target))
-			return true;
-	}
-	return false;
+	return vec_any(target, &targets, map_get(cpus, *target));
 }
 
 /* A server has thousands of IRQs, so they are read only where there are CPUs to keep clear. */

@@ -82,10 +82,8 @@ int pmus_core_type_of(const struct pmus *pmus, uint32_t cpu)
 	if (!pmus_are_hybrid(pmus))
 		return 0;
 	for (size_t type = 0; type < pmus->core_count; type++) {
-		vec_for_each(own, &pmus->all.items[type].cpus) {
-			if (*own == cpu)
-				return (int)type;
-		}
+		if (ids_contain(&pmus->all.items[type].cpus, cpu))
+			return (int)type;
 	}
 	return -1;
 }

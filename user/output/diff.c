@@ -455,11 +455,8 @@ static void write_json(const struct diff_view *view, FILE *out)
 	const struct diff_table *changes = view->changes;
 	const struct t_test *lead = &changes->totals.items[view->counter];
 	struct json json = json_begin_document(out);
-	bool failed = false;
 
-	vec_for_each(gate, view->gates)
-		failed |= gate->failed;
-	json_bool(&json, "failed", failed);
+	json_bool(&json, "failed", vec_any(gate, view->gates, gate->failed));
 	json_u64(&json, "base_runs", lead->base.runs);
 	json_u64(&json, "new_runs", lead->new.runs);
 	json_bool(&json, "noise_known", t_test_knows_noise(lead));

@@ -32,10 +32,9 @@ static void add_amount(struct table *table, const struct series *series, double 
 static void add_columns(const struct stat_view *view, struct table *table)
 {
 	const struct series *wall = vec_last(view->series);
-	bool repeated = false;
+	bool repeated = vec_any(series, view->series,
+				series->summary.count > 1 && (series != wall || !view->passes));
 
-	vec_for_each(series, view->series)
-		repeated |= series->summary.count > 1 && (series != wall || !view->passes);
 	table_column(table, "name", "", COLUMN_LEFT | COLUMN_NAME);
 	table_column(table, "mean", repeated ? "mean" : "value", 0);
 	table_column(table, "per_operation", wall->per_operation.count ? "per op" : NULL, 0);

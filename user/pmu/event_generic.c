@@ -90,6 +90,15 @@ bool generic_event_encode(const char *name, struct event_encoding *event)
 	return false;
 }
 
+const char *generic_event_name(uint32_t type, uint64_t config)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++) {
+		if (generic_events[i].type == type && generic_events[i].config == config)
+			return generic_events[i].name;
+	}
+	return NULL;
+}
+
 void generic_events_for_each(event_visitor *visit, void *argument)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++) {

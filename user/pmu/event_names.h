@@ -31,6 +31,7 @@ void event_names_for_each(const struct pmus *pmus, event_visitor *visit, void *a
 char *event_names_near(const struct pmus *pmus, const char *name);
 
 bool generic_event_encode(const char *name, struct event_encoding *event);
+const char *generic_event_name(uint32_t type, uint64_t config); /* or NULL */
 void generic_events_for_each(event_visitor *visit, void *argument);
 
 /*

@@ -59,9 +59,11 @@ static int scan(struct chunk_reader *chunks, struct catalog *earlier, struct app
 int append_point_find(struct output_file *file, const struct catalog *catalog,
 		      struct append_point *point, struct error *err)
 {
-	struct stream stream = {
-		.path = file->path, .fd = file->fd, .seekable = true, .size = file->size
-	};
+	scoped(stream_close) struct stream stream = { .path = file->path,
+						      .fd = file->fd,
+						      .seekable = true,
+						      .size = file->size,
+						      .borrows_fd = true };
 	scoped(chunk_reader_fini) struct chunk_reader chunks = { .stream = &stream };
 	scoped(catalog_fini) struct catalog earlier;
 	int status;
@@ -69,11 +71,8 @@ int append_point_find(struct output_file *file, const struct catalog *catalog,
 	catalog_init(&earlier);
 	*point = (struct append_point){ 0 };
 	status = scan(&chunks, &earlier, point, err);
-	stream.fd = -1; /* it is the file's */
-	stream_close(&stream);
-	if (stream.read_errno)
-		return fail(err, stream.read_errno, "cannot read %s: %s", file->path,
-			    strerror(stream.read_errno));
+	if (stream_check(&stream, err))
+		return error_result(err);
 	if (status < 0)
 		return fail_within(err, "cannot append");
 	point->is_older_format = chunks.version < RECORDING_VERSION;

@@ -2,11 +2,9 @@
 /* The recording as a source of events. */
 #include <inttypes.h>
 
-#include "model/source.h"
 #include "store/chunk.h"
 #include "store/event_reader.h"
 #include "store/reader.h"
-#include "util/scope.h"
 
 struct recording_reader {
 	struct source *source;

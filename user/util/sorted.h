@@ -8,9 +8,7 @@
 
 static inline int compare_starts(const void *a, const void *b)
 {
-	uint64_t a_start = *(const uint64_t *)a, b_start = *(const uint64_t *)b;
-
-	return (a_start > b_start) - (a_start < b_start);
+	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 /* How many of the sorted @items start at or before @address. */

@@ -33,13 +33,6 @@ int stream_open(struct stream *stream, const char *path, struct error *err)
 	return 0;
 }
 
-void stream_over(struct stream *stream, const void *data, size_t size)
-{
-	*stream = (struct stream){
-		.path = "memory", .fd = -1, .seekable = true, .size = size, .memory = data
-	};
-}
-
 void stream_open_view(struct stream *view, const struct stream *of)
 {
 	*view = *of;
@@ -72,10 +65,6 @@ static size_t read_some(struct stream *stream, uint64_t offset, size_t size, voi
 		size = offset < stream->size ? MIN(size, stream->size - offset) : 0;
 	if (!size || stream->read_errno)
 		return 0;
-	if (stream->memory) {
-		memcpy(out, stream->memory + offset, size);
-		return size;
-	}
 	got = TEMP_FAILURE_RETRY(
 		stream->seekable ? pread(stream->fd, out, size, (off_t)(stream->base + offset)) :
 				   read(stream->fd, out, size));

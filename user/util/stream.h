@@ -2,7 +2,7 @@
 #ifndef UTIL_STREAM_H
 #define UTIL_STREAM_H
 
-/* Buffered input from a file, a pipe or memory. Its memory follows the largest single peek. */
+/* Buffered input from a file or a pipe. Its memory follows the largest single peek. */
 
 #include "util/error.h"
 #include "util/vec.h"
@@ -10,6 +10,7 @@
 struct stream {
 	const char *path; /* for messages; borrowed */
 	int fd;
+	bool borrows_fd; /* stream_close() leaves it open */
 	bool seekable;
 	uint64_t size; /* of a seekable stream */
 	int read_errno; /* set once a read fails; the stream then seems to end */
@@ -19,8 +20,6 @@ struct stream {
 	void *progress_argument;
 
 	/* Private. */
-	const uint8_t *memory;
-	bool borrows_fd;
 	byte_vec buffer;
 	size_t buffer_at;
 	uint64_t offset;
@@ -30,9 +29,6 @@ struct stream {
 
 /* "-" is standard input. A folder fails with -EISDIR. */
 int stream_open(struct stream *stream, const char *path, struct error *err);
-
-/* A seekable stream over @data, which must outlive it. */
-void stream_over(struct stream *stream, const void *data, size_t size);
 
 /* A second reader of the seekable @of, which must outlive it, at the start. */
 void stream_open_view(struct stream *view, const struct stream *of);

@@ -9,7 +9,6 @@ uint32_t strings_intern_bytes(struct strings *strings, const char *text, size_t 
 {
 	uint64_t key;
 	uint32_t id;
-	char *copy;
 
 	length = length ? strnlen(text, length) : 0;
 	if (!length)
@@ -21,10 +20,7 @@ uint32_t strings_intern_bytes(struct strings *strings, const char *text, size_t 
 		if (!strncmp(known, text, length) && !known[length])
 			return id;
 	}
-	copy = alloc_resize(NULL, length + 1, 1);
-	memcpy(copy, text, length);
-	copy[length] = '\0';
-	vec_push(&strings->texts, copy);
+	vec_push(&strings->texts, memcpy(alloc_zeroed(length + 1, 1), text, length));
 	map_set(&strings->by_hash, key, strings->texts.count);
 	return strings->texts.count;
 }

@@ -78,6 +78,22 @@ static inline void *vec_zero_tail(void *items, size_t *count, size_t new_count, 
 	for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                     \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
+/* Whether @condition holds for some @item, which is declared as for vec_for_each(). */
+#define vec_any(item, vec, condition)                                                              \
+	({                                                                                         \
+		bool any_ = false;                                                                 \
+		for (size_t at_ = 0; !any_ && at_ < (vec)->count; at_++) {                         \
+			__typeof__(*(vec)->items) *(item) = &(vec)->items[at_];                    \
+			any_ = (condition);                                                        \
+		}                                                                                  \
+		any_;                                                                              \
+	})
+
+static inline bool ids_contain(const id_vec *ids, uint32_t wanted)
+{
+	return vec_any(id, ids, *id == wanted);
+}
+
 #define vec_fini(vec)                                                                              \
 	(free((void *)(vec)->items), (vec)->items = NULL,                                          \
 	 (void)((vec)->count = (vec)->capacity = 0))

@@ -38,23 +38,14 @@ static int same_event(const struct catalog *catalog, const char *name)
 
 static bool knows_wall(const struct catalog *catalog)
 {
-	vec_for_each(run, &catalog->runs) {
-		if (run->finished && run->elapsed_ns != TIME_UNKNOWN)
-			return true;
-	}
-	return false;
+	return vec_any(run, &catalog->runs, run->finished && run->elapsed_ns != TIME_UNKNOWN);
 }
 
 static bool knows_operations(const struct catalog *catalog)
 {
-	bool known = false;
-
-	vec_for_each(run, &catalog->runs) {
-		if (run->finished && !run->failed && !(run->operations > 0))
-			return false;
-		known |= run->operations > 0;
-	}
-	return known;
+	return vec_any(run, &catalog->runs, run->operations > 0) &&
+	       !vec_any(run, &catalog->runs,
+			run->finished && !run->failed && !(run->operations > 0));
 }
 
 int matching_init(struct matching *matching, struct error *err)
@@ -128,10 +119,8 @@ double *matching_divisors(const struct matching *matching, enum side side,
 {
 	const struct catalog *catalog = matching->profiles[side]->catalog;
 	double *divisors = alloc_zeroed(catalog->runs.count, sizeof(*divisors));
-	bool has_sound_run = false;
+	bool has_sound_run = vec_any(run, &catalog->runs, run->finished && !run->failed);
 
-	vec_for_each(run, &catalog->runs)
-		has_sound_run |= run->finished && !run->failed;
 	for (size_t i = 0; i < catalog->runs.count; i++) {
 		const struct run *run = &catalog->runs.items[i];
 
@@ -144,11 +133,7 @@ double *matching_divisors(const struct matching *matching, enum side side,
 
 static bool is_matched(const struct matching *matching, enum side side, size_t index)
 {
-	vec_for_each(counter, &matching->counters) {
-		if (counter->index[side] == (int)index)
-			return true;
-	}
-	return false;
+	return vec_any(counter, &matching->counters, counter->index[side] == (int)index);
 }
 
 static void caution_side(const struct matching *matching, enum side side, warning_vec *out)

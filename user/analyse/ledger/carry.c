@@ -81,11 +81,7 @@ static int compare_parts(const void *left, const void *right)
 {
 	const struct part *a = left, *b = right;
 
-	if (a->cpu != b->cpu)
-		return a->cpu < b->cpu ? -1 : 1;
-	if (a->domain != b->domain)
-		return a->domain < b->domain ? -1 : 1;
-	return a->selected - b->selected;
+	return ORDER(a->cpu, b->cpu) ?: ORDER(a->domain, b->domain) ?: a->selected - b->selected;
 }
 
 /* Keeps a carry that roams many CPUs without a sample to about twice its distinct tags. */

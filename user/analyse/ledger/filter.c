@@ -53,15 +53,6 @@ void filter_options_fini(struct filter_options *options)
 	vec_fini(&options->regions);
 }
 
-static unsigned int contains(const id_vec *list, uint32_t wanted)
-{
-	vec_for_each(item, list) {
-		if (*item == wanted)
-			return 1;
-	}
-	return 0;
-}
-
 static unsigned int is_in_time(const struct filter *filter, uint64_t time_ns)
 {
 	uint64_t start_ns = catalog_last_run(filter->catalog)->start_ns;
@@ -89,12 +80,12 @@ unsigned int filter_passed(const struct filter *filter, const struct filter_subj
 
 	if (!filter->active)
 		return 0;
-	return contains(&options->pids, thread->pid) << FILTER_PID |
-	       contains(&options->tids, thread->tid) << FILTER_TID |
-	       contains(&filter->comms, thread->comm) << FILTER_COMM |
-	       contains(&options->cpus, subject->cpu) << FILTER_CPU |
-	       contains(&filter->domains, subject->domain) << FILTER_DOMAIN |
-	       contains(&filter->regions, subject->region) << FILTER_REGION |
+	return ids_contain(&options->pids, thread->pid) << FILTER_PID |
+	       ids_contain(&options->tids, thread->tid) << FILTER_TID |
+	       ids_contain(&filter->comms, thread->comm) << FILTER_COMM |
+	       ids_contain(&options->cpus, subject->cpu) << FILTER_CPU |
+	       ids_contain(&filter->domains, subject->domain) << FILTER_DOMAIN |
+	       ids_contain(&filter->regions, subject->region) << FILTER_REGION |
 	       is_in_time(filter, subject->time_ns) << FILTER_TIME;
 }
 

@@ -82,10 +82,9 @@ static void caution_runs(const struct profile *profile, warning_vec *out)
 static void caution_samples(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
-	bool is_sampled = catalog->census.events[EVENT_SAMPLE];
+	bool is_sampled = catalog->census.events[EVENT_SAMPLE] ||
+			  vec_any(run, &catalog->runs, run->trigger_slots);
 
-	vec_for_each(run, &catalog->runs)
-		is_sampled |= run->trigger_slots != 0;
 	if (!is_sampled || !profile->entries.count || profile->samples >= FEW_SAMPLES)
 		return;
 	caution(out, "too few samples (%" PRIu64 ") for a reliable split by function%s",

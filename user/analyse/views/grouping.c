@@ -56,10 +56,9 @@ void grouping_cautions(const struct grouping *grouping, const struct profile *pr
 		       warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
-	bool has_callers = false;
+	bool has_callers = vec_any(entry, &profile->entries,
+				   catalog->code.stacks.items[entry->owner.stack].depth > 1);
 
-	vec_for_each(entry, &profile->entries)
-		has_callers |= catalog->code.stacks.items[entry->owner.stack].depth > 1;
 	if (profile->options.stacks && profile->samples && !has_callers)
 		vec_push(out,
 			 alloc_string("this input has no call stacks, so it shows no callers"));
@@ -82,11 +81,7 @@ static bool has_data(const struct catalog *catalog, enum row_key key)
 		       catalog->census.events[key == KEY_DOMAIN ? EVENT_DOMAIN : EVENT_REGION];
 	if (key != KEY_CPU && key != KEY_CORE_TYPE)
 		return true;
-	vec_for_each(cpu, &catalog->cpus) {
-		if (cpu->seen && (key == KEY_CPU || cpu->core_type))
-			return true;
-	}
-	return false;
+	return vec_any(cpu, &catalog->cpus, cpu->seen && (key == KEY_CPU || cpu->core_type));
 }
 
 int grouping_check(const struct grouping *grouping, const struct catalog *catalog,

@@ -156,22 +156,20 @@ void metrics_fini(metric_vec *metrics)
 static bool run_has_counters(const struct catalog *catalog, const struct run *run,
 			     const struct expression *expression)
 {
-	vec_for_each(counter, &expression->counters) {
-		if (run->slot_count && run_slot(run, *counter) < 0 &&
-		    strcmp(catalog_counter_name(catalog, *counter), OFF_CPU_COUNTER) != 0)
-			return false;
-	}
-	return true;
+	return !vec_any(counter, &expression->counters,
+			run->slot_count && run_slot(run, *counter) < 0 &&
+				strcmp(catalog_counter_name(catalog, *counter), OFF_CPU_COUNTER) !=
+					0);
 }
 
 /* Once, not for each row: there may be as many runs as rows. */
 static void choose_runs(struct metric *metric, const struct catalog *catalog)
 {
-	bool any_good = false;
+	bool any_good =
+		vec_any(run, &catalog->runs,
+			!run->failed && run_has_counters(catalog, run, &metric->expression));
 
 	metric->uses_run = alloc_zeroed(catalog->runs.count, sizeof(*metric->uses_run));
-	vec_for_each(run, &catalog->runs)
-		any_good |= !run->failed && run_has_counters(catalog, run, &metric->expression);
 	vec_for_each(run, &catalog->runs) {
 		if ((run->failed && any_good) ||
 		    !run_has_counters(catalog, run, &metric->expression))
@@ -207,10 +205,9 @@ bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
 
 	if (is_exact)
 		return false;
-	vec_for_each(counter, &metric->expression.counters) {
-		if (row_tallies(rows, row)[*counter].hits < RELIABLE_HITS)
-			return true;
-	}
+	if (vec_any(counter, &metric->expression.counters,
+		    row_tallies(rows, row)[*counter].hits < RELIABLE_HITS))
+		return true;
 	/* Purity describes a row's own samples, which under --children may be few of them. */
 	return row->purity < RELIABLE_PURITY && 2 * row->self_samples > row->samples &&
 	       (double)row->repeats < RELIABLE_REPEATS * (double)row->self_samples;

@@ -8,11 +8,7 @@
 
 bool all_runs_failed(const struct catalog *catalog)
 {
-	vec_for_each(run, &catalog->runs) {
-		if (!run->failed)
-			return false;
-	}
-	return true;
+	return !vec_any(run, &catalog->runs, !run->failed);
 }
 
 /* NAN for a run that statistics leave out. */

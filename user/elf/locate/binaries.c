@@ -309,9 +309,5 @@ bool binaries_link_address(struct binaries *binaries, uint32_t binary, uint64_t 
 
 bool binaries_tried_given(const struct binaries *binaries)
 {
-	vec_for_each(of, &binaries->files) {
-		if (of->target.tried_given)
-			return true;
-	}
-	return false;
+	return vec_any(of, &binaries->files, of->target.tried_given);
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "pmu/event_names.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -74,30 +75,16 @@ int perf_attrs_add(struct perf_attrs *attrs, struct bytes attr, struct bytes ids
 
 static const char *generic_name(const struct perf_attr *attr)
 {
-	static const char *const hardware[] = {
-		"cycles",
-		"instructions",
-		"cache-references",
-		"cache-misses",
-		"branches",
-		"branch-misses",
-		"bus-cycles",
-		"stalled-cycles-frontend",
-		"stalled-cycles-backend",
-		"ref-cycles",
-	};
-	static const char *const software[] = {
-		"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
-		"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-		"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches",
-	};
+	/* These are not among the events that pmccollect counts itself. */
+	static const char *const software[] = { [PERF_COUNT_SW_TASK_CLOCK] = "task-clock",
+						[PERF_COUNT_SW_DUMMY] = "dummy",
+						"bpf-output",
+						"cgroup-switches" };
 	uint64_t config = attr->config & GENERIC_CONFIG_MASK;
 
-	if (attr->type == PERF_TYPE_HARDWARE && config < ARRAY_SIZE(hardware))
-		return hardware[config];
-	if (attr->type == PERF_TYPE_SOFTWARE && config < ARRAY_SIZE(software))
+	if (attr->type == PERF_TYPE_SOFTWARE && config < ARRAY_SIZE(software) && software[config])
 		return software[config];
-	return NULL;
+	return generic_event_name(attr->type, config);
 }
 
 /* For a file that names no events, as a cut one does. To be freed. */

@@ -125,9 +125,7 @@ static int compare_by_stream(const void *left, const void *right)
 {
 	const struct aux_range *a = left, *b = right;
 
-	if (stream_key(a) != stream_key(b))
-		return stream_key(a) < stream_key(b) ? -1 : 1;
-	return (a->file_offset > b->file_offset) - (a->file_offset < b->file_offset);
+	return ORDER(stream_key(a), stream_key(b)) ?: ORDER(a->file_offset, b->file_offset);
 }
 
 /* The chunks say whether buffers belong to CPUs or threads; an announcement may name both. */

@@ -91,9 +91,7 @@ static int compare_by_offset(const void *left, const void *right)
 {
 	const struct aux_range *a = left, *b = right;
 
-	if (a->offset != b->offset)
-		return a->offset < b->offset ? -1 : 1;
-	return (a->file_offset > b->file_offset) - (a->file_offset < b->file_offset);
+	return ORDER(a->offset, b->offset) ?: ORDER(a->file_offset, b->file_offset);
 }
 
 static void sort_chunks(struct matcher *matcher)

@@ -64,16 +64,10 @@ static int add_value(struct perf_samples *samples, const struct perf_file *file,
 /* Counts are cumulative. One that falls has started afresh, because a tid was used again. */
 static uint64_t count_since_last(struct perf_samples *samples, uint64_t key, uint64_t count)
 {
-	uint32_t slot = map_get(&samples->count_slots, key);
-	uint64_t last;
+	uint32_t slot = map_number(&samples->count_slots, key) - 1;
+	uint64_t last = *vec_slot(&samples->last_counts, slot);
 
-	if (!slot) {
-		vec_push(&samples->last_counts, 0);
-		slot = samples->last_counts.count;
-		map_set(&samples->count_slots, key, slot);
-	}
-	last = samples->last_counts.items[slot - 1];
-	samples->last_counts.items[slot - 1] = count;
+	samples->last_counts.items[slot] = count;
 	return count >= last ? count - last : count;
 }
 

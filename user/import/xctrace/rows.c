@@ -18,21 +18,14 @@ struct xc_cursor {
 
 int xc_compare_moments(const struct xc_row *a, const struct xc_row *b)
 {
-	if (a->time_ns != b->time_ns)
-		return a->time_ns < b->time_ns ? -1 : 1;
-	if (a->thread != b->thread)
-		return a->thread < b->thread ? -1 : 1;
-	return a->core - b->core;
+	return ORDER(a->time_ns, b->time_ns) ?: ORDER(a->thread, b->thread) ?: a->core - b->core;
 }
 
 static int compare_rows(const void *left, const void *right)
 {
 	const struct xc_row *a = left, *b = right;
-	int order = xc_compare_moments(a, b);
 
-	if (order || a->table != b->table)
-		return order ? order : a->table - b->table;
-	return (a->counts > b->counts) - (a->counts < b->counts);
+	return xc_compare_moments(a, b) ?: a->table - b->table ?: ORDER(a->counts, b->counts);
 }
 
 static int fail_on_file(int code, struct error *err)

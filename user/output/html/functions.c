@@ -53,10 +53,8 @@ static void write_text(struct function_list *list, const char *key, const char *
 
 static void write_values(struct function_list *list, const struct rows *rows, const struct row *row)
 {
-	bool is_rough = false;
+	bool is_rough = vec_any(metric, &list->metrics, metric_is_unreliable(metric, rows, row));
 
-	vec_for_each(metric, &list->metrics)
-		is_rough |= metric_is_unreliable(metric, rows, row);
 	json_bool(list->json, "rough", is_rough);
 	json_begin_array(list->json, "values");
 	for (size_t i = 0; i < list->column_count; i++) {
