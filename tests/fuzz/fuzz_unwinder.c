@@ -43,6 +43,8 @@ static void check_stack(struct sink *sink, const struct event *event)
 		return;
 	for (uint32_t id = event->stack.id; id; id = catalog->code.stacks.items[id].parent)
 		vec_push(&frames, code_leaf(&catalog->code, id));
+	if (!frames.count)
+		abort();
 	is_truncated = *vec_last(&frames) ==
 		       code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_TRUNCATED));
 	if (is_truncated == (event->stack.end == END_COMPLETE) || frames.count > MAX_STACK_DEPTH)
