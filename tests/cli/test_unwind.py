@@ -11,7 +11,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from lib import reference, stacks, tool
+from lib import ROOT, reference, stacks, tool
 from lib.stacks import TRUNCATED
 
 BUILDS = stacks.builds("x86_64")
@@ -154,6 +154,11 @@ class Libdwfl(unittest.TestCase):
             error = tool.run(command, "--unwinder=libunwind", status=None)
             self.assertNotEqual(error.status, 0)
             self.assertRegex(error.stderr, "unwinder 'libunwind'.*cached.*libdwfl")
+
+    def test_a_recording_says_that_it_cannot_be_unwound_again(self):
+        result = tool.run("report", "--unwinder=libdwfl", "-i",
+                          ROOT / "tests/recordings/v1/x86_64.data")
+        self.assertIn("already unwound", result.stderr)
 
 
 class Damage(unittest.TestCase):

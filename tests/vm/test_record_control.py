@@ -3,7 +3,7 @@
 
 import unittest
 
-from lib import counts, tool
+from lib import ROOT, counts, tool
 from lib.counts import BACKGROUND
 from lib.guest import Guest, step
 
@@ -67,6 +67,17 @@ class Targets(unittest.TestCase):
                          counts.read(out, "info")["ledger"])
         self.assertEqual(counts.rows(out, "function", file="again.data")["first"]["values"],
                          counts.rows(out, "function")["first"]["values"])
+
+
+class Appending(unittest.TestCase):
+    @step(GUEST, """
+        cp $ROOT/tests/recordings/v1/x86_64.data pmc.data
+        pmccollect record -e cpu-clock,page-faults/period=10/ --off-cpu --append -- true""")
+    def test_format_1_is_raised_in_place_on_a_shared_folder(self, out):
+        before = (ROOT / "tests/recordings/v1/x86_64.data").read_bytes()
+        self.assertEqual(out.path("pmc.data").read_bytes()[:len(before)],
+                         before[:8] + b"\2" + before[9:])
+        self.assertEqual(counts.read(out, "report")["runs"], 3)
 
 
 class Endings(unittest.TestCase):

@@ -43,6 +43,8 @@ int reader_open(struct reader *reader, struct error *err)
 	    check_output(reader, err) < 0)
 		return error_result(err);
 	catalog_init(&reader->catalog);
+	if (options->unwinder && reader->input.format->has_runs)
+		say("warning: a recording is already unwound; give --unwinder to record instead");
 	filter_init(&reader->filter, &options->filter, &reader->catalog);
 	reader->files = elf_files_new(&reader->catalog.code, &reader->catalog.facts,
 				      &reader->catalog.warnings, &options->lookup, err);

@@ -18,7 +18,7 @@ static const char *stack_end_remedy(enum stack_end end)
 			"the buffers had no room for the stack; raise --buffer, or lower the rate",
 		[END_NO_MAPPING] = "the address is in no known mapping, as in generated code",
 		[END_NO_BINARY] =
-			"the binary was not found; name its place with --debug-dir, --symfs or --substitute",
+			"the binary was not found; name its place with --symfs, --debug-dir or --substitute",
 		[END_NO_CFI] =
 			"the code has no unwind tables or frame pointers; install its debug file, or build with -fasynchronous-unwind-tables",
 		[END_BAD_CFI] = "the binary's unwind tables are damaged; rebuild or reinstall it",

@@ -54,7 +54,7 @@ static int open_stream(struct output_file *file, bool is_stdout, struct error *e
 
 static int open_for_append(struct output_file *file, const struct stat *status, struct error *err)
 {
-	file->fd = open(file->path, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+	file->fd = open(file->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
 	file->size = status->st_size;
 	return file->fd < 0 ? cannot_write(file, err) : 0;
 }
@@ -105,8 +105,7 @@ static int create(struct output_file *file, struct error *err)
 	if (!lstat(file->path, &status) &&
 	    (status.st_size ? rename(file->path, old) : unlink(file->path)) < 0)
 		return fail(err, errno, "cannot keep %s as %s: %m", file->path, old);
-	file->fd = open(file->path, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC,
-			0600);
+	file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (file->fd < 0)
 		return cannot_write(file, err);
 	/* Some file systems have no owners, which is no reason to lose the run. */
@@ -121,6 +120,9 @@ int output_file_write(struct output_file *file, const byte_vec *bytes, struct er
 	if (file->has_torn_tail && ftruncate(file->fd, (off_t)file->size) < 0)
 		return cannot_write(file, err);
 	file->has_torn_tail = false;
+	/* Not O_APPEND: with it, pwrite() appends too, and on 9p the flag cannot be taken back. */
+	if (file->is_regular && lseek(file->fd, (off_t)file->size, SEEK_SET) < 0)
+		return cannot_write(file, err);
 	if (file_write_all(file->fd, bytes->items, bytes->count) < 0) {
 		cannot_write(file, err);
 		file->has_torn_tail =
@@ -134,11 +136,7 @@ int output_file_write(struct output_file *file, const byte_vec *bytes, struct er
 int output_file_patch(struct output_file *file, off_t offset, const void *data, size_t size,
 		      struct error *err)
 {
-	/* Under O_APPEND, Linux's pwrite() would append too. */
-	if (fcntl(file->fd, F_SETFL, 0) < 0 || pwrite(file->fd, data, size, offset) < 0 ||
-	    fcntl(file->fd, F_SETFL, O_APPEND) < 0)
-		return cannot_write(file, err);
-	return 0;
+	return pwrite(file->fd, data, size, offset) < 0 ? cannot_write(file, err) : 0;
 }
 
 void output_file_close(struct output_file *file)
