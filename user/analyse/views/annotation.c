@@ -121,12 +121,12 @@ static uint32_t frame_at(struct annotator *annotator, uint32_t binary, uint64_t 
 static const struct annotated_instruction *hit_before(const struct annotator *annotator,
 						      uint32_t binary, uint64_t end)
 {
-	const struct annotated_instruction *hit = annotator->hits.items + annotator->next_hit;
+	const struct annotated_instruction *hit;
 
-	return annotator->next_hit < annotator->hits.count && hit->binary == binary &&
-			       hit->address < end ?
-		       hit :
-		       NULL;
+	if (annotator->next_hit >= annotator->hits.count)
+		return NULL;
+	hit = &annotator->hits.items[annotator->next_hit];
+	return hit->binary == binary && hit->address < end ? hit : NULL;
 }
 
 static struct annotated_instruction *add_instruction(struct annotator *annotator, uint32_t binary,

@@ -114,7 +114,7 @@ static void merge_entry(struct profile *profile, size_t into, size_t from)
 
 double *purity_chances(const struct profile *profile, size_t first)
 {
-	const struct profile_entry *entries = profile->entries.items + first;
+	const struct profile_entry *entries = profile->entries.items;
 	size_t count = profile->entries.count - first;
 	double *chances = alloc_zeroed(count, sizeof(*chances));
 	auto_free uint32_t *pair_of = alloc_zeroed(count, sizeof(*pair_of));
@@ -122,21 +122,21 @@ double *purity_chances(const struct profile *profile, size_t first)
 	scoped(map_fini) struct map pairs = { 0 }; /* of a thread and a function */
 
 	for (size_t i = 0; i < count; i++) {
-		const struct owner *owner = &entries[i].owner;
+		const struct owner *owner = &entries[first + i].owner;
 		uint32_t function;
 
-		if (!entries[i].samples || owner->thread == THREAD_FOLDED)
+		if (!entries[first + i].samples || owner->thread == THREAD_FOLDED)
 			continue;
 		function = functions_of_frame(profile->functions,
 					      code_leaf(&profile->catalog->code, owner->stack));
 		pair_of[i] = map_number(&pairs, pair_key(owner->thread, function));
-		*vec_slot(&by_pair, pair_of[i]) += entries[i].samples;
-		*vec_slot(&by_thread, owner->thread) += entries[i].samples;
+		*vec_slot(&by_pair, pair_of[i]) += entries[first + i].samples;
+		*vec_slot(&by_thread, owner->thread) += entries[first + i].samples;
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (pair_of[i])
 			chances[i] = (double)*vec_slot(&by_pair, pair_of[i]) /
-				     (double)*vec_slot(&by_thread, entries[i].owner.thread);
+				     (double)*vec_slot(&by_thread, entries[first + i].owner.thread);
 	}
 	return chances;
 }
