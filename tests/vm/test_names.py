@@ -18,7 +18,8 @@ BOTH = [GUEST, ARM]
 RECORD = "pmccollect record -e cpu-clock"
 PRIVATE_TMP = "unshare --mount --pid --fork sh -c 'mount -t tmpfs none /tmp && exec {}'"
 SHARED_TMP = "unshare --mount sh -ec 'mount -t tmpfs none /tmp; {}'"
-READ_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=100 status=none"
+# Long enough for samples in read_zero itself, which spends nearly all its time in a callee.
+READ_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=1000 status=none"
 WITHOUT_SYSLOG = "setpriv --bounding-set=-syslog --inh-caps=-syslog"
 
 
