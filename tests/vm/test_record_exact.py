@@ -87,7 +87,7 @@ class Triggers(unittest.TestCase):
 
 class Safety(unittest.TestCase):
     @step(ARM[0], """
-        pmccollect record -- naps &
+        pmccollect record -- naps >/dev/null &
         sleep 4.5
         kill -KILL $!
         cut -d ' ' -f 1 /proc/uptime""")
@@ -112,6 +112,10 @@ class OffCpu(unittest.TestCase):
     @step(ALL, "pmccollect record --off-cpu --duration 1 -- naps")
     def test_sleeps_land_on_their_callers_also_one_that_outlasts_the_run(self, out):
         functions = counts.rows(out, "function", "--children")
-        for name, truth in ("short_nap", 100e6), ("long_nap", 300e6), ("last_nap", 600e6):
-            self.assertAlmostEqual(functions[name]["inclusive"]["off-cpu"], truth,
-                                   delta=truth / 20)
+        off_cpu = {name: row["inclusive"]["off-cpu"] for name, row in functions.items()}
+        # A sleep lasts longer than was asked if the collector has the CPU at the wake-up.
+        short, long = map(int, out.stdout.split())
+        for name, asked, took in ("short_nap", 100e6, short), ("long_nap", 300e6, long):
+            self.assertGreater(off_cpu[name], 0.99 * asked)
+            self.assertLess(off_cpu[name], took)
+        self.assertAlmostEqual(off_cpu["last_nap"], 1e9 - short - long, delta=30e6)
