@@ -16,8 +16,11 @@ GUEST = Guest(memory="1G", modules=TWINS, programs={
 ARM = Guest("arm64", cpus=1, modules=TWINS, programs=GENERATED)
 BOTH = [GUEST, ARM]
 RECORD = "pmccollect record -e cpu-clock"
-PRIVATE_TMP = "unshare --mount --pid --fork sh -c 'mount -t tmpfs none /tmp && exec {}'"
-SHARED_TMP = "unshare --mount sh -ec 'mount -t tmpfs none /tmp; {}'"
+# The checkout is bound back in, as it may itself be under /tmp.
+NEW_TMP = ('(exec 3<"$0"; mount -t tmpfs none /tmp; mkdir -p "$0"; '
+           'mount --no-canonicalize --rbind /proc/self/fd/3 "$0")')
+PRIVATE_TMP = f"""unshare --mount --pid --fork sh -ec '{NEW_TMP}; exec {{}}' "$ROOT" """
+SHARED_TMP = f"""unshare --mount sh -ec '{NEW_TMP}; {{}}' "$ROOT" """
 # Long enough for samples in read_zero itself, which spends nearly all its time in a callee.
 READ_ZEROS = "dd if=/dev/zero of=/dev/null bs=1M count=1000 status=none"
 WITHOUT_SYSLOG = "setpriv --bounding-set=-syslog --inh-caps=-syslog"
