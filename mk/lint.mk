@@ -66,7 +66,8 @@ $(LINT)/%.mypy: % $(wildcard scripts/vm/*.py)
 $(LINT)/%.eslint: % .eslintrc.json
 	@NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 $< && $(passed)
 
-# The module is checked against Debian's 6.1 for x86-64, whatever the host runs.
+# The module is checked against Debian's 6.1 for x86-64, whatever the host runs. Its build comes
+# first, since that generates a header.
 MODULE_HEADERS := $(wildcard include/*.h kmod/*.h kmod/*/*.h)
 $(LINT)/kdir:
 	@mkdir -p $(@D) && scripts/pmc-vm --print kdir >$@
@@ -78,10 +79,11 @@ $(LINT)/%arm64.c.tidy-kernel: KERNEL_ARCH = arm64
 $(LINT)/%arm64.c.tidy-kernel: KERNEL_TARGET = aarch64-linux-gnu
 $(LINT)/%arm64.c.tidy-kernel: KERNEL_HEADERS = scripts/pmc-vm --arch arm64 --print kdir
 
-$(LINT)/%.tidy-kernel: % .clang-tidy $(MODULE_HEADERS) | $(LINT)/kdir
+$(LINT)/%.tidy-kernel: % .clang-tidy $(MODULE_HEADERS) | $(LINT)/module.checked
 	@kdir=$$($(KERNEL_HEADERS)); common=$${kdir%-*}-common; arch=arch/$(KERNEL_ARCH); \
 	$(call tidy,$< -- --target=$(KERNEL_TARGET) -std=gnu11 -nostdinc -O2 -w -D__KERNEL__ \
-		-DMODULE -DCC_USING_FENTRY -DKBUILD_MODNAME='"lint"' -Iinclude -Ikmod \
+		$(if $(filter scripts/%,$<),,-DMODULE) \
+		-DCC_USING_FENTRY -DKBUILD_MODNAME='"lint"' -Iinclude -Ikmod -I$(LINT)/module \
 		$(foreach folder,$$arch/include $$arch/include/generated include \
 			$$arch/include/uapi $$arch/include/generated/uapi include/uapi \
 			include/generated/uapi,-isystem $$common/$(folder) -isystem $$kdir/$(folder)) \

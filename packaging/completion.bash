@@ -20,7 +20,8 @@ _pmc_values() {
 		;;
 	*" --user") compgen -u ;;
 	*" --arch") echo x86_64 arm64 ;;
-	*" --kernel") echo 6.1 6.12 6.12-rt newest ;;
+	*" --kernel") echo 5.10 6.1 6.12 6.12-rt newest ;;
+	*" --pmu") echo intel amd zen3 broadwell ;;
 	*" --print") echo kdir module tool sysroot ;;
 	esac
 }

@@ -18,6 +18,7 @@ class Arch:
     board: str
     cpu: str
     qemu_package: str
+    kernel_arguments: tuple[str, ...] = ()
 
     @property
     def triplet(self) -> str:
@@ -33,7 +34,9 @@ X86_64 = Arch(name="x86_64", machine="x86_64", debian="amd64", kbuild="x86",
               qemu_package="qemu-system-x86")
 ARM64 = Arch(name="arm64", machine="aarch64", debian="arm64", kbuild="arm64",
              image="arch/arm64/boot/Image", console="ttyAMA0", board="virt,gic-version=3",
-             cpu="cortex-a72", qemu_package="qemu-system-arm")
+             cpu="cortex-a72", qemu_package="qemu-system-arm",
+             # A kernel that was built without pseudo-NMIs ignores this.
+             kernel_arguments=("irqchip.gicv3_pseudo_nmi=1",))
 ARCHES = {arch.name: arch for arch in (X86_64, ARM64)}
 
 

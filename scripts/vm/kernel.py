@@ -7,12 +7,13 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from .apt import Archive
+from .apt import STABLE, Archive
 from .arch import Arch, host_arch
 from .host import cached, digest, progress, run
 
 # The part of Debian's meta-package name between "linux-image" and the architecture.
-FLAVOURS = {"6.1": "", "6.12": "-6.12", "6.12-rt": "-6.12-rt"}
+FLAVOURS = {"5.10": "", "6.1": "", "6.12": "-6.12", "6.12-rt": "-6.12-rt"}
+SUITES = {"5.10": ("bullseye",)}
 
 
 @dataclass(frozen=True)
@@ -63,20 +64,23 @@ def unpacked_kernel(name: str, arch: Arch, root: Path) -> Kernel:
                  if path.exists())
     return Kernel(name=name, arch=arch, release=release, image=quick_image(image),
                   kdir=root / f"usr/src/linux-headers-{release}", module_root=root,
-                  make_variables=(f"CROSS_COMPILE={arch.triplet}-",))
+                  # The headers name their own release's compiler, which may not be installed.
+                  make_variables=(f"CROSS_COMPILE={arch.triplet}-", f"CC={arch.triplet}-gcc"))
 
 
 def debian_kernel(flavour: str, arch: Arch) -> Kernel:
     def fill(root: Path) -> None:
         progress(f"fetching Debian's {flavour} kernel for {arch.name}")
-        archive = Archive(arch)
+        suites = SUITES.get(flavour, STABLE)
+        archive = Archive(arch, suites)
         image = archive.dependency(f"linux-image{FLAVOURS[flavour]}-{arch.debian}",
                                    r"linux-image-\d.*")
         headers = image.replace("image", "headers")
         common = archive.dependency(headers, r"linux-headers-.*-common.*")
         archive.unpack([image, headers, common], root)
         # kbuild's helper programs run on the host.
-        Archive(host_arch()).unpack([archive.dependency(headers, r"linux-kbuild-.*")], root)
+        kbuild = archive.dependency(headers, r"linux-kbuild-.*")
+        Archive(host_arch(), suites).unpack([kbuild], root)
         relocate(root, image.removeprefix("linux-image-"))
 
     name = f"{flavour}-{arch.name}"

@@ -12,7 +12,9 @@ from .boot import boot
 from .choice import choose_kernel
 from .host import Failure, say
 from .job import Job
+from .kernel import Kernel
 from .options import parse
+from .pmu_model import PROCESSORS, model_kernel
 from .qemu import Machine
 from .sysroot import sysroot
 from .watchdog import Patience
@@ -22,13 +24,18 @@ MOST_WRITABLE = 6
 GUEST_OWN = [Path(name) for name in ("/", "/dev", "/proc", "/run", "/sys")]
 
 
+def kernel_for(options: argparse.Namespace) -> Kernel:
+    name = str(model_kernel()) if options.pmu else options.kernel or "6.1"
+    return choose_kernel(name, options.arch, options.exact)
+
+
 def path_to_print(options: argparse.Namespace) -> Path:
     arch = ARCHES[options.arch or "x86_64"]
     if options.print == "sysroot":
         return Path("/") if arch.native else sysroot(arch)
     if options.print == "tool":
         return build.tool(arch)
-    kernel = choose_kernel(options.kernel, options.arch, options.exact)
+    kernel = kernel_for(options)
     return kernel.kdir if options.print == "kdir" else build.pmcsample(kernel)
 
 
@@ -42,7 +49,7 @@ def make_job(options: argparse.Namespace) -> Job:
         if folder in GUEST_OWN:
             raise Failure(f"cannot share {folder}, which the guest needs for itself: "
                           "work in a folder below it")
-    kernel = choose_kernel(options.kernel, options.arch, options.exact)
+    kernel = kernel_for(options)
     # A pulse would put the host's time into exact counts, and such a clock makes it late.
     counts_instructions = options.exact or "-icount" in options.qemu_opts
     return Job(kernel=kernel, command=options.command, writable=writable,
@@ -64,7 +71,7 @@ def main(arguments: list[str]) -> int:
             print(path_to_print(options))
             return 0
         machine = Machine(options.cpus, options.memory, options.append, options.qemu_opts,
-                          options.qemu == "newest")
+                          options.qemu == "newest", PROCESSORS.get(options.pmu))
         return boot(make_job(options), machine)
     except BrokenPipeError:
         return 128 + signal.SIGPIPE

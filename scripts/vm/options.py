@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from .arch import ARCHES
+from .pmu_model import MOST_CPUS, PROCESSORS
 
 # Their values are other programs' options, which argparse would take for ours.
 PASSED_ON = ("--append", "--qemu-opts")
@@ -26,8 +27,11 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="example:\n  pmc-vm --arch arm64 --exact -- pmccollect -- xz -k FILE")
     add = parser.add_argument
     add("--arch", choices=ARCHES, help="the guest's architecture (default x86_64)")
-    add("--kernel", default="6.1", metavar="NAME|BUILD_DIR",
-        help="Debian's 6.1 (default), 6.12, 6.12-rt or newest, or a kernel that you built")
+    add("--kernel", metavar="NAME|BUILD_DIR",
+        help="Debian's 5.10, 6.1 (default), 6.12, 6.12-rt or newest, or a kernel that you built")
+    add("--pmu", choices=PROCESSORS,
+        help="run the kernel's own x86 PMU driver on a model of Sapphire Rapids (intel), "
+        "Zen 4 (amd), Zen 3 or Broadwell")
     add("--cpus", type=positive, metavar="N", help="how many CPUs (default 2)")
     add("--exact", action="store_true", help="count instructions, repeatably, on one CPU")
     add("--memory", default="1G", metavar="SIZE", help="the guest's memory (default 1G)")
@@ -73,4 +77,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("--exact needs one CPU, or each count would include the others' work: "
                      "drop --cpus")
     options.cpus = options.cpus or (1 if options.exact else 2)
+    if options.pmu and (options.kernel or options.arch == "arm64"):
+        parser.error("--pmu has an x86-64 kernel of its own: drop --kernel and --arch")
+    if options.pmu and options.cpus > MOST_CPUS:
+        parser.error(f"--pmu has at most {MOST_CPUS} CPUs: lower --cpus")
     return options

@@ -3,11 +3,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional
 
 from .arch import X86_64, Arch
 from .host import program
 from .job import Job
 from .newest import newest_qemu
+from .pmu_model import QEMU_OPTIONS, Processor
 from .shares import quoted
 
 # Any fault ends the guest at once: a reboot makes QEMU exit.
@@ -25,6 +27,7 @@ class Machine:
     kernel_arguments: list[str]
     qemu_options: list[str]
     newest_qemu: bool
+    processor: Optional[Processor] = None  # whose PMU the kernel models
 
 
 def emulator(arch: Arch, machine: Machine) -> list[str]:
@@ -38,14 +41,17 @@ def emulator(arch: Arch, machine: Machine) -> list[str]:
 
 def command_line(job: Job, machine: Machine, initramfs: Path, console: Path,
                  share_options: list[str]) -> list[str]:
-    arch = job.kernel.arch
-    kernel_arguments = [f"console={arch.console}", *KERNEL_ARGUMENTS,
+    arch, processor = job.kernel.arch, machine.processor
+    kernel_arguments = [f"console={arch.console}", *KERNEL_ARGUMENTS, *arch.kernel_arguments,
+                        *(processor.kernel_arguments if processor else ()),
                         *(EXACT_KERNEL_ARGUMENTS if job.exact else ()),
                         *machine.kernel_arguments]
     return [
         *emulator(arch, machine),
         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
-        "-machine", arch.board, "-cpu", arch.cpu,
+        "-machine", arch.board,
+        "-cpu", f"{arch.cpu},{processor.qemu_properties}" if processor else arch.cpu,
+        *(QEMU_OPTIONS if processor else ()),
         "-smp", str(machine.cpus), "-m", machine.memory,
         "-kernel", str(job.kernel.image), "-initrd", str(initramfs),
         "-append", " ".join(kernel_arguments),
