@@ -111,9 +111,9 @@ struct pmcsample_event {
 
 /*
  * A counter with a period is a trigger. Each of its periods is drawn uniformly from within 50% of
- * the mean. If it overflows faster than PMCSAMPLE_MAX_RATE_HZ, or its samples take too much of the
- * CPU, its periods are stretched (made longer): it gives fewer samples but loses no count. Software
- * events other than the clocks are never stretched.
+ * the mean, and is at least what the driver allows. If a CPU's overflows come faster than
+ * PMCSAMPLE_MAX_RATE_HZ, or take too much of its time, periods are stretched (made longer): there
+ * are fewer samples, but no count is lost. A trigger's samples are only in the modes that it counts.
  */
 struct pmcsample_counter {
 	struct pmcsample_event event;
@@ -153,6 +153,7 @@ enum pmcsample_cause {
 	/* EOPNOTSUPP: @counter is an uncore event, a tracepoint or the like */
 	PMCSAMPLE_CAUSE_UNCHARGEABLE = 7,
 	PMCSAMPLE_CAUSE_NO_FIT = 8, /* ENOSPC: the PMU of @cpu has no room for @counter */
+	PMCSAMPLE_CAUSE_POLICY = 9, /* EPERM, EACCES: lockdown or a security module forbids it */
 };
 
 struct pmcsample_error {
@@ -196,7 +197,8 @@ struct pmcsample_health {
 	__u8 invalid; /* it stopped counting, or did not fit when its CPU returned */
 	__u8 throttled; /* the kernel stopped it for a while: its count is a lower bound */
 	__u8 absent; /* PMCSAMPLE_TYPE_ABSENT */
-	__u8 reserved[5];
+	__u8 host_only; /* its driver counts nothing in KVM guests, though that was asked for */
+	__u8 reserved[4];
 };
 
 #define PMCSAMPLE_ALL_CPUS (-1)
@@ -216,17 +218,14 @@ struct pmcsample_status {
 	__u64 switches; /* SWITCH records written */
 	__u64 lost_records; /* dropped for want of space; the sum of the LOSS records */
 	__u64 shed_stacks; /* samples with PMCSAMPLE_STACK_SHED */
-	__u64 skipped_samples; /* overflows during a switch or a write; no count is lost */
+	__u64 skipped_samples; /* in a switch, a write or the wrong mode; no count is lost */
 	__u64 stretched_periods; /* periods that were made longer; no count is lost */
 	__u64 throttles; /* times that the kernel stopped a trigger */
 	__u64 dropped_marks; /* targets' marks that found the buffer or the name table full */
 
-	/*
-	 * The kernel lowers kernel.perf_event_max_sample_rate when overflow handlers are slow. The
-	 * module puts it back at STOP or close. Each is 0 when unknown.
-	 */
+	/* Always 0, for unknown: kernel.perf_event_max_sample_rate is the collector's to watch. */
 	__u32 rate_cap_before;
-	__u32 rate_cap_lowered; /* what it had fallen to; 0 if it had not */
+	__u32 rate_cap_lowered;
 	__u32 rate_cap_after;
 	__u32 reserved0;
 	__u64 reserved[4];
@@ -374,13 +373,14 @@ enum pmcsample_leave {
 #define PMCSAMPLE_SAMPLE_GUEST (1U << 1) /* a KVM guest ran: no pc, frames or registers */
 #define PMCSAMPLE_SAMPLE_COMPAT (1U << 2) /* a 32-bit process: registers, but no stack */
 #define PMCSAMPLE_SAMPLE_KERNEL_CUT (1U << 3) /* the kernel's chain has more frames than these */
+#define PMCSAMPLE_SAMPLE_STACK_LATE (1U << 4) /* the copy of the stack ran out of time */
 
 /* Why the copy of the user stack ends where it does. */
 enum pmcsample_stack_end {
 	PMCSAMPLE_STACK_NONE = 0, /* no user context, a 32-bit one, or max_stack_bytes is 0 */
 	PMCSAMPLE_STACK_TOP = 1, /* the known top of the stack */
 	PMCSAMPLE_STACK_ABSENT = 2, /* the top is unknown, and the copy ended in absent pages */
-	PMCSAMPLE_STACK_LIMIT = 3, /* max_stack_bytes */
+	PMCSAMPLE_STACK_LIMIT = 3, /* max_stack_bytes, or PMCSAMPLE_SAMPLE_STACK_LATE */
 	PMCSAMPLE_STACK_SHED = 4, /* the buffer was nearly full: the inner part, or nothing */
 };
 
@@ -407,8 +407,8 @@ struct pmcsample_sample {
 };
 
 /*
- * A run of user memory, never empty. Runs ascend, and absent pages leave gaps between them. From an
- * alternate signal stack, the runs of the interrupted stack follow, at unrelated addresses.
+ * A run of user memory, never empty. Runs ascend, with gaps for absent pages and device memory. From
+ * an alternate signal stack, the runs of the interrupted stack follow, at unrelated addresses.
  */
 struct pmcsample_stack {
 	struct pmcsample_header header;
@@ -482,7 +482,8 @@ struct pmcsample_health_change {
 
 /*
  * A module has freed the code from @start up to @end, and other code may take its place. Unloads
- * between the previous session and this one are reported just after START.
+ * between the previous session and this one are reported just after START. One that finds the
+ * buffer full is reported when there is room.
  */
 struct pmcsample_unload {
 	struct pmcsample_header header;

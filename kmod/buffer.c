@@ -4,16 +4,17 @@
 #include "buffer.h"
 #include "channel.h"
 
-void pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, unsigned int cpu)
+int pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, unsigned int cpu)
 {
-	if (buffer->relay)
-		return;
-	buffer->relay = pmc_channel_relay_buffer(channel, cpu);
+	buffer->relay = pmc_channel_open_buffer(channel, cpu);
+	if (!buffer->relay)
+		return -ENOMEM;
 	buffer->base = buffer->relay->start;
 	buffer->mask = channel->layout.buffer_bytes - 1;
 	buffer->control = &channel->controls[cpu];
 	buffer->channel = channel;
 	buffer->cpu = cpu;
+	return 0;
 }
 
 /* Hand relay the sub-buffers that the collector has finished. */
@@ -33,7 +34,7 @@ static void reclaim(struct pmc_buffer *buffer)
 	consumed = round_down(consumed, subbuffer_bytes);
 	if (consumed <= buffer->consumed)
 		return;
-	relay_subbufs_consumed(buffer->channel->relay, buffer->cpu,
+	relay_subbufs_consumed(buffer->relay->chan, 0,
 			       (consumed - buffer->consumed) / subbuffer_bytes);
 	buffer->consumed = consumed;
 }

@@ -51,7 +51,7 @@ struct pmc_buffer {
 };
 
 /* Call with hotplug excluded, once @cpu is online. It does nothing a second time. */
-void pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, unsigned int cpu);
+int pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, unsigned int cpu);
 
 /* Whether @bytes, padding included, would fit now. */
 bool pmc_buffer_has_room(struct pmc_buffer *buffer, size_t bytes);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cgroup.h"
-#include "compat/kernfs.h"
 #include "pmcsample.h"
 
 /* Append "/" and @text if they fit, with room for a NUL. With a NULL @path, only measure. */
@@ -29,7 +28,7 @@ size_t pmc_cgroup_path(struct cgroup *cgroup, const struct pmc_cgroup_key *root,
 	for (level = 0; !inside && level < root->level; level++)
 		append(path, &length, "..");
 	for (level = inside ? root->level + 1 : 1; level <= cgroup->level; level++)
-		if (!append(path, &length, pmc_kernfs_name(cgroup->ancestors[level]->kn)))
+		if (!append(path, &length, pmc_cgroup_name(pmc_cgroup_ancestor(cgroup, level))))
 			break;
 	if (!length)
 		append(path, &length, "");

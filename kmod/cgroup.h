@@ -6,7 +6,7 @@
 #ifndef PMC_CGROUP_H
 #define PMC_CGROUP_H
 
-#include <linux/cgroup.h>
+#include "compat/cgroup.h"
 
 /* Identifies a cgroup well enough to test for descent, without holding a reference on it. */
 struct pmc_cgroup_key {
@@ -29,7 +29,8 @@ static __always_inline struct cgroup *pmc_task_cgroup(struct task_struct *task)
 static __always_inline bool pmc_cgroup_within(struct cgroup *cgroup,
 					      const struct pmc_cgroup_key *key)
 {
-	return cgroup->level >= key->level && cgroup_id(cgroup->ancestors[key->level]) == key->id;
+	return cgroup->level >= key->level &&
+	       cgroup_id(pmc_cgroup_ancestor(cgroup, key->level)) == key->id;
 }
 #else
 /* Without cgroups, cgroup_id() is 1 whatever its argument. */

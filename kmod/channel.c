@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/log2.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
+#include <linux/workqueue.h>
 
 #include "channel.h"
 #include "compat/mm.h"
@@ -20,11 +22,15 @@
 /*
  * We give relay no files: debugfs does not forward mmap(), and lockdown refuses relay's files
  * there. For a channel without a name, relay never follows the dentry that this returns. It must
- * not be NULL, though: a failure during CPU hotplug makes relay clear CPU 0's buffer pointer.
+ * not be NULL, though.
+ *
+ * Relay allocates all of a channel's buffers on its caller's node. So each CPU has a channel of its
+ * own, with a single "global" buffer, which relay files under CPU 0.
  */
 static struct dentry *create_no_file(const char *name, struct dentry *parent, umode_t mode,
 				     struct rchan_buf *buffer, int *is_global)
 {
+	*is_global = true;
 	return (struct dentry *)buffer;
 }
 
@@ -33,7 +39,8 @@ static int remove_no_file(struct dentry *dentry)
 	return 0;
 }
 
-static const struct rchan_callbacks callbacks = {
+/* Not const, which relay_open() in older kernels would refuse. */
+static struct rchan_callbacks callbacks = {
 	.create_buf_file = create_no_file,
 	.remove_buf_file = remove_no_file,
 };
@@ -75,20 +82,57 @@ int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes)
 	layout->data_offset = layout->control_bytes;
 
 	channel->controls = vmalloc_user(layout->control_bytes);
-	if (!channel->controls)
-		return -ENOMEM;
-	channel->relay =
+	channel->buffers = kcalloc(nr_cpu_ids, sizeof(struct rchan_buf *), GFP_KERNEL);
+	return channel->controls && channel->buffers ? 0 : -ENOMEM;
+}
+
+struct allocation {
+	const struct pmcsample_layout *layout;
+	struct rchan *relay;
+};
+
+static long allocate(void *data)
+{
+	struct allocation *allocation = data;
+	const struct pmcsample_layout *layout = allocation->layout;
+
+	allocation->relay =
 		relay_open(NULL, NULL, layout->subbuffer_bytes,
 			   layout->buffer_bytes / layout->subbuffer_bytes, &callbacks, NULL);
-	return channel->relay ? 0 : -ENOMEM;
+	return 0;
+}
+
+struct rchan_buf *pmc_channel_open_buffer(struct pmc_channel *channel, unsigned int cpu)
+{
+	struct allocation allocation = { &channel->layout };
+	unsigned int neighbour =
+		cpumask_first_and(cpumask_of_node(cpu_to_node(cpu)), cpu_online_mask);
+
+	if (channel->buffers[cpu])
+		return channel->buffers[cpu];
+
+	/* A node's first CPU is the least likely to be isolated for a workload. */
+	if (num_online_nodes() > 1)
+		work_on_cpu(min(neighbour, cpu), allocate, &allocation);
+	else
+		allocate(&allocation);
+	if (!allocation.relay)
+		return NULL;
+
+	/* Orders the buffer's pages before the pointer. Pairs with the acquire in find_pages(). */
+	smp_store_release(&channel->buffers[cpu], *per_cpu_ptr(allocation.relay->buf, 0));
+	return channel->buffers[cpu];
 }
 
 void pmc_channel_fini(struct pmc_channel *channel)
 {
-	if (channel->relay) {
-		irq_work_sync(&channel->wake);
-		relay_close(channel->relay);
-	}
+	unsigned int cpu;
+
+	irq_work_sync(&channel->wake);
+	for (cpu = 0; channel->buffers && cpu < nr_cpu_ids; cpu++)
+		if (channel->buffers[cpu])
+			relay_close(channel->buffers[cpu]->chan);
+	kfree(channel->buffers);
 	vfree(channel->controls);
 }
 
@@ -102,9 +146,11 @@ static struct page **find_pages(const struct pmc_channel *channel, pgoff_t pgoff
 	struct rchan_buf *buffer;
 
 	*nr_pages = buffer_pages - index % buffer_pages;
-	if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
+	if (cpu >= nr_cpu_ids)
 		return NULL;
-	buffer = pmc_channel_relay_buffer(channel, cpu);
+
+	/* Pairs with the release in pmc_channel_open_buffer(). */
+	buffer = smp_load_acquire(&channel->buffers[cpu]);
 	return buffer ? &buffer->page_array[index % buffer_pages] : NULL;
 }
 

@@ -15,15 +15,18 @@
 
 struct pmc_channel {
 	struct pmcsample_layout layout;
-	struct rchan *relay;
+	struct rchan_buf **buffers; /* by CPU; NULL for one that has never been online */
 	struct pmcsample_control *controls;
 	struct irq_work wake;
 	wait_queue_head_t readers;
 	atomic_t cpu_returned; /* a CPU has come online since the last poll */
 };
 
-/* @channel starts zeroed. Call with hotplug excluded. @buffer_bytes is as the user gave it. */
+/* @channel starts zeroed. @buffer_bytes is as the user gave it. */
 int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes);
+
+/* The buffer of @cpu, which is online and stays so. It is made at the first call. NULL on failure. */
+struct rchan_buf *pmc_channel_open_buffer(struct pmc_channel *channel, unsigned int cpu);
 
 /* Also after a failed init. Every writer must have finished. */
 void pmc_channel_fini(struct pmc_channel *channel);
@@ -33,13 +36,6 @@ __poll_t pmc_channel_poll(struct pmc_channel *channel, struct file *file, poll_t
 
 /* Tell the collector that @cpu has come online. */
 void pmc_channel_announce_cpu(struct pmc_channel *channel, unsigned int cpu);
-
-/* NULL for a CPU that has never been online. */
-static inline struct rchan_buf *pmc_channel_relay_buffer(const struct pmc_channel *channel,
-							 unsigned int cpu)
-{
-	return READ_ONCE(*per_cpu_ptr(channel->relay->buf, cpu));
-}
 
 static inline bool pmc_channel_wants_draining(const struct pmc_channel *channel, u64 unread_bytes)
 {

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/string.h>
 
+#include "compat/perf.h"
 #include "counters.h"
+
+/* Haswell and Broadwell refuse shorter periods of some events. No driver asks for more. */
+#define SAFE_PMU_PERIOD 128
 
 /* These PMUs pass the other tests in counts_own_cpu(), but have no count to read. */
 static const char *const unchargeable_pmus[] = { "kprobe", "uprobe", "ibs_op", "ibs_fetch" };
@@ -20,9 +24,7 @@ static u64 guess_mean(enum pmc_source source, const struct pmcsample_event *even
 {
 	if (source == PMC_SOURCE_CLOCK || runs_near_clock_rate(event))
 		return NSEC_PER_SEC / hz;
-
-	/* Some Intel cores refuse to open an event with a period under 128. */
-	return source == PMC_SOURCE_PMU ? 256 : 1;
+	return source == PMC_SOURCE_PMU ? 2 * SAFE_PMU_PERIOD : 1;
 }
 
 static void init_period(struct pmc_counter *counter, const struct pmcsample_counter *asked,
@@ -35,9 +37,24 @@ static void init_period(struct pmc_counter *counter, const struct pmcsample_coun
 			counter->source == PMC_SOURCE_CLOCK ? 0 : hz, seed);
 }
 
+static u64 draw_period(struct pmc_counter *counter)
+{
+	return max(pmc_period_draw(&counter->period, counter->share.stretch), counter->min_period);
+}
+
+u64 pmc_counters_next_period(struct pmc_counters *counters, struct pmc_counter *counter, u64 count,
+			     u64 start_ns)
+{
+	u64 end_ns = ktime_get_mono_fast_ns();
+
+	pmc_period_update(&counter->period, count, end_ns);
+	pmc_budget_charge(&counters->budget, &counter->share, start_ns, end_ns);
+	return pmc_share_begins_trial(&counter->share) ? counter->min_period : draw_period(counter);
+}
+
 static struct perf_event *create_event(struct pmc_counter *counter, u32 flags,
-				       const struct pmcsample_event *event, u64 period,
-				       unsigned int cpu, perf_overflow_handler_t overflow)
+				       const struct pmcsample_event *event, unsigned int cpu,
+				       perf_overflow_handler_t overflow)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -46,7 +63,7 @@ static struct perf_event *create_event(struct pmc_counter *counter, u32 flags,
 								event->config,
 		.config1 = event->config1,
 		.config2 = event->config2,
-		.sample_period = period,
+		.sample_period = counter->min_period,
 		.pinned = 1,
 		.disabled = 1, /* until we have seen which PMU took it */
 		.exclude_user = !!(flags & PMCSAMPLE_COUNTER_EXCLUDE_USER),
@@ -57,6 +74,32 @@ static struct perf_event *create_event(struct pmc_counter *counter, u32 flags,
 	};
 
 	return perf_event_create_kernel_counter(&attr, cpu, NULL, overflow, counter);
+}
+
+/*
+ * A driver does not say what it demands, so try each concession: a longer minimum period, and
+ * leaving out guests, as Apple's cores and a host with a mediated PMU require.
+ */
+static struct perf_event *negotiate_event(struct pmc_counter *counter,
+					  const struct pmcsample_event *wanted, unsigned int cpu,
+					  perf_overflow_handler_t overflow)
+{
+	const u32 about_guests = PMCSAMPLE_COUNTER_EXCLUDE_GUEST | PMCSAMPLE_COUNTER_EXCLUDE_HOST;
+	/* perf would hide a clock's interrupts in an excluded mode from the budget. */
+	u32 flags = counter->source == PMC_SOURCE_CLOCK ? 0 : counter->flags;
+	struct perf_event *event;
+
+	for (;;) {
+		event = create_event(counter, flags, wanted, cpu, overflow);
+		if (counter->source != PMC_SOURCE_PMU)
+			return event;
+		if (event == ERR_PTR(-EINVAL) && counter->min_period == PMC_MIN_PMU_PERIOD)
+			counter->min_period = SAFE_PMU_PERIOD;
+		else if (event == ERR_PTR(-EOPNOTSUPP) && !(flags & about_guests))
+			flags |= PMCSAMPLE_COUNTER_EXCLUDE_GUEST;
+		else
+			return event;
+	}
 }
 
 /* False for uncore and trace PMUs, whose counts are not the work of @cpu's running thread. */
@@ -71,28 +114,39 @@ static bool counts_own_cpu(const struct perf_event *event, unsigned int cpu)
 	       match_string(unchargeable_pmus, ARRAY_SIZE(unchargeable_pmus), pmu->name) < 0;
 }
 
-static int open_counter(struct pmc_counter *counter, const struct pmc_config *config,
-			unsigned int cpu, perf_overflow_handler_t overflow,
-			struct pmcsample_error *error)
+/* The event was created with the shortest period, to learn whether its driver allows that. */
+static void set_first_period(struct perf_event *event, u64 period)
+{
+	event->hw.sample_period = period;
+	event->hw.last_period = period;
+	local64_set(&event->hw.period_left, period);
+}
+
+static int open_counter(struct pmc_counters *counters, struct pmc_counter *counter,
+			const struct pmc_config *config, unsigned int cpu,
+			perf_overflow_handler_t overflow, struct pmcsample_error *error)
 {
 	const struct pmcsample_counter *asked = &config->setup.counters[counter->index];
 	const struct pmcsample_event *wanted = pmc_config_event(config, counter->index, cpu);
 	struct perf_event *event;
-	u64 period = 0;
 
 	counter->source = pmc_event_source(wanted);
+	counter->flags = asked->flags;
+	if (counter->source == PMC_SOURCE_NONE ||
+	    (counter->source == PMC_SOURCE_CLOCK && !asked->period))
+		return 0;
 	if (asked->period) {
 		init_period(counter, asked, wanted,
 			    config->setup.seed ^ (u64)cpu << 40 ^ (u64)counter->index << 56);
-		period = pmc_counter_next_period(counter);
+		pmc_budget_join(&counters->budget, &counter->share, counter->source);
+		counter->min_period = counter->source == PMC_SOURCE_PMU ? PMC_MIN_PMU_PERIOD : 1;
 	}
-	if (counter->source == PMC_SOURCE_SWITCHES)
-		counter->switches_left = period;
-	if (counter->source == PMC_SOURCE_NONE || counter->source == PMC_SOURCE_SWITCHES ||
-	    (counter->source == PMC_SOURCE_CLOCK && !period))
+	if (counter->source == PMC_SOURCE_SWITCHES) {
+		counter->switches_left = asked->period ? draw_period(counter) : 0;
 		return 0;
+	}
 
-	event = create_event(counter, asked->flags, wanted, period, cpu, overflow);
+	event = negotiate_event(counter, wanted, cpu, overflow);
 	if (event == ERR_PTR(-ENOMEM))
 		return -ENOMEM;
 	if (IS_ERR(event))
@@ -100,6 +154,10 @@ static int open_counter(struct pmc_counter *counter, const struct pmc_config *co
 	counter->event = event;
 	if (!counts_own_cpu(event, cpu))
 		return pmc_refuse(error, PMCSAMPLE_CAUSE_UNCHARGEABLE, EOPNOTSUPP);
+	if (event->attr.exclude_guest && !(asked->flags & PMCSAMPLE_COUNTER_EXCLUDE_GUEST))
+		pmc_counters_flag(counters, &counters->health.host_only, counter->index);
+	if (asked->period)
+		set_first_period(event, draw_period(counter));
 
 	/* A pinned event that does not fit gives no error: it just never runs. */
 	perf_event_enable(event);
@@ -125,12 +183,13 @@ int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *co
 	unsigned int i;
 
 	pmc_counters_close(counters);
+	pmc_budget_init(&counters->budget);
 	for (i = 0; i < counters->count; i++) {
 		struct pmcsample_error detail = { .counter = i, .cpu = cpu };
 
 		counter = &counters->each[i];
 		counter->index = i;
-		result = open_counter(counter, config, cpu, overflow, &detail);
+		result = open_counter(counters, counter, config, cpu, overflow, &detail);
 		if (result) {
 			close_counter(counter);
 			pmc_counters_flag(counters, &counters->health.invalid, i);

@@ -10,18 +10,22 @@
 #include <linux/perf_event.h>
 
 #include "arch/arch.h"
+#include "budget.h"
 #include "config.h"
 #include "period.h"
 
 struct pmc_counter {
 	enum pmc_source source;
 	u8 index;
+	u32 flags; /* as asked */
 	struct perf_event *event;
 	u64 offset; /* added to the source's raw count to give the value */
 	u64 value; /* at the latest reading */
 	u64 switches; /* the raw count of PMC_SOURCE_SWITCHES */
 	u64 switches_left; /* until the next sample; 0 unless it is a trigger */
+	u64 min_period;
 	struct pmc_period period;
+	struct pmc_share share;
 };
 
 struct pmc_counters {
@@ -30,6 +34,7 @@ struct pmc_counters {
 	bool health_changed; /* a HEALTH record is due */
 	struct pmcsample_health health;
 	struct pmc_counter each[PMCSAMPLE_MAX_COUNTERS];
+	struct pmc_budget budget;
 };
 
 /*
@@ -44,14 +49,14 @@ int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *co
 		      struct pmcsample_error *error);
 void pmc_counters_close(struct pmc_counters *counters);
 
-static inline u64 pmc_counter_next_period(struct pmc_counter *counter)
-{
-	u64 period = pmc_period_draw(&counter->period);
-
-	return counter->source == PMC_SOURCE_PMU ? max_t(u64, period, PMC_MIN_PMU_PERIOD) : period;
-}
-
 /* The rest run on the counters' CPU with IRQs off. They take no lock, and are safe in an NMI. */
+
+/*
+ * Account for an overflow of @counter at @count, whose handler began at @start_ns and is ending.
+ * Returns the next period.
+ */
+u64 pmc_counters_next_period(struct pmc_counters *counters, struct pmc_counter *counter, u64 count,
+			     u64 start_ns);
 
 /* Make the values go on from where they are, whatever was counted since the last reading. */
 void pmc_counters_resume(struct pmc_counters *counters, u64 time_ns);

@@ -219,7 +219,8 @@ static int on_cpu_online(unsigned int number)
 	if (!cpus)
 		return 0;
 	cpu = per_cpu_ptr(cpus->each, number);
-	pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);
+	if (pmc_buffer_attach(&cpu->buffer, &cpus->channel, number))
+		return -ENOMEM;
 
 	local_irq_disable();
 	WRITE_ONCE(cpu->generation, cpu->generation + 1);
@@ -322,7 +323,9 @@ static int open_channel(struct pmc_cpus *cpus)
 		return result;
 	for_each_online_cpu(number) {
 		cpu = per_cpu_ptr(cpus->each, number);
-		pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);
+		result = pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);
+		if (result)
+			return result;
 		cpu->generation = 1;
 	}
 
@@ -383,6 +386,7 @@ static void add_status(const struct pmc_cpu *cpu, struct pmcsample_status *statu
 	status->health.invalid |= READ_ONCE(counters->health.invalid);
 	status->health.throttled |= READ_ONCE(counters->health.throttled);
 	status->health.absent |= READ_ONCE(counters->health.absent);
+	status->health.host_only |= READ_ONCE(counters->health.host_only);
 	status->samples += READ_ONCE(stats->samples);
 	status->switches += READ_ONCE(stats->switches);
 	status->lost_records += READ_ONCE(stats->lost_records);

@@ -16,6 +16,7 @@
  *	stream			writes records, and recovers from a full buffer
  *	cpu.h			one CPU's state, which consists of:
  *	  counters, period	  its perf events, and the periods of those that sample
+ *	  budget		  the limit on the time that their overflows take
  *	  buffer, channel	  its ring, and the memory that the collector maps
  *	config, target		what the collector asked for, and whose work is measured
  *
@@ -27,18 +28,15 @@
 #include <linux/kallsyms.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "compat/perf.h"
 #include "marks.h"
 #include "session.h"
 #include "tracepoints.h"
 #include "unloads.h"
-
-#if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_RELAY) || !defined(CONFIG_TRACEPOINTS) ||      \
-	!defined(CONFIG_STACKTRACE)
-#error "pmcsample needs CONFIG_PERF_EVENTS, CONFIG_RELAY, CONFIG_TRACEPOINTS and CONFIG_STACKTRACE"
-#endif
 
 #define FEATURES                                                                                   \
 	((IS_ENABLED(CONFIG_CGROUPS) ? PMCSAMPLE_FEATURE_CGROUPS : 0) | PMCSAMPLE_FEATURE_MARKS |  \
@@ -66,6 +64,22 @@ static int get_info(struct pmcsample_info __user *argument)
 	return copy_to_user(argument, &info, sizeof(info)) ? -EFAULT : 0;
 }
 
+/* Asked at each use, since the policy may have changed since the file was opened. */
+static int check_policy(void)
+{
+	return security_locked_down(LOCKDOWN_PERF) ?: pmc_perf_allow_kernel();
+}
+
+static struct pmc_session *new_session(const struct pmcsample_setup *setup,
+				       struct pmcsample_error *error)
+{
+	int result = check_policy();
+
+	if (result)
+		return ERR_PTR(pmc_refuse(error, PMCSAMPLE_CAUSE_POLICY, -result));
+	return pmc_session_new(setup, error);
+}
+
 static int set_up(struct file *file, struct pmcsample_setup __user *argument)
 {
 	struct pmcsample_error error = { .counter = -1, .cpu = -1 };
@@ -78,7 +92,7 @@ static int set_up(struct file *file, struct pmcsample_setup __user *argument)
 
 	/* If two threads race past this test, pmc_session_new() fails the second with EBUSY. */
 	if (!file_session(file))
-		session = pmc_session_new(setup, &error);
+		session = new_session(setup, &error);
 	kfree(setup);
 	if (!IS_ERR(session)) {
 		layout = session->cpus.channel.layout;
@@ -129,7 +143,7 @@ static int name_address(struct pmcsample_name __user *argument)
 	char *text;
 	int result;
 
-	if (!capable(CAP_SYSLOG))
+	if (!capable(CAP_SYSLOG) || check_policy())
 		return -EPERM;
 	if (get_user(address, &argument->address) || get_user(time_ns, &argument->time_ns))
 		return -EFAULT;
@@ -229,11 +243,22 @@ static const struct file_operations device_operations = {
 	.poll = device_poll,
 };
 
+static ssize_t overflows_are_nmis_show(struct device *unused, struct device_attribute *attribute,
+				       char *text)
+{
+	return sysfs_emit(text, "%d\n", pmc_arch_overflows_are_nmis());
+}
+static DEVICE_ATTR_RO(overflows_are_nmis);
+
+static struct attribute *device_attrs[] = { &dev_attr_overflows_are_nmis.attr, NULL };
+ATTRIBUTE_GROUPS(device);
+
 /* The mode is open because device_open() checks: CAP_PERFMON is enough, without being root. */
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = "pmcsample",
 	.fops = &device_operations,
+	.groups = device_groups,
 	.mode = 0666,
 };
 

@@ -13,7 +13,7 @@
 /* Read the task's state: the tracepoint's prev_state is stale if a signal cancelled the sleep. */
 static __always_inline enum pmcsample_leave leave_reason(struct task_struct *prev, bool preempt)
 {
-	unsigned int state = READ_ONCE(prev->__state);
+	unsigned int state = pmc_task_state(prev);
 
 	if (preempt || state == TASK_RUNNING)
 		return PMCSAMPLE_LEAVE_PREEMPTED;
@@ -21,8 +21,7 @@ static __always_inline enum pmcsample_leave leave_reason(struct task_struct *pre
 }
 
 /* Under the run-queue lock, with IRQs off. */
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(void *data, bool preempt, PMC_SWITCH_PROBE_ARGS(prev, next))
 {
 	struct pmc_cpus *cpus = data;
 	struct pmc_cpu *cpu = this_cpu_ptr(cpus->each);

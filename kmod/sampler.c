@@ -17,6 +17,7 @@ struct site {
 	u64 sp;
 	u8 flags;
 	struct pt_regs *user; /* NULL without a user context */
+	u64 copy_ns; /* the time allowed for the copy of its stack; 0 for any */
 };
 
 /* The registers with which the current thread entered the kernel, or NULL if it has none. */
@@ -34,20 +35,33 @@ static struct pt_regs *user_context(void)
 	return user_mode(regs) ? regs : NULL;
 }
 
-static struct site interrupted_site(struct pmc_cpu *cpu, struct pt_regs *regs)
+/*
+ * An overflow's interrupt comes a little late, and may find the CPU in a mode that the trigger does
+ * not count. The place that user code had reached is then in its saved registers. Returns false if
+ * the place is unknown.
+ */
+static bool find_site(struct pmc_cpu *cpu, const struct perf_event_attr *trigger,
+		      struct pt_regs *regs, struct site *site)
 {
-	struct site site = { .pc = instruction_pointer(regs) };
+	struct pt_regs *user = regs;
 
-	if (user_mode(regs)) {
-		site.sp = user_stack_pointer(regs);
-		site.user = current->mm ? regs : NULL;
-		return site;
+	if (!user_mode(regs))
+		user = pmc_arch_has_saved_user_regs(regs) ? user_context() : NULL;
+	if (trigger->exclude_kernel)
+		regs = user;
+	if (!regs || (trigger->exclude_user && regs == user))
+		return false;
+
+	site->pc = instruction_pointer(regs);
+	site->user = current->mm ? user : NULL;
+	if (regs == user) {
+		site->sp = user_stack_pointer(regs);
+		return true;
 	}
-	site.sp = kernel_stack_pointer(regs);
-	site.flags = PMCSAMPLE_SAMPLE_KERNEL;
-	site.user = user_context();
+	site->sp = kernel_stack_pointer(regs);
+	site->flags = PMCSAMPLE_SAMPLE_KERNEL;
 	pmc_arch_kernel_callchain(regs, &cpu->callchain);
-	return site;
+	return true;
 }
 
 /*
@@ -108,16 +122,24 @@ static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detai
 	if (pmc_arch_is_compat(site->user))
 		sample->flags |= PMCSAMPLE_SAMPLE_COMPAT;
 	else
-		pmc_stack_copy(cpu, user_stack_pointer(site->user), sample);
+		pmc_stack_copy(cpu, user_stack_pointer(site->user), site->copy_ns, sample);
 	return true;
 }
 
-static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
+static void sample_target(struct pmc_cpu *cpu, const struct pmc_counter *trigger,
+			  struct pt_regs *regs)
 {
 	bool in_guest = current->flags & PF_VCPU;
-	struct site site = { .flags = PMCSAMPLE_SAMPLE_GUEST };
+	struct site site = {
+		.flags = in_guest ? PMCSAMPLE_SAMPLE_GUEST : 0,
+		.copy_ns = pmc_budget_copy_ns(&cpu->counters.budget, &trigger->share),
+	};
 
 	pmc_stream_read_counters(cpu);
+	if (!in_guest && !find_site(cpu, &trigger->event->attr, regs, &site)) {
+		cpu->stats.skipped_samples++;
+		return;
+	}
 
 	/*
 	 * Entering or leaving a KVM guest takes no reading. So the whole window goes to the domain,
@@ -125,9 +147,7 @@ static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 	 */
 	if (in_guest != (cpu->domain == PMC_DOMAIN_GUEST))
 		pmc_stream_domain(cpu, in_guest ? PMC_DOMAIN_GUEST : pmc_stream_task_domain(cpu));
-	if (!in_guest)
-		site = interrupted_site(cpu, regs);
-	if (!write_sample(cpu, PMCSAMPLE_RECORD_SAMPLE, trigger, &site))
+	if (!write_sample(cpu, PMCSAMPLE_RECORD_SAMPLE, trigger->index, &site))
 		return;
 	cpu->stats.samples++;
 	if (!in_guest)
@@ -138,7 +158,7 @@ static void sample_target(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
  * Only targets are sampled. If the thread has changed role or cgroup since the last reading, record
  * that instead. Returns the time at which it began.
  */
-static u64 take_sample(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
+static u64 take_sample(struct pmc_cpu *cpu, const struct pmc_counter *trigger, struct pt_regs *regs)
 {
 	struct pmc_identity who;
 
@@ -156,8 +176,8 @@ static u64 take_sample(struct pmc_cpu *cpu, u8 trigger, struct pt_regs *regs)
 
 /*
  * perf throttles an event whose hw.interrupts passes a limit, and that stops its count. Only a tick
- * resets hw.interrupts, so a tickless CPU is throttled at any rate. Reset it here: stretched
- * periods protect the CPU instead, and lose no count. perf still throttles at the first overflow if
+ * resets hw.interrupts, so a tickless CPU is throttled at any rate. Reset it here: budget.h
+ * protects the CPU instead, and loses no count. perf still throttles at the first overflow if
  * its limit has fallen to one a tick, and we report that.
  */
 static void avoid_throttling(struct pmc_cpu *cpu, struct pmc_counter *counter,
@@ -171,6 +191,25 @@ static void avoid_throttling(struct pmc_cpu *cpu, struct pmc_counter *counter,
 			pmc_counters_flag(&cpu->counters, &cpu->counters.health.throttled,
 					  counter->index);
 	}
+}
+
+/* A trial's overflow is none that the user asked for. Nor is a clock's, in an excluded mode. */
+static bool is_unwanted(const struct pmc_counter *counter, struct pt_regs *regs)
+{
+	u32 mode =
+		user_mode(regs) ? PMCSAMPLE_COUNTER_EXCLUDE_USER : PMCSAMPLE_COUNTER_EXCLUDE_KERNEL;
+
+	return pmc_share_ends_trial(&counter->share) ||
+	       (counter->source == PMC_SOURCE_CLOCK && counter->flags & mode);
+}
+
+static u64 next_period(struct pmc_cpu *cpu, struct pmc_counter *counter, u64 count, u64 start_ns)
+{
+	u64 period = pmc_counters_next_period(&cpu->counters, counter, count, start_ns);
+
+	if (unlikely(counter->share.stretch || counter->period.mean < counter->min_period))
+		cpu->stats.stretched_periods += cpu->measuring;
+	return period;
 }
 
 void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *data,
@@ -191,18 +230,15 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	 * the switch itself, when the records already name the next thread. The counts are not
 	 * lost: the next reading has them.
 	 */
-	if (likely(!READ_ONCE(cpu->busy) && cpu->measuring && cpu->task == current)) {
-		start_ns = take_sample(cpu, counter->index, regs);
+	if (unlikely(is_unwanted(counter, regs))) {
+		start_ns = ktime_get_mono_fast_ns();
+	} else if (likely(!READ_ONCE(cpu->busy) && cpu->measuring && cpu->task == current)) {
+		start_ns = take_sample(cpu, counter, regs);
 	} else {
 		start_ns = ktime_get_mono_fast_ns();
 		cpu->stats.skipped_samples += cpu->measuring;
 	}
-
-	pmc_period_update(&counter->period, local64_read(&event->count), start_ns,
-			  ktime_get_mono_fast_ns(), counter->source != PMC_SOURCE_SOFTWARE);
-	event->hw.sample_period = pmc_counter_next_period(counter);
-	if (unlikely(counter->period.stretch))
-		cpu->stats.stretched_periods += cpu->measuring;
+	event->hw.sample_period = next_period(cpu, counter, local64_read(&event->count), start_ns);
 	local_irq_restore(flags);
 }
 
@@ -221,7 +257,7 @@ static bool sample_switch(struct pmc_cpu *cpu, enum pmcsample_type type, u8 deta
 void pmc_sampler_count_switch(struct pmc_cpu *cpu, unsigned long caller)
 {
 	struct pmc_counter *counter, *end = cpu->counters.each + cpu->counters.count;
-	u64 now_ns = cpu->buffer.time_ns;
+	u64 start_ns;
 
 	for (counter = cpu->counters.each; counter < end; counter++)
 		if (counter->source == PMC_SOURCE_SWITCHES)
@@ -230,10 +266,10 @@ void pmc_sampler_count_switch(struct pmc_cpu *cpu, unsigned long caller)
 	for (counter = cpu->counters.each; counter < end; counter++) {
 		if (!counter->switches_left || --counter->switches_left)
 			continue;
+		start_ns = ktime_get_mono_fast_ns();
 		cpu->stats.samples +=
 			sample_switch(cpu, PMCSAMPLE_RECORD_SAMPLE, counter->index, caller);
-		pmc_period_update(&counter->period, counter->switches, now_ns, now_ns, false);
-		counter->switches_left = pmc_counter_next_period(counter);
+		counter->switches_left = next_period(cpu, counter, counter->switches, start_ns);
 	}
 }
 

@@ -28,18 +28,6 @@ u32 pmc_session_owner(void)
 	return pid;
 }
 
-/* Only hardware PMU drivers time their overflow handlers, and lower the cap if they are slow. */
-static bool may_lower_rate_cap(const struct pmcsample_setup *setup)
-{
-	const struct pmcsample_counter *counter;
-
-	for (counter = setup->counters; counter < setup->counters + setup->nr_counters; counter++)
-		if (counter->period &&
-		    (counter->cpu_events || pmc_event_source(&counter->event) == PMC_SOURCE_PMU))
-			return true;
-	return false;
-}
-
 /* Leave nothing running. The buffers and the totals stay. */
 static void stop(struct pmc_session *session)
 {
@@ -47,7 +35,6 @@ static void stop(struct pmc_session *session)
 	pmc_marks_enable(false);
 	pmc_probes_detach(&session->cpus);
 	pmc_cpus_detach(&session->cpus);
-	pmc_rate_cap_restore(&session->rate_cap);
 }
 
 /* Undo activate(), however far it got. */
@@ -76,8 +63,6 @@ static int activate(struct pmc_session *session, struct pmcsample_error *error)
 	int result;
 
 	mutex_lock(&session->cpus.lock);
-	if (may_lower_rate_cap(&session->config.setup))
-		pmc_rate_cap_save(&session->rate_cap);
 	result = pmc_cpus_attach(&session->cpus, error);
 	if (!result)
 		result = pmc_probes_attach(&session->cpus);
@@ -180,9 +165,6 @@ int pmc_session_status(struct pmc_session *session, struct pmcsample_status *sta
 
 	mutex_lock(&session->cpus.lock);
 	pmc_cpus_status(&session->cpus, status);
-	status->rate_cap_before = session->rate_cap.before;
-	status->rate_cap_lowered = session->rate_cap.lowered;
-	status->rate_cap_after = session->rate_cap.after;
 	mutex_unlock(&session->cpus.lock);
 	return 0;
 }

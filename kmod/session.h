@@ -11,7 +11,6 @@
 
 #include "config.h"
 #include "cpus.h"
-#include "ratecap.h"
 #include "regions.h"
 #include "target.h"
 
@@ -19,7 +18,6 @@ struct pmc_session {
 	struct pmc_config config;
 	struct pmc_target target;
 	struct pmc_cpus cpus;
-	struct pmc_rate_cap rate_cap; /* guarded by cpus.lock */
 	struct pmc_regions regions;
 };
 

@@ -5,7 +5,6 @@
 #include <asm/sigcontext.h>
 #include <asm/ucontext.h>
 
-#include "pages.h"
 #include "signal_stack.h"
 
 /* The most that a signal frame takes, with the largest vector registers. */
@@ -30,18 +29,21 @@ bool pmc_signal_stack_may_be_in_use(void)
 	return false;
 }
 
-static bool read_saved_stack(unsigned long context, struct pmc_signal_stack *stack)
+static bool read_saved_stack(struct pmc_pages *pages, unsigned long context,
+			     struct pmc_signal_stack *stack)
 {
 	unsigned long saved = context + offsetof(struct ucontext, uc_stack);
 
 	/* One word at a time, since they may be in different pages. */
-	return pmc_read_user(&stack->base, saved + offsetof(stack_t, ss_sp), sizeof(long)) &&
-	       pmc_read_user(&stack->size, saved + offsetof(stack_t, ss_size), sizeof(long));
+	return pmc_pages_read(pages, &stack->base, saved + offsetof(stack_t, ss_sp),
+			      sizeof(long)) &&
+	       pmc_pages_read(pages, &stack->size, saved + offsetof(stack_t, ss_size),
+			      sizeof(long));
 }
 
 /* Look in @words, a copy of the memory at @address, for a ucontext's SS_AUTODISARM flag. */
-static bool search_words(const int *words, unsigned long address, unsigned long sp,
-			 struct pmc_signal_stack *stack)
+static bool search_words(struct pmc_pages *pages, const int *words, unsigned long address,
+			 unsigned long sp, struct pmc_signal_stack *stack)
 {
 	const size_t flags_offset = offsetof(struct ucontext, uc_stack.ss_flags);
 	unsigned long context;
@@ -51,24 +53,23 @@ static bool search_words(const int *words, unsigned long address, unsigned long 
 		if ((words[at / sizeof(*words)] & ~SS_ONSTACK) != SS_AUTODISARM)
 			continue;
 		context = address + at - flags_offset;
-		if (context >= sp && read_saved_stack(context, stack) &&
+		if (context >= sp && read_saved_stack(pages, context, stack) &&
 		    pmc_signal_stack_holds(stack, sp) && pmc_signal_stack_holds(stack, context))
 			return true;
 	}
 	return false;
 }
 
-bool pmc_signal_stack_find_disarmed(unsigned long sp, unsigned long end,
+bool pmc_signal_stack_find_disarmed(struct pmc_pages *pages, unsigned long sp, unsigned long end,
 				    struct pmc_signal_stack *stack)
 {
 	int words[SEARCH_STEP_BYTES / sizeof(int)];
 	unsigned long at = round_down(sp, SEARCH_STEP_BYTES);
 
-	while (at < end) {
-		if ((PAGE_ALIGNED(at) && !pmc_pages_is_mapped(at)) ||
-		    !pmc_read_user(words, at, sizeof(words)))
+	while (at < end && !pages->is_late) {
+		if (!pmc_pages_read(pages, words, at, sizeof(words)))
 			at = PAGE_ALIGN(at + 1);
-		else if (search_words(words, at, sp, stack))
+		else if (search_words(pages, words, at, sp, stack))
 			return true;
 		else
 			at += SEARCH_STEP_BYTES;
@@ -77,7 +78,8 @@ bool pmc_signal_stack_find_disarmed(unsigned long sp, unsigned long end,
 }
 
 /* The frame's size depends on the CPU, so search down for the context that describes @stack. */
-unsigned long pmc_signal_stack_interrupted_sp(const struct pmc_signal_stack *stack,
+unsigned long pmc_signal_stack_interrupted_sp(struct pmc_pages *pages,
+					      const struct pmc_signal_stack *stack,
 					      unsigned long sp)
 {
 	unsigned long top = stack->base + stack->size;
@@ -89,13 +91,14 @@ unsigned long pmc_signal_stack_interrupted_sp(const struct pmc_signal_stack *sta
 		return 0;
 	for (context = round_down(top - sizeof(struct ucontext), CONTEXT_ALIGN);
 	     context >= floor && context < top; context -= CONTEXT_ALIGN) {
-		if (!read_saved_stack(context, &saved)) {
+		if (!read_saved_stack(pages, context, &saved)) {
 			context = round_down(context, PAGE_SIZE);
 			continue;
 		}
 		if (saved.base == stack->base && saved.size == stack->size &&
-		    pmc_read_user(&interrupted, context + offsetof(struct ucontext, uc_mcontext.sp),
-				  sizeof(interrupted)) &&
+		    pmc_pages_read(pages, &interrupted,
+				   context + offsetof(struct ucontext, uc_mcontext.sp),
+				   sizeof(interrupted)) &&
 		    !pmc_signal_stack_holds(stack, interrupted))
 			return interrupted < TASK_SIZE_MAX ? interrupted : 0;
 	}

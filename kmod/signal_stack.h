@@ -9,6 +9,9 @@
 
 #include <linux/sched.h>
 
+#include "compat/mm.h"
+#include "pages.h"
+
 struct pmc_signal_stack {
 	unsigned long base;
 	unsigned long size;
@@ -25,11 +28,12 @@ static inline bool pmc_signal_stack_holds(const struct pmc_signal_stack *stack, 
 bool pmc_signal_stack_may_be_in_use(void);
 
 /* Search from @sp up to @end for the signal frame of an SS_AUTODISARM stack that holds @sp. */
-bool pmc_signal_stack_find_disarmed(unsigned long sp, unsigned long end,
+bool pmc_signal_stack_find_disarmed(struct pmc_pages *pages, unsigned long sp, unsigned long end,
 				    struct pmc_signal_stack *stack);
 
 /* The stack pointer that the first signal on @stack interrupted, or 0. @stack holds @sp. */
-unsigned long pmc_signal_stack_interrupted_sp(const struct pmc_signal_stack *stack,
+unsigned long pmc_signal_stack_interrupted_sp(struct pmc_pages *pages,
+					      const struct pmc_signal_stack *stack,
 					      unsigned long sp);
 
 #endif

@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 
 #include "channel.h"
+#include "compat/mm.h"
 #include "pages.h"
 #include "signal_stack.h"
 #include "stack.h"
@@ -18,16 +19,17 @@ struct copy {
 	struct pmc_buffer *buffer;
 	unsigned long budget; /* bytes of address space still allowed, present or not */
 	u32 copied;
+	struct pmc_pages pages;
 };
 
 /* Read up to the first absent page. Returns the number of bytes. */
-static size_t read_present(u8 *to, unsigned long from, size_t bytes)
+static size_t read_present(struct pmc_pages *pages, u8 *to, unsigned long from, size_t bytes)
 {
 	size_t done, step;
 
 	for (done = 0; done < bytes; done += step) {
 		step = min_t(size_t, bytes - done, PAGE_SIZE - offset_in_page(from + done));
-		if (!pmc_read_user(to + done, from + done, step))
+		if (!pmc_pages_read(pages, to + done, from + done, step))
 			break;
 	}
 	return done;
@@ -52,7 +54,7 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	if (!record)
 		return -ENOSPC;
 
-	got = read_present(record->data, from, reserved - sizeof(*record));
+	got = read_present(&copy->pages, record->data, from, reserved - sizeof(*record));
 	used = got ? sizeof(*record) + got : 0;
 	pmc_buffer_fill_header(buffer, &record->header, PMCSAMPLE_RECORD_STACK, 0, used, 0);
 	record->address = from;
@@ -61,7 +63,7 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	return got;
 }
 
-/* Copy from just below @sp to @top, skipping absent pages. @top is 0 when it is unknown. */
+/* Copy from just below @sp to @top, skipping unreadable pages. @top is 0 when it is unknown. */
 static enum pmcsample_stack_end copy_span(struct copy *copy, unsigned long sp, unsigned long top)
 {
 	unsigned long from = round_down(sp - min_t(unsigned long, sp, PMC_RED_ZONE_BYTES), 8);
@@ -71,9 +73,12 @@ static enum pmcsample_stack_end copy_span(struct copy *copy, unsigned long sp, u
 	long got;
 
 	while (from < end) {
-		got = absent && !pmc_pages_is_mapped(from) ? 0 : copy_run(copy, from, end - from);
+		got = pmc_pages_is_readable(&copy->pages, from) ? copy_run(copy, from, end - from) :
+								  0;
 		if (got < 0)
 			return PMCSAMPLE_STACK_SHED;
+		if (copy->pages.is_late)
+			return PMCSAMPLE_STACK_LIMIT;
 		absent = got ? 0 : absent + 1;
 		from = got ? from + got : PAGE_ALIGN(from + 1);
 	}
@@ -124,12 +129,12 @@ static enum pmcsample_stack_end copy_stacks(struct copy *copy, unsigned long sp)
 		return PMCSAMPLE_STACK_ABSENT;
 	if (pmc_signal_stack_holds(&alternate, sp) ||
 	    (may_be_disarmed(sp, top) &&
-	     pmc_signal_stack_find_disarmed(sp, min(top ?: ULONG_MAX, sp + copy->budget),
-					    &alternate))) {
+	     pmc_signal_stack_find_disarmed(
+		     &copy->pages, sp, min(top ?: ULONG_MAX, sp + copy->budget), &alternate))) {
 		end = copy_span(copy, sp, alternate.base + alternate.size);
 		if (end != PMCSAMPLE_STACK_TOP)
 			return end;
-		sp = pmc_signal_stack_interrupted_sp(&alternate, sp);
+		sp = pmc_signal_stack_interrupted_sp(&copy->pages, &alternate, sp);
 		if (!sp)
 			return end;
 		top = find_top(sp, copy->budget);
@@ -137,13 +142,19 @@ static enum pmcsample_stack_end copy_stacks(struct copy *copy, unsigned long sp)
 	return copy_span(copy, sp, top);
 }
 
-void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, struct pmcsample_sample *sample)
+void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, u64 allowed_ns,
+		    struct pmcsample_sample *sample)
 {
 	struct copy copy = { &cpu->buffer, cpu->max_stack_bytes };
 
 	if (!copy.budget)
 		return;
+	copy.pages.deadline_ns = allowed_ns ? cpu->buffer.time_ns + allowed_ns : 0;
 	sample->stack_end = copy_stacks(&copy, sp);
+	if (copy.pages.is_late) {
+		sample->stack_end = PMCSAMPLE_STACK_LIMIT;
+		sample->flags |= PMCSAMPLE_SAMPLE_STACK_LATE;
+	}
 	sample->stack_bytes = copy.copied;
 	if (sample->stack_end == PMCSAMPLE_STACK_SHED)
 		cpu->stats.shed_stacks++;

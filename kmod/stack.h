@@ -10,7 +10,11 @@
 
 #include "cpu.h"
 
-/* Sets @sample's stack_bytes and stack_end. Safe in an NMI, whatever @sp is. */
-void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, struct pmcsample_sample *sample);
+/*
+ * Sets @sample's stack_bytes and stack_end. Unless @allowed_ns is 0, the copy ends that long after
+ * the sample began. Safe in an NMI, whatever @sp is.
+ */
+void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, u64 allowed_ns,
+		    struct pmcsample_sample *sample);
 
 #endif

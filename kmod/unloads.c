@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mutex.h>
 #include <linux/notifier.h>
+#include <linux/workqueue.h>
 
 #include "compat/module.h"
 #include "cpus.h"
@@ -8,6 +9,7 @@
 #include "unloads.h"
 
 #define HISTORY_SIZE 64
+#define RETRY_MS 10
 
 struct unload {
 	struct range text;
@@ -25,18 +27,24 @@ static u64 oldest_kept(void)
 	return logged - min_t(u64, logged, HISTORY_SIZE);
 }
 
-static void write_unload(struct pmc_cpu *cpu, const struct range *text)
+/* Returns false if the buffer is full. */
+static bool write_unload(struct pmc_cpu *cpu, const struct range *text)
 {
-	struct pmcsample_unload *record;
+	struct pmcsample_unload *record = NULL;
 
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
-	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_UNLOAD, 0, sizeof(*record), 0);
+	if (!cpu->dropped)
+		record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_UNLOAD, 0, sizeof(*record), 0);
 	if (record) {
 		record->start = text->start;
 		record->end = text->end;
 	}
 	pmc_stream_end(cpu);
+	return record;
 }
+
+static void report_again(struct work_struct *work);
+static DECLARE_DELAYED_WORK(retry, report_again);
 
 /* Write the unloads that no session has had. If none is recording, they wait for the next. */
 static void report(void)
@@ -46,9 +54,19 @@ static void report(void)
 	local_irq_disable();
 	cpu = pmc_cpus_recording();
 	reported = max(reported, oldest_kept());
-	while (cpu && reported < logged)
-		write_unload(cpu, &history[reported++ % HISTORY_SIZE].text);
+	while (cpu && reported < logged &&
+	       write_unload(cpu, &history[reported % HISTORY_SIZE].text))
+		reported++;
 	local_irq_enable();
+	if (cpu && reported < logged)
+		queue_delayed_work(system_unbound_wq, &retry, msecs_to_jiffies(RETRY_MS));
+}
+
+static void report_again(struct work_struct *work)
+{
+	mutex_lock(&unloads_lock);
+	report();
+	mutex_unlock(&unloads_lock);
 }
 
 static void log_unload(struct range text)
@@ -95,6 +113,7 @@ int pmc_unloads_register(void)
 void pmc_unloads_unregister(void)
 {
 	unregister_module_notifier(&notifier);
+	cancel_delayed_work_sync(&retry);
 }
 
 void pmc_unloads_start(u64 start_ns)

@@ -13,13 +13,11 @@
 #define PMC_NR_REGS PMCSAMPLE_X86_64_REGS
 #define PMC_RED_ZONE_BYTES 128
 #define PMC_MIN_PMU_PERIOD 2 /* Intel takes branches with a period of 1 to mean branch tracing */
-#elif defined(CONFIG_ARM64)
+#else
 #define PMC_ARCH PMCSAMPLE_ARCH_ARM64
 #define PMC_NR_REGS PMCSAMPLE_ARM64_REGS
 #define PMC_RED_ZONE_BYTES 0
 #define PMC_MIN_PMU_PERIOD 1
-#else
-#error "pmcsample supports x86-64 and arm64"
 #endif
 
 /* Room for the most frames that a sample holds, after the handler's own, which are dropped. */
@@ -35,12 +33,18 @@ struct pmc_callchain {
 /* The call chain of the kernel code that @regs interrupted. It always has the PC, first. */
 void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain);
 
+/* Whether the kernel code that @regs interrupted has the user's registers in task_pt_regs(). */
+bool pmc_arch_has_saved_user_regs(const struct pt_regs *regs);
+
+/* Whether a PMU's overflow can interrupt code that has IRQs off. */
+bool pmc_arch_overflows_are_nmis(void);
+
 bool pmc_arch_is_compat(struct pt_regs *user);
 void pmc_arch_store_regs(const struct pt_regs *user, u64 *out);
 unsigned long pmc_arch_thread_pointer(void);
 u64 pmc_arch_pac_mask(void);
 
-/* Never faults a page in. On failure, @to may be partly written. */
+/* @from must be a user address. It faults no page in, and on failure may write part of @to. */
 bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes);
 
 #endif

@@ -19,6 +19,17 @@ void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain
 	chain->slots[0] = regs->pc;
 }
 
+/* The entry code masks even pseudo-NMIs. */
+bool pmc_arch_has_saved_user_regs(const struct pt_regs *regs)
+{
+	return true;
+}
+
+bool pmc_arch_overflows_are_nmis(void)
+{
+	return system_uses_irq_prio_masking();
+}
+
 bool pmc_arch_is_compat(struct pt_regs *user)
 {
 	return compat_user_mode(user);
@@ -49,8 +60,6 @@ bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes)
 	const void __user *source = (const void __user *)from;
 	unsigned long left;
 
-	if (!__access_ok(source, bytes))
-		return false;
 	pagefault_disable();
 	left = raw_copy_from_user(to, source, bytes);
 	pagefault_enable();

@@ -5,12 +5,13 @@
 
 #include <linux/module.h>
 #include <linux/range.h>
-#include <linux/version.h>
+
+#include "lacks.h"
 
 /* The addresses of a module's init code or of its lasting code. The end is exclusive. */
 static inline struct range pmc_module_text(const struct module *module, bool of_init)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#ifdef PMC_LACKS_MODULE_MEM
 	const struct module_layout *text = of_init ? &module->init_layout : &module->core_layout;
 	unsigned long size = text->text_size;
 #else

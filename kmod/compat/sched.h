@@ -4,13 +4,27 @@
 #define PMC_COMPAT_SCHED_H
 
 #include <linux/sched.h>
-#include <linux/version.h>
+
+#include "lacks.h"
 
 #ifndef PF_USER_WORKER /* 6.4 */
 #define PF_USER_WORKER 0
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#ifdef PMC_LACKS_TASK___STATE
+#define pmc_task_state(task) READ_ONCE((task)->state)
+#else
+#define pmc_task_state(task) READ_ONCE((task)->__state)
+#endif
+
+#ifdef PMC_LACKS_SWITCH_PREV_STATE
+#define PMC_SWITCH_PROBE_ARGS(prev, next) struct task_struct *prev, struct task_struct *next
+#else
+#define PMC_SWITCH_PROBE_ARGS(prev, next)                                                          \
+	struct task_struct *prev, struct task_struct *next, unsigned int prev_state
+#endif
+
+#ifdef PMC_LACKS_EXIT_GROUP_DEAD
 #define PMC_EXIT_PROBE_ARGS(task) struct task_struct *task
 #else
 #define PMC_EXIT_PROBE_ARGS(task) struct task_struct *task, bool group_dead

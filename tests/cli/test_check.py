@@ -9,6 +9,7 @@ from lib.machines import CPU, PMUS, SECURE_BOOT
 
 VERSION = "sys/module/pmcsample/version"
 LOCKDOWN = "sys/kernel/security/lockdown"
+NMIS = "sys/class/misc/pmcsample/overflows_are_nmis"
 ARM = {"proc/sys/kernel/arch": "aarch64", f"{PMUS}/cpu/type": None,
        f"{PMUS}/armv8_pmuv3_0/cpus": "0-3", f"{PMUS}/armv8_pmuv3_0/type": "8"}
 
@@ -16,7 +17,7 @@ ARM = {"proc/sys/kernel/arch": "aarch64", f"{PMUS}/cpu/type": None,
 FAULTS = [
     ({VERSION: None}, "module", "stop", "modprobe pmcsample"),
     ({VERSION: "0.0.1"}, "module", "note", "rmmod pmcsample"),
-    ({LOCKDOWN: "none integrity [confidentiality]"}, "lockdown", "warn", "lockdown=integrity"),
+    ({LOCKDOWN: "none integrity [confidentiality]"}, "lockdown", "stop", "lockdown=integrity"),
     ({"proc/sys/kernel/nmi_watchdog": "1"}, "nmi-watchdog", "warn", "kernel.nmi_watchdog=0"),
     ({"proc/sys/kernel/perf_event_max_sample_rate": "3000"}, "sample-rate-cap", "warn",
      "kernel.perf_event_max_sample_rate=100000"),
@@ -35,7 +36,10 @@ FAULTS = [
     ({f"{PMUS}/cpu/type": None, f"{PMUS}/cpu_core/cpus": "0-1", f"{PMUS}/cpu_atom/cpus": "3",
       f"{PMUS}/cpu_core/type": "4", f"{PMUS}/cpu_atom/type": "10"},
      "hybrid-cores", "warn", "--pin 0-1 "),
-    (ARM, "irqs-off-code", "note", "irqchip.gicv3_pseudo_nmi=1"),
+    ({"proc/sys/kernel/perf_event_paranoid": "3"}, "perf-paranoid", "note", "paranoid=2"),
+    # This kernel was built without them, whatever its command line asks for.
+    ({**ARM, NMIS: "0", "proc/cmdline": "irqchip.gicv3_pseudo_nmi=1"},
+     "irqs-off-code", "note", "irqchip.gicv3_pseudo_nmi=1"),
 ]
 
 
@@ -77,7 +81,7 @@ class Check(unittest.TestCase):
         self.assertEqual(list(found), ["pmu", "irqs-off-code"])
 
     def test_pseudo_nmis_reach_code_with_irqs_off(self):
-        self.assertEqual(self.complaints({**ARM, "proc/cmdline": "irqchip.gicv3_pseudo_nmi=1"}), {})
+        self.assertEqual(self.complaints({**ARM, NMIS: "1"}), {})
 
     def test_without_isolated_cpus_tasks_and_irqs_go_anywhere(self):
         found = self.complaints({f"{CPU}/isolated": ""})

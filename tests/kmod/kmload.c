@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "client/audit.h"
@@ -43,6 +44,12 @@ static void spin(long ms)
 			keep(NULL);
 }
 
+static void count_turns(long thousands)
+{
+	for (long i = 0; i < thousands * 1000; i++)
+		keep(NULL);
+}
+
 static void call_kernel(long ms)
 {
 	for (long end = cpu_ms() + ms; cpu_ms() < end;)
@@ -57,6 +64,59 @@ static __attribute__((noinline)) void spin_below_hole(long ms)
 	keep(untouched);
 	spin(ms);
 	keep(untouched);
+}
+
+static void spin_below_megabytes(long ms)
+{
+	char filled[3 * KB * KB];
+
+	memset(filled, 1, sizeof(filled));
+	keep(filled);
+	spin(ms);
+	keep(filled);
+}
+
+static void run_coroutine(int ms)
+{
+	volatile uint64_t marker = STACK_MARKER;
+
+	spin(ms);
+	keep(&marker);
+}
+
+static void spin_in_coroutine(void *stack, size_t size, long ms)
+{
+	ucontext_t caller, coroutine;
+
+	if (stack == MAP_FAILED || getcontext(&coroutine))
+		exit(1);
+	coroutine.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = size };
+	coroutine.uc_link = &caller;
+	makecontext(&coroutine, (void (*)(void))run_coroutine, 1, (int)ms);
+	swapcontext(&caller, &coroutine);
+}
+
+static void spin_on_huge_page(long ms)
+{
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB;
+
+	spin_in_coroutine(mmap(NULL, 2 * KB * KB, PROT_READ | PROT_WRITE, flags, -1, 0),
+			  2 * KB * KB, ms);
+}
+
+/* Standard input is a device's registers. This reads one byte of them, once. */
+static void spin_below_device(long ms)
+{
+	size_t size = 64 * KB;
+	char *stack =
+		mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *registers = mmap(stack + size, getpagesize(), PROT_READ,
+					MAP_SHARED | MAP_FIXED, STDIN_FILENO, 0);
+
+	if (registers == MAP_FAILED)
+		exit(1);
+	(void)*registers;
+	spin_in_coroutine(stack, size, ms);
 }
 
 static void *run_thread(void *ms)
@@ -198,8 +258,12 @@ int main(int argc, char **argv)
 		void (*run)(long count);
 	} works[] = {
 		{ "spin", spin },
+		{ "turns", count_turns },
 		{ "syscalls", call_kernel },
 		{ "hole", spin_below_hole },
+		{ "deep", spin_below_megabytes },
+		{ "huge", spin_on_huge_page },
+		{ "device", spin_below_device },
 		{ "thread", spin_in_thread },
 		{ "altstack", spin_on_signal_stack },
 		{ "faults", touch_pages },

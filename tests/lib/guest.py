@@ -60,16 +60,16 @@ class Guest:
 
     def __init__(self, arch="x86_64", kernel="6.1", *, programs=None, modules=(), exact=False,
                  load=True, cpus=None, memory=None, append=None, qemu=None, qemu_opts=None,
-                 timeout=1800):
-        if arch == "x86_64":
-            kernel = os.environ.get("PMC_TEST_KERNEL") or kernel
+                 pmu=None, timeout=1800):
+        variable = "PMC_TEST_KERNEL" if arch == "x86_64" else "PMC_TEST_KERNEL_ARM64"
+        kernel = None if pmu else os.environ.get(variable) or kernel
         self.arch, self.kernel, self.programs = arch, kernel, programs or {}
         valued = {"--arch": arch, "--cpus": cpus, "--memory": memory, "--append": append,
-                  "--qemu": qemu, "--qemu-opts": qemu_opts, "--timeout": timeout}
+                  "--qemu": qemu, "--qemu-opts": qemu_opts, "--pmu": pmu, "--timeout": timeout}
         self.options = [f"{option}={value}" for option, value in valued.items() if value]
         self.options += [f"--module={ROOT / folder}" for folder in modules]
         self.options += ["--exact"] * exact + ["--no-load"] * (not load)
-        kernel_name = kernel.__name__ if callable(kernel) else Path(kernel).name
+        kernel_name = pmu or (kernel.__name__ if callable(kernel) else Path(kernel).name)
         self.name = f"{arch}-{kernel_name}{'-exact' * exact}"
         self.scripts = {}
         self.unwanted = set()
@@ -107,8 +107,8 @@ class Guest:
                                                     f"{self.scripts[name]}\n")
         (self.folder / "steps").write_text(DRIVER)
         kernel = self.kernel() if callable(self.kernel) else self.kernel
-        tool.command(PMC_VM, *self.options, f"--kernel={kernel}", "--", "sh", "steps", *names,
-                     cwd=self.folder, timeout=None)
+        options = self.options + [f"--kernel={kernel}"] * bool(kernel)
+        tool.command(PMC_VM, *options, "--", "sh", "steps", *names, cwd=self.folder, timeout=None)
 
 
 FOLDERS_IN_USE = []

@@ -11,3 +11,8 @@ def build(*options):
 def debug_kernel():
     """x86-64 with KASAN, UBSAN, lockdep, kmemleak and fault injection."""
     return build("--debug")
+
+
+def pseudo_nmi_kernel():
+    """arm64 with pseudo-NMIs, which Debian's kernels are built without."""
+    return build("--arch", "arm64")

@@ -8,11 +8,11 @@ SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e09
 # Four CPUs, set up as well as a lab machine can be.
 TUNED = {
     "proc/cpuinfo": "processor\t: 0\nmodel name\t: Test CPU @ 3GHz\nflags\t\t: fpu sse2\n\n",
-    "proc/cmdline": "quiet",
     "proc/loadavg": "0.02 1.50 2.00 1/200 300",
     "proc/sys/kernel/arch": "x86_64",
     "proc/sys/kernel/nmi_watchdog": "0",
     "proc/sys/kernel/perf_event_max_sample_rate": "100000",
+    "proc/sys/kernel/perf_event_paranoid": "2",
     "proc/sys/kernel/randomize_va_space": "0",
     "proc/irq/default_smp_affinity": "3",
     "proc/irq/9/smp_affinity_list": "0-3",

@@ -28,7 +28,7 @@ KNOBS=/sys/module/testpmu/parameters
 storm() { kmload storm 0 & trap "kill $!" EXIT; }
 load_test_pmu() {
     modprobe testpmu "$@"
-    trap 'echo 0 >$KNOBS/watchdog; rmmod testpmu' EXIT
+    trap 'rmmod testpmu' EXIT
     PMU=$(cat /sys/bus/event_source/devices/testpmu/type):0
 }
 """
@@ -54,14 +54,14 @@ def total(audit, counter):
     return sum(audit["ledger"][counter].values())
 
 
-def storms(guests, sessions, loads, calls):
+def storms(guests, sessions, loads, calls, **variables):
     """A base for a test case: sessions, loads and random calls, in these numbers."""
 
     class Storms:
         @module_step(guests, """
             storm
             kmtest watch -a -x -b 1 -r $SESSIONS $SAMPLE -e $FAULTS:50 -e $SWITCHES kmload storm 1
-            """, SESSIONS=sessions)
+            """, SESSIONS=sessions, **variables)
         def test_sessions_close_their_books_in_a_storm(self, outcome):
             self.assertGreater(outcome.json()["switches"], 0)
 
@@ -73,7 +73,7 @@ def storms(guests, sessions, loads, calls):
                 insmod "$PMCSAMPLE_KO"
                 kmtest watch -a $SAMPLE true
             done
-            """, LOADS=loads)
+            """, LOADS=loads, **variables)
         def test_each_load_in_a_storm_gives_a_working_session(self, outcome):
             self.assertEqual([audit["reasons"]["stop"] > 0 for audit in audits(outcome)],
                              [True] * loads)
@@ -81,7 +81,7 @@ def storms(guests, sessions, loads, calls):
         @module_step(guests, """
             kmtest random $SEED $CALLS
             kmtest watch $SAMPLE kmload spin 50
-            """, SEED=int(os.environ.get("PMC_SEED", 1)), CALLS=calls)
+            """, SEED=int(os.environ.get("PMC_SEED", 1)), CALLS=calls, **variables)
         def test_random_calls_leave_the_module_working(self, outcome):
             calls_made, after = audits(outcome)
             self.assertGreater(calls_made["starts"], 0)
@@ -90,7 +90,7 @@ def storms(guests, sessions, loads, calls):
     return Storms
 
 
-def upsets(guests, rounds):
+def upsets(guests, rounds, **variables):
     """A base for a test case: killed collectors and hotplug, so many times each."""
 
     class Upsets:
@@ -104,7 +104,7 @@ def upsets(guests, rounds):
                 wait $! || test $? = 137
             done
             kmtest watch $SAMPLE kmload spin 50
-            """, ROUNDS=rounds)
+            """, ROUNDS=rounds, **variables)
         def test_a_collector_stopped_and_killed_anywhere_frees_the_session(self, outcome):
             self.assertGreater(outcome.json()["samples"], 0)
 
@@ -113,7 +113,7 @@ def upsets(guests, rounds):
                 for round in \\$(seq $ROUNDS); do echo 0 >$CPU1; echo 1 >$CPU1; done"
             kmtest watch $SAMPLE -e $FAULTS:10 sh -ec "
                 echo 0 >$CPU1; echo 1 >$CPU1; taskset 2 kmload spin 200"
-            """, ROUNDS=rounds)
+            """, ROUNDS=rounds, **variables)
         def test_sampling_resumes_when_a_cpu_returns(self, outcome):
             cycled, resumed = audits(outcome)
             self.assertGreater(cycled["reasons"]["offline"], 0)
@@ -128,7 +128,7 @@ def upsets(guests, rounds):
             touch done
             wait $!
             exit ${status:-0}
-            """, ROUNDS=rounds)
+            """, ROUNDS=rounds, **variables)
         def test_sessions_start_and_stop_during_hotplug(self, outcome):
             self.assertEqual(outcome.json()["invalid"], 0)
 
@@ -141,7 +141,6 @@ def nmis(guests, ms):
     class Nmis:
         @module_step(guests, """
             load_test_pmu
-            echo 1 >$KNOBS/watchdog
             cat >work <<END
             kmload pingpong $MS; kmload storm $((MS / 100)); kmload marks $MS; kmload altstack $MS
             for try in $(seq -s ' ' 50); do
@@ -157,7 +156,6 @@ def nmis(guests, ms):
             self.assertNotIn(0, landings)
             self.assertGreater(audit["skipped_samples"], 0)
             self.assertGreater(audit["marked_stacks"], 0)
-            self.assertGreater(audit["rate_cap_before"], 0)
             self.assertEqual((audit["invalid"], audit["throttled"], audit["throttles"]), (0, 0, 0))
             # Both count nanoseconds. A wrap gone wrong would freeze one, or add 2**32 or 2**64.
             for counter in 0, 1:

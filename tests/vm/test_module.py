@@ -13,7 +13,7 @@ TICKLESS_RT = Guest(kernel="6.12-rt", programs=PROGRAMS, modules=[TEST_PMU],
                     append="nohz_full=1 isolcpus=1 maxcpus=1")
 ARM = Guest("arm64", exact=True, programs=PROGRAMS)
 
-CAUSE_UNCHARGEABLE, CAUSE_NO_FIT = 7, 8
+CAUSE_UNCHARGEABLE, CAUSE_NO_FIT, CAUSE_POLICY = 7, 8, 9
 LEDGER_PARTS = "attributed", "unsampled", "other", "idle", "lost"
 IDLE, OFF_CPU, PAUSED = 1, 2, 8
 
@@ -197,6 +197,18 @@ class FullBuffers(unittest.TestCase):
         self.assertGreater(audit["reasons"]["offline"], 0)
         self.assertEqual(audit["reasons"]["stop"], 2)
 
+    @module_step(X86, """
+        kmtest watch -e $CLOCK true >earlier
+        taskset 1 kmtest watch -b 1 -e $CLOCK sh -ec '
+            kill -STOP $PPID; kmload marks 1000; modprobe testpmu; rmmod testpmu
+            kill -CONT $PPID; sleep 1'
+        """)
+    def test_an_unload_that_finds_the_buffer_full_is_sent_when_there_is_room(self, outcome):
+        audit = outcome.json()
+        self.assertGreater(audit["lost_records"], 0)
+        # The init code, once loaded; and at the unload, the rest.
+        self.assertEqual(audit["types"]["unload"], 2)
+
 
 class Marks(unittest.TestCase):
     @module_step([X86, ARM], "kmtest watch -e $CLOCK kmload marks 10")
@@ -222,30 +234,26 @@ class Marks(unittest.TestCase):
 
 class Rates(unittest.TestCase):
     @module_step(ARM, """
-        cat $CAP
+        before=$(cat $CAP)
         kmtest watch -e $CYCLES:1 -e $CLOCK kmload spin 20
         kmtest watch -e $CYCLES:50000:32 -e $CLOCK kmload thread 20
-        cat $CAP
+        echo $before >$CAP
         """)
-    def test_the_highest_rates_lose_no_count_and_the_cap_is_put_back(self, outcome):
-        before, *sessions, after = audits(outcome)
-        self.assertEqual(after, before)
-        self.assertGreater(sessions[1]["rate_cap_lowered"], 0)
-        for audit in sessions:
+    def test_the_highest_rates_lose_no_count(self, outcome):
+        for audit in audits(outcome):
             self.assertGreater(audit["stretched_periods"], 0)
             self.assertEqual(audit["throttles"], 0)
             self.assertLess(audit["samples"] / audit["elapsed_ns"] * 1e9, 70_000)
 
     @module_step(ARM, """
         cat $CAP
-        kmtest watch -e $CYCLES:200000 sh -c "kmload thread 50; cat $CAP >low; kill -9 \\$PPID" ||
-            test $? = 137
-        cat low $CAP
+        pmccollect record -q -- sh -c "kmload thread 50; cat $CAP"
+        cat $CAP
         """)
-    def test_the_cap_is_put_back_when_the_collector_is_killed(self, outcome):
+    def test_the_collector_puts_the_cap_back_without_a_word(self, outcome):
         before, during, after = audits(outcome)
         self.assertLess(during, before)
-        self.assertEqual(after, before)
+        self.assertEqual((after, outcome.stderr), (before, ""))
 
     @module_step([X86, TICKLESS_RT], "kmtest watch -e $CLOCK:20000 taskset 2 kmload spin 100")
     def test_the_fastest_clock_is_not_throttled_even_without_a_tick(self, outcome):
@@ -293,26 +301,20 @@ class TestPmu(unittest.TestCase):
         self.assertLess(total(audit, 0), total(audit, 1))
 
     @module_step(X86, """
-        load_test_pmu
-        kmtest watch -e $PMU -e $PMU -e $PMU -e $PMU true
-        echo 1 >$KNOBS/watchdog
-        kmtest watch -e $PMU -e $PMU -e $PMU -e $PMU true || test $? = 3
+        load_test_pmu host_only=1
+        kmtest watch -e $CLOCK -e $PMU kmload spin 10
         """)
-    def test_a_watchdog_takes_the_room_of_the_last_counter(self, outcome):
-        alone, beside = audits(outcome)
-        self.assertEqual(alone["invalid"], 0)
-        self.assertEqual((beside["cause"], beside["counter"]), (CAUSE_NO_FIT, 3))
+    def test_a_driver_that_demands_it_counts_without_guests_and_is_marked(self, outcome):
+        audit = outcome.json()
+        self.assertEqual((audit["host_only"], audit["invalid"]), (0b10, 0))
+        self.assertGreater(total(audit, 1), 0)
 
     @module_step(X86, """
         load_test_pmu
-        for upset in "echo 1 >$KNOBS/watchdog" "echo 0 >$CPU1; echo 1 >$CPU1; sleep 0.2"; do
-            echo 0 >$KNOBS/watchdog
-            echo 4 >$KNOBS/slots
-            kmtest watch -e $PMU -e $PMU sh -c "echo 1 >$KNOBS/slots; $upset"
-        done
+        kmtest watch -e $PMU -e $PMU sh -c "echo 1 >$KNOBS/slots; echo 1 >$KNOBS/reschedule"
         """)
     def test_a_counter_that_loses_its_room_in_mid_session_is_marked_invalid(self, outcome):
-        self.assertEqual([audit["invalid"] for audit in audits(outcome)], [0b10, 0b10])
+        self.assertEqual(outcome.json()["invalid"], 0b10)
 
 
 class Nmis(survival.nmis([X86, TICKLESS_RT], ms=100), unittest.TestCase):
@@ -363,3 +365,12 @@ class Lockdown(unittest.TestCase):
         """)
     def test_a_session_works_under_lockdown(self, outcome):
         self.assertGreater(outcome.json()["marked_stacks"], 0)
+
+    @module_step(X86, """
+        grep -q securityfs /proc/mounts || mount -t securityfs none /sys/kernel/security
+        echo confidentiality >/sys/kernel/security/lockdown
+        kmtest watch $SAMPLE true || test $? = 3
+        """)
+    def test_a_session_is_refused_when_the_kernel_is_confidential(self, outcome):
+        refusal = outcome.json()
+        self.assertEqual((refusal["errno"], refusal["cause"]), (errno.EPERM, CAUSE_POLICY))

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "machine/machine.h"
+#include "util/file.h"
 #include "util/scope.h"
 
 /* Starting a process writes about 700 bytes of records. */
@@ -32,7 +34,13 @@ static int open_event(const struct mappings *mappings, uint32_t cpu)
 					.clockid = CLOCK_MONOTONIC,
 					.watermark = 1,
 					.wakeup_watermark = mappings->ring_size / 2 };
+	long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
+	if (fd >= 0 || errno != EINVAL)
+		return (int)fd;
+
+	/* Before Linux 5.12, a mapping comes with its file's inode instead. */
+	attr.build_id = 0;
 	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -66,6 +74,21 @@ static void close_ring(const struct mappings *mappings, struct mapping_ring *rin
 	ring->page = NULL;
 }
 
+static int fail_refused(int code, struct error *err)
+{
+	auto_free char *level = file_read_text(PARANOID_PATH);
+
+	if (code == EACCES && level && strtol(level, NULL, 10) > PARANOID_FOR_CAP_PERFMON)
+		return fail(
+			err, code,
+			"kernel.perf_event_paranoid is %s, at which CAP_PERFMON cannot watch the mappings that stacks need: run as root, or use '" PARANOID_REMEDY
+			"'",
+			level);
+	return fail(
+		err, code,
+		"perf_event_open is refused, and stacks need it for mappings: run as root, or allow it in the container's seccomp profile or the security module's policy");
+}
+
 int mappings_open(struct mappings *mappings, uint32_t cpu_count, struct error *err)
 {
 	mappings->ring_size = cpu_count > MANY_CPUS ? SMALL_RING_SIZE : RING_SIZE;
@@ -77,9 +100,7 @@ int mappings_open(struct mappings *mappings, uint32_t cpu_count, struct error *e
 		if (open_ring(mappings, cpu) == 0 || errno == ENODEV)
 			continue;
 		if (errno == EACCES || errno == EPERM)
-			return fail(
-				err, errno,
-				"perf_event_open is refused, and stacks need it for mappings: run as root, or allow it in the container's seccomp profile");
+			return fail_refused(errno, err);
 		return fail(err, errno, "cannot watch for mappings on CPU %u: %m", cpu);
 	}
 	return 0;

@@ -2,9 +2,9 @@
 #include "machine/findings.h"
 
 #include "machine/machine.h"
+#include "machine/rate_cap.h"
 #include "machine/topology.h"
 
-#define DEFAULT_RATE_CAP 100000
 #define FEW_COUNTERS 2
 #define QUIET_LOAD 0.5
 
@@ -63,11 +63,21 @@ static void require_signature(struct examination *exam)
 static void check_lockdown(struct examination *exam)
 {
 	if (value_is(exam, "confidentiality")) {
-		find(exam, FINDING_WARN, "confidentiality: the kernel keeps its addresses secret");
+		find(exam, FINDING_STOP, "confidentiality: the kernel may not be profiled");
 		advise(exam, "boot with lockdown=integrity");
 	} else {
 		require_signature(exam);
 	}
+}
+
+static void check_paranoid(struct examination *exam)
+{
+	if (strtol(exam->value, NULL, 10) <= PARANOID_FOR_CAP_PERFMON) {
+		find(exam, FINDING_OK, "%s: CAP_PERFMON is enough to record", exam->value);
+		return;
+	}
+	find(exam, FINDING_NOTE, "%s: recording takes root, and not just CAP_PERFMON", exam->value);
+	advise(exam, PARANOID_REMEDY);
 }
 
 static void check_pmu(struct examination *exam)
@@ -99,7 +109,7 @@ static void check_rate_cap(struct examination *exam)
 	find(exam, enough ? FINDING_OK : FINDING_WARN, "%s samples a second%s", exam->value,
 	     enough ? "" : ": faster sampling is throttled");
 	if (!enough)
-		advise(exam, "sysctl kernel.perf_event_max_sample_rate=%d", DEFAULT_RATE_CAP);
+		advise(exam, RATE_CAP_REMEDY);
 }
 
 static void check_turbo(struct examination *exam)
@@ -197,6 +207,8 @@ static const struct {
 	  .judge = require_signature },
 	{ "lockdown", FACT_LOCKDOWN, "none", FINDING_UNKNOWN, "/sys/kernel/security does not say",
 	  .judge = check_lockdown },
+	{ "perf-paranoid", FACT_PARANOID, NULL, FINDING_UNKNOWN, "no setting in /proc/sys",
+	  .judge = check_paranoid },
 	{ "pmu", FACT_PMU, NULL, FINDING_UNKNOWN, "not known", .judge = check_pmu },
 	{ "free-counters", FACT_FREE_COUNTERS, NULL, FINDING_UNKNOWN,
 	  "counting them takes a PMU, and root", .judge = check_counters },
@@ -227,7 +239,7 @@ static const struct {
 	  .judge = check_hypervisor },
 	{ "hybrid-cores", FACT_CORE_TYPES, NULL, FINDING_OK, "one type of core",
 	  .judge = check_core_types },
-	{ "irqs-off-code", FACT_IRQS_OFF, NULL, FINDING_UNKNOWN, "not known",
+	{ "irqs-off-code", FACT_IRQS_OFF, NULL, FINDING_UNKNOWN, "only the loaded module can tell",
 	  .judge = check_irqs_off },
 };
 

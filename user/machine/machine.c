@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "machine/pmus.h"
+#include "machine/rate_cap.h"
 #include "machine/topology.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -156,22 +157,6 @@ static void read_core_type(struct catalog *catalog, const struct pmu *pmu)
 		  pmu->name, list ?: "");
 }
 
-static bool overflows_are_nmis(const struct machine *machine)
-{
-	static const char option[] = "irqchip.gicv3_pseudo_nmi=";
-	auto_free char *arguments = NULL;
-	const char *value;
-
-	if (machine->catalog->code.arch == ARCH_X86_64)
-		return true;
-	arguments = machine_text(machine, "/proc/cmdline");
-	value = arguments ? strstr(arguments, option) : NULL;
-	if (!value)
-		return false;
-	value += strlen(option);
-	return (*value && strchr("1yY", *value)) || !strncmp(value, "on", 2);
-}
-
 static void read_pmus(struct machine *machine)
 {
 	struct catalog *catalog = machine->catalog;
@@ -187,8 +172,6 @@ static void read_pmus(struct machine *machine)
 		facts_set(&catalog->facts, FACT_FREE_COUNTERS, "%d", free_counters);
 	for (size_t i = 0; pmus_are_hybrid(&pmus) && i < pmus.core_count; i++)
 		read_core_type(catalog, &pmus.all.items[i]);
-	facts_set(&catalog->facts, FACT_IRQS_OFF, "%s",
-		  pmus.core_count && overflows_are_nmis(machine) ? "on" : "off");
 }
 
 /* The fact is the file's first word. */
@@ -210,6 +193,18 @@ static void copy_switch(struct machine *machine, const char *key, const char *pa
 
 	if (text)
 		facts_set(machine->facts, key, "%s", strcmp(text, off_value) ? "on" : "off");
+}
+
+/* On arm64 that depends on the kernel's build, its command line and the GIC: only it can tell. */
+static void read_irqs_off(struct machine *machine)
+{
+	if (!strcmp(facts_get(machine->facts, FACT_PMU), "none"))
+		facts_set(machine->facts, FACT_IRQS_OFF, "off");
+	else if (machine->catalog->code.arch == ARCH_X86_64)
+		facts_set(machine->facts, FACT_IRQS_OFF, "on");
+	else
+		copy_switch(machine, FACT_IRQS_OFF, "/sys/class/misc/pmcsample/overflows_are_nmis",
+			    "0");
 }
 
 static void read_secure_boot(struct machine *machine)
@@ -309,7 +304,8 @@ static void read_settings(struct machine *machine)
 	read_secure_boot(machine);
 	read_lockdown(machine);
 	copy_switch(machine, FACT_NMI_WATCHDOG, "/proc/sys/kernel/nmi_watchdog", "0");
-	copy_word(machine, FACT_RATE_CAP, "/proc/sys/kernel/perf_event_max_sample_rate");
+	copy_word(machine, FACT_RATE_CAP, RATE_CAP_PATH);
+	copy_word(machine, FACT_PARANOID, PARANOID_PATH);
 	read_governors(machine);
 	if (turbo)
 		copy_switch(machine, FACT_TURBO, turbo, turbo_off);
@@ -333,6 +329,7 @@ void machine_describe(const char *root, struct catalog *catalog)
 	read_cpus(&machine);
 	read_module(&machine);
 	read_pmus(&machine);
+	read_irqs_off(&machine);
 	read_hypervisor(&machine, cpu_is_virtual);
 	read_settings(&machine);
 	vec_fini(&machine.online);

@@ -16,6 +16,7 @@
 #define FACT_MODULE "module" /* its version, or MODULE_NOT_LOADED */
 #define FACT_FREE_COUNTERS "free_counters"
 #define FACT_RATE_CAP "max_sample_rate"
+#define FACT_PARANOID "perf_event_paranoid"
 #define FACT_SECURE_BOOT "secure_boot"
 #define FACT_LOCKDOWN "lockdown"
 #define FACT_ISOLATED_IRQS "irqs_on_isolated_cpus"
@@ -36,6 +37,11 @@
 #define FACT_IRQS_OFF FACT_SETTING "sampling_with_irqs_off"
 
 #define MODULE_NOT_LOADED "not loaded"
+
+/* Debian and Ubuntu add higher levels, at which perf_event_open needs CAP_SYS_ADMIN. */
+#define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
+#define PARANOID_FOR_CAP_PERFMON 2
+#define PARANOID_REMEDY "sysctl kernel.perf_event_paranoid=2"
 
 /*
  * Put the architecture, the CPU topology and the facts into @catalog. @root is "" for this

@@ -63,6 +63,7 @@ const char *stack_end_name(enum stack_end end)
 		[END_BAD_FRAME] = "bad_frame",
 		[END_32_BIT] = "32_bit",
 		[END_DEPTH_LIMIT] = "depth_limit",
+		[END_TIME_LIMIT] = "time_limit",
 	};
 
 	return names[end];

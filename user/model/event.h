@@ -80,6 +80,7 @@ enum stack_end {
 	END_BAD_FRAME, /* junk in the registers or the stack */
 	END_32_BIT,
 	END_DEPTH_LIMIT,
+	END_TIME_LIMIT, /* the copy ran out of time */
 	END_COUNT
 };
 
@@ -112,6 +113,7 @@ struct raw_stack {
 	const struct stack_piece *pieces; /* in any order */
 	uint32_t piece_count;
 	bool hit_limit; /* the live stack went on past the copy */
+	bool out_of_time;
 	bool shed;
 	bool is_32_bit;
 	bool in_guest; /* the stack is the one frame "[guest]" */

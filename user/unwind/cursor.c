@@ -50,6 +50,8 @@ enum stack_end cursor_missing(const struct cursor *cursor)
 {
 	if (cursor->raw->shed)
 		return END_SHED;
+	if (cursor->raw->out_of_time)
+		return END_TIME_LIMIT;
 	return cursor->raw->hit_limit ? END_STACK_LIMIT : END_STACK_MISSING;
 }
 

@@ -119,7 +119,7 @@ static void check_sample(struct audit *audit, struct cpu_audit *cpu,
 	REQUIRE(cpu->role == PMCSAMPLE_ROLE_TARGET && header->detail < audit->nr_counters);
 	REQUIRE(!sample->nr_regs || sample->nr_regs == audit->client->info.nr_regs);
 	REQUIRE(frames + sample->nr_kernel_frames == end_of(header));
-	REQUIRE(sample->flags < 2 * PMCSAMPLE_SAMPLE_KERNEL_CUT);
+	REQUIRE(sample->flags < 2 * PMCSAMPLE_SAMPLE_STACK_LATE);
 	REQUIRE(sample->stack_end <= PMCSAMPLE_STACK_SHED);
 	REQUIRE(sample->nr_regs || !sample->stack_bytes);
 	REQUIRE(in_kernel == !!sample->nr_kernel_frames);
@@ -325,7 +325,7 @@ static void check_ledger(const struct audit *audit, int number)
 	REQUIRE(cpu->samples == status.samples && cpu->switches == status.switches);
 	REQUIRE(cpu->lost_records == status.lost_records && cpu->shed_stacks == status.shed_stacks);
 	REQUIRE(!cpu->started || !memcmp(&cpu->health, &status.health, sizeof(cpu->health)));
-	REQUIRE(is_zero(&status.reserved0, &status + 1));
+	REQUIRE(is_zero(&status.rate_cap_before, &status + 1));
 }
 
 void audit_finish(struct audit *audit)

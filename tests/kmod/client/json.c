@@ -49,12 +49,10 @@ static void print_status(struct pmcsample_status status)
 	PRINT_FIELD(status, stretched_periods);
 	PRINT_FIELD(status, throttles);
 	PRINT_FIELD(status, dropped_marks);
-	PRINT_FIELD(status, rate_cap_before);
-	PRINT_FIELD(status, rate_cap_lowered);
-	PRINT_FIELD(status, rate_cap_after);
 	PRINT_FIELD(status.health, invalid);
 	PRINT_FIELD(status.health, throttled);
 	PRINT_FIELD(status.health, absent);
+	PRINT_FIELD(status.health, host_only);
 	printf("\"elapsed_ns\": %" PRIu64 ",\n", (uint64_t)(status.stop_ns - status.start_ns));
 }
 

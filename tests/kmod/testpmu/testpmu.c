@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A PMU for tests on emulated x86, which has none. Its counters count nanoseconds in 32 bits, and
+ * A PMU for any x86 kernel under emulation, where there is none. Its counters count nanoseconds in 32 bits, and
  * its overflows arrive as real NMIs: from a timer on another CPU, and so at any instruction; and
  * from the CPU itself in the middle of a read, and so inside pmcsample's probes.
  */
@@ -15,7 +15,6 @@
 #define MAX_SLOTS 8
 #define TICK_NS 200000
 #define WRAPS_AFTER_NS (20 * NSEC_PER_MSEC)
-#define WATCHDOG_PERIOD_NS (5 * NSEC_PER_MSEC)
 #define THROTTLED (~0ULL)
 #define SYSCALL_ENTRY_BYTES 256
 
@@ -31,6 +30,10 @@ static bool uncore;
 module_param(uncore, bool, 0444);
 MODULE_PARM_DESC(uncore, "pose as a PMU that belongs to no task");
 
+static bool host_only;
+module_param(host_only, bool, 0444);
+MODULE_PARM_DESC(host_only, "demand exclude_guest, as the driver of Apple's cores does");
+
 /* Where the NMIs landed. The updates race, which the tests can bear. */
 static unsigned long in_user, in_module, in_syscall_entry, with_irqs_off;
 module_param(in_user, ulong, 0644);
@@ -44,7 +47,6 @@ struct core {
 	bool enabled;
 	struct hrtimer tick;
 	struct rnd_state random; /* get_random_u32() can sleep on RT, and the tick cannot */
-	struct perf_event *watchdog;
 };
 
 static DEFINE_PER_CPU(struct core, cores);
@@ -142,6 +144,8 @@ static int test_event_init(struct perf_event *event)
 {
 	if (event->attr.type != test_pmu.type)
 		return -ENOENT;
+	if (host_only && !event->attr.exclude_guest)
+		return -EOPNOTSUPP;
 
 	/* Both the register and the 64-bit count wrap soon. */
 	event->hw.config = (u32) - (ktime_get_mono_fast_ns() + WRAPS_AFTER_NS);
@@ -239,46 +243,15 @@ static struct pmu test_pmu = {
 	.read = test_read,
 };
 
-static void pet_watchdog(struct perf_event *event, struct perf_sample_data *data,
-			 struct pt_regs *regs)
+/* A new pinned event makes perf take the others off CPU 0, and put them on again. */
+static int reschedule(const char *text, const struct kernel_param *param)
 {
-	event->hw.interrupts = 0;
+	struct perf_event_attr attr = { .size = sizeof(attr), .type = test_pmu.type, .pinned = 1 };
+	struct perf_event *event = perf_event_create_kernel_counter(&attr, 0, NULL, NULL, NULL);
+
+	return IS_ERR(event) ? PTR_ERR(event) : perf_event_release_kernel(event);
 }
-
-static void release_watchdogs(void)
-{
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		if (!IS_ERR_OR_NULL(per_cpu(cores, cpu).watchdog))
-			perf_event_release_kernel(per_cpu(cores, cpu).watchdog);
-		per_cpu(cores, cpu).watchdog = NULL;
-	}
-}
-
-/* Like the NMI watchdog: a pinned counter on each CPU, which takes a slot and raises NMIs. */
-static int set_watchdog(const char *text, const struct kernel_param *param)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = test_pmu.type,
-		.pinned = 1,
-		.sample_period = WATCHDOG_PERIOD_NS,
-	};
-	unsigned int cpu;
-	bool on;
-
-	if (kstrtobool(text, &on) || !hotplug_state)
-		return -EINVAL;
-	release_watchdogs();
-	if (!on)
-		return 0;
-	for_each_online_cpu(cpu)
-		per_cpu(cores, cpu).watchdog =
-			perf_event_create_kernel_counter(&attr, cpu, NULL, pet_watchdog, NULL);
-	return 0;
-}
-module_param_call(watchdog, set_watchdog, NULL, NULL, 0200);
+module_param_call(reschedule, reschedule, NULL, NULL, 0200);
 
 static int start_core(unsigned int cpu)
 {

@@ -77,6 +77,7 @@ const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, co
 	raw->pieces = decoder->pieces.items;
 	raw->piece_count = decoder->pieces.count;
 	raw->hit_limit = sample->stack_end == PMCSAMPLE_STACK_LIMIT;
+	raw->out_of_time = sample->flags & PMCSAMPLE_SAMPLE_STACK_LATE;
 	raw->shed = sample->stack_end == PMCSAMPLE_STACK_SHED;
 	raw->is_32_bit = sample->flags & PMCSAMPLE_SAMPLE_COMPAT;
 	raw->in_guest = sample->flags & PMCSAMPLE_SAMPLE_GUEST;

@@ -2,11 +2,14 @@
 #include "live/module/device.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include "live/module/decode_relay.h"
 #include "live/module/setup.h"
+#include "machine/rate_cap.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/scope.h"
@@ -23,6 +26,8 @@ struct device {
 	struct pmcsample_control *control;
 	uint8_t *data;
 	vec_of(struct device_cpu) cpus;
+	const char *names[PMCSAMPLE_MAX_COUNTERS]; /* of the counters, by slot */
+	uint64_t rate_cap; /* to put back; 0 if the session cannot lower it */
 };
 
 #define device_of(pointer) container_of(pointer, struct device, session)
@@ -100,6 +105,7 @@ static void close_session(struct session *session)
 	if (device->data)
 		munmap(device->data, data_size(device));
 	release_fd(&session->poll_fd);
+	rate_cap_restore(device->rate_cap);
 	vec_fini(&device->cpus);
 	free(device);
 }
@@ -125,6 +131,20 @@ static int map_buffers(struct device *device, struct error *err)
 	return 0;
 }
 
+static void note_counters(struct device *device, const struct session_request *request)
+{
+	size_t slot = 0;
+
+	for (uint64_t left = request->counters; left; left &= left - 1) {
+		const struct counter_spec *spec =
+			&request->plan->counters.items[__builtin_ctzll(left)];
+
+		device->names[slot++] = spec->name;
+		if (spec->period && spec->events[0].type != PERF_TYPE_SOFTWARE && !device->rate_cap)
+			device->rate_cap = rate_cap_read();
+	}
+}
+
 static int prepare(struct device *device, const struct session_request *request, struct error *err)
 {
 	struct pmcsample_info info = { 0 };
@@ -138,6 +158,7 @@ static int prepare(struct device *device, const struct session_request *request,
 	device->session.pac_mask = info.pac_mask;
 	if (!request)
 		return info.owner_pid ? setup_fail_busy(info.owner_pid, err) : 0;
+	note_counters(device, request);
 	if (setup_session(&device->session, request, &device->layout, err) < 0)
 		return error_result(err);
 	return request->trial ? 0 : map_buffers(device, err);
@@ -193,20 +214,38 @@ static int set_paused(struct session *session, bool paused, struct error *err)
 	return command(session, paused ? PMCSAMPLE_PAUSE : PMCSAMPLE_RESUME, err);
 }
 
+static void leave_notes(const struct device *device, const struct pmcsample_status *status,
+			warning_vec *notes)
+{
+	if (status->health.throttled)
+		warnings_add(
+			notes,
+			"the kernel throttled the PMU, as kernel.perf_event_max_sample_rate is down to %" PRIu64
+			": raise it, or put cpu-clock first in -e",
+			rate_cap_read());
+	if (status->stretched_periods)
+		warnings_add(
+			notes,
+			"%" PRIu64
+			" periods were longer than asked, to spare the CPU or suit its driver: "
+			"there are fewer samples, but no count is lost",
+			(uint64_t)status->stretched_periods);
+	for (size_t slot = 0; slot < ARRAY_SIZE(device->names); slot++) {
+		if (status->health.host_only & 1U << slot)
+			warnings_add(
+				notes,
+				"'%s' leaves out KVM guests, as this PMU's driver demands: add :H to say so",
+				device->names[slot]);
+	}
+}
+
 static int stop(struct session *session, void *totals, warning_vec *notes, struct error *err)
 {
 	struct pmcsample_status *status = totals;
 
 	if (command(session, PMCSAMPLE_STOP, err) < 0 || get_status(session, status, err) < 0)
 		return error_result(err);
-	if (status->rate_cap_lowered)
-		warnings_add(
-			notes,
-			"the kernel lowered kernel.perf_event_max_sample_rate from %u to %u; %s",
-			status->rate_cap_before, status->rate_cap_lowered,
-			status->rate_cap_after >= status->rate_cap_before ?
-				"it has been restored" :
-				"restore it with sysctl");
+	leave_notes(device_of(session), status, notes);
 	return 0;
 }
 

@@ -159,6 +159,11 @@ static int explain_refusal(const struct capture_plan *plan, const struct counter
 		return counter_refuse(spec, "not a count of one CPU's own work", "stat -a", err);
 	case PMCSAMPLE_CAUSE_NO_FIT:
 		return fail_no_fit(plan, spec, why->cpu, err);
+	case PMCSAMPLE_CAUSE_POLICY:
+		return fail(
+			err, code,
+			"the kernel forbids profiling it (%s): boot with lockdown=integrity instead of confidentiality, or allow perf in the security module's policy",
+			strerror(code));
 	default:
 		return fail(err, code, "cannot set up a session (%s)%s", strerror(code),
 			    code == ENOMEM ? ": try a smaller --buffer" : "");
