@@ -56,6 +56,20 @@ class Split(unittest.TestCase):
             self.assertAlmostEqual(100 * ours[function] / whole, truth, delta=1)
         self.assertEqual(report, out.json("guest.json"))
 
+    @step(ARM[0], """
+        pmccollect record -e instructions:u -c 100000 -- split 2 14000000 4000000 2000000""")
+    def test_user_instructions_are_sampled_on_time_though_qemu_interrupts_late(self, out):
+        report = counts.read(out, "report")
+        ours = {row["function"]: row["values"]["instructions:u"] for row in report["rows"]}
+        for function, truth in ("first", 28e6), ("second", 8e6), ("third", 4e6):
+            self.assertAlmostEqual(ours[function], truth, delta=3e5)
+        self.assertAlmostEqual(report["samples"], 400, delta=20)
+        self.assertIn("sampled cycles:u,instructions:u", out.stderr)
+
+    @step(ARM[0], "pmccollect record -q -e cycles,instructions/period=100000/ -- split 1 1000000")
+    def test_a_further_trigger_that_qemu_serves_late_is_warned_of(self, out):
+        self.assertIn("QEMU interrupts late for 'instructions/period=100000/'", out.stderr)
+
     @step(ALL, "pmccollect record -c 50000 -- split 5000 25000 25000")
     def test_a_loop_as_long_as_the_period_splits_evenly_with_low_purity(self, out):
         functions = counts.rows(out, "function")

@@ -166,8 +166,7 @@ static int measure(struct recorder *recorder, struct error *err)
 static void summarise(struct recorder *recorder)
 {
 	const struct record_options *options = &recorder->options;
-	const char *defaults =
-		recorder->capture ? capture_plan_of(recorder->capture)->default_note : NULL;
+	const char *note = recorder->capture ? capture_plan_of(recorder->capture)->note : NULL;
 	size_t runs = recorder->catalog.runs.count + writer_earlier_runs(recorder->writer);
 	auto_free char *of_runs = runs > 1 ? alloc_printf(", %zu runs", runs) : alloc_string("");
 
@@ -179,8 +178,8 @@ static void summarise(struct recorder *recorder)
 		    text_count(recorder->total.shed_stacks).text);
 	if (options->quiet)
 		return;
-	if (defaults)
-		say("%s", defaults);
+	if (note)
+		say("%s", note);
 	say("wrote %s sample%s to %s (%s%s)", text_count(recorder->total.samples).text,
 	    plural(recorder->total.samples),
 	    strcmp(options->output, "-") ? options->output : "standard output",

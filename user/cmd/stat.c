@@ -343,8 +343,8 @@ static int run_stat(const struct command *command, int argc, char **argv, struct
 			      counting.writer ? writer_earlier_runs(counting.writer) : 0,
 			      &counting.result, err);
 	say_warnings(&counting.catalog);
-	if (outcome >= 0 && capture_plan_of(counting.capture)->default_note)
-		say("%s", capture_plan_of(counting.capture)->default_note);
+	if (outcome >= 0 && capture_plan_of(counting.capture)->note)
+		say("%s", capture_plan_of(counting.capture)->note);
 	/* A failure between runs leaves those that were made. */
 	if (counting.result.whole && counting.catalog.runs.count &&
 	    write_results(&counting, err) < 0)

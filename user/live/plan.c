@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "live/backend.h"
+#include "pmu/emulated.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -16,7 +17,7 @@ void plan_fini(struct capture_plan *plan)
 	release_fd(&plan->target.fd);
 	pmus_fini(&plan->pmus);
 	counters_fini(&plan->counters);
-	free(plan->default_note);
+	free(plan->note);
 	vec_fini(&plan->passes);
 }
 
@@ -54,7 +55,7 @@ static int add_defaults(struct capture_plan *plan, struct error *err)
 		reason = "this machine has no PMU";
 		software = software ?: "cpu-clock";
 	}
-	plan->default_note = alloc_string(reason);
+	plan->note = alloc_string(reason);
 	return software ? counters_parse(&plan->pmus, software, specs, err) : 0;
 }
 
@@ -125,13 +126,15 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 	}
 	if (!specs->count && add_defaults(plan, err) < 0)
 		return error_result(err);
+	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)
+		return error_result(err);
+	if (emulated_fix_triggers(&plan->pmus, specs, &plan->catalog->warnings) && !plan->note)
+		plan->note = alloc_string("QEMU interrupts on time only for cycles");
 	if (specs->count > limit)
 		return fail(err, E2BIG, "'%s' is one event too many: the limit is %zu%s",
 			    specs->items[limit].name, limit,
 			    options->passes ? "" :
 					      "; 'stat --passes' spreads more over several runs");
-	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)
-		return error_result(err);
 	vec_for_each(spec, specs) {
 		if (check_counter(plan, spec, err) < 0)
 			return error_result(err);
@@ -161,10 +164,10 @@ static void mark_uncounted(struct capture_plan *plan, const struct counter_spec 
 }
 
 /* So far the note holds only the reason. Put the events and their rate before it. */
-static void finish_default_note(struct capture_plan *plan)
+static void finish_note(struct capture_plan *plan)
 {
 	const struct counter_spec *first = &plan->counters.items[0];
-	auto_free char *reason = plan->default_note;
+	auto_free char *reason = plan->note;
 	auto_free char *names = alloc_string(first->name);
 	auto_free char *rate = NULL;
 
@@ -177,8 +180,8 @@ static void finish_default_note(struct capture_plan *plan)
 		rate = alloc_printf(" at %" PRIu64 " Hz", first->period);
 	else if (first->period)
 		rate = alloc_printf(" with a period of %" PRIu64, first->period);
-	plan->default_note = alloc_printf("%s %s%s (%s)", rate ? "sampled" : "counted", names,
-					  rate ?: "", reason);
+	plan->note = alloc_printf("%s %s%s (%s)", rate ? "sampled" : "counted", names, rate ?: "",
+				  reason);
 }
 
 int plan_settle_counters(struct capture_plan *plan, struct error *err)
@@ -196,8 +199,8 @@ int plan_settle_counters(struct capture_plan *plan, struct error *err)
 				    spec->name);
 		mark_uncounted(plan, spec, index);
 	}
-	if (plan->default_note)
-		finish_default_note(plan);
+	if (plan->note)
+		finish_note(plan);
 	return plan->options->off_cpu ? raw_counter_add(&off_cpu, plan->catalog, err) : 0;
 }
 

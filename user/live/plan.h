@@ -16,7 +16,7 @@ struct capture_plan {
 	struct target target;
 	struct pmus pmus;
 	counter_specs counters; /* in the catalog's order */
-	char *default_note; /* one line on the events, where they are the default; or NULL */
+	char *note; /* one line on the events, where the user did not choose them all; or NULL */
 	u64_vec passes; /* each is the counters of one run, with a bit for each */
 };
 

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef PMU_EMULATED_H
+#define PMU_EMULATED_H
+
+/*
+ * The arm64 PMU that QEMU emulates counts exactly, but only its cycle counter interrupts on time.
+ * The others wait for the next exception, so their samples name whatever code raises one.
+ */
+
+#include "model/warnings.h"
+#include "pmu/counters.h"
+
+/*
+ * On that PMU, if instructions come first, put cycles of the same modes before them to take the
+ * samples: a cycle is an instruction there. Returns true if it did so. It warns of any trigger that
+ * is still late.
+ */
+bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, warning_vec *warnings);
+
+#endif
