@@ -59,7 +59,8 @@ class Selftest(unittest.TestCase):
         has_pmu = out.guest is ARM
         self.assertEqual(rows, [("counts", "held" if has_pmu else "skipped"), ("counts", "held"),
                                 ("split", "held"), ("stacks", "held"),
-                                *[("ledger", "held")] * (2 + has_pmu)])
+                                *[("ledger", "held")] * (2 + has_pmu), ("entry", "skipped"),
+                                ("flood", "held"), ("skid", "held")])
 
 
 class Check(unittest.TestCase):

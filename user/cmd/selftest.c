@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Runs "pmccollect record" on "pmccollect selftest --workload", so it tests what users run. */
+#include <sched.h>
 #include <spawn.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/wait.h>
 
 #include "pmu/counters.h"
@@ -12,12 +15,13 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-#define SAMPLE_HZ "4000"
+#define RATE_OPTION "-F4000"
 
 struct selftest_options {
 	enum table_format format;
 	const char *keep;
 	bool workload;
+	bool flood;
 };
 
 static const struct option_spec specs[] = {
@@ -25,6 +29,7 @@ static const struct option_spec specs[] = {
 	{ "keep", 0, "FILE", option_text, offsetof(struct selftest_options, keep),
 	  "keep the recording in FILE, as for a bug report" },
 	{ "workload", 0, NULL, option_true, offsetof(struct selftest_options, workload), NULL },
+	{ "flood", 0, NULL, option_true, offsetof(struct selftest_options, flood), NULL },
 	{ 0 }
 };
 
@@ -37,34 +42,96 @@ static bool is_counted(const struct pmus *pmus, const char *name)
 	       counter_probe(pmus, found.items);
 }
 
-static char *choose_events(void)
+static char *choose_events(const struct pmus *pmus)
 {
-	scoped(pmus_fini) struct pmus pmus;
-
-	pmus_init(&pmus, "");
 	return alloc_printf(
-		"%s,%s" SELFTEST_FAULTS, is_counted(&pmus, "cycles") ? "cycles" : "cpu-clock",
-		is_counted(&pmus, SELFTEST_INSTRUCTIONS) ? SELFTEST_INSTRUCTIONS "," : "");
+		"%s,%s" SELFTEST_FAULTS, is_counted(pmus, "cycles") ? "cycles" : SELFTEST_CLOCK,
+		is_counted(pmus, SELFTEST_INSTRUCTIONS) ? SELFTEST_INSTRUCTIONS "," : "");
 }
 
-static int record(const char *path, struct error *err)
+static char *choose_flood_events(const struct pmus *pmus)
+{
+	static const char *const wanted[] = { "cycles:u", SELFTEST_INSTRUCTIONS, "branches:u" };
+	char *events = alloc_string("cpu-clock:u/period=20000/," SELFTEST_CLOCK);
+
+	for (size_t i = ARRAY_SIZE(wanted); i--;) {
+		auto_free char *others = events;
+
+		events = is_counted(pmus, wanted[i]) ?
+				 alloc_printf("%s/period=2/,%s", wanted[i], others) :
+				 alloc_string(others);
+	}
+	return events;
+}
+
+/* @rate_or_cpu is an option. The recorder's messages go to @messages. */
+static int record(const char *path, const char *events, const char *rate_or_cpu, const char *part,
+		  int messages, struct error *err)
 {
 	auto_free char *self = realpath("/proc/self/exe", NULL);
-	auto_free char *events = choose_events();
-	const char *const argv[] = { self, "record",   "--quiet",    "-e", events,
-				     "-F", SAMPLE_HZ,  "-o",	     path, "--",
-				     self, "selftest", "--workload", NULL };
+	const char *const argv[] = { self,	  "record", "--quiet", "-e", events,
+				     rate_or_cpu, "-o",	    path,      "--", self,
+				     "selftest",  part,	    NULL };
+	posix_spawn_file_actions_t actions;
 	int code, status;
 	pid_t child;
 
 	if (!self)
 		return fail(err, errno, "cannot find this program through /proc/self/exe: %m");
-	code = posix_spawn(&child, self, NULL, NULL, (char *const *)argv, environ);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
+	code = posix_spawn(&child, self, &actions, NULL, (char *const *)argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
 	if (code)
 		return fail(err, code, "cannot run %s: %s", self, strerror(code));
 	if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status)
 		return fail(err, EIO,
 			    "nothing was tested, as the recording failed; see 'pmccollect check'");
+	return 0;
+}
+
+static struct profile *read_profile(struct reader *reader, const char *path, struct error *err)
+{
+	vec_push(&reader->options.inputs, path);
+	if (reader_open(reader, err) < 0)
+		return NULL;
+	return reader_profile(reader, &(struct profile_options){ .stacks = true }, err);
+}
+
+/* CPUs may differ in speed, and a collector on the same core's other thread would slow the work. */
+static int stay_on_this_cpu(void)
+{
+	int cpu = MAX(sched_getcpu(), 0);
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	sched_setaffinity(0, sizeof(only), &only);
+	return cpu;
+}
+
+/* A flood is bound to warn of stretched periods, so its messages are shown only if it fails. */
+static int test_flood(const char *path, const struct pmus *pmus, verdict_vec *verdicts,
+		      struct error *err)
+{
+	auto_free char *events = choose_flood_events(pmus);
+	auto_close int messages = memfd_create("messages", MFD_CLOEXEC);
+	auto_reader struct reader reader = { 0 };
+	auto_profile struct profile *profile = NULL;
+	auto_free char *cpu_option = alloc_printf("--cpu=%d", stay_on_this_cpu());
+	uint64_t alone_ns = workload_time_flood();
+
+	if (messages < 0)
+		return fail(err, errno, "cannot make a file in memory: %m");
+	if (record(path, events, cpu_option, "--flood", messages, err) < 0) {
+		sendfile(STDERR_FILENO, messages, &(off_t){ 0 }, INT_MAX);
+		return error_result(err);
+	}
+	profile = read_profile(&reader, path, err);
+	unlink(path);
+	if (!profile)
+		return error_result(err);
+	verdicts_collect_flood(profile, alone_ns, verdicts);
 	return 0;
 }
 
@@ -99,44 +166,62 @@ static size_t fill_table(struct table *table, const verdict_vec *verdicts)
 	return failures;
 }
 
-static int report(const struct profile *profile, enum table_format format, struct error *err)
+static void describe_machine(const struct catalog *catalog, const struct terminal *terminal)
 {
-	const struct catalog *catalog = profile->catalog;
-	auto_vec verdict_vec verdicts = { 0 };
-	auto_table struct table table = { 0 };
-	struct destination destination;
-	size_t failures;
+	text_paragraph(terminal, "pmccollect " PMCCOLLECT_VERSION ", module %s, on Linux %s, %s",
+		       fact_or_unknown(catalog, FACT_MODULE), fact_or_unknown(catalog, FACT_KERNEL),
+		       arch_name(catalog->code.arch));
+	text_paragraph(
+		terminal, "%s; CPUs: %s; hypervisor: %s", fact_or_unknown(catalog, FACT_CPU_MODEL),
+		fact_or_unknown(catalog, FACT_CPUS), fact_or_unknown(catalog, FACT_HYPERVISOR));
+	text_paragraph(
+		terminal, "PMU: %s; free counters: %s; NMI watchdog: %s; samples with IRQs off: %s",
+		fact_or_unknown(catalog, FACT_PMU), fact_or_unknown(catalog, FACT_FREE_COUNTERS),
+		fact_or_unknown(catalog, FACT_NMI_WATCHDOG),
+		fact_or_unknown(catalog, FACT_IRQS_OFF));
+}
 
-	verdicts_collect(profile, &verdicts);
-	failures = fill_table(&table, &verdicts);
+static int report(const struct catalog *catalog, const verdict_vec *verdicts,
+		  enum table_format format, struct error *err)
+{
+	auto_table struct table table = { 0 };
+	size_t failures = fill_table(&table, verdicts);
+	struct destination destination;
+
 	if (destination_open(&destination, NULL, false, err) < 0)
 		return error_result(err);
 	if (format == FORMAT_TABLE)
-		text_paragraph(&destination.terminal, "%s; Linux %s; PMU: %s; hypervisor: %s",
-			       fact_or_unknown(catalog, FACT_CPU_MODEL),
-			       fact_or_unknown(catalog, FACT_KERNEL),
-			       fact_or_unknown(catalog, FACT_PMU),
-			       fact_or_unknown(catalog, FACT_HYPERVISOR));
+		describe_machine(catalog, &destination.terminal);
 	table_write(&table, format, &destination.terminal);
 	if (destination_close(&destination, err) < 0)
 		return error_result(err);
 	if (!failures)
 		return 0;
-	say("%zu check%s failed; see 'pmccollect check', and report it with the file from 'selftest --keep FILE'",
+	say("%zu check%s failed; see 'pmccollect check', and report the lines above with the file from 'selftest --keep FILE'",
 	    failures, plural(failures));
 	return STATUS_OWN_FAILURE;
 }
 
 static int test(const char *path, enum table_format format, struct error *err)
 {
+	auto_free char *flood_path = alloc_printf("%s.flood.%d", path, getpid());
+	auto_free char *events = NULL;
 	auto_reader struct reader reader = { 0 };
 	auto_profile struct profile *profile = NULL;
+	auto_vec verdict_vec verdicts = { 0 };
+	scoped(pmus_fini) struct pmus pmus;
 
-	vec_push(&reader.options.inputs, path);
-	if (record(path, err) < 0 || reader_open(&reader, err) < 0)
+	pmus_init(&pmus, "");
+	events = choose_events(&pmus);
+	if (record(path, events, RATE_OPTION, "--workload", STDERR_FILENO, err) < 0)
 		return error_result(err);
-	profile = reader_profile(&reader, &(struct profile_options){ .stacks = true }, err);
-	return profile ? report(profile, format, err) : error_result(err);
+	profile = read_profile(&reader, path, err);
+	if (!profile)
+		return error_result(err);
+	verdicts_collect(profile, &verdicts);
+	if (test_flood(flood_path, &pmus, &verdicts, err) < 0)
+		return error_result(err);
+	return report(profile->catalog, &verdicts, format, err);
 }
 
 static int test_in_scratch_folder(enum table_format format, struct error *err)
@@ -165,6 +250,10 @@ static int run_selftest(const struct command *command, int argc, char **argv, st
 		return error_result(err);
 	if (options.workload)
 		return workload_run(err);
+	if (options.flood) {
+		workload_run_flood();
+		return 0;
+	}
 	return options.keep ? test(options.keep, options.format, err) :
 			      test_in_scratch_folder(options.format, err);
 }
@@ -173,8 +262,9 @@ const struct command selftest_command = {
 	.name = "selftest",
 	.summary = "Record workloads with known answers, and print what held",
 	.details =
-		"It checks exact counts, the split between functions, stacks and the ledger, in about\n"
-		"two seconds. The exit status is 0 if none failed, and 125 if one did.",
+		"It checks exact counts, the split between functions, stacks, the ledger, samples at the\n"
+		"kernel's entry, and what the shortest periods cost, in about three seconds. Its output\n"
+		"suits a bug report. The exit status is 0 if none failed, and 125 if one did.",
 	.example = "sudo pmccollect selftest",
 	.run = run_selftest,
 };

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "machine/machine.h"
 #include "selftest/workload.h"
 
 /* The marks and yields are counted too, and some CPUs count an instruction for each interrupt. */
@@ -19,6 +20,10 @@
 #define SPLIT_DEVIATIONS 4
 #define SPLIT_BIAS_POINTS 1.0
 #define WHOLE_STACK_PERCENT 99
+#define LEAST_KEPT_PERCENT 50
+
+/* How the CPUs of "pmc-vm --pmu" name themselves. Their events come at set rates. */
+#define MODELLED_CPU "pmc-vm model of "
 
 /* The samples of the split that fell in its loops. */
 struct loop_totals {
@@ -52,23 +57,37 @@ static bool in_region(const struct profile *profile, size_t entry, const char *r
 		       region);
 }
 
+static uint64_t region_count(const struct profile *profile, const char *region, int counter)
+{
+	uint64_t count = 0;
+
+	for (size_t entry = 0; entry < profile->entries.count; entry++) {
+		if (in_region(profile, entry, region))
+			count += profile_tally(profile, entry, counter).value;
+	}
+	return count;
+}
+
 static void check_count(const struct profile *profile, const char *name, const char *region,
 			uint64_t truth, uint64_t slack, verdict_vec *out)
 {
 	int counter = catalog_find_counter(profile->catalog, name);
-	uint64_t count = 0;
+	uint64_t count;
 
 	if (counter < 0) {
 		judge(out, "counts", VERDICT_SKIPPED, "%s: this machine does not count it", name);
 		return;
 	}
-	for (size_t entry = 0; entry < profile->entries.count; entry++) {
-		if (in_region(profile, entry, region))
-			count += profile_tally(profile, entry, counter).value;
-	}
+	count = region_count(profile, region, counter);
 	judge(out, "counts", held_if(count >= truth && count - truth <= slack),
 	      "%s: %" PRIu64 " for a true %" PRIu64 "; up to %" PRIu64 " more is allowed", name,
 	      count, truth, slack);
+}
+
+static bool is_truncated(struct catalog *catalog, uint32_t outermost)
+{
+	return outermost ==
+	       code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_TRUNCATED));
 }
 
 /* Whether @stack has its outermost frame, and every level of the recursion. */
@@ -82,9 +101,7 @@ static bool is_whole(struct catalog *catalog, uint32_t stack)
 		most_repeats = MAX(most_repeats, repeats);
 		frame = code_leaf(code, stack);
 	}
-	return most_repeats == RECURSION_DEPTH &&
-	       frame !=
-		       code_named_frame(&catalog->code, 0, catalog_string(catalog, NAME_TRUNCATED));
+	return most_repeats == RECURSION_DEPTH && !is_truncated(catalog, frame);
 }
 
 static struct loop_totals add_up_loops(const struct profile *profile)
@@ -145,6 +162,63 @@ static void check_samples(const struct profile *profile, verdict_vec *out)
 	      totals.whole_stacks, totals.samples, RECURSION_DEPTH);
 }
 
+/* The samples of the entries. */
+struct entry_totals {
+	uint64_t samples;
+	uint64_t in_kernel;
+	uint64_t in_calls; /* in the kernel, under the workload's system call */
+	uint64_t stale; /* of those, with a stack that breaks off */
+};
+
+static struct entry_totals add_up_entries(const struct profile *profile)
+{
+	const struct code *code = &profile->catalog->code;
+	struct entry_totals totals = { 0 };
+
+	for (size_t i = 0; i < profile->entries.count; i++) {
+		uint64_t samples = profile->entries.items[i].samples;
+		bool in_kernel = false, in_call = false;
+		uint32_t id = 0;
+
+		if (!in_region(profile, i, REGION_ENTRIES))
+			continue;
+		for (uint32_t stack = profile->entries.items[i].owner.stack; stack;
+		     stack = code->stacks.items[stack].parent) {
+			const struct frame *frame =
+				&code->frames.items[id = code_leaf(code, stack)];
+
+			if (code->binaries.items[frame->binary].kind == BINARY_KERNEL)
+				in_kernel = true;
+			else if (in_kernel && frame->kind != FRAME_NAME)
+				in_call |= workload_is_system_call(frame->offset);
+		}
+		totals.samples += samples;
+		totals.in_kernel += in_kernel ? samples : 0;
+		totals.in_calls += in_call ? samples : 0;
+		totals.stale += in_call && is_truncated(profile->catalog, id) ? samples : 0;
+	}
+	return totals;
+}
+
+static bool fact_starts(const struct profile *profile, const char *key, const char *start)
+{
+	return !strncmp(facts_get(&profile->catalog->facts, key) ?: "", start, strlen(start));
+}
+
+static void check_entries(const struct profile *profile, verdict_vec *out)
+{
+	struct entry_totals totals = add_up_entries(profile);
+
+	if (!fact_starts(profile, FACT_IRQS_OFF, "on"))
+		judge(out, "entry", VERDICT_SKIPPED,
+		      "no sample here interrupts the kernel's entry code");
+	else
+		judge(out, "entry", held_if(totals.in_calls && !totals.stale),
+		      "%" PRIu64 " of %" PRIu64
+		      " samples in system calls have stale user registers",
+		      totals.stale, totals.in_calls);
+}
+
 static void check_ledger(const struct profile *profile, size_t counter, verdict_vec *out)
 {
 	const char *name = catalog_counter_name(profile->catalog, counter);
@@ -166,10 +240,33 @@ void verdicts_collect(const struct profile *profile, verdict_vec *out)
 	uint64_t entries = BURST_THREADS * BURST_ENTRIES;
 	uint64_t instructions = entries * BURSTS_PER_ENTRY * BURST_INSTRUCTIONS;
 
-	check_count(profile, SELFTEST_INSTRUCTIONS, REGION_BURSTS, instructions,
-		    entries * SLACK_PER_ENTRY + instructions / INSTRUCTIONS_PER_INTERRUPT, out);
+	if (fact_starts(profile, FACT_CPU_MODEL, MODELLED_CPU))
+		judge(out, "counts", VERDICT_SKIPPED,
+		      "this model's instructions are not the program's");
+	else
+		check_count(profile, SELFTEST_INSTRUCTIONS, REGION_BURSTS, instructions,
+			    entries * SLACK_PER_ENTRY + instructions / INSTRUCTIONS_PER_INTERRUPT,
+			    out);
 	check_count(profile, SELFTEST_FAULTS, REGION_FAULTS, FAULTED_PAGES, SLACK_FAULTS, out);
 	check_samples(profile, out);
 	for (size_t counter = 0; counter < profile->catalog->counters.count; counter++)
 		check_ledger(profile, counter, out);
+	check_entries(profile, out);
+}
+
+void verdicts_collect_flood(const struct profile *profile, uint64_t alone_ns, verdict_vec *out)
+{
+	int clock = catalog_find_counter(profile->catalog, SELFTEST_CLOCK);
+	uint64_t flooded_ns = region_count(profile, REGION_FLOOD, clock);
+	uint64_t percent = flooded_ns ? 100 * alone_ns / flooded_ns : 0;
+	struct entry_totals totals = add_up_entries(profile);
+
+	judge(out, "flood", held_if(percent >= LEAST_KEPT_PERCENT),
+	      "at the shortest periods a program keeps %" PRIu64
+	      "%% of its speed; %d%% is the least allowed",
+	      percent, LEAST_KEPT_PERCENT);
+	judge(out, "skid", held_if(totals.samples && !totals.in_kernel),
+	      "%" PRIu64 " of %" PRIu64
+	      " samples of user events, between system calls, name the kernel",
+	      totals.in_kernel, totals.samples);
 }

@@ -5,33 +5,42 @@
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 #include "pmcmark.h"
+#include "util/clock.h"
 
 #define FEWEST_ROUNDS 100 /* a guest's clock also runs while its host does other work */
 #define TURNS_PER_PERCENT 20000UL
 #define INSTRUCTIONS_PER_TURN 2
-#define LOOP_BYTES 64
+#define FUNCTION_BYTES 64
+#define FLOOD_TURNS 50000000UL
+#define FEWEST_ENTRIES 2000
+#define WIPED_WORDS 64
 
 #if defined(__x86_64__)
 #define LOOP_CODE "1: dec %rdi\n jnz 1b\n ret\n"
+#define SYSTEM_CALL_CODE "mov %edi, %eax\n syscall\n ret\n"
 #elif defined(__aarch64__)
 #define LOOP_CODE "1: subs x0, x0, #1\n b.ne 1b\n ret\n"
+#define SYSTEM_CALL_CODE "mov x8, x0\n svc #0\n ret\n"
 #else
 #define LOOP_CODE ""
+#define SYSTEM_CALL_CODE ""
 #endif
 
-/* In assembly, so that the count is known, and each loop has the same code and alignment. */
-#define LOOP(name)                                                                                 \
-	void name(unsigned long turns) __attribute__((visibility("hidden")));                      \
+/* In assembly, so that the count and the size are known, and the loops are alike in alignment. */
+#define FUNCTION(name, code)                                                                       \
+	void name(unsigned long argument) __attribute__((visibility("hidden")));                   \
 	__asm__(".pushsection .text\n.balign 64\n.globl " #name "\n.type " #name                   \
-		", %function\n" #name ":\n.cfi_startproc\n" LOOP_CODE ".cfi_endproc\n.size " #name \
+		", %function\n" #name ":\n.cfi_startproc\n" code ".cfi_endproc\n.size " #name      \
 		", . - " #name "\n.balign 64\n.popsection")
 
-LOOP(selftest_loop_70);
-LOOP(selftest_loop_20);
-LOOP(selftest_loop_10);
+FUNCTION(selftest_loop_70, LOOP_CODE);
+FUNCTION(selftest_loop_20, LOOP_CODE);
+FUNCTION(selftest_loop_10, LOOP_CODE);
+FUNCTION(selftest_system_call, SYSTEM_CALL_CODE);
 
 static const struct {
 	void (*run)(unsigned long turns);
@@ -60,16 +69,26 @@ static int find_address(struct dl_phdr_info *program, size_t size maybe_unused, 
 	return 1;
 }
 
-int workload_loop_at(uint64_t offset)
+static bool is_in(void (*function)(unsigned long), uint64_t offset)
 {
 	uint64_t address = offset;
 
 	dl_iterate_phdr(find_address, &address);
+	return address - (uintptr_t)function < FUNCTION_BYTES;
+}
+
+int workload_loop_at(uint64_t offset)
+{
 	for (int loop = 0; loop < LOOP_COUNT; loop++) {
-		if (address - (uintptr_t)loops[loop].run < LOOP_BYTES)
+		if (is_in(loops[loop].run, offset))
 			return loop;
 	}
 	return -1;
+}
+
+bool workload_is_system_call(uint64_t offset)
+{
+	return is_in(selftest_system_call, offset);
 }
 
 static void move_to_next_cpu(const cpu_set_t *allowed)
@@ -166,6 +185,58 @@ static void descend(unsigned int levels)
 	(void)self;
 }
 
+static __attribute__((noinline)) void call_from_deeper(void)
+{
+	volatile long room[WIPED_WORDS / 2];
+
+	room[0] = 0;
+	selftest_system_call(SYS_getppid);
+	(void)room[0];
+}
+
+static __attribute__((noinline)) void wipe_frames(void)
+{
+	volatile long room[WIPED_WORDS];
+
+	for (int i = 0; i < WIPED_WORDS; i++)
+		room[i] = 1;
+	(void)room[0];
+}
+
+/* A sample that has the registers of the previous call finds junk for its return address. */
+static void run_entries(void)
+{
+	clock_t end = clock() + CLOCKS_PER_SEC / 10;
+
+	pmc_region(REGION_ENTRIES);
+	do {
+		for (int i = 0; i < FEWEST_ENTRIES; i++) {
+			call_from_deeper();
+			wipe_frames();
+			selftest_system_call(SYS_getppid);
+		}
+	} while (clock() < end);
+	pmc_region(NULL);
+}
+
+void workload_run_flood(void)
+{
+	pmc_region(REGION_FLOOD);
+	loops[0].run(FLOOD_TURNS);
+	run_entries();
+}
+
+uint64_t workload_time_flood(void)
+{
+	clock_t start;
+
+	/* The first pass wakes the CPU up to its full speed. */
+	loops[0].run(FLOOD_TURNS);
+	start = clock();
+	loops[0].run(FLOOD_TURNS);
+	return (clock() - start) * (NS_PER_SECOND / CLOCKS_PER_SEC);
+}
+
 int workload_run(struct error *err)
 {
 	void (*volatile start)(unsigned int) = descend;
@@ -175,5 +246,6 @@ int workload_run(struct error *err)
 	if (run_faults(err) < 0 || run_threads(err) < 0)
 		return error_result(err);
 	start(RECURSION_DEPTH);
+	run_entries();
 	return 0;
 }

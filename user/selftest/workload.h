@@ -24,11 +24,26 @@
 #define LOOP_COUNT 3
 #define RECURSION_DEPTH 200
 
+/* System calls from two depths in turn. The deeper one's frames are wiped before the next call. */
+#define REGION_ENTRIES "entries"
+
+/* A fixed amount of work, to be recorded with the shortest periods. */
+#define REGION_FLOOD "flood"
+
 unsigned int workload_loop_percent(int loop);
 
 /* The loop at @offset in this program's file, or -1. It needs no symbols, which may be stripped. */
 int workload_loop_at(uint64_t offset);
 
+bool workload_is_system_call(uint64_t offset);
+
+/* Every region but the flood. */
 int workload_run(struct error *err);
+
+/* The flood, and then the entries. */
+void workload_run_flood(void);
+
+/* The CPU time of the flood's work, when nothing records it. */
+uint64_t workload_time_flood(void);
 
 #endif
