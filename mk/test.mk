@@ -9,7 +9,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(O)/fuzzers/%,$(wildcard tests/fuzz/fuzz_*
 FUZZ_HELPERS := $(patsubst %.c,$(O)/%.o,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 300
 
-.PHONY: setup test stress test-kernel-ci fuzz sanitized fuzzers fuzz-programs
+.PHONY: setup test stress test-drivers test-kernel-ci fuzz sanitized fuzzers fuzz-programs
 
 setup:
 	@scripts/setup
@@ -21,6 +21,10 @@ test: setup
 
 stress: setup
 	@tests/run stress
+
+test-drivers: setup
+	@tests/run drivers
+	@PMC_TEST_KERNEL_ARM64=$$(scripts/build-kernel --arch arm64) tests/run vm/module
 
 test-kernel-ci: setup
 	@tests/run kernel
