@@ -60,6 +60,7 @@
 #define PMCSAMPLE_FEATURE_OFF_CPU (1U << 2)
 #define PMCSAMPLE_FEATURE_FREQUENCY (1U << 3)
 #define PMCSAMPLE_FEATURE_NAMES (1U << 4)
+#define PMCSAMPLE_FEATURE_STRETCH_ALL (1U << 5)
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -113,7 +114,8 @@ struct pmcsample_event {
  * A counter with a period is a trigger. Each of its periods is drawn uniformly from within 50% of
  * the mean, and is at least what the driver allows. If a CPU's overflows come faster than
  * PMCSAMPLE_MAX_RATE_HZ, or take too much of its time, periods are stretched (made longer): there
- * are fewer samples, but no count is lost. A trigger's samples are only in the modes that it counts.
+ * are fewer samples, but no count is lost. Software events other than the clocks are stretched only
+ * with PMCSAMPLE_SESSION_STRETCH_ALL. A trigger's samples are only in the modes that it counts.
  */
 struct pmcsample_counter {
 	struct pmcsample_event event;
@@ -138,6 +140,7 @@ enum pmcsample_target {
 #define PMCSAMPLE_SESSION_OFF_CPU (1U << 1) /* write BLOCK records */
 #define PMCSAMPLE_SESSION_WAKEUPS (1U << 2) /* write WAKEUP records */
 #define PMCSAMPLE_SESSION_PAUSED (1U << 3) /* start paused */
+#define PMCSAMPLE_SESSION_STRETCH_ALL (1U << 4) /* stretch the periods of software events too */
 
 /* Why SETUP failed, and the errno that goes with it. @ names a field of pmcsample_error. */
 enum pmcsample_cause {

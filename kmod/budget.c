@@ -6,6 +6,7 @@
 #include "budget.h"
 
 #define MAX_CREDIT_NS (10 * NSEC_PER_MSEC)
+#define MAX_DEBT_NS (100 * NSEC_PER_MSEC) /* enough for the copy of the largest stack */
 #define MAX_STRETCH ilog2(PMCSAMPLE_MAX_PERIOD)
 
 /*
@@ -17,8 +18,9 @@
 /* A page fault or a switch has no unseen cost, so its samples may come closer to half. */
 #define SOFTWARE_COST(ns) ((ns)*9 / 4)
 
-/* One long handler may only mean that the host stalled a virtual CPU. Two in a row count fully. */
+/* One long handler may only mean that the host stalled a virtual CPU. More of them count fully. */
 #define MAX_OUTLIER_COST_NS (2 * NSEC_PER_MSEC)
+#define NS_PER_OUTLIER NSEC_PER_SEC
 
 /* Without a limit, an event that is merely rare would seem to be all cost. */
 #define MAX_UNSEEN_NS (250 * NSEC_PER_USEC)
@@ -38,9 +40,9 @@ static struct pmc_bucket full_bucket(void)
 	return (struct pmc_bucket){ MAX_CREDIT_NS, ktime_get_mono_fast_ns() };
 }
 
-void pmc_budget_init(struct pmc_budget *budget)
+void pmc_budget_init(struct pmc_budget *budget, bool stretches_all)
 {
-	*budget = (struct pmc_budget){ .bucket = full_bucket() };
+	*budget = (struct pmc_budget){ .bucket = full_bucket(), .stretches_all = stretches_all };
 }
 
 void pmc_budget_join(struct pmc_budget *budget, struct pmc_share *share, enum pmc_source source)
@@ -62,23 +64,19 @@ static bool interrupts(const struct pmc_share *share)
 
 static s64 find_cost(struct pmc_share *share, s64 gap_ns, s64 handler_ns)
 {
-	s64 max_cost_ns = max_t(s64, share->last_cost_ns, MAX_OUTLIER_COST_NS);
-
-	if (interrupts(share)) {
-		share->unseen_ns += share->unseen_ns / UNSEEN_GROWTH + 1;
-		share->unseen_ns = clamp_t(s64, min(gap_ns, share->unseen_ns), 0, MAX_UNSEEN_NS);
-		share->last_cost_ns = INTERRUPT_COST(handler_ns + share->unseen_ns);
-	} else {
-		share->last_cost_ns = SOFTWARE_COST(handler_ns);
-	}
-	return min(share->last_cost_ns, max_cost_ns);
+	if (!interrupts(share))
+		return SOFTWARE_COST(handler_ns);
+	share->unseen_ns += share->unseen_ns / UNSEEN_GROWTH + 1;
+	share->unseen_ns = clamp_t(s64, min(gap_ns, share->unseen_ns), 0, MAX_UNSEEN_NS);
+	return INTERRUPT_COST(handler_ns + share->unseen_ns);
 }
 
 static void spend(struct pmc_bucket *bucket, s64 cost_ns, u64 time_ns)
 {
 	s64 earned_ns = time_ns - bucket->time_ns;
 
-	bucket->credit_ns = clamp_t(s64, bucket->credit_ns + earned_ns - cost_ns, 0, MAX_CREDIT_NS);
+	bucket->credit_ns =
+		clamp_t(s64, bucket->credit_ns + earned_ns - cost_ns, -MAX_DEBT_NS, MAX_CREDIT_NS);
 	bucket->time_ns = time_ns;
 }
 
@@ -87,7 +85,7 @@ static void adjust_stretch(struct pmc_bucket *common, struct pmc_share *share)
 	struct pmc_bucket *own = &share->bucket;
 	struct pmc_bucket *fuller = own->credit_ns > common->credit_ns ? own : common;
 
-	if (!fuller->credit_ns && share->stretch < MAX_STRETCH) {
+	if (fuller->credit_ns <= 0 && share->stretch < MAX_STRETCH) {
 		share->stretch++;
 	} else if (fuller->credit_ns == MAX_CREDIT_NS && share->stretch) {
 		share->stretch--;
@@ -101,6 +99,12 @@ void pmc_budget_charge(struct pmc_budget *budget, struct pmc_share *share, u64 s
 	s64 handler_ns = max_t(s64, end_ns - start_ns, 0);
 	s64 cost_ns = find_cost(share, start_ns - share->bucket.time_ns, handler_ns);
 
+	if (!interrupts(share) && !budget->stretches_all)
+		return;
+	if (cost_ns > MAX_OUTLIER_COST_NS && end_ns >= budget->forgives_from_ns) {
+		budget->forgives_from_ns = end_ns + NS_PER_OUTLIER;
+		cost_ns = MAX_OUTLIER_COST_NS;
+	}
 	spend(&budget->bucket, cost_ns, end_ns);
 	spend(&share->bucket, cost_ns * budget->nr_triggers, end_ns);
 	adjust_stretch(&budget->bucket, share);

@@ -25,8 +25,10 @@ struct pmc_bucket {
 
 struct pmc_budget {
 	struct pmc_bucket bucket;
+	bool stretches_all;
 	unsigned int nr_triggers;
 	unsigned int nr_pmu_triggers;
+	u64 forgives_from_ns; /* when one long handler may next go undercharged */
 	u64 recent_pmu_ns; /* a decaying sum of the PMU triggers' handler times */
 };
 
@@ -35,12 +37,12 @@ struct pmc_share {
 	struct pmc_bucket bucket;
 	enum pmc_source source;
 	s64 unseen_ns;
-	s64 last_cost_ns;
 	unsigned int since_trial; /* overflows */
 	unsigned int stretch; /* its mean period is doubled this many times */
 };
 
-void pmc_budget_init(struct pmc_budget *budget);
+/* Without @stretches_all, only the triggers that interrupt are charged. */
+void pmc_budget_init(struct pmc_budget *budget, bool stretches_all);
 void pmc_budget_join(struct pmc_budget *budget, struct pmc_share *share, enum pmc_source source);
 
 /* Account for an overflow whose handler ran from @start_ns to @end_ns. */

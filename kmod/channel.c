@@ -19,6 +19,8 @@
 #define DEFAULT_MIN_BYTES SZ_2M
 #define DEFAULT_MAX_BYTES SZ_8M
 
+#define NODE_PATIENCE_MS 200
+
 /*
  * We give relay no files: debugfs does not forward mmap(), and lockdown refuses relay's files
  * there. For a channel without a name, relay never follows the dentry that this returns. It must
@@ -87,40 +89,53 @@ int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes)
 }
 
 struct allocation {
+	struct work_struct work;
+	struct completion done;
 	const struct pmcsample_layout *layout;
 	struct rchan *relay;
 };
 
-static long allocate(void *data)
+static void allocate(struct work_struct *work)
 {
-	struct allocation *allocation = data;
+	struct allocation *allocation = container_of(work, struct allocation, work);
 	const struct pmcsample_layout *layout = allocation->layout;
 
 	allocation->relay =
 		relay_open(NULL, NULL, layout->subbuffer_bytes,
 			   layout->buffer_bytes / layout->subbuffer_bytes, &callbacks, NULL);
-	return 0;
+	complete(&allocation->done);
+}
+
+/* If real-time work holds all of @node's CPUs, a buffer on the wrong node is better than a hang. */
+static struct rchan *allocate_on_node(const struct pmcsample_layout *layout, int node)
+{
+	struct allocation allocation = { .layout = layout };
+
+	init_completion(&allocation.done);
+	INIT_WORK_ONSTACK(&allocation.work, allocate);
+	if (num_online_nodes() > 1) {
+		queue_work_node(node, system_unbound_wq, &allocation.work);
+		wait_for_completion_timeout(&allocation.done, msecs_to_jiffies(NODE_PATIENCE_MS));
+		cancel_work_sync(&allocation.work);
+	}
+	if (!allocation.relay)
+		allocate(&allocation.work);
+	destroy_work_on_stack(&allocation.work);
+	return allocation.relay;
 }
 
 struct rchan_buf *pmc_channel_open_buffer(struct pmc_channel *channel, unsigned int cpu)
 {
-	struct allocation allocation = { &channel->layout };
-	unsigned int neighbour =
-		cpumask_first_and(cpumask_of_node(cpu_to_node(cpu)), cpu_online_mask);
+	struct rchan *relay;
 
 	if (channel->buffers[cpu])
 		return channel->buffers[cpu];
-
-	/* A node's first CPU is the least likely to be isolated for a workload. */
-	if (num_online_nodes() > 1)
-		work_on_cpu(min(neighbour, cpu), allocate, &allocation);
-	else
-		allocate(&allocation);
-	if (!allocation.relay)
+	relay = allocate_on_node(&channel->layout, cpu_to_node(cpu));
+	if (!relay)
 		return NULL;
 
 	/* Orders the buffer's pages before the pointer. Pairs with the acquire in find_pages(). */
-	smp_store_release(&channel->buffers[cpu], *per_cpu_ptr(allocation.relay->buf, 0));
+	smp_store_release(&channel->buffers[cpu], *per_cpu_ptr(relay->buf, 0));
 	return channel->buffers[cpu];
 }
 

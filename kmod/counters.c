@@ -183,7 +183,7 @@ int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *co
 	unsigned int i;
 
 	pmc_counters_close(counters);
-	pmc_budget_init(&counters->budget);
+	pmc_budget_init(&counters->budget, config->setup.flags & PMCSAMPLE_SESSION_STRETCH_ALL);
 	for (i = 0; i < counters->count; i++) {
 		struct pmcsample_error detail = { .counter = i, .cpu = cpu };
 

@@ -36,15 +36,15 @@ void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain
 
 /*
  * An NMI can come before the entry code has saved them, and task_pt_regs() then holds those of the
- * previous entry. The stack pointer shows it: that is still the user's, or is on one of the CPU's
- * entry and exception stacks, or is part of the way through task_pt_regs().
+ * previous entry. The stack pointer shows it: that is still the user's, or holds a value for CR3, or
+ * is on one of the CPU's entry and exception stacks, or is part of the way through task_pt_regs().
  */
 bool pmc_arch_has_saved_user_regs(const struct pt_regs *regs)
 {
 	unsigned long entry_area = (unsigned long)get_cpu_entry_area(smp_processor_id());
 	unsigned long saved = (unsigned long)task_pt_regs(current);
 
-	return regs->sp > TASK_SIZE_MAX && regs->sp - entry_area > sizeof(struct cpu_entry_area) &&
+	return regs->sp >= PAGE_OFFSET && regs->sp - entry_area > sizeof(struct cpu_entry_area) &&
 	       regs->sp - saved - 1 >= sizeof(struct pt_regs) + TOP_OF_KERNEL_STACK_PADDING;
 }
 

@@ -26,9 +26,9 @@ class Memory(unittest.TestCase):
         kmtest watch -e $CYCLES:2000000 kmload device 200 <$PCI/resource0
         """, PCI="/sys/bus/pci/devices/0000:00:10.0")
     def test_the_copy_of_a_stack_reads_no_register_of_the_device_above_it(self, outcome):
-        self.assertGreater(outcome.json()["marked_stacks"], 10)
         reads = (DEVICE.folder / "reads.log").read_text().count("pci-testdev-mmio")
         self.assertEqual(reads, 1, "the workload's own read should be the only one")
+        self.assertGreater(outcome.json()["marked_stacks"], 10)
 
     @module_step(DEBIAN, """
         echo 4 >/proc/sys/vm/nr_hugepages
@@ -46,6 +46,19 @@ class Memory(unittest.TestCase):
         before, during = (map(int, re.findall(r"(\d+) kB", outcome.text(name)))
                           for name in ("before", "during"))
         self.assertEqual([round((a - b) / 65536) for a, b in zip(before, during)], [1, 1])
+
+    @module_step(DEBIAN, """
+        limit=/proc/sys/kernel/sched_rt_runtime_us
+        trap "echo $(cat $limit) >$limit" EXIT
+        echo -1 >$limit
+        taskset -p 1 $$ >/dev/null
+        chrt -f 1 taskset 2 kmload spin 30000 &
+        sleep 1
+        pmccollect stat -C 0 -e cpu-clock -- kill $!
+        wait $! || echo $? >status
+        """)
+    def test_a_session_starts_while_real_time_work_holds_a_whole_node(self, outcome):
+        self.assertEqual(outcome.text("status"), "143\n")
 
 
 class Policy(unittest.TestCase):

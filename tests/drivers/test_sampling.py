@@ -84,6 +84,15 @@ class Budget(unittest.TestCase):
     def test_a_program_keeps_half_its_cpu_where_a_hypervisor_traps_the_pmu(self, outcome):
         self.assert_half_is_kept(outcome)
 
+    @module_step(ZEN4, """
+        pmccollect stat -e cpu-clock --format json -- kmload uneven-faults 10000
+        pmccollect record -e page-faults,cpu-clock -c 1 --max-stack 8M --buffer 128M -- \\
+            kmload uneven-faults 10000
+        """)
+    def test_a_program_keeps_half_its_cpu_when_slow_and_quick_samples_alternate(self, outcome):
+        flooded = tool.json("report", "-i", outcome.path("pmc.data"))["total"]["cpu-clock"]
+        self.assertLess(flooded, 2 * outcome.json()["total"]["cpu-clock"])
+
     @module_step([INTEL, ZEN3], """
         echo 100000 >$CAP
         pmccollect record -F 200 --max-stack 4M --buffer 64M -- kmload deep 1500
@@ -112,5 +121,5 @@ class Skid(unittest.TestCase):
     """)
     def test_a_sample_stays_in_the_mode_that_its_event_counts(self, outcome):
         user, kernel = audits(outcome)
-        self.assertGreater(min(user["samples"], kernel["samples"]), 100)
         self.assertEqual((user["kernel_samples"], kernel["kernel_samples"]), (0, kernel["samples"]))
+        self.assertGreater(min(user["samples"], kernel["samples"]), 100)

@@ -164,6 +164,31 @@ static void touch_pages(long count)
 	munmap(pages, count * page);
 }
 
+static __attribute__((noinline)) void touch_below_megabytes(char *page, bool fills)
+{
+	char filled[3 * KB * KB];
+
+	if (fills)
+		memset(filled, 1, sizeof(filled));
+	keep(filled);
+	*page = 1;
+	keep(filled);
+}
+
+/* Samples of these faults are slow and quick in turn. */
+static void touch_pages_at_two_depths(long count)
+{
+	long page = getpagesize();
+	char *pages = mmap(NULL, count * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(pages, count * page, MADV_NOHUGEPAGE);
+	for (long i = 0; i + 1 < count; i += 2) {
+		touch_below_megabytes(pages + i * page, !i);
+		pages[(i + 1) * page] = 1;
+		count_turns(20);
+	}
+}
+
 static void ping_pong(long rounds)
 {
 	int there[2], back[2];
@@ -267,6 +292,7 @@ int main(int argc, char **argv)
 		{ "thread", spin_in_thread },
 		{ "altstack", spin_on_signal_stack },
 		{ "faults", touch_pages },
+		{ "uneven-faults", touch_pages_at_two_depths },
 		{ "pingpong", ping_pong },
 		{ "nap", nap },
 		{ "switch-time", time_switches },

@@ -303,11 +303,13 @@ class TestPmu(unittest.TestCase):
     @module_step(X86, """
         load_test_pmu host_only=1
         kmtest watch -e $CLOCK -e $PMU kmload spin 10
+        pmccollect stat -e testpmu/config=0/ -o counts -- true
         """)
     def test_a_driver_that_demands_it_counts_without_guests_and_is_marked(self, outcome):
         audit = outcome.json()
         self.assertEqual((audit["host_only"], audit["invalid"]), (0b10, 0))
         self.assertGreater(total(audit, 1), 0)
+        self.assertIn("leaves out KVM guests", outcome.stderr)
 
     @module_step(X86, """
         load_test_pmu

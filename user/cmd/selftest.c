@@ -15,6 +15,7 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
+#define FLOOD_SUFFIX ".flood"
 #define RATE_OPTION "-F4000"
 
 struct selftest_options {
@@ -27,7 +28,7 @@ struct selftest_options {
 static const struct option_spec specs[] = {
 	FORMAT_OPTION(offsetof(struct selftest_options, format)),
 	{ "keep", 0, "FILE", option_text, offsetof(struct selftest_options, keep),
-	  "keep the recording in FILE, as for a bug report" },
+	  "keep the recordings in FILE and FILE" FLOOD_SUFFIX ", as for a bug report" },
 	{ "workload", 0, NULL, option_true, offsetof(struct selftest_options, workload), NULL },
 	{ "flood", 0, NULL, option_true, offsetof(struct selftest_options, flood), NULL },
 	{ 0 }
@@ -125,10 +126,11 @@ static int test_flood(const char *path, const struct pmus *pmus, verdict_vec *ve
 		return fail(err, errno, "cannot make a file in memory: %m");
 	if (record(path, events, cpu_option, "--flood", messages, err) < 0) {
 		sendfile(STDERR_FILENO, messages, &(off_t){ 0 }, INT_MAX);
-		return error_result(err);
+		vec_push(verdicts,
+			 (struct verdict){ "flood", VERDICT_FAILED, "it could not be recorded" });
+		return 0;
 	}
 	profile = read_profile(&reader, path, err);
-	unlink(path);
 	if (!profile)
 		return error_result(err);
 	verdicts_collect_flood(profile, alone_ns, verdicts);
@@ -197,14 +199,14 @@ static int report(const struct catalog *catalog, const verdict_vec *verdicts,
 		return error_result(err);
 	if (!failures)
 		return 0;
-	say("%zu check%s failed; see 'pmccollect check', and report the lines above with the file from 'selftest --keep FILE'",
+	say("%zu check%s failed; see 'pmccollect check', and report the lines above with the files from 'selftest --keep FILE'",
 	    failures, plural(failures));
 	return STATUS_OWN_FAILURE;
 }
 
 static int test(const char *path, enum table_format format, struct error *err)
 {
-	auto_free char *flood_path = alloc_printf("%s.flood.%d", path, getpid());
+	auto_free char *flood_path = alloc_printf("%s" FLOOD_SUFFIX, path);
 	auto_free char *events = NULL;
 	auto_reader struct reader reader = { 0 };
 	auto_profile struct profile *profile = NULL;
@@ -229,13 +231,15 @@ static int test_in_scratch_folder(enum table_format format, struct error *err)
 	const char *variable = getenv("TMPDIR");
 	auto_free char *folder =
 		alloc_printf("%s/pmccollect.XXXXXX", variable && *variable ? variable : P_tmpdir);
-	auto_free char *path = NULL;
+	auto_free char *path = NULL, *flood_path = NULL;
 	int status;
 
 	if (!mkdtemp(folder))
 		return fail(err, errno, "cannot create %s: %m; set TMPDIR, or use --keep", folder);
 	path = alloc_printf("%s/selftest.data", folder);
 	status = test(path, format, err);
+	flood_path = alloc_printf("%s" FLOOD_SUFFIX, path);
+	unlink(flood_path);
 	unlink(path);
 	rmdir(folder);
 	return status;

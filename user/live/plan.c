@@ -128,7 +128,8 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 		return error_result(err);
 	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)
 		return error_result(err);
-	if (emulated_fix_triggers(&plan->pmus, specs, &plan->catalog->warnings) && !plan->note)
+	if (emulated_fix_triggers(&plan->pmus, specs, limit, &plan->catalog->warnings) &&
+	    !plan->note)
 		plan->note = alloc_string("QEMU interrupts on time only for cycles");
 	if (specs->count > limit)
 		return fail(err, E2BIG, "'%s' is one event too many: the limit is %zu%s",

@@ -96,7 +96,8 @@ static int open_probe(uint64_t config, int cpu)
 					.config = config,
 					.pinned = 1,
 					.exclude_kernel = 1,
-					.exclude_hv = 1 };
+					.exclude_hv = 1,
+					.exclude_guest = 1 };
 	long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0 && errno == EACCES)

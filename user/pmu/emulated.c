@@ -63,13 +63,14 @@ static void put_cycles_first(counter_specs *specs)
 	specs->items[0] = cycles;
 }
 
-bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, warning_vec *warnings)
+bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, size_t limit,
+			   warning_vec *warnings)
 {
 	bool needs_cycles, is_taken = false;
 
 	if (!is_emulated(pmus))
 		return false;
-	needs_cycles = specs->items[0].period &&
+	needs_cycles = specs->items[0].period && specs->count < limit &&
 		       is_event(specs->items, PERF_COUNT_HW_INSTRUCTIONS, ARM_INST_RETIRED);
 	if (needs_cycles)
 		put_cycles_first(specs);
@@ -78,7 +79,7 @@ bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, warnin
 		    (is_taken || !is_cycles(spec)))
 			warnings_add(
 				warnings,
-				"QEMU interrupts late for '%s', so its samples name the wrong code: give a period only to the first event",
+				"QEMU interrupts late for '%s', so its samples name the wrong code: put cycles first, and give no other hardware event a period",
 				spec->name);
 		is_taken |= is_cycles(spec);
 	}

@@ -12,9 +12,10 @@
 
 /*
  * On that PMU, if instructions come first, put cycles of the same modes before them to take the
- * samples: a cycle is an instruction there. Returns true if it did so. It warns of any trigger that
- * is still late.
+ * samples, unless there are @limit events already: a cycle is an instruction there. Returns true if
+ * it did so. It warns of any trigger that is still late.
  */
-bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, warning_vec *warnings);
+bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, size_t limit,
+			   warning_vec *warnings);
 
 #endif

@@ -64,7 +64,7 @@ static void set_up(struct fuzzer *fuzzer, int fd)
 	uint32_t stray = awkward(fuzzer);
 	uint8_t mask = below(fuzzer, 4);
 
-	setup.flags = below(fuzzer, 2 * PMCSAMPLE_SESSION_PAUSED);
+	setup.flags = below(fuzzer, 2 * PMCSAMPLE_SESSION_STRETCH_ALL);
 	setup.target = below(fuzzer, PMCSAMPLE_TARGET_CGROUP + 1);
 	if (setup.target)
 		setup.target_id = setup.target == PMCSAMPLE_TARGET_CGROUP ? fuzzer->shared->cgroup :

@@ -159,7 +159,7 @@ static int prepare(struct device *device, const struct session_request *request,
 	if (!request)
 		return info.owner_pid ? setup_fail_busy(info.owner_pid, err) : 0;
 	note_counters(device, request);
-	if (setup_session(&device->session, request, &device->layout, err) < 0)
+	if (setup_session(&device->session, request, info.features, &device->layout, err) < 0)
 		return error_result(err);
 	return request->trial ? 0 : map_buffers(device, err);
 }

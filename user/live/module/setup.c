@@ -171,7 +171,7 @@ static int explain_refusal(const struct capture_plan *plan, const struct counter
 }
 
 int setup_session(const struct session *session, const struct session_request *request,
-		  struct pmcsample_layout *layout, struct error *err)
+		  uint32_t features, struct pmcsample_layout *layout, struct error *err)
 {
 	const struct capture_plan *plan = request->plan;
 	const struct counter_spec *specs[PMCSAMPLE_MAX_COUNTERS] = { plan->counters.items };
@@ -181,6 +181,8 @@ int setup_session(const struct session *session, const struct session_request *r
 		alloc_zeroed(ARRAY_SIZE(specs) * session->cpu_count, sizeof(*cpu_events));
 	uint32_t slot;
 
+	if (features & PMCSAMPLE_FEATURE_STRETCH_ALL)
+		setup.flags |= PMCSAMPLE_SESSION_STRETCH_ALL;
 	if (plan->options->cpus.count) {
 		setup.cpu_mask = (uintptr_t)&mask;
 		setup.cpu_mask_bytes = sizeof(mask);
