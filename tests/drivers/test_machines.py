@@ -15,7 +15,8 @@ DEVICE = Guest(pmu="intel", cpus=1, programs=PROGRAMS,
                qemu_opts="-device pci-testdev,addr=0x10 -trace memory_region_ops_read -D reads.log")
 NODES = ("-smp 2,sockets=2 -object memory-backend-ram,id=a,size=512M -numa node,memdev=a,cpus=0 "
          "-object memory-backend-ram,id=b,size=512M -numa node,memdev=b,cpus=1")
-DEBIAN = Guest(kernel="6.12", qemu_opts=NODES,
+NUMA = Guest(qemu_opts=NODES, programs=PROGRAMS)
+DEBIAN = Guest(kernel="6.12",
                programs={**PROGRAMS, "forbid_perf": Workload("forbid_perf.c", "-static")})
 CAUSE_POLICY = 9
 
@@ -37,7 +38,7 @@ class Memory(unittest.TestCase):
     def test_a_stack_on_a_huge_page_is_copied(self, outcome):
         self.assertGreater(outcome.json()["marked_stacks"], 10)
 
-    @module_step(DEBIAN, """
+    @module_step(NUMA, """
         free="grep -h MemFree /sys/devices/system/node/node?/meminfo"
         $free >before
         taskset 1 kmtest watch -b $((64 << 20)) -e $CLOCK sh -c "$free >during"
@@ -47,7 +48,7 @@ class Memory(unittest.TestCase):
                           for name in ("before", "during"))
         self.assertEqual([round((a - b) / 65536) for a, b in zip(before, during)], [1, 1])
 
-    @module_step(DEBIAN, """
+    @module_step(NUMA, """
         limit=/proc/sys/kernel/sched_rt_runtime_us
         trap "echo $(cat $limit) >$limit" EXIT
         echo -1 >$limit

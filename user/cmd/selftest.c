@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Runs "pmccollect record" on "pmccollect selftest --workload", so it tests what users run. */
+#include <ftw.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -15,7 +16,6 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-#define FLOOD_SUFFIX ".flood"
 #define RATE_OPTION "-F4000"
 
 struct selftest_options {
@@ -28,7 +28,7 @@ struct selftest_options {
 static const struct option_spec specs[] = {
 	FORMAT_OPTION(offsetof(struct selftest_options, format)),
 	{ "keep", 0, "FILE", option_text, offsetof(struct selftest_options, keep),
-	  "keep the recordings in FILE and FILE" FLOOD_SUFFIX ", as for a bug report" },
+	  "keep the recordings in FILE and FILE.*, as for a bug report" },
 	{ "workload", 0, NULL, option_true, offsetof(struct selftest_options, workload), NULL },
 	{ "flood", 0, NULL, option_true, offsetof(struct selftest_options, flood), NULL },
 	{ 0 }
@@ -111,29 +111,32 @@ static int stay_on_this_cpu(void)
 	return cpu;
 }
 
-/* A flood is bound to warn of stretched periods, so its messages are shown only if it fails. */
-static int test_flood(const char *path, const struct pmus *pmus, verdict_vec *verdicts,
-		      struct error *err)
+/*
+ * Record the flood in @path.@check. That is bound to warn of stretched periods, so its messages are
+ * shown only if it fails.
+ */
+static int test_flood(const char *path, const char *check, const char *events,
+		      void (*collect)(const struct profile *profile, verdict_vec *out),
+		      verdict_vec *verdicts, struct error *err)
 {
-	auto_free char *events = choose_flood_events(pmus);
+	auto_free char *own_path = alloc_printf("%s.%s", path, check);
+	auto_free char *cpu_option = alloc_printf("--cpu=%d", stay_on_this_cpu());
 	auto_close int messages = memfd_create("messages", MFD_CLOEXEC);
 	auto_reader struct reader reader = { 0 };
 	auto_profile struct profile *profile = NULL;
-	auto_free char *cpu_option = alloc_printf("--cpu=%d", stay_on_this_cpu());
-	uint64_t alone_ns = workload_time_flood();
 
 	if (messages < 0)
 		return fail(err, errno, "cannot make a file in memory: %m");
-	if (record(path, events, cpu_option, "--flood", messages, err) < 0) {
+	if (record(own_path, events, cpu_option, "--flood", messages, err) < 0) {
 		sendfile(STDERR_FILENO, messages, &(off_t){ 0 }, INT_MAX);
 		vec_push(verdicts,
-			 (struct verdict){ "flood", VERDICT_FAILED, "it could not be recorded" });
+			 (struct verdict){ check, VERDICT_FAILED, "it could not be recorded" });
 		return 0;
 	}
-	profile = read_profile(&reader, path, err);
+	profile = read_profile(&reader, own_path, err);
 	if (!profile)
 		return error_result(err);
-	verdicts_collect_flood(profile, alone_ns, verdicts);
+	collect(profile, verdicts);
 	return 0;
 }
 
@@ -206,8 +209,7 @@ static int report(const struct catalog *catalog, const verdict_vec *verdicts,
 
 static int test(const char *path, enum table_format format, struct error *err)
 {
-	auto_free char *flood_path = alloc_printf("%s" FLOOD_SUFFIX, path);
-	auto_free char *events = NULL;
+	auto_free char *events = NULL, *flood_events = NULL;
 	auto_reader struct reader reader = { 0 };
 	auto_profile struct profile *profile = NULL;
 	auto_vec verdict_vec verdicts = { 0 };
@@ -221,9 +223,19 @@ static int test(const char *path, enum table_format format, struct error *err)
 	if (!profile)
 		return error_result(err);
 	verdicts_collect(profile, &verdicts);
-	if (test_flood(flood_path, &pmus, &verdicts, err) < 0)
+	flood_events = choose_flood_events(&pmus);
+	if ((verdicts_can_judge_entries(profile, &verdicts) &&
+	     test_flood(path, "entry", "cycles:k/period=10000/", verdicts_collect_entries,
+			&verdicts, err) < 0) ||
+	    test_flood(path, "flood", flood_events, verdicts_collect_flood, &verdicts, err) < 0)
 		return error_result(err);
 	return report(profile->catalog, &verdicts, format, err);
+}
+
+static int remove_entry(const char *path, const struct stat *status maybe_unused,
+			int type maybe_unused, struct FTW *walk maybe_unused)
+{
+	return remove(path);
 }
 
 static int test_in_scratch_folder(enum table_format format, struct error *err)
@@ -231,17 +243,14 @@ static int test_in_scratch_folder(enum table_format format, struct error *err)
 	const char *variable = getenv("TMPDIR");
 	auto_free char *folder =
 		alloc_printf("%s/pmccollect.XXXXXX", variable && *variable ? variable : P_tmpdir);
-	auto_free char *path = NULL, *flood_path = NULL;
+	auto_free char *path = NULL;
 	int status;
 
 	if (!mkdtemp(folder))
 		return fail(err, errno, "cannot create %s: %m; set TMPDIR, or use --keep", folder);
 	path = alloc_printf("%s/selftest.data", folder);
 	status = test(path, format, err);
-	flood_path = alloc_printf("%s" FLOOD_SUFFIX, path);
-	unlink(flood_path);
-	unlink(path);
-	rmdir(folder);
+	nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 	return status;
 }
 

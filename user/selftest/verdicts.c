@@ -205,18 +205,21 @@ static bool fact_starts(const struct profile *profile, const char *key, const ch
 	return !strncmp(facts_get(&profile->catalog->facts, key) ?: "", start, strlen(start));
 }
 
-static void check_entries(const struct profile *profile, verdict_vec *out)
+bool verdicts_can_judge_entries(const struct profile *profile, verdict_vec *out)
+{
+	if (fact_starts(profile, FACT_IRQS_OFF, "on"))
+		return true;
+	judge(out, "entry", VERDICT_SKIPPED, "no sample here interrupts the kernel's entry code");
+	return false;
+}
+
+void verdicts_collect_entries(const struct profile *profile, verdict_vec *out)
 {
 	struct entry_totals totals = add_up_entries(profile);
 
-	if (!fact_starts(profile, FACT_IRQS_OFF, "on"))
-		judge(out, "entry", VERDICT_SKIPPED,
-		      "no sample here interrupts the kernel's entry code");
-	else
-		judge(out, "entry", held_if(totals.in_calls && !totals.stale),
-		      "%" PRIu64 " of %" PRIu64
-		      " samples in system calls have stale user registers",
-		      totals.stale, totals.in_calls);
+	judge(out, "entry", held_if(totals.in_calls && !totals.stale),
+	      "%" PRIu64 " of %" PRIu64 " samples in system calls have stale user registers",
+	      totals.stale, totals.in_calls);
 }
 
 static void check_ledger(const struct profile *profile, size_t counter, verdict_vec *out)
@@ -251,11 +254,11 @@ void verdicts_collect(const struct profile *profile, verdict_vec *out)
 	check_samples(profile, out);
 	for (size_t counter = 0; counter < profile->catalog->counters.count; counter++)
 		check_ledger(profile, counter, out);
-	check_entries(profile, out);
 }
 
-void verdicts_collect_flood(const struct profile *profile, uint64_t alone_ns, verdict_vec *out)
+void verdicts_collect_flood(const struct profile *profile, verdict_vec *out)
 {
+	uint64_t alone_ns = workload_time_flood();
 	int clock = catalog_find_counter(profile->catalog, SELFTEST_CLOCK);
 	uint64_t flooded_ns = region_count(profile, REGION_FLOOD, clock);
 	uint64_t percent = flooded_ns ? 100 * alone_ns / flooded_ns : 0;

@@ -27,7 +27,13 @@ typedef vec_of(struct verdict) verdict_vec;
 /* @profile must keep stacks, and be of the program that is running now. */
 void verdicts_collect(const struct profile *profile, verdict_vec *out);
 
-/* For the flood, whose triggers count only user code. Unrecorded, it took @alone_ns. */
-void verdicts_collect_flood(const struct profile *profile, uint64_t alone_ns, verdict_vec *out);
+/* If the machine of @profile cannot show the entry code, this adds a verdict that says so. */
+bool verdicts_can_judge_entries(const struct profile *profile, verdict_vec *out);
+
+/* For workload_run_flood(), with many samples of the kernel: few fall in its entry code. */
+void verdicts_collect_entries(const struct profile *profile, verdict_vec *out);
+
+/* For the same, with triggers that count only user code. Call it on the CPU that ran the flood. */
+void verdicts_collect_flood(const struct profile *profile, verdict_vec *out);
 
 #endif

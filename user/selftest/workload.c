@@ -246,6 +246,5 @@ int workload_run(struct error *err)
 	if (run_faults(err) < 0 || run_threads(err) < 0)
 		return error_result(err);
 	start(RECURSION_DEPTH);
-	run_entries();
 	return 0;
 }

@@ -37,7 +37,7 @@ int workload_loop_at(uint64_t offset);
 
 bool workload_is_system_call(uint64_t offset);
 
-/* Every region but the flood. */
+/* The bursts, the faults and the split. */
 int workload_run(struct error *err);
 
 /* The flood, and then the entries. */
