@@ -8,6 +8,7 @@
  * Regions do not nest. Names are cut at 63 bytes, and a session tells 1,024 of them apart.
  * While nothing records, a mark is two loads and a branch. The first mark of a process opens
  * /dev/pmcmark; if the module is not loaded then, none of its marks does anything.
+ * If the program closes that descriptor, as a daemon does, its next recorded mark opens another.
  * Marks are safe in any thread and in signal handlers, and leave errno alone.
  */
 #ifndef PMCMARK_H
@@ -18,6 +19,7 @@
 #include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef __cplusplus
@@ -37,6 +39,29 @@ struct pmcmark_state {
 extern struct pmcmark_state pmcmark_state;
 __attribute__((weak)) struct pmcmark_state pmcmark_state; /* NOLINT */
 
+/* The device's number. It stands apart, so that files built with an older header can share the above. */
+extern unsigned int pmcmark_device;
+__attribute__((weak)) unsigned int pmcmark_device; /* NOLINT */
+
+/* Returns a descriptor that is none of the standard three, which a daemon is about to reopen; or -1. */
+static __attribute__((noinline, cold, unused)) int pmcmark_open(void)
+{
+	int fd = open(PMCMARK_DEVICE, O_RDONLY);
+	struct stat status;
+
+	if (fd >= 0 && fd <= STDERR_FILENO) {
+		int low = fd;
+
+		fd = fcntl(low, F_DUPFD, STDERR_FILENO + 1);
+		close(low);
+	}
+	if (fd >= 0 && !fstat(fd, &status)) {
+		fcntl(fd, F_SETFD, FD_CLOEXEC); /* strict ISO C hides O_CLOEXEC */
+		__atomic_store_n(&pmcmark_device, (unsigned int)status.st_rdev, __ATOMIC_SEQ_CST);
+	}
+	return fd;
+}
+
 /*
  * Open the device and map its page. Returns the flag that says whether a session is open. Threads
  * may race here: the first to publish a descriptor or a page wins, and the others release theirs.
@@ -46,12 +71,11 @@ static __attribute__((noinline, cold, unused)) const unsigned int *pmcmark_attac
 	const unsigned int *flag = &pmcmark_state.never;
 	const unsigned int *winner = NULL;
 	int saved_errno = errno;
-	int fd = open(PMCMARK_DEVICE, O_RDONLY);
+	int fd = pmcmark_open();
 	void *page = MAP_FAILED;
 	int none = 0;
 
 	if (fd >= 0) {
-		fcntl(fd, F_SETFD, FD_CLOEXEC); /* strict ISO C hides O_CLOEXEC */
 		page = mmap(NULL, sizeof(*flag), PROT_READ, MAP_SHARED, fd, 0);
 		if (page != MAP_FAILED)
 			flag = (const unsigned int *)page;
@@ -75,12 +99,33 @@ static __attribute__((noinline, cold, unused)) const unsigned int *pmcmark_attac
 	return flag;
 }
 
+/* Replace the descriptor that was @stale. Another thread may do so first. */
+static __attribute__((noinline, cold, unused)) int pmcmark_reopen(int stale)
+{
+	int fd = pmcmark_open();
+	int found = stale + 1;
+
+	if (fd < 0 || fd == stale ||
+	    __atomic_compare_exchange_n(&pmcmark_state.fd_plus_one, &found, fd + 1, 0,
+					__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+		return fd;
+	if (found - 1 != fd)
+		close(fd);
+	return found - 1;
+}
+
 static __attribute__((noinline, unused)) void pmcmark_send(const char *name)
 {
+	int fd = __atomic_load_n(&pmcmark_state.fd_plus_one, __ATOMIC_SEQ_CST) - 1;
 	int saved_errno = errno;
+	struct stat status;
 
-	ioctl(__atomic_load_n(&pmcmark_state.fd_plus_one, __ATOMIC_RELAXED) - 1, PMCMARK_IOCTL,
-	      name);
+	/* The number may be another file's by now, to which the ioctl could mean anything. */
+	if (fstat(fd, &status) || !S_ISCHR(status.st_mode) ||
+	    (unsigned int)status.st_rdev != __atomic_load_n(&pmcmark_device, __ATOMIC_RELAXED))
+		fd = pmcmark_reopen(fd);
+	if (fd >= 0)
+		ioctl(fd, PMCMARK_IOCTL, name);
 	errno = saved_errno;
 }
 
