@@ -6,7 +6,7 @@ import re
 import stat
 from pathlib import Path, PurePosixPath
 
-from .host import Failure, cached, digest, run
+from .host import Failure, cached, digest, read, run
 from .kernel import Kernel
 from .sysroot import sysroot
 
@@ -47,9 +47,12 @@ def static_busybox(kernel: Kernel) -> Path:
 
 def drivers(kernel: Kernel, exact: bool) -> list[Path]:
     """The modules that the guest needs before it sees the host, in loading order."""
+    # Without this one, the guest's /tmp is read-only.
+    has_overlay = "/overlay.ko" in read(kernel.module_root / "lib/modules" / kernel.release
+                                        / "modules.dep")
     plan = run(["modprobe", "--dirname", kernel.module_root, "--set-version", kernel.release,
                 "--config", "/dev/null", "--show-depends", "--all",
-                *(EXACT_DRIVERS if exact else DRIVERS)])
+                *(EXACT_DRIVERS if exact else DRIVERS), *["overlay"] * has_overlay])
     paths = re.findall(r"^insmod (.*?) *$", plan, re.MULTILINE)
     return [Path(path) for path in dict.fromkeys(paths)]
 
