@@ -236,6 +236,18 @@ class Switches(Case):
         self.assertIn("prev_pid=5 prev_state=256 next_comm=work next_pid=6",
                       tool.run("dump", "-i", self.save(data)).stdout)
 
+    def test_a_thread_whose_last_switch_has_no_ids_stays_one_thread(self):
+        data = PerfData([Event("", type=2, config=300, sample_type=perf.USUAL | perf.RAW)])
+        data.tracepoints({"sched:sched_switch": (300, [
+            ("pid_t prev_pid", 0, 4, 1), ("long prev_state", 8, 8, 1),
+            ("char next_comm[16]", 16, 16, 0), ("pid_t next_pid", 32, 4, 1)])})
+        data.comm(5, "work", tid=6, time=50)
+        data.sample(1, pid=0, time=100, raw=data.pack("i4xq16si", 0, 0, b"work", 6))
+        data.exit(5, tid=6, time=200)
+        data.sample(1, pid=5, tid=-1, time=300, raw=data.pack("i4xq16si", 6, 0x10, b"idle", 0))
+        rows = tool.json("sched", "-i", self.save(data))["rows"]
+        self.assertEqual([(row["pid"], row["tid"]) for row in rows], [(5, 6)])
+
 
 class Memory(Case):
     def peak_kb(self, samples, rounds):

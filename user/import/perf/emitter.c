@@ -11,7 +11,8 @@ int perf_emit(struct perf_emitter *emitter, struct event *event, struct error *e
 {
 	if (event->time_ns != TIME_UNKNOWN)
 		event->time_ns = emitter->now_ns = MAX(event->time_ns, emitter->now_ns);
-	if (event->type == EVENT_EXIT)
+	/* Not at its exit: it runs on, and the records of that may no longer give its ids. */
+	if (event->type == EVENT_SWITCH && event->context_switch.reason == LEAVE_DEAD)
 		map_remove(&emitter->pid_by_tid, event->tid);
 	return sink_take(emitter->source->sink, event, 1, err);
 }
