@@ -61,6 +61,7 @@
 #define PMCSAMPLE_FEATURE_FREQUENCY (1U << 3)
 #define PMCSAMPLE_FEATURE_NAMES (1U << 4)
 #define PMCSAMPLE_FEATURE_STRETCH_ALL (1U << 5)
+#define PMCSAMPLE_FEATURE_RESERVE (1U << 6)
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -74,7 +75,7 @@ struct pmcsample_info {
 	__u32 arch; /* enum pmcsample_arch */
 	__u32 nr_cpus; /* the highest possible CPU number, plus one */
 	__u32 nr_regs; /* user registers in a sample */
-	__u32 owner_pid; /* the pid that has the session, or 0 */
+	__u32 owner_pid; /* the pid that has or has reserved the session, or 0 */
 	__u64 pac_mask; /* arm64: the bits of a user return address that hold its signature */
 	__u64 reserved[4];
 };
@@ -250,6 +251,12 @@ struct pmcsample_status {
 #define PMCSAMPLE_GET_STATUS _IOWR(PMCSAMPLE_IOCTL, 0x27, struct pmcsample_status)
 /* Needs no session, but CAP_SYSLOG, as the addresses in /proc/kallsyms do. */
 #define PMCSAMPLE_NAME_ADDRESS _IOWR(PMCSAMPLE_IOCTL, 0x28, struct pmcsample_name)
+
+/*
+ * For a series of sessions: until this file is closed, SETUP fails with EBUSY in every other
+ * process. It fails with EBUSY itself if there is a session or a reservation.
+ */
+#define PMCSAMPLE_RESERVE _IO(PMCSAMPLE_IOCTL, 0x29)
 
 /* ---- Buffers ---- */
 

@@ -41,7 +41,7 @@
 #define FEATURES                                                                                   \
 	((IS_ENABLED(CONFIG_CGROUPS) ? PMCSAMPLE_FEATURE_CGROUPS : 0) | PMCSAMPLE_FEATURE_MARKS |  \
 	 PMCSAMPLE_FEATURE_OFF_CPU | PMCSAMPLE_FEATURE_FREQUENCY | PMCSAMPLE_FEATURE_NAMES |       \
-	 PMCSAMPLE_FEATURE_STRETCH_ALL)
+	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE)
 
 /* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
 static struct pmc_session *file_session(struct file *file)
@@ -191,6 +191,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return get_status(file, argument);
 	case PMCSAMPLE_NAME_ADDRESS:
 		return name_address(argument);
+	case PMCSAMPLE_RESERVE:
+		return pmc_session_reserve(file);
 	default:
 		return -ENOTTY;
 	}
@@ -230,6 +232,7 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	if (file->private_data)
 		pmc_session_free(file->private_data);
+	pmc_session_unreserve(file);
 	return 0;
 }
 

@@ -126,6 +126,15 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 
 static void on_rename(void *data, struct task_struct *task, const char *comm)
 {
+	unsigned long irq_flags;
+	struct pmc_cpu *cpu = task == current ? probe_begin(data, &irq_flags) : NULL;
+
+	/* Close the window under the old name. An exec renames well before its own reading. */
+	if (cpu) {
+		if (cpu->measuring && cpu->who.role == PMCSAMPLE_ROLE_TARGET)
+			pmc_stream_current(cpu, PMCSAMPLE_REASON_CHANGE);
+		probe_end(cpu, irq_flags);
+	}
 	write_task(data, PMCSAMPLE_RECORD_RENAME, task, comm, NULL);
 }
 

@@ -11,11 +11,17 @@
 static DEFINE_MUTEX(owner_lock);
 static struct pid *owner;
 
+/* While a file has a reservation, only the process that made it may have sessions. */
+static const struct file *reservation;
+static struct pid *reserver;
+
 static u32 owner_pid(void)
 {
-	if (!owner)
+	struct pid *pid = owner ?: reserver;
+
+	if (!pid)
 		return 0;
-	return pid_vnr(owner) ?: PMCSAMPLE_ID_FOREIGN | pid_nr(owner);
+	return pid_vnr(pid) ?: PMCSAMPLE_ID_FOREIGN | pid_nr(pid);
 }
 
 u32 pmc_session_owner(void)
@@ -26,6 +32,32 @@ u32 pmc_session_owner(void)
 	pid = owner_pid();
 	mutex_unlock(&owner_lock);
 	return pid;
+}
+
+int pmc_session_reserve(const struct file *file)
+{
+	int result = -EBUSY;
+
+	if (mutex_lock_killable(&owner_lock))
+		return -EINTR;
+	if (!owner && !reserver) {
+		reservation = file;
+		reserver = get_task_pid(current, PIDTYPE_TGID);
+		result = 0;
+	}
+	mutex_unlock(&owner_lock);
+	return result;
+}
+
+void pmc_session_unreserve(const struct file *file)
+{
+	mutex_lock(&owner_lock);
+	if (reservation == file) {
+		put_pid(reserver);
+		reserver = NULL;
+		reservation = NULL;
+	}
+	mutex_unlock(&owner_lock);
 }
 
 /* Leave nothing running. The buffers and the totals stay. */
@@ -78,7 +110,7 @@ static int claim(struct pmc_session *session, struct pmcsample_error *error)
 
 	if (mutex_lock_killable(&owner_lock))
 		return -EINTR;
-	if (owner) {
+	if (owner || (reserver && reserver != task_tgid(current))) {
 		error->owner_pid = owner_pid();
 		result = pmc_refuse(error, PMCSAMPLE_CAUSE_BUSY, EBUSY);
 	} else {

@@ -31,6 +31,10 @@ void pmc_session_free(struct pmc_session *session);
 /* The pid of the session's owner as the caller knows it, or 0 if there is no session. */
 u32 pmc_session_owner(void);
 
+/* Keep sessions for the calling process, until pmc_session_unreserve() with the same @file. */
+int pmc_session_reserve(const struct file *file);
+void pmc_session_unreserve(const struct file *file);
+
 /* Start, stop, pause, resume or read. Returns -EINVAL in the wrong state. */
 int pmc_session_control(struct pmc_session *session, enum pmcsample_reason reason, u64 *time_ns);
 

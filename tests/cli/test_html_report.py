@@ -90,10 +90,10 @@ class Report(unittest.TestCase):
     def test_search_counts_each_stack_once_and_takes_a_broken_regex_as_text(self):
         self.show(example())
         self.page.press("/", *"parse|lex")
-        self.assertEqual(self.page.text("#matches"), "in 70.0% of samples")
+        self.assertEqual(self.page.text("#matches"), "in 70.0% of cycles")
         self.assertEqual(self.page.texts(FUNCTION_NAMES), ["lex", "parse"])
         self.page.press("(")
-        self.assertEqual(self.page.text("#matches"), "in 0.0% of samples")
+        self.assertEqual(self.page.text("#matches"), "in 0.0% of cycles")
 
     def test_the_keyboard_alone_walks_zooms_sorts_and_reads_the_timeline(self):
         self.show(example())

@@ -50,5 +50,5 @@ class Cut(unittest.TestCase):
             self.assertEqual(result.stderr.count("cut short"), 1, result.command)
 
     def test_the_report_itself_says_so_too(self):
-        self.assertIn("cut short", tool.run("report", "-i-", input=PROFILE[:-40]).stdout)
+        self.assertRegex(tool.run("report", "-i-", input=PROFILE[:-40]).stderr, "warning: .*cut")
         self.assertIn("cut short", tool.json("report", "-i-", input=PROFILE[:-40])["warnings"][0])

@@ -207,14 +207,14 @@ class Derived(unittest.TestCase):
         self.assertEqual(document["total"], {"cycles": 9009, "instructions:u": None})
         self.assertEqual(document["rows"][0]["metrics"], {"ipc": None})
         self.assertRegex(report(made).stdout, r">=7,000 +invalid")
-        self.assertIn("throttled", report(made).stdout)
+        self.assertIn("throttled", report(made).stderr)
 
 
 class Table(unittest.TestCase):
     def test_it_shows_shares_counts_ipc_and_purity(self):
         out = report(two_threads()).stdout
         self.assertRegex(out, r"77\.7% +7,000 +30\.4% +3,500 +0\.50 +70 +1\.00 +parse +bench")
-        self.assertNotIn("Warning", out)
+        self.assertEqual(report(two_threads()).stderr, "")
 
     def test_it_fits_the_terminal(self):
         made = two_threads().switch(7).sample("long_name_" * 30, 99999)
@@ -224,8 +224,8 @@ class Table(unittest.TestCase):
             self.assertRegex(lines[3], r"^ *91\.7%.*long_name_long")
 
     def test_it_says_when_it_is_unreliable(self):
-        out = report(Recording().switch(7).sample("f", 75).work(25).lose(12)).stdout
-        self.assertIn("12 records were lost, with 25.0% of cycles", out)
+        out = report(Recording().switch(7).sample("f", 75).work(25).lose(12)).stderr
+        self.assertIn("12 records were lost, with up to 25.0% of cycles", out)
         self.assertIn("too few samples", out)
 
     def test_csv_has_plain_numbers(self):

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
+#include "util/blocking.h"
 #include "util/parse.h"
 #include "util/scope.h"
 
@@ -110,6 +111,17 @@ int destination_open(struct destination *destination, const char *path, bool pag
 		(struct destination){ .path = "standard output", .terminal = describe(stdout) };
 	if (paged && is_capable_terminal(stdout))
 		start_pager(destination);
+	return 0;
+}
+
+int destination_open_stoppable(struct destination *destination, const char *path, struct error *err)
+{
+	if (destination_open(destination, path, false, err) < 0)
+		return error_result(err);
+	destination->fd = destination->is_file ? destination->replacement.fd : STDOUT_FILENO;
+	if (destination->is_file)
+		fclose(destination->terminal.file);
+	destination->terminal.file = blocking_stream(&destination->fd);
 	return 0;
 }
 

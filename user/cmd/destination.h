@@ -16,6 +16,7 @@ struct destination {
 
 	/* Private. */
 	pid_t pager;
+	int fd; /* under the stream of destination_open_stoppable() */
 	bool is_file;
 	struct replacement replacement;
 };
@@ -27,6 +28,10 @@ struct destination {
  */
 int destination_open(struct destination *destination, const char *path, bool paged,
 		     struct error *err);
+
+/* The same without a pager, for a command that blocks the stop signals: see util/blocking.h. */
+int destination_open_stoppable(struct destination *destination, const char *path,
+			       struct error *err);
 
 /* Finish writing, and wait for the pager. Fails if any write did. */
 int destination_close(struct destination *destination, struct error *err);

@@ -26,6 +26,17 @@ struct export_job {
 	u64_vec run_times, on_cpu_times;
 };
 
+enum export_ability {
+	TAKES_EVENT = 1,
+	TAKES_THREADS = 2,
+	TAKES_SPLIT = 4,
+	TAKES_STATES = 8,
+	TAKES_NO_KERNEL = 16,
+	TAKES_BASE = 32,
+	IS_PICTURE = 64,
+	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_NO_KERNEL
+};
+
 struct export_format {
 	const char *name;
 	const char *suffixes[2]; /* of an output file that implies it */
@@ -60,6 +71,17 @@ static int read_base(struct export_job *job, struct error *err)
 	return 0;
 }
 
+/* A picture opens on the first counter, so that it names the same functions as a report. */
+static const char *default_event(const struct export_job *job)
+{
+	const struct profile *profile = job->profile;
+
+	if (!(job->format->abilities & IS_PICTURE) || job->flame.states ||
+	    !profile_total(profile, 0).value || profile_ledger(profile, 0).invalid)
+		return "samples";
+	return catalog_counter_name(profile->catalog, 0);
+}
+
 /* Read the input into a profile with stacks. */
 static int export_read(struct export_job *job, struct profile_options options, struct error *err)
 {
@@ -77,7 +99,7 @@ static int export_read(struct export_job *job, struct profile_options options, s
 			alloc_printf(
 				"%s has counts but no samples, so it has no stacks; use 'pmccollect record', for long enough to be sampled",
 				reader_name(&job->reader)));
-	if (measure_find(job->profile, job->event ? job->event : "samples", &job->measure, err) < 0)
+	if (measure_find(job->profile, job->event ?: default_event(job), &job->measure, err) < 0)
 		return error_result(err);
 	if (job->base)
 		return read_base(job, err);
@@ -91,7 +113,7 @@ static int export_read(struct export_job *job, struct profile_options options, s
 static int build_view(struct flame_view *view, const struct export_job *job, bool all,
 		      struct error *err)
 {
-	const char *command = facts_get(&job->reader.catalog.facts, FACT_COMMAND);
+	const char *command = facts_subject(&job->reader.catalog.facts);
 
 	view->title = command && *command ? command : reader_name(&job->reader);
 	view->selection = filter_describe(&job->reader.filter);
@@ -228,20 +250,10 @@ static int export_trace(struct export_job *job, struct error *err)
 	return destination_end(&destination, status, err);
 }
 
-enum export_ability {
-	TAKES_EVENT = 1,
-	TAKES_THREADS = 2,
-	TAKES_SPLIT = 4,
-	TAKES_STATES = 8,
-	TAKES_NO_KERNEL = 16,
-	TAKES_BASE = 32,
-	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_NO_KERNEL
-};
-
 static const struct export_format formats[] = {
 	{ "folded", { ".folded" }, DRAWS_STACKS | TAKES_SPLIT, export_tree },
-	{ "svg", { ".svg" }, DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE, export_tree },
-	{ "html", { ".html", ".htm" }, DRAWS_STACKS | TAKES_BASE, export_html },
+	{ "svg", { ".svg" }, DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE | IS_PICTURE, export_tree },
+	{ "html", { ".html", ".htm" }, DRAWS_STACKS | TAKES_BASE | IS_PICTURE, export_html },
 	{ "pprof", { ".pprof", ".gz" }, TAKES_EVENT | TAKES_NO_KERNEL, export_pprof },
 	{ "trace", { ".json" }, 0, export_trace },
 	{ "gmon", { NULL }, TAKES_EVENT | TAKES_NO_KERNEL, export_gmon },
@@ -275,7 +287,7 @@ static const struct option_spec export_specs[] = {
 	{ "format", 0, "FORMAT", set_format, AT(format),
 	  "folded, svg, html, pprof, trace or gmon\n(default: by the suffix of -o, else folded)" },
 	{ "event", 'e', "EVENT", option_text, AT(event),
-	  "weigh stacks by this counter, or by samples (the default)" },
+	  "weigh stacks by this counter, or by samples\n(default: the first counter for svg and html, else samples)" },
 	{ "threads", 0, "MODE", set_threads, AT(flame.threads),
 	  "merge them (the default), label stacks by thread,\nor split them into files in the folder -o" },
 	{ "states", 0, NULL, option_true, AT(flame.states),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/info.h"
 
+#include "analyse/views/cautions.h"
 #include "cmd/reader.h"
 #include "util/scope.h"
 
@@ -10,6 +11,18 @@ static const struct option_spec info_specs[] = {
 	FORMAT_OPTION(offsetof(struct info, format)),
 	{ 0 }
 };
+
+static void warn_of_stretch(const struct stack_quality *quality)
+{
+	scoped(warnings_fini) warning_vec cautions = { 0 };
+
+	for (size_t i = 0; i < quality->catalog->counters.count; i++) {
+		struct ledger ledger = accounting_ledger(quality->accounting, i);
+
+		trigger_cautions(quality->catalog, i, &ledger, &cautions);
+	}
+	say_cautions(&cautions);
+}
 
 static int run_info(const struct command *command, int argc, char **argv, struct error *err)
 {
@@ -34,7 +47,10 @@ static int run_info(const struct command *command, int argc, char **argv, struct
 		return error_result(err);
 	stack_quality_finish(&quality);
 	info_write(&info, &destination.terminal);
-	return destination_close(&destination, err);
+	if (destination_close(&destination, err) < 0)
+		return error_result(err);
+	warn_of_stretch(&quality);
+	return 0;
 }
 
 const struct command info_command = {

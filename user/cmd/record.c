@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/raw.h"
+#include "analyse/views/cautions.h"
 #include "cmd/destination.h"
 #include "cmd/reader_options.h"
 #include "cmd/record_options.h"
@@ -86,6 +87,7 @@ static int tick(void *argument, const struct progress *progress, struct error *e
 		recorder->total.samples += progress->samples;
 		recorder->total.shed_stacks += progress->shed_stacks;
 		recorder->total.lost_records += progress->lost_records;
+		recorder->total.lost_mappings += progress->lost_mappings;
 	} else if (recorder->wants_status_line && clock_monotonic_ns() >= recorder->status_due_ns &&
 		   tcgetpgrp(STDERR_FILENO) == getpgrp()) {
 		recorder->status_due_ns = clock_monotonic_ns() + STATUS_LINE_NS;
@@ -176,6 +178,8 @@ static void summarise(struct recorder *recorder)
 	if (recorder->total.shed_stacks)
 		say("warning: %s stacks were shed for want of space; raise --buffer or lower the rate",
 		    text_count(recorder->total.shed_stacks).text);
+	if (recorder->total.lost_mappings)
+		say("warning: " CAUTION_MAPPINGS, recorder->total.lost_mappings);
 	if (options->quiet)
 		return;
 	if (note)
@@ -252,6 +256,8 @@ static int record(const struct command *command, int argc, char **argv, const ch
 	outcome = options->replay ? replay(&recorder, err) : measure(&recorder, err);
 	clear_status_line(&recorder);
 	say_warnings(&recorder.catalog);
+	if (recorder.writer)
+		outcome = finish_recording(recorder.writer, outcome, err);
 	if (outcome >= 0 && recorder.catalog.runs.count) {
 		summarise(&recorder);
 		*path = options->output;

@@ -67,6 +67,8 @@ const struct option_spec capture_benchmark_specs[] = {
 	{ "repeat", 'r', "RUNS", option_positive, FIELD(runs), "make this many runs" },
 	{ "warmup", 0, "RUNS", option_u64, FIELD(warmups), "make unmeasured runs first" },
 	{ "pre", 0, "CMD", option_text, FIELD(pre), "a shell command to run before each run" },
+	{ "input", 0, "FILE", option_text, FIELD(input),
+	  "the command's standard input, in each run" },
 	{ "user", 0, "NAME", option_text, FIELD(user), "run the command as this user" },
 	{ "pin", 0, "CPUS", option_cpus, FIELD(pin), "run the command on these CPUs" },
 	{ "collector-cpu", 0, "N", option_cpus, FIELD(collector_cpus),
@@ -103,6 +105,18 @@ int flush_when_due(struct writer *writer, const struct progress *progress, uint6
 	return writer_flush(writer, err);
 }
 
+int finish_recording(struct writer *writer, int outcome, struct error *err)
+{
+	struct error own;
+
+	if (writer_finish(writer, &own) == 0)
+		return outcome;
+	if (outcome < 0)
+		say("%s", err->message);
+	*err = own;
+	return error_result(err);
+}
+
 void say_note(void *argument maybe_unused, const char *text)
 {
 	say("%s", text);
@@ -112,7 +126,7 @@ int status_after_capture(int outcome, const struct capture_result *result, struc
 {
 	if (outcome >= 0)
 		return result->status;
-	if (!result->started || err->code == EPIPE)
+	if (!result->started)
 		return error_result(err);
 	say("%s", err->message);
 	return STATUS_OWN_FAILURE;

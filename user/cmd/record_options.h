@@ -39,4 +39,7 @@ void say_note(void *argument, const char *text);
 /* What a command returns after capture_run() or a later step gave @outcome. */
 int status_after_capture(int outcome, const struct capture_result *result, struct error *err);
 
+/* End the recording of a capture that had @outcome. Returns the outcome of both together. */
+int finish_recording(struct writer *writer, int outcome, struct error *err);
+
 #endif

@@ -124,9 +124,6 @@ static double score_row(const struct rows *rows, const struct row *row, const vo
 static int open_output(struct report_job *job, struct destination *destination, struct error *err)
 {
 	say_warnings(job->profile->catalog);
-	/* A table has its cautions below it. */
-	if (job->format != FORMAT_TABLE)
-		say_cautions(&job->cautions);
 	return destination_open(destination, job->reader.options.output,
 				job->format == FORMAT_TABLE, err);
 }
@@ -183,7 +180,11 @@ static int report_input(struct report_job *job, struct error *err)
 		return error_result(err);
 	profile_cautions(job->profile, &job->cautions);
 	grouping_cautions(&job->grouping, job->profile, &job->cautions);
-	return job->callers ? report_callers(job, err) : report_rows(job, err);
+	if ((job->callers ? report_callers(job, err) : report_rows(job, err)) < 0)
+		return error_result(err);
+	/* Last, where a terminal or a log shows them. */
+	say_cautions(&job->cautions);
+	return 0;
 }
 
 static int run_report(const struct command *command, int argc, char **argv, struct error *err)

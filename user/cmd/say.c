@@ -3,6 +3,7 @@
 #include "cmd/command.h"
 #include "output/text.h"
 #include "util/alloc.h"
+#include "util/blocking.h"
 #include "util/scope.h"
 
 void say(const char *format, ...)
@@ -17,8 +18,9 @@ void say(const char *format, ...)
 	/* Later lines are indented, so a newline in a name cannot pass for another message. */
 	for (char *rest = message; rest; prefix = "  ") {
 		auto_free char *line = text_escaped(strsep(&rest, "\n"));
+		auto_free char *whole = alloc_printf("%s%s\n", prefix, line);
 
-		fprintf(stderr, "%s%s\n", prefix, line);
+		blocking_write(STDERR_FILENO, whole, strlen(whole));
 	}
 }
 

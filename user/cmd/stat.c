@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <libgen.h>
 #include <math.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "analyse/ledger/tagger.h"
@@ -135,6 +136,7 @@ struct counting {
 	struct writer *writer;
 	uint64_t flush_due_ns;
 	struct destination destination; /* opened when there is something to write */
+	struct error output_error; /* held back so that --save is finished; a code of 0 for none */
 };
 
 static void counting_fini(struct counting *counting)
@@ -163,22 +165,23 @@ static int open_output(struct counting *counting, struct error *err)
 {
 	if (counting->destination.terminal.file)
 		return 0;
-	return destination_open(&counting->destination, counting->options.output, false, err);
+	return destination_open_stoppable(&counting->destination, counting->options.output, err);
 }
 
 static void take_window(void *argument, const struct window *window)
 {
 	struct counting *counting = argument;
 
-	if (window->role != ROLE_TARGET || window->lost)
+	if (window->role != ROLE_TARGET && !window->lost)
 		return;
-	*vec_last(&counting->busy_ns) += window->end_ns - window->start_ns;
+	if (!window->lost)
+		*vec_last(&counting->busy_ns) += window->end_ns - window->start_ns;
 	if (counting->options.capture.interval_ns)
 		intervals_add(&counting->intervals, window);
 }
 
 /* JSON is one document, so there the intervals wait for the end. */
-static int end_interval(struct counting *counting, uint64_t time_ns, struct error *err)
+static int write_interval(struct counting *counting, uint64_t time_ns, struct error *err)
 {
 	const struct terminal *terminal = &counting->destination.terminal;
 	struct interval_view view = { &counting->intervals, counting->profile, &counting->metrics,
@@ -196,6 +199,21 @@ static int end_interval(struct counting *counting, uint64_t time_ns, struct erro
 	intervals_write_table(&view, continues, counting->options.format, terminal);
 	intervals_forget(&counting->intervals);
 	return destination_publish(&counting->destination, err);
+}
+
+/* With --save, the runs go on without their output. One that has no end of its own ends here. */
+static int end_interval(struct counting *counting, uint64_t time_ns, struct error *err)
+{
+	const struct capture_options *capture = &counting->options.capture;
+
+	if (counting->output_error.code || write_interval(counting, time_ns, err) == 0)
+		return 0;
+	if (!counting->writer)
+		return error_result(err);
+	counting->output_error = *err;
+	if (!capture->argv && !capture->duration_ns)
+		kill(getpid(), SIGTERM);
+	return 0;
 }
 
 static int observe(struct sink *sink, struct event *events, size_t count, struct error *err)
@@ -292,10 +310,6 @@ static void write_view(const struct counting *counting, const struct stat_view *
 		stat_write_json(view, terminal->file);
 	else if (format == FORMAT_TABLE || !view->intervals)
 		stat_write_table(view, format, terminal);
-	vec_for_each(caution, view->report.cautions) {
-		if (format != FORMAT_TABLE)
-			say("warning: %s", *caution);
-	}
 }
 
 static int write_results(struct counting *counting, struct error *err)
@@ -326,7 +340,10 @@ static int write_results(struct counting *counting, struct error *err)
 		view.core_types = &core_types;
 	}
 	write_view(counting, &view);
-	return destination_close(&counting->destination, err);
+	if (destination_close(&counting->destination, err) < 0)
+		return error_result(err);
+	say_cautions(&cautions);
+	return 0;
 }
 
 static int run_stat(const struct command *command, int argc, char **argv, struct error *err)
@@ -345,8 +362,15 @@ static int run_stat(const struct command *command, int argc, char **argv, struct
 	say_warnings(&counting.catalog);
 	if (outcome >= 0 && capture_plan_of(counting.capture)->note)
 		say("%s", capture_plan_of(counting.capture)->note);
+	if (counting.writer)
+		outcome = finish_recording(counting.writer, outcome, err);
+	if (counting.output_error.code && outcome >= 0) {
+		*err = counting.output_error;
+		outcome = fail_within(err, "%s is written, but the output is cut short",
+				      counting.options.save);
+	}
 	/* A failure between runs leaves those that were made. */
-	if (counting.result.whole && counting.catalog.runs.count &&
+	if (counting.result.whole && counting.catalog.runs.count && !counting.output_error.code &&
 	    write_results(&counting, err) < 0)
 		outcome = error_result(err);
 	return status_after_capture(outcome, &counting.result, err);

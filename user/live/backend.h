@@ -45,8 +45,8 @@ struct backend {
 	uint32_t totals_bytes; /* what stop() writes: a multiple of 8 */
 
 	/*
-	 * NULL with @err set, to ENOSPC if the counters do not fit. With no @request it only checks
-	 * that a session could be had, and the result serves only name_address().
+	 * NULL with @err set, to ENOSPC if the counters do not fit. With no @request it keeps
+	 * sessions from other processes until it is closed, and the result serves only name_address().
 	 */
 	struct session *(*open)(const struct session_request *request, struct error *err);
 	void (*close)(struct session *session);

@@ -11,12 +11,15 @@
 #include "machine/machine.h"
 #include "util/alloc.h"
 #include "util/scope.h"
+#include "workload/input.h"
 
 struct capture {
 	struct capture_plan plan;
-	struct session *probe; /* without counters: it only names kernel addresses */
+	struct session
+		*probe; /* without counters: it holds the series, and names kernel addresses */
 	struct supervisor supervisor;
 	struct control control;
+	struct command_input input;
 	bool has_pattern;
 	regex_t pattern; /* of --ops-from */
 	int raw_fd;
@@ -76,8 +79,12 @@ static int prepare(struct capture *capture, struct error *err)
 	struct capture_plan *plan = &capture->plan;
 	const struct capture_options *options = plan->options;
 
+	if (options->input && !options->argv)
+		return fail(err, EINVAL,
+			    "--input is a command's standard input: give one after --");
 	if (control_open(&capture->control, options->control, err) < 0 ||
 	    plan_from_options(plan, err) < 0 ||
+	    command_input_open(&capture->input, options->input, options->pre, err) < 0 ||
 	    (options->user && !launch_find_user(options->user, err)) ||
 	    (options->ops_from &&
 	     operations_compile(&capture->pattern, options->ops_from, err) < 0))
@@ -118,6 +125,7 @@ void capture_free(struct capture *capture)
 		capture->plan.backend->close(capture->probe);
 	plan_fini(&capture->plan);
 	control_close(&capture->control);
+	command_input_close(&capture->input);
 	if (capture->has_pattern)
 		regfree(&capture->pattern);
 	release_fd(&capture->raw_fd);
@@ -169,11 +177,15 @@ static int next_run(struct capture *capture, struct run_request *request,
 	supervisor_read_signals(supervisor);
 	if (capture->plan.options->pre && !supervisor->stop_signal && run_pre(capture, err) < 0)
 		return error_result(err);
-	if (!supervisor->stop_signal)
-		return run_once(request, result, err);
-	result->interrupted = true;
-	result->status = STATUS_SIGNALLED + supervisor->stop_signal;
-	return 0;
+	if (supervisor->stop_signal) {
+		result->interrupted = true;
+		result->status = STATUS_SIGNALLED + supervisor->stop_signal;
+		return 0;
+	}
+	if (command_input_rewind(&capture->input, err) < 0)
+		return error_result(err);
+	request->input_fd = capture->input.fd;
+	return run_once(request, result, err);
 }
 
 static int discard(struct sink *sink maybe_unused, struct event *events maybe_unused,
@@ -208,11 +220,16 @@ int capture_run(struct capture *capture, const struct capture_client *client, ui
 {
 	struct run_request request = { .worker = { capture->plan.catalog, client, capture->raw_fd,
 						   .live = true } };
+	const struct capture_options *options = capture->plan.options;
 	const u64_vec *passes = &capture->plan.passes;
-	uint64_t total = MIN(capture->plan.options->runs, UINT32_MAX) * passes->count, made = 0;
+	uint64_t total = MIN(options->runs, UINT32_MAX) * passes->count, made = 0;
 	int go_on;
 
 	*result = (struct capture_result){ 0 };
+	if (options->argv && total + options->warmups > 1 && command_input_drains(&capture->input))
+		client_note(
+			client,
+			"warning: the command's input is a pipe, so later runs miss what the first one reads; give a file with --input, or --input /dev/null");
 	go_on = warm_up(capture, client, result, err);
 	for (; made < total && go_on > 0; made++) {
 		request.session.counters = passes->items[made % passes->count];

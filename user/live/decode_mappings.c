@@ -105,6 +105,31 @@ static int take_task(struct tracker *tracker, const struct perf_task *record, ui
 	return tracker_send(tracker, &event, err);
 }
 
+/* What was lost may have replaced any library, so all are forgotten until /proc is scanned. */
+static int take_lost(struct tracker *tracker, const struct perf_lost *record, struct error *err)
+{
+	struct event event =
+		event_about(EVENT_UNMAP_ALL, PID_UNKNOWN, PID_UNKNOWN, tracker->now_ns);
+	/* One without a count says that a CPU has returned. */
+	uint64_t count = record->header.size < sizeof(*record) ? 0 : record->count;
+
+	if (record->header.misc & PERF_LOST_MISC_EARLY) {
+		tracker->early_losses += count;
+	} else {
+		uint64_t known = MIN(count, tracker->early_losses);
+
+		tracker->early_losses -= known;
+		count -= known;
+	}
+	tracker->missed_mappings = true;
+	if (!count)
+		return 0;
+	catalog_last_run(tracker->catalog)->lost_mappings += count;
+	tracker->progress.lost_mappings += count;
+	tracker->forgot_mappings = true;
+	return tracker_send(tracker, &event, err);
+}
+
 static int take_record(const struct lane *lane, const struct perf_event_header *record,
 		       uint64_t time_ns, struct error *err)
 {
@@ -122,8 +147,7 @@ static int take_record(const struct lane *lane, const struct perf_event_header *
 	case PERF_RECORD_EXIT:
 		return take_task(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_LOST:
-		tracker->missed_mappings = true;
-		return 0;
+		return take_lost(tracker, (const void *)record, err);
 	default:
 		return 0;
 	}

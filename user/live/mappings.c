@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "live/perf_records.h"
 #include "machine/machine.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -15,6 +16,8 @@
 #define RING_SIZE (256U << 10)
 #define SMALL_RING_SIZE (64U << 10)
 #define MANY_CPUS 64
+#define LONGEST_RECORD (sizeof(struct perf_mmap2) + PATH_MAX + sizeof(struct perf_lost) + 16)
+#define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
 
 static int open_event(const struct mappings *mappings, uint32_t cpu)
 {
@@ -22,6 +25,7 @@ static int open_event(const struct mappings *mappings, uint32_t cpu)
 					.type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_DUMMY,
 					.sample_type = PERF_SAMPLE_TIME,
+					.read_format = FORMAT_LOST,
 					.sample_id_all = 1,
 					.mmap = 1,
 					.mmap2 = 1,
@@ -36,12 +40,13 @@ static int open_event(const struct mappings *mappings, uint32_t cpu)
 					.wakeup_watermark = mappings->ring_size / 2 };
 	long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-	if (fd >= 0 || errno != EINVAL)
-		return (int)fd;
-
-	/* Before Linux 5.12, a mapping comes with its file's inode instead. */
-	attr.build_id = 0;
-	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	/* Linux has counted losses since 6.0. Before 5.12 it gives a file's inode, not its build id. */
+	while (fd < 0 && errno == EINVAL && attr.build_id) {
+		attr.build_id = attr.read_format != 0;
+		attr.read_format = 0;
+		fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	}
+	return (int)fd;
 }
 
 static size_t mapped_size(const struct mappings *mappings)
@@ -61,7 +66,7 @@ static int open_ring(struct mappings *mappings, uint32_t cpu)
 	page = mmap(NULL, mapped_size(mappings), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (page == MAP_FAILED)
 		return -1;
-	mappings->rings.items[cpu] = (struct mapping_ring){ take_fd(&fd), page };
+	mappings->rings.items[cpu] = (struct mapping_ring){ take_fd(&fd), page, 0 };
 	return 0;
 }
 
@@ -115,21 +120,43 @@ void mappings_close(struct mappings *mappings)
 	vec_fini(&mappings->rings);
 }
 
+/* Call it when the ring has been nearly full. If the kernel cannot count, assume a loss. */
+static void report_loss(struct mapping_ring *ring, uint32_t cpu, struct packets *out)
+{
+	struct perf_lost record = { { PERF_RECORD_LOST, PERF_LOST_MISC_EARLY, sizeof(record) },
+				    .count = 1 };
+	struct {
+		uint64_t value;
+		uint64_t lost;
+	} counts;
+
+	if (read(ring->fd, &counts, sizeof(counts)) == sizeof(counts))
+		record.count = counts.lost - ring->lost;
+	ring->lost += record.count;
+	if (record.count)
+		packets_add(out, packet_of(PACKET_MAPPINGS, cpu, &record, sizeof(record)));
+}
+
 static bool drain_ring(const struct mappings *mappings, uint32_t cpu, struct packets *out)
 {
 	struct perf_event_mmap_page *page = mappings->rings.items[cpu].page;
-	uint64_t head;
+	uint64_t head, tail;
 
 	if (!page)
 		return false;
 	/* The kernel stores records before data_head: acquire, so that the copy sees them whole. */
 	head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-	if (head == page->data_tail)
+	tail = page->data_tail;
+	if (head == tail)
 		return false;
 	packets_add(out, packet_from_ring(PACKET_MAPPINGS, cpu, (uint8_t *)page + page->data_offset,
-					  mappings->ring_size, page->data_tail, head));
+					  mappings->ring_size, tail, head));
 	/* Release: the copy must be over before the kernel sees this, and overwrites the bytes. */
 	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+	/* Look again, since the ring may have filled during the copy. */
+	if (__atomic_load_n(&page->data_head, __ATOMIC_RELAXED) - tail >
+	    mappings->ring_size - LONGEST_RECORD)
+		report_loss(&mappings->rings.items[cpu], cpu, out);
 	return true;
 }
 

@@ -14,6 +14,7 @@
 struct mapping_ring {
 	int fd;
 	struct perf_event_mmap_page *page; /* NULL while the CPU has no event */
+	uint64_t lost; /* the records that we have reported as lost */
 };
 
 /* A zeroed one is closed, and drains nothing. */

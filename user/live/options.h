@@ -41,6 +41,7 @@ struct capture_options {
 	const char *pre;
 
 	/* How. */
+	const char *input;
 	const char *user;
 	id_vec pin;
 	id_vec collector_cpus;

@@ -52,6 +52,17 @@ struct perf_ksymbol {
 	char name[];
 };
 
+/* Records that found the ring full. The kernel says so only once another record fits. */
+struct perf_lost {
+	struct perf_event_header header;
+	uint64_t id;
+	uint64_t count;
+	uint64_t time_ns;
+};
+
+/* In the header of a loss that we report ourselves, where it began. The kernel's own repeats it. */
+#define PERF_LOST_MISC_EARLY (1U << 15)
+
 /* A fork or an exit. */
 struct perf_task {
 	struct perf_event_header header;

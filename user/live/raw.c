@@ -2,6 +2,7 @@
 #include "live/raw.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "util/file.h"
 #include "util/scope.h"
@@ -11,9 +12,23 @@
 #define BATCH_BYTES (512U << 10)
 #define PAUSE_US 200
 
+/* It will hold stack memory, so no earlier owner, mode or reader of the file may carry over. */
+static int create_private(const char *path)
+{
+	struct stat status;
+	bool is_file = !lstat(path, &status) && S_ISREG(status.st_mode);
+	auto_close int fd = -1;
+
+	if (is_file)
+		unlink(path);
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	/* In a folder that is not ours, the file is still the old one. */
+	return fd >= 0 && is_file && fchmod(fd, 0600) < 0 ? -1 : take_fd(&fd);
+}
+
 int raw_create(const char *path, const struct backend *backend, struct error *err)
 {
-	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	auto_close int fd = create_private(path);
 
 	if (fd < 0 || file_write_all(fd, backend->raw_magic, RAW_MAGIC_SIZE) < 0)
 		return fail(err, errno, "cannot write %s: %m", path);

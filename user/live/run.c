@@ -82,6 +82,7 @@ static int fork_command(struct live_run *run, struct error *err)
 			      &(struct launch_options){ .argv = options->argv,
 							.user = options->user,
 							.cpus = &options->pin,
+							.stdin_fd = request->input_fd,
 							.stdout_fd = fds[0],
 							.stderr_fd = fds[1],
 							.dies_with_us = options->duration_ns },

@@ -14,6 +14,7 @@ struct run_request {
 	struct worker_options worker;
 	struct supervisor *supervisor;
 	struct control *control;
+	int input_fd;
 	const regex_t *pattern; /* of --ops-from; or NULL */
 };
 

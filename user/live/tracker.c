@@ -49,7 +49,6 @@ static void note_sample(struct tracker *tracker, const struct event *event)
 		tracker->missed_mappings = true;
 	}
 	tracker->progress.samples += !event->sample.trigger_slot;
-	tracker->progress.shed_stacks += event->stack.raw->shed;
 }
 
 static bool is_the_command(const struct tracker *tracker, uint32_t pid)
@@ -77,7 +76,11 @@ int tracker_send(struct tracker *tracker, struct event *event, struct error *err
 		tracker->missed_mappings = true;
 		tracker->progress.lost_records += event->lost_records;
 	}
-	return batch_send(&tracker->batch, event, err);
+	if (batch_send(&tracker->batch, event, err) < 0)
+		return error_result(err);
+	/* Only the unwinding shows whether the part of a stack that was shed was needed. */
+	tracker->progress.shed_stacks += event->stack.end == END_SHED;
+	return 0;
 }
 
 int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, struct error *err)
@@ -151,11 +154,13 @@ int tracker_end(struct tracker *tracker, const struct run_end *end, uint64_t los
 		run->exit_status = end->exit_status;
 		run->elapsed_ns = last_ns - MIN(last_ns, stopwatch->at_exec_ns);
 		run->operations = end->operations > 0 ? end->operations : 0;
+		run->shed_stacks = tracker->progress.shed_stacks;
 		run->unreported_losses =
 			lost_records - MIN(lost_records, tracker->progress.lost_records);
 	}
 	free(take_pointer(&tracker->followed));
-	tracker->missed_mappings = false;
+	tracker->missed_mappings = tracker->forgot_mappings = false;
+	tracker->early_losses = 0;
 	tracker->progress.ended = true;
 	event.time_ns = tracker->now_ns;
 	return tracker_send(tracker, &event, err);

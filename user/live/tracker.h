@@ -16,6 +16,7 @@ struct progress {
 	uint64_t samples;
 	uint64_t shed_stacks;
 	uint64_t lost_records;
+	uint64_t lost_mappings;
 	bool stalled; /* nothing has come for a while */
 	bool ended;
 };
@@ -40,6 +41,8 @@ struct tracker {
 	struct stopwatch stopwatch;
 	uint8_t *followed; /* a bit a pid; NULL when every process is followed */
 	bool missed_mappings; /* until a scan of /proc has been arranged */
+	bool forgot_mappings; /* likewise, after a loss that may have replaced some */
+	uint64_t early_losses; /* of mappings: reported, but not yet by the kernel */
 	struct batch batch; /* whoever adds to it directly must also advance ->now_ns */
 };
 

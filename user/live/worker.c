@@ -9,8 +9,8 @@
 #include "live/decoder.h"
 #include "live/mappings.h"
 #include "util/alloc.h"
+#include "util/blocking.h"
 #include "util/clock.h"
-#include "util/file.h"
 #include "util/scope.h"
 #include "workload/proc.h"
 
@@ -29,6 +29,7 @@ struct worker {
 	struct packet *sent;
 	struct packet *spent; /* the sender frees them, so it never waits for our malloc() */
 	size_t backlog;
+	uint64_t sent_ns; /* the latest watermark that was sent */
 	bool closing;
 	bool failed;
 
@@ -72,7 +73,7 @@ static int decode(struct worker *worker, struct packet *packet)
 	if (packet->header.kind == PACKET_WATERMARK && packet->header.size)
 		worker->watermark_ns = packet->data[0];
 	if (fd >= 0 &&
-	    file_write_all(fd, &packet->header, sizeof(packet->header) + packet->header.size) < 0) {
+	    blocking_write(fd, &packet->header, sizeof(packet->header) + packet->header.size) < 0) {
 		push_packet(&worker->spent, packet);
 		return fail(&worker->error, errno, "cannot save the raw data: %m");
 	}
@@ -87,7 +88,7 @@ static int scan_if_due(struct worker *worker)
 {
 	struct tracker *tracker = &worker->decoder.tracker;
 	auto_vec id_vec pids = { 0 };
-	uint64_t start_ns;
+	uint64_t start_ns, time_ns;
 	struct packet *packet;
 	size_t kept = 0;
 
@@ -100,8 +101,11 @@ static int scan_if_due(struct worker *worker)
 			pids.items[kept++] = *pid;
 	}
 	pids.count = kept;
-	packet = mappings_scan(&pids, tracker->begin.cpu_count, worker->watermark_ns);
-	tracker->missed_mappings = false;
+	/* The scan shows the present. If we lag, what it shows may not have been there yet. */
+	time_ns = tracker->forgot_mappings ? __atomic_load_n(&worker->sent_ns, __ATOMIC_RELAXED) :
+					     worker->watermark_ns;
+	packet = mappings_scan(&pids, tracker->begin.cpu_count, time_ns);
+	tracker->missed_mappings = tracker->forgot_mappings = false;
 	worker->next_scan_ns = start_ns + SCAN_REST_FACTOR * (clock_monotonic_ns() - start_ns);
 	return decode(worker, packet);
 }
@@ -212,6 +216,8 @@ void worker_send(struct worker *worker, struct packets *packets)
 	worker_free_spent(worker);
 	for (struct packet *packet; (packet = packets_take(packets));) {
 		__atomic_fetch_add(&worker->backlog, packet->header.size, __ATOMIC_RELAXED);
+		if (packet->header.kind == PACKET_WATERMARK && packet->header.size)
+			__atomic_store_n(&worker->sent_ns, packet->data[0], __ATOMIC_RELAXED);
 		push_packet(&worker->sent, packet);
 	}
 	sem_post(&worker->wake);

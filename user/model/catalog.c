@@ -101,3 +101,13 @@ const char *migration_class_name(enum migration_class kind)
 
 	return names[kind];
 }
+
+uint64_t catalog_shed_stacks(const struct catalog *catalog)
+{
+	uint64_t stated = 0;
+
+	vec_for_each(run, &catalog->runs)
+		stated += run->shed_stacks;
+	/* The first recordings also state those that turned out whole. */
+	return catalog->census.shed_stacks ?: stated;
+}

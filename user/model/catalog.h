@@ -44,6 +44,7 @@ enum migration_class {
 struct census {
 	uint64_t events[EVENT_TYPE_COUNT]; /* the tagger's counts */
 	uint64_t lost_records;
+	uint64_t shed_stacks; /* those that are incomplete for it */
 	uint64_t unknown_records; /* from here on, the sources' */
 	uint64_t damaged_chunks;
 	bool incomplete; /* the input was cut short */
@@ -105,6 +106,9 @@ static inline struct run *catalog_last_run(const struct catalog *catalog)
 {
 	return vec_last(&catalog->runs);
 }
+
+/* The stacks that are incomplete because they were shed, even in a run that was cut short. */
+uint64_t catalog_shed_stacks(const struct catalog *catalog);
 
 /* The sum of the runs' elapsed times, or TIME_UNKNOWN if one has none. */
 uint64_t catalog_elapsed_ns(const struct catalog *catalog);

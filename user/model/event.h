@@ -175,7 +175,7 @@ enum event_type {
 	EVENT_DOMAIN, /* holds for the CPU's windows that close after it */
 	EVENT_REGION, /* pid and tid enter a region */
 	EVENT_MAP,
-	EVENT_UNMAP_ALL, /* pid has begun an exec: the mappings that follow are the new program's */
+	EVENT_UNMAP_ALL, /* pid has begun an exec; or if it is unknown, mappings have been lost */
 	EVENT_KERNEL_SYMBOL, /* a BPF program: the map's path is its name, or "" when it goes */
 	EVENT_MODULE_UNLOAD, /* a kernel module has given up the map's addresses */
 	EVENT_FORK, /* pid and tid are the new thread's */

@@ -45,3 +45,8 @@ void facts_fini(struct facts *facts)
 	vec_fini(&facts->all);
 	strings_fini(&facts->texts);
 }
+
+const char *facts_subject(const struct facts *facts)
+{
+	return facts_get(facts, FACT_TARGET) ?: facts_get(facts, FACT_COMMAND);
+}

@@ -33,6 +33,9 @@ void facts_set(struct facts *facts, const char *key, const char *format, ...) pr
 /* The value of @key, or NULL. */
 const char *facts_get(const struct facts *facts, const char *key);
 
+/* What was profiled, for a title; or NULL. With another target, a command only sets the duration. */
+const char *facts_subject(const struct facts *facts);
+
 void facts_fini(struct facts *facts);
 
 #endif

@@ -11,10 +11,13 @@ struct thread {
 	int32_t pid;
 	int32_t tid;
 	uint32_t comm; /* its latest name */
+	uint32_t former_comm; /* the one before that */
+	uint32_t generation; /* how many threads of its run had its tid before it */
 	uint32_t leader; /* the entry that stands for its process, and has the process's name */
 	uint32_t run;
 	uint32_t region;
 	int32_t last_cpu;
+	bool was_forked; /* in this run */
 	bool ended;
 	bool gone; /* and it has left its CPU for good */
 };

@@ -53,14 +53,18 @@ static void add_values(const struct callers *callers, uint32_t id, struct table 
 
 	table_count(table, callers->nodes.items[id].depth);
 	for (size_t i = 0; i < profile->catalog->counters.count; i++) {
-		if (profile_ledger(profile, i).invalid) {
+		struct ledger ledger = profile_ledger(profile, i);
+
+		if (ledger.invalid) {
 			table_text(table, "invalid");
 			table_unknown(table);
 			continue;
 		}
 		table_percent(table, callers_values(callers, id)[i],
 			      profile_total(profile, i).value);
-		table_count(table, callers_values(callers, id)[i]);
+		table_amount(table, callers_values(callers, id)[i],
+			     profile->catalog->counters.items[i].nanoseconds,
+			     ledger_is_short(&ledger));
 	}
 	table_count(table, callers->nodes.items[id].samples);
 }
@@ -94,6 +98,4 @@ void callers_write(const struct callers *callers, const id_vec *order, const war
 	if (format == FORMAT_TABLE)
 		report_write_heading(profile, terminal);
 	table_write(&table, format, terminal);
-	if (format == FORMAT_TABLE)
-		report_write_cautions(cautions, terminal);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyse/views/triggers.h"
 #include "util/scope.h"
 
 /* Why stacks end so, and what to do about it. */
@@ -48,11 +49,14 @@ static void fill_ledger(const struct info *info, struct table *table)
 
 		table_text(table, catalog_counter_name(info->catalog, counter));
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
-			table_count_if(table, ledger.known && !ledger.invalid, values[i]);
+			if (ledger.known && !ledger.invalid)
+				table_amount(table, values[i],
+					     info->catalog->counters.items[counter].nanoseconds,
+					     !i && ledger.lower_bound);
+			else
+				table_unknown(table);
 			if (!i && ledger.invalid)
 				table_show_as(table, "invalid");
-			else if (!i && ledger.lower_bound)
-				table_show_as(table, ">=%s", text_count(values[i]).text);
 		}
 	}
 }
@@ -169,13 +173,13 @@ static void list_figures(const struct info *info, figure_vec *out)
 	const struct catalog *catalog = info->catalog;
 	const struct census *census = &catalog->census;
 	bool is_ours = catalog_has_readings(catalog);
-	uint64_t cpus = 0, lost = census->lost_records, shed = 0, throttled = 0, dropped = 0;
+	uint64_t cpus = 0, lost = census->lost_records, mappings = 0, throttled = 0, dropped = 0;
 
 	vec_for_each(cpu, &catalog->cpus)
 		cpus += cpu->seen;
 	vec_for_each(run, &catalog->runs) {
 		lost += run->unreported_losses;
-		shed += run->shed_stacks;
+		mappings += run->lost_mappings;
 		throttled += run->throttled;
 		dropped += run->dropped_marks;
 	}
@@ -186,11 +190,12 @@ static void list_figures(const struct info *info, figure_vec *out)
 		  info->quality->switches, false },
 		{ "cpus", "CPUs", cpus, cpus, false },
 		{ "lost_records", "lost records", info->source->tells_losses, lost, false },
-		{ "shed_stacks", "shed stacks", is_ours, shed, false },
+		{ "shed_stacks", "shed stacks", is_ours, catalog_shed_stacks(catalog), false },
 		{ "throttled", "throttled", info->source->tells_throttling, throttled, false },
 		{ "dropped_marks", "dropped marks", is_ours, dropped, true },
 		{ "unknown_records", "unknown records", true, census->unknown_records, true },
 		{ "damaged_chunks", "damaged chunks", is_ours, census->damaged_chunks, true },
+		{ "lost_mappings", "lost mappings", is_ours, mappings, true },
 	};
 
 	vec_append(out, figures, ARRAY_SIZE(figures));
@@ -234,6 +239,31 @@ static void write_json_counters(const struct info *info, struct json *json)
 	json_end_array(json);
 }
 
+static bool find_rate(const struct info *info, size_t counter, struct trigger_rate *rate)
+{
+	struct ledger ledger = accounting_ledger(info->quality->accounting, counter);
+
+	return trigger_rate_of(info->catalog, counter, &ledger, rate);
+}
+
+static void write_json_triggers(const struct info *info, struct json *json)
+{
+	struct trigger_rate rate;
+
+	json_begin_array(json, "triggers");
+	for (size_t i = 0; i < info->catalog->counters.count; i++) {
+		if (!find_rate(info, i, &rate))
+			continue;
+		json_begin_object(json, NULL);
+		json_string(json, "counter", catalog_counter_name(info->catalog, i));
+		json_u64_if(json, "asked_period", rate.asked_period, rate.asked_period);
+		json_real(json, "mean_period", rate.mean_period);
+		json_bool(json, "stretched", rate.stretched);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 /* In the order shown. Only a recording of ours has the first two. */
 static const struct {
 	const char *key;
@@ -259,6 +289,7 @@ static void write_json(const struct info *info, const figure_vec *figures, FILE 
 	vec_for_each(figure, figures)
 		json_u64_if(&json, figure->key, figure->known, figure->value);
 	write_json_counters(info, &json);
+	write_json_triggers(info, &json);
 	write_json_ledger(info, &json);
 	for (size_t i = 1; i < ARRAY_SIZE(tables); i++) {
 		auto_table struct table table = { 0 };
@@ -273,18 +304,35 @@ static void write_json(const struct info *info, const figure_vec *figures, FILE 
 	json_end_object(&json);
 }
 
-static void write_counter(const struct catalog *catalog, size_t index,
-			  const struct terminal *terminal)
+static struct short_text period_text(const struct counter *counter, double period)
 {
-	const struct counter *counter = &catalog->counters.items[index];
-	char how[64] = "";
+	if (counter->nanoseconds)
+		return text_duration(period);
+	return period >= 100 || period == floor(period) ? text_count((uint64_t)round(period)) :
+							  text_real(period);
+}
 
-	if (counter->frequency_hz)
+static void write_counter(const struct info *info, size_t index, const struct terminal *terminal)
+{
+	const struct counter *counter = &info->catalog->counters.items[index];
+	struct trigger_rate rate = { 0 };
+	char how[128] = "";
+
+	find_rate(info, index, &rate);
+	if (counter->frequency_hz && rate.stretched)
+		snprintf(how, sizeof(how), ", sampled at %.0f Hz, stretched from %" PRIu64 " Hz",
+			 rate.mean_hz, counter->frequency_hz);
+	else if (counter->frequency_hz)
 		snprintf(how, sizeof(how), ", sampled at %" PRIu64 " Hz", counter->frequency_hz);
+	else if (rate.stretched)
+		snprintf(how, sizeof(how), ", sampled every %s, stretched from %s",
+			 period_text(counter, rate.mean_period).text,
+			 period_text(counter, (double)counter->period).text);
 	else if (counter->period)
-		snprintf(how, sizeof(how), ", sampled every %s", text_count(counter->period).text);
+		snprintf(how, sizeof(how), ", sampled every %s",
+			 period_text(counter, (double)counter->period).text);
 	text_paragraph(terminal, "%-16s %s%s", index ? "" : "events",
-		       catalog_counter_name(catalog, index), how);
+		       catalog_counter_name(info->catalog, index), how);
 }
 
 static void write_summary(const struct info *info, const figure_vec *figures,
@@ -297,7 +345,7 @@ static void write_summary(const struct info *info, const figure_vec *figures,
 		       catalog->code.arch ? arch_name(catalog->code.arch) : "",
 		       catalog->census.incomplete ? ", incomplete" : "");
 	for (size_t i = 0; i < catalog->counters.count; i++)
-		write_counter(catalog, i, terminal);
+		write_counter(info, i, terminal);
 	vec_for_each(figure, figures) {
 		if (!figure->is_rare || figure->value)
 			text_paragraph(terminal, "%-16s %s", figure->label,

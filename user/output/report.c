@@ -92,9 +92,8 @@ static void add_share_and_count(const struct report_layout *layout, const struct
 		return;
 	}
 	table_percent(table, value, profile_total(profile, counter).value);
-	table_count(table, value);
-	if (ledger.lower_bound)
-		table_show_as(table, ">=%s", text_count(value).text);
+	table_amount(table, value, profile->catalog->counters.items[counter].nanoseconds,
+		     ledger_is_short(&ledger));
 }
 
 static void add_counter_cells(const struct report_layout *layout, const struct row *row,
@@ -162,7 +161,7 @@ static void add_row(struct report_layout *layout, const struct row *row, bool ke
 void report_write_heading(const struct profile *profile, const struct terminal *terminal)
 {
 	const struct catalog *catalog = profile->catalog;
-	const char *command = facts_get(&catalog->facts, FACT_COMMAND);
+	const char *command = facts_subject(&catalog->facts);
 	uint64_t elapsed_ns = catalog_elapsed_ns(catalog);
 	char runs[48] = "";
 
@@ -173,15 +172,6 @@ void report_write_heading(const struct profile *profile, const struct terminal *
 		       elapsed_ns == TIME_UNKNOWN ? "" : text_duration((double)elapsed_ns).text,
 		       runs, command && *command ? ": " : "", command ? command : "");
 	putc('\n', terminal->file);
-}
-
-void report_write_cautions(const warning_vec *cautions, const struct terminal *terminal)
-{
-	vec_for_each(caution, cautions) {
-		text_set_style(terminal, STYLE_YELLOW);
-		text_paragraph(terminal, "Warning: %s.", *caution);
-		text_set_style(terminal, STYLE_PLAIN);
-	}
 }
 
 void report_write_mixed_modes(const struct report *report, const struct terminal *terminal)
@@ -210,7 +200,6 @@ static void write_notes(const struct report_layout *layout, const struct termina
 	if (layout->has_marks)
 		text_paragraph(terminal, "~ marks a ratio from too few samples, or of low purity.");
 	report_write_mixed_modes(report, terminal);
-	report_write_cautions(report->cautions, terminal);
 }
 
 void report_write_table(const struct report *report, enum table_format format,
@@ -271,6 +260,14 @@ void report_write_json_totals(const struct profile *profile, const warning_vec *
 		json_u64_if(json, catalog_counter_name(catalog, i),
 			    !profile_ledger(profile, i).invalid, profile_total(profile, i).value);
 	json_end_object(json);
+	json_begin_array(json, "lower_bounds");
+	for (size_t i = 0; i < catalog->counters.count; i++) {
+		struct ledger ledger = profile_ledger(profile, i);
+
+		if (ledger_is_short(&ledger))
+			json_string(json, NULL, catalog_counter_name(catalog, i));
+	}
+	json_end_array(json);
 	json_u64(json, "runs", catalog->runs.count);
 	json_u64_if(json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
 	json_warnings(json, "warnings", cautions);

@@ -33,9 +33,8 @@ void report_write_json_rows(const struct report *report, const char *key, struct
 /* The line above a table: the command, its samples and its time. */
 void report_write_heading(const struct profile *profile, const struct terminal *terminal);
 
-/* The lines below one. */
+/* The line below one. */
 void report_write_mixed_modes(const struct report *report, const struct terminal *terminal);
-void report_write_cautions(const warning_vec *cautions, const struct terminal *terminal);
 
 /* "counters", "samples", "total" and what else describes the whole profile. */
 void report_write_json_totals(const struct profile *profile, const warning_vec *cautions,

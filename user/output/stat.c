@@ -98,14 +98,14 @@ static void write_totals(const struct stat_view *view, enum table_format format,
 static void write_heading(const struct stat_view *view, const struct terminal *terminal)
 {
 	const struct catalog *catalog = view->report.rows->profile->catalog;
-	const char *subject = facts_get(&catalog->facts, FACT_TARGET);
+	const char *subject = facts_subject(&catalog->facts);
 	size_t runs = vec_last(view->series)->summary.count;
 	bool only_failed = catalog->runs.items[0].failed;
 	auto_free char *passes =
 		view->passes ? alloc_printf(" in %zu passes", view->passes) : alloc_string("");
 
 	text_paragraph(terminal, "%zu %srun%s%s: %.200s", runs, only_failed ? "failed " : "",
-		       plural(runs), passes, subject ?: facts_get(&catalog->facts, FACT_COMMAND));
+		       plural(runs), passes, subject);
 	putc('\n', terminal->file);
 }
 
@@ -138,7 +138,6 @@ static void write_rows(const struct report *rows, const struct terminal *termina
 	size_t runs = rows->rows->profile->catalog->runs.count;
 
 	bare.without_heading = true;
-	bare.cautions = &(warning_vec){ 0 };
 	putc('\n', terminal->file);
 	if (runs > 1 && !rows->rows->per_operation)
 		text_paragraph(terminal, "Sums over all %zu runs:", runs);
@@ -167,7 +166,6 @@ void stat_write_table(const struct stat_view *view, enum table_format format,
 		write_rows(&view->report, terminal);
 	if (!view->core_types && !has_keys)
 		report_write_mixed_modes(&view->report, terminal);
-	report_write_cautions(view->report.cautions, terminal);
 }
 
 static void write_summary(const struct summary *summary, struct json *json)

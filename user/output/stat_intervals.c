@@ -77,9 +77,12 @@ static void add_cells(const struct interval_view *view, const struct shown_row *
 	table_real(table, seconds);
 	table_show_as(table, "%.3f", seconds);
 	for (size_t i = 0; i < view->profile->catalog->counters.count; i++) {
-		bool known = value_of(shown, i, &value);
-
-		table_count_if(table, known, value);
+		if (value_of(shown, i, &value))
+			table_amount(table, value,
+				     view->profile->catalog->counters.items[i].nanoseconds,
+				     shown->interval->is_short);
+		else
+			table_unknown(table);
 	}
 	table_real(table, cpus_used(shown->interval));
 	table_show_as(table, "%.2f", cpus_used(shown->interval));
@@ -125,6 +128,7 @@ void intervals_write_json(const struct interval_view *view, struct json *json)
 		json_real(json, "time", (double)row->end_ns / NS_PER_SECOND);
 		row_identity_json(&shown.rows, &shown.row, json);
 		json_real(json, "cpus_used", cpus_used(row));
+		json_bool(json, "lower_bound", row->is_short);
 		json_begin_object(json, "values");
 		for (size_t i = 0; i < catalog->counters.count; i++) {
 			uint64_t value;

@@ -95,6 +95,16 @@ void table_duration(struct table *table, uint64_t ns)
 	add_cell(table, CELL_COUNT, text_duration((double)ns).text)->count = ns;
 }
 
+void table_amount(struct table *table, uint64_t value, bool nanoseconds, bool is_lower_bound)
+{
+	struct short_text text =
+		nanoseconds && value ? text_duration((double)value) : text_count(value);
+
+	add_cell(table, CELL_COUNT, text.text)->count = value;
+	if (is_lower_bound)
+		table_show_as(table, ">=%s", text.text);
+}
+
 void table_percent(struct table *table, uint64_t part, uint64_t whole)
 {
 	double percent = whole ? 100.0 * (double)part / (double)whole : NAN;

@@ -74,6 +74,7 @@ void table_signed(struct table *table, int64_t number, int64_t unknown); /* such
 void table_real(struct table *table, double value); /* NAN is unknown */
 void table_bool(struct table *table, bool value);
 void table_duration(struct table *table, uint64_t ns);
+void table_amount(struct table *table, uint64_t value, bool nanoseconds, bool is_lower_bound);
 void table_percent(struct table *table, uint64_t part, uint64_t whole);
 
 /* Change how people see the last cell. */

@@ -205,6 +205,7 @@ int chunk_reader_next(struct chunk_reader *reader, struct error *err)
 	const uint8_t *data;
 	size_t size = stream_peek(stream, sizeof(header), &data);
 
+	reader->has_tail = size;
 	reader->torn = size && size < sizeof(header);
 	while (find_header(stream, &header)) {
 		reader->offset = stream_offset(stream);

@@ -39,6 +39,7 @@ struct chunk_reader {
 	uint32_t missing; /* chunks just before it that are damaged or gone */
 
 	uint64_t whole_end; /* where the last good chunk ends */
+	bool has_tail; /* at the end of the input: something follows whole_end */
 	bool torn; /* at the end of the input: what follows whole_end is only the start of a chunk */
 
 	/* Private. */

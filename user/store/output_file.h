@@ -11,6 +11,9 @@ struct output_file {
 	char *path;
 	int fd; /* -1 until the first write creates it */
 	bool is_regular;
+	bool appends;
+	char *refuge; /* where the data is, if the path was lost during the run; or NULL */
+	int refuge_reason; /* an errno */
 	bool has_torn_tail; /* bytes past ->size, which the next write removes */
 	uint64_t size;
 };
@@ -26,6 +29,9 @@ int output_file_write(struct output_file *file, const byte_vec *bytes, struct er
 /* Overwrite @size bytes at @offset of a file that was opened for appending. */
 int output_file_patch(struct output_file *file, off_t offset, const void *data, size_t size,
 		      struct error *err);
+
+/* After the last write: fail unless the data is at the path, but keep it and say where. */
+int output_file_confirm(struct output_file *file, struct error *err);
 
 void output_file_close(struct output_file *file);
 

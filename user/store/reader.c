@@ -166,7 +166,8 @@ static int read_chunks(struct recording_reader *reader, struct error *err)
 	}
 	if (status < 0 || end_run(reader, err) < 0)
 		return error_result(err);
-	warn_of_trouble(reader, has_end_mark && !reader->chunks.torn);
+	/* Each append leaves an end mark, so what follows one may be runs that a crash has wiped. */
+	warn_of_trouble(reader, has_end_mark && !reader->chunks.has_tail);
 	return 0;
 }
 

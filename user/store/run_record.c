@@ -96,6 +96,8 @@ void result_record_put(const struct catalog *catalog, byte_vec *out)
 	put_varint(&body, run->unreported_losses);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++)
 		put_varint(&body, run->totals[slot]);
+	put_varint(&body, run->lost_mappings);
+	put_varint(&body, run->stretched_periods);
 	put_record(out, RECORD_RESULT, &body);
 }
 
@@ -118,6 +120,11 @@ void result_record_get(struct bytes *in, struct run *run)
 	run->unreported_losses = bytes_varint(in);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++)
 		run->totals[slot] = bytes_varint(in);
+	run->knows_stretch = bytes_left(in);
+	if (!run->knows_stretch)
+		return;
+	run->lost_mappings = bytes_varint(in);
+	run->stretched_periods = bytes_varint(in);
 }
 
 void machine_records_put(const struct catalog *catalog, byte_vec *out)

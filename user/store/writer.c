@@ -155,15 +155,25 @@ struct writer *writer_new(const char *path, bool append, struct catalog *catalog
 	return writer;
 }
 
+int writer_finish(struct writer *writer, struct error *err)
+{
+	int status;
+
+	if (!writer->has_written)
+		return 0;
+	/* Without the mark every run still reads, and readers say that the file is incomplete. */
+	status = writer->in_run || writer->has_failed ? 0 : write_chunk(writer, NULL, 0, err);
+	writer->has_written = false;
+	return status < 0 ? status : output_file_confirm(&writer->file, err);
+}
+
 void writer_free(struct writer *writer)
 {
 	struct error ignored;
 
 	if (!writer)
 		return;
-	/* Without the mark every run still reads, and readers say that the file is incomplete. */
-	if (writer->has_written && !writer->in_run)
-		write_chunk(writer, NULL, 0, &ignored);
+	writer_finish(writer, &ignored);
 	output_file_close(&writer->file);
 	ZSTD_freeCCtx(writer->compressor);
 	event_writer_fini(&writer->events);

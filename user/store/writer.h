@@ -28,7 +28,13 @@ struct writer;
 struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
 			  const struct frame_namer *namer, struct error *err);
 
-/* Closes the file without flushing it. If its last run has ended, the file gets its end mark. */
+/*
+ * Write the end mark, if the last run has ended. Fails if the recording is then not at its path; the
+ * message says where it is instead.
+ */
+int writer_finish(struct writer *writer, struct error *err);
+
+/* Closes the file without flushing it, and finishes it if that has not been done. */
 void writer_free(struct writer *writer);
 
 /*

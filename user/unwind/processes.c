@@ -126,6 +126,7 @@ static void unmap_all(struct processes *processes, struct process *process)
 	address_space_clear(&process->space);
 	address_space_clear(&process->program_text);
 	process->program = 0;
+	process->may_miss_exec = false;
 	process->has_generated_code = false;
 	process->life = ++processes->last_life;
 	change_layout(processes, process);
@@ -139,6 +140,15 @@ void processes_begin_exec(struct processes *processes, int32_t pid)
 		return;
 	unmap_all(processes, process);
 	process->is_in_exec = true;
+}
+
+void processes_forget_libraries(struct processes *processes)
+{
+	vec_for_each(process, &processes->list) {
+		address_space_copy(&process->space, &process->program_text);
+		process->may_miss_exec = true;
+		change_layout(processes, process);
+	}
 }
 
 static struct process *start_single_threaded(struct processes *processes, int32_t pid)
@@ -165,14 +175,16 @@ static void follow_fork(struct processes *processes, const struct event *event)
 	child->layout = parent->layout;
 	address_space_copy(&child->program_text, &parent->program_text);
 	child->program = parent->program;
+	child->may_miss_exec = parent->may_miss_exec;
 	child->has_generated_code = parent->has_generated_code;
 	child->life = ++processes->last_life;
 }
 
 static void follow_exec(struct processes *processes, const struct event *event)
 {
-	start_single_threaded(processes, event->pid);
-	if (!event->exec.keeps_mappings)
+	const struct process *process = start_single_threaded(processes, event->pid);
+
+	if (!event->exec.keeps_mappings || process->may_miss_exec)
 		processes_begin_exec(processes, event->pid);
 }
 

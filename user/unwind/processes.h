@@ -21,6 +21,7 @@ struct process {
 
 	/* Private. */
 	struct address_space program_text; /* as it was before anything covered it */
+	bool may_miss_exec; /* the start of its next exec may be among lost records */
 	bool knows_all_threads;
 	bool leader_has_exited;
 	struct map other_threads;
@@ -58,6 +59,9 @@ void processes_map(struct processes *processes, const struct code *code, int32_t
 
 /* The old program's mappings are gone. */
 void processes_begin_exec(struct processes *processes, int32_t pid);
+
+/* After a loss of mappings: keep only the programs' own text, which nothing but an exec replaces. */
+void processes_forget_libraries(struct processes *processes);
 
 /* Take note of a FORK, EXEC, RENAME or EXIT. */
 void processes_follow(struct processes *processes, const struct event *event);

@@ -244,6 +244,8 @@ static out_of_line void follow(struct stack_stage *stage, struct event *event)
 			map->binary = elf_files_identify(stage->files, event->pid, map);
 		if (map->start < map->end)
 			processes_map(&stage->processes, stage->code, event->pid, map);
+	} else if (event->type == EVENT_UNMAP_ALL && event->pid == PID_UNKNOWN) {
+		processes_forget_libraries(&stage->processes);
 	} else if (event->type == EVENT_UNMAP_ALL) {
 		processes_begin_exec(&stage->processes, event->pid);
 	} else if (event->type == EVENT_MODULE_UNLOAD) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/alloc.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,12 @@
 __attribute__((weak)) void memory_exhausted(void)
 {
 	abort();
+}
+
+void alloc_check_errno(void)
+{
+	if (errno == ENOMEM)
+		memory_exhausted();
 }
 
 static void *checked(void *memory)

@@ -25,4 +25,7 @@ char *alloc_vprintf(const char *format, va_list args) printf_like(1, 0) never_nu
 /* Called when memory runs out. It aborts, unless the program defines its own. */
 void memory_exhausted(void) __attribute__((noreturn));
 
+/* After a call has failed: if that was for want of memory, it must not pass for a fault of the input. */
+void alloc_check_errno(void);
+
 #endif

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "util/alloc.h"
+#include "util/blocking.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -85,8 +86,8 @@ int replacement_open(struct replacement *replacement, const char *path)
 		return replacement_create(replacement, path, DEFFILEMODE);
 	if (!stat(path, &status) && S_ISREG(status.st_mode) && !names_descriptor(path))
 		return eaccess(path, W_OK) < 0 ? -1 : replace_existing(replacement, path, &status);
-	replacement->fd =
-		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, DEFFILEMODE);
+	replacement->fd = blocking_open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC,
+					DEFFILEMODE);
 	return replacement->fd < 0 ? -1 : 0;
 }
 

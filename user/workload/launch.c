@@ -55,6 +55,8 @@ static int set_up_child(const struct launch_options *options, struct error *err)
 		if (sched_setaffinity(0, sizeof(mask), mask.sets) < 0)
 			return fail(err, errno, "--pin: the command may not run on those CPUs: %m");
 	}
+	if (options->stdin_fd)
+		dup2(options->stdin_fd, STDIN_FILENO);
 	if (options->stdout_fd)
 		dup2(options->stdout_fd, STDOUT_FILENO);
 	if (options->stderr_fd)

@@ -5,7 +5,8 @@
 /*
  * workload/ runs the user's command, and knows nothing of counters. Here a command is forked, held
  * until the caller is ready to measure, and ended with all that it started, which proc.h finds.
- * supervisor.h has the collector's own signals and priority, and operations.h reads the output.
+ * supervisor.h has the collector's own signals and priority, input.h gives each run its input,
+ * and operations.h reads the output.
  */
 
 #include <pwd.h>
@@ -22,7 +23,8 @@ struct launch_options {
 	char *const *argv;
 	const char *user; /* NULL: the caller */
 	const id_vec *cpus; /* NULL or empty: the caller's */
-	int stdout_fd; /* 0: the caller's */
+	int stdin_fd; /* 0: the caller's */
+	int stdout_fd;
 	int stderr_fd;
 	bool dies_with_us;
 };

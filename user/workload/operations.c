@@ -10,8 +10,9 @@
 #include <sys/ioctl.h>
 
 #include "util/alloc.h"
-#include "util/file.h"
+#include "util/blocking.h"
 #include "util/scope.h"
+#include "util/vec.h"
 
 #define MAX_LINE 65536
 #define STREAMS 2
@@ -105,7 +106,8 @@ static size_t copy_some(const struct output_tap *tap, struct tapped_stream *stre
 	uint8_t bytes[16384];
 	ssize_t got = read(stream->ends[0], bytes, sizeof(bytes));
 
-	if (got <= 0 || (file_write_all(stream->onward_fd, bytes, got) < 0 && errno == EPIPE))
+	if (got <= 0 || (blocking_write(stream->onward_fd, bytes, got) < 0 &&
+			 (errno == EPIPE || errno == ECANCELED)))
 		close(take_fd(&stream->ends[0]));
 	for (ssize_t i = 0; i < got; i++) {
 		if (bytes[i] == '\n' || bytes[i] == '\r' || !bytes[i])

@@ -4,6 +4,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "util/blocking.h"
+
 struct cpu_mask cpu_mask_of(const id_vec *cpus)
 {
 	struct cpu_mask mask = { 0 };
@@ -80,6 +82,7 @@ bool supervisor_read_signals(struct supervisor *supervisor)
 		/* A signal that our caller ignores is ignored by the workload too. */
 		supervisor->stop_signal = is_ignored(number) ? SIGTERM : number;
 		supervisor->stop_count++;
+		blocking_note_stop();
 	}
 	return supervisor->stop_count != before;
 }

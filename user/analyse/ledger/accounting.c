@@ -37,6 +37,8 @@ struct accounting {
 		uint64_t other[MAX_SLOTS];
 		uint64_t idle[MAX_SLOTS];
 		uint64_t lost[MAX_SLOTS];
+		uint64_t samples[MAX_SLOTS];
+		uint64_t target_ns;
 	} sums;
 };
 
@@ -113,6 +115,8 @@ static void close_books(struct accounting *accounting, const struct run *run,
 	ledger->other += accounting->sums.other[slot];
 	ledger->idle += accounting->sums.idle[slot];
 	ledger->lost += accounting->sums.lost[slot];
+	ledger->samples += accounting->sums.samples[slot];
+	ledger->target_ns += accounting->sums.target_ns;
 }
 
 static out_of_line void end_run(struct accounting *accounting)
@@ -150,6 +154,7 @@ static void book_window(struct accounting *accounting, const struct window *wind
 	} else if (window->role != ROLE_TARGET) {
 		sums = window->role == ROLE_IDLE ? accounting->sums.idle : accounting->sums.other;
 	} else {
+		accounting->sums.target_ns += window->end_ns - window->start_ns;
 		vec_for_each(carries, &accounting->triggers)
 			carries_add(carries, window);
 		return;
@@ -205,6 +210,7 @@ static void charge_sample(struct accounting *accounting, const struct event *eve
 	if (event->reading) {
 		size_t trigger = accounting->trigger_of_slot[event->sample.trigger_slot];
 
+		accounting->sums.samples[event->sample.trigger_slot]++;
 		carries_take(&accounting->triggers.items[trigger], &owner, event->tags.selected);
 	} else if (event->tags.selected) {
 		/* An imported sample brings its own values. */

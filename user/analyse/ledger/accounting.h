@@ -25,7 +25,16 @@ struct ledger {
 	uint64_t other;
 	uint64_t idle;
 	uint64_t lost;
+
+	uint64_t samples; /* that it caused */
+	uint64_t target_ns; /* the time that it counted for the target */
 };
+
+/* Whether the counts that were charged may be less than the target's true ones. */
+static inline bool ledger_is_short(const struct ledger *ledger)
+{
+	return ledger->lower_bound || ledger->lost;
+}
 
 static inline bool ledger_closes(const struct ledger *ledger)
 {

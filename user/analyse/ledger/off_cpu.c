@@ -4,7 +4,8 @@
 struct sleep {
 	struct owner owner;
 	bool selected; /* by every filter but --time, which cuts a sleep instead */
-	uint64_t since_ns;
+	uint64_t start_ns;
+	uint64_t since_ns; /* it has been charged up to here */
 };
 
 static void charge_until(struct off_cpu *off_cpu, struct sleep *sleep, uint64_t time_ns)
@@ -48,7 +49,8 @@ static void block(struct off_cpu *off_cpu, const struct event *event, const stru
 	struct filter_subject subject = { owner->thread, event->cpu, owner->domain, owner->region,
 					  event->time_ns };
 	unsigned int failed = filter->active & ~filter_passed(filter, &subject);
-	struct sleep sleep = { *owner, !(failed & ~(1U << FILTER_TIME)), event->time_ns };
+	struct sleep sleep = { *owner, !(failed & ~(1U << FILTER_TIME)), event->time_ns,
+			       event->time_ns };
 
 	vec_push(&off_cpu->sleeps, sleep);
 	map_set(&off_cpu->by_thread, owner->thread, off_cpu->sleeps.count);
@@ -66,8 +68,10 @@ static void set_paused(struct off_cpu *off_cpu, bool paused, uint64_t time_ns)
 /* The thread ran without our seeing it start: that was lost, or on a CPU that is not measured. */
 static void wake_unseen(struct off_cpu *off_cpu, const struct event *event)
 {
-	wake(off_cpu, event->tags.thread,
-	     off_cpu->last_loss_ns ? off_cpu->last_loss_ns : event->time_ns);
+	uint32_t place = map_get(&off_cpu->by_thread, event->tags.thread);
+	bool was_lost = place && off_cpu->last_loss_ns > off_cpu->sleeps.items[place - 1].start_ns;
+
+	wake(off_cpu, event->tags.thread, was_lost ? off_cpu->last_loss_ns : event->time_ns);
 }
 
 void off_cpu_follow(struct off_cpu *off_cpu, const struct event *event, const struct owner *owner)

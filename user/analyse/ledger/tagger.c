@@ -95,6 +95,8 @@ static void apply_exec(struct tagger *tagger, struct tagger_cpu *cpu, struct eve
 	id = add_thread(tagger, old.pid, event->tid == PID_UNKNOWN ? old.tid : event->tid);
 	thread_at(tagger, id)->comm = event->exec.comm ? event->exec.comm : old.comm;
 	thread_at(tagger, id)->last_cpu = old.last_cpu;
+	thread_at(tagger, id)->generation = thread_at(tagger, old.leader)->generation;
+	thread_at(tagger, id)->was_forked = old.was_forked;
 	event->tags.next_thread = id;
 	if (event->reading || cpu->thread == event->tags.thread)
 		cpu->thread = id;
@@ -148,8 +150,10 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 			apply_exec(tagger, cpu, event);
 		break;
 	case EVENT_RENAME:
-		if (id)
+		if (id) {
+			thread_at(tagger, id)->former_comm = thread_at(tagger, id)->comm;
 			thread_at(tagger, id)->comm = event->comm;
+		}
 		break;
 	case EVENT_EXIT:
 		thread_at(tagger, id)->ended = true;
@@ -162,13 +166,34 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 	}
 }
 
+/* An earlier entry that has neither ended nor been forked is only an early glimpse of this thread. */
+static uint32_t add_forked_thread(struct tagger *tagger, const struct event *event)
+{
+	struct thread earlier =
+		*thread_at(tagger, map_get(&tagger->thread_ids, (uint32_t)event->tid));
+	uint32_t id = add_thread(tagger, event->pid, event->tid);
+
+	thread_at(tagger, id)->was_forked = true;
+	if (earlier.tid == event->tid)
+		thread_at(tagger, id)->generation =
+			earlier.generation + (earlier.ended || earlier.was_forked);
+	return id;
+}
+
+/* The module reports the rename that an exec makes before the exec. Give the old program its name. */
+static void undo_rename(struct thread *thread, const struct event *exec)
+{
+	if (thread->former_comm && thread->comm == exec->exec.comm)
+		thread->comm = thread->former_comm;
+}
+
 static uint32_t event_thread(struct tagger *tagger, const struct tagger_cpu *cpu,
 			     const struct event *event)
 {
 	const struct thread *running = thread_at(tagger, cpu->thread);
 
 	if (event->type == EVENT_FORK && event->tid != PID_UNKNOWN)
-		return add_thread(tagger, event->pid, event->tid);
+		return add_forked_thread(tagger, event);
 	if (event->type == EVENT_EXEC && event->exec.old_tid > 0)
 		return find_thread(tagger, event->pid, event->exec.old_tid);
 	if (event->tid == running->tid && event->pid == running->pid && !running->ended)
@@ -226,6 +251,8 @@ static void tag(struct tagger *tagger, struct event *event)
 	if (event->type == EVENT_DOMAIN)
 		cpu->domain = event->domain;
 	event->tags.thread = event_thread(tagger, cpu, event);
+	if (unlikely(event->type == EVENT_EXEC) && run->slot_count)
+		undo_rename(thread_at(tagger, event->tags.thread), event);
 	event->tags.running = cpu->thread ? cpu->thread : event->tags.thread;
 	event->tags.domain = cpu->domain;
 	event->tags.region =
@@ -245,6 +272,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 		event->tags =
 			(__typeof__(event->tags)){ .migrated_from = CPU_UNKNOWN, .selected = true };
 		tagger->catalog->census.events[event->type]++;
+		if (unlikely(event->stack.end == END_SHED))
+			tagger->catalog->census.shed_stacks++;
 		if (event->type == EVENT_RUN_BEGIN) {
 			map_fini(&tagger->thread_ids);
 			tagger->cpus.count = 0;

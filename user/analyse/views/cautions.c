@@ -3,12 +3,35 @@
 
 #include <inttypes.h>
 
+#include "analyse/views/triggers.h"
 #include "util/alloc.h"
+#include "util/scope.h"
 
 /* With fewer samples, a share near a half is uncertain by more than 10 points. */
 #define FEW_SAMPLES 100
 
 #define caution(out, ...) vec_push(out, alloc_printf(__VA_ARGS__))
+
+void trigger_cautions(const struct catalog *catalog, size_t counter, const struct ledger *ledger,
+		      warning_vec *out)
+{
+	const char *name = catalog_counter_name(catalog, counter);
+	const struct counter *asked = &catalog->counters.items[counter];
+	struct trigger_rate rate;
+
+	if (!trigger_rate_of(catalog, counter, ledger, &rate) || !rate.stretched)
+		return;
+	if (asked->period)
+		caution(out,
+			"%s was stretched to a period of %.*f, from the %" PRIu64
+			" asked for; no count is lost",
+			name, rate.mean_period < 100 ? 2 : 0, rate.mean_period, asked->period);
+	else
+		caution(out,
+			"%s was stretched to %.0f Hz, from the %" PRIu64
+			" asked for; no count is lost",
+			name, rate.mean_hz, asked->frequency_hz);
+}
 
 static void caution_counters(const struct profile *profile, warning_vec *out)
 {
@@ -26,25 +49,49 @@ static void caution_counters(const struct profile *profile, warning_vec *out)
 		if (ledger.known && !ledger.invalid && !ledger_closes(&ledger))
 			caution(out, "the ledger of %s does not close, so counts are missing",
 				name);
+		trigger_cautions(profile->catalog, i, &ledger, out);
 	}
+}
+
+/* Whose the lost counts were is unknown. At worst they were all the target's. */
+static char *describe_lost_shares(const struct profile *profile)
+{
+	char *text = alloc_string("");
+
+	for (size_t i = 0; i < profile->catalog->counters.count; i++) {
+		struct ledger ledger = profile_ledger(profile, i);
+		uint64_t most = ledger.attributed + ledger.unsampled + ledger.lost;
+		auto_free char *before = NULL;
+
+		if (!ledger.lost)
+			continue;
+		before = text;
+		text = alloc_printf("%s%s %.1f%% of %s", before, *before ? "," : ", with up to",
+				    100.0 * (double)ledger.lost / (double)most,
+				    catalog_counter_name(profile->catalog, i));
+	}
+	return text;
 }
 
 static void caution_losses(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
-	struct ledger ledger = profile_ledger(profile, 0);
-	uint64_t lost = catalog->census.lost_records;
+	auto_free char *shares = describe_lost_shares(profile);
+	uint64_t lost = catalog->census.lost_records, mappings = 0;
 
-	vec_for_each(run, &catalog->runs)
+	vec_for_each(run, &catalog->runs) {
 		lost += run->unreported_losses;
-	if (lost && ledger.known && ledger.total)
+		mappings += run->lost_mappings;
+	}
+	if (lost && *shares)
 		caution(out,
 			"%" PRIu64
-			" records were lost, with %.1f%% of %s, so shares are unreliable; raise --buffer or lower the rate",
-			lost, 100.0 * (double)ledger.lost / (double)ledger.total,
-			catalog_counter_name(catalog, 0));
+			" records were lost%s in the target, so totals are short and shares are unreliable; raise --buffer or lower the rate",
+			lost, shares);
 	else if (lost)
 		caution(out, "%" PRIu64 " records were lost, so shares are unreliable", lost);
+	if (mappings)
+		caution(out, CAUTION_MAPPINGS, mappings);
 	if (catalog->census.damaged_chunks)
 		caution(out, "the recording is damaged, and some samples are missing");
 	if (catalog->census.incomplete)
@@ -53,13 +100,13 @@ static void caution_losses(const struct profile *profile, warning_vec *out)
 
 static void caution_runs(const struct profile *profile, warning_vec *out)
 {
-	uint64_t throttled = 0, shed = 0, dropped = 0, failed = 0;
+	uint64_t throttled = 0, shed = catalog_shed_stacks(profile->catalog), dropped = 0,
+		 failed = 0;
 	bool is_marked = false;
 
 	vec_for_each(run, &profile->catalog->runs) {
 		throttled += run->throttled;
 		is_marked |= run->lower_bound_slots != 0;
-		shed += run->shed_stacks;
 		dropped += run->dropped_marks;
 		failed += run->failed;
 	}

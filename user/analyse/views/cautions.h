@@ -4,10 +4,20 @@
 
 /* The reasons not to trust a profile fully, in words. */
 
+#include <inttypes.h>
+
 #include "analyse/views/profile.h"
 
 /* The caution that repeats a warning of the input's, for outputs that are read without it. */
 #define CAUTION_CUT "the input is incomplete: it was cut short"
+
+#define CAUTION_MAPPINGS                                                                           \
+	"%" PRIu64                                                                                 \
+	" records of mappings were lost, so some code has no name; give pmccollect a CPU with --collector-cpu"
+
+/* Add to @out the achieved rate of @counter, if it is a trigger that was stretched. */
+void trigger_cautions(const struct catalog *catalog, size_t counter, const struct ledger *ledger,
+		      warning_vec *out);
 
 /* Add to @out, for warnings_fini(), each reason why the profile should not be fully trusted. */
 void profile_cautions(const struct profile *profile, warning_vec *out);

@@ -205,19 +205,21 @@ size_t row_keys_places(struct row_keys *keys, uint32_t frame, const uint32_t **o
 	return keys->lists.items[*start - 1];
 }
 
-/* Entries that would print alike, such as before and after an exec of the same name, are one. */
+/* Entries before and after an exec of the same name are one, and so are those of several runs. */
 static uint32_t first_alike(struct row_keys *keys, uint32_t id)
 {
 	const struct thread *threads = keys->functions->catalog->threads.items,
 			    *thread = &threads[id];
-	uint64_t key = hash_mix(hash_mix(0, thread->comm), pair_key(thread->pid, thread->tid));
+	uint64_t key = hash_mix(hash_mix(0, pair_key(thread->comm, thread->generation)),
+				pair_key(thread->pid, thread->tid));
 	uint32_t known;
 
 	if (!id)
 		return 0;
 	for (; (known = map_get(&keys->thread_ids, key)); key++) {
 		if (threads[known].pid == thread->pid && threads[known].tid == thread->tid &&
-		    threads[known].comm == thread->comm)
+		    threads[known].comm == thread->comm &&
+		    threads[known].generation == thread->generation)
 			return known;
 	}
 	map_set(&keys->thread_ids, key, id);

@@ -30,10 +30,15 @@ void intervals_add(struct intervals *intervals, const struct window *window)
 			       .cpu = window->cpu,
 			       .domain = window->domain,
 			       .region = window->region };
-	uint32_t context = row_keys_context(&intervals->keys, &owner);
-	uint32_t index = map_number(&intervals->open_ids, context) - 1;
-	struct interval_row *row = vec_slot(&intervals->open, index);
+	struct interval_row *row;
+	uint32_t context, index;
 
+	intervals->has_lost |= window->lost;
+	if (window->lost)
+		return;
+	context = row_keys_context(&intervals->keys, &owner);
+	index = map_number(&intervals->open_ids, context) - 1;
+	row = vec_slot(&intervals->open, index);
 	row->context = intervals->keys.contexts.items[context - 1];
 	row->busy_ns += window->end_ns - window->start_ns;
 	for (size_t slot = 0; slot < window->slot_count; slot++)
@@ -60,12 +65,14 @@ void intervals_close(struct intervals *intervals, uint64_t time_ns)
 	vec_sort(&intervals->open, compare_rows);
 	vec_for_each(row, &intervals->open) {
 		row->run = run;
+		row->is_short = intervals->has_lost;
 		row->end_ns = end_ns;
 		row->length_ns = end_ns - start_ns;
 		vec_push(&intervals->rows, *row);
 	}
 	intervals->open.count = 0;
 	map_fini(&intervals->open_ids);
+	intervals->has_lost = false;
 	intervals->last_run = run;
 	intervals->last_end_ns = end_ns;
 }

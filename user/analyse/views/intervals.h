@@ -11,6 +11,7 @@ struct interval_row {
 	uint64_t end_ns; /* since the start of the run */
 	uint64_t length_ns;
 	uint64_t busy_ns; /* the time that the target spent on CPUs */
+	bool is_short; /* records were lost in its interval */
 	struct row_context context;
 	u64_vec values; /* by slot of the run */
 };
@@ -24,6 +25,7 @@ struct intervals {
 	struct map open_ids; /* by context */
 	uint64_t last_end_ns;
 	uint32_t last_run;
+	bool has_lost;
 };
 
 /* Both must outlive it. The grouping may not need samples. */
@@ -34,7 +36,7 @@ void intervals_fini(struct intervals *intervals);
 /* Drop the rows, once they have been shown. */
 void intervals_forget(struct intervals *intervals);
 
-/* Add a window of the target's. */
+/* Add a window of the target's, or one that was lost. */
 void intervals_add(struct intervals *intervals, const struct window *window);
 
 /* End the present interval of the catalog's last run. Without keys, it always gives one row. */

@@ -57,7 +57,7 @@ static void add_counter(series_vec *all, const struct rows *rows, size_t counter
 	series->name = catalog_counter_name(catalog, counter);
 	series->nanoseconds = catalog->counters.items[counter].nanoseconds;
 	series->invalid = ledger.invalid;
-	series->lower_bound = ledger.lower_bound;
+	series->lower_bound = ledger_is_short(&ledger);
 	row_add_by_run(rows, &rows->total, counter, tallies);
 	for (size_t run = 0; run < catalog->runs.count; run++) {
 		bool counted = !ledger.invalid && run_slot(&catalog->runs.items[run], counter) >= 0;

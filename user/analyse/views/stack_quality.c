@@ -27,12 +27,15 @@ static void add_to_process(struct process_quality *sum, const struct process_qua
 	sum->worst_method = MAX(sum->worst_method, part->worst_method);
 }
 
-static void count_incomplete(struct stack_quality *quality, uint32_t binary, enum stack_end cause)
+static void count_incomplete(struct stack_quality *quality, const struct call_stack *stack)
 {
-	uint32_t index = map_number(&quality->incomplete_ids, pair_key(binary, cause)) - 1;
+	const struct code *code = &quality->catalog->code;
+	uint32_t binary =
+		code->frames.items[code_leaf(code, outer_stack(quality, stack->id))].binary;
+	uint32_t index = map_number(&quality->incomplete_ids, pair_key(binary, stack->end)) - 1;
 	struct binary_count *count = vec_slot(&quality->incomplete, index);
 
-	*count = (struct binary_count){ binary, cause, count->samples + 1 };
+	*count = (struct binary_count){ binary, stack->end, count->samples + 1 };
 }
 
 static void count_sample(struct stack_quality *quality, const struct event *event)
@@ -57,9 +60,6 @@ static void count_sample(struct stack_quality *quality, const struct event *even
 	add_to_process(&quality->processes.items[process], &sample);
 	add_to_process(&quality->total, &sample);
 	vec_slot(&quality->binaries, binary)->samples++;
-	if (sample.judged && !sample.complete)
-		count_incomplete(quality, code->frames.items[code_leaf(code, outer)].binary,
-				 stack->end);
 }
 
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
@@ -77,6 +77,9 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 		/* Only the first trigger's overflows count as samples, as in every view. */
 		if (event->type == EVENT_SAMPLE && !(event->reading && event->sample.trigger_slot))
 			count_sample(quality, event);
+		/* But every stack counts here: a further trigger's, and that of a thread that blocks. */
+		if (event->stack.end != END_UNKNOWN && event->stack.end != END_COMPLETE)
+			count_incomplete(quality, &event->stack);
 	}
 	return sink_take(accounting_sink(quality->accounting), events, count, err);
 }

@@ -73,6 +73,8 @@ bool cfi_add_debug_frame(struct cfi *cfi, Elf *elf)
 	if (cfi->dwarf || !cfi_has_debug_frame(elf))
 		return false;
 	cfi->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!cfi->dwarf)
+		alloc_check_errno();
 	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
 	return true;
 }

@@ -39,10 +39,16 @@ static bool open_dwarf(struct debug_info *info, const struct image *image)
 	if (fd < 0 || (size_t)status.st_size != image->size)
 		return false;
 	info->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (!info->elf)
+	if (!info->elf) {
+		alloc_check_errno();
 		return false;
+	}
 	inflate_debug_sections(info->elf, &info->inflated);
 	info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
+	if (info->dwarf)
+		dwarf_new_oom_handler(info->dwarf, memory_exhausted);
+	else
+		alloc_check_errno();
 	elf_cntl(info->elf, ELF_C_FDDONE);
 	if (!info->dwarf)
 		warnings_add(info->lookup->warnings, "%s gives no lines or inlined calls: %s",
@@ -64,6 +70,8 @@ static bool open_supplement(struct debug_info *info, const struct image *image)
 		inflate_debug_sections(info->supplement_image->elf, &info->inflated);
 		info->supplement = dwarf_begin_elf(info->supplement_image->elf, DWARF_C_READ, NULL);
 	}
+	if (info->supplement_image && !info->supplement)
+		alloc_check_errno();
 	if (info->supplement)
 		dwarf_setalt(info->dwarf, info->supplement);
 	else
@@ -199,6 +207,8 @@ static struct source_step line_at(struct debug_info *info, struct unit *unit, ui
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
 	int line = 0;
 
+	if (!row)
+		alloc_check_errno();
 	if (!row || dwarf_lineno(row, &line) || line < 0)
 		return (struct source_step){ 0 };
 	return (struct source_step){ .file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL)),
@@ -212,7 +222,9 @@ static struct source_step call_site(struct debug_info *info, struct unit *unit, 
 	Dwarf_Files *paths;
 	size_t count;
 
-	if (!dwarf_getsrcfiles(&unit->die, &paths, &count) && index < count)
+	if (dwarf_getsrcfiles(&unit->die, &paths, &count))
+		alloc_check_errno();
+	else if (index < count)
 		step.file = full_path(info, unit, dwarf_filesrc(paths, index, NULL, NULL));
 	return step;
 }

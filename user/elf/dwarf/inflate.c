@@ -35,7 +35,7 @@ static void *map_output(size_t size)
 	void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (data == MAP_FAILED)
-		return NULL;
+		memory_exhausted();
 	if (size >= HUGE_PAGE_SIZE)
 		madvise(data, size, MADV_HUGEPAGE);
 	madvise(data, size, MADV_POPULATE_WRITE);
@@ -63,12 +63,10 @@ static bool inflate_section(Elf *elf, Elf_Scn *section, inflated_vec *out)
 	struct inflated_section contents;
 	GElf_Chdr header;
 
-	if (!raw || raw->d_size < skipped || !gelf_getchdr(section, &header) ||
+	if (!raw || raw->d_size < skipped || !gelf_getchdr(section, &header) || !header.ch_size ||
 	    header.ch_size / MAX_RATIO > raw->d_size)
 		return false;
 	contents = (struct inflated_section){ map_output(header.ch_size), header.ch_size };
-	if (!contents.data)
-		return false;
 	vec_push(out, contents);
 	if (!decompress(&header, (const char *)raw->d_buf + skipped, raw->d_size - skipped,
 			contents.data))

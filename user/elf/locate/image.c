@@ -42,8 +42,10 @@ static struct image *image_adopt(void *data, size_t size, const char *path)
 	struct image *image;
 	ssize_t id_size;
 
-	if (data == MAP_FAILED)
+	if (data == MAP_FAILED) {
+		alloc_check_errno();
 		return NULL;
+	}
 	image = alloc_one(struct image);
 	image->data = data;
 	image->size = size;
@@ -52,6 +54,7 @@ static struct image *image_adopt(void *data, size_t size, const char *path)
 	if (size >= sizeof(Elf32_Ehdr) && !memcmp(data, ELFMAG, SELFMAG))
 		image->elf = elf_memory(data, size);
 	if (!gelf_getehdr(image->elf, &image->header)) {
+		alloc_check_errno();
 		image_free(image);
 		return NULL;
 	}

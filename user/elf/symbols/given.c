@@ -56,8 +56,10 @@ static void map_macho(struct given *given)
 	void *data =
 		fd < 0 ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
-	if (data == MAP_FAILED)
+	if (data == MAP_FAILED) {
+		alloc_check_errno();
 		return;
+	}
 	given->macho = data;
 	given->macho_size = status.st_size;
 	macho_read(data, status.st_size, &given->programs);

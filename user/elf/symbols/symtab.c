@@ -77,10 +77,13 @@ static Elf_Data *section_contents(Elf_Scn *section)
 	GElf_Shdr header;
 	Elf_Data *data;
 
-	if (!gelf_getshdr(section, &header) ||
-	    ((header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0))
+	if (!gelf_getshdr(section, &header))
 		return NULL;
-	data = elf_getdata(section, NULL);
+	data = header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0 ?
+		       NULL :
+		       elf_getdata(section, NULL);
+	if (!data)
+		alloc_check_errno();
 	return data && data->d_buf ? data : NULL;
 }
 
@@ -130,6 +133,8 @@ static bool decompress_xz(const Elf_Data *data, byte_vec *out)
 		out->count = stream.total_out;
 	}
 	lzma_end(&stream);
+	if (result == LZMA_MEM_ERROR)
+		memory_exhausted();
 	return result == LZMA_STREAM_END;
 }
 

@@ -14,6 +14,9 @@
 #include "util/clock.h"
 #include "util/scope.h"
 
+/* If no more than one period in this many is stretched, that is not worth a warning. */
+#define FEW_STRETCHED_IN 50
+
 struct device_cpu {
 	uint64_t consumed;
 	uint64_t watermark_ns;
@@ -145,6 +148,16 @@ static void note_counters(struct device *device, const struct session_request *r
 	}
 }
 
+static int reserve(int fd, struct pmcsample_info *info, struct error *err)
+{
+	if (!(info->features & PMCSAMPLE_FEATURE_RESERVE))
+		return info->owner_pid ? setup_fail_busy(info->owner_pid, err) : 0;
+	if (ioctl(fd, PMCSAMPLE_RESERVE) == 0)
+		return 0;
+	ioctl(fd, PMCSAMPLE_GET_INFO, info);
+	return setup_fail_busy(info->owner_pid, err);
+}
+
 static int prepare(struct device *device, const struct session_request *request, struct error *err)
 {
 	struct pmcsample_info info = { 0 };
@@ -157,7 +170,7 @@ static int prepare(struct device *device, const struct session_request *request,
 	device->session.cpu_count = info.nr_cpus;
 	device->session.pac_mask = info.pac_mask;
 	if (!request)
-		return info.owner_pid ? setup_fail_busy(info.owner_pid, err) : 0;
+		return reserve(fd, &info, err);
 	note_counters(device, request);
 	if (setup_session(&device->session, request, info.features, &device->layout, err) < 0)
 		return error_result(err);
@@ -223,12 +236,12 @@ static void leave_notes(const struct device *device, const struct pmcsample_stat
 			"the kernel throttled the PMU, as kernel.perf_event_max_sample_rate is down to %" PRIu64
 			": raise it, or put cpu-clock first in -e",
 			rate_cap_read());
-	if (status->stretched_periods)
+	if (status->stretched_periods > status->samples / FEW_STRETCHED_IN)
 		warnings_add(
 			notes,
-			"%" PRIu64
-			" periods were longer than asked, to spare the CPU or suit its driver: "
-			"there are fewer samples, but no count is lost",
+			"warning: %" PRIu64
+			" periods were stretched, to spare the CPU or suit its driver; "
+			"no count is lost, and 'pmccollect info' gives the period that was achieved",
 			(uint64_t)status->stretched_periods);
 	for (size_t slot = 0; slot < ARRAY_SIZE(device->names); slot++) {
 		if (status->health.host_only & 1U << slot)

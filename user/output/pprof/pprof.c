@@ -245,7 +245,7 @@ static void put_mappings(struct pprof_writer *writer)
 
 static void put_description(struct pprof_writer *writer, const struct measure *shown)
 {
-	const char *command = facts_get(&writer->catalog->facts, FACT_COMMAND);
+	const char *command = facts_subject(&writer->catalog->facts);
 	uint64_t duration_ns = 0;
 
 	for (int i = MEASURE_SAMPLES; i < (int)writer->catalog->counters.count; i++) {
