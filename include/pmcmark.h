@@ -19,7 +19,6 @@
 #include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef __cplusplus
@@ -28,6 +27,9 @@ extern "C" {
 
 #define PMCMARK_DEVICE "/dev/pmcmark"
 #define PMCMARK_IOCTL _IO(0xB9, 0x30)
+
+/* Together these make no sense, so they tell our descriptor from others, more cheaply than fstat(). */
+#define PMCMARK_FLAGS (O_RDONLY | O_APPEND | O_NONBLOCK | O_SYNC)
 
 struct pmcmark_state {
 	const unsigned int *session_open; /* NULL until the first mark */
@@ -39,15 +41,10 @@ struct pmcmark_state {
 extern struct pmcmark_state pmcmark_state;
 __attribute__((weak)) struct pmcmark_state pmcmark_state; /* NOLINT */
 
-/* The device's number. It stands apart, so that files built with an older header can share the above. */
-extern unsigned int pmcmark_device;
-__attribute__((weak)) unsigned int pmcmark_device; /* NOLINT */
-
-/* Returns a descriptor that is none of the standard three, which a daemon is about to reopen; or -1. */
+/* Returns a descriptor other than the standard three, which a daemon is about to reopen; or -1. */
 static __attribute__((noinline, cold, unused)) int pmcmark_open(void)
 {
-	int fd = open(PMCMARK_DEVICE, O_RDONLY);
-	struct stat status;
+	int fd = open(PMCMARK_DEVICE, PMCMARK_FLAGS);
 
 	if (fd >= 0 && fd <= STDERR_FILENO) {
 		int low = fd;
@@ -55,10 +52,8 @@ static __attribute__((noinline, cold, unused)) int pmcmark_open(void)
 		fd = fcntl(low, F_DUPFD, STDERR_FILENO + 1);
 		close(low);
 	}
-	if (fd >= 0 && !fstat(fd, &status)) {
+	if (fd >= 0)
 		fcntl(fd, F_SETFD, FD_CLOEXEC); /* strict ISO C hides O_CLOEXEC */
-		__atomic_store_n(&pmcmark_device, (unsigned int)status.st_rdev, __ATOMIC_SEQ_CST);
-	}
 	return fd;
 }
 
@@ -118,11 +113,10 @@ static __attribute__((noinline, unused)) void pmcmark_send(const char *name)
 {
 	int fd = __atomic_load_n(&pmcmark_state.fd_plus_one, __ATOMIC_SEQ_CST) - 1;
 	int saved_errno = errno;
-	struct stat status;
+	int flags = fcntl(fd, F_GETFL);
 
 	/* The number may be another file's by now, to which the ioctl could mean anything. */
-	if (fstat(fd, &status) || !S_ISCHR(status.st_mode) ||
-	    (unsigned int)status.st_rdev != __atomic_load_n(&pmcmark_device, __ATOMIC_RELAXED))
+	if (flags < 0 ? errno == EBADF : (flags & (O_ACCMODE | PMCMARK_FLAGS)) != PMCMARK_FLAGS)
 		fd = pmcmark_reopen(fd);
 	if (fd >= 0)
 		ioctl(fd, PMCMARK_IOCTL, name);

@@ -223,7 +223,7 @@ struct pmcsample_status {
 	__u64 lost_records; /* dropped for want of space; the sum of the LOSS records */
 	__u64 shed_stacks; /* samples with PMCSAMPLE_STACK_SHED */
 	__u64 skipped_samples; /* in a switch, a write or the wrong mode; no count is lost */
-	__u64 stretched_periods; /* periods that were made longer; no count is lost */
+	__u64 stretched_periods; /* of targets: made longer, or late; no count is lost */
 	__u64 throttles; /* times that the kernel stopped a trigger */
 	__u64 dropped_marks; /* targets' marks that found the buffer or the name table full */
 

@@ -129,9 +129,13 @@ static void on_rename(void *data, struct task_struct *task, const char *comm)
 	unsigned long irq_flags;
 	struct pmc_cpu *cpu = task == current ? probe_begin(data, &irq_flags) : NULL;
 
-	/* Close the window under the old name. An exec renames well before its own reading. */
+	/*
+	 * Close the window under the old name: an exec renames well before its own reading. But if it
+	 * has given this thread the leader's tid, leave the old one for tid_before_exec().
+	 */
 	if (cpu) {
-		if (cpu->measuring && cpu->who.role == PMCSAMPLE_ROLE_TARGET)
+		if (cpu->measuring && cpu->who.role == PMCSAMPLE_ROLE_TARGET &&
+		    cpu->who.tid == pmc_stream_identify(cpu, task).tid)
 			pmc_stream_current(cpu, PMCSAMPLE_REASON_CHANGE);
 		probe_end(cpu, irq_flags);
 	}

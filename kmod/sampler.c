@@ -203,12 +203,28 @@ static bool is_unwanted(const struct pmc_counter *counter, struct pt_regs *regs)
 	       (counter->source == PMC_SOURCE_CLOCK && counter->flags & mode);
 }
 
+static void note_stretched(struct pmc_cpu *cpu, u64 periods)
+{
+	if (cpu->measuring && cpu->who.role == PMCSAMPLE_ROLE_TARGET)
+		cpu->stats.stretched_periods += periods;
+}
+
+/* A timer that comes late, as in a virtual machine, skips whole periods. */
+static void note_late_clock(struct pmc_cpu *cpu, const struct pmc_counter *counter, u64 start_ns)
+{
+	s64 gap_ns = start_ns - counter->share.bucket.time_ns;
+	s64 longest_ns = counter->period.mean * 3 / 2;
+
+	if (unlikely(gap_ns > 2 * longest_ns) && !counter->share.stretch)
+		note_stretched(cpu, gap_ns / longest_ns - 1);
+}
+
 static u64 next_period(struct pmc_cpu *cpu, struct pmc_counter *counter, u64 count, u64 start_ns)
 {
 	u64 period = pmc_counters_next_period(&cpu->counters, counter, count, start_ns);
 
 	if (unlikely(counter->share.stretch || counter->period.mean < counter->min_period))
-		cpu->stats.stretched_periods += cpu->measuring;
+		note_stretched(cpu, 1);
 	return period;
 }
 
@@ -238,6 +254,8 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 		start_ns = ktime_get_mono_fast_ns();
 		cpu->stats.skipped_samples += cpu->measuring;
 	}
+	if (counter->source == PMC_SOURCE_CLOCK)
+		note_late_clock(cpu, counter, start_ns);
 	event->hw.sample_period = next_period(cpu, counter, local64_read(&event->count), start_ns);
 	local_irq_restore(flags);
 }

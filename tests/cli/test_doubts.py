@@ -35,6 +35,16 @@ class Threads(Case):
         self.assertEqual([(row["comm"], row["values"]["cycles"]) for row in self.rows("process")],
                          [("sh", 97), ("xz", 3)])
 
+    def test_nor_does_it_when_another_thread_than_the_leader_calls_exec(self):
+        exec_ = raw.reading(9, 5, 7, [97], tail=struct.pack("<I4x16s", 8, b"xz"))
+        self.replay(raw.begin(CYCLES),
+                    raw.relay(0, raw.thread(1, 7, b"go"), raw.current(2, 7, [0], raw.START),
+                              raw.exit_(3, 7), raw.task(15, 4, 7, b"xz"), exec_,
+                              raw.current(6, 7, [100], raw.STOP)),
+                    raw.end([100]))
+        self.assertEqual([(row["comm"], row["values"]["cycles"]) for row in self.rows("process")],
+                         [("go", 97), ("xz", 3)])
+
     def test_processes_of_one_name_that_reuse_a_pid_have_a_row_each(self):
         recording = Recording().switch(7, "make")
         for count in range(1, 7):

@@ -86,7 +86,7 @@ class Budget(unittest.TestCase):
 
     @module_step(ZEN4, """
         pmccollect stat -e cpu-clock --format json -- kmload uneven-faults 10000
-        pmccollect record -e page-faults,cpu-clock -c 1 --max-stack 8M --buffer 128M -- \\
+        pmccollect record -e page-faults,cpu-clock -c 2 --max-stack 8M --buffer 128M -- \\
             kmload uneven-faults 10000
         """)
     def test_a_program_keeps_half_its_cpu_when_slow_and_quick_samples_alternate(self, outcome):

@@ -89,6 +89,20 @@ class Outputs(unittest.TestCase):
                          [False, False])
 
     @step(GUEST, """
+        cd $TMPDIR
+        pmccollect stat -r 2 --save F --pre ': >F' -- true >/dev/null || echo $?
+        pmccollect record --save-raw raw -- rm raw || echo $?
+        pmccollect stat -I 20 -o counts -- sh -c 'until rm counts; do :; done' || echo $?""")
+    def test_other_outputs_that_are_emptied_or_removed_are_errors(self, out):
+        self.assertEqual(out.stdout, "125\n" * 3)
+
+    @step(GUEST, "pmccollect record -q -F max -- kmload spin 100")
+    def test_a_clock_that_cannot_keep_up_is_warned_of(self, out):
+        self.assertIn("periods were stretched", out.stderr)
+        (trigger,) = counts.read(out, "info")["triggers"]
+        self.assertEqual((trigger["asked_period"], trigger["stretched"]), (20000, True))
+
+    @step(GUEST, """
         mkfifo $TMPDIR/full
         exec 3<>$TMPDIR/full
         head -c 65536 /dev/zero >&3

@@ -252,6 +252,9 @@ static int record(const struct command *command, int argc, char **argv, const ch
 	options->capture.stdout_is_taken = !strcmp(options->output, "-");
 	if (options->capture.stdout_is_taken && (command->is_default || isatty(STDOUT_FILENO)))
 		return fail(err, EINVAL, "-o - is for 'record' into a pipe: name a file");
+	if (options->capture.raw_path && !strcmp(options->capture.raw_path, options->output))
+		return fail(err, EINVAL,
+			    "--save-raw and the recording need a file each: name one with -o");
 	catalog_init(&recorder.catalog);
 	outcome = options->replay ? replay(&recorder, err) : measure(&recorder, err);
 	clear_status_line(&recorder);

@@ -10,6 +10,7 @@
 #include "live/run.h"
 #include "machine/machine.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/scope.h"
 #include "workload/input.h"
 
@@ -241,5 +242,9 @@ int capture_run(struct capture *capture, const struct capture_client *client, ui
 			    "run %" PRIu64 " of %" PRIu64
 			    " failed with status %d; the series stops, and statistics leave it out",
 			    made, total, result->status);
+	if (go_on >= 0 && options->raw_path && file_is_removed(capture->raw_fd))
+		return fail(err, ENOENT,
+			    "%s was removed during the run; name another file with --save-raw",
+			    options->raw_path);
 	return MIN(go_on, 0);
 }

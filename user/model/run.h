@@ -44,7 +44,6 @@ struct run {
 	uint64_t dropped_marks;
 	uint64_t unreported_losses; /* dropped records that no LOSS event covers */
 	uint64_t lost_mappings; /* records of mappings, forks and the like, from any process */
-	bool knows_stretch; /* false in the first recordings */
 	uint64_t stretched_periods; /* of all triggers together */
 
 	uint64_t end_ns; /* the last event's time; set by the tagger */

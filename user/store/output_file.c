@@ -169,8 +169,15 @@ static int create(struct output_file *file, struct error *err)
 
 int output_file_write(struct output_file *file, const byte_vec *bytes, struct error *err)
 {
+	struct stat status;
+
 	if (file->fd < 0 && create(file, err) < 0)
 		return error_result(err);
+	if (file->is_regular && !fstat(file->fd, &status) && (uint64_t)status.st_size < file->size)
+		return fail(
+			err, EIO,
+			"%s was truncated during the run, and is lost; name a file that nothing else writes",
+			file->path);
 	if (file->has_torn_tail && ftruncate(file->fd, (off_t)file->size) < 0)
 		return cannot_write(file, err);
 	file->has_torn_tail = false;

@@ -120,8 +120,7 @@ void result_record_get(struct bytes *in, struct run *run)
 	run->unreported_losses = bytes_varint(in);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++)
 		run->totals[slot] = bytes_varint(in);
-	run->knows_stretch = bytes_left(in);
-	if (!run->knows_stretch)
+	if (!bytes_left(in))
 		return;
 	run->lost_mappings = bytes_varint(in);
 	run->stretched_periods = bytes_varint(in);

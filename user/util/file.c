@@ -26,6 +26,13 @@ int file_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+bool file_is_removed(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) < 0 || (S_ISREG(status.st_mode) && !status.st_nlink);
+}
+
 int file_read_all(const char *path, size_t limit, byte_vec *out)
 {
 	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -29,4 +29,7 @@ int file_make_folders(const char *path, struct error *err);
 /* What follows the last slash of @path. */
 const char *file_base_name(const char *path);
 
+/* Whether the file that is open as @fd has lost its last name. */
+bool file_is_removed(int fd);
+
 #endif

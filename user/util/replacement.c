@@ -105,6 +105,7 @@ static int move_into_place(struct replacement *replacement)
 		return -1;
 	free(take_pointer(&replacement->temporary));
 	free(take_pointer(&replacement->path));
+	replacement->is_in_place = true;
 	return 0;
 }
 
@@ -124,6 +125,10 @@ int replacement_commit(struct replacement *replacement)
 	/* A network file system reports failed writes only at a close, so close a duplicate. */
 	if (close(dup(replacement->fd)) < 0)
 		return -1;
+	if (replacement->is_in_place && file_is_removed(replacement->fd)) {
+		errno = ENOENT;
+		return -1;
+	}
 	if (!replacement->path || !move_into_place(replacement))
 		return 0;
 	/* The file is a mount point, or its folder is not ours to change: overwrite it instead. */

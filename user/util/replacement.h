@@ -4,6 +4,7 @@
 
 /* A file's new contents, which take its place only once they are whole. */
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct replacement {
@@ -12,6 +13,7 @@ struct replacement {
 	/* Private. */
 	char *path; /* NULL if fd is the destination itself */
 	char *temporary; /* NULL while fd has no name */
+	bool is_in_place;
 };
 
 /*

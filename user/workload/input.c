@@ -44,12 +44,18 @@ bool command_input_drains(const struct command_input *input)
 
 int command_input_rewind(struct command_input *input, struct error *err)
 {
+	struct stat status;
+
 	if (input->start < 0)
 		return 0;
-	if (input->path)
-		return open_path(input, err);
-	lseek(STDIN_FILENO, input->start, SEEK_SET);
-	return 0;
+	if (!input->path) {
+		lseek(STDIN_FILENO, input->start, SEEK_SET);
+		return 0;
+	}
+	if (!stat(input->path, &status) && S_ISFIFO(status.st_mode))
+		return fail(err, ESPIPE, "--input: %s has become a pipe; have --pre write a file",
+			    input->path);
+	return open_path(input, err);
 }
 
 void command_input_close(struct command_input *input)

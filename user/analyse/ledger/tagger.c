@@ -180,9 +180,15 @@ static uint32_t add_forked_thread(struct tagger *tagger, const struct event *eve
 	return id;
 }
 
-/* The module reports the rename that an exec makes before the exec. Give the old program its name. */
-static void undo_rename(struct thread *thread, const struct event *exec)
+/*
+ * The module reports an exec's rename before the exec, and under the leader's tid, whichever thread
+ * made it. Give the old program its name back.
+ */
+static void undo_rename(struct tagger *tagger, const struct event *exec)
 {
+	struct thread *thread =
+		thread_at(tagger, map_get(&tagger->thread_ids, (uint32_t)exec->tid));
+
 	if (thread->former_comm && thread->comm == exec->exec.comm)
 		thread->comm = thread->former_comm;
 }
@@ -252,7 +258,7 @@ static void tag(struct tagger *tagger, struct event *event)
 		cpu->domain = event->domain;
 	event->tags.thread = event_thread(tagger, cpu, event);
 	if (unlikely(event->type == EVENT_EXEC) && run->slot_count)
-		undo_rename(thread_at(tagger, event->tags.thread), event);
+		undo_rename(tagger, event);
 	event->tags.running = cpu->thread ? cpu->thread : event->tags.thread;
 	event->tags.domain = cpu->domain;
 	event->tags.region =

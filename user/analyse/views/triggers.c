@@ -8,7 +8,7 @@
 /* The share of the samples that must be missing, when the module says that it stretched some. */
 #define NOTABLE_SHORTFALL 0.02
 
-/* When the recording does not say, only a gap that chance and skipped samples cannot explain. */
+/* Otherwise, only a gap that chance and skipped samples cannot explain. */
 #define CLEAR_SHORTFALL 0.3
 #define FEW_SAMPLES 100
 
@@ -17,8 +17,8 @@ static bool is_stretched(const struct catalog *catalog, double expected, double 
 {
 	if (vec_any(run, &catalog->runs, run->stretched_periods))
 		return samples < expected * (1 - NOTABLE_SHORTFALL);
-	return is_expected_exact && vec_any(run, &catalog->runs, !run->knows_stretch) &&
-	       expected >= FEW_SAMPLES && samples < expected * (1 - CLEAR_SHORTFALL);
+	return is_expected_exact && expected >= FEW_SAMPLES &&
+	       samples < expected * (1 - CLEAR_SHORTFALL);
 }
 
 bool trigger_rate_of(const struct catalog *catalog, size_t counter, const struct ledger *ledger,

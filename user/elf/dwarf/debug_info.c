@@ -204,9 +204,11 @@ static uint32_t function_name(struct debug_info *info, Dwarf_Die *die)
 
 static struct source_step line_at(struct debug_info *info, struct unit *unit, uint64_t address)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+	Dwarf_Line *row;
 	int line = 0;
 
+	errno = 0;
+	row = dwarf_getsrc_die(&unit->die, address);
 	if (!row)
 		alloc_check_errno();
 	if (!row || dwarf_lineno(row, &line) || line < 0)
@@ -222,6 +224,7 @@ static struct source_step call_site(struct debug_info *info, struct unit *unit, 
 	Dwarf_Files *paths;
 	size_t count;
 
+	errno = 0;
 	if (dwarf_getsrcfiles(&unit->die, &paths, &count))
 		alloc_check_errno();
 	else if (index < count)

@@ -541,7 +541,6 @@ uint64_t relay_decode_totals(const void *totals, struct run *run)
 	run->invalid_slots |= status->health.invalid;
 	run->lower_bound_slots |= status->health.throttled;
 	run->throttled = status->throttles;
-	run->knows_stretch = true;
 	run->stretched_periods = status->stretched_periods;
 	run->dropped_marks = status->dropped_marks;
 	return status->lost_records;

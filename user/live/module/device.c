@@ -15,7 +15,7 @@
 #include "util/scope.h"
 
 /* If no more than one period in this many is stretched, that is not worth a warning. */
-#define FEW_STRETCHED_IN 50
+#define FEW_STRETCHED_IN 10
 
 struct device_cpu {
 	uint64_t consumed;
@@ -240,7 +240,7 @@ static void leave_notes(const struct device *device, const struct pmcsample_stat
 		warnings_add(
 			notes,
 			"warning: %" PRIu64
-			" periods were stretched, to spare the CPU or suit its driver; "
+			" periods were stretched, by the limit on their cost or by a late timer; "
 			"no count is lost, and 'pmccollect info' gives the period that was achieved",
 			(uint64_t)status->stretched_periods);
 	for (size_t slot = 0; slot < ARRAY_SIZE(device->names); slot++) {

@@ -170,6 +170,13 @@ static int explain_refusal(const struct capture_plan *plan, const struct counter
 	}
 }
 
+/* A period of 1 is how faults and switches are traced, whatever that costs. */
+static bool wants_every_event(const struct counter_spec *spec)
+{
+	return spec->events[0].type == PERF_TYPE_SOFTWARE && spec->period == 1 &&
+	       !(spec->flags & COUNTER_FREQUENCY);
+}
+
 int setup_session(const struct session *session, const struct session_request *request,
 		  uint32_t features, struct pmcsample_layout *layout, struct error *err)
 {
@@ -181,7 +188,8 @@ int setup_session(const struct session *session, const struct session_request *r
 		alloc_zeroed(ARRAY_SIZE(specs) * session->cpu_count, sizeof(*cpu_events));
 	uint32_t slot;
 
-	if (features & PMCSAMPLE_FEATURE_STRETCH_ALL)
+	if (features & PMCSAMPLE_FEATURE_STRETCH_ALL &&
+	    !vec_any(spec, &plan->counters, wants_every_event(spec)))
 		setup.flags |= PMCSAMPLE_SESSION_STRETCH_ALL;
 	if (plan->options->cpus.count) {
 		setup.cpu_mask = (uintptr_t)&mask;
