@@ -21,6 +21,7 @@ test: setup
 
 stress: setup
 	@tests/run stress
+	@PMC_TEST_COUNTING_KERNELS="6.1 6.12-rt" tests/run vm/record_exact vm/record_smp
 
 test-drivers: setup
 	@tests/run drivers

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """For guest tests that check counts: the workloads with known answers, and reading the results."""
 
+import os
+
 from . import tool
 from .workloads import Workload
 
-KERNELS = ("6.1", "6.12", "6.12-rt")
+# Each costs minutes on a fresh machine, so "make stress" has the real-time one.
+KERNELS = tuple(os.environ.get("PMC_TEST_COUNTING_KERNELS", "6.1 6.12").split())
 LEDGER_PARTS = ("attributed", "unsampled", "other", "idle", "lost")
 
 # For a step: "start ARGUMENTS" returns once a recording runs, as $!, and "finish" ends it.
