@@ -47,7 +47,7 @@ static struct counter_spec take_cycles(counter_specs *specs, uint32_t flags)
 	}
 	return (struct counter_spec){ .name = alloc_string(name),
 				      .events = { { PERF_TYPE_HARDWARE,
-						    PERF_COUNT_HW_CPU_CYCLES } },
+						    .config = PERF_COUNT_HW_CPU_CYCLES } },
 				      .flags = flags };
 }
 
