@@ -57,11 +57,12 @@ static int export_need_folder(const struct export_job *job, const char *what, st
 
 static int read_base(struct export_job *job, struct error *err)
 {
+	const struct profile_options options = { .stacks = true,
+						 .split = job->profile->options.split };
 	struct matching *matching = &job->matching;
 
 	*matching = (struct matching){
-		.profiles = { reader_profile(&job->base_reader,
-					     &(struct profile_options){ .stacks = true }, err),
+		.profiles = { reader_profile(&job->base_reader, &options, err),
 			      job->profile },
 		.names = { reader_name(&job->base_reader), reader_name(&job->reader) },
 	};
@@ -86,6 +87,7 @@ static const char *default_event(const struct export_job *job)
 static int export_read(struct export_job *job, struct profile_options options, struct error *err)
 {
 	options.stacks = true;
+	options.split.threads = job->flame.threads != THREADS_MERGE;
 	if (job->flame.states) {
 		options.window = run_times_add_window;
 		options.window_argument = &job->run_times;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/tracker.h"
 
+#include "model/counter_name.h"
 #include "pmu/counters.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -93,6 +94,8 @@ int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, stru
 		return index;
 	counter = &catalog->counters.items[index];
 	counter->nanoseconds = raw->nanoseconds;
+	counter->modes = (raw->flags & COUNTER_EXCLUDE_USER ? 0 : MODE_USER) |
+			 (raw->flags & COUNTER_EXCLUDE_KERNEL ? 0 : MODE_KERNEL);
 	counter->period = by_frequency ? 0 : raw->period;
 	counter->frequency_hz = by_frequency ? raw->period : 0;
 	return index;

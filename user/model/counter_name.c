@@ -12,7 +12,7 @@ static unsigned int parse_modes(const char *letters)
 	unsigned int modes =
 		(strchr(letters, 'u') ? MODE_USER : 0) | (strchr(letters, 'k') ? MODE_KERNEL : 0);
 
-	return modes ? modes : MODE_USER | MODE_KERNEL;
+	return modes ? modes : MODE_BOTH;
 }
 
 /* The length of @name without a final ":MODIFIERS". */
@@ -48,6 +48,12 @@ struct counter_name counter_name_parse(const char *name)
 	}
 	snprintf(parsed.event, sizeof(parsed.event), "%.*s", (int)length, event);
 	return parsed;
+}
+
+unsigned int counter_modes(const struct catalog *catalog, size_t counter)
+{
+	return catalog->counters.items[counter].modes ?:
+		       counter_name_parse(catalog_counter_name(catalog, counter)).modes;
 }
 
 static const char *usual_spelling(const char *event)

@@ -8,6 +8,7 @@
 
 #define MODE_USER 1U
 #define MODE_KERNEL 2U
+#define MODE_BOTH (MODE_USER | MODE_KERNEL)
 
 struct counter_name {
 	char pmu[32]; /* "" unless it picks one kind of core */
@@ -16,6 +17,8 @@ struct counter_name {
 };
 
 struct counter_name counter_name_parse(const char *name);
+
+unsigned int counter_modes(const struct catalog *catalog, size_t counter);
 
 /* True when it is @event under any of its spellings, in any case. */
 bool counter_name_is(const struct counter_name *name, const char *event);

@@ -18,6 +18,7 @@
 struct counter {
 	uint32_t name; /* as typed, or as the input has it */
 	bool nanoseconds;
+	uint8_t modes; /* that it counts in; 0 if only its name says: see counter_modes() */
 	uint64_t period; /* a trigger has a period or a frequency; a rider has neither */
 	uint64_t frequency_hz;
 };

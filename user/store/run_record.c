@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "model/counter_name.h"
+
 #define RESULT_FAILED 1U
 #define RESULT_HAS_STATUS 2U
 
@@ -31,6 +33,8 @@ void run_record_put(const struct catalog *catalog, const struct chunk_position *
 	put_varint(&body, run->trigger_slots);
 	put_varint(&body, run->invalid_slots);
 	put_varint(&body, run->lower_bound_slots);
+	vec_for_each(counter, &catalog->counters)
+		put_varint(&body, counter->modes);
 	put_record(out, RECORD_RUN, &body);
 }
 
@@ -75,6 +79,8 @@ int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_posit
 	run->trigger_slots = bytes_varint(in);
 	run->invalid_slots = bytes_varint(in);
 	run->lower_bound_slots = bytes_varint(in);
+	for (size_t i = 0; i < counters.count && bytes_left(in); i++)
+		catalog->counters.items[counters.items[i]].modes = bytes_varint(in) & MODE_BOTH;
 	return 0;
 }
 

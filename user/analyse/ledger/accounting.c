@@ -45,8 +45,10 @@ struct accounting {
 static void add_triggers(struct accounting *accounting, const struct run *run)
 {
 	const struct carries settings = {
+		.catalog = accounting->catalog,
 		.unsampled = { .stack = accounting->unsampled_stack, .run = accounting->run },
 		.by_cpu = accounting->client.by_cpu,
+		.is_sampled = run->trigger_slots,
 		.charges = &accounting->charges,
 	};
 
@@ -57,8 +59,7 @@ static void add_triggers(struct accounting *accounting, const struct run *run)
 		if (!rides)
 			vec_push(&accounting->triggers, settings);
 		accounting->trigger_of_slot[slot] = trigger;
-		vec_push(&accounting->triggers.items[trigger].counters,
-			 (struct carried_counter){ slot, .counter = run->slot_counters[slot] });
+		carries_add_slot(&accounting->triggers.items[trigger], slot);
 	}
 }
 
@@ -111,7 +112,7 @@ static void close_books(struct accounting *accounting, const struct run *run,
 	ledger->lower_bound |= run->lower_bound_slots >> slot & 1;
 	ledger->total += run_total(accounting, run, slot);
 	ledger->attributed += carried->attributed;
-	ledger->unsampled += carried->released;
+	ledger->unsampled += carried->unsampled;
 	ledger->other += accounting->sums.other[slot];
 	ledger->idle += accounting->sums.idle[slot];
 	ledger->lost += accounting->sums.lost[slot];
@@ -161,6 +162,8 @@ static void book_window(struct accounting *accounting, const struct window *wind
 	}
 	for (uint32_t slot = 0; slot < window->slot_count; slot++)
 		sums[slot] += window->values[slot];
+	vec_for_each(carries, &accounting->triggers)
+		carries_skip(carries, window);
 }
 
 static void close_window(struct accounting *accounting, const struct event *event)
@@ -211,7 +214,7 @@ static void charge_sample(struct accounting *accounting, const struct event *eve
 		size_t trigger = accounting->trigger_of_slot[event->sample.trigger_slot];
 
 		accounting->sums.samples[event->sample.trigger_slot]++;
-		carries_take(&accounting->triggers.items[trigger], &owner, event->tags.selected);
+		carries_sample(&accounting->triggers.items[trigger], &owner, event->cpu, event->tags.selected);
 	} else if (event->tags.selected) {
 		/* An imported sample brings its own values. */
 		struct charge *charge =

@@ -7,8 +7,8 @@
  *
  * The tagger says whose each event is, and whether the filters keep it. The accounting, here, takes
  * those tagged events. It subtracts each CPU's successive readings, which gives windows; lets the
- * target's threads carry theirs until a sample takes them (carry.h); and sums all the others. Its
- * clients, the views, receive charges: counts with their owner.
+ * target's threads carry theirs (carry.h); and sums all the others. Its clients, the views, receive
+ * charges: counts with their owner, and for each sample the weights by which to split them.
  */
 
 #include "analyse/ledger/charge.h"

@@ -17,6 +17,7 @@ struct carry {
 	uint32_t region;
 	uint32_t next; /* of its thread, or of the free ones */
 	bool loaded;
+	u64_vec recent; /* by counter: since the thread's last sample in this region */
 	size_t part_count;
 	byte_vec parts; /* of part_size() bytes each */
 };
@@ -38,13 +39,24 @@ static struct part *part_at(const struct carries *carries, const struct carry *c
 
 void carries_fini(struct carries *carries)
 {
-	vec_for_each(carry, &carries->all)
+	vec_for_each(carry, &carries->all) {
+		vec_fini(&carry->recent);
 		vec_fini(&carry->parts);
+	}
+	weigher_fini(&carries->weigher);
 	vec_fini(&carries->all);
 	vec_fini(&carries->loaded);
 	vec_fini(&carries->counters);
 	map_fini(&carries->by_key);
 	map_fini(&carries->by_thread);
+}
+
+void carries_add_slot(struct carries *carries, uint32_t slot)
+{
+	uint32_t counter = catalog_last_run(carries->catalog)->slot_counters[slot];
+
+	vec_push(&carries->counters, (struct carried_counter){ slot, .counter = counter });
+	weigher_add_counter(&carries->weigher, carries->catalog, counter);
 }
 
 static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, uint32_t region)
@@ -58,6 +70,7 @@ static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, 
 	}
 	carry = carry_at(carries, id);
 	carries->first_free = carry->next;
+	vec_extend(&carry->recent, carries->counters.count);
 	carry->thread = thread;
 	carry->region = region;
 	carry->next = map_get(&carries->by_thread, thread);
@@ -84,7 +97,7 @@ static int compare_parts(const void *left, const void *right)
 	return ORDER(a->cpu, b->cpu) ?: ORDER(a->domain, b->domain) ?: a->selected - b->selected;
 }
 
-/* Keeps a carry that roams many CPUs without a sample to about twice its distinct tags. */
+/* Keeps a carry that roams many CPUs to about twice its distinct tags. */
 static out_of_line void merge_parts(const struct carries *carries, struct carry *carry)
 {
 	size_t kept = 1;
@@ -134,62 +147,73 @@ void carries_add(struct carries *carries, const struct window *window)
 	struct part *part = find_part(carries, carry, carries->by_cpu ? window->cpu : CPU_UNKNOWN,
 				      window->domain, window->selected);
 
-	for (size_t i = 0, count = carries->counters.count; i < count; i++)
-		part->values[i] += window->values[carries->counters.items[i].slot];
+	for (size_t i = 0, count = carries->counters.count; i < count; i++) {
+		uint64_t value = window->values[carries->counters.items[i].slot];
+
+		part->values[i] += value;
+		carry->recent.items[i] += value;
+	}
+	if (carries->is_sampled)
+		weigher_add_window(&carries->weigher, window->cpu,
+				   window->values[carries->counters.items[0].slot], true);
 	if (unlikely(!carry->loaded)) {
 		carry->loaded = true;
 		vec_push(&carries->loaded, carries->latest);
 	}
 }
 
-/*
- * Empty @carry into the books, and charge its selected parts to @owner. @sampled is the part where
- * a sample was taken, or NULL when the carry goes unsampled.
- */
-static in_line void empty(struct carries *carries, struct carry *carry, const struct owner *owner,
-			  const struct part *sampled)
+void carries_skip(struct carries *carries, const struct window *window)
+{
+	if (carries->is_sampled)
+		weigher_add_window(&carries->weigher, window->cpu,
+				   window->values[carries->counters.items[0].slot], false);
+}
+
+void carries_sample(struct carries *carries, const struct owner *owner, int32_t cpu, bool selected)
+{
+	struct carry *carry = find_carry(carries, owner->thread, owner->region);
+	struct charge *charge = charges_next(carries->charges, owner, carries->counters.count);
+
+	weigher_weigh(&carries->weigher, cpu,
+		      carries->catalog->threads.items[owner->thread].program, carry->recent.items,
+		      charge);
+	charge->is_weight = charge->is_hit = true;
+	charge->is_sample = !carries->counters.items[0].slot;
+	if (selected)
+		charges_commit(carries->charges);
+	for (size_t i = 0; i < carries->counters.count; i++) {
+		carries->counters.items[i].attributed += carry->recent.items[i];
+		carry->recent.items[i] = 0;
+	}
+}
+
+static void release(struct carries *carries, struct carry *carry)
 {
 	struct carried_counter *carried = carries->counters.items;
 	size_t count = carries->counters.count;
 
 	for (size_t at = 0; at < carry->part_count; at++) {
 		const struct part *part = part_at(carries, carry, at);
-		struct charge *charge = charges_next(carries->charges, owner, count);
+		struct charge *charge = charges_next(carries->charges, &carries->unsampled, count);
 		uint64_t any = 0;
 
 		for (size_t i = 0; i < count; i++) {
-			uint64_t value = part->values[i];
-
-			charge->values[i] = (struct sample_value){ carried[i].counter, value };
-			*(sampled ? &carried[i].attributed : &carried[i].released) += value;
-			any |= value;
+			charge->values[i] =
+				(struct sample_value){ carried[i].counter, part->values[i] };
+			any |= part->values[i];
 		}
+		charge->owner.thread = carry->thread;
+		charge->owner.region = carry->region;
 		charge->owner.cpu = part->cpu;
 		charge->owner.domain = part->domain;
-		charge->is_hit = part == sampled;
-		charge->is_sample = part == sampled && !carried[0].slot;
-		if (part->selected && (any || part == sampled))
+		if (part->selected && any)
 			charges_commit(carries->charges);
 	}
+	for (size_t i = 0; i < count; i++) {
+		carried[i].unsampled += carry->recent.items[i];
+		carry->recent.items[i] = 0;
+	}
 	carry->part_count = 0;
-}
-
-void carries_take(struct carries *carries, const struct owner *owner, bool selected)
-{
-	struct carry *carry = find_carry(carries, owner->thread, owner->region);
-
-	/* The sample itself counts where it was taken, even if nothing is carried from there. */
-	empty(carries, carry, owner,
-	      find_part(carries, carry, owner->cpu, owner->domain, selected));
-}
-
-static void release(struct carries *carries, struct carry *carry)
-{
-	struct owner owner = carries->unsampled;
-
-	owner.thread = carry->thread;
-	owner.region = carry->region;
-	empty(carries, carry, &owner, NULL);
 	vec_fini(&carry->parts);
 }
 

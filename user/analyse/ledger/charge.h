@@ -23,7 +23,7 @@ struct window {
 };
 
 struct owner {
-	uint32_t stack; /* "[unsampled]" for a carry that no sample took */
+	uint32_t stack; /* "[unsampled]" for counts that are still to be split by function */
 	uint32_t thread;
 	int32_t cpu;
 	uint32_t domain;
@@ -31,11 +31,14 @@ struct owner {
 	uint32_t run;
 };
 
-/* Counts that passed the filters. One sample may give several, if its thread carried windows. */
+#define WEIGHT_UNIT 256 /* the weight that stands for one count */
+
+/* Counts that passed the filters. */
 struct charge {
 	struct owner owner;
 	struct sample_value *values;
 	uint32_t value_count;
+	bool is_weight; /* the values are a sample's weights: the counts come in other charges */
 	bool is_sample; /* it counts in "samples" */
 	bool is_hit; /* it is one observation of each of its counters */
 	bool is_entry; /* the thread entered the owner's region */

@@ -82,6 +82,7 @@ static void apply_fork(struct tagger *tagger, const struct event *event)
 	uint32_t parent = find_thread(tagger, event->fork.parent_pid, event->fork.parent_tid);
 
 	thread_at(tagger, event->tags.thread)->comm = thread_at(tagger, parent)->comm;
+	thread_at(tagger, event->tags.thread)->program = thread_at(tagger, parent)->program;
 }
 
 /* The program changes, so the thread goes on as a new entry, with a new name and no region. */
@@ -94,12 +95,20 @@ static void apply_exec(struct tagger *tagger, struct tagger_cpu *cpu, struct eve
 	thread_at(tagger, event->tags.thread)->gone = true;
 	id = add_thread(tagger, old.pid, event->tid == PID_UNKNOWN ? old.tid : event->tid);
 	thread_at(tagger, id)->comm = event->exec.comm ? event->exec.comm : old.comm;
+	thread_at(tagger, id)->program = thread_at(tagger, id)->comm;
 	thread_at(tagger, id)->last_cpu = old.last_cpu;
 	thread_at(tagger, id)->generation = thread_at(tagger, old.leader)->generation;
 	thread_at(tagger, id)->was_forked = old.was_forked;
 	event->tags.next_thread = id;
 	if (event->reading || cpu->thread == event->tags.thread)
 		cpu->thread = id;
+}
+
+static void rename_thread(struct thread *thread, uint32_t comm)
+{
+	thread->former_comm = thread->comm;
+	thread->comm = comm;
+	thread->program = thread->program ?: comm;
 }
 
 static void put_on_cpu(struct tagger *tagger, struct tagger_cpu *cpu, struct event *event,
@@ -150,10 +159,8 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 			apply_exec(tagger, cpu, event);
 		break;
 	case EVENT_RENAME:
-		if (id) {
-			thread_at(tagger, id)->former_comm = thread_at(tagger, id)->comm;
-			thread_at(tagger, id)->comm = event->comm;
-		}
+		if (id)
+			rename_thread(thread_at(tagger, id), event->comm);
 		break;
 	case EVENT_EXIT:
 		thread_at(tagger, id)->ended = true;

@@ -41,14 +41,20 @@ bool grouping_needs_samples(const struct grouping *grouping)
 
 struct profile_options grouping_profile_options(const struct grouping *grouping)
 {
+	struct split_options split = {
+		.threads = grouping_has(grouping, KEY_THREAD),
+		.processes = grouping_has(grouping, KEY_PROCESS),
+		.cpus = grouping_has(grouping, KEY_CPU) || grouping_has(grouping, KEY_CORE_TYPE),
+	};
+
 	return (struct profile_options){
 		.stacks = grouping->children && grouping_needs_samples(grouping),
 		.only_symbols = grouping_needs_samples(grouping) &&
 				!grouping_has(grouping, KEY_LINE) &&
 				!grouping_has(grouping, KEY_PC),
-		.folds_threads =
-			!grouping_has(grouping, KEY_THREAD) && !grouping_has(grouping, KEY_PROCESS),
-		.cpus = grouping_has(grouping, KEY_CPU) || grouping_has(grouping, KEY_CORE_TYPE),
+		.folds_threads = !split.threads && !split.processes,
+		.cpus = split.cpus,
+		.split = split,
 	};
 }
 

@@ -10,24 +10,14 @@
  */
 
 #include "analyse/ledger/accounting.h"
-#include "analyse/views/functions.h"
-
-struct tally {
-	uint64_t value;
-	uint64_t hits; /* the samples that observed this counter */
-};
-
-static inline void tally_add(struct tally *sum, struct tally part)
-{
-	sum->value += part.value;
-	sum->hits += part.hits;
-}
+#include "analyse/views/split.h"
 
 struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
 	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
 	bool cpus; /* keep CPUs apart */
-	bool folds_threads; /* ended threads may become one, THREAD_FOLDED, and lose their ids */
+	bool folds_threads; /* a program's ended threads may become one, and lose their ids */
+	struct split_options split;
 
 	/* Both optional. */
 	struct sink *observer; /* sees each event after the accounting has */
@@ -37,39 +27,23 @@ struct profile_options {
 
 #define WALL_COUNTER "wall" /* the elapsed time, where it is shown as a counter */
 #define MEASURE_SAMPLES (-1) /* in place of a counter's index */
-#define THREAD_FOLDED UINT32_MAX
-#define FEW_COUNTERS 16 /* with more, a profile and its views may have fewer rows */
-
-struct profile_entry {
-	struct owner owner;
-	uint32_t function; /* private: of its innermost frame, once it has a sample */
-	uint64_t samples;
-	uint64_t repeats; /* samples whose thread's previous one was in the same function */
-	uint64_t region_entries;
-	double chance_repeats; /* of THREAD_FOLDED: those that chance would give its threads */
-};
 
 struct profile {
 	struct sink sink;
 	struct catalog *catalog;
 	struct functions *functions;
 	struct profile_options options;
-	vec_of(struct profile_entry) entries; /* in order of run */
+	struct entries entries;
 	uint64_t samples;
 
 	/* Private. */
 	struct accounting *accounting;
-	struct map entry_ids; /* of the present run */
-	size_t first_of_run;
 	size_t ends_since_folding;
 	size_t left_by_folding; /* of its entries, the last time */
-	vec_of(struct tally) tallies;
-	size_t stride;
 	vec_of(struct tally) totals;
 	id_vec leaf_stacks; /* by stack */
 	id_vec first_frames; /* by symbol */
 	id_vec last_functions; /* by thread */
-	bool too_large;
 };
 
 /* @functions and @filter must outlive it. */
@@ -90,8 +64,8 @@ static inline void release_profile(struct profile **profile)
 static inline struct tally profile_tally(const struct profile *profile, size_t entry,
 					 size_t counter)
 {
-	return counter < profile->stride ?
-		       profile->tallies.items[entry * profile->stride + counter] :
+	return counter < profile->entries.stride ?
+		       entries_tallies(&profile->entries, entry)[counter] :
 		       (struct tally){ 0 };
 }
 
@@ -109,7 +83,7 @@ static inline struct ledger profile_ledger(const struct profile *profile, size_t
 
 /*
  * Purity is how much more often than by chance a thread's sample repeats its last one's function.
- * For each entry from @first on, its function's share of its thread's samples; 0 for THREAD_FOLDED.
+ * For each entry from @first on, its function's share of its thread's samples; 0 if folded.
  * The caller frees the array.
  */
 double *purity_chances(const struct profile *profile, size_t first);

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/split.h"
+
+#include <xxhash.h>
+
+#include "util/scope.h"
+
+/* With this many samples of a counter, a thread's own exact total says more than its program's. */
+#define OWN_POOL_HITS 32
+
+/* A rider may grow this much more than its trigger does. The samples do not explain any more. */
+#define MOST_RIDER_GROWTH 3
+
+/* An entry that has counts to give, or weights. */
+struct pool_member {
+	uint64_t pool;
+	uint64_t order; /* of its function; 0 for "[unsampled]" */
+	uint32_t entry;
+};
+
+struct splitter {
+	struct entries *entries;
+	struct catalog *catalog;
+	struct split_options options;
+	uint32_t unsampled;
+	u64_vec orders; /* by function */
+	vec_of(struct pool_member) members;
+
+	/* The pool in hand: its sources, which are the unsampled entries, and then the rest. */
+	const struct pool_member *sources, *sampled, *end;
+};
+
+struct pool_sums {
+	unsigned __int128 weight;
+	uint64_t count;
+	uint64_t hits;
+};
+
+static void splitter_fini(struct splitter *splitter)
+{
+	vec_fini(&splitter->orders);
+	vec_fini(&splitter->members);
+}
+
+/*
+ * Shares are rounded as they accumulate. Taking the functions in an order that follows from their
+ * names gives each the same total, whether or not the profile keeps its lines and callers apart.
+ */
+static uint64_t function_order(struct splitter *splitter, struct profile_entry *entry)
+{
+	uint32_t function = entries_function(splitter->entries, entry);
+	const char *name = function_name(splitter->entries->functions, function);
+	const char *module = function_module(splitter->entries->functions, function) ?: "";
+	uint64_t *order = vec_slot(&splitter->orders, function);
+
+	if (!*order)
+		*order = hash_mix(XXH3_64bits(name, strlen(name)),
+				  XXH3_64bits(module, strlen(module))) |
+			 1;
+	return *order;
+}
+
+static uint64_t pool_of(const struct splitter *splitter, struct owner owner, bool by_thread)
+{
+	if (!by_thread && !(owner.thread & THREAD_FOLDED)) {
+		const struct thread *thread = &splitter->catalog->threads.items[owner.thread];
+
+		owner.thread = splitter->options.processes ? thread->leader :
+							     THREAD_FOLDED | thread->program;
+	}
+	if (!splitter->options.cpus)
+		owner.cpu = CPU_UNKNOWN;
+	owner.stack = 0;
+	return owner_key(&owner);
+}
+
+static bool has_weight(const struct entries *entries, size_t entry)
+{
+	for (size_t i = 0; i < entries->stride; i++) {
+		if (entries_weights(entries, entry)[i])
+			return true;
+	}
+	return false;
+}
+
+static void add_member(struct splitter *splitter, size_t index, bool by_thread)
+{
+	struct profile_entry *entry = &splitter->entries->items[index];
+	struct pool_member member = { pool_of(splitter, entry->owner, by_thread), .entry = index };
+
+	if (has_weight(splitter->entries, index))
+		member.order = function_order(splitter, entry);
+	if (member.order || entry->owner.stack == splitter->unsampled)
+		vec_push(&splitter->members, member);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct pool_member *a = left, *b = right;
+
+	return ORDER(a->pool, b->pool) ?: ORDER(a->order, b->order) ?: ORDER(a->entry, b->entry);
+}
+
+static uint64_t *value_of(const struct splitter *splitter, size_t entry, size_t counter)
+{
+	return &entries_tallies(splitter->entries, entry)[counter].value;
+}
+
+static struct pool_sums sum_pool(const struct splitter *splitter, size_t counter)
+{
+	struct pool_sums sums = { 0 };
+
+	for (const struct pool_member *at = splitter->sources; at < splitter->sampled; at++)
+		sums.count += *value_of(splitter, at->entry, counter);
+	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
+		sums.weight += entries_weights(splitter->entries, at->entry)[counter];
+		sums.hits += entries_tallies(splitter->entries, at->entry)[counter].hits;
+	}
+	return sums;
+}
+
+/* Move as much as @source has of the counts that are *@due to @sampled's stack. */
+static void pay(struct splitter *splitter, size_t source, size_t sampled, size_t counter,
+		uint64_t *due)
+{
+	struct entries *entries = splitter->entries;
+	struct owner owner = entries->items[source].owner;
+	uint64_t amount = MIN(*due, *value_of(splitter, source, counter));
+
+	if (!amount)
+		return;
+	owner.stack = entries->items[sampled].owner.stack;
+	*value_of(splitter, entries_find(entries, &owner, owner_key(&owner)), counter) += amount;
+	*value_of(splitter, source, counter) -= amount;
+	*due -= amount;
+}
+
+/* Each stack is paid from its own thread and CPU first, and then from whichever have counts left. */
+static void share_out(struct splitter *splitter, size_t counter, struct pool_sums sums)
+{
+	struct entries *entries = splitter->entries;
+	const struct pool_member *source = splitter->sources;
+	unsigned int shift = sums.weight >> 64 ? 32 : 0; /* so that the product below fits */
+	unsigned __int128 weight = 0;
+	uint64_t given = 0;
+
+	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
+		struct owner own = entries->items[at->entry].owner;
+		uint64_t due;
+
+		weight += entries_weights(entries, at->entry)[counter];
+		due = sums.count * (weight >> shift) / (sums.weight >> shift) - given;
+		given += due;
+		own.stack = splitter->unsampled;
+		pay(splitter, entries_find(entries, &own, owner_key(&own)), at->entry, counter,
+		    &due);
+		entries_weights(entries, at->entry)[counter] = due;
+	}
+	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
+		uint64_t due = entries_weights(entries, at->entry)[counter];
+
+		while (due && source < splitter->sampled) {
+			pay(splitter, source->entry, at->entry, counter, &due);
+			source += due != 0;
+		}
+		entries_weights(entries, at->entry)[counter] = 0;
+	}
+}
+
+static void split_pool(struct splitter *splitter, uint64_t least_hits)
+{
+	const struct run *run = catalog_last_run(splitter->catalog);
+	double growth = 1;
+
+	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
+		struct pool_sums sums = sum_pool(splitter, run->slot_counters[slot]);
+		double estimate = (double)sums.weight / WEIGHT_UNIT;
+
+		if (!sums.weight)
+			continue;
+		if (!slot)
+			growth = MAX((double)sums.count / estimate, 1);
+		if (!(run->trigger_slots >> slot & 1) &&
+		    (double)sums.count > estimate * growth * MOST_RIDER_GROWTH)
+			sums.count = (uint64_t)(estimate * growth * MOST_RIDER_GROWTH);
+		if (sums.hits >= least_hits)
+			share_out(splitter, run->slot_counters[slot], sums);
+	}
+}
+
+static void split_pools(struct splitter *splitter, uint64_t least_hits)
+{
+	vec_sort(&splitter->members, compare_members);
+	for (size_t next = 0; next < splitter->members.count;) {
+		splitter->sources = splitter->sampled = &splitter->members.items[next];
+		while (next < splitter->members.count &&
+		       splitter->members.items[next].pool == splitter->sources->pool)
+			splitter->sampled += !splitter->members.items[next++].order;
+		splitter->end = splitter->members.items + next;
+		split_pool(splitter, least_hits);
+	}
+	splitter->members.count = 0;
+}
+
+static void split(struct entries *entries, struct split_options options, bool run_has_ended)
+{
+	struct catalog *catalog = entries->functions->catalog;
+	scoped(splitter_fini) struct splitter splitter = { entries, catalog, .options = options };
+
+	if (!entries->stride || entries->too_large || !catalog_last_run(catalog)->trigger_slots)
+		return;
+	splitter.unsampled = code_named_stack(&catalog->code, NAME_UNSAMPLED);
+	for (size_t i = entries->first_of_run; i < entries->count; i++) {
+		uint32_t thread = entries->items[i].owner.thread;
+
+		if (!(thread & THREAD_FOLDED) &&
+		    (run_has_ended || catalog->threads.items[thread].gone))
+			add_member(&splitter, i, true);
+	}
+	split_pools(&splitter, options.threads ? 0 : OWN_POOL_HITS);
+	if (!run_has_ended || options.threads)
+		return;
+	for (size_t i = entries->first_of_run; i < entries->count; i++)
+		add_member(&splitter, i, false);
+	split_pools(&splitter, 0);
+}
+
+void split_gone_threads(struct entries *entries, struct split_options options)
+{
+	split(entries, options, false);
+}
+
+void split_run(struct entries *entries, struct split_options options)
+{
+	split(entries, options, true);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ANALYSE_VIEWS_SPLIT_H
+#define ANALYSE_VIEWS_SPLIT_H
+
+/*
+ * Splits exact counts by function. A profile first has each thread's counts under "[unsampled]",
+ * and only weights under its sampled stacks. Here the counts of a pool move to its stacks, in
+ * proportion to their weights. No count changes its thread, CPU, domain or region.
+ *
+ * A thread with many samples is a pool of its own. The short threads of one program share a pool,
+ * since most of them may have no sample at all.
+ */
+
+#include "analyse/views/entries.h"
+
+/* What the rows will tell apart. A pool never spans two of those. */
+struct split_options {
+	bool threads;
+	bool processes;
+	bool cpus;
+};
+
+/* In the present run: the pools of single threads that are gone. */
+void split_gone_threads(struct entries *entries, struct split_options options);
+
+/* All the rest, at the run's end. */
+void split_run(struct entries *entries, struct split_options options);
+
+#endif
