@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/reader.h"
 #include "output/diff.h"
+#include "output/verdict.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -59,7 +60,7 @@ static const struct option_spec diff_specs[] = {
 	{ "by", 0, "KEY,...", option_grouping, AT(grouping),
 	  "function (the default), line, module, thread, process,\ncpu, domain or region" },
 	{ "children", 0, NULL, option_true, AT(grouping.children),
-	  "include callees, so that a change of inlining is no change" },
+	  "include each function's callees" },
 	{ "sort", 's', "EVENT", option_text, AT(sort),
 	  "rank by this counter (default: the gated, else the first)" },
 	{ "top", 0, "N", option_u64, AT(top), "show N rows (default: 25; 0 for all)" },
@@ -74,6 +75,12 @@ static int read_sides(struct diff *diff, char **paths, struct error *err)
 {
 	struct profile_options options = grouping_profile_options(&diff->grouping);
 
+	/* Callers and inlined calls tell a function that got slower from cost that only moved. */
+	if (diff->gates.count || grouping_has(&diff->grouping, KEY_FUNCTION) ||
+	    grouping_has(&diff->grouping, KEY_LINE)) {
+		options.stacks = true;
+		options.only_symbols = false;
+	}
 	if (!strcmp(paths[SIDE_BASE], "-") && !strcmp(paths[SIDE_NEW], "-"))
 		return fail(err, EINVAL, "only one side can be standard input; name a file");
 	for (int side = 0; side < SIDE_COUNT; side++) {
@@ -137,7 +144,7 @@ static int say_verdicts(const struct diff *diff)
 	if (diff->format == FORMAT_CSV && !t_test_knows_noise(&diff->changes.totals.items[0]))
 		say("with one run a side, run-to-run noise is unknown; record with -r");
 	vec_for_each(gate, &diff->gates) {
-		auto_free char *verdict = diff_verdict(gate, &diff->matching);
+		auto_free char *verdict = verdict_text(gate, &diff->matching);
 
 		say("%s", verdict);
 		if (gate->failed)
@@ -181,6 +188,10 @@ static int run_diff(const struct command *command, int argc, char **argv, struct
 	    diff_table_init(&diff.changes, &diff.matching, &diff.grouping, err) < 0)
 		return error_result(err);
 	matching_cautions(&diff.matching, &diff.cautions);
+	if (diff.changes.lacks_lines)
+		warnings_add(
+			&diff.cautions,
+			"functions with lines on one side only are compared whole; give both builds with --binary");
 	vec_for_each(gate, &diff.gates) {
 		if (gate_judge(gate, &diff.changes, err) < 0)
 			return fail_within(err, "cannot gate on %s", gate->event);

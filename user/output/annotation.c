@@ -3,15 +3,12 @@
 
 #include <inttypes.h>
 
+#include "output/listing.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
 
-#define MAX_ROWS_SHOWN_WHOLE 150
-#define CONTEXT_ROWS 3
-#define TAB_WIDTH 4
 #define HOT_PERCENT 10
-#define GAP "..."
 
 static const struct catalog *catalog_of(const struct annotation *annotation)
 {
@@ -60,45 +57,19 @@ static void add_count_cells(const struct annotation *annotation,
 		table_show_as(table, "%s", "");
 }
 
-/* A row with only @text, in the column @from_last places before the last. */
-static void add_marker(struct table *table, size_t from_last, const char *text)
-{
-	for (size_t left = table->columns.count; left--;) {
-		table_text(table, left == from_last ? text : "");
-		table_style(table, STYLE_DIM);
-	}
-}
-
 /* Which of @count rows to show. Their counts are @stride bytes apart. */
 static bool *choose_rows(const struct annotated_counts *first, size_t stride, size_t count,
 			 bool all)
 {
-	bool *shown = alloc_zeroed(count, sizeof(*shown));
+	auto_free bool *has_count = alloc_zeroed(count, sizeof(*has_count));
 
 	for (size_t row = 0; row < count; row++) {
 		const struct annotated_counts *counts =
 			(const void *)((const char *)first + row * stride);
 
-		if (!all && count > MAX_ROWS_SHOWN_WHOLE && !counts->values)
-			continue;
-		for (size_t near = row - MIN(row, CONTEXT_ROWS);
-		     near <= row + CONTEXT_ROWS && near < count; near++)
-			shown[near] = true;
+		has_count[row] = counts->values;
 	}
-	return shown;
-}
-
-static char *expand_tabs(const char *text)
-{
-	byte_vec out = { 0 };
-
-	for (; *text; text++) {
-		do
-			vec_push(&out, *text == '\t' ? ' ' : *text);
-		while (*text == '\t' && out.count % TAB_WIDTH);
-	}
-	vec_push(&out, '\0');
-	return (char *)out.items;
+	return listing_choose(has_count, count, all);
 }
 
 static void write_lines(const struct annotation *annotation, bool all,
@@ -113,19 +84,16 @@ static void write_lines(const struct annotation *annotation, bool all,
 	table_column(&table, NULL, "line", 0);
 	table_column(&table, NULL, "source", COLUMN_LEFT | COLUMN_NAME);
 	vec_for_each(line, &annotation->lines) {
-		auto_free char *text = NULL;
-
 		if (!shown[line - lines] || (!line->has_text && !line->counts.values))
 			continue;
 		if (!last || last->file != line->file)
-			add_marker(&table, 0, catalog_name(catalog_of(annotation), line->file));
+			listing_marker(&table, 0, catalog_name(catalog_of(annotation), line->file));
 		else if (last->line + 1 != line->line && line->has_text)
-			add_marker(&table, 1, GAP);
-		text = expand_tabs(catalog_text(catalog_of(annotation), line->text));
+			listing_marker(&table, 1, LISTING_GAP);
 		add_count_cells(annotation, &line->counts, &table);
 		table_count(&table, line->line);
 		table_show_as(&table, "%u", line->line);
-		table_text(&table, text);
+		listing_source_cell(&table, catalog_text(catalog_of(annotation), line->text));
 		last = line;
 	}
 	fputc('\n', terminal->file);
@@ -174,7 +142,7 @@ static void write_instructions(const struct annotation *annotation, enum table_f
 			continue;
 		if (format == FORMAT_TABLE && row &&
 		    (!shown[row - 1] || (instruction->after_gap && instruction->text)))
-			add_marker(&table, 3, GAP);
+			listing_marker(&table, 3, LISTING_GAP);
 		add_instruction_cells(annotation, instruction, &table);
 	}
 	table_write(&table, format, terminal);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/diff.h"
 
-#include <inttypes.h>
 #include <math.h>
 
+#include "output/verdict.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -62,14 +62,6 @@ static void context_cell(struct table *table, enum row_key key, const struct dif
 		table_text(table, texts[key]);
 }
 
-static char *function_label(const struct diff_row *row)
-{
-	const char *name = row->function ? row->function : NAME_UNKNOWN;
-
-	return row->file && !row->line ? alloc_printf("%s@%s", name, file_base_name(row->file)) :
-					 alloc_string(name);
-}
-
 /* A row's cells for them. A total has no @row. */
 static void key_cells(struct table *table, const struct grouping *grouping,
 		      const struct diff_row *row)
@@ -82,7 +74,7 @@ static void key_cells(struct table *table, const struct grouping *grouping,
 			context_cell(table, grouping->keys[i], row);
 	}
 	if (names_function(grouping)) {
-		auto_free char *label = function_label(row);
+		auto_free char *label = diff_row_label(row);
 
 		table_text(table, row->function);
 		table_show_as(table, "%s", label);
@@ -90,64 +82,16 @@ static void key_cells(struct table *table, const struct grouping *grouping,
 	}
 	if (row->line && row->file) {
 		table_count(table, row->line);
-		table_show_as(table, "%s:%u", file_base_name(row->file), row->line);
+		if (row->base_line && row->base_line != row->line)
+			table_show_as(table, "%s:%u (was %u)", file_base_name(row->file), row->line,
+				      row->base_line);
+		else
+			table_show_as(table, "%s:%u", file_base_name(row->file), row->line);
 	} else if (grouping_has(grouping, KEY_LINE)) {
 		table_unknown(table);
 	}
 	if (grouping_needs_samples(grouping))
 		table_text(table, row->module);
-}
-
-static void describe_culprits(FILE *out, const struct gate *gate, const struct matching *matching)
-{
-	for (size_t i = 0; i < gate->culprit_count; i++) {
-		auto_free char *label = function_label(&gate->culprits[i].row);
-		auto_free char *escaped = text_escaped(label);
-
-		fprintf(out, "%s%s (%s", i ? ", " : ". The rise is in ", escaped,
-			text_change(gate->culprits[i].rise_percent).text);
-		if (!i && gate->counter < matching->counter_count)
-			fputs(" of the total", out);
-		else if (!i)
-			fprintf(out, " of %s", matching->counters.items[0].name);
-		fputs(")", out);
-	}
-}
-
-static void describe_noise(FILE *out, const struct gate *gate)
-{
-	fprintf(out,
-		". The runs are too noisy to resolve this limit: the interval is %.2g%% each way. ",
-		t_test_percent(&gate->total, gate->total.margin));
-	if (gate->runs_needed)
-		fprintf(out, "About %" PRIu64 " runs a side would do", gate->runs_needed);
-	else
-		fputs("No number of runs would do; raise the limit, or quieten the machine", out);
-}
-
-char *diff_verdict(const struct gate *gate, const struct matching *matching)
-{
-	double percent = t_test_percent(&gate->total, gate->total.change);
-	const char *relation = percent <= gate->limit_percent ? "within" :
-			       gate->failed		      ? "above" :
-								"not significant, though above";
-	char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-
-	if (!out)
-		memory_exhausted();
-	fprintf(out, "gate %s: %s changed %s%s, %s the limit of %g%%",
-		gate->failed ? "failed" : "passed", matching->counters.items[gate->counter].name,
-		isinf(percent) ? "" : "by ", text_change(percent).text, relation,
-		gate->limit_percent);
-	describe_culprits(out, gate, matching);
-	if (gate->too_noisy)
-		describe_noise(out, gate);
-	fputs(".", out);
-	if (fclose(out))
-		memory_exhausted();
-	return text;
 }
 
 #define MAX_OTHER_COUNTERS 7
@@ -202,10 +146,49 @@ static void change_cell(struct table *table, const struct t_test *test, const ch
 		table_unknown(table);
 		return;
 	}
-	table_text(table,
-		   presence ? presence : text_change(t_test_percent(test, test->change)).text);
+	table_text(table, presence && !test->moved ?
+				  presence :
+				  text_change(t_test_percent(test, test->change)).text);
 	if (test->significant)
 		table_style(table, test->change > 0 ? STYLE_RED : STYLE_GREEN);
+}
+
+/* The case in which an interval can exclude zero though the row is not significant. */
+static bool is_lost_among_rows(const struct t_test *test)
+{
+	return !test->significant && t_test_significant_alone(test);
+}
+
+static bool has_moved(const struct t_test *test)
+{
+	return test->moved;
+}
+
+static bool is_significant(const struct t_test *test)
+{
+	return test->significant;
+}
+
+/* Whether any of the first @count rows has @property in the counter that they are sorted by. */
+static bool any_row(const struct diff_view *view, size_t count,
+		    bool (*property)(const struct t_test *test))
+{
+	for (size_t i = 0; i < count; i++) {
+		if (property(&view->changes->rows.items[i].tests[view->counter]))
+			return true;
+	}
+	return false;
+}
+
+static void moved_cell(struct table *table, double moved, bool nanoseconds)
+{
+	double size = fabs(moved);
+
+	table_text(table, "");
+	if (moved)
+		table_show_as(table, "%s %s",
+			      nanoseconds ? text_duration(size).text : text_real(size).text,
+			      moved > 0 ? "in" : "out");
 }
 
 static void t_test_columns(struct table *table)
@@ -226,13 +209,15 @@ static void t_test_cells(struct table *table, const struct t_test *test, bool na
 	mean_cell(table, &test->new, nanoseconds);
 	change_cell(table, test, presence);
 	table_unknown(table);
-	if (!presence && t_test_interval_percent(test, interval))
+	if ((!presence || test->moved) && t_test_interval_percent(test, interval))
 		table_show_as(table, "%s to %s", text_change(interval[0]).text,
 			      text_change(interval[1]).text);
 	if (isnan(test->p_value))
 		table_unknown(table);
 	else
 		table_bool(table, test->significant);
+	if (is_lost_among_rows(test))
+		table_show_as(table, "no (1)");
 	table_style(table, test->significant ? STYLE_BOLD : STYLE_DIM);
 }
 
@@ -267,13 +252,18 @@ static void write_rows(struct page *page, const struct diff_view *view)
 	const struct matched_counter *counters = changes->matching->counters.items;
 	size_t counter_count = MIN(changes->matching->counter_count, 1 + MAX_OTHER_COUNTERS);
 	auto_free char *heading = alloc_printf(
-		"Largest changes in %s%s, %zu of %zu rows:", counters[view->counter].name,
+		"Largest changes in %s%s, %zu of %zu rows%s:", counters[view->counter].name,
 		changes->grouping.children ? " with callees" : "", view->row_count,
-		changes->rows.count);
+		changes->rows.count,
+		any_row(view, changes->rows.count, is_significant) ? "" :
+								     ", none of them significant");
+	bool shows_moves = any_row(view, view->row_count, has_moved);
 	auto_table struct table table = { 0 };
 
 	key_columns(&table, &changes->grouping);
 	t_test_columns(&table);
+	if (shows_moves)
+		table_column(&table, NULL, "moved", 0);
 	for (size_t i = 0; i < counter_count; i++) {
 		if (i != view->counter)
 			table_column(&table, NULL, counters[i].name, COLUMN_OPTIONAL);
@@ -284,6 +274,9 @@ static void write_rows(struct page *page, const struct diff_view *view)
 		key_cells(&table, &changes->grouping, row);
 		t_test_cells(&table, &row->tests[view->counter],
 			     counters[view->counter].nanoseconds, presence_of(row));
+		if (shows_moves)
+			moved_cell(&table, row->tests[view->counter].moved,
+				   counters[view->counter].nanoseconds);
 		for (size_t i = 0; i < counter_count; i++) {
 			if (i != view->counter)
 				change_cell(&table, &row->tests[i], presence_of(row));
@@ -302,7 +295,11 @@ static void write_notes(struct page *page, const struct diff_view *view)
 	if (diff_table_lacks_samples(changes))
 		write_prose(page, "",
 			    "There are no rows by function, because a side has no samples.");
-	if (!t_test_knows_noise(total))
+	if (!t_test_knows_noise(total) && total->new.is_repeatable)
+		write_prose(
+			page, "",
+			"With one run a side, every difference in this counter is taken as real. If the program is not deterministic, record with -r.");
+	else if (!t_test_knows_noise(total))
 		write_prose(
 			page, "",
 			"With one run a side, run-to-run noise is unknown: intervals cover sampling alone. Record with -r.");
@@ -310,10 +307,14 @@ static void write_notes(struct page *page, const struct diff_view *view)
 		write_prose(
 			page, "",
 			"One side has one run, so its run-to-run noise is unknown, and taken to be the other's.");
-	if (view->row_count)
+	if (any_row(view, view->row_count, is_lost_among_rows))
 		write_prose(
 			page, "",
-			"A row's significance allows for the number of rows tested; its interval does not.");
+			"(1) Taken alone, this row would be significant, and its interval is for it alone. But chance does that to one unchanged row in twenty, and among this many it does not stand out.");
+	if (any_row(view, view->row_count, has_moved))
+		write_prose(
+			page, "",
+			"Cost that only moved between a caller and a callee, as by inlining or a tail call, is in base and new but is no change.");
 }
 
 static void write_text(const struct diff_view *view, enum table_format format,
@@ -323,7 +324,7 @@ static void write_text(const struct diff_view *view, enum table_format format,
 
 	if (format == FORMAT_MARKDOWN) {
 		vec_for_each(gate, view->gates) {
-			auto_free char *verdict = diff_verdict(gate, view->changes->matching);
+			auto_free char *verdict = verdict_text(gate, view->changes->matching);
 
 			write_prose(&page, gate->failed ? "**Regression** - " : "", verdict);
 		}
@@ -364,6 +365,13 @@ static void add_csv_entry(struct table *table, const struct diff_view *view,
 	else
 		table_bool(table, test->significant);
 	table_text(table, row ? presence_of(row) : NULL);
+	if (isnan(test->p_value))
+		table_unknown(table);
+	else
+		table_bool(table, t_test_significant_alone(test));
+	table_real(table, test->moved);
+	if (grouping_has(&changes->grouping, KEY_LINE))
+		table_signed(table, row ? row->base_line : 0, 0);
 }
 
 static void write_csv(const struct diff_view *view, const struct terminal *terminal)
@@ -375,7 +383,9 @@ static void write_csv(const struct diff_view *view, const struct terminal *termi
 					    "interval_low_percent",
 					    "interval_high_percent",
 					    "significant",
-					    "presence" };
+					    "presence",
+					    "significant_alone",
+					    "moved" };
 	const struct diff_table *changes = view->changes;
 	auto_table struct table table = { 0 };
 
@@ -383,6 +393,8 @@ static void write_csv(const struct diff_view *view, const struct terminal *termi
 	key_columns(&table, &changes->grouping);
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		table_column(&table, keys[i], NULL, 0);
+	if (grouping_has(&changes->grouping, KEY_LINE))
+		table_column(&table, "base_line", NULL, 0);
 	for (size_t i = 0; i < changes->totals.count; i++)
 		add_csv_entry(&table, view, NULL, i);
 	for (size_t at = 0; at < view->row_count; at++) {
@@ -428,13 +440,21 @@ static void write_row(struct json *json, const struct diff_view *view, const str
 		table_write_json_members(&names, 0, json);
 		write_change(json, matching->counters.items[counter].name, &row->tests[counter]);
 		json_string(json, "presence", presence_of(row));
+		if (isnan(row->tests[counter].p_value))
+			json_null(json, "significant_alone");
+		else
+			json_bool(json, "significant_alone",
+				  t_test_significant_alone(&row->tests[counter]));
+		json_real(json, "moved", row->tests[counter].moved);
+		if (grouping_has(&view->changes->grouping, KEY_LINE))
+			json_u64_if(json, "base_line", row->base_line, row->base_line);
 		json_end_object(json);
 	}
 }
 
 static void write_gate(struct json *json, const struct gate *gate, const struct matching *matching)
 {
-	auto_free char *verdict = diff_verdict(gate, matching);
+	auto_free char *verdict = verdict_text(gate, matching);
 
 	json_begin_object(json, NULL);
 	json_string(json, "counter", matching->counters.items[gate->counter].name);
@@ -443,8 +463,8 @@ static void write_gate(struct json *json, const struct gate *gate, const struct 
 	json_bool(json, "too_noisy", gate->too_noisy);
 	json_u64_if(json, "runs_needed", gate->runs_needed, gate->runs_needed);
 	json_begin_array(json, "functions");
-	for (size_t i = 0; i < gate->culprit_count; i++)
-		json_string(json, NULL, gate->culprits[i].row.function);
+	for (size_t i = 0; i < gate->blame.culprit_count; i++)
+		json_string(json, NULL, gate->blame.culprits[i].row.function);
 	json_end_array(json);
 	json_string(json, "message", verdict);
 	json_end_object(json);

@@ -15,9 +15,6 @@ struct diff_view {
 	const warning_vec *cautions;
 };
 
-/* The verdict in words, to be freed. */
-char *diff_verdict(const struct gate *gate, const struct matching *matching);
-
 /* JSON and Markdown also have the verdicts and the cautions. */
 void diff_write(const struct diff_view *view, enum table_format format,
 		const struct terminal *terminal);

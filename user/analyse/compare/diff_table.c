@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "analyse/compare/line_map.h"
+#include "analyse/compare/moved_rows.h"
 #include "analyse/views/expansion.h"
 #include "analyse/views/rows.h"
 #include "util/alloc.h"
@@ -18,6 +20,7 @@ struct member {
 	struct match_key key;
 	enum side side;
 	const struct row *row;
+	bool lost_line; /* the other side has no lines in its function */
 };
 
 /* One side's runs, for one counter. */
@@ -25,6 +28,7 @@ struct side_runs {
 	double *divisors;
 	struct tally *wholes;
 	bool is_exact; /* the wholes, each run's total, were counted and not sampled */
+	enum counter_split split;
 };
 
 struct diff_builder {
@@ -33,6 +37,7 @@ struct diff_builder {
 	struct rows rows[SIDE_COUNT];
 	vec_of(struct side_runs) runs; /* by counter, then side */
 	vec_of(struct member) members;
+	struct line_map line_map;
 	struct strings strings;
 };
 
@@ -78,7 +83,41 @@ static void add_member(struct diff_builder *builder, enum side side, const struc
 		.region = intern(builder, names.region),
 		.core_type = intern(builder, names.core_type),
 	};
+	if (side == SIDE_BASE && names.line)
+		member.key.line = line_map_find(&builder->line_map, member.key.function,
+						row->place.file, names.line);
 	vec_push(&builder->members, member);
+}
+
+/* Where only one side has lines, each would look new or gone, so compare the function whole. */
+static void drop_one_sided_lines(struct diff_builder *builder)
+{
+	auto_vec byte_vec seen = { 0 }, lined = { 0 }; /* by function: a bit for each side */
+
+	vec_for_each(member, &builder->members) {
+		*vec_slot(&seen, member->key.function) |= 1 << member->side;
+		*vec_slot(&lined, member->key.function) |= !!member->key.line << member->side;
+	}
+	vec_for_each(member, &builder->members) {
+		uint32_t function = member->key.function;
+
+		if (!*vec_slot(&lined, function) ||
+		    *vec_slot(&lined, function) == *vec_slot(&seen, function))
+			continue;
+		member->key.file = member->key.line = 0;
+		member->lost_line = builder->changes->lacks_lines = true;
+	}
+}
+
+static void add_members(struct diff_builder *builder)
+{
+	if (grouping_has(&builder->changes->grouping, KEY_LINE))
+		line_map_init(&builder->line_map, builder->matching, 0);
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		vec_for_each(row, &builder->rows[side].all)
+			add_member(builder, side, row);
+	}
+	drop_one_sided_lines(builder);
 }
 
 static int compare_members(const void *left, const void *right)
@@ -91,14 +130,14 @@ static int compare_members(const void *left, const void *right)
 static struct estimate estimate_runs(const struct side_runs *runs, const struct tally *parts,
 				     size_t run_count, bool is_sampled)
 {
-	struct estimate estimate = { 0 };
+	struct estimate estimate = { .is_repeatable = runs->split == SPLIT_REPEATABLE };
 
 	for (size_t run = 0; run < run_count; run++) {
 		double divisor = runs->divisors[run], variance = 0;
 
 		if (!(divisor > 0))
 			continue;
-		if (is_sampled || !runs->is_exact)
+		if (runs->split == SPLIT_SAMPLED && (is_sampled || !runs->is_exact))
 			variance = sampling_variance(parts[run], runs->wholes[run], runs->is_exact);
 		estimate_add(&estimate, (double)parts[run].value / divisor,
 			     variance / (divisor * divisor));
@@ -114,6 +153,7 @@ static struct estimate estimate_total(struct diff_builder *builder, enum side si
 	struct side_runs *runs = vec_add(&builder->runs);
 	int index = counter->index[side];
 
+	runs->split = counter->split;
 	runs->divisors = matching_divisors(builder->matching, side, counter);
 	runs->wholes = alloc_zeroed(run_count, sizeof(*runs->wholes));
 	runs->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
@@ -156,6 +196,13 @@ static void add_row(struct diff_builder *builder, const struct member *members, 
 		has_value |= base.mean || new.mean;
 	}
 	row.present[members->side] = row.present[latest->side] = true;
+	if (members->side == SIDE_BASE)
+		row.base_line = members->row->place.line;
+	if (latest->lost_line) {
+		row.file = NULL;
+		row.line = row.base_line = 0;
+	}
+	row.function_id = members->key.function;
 	if (has_value)
 		vec_push(&changes->rows, row);
 	else
@@ -169,10 +216,7 @@ static int add_rows(struct diff_builder *builder, struct error *err)
 	const struct member *members;
 	auto_vec id_vec starts = { 0 }; /* of each group of members that share a key */
 
-	for (int side = 0; side < SIDE_COUNT; side++) {
-		vec_for_each(row, &builder->rows[side].all)
-			add_member(builder, side, row);
-	}
+	add_members(builder);
 	vec_sort(&builder->members, compare_members);
 	members = builder->members.items;
 	for (size_t i = 0; i < builder->members.count; i++) {
@@ -187,10 +231,12 @@ static int add_rows(struct diff_builder *builder, struct error *err)
 	vec_push(&starts, builder->members.count);
 	for (size_t i = 0; i + 1 < starts.count; i++)
 		add_row(builder, &members[starts.items[i]], starts.items[i + 1] - starts.items[i]);
-	t_tests_correct(changes->tests.items, changes->tests.count);
 	for (size_t i = 0; i < changes->rows.count; i++)
 		changes->rows.items[i].tests =
 			&changes->tests.items[i * builder->matching->counter_count];
+	if (moved_rows_retest(changes, err) < 0)
+		return error_result(err);
+	t_tests_correct(changes->tests.items, changes->tests.count);
 	return 0;
 }
 
@@ -226,6 +272,7 @@ static void builder_fini(struct diff_builder *builder)
 	}
 	vec_fini(&builder->runs);
 	vec_fini(&builder->members);
+	line_map_fini(&builder->line_map);
 	strings_fini(&builder->strings);
 }
 
@@ -259,6 +306,14 @@ void diff_table_fini(struct diff_table *changes)
 	vec_fini(&changes->tests);
 }
 
+char *diff_row_label(const struct diff_row *row)
+{
+	const char *name = row->function ? row->function : NAME_UNKNOWN;
+
+	return row->file && !row->line ? alloc_printf("%s@%s", name, file_base_name(row->file)) :
+					 alloc_string(name);
+}
+
 static int compare_changes(const void *left, const void *right, void *argument)
 {
 	const struct diff_row *a = left, *b = right;
@@ -281,9 +336,8 @@ void diff_table_sort(struct diff_table *changes, size_t counter)
 
 bool diff_table_lacks_samples(const struct diff_table *changes)
 {
-	struct profile *const *profiles = changes->matching->profiles;
+	const struct matching *matching = changes->matching;
 
-	return grouping_needs_samples(&changes->grouping) &&
-	       !(profiles[SIDE_BASE]->catalog->census.events[EVENT_SAMPLE] &&
-		 profiles[SIDE_NEW]->catalog->census.events[EVENT_SAMPLE]);
+	return grouping_needs_samples(&changes->grouping) && !matching_has_samples(matching) &&
+	       !vec_any(counter, &matching->counters, counter->split != SPLIT_SAMPLED);
 }

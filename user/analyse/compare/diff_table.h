@@ -17,7 +17,8 @@ struct diff_row {
 	const char *function;
 	const char *module;
 	const char *file; /* of the line; or of a static function, if it has a namesake */
-	uint32_t line;
+	uint32_t line; /* in the new source, unless the row is gone */
+	uint32_t base_line;
 	const char *thread; /* a name: ids mean nothing in another recording */
 	const char *process;
 	int32_t cpu; /* or CPU_UNKNOWN */
@@ -26,7 +27,8 @@ struct diff_row {
 	const char *core_type;
 
 	bool present[SIDE_COUNT];
-	const struct t_test
+	uint32_t function_id; /* the matching's */
+	struct t_test
 		*tests; /* one for each of the matching's counters, but not the elapsed time */
 };
 
@@ -34,21 +36,28 @@ struct diff_table {
 	const struct matching *matching;
 	struct grouping grouping;
 	vec_of(struct t_test) totals; /* one for each of the matching's counters */
-	vec_of(struct diff_row) rows; /* none by function, unless both sides have samples */
+	vec_of(struct diff_row) rows; /* none by function, if diff_table_lacks_samples() */
+	bool lacks_lines; /* some function has lines on one side only, and is one row */
 
 	/* Private. */
 	vec_of(struct t_test) tests;
 };
 
-/* @matching must outlive it. @grouping must not have KEY_PC. Fails past a cap. */
+/*
+ * @matching must outlive it. @grouping must not have KEY_PC. If the profiles have stacks, rows that
+ * name a function are tested without what moves.h finds. Fails past a cap.
+ */
 int diff_table_init(struct diff_table *changes, const struct matching *matching,
 		    const struct grouping *grouping, struct error *err);
 void diff_table_fini(struct diff_table *changes);
 
+/* The function's name, as NAME@FILE if it has a namesake. To be freed. */
+char *diff_row_label(const struct diff_row *row);
+
 /* Order the rows by the size of their change in @counter, largest first. */
 void diff_table_sort(struct diff_table *changes, size_t counter);
 
-/* True when rows were left out because a side has only counts. */
+/* True when rows were left out because a side has only totals. */
 bool diff_table_lacks_samples(const struct diff_table *changes);
 
 #endif

@@ -3,12 +3,6 @@
 
 #include <math.h>
 
-#include "util/scope.h"
-
-/* Name functions until they explain this share of the rise; after the first, skip smaller shares. */
-#define EXPLAINED_ENOUGH 0.9
-#define SMALLEST_CULPRIT 0.05
-
 static int check_runs(const struct profile *profile, struct error *err)
 {
 	const struct catalog *catalog = profile->catalog;
@@ -68,36 +62,6 @@ static int check_losses(const struct gate *gate, const struct matching *matching
 		matching->names[side]);
 }
 
-/* Always by the functions' own counts, whatever the table shows. */
-static int find_culprits(struct gate *gate, const struct matching *matching, struct error *err)
-{
-	struct grouping by_function = { .keys = { KEY_FUNCTION }, .key_count = 1 };
-	scoped(diff_table_fini) struct diff_table changes = { 0 };
-	/* No function has an elapsed time, so the first counter stands in for it. */
-	size_t counter = gate->counter < matching->counter_count ? gate->counter : 0;
-	double explained = 0, rise;
-
-	if (diff_table_init(&changes, matching, &by_function, err) < 0)
-		return error_result(err);
-	diff_table_sort(&changes, counter);
-	rise = changes.totals.items[counter].change;
-	vec_for_each(row, &changes.rows) {
-		double change = row->tests[counter].change;
-		struct culprit *culprit = &gate->culprits[gate->culprit_count];
-
-		if (gate->culprit_count == MAX_CULPRITS || !(explained < EXPLAINED_ENOUGH * rise))
-			break;
-		if (change <= 0 || (gate->culprit_count && change < SMALLEST_CULPRIT * rise))
-			continue;
-		culprit->row = *row;
-		culprit->row.tests = NULL;
-		culprit->rise_percent = t_test_percent(&changes.totals.items[counter], change);
-		gate->culprit_count++;
-		explained += change;
-	}
-	return 0;
-}
-
 int gate_judge(struct gate *gate, const struct diff_table *changes, struct error *err)
 {
 	const struct matching *matching = changes->matching;
@@ -121,7 +85,7 @@ int gate_judge(struct gate *gate, const struct diff_table *changes, struct error
 			  total->change + total->margin > limit;
 	if (gate->too_noisy)
 		gate->runs_needed = t_test_runs_needed(total, limit);
-	if (gate->failed && find_culprits(gate, matching, err) < 0)
+	if (gate->failed && blame_find(&gate->blame, matching, counter, err) < 0)
 		return error_result(err);
 	return check_losses(gate, matching, err);
 }

@@ -4,14 +4,7 @@
 
 /* The verdict of --fail-above: whether a total rose past its limit, and which functions did it. */
 
-#include "analyse/compare/diff_table.h"
-
-#define MAX_CULPRITS 5
-
-struct culprit {
-	struct diff_row row; /* its names only */
-	double rise_percent; /* of the base's total */
-};
+#include "analyse/compare/blame.h"
 
 struct gate {
 	char *event; /* as typed */
@@ -23,8 +16,7 @@ struct gate {
 	bool failed;
 	bool too_noisy; /* a rise past the limit could hide in the interval */
 	uint64_t runs_needed; /* a side, when too noisy; 0 if no number would do */
-	struct culprit culprits[MAX_CULPRITS];
-	size_t culprit_count;
+	struct blame blame; /* when it failed */
 };
 
 typedef vec_of(struct gate) gate_vec;

@@ -36,6 +36,16 @@ static int same_event(const struct catalog *catalog, const char *name)
 	return -1;
 }
 
+static enum counter_split split_of(const struct catalog *catalog, size_t counter)
+{
+	const char *name = catalog_counter_name(catalog, counter);
+
+	if (!strcmp(name, "executed:u"))
+		return SPLIT_REPEATABLE;
+	/* The kernel also runs timer ticks, whose number varies. */
+	return !strcmp(name, "executed:k") ? SPLIT_COUNTED : SPLIT_SAMPLED;
+}
+
 static bool knows_wall(const struct catalog *catalog)
 {
 	return vec_any(run, &catalog->runs, run->finished && run->elapsed_ns != TIME_UNKNOWN);
@@ -57,7 +67,8 @@ int matching_init(struct matching *matching, struct error *err)
 		const char *name = catalog_counter_name(new, i);
 		struct matched_counter counter = { name,
 						   new->counters.items[i].nanoseconds,
-						   { same_event(base, name), (int)i } };
+						   { same_event(base, name), (int)i },
+						   split_of(new, i) };
 
 		if (counter.index[SIDE_BASE] >= 0)
 			vec_push(&matching->counters, counter);
@@ -76,7 +87,7 @@ int matching_init(struct matching *matching, struct error *err)
 			matching->names[SIDE_NEW], catalog_counter_name(new, 0));
 	if (knows_wall(base) && knows_wall(new))
 		vec_push(&matching->counters,
-			 (struct matched_counter){ WALL_COUNTER, true, { -1, -1 } });
+			 (struct matched_counter){ WALL_COUNTER, true, { -1, -1 }, SPLIT_SAMPLED });
 	matching->per_operation = knows_operations(base) && knows_operations(new);
 	return matching_find_functions(matching, err);
 }
@@ -129,6 +140,25 @@ double *matching_divisors(const struct matching *matching, enum side side,
 			divisors[i] = matching->per_operation ? run->operations : 1;
 	}
 	return divisors;
+}
+
+double *matching_run_weights(const struct matching *matching, enum side side,
+			     const struct matched_counter *counter)
+{
+	size_t count = matching->profiles[side]->catalog->runs.count, used = 0;
+	double *weights = matching_divisors(matching, side, counter);
+
+	for (size_t i = 0; i < count; i++)
+		used += weights[i] > 0;
+	for (size_t i = 0; i < count; i++)
+		weights[i] = weights[i] > 0 ? 1 / (weights[i] * (double)used) : 0;
+	return weights;
+}
+
+bool matching_has_samples(const struct matching *matching)
+{
+	return matching->profiles[SIDE_BASE]->catalog->census.events[EVENT_SAMPLE] &&
+	       matching->profiles[SIDE_NEW]->catalog->census.events[EVENT_SAMPLE];
 }
 
 static bool is_matched(const struct matching *matching, enum side side, size_t index)

@@ -15,10 +15,18 @@ enum side {
 	SIDE_COUNT
 };
 
+/* How a counter's total is split by function. */
+enum counter_split {
+	SPLIT_SAMPLED,
+	SPLIT_COUNTED, /* exactly, though it varies from run to run */
+	SPLIT_REPEATABLE, /* exactly, and a rerun gives the same */
+};
+
 struct matched_counter {
 	const char *name;
 	bool nanoseconds;
 	int index[SIDE_COUNT]; /* in each catalog; -1 for the elapsed time */
+	enum counter_split split;
 };
 
 struct matching {
@@ -52,6 +60,13 @@ int matching_find_counter(const struct matching *matching, const char *typed, st
  */
 double *matching_divisors(const struct matching *matching, enum side side,
 			  const struct matched_counter *counter);
+
+/* For each run, the factor that makes a sum of its counts a mean as diff has it. To be freed. */
+double *matching_run_weights(const struct matching *matching, enum side side,
+			     const struct matched_counter *counter);
+
+/* True when both sides have some. */
+bool matching_has_samples(const struct matching *matching);
 
 /* Add to @out, as strings to be freed, each reason why the two may not be comparable. */
 void matching_cautions(const struct matching *matching, warning_vec *out);

@@ -10,6 +10,7 @@
 #define PERIOD_VARIANCE (1.0 / 12)
 #define WIDEST_SPREAD 10 /* an interval of 20,000 times each way says nothing */
 #define MOST_RUNS 1000000
+#define ROUNDING_ERROR 1e-12
 
 void estimate_add(struct estimate *estimate, double value, double sampling_variance)
 {
@@ -86,10 +87,38 @@ struct t_test t_test_of(const struct estimate *base, const struct estimate *new)
 	b = mean_sampling_variance(new) / (double)new->runs;
 	if (t_test_knows_noise(&test))
 		apply_welch(&test);
-	if (a + b > 0)
+	if (a + b > 0 || (base->is_repeatable && new->is_repeatable))
 		apply_test(&test, a, b, INFINITY);
-	test.significant = test.p_value < SIGNIFICANCE_LEVEL;
+	test.significant = t_test_significant_alone(&test);
 	return test;
+}
+
+/* The @amount that @estimate lacks is taken to be as uncertain as that much of @other. */
+static void estimate_borrow(struct estimate *estimate, const struct estimate *other, double amount)
+{
+	double share = fmin(amount / other->mean, 1), runs = (double)estimate->runs;
+
+	estimate->mean += amount;
+	if (fabs(estimate->mean - other->mean) < ROUNDING_ERROR * other->mean)
+		estimate->mean = other->mean;
+	estimate->sampling_variances += share * mean_sampling_variance(other) * runs;
+	estimate->squares += share * run_variance(other, estimate) * (runs - 1);
+}
+
+struct t_test t_test_after_move(const struct t_test *test, double moved)
+{
+	struct estimate base = test->base, new = test->new;
+	struct t_test after;
+
+	if (moved > 0)
+		estimate_borrow(&base, &new, moved);
+	else
+		estimate_borrow(&new, &base, -moved);
+	after = t_test_of(&base, &new);
+	after.base = test->base;
+	after.new = test->new;
+	after.moved = moved;
+	return after;
 }
 
 static int compare_p_values(const void *left, const void *right)
@@ -106,7 +135,8 @@ void t_tests_correct(struct t_test *tests, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		tests[i].significant = false;
-		if (!isnan(tests[i].p_value))
+		/* Counted rows that never change come in thousands, and risk no false alarm. */
+		if (tests[i].p_value < 1)
 			vec_push(&tested, &tests[i]);
 	}
 	vec_sort(&tested, compare_p_values);
@@ -124,13 +154,14 @@ bool t_test_knows_noise(const struct t_test *test)
 
 double t_test_percent(const struct t_test *test, double amount)
 {
-	return amount ? 100 * amount / test->base.mean : 0;
+	return amount ? 100 * amount / (test->base.mean + fmax(test->moved, 0)) : 0;
 }
 
 /* On a log scale, because the base that a percentage is of is uncertain too. */
 bool t_test_interval_percent(const struct t_test *test, double out[2])
 {
-	double base = test->base.mean, new = test->new.mean;
+	double base = test->base.mean + fmax(test->moved, 0);
+	double new = test->moved ? base + test->change : test->new.mean;
 	double spread = hypot(test->base_margin / base, test->new_margin / new);
 
 	if (isnan(test->margin) || !base)
@@ -138,6 +169,11 @@ bool t_test_interval_percent(const struct t_test *test, double out[2])
 	out[0] = new ? 100 * expm1(log(new / base) - spread) : -100;
 	out[1] = new ? 100 * expm1(log(new / base) + spread) :
 		       t_test_percent(test, test->new_margin - base);
+	/* The test is on a linear scale, and decides where the two scales disagree. */
+	if (out[0] > 0 && !t_test_significant_alone(test))
+		out[0] = t_test_percent(test, test->change - test->margin);
+	if (out[1] < 0 && !t_test_significant_alone(test))
+		out[1] = t_test_percent(test, test->change + test->margin);
 	return !new || spread < WIDEST_SPREAD;
 }
 

@@ -41,7 +41,7 @@ static uint32_t entry_frame(const struct profile *profile, size_t entry)
 }
 
 /* Inlined functions cost a read of every binary's DWARF, so look for them only if need be. */
-static int find_function(const struct profile *profile, const char *name, struct error *err)
+int annotation_find(const struct profile *profile, const char *name, struct error *err)
 {
 	const uint32_t *chain;
 	int function;
@@ -258,6 +258,8 @@ static void open_source(struct annotation *annotation, const struct lookup_optio
 	const char *path = catalog_text(annotation->profile->catalog, file);
 
 	source_text_fini(out);
+	if (!lookup)
+		return;
 	if (!source_text_read(lookup, path, out))
 		vec_push(absent, file);
 	else if (annotation->built && out->modified > annotation->built)
@@ -305,6 +307,7 @@ static void gather_lines(struct annotation *annotation, const struct lookup_opti
 		}
 		if (line->file != last.file || line->line != last.line)
 			add_line(annotation, &source, line->file, line->line);
+		vec_last(&annotation->lines)->has_code = true;
 		add_counts(annotation, &vec_last(&annotation->lines)->counts, &line->counts);
 		last = *line;
 	}
@@ -322,17 +325,13 @@ static bool has_own_symbol(const struct profile *profile, uint32_t function)
 }
 
 int annotation_init(struct annotation *annotation, const struct profile *profile,
-		    const struct lookup_options *lookup, const char *name, struct error *err)
+		    const struct lookup_options *lookup, uint32_t function, struct error *err)
 {
 	struct annotator annotator = { .annotation = annotation,
 				       .catalog = profile->catalog,
 				       .symbolizer = profile->functions->symbolizer };
-	int function = find_function(profile, name, err);
 
-	*annotation = (struct annotation){ .profile = profile };
-	if (function < 0)
-		return function;
-	annotation->function = function;
+	*annotation = (struct annotation){ .profile = profile, .function = function };
 	annotation->is_inlined = !has_own_symbol(profile, function);
 	gather_hits(&annotator);
 	vec_for_each(hit, &annotator.hits) {
@@ -341,7 +340,8 @@ int annotation_init(struct annotation *annotation, const struct profile *profile
 		    hit->address == UINT64_MAX) {
 			vec_fini(&annotator.hits);
 			return fail(err, EINVAL,
-				    "'%s' has no addresses to annotate; name a function", name);
+				    "'%s' has no addresses to annotate; name a function",
+				    function_name(profile->functions, function));
 		}
 	}
 	while (annotator.next_hit < annotator.hits.count)
@@ -349,6 +349,20 @@ int annotation_init(struct annotation *annotation, const struct profile *profile
 	vec_fini(&annotator.hits);
 	gather_lines(annotation, lookup);
 	return 0;
+}
+
+const struct annotated_instruction *annotation_of_entry(const struct annotation *annotation,
+							size_t entry)
+{
+	const struct code *code = &annotation->profile->catalog->code;
+	uint32_t frame = entry_frame(annotation->profile, entry);
+	struct annotated_instruction key = { .binary = code->frames.items[frame].binary,
+					     .address = code_frame_address(code, frame) };
+
+	if (!annotation->instructions.count || !is_in_function(annotation, frame))
+		return NULL;
+	return bsearch(&key, annotation->instructions.items, annotation->instructions.count,
+		       sizeof(key), compare_places);
 }
 
 void annotation_fini(struct annotation *annotation)

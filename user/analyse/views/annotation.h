@@ -27,6 +27,7 @@ struct annotated_line {
 	uint32_t file;
 	uint32_t line;
 	bool has_text;
+	bool has_code;
 	uint32_t text;
 	struct annotated_counts counts;
 };
@@ -45,13 +46,20 @@ struct annotation {
 	time_t built; /* the binary; 0 if unknown */
 };
 
+/* The function that @name means. Fails if that is none, with -ENOENT, or several. */
+int annotation_find(const struct profile *profile, const char *name, struct error *err);
+
 /*
- * Annotate the function that @name means. Fails if that is none, or several.
+ * Fails if @function has no addresses. With no @lookup, lines have no text.
  * @profile must outlive @annotation, which needs annotation_fini() either way.
  */
 int annotation_init(struct annotation *annotation, const struct profile *profile,
-		    const struct lookup_options *lookup, const char *name, struct error *err);
+		    const struct lookup_options *lookup, uint32_t function, struct error *err);
 void annotation_fini(struct annotation *annotation);
+
+/* The instruction that has the counts of the profile's @entry; NULL if another function has. */
+const struct annotated_instruction *annotation_of_entry(const struct annotation *annotation,
+							size_t entry);
 
 static inline uint64_t annotation_value(const struct annotation *annotation,
 					const struct annotated_counts *counts, size_t counter)

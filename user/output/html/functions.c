@@ -12,7 +12,7 @@
 #define HOT_LINES 8
 #define ROW_BYTES sizeof("{'name':,'module':,'purity':0.99,'rough':false,'values':[],'lines':[]},")
 #define LINE_BYTES sizeof("{'file':,'line':1000000,'rough':false,'values':[]},")
-#define CHANGE_BYTES (3 * sizeof("1.23456789012345e+100"))
+#define CHANGE_BYTES (4 * sizeof("1.23456789012345e+100"))
 
 static const struct grouping by_function = { { KEY_FUNCTION }, .key_count = 1 };
 static const struct grouping by_line = { { KEY_LINE }, .key_count = 1 };
@@ -146,6 +146,10 @@ static void write_change(struct function_list *list, const struct diff_row *row)
 	json_begin_array(json, "base");
 	for (size_t i = 0; i < view->count; i++)
 		json_real(json, NULL, row->tests[matched_index(view, i)].base.mean);
+	json_end_array(json);
+	json_begin_array(json, "moved");
+	for (size_t i = 0; i < view->count; i++)
+		json_real(json, NULL, row->tests[matched_index(view, i)].moved);
 	json_end_array(json);
 	json_begin_array(json, "significant");
 	for (size_t i = 0; i < view->count; i++)

@@ -21,6 +21,16 @@ function ratioCell(value, rough) {
 	return element("td", { className: "hint", title: "Rough: from few samples, or of low purity" }, `~${ratioText(value)}`);
 }
 
+// What moved between a caller and a callee counts for both sides, as in diff.
+function changeCell(base, value, moved) {
+	const cell = element("td", {}, change(base + Math.max(moved, 0), value + Math.max(-moved, 0)));
+
+	if (moved)
+		cell.append(element("span", { className: "hint", title: "Between a caller and a callee, as by inlining" },
+			` besides ${exact(Math.round(Math.abs(moved)))} moved ${moved > 0 ? "in" : "out"}`));
+	return cell;
+}
+
 // A column has a label, a sort key and a cell. Those with "lines" apply to a hot line too.
 function functionColumns(counter) {
 	const plain = text => element("td", {}, text);
@@ -38,8 +48,8 @@ function functionColumns(counter) {
 			{ label: "significant", title: "More than noise, allowing for the number of functions",
 				key: row => row.significant[counter], cell: row => plain(row.significant[counter] ? "yes" : "no") },
 			{ label: `change in ${data.counters[counter].name}`, title: "Sorts by the size of the change",
-				key: row => Math.abs(row.values[counter] - row.base[counter]),
-				cell: row => plain(change(row.base[counter], row.values[counter])) },
+				key: row => Math.abs(row.values[counter] - row.base[counter] - row.moved[counter]),
+				cell: row => changeCell(row.base[counter], row.values[counter], row.moved[counter]) },
 		] : [{ label: "purity", title: PURITY_HELP, key: row => row.purity, cell: row => plain(ratioText(row.purity)) }],
 	];
 }
