@@ -176,7 +176,8 @@ class Warnings(DiffCase):
 
 class Gate(DiffCase):
     def test_a_rise_past_the_limit_fails_and_names_its_functions(self):
-        base, new = runs({"a": 500, "b": 400, "c": 100}), runs({"a": 530, "b": 420, "c": 100})
+        base = runs({"a": 50000, "b": 40000, "c": 10000})
+        new = runs({"a": 53000, "b": 42000, "c": 10000})
         verdict = self.diff(base, new, "--fail-above=cycles=4.9", "--by=cpu", status=1).stderr
         self.assertIn("a (+3.00% of the total), b (+2.00%).", verdict)
         self.assertFalse(self.json(base, new, "--fail-above=cycles=5%")["failed"])

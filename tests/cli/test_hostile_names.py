@@ -35,7 +35,7 @@ class HostileNames(unittest.TestCase):
     def setUpClass(cls):
         cls.folder = tool.scratch(cls)
         hostile(10).save(cls.folder / "pmc.data")
-        hostile(20).save(cls.folder / "slow.data")
+        hostile(100).save(cls.folder / "slow.data")
 
     def output(self, *arguments, status=0):
         """Standard output, once both streams have proved valid UTF-8 with no control character."""
@@ -75,6 +75,7 @@ class HostileNames(unittest.TestCase):
     def test_markdown_and_the_verdict_have_no_markup_from_a_name(self):
         text = self.output("diff", "pmc.data", "slow.data", "--format=markdown", "--top=0",
                            "--fail-above=cycles=1", status=1)
+        self.assertIn("rise is in", text)
         self.assertNotRegex(text, r"<|(?<!\\)[`\[]")
         rows = [line for line in text.splitlines() if "| 10,000 |" in line]
         self.assertEqual([len(re.split(r"(?<!\\)\|", row)) for row in rows], [9] * len(NAMES))

@@ -127,6 +127,14 @@ class Report(unittest.TestCase):
         gone, worse = self.colour_at(0.3, 2), self.colour_at(0.8, 2)
         self.assertTrue(gone[2] > gone[0] and worse[0] > worse[2], (gone, worse))
 
+    def test_a_comparison_does_not_lead_with_cost_that_only_moved(self):
+        Recording().run({"main a b": 500, "main worse": 500}).save(self.folder / "base.data")
+        self.show(Recording().run({"main a": 500, "main worse": 600}),
+                  "--base", self.folder / "base.data")
+        self.assertEqual(self.page.texts("#functions tbody td:last-child"),
+                         ["+20.00%", "0.00% besides 500,000 moved out",
+                          "0.00% besides 500,000 moved in"])
+
     def test_states_add_a_width_in_time(self):
         recording = Recording(off_cpu=True).begin().samples("main work", 100)
         recording.switch(tid=0, blocked_in="main nap").samples("", 1, 0, ns=300000)

@@ -11,12 +11,14 @@ from lib.workloads import Workload
 
 GUEST = Guest("arm64", exact=True,
               programs={"layers": Workload("layers.c", "-static"),
-                        "slower": Workload("layers.c", "-static", "-DEXTRA=10")})
+                        "slower": Workload("layers.c", "-static", "-DEXTRA=10"),
+                        "slowest": Workload("layers.c", "-static", "-DEXTRA=60")})
 GUEST.add("record", """
     measure() { pmccollect record -e cycles,instructions:u -c 20011 -o $1.data -- $2 20; }
     measure base layers
     measure again layers
     measure new slower
+    measure worst slowest
 """)
 
 
@@ -37,7 +39,13 @@ class ExactGate(unittest.TestCase):
         totals = {total["counter"]: total for total in result["totals"]}
         self.assertAlmostEqual(totals["instructions:u"]["change_percent"], 1, delta=0.01)
         self.assertEqual(result["rows"][0]["function"], "light")
-        self.assertEqual(result["gates"][0]["functions"][0], "light")
+        self.assertEqual(result["gates"][0]["functions"],
+                         ["light"] if result["rows"][0]["significant"] else [])
+
+    def test_a_rise_that_the_samples_resolve_is_blamed_on_its_function_alone(self):
+        result = tool.json("diff", recording("base"), recording("worst"),
+                           "--fail-above=instructions:u=0.5", status=1)
+        self.assertEqual(result["gates"][0]["functions"], ["light"])
 
 
 class Exports(unittest.TestCase):

@@ -153,10 +153,18 @@ static void change_cell(struct table *table, const struct t_test *test, const ch
 		table_style(table, test->change > 0 ? STYLE_RED : STYLE_GREEN);
 }
 
-/* The case in which an interval can exclude zero though the row is not significant. */
+/* This and the next are the cases in which an interval excludes zero beside a "no". */
 static bool is_lost_among_rows(const struct t_test *test)
 {
 	return !test->significant && t_test_significant_alone(test);
+}
+
+static bool is_borderline(const struct t_test *test)
+{
+	double interval[2];
+
+	return !t_test_significant_alone(test) && t_test_interval_percent(test, interval) &&
+	       (interval[0] > 0 || interval[1] < 0);
 }
 
 static bool has_moved(const struct t_test *test)
@@ -218,6 +226,8 @@ static void t_test_cells(struct table *table, const struct t_test *test, bool na
 		table_bool(table, test->significant);
 	if (is_lost_among_rows(test))
 		table_show_as(table, "no (1)");
+	else if (is_borderline(test))
+		table_show_as(table, "no (2)");
 	table_style(table, test->significant ? STYLE_BOLD : STYLE_DIM);
 }
 
@@ -291,14 +301,19 @@ static void write_notes(struct page *page, const struct diff_view *view)
 {
 	const struct diff_table *changes = view->changes;
 	const struct t_test *total = &changes->totals.items[view->counter];
+	enum counter_split split = changes->matching->counters.items[view->counter].split;
 
 	if (diff_table_lacks_samples(changes))
 		write_prose(page, "",
 			    "There are no rows by function, because a side has no samples.");
-	if (!t_test_knows_noise(total) && total->new.is_repeatable)
+	if (!t_test_knows_noise(total) && split == SPLIT_REPEATABLE)
 		write_prose(
 			page, "",
 			"With one run a side, every difference in this counter is taken as real. If the program is not deterministic, record with -r.");
+	else if (!t_test_knows_noise(total) && split == SPLIT_COUNTED)
+		write_prose(
+			page, "",
+			"This counter varies from run to run, so with one run a side no row can be judged. Record with -r.");
 	else if (!t_test_knows_noise(total))
 		write_prose(
 			page, "",
@@ -307,10 +322,19 @@ static void write_notes(struct page *page, const struct diff_view *view)
 		write_prose(
 			page, "",
 			"One side has one run, so its run-to-run noise is unknown, and taken to be the other's.");
+}
+
+static void write_footnotes(struct page *page, const struct diff_view *view)
+{
 	if (any_row(view, view->row_count, is_lost_among_rows))
 		write_prose(
 			page, "",
 			"(1) Taken alone, this row would be significant, and its interval is for it alone. But chance does that to one unchanged row in twenty, and among this many it does not stand out.");
+	if (any_row(view, view->row_count, is_borderline) ||
+	    vec_any(test, &view->changes->totals, is_borderline(test)))
+		write_prose(
+			page, "",
+			"(2) The interval is for the ratio, and excludes zero. The test is of the difference, which is still within the noise. More runs would settle it.");
 	if (any_row(view, view->row_count, has_moved))
 		write_prose(
 			page, "",
@@ -335,6 +359,7 @@ static void write_text(const struct diff_view *view, enum table_format format,
 	if (view->row_count)
 		write_rows(&page, view);
 	write_notes(&page, view);
+	write_footnotes(&page, view);
 }
 
 /* Every row's entries start with the counter that the rows are sorted by. */

@@ -11,7 +11,7 @@
 
 /* What rows must share to be paired. */
 struct row_traits {
-	uint32_t place; /* the file's base name and the line in the new source; 0 if unknown */
+	uint64_t place;
 	uint32_t mnemonic, text;
 };
 
@@ -22,7 +22,7 @@ struct pairer {
 	struct line_map line_map;
 	uint32_t function; /* the matching's id */
 	struct strings strings;
-	struct map places;
+	struct map file_ranks;
 	struct map line_means[SIDE_COUNT]; /* by file and line */
 	size_t instruction_means[SIDE_COUNT]; /* of the first; the others follow */
 };
@@ -31,7 +31,7 @@ static void pairer_fini(struct pairer *pairer)
 {
 	line_map_fini(&pairer->line_map);
 	strings_fini(&pairer->strings);
-	map_fini(&pairer->places);
+	map_fini(&pairer->file_ranks);
 	for (int side = 0; side < SIDE_COUNT; side++)
 		map_fini(&pairer->line_means[side]);
 }
@@ -126,7 +126,8 @@ static void sum_side(struct pairer *pairer, enum side side)
 		sum_counter(pairer, side, i);
 }
 
-static uint32_t place_of(struct pairer *pairer, enum side side, uint32_t file, uint32_t line)
+/* The rank of the file, by its base name, and the line's number in the new source; or 0. */
+static uint64_t place_of(struct pairer *pairer, enum side side, uint32_t file, uint32_t line)
 {
 	const char *path = catalog_text(pairer->pair->matching.profiles[side]->catalog, file);
 
@@ -134,68 +135,63 @@ static uint32_t place_of(struct pairer *pairer, enum side side, uint32_t file, u
 		return 0;
 	if (side == SIDE_BASE)
 		line = line_map_find(&pairer->line_map, pairer->function, file, line);
-	return map_number(&pairer->places,
-			  pair_key(strings_intern(&pairer->strings, file_base_name(path)), line));
+	return pair_key(map_number(&pairer->file_ranks,
+				   strings_intern(&pairer->strings, file_base_name(path))),
+			line);
 }
 
-static struct paired_row line_row(const struct pairer *pairer, struct paired_row row)
+/* A line of one side, and where it comes in the listing. */
+struct placed_line {
+	uint64_t place; /* the rank of its file, and its number in the new source */
+	uint32_t gone_line; /* if it has none: it then has the place of the line before it */
+	enum side side;
+	const struct annotated_line *line;
+};
+
+typedef vec_of(struct placed_line) placed_line_vec;
+
+static int compare_placed_lines(const void *left, const void *right)
 {
-	for (int side = 0; side < SIDE_COUNT; side++) {
-		if (row.lines[side])
-			row.means[side] =
-				map_get(&pairer->line_means[side],
-					pair_key(row.lines[side]->file, row.lines[side]->line));
-	}
-	return row;
+	const struct placed_line *a = left, *b = right;
+
+	return ORDER(a->place, b->place)		 ?:
+		       ORDER(a->gone_line, b->gone_line) ?:
+							   ORDER(a->line, b->line);
 }
 
-/* Add the base's lines from @next on that have counts, up to one that has a partner. */
-static void add_gone_lines(struct pairer *pairer, const bool *is_paired, size_t next)
+static void place_lines(struct pairer *pairer, enum side side, placed_line_vec *out)
 {
-	const struct annotation *base = &pairer->pair->sides[SIDE_BASE];
+	uint64_t last = 0;
 
-	for (; next < base->lines.count && !is_paired[next]; next++) {
-		struct paired_row row = { .lines[SIDE_BASE] = &base->lines.items[next] };
+	vec_for_each(line, &pairer->pair->sides[side].lines) {
+		uint64_t place = place_of(pairer, side, line->file, line->line);
+		struct placed_line placed = { place, .side = side, .line = line };
 
-		if (base->lines.items[next].counts.values)
-			vec_push(&pairer->pair->lines, line_row(pairer, row));
+		if (place & LINE_GONE) {
+			placed.place = last >> 32 == place >> 32 ? last : pair_key(place >> 32, 0);
+			placed.gone_line = line->line;
+		}
+		last = placed.place;
+		vec_push(out, placed);
 	}
 }
 
-/* In the new source's order. A line that is gone follows the one that it used to follow. */
 static void pair_lines(struct pairer *pairer)
 {
-	const struct annotation *base = &pairer->pair->sides[SIDE_BASE];
-	const struct annotation *new = &pairer->pair->sides[SIDE_NEW];
-	auto_free bool *is_paired = alloc_zeroed(base->lines.count, sizeof(*is_paired));
-	auto_free uint32_t *partners = alloc_zeroed(new->lines.count, sizeof(*partners));
-	scoped(map_fini) struct map by_place = { 0 }; /* like partners: an index, plus one */
+	paired_row_vec *rows = &pairer->pair->lines;
+	auto_vec placed_line_vec placed = { 0 };
 
-	vec_for_each(line, &base->lines) {
-		if (line->has_code)
-			map_set(&by_place, place_of(pairer, SIDE_BASE, line->file, line->line),
-				line - base->lines.items + 1);
-	}
-	for (size_t i = 0; i < new->lines.count; i++) {
-		uint32_t place = place_of(pairer, SIDE_NEW, new->lines.items[i].file,
-					  new->lines.items[i].line);
+	place_lines(pairer, SIDE_NEW, &placed);
+	place_lines(pairer, SIDE_BASE, &placed);
+	vec_sort(&placed, compare_placed_lines);
+	vec_for_each(at, &placed) {
+		bool joins = rows->count && !at->gone_line && at[-1].place == at->place &&
+			     !vec_last(rows)->lines[at->side];
+		struct paired_row *row = joins ? vec_last(rows) : vec_add(rows);
 
-		partners[i] = map_get(&by_place, place);
-		if (partners[i]) {
-			is_paired[partners[i] - 1] = true;
-			map_remove(&by_place, place);
-		}
-	}
-	add_gone_lines(pairer, is_paired, 0);
-	for (size_t i = 0; i < new->lines.count; i++) {
-		struct paired_row row = {
-			.lines = { partners[i] ? &base->lines.items[partners[i] - 1] : NULL,
-				   &new->lines.items[i] }
-		};
-
-		vec_push(&pairer->pair->lines, line_row(pairer, row));
-		if (partners[i])
-			add_gone_lines(pairer, is_paired, partners[i]);
+		row->lines[at->side] = at->line;
+		row->means[at->side] = map_get(&pairer->line_means[at->side],
+					       pair_key(at->line->file, at->line->line));
 	}
 }
 

@@ -314,13 +314,17 @@ char *diff_row_label(const struct diff_row *row)
 					 alloc_string(name);
 }
 
+/* A row that only took in moved cost has a large rise to show, and nothing to tell. */
+static double rank_of(const struct t_test *test)
+{
+	return test->moved > 0 && !test->significant ? -1 : fabs(test->change);
+}
+
 static int compare_changes(const void *left, const void *right, void *argument)
 {
 	const struct diff_row *a = left, *b = right;
 	size_t counter = *(const size_t *)argument;
-	double size_a = fabs(a->tests[counter].change);
-	double size_b = fabs(b->tests[counter].change);
-	int order = ORDER(size_b, size_a);
+	int order = ORDER(rank_of(&b->tests[counter]), rank_of(&a->tests[counter]));
 
 	if (!order && a->function && b->function)
 		order = strcmp(a->function, b->function);

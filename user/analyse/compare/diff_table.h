@@ -54,7 +54,7 @@ void diff_table_fini(struct diff_table *changes);
 /* The function's name, as NAME@FILE if it has a namesake. To be freed. */
 char *diff_row_label(const struct diff_row *row);
 
-/* Order the rows by the size of their change in @counter, largest first. */
+/* Order the rows by the size of their change in @counter, largest first, and mere moves last. */
 void diff_table_sort(struct diff_table *changes, size_t counter);
 
 /* True when rows were left out because a side has only totals. */

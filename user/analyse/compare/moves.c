@@ -79,6 +79,7 @@ static struct stand_in *find_stand_ins(const struct call_graph *graph, enum side
 struct call_link {
 	uint32_t caller, callee;
 	double called[SIDE_COUNT], inlined[SIDE_COUNT];
+	double taken; /* by the rounds so far */
 };
 
 struct own_moves {
@@ -156,7 +157,7 @@ static void find_links(struct own_moves *moves)
 		for (struct stand_in *pair = pairs; pair < pairs + graph->function_count; pair++) {
 			if (pair->gone)
 				link_of(moves, pair->grown->callee, pair->gone->callee)
-					->called[!side] += pair->gone->weights[!side];
+					->inlined[side] += pair->gone->weights[!side];
 		}
 	}
 }
@@ -164,8 +165,8 @@ static void find_links(struct own_moves *moves)
 /* The order in which links get their share of a change. */
 enum move_round {
 	ROUND_SEEN, /* called on one side and inlined on the other */
-	ROUND_LIKELY, /* one of those, and the two functions changed in opposite ways */
-	ROUND_REST, /* the same, past what the link itself weighs */
+	ROUND_LIKELY, /* one of those, as far as the functions' changes bear it out */
+	ROUND_REST, /* what is left of opposite changes, past what the link itself weighs */
 	ROUND_COUNT
 };
 
@@ -175,24 +176,27 @@ static double link_amount(const struct own_moves *moves, const struct call_link 
 {
 	const struct call_graph *graph = moves->graph;
 	double inlined = link->inlined[!side] ? 0 : link->inlined[side];
-	double opposed = fmin(sign_of(side) * moves->changes[link->caller],
-			      -sign_of(side) * moves->changes[link->callee]);
+	double gained = sign_of(side) * moves->changes[link->caller];
+	double opposed = fmin(gained, -sign_of(side) * moves->changes[link->callee]);
 
-	/* Sampling noise in the rest of a large function can hide what it lost. */
 	if (round == ROUND_SEEN)
 		return graph->sample_weight ? fmin(inlined, gain_of(link->called, !side)) : 0;
 	if (!is_only_on(graph, link->inlined, side) && !is_only_on(graph, link->called, !side))
 		return 0;
 	if (round == ROUND_REST)
 		return opposed;
-	return fmin(opposed, inlined ?: link->called[!side]);
+	/* The lost call measures the callee's loss better than its row, if that is large and noisy. */
+	if (graph->sample_weight && is_only_on(graph, link->called, !side))
+		return fmin(gained, link->called[!side] - link->taken);
+	return fmin(opposed, (inlined ?: link->called[!side]) - link->taken);
 }
 
-static void move_along(struct own_moves *moves, const struct call_link *link, enum side side,
+static void move_along(struct own_moves *moves, struct call_link *link, enum side side,
 		       enum move_round round)
 {
 	double amount = sign_of(side) * fmax(link_amount(moves, link, side, round), 0);
 
+	link->taken += fabs(amount);
 	moves->moved[link->caller] += amount;
 	moves->changes[link->caller] -= amount;
 	moves->moved[link->callee] -= amount;

@@ -169,11 +169,6 @@ bool t_test_interval_percent(const struct t_test *test, double out[2])
 	out[0] = new ? 100 * expm1(log(new / base) - spread) : -100;
 	out[1] = new ? 100 * expm1(log(new / base) + spread) :
 		       t_test_percent(test, test->new_margin - base);
-	/* The test is on a linear scale, and decides where the two scales disagree. */
-	if (out[0] > 0 && !t_test_significant_alone(test))
-		out[0] = t_test_percent(test, test->change - test->margin);
-	if (out[1] < 0 && !t_test_significant_alone(test))
-		out[1] = t_test_percent(test, test->change + test->margin);
 	return !new || spread < WIDEST_SPREAD;
 }
 

@@ -64,10 +64,7 @@ bool t_test_knows_noise(const struct t_test *test);
 /* @amount as a percentage of the base; infinite when it grew from nothing. */
 double t_test_percent(const struct t_test *test, double amount);
 
-/*
- * The 95% interval of the change in percent. False when there is none. It excludes zero only if
- * the test is significant alone.
- */
+/* The 95% interval of the change in percent. False when there is none. */
 bool t_test_interval_percent(const struct t_test *test, double out[2]);
 
 /* The runs a side that would bring the margin down to @margin; 0 when no sane number would. */

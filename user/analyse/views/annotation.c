@@ -307,7 +307,6 @@ static void gather_lines(struct annotation *annotation, const struct lookup_opti
 		}
 		if (line->file != last.file || line->line != last.line)
 			add_line(annotation, &source, line->file, line->line);
-		vec_last(&annotation->lines)->has_code = true;
 		add_counts(annotation, &vec_last(&annotation->lines)->counts, &line->counts);
 		last = *line;
 	}

@@ -27,7 +27,6 @@ struct annotated_line {
 	uint32_t file;
 	uint32_t line;
 	bool has_text;
-	bool has_code;
 	uint32_t text;
 	struct annotated_counts counts;
 };

@@ -48,7 +48,8 @@ function functionColumns(counter) {
 			{ label: "significant", title: "More than noise, allowing for the number of functions",
 				key: row => row.significant[counter], cell: row => plain(row.significant[counter] ? "yes" : "no") },
 			{ label: `change in ${data.counters[counter].name}`, title: "Sorts by the size of the change",
-				key: row => Math.abs(row.values[counter] - row.base[counter] - row.moved[counter]),
+				key: row => row.moved[counter] > 0 && !row.significant[counter] ? -1 :
+					Math.abs(row.values[counter] - row.base[counter] - row.moved[counter]),
 				cell: row => changeCell(row.base[counter], row.values[counter], row.moved[counter]) },
 		] : [{ label: "purity", title: PURITY_HELP, key: row => row.purity, cell: row => plain(ratioText(row.purity)) }],
 	];
