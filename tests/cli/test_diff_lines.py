@@ -86,7 +86,14 @@ class Edited(unittest.TestCase):
         self.record("plain", NEW)
         self.record("other", NEW, "-Os")
         self.assertEqual(self.lines("plain.data", "other.data"),
-                         {(line, line, count, count) for _, line, _, count in self.expected if line})
+                         {(line, line, n, n) for _, line, _, n in self.expected if line})
+
+    def test_a_build_whose_path_was_reused_is_given_with_binary(self):
+        self.record("app", BASE)
+        for suffix in ("", ".data"):
+            (self.folder / f"app{suffix}").rename(self.folder / f"kept{suffix}")
+        self.record("app", NEW)
+        self.assertEqual(self.lines("kept.data", "app.data", "--binary=kept"), self.expected)
 
     def test_without_the_bases_binary_the_function_is_one_row_and_that_is_said(self):
         self.record("bare", NEW)

@@ -191,7 +191,7 @@ static int run_diff(const struct command *command, int argc, char **argv, struct
 	if (diff.changes.lacks_lines)
 		warnings_add(
 			&diff.cautions,
-			"functions with lines on one side only are compared whole; give both builds with --binary");
+			"functions with lines on one side only are compared whole; give the other build with --binary or --debug-dir");
 	vec_for_each(gate, &diff.gates) {
 		if (gate_judge(gate, &diff.changes, err) < 0)
 			return fail_within(err, "cannot gate on %s", gate->event);

@@ -183,7 +183,7 @@ static void add_code_cells(const struct annotation_pair *pair, const struct pair
 		table_count_if(table, at->file, at->line);
 		table_text(table, name_on(pair, side, at->text));
 	}
-	at = row->instructions[latest];
+	at = row->instructions[latest] ?: &none;
 	table_unknown(table);
 	if (at->file)
 		table_show_as(table, "%s:%u", file_base_name(name_on(pair, latest, at->file)),
@@ -271,7 +271,7 @@ static void json_means(const struct annotation_pair *pair, const struct paired_r
 static void json_line(const struct annotation_pair *pair, const struct paired_row *row,
 		      struct json *json)
 {
-	const struct annotated_line none = { 0 }, *latest = row->lines[latest_side(row)];
+	const struct annotated_line none = { 0 }, *latest = row->lines[latest_side(row)] ?: &none;
 
 	json_begin_object(json, NULL);
 	for (int side = 0; side < SIDE_COUNT; side++) {

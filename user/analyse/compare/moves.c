@@ -68,7 +68,7 @@ static struct stand_in *find_stand_ins(const struct call_graph *graph, enum side
 		double gain = pair->grown ? gain_of(pair->grown->weights, side) : 0;
 		double loss = pair->gone ? pair->gone->weights[!side] : 0;
 
-		if (!gain || fmin(gain, loss) < ALIKE * fmax(gain, loss) ||
+		if (!pair->grown || fmin(gain, loss) < ALIKE * fmax(gain, loss) ||
 		    has_lines(graph, side, pair->grown->frames[side]))
 			pair->gone = NULL;
 	}
