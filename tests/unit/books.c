@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "books.h"
 
-void books_init(struct books *books, struct catalog *catalog, const struct filter_options *filters)
+void books_init_with(struct books *books, struct catalog *catalog,
+		     const struct filter_options *filters, struct profile_options options)
 {
-	const struct profile_options options = { .stacks = true, .cpus = true };
-
 	filter_init(&books->filter, filters, catalog);
 	functions_init(&books->functions, catalog, NULL);
 	books->profile = profile_new(&books->functions, &books->filter, &options);
 	tagger_init(&books->tagger, catalog, &books->filter, &books->profile->sink);
+}
+
+void books_init(struct books *books, struct catalog *catalog, const struct filter_options *filters)
+{
+	books_init_with(books, catalog, filters,
+			(struct profile_options){ .stacks = true, .cpus = true });
 }
 
 void books_fini(struct books *books)

@@ -16,6 +16,8 @@ struct books {
 
 /* @filters may be NULL. */
 void books_init(struct books *books, struct catalog *catalog, const struct filter_options *filters);
+void books_init_with(struct books *books, struct catalog *catalog,
+		     const struct filter_options *filters, struct profile_options options);
 void books_fini(struct books *books);
 
 /* A field left 0 matches anything. */

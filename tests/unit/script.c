@@ -129,6 +129,35 @@ void script_sample(struct script *script, int cpu, uint32_t slot, const char *st
 	script_send(script, event);
 }
 
+void script_fork(struct script *script, int cpu, int32_t child)
+{
+	struct event event = script_event(script, EVENT_FORK, cpu, false);
+
+	event.fork.parent_pid = event.fork.parent_tid = script->running[cpu];
+	event.pid = event.tid = child;
+	script_send(script, event);
+}
+
+void script_exec(struct script *script, int cpu, const char *program)
+{
+	struct event event = script_event(script, EVENT_EXEC, cpu, true);
+
+	event.exec.comm = catalog_string(&script->catalog, program);
+	script_send(script, event);
+}
+
+void script_exit(struct script *script, int cpu)
+{
+	struct event event;
+
+	script_send(script, script_event(script, EVENT_EXIT, cpu, false));
+	event = script_event(script, EVENT_SWITCH, cpu, true);
+	event.context_switch.reason = LEAVE_DEAD;
+	event.context_switch.next_role = ROLE_IDLE;
+	script->running[cpu] = 0;
+	script_send(script, event);
+}
+
 void script_domain(struct script *script, int cpu, const char *name)
 {
 	struct event event = script_event(script, EVENT_DOMAIN, cpu, false);

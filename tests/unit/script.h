@@ -43,6 +43,12 @@ void script_switch(struct script *script, int cpu, int32_t tid);
 uint32_t script_stack(struct script *script, const char *stack);
 void script_sample(struct script *script, int cpu, uint32_t slot, const char *stack);
 
+void script_fork(struct script *script, int cpu, int32_t child);
+void script_exec(struct script *script, int cpu, const char *program);
+
+/* The CPU's thread ends, and leaves it idle. */
+void script_exit(struct script *script, int cpu);
+
 void script_domain(struct script *script, int cpu, const char *name);
 void script_region(struct script *script, int cpu, const char *name);
 

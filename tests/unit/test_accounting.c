@@ -32,21 +32,36 @@ static void run(int cpu, int32_t tid, uint64_t count)
 	script_work(&s, cpu, count);
 }
 
-static void a_carry_follows_its_thread_across_cpus_and_keeps_its_tags(void)
+static void a_threads_counts_keep_their_cpu_and_find_its_sample(void)
+{
+	start(NULL);
+	run(0, 7, 400);
+	run(0, 8, 0);
+	script_exec(&s, 0, "another");
+	script_work(&s, 0, 50);
+	run(1, 7, 600);
+	script_sample(&s, 1, 0, "main;parse");
+	script_end(&s);
+	ASSERT_U64(CHARGED(&b, .function = "parse"), 1000);
+	ASSERT_U64(CHARGED(&b, .function = "parse", ON_CPU(0)), 400);
+	ASSERT_U64(CHARGED(&b, .function = "parse", ON_CPU(1)), 600);
+	ASSERT_U64(CHARGED(&b, .function = NAME_UNSAMPLED, .tid = 8), 50);
+	ASSERT_U64(b.profile->samples, 1);
+	finish();
+}
+
+static void a_sample_says_nothing_of_another_domain(void)
 {
 	start(NULL);
 	script_domain(&s, 0, "/a");
 	script_domain(&s, 1, "/b");
 	run(0, 7, 400);
-	run(0, 8, 50);
+	run(0, 0, 0);
 	run(1, 7, 600);
-	script_sample(&s, 1, 0, "main;parse");
+	script_sample(&s, 1, 0, "parse");
 	script_end(&s);
-	ASSERT_U64(CHARGED(&b, .function = "parse"), 1000);
-	ASSERT_U64(CHARGED(&b, .function = "parse", ON_CPU(0), .domain = "/a"), 400);
-	ASSERT_U64(CHARGED(&b, .function = "parse", ON_CPU(1), .domain = "/b"), 600);
-	ASSERT_U64(CHARGED(&b, .function = NAME_UNSAMPLED, .tid = 8), 50);
-	ASSERT_U64(b.profile->samples, 1);
+	ASSERT_U64(CHARGED(&b, .function = NAME_UNSAMPLED, .domain = "/a"), 400);
+	ASSERT_U64(CHARGED(&b, .function = "parse", .domain = "/b"), 600);
 	finish();
 }
 
@@ -58,11 +73,11 @@ static void a_trigger_keeps_its_carry_and_a_rider_goes_with_the_first(void)
 	script_work(&s, 0, 10);
 	script_sample(&s, 0, 2, "fault");
 	script_end(&s);
-	ASSERT_U64(CHARGED(&b, .function = "spin", .counter = 1), 200);
+	ASSERT_U64(CHARGED(&b, .function = "spin", .counter = 1), 220);
 	ASSERT_U64(CHARGED(&b, .function = "spin", .counter = 2), 0);
 	ASSERT_U64(CHARGED(&b, .function = "fault", .counter = 2), 330);
 	ASSERT_U64(CHARGED(&b, .function = "fault", .counter = 0), 0);
-	ASSERT_U64(CHARGED(&b, .function = NAME_UNSAMPLED, .counter = 1), 20);
+	ASSERT_U64(profile_ledger(b.profile, 1).unsampled, 20);
 	ASSERT_U64(b.profile->samples, 1);
 	finish();
 }
@@ -89,7 +104,7 @@ static void an_exec_leaves_the_old_programs_carry_unsampled(void)
 {
 	start(NULL);
 	run(0, 7, 70);
-	script_send(&s, script_event(&s, EVENT_EXEC, 0, true));
+	script_exec(&s, 0, "new");
 	script_work(&s, 0, 9);
 	script_sample(&s, 0, 0, "new_main");
 	script_end(&s);
@@ -100,16 +115,12 @@ static void an_exec_leaves_the_old_programs_carry_unsampled(void)
 
 static void a_reused_tid_does_not_inherit_a_carry(void)
 {
-	struct event fork;
-
 	start(NULL);
 	run(0, 7, 70);
-	script_send(&s, script_event(&s, EVENT_EXIT, 0, false));
+	script_exit(&s, 0);
 	run(0, 8, 0);
-	fork = script_event(&s, EVENT_FORK, 0, false);
-	fork.fork.parent_pid = fork.fork.parent_tid = 8;
-	fork.pid = fork.tid = 7;
-	script_send(&s, fork);
+	script_exec(&s, 0, "another");
+	script_fork(&s, 0, 7);
 	run(0, 7, 3);
 	script_sample(&s, 0, 0, "child");
 	script_end(&s);
@@ -175,7 +186,7 @@ static void a_filter_acts_after_subtracting(void)
 	run(1, 7, 200);
 	script_sample(&s, 1, 0, "f");
 	script_end(&s);
-	ASSERT_U64(CHARGED(&b, .function = "f"), 15);
+	ASSERT_U64(CHARGED(&b, .function = NAME_UNSAMPLED), 15);
 	ASSERT_U64(profile_total(b.profile, 0).value, 15);
 	ASSERT_U64(b.profile->samples, 0);
 	ASSERT_U64(profile_ledger(b.profile, 0).attributed, 215);
@@ -225,7 +236,7 @@ static void a_sleep_lands_on_its_stack_without_its_paused_part(void)
 	finish();
 }
 
-UNIT_MAIN(TEST(a_carry_follows_its_thread_across_cpus_and_keeps_its_tags),
+UNIT_MAIN(TEST(a_threads_counts_keep_their_cpu_and_find_its_sample),TEST(a_sample_says_nothing_of_another_domain),
 	  TEST(a_trigger_keeps_its_carry_and_a_rider_goes_with_the_first),
 	  TEST(a_regions_carry_waits_for_a_sample_in_that_region),
 	  TEST(an_exec_leaves_the_old_programs_carry_unsampled),

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Random schedules, written as a recording and read back, against a model that knows the truth: it
- * books each piece of work when it is done, and never subtracts a reading.
+ * books each piece of work when it is done, and never subtracts a reading. It covers all that is
+ * exact; test_split.c covers the estimate by function.
  */
 #include <stdio.h>
 
@@ -18,11 +19,10 @@
 #define THREADS 5 /* targets are 1 to this */
 #define KINDS 2 /* of domain, and of region */
 #define FUNCTIONS 3
-#define UNSAMPLED FUNCTIONS
 #define STEPS 3000
 
 static const char *const domains[KINDS] = { "/", "/bench" }, *const regions[KINDS] = { "", "loop" };
-static const char *const functions[FUNCTIONS + 1] = { "a", "b", "c", NAME_UNSAMPLED };
+static const char *const functions[FUNCTIONS] = { "a", "b", "c" };
 
 typedef uint64_t counts_by_tag[THREADS + 1][KINDS][CPUS][KINDS][SCRIPT_SLOTS];
 
@@ -32,7 +32,8 @@ struct model {
 	bool offline[CPUS];
 	int domain[CPUS];
 	int region[THREADS + 1];
-	counts_by_tag carried, charged[FUNCTIONS + 1];
+	counts_by_tag charged;
+	uint64_t since_sample[THREADS + 1][KINDS][SCRIPT_SLOTS], attributed[SCRIPT_SLOTS];
 	uint64_t other, idle, lost, samples;
 };
 
@@ -54,31 +55,23 @@ static void work(struct model *model, int cpu)
 	script_work(&model->script, cpu, count);
 	if (!is_target(tid))
 		*(tid ? &model->other : &model->idle) += count;
-	for (size_t slot = 0; is_target(tid) && slot < SCRIPT_SLOTS; slot++)
-		model->carried[tid][model->region[tid]][cpu][model->domain[cpu]][slot] +=
-			count * (slot + 1);
-}
+	for (size_t slot = 0; is_target(tid) && slot < SCRIPT_SLOTS; slot++) {
+		int region = model->region[tid];
 
-static void hand_over(struct model *model, int32_t tid, int region, unsigned int slots,
-		      int function)
-{
-	for (int tag = 0; tag < CPUS * KINDS * SCRIPT_SLOTS; tag++) {
-		int slot = tag % SCRIPT_SLOTS, domain = tag / SCRIPT_SLOTS % KINDS,
-		    cpu = tag / SCRIPT_SLOTS / KINDS;
-		uint64_t *carried = &model->carried[tid][region][cpu][domain][slot];
-
-		if (slots & 1U << slot) {
-			model->charged[function][tid][region][cpu][domain][slot] += *carried;
-			*carried = 0;
-		}
+		model->charged[tid][region][cpu][model->domain[cpu]][slot] += count * (slot + 1);
+		model->since_sample[tid][region][slot] += count * (slot + 1);
 	}
 }
 
-static void release(struct model *model, int32_t first, int32_t last)
+static void attribute(struct model *model, int32_t tid, unsigned int slots)
 {
-	for (int32_t tid = first; tid <= last; tid++) {
-		for (int region = 0; region < KINDS; region++)
-			hand_over(model, tid, region, ~0U, UNSAMPLED);
+	uint64_t *counts = model->since_sample[tid][model->region[tid]];
+
+	for (int slot = 0; slot < SCRIPT_SLOTS; slot++) {
+		if (slots & 1U << slot) {
+			model->attributed[slot] += counts[slot];
+			counts[slot] = 0;
+		}
 	}
 }
 
@@ -114,18 +107,17 @@ static void act_as_target(struct model *model, int cpu, int32_t tid)
 		bool is_first = choice < 9 || script->second_rides;
 
 		script_sample(script, cpu, is_first ? 0 : 2, functions[function]);
-		hand_over(model, tid, model->region[tid],
-			  script->second_rides ? 7 :
-			  is_first	       ? 3 :
-						 4,
-			  function);
+		if (script->second_rides)
+			attribute(model, tid, 7);
+		else
+			attribute(model, tid, is_first ? 3 : 4);
 		model->samples += is_first;
 	} else if (choice < 19) {
 		model->region[tid] = pick(model, KINDS);
 		script_region(script, cpu, regions[model->region[tid]]);
 	} else {
 		script_send(script, script_event(script, EVENT_EXEC, cpu, true));
-		release(model, tid, tid);
+		memset(model->since_sample[tid], 0, sizeof(model->since_sample[tid]));
 		model->region[tid] = 0;
 	}
 }
@@ -141,7 +133,7 @@ static void step(struct model *model, int switch_percent)
 		script_work(script, cpu, 777);
 		model->lost += 777;
 		script_loss(script, cpu, pick_next(model));
-		release(model, 1, THREADS);
+		memset(model->since_sample, 0, sizeof(model->since_sample));
 	} else if (is_target(script->running[cpu]) && choice >= 10 * switch_percent) {
 		work(model, cpu);
 		act_as_target(model, cpu, script->running[cpu]);
@@ -171,7 +163,6 @@ static void record(struct model *model, const char *path)
 			CU_ASSERT(writer_flush(writer, &err) == 0);
 	}
 	script_end(&model->script);
-	release(model, 1, THREADS);
 	writer_free(writer);
 	script_fini(&model->script);
 }
@@ -189,27 +180,25 @@ static int index_of(const char *const *names, int count, const char *name)
 /* Takes what the profile has out of the model's books, which must leave nothing. */
 static void check_profile(struct model *model, struct books *books)
 {
-	static const counts_by_tag nothing[FUNCTIONS + 1];
+	static const counts_by_tag nothing;
 	const struct profile *profile = books->profile;
 	const struct catalog *catalog = profile->catalog;
 	struct ledger ledger = profile_ledger(profile, 0);
 
 	for (size_t i = 0; i < profile->entries.count; i++) {
 		const struct owner *owner = &profile->entries.items[i].owner;
-		uint32_t leaf = functions_of_frame(&books->functions,
-						   code_leaf(&catalog->code, owner->stack));
-		int function =
-			index_of(functions, FUNCTIONS + 1, function_name(&books->functions, leaf));
 		int region = index_of(regions, KINDS, catalog_text(catalog, owner->region));
 		int domain = index_of(domains, KINDS, catalog_text(catalog, owner->domain));
 		int32_t tid = catalog->threads.items[owner->thread].tid;
 
 		for (size_t slot = 0; slot < SCRIPT_SLOTS; slot++)
-			model->charged[function][tid][region][owner->cpu][domain][slot] -=
+			model->charged[tid][region][owner->cpu][domain][slot] -=
 				profile_tally(profile, i, slot).value;
 	}
 	CU_ASSERT(!memcmp(model->charged, nothing, sizeof(nothing)));
 	CU_ASSERT(ledger_closes(&ledger));
+	for (size_t slot = 0; slot < SCRIPT_SLOTS; slot++)
+		ASSERT_U64(profile_ledger(profile, slot).attributed, model->attributed[slot]);
 	ASSERT_U64(ledger.other, model->other);
 	ASSERT_U64(ledger.idle, model->idle);
 	ASSERT_U64(ledger.lost, model->lost);
