@@ -62,6 +62,7 @@
 #define PMCSAMPLE_FEATURE_NAMES (1U << 4)
 #define PMCSAMPLE_FEATURE_STRETCH_ALL (1U << 5)
 #define PMCSAMPLE_FEATURE_RESERVE (1U << 6)
+#define PMCSAMPLE_FEATURE_TALLY (1U << 7)
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -142,6 +143,7 @@ enum pmcsample_target {
 #define PMCSAMPLE_SESSION_WAKEUPS (1U << 2) /* write WAKEUP records */
 #define PMCSAMPLE_SESSION_PAUSED (1U << 3) /* start paused */
 #define PMCSAMPLE_SESSION_STRETCH_ALL (1U << 4) /* stretch the periods of software events too */
+#define PMCSAMPLE_SESSION_TALLY (1U << 5) /* signal to an emulator: see pmcsample_tally.h */
 
 /* Why SETUP failed, and the errno that goes with it. @ names a field of pmcsample_error. */
 enum pmcsample_cause {

@@ -10,7 +10,7 @@
 
 #define SESSION_FLAGS                                                                              \
 	(PMCSAMPLE_SESSION_IDLE | PMCSAMPLE_SESSION_OFF_CPU | PMCSAMPLE_SESSION_WAKEUPS |          \
-	 PMCSAMPLE_SESSION_PAUSED | PMCSAMPLE_SESSION_STRETCH_ALL)
+	 PMCSAMPLE_SESSION_PAUSED | PMCSAMPLE_SESSION_STRETCH_ALL | PMCSAMPLE_SESSION_TALLY)
 #define COUNTER_FLAGS                                                                              \
 	(PMCSAMPLE_COUNTER_EXCLUDE_USER | PMCSAMPLE_COUNTER_EXCLUDE_KERNEL |                       \
 	 PMCSAMPLE_COUNTER_EXCLUDE_HV | PMCSAMPLE_COUNTER_EXCLUDE_GUEST |                          \

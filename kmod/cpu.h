@@ -44,6 +44,7 @@ struct pmc_cpu {
 	bool busy; /* in the middle of writing: an NMI must keep out */
 	bool has_measured;
 	bool samples_blocking; /* PMCSAMPLE_SESSION_OFF_CPU */
+	bool tallies; /* PMCSAMPLE_SESSION_TALLY */
 	u32 reading_bytes;
 	u64 dropped; /* records dropped since the last one that was written */
 	struct pmc_target *target;

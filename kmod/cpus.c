@@ -38,6 +38,7 @@ static bool has_counters(const struct pmc_cpu *cpu)
 static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);
+	pmc_tally_start(cpu);
 	pmc_counters_resume(&cpu->counters, cpu->buffer.time_ns);
 	cpu->has_measured = true;
 	cpu->task = current;
@@ -280,6 +281,7 @@ static void init_cpu(struct pmc_cpus *cpus, unsigned int number, struct pmc_regi
 	cpu->number = number;
 	cpu->domain = PMC_DOMAIN_UNKNOWN;
 	cpu->samples_blocking = setup->flags & PMCSAMPLE_SESSION_OFF_CPU;
+	cpu->tallies = setup->flags & PMCSAMPLE_SESSION_TALLY;
 	cpu->max_stack_bytes = setup->max_stack_bytes;
 	cpu->counters.count = setup->nr_counters;
 	cpu->reading_bytes = PMCSAMPLE_READING_BYTES(setup->nr_counters);

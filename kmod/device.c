@@ -14,6 +14,7 @@
  *	cpus			starts and stops the CPUs, and follows hotplug
  *	sampler, stack		write a sample, and its copy of the user stack
  *	stream			writes records, and recovers from a full buffer
+ *	tally			tells an emulator whose instructions it is counting
  *	cpu.h			one CPU's state, which consists of:
  *	  counters, period	  its perf events, and the periods of those that sample
  *	  budget		  the limit on the time that their overflows take
@@ -41,7 +42,7 @@
 #define FEATURES                                                                                   \
 	((IS_ENABLED(CONFIG_CGROUPS) ? PMCSAMPLE_FEATURE_CGROUPS : 0) | PMCSAMPLE_FEATURE_MARKS |  \
 	 PMCSAMPLE_FEATURE_OFF_CPU | PMCSAMPLE_FEATURE_FREQUENCY | PMCSAMPLE_FEATURE_NAMES |       \
-	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE)
+	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE | PMCSAMPLE_FEATURE_TALLY)
 
 /* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
 static struct pmc_session *file_session(struct file *file)

@@ -28,6 +28,7 @@ static void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name, 
 	struct pmcsample_mark *mark;
 
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
+	pmc_tally(cpu, PMCTALLY_REGION, region);
 	mark = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_MARK, sizeof(*mark) + padded);
 	if (mark) {
 		mark->region = region;

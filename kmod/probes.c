@@ -39,8 +39,10 @@ static void on_switch(void *data, bool preempt, PMC_SWITCH_PROBE_ARGS(prev, next
 	 * Forget a dead thread's name. A fork would replace it, but an io_uring worker can take
 	 * over the tid without passing the fork tracepoint.
 	 */
-	if (unlikely(leave == PMCSAMPLE_LEAVE_DEAD))
+	if (unlikely(leave == PMCSAMPLE_LEAVE_DEAD)) {
 		clear_bit(pmc_name_bit(cpu->who.tid), cpu->target->named);
+		pmc_tally_leave(cpu);
+	}
 
 	pmc_stream_read_counters(cpu);
 	pmc_stream_set_task(cpu, next, pmc_stream_identify(cpu, next));
@@ -107,7 +109,10 @@ static void write_task(struct pmc_cpus *cpus, enum pmcsample_type type, struct t
 
 	if (!cpu)
 		return;
-	record = pmc_stream_task(cpu, type, pmc_stream_identify(cpu, task), comm);
+	who = pmc_stream_identify(cpu, task);
+	if (type == PMCSAMPLE_RECORD_RENAME)
+		pmc_tally(cpu, PMCTALLY_FLUSH, who.tid);
+	record = pmc_stream_task(cpu, type, who, comm);
 	if (record && parent) {
 		who = pmc_stream_identify(cpu, parent);
 		record->parent_tid = who.tid;
@@ -166,6 +171,7 @@ static void write_exec(struct pmc_cpu *cpu, struct task_struct *task, pid_t old_
 	u32 old_tid = tid_before_exec(cpu, task, old_global);
 	struct pmcsample_exec *exec;
 
+	pmc_tally_leave(cpu);
 	exec = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_EXEC, sizeof(*exec));
 	if (!exec)
 		return;

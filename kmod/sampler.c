@@ -240,6 +240,8 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	/* Software events overflow with IRQs on. */
 	local_irq_save(flags);
 	avoid_throttling(cpu, counter, event);
+	if (counter->source != PMC_SOURCE_SOFTWARE)
+		pmc_tally(cpu, PMCTALLY_OVERFLOW, 0);
 
 	/*
 	 * Skip the sample if we interrupted our own writing, or came between the switch probe and

@@ -14,7 +14,7 @@
 #ifndef PMC_STREAM_H
 #define PMC_STREAM_H
 
-#include "cpu.h"
+#include "tally.h"
 
 /* The slow paths of the inline functions below. */
 void pmc_stream_recover(struct pmc_cpu *cpu);
@@ -46,6 +46,7 @@ static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_prior
 	 * runs on this CPU, so a compiler barrier is enough.
 	 */
 	barrier();
+	pmc_tally(cpu, PMCTALLY_BEGIN, 0);
 	pmc_buffer_begin(&cpu->buffer, priority);
 	if (unlikely(cpu->dropped))
 		pmc_stream_recover(cpu);
@@ -54,6 +55,8 @@ static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_prior
 static __always_inline void pmc_stream_end(struct pmc_cpu *cpu)
 {
 	pmc_buffer_commit(&cpu->buffer);
+	if (unlikely(cpu->tallies))
+		pmc_tally_end(cpu);
 	/* Orders the commit before the store that lets pmc_sampler_overflow() write again. */
 	barrier();
 	WRITE_ONCE(cpu->busy, false);

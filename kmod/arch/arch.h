@@ -44,6 +44,9 @@ void pmc_arch_store_regs(const struct pt_regs *user, u64 *out);
 unsigned long pmc_arch_thread_pointer(void);
 u64 pmc_arch_pac_mask(void);
 
+/* Load from @address with the instruction that the emulator's plugin watches for. */
+void pmc_arch_signal_emulator(const u8 *address);
+
 /* @from must be a user address. It faults no page in, and on failure may write part of @to. */
 bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes);
 

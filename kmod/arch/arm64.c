@@ -5,6 +5,7 @@
 #include <asm/pointer_auth.h>
 
 #include "arch.h"
+#include "pmcsample_tally.h"
 
 /* No exported unwinder starts from registers, so walk from here and drop the handler's frames. */
 void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain)
@@ -64,4 +65,12 @@ bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes)
 	left = raw_copy_from_user(to, source, bytes);
 	pagefault_enable();
 	return !left;
+}
+
+void pmc_arch_signal_emulator(const u8 *address)
+{
+	register unsigned long base asm("x9") =
+		(unsigned long)address - PMCTALLY_ARM64_DISPLACEMENT;
+
+	asm volatile("ldrb wzr, [%0, %1]" : : "r"(base), "i"(PMCTALLY_ARM64_DISPLACEMENT));
 }

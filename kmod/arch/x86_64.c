@@ -5,6 +5,7 @@
 #include <asm/unwind.h>
 
 #include "arch.h"
+#include "pmcsample_tally.h"
 
 void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain)
 {
@@ -93,4 +94,11 @@ u64 pmc_arch_pac_mask(void)
 bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes)
 {
 	return !copy_from_user_nmi(to, (const void __user *)from, bytes);
+}
+
+void pmc_arch_signal_emulator(const u8 *address)
+{
+	unsigned long base = (unsigned long)address - PMCTALLY_X86_64_DISPLACEMENT;
+
+	asm volatile("cmpb %c1(%0), %%al" : : "a"(base), "i"(PMCTALLY_X86_64_DISPLACEMENT) : "cc");
 }

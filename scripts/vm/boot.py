@@ -13,8 +13,9 @@ from .host import Failure, program, read
 from .initramfs import base_image
 from .job import Job
 from .lockstep import LockstepShares
-from .qemu import Machine, command_line
+from .qemu import Machine, command_line, emulator
 from .shares import Share, VirtioShares
+from .tally import tally_options
 from .watchdog import Watchdog, kernel_fault
 
 Shares = Union[LockstepShares, VirtioShares]
@@ -78,4 +79,6 @@ def boot(job: Job, machine: Machine) -> int:
         shares: Shares = (LockstepShares(folders, Path(folder)) if job.exact
                           else VirtioShares(folders))
         command = command_line(job, machine, initramfs, results / "console", shares.qemu_options)
+        if job.tally:
+            command += tally_options(emulator(job.kernel.arch, machine), Path(folder))
         return judge(results, emulate(command, shares, Watchdog(results, job.patience)))

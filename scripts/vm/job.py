@@ -10,6 +10,7 @@ from .host import SYSTEM_PATH
 from .initramfs import GUEST_SOURCES, Cpio
 from .kernel import Kernel
 from .sysroot import sysroot
+from .tally import GUEST_DEVICE
 from .watchdog import Patience
 
 # Where init puts the archive's "payload" folder.
@@ -23,6 +24,7 @@ class Job:
     command: list[str]
     writable: list[Path]  # the current directory first
     exact: bool
+    tally: bool
     load: bool
     tool: Path
     pmcsample: Path
@@ -43,6 +45,8 @@ class Job:
             # The guest's random numbers repeat only while all its input does.
             variables.update(PMCCOLLECT_PERIOD=str(EXACT_PERIOD), PYTHONHASHSEED="0",
                              PERL_HASH_SEED="0")
+        if self.tally:
+            variables["PMCCOLLECT_TALLY"] = f"{GUEST_DEVICE}/resource2"
         return variables
 
     def settings(self) -> str:
@@ -53,6 +57,7 @@ class Job:
             "sysroot": "" if arch.native else sysroot(arch),
             "module_root": self.kernel.module_root,
             "exact": "yes" if self.exact else "",
+            "tally_device": GUEST_DEVICE if self.tally else "",
             "load": "yes" if self.load else "",
             "pulse_s": self.patience.pulse_s or "",
         }

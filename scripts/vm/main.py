@@ -53,7 +53,7 @@ def make_job(options: argparse.Namespace) -> Job:
     # A pulse would put the host's time into exact counts, and such a clock makes it late.
     counts_instructions = options.exact or "-icount" in options.qemu_opts
     return Job(kernel=kernel, command=options.command, writable=writable,
-               exact=options.exact, load=not options.no_load,
+               exact=options.exact, tally=options.tally, load=not options.no_load,
                patience=Patience(options.timeout,
                                  0 if counts_instructions else options.hang_timeout),
                tool=build.tool(kernel.arch),

@@ -34,6 +34,8 @@ def make_parser() -> argparse.ArgumentParser:
         "Zen 4 (amd), Zen 3 or Broadwell")
     add("--cpus", type=positive, metavar="N", help="how many CPUs (default 2)")
     add("--exact", action="store_true", help="count instructions, repeatably, on one CPU")
+    add("--tally", action="store_true",
+        help="--exact, and record also counts every instruction, as executed:u and executed:k")
     add("--memory", default="1G", metavar="SIZE", help="the guest's memory (default 1G)")
     add("--append", action="append", default=[], metavar="KERNEL_ARGS",
         help="add to the kernel's command line")
@@ -73,9 +75,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         del options.command[0]
     if not options.command and not options.print:
         parser.error("name a command after --")
+    options.exact |= options.tally
     if options.exact and options.cpus not in (None, 1):
-        parser.error("--exact needs one CPU, or each count would include the others' work: "
-                     "drop --cpus")
+        parser.error(f"--{'tally' if options.tally else 'exact'} needs one CPU, or each count "
+                     "would include the others' work: drop --cpus")
     options.cpus = options.cpus or (1 if options.exact else 2)
     if options.pmu and (options.kernel or options.arch == "arm64"):
         parser.error("--pmu has an x86-64 kernel of its own: drop --kernel and --arch")

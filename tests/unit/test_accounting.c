@@ -236,7 +236,8 @@ static void a_sleep_lands_on_its_stack_without_its_paused_part(void)
 	finish();
 }
 
-UNIT_MAIN(TEST(a_threads_counts_keep_their_cpu_and_find_its_sample),TEST(a_sample_says_nothing_of_another_domain),
+UNIT_MAIN(TEST(a_threads_counts_keep_their_cpu_and_find_its_sample),
+	  TEST(a_sample_says_nothing_of_another_domain),
 	  TEST(a_trigger_keeps_its_carry_and_a_rider_goes_with_the_first),
 	  TEST(a_regions_carry_waits_for_a_sample_in_that_region),
 	  TEST(an_exec_leaves_the_old_programs_carry_unsampled),

@@ -62,10 +62,10 @@ static void sample(enum phase function)
 	if (function == SYSCALL)
 		binary = (struct binary){ .path = catalog_string(&s.catalog, "[kernel]"),
 					  .kind = BINARY_KERNEL };
-	event.stack.id = code_stack_push(
-		code, 0,
-		code_named_frame(code, code_binary(code, &binary),
-				 catalog_string(&s.catalog, names[function])));
+	event.stack.id =
+		code_stack_push(code, 0,
+				code_named_frame(code, code_binary(code, &binary),
+						 catalog_string(&s.catalog, names[function])));
 	script_send(&s, event);
 	cpu.samples[function]++;
 }

@@ -41,7 +41,8 @@ static void record(bool append, uint64_t ends[CHUNKS])
 	struct writer *writer;
 
 	script_init(&s);
-	s.catalog.counters.items[0].period = 100; /* what the first sample after damage stands for */
+	s.catalog.counters.items[0].period =
+		100; /* what the first sample after damage stands for */
 	writer = writer_new(FILE_NAME, append, &s.catalog, NULL, &err);
 	script_begin(&s, writer_sink(writer), 1);
 	script_switch(&s, 0, 7);

@@ -62,8 +62,7 @@ static int read_base(struct export_job *job, struct error *err)
 	struct matching *matching = &job->matching;
 
 	*matching = (struct matching){
-		.profiles = { reader_profile(&job->base_reader, &options, err),
-			      job->profile },
+		.profiles = { reader_profile(&job->base_reader, &options, err), job->profile },
 		.names = { reader_name(&job->base_reader), reader_name(&job->reader) },
 	};
 	if (!matching->profiles[SIDE_BASE] || matching_init(matching, err) < 0)

@@ -87,7 +87,7 @@ static int begin_run(struct decoder *decoder, struct run_begin *begin, struct er
 	if (tracker_begin(&decoder->tracker, begin, err) < 0)
 		return error_result(err);
 	decoder->decoding = backend->decoding_new(&decoder->tracker);
-	for (uint32_t cpu = 0; cpu < begin->cpu_count; cpu++)
+	for (uint32_t cpu = 0; cpu <= begin->cpu_count; cpu++)
 		vec_push(&decoder->lanes,
 			 (struct lane){ backend->decode, decoder->decoding, .cpu = cpu });
 	for (uint32_t cpu = 0; cpu <= begin->cpu_count; cpu++)
@@ -138,10 +138,10 @@ static struct lane *lane_of(struct decoder *decoder, const struct packet_header 
 
 	if (!decoder->decoding || header->size % sizeof(uint64_t))
 		return NULL;
-	if (header->kind == PACKET_RECORDS && header->cpu < cpu_count)
+	if (header->kind == PACKET_RECORDS && header->cpu <= cpu_count)
 		return &decoder->lanes.items[header->cpu];
 	if (header->kind == PACKET_MAPPINGS && header->cpu <= cpu_count)
-		return &decoder->lanes.items[cpu_count + header->cpu];
+		return &decoder->lanes.items[cpu_count + 1 + header->cpu];
 	return NULL;
 }
 

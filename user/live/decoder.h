@@ -14,7 +14,8 @@ struct decoder {
 	/* Private. */
 	const struct backend *backend;
 	void *decoding; /* the backend's context; NULL between runs */
-	vec_of(struct lane) lanes; /* each CPU's records, then each CPU's mappings, then /proc's */
+	vec_of(struct lane)
+		lanes; /* records, by CPU and the tally's; mappings, by CPU and /proc's */
 	struct heap waiting; /* the lanes that have records, by a time no later than their next */
 };
 

@@ -46,13 +46,13 @@ static int find_mappings(struct drainer *drainer, const struct capture_plan *pla
 
 	if (mappings_open(&drainer->mappings, cpu_count, err) < 0)
 		return error_result(err);
-	if (plan->target.kind == TARGET_COMMAND)
+	if (plan->target.kind == TARGET_COMMAND && !plan->tally_path)
 		return 0;
 	if (!proc_is_ours())
 		warnings_add(
 			&plan->catalog->warnings,
 			"/proc is not this pid namespace's, so processes that already run get no names: mount it anew");
-	else if (plan->target.kind == TARGET_PROCESS)
+	else if (plan->target.kind == TARGET_PROCESS && !plan->tally_path)
 		vec_push(&pids, plan->options->pid);
 	else
 		proc_list(&pids);

@@ -15,7 +15,7 @@
 
 enum packet_kind {
 	PACKET_BEGIN = 1, /* struct run_begin, then as many raw_counter as the backend allows */
-	PACKET_RECORDS, /* whole records in the backend's format, from one CPU */
+	PACKET_RECORDS, /* whole records in the backend's format, from one CPU; or the tally's, as CPU cpu_count */
 	PACKET_MAPPINGS, /* whole perf records, of one CPU; or of /proc, as CPU cpu_count */
 	PACKET_WATERMARK, /* a uint64_t: every record up to that time has been given */
 	PACKET_INTERVAL, /* the same, and every CPU has just taken a reading */
@@ -47,6 +47,7 @@ enum session_flag {
 	SESSION_OFF_CPU = 1 << 1, /* take a stack when a target blocks */
 	SESSION_WAKEUPS = 1 << 2,
 	SESSION_PAUSED = 1 << 3, /* at the start */
+	SESSION_TALLY = 1 << 5, /* an emulator counts every instruction */
 };
 
 struct run_begin {

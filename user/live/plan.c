@@ -91,7 +91,9 @@ static int check_counter(const struct capture_plan *plan, const struct counter_s
 	if (strlen(spec->name) >= RAW_NAME_SIZE)
 		return fail(err, EINVAL, "event '%.40s...' is too long: shorten it with name=NAME",
 			    spec->name);
-	if (!strcmp(spec->name, OFF_CPU_COUNTER) || !strcmp(spec->name, "wall"))
+	if (!strcmp(spec->name, OFF_CPU_COUNTER) || !strcmp(spec->name, "wall") ||
+	    (plan->tally_path && (!strcmp(spec->name, EXECUTED_USER_COUNTER) ||
+				  !strcmp(spec->name, EXECUTED_KERNEL_COUNTER))))
 		return fail(err, EINVAL, "the name '%s' is taken: choose another", spec->name);
 	if (plan->options->counts_only && spec->period)
 		return fail(err, EINVAL,
@@ -111,6 +113,19 @@ static int check_counter(const struct capture_plan *plan, const struct counter_s
 	return 0;
 }
 
+static void choose_flags(struct capture_plan *plan)
+{
+	const struct capture_options *options = plan->options;
+	const char *tally_path = getenv(TALLY_VARIABLE);
+
+	if (tally_path && *tally_path && !options->counts_only)
+		plan->tally_path = tally_path;
+	plan->session_flags =
+		(options->idle ? SESSION_IDLE : 0) | (options->off_cpu ? SESSION_OFF_CPU : 0) |
+		(options->counts_only || options->no_wakeups ? 0 : SESSION_WAKEUPS) |
+		(options->delay_ns ? SESSION_PAUSED : 0) | (plan->tally_path ? SESSION_TALLY : 0);
+}
+
 int plan_from_options(struct capture_plan *plan, struct error *err)
 {
 	const struct capture_options *options = plan->options;
@@ -118,6 +133,7 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 	size_t limit = options->passes ? MAX_PASS_EVENTS : plan->backend->max_counters;
 
 	pmus_init(&plan->pmus, "");
+	choose_flags(plan);
 	if (check_limits(options, plan->backend, err) < 0)
 		return error_result(err);
 	vec_for_each(list, &options->events) {
@@ -187,8 +203,6 @@ static void finish_note(struct capture_plan *plan)
 
 int plan_settle_counters(struct capture_plan *plan, struct error *err)
 {
-	struct raw_counter off_cpu = { .name = OFF_CPU_COUNTER, .nanoseconds = true };
-
 	vec_for_each(spec, &plan->counters) {
 		struct raw_counter counter = plan_describe_counter(spec);
 		int index = raw_counter_add(&counter, plan->catalog, err);
@@ -202,7 +216,7 @@ int plan_settle_counters(struct capture_plan *plan, struct error *err)
 	}
 	if (plan->note)
 		finish_note(plan);
-	return plan->options->off_cpu ? raw_counter_add(&off_cpu, plan->catalog, err) : 0;
+	return slotless_counters_add(plan->session_flags, plan->catalog, err);
 }
 
 /* Returns 1 if @counters fit at once, 0 if not, or a failure. */

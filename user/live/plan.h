@@ -8,6 +8,8 @@
 #include "model/catalog.h"
 #include "pmu/counters.h"
 
+#define TALLY_VARIABLE "PMCCOLLECT_TALLY"
+
 /* The owner sets the first three fields, and ->target.fd to -1. */
 struct capture_plan {
 	const struct capture_options *options;
@@ -17,6 +19,8 @@ struct capture_plan {
 	struct pmus pmus;
 	counter_specs counters; /* in the catalog's order */
 	char *note; /* one line on the events, where the user did not choose them all; or NULL */
+	uint32_t session_flags; /* enum session_flag */
+	const char *tally_path; /* with SESSION_TALLY: the memory that the emulator shares */
 	u64_vec passes; /* each is the counters of one run, with a bit for each */
 };
 

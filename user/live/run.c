@@ -105,10 +105,7 @@ static int start(struct live_run *run, struct error *err)
 	if (options->argv && fork_command(run, err) < 0)
 		return error_result(err);
 	session.command = run->launch.pid;
-	session.flags = (options->idle ? SESSION_IDLE : 0) |
-			(options->off_cpu ? SESSION_OFF_CPU : 0) |
-			(options->counts_only || options->no_wakeups ? 0 : SESSION_WAKEUPS) |
-			(options->delay_ns ? SESSION_PAUSED : 0);
+	session.flags = run->plan->session_flags;
 	if (supervisor_move(run->request->supervisor, &options->collector_cpus, &options->pin,
 			    err) < 0 ||
 	    (run->tap && output_tap_start(run->tap, err) < 0) ||

@@ -101,10 +101,28 @@ int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, stru
 	return index;
 }
 
+int slotless_counters_add(uint32_t session_flags, struct catalog *catalog, struct error *err)
+{
+	static const struct {
+		enum session_flag flag;
+		struct raw_counter counter;
+	} all[] = {
+		{ SESSION_OFF_CPU, { OFF_CPU_COUNTER, .nanoseconds = true } },
+		{ SESSION_TALLY, { EXECUTED_USER_COUNTER, .flags = COUNTER_EXCLUDE_KERNEL } },
+		{ SESSION_TALLY, { EXECUTED_KERNEL_COUNTER, .flags = COUNTER_EXCLUDE_USER } },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		if (session_flags & all[i].flag &&
+		    raw_counter_add(&all[i].counter, catalog, err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
 static int add_run(struct catalog *catalog, struct run_begin *begin, struct error *err)
 {
 	struct raw_counter *counters = (void *)(begin + 1);
-	struct raw_counter off_cpu = { .name = OFF_CPU_COUNTER, .nanoseconds = true };
 	struct run *run = catalog_add_run(catalog);
 
 	run->start_ns = begin->start_ns;
@@ -118,7 +136,7 @@ static int add_run(struct catalog *catalog, struct run_begin *begin, struct erro
 		run->slot_counters[run->slot_count++] = index;
 		run->trigger_slots |= counters[slot].period ? 1ULL << slot : 0;
 	}
-	return begin->session_flags & SESSION_OFF_CPU ? raw_counter_add(&off_cpu, catalog, err) : 0;
+	return slotless_counters_add(begin->session_flags, catalog, err);
 }
 
 int tracker_begin(struct tracker *tracker, struct run_begin *begin, struct error *err)
@@ -132,7 +150,9 @@ int tracker_begin(struct tracker *tracker, struct run_begin *begin, struct error
 	tracker->progress = (struct progress){ 0 };
 	tracker->stopwatch = (struct stopwatch){ .paused = begin->session_flags & SESSION_PAUSED,
 						 .changed_ns = begin->start_ns };
-	if (begin->target == TARGET_COMMAND || begin->target == TARGET_PROCESS)
+	/* A tally knows shared code by its address in the first process to run it, target or not. */
+	if ((begin->target == TARGET_COMMAND || begin->target == TARGET_PROCESS) &&
+	    !(begin->session_flags & SESSION_TALLY))
 		tracker->followed = alloc_zeroed(PID_LIMIT / 8, 1);
 	set_followed(tracker, begin->target_pid, true);
 	event.time_ns = tracker->now_ns = begin->start_ns;

@@ -65,4 +65,7 @@ void tracker_note_fork(struct tracker *tracker, uint32_t pid, uint32_t parent_pi
 /* The catalog's index for @raw, which is added if need be; or a failure. */
 int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, struct error *err);
 
+/* Add the counters that a session with these flags has besides those of its readings. */
+int slotless_counters_add(uint32_t session_flags, struct catalog *catalog, struct error *err);
+
 #endif

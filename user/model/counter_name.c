@@ -56,6 +56,21 @@ unsigned int counter_modes(const struct catalog *catalog, size_t counter)
 		       counter_name_parse(catalog_counter_name(catalog, counter)).modes;
 }
 
+bool counter_is_tallied(const struct catalog *catalog, size_t counter)
+{
+	const char *name = catalog_counter_name(catalog, counter);
+
+	return (!strcmp(name, EXECUTED_USER_COUNTER) || !strcmp(name, EXECUTED_KERNEL_COUNTER)) &&
+	       catalog_has_readings(catalog) && run_slot(catalog->runs.items, counter) < 0;
+}
+
+bool run_has_counter(const struct catalog *catalog, const struct run *run, size_t counter)
+{
+	return !run->slot_count || run_slot(run, counter) >= 0 ||
+	       !strcmp(catalog_counter_name(catalog, counter), OFF_CPU_COUNTER) ||
+	       counter_is_tallied(catalog, counter);
+}
+
 static const char *usual_spelling(const char *event)
 {
 	static const char *const spellings[][2] = {

@@ -20,6 +20,12 @@ struct counter_name counter_name_parse(const char *name);
 
 unsigned int counter_modes(const struct catalog *catalog, size_t counter);
 
+/* Whether an emulator counted it for each instruction, so that no row of it is an estimate. */
+bool counter_is_tallied(const struct catalog *catalog, size_t counter);
+
+/* Whether @run measured @counter. Under --passes, a run has only some. */
+bool run_has_counter(const struct catalog *catalog, const struct run *run, size_t counter);
+
 /* True when it is @event under any of its spellings, in any case. */
 bool counter_name_is(const struct counter_name *name, const char *event);
 

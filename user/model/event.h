@@ -157,6 +157,18 @@ struct mapping {
 	uint64_t inode;
 };
 
+#define MAX_BLOCK_LENGTH 512
+#define MAX_TALLY_BLOCKS 4096 /* in one event */
+
+/*
+ * A block is a run of instructions. The table of stacks holds it, with the first instruction as the
+ * outermost frame, so the part of it before a fault is one of its parents.
+ */
+struct block_count {
+	uint32_t block;
+	uint64_t executions;
+};
+
 struct context_switch {
 	int32_t next_pid; /* PID_UNKNOWN when only the leaver is known */
 	int32_t next_tid;
@@ -184,6 +196,8 @@ enum event_type {
 	EVENT_EXIT,
 	EVENT_LOSS, /* records were dropped; the CPU's next window is lost */
 	EVENT_INTERVAL, /* every CPU has just taken the reading that ends an interval */
+	EVENT_BLOCK, /* the stack stage puts this code's id in the event's stack, and keeps the event */
+	EVENT_TALLY, /* what a target has executed since its last TALLY, by an emulator's count */
 	EVENT_NAMED, /* anything else, for dump */
 	EVENT_TYPE_COUNT
 };
@@ -230,6 +244,17 @@ struct event {
 		} exec;
 		uint32_t comm; /* RENAME */
 		uint64_t lost_records; /* LOSS */
+		struct {
+			uint64_t address;
+			uint32_t length; /* from 1 to MAX_BLOCK_LENGTH */
+			const uint8_t *sizes; /* of each instruction */
+		} block;
+		struct {
+			uint32_t domain; /* the thread's at the time, whatever it is now */
+			uint32_t region;
+			uint32_t count;
+			const struct block_count *blocks;
+		} tally;
 		struct {
 			const char *name;
 			const char *detail;

@@ -15,6 +15,10 @@
 /* The counter that the accounting fills from the stacks of threads that block. */
 #define OFF_CPU_COUNTER "off-cpu"
 
+/* And those that it fills from an emulator's tally. */
+#define EXECUTED_USER_COUNTER "executed:u"
+#define EXECUTED_KERNEL_COUNTER "executed:k"
+
 struct counter {
 	uint32_t name; /* as typed, or as the input has it */
 	bool nanoseconds;
@@ -34,6 +38,7 @@ struct run {
 	bool finished; /* false when the input was cut short; the totals are then not set */
 	bool failed; /* left out of statistics */
 	bool has_exit_status;
+	bool has_whole_tally;
 	int32_t exit_status;
 	uint64_t elapsed_ns; /* or TIME_UNKNOWN */
 	uint64_t totals[MAX_SLOTS]; /* from the counters themselves, outside the stream */

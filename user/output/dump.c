@@ -162,6 +162,23 @@ static void write_mapping(struct dump *dump, const struct mapping *map)
 	field_string(dump, "path", binary->path);
 }
 
+static void write_tally(struct dump *dump, const struct event *event)
+{
+	const struct code *code = &dump->catalog->code;
+	uint64_t sums[2] = { 0 };
+
+	for (uint32_t i = 0; i < event->tally.count; i++) {
+		struct block_count count = event->tally.blocks[i];
+
+		sums[code_frame_in_kernel(code, code_leaf(code, count.block))] +=
+			count.executions * code->stacks.items[count.block].depth;
+	}
+	field_string(dump, "region", event->tally.region);
+	field_count(dump, "blocks", event->tally.count);
+	field_count(dump, EXECUTED_USER_COUNTER, sums[0]);
+	field_count(dump, EXECUTED_KERNEL_COUNTER, sums[1]);
+}
+
 static void write_details(struct dump *dump, const struct event *event)
 {
 	static const char *const causes[READING_CAUSE_COUNT] = {
@@ -204,6 +221,9 @@ static void write_details(struct dump *dump, const struct event *event)
 		break;
 	case EVENT_EXEC:
 		field_text(dump, "new_comm", thread_comm(dump->catalog, event->tags.next_thread));
+		break;
+	case EVENT_TALLY:
+		write_tally(dump, event);
 		break;
 	case EVENT_LOSS:
 		field_count(dump, "records", event->lost_records);

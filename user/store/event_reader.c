@@ -8,6 +8,7 @@ static const uint8_t stored_types[] = { STORED_EVENTS(TYPE_OF_TAG) };
 void event_reader_fini(struct event_reader *reader)
 {
 	sparse_fini(&reader->cpus);
+	vec_fini(&reader->blocks);
 }
 
 void event_reader_begin_run(struct event_reader *reader)
@@ -122,7 +123,7 @@ static inline void get_stack(struct event_reader *reader, struct bytes *in,
 	const struct frame *leaf;
 	uint64_t quality, base;
 
-	stack->id = table_reader_stack(reader->tables, in);
+	stack->id = table_reader_stack(reader->tables, bytes_varint(in), in);
 	quality = get_recent(in, &reader->codec.qualities);
 	base = get_recent(in, &reader->codec.bases);
 	stack->end = known_or_zero(quality, END_COUNT);
@@ -157,6 +158,24 @@ static void get_mapping(struct event_reader *reader, struct bytes *in, struct ma
 	map->file_offset = bytes_varint(in);
 	map->path = catalog_text(catalog, catalog->code.binaries.items[map->binary].path);
 	in->overrun |= !map->binary;
+}
+
+static void get_tally(struct event_reader *reader, struct bytes *in, struct event *event)
+{
+	const struct code *code = &reader->tables->catalog->code;
+	struct block_count *blocks;
+	uint64_t id = 0;
+
+	event->tally.domain = table_reader_string(reader->tables, in);
+	event->tally.region = table_reader_string(reader->tables, in);
+	event->tally.count = get_below(in, MIN(bytes_left(in), MAX_TALLY_BLOCKS + 1));
+	event->tally.blocks = blocks = vec_reserve(&reader->blocks, event->tally.count);
+	for (uint32_t i = 0; i < event->tally.count; i++) {
+		id += unzigzag(bytes_varint(in));
+		blocks[i].block = table_reader_stack(reader->tables, id, in);
+		blocks[i].executions = bytes_varint(in);
+		in->overrun |= code->stacks.items[blocks[i].block].depth > MAX_BLOCK_LENGTH;
+	}
 }
 
 static void get_details(struct event_reader *reader, struct bytes *in, struct event *event)
@@ -203,6 +222,9 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 		break;
 	case EVENT_LOSS:
 		event->lost_records = bytes_varint(in);
+		break;
+	case EVENT_TALLY:
+		get_tally(reader, in, event);
 		break;
 	case EVENT_NAMED:
 		event->named.name = catalog_text(tables->catalog, table_reader_string(tables, in));

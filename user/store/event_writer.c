@@ -4,7 +4,7 @@
 #define NO_CPU_YET INT32_MIN
 #define PLACE_SHIFT (64 - __builtin_ctz(RECENT_COUNT)) /* leaves the top bits of a hash */
 
-/* More than any event takes. Its texts are in the tables. */
+/* More than any event takes, but for a tally's blocks. Its texts are in the tables. */
 #define MAX_EVENT_BYTES ((size_t)(MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
 
 #define TAG_OF_TYPE(type, tag) [EVENT_##type] = (tag),
@@ -212,6 +212,23 @@ static uint8_t *encode_mapping(uint8_t *out, struct event_writer *writer, const 
 	return encode_varint(out, map->file_offset);
 }
 
+static uint8_t *encode_tally(uint8_t *out, struct event_writer *writer, const struct event *event)
+{
+	uint64_t before = 0;
+
+	out = encode_string(out, writer, event->tally.domain);
+	out = encode_string(out, writer, event->tally.region);
+	out = encode_varint(out, event->tally.count);
+	for (uint32_t i = 0; i < event->tally.count; i++) {
+		uint64_t id = table_writer_stack(writer->tables, event->tally.blocks[i].block);
+
+		out = encode_varint(out, zigzag(id - before));
+		out = encode_varint(out, event->tally.blocks[i].executions);
+		before = id;
+	}
+	return out;
+}
+
 /* The fields of the event's own type. */
 static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const struct event *event)
 {
@@ -244,6 +261,8 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 		return encode_string(out, writer, event->comm);
 	case EVENT_LOSS:
 		return encode_varint(out, event->lost_records);
+	case EVENT_TALLY:
+		return encode_tally(out, writer, event);
 	case EVENT_NAMED:
 		return encode_text(encode_text(out, writer, event->named.name), writer,
 				   event->named.detail);
@@ -252,21 +271,25 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 	}
 }
 
+static uint8_t *encode_extension(uint8_t *out, struct event_writer *writer,
+				 const struct event *event)
+{
+	uint8_t *length = encode_varint(out, stored_tags[event->type]);
+	uint8_t *body = length + MAX_VARINT_BYTES;
+	size_t size = encode_body(body, writer, event) - body;
+
+	return (uint8_t *)memmove(encode_varint(length, size), body, size) + size;
+}
+
 /* The encoder comes by value, so that the caller's stays in registers. */
 static out_of_line uint8_t *encode_other(uint8_t *out, struct encoder encoder,
 					 const struct event *event)
 {
-	uint8_t tag = stored_tags[event->type], *length = NULL;
+	uint8_t tag = stored_tags[event->type];
 
 	out = encode_head(out, &encoder, event, tag > TAG_TYPE_MASK ? TAG_EXTENSION : tag);
-	if (tag > TAG_TYPE_MASK) {
-		length = encode_varint(out, tag);
-		/* Every extension so far is under 128 bytes, so its length takes one. */
-		out = length + 1;
-	}
-	out = encode_body(out, encoder.writer, event);
-	if (length)
-		*length = out - length - 1;
+	out = tag > TAG_TYPE_MASK ? encode_extension(out, encoder.writer, event) :
+				    encode_body(out, encoder.writer, event);
 	cpu_codec_follow(encoder.cpu, event);
 	return out;
 }
@@ -278,9 +301,11 @@ static const struct event *put_stretch(struct event_writer *writer, const struct
 	struct encoder encoder = { writer, writer->cpu, writer->codec.time_ns, writer->slot_count,
 				   writer->clock_slots };
 	byte_vec *pending = &writer->pending;
+	size_t blocks = unlikely(event->type == EVENT_TALLY) ? event->tally.count : 0;
 	uint8_t *out;
 
-	vec_reserve(pending, pending->count + (end - event) * MAX_EVENT_BYTES);
+	vec_reserve(pending, pending->count + (end - event) * MAX_EVENT_BYTES +
+				     2 * blocks * MAX_VARINT_BYTES);
 	out = pending->items + pending->count;
 	/* Switches and wake-ups far outnumber the rest, so their code is in line. */
 	for (int32_t cpu = event->cpu; event < end && event->cpu == cpu; event++) {

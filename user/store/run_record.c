@@ -7,6 +7,7 @@
 
 #define RESULT_FAILED 1U
 #define RESULT_HAS_STATUS 2U
+#define RESULT_HAS_WHOLE_TALLY 4U
 
 void run_record_put(const struct catalog *catalog, const struct chunk_position *position,
 		    byte_vec *out)
@@ -92,7 +93,8 @@ void result_record_put(const struct catalog *catalog, byte_vec *out)
 
 	memcpy(&operations, &run->operations, sizeof(operations));
 	put_varint(&body, (run->failed ? RESULT_FAILED : 0) |
-				  (run->has_exit_status ? RESULT_HAS_STATUS : 0));
+				  (run->has_exit_status ? RESULT_HAS_STATUS : 0) |
+				  (run->has_whole_tally ? RESULT_HAS_WHOLE_TALLY : 0));
 	put_varint(&body, (uint32_t)run->exit_status);
 	put_varint(&body, run->elapsed_ns + 1);
 	put_varint(&body, operations);
@@ -114,6 +116,7 @@ void result_record_get(struct bytes *in, struct run *run)
 	run->finished = true;
 	run->failed = flags & RESULT_FAILED;
 	run->has_exit_status = flags & RESULT_HAS_STATUS;
+	run->has_whole_tally = flags & RESULT_HAS_WHOLE_TALLY;
 	run->exit_status = (int32_t)bytes_varint(in);
 	run->elapsed_ns = bytes_varint(in) - 1;
 	operations = bytes_varint(in);

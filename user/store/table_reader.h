@@ -30,12 +30,17 @@ int table_reader_define(struct table_reader *reader, enum table_kind table, stru
 uint32_t table_reader_string(struct table_reader *reader, struct bytes *in);
 uint32_t table_reader_binary(struct table_reader *reader, struct bytes *in);
 
-static inline uint32_t table_reader_stack(struct table_reader *reader, struct bytes *in)
+/* The same, for an @id that has been read from @in. */
+static inline uint32_t table_reader_stack(struct table_reader *reader, uint64_t id,
+					  struct bytes *in)
 {
 	const id_vec *ids = &reader->ids[TABLE_STACKS];
-	uint32_t stack = ids->items[get_below(in, ids->count)];
+	uint32_t stack = likely(id < ids->count) ? ids->items[id] : 0;
 
-	return likely(stack) ? stack : code_named_stack(&reader->catalog->code, NAME_DAMAGED);
+	if (likely(stack))
+		return stack;
+	in->overrun |= id >= ids->count;
+	return code_named_stack(&reader->catalog->code, NAME_DAMAGED);
 }
 
 #endif

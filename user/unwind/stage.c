@@ -235,6 +235,23 @@ static out_of_line void resolve_stack(struct stack_stage *stage, struct event *e
 		stack->id = intern_stack(stage, stack->end);
 }
 
+static out_of_line void resolve_block(struct stack_stage *stage, struct event *event)
+{
+	struct unwound_frame at = { .address = event->block.address };
+	struct process *process = at.address >> 63 ? &stage->processes.kernel :
+						     processes_find(&stage->processes, event->pid);
+
+	process = process ?: &stage->unknown_process;
+	stage->next_frame = stage->frames + event->block.length;
+	for (uint32_t i = 0; i < event->block.length; at.address += event->block.sizes[i++])
+		stage->frames[event->block.length - 1 - i] = intern_frame(stage, process, &at);
+	if (process->has_generated_code)
+		elf_files_name_generated(
+			stage->files, &(struct moment){ event->pid, process->life, event->time_ns },
+			stage->frames, event->block.length);
+	event->stack.id = intern_stack(stage, END_COMPLETE);
+}
+
 static out_of_line void follow(struct stack_stage *stage, struct event *event)
 {
 	struct mapping *map = &event->map;
@@ -267,10 +284,14 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	struct stack_stage *stage = container_of(sink, struct stack_stage, sink);
 
 	/* An event that has a raw stack or changes a process travels alone, so a batch has neither. */
-	if (count == 1 && events->stack.raw)
+	if (count == 1 && events->stack.raw) {
 		resolve_stack(stage, events);
-	else if (count == 1)
+	} else if (count == 1 && events->type == EVENT_BLOCK) {
+		resolve_block(stage, events);
+		return 0;
+	} else if (count == 1) {
 		follow(stage, events);
+	}
 	return sink_take(stage->next, events, count, err);
 }
 

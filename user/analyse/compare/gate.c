@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "analyse/views/cautions.h"
+
 static int check_runs(const struct profile *profile, struct error *err)
 {
 	const struct catalog *catalog = profile->catalog;
@@ -26,18 +28,11 @@ static int check_side(const struct matching *matching, enum side side,
 		      const struct matched_counter *counter, struct error *err)
 {
 	const struct profile *profile = matching->profiles[side];
-	struct ledger ledger = { 0 };
+	const char *flaw =
+		counter->index[side] >= 0 ? counter_flaw(profile, counter->index[side]) : NULL;
 
-	if (counter->index[side] >= 0)
-		ledger = profile_ledger(profile, counter->index[side]);
-	if (ledger.invalid)
-		return fail(err, EINVAL,
-			    "%s stopped counting, so it is invalid; record fewer events",
-			    counter->name);
-	if (ledger.lower_bound)
-		return fail(err, EINVAL,
-			    "%s was throttled, so its total is only a lower bound; lower the rate",
-			    counter->name);
+	if (flaw)
+		return fail(err, EINVAL, "%s %s", counter->name, flaw);
 	return check_runs(profile, err);
 }
 

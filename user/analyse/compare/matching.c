@@ -38,12 +38,10 @@ static int same_event(const struct catalog *catalog, const char *name)
 
 static enum counter_split split_of(const struct catalog *catalog, size_t counter)
 {
-	const char *name = catalog_counter_name(catalog, counter);
-
-	if (!strcmp(name, "executed:u"))
-		return SPLIT_REPEATABLE;
+	if (!counter_is_tallied(catalog, counter))
+		return SPLIT_SAMPLED;
 	/* The kernel also runs timer ticks, whose number varies. */
-	return !strcmp(name, "executed:k") ? SPLIT_COUNTED : SPLIT_SAMPLED;
+	return counter_modes(catalog, counter) == MODE_USER ? SPLIT_REPEATABLE : SPLIT_COUNTED;
 }
 
 static bool knows_wall(const struct catalog *catalog)

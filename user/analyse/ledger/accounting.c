@@ -2,7 +2,9 @@
 #include "analyse/ledger/accounting.h"
 
 #include "analyse/ledger/carry.h"
+#include "analyse/ledger/executed.h"
 #include "analyse/ledger/off_cpu.h"
+#include "model/counter_name.h"
 #include "util/alloc.h"
 #include "util/sparse.h"
 
@@ -31,6 +33,8 @@ struct accounting {
 	uint8_t trigger_of_slot[MAX_SLOTS];
 	bool has_off_cpu;
 	struct off_cpu off_cpu;
+	bool has_tally;
+	struct executed executed;
 	uint64_t earlier_damage;
 	struct {
 		uint64_t at_start[MAX_SLOTS]; /* the CPUs' first readings */
@@ -70,6 +74,45 @@ static void forget_triggers(struct accounting *accounting)
 	vec_fini(&accounting->triggers);
 }
 
+static void begin_tally(struct accounting *accounting)
+{
+	struct catalog *catalog = accounting->catalog;
+	int user = catalog_find_counter(catalog, EXECUTED_USER_COUNTER);
+	int kernel = catalog_find_counter(catalog, EXECUTED_KERNEL_COUNTER);
+
+	accounting->has_tally = user >= 0 && kernel >= 0 && counter_is_tallied(catalog, user) &&
+				counter_is_tallied(catalog, kernel);
+	accounting->executed = (struct executed){ &catalog->code,
+						  { user, kernel },
+						  accounting->unsampled_stack,
+						  accounting->client.by_thread,
+						  .charges = &accounting->charges };
+}
+
+/* A tally spans the life of its thread, so it cannot be cut at a time. */
+static bool can_select_tally(const struct accounting *accounting)
+{
+	return !(accounting->filter->active & 1U << FILTER_TIME);
+}
+
+static void end_tally(struct accounting *accounting, const struct run *run)
+{
+	struct executed *executed = &accounting->executed;
+
+	executed_finish(executed);
+	for (size_t i = 0; accounting->has_tally && i < ARRAY_SIZE(executed->counters); i++) {
+		struct ledger *ledger = vec_slot(&accounting->ledgers, executed->counters[i]);
+
+		ledger->known = true;
+		ledger->invalid = !can_select_tally(accounting);
+		ledger->lower_bound |=
+			!run->has_whole_tally ||
+			accounting->catalog->census.damaged_chunks != accounting->earlier_damage;
+		ledger->total += executed->totals[i];
+		ledger->attributed += executed->totals[i];
+	}
+}
+
 static out_of_line void begin_run(struct accounting *accounting)
 {
 	struct catalog *catalog = accounting->catalog;
@@ -83,6 +126,7 @@ static out_of_line void begin_run(struct accounting *accounting)
 	accounting->off_cpu = (struct off_cpu){ .counter = off_cpu_counter,
 						.filter = accounting->filter,
 						.charges = &accounting->charges };
+	begin_tally(accounting);
 	accounting->earlier_damage = catalog->census.damaged_chunks;
 	sparse_clear(&accounting->cpus);
 	memset(&accounting->sums, 0, sizeof(accounting->sums));
@@ -131,6 +175,7 @@ static out_of_line void end_run(struct accounting *accounting)
 	}
 	forget_triggers(accounting);
 	off_cpu_finish(&accounting->off_cpu, run->end_ns);
+	end_tally(accounting, run);
 	accounting_flush(accounting);
 	if (accounting->has_off_cpu && run->slot_count) {
 		struct ledger *ledger = vec_slot(&accounting->ledgers, accounting->off_cpu.counter);
@@ -214,7 +259,8 @@ static void charge_sample(struct accounting *accounting, const struct event *eve
 		size_t trigger = accounting->trigger_of_slot[event->sample.trigger_slot];
 
 		accounting->sums.samples[event->sample.trigger_slot]++;
-		carries_sample(&accounting->triggers.items[trigger], &owner, event->cpu, event->tags.selected);
+		carries_sample(&accounting->triggers.items[trigger], &owner, event->cpu,
+			       event->tags.selected);
 	} else if (event->tags.selected) {
 		/* An imported sample brings its own values. */
 		struct charge *charge =
@@ -241,6 +287,12 @@ static void charge_entry(struct accounting *accounting, const struct event *even
 	owner.region = event->region.name;
 	charges_next(&accounting->charges, &owner, 0)->is_entry = true;
 	charges_commit(&accounting->charges);
+}
+
+static out_of_line void charge_tally(struct accounting *accounting, const struct event *event)
+{
+	if (accounting->has_tally && can_select_tally(accounting))
+		executed_add(&accounting->executed, event, event_owner(accounting, event));
 }
 
 static bool ends_thread(const struct accounting *accounting, const struct event *event)
@@ -273,6 +325,8 @@ static int take(struct sink *sink, struct event *events, size_t count,
 			begin_run(accounting);
 		else if (event->type == EVENT_RUN_END)
 			end_run(accounting);
+		else if (event->type == EVENT_TALLY)
+			charge_tally(accounting, event);
 		else if (ends_thread(accounting, event))
 			vec_for_each(carries, &accounting->triggers)
 				carries_release_thread(carries, event->tags.thread);
@@ -306,6 +360,7 @@ void accounting_free(struct accounting *accounting)
 		return;
 	forget_triggers(accounting);
 	off_cpu_finish(&accounting->off_cpu, TIME_UNKNOWN);
+	executed_fini(&accounting->executed);
 	sparse_fini(&accounting->cpus);
 	vec_fini(&accounting->ledgers);
 	vec_fini(&accounting->charges.values);

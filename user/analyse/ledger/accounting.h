@@ -18,7 +18,7 @@
 struct ledger {
 	bool known; /* false in an import */
 	bool invalid; /* the counter stopped counting: show it as unknown */
-	bool lower_bound; /* it was throttled */
+	bool lower_bound; /* it was throttled, or part of a tally is missing */
 	uint64_t total;
 	uint64_t attributed;
 	uint64_t unsampled;
@@ -48,6 +48,7 @@ struct accounting_client {
 	charge_taker *charge;
 	void *argument;
 	bool by_cpu; /* without it, a charge's CPU is CPU_UNKNOWN */
+	bool by_thread; /* without it, the charges of an emulator's tally have thread 0 */
 };
 
 struct accounting;

@@ -236,7 +236,8 @@ static void select_event(struct filter *filter, struct event *event)
 
 	event->tags.selected = passed == filter->active;
 	note_passes(&filter->events, judged, passed, event->tags.selected);
-	if (event->type == EVENT_SAMPLE || (event->reading && event->tags.role == ROLE_TARGET))
+	if (event->type == EVENT_SAMPLE || event->type == EVENT_TALLY ||
+	    (event->reading && event->tags.role == ROLE_TARGET))
 		note_passes(&filter->charges, judged, passed, event->tags.selected);
 }
 
@@ -272,6 +273,10 @@ static void tag(struct tagger *tagger, struct event *event)
 		thread_at(tagger, event->reading ? event->tags.running : event->tags.thread)
 			->region;
 	event->tags.role = cpu->thread || !run->slot_count ? cpu->role : ROLE_OTHER;
+	if (unlikely(event->type == EVENT_TALLY)) {
+		event->tags.domain = event->tally.domain;
+		event->tags.region = event->tally.region;
+	}
 	if (tagger->filter->active)
 		select_event(tagger->filter, event);
 	apply(tagger, cpu, event);

@@ -130,9 +130,9 @@ void weigher_weigh(struct weigher *weigher, int32_t cpu, uint32_t program, const
 			estimate = settle_debt(weigher, pair_key(program, i), period, estimate,
 					       in_mode);
 		if (in_mode)
-			charge->values[charge->value_count++] = (struct sample_value){
-				weigher->counters[i],
-				(int64_t)MIN(estimate * WEIGHT_UNIT + 0.5, MAX_WEIGHT)
-			};
+			charge->values[charge->value_count++] =
+				(struct sample_value){ weigher->counters[i],
+						       (int64_t)MIN(estimate * WEIGHT_UNIT + 0.5,
+								    MAX_WEIGHT) };
 	}
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "analyse/views/triggers.h"
+#include "model/counter_name.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -33,19 +34,30 @@ void trigger_cautions(const struct catalog *catalog, size_t counter, const struc
 			name, rate.mean_hz, asked->frequency_hz);
 }
 
+const char *counter_flaw(const struct profile *profile, size_t counter)
+{
+	struct ledger ledger = profile_ledger(profile, counter);
+
+	if (!ledger.invalid && !ledger.lower_bound)
+		return NULL;
+	if (!counter_is_tallied(profile->catalog, counter))
+		return ledger.invalid ?
+			       "stopped counting, so it is invalid; record fewer events" :
+			       "was throttled, so its counts are lower bounds; lower the rate";
+	return ledger.invalid ?
+		       "has no times, so --time makes it invalid; mark a region instead" :
+		       "lacks part of the emulator's tally, so its counts are lower bounds; record again";
+}
+
 static void caution_counters(const struct profile *profile, warning_vec *out)
 {
 	for (size_t i = 0; i < profile->catalog->counters.count; i++) {
 		const char *name = catalog_counter_name(profile->catalog, i);
 		struct ledger ledger = profile_ledger(profile, i);
+		const char *flaw = counter_flaw(profile, i);
 
-		if (ledger.invalid)
-			caution(out, "%s stopped counting, so it is invalid; record fewer events",
-				name);
-		else if (ledger.lower_bound)
-			caution(out,
-				"%s was throttled, so its counts are lower bounds; lower the rate",
-				name);
+		if (flaw)
+			caution(out, "%s %s", name, flaw);
 		if (ledger.known && !ledger.invalid && !ledger_closes(&ledger))
 			caution(out, "the ledger of %s does not close, so counts are missing",
 				name);

@@ -22,4 +22,7 @@ void trigger_cautions(const struct catalog *catalog, size_t counter, const struc
 /* Add to @out, for warnings_fini(), each reason why the profile should not be fully trusted. */
 void profile_cautions(const struct profile *profile, warning_vec *out);
 
+/* Why @counter is invalid or a lower bound, and the remedy, to follow its name; or NULL. */
+const char *counter_flaw(const struct profile *profile, size_t counter);
+
 #endif

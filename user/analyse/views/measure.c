@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/measure.h"
 
+#include "analyse/views/cautions.h"
 #include "model/counter_name.h"
 
 void run_times_add_window(void *u64_vec_by_thread, const struct window *window)
@@ -50,8 +51,8 @@ int measure_find(const struct profile *profile, const char *name, struct measure
 			return counter;
 	}
 	if (counter >= 0 && profile_ledger(profile, counter).invalid)
-		return fail(err, EINVAL,
-			    "%s stopped counting, so it is invalid; choose another --event", name);
+		return fail(err, EINVAL, "%s %s, or choose another --event", name,
+			    counter_flaw(profile, counter));
 	*out = measure_of(profile, counter);
 	return 0;
 }

@@ -152,14 +152,10 @@ void metrics_fini(metric_vec *metrics)
 	vec_fini(metrics);
 }
 
-/* Under --passes, a run has only some of the counters. */
 static bool run_has_counters(const struct catalog *catalog, const struct run *run,
 			     const struct expression *expression)
 {
-	return !vec_any(counter, &expression->counters,
-			run->slot_count && run_slot(run, *counter) < 0 &&
-				strcmp(catalog_counter_name(catalog, *counter), OFF_CPU_COUNTER) !=
-					0);
+	return !vec_any(counter, &expression->counters, !run_has_counter(catalog, run, *counter));
 }
 
 /* Once, not for each row: there may be as many runs as rows. */
@@ -202,11 +198,15 @@ bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
 {
 	bool is_exact = profile_ledger(rows->profile, 0).known &&
 			(row == &rows->total || !grouping_needs_samples(&rows->grouping));
+	const struct catalog *catalog = rows->profile->catalog;
+	const id_vec *counters = &metric->expression.counters;
 
-	if (is_exact)
+	if (is_exact || (counters->count && !rows->grouping.children &&
+			 !vec_any(counter, counters, !counter_is_tallied(catalog, *counter))))
 		return false;
-	if (vec_any(counter, &metric->expression.counters,
-		    row_tallies(rows, row)[*counter].hits < RELIABLE_HITS))
+	if (vec_any(counter, counters,
+		    row_tallies(rows, row)[*counter].hits < RELIABLE_HITS &&
+			    !counter_is_tallied(catalog, *counter)))
 		return true;
 	/* Purity describes a row's own samples, which under --children may be few of them. */
 	return row->purity < RELIABLE_PURITY && 2 * row->self_samples > row->samples &&

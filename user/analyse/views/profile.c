@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analyse/views/borrow_callers.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -186,6 +187,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 
 	if (events->type == EVENT_RUN_END) {
 		split_run(&profile->entries, profile->options.split);
+		if (profile->options.stacks)
+			borrow_callers(&profile->entries, profile->options.split);
 		entries_end_run(&profile->entries);
 		profile->left_by_folding = 0;
 	} else if (events->type == EVENT_EXIT || events->type == EVENT_EXEC) {
@@ -212,7 +215,9 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 	struct accounting_client client = { .window = options->window ? take_window : NULL,
 					    .charge = take_charges,
 					    .argument = profile,
-					    .by_cpu = options->cpus };
+					    .by_cpu = options->cpus,
+					    .by_thread = options->split.threads ||
+							 options->split.processes };
 
 	profile->sink.take = take;
 	profile->catalog = functions->catalog;

@@ -5,6 +5,7 @@
 
 #include "analyse/views/expansion.h"
 #include "analyse/views/recursion.h"
+#include "model/counter_name.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -237,7 +238,7 @@ bool run_counts_for(const struct catalog *catalog, const struct run *run, size_t
 		return false;
 	if (slot >= 0)
 		return !(run->invalid_slots >> slot & 1);
-	return !run->slot_count || !strcmp(catalog_counter_name(catalog, counter), OFF_CPU_COUNTER);
+	return run_has_counter(catalog, run, counter);
 }
 
 /* A thread or process that was in just one of several runs: its absence from the others is no zero. */

@@ -37,6 +37,7 @@ struct kernel_names {
 	struct ranges programs; /* BPF code as of the latest event; named "" once it has gone */
 	struct ranges unloaded; /* addresses that a module has freed */
 	struct ranges reloaded; /* the functions that have been found there since */
+	struct ranges asked; /* those that the device has named, since each call is slow */
 
 	struct kernel_listing listing;
 	uint64_t read_at_ns;
@@ -141,6 +142,7 @@ void kernel_names_free(struct kernel_names *names)
 	ranges_fini(&names->programs);
 	ranges_fini(&names->unloaded);
 	ranges_fini(&names->reloaded);
+	ranges_fini(&names->asked);
 	listing_discard(&names->listing);
 	free(names);
 }
@@ -287,6 +289,17 @@ static bool find_in_import(struct kernel_names *names, uint32_t binary, uint64_t
 	return !listing->slide && module && bytes_spell(out->module, module->name);
 }
 
+/* For an address that has had no other code, as far as we have been told. */
+static const struct range *ask_device_once(struct kernel_names *names, uint64_t address)
+{
+	const struct range *found = ranges_find(&names->asked, address);
+
+	if (!found && (found = ask_device(names, address, 0)))
+		ranges_set(&names->asked, found->start, found->end, found->name,
+			   strlen(found->name));
+	return found;
+}
+
 const struct range *kernel_names_find(struct kernel_names *names, uint32_t binary, uint64_t address)
 {
 	const struct range *found = ranges_find(&names->programs, address);
@@ -297,7 +310,9 @@ const struct range *kernel_names_find(struct kernel_names *names, uint32_t binar
 	if (found && *found->name)
 		return NULL;
 	if (live && !names->device_refused) {
-		found = ask_device(names, address, 0);
+		found = found || ranges_find(&names->unloaded, address) ?
+				ask_device(names, address, 0) :
+				ask_device_once(names, address);
 		if (!names->device_refused)
 			return found;
 	}

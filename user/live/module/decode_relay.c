@@ -3,6 +3,7 @@
 #include "live/module/decode_relay.h"
 
 #include "live/module/decode_stack.h"
+#include "live/module/decode_tally.h"
 #include "util/alloc.h"
 
 /* A CPU, and the thread that is on it. */
@@ -24,7 +25,9 @@ struct relay_cpu {
 struct relay {
 	vec_of(struct relay_cpu) cpus;
 	struct stack_decoder stacks;
+	struct tally_decoder tally;
 	struct map cgroup_names; /* by cgroup id */
+	uint32_t region_names[PMCSAMPLE_MAX_REGIONS + 1];
 	uint32_t idle_name;
 };
 
@@ -34,7 +37,7 @@ void *relay_new(struct tracker *tracker)
 	struct relay_cpu fresh = { relay, tracker,
 				   .on = { CPU_UNKNOWN, PID_UNKNOWN, PID_UNKNOWN, ROLE_OTHER } };
 
-	while (relay->cpus.count < tracker->begin.cpu_count)
+	while (relay->cpus.count <= tracker->begin.cpu_count)
 		vec_push(&relay->cpus, fresh);
 	relay->stacks.reading_size = PMCSAMPLE_READING_BYTES(tracker->begin.counter_count);
 	relay->stacks.pac_mask = tracker->begin.pac_mask;
@@ -50,6 +53,7 @@ void relay_free(void *context)
 		vec_fini(&cpu->blocked);
 	vec_fini(&relay->cpus);
 	vec_fini(&relay->stacks.pieces);
+	tally_decoder_fini(&relay->tally);
 	map_fini(&relay->cgroup_names);
 	free(relay);
 }
@@ -368,6 +372,8 @@ static int take_mark(struct relay_cpu *cpu, const void *record, struct error *er
 	struct event event = event_of_reading(cpu, EVENT_REGION, record);
 
 	event.region.name = mark->region ? intern_tail(cpu, mark->name) : 0;
+	if (mark->region <= PMCSAMPLE_MAX_REGIONS)
+		cpu->relay->region_names[mark->region] = event.region.name;
 	return send_then_current(cpu, &event, record, err);
 }
 
@@ -380,6 +386,12 @@ static int take_exec(struct relay_cpu *cpu, const void *record, struct error *er
 	event.exec.old_tid = (int32_t)exec->old_tid;
 	event.exec.keeps_mappings = true;
 	return send_then_current(cpu, &event, record, err);
+}
+
+/* The record that gave a name may have been lost. */
+static uint32_t name_or_unknown(const struct relay_cpu *cpu, uint32_t name)
+{
+	return name ?: catalog_string(cpu->tracker->catalog, NAME_UNKNOWN);
 }
 
 static int take_domain(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -395,8 +407,7 @@ static int take_domain(struct relay_cpu *cpu, const void *record, struct error *
 		snprintf(name, sizeof(name), "vm:%u", (uint32_t)domain->id);
 		event.domain = catalog_string(tracker->catalog, name);
 	} else {
-		event.domain = map_get(&cpu->relay->cgroup_names, domain->id) ?:
-				       catalog_string(tracker->catalog, NAME_UNKNOWN);
+		event.domain = name_or_unknown(cpu, map_get(&cpu->relay->cgroup_names, domain->id));
 	}
 	return tracker_send(tracker, &event, err);
 }
@@ -482,6 +493,33 @@ static int take_unload(struct relay_cpu *cpu, const void *record, struct error *
 	return unload->start < unload->end ? tracker_send(cpu->tracker, &event, err) : 0;
 }
 
+static int take_tally_block(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	return decode_tally_block(&cpu->relay->tally, cpu->tracker, record, err);
+}
+
+static int take_tally_counts(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmctally_counts *counts = record;
+	struct relay *relay = cpu->relay;
+	uint32_t domain = relay->idle_name, region = 0;
+
+	if (counts->region > PMCSAMPLE_MAX_REGIONS)
+		return fail_damaged(cpu, err);
+	if (counts->domain)
+		domain = name_or_unknown(cpu, map_get(&relay->cgroup_names, counts->domain));
+	if (counts->region)
+		region = name_or_unknown(cpu, relay->region_names[counts->region]);
+	return decode_tally_counts(&relay->tally, cpu->tracker, counts, domain, region, err);
+}
+
+static int take_tally_end(struct relay_cpu *cpu, const void *record maybe_unused,
+			  struct error *err maybe_unused)
+{
+	catalog_last_run(cpu->tracker->catalog)->has_whole_tally = true;
+	return 0;
+}
+
 static const struct record_kind {
 	int (*take)(struct relay_cpu *cpu, const void *record, struct error *err);
 	uint16_t size; /* at least; beyond the reading, if it has one */
@@ -503,6 +541,9 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_LOSS] = { take_loss, sizeof(struct pmcsample_loss), false },
 	[PMCSAMPLE_RECORD_HEALTH] = { take_health, sizeof(struct pmcsample_health_change), false },
 	[PMCSAMPLE_RECORD_UNLOAD] = { take_unload, sizeof(struct pmcsample_unload), false },
+	[PMCTALLY_RECORD_BLOCK] = { take_tally_block, sizeof(struct pmctally_block), false },
+	[PMCTALLY_RECORD_COUNTS] = { take_tally_counts, sizeof(struct pmctally_counts), false },
+	[PMCTALLY_RECORD_END] = { take_tally_end, sizeof(struct pmcsample_header), false },
 };
 
 int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)

@@ -9,6 +9,7 @@
 
 #include "live/module/decode_relay.h"
 #include "live/module/setup.h"
+#include "live/module/tally_ring.h"
 #include "machine/rate_cap.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -29,6 +30,7 @@ struct device {
 	struct pmcsample_control *control;
 	uint8_t *data;
 	vec_of(struct device_cpu) cpus;
+	struct tally_ring tally;
 	const char *names[PMCSAMPLE_MAX_COUNTERS]; /* of the counters, by slot */
 	uint64_t rate_cap; /* to put back; 0 if the session cannot lower it */
 };
@@ -107,6 +109,7 @@ static void close_session(struct session *session)
 		munmap(device->control, device->layout.control_bytes);
 	if (device->data)
 		munmap(device->data, data_size(device));
+	tally_ring_close(&device->tally);
 	release_fd(&session->poll_fd);
 	rate_cap_restore(device->rate_cap);
 	vec_fini(&device->cpus);
@@ -158,6 +161,15 @@ static int reserve(int fd, struct pmcsample_info *info, struct error *err)
 	return setup_fail_busy(info->owner_pid, err);
 }
 
+static int open_tally(struct device *device, const struct pmcsample_info *info, const char *path,
+		      struct error *err)
+{
+	if (!(info->features & PMCSAMPLE_FEATURE_TALLY))
+		return fail(err, EPROTO,
+			    "the loaded module is too old for a tally: " RELOAD_MODULE);
+	return tally_ring_open(&device->tally, path, err);
+}
+
 static int prepare(struct device *device, const struct session_request *request, struct error *err)
 {
 	struct pmcsample_info info = { 0 };
@@ -172,6 +184,9 @@ static int prepare(struct device *device, const struct session_request *request,
 	if (!request)
 		return reserve(fd, &info, err);
 	note_counters(device, request);
+	if (request->flags & SESSION_TALLY &&
+	    open_tally(device, &info, request->plan->tally_path, err) < 0)
+		return error_result(err);
 	if (setup_session(&device->session, request, info.features, &device->layout, err) < 0)
 		return error_result(err);
 	return request->trial ? 0 : map_buffers(device, err);
@@ -304,6 +319,7 @@ static uint64_t drain(struct session *session, struct packets *out)
 		drain_cpu(device, cpu, settled_ns, out);
 		watermark_ns = MIN(watermark_ns, device->cpus.items[cpu].watermark_ns);
 	}
+	tally_ring_drain(&device->tally, session->cpu_count, out);
 	return watermark_ns;
 }
 

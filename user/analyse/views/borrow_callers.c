@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/views/borrow_callers.h"
+
+#include "model/counter_name.h"
+#include "util/scope.h"
+
+/* An entry that is an instruction's count, or that has samples. */
+struct member {
+	uint64_t function; /* with the tags that rows may tell apart */
+	uint64_t samples;
+	uint64_t order;
+	uint32_t entry;
+};
+
+typedef vec_of(struct member) member_vec;
+
+/* A function's instructions come first. */
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+
+	return ORDER(a->function, b->function)		 ?:
+		       ORDER(!!a->samples, !!b->samples) ?:
+		       ORDER(a->order, b->order)	 ?:
+							   ORDER(a->entry, b->entry);
+}
+
+static void list_members(struct entries *entries, struct split_options options, member_vec *out)
+{
+	struct catalog *catalog = entries->functions->catalog;
+	uint32_t unsampled = code_named_stack(&catalog->code, NAME_UNSAMPLED);
+
+	for (size_t i = entries->first_of_run; i < entries->count; i++) {
+		struct profile_entry *entry = &entries->items[i];
+		struct owner tags = entry->owner;
+
+		if (!entry->samples && catalog->code.stacks.items[tags.stack].parent != unsampled)
+			continue;
+		if (!options.threads)
+			tags.thread =
+				options.processes ? catalog->threads.items[tags.thread].leader : 0;
+		tags.stack = entries_function(entries, entry);
+		/* A scrambled order, so that no caller gets one end of the function. */
+		vec_push(out, (struct member){ owner_key(&tags), entry->samples,
+					       hash_mix(0, entry->owner.stack), i });
+	}
+	vec_sort(out, compare_members);
+}
+
+static uint64_t *value_of(struct entries *entries, size_t entry, size_t counter)
+{
+	return &entries_tallies(entries, entry)[counter].value;
+}
+
+static void move_count(struct entries *entries, size_t from, size_t sampled, size_t counter,
+		       uint64_t amount)
+{
+	struct code *code = &entries->functions->catalog->code;
+	struct owner owner = entries->items[from].owner;
+	uint32_t callers = code->stacks.items[entries->items[sampled].owner.stack].parent;
+
+	owner.stack = code_stack_push(code, callers, code_leaf(code, owner.stack));
+	*value_of(entries, entries_find(entries, &owner, owner_key(&owner)), counter) += amount;
+	*value_of(entries, from, counter) -= amount;
+}
+
+/* Each caller takes whole instructions in turn, so the entries at most double. */
+static void share_out(struct entries *entries, const struct member *instruction,
+		      const struct member *end, size_t counter)
+{
+	const struct member *sampled = instruction;
+	uint64_t left = 0, samples = 0;
+
+	for (; sampled < end && !sampled->samples; sampled++)
+		left += *value_of(entries, sampled->entry, counter);
+	for (const struct member *at = sampled; at < end; at++)
+		samples += at->samples;
+	for (const struct member *at = sampled; at < end; samples -= at++->samples) {
+		uint64_t due = (unsigned __int128)left * at->samples / samples;
+
+		for (left -= due; due && instruction < sampled; instruction += due != 0) {
+			uint64_t amount = MIN(due, *value_of(entries, instruction->entry, counter));
+
+			if (amount)
+				move_count(entries, instruction->entry, at->entry, counter, amount);
+			due -= amount;
+		}
+	}
+}
+
+void borrow_callers(struct entries *entries, struct split_options options)
+{
+	const struct catalog *catalog = entries->functions->catalog;
+	auto_vec member_vec members = { 0 };
+
+	for (size_t counter = 0; counter < MIN(catalog->counters.count, entries->stride);
+	     counter++) {
+		if (!counter_is_tallied(catalog, counter))
+			continue;
+		if (!members.count)
+			list_members(entries, options, &members);
+		for (size_t first = 0, end = 0; first < members.count; first = end) {
+			while (end < members.count &&
+			       members.items[end].function == members.items[first].function)
+				end++;
+			share_out(entries, members.items + first, members.items + end, counter);
+		}
+	}
+}
