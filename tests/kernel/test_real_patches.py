@@ -10,6 +10,7 @@ from lib import BUILD, ROOT, kernels, tool, workloads
 
 ROUNDS = 100
 PREADS = 64 * ROUNDS
+CALL_COST = 2  # loading the count, and returning
 PATCHED_FILE = "fs/read_write.c"
 WASTE = """\
 static noinline void wasteful_check(void)
@@ -46,37 +47,44 @@ class RealPatches(unittest.TestCase):
                            timeout=None).stdout)
         return results
 
-    def patched(self, name, function):
-        """A kernel whose pread() calls function, at a cost of 1% of the workload's total."""
+    def patched(self, name, function, percent):
+        """A kernel whose pread() calls function, at a cost of that much of the workload."""
         totals = tool.json("diff", "base.counts", "new.counts", cwd=self.rerun)["totals"]
-        total = round(next(row["base"] for row in totals if row["counter"] == "instructions:k"))
+        total = next(row["base"] for row in totals if row["counter"] == "instructions:k")
         old = (self.base / "source" / PATCHED_FILE).read_text()
         start = old.index("SYSCALL_DEFINE4(pread64,")
-        new = old[:start] + WASTE % (total // 100 // 2 // PREADS)
+        new = old[:start] + WASTE % max(1, (total * percent / 100 / PREADS - CALL_COST) // 2)
         new += old[start:].replace("{\n", f"{{\n\t{function}();\n", 1)
         patch = self.folder / f"{name}.patch"
         patch.write_text("".join(difflib.unified_diff(
             old.splitlines(True), new.splitlines(True), f"a/{PATCHED_FILE}", f"b/{PATCHED_FILE}")))
         return kernels.build("--arch=arm64", "--patch", patch, "--output", self.folder / name)
 
-    def check_failure(self, results, blamed):
-        verdict = (results / "verdict.txt").read_text()
-        self.assertAlmostEqual(float(re.search(r"([+-][\d.]+)%;", verdict)[1]), 1, delta=0.15)
-        self.assertIn(f"runs:\n- {blamed}: ", verdict)
-        return verdict
+    def first_blamed(self, results):
+        """Its name, and its rise in percent of the total."""
+        name, percent = re.search(r"runs:\n- (\w+): .*, (\S+)% of",
+                                  (results / "verdict.txt").read_text()).groups()
+        return name, float(percent)
 
     def test_an_unchanged_kernel_is_within_a_tenth_of_a_percent(self):
         self.assertRegex((self.rerun / "verdict.txt").read_text(), r"^PASS: .* [+-]0\.0\d\d%;")
+        self.assertNotIn("What grew", (self.rerun / "verdict.txt").read_text())
 
     def test_a_slower_system_call_is_named_down_to_its_source_file(self):
-        kernel = self.patched("syscall", "wasteful_check")
+        kernel = self.patched("syscall", "wasteful_check", 1)
         results = self.gate("syscall", kernel, 0.5, status=1)
-        self.check_failure(results, "wasteful_check")
+        total = re.search(r"([+-][\d.]+)%;", (results / "verdict.txt").read_text())[1]
+        self.assertAlmostEqual(float(total), 1, delta=0.15)
+        self.assertEqual(self.first_blamed(results)[0], "wasteful_check")
         rows = tool.json("report", "-i", results / "new.samples", "--by=pc", "--top=0",
                          "--vmlinux", f"{kernel}/vmlinux")["rows"]
         files = {row["file"] for row in rows if row["function"] == "wasteful_check"}
         self.assertEqual([Path(file).name for file in files], ["read_write.c"])
 
-    def test_with_irqs_off_the_total_holds_and_the_blame_is_explained(self):
-        results = self.gate("irqs-off", self.patched("irqs-off", "masks_interrupts"), 0.5, status=1)
-        self.assertIn("turns IRQs back on", self.check_failure(results, "masks_interrupts"))
+    def test_a_twentieth_of_a_percent_is_named_first_with_irqs_on_or_off(self):
+        for name, function in (("small", "wasteful_check"), ("irqs-off", "masks_interrupts")):
+            with self.subTest(name):
+                results = self.gate(name, self.patched(name, function, 0.05), 0.5, status=0)
+                blamed, percent = self.first_blamed(results)
+                self.assertEqual(blamed, "wasteful_check")
+                self.assertAlmostEqual(percent, 0.045, delta=0.015)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A regression on demand. Each write to /dev/planted passes through a system call, a workqueue
- * and a timer's softirq, and a parameter for each says how many loops to waste there.
+ * and a timer's softirq, and a parameter for each says how many loops to waste there. Another
+ * is for a part of the system call that has IRQs off.
  */
 
 #include <linux/completion.h>
@@ -11,10 +12,11 @@
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
-static unsigned long syscall_loops, workqueue_loops, softirq_loops;
+static unsigned long syscall_loops, workqueue_loops, softirq_loops, masked_loops;
 module_param(syscall_loops, ulong, 0644);
 module_param(workqueue_loops, ulong, 0644);
 module_param(softirq_loops, ulong, 0644);
+module_param(masked_loops, ulong, 0644);
 
 static DECLARE_COMPLETION(timer_fired);
 
@@ -40,6 +42,11 @@ static void planted_in_workqueue(struct work_struct *work)
 	waste(workqueue_loops);
 }
 
+static noinline void planted_in_masked(void)
+{
+	waste(masked_loops);
+}
+
 static DEFINE_TIMER(timer, planted_in_softirq);
 static DECLARE_WORK(work, planted_in_workqueue);
 
@@ -47,6 +54,9 @@ static ssize_t planted_in_syscall(struct file *file, const char __user *data, si
 				  loff_t *position)
 {
 	waste(syscall_loops);
+	local_irq_disable();
+	planted_in_masked();
+	local_irq_enable();
 	schedule_work(&work);
 	flush_work(&work);
 	/* The writer sleeps, so the timer interrupts an idle CPU. */

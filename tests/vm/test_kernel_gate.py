@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Exact kernel counts, and the gate on regressions that a test module plants."""
 
+import re
 import unittest
 
 from lib import ROOT, tool, workloads
@@ -80,10 +81,14 @@ class Script(unittest.TestCase):
         result = tool.command(
             ROOT / "scripts/pmc-kernel-gate", "--arch=arm64", "--output", folder,
             "--vm=--module=tests/planted", "--prepare",
-            "modprobe planted softirq_loops=$([ $PMC_GATE_SIDE = new ] && echo 200000 || echo 0)",
+            "if [ $PMC_GATE_SIDE = new ]; then set softirq_loops=200000 masked_loops=1500; fi; "
+            "modprobe planted $*",
             "6.1", "6.1", "--", workloads.build("forks_and_files.c", arch="arm64"), 20, 0,
             "/dev/planted", status=1, timeout=None)
-        self.assertRegex(result.stdout, r"(?s)^FAIL: .*runs:\n- planted_in_softirq: .*IRQs off")
+        self.assertRegex(result.stdout, r"(?s)^FAIL: .*runs:\n- planted_in_softirq: ")
+        # Four calls, of two instructions a loop.
+        before, after = re.search(r"- planted_in_masked: (\d+) to ([\d,]+),", result.stdout).groups()
+        self.assertEqual(int(after.replace(",", "")) - int(before), 4 * 2 * 1500)
         self.assertEqual((folder / "verdict.txt").read_text(), result.stdout)
         self.assertRegex((folder / "report.md").read_text(), r"\|.*planted\\?_in\\?_softirq")
         self.assertIn("planted_in_softirq", (folder / "report.html").read_text())

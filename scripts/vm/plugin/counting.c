@@ -103,9 +103,12 @@ static bool leave_user_code(const struct block *block, uint32_t done, struct sit
 {
 	if (!entry->is_entry)
 		learn_entry(entry);
-	/* An interrupt waits for the end of a block. */
-	entry->is_for_faults |= done < block->length;
-	return entry->is_for_faults;
+	/*
+	 * An interrupt waits for the end of a block. But QEMU may list a last instruction that it
+	 * has left to the next block, because that one crosses a page.
+	 */
+	entry->is_for_faults |= done + 1 < block->length;
+	return entry->is_for_faults || done < block->length;
 }
 
 void counting_enter(struct block *block, uint64_t done)
