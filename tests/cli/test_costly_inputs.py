@@ -47,7 +47,8 @@ class Recursion(unittest.TestCase):
         made.chain([1] + [2] * (DEPTH - 1))
         made.fill(each(lambda depth: made.sample(2 + depth), DEPTH))
         tree = tool.run("report", "--callers=f2", "--format=csv", "-i-", input=made.to_bytes())
-        self.assertEqual(tree.stdout.count(f",{DEPTH}"), 4, tree.stdout)
+        self.assertEqual([line.split(",")[2:4] for line in tree.stdout.splitlines()[1:]],
+                         [[str(DEPTH), "f2"], [str(DEPTH), "f1"]])
 
 
 class Caps(unittest.TestCase):
@@ -88,7 +89,7 @@ class Caps(unittest.TestCase):
         made = Crafted(functions=3, depth=3, name=lambda n: f"f{n}" + "x" * (n > 2) * 1_000_000)
         made.chain([3, 1] * 2000 + [2])
         made.in_threads(2000, made.sample(3)).add(made.sample(made.sizes[crafted.STACKS]))
-        for command in "report --by thread,function", "report --callers f2", "export -o out.svg":
+        for command in "report --by thread,function", "report --callers f2", "export --event samples -o out.svg":
             with self.subTest(command=command):
                 self.check(made, command, crafted.NAME_BYTES, 2002)
 

@@ -117,12 +117,12 @@ class Sampled(BlameCase):
 
 def executed(*counts_by_function):
     """Each function has one sample, so samples resolve nothing. Names in capitals are kernel's."""
-    recording = Recording(("instructions", "instructions:u", "executed:u", "executed:k", "faults"))
+    recording = Recording(("instructions", "instructions:u", "faults"), tally=True)
     for counts in counts_by_function:
         recording.begin()
         for name, count in counts.items():
-            user = 0 if name.isupper() else count
-            recording.samples(name, 1, count, user, user, count - user, count)
+            frames, user = ([(name, "[kernel]")], 0) if name.isupper() else (name, count)
+            recording.samples(frames, 1, count, user, count).tally(frames, count)
         recording.end()
     return recording
 

@@ -17,6 +17,8 @@ def two_threads():
     recording.switch(tid=101, comm="helper", cpu=1, domain="/jobs", region="hot")
     recording.samples("start parse parse", 50, 1000, 1000)
     recording.samples([("do_softirq", "[kernel]")], 5, 1000, 1000)
+    # No sample falls in this region.
+    recording.switch(tid=101, comm="helper", cpu=1, domain="/jobs", region="brief")
     return recording.samples("", 1, 70, 30).end()
 
 

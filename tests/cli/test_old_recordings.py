@@ -45,3 +45,11 @@ class Released(unittest.TestCase):
                          "-i", ROOT / "tests/recordings/v1/arm64.data")["rows"]
         self.assertEqual(hot["entries"], 2 * 2 * 40)
         self.assertAlmostEqual(hot["values"]["instructions:u"] / hot["entries"], 20000, delta=200)
+
+    def test_the_exact_one_has_its_user_instructions_in_user_code_alone(self):
+        rows = tool.json("report", "--top", "0",
+                         "-i", ROOT / "tests/recordings/v1/arm64.data")["rows"]
+        user = {row["function"]: row["values"]["instructions:u"] for row in rows
+                if row["values"]["instructions:u"]}
+        self.assertEqual(set(user), {"unmarked", "first", "second"})
+        self.assertAlmostEqual(user["unmarked"] / (2 * 2 * 40), 30000, delta=400)

@@ -17,7 +17,8 @@ def two_threads():
         made.sample("main;parse", 100, 50)
     for _ in range(40):
         made.sample("start;copy@libc.so", 50, 200, cpu=1)
-    return made.work(9, 3).switch(99, "collector", role=OTHER).work(5000, 5000)
+    # No sample says what it does in this domain.
+    return made.domain("/c").work(9, 3).switch(99, "collector", role=OTHER).work(5000, 5000)
 
 
 def report(made, *arguments, **options):
@@ -59,7 +60,7 @@ class Rows(unittest.TestCase):
                           for row in rows(made, "--by=thread")], [(7, 7, "main"), (8, 7, "worker")])
         self.assertEqual(cycles_by(made, "comm", "--by", "process"), {"main": 9009})
         self.assertEqual(cycles_by(made, "cpu", "--by", "cpu"), {0: 7009, 1: 2000})
-        self.assertEqual(cycles_by(made, "domain", "--by", "domain"), {"/a": 7009, "/b": 2000})
+        self.assertEqual(cycles_by(made, "domain", "--by", "domain"), {"/a": 7000, "/b": 2000, "/c": 9})
         first = rows(made, "--by", "pc")[0]
         self.assertRegex(first["pc"], r"^0x[0-9a-f]+04$")
         self.assertEqual((first["function"], first["file"], first["line"]), ("parse", None, None))
@@ -86,14 +87,16 @@ class Rows(unittest.TestCase):
             made.fork(tid).switch(tid)
             for name in "aaaabcdefghijklmnopq":
                 made.sample(name, 3)
-            made.exit().work(1).switch(7, dead=True)
+            made.exit().work(20).switch(7, dead=True)
         found = {row["function"]: (row["samples"], row["values"]["cycles"], row["purity"])
                  for row in rows(made, "--top", "0")}
-        self.assertEqual((found["a"], found["q"], found["[unsampled]"]),
-                         ((4 * processes, 12 * processes, round((0.75 - 0.2) / 0.8, 4)),
-                          (processes, 3 * processes, 0), (0, processes, None)))
+        self.assertEqual((found["a"][::2], found["q"][::2]),
+                         ((4 * processes, round((0.75 - 0.2) / 0.8, 4)), (processes, 0)))
+        # A process's first sample also ends the period in which the last one exited.
+        self.assertAlmostEqual(found["a"][1], 32 * processes, delta=20)
+        self.assertAlmostEqual(found["q"][1], 3 * processes, delta=20)
         self.assertEqual(cycles_by(made, "pid", "--by", "process", "--top", "0"),
-                         dict.fromkeys(range(100, 100 + processes), 61))
+                         dict.fromkeys(range(100, 100 + processes), 80))
 
     def test_threads_that_have_left_for_good_take_no_memory(self):
         """One that has only exited, as thread 8, may still run."""
@@ -217,7 +220,7 @@ class Table(unittest.TestCase):
         self.assertEqual(report(two_threads()).stderr, "")
 
     def test_it_fits_the_terminal(self):
-        made = two_threads().switch(7).sample("long_name_" * 30, 99999)
+        made = two_threads().switch(9, "another").sample("long_name_" * 30, 99999)
         for width in (40, 60, 80, 132):
             lines = report(made, env={"COLUMNS": str(width)}).stdout.splitlines()
             self.assertLessEqual(max(map(len, lines)), width)

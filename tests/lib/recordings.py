@@ -27,13 +27,15 @@ class Recording:
     """
 
     def __init__(self, counters=("cycles",), period=PERIOD, binary="/bin/app", facts=None,
-                 off_cpu=False):
+                 off_cpu=False, tally=False):
         self.commands, self.frames = [], {}
         self.counters, self.period, self.binary = counters, period, binary
         for index, name in enumerate(counters):
             self._add("counter", name, int("clock" in name), 0 if index else period, 1)
         if off_cpu:
             self._add("counter", "off-cpu", 1, 0, 0)
+        for name in ("executed:u", "executed:k") if tally else ():
+            self._add("counter", name, 0, 0, 0)
         for fact in (facts or {}).items():
             self._add("fact", *fact)
 
@@ -67,6 +69,10 @@ class Recording:
         """
         values = values or [self.period] * len(self.counters)
         return self._add("samples", count, ns, *values, *self._stack(stack))
+
+    def tally(self, instructions, executions):
+        """A block, given as a stack is. A run without any has lost its tally."""
+        return self._add("tally", executions, *self._stack(instructions))
 
     def lose(self, count):
         return self._add("lose", count)

@@ -157,6 +157,18 @@ static void take_samples(struct script *script)
 	}
 }
 
+static void tally(struct script *script)
+{
+	struct block_count count = { .executions = number(script) };
+	uint32_t domain = catalog_string(&script->catalog, "/");
+
+	count.block = read_stack(script);
+	send(script,
+	     (struct event){ EVENT_TALLY, .tally = { domain, .count = 1, .blocks = &count } },
+	     false);
+	catalog_last_run(&script->catalog)->has_whole_tally = true;
+}
+
 static void lose_records(struct script *script)
 {
 	send(script, (struct event){ EVENT_LOSS, .lost_records = 1 }, false);
@@ -194,7 +206,8 @@ static void obey(struct script *script)
 		{ "counter", add_counter },  { "fact", add_fact },
 		{ "frame", add_frame },	     { "begin", begin_run },
 		{ "switch", switch_thread }, { "samples", take_samples },
-		{ "lose", lose_records },    { "end", end_run },
+		{ "tally", tally },	     { "lose", lose_records },
+		{ "end", end_run },
 	};
 	const char *name = word(script);
 

@@ -150,9 +150,8 @@ static void short_threads_are_split_as_well_as_by_plain_counts(void)
 	}
 }
 
-static void a_thread_that_runs_in_bursts_between_other_programs_loses_nothing(void)
+static void run_in_bursts(void)
 {
-	start((struct profile_options){ 0 }, MODE_BOTH);
 	for (int i = 0; i < 20000; i++) {
 		script_switch(&s, 0, 7);
 		execute(STARTUP, about(PERIOD / 10), 1);
@@ -161,6 +160,21 @@ static void a_thread_that_runs_in_bursts_between_other_programs_loses_nothing(vo
 		execute(BODY, about(i % 3 ? PERIOD / 3 : 5 * PERIOD), 1);
 	}
 	check_against_plain_counts();
+}
+
+static void a_thread_that_runs_in_bursts_between_other_programs_loses_nothing(void)
+{
+	start((struct profile_options){ 0 }, MODE_BOTH);
+	run_in_bursts();
+}
+
+static void nor_does_it_when_periods_are_stretched(void)
+{
+	start((struct profile_options){ 0 }, MODE_BOTH);
+	s.catalog.counters.items[0].period = PERIOD / 8;
+	script_end(&s);
+	script_begin(&s, &b.tagger.sink, 1);
+	run_in_bursts();
 }
 
 static void rows_by_thread_use_only_that_threads_samples(void)
@@ -216,6 +230,7 @@ static void a_burst_of_a_rider_that_no_sample_saw_stays_unsampled(void)
 
 UNIT_MAIN(TEST(short_threads_are_split_as_well_as_by_plain_counts),
 	  TEST(a_thread_that_runs_in_bursts_between_other_programs_loses_nothing),
+	  TEST(nor_does_it_when_periods_are_stretched),
 	  TEST(rows_by_thread_use_only_that_threads_samples),
 	  TEST(a_rider_keeps_the_ratio_of_each_long_phase),
 	  TEST(a_kernel_rider_goes_only_to_kernel_code),

@@ -69,6 +69,8 @@ int main(int argc, char **argv)
 		pmc_region(NULL);
 	}
 	pthread_create(&thread, NULL, in_thread, NULL);
+	/* A join that has to wait runs other code, so make sure that it never does. */
+	sleep(1);
 	pthread_join(thread, NULL);
 	if (!fork()) {
 		spin(4000);

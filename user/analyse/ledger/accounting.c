@@ -207,8 +207,8 @@ static void book_window(struct accounting *accounting, const struct window *wind
 	}
 	for (uint32_t slot = 0; slot < window->slot_count; slot++)
 		sums[slot] += window->values[slot];
-	vec_for_each(carries, &accounting->triggers)
-		carries_skip(carries, window);
+	for (size_t i = 0; !is_first && i < accounting->triggers.count; i++)
+		carries_skip(&accounting->triggers.items[i], window);
 }
 
 static void close_window(struct accounting *accounting, const struct event *event)

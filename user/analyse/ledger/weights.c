@@ -5,6 +5,7 @@
 #include "util/clock.h"
 
 #define MEAN_DECAY 8 /* as the module's, when it follows a frequency */
+#define LONGEST_PERIOD 1.5 /* times the mean */
 #define MAX_WEIGHT 0x1p62
 
 struct cpu_period {
@@ -59,10 +60,13 @@ static double end_period(struct weigher *weigher, int32_t cpu)
 {
 	struct cpu_period *period = sparse_slot(&weigher->cpus, cpu);
 	double target = (double)period->target, other = (double)period->other;
-	double mean = weigher->asked_period ?: period->mean ?: target;
+	double recent = period->mean ?: weigher->asked_period ?: target;
+	/* What was asked for is the steadier guide, unless the module has stretched it. */
+	double mean =
+		recent < LONGEST_PERIOD * weigher->asked_period ? weigher->asked_period : recent;
 	double doubt = weigher->skips_overflows || other >= mean ? 1 : other / mean;
 
-	*period = (struct cpu_period){ .mean = mean + (target - mean) / MEAN_DECAY };
+	*period = (struct cpu_period){ .mean = recent + (target - recent) / MEAN_DECAY };
 	return target + doubt * (mean - target);
 }
 

@@ -5,19 +5,19 @@
 #include "util/scope.h"
 
 /* An entry that is an instruction's count, or that has samples. */
-struct member {
+struct borrower {
 	uint64_t function; /* with the tags that rows may tell apart */
 	uint64_t samples;
 	uint64_t order;
 	uint32_t entry;
 };
 
-typedef vec_of(struct member) member_vec;
+typedef vec_of(struct borrower) borrower_vec;
 
 /* A function's instructions come first. */
 static int compare_members(const void *left, const void *right)
 {
-	const struct member *a = left, *b = right;
+	const struct borrower *a = left, *b = right;
 
 	return ORDER(a->function, b->function)		 ?:
 		       ORDER(!!a->samples, !!b->samples) ?:
@@ -25,7 +25,7 @@ static int compare_members(const void *left, const void *right)
 							   ORDER(a->entry, b->entry);
 }
 
-static void list_members(struct entries *entries, struct split_options options, member_vec *out)
+static void list_members(struct entries *entries, struct split_options options, borrower_vec *out)
 {
 	struct catalog *catalog = entries->functions->catalog;
 	uint32_t unsampled = code_named_stack(&catalog->code, NAME_UNSAMPLED);
@@ -41,8 +41,8 @@ static void list_members(struct entries *entries, struct split_options options, 
 				options.processes ? catalog->threads.items[tags.thread].leader : 0;
 		tags.stack = entries_function(entries, entry);
 		/* A scrambled order, so that no caller gets one end of the function. */
-		vec_push(out, (struct member){ owner_key(&tags), entry->samples,
-					       hash_mix(0, entry->owner.stack), i });
+		vec_push(out, (struct borrower){ owner_key(&tags), entry->samples,
+						 hash_mix(0, entry->owner.stack), i });
 	}
 	vec_sort(out, compare_members);
 }
@@ -65,17 +65,17 @@ static void move_count(struct entries *entries, size_t from, size_t sampled, siz
 }
 
 /* Each caller takes whole instructions in turn, so the entries at most double. */
-static void share_out(struct entries *entries, const struct member *instruction,
-		      const struct member *end, size_t counter)
+static void share_out(struct entries *entries, const struct borrower *instruction,
+		      const struct borrower *end, size_t counter)
 {
-	const struct member *sampled = instruction;
+	const struct borrower *sampled = instruction;
 	uint64_t left = 0, samples = 0;
 
 	for (; sampled < end && !sampled->samples; sampled++)
 		left += *value_of(entries, sampled->entry, counter);
-	for (const struct member *at = sampled; at < end; at++)
+	for (const struct borrower *at = sampled; at < end; at++)
 		samples += at->samples;
-	for (const struct member *at = sampled; at < end; samples -= at++->samples) {
+	for (const struct borrower *at = sampled; at < end; samples -= at++->samples) {
 		uint64_t due = (unsigned __int128)left * at->samples / samples;
 
 		for (left -= due; due && instruction < sampled; instruction += due != 0) {
@@ -91,7 +91,7 @@ static void share_out(struct entries *entries, const struct member *instruction,
 void borrow_callers(struct entries *entries, struct split_options options)
 {
 	const struct catalog *catalog = entries->functions->catalog;
-	auto_vec member_vec members = { 0 };
+	auto_vec borrower_vec members = { 0 };
 
 	for (size_t counter = 0; counter < MIN(catalog->counters.count, entries->stride);
 	     counter++) {
