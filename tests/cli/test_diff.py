@@ -261,7 +261,9 @@ class OtherKeysAndDamage(DiffCase):
     @staticmethod
     def on_two_cpus(count):
         made = format_v1.Recording(cpus=2).switch(7).switch(8, cpu=1)
-        return made.sample("f", 2 * PERIOD).sample("g@libz.so", count * PERIOD, cpu=1)
+        for _ in range(count):
+            made.sample("g@libz.so", PERIOD, cpu=1)
+        return made.sample("f", PERIOD).sample("f", PERIOD)
 
     def test_modules_cpus_and_lines_match(self):
         for key, field, changed, same in (("module", "module", "libz.so", "bench"),

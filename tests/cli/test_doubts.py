@@ -8,7 +8,7 @@ from lib import raw, tool, workloads
 from lib.format_v1 import Recording, chunk, file_header
 from lib.perf_data import PerfData
 
-CYCLES = {"cycles": 100}
+CYCLES = {"cycles": 100000}
 OFF_CPU = 2
 
 
@@ -121,10 +121,10 @@ class Periods(Case):
 
 class Pictures(Case):
     def test_a_picture_weighs_by_the_first_counter_and_folded_text_by_samples(self):
-        recording = Recording().switch(7, "bench").sample("heavy", 900)
-        recording.sample("light", 50).sample("light", 50).save(self.path)
+        recording = Recording().switch(7, "bench").sample("heavy", 90)
+        recording.sample("light", 5).sample("light", 5).save(self.path)
         self.assertRegex(tool.run("export", "-i", self.path, "--format=svg").stdout,
-                         r"heavy \(900 cycles")
+                         r"heavy \(90 cycles")
         self.assertEqual(tool.run("export", "-i", self.path).stdout, "heavy 1\nlight 2\n")
 
 

@@ -5,7 +5,7 @@ import unittest
 
 from lib import raw, tool
 
-CYCLES = {"cycles": 100}
+CYCLES = {"cycles": 100000}
 
 
 class Replay(unittest.TestCase):

@@ -15,6 +15,10 @@ PROGRAMS = {"forks": Workload("forks_and_files.c"), **counts.programs("requests"
 ARM = Guest("arm64", tally=True, programs=PROGRAMS)
 ARM_NMI = Guest("arm64", kernels.pseudo_nmi_kernel, tally=True, programs=PROGRAMS)
 X86 = Guest(tally=True)
+BOTH = ("executed:u", "executed:k")
+# Even a pseudo-NMI waits until a system call has got through the first two, and the last is masked
+# too. A workload made of short calls has 3% of its work there.
+ENTRY_CODE = ("el0t_64_sync", "el0t_64_sync_handler", "el0_svc", "ret_to_user")
 
 
 def recorded(options, command):
@@ -34,12 +38,14 @@ def misplaced(estimate, truth):
 
 
 class Accuracy(unittest.TestCase):
-    def check(self, out, counter, *tallies):
-        rows = {(row["function"], row["module"]): row
-                for row in counts.read(out, "report", "--top=0")["rows"]}
-        truth = {key: sum(row["values"][name] for name in tallies) for key, row in rows.items()}
-        ours = {key: row["values"][counter] for key, row in rows.items()}
-        samples = {key: row["samples"] for key, row in rows.items() if truth[key]}
+    def check(self, out, counter, *tallies, as_one=()):
+        """Returns how many points worse than an ideal sampler it is, under pseudo-NMIs."""
+        truth, ours, samples = (collections.Counter() for _ in range(3))
+        for row in counts.read(out, "report", "--top=0")["rows"]:
+            key = (row["function"] in as_one or row["function"], row["module"])
+            truth[key] += sum(row["values"][name] for name in tallies)
+            ours[key] += row["values"][counter]
+            samples[key] += row["samples"] * (key[1] == "[kernel]" or "executed:u" in tallies)
         count, pick = sum(samples.values()), random.Random(1)
         ideal = statistics.mean(
             misplaced(collections.Counter(pick.choices(list(truth), truth.values(), k=count)),
@@ -52,31 +58,30 @@ class Accuracy(unittest.TestCase):
         self.assertGreater(count, 3000)
         self.assertLess(error, plain + 1)
         self.assertLess(unsampled, 1)
-        if out.guest is ARM_NMI:
-            self.assertLess(error, ideal + 3)
+        return error - ideal if out.guest is ARM_NMI else 0
 
-    @step([ARM, ARM_NMI], recorded("-e instructions:k -c 20011", "forks 300"))
+    @step([ARM, ARM_NMI], recorded("-e instructions:k -c 30011", "forks 300"))
     def test_forks(self, out):
-        self.check(out, "instructions:k", "executed:k")
+        self.assertLess(self.check(out, "instructions:k", "executed:k"), 3)
 
-    @step([ARM, ARM_NMI], recorded("-e cycles,instructions:k -c 20011", "forks 300"))
+    @step([ARM, ARM_NMI], recorded("-e cycles,instructions:k -c 30011", "forks 300"))
     def test_forks_with_a_rider(self, out):
-        self.check(out, "instructions:k", "executed:k")
+        self.assertLess(self.check(out, "instructions:k", "executed:k"), 3)
 
-    @step([ARM, ARM_NMI], recorded("-e instructions -c 20011", "requests 3000"))
+    @step([ARM, ARM_NMI], recorded("-e instructions -c 30011", "requests 3000"))
     def test_a_thread_for_each_request(self, out):
-        self.check(out, "instructions", "executed:u", "executed:k")
+        self.check(out, "instructions", *BOTH)
+        self.assertLess(self.check(out, "instructions", *BOTH, as_one=ENTRY_CODE), 3)
 
     @step([ARM, ARM_NMI], recorded(
         "-e instructions -c 50021",
         "sh -c 'for n in $(seq 60); do echo $n | sort | tr 0 1 >file; cat file | wc; done'"))
     def test_a_shell_script(self, out):
-        self.check(out, "instructions", "executed:u", "executed:k")
+        self.assertLess(self.check(out, "instructions", *BOTH), 3)
 
     @step(X86, """
-        cp "$ROOT"/user/util/*.[ch] "$TMPDIR"
-        ln -s . "$TMPDIR/util"
+        cp -r "$ROOT/user/util" "$TMPDIR"
     """ + recorded("-c 200003", "make -s -B -j4 CFLAGS='-D_GNU_SOURCE -I.' "
-                   "alloc.o error.o map.o parse.o"))
+                   "util/alloc.o util/error.o util/map.o util/parse.o"))
     def test_make(self, out):
-        self.check(out, "cpu-clock", "executed:u", "executed:k")
+        self.check(out, "cpu-clock", *BOTH)

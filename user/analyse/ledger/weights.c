@@ -6,12 +6,14 @@
 
 #define MEAN_DECAY 8 /* as the module's, when it follows a frequency */
 #define LONGEST_PERIOD 1.5 /* times the mean */
+#define SURPLUS_DECAY 4
 #define MAX_WEIGHT 0x1p62
 
 struct cpu_period {
 	uint64_t target; /* the trigger's counts since the CPU's previous sample */
 	uint64_t other;
 	double mean;
+	double surplus; /* of earlier periods over the one asked for, not yet in any weight */
 };
 
 /* For one program, and one rider that counts in one mode only. */
@@ -53,6 +55,23 @@ void weigher_add_window(struct weigher *weigher, int32_t cpu, uint64_t count, bo
 }
 
 /*
+ * A period is drawn at random, and a late interrupt lengthens it at the cost of the next. Neither
+ * says anything of the code, so spread the difference over the next few samples. A long stretch in
+ * one function still sums to what it counted. A length that is far off has some other cause.
+ */
+static double smooth(struct cpu_period *period, double length, double asked)
+{
+	double part;
+
+	if (!asked || length < asked / 4 || length > 2 * LONGEST_PERIOD * asked)
+		return length;
+	period->surplus += length - asked;
+	part = period->surplus / SURPLUS_DECAY;
+	period->surplus -= part;
+	return asked + part;
+}
+
+/*
  * The period that ends with this sample. If only targets ran since the last one, it was measured.
  * An overflow in another program leaves no record, so as one gets likely, rely on the mean.
  */
@@ -65,9 +84,11 @@ static double end_period(struct weigher *weigher, int32_t cpu)
 	double mean =
 		recent < LONGEST_PERIOD * weigher->asked_period ? weigher->asked_period : recent;
 	double doubt = weigher->skips_overflows || other >= mean ? 1 : other / mean;
+	double length = target + doubt * (mean - target);
 
-	*period = (struct cpu_period){ .mean = recent + (target - recent) / MEAN_DECAY };
-	return target + doubt * (mean - target);
+	period->target = period->other = 0;
+	period->mean = recent + (target - recent) / MEAN_DECAY;
+	return smooth(period, length, weigher->asked_period);
 }
 
 /* Both modes for a stack that does not say, such as "[guest]". */
