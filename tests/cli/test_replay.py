@@ -47,7 +47,7 @@ class Replay(unittest.TestCase):
 
     def test_the_command_counts_from_its_exec_and_keeps_the_mappings_that_precede_it(self):
         self.replay(
-            raw.begin(CYCLES, command=7),
+            raw.begin({"cycles": 100}, command=7),
             raw.mappings(0, raw.mmap(1, 7, 0x5000, b"/none/before"), raw.comm_exec(3, 7),
                          raw.mmap(4, 7, 0x1000, b"/none/new")),
             raw.relay(0, raw.current(2, 7, [0], raw.START, raw.OTHER),
