@@ -18,6 +18,9 @@ failure of their own. Data goes to standard output, all else to standard error.
 *PMCCOLLECT_PERIOD*
 	The default for *-c*.
 
+*PMCCOLLECT_TALLY*
+	Set by *pmc-vm --tally*: where *record* finds the emulator's counts.
+
 # FILES
 
 _pmc.data_

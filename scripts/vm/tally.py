@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""--tally: the QEMU plugin that counts instructions, and the memory that it shares with the guest."""
+"""--tally: the QEMU plugin that counts instructions, and the memory that it writes to."""
 
 import re
 from pathlib import Path

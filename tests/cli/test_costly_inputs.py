@@ -89,7 +89,8 @@ class Caps(unittest.TestCase):
         made = Crafted(functions=3, depth=3, name=lambda n: f"f{n}" + "x" * (n > 2) * 1_000_000)
         made.chain([3, 1] * 2000 + [2])
         made.in_threads(2000, made.sample(3)).add(made.sample(made.sizes[crafted.STACKS]))
-        for command in "report --by thread,function", "report --callers f2", "export --event samples -o out.svg":
+        for command in ("report --by thread,function", "report --callers f2",
+                        "export --event samples -o out.svg"):
             with self.subTest(command=command):
                 self.check(made, command, crafted.NAME_BYTES, 2002)
 

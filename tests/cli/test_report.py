@@ -60,7 +60,8 @@ class Rows(unittest.TestCase):
                           for row in rows(made, "--by=thread")], [(7, 7, "main"), (8, 7, "worker")])
         self.assertEqual(cycles_by(made, "comm", "--by", "process"), {"main": 9009})
         self.assertEqual(cycles_by(made, "cpu", "--by", "cpu"), {0: 7009, 1: 2000})
-        self.assertEqual(cycles_by(made, "domain", "--by", "domain"), {"/a": 7000, "/b": 2000, "/c": 9})
+        self.assertEqual(cycles_by(made, "domain", "--by", "domain"),
+                         {"/a": 7000, "/b": 2000, "/c": 9})
         first = rows(made, "--by", "pc")[0]
         self.assertRegex(first["pc"], r"^0x[0-9a-f]+04$")
         self.assertEqual((first["function"], first["file"], first["line"]), ("parse", None, None))

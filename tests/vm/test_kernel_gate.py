@@ -87,7 +87,7 @@ class Script(unittest.TestCase):
             "/dev/planted", status=1, timeout=None)
         self.assertRegex(result.stdout, r"(?s)^FAIL: .*runs:\n- planted_in_softirq: ")
         # Four calls, of two instructions a loop.
-        before, after = re.search(r"- planted_in_masked: (\d+) to ([\d,]+),", result.stdout).groups()
+        before, after = re.search(r"planted_in_masked: (\d+) to ([\d,]+),", result.stdout).groups()
         self.assertEqual(int(after.replace(",", "")) - int(before), 4 * 2 * 1500)
         self.assertEqual((folder / "verdict.txt").read_text(), result.stdout)
         self.assertRegex((folder / "report.md").read_text(), r"\|.*planted\\?_in\\?_softirq")
