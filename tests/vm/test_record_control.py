@@ -65,8 +65,11 @@ class Targets(unittest.TestCase):
         tool.run("record", "--replay", out.path("raw"), "-o", out.path("again.data"))
         self.assertEqual(counts.read(out, "info", file="again.data")["ledger"],
                          counts.read(out, "info")["ledger"])
-        self.assertEqual(counts.rows(out, "function", file="again.data")["first"]["values"],
-                         counts.rows(out, "function")["first"]["values"])
+        live, again = (counts.rows(out, "function", file=file)["first"]
+                       for file in ("pmc.data", "again.data"))
+        self.assertEqual(again["samples"], live["samples"])
+        # The host cannot name the guest's kernel, and the shares are rounded function by function.
+        self.assertAlmostEqual(again["values"]["cpu-clock"], live["values"]["cpu-clock"], delta=1)
 
 
 class Appending(unittest.TestCase):

@@ -82,9 +82,21 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 		return error_result(err);
 	begin->start_ns = drainer->session->start_ns;
 	drainer->max_backlog = MIN(MAX_BACKLOG, memory / BACKLOG_MEMORY_SHARE);
+	/* A tally takes long to decode, and the interrupts that fell on us would be nobody's. */
+	if (plan->tally_path && plan->target.kind == TARGET_ALL)
+		drainer->room_to_defer = drainer->max_backlog;
 	drainer->rest_ns = plan->options->counts_only ? LONGEST_REST_NS : SHORTEST_REST_NS;
 	drainer->due_ns = drainer->session->read_ns + drainer->rest_ns;
 	return 0;
+}
+
+/* Whether the packets, which are new from the one after @last on, can wait for the run's end. */
+static bool can_defer(struct drainer *drainer, const struct packet *last)
+{
+	for (const struct packet *packet = last ? last->next : drainer->pending.first;
+	     packet && drainer->room_to_defer; packet = packet->next)
+		drainer->room_to_defer -= MIN(drainer->room_to_defer, packet->header.size);
+	return drainer->room_to_defer;
 }
 
 /*
@@ -94,6 +106,7 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 static bool drain(struct drainer *drainer, enum packet_kind closing, bool just_read)
 {
 	struct session *session = drainer->session;
+	const struct packet *last = drainer->pending.last;
 	uint64_t watermark_ns;
 	bool mapped;
 
@@ -109,7 +122,7 @@ static bool drain(struct drainer *drainer, enum packet_kind closing, bool just_r
 	}
 	watermark_ns = just_read ? session->read_ns : watermark_ns;
 	packets_add(&drainer->pending, packet_of(closing, 0, &watermark_ns, sizeof(watermark_ns)));
-	if (!drainer->held)
+	if (!can_defer(drainer, last) && !drainer->held)
 		worker_send(drainer->worker, &drainer->pending);
 	return mapped;
 }

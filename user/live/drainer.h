@@ -23,6 +23,7 @@ struct drainer {
 	/* Private. */
 	struct packets pending;
 	size_t max_backlog;
+	size_t room_to_defer; /* the bytes that may yet be drained before any is sent */
 	uint64_t rest_ns;
 	struct packet *end; /* once the totals are in it */
 };

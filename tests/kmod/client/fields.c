@@ -34,7 +34,7 @@
 static void check_session_fields(struct client *client)
 {
 	REFUSED(EINVAL, FIELD, setup.abi_version++);
-	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_STRETCH_ALL << 1);
+	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TALLY << 1);
 	REFUSED(EINVAL, FIELD, setup.reserved[3] = 1);
 	REFUSED(EINVAL, FIELD, setup.max_stack_bytes = PMCSAMPLE_MAX_STACK_BYTES + 1);
 	REFUSED(EINVAL, FIELD, setup.buffer_bytes = PMCSAMPLE_MAX_BUFFER_BYTES + 1);
