@@ -155,6 +155,10 @@ class Executed(BlameCase):
         self.assertEqual(self.gate(*sides, "instructions")["functions"], ["SWITCH", "hash"])
         self.assertEqual(self.gate(*sides, "faults")["functions"], [])
 
+    def test_a_large_rise_that_a_fall_offsets_hides_no_other(self):
+        sides = executed({"a": 100, "b": 100, "c": 50}), executed({"a": 140, "b": 110, "c": 10})
+        self.assertEqual(self.gate(*sides, "executed:u")["functions"], ["a", "b"])
+
     def test_a_rise_in_a_hundred_functions_alike_is_called_spread(self):
         sides = (executed({f"f{n}": count for n in range(100)}) for count in (1000, 1001))
         self.assertIn("spread over many", self.gate(*sides, "executed:u")["message"])

@@ -47,7 +47,8 @@ class Edited(unittest.TestCase):
         addresses = names.instructions(binary, "work")
         firsts = {source[chain[0][2] - 1]: address for address, chain in
                   reversed(list(zip(addresses, names.llvm_chains(binary, addresses))))}
-        stacks = [firsts[text] for text in source for _ in range(SAMPLES.get(text, 0))]
+        stacks = [firsts[text] for text in source if text in firsts
+                  for _ in range(SAMPLES.get(text, 0))]
         names.profile(binary, stacks, events=[Event(period=1)]).write(binary.with_suffix(".data"))
 
     @classmethod
@@ -136,3 +137,19 @@ class Edited(unittest.TestCase):
             self.assertEqual((result.json()["base_samples"], result.json()["samples"]), totals)
             self.assertIn("main.data has no count in this function", result.stderr)
         self.assertIn("did you mean 'work'", self.annotate("werk", status=2).stderr)
+
+    def test_annotate_follows_a_function_that_became_inlined_below_added_lines(self):
+        self.record("called", BASE, "-fno-inline")
+        binary = self.folder / "called"
+        addresses = names.instructions(binary, "twist")
+        body = next(address for address, chain in
+                    zip(addresses, names.llvm_chains(binary, addresses))
+                    if chain[0][2] == number(BASE, INLINED))
+        names.profile(binary, [body] * 30, events=[Event(period=1)]).write(
+            self.folder / "called.data")
+        self.record("new", NEW)
+        lines = self.run_tool("annotate", "twist", "--base=called.data", "-i", "new.data",
+                              "--format=json").json()["lines"]
+        self.assertEqual([(row["base_line"], row["line"]) for row in lines
+                          if row["samples"] or row["base_samples"]],
+                         [(number(BASE, INLINED), number(NEW, INLINED))])

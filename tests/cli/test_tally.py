@@ -41,3 +41,19 @@ class Tally(unittest.TestCase):
         self.assertIn("lacks part of the emulator's tally",
                       tool.run("diff", "--fail-above=executed:u=1", self.path, self.path,
                                status=2).stderr)
+
+    def test_callers_that_differ_by_a_sample_are_no_change(self):
+        other = Recording(tally=True).begin().samples("main a copy", 2).samples("main b copy", 2)
+        other.tally("copy copy", 500).tally("rare", 7).end().save(self.path.with_name("other"))
+        rows = tool.json("diff", "--children", self.made.save(self.path),
+                         self.path.with_name("other"))["rows"]
+        found = {row["function"]: row for row in rows if row["counter"] == "executed:u"}
+        self.assertEqual([found["b"][key] for key in ("base", "new", "significant")],
+                         [250, 500, False])
+        self.assertIn("estimated from samples", self.run_tool("report", "--children").stderr)
+
+    def test_states_keep_the_time_on_the_cpu(self):
+        self.made = Recording(tally=True, off_cpu=True).begin().samples("main", 3, ns=10)
+        self.made.tally("main", 5).end()
+        folded = self.run_tool("export", "--states", "--event=executed:u").stdout
+        self.assertEqual(consumers.folded_counts(folded), {"[on-cpu];main": 30})

@@ -9,9 +9,9 @@ from pathlib import Path
 from lib import BUILD, ROOT, kernels, tool, workloads
 
 ROUNDS = 100
-PREADS = 64 * ROUNDS
-CALL_COST = 2  # loading the count, and returning
-PATCHED_FILE = "fs/read_write.c"
+# A system call's file, its definition, and how often the workload makes it.
+PREAD = "fs/read_write.c", "SYSCALL_DEFINE4(pread64,", 64 * ROUNDS
+UNLINK = "fs/namei.c", "SYSCALL_DEFINE3(unlinkat,", ROUNDS
 WASTE = """\
 static noinline void wasteful_check(void)
 {
@@ -47,17 +47,18 @@ class RealPatches(unittest.TestCase):
                            timeout=None).stdout)
         return results
 
-    def patched(self, name, function, percent):
-        """A kernel whose pread() calls function, at a cost of that much of the workload."""
+    def patched(self, name, syscall, function, percent):
+        """A kernel whose syscall calls function, at a cost of that much of the workload."""
+        file, definition, calls = syscall
         totals = tool.json("diff", "base.counts", "new.counts", cwd=self.rerun)["totals"]
         total = next(row["base"] for row in totals if row["counter"] == "instructions:k")
-        old = (self.base / "source" / PATCHED_FILE).read_text()
-        start = old.index("SYSCALL_DEFINE4(pread64,")
-        new = old[:start] + WASTE % max(1, (total * percent / 100 / PREADS - CALL_COST) // 2)
+        old = (self.base / "source" / file).read_text()
+        start = old.index(definition)
+        new = old[:start] + WASTE % (total * percent / 100 / calls // 2)
         new += old[start:].replace("{\n", f"{{\n\t{function}();\n", 1)
         patch = self.folder / f"{name}.patch"
         patch.write_text("".join(difflib.unified_diff(
-            old.splitlines(True), new.splitlines(True), f"a/{PATCHED_FILE}", f"b/{PATCHED_FILE}")))
+            old.splitlines(True), new.splitlines(True), f"a/{file}", f"b/{file}")))
         return kernels.build("--arch=arm64", "--patch", patch, "--output", self.folder / name)
 
     def first_blamed(self, results):
@@ -71,7 +72,7 @@ class RealPatches(unittest.TestCase):
         self.assertNotIn("What grew", (self.rerun / "verdict.txt").read_text())
 
     def test_a_slower_system_call_is_named_down_to_its_source_file(self):
-        kernel = self.patched("syscall", "wasteful_check", 1)
+        kernel = self.patched("syscall", PREAD, "wasteful_check", 1)
         results = self.gate("syscall", kernel, 0.5, status=1)
         total = re.search(r"([+-][\d.]+)%;", (results / "verdict.txt").read_text())[1]
         self.assertAlmostEqual(float(total), 1, delta=0.15)
@@ -84,7 +85,8 @@ class RealPatches(unittest.TestCase):
     def test_a_twentieth_of_a_percent_is_named_first_with_irqs_on_or_off(self):
         for name, function in (("small", "wasteful_check"), ("irqs-off", "masks_interrupts")):
             with self.subTest(name):
-                results = self.gate(name, self.patched(name, function, 0.05), 0.5, status=0)
+                kernel = self.patched(name, UNLINK, function, 0.05)
+                results = self.gate(name, kernel, 0.5, status=0)
                 blamed, percent = self.first_blamed(results)
                 self.assertEqual(blamed, "wasteful_check")
-                self.assertAlmostEqual(percent, 0.045, delta=0.015)
+                self.assertAlmostEqual(percent, 0.05, delta=0.005)

@@ -14,7 +14,7 @@ SCRIPT = """
         pmccollect record -o "$file" "$@" ../bin/first.so ../bin/second.so
     }
     record pmc.data -- known
-    record rerun.data -c 30011 -- known
+    record rerun.data -c 30011 --warmup 1 -- known
     mkdir /sys/fs/cgroup/bench
     modprobe planted masked_loops=5000
     record longer.data -r 2 -- sh -c 'echo >/dev/planted
@@ -76,7 +76,7 @@ class KnownLoops:
 
     def test_an_instruction_that_faults_counts_once(self):
         found = self.executed("function")
-        self.assertEqual(found["touch"], 4 * 200 + 1)
+        self.assertEqual(found["touch"], (4 * 200 + 1) + (4 + 1))
         self.assertEqual(found["fill_new"], found["fill_again"])
         self.assertGreater(found["fill_new"], 200 * 4096)
 

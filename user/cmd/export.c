@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "cmd/reader.h"
+#include "model/counter_name.h"
 #include "output/gmon.h"
 #include "output/html/page.h"
 #include "output/pprof/pprof.h"
@@ -102,6 +103,9 @@ static int export_read(struct export_job *job, struct profile_options options, s
 				reader_name(&job->reader)));
 	if (measure_find(job->profile, job->event ?: default_event(job), &job->measure, err) < 0)
 		return error_result(err);
+	if (job->measure.counter >= 0 && !job->flame.states &&
+	    counter_is_tallied(job->profile->catalog, job->measure.counter))
+		vec_push(&job->cautions, alloc_string(CAUTION_CALLERS));
 	if (job->base)
 		return read_base(job, err);
 	profile_cautions(job->profile, &job->cautions);

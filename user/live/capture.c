@@ -204,6 +204,8 @@ static int warm_up(struct capture *capture, const struct capture_client *client,
 					.note = client->note,
 					.argument = client->argument };
 	struct run_request request = { .session.counters = capture->plan.passes.items[0],
+				       .session.flags =
+					       capture->plan.session_flags & ~SESSION_TALLY,
 				       .worker = { &catalog, &quiet, .raw_fd = -1, .live = true } };
 	int go_on = 1;
 
@@ -219,7 +221,8 @@ static int warm_up(struct capture *capture, const struct capture_client *client,
 int capture_run(struct capture *capture, const struct capture_client *client, uint32_t first_run,
 		struct capture_result *result, struct error *err)
 {
-	struct run_request request = { .worker = { capture->plan.catalog, client, capture->raw_fd,
+	struct run_request request = { .session.flags = capture->plan.session_flags,
+				       .worker = { capture->plan.catalog, client, capture->raw_fd,
 						   .live = true } };
 	const struct capture_options *options = capture->plan.options;
 	const u64_vec *passes = &capture->plan.passes;

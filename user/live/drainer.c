@@ -83,7 +83,7 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 	begin->start_ns = drainer->session->start_ns;
 	drainer->max_backlog = MIN(MAX_BACKLOG, memory / BACKLOG_MEMORY_SHARE);
 	/* A tally takes long to decode, and the interrupts that fell on us would be nobody's. */
-	if (plan->tally_path && plan->target.kind == TARGET_ALL)
+	if (request->flags & SESSION_TALLY && plan->target.kind == TARGET_ALL)
 		drainer->room_to_defer = drainer->max_backlog;
 	drainer->rest_ns = plan->options->counts_only ? LONGEST_REST_NS : SHORTEST_REST_NS;
 	drainer->due_ns = drainer->session->read_ns + drainer->rest_ns;
@@ -106,7 +106,7 @@ static bool can_defer(struct drainer *drainer, const struct packet *last)
 static bool drain(struct drainer *drainer, enum packet_kind closing, bool just_read)
 {
 	struct session *session = drainer->session;
-	const struct packet *last = drainer->pending.last;
+	const struct packet *last = drainer->pending.first ? drainer->pending.last : NULL;
 	uint64_t watermark_ns;
 	bool mapped;
 

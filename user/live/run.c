@@ -105,7 +105,6 @@ static int start(struct live_run *run, struct error *err)
 	if (options->argv && fork_command(run, err) < 0)
 		return error_result(err);
 	session.command = run->launch.pid;
-	session.flags = run->plan->session_flags;
 	if (supervisor_move(run->request->supervisor, &options->collector_cpus, &options->pin,
 			    err) < 0 ||
 	    (run->tap && output_tap_start(run->tap, err) < 0) ||

@@ -117,6 +117,20 @@ static void add_line_numbers(const struct paired_row *row, struct table *table)
 	}
 }
 
+/* The text that is listed is the new side's, so name its file, if a row from @row on has that. */
+static const char *newest_path(const struct annotation_pair *pair, const struct paired_row *row,
+			       const char *file)
+{
+	for (; row < pair->lines.items + pair->lines.count; row++) {
+		const struct annotated_line *line = row->lines[SIDE_NEW];
+		const char *path = line ? name_on(pair, SIDE_NEW, line->file) : NULL;
+
+		if (path)
+			return strcmp(file_base_name(path), file_base_name(file)) ? file : path;
+	}
+	return file;
+}
+
 static void write_paired_lines(const struct annotation_pair *pair, bool all,
 			       const struct terminal *terminal)
 {
@@ -137,7 +151,7 @@ static void write_paired_lines(const struct annotation_pair *pair, bool all,
 		if (!shown[row - pair->lines.items])
 			continue;
 		if (!last_file || strcmp(file_base_name(last_file), file_base_name(file)) != 0)
-			listing_marker(&table, 0, file);
+			listing_marker(&table, 0, newest_path(pair, row, file));
 		else if (side == SIDE_NEW && line->has_text && last_line &&
 			 last_line + 1 != line->line)
 			listing_marker(&table, 1, LISTING_GAP);

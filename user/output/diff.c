@@ -303,6 +303,10 @@ static void write_notes(struct page *page, const struct diff_view *view)
 	const struct t_test *total = &changes->totals.items[view->counter];
 	enum counter_split split = changes->matching->counters.items[view->counter].split;
 
+	if (split != SPLIT_SAMPLED && changes->grouping.children) {
+		write_prose(page, "", "This counter's callers are estimated from samples.");
+		split = SPLIT_SAMPLED;
+	}
 	if (diff_table_lacks_samples(changes))
 		write_prose(page, "",
 			    "There are no rows by function, because a side has no samples.");

@@ -98,17 +98,19 @@ static void begin_exception(void)
 	exception.instructions = exception.count = 0;
 }
 
-/* Returns whether the last instruction that @block began has faulted. */
-static bool leave_user_code(const struct block *block, uint32_t done, struct site *entry)
+static void leave_user_code(struct block *block, uint32_t done, struct site *entry)
 {
+	/* An interrupt waits for the end of a block. */
+	bool has_faulted = done < block->sure_length;
+
 	if (!entry->is_entry)
 		learn_entry(entry);
-	/*
-	 * An interrupt waits for the end of a block. But QEMU may list a last instruction that it
-	 * has left to the next block, because that one crosses a page.
-	 */
-	entry->is_for_faults |= done + 1 < block->length;
-	return entry->is_for_faults || done < block->length;
+	entry->is_for_faults |= has_faulted;
+	if (!has_faulted && entry->is_for_faults)
+		running.thread->faulted = (struct faulted){ running.owner, block->id, done,
+							    block->fingerprints[done - 1] };
+	else if (running.owner && done > has_faulted)
+		count(block, done - has_faulted);
 }
 
 void counting_enter(struct block *block, uint64_t done)
@@ -120,9 +122,8 @@ void counting_enter(struct block *block, uint64_t done)
 	if (!last || !thread || !done)
 		return;
 	done = MIN(done, last->length);
-	if (!last->site && block->site && leave_user_code(last, done, block->site))
-		thread->faulted = (struct faulted){ running.owner, last->id, done,
-						    last->fingerprints[done - 1] };
+	if (!last->site && block->site)
+		leave_user_code(last, done, block->site);
 	else if (running.owner && !last->is_own)
 		count(last, done);
 

@@ -21,7 +21,7 @@ struct owner {
 	struct owner *next; /* of its thread */
 };
 
-/* A user block that ended in a fault. Its last instruction counts only if it is not run again. */
+/* A user block whose last instruction may have faulted. That counts only if it is not run again. */
 struct faulted {
 	struct owner *owner; /* NULL for none */
 	uint32_t block;

@@ -111,6 +111,11 @@ static uint32_t fingerprint(const struct instruction *instruction, uint64_t addr
 	return hash * PAGE_BYTES + address % PAGE_BYTES;
 }
 
+static bool may_cross_page(uint64_t address)
+{
+	return isa == &x86_64 && address % PAGE_BYTES > PAGE_BYTES - MAX_INSTRUCTION_BYTES;
+}
+
 static bool is_in_kernel(uint64_t address)
 {
 	return address >> 63;
@@ -149,6 +154,7 @@ static void instrument(struct qemu_tb *tb)
 		record->sizes[i] = instruction.size;
 		block->fingerprints[i] = fingerprint(&instruction, address);
 		block->returns = is_same(&instruction, &isa->exception_return);
+		block->sure_length = i + !may_cross_page(address);
 		address += instruction.size;
 		count_instruction(insn);
 	}

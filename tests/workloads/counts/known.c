@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -44,12 +45,25 @@ static void in_library(const char *path, const char *name, unsigned long loops)
 	dlclose(library);
 }
 
+static void *guarded;
+
+static void allow(int number)
+{
+	(void)number;
+	/* NOLINTNEXTLINE(bugprone-signal-handler): it is a plain system call */
+	mprotect(guarded, 4096, PROT_READ | PROT_WRITE);
+}
+
 static void across_faults(void)
 {
 	char *memory =
 		mmap(NULL, 2 * BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	touch(memory, PAGES);
+	/* This time a handler runs before the second try. */
+	signal(SIGSEGV, allow);
+	mprotect(guarded = memory, 4096, PROT_NONE);
+	touch(memory, 1);
 	fill_new(memory + BYTES, BYTES);
 	fill_again(memory + BYTES, BYTES);
 }

@@ -325,7 +325,10 @@ int annotation_pair_init(struct annotation_pair *pair, const struct lookup_optio
 	pairer.function = pair->matching.function_ids[SIDE_BASE].items[functions[SIDE_BASE]];
 	if (functions[SIDE_BASE] && functions[SIDE_NEW])
 		line_map_init(&pairer.line_map, &pair->matching,
-			      pair->sides[SIDE_BASE].is_inlined ? 0 : pairer.function);
+			      pair->sides[SIDE_BASE].is_inlined ||
+					      pair->sides[SIDE_NEW].is_inlined ?
+				      0 :
+				      pairer.function);
 	pair_lines(&pairer);
 	pair_instructions(&pairer);
 	return 0;

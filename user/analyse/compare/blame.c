@@ -87,8 +87,8 @@ static void name_culprits(struct blame *blame, const struct diff_table *changes)
 	vec_for_each(suspect, &suspects) {
 		struct culprit *culprit = &blame->culprits[blame->culprit_count];
 
-		if (blame->culprit_count == MAX_CULPRITS ||
-		    !(explained < EXPLAINED_ENOUGH * total.change) ||
+		if (blame->culprit_count == MAX_CULPRITS || !(total.change > 0) ||
+		    (explained >= EXPLAINED_ENOUGH * total.change && suspect->test->margin) ||
 		    suspect->test->change < SMALLEST_CULPRIT * total.change)
 			break;
 		culprit->row = *suspect->row;

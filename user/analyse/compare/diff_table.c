@@ -171,14 +171,20 @@ static struct estimate estimate_row(const struct diff_builder *builder, enum sid
 {
 	size_t run_count = builder->matching->profiles[side]->catalog->runs.count;
 	auto_free struct tally *sums = alloc_zeroed(run_count, sizeof(*sums));
+	struct side_runs runs = builder->runs.items[counter * SIDE_COUNT + side];
+	bool by_code = grouping_needs_samples(&builder->changes->grouping);
 	int index = builder->matching->counters.items[counter].index[side];
 
 	for (size_t i = 0; i < count; i++) {
 		if (members[i].side == side)
 			row_add_by_run(&builder->rows[side], members[i].row, index, sums);
 	}
-	return estimate_runs(&builder->runs.items[counter * SIDE_COUNT + side], sums, run_count,
-			     grouping_needs_samples(&builder->changes->grouping));
+	/* A tally's callers come from samples, and a function with none has no callers at all. */
+	if (runs.split != SPLIT_SAMPLED && by_code && builder->changes->grouping.children) {
+		runs.split = SPLIT_SAMPLED;
+		runs.is_exact = false;
+	}
+	return estimate_runs(&runs, sums, run_count, by_code);
 }
 
 static void add_row(struct diff_builder *builder, const struct member *members, size_t count)
@@ -317,6 +323,8 @@ char *diff_row_label(const struct diff_row *row)
 /* A row that only took in moved cost has a large rise to show, and nothing to tell. */
 static double rank_of(const struct t_test *test)
 {
+	if (!test->base.mean && !test->new.mean)
+		return -2;
 	return test->moved > 0 && !test->significant ? -1 : fabs(test->change);
 }
 

@@ -125,7 +125,7 @@ static void align_lines(struct line_map *map, uint32_t function, struct line_ali
 	map_fini(&alignment->new_lines);
 }
 
-/* Both outlines are sorted. */
+/* Both outlines are sorted. With no @function, it takes only scopes that a side has outlined. */
 static void align_scopes(struct line_map *map, uint32_t function,
 			 const struct outline outlines[SIDE_COUNT])
 {
@@ -137,12 +137,13 @@ static void align_scopes(struct line_map *map, uint32_t function,
 	for (size_t i = 0, j = 0; i < base_count && j < new_count;) {
 		struct line_alignment alignment = { .lines = { &base[i], &new[j] } };
 		uint64_t scope = MIN(base[i].scope, new[j].scope);
+		bool is_wanted = function;
 
-		for (; i < base_count && base[i].scope == scope; i++)
-			alignment.counts[SIDE_BASE]++;
-		for (; j < new_count && new[j].scope == scope; j++)
-			alignment.counts[SIDE_NEW]++;
-		if (alignment.counts[SIDE_BASE] && alignment.counts[SIDE_NEW])
+		for (; i < base_count && base[i].scope == scope; alignment.counts[SIDE_BASE]++)
+			is_wanted |= base[i++].is_outlined;
+		for (; j < new_count && new[j].scope == scope; alignment.counts[SIDE_NEW]++)
+			is_wanted |= new[j++].is_outlined;
+		if (is_wanted && alignment.counts[SIDE_BASE] && alignment.counts[SIDE_NEW])
 			align_lines(map, function, &alignment);
 	}
 }
@@ -193,9 +194,28 @@ static bool is_same_build(const struct matching *matching, const struct function
 	return *ids[SIDE_BASE] && !strcmp(ids[SIDE_BASE], ids[SIDE_NEW]);
 }
 
+/* One function's frames, from @first to @last. What may match another function's goes to @loose. */
+static void align_function(struct line_map *map, const struct function_frame *first,
+			   const struct function_frame *last, struct outline outlines[SIDE_COUNT],
+			   struct outline loose[SIDE_COUNT])
+{
+	for (const struct function_frame *at = first; at <= last; at++)
+		outline_add(&outlines[at->side], at->frame);
+	for (int side = 0; side < SIDE_COUNT; side++)
+		outline_sort(&outlines[side]);
+	align_scopes(map, first->function, outlines);
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		vec_for_each(line, &outlines[side].lines) {
+			if (first->side == last->side || !line->is_outlined)
+				outline_adopt(&loose[side], line);
+		}
+		outline_clear(&outlines[side]);
+	}
+}
+
 void line_map_init(struct line_map *map, const struct matching *matching, uint32_t only)
 {
-	struct outline outlines[SIDE_COUNT] = { 0 };
+	struct outline outlines[SIDE_COUNT] = { 0 }, loose[SIDE_COUNT] = { 0 };
 	auto_vec function_frame_vec frames = { 0 };
 
 	*map = (struct line_map){ 0 };
@@ -209,18 +229,17 @@ void line_map_init(struct line_map *map, const struct matching *matching, uint32
 
 		while (end < frames.count && frames.items[end].function == first->function)
 			last = &frames.items[end++];
-		if (first->side == last->side || is_same_build(matching, first, last))
-			continue;
-		for (const struct function_frame *at = first; at <= last; at++)
-			outline_add(&outlines[at->side], at->frame);
-		for (int side = 0; side < SIDE_COUNT; side++)
-			outline_sort(&outlines[side]);
-		align_scopes(map, first->function, outlines);
-		for (int side = 0; side < SIDE_COUNT; side++)
-			outline_clear(&outlines[side]);
+		if (first->side == last->side || !is_same_build(matching, first, last))
+			align_function(map, first, last, outlines, loose);
 	}
+	/* A function that only one side has may be inlined on the other. */
 	for (int side = 0; side < SIDE_COUNT; side++)
+		outline_sort(&loose[side]);
+	align_scopes(map, 0, loose);
+	for (int side = 0; side < SIDE_COUNT; side++) {
 		outline_fini(&outlines[side]);
+		outline_fini(&loose[side]);
+	}
 }
 
 void line_map_fini(struct line_map *map)

@@ -34,8 +34,12 @@ static void share_moves(struct diff_table *changes, size_t counter, double *move
 	vec_for_each(taker, &takers) {
 		const struct diff_row *row = &changes->rows.items[*taker];
 		double share = fmin(moved[row->function_id] / room[row->function_id], 1);
+		struct t_test *test = &row->tests[counter];
 
-		take_out_move(&row->tests[counter], share * row->tests[counter].change);
+		take_out_move(test, share * test->change);
+		/* Which of the rows has the rest is a guess, however exactly each was counted. */
+		if (share < 1 && !test->margin)
+			test->margin = test->p_value = NAN;
 	}
 	for (size_t function = 0; function < function_count; function++) {
 		if (room[function])
@@ -51,9 +55,7 @@ static void take_out_moves(struct diff_table *changes, struct call_graph *graph,
 	auto_free double *moved = NULL;
 
 	call_graph_weigh(graph, matched);
-	/* What was counted by instruction has no callers. */
-	moved = grouping->children && matched->split == SPLIT_SAMPLED ? moves_with_callees(graph) :
-									moves_of_own_counts(graph);
+	moved = grouping->children ? moves_with_callees(graph) : moves_of_own_counts(graph);
 	if (grouping->children || grouping->key_count > 1 || grouping_has(grouping, KEY_LINE)) {
 		/* Inlined code brings its lines along, so rows that came or went are served first. */
 		share_moves(changes, counter, moved, graph->function_count, true);

@@ -12,6 +12,27 @@ static uint64_t text_hash(const char *text)
 	return XXH3_64bits(text, strlen(text));
 }
 
+static void add_line(struct outline *outline, struct outline_line part)
+{
+	uint32_t id = map_number(&outline->line_ids, hash_mix(part.scope, part.line));
+	struct outline_line *line = vec_slot(&outline->lines, id - 1);
+
+	part.is_outlined |= line->is_outlined;
+	part.instructions += line->instructions;
+	part.kinds |= line->kinds;
+	part.mnemonics += line->mnemonics;
+	part.texts += line->texts;
+	*line = part;
+}
+
+void outline_adopt(struct outline *outline, const struct outline_line *line)
+{
+	struct outline_line part = *line;
+
+	part.scope = part.source_scope;
+	add_line(outline, part);
+}
+
 /* @code counts for the line at @frame, and for those of the inlined calls that lead there. */
 static void add_at(struct outline *outline, uint32_t frame, const struct outline_line *code)
 {
@@ -21,25 +42,17 @@ static void add_at(struct outline *outline, uint32_t frame, const struct outline
 		symbolizer_locations(outline->functions->symbolizer, frame, true, &locations);
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t name =
-			i + 1 < count ? catalog->code.symbols.items[locations[i].symbol].name : 0;
-		uint64_t scope =
-			text_hash(file_base_name(catalog_text(catalog, locations[i].file))) +
-			3 * text_hash(catalog_text(catalog, name));
-		struct outline_line *line;
-		uint32_t id;
+		uint32_t name = catalog->code.symbols.items[locations[i].symbol].name;
+		uint64_t file = text_hash(file_base_name(catalog_text(catalog, locations[i].file)));
+		struct outline_line part = *code;
 
-		if (!locations[i].line)
-			continue;
-		id = map_number(&outline->line_ids, hash_mix(scope, locations[i].line));
-		line = vec_slot(&outline->lines, id - 1);
-		line->scope = scope;
-		line->line = locations[i].line;
-		line->file = locations[i].file;
-		line->instructions += code->instructions;
-		line->kinds |= code->kinds;
-		line->mnemonics += code->mnemonics;
-		line->texts += code->texts;
+		part.is_outlined = i + 1 == count;
+		part.source_scope = file + 3 * text_hash(catalog_text(catalog, name));
+		part.scope = part.is_outlined ? file : part.source_scope;
+		part.line = locations[i].line;
+		part.file = locations[i].file;
+		if (part.line)
+			add_line(outline, part);
 	}
 }
 

@@ -12,6 +12,8 @@
 
 struct outline_line {
 	uint64_t scope; /* a hash of its file's base name, and of its function if that is inlined */
+	uint64_t source_scope; /* the same, with its function even if that is not inlined */
+	bool is_outlined;
 	uint32_t line;
 	uint32_t file;
 	uint32_t instructions;
@@ -34,6 +36,9 @@ struct outline {
  * of its start and of the frame, with no instructions.
  */
 void outline_add(struct outline *outline, uint32_t frame);
+
+/* Add @line, from another outline, in its source_scope. */
+void outline_adopt(struct outline *outline, const struct outline_line *line);
 
 /* Order the lines by scope and number. Nothing may be added until it is cleared. */
 void outline_sort(struct outline *outline);

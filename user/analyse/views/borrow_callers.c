@@ -73,9 +73,11 @@ static void share_out(struct entries *entries, const struct borrower *instructio
 
 	for (; sampled < end && !sampled->samples; sampled++)
 		left += *value_of(entries, sampled->entry, counter);
-	for (const struct borrower *at = sampled; at < end; at++)
+	for (const struct borrower *at = sampled; left && at < end; at++) {
 		samples += at->samples;
-	for (const struct borrower *at = sampled; at < end; samples -= at++->samples) {
+		entries_tallies(entries, at->entry)[counter].hits = at->samples;
+	}
+	for (const struct borrower *at = sampled; left && at < end; samples -= at++->samples) {
 		uint64_t due = (unsigned __int128)left * at->samples / samples;
 
 		for (left -= due; due && instruction < sampled; instruction += due != 0) {

@@ -7,7 +7,8 @@
 /*
  * The emulator's tally has each instruction's count, but not its callers. Share out a function's
  * counts in the present run among the callers that its samples had. No count changes its
- * instruction. A function with no sample stays under "[unsampled]".
+ * instruction. A function with no sample stays under "[unsampled]". The samples become the
+ * counters' hits, which tell how sure the shares are.
  */
 void borrow_callers(struct entries *entries, struct split_options options);
 

@@ -146,8 +146,9 @@ static void caution_samples(const struct profile *profile, warning_vec *out)
 
 	if (!is_sampled || !profile->entries.count || profile->samples >= FEW_SAMPLES)
 		return;
-	caution(out, "too few samples (%" PRIu64 ") for a reliable split by function%s",
+	caution(out, "too few samples (%" PRIu64 ") for a reliable split by function%s%s",
 		profile->samples,
+		catalog->census.events[EVENT_TALLY] ? ", except in the tally" : "",
 		profile_ledger(profile, 0).known ?
 			"; totals are exact. Raise -F, or run for longer" :
 			"");

@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "analyse/views/cautions.h"
 #include "util/alloc.h"
 
 const char *const row_key_names[KEY_COUNT] = {
@@ -68,6 +69,8 @@ void grouping_cautions(const struct grouping *grouping, const struct profile *pr
 	if (profile->options.stacks && profile->samples && !has_callers)
 		vec_push(out,
 			 alloc_string("this input has no call stacks, so it shows no callers"));
+	if (profile->options.stacks && catalog->census.events[EVENT_TALLY])
+		vec_push(out, alloc_string(CAUTION_CALLERS));
 	if (grouping_needs_samples(grouping) && catalog_has_readings(catalog) &&
 	    !catalog->runs.items[0].trigger_slots)
 		vec_push(

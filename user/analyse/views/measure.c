@@ -107,7 +107,9 @@ static void share_run_times(const struct measure *by, const u64_vec *run_times, 
 /* What to share out time by. Samples miss short threads, so prefer a clock, then any counter. */
 static struct measure on_cpu_guide(const struct measure *by)
 {
-	if (by->counter != MEASURE_SAMPLES && by->off_cpu_counter < 0)
+	/* A tally may not say whose it is. */
+	if (by->counter != MEASURE_SAMPLES && by->off_cpu_counter < 0 &&
+	    !counter_is_tallied(by->profile->catalog, by->counter))
 		return *by;
 	for (size_t i = 0; i < by->profile->catalog->counters.count; i++) {
 		struct measure clock = measure_of(by->profile, (int)i);
