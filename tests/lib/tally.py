@@ -92,11 +92,11 @@ class KnownLoops:
         found = self.executed("function", counter="executed:k", file="longer.data")
         self.assertAlmostEqual(found["planted_in_masked"], 2 * 2 * 5000, delta=40)
         self.assertFalse([name for name in found if name.startswith("pmc_")])
-        # Three times the samples would add thousands of instructions each.
-        reports = [counts.read(self.out, "report", "--region=hot", file=file)
-                   for file in ("pmc.data", "rerun.data")]
-        self.assertGreater(reports[1]["samples"], reports[0]["samples"])
-        self.assertAlmostEqual(*(report["total"]["executed:k"] for report in reports), delta=300)
+        # Each sample runs some 30 instructions there. Those that share a tick's interrupt stay in.
+        samples = counts.read(self.out, "report", file="rerun.data")["samples"]
+        self.assertGreater(samples, 100)
+        self.assertLess(self.executed("function", counter="executed:k", file="rerun.data")
+                        ["__perf_event_overflow"], 3 * samples)
 
     def test_annotate_and_the_exports_have_the_same_counts(self):
         path = self.out.path("pmc.data")
