@@ -35,6 +35,21 @@ class Replay(unittest.TestCase):
             raw.end([137]))
         self.assertEqual(self.cycles_by("module"), {"old": 100, "new": 30, "late": 7})
 
+    def test_a_tallys_block_keeps_the_mapping_that_it_was_translated_in(self):
+        self.replay(
+            raw.begin(CYCLES, command=7, flags=32),
+            raw.mappings(0, raw.mmap(2, 99, 0x1000, b"/none/shared"),
+                         raw.mmap(8, 99, 0x1000, b"/none/later")),
+            raw.relay(0, raw.current(1, 7, [0], raw.START), raw.sample(20, 7, [100], 0x1010)),
+            raw.relay(2, raw.tally_block(5, 99, 0x1010, [1, 4, 2]),
+                      raw.tally_counts(30, 7, (0, 3, 100), (0, 1, 5)), raw.record(66, 31)),
+            raw.end([100]))
+        rows = tool.json("report", "--by=pc", "-i", self.path)["rows"]
+        self.assertEqual({(row["module"], row["pc"]): row["values"]["executed:u"] for row in rows
+                          if row["values"]["executed:u"]},
+                         {("shared", "0x10"): 105, ("shared", "0x11"): 100,
+                          ("shared", "0x15"): 100})
+
     def test_a_carry_crosses_cpus_whose_records_arrive_out_of_order(self):
         self.replay(
             raw.begin(CYCLES),

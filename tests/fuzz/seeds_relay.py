@@ -17,6 +17,8 @@ def write_seeds(folder):
         raw.current(6, 9, [4], raw.AFTER_LOSS), raw.current(20, 9, [9], raw.PAUSE, raw.OTHER))
     maps = raw.mappings(0, raw.comm_exec(3, 7), raw.mmap(4, 7, 0x1000, b"/bin/new"),
                         raw.perf_record(7, 0, bytes(24)), raw.perf_record(2, 5, bytes(16)))
+    maps += raw.relay(2, raw.tally_block(6, 7, 0x1010, [1, 4]), raw.tally_counts(21, 7),
+                      raw.record(66, 21))
     for command in 0, 7:
         (folder / f"session-{command}").write_bytes(
             raw.MAGIC + raw.begin({"cycles": 10}, command=command, flags=2) + first + maps +

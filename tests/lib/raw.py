@@ -62,6 +62,16 @@ def reading(kind, time, tid, values, detail=0, role=TARGET, tail=b""):
     return record(kind, time, body + tail, tid, detail)
 
 
+def tally_block(time, pid, address, sizes):
+    return record(64, time, struct.pack("<QII", address, pid, len(sizes)) + bytes(sizes))
+
+
+def tally_counts(time, tid, *items):
+    """Each item is a block's number, how many of its instructions ran, and how often."""
+    return record(65, time, struct.pack("<IIQ", tid, 0, 0) +
+                  b"".join(struct.pack("<IIQ", *item) for item in items), tid)
+
+
 def pad(size=8):
     return struct.pack("<BBHI", 1, 0, size, 0).ljust(size, b"\xaa")
 

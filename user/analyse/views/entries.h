@@ -12,7 +12,7 @@
 /* Only an input with more than FEW_COUNTERS can reach this: 256 MB of tallies. */
 #define MAX_TALLIES ((size_t)16 << 20)
 
-/* In an owner's thread: it stands for all the ended threads of the program in the other bits. */
+/* In an owner's thread: it stands for the folded threads of the program in the other bits. */
 #define THREAD_FOLDED (1U << 31)
 
 struct tally {

@@ -74,20 +74,19 @@ double purity_of(uint64_t samples, uint64_t repeats, double expected)
 	return chance >= 1 ? 1 : fmax((repeated - chance) / (1 - chance), 0);
 }
 
-/* Merge the entries of threads that are gone, so that memory grows only with the live ones. */
-static void fold_gone_threads(struct profile *profile)
+/* Merge the entries of each program's threads, so that memory grows only with the live ones. */
+static void fold_threads(struct profile *profile, bool only_gone)
 {
 	const struct thread *threads = profile->catalog->threads.items;
 	struct entries *entries = &profile->entries;
 	size_t first = entries->first_of_run;
-	auto_free double *chances = NULL;
+	auto_free double *chances = purity_chances(profile, first);
 
-	split_gone_threads(entries, profile->options.split);
-	chances = purity_chances(profile, first);
 	for (size_t i = first; i < entries->count; i++) {
 		struct profile_entry *entry = &entries->items[i];
 
-		if (!(entry->owner.thread & THREAD_FOLDED) && threads[entry->owner.thread].gone) {
+		if (!(entry->owner.thread & THREAD_FOLDED) &&
+		    (!only_gone || threads[entry->owner.thread].gone)) {
 			entry->owner.thread = THREAD_FOLDED | threads[entry->owner.thread].program;
 			entry->chance_repeats = (double)entry->samples * chances[i - first];
 		}
@@ -180,22 +179,33 @@ static void take_window(void *argument, const struct window *window)
 	profile->options.window(profile->options.window_argument, window);
 }
 
+static void finish_run(struct profile *profile)
+{
+	struct entries *entries = &profile->entries;
+
+	split_own_pools(entries, profile->options.split, false);
+	if (profile->options.folds_threads)
+		fold_threads(profile, false);
+	split_shared_pools(entries, profile->options.split);
+	if (profile->options.stacks)
+		borrow_callers(entries, profile->options.split);
+	entries_end_run(entries);
+	profile->left_by_folding = 0;
+}
+
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct profile *profile = container_of(sink, struct profile, sink);
 	int status = sink_take(accounting_sink(profile->accounting), events, count, err);
 
 	if (events->type == EVENT_RUN_END) {
-		split_run(&profile->entries, profile->options.split);
-		if (profile->options.stacks)
-			borrow_callers(&profile->entries, profile->options.split);
-		entries_end_run(&profile->entries);
-		profile->left_by_folding = 0;
+		finish_run(profile);
 	} else if (events->type == EVENT_EXIT || events->type == EVENT_EXEC) {
 		profile->ends_since_folding++;
 	} else if (events->type == EVENT_FORK && is_folding_due(profile)) {
 		accounting_flush(profile->accounting);
-		fold_gone_threads(profile);
+		split_own_pools(&profile->entries, profile->options.split, true);
+		fold_threads(profile, true);
 		give_up_gone_threads(profile);
 	}
 	if (unlikely(profile->entries.too_large))

@@ -16,7 +16,7 @@ struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
 	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
 	bool cpus; /* keep CPUs apart */
-	bool folds_threads; /* a program's ended threads may become one, and lose their ids */
+	bool folds_threads; /* a program's threads may become one, and lose their ids */
 	struct split_options split;
 
 	/* Both optional. */

@@ -202,35 +202,50 @@ static void split_pools(struct splitter *splitter, uint64_t least_hits)
 	splitter->members.count = 0;
 }
 
-static void split(struct entries *entries, struct split_options options, bool run_has_ended)
+static bool splitter_init(struct splitter *splitter, struct entries *entries,
+			  struct split_options options)
 {
 	struct catalog *catalog = entries->functions->catalog;
-	scoped(splitter_fini) struct splitter splitter = { entries, catalog, .options = options };
 
+	*splitter = (struct splitter){ entries, catalog, .options = options };
 	if (!entries->stride || entries->too_large || !catalog_last_run(catalog)->trigger_slots)
+		return false;
+	splitter->unsampled = code_named_stack(&catalog->code, NAME_UNSAMPLED);
+	return true;
+}
+
+void split_own_pools(struct entries *entries, struct split_options options, bool only_gone)
+{
+	scoped(splitter_fini) struct splitter splitter = { 0 };
+	auto_vec u64_vec hits = { 0 }; /* by thread, of all counters: most have too few to sort */
+	uint64_t least_hits = options.threads ? 0 : OWN_POOL_HITS;
+
+	if (!splitter_init(&splitter, entries, options))
 		return;
-	splitter.unsampled = code_named_stack(&catalog->code, NAME_UNSAMPLED);
 	for (size_t i = entries->first_of_run; i < entries->count; i++) {
 		uint32_t thread = entries->items[i].owner.thread;
 
-		if (!(thread & THREAD_FOLDED) &&
-		    (run_has_ended || catalog->threads.items[thread].gone))
+		for (size_t counter = 0; !(thread & THREAD_FOLDED) && counter < entries->stride;
+		     counter++)
+			*vec_slot(&hits, thread) += entries_tallies(entries, i)[counter].hits;
+	}
+	for (size_t i = entries->first_of_run; i < entries->count; i++) {
+		uint32_t thread = entries->items[i].owner.thread;
+
+		if (!(thread & THREAD_FOLDED) && *vec_slot(&hits, thread) >= least_hits &&
+		    (!only_gone || splitter.catalog->threads.items[thread].gone))
 			add_member(&splitter, i, true);
 	}
-	split_pools(&splitter, options.threads ? 0 : OWN_POOL_HITS);
-	if (!run_has_ended || options.threads)
+	split_pools(&splitter, least_hits);
+}
+
+void split_shared_pools(struct entries *entries, struct split_options options)
+{
+	scoped(splitter_fini) struct splitter splitter = { 0 };
+
+	if (options.threads || !splitter_init(&splitter, entries, options))
 		return;
 	for (size_t i = entries->first_of_run; i < entries->count; i++)
 		add_member(&splitter, i, false);
 	split_pools(&splitter, 0);
-}
-
-void split_gone_threads(struct entries *entries, struct split_options options)
-{
-	split(entries, options, false);
-}
-
-void split_run(struct entries *entries, struct split_options options)
-{
-	split(entries, options, true);
 }

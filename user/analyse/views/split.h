@@ -20,10 +20,10 @@ struct split_options {
 	bool cpus;
 };
 
-/* In the present run: the pools of single threads that are gone. */
-void split_gone_threads(struct entries *entries, struct split_options options);
+/* In the present run, the pools of single threads: all of them, or those of threads that are gone. */
+void split_own_pools(struct entries *entries, struct split_options options, bool only_gone);
 
-/* All the rest, at the run's end. */
-void split_run(struct entries *entries, struct split_options options);
+/* The rest, at the run's end. */
+void split_shared_pools(struct entries *entries, struct split_options options);
 
 #endif
