@@ -44,7 +44,7 @@ class Replay(unittest.TestCase):
             raw.relay(2, raw.tally_block(5, 99, 0x1010, [1, 4, 2]),
                       raw.tally_counts(30, 7, (0, 3, 100), (0, 1, 5)), raw.record(66, 31)),
             raw.end([100]))
-        rows = tool.json("report", "--by=pc", "-i", self.path)["rows"]
+        rows = tool.json("report", "--by=pc", "-i", self.recording)["rows"]
         self.assertEqual({(row["module"], row["pc"]): row["values"]["executed:u"] for row in rows
                           if row["values"]["executed:u"]},
                          {("shared", "0x10"): 105, ("shared", "0x11"): 100,
