@@ -18,9 +18,9 @@ PROGRAMS = {"busy_clock": Workload("bench/busy_clock.c", "-static"),
             "static_load": Workload("bench/load.c", "-static")}
 TWO_COUNTERS = "cycles,instructions"
 SAMPLE_PERIOD = 1_000_000
-# Start-up varies by 2 million instructions, which must be small beside the extra events. The
+# Start-up varies by up to 5 million instructions, which must be small beside the extra events. The
 # shorter run is long enough to have touched the collector's buffers once.
-SPIN_LENGTHS = (500, 4500)
+SPIN_LENGTHS = (500, 20500)
 SWITCH_LENGTHS = (60_000, 260_000)
 NEVER = 10**12  # a period that leaves only the switches
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What recording costs, against what perf 6.1 takes for the same readings and stacks.
 
-The figures are instructions in an emulated guest, and repeat within about 2 million a run.
+The figures are instructions in an emulated guest, and repeat within about 5 million a run.
 "make bench" measures perf's again.
 """
 
