@@ -47,7 +47,7 @@ READERS = {
     "modules": ("modules", lambda result: len(result.stdout.splitlines()), "binaries"),
     "sched": ("sched --format csv", lambda result: len(result.stdout.splitlines()) - 1, "threads"),
     "annotate": ("annotate f2 --format json", lambda result: result.json()["samples"], "in_f2"),
-    "svg": ("export --format svg --threads label",
+    "svg": ("export --event samples --format svg --threads label",
             lambda result: count_in_text(r"<title>all \(([\d,]+) samples", result.stdout),
             "samples"),
     "html": ("export --format html", html_samples, "samples"),
