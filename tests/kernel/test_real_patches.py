@@ -67,6 +67,11 @@ class RealPatches(unittest.TestCase):
                                   (results / "verdict.txt").read_text()).groups()
         return name, float(percent)
 
+    def check_failure(self, results):
+        total = re.search(r"([+-][\d.]+)%;", (results / "verdict.txt").read_text())[1]
+        self.assertAlmostEqual(float(total), 1, delta=0.15)
+        self.assertEqual(self.first_blamed(results)[0], "wasteful_check")
+
     def test_an_unchanged_kernel_is_within_a_tenth_of_a_percent(self):
         self.assertRegex((self.rerun / "verdict.txt").read_text(), r"^PASS: .* [+-]0\.0\d\d%;")
         self.assertNotIn("What grew", (self.rerun / "verdict.txt").read_text())
@@ -74,13 +79,15 @@ class RealPatches(unittest.TestCase):
     def test_a_slower_system_call_is_named_down_to_its_source_file(self):
         kernel = self.patched("syscall", PREAD, "wasteful_check", 1)
         results = self.gate("syscall", kernel, 0.5, status=1)
-        total = re.search(r"([+-][\d.]+)%;", (results / "verdict.txt").read_text())[1]
-        self.assertAlmostEqual(float(total), 1, delta=0.15)
-        self.assertEqual(self.first_blamed(results)[0], "wasteful_check")
+        self.check_failure(results)
         rows = tool.json("report", "-i", results / "new.samples", "--by=pc", "--top=0",
                          "--vmlinux", f"{kernel}/vmlinux")["rows"]
         files = {row["file"] for row in rows if row["function"] == "wasteful_check"}
         self.assertEqual([Path(file).name for file in files], ["read_write.c"])
+
+    def test_with_irqs_off_the_total_holds(self):
+        kernel = self.patched("masked", UNLINK, "masks_interrupts", 1)
+        self.check_failure(self.gate("masked", kernel, 0.5, status=1))
 
     def test_a_twentieth_of_a_percent_is_named_first_with_irqs_on_or_off(self):
         for name, function in (("small", "wasteful_check"), ("irqs-off", "masks_interrupts")):
