@@ -25,14 +25,14 @@
 /* Offsets below 256 are the bytes of an argument, most significant first. These take it. */
 enum pmctally_signal {
 	PMCTALLY_OWN_START = 256, /* the bounds of the module's code */
-	PMCTALLY_OWN_END,
+	PMCTALLY_OWN_END, /* this also starts the session */
 	PMCTALLY_BEGIN, /* the module starts to write records: nothing counts until END or STOP */
 	PMCTALLY_THREAD, /* pid << 32 | tid: who runs from the next END on */
 	PMCTALLY_TARGET, /* 1 if that is a target, else 0 */
 	PMCTALLY_DOMAIN, /* its cgroup's id, or 0 for the idle task */
 	PMCTALLY_REGION, /* the region of the thread that is running */
 	PMCTALLY_FLUSH, /* a tid that changes name or dies: write what it has counted */
-	PMCTALLY_END, /* the time of those records. The first after OWN_END starts the session */
+	PMCTALLY_END, /* the time of those records */
 	PMCTALLY_STOP, /* the same, and the session is over */
 	PMCTALLY_OVERFLOW, /* the interrupt that is being handled is a trigger's */
 };

@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from .ninep import Server
-from .shares import Share, quoted
+from .shares import Share, quoted, shared_memory
 
 PAGE_BYTES = 4096
 SLOT_BYTES = 1 << 20
@@ -34,14 +34,12 @@ class LockstepShares:
         os.mkfifo(doorbell)
         self.doorbell = os.open(doorbell, os.O_RDWR)
         fcntl.fcntl(self.doorbell, fcntl.F_SETPIPE_SZ, PAGE_BYTES)
-        with open(memory, "w+b") as file:
-            file.truncate(SLOTS * SLOT_BYTES)
+        memory_options = shared_memory(memory, SLOTS * SLOT_BYTES, "10")
+        with open(memory, "r+b") as file:
             self.slots = mmap.mmap(file.fileno(), 0)
 
         self.qemu_options = [
-            "-object", f"memory-backend-file,id=slots,share=on,size={len(self.slots)},"
-            f"mem-path={quoted(memory)}",
-            "-device", "ivshmem-plain,memdev=slots,addr=0x10",
+            *memory_options,
             "-chardev", f"file,id=doorbell,path=/dev/null,logfile={quoted(doorbell)}",
             "-device", "virtio-serial-pci,ioeventfd=off,max_ports=2",
             "-device", "virtserialport,chardev=doorbell"]

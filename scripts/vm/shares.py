@@ -32,3 +32,12 @@ class VirtioShares:
 
     def serve(self, duration_s: float) -> None:
         time.sleep(duration_s)
+
+
+def shared_memory(path: Path, size: int, slot: str) -> list[str]:
+    """Make the file, and return QEMU's options to show it to the guest in that PCI slot."""
+    with open(path, "wb") as file:
+        file.truncate(size)
+    return ["-object", f"memory-backend-file,id={path.name},share=on,size={size},"
+            f"mem-path={quoted(path)}",
+            "-device", f"ivshmem-plain,memdev={path.name},addr=0x{slot}"]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from .host import SOURCE, Failure, cached, digest, run
-from .shares import quoted
+from .shares import quoted, shared_memory
 
 SLOT = "11"
 # Where pmccollect finds that memory in the guest.
@@ -37,9 +37,5 @@ def plugin(version: int) -> Path:
 
 def tally_options(emulator: list[str], folder: Path) -> list[str]:
     memory = folder / "tally"
-    with open(memory, "wb") as file:
-        file.truncate(MEMORY_BYTES)
-    return ["-object", f"memory-backend-file,id=tally,share=on,size={MEMORY_BYTES},"
-            f"mem-path={quoted(memory)}",
-            "-device", f"ivshmem-plain,memdev=tally,addr=0x{SLOT}",
+    return [*shared_memory(memory, MEMORY_BYTES, SLOT),
             "-plugin", f"file={quoted(plugin(interface_version(emulator)))},ring={quoted(memory)}"]

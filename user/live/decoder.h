@@ -14,8 +14,8 @@ struct decoder {
 	/* Private. */
 	const struct backend *backend;
 	void *decoding; /* the backend's context; NULL between runs */
-	vec_of(struct lane)
-		lanes; /* records, by CPU and the tally's; mappings, by CPU and /proc's */
+	/* Each CPU's records and the tally's, then each CPU's mappings and /proc's. */
+	vec_of(struct lane) lanes;
 	struct heap waiting; /* the lanes that have records, by a time no later than their next */
 };
 

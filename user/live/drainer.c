@@ -38,7 +38,7 @@ static struct run_begin *add_begin(struct drainer *drainer, const struct session
 }
 
 /* Open the perf events before scanning /proc, so that no mapping falls between the two. */
-static int find_mappings(struct drainer *drainer, const struct capture_plan *plan,
+static int find_mappings(struct drainer *drainer, const struct capture_plan *plan, bool follows_all,
 			 struct error *err)
 {
 	uint32_t cpu_count = drainer->session->cpu_count;
@@ -46,13 +46,13 @@ static int find_mappings(struct drainer *drainer, const struct capture_plan *pla
 
 	if (mappings_open(&drainer->mappings, cpu_count, err) < 0)
 		return error_result(err);
-	if (plan->target.kind == TARGET_COMMAND && !plan->tally_path)
+	if (plan->target.kind == TARGET_COMMAND && !follows_all)
 		return 0;
 	if (!proc_is_ours())
 		warnings_add(
 			&plan->catalog->warnings,
 			"/proc is not this pid namespace's, so processes that already run get no names: mount it anew");
-	else if (plan->target.kind == TARGET_PROCESS && !plan->tally_path)
+	else if (!follows_all)
 		vec_push(&pids, plan->options->pid);
 	else
 		proc_list(&pids);
@@ -72,7 +72,8 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 	if (!drainer->session)
 		return error_result(err);
 	begin = add_begin(drainer, request);
-	if (!plan->options->counts_only && find_mappings(drainer, plan, err) < 0)
+	if (!plan->options->counts_only &&
+	    find_mappings(drainer, plan, run_follows_all(begin), err) < 0)
 		return error_result(err);
 	drainer->worker = worker_start(plan->backend, worker, err);
 	if (!drainer->worker)

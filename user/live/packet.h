@@ -61,6 +61,16 @@ struct run_begin {
 	uint64_t start_ns;
 };
 
+/*
+ * Whether the mappings of every process matter. A tally knows shared code by its address in the
+ * first process to run it, target or not.
+ */
+static inline bool run_follows_all(const struct run_begin *begin)
+{
+	return (begin->target != TARGET_COMMAND && begin->target != TARGET_PROCESS) ||
+	       begin->session_flags & SESSION_TALLY;
+}
+
 struct raw_counter {
 	char name[RAW_NAME_SIZE];
 	uint64_t period;

@@ -150,9 +150,7 @@ int tracker_begin(struct tracker *tracker, struct run_begin *begin, struct error
 	tracker->progress = (struct progress){ 0 };
 	tracker->stopwatch = (struct stopwatch){ .paused = begin->session_flags & SESSION_PAUSED,
 						 .changed_ns = begin->start_ns };
-	/* A tally knows shared code by its address in the first process to run it, target or not. */
-	if ((begin->target == TARGET_COMMAND || begin->target == TARGET_PROCESS) &&
-	    !(begin->session_flags & SESSION_TALLY))
+	if (!run_follows_all(begin))
 		tracker->followed = alloc_zeroed(PID_LIMIT / 8, 1);
 	set_followed(tracker, begin->target_pid, true);
 	event.time_ns = tracker->now_ns = begin->start_ns;

@@ -12,8 +12,7 @@ struct thread {
 	int32_t tid;
 	uint32_t comm; /* its latest name */
 	uint32_t former_comm; /* the one before that */
-	uint32_t
-		program; /* the name that its exec gave, which forks inherit; else its first name */
+	uint32_t program; /* its exec's name, which forks inherit; else its first name */
 	uint32_t generation; /* how many threads of its run had its tid before it */
 	uint32_t leader; /* the entry that stands for its process, and has the process's name */
 	uint32_t run;

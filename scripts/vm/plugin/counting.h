@@ -23,8 +23,8 @@ struct block {
 	uint32_t length;
 	struct site *site; /* NULL for user code */
 	bool is_own; /* in the module */
-	uint32_t
-		sure_length; /* QEMU may list a last instruction, across a page, that it left out */
+	/* One less if the last instruction may cross a page: QEMU can list that but leave it out. */
+	uint32_t sure_length;
 	bool returns; /* from an exception */
 
 	/* Where its count was for the last owner that ran all of it. */

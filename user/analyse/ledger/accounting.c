@@ -74,6 +74,11 @@ static void forget_triggers(struct accounting *accounting)
 	vec_fini(&accounting->triggers);
 }
 
+static bool run_is_damaged(const struct accounting *accounting)
+{
+	return accounting->catalog->census.damaged_chunks != accounting->earlier_damage;
+}
+
 static void begin_tally(struct accounting *accounting)
 {
 	struct catalog *catalog = accounting->catalog;
@@ -105,9 +110,7 @@ static void end_tally(struct accounting *accounting, const struct run *run)
 
 		ledger->known = true;
 		ledger->invalid = !can_select_tally(accounting);
-		ledger->lower_bound |=
-			!run->has_whole_tally ||
-			accounting->catalog->census.damaged_chunks != accounting->earlier_damage;
+		ledger->lower_bound |= !run->has_whole_tally || run_is_damaged(accounting);
 		ledger->total += executed->totals[i];
 		ledger->attributed += executed->totals[i];
 	}
@@ -136,8 +139,7 @@ static uint64_t run_total(const struct accounting *accounting, const struct run 
 {
 	uint64_t at_end = 0;
 
-	if (run->finished &&
-	    accounting->catalog->census.damaged_chunks == accounting->earlier_damage)
+	if (run->finished && !run_is_damaged(accounting))
 		return run->totals[slot];
 	/* A run that was cut or damaged closes on the readings that are left. */
 	vec_for_each(cpu, &accounting->cpus.used)

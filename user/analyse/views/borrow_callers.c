@@ -47,21 +47,13 @@ static void list_members(struct entries *entries, struct split_options options, 
 	vec_sort(out, compare_members);
 }
 
-static uint64_t *value_of(struct entries *entries, size_t entry, size_t counter)
-{
-	return &entries_tallies(entries, entry)[counter].value;
-}
-
-static void move_count(struct entries *entries, size_t from, size_t sampled, size_t counter,
-		       uint64_t amount)
+/* The stack of @instruction's own frame, under the callers of @sampled. */
+static uint32_t borrowed_stack(const struct entries *entries, size_t instruction, size_t sampled)
 {
 	struct code *code = &entries->functions->catalog->code;
-	struct owner owner = entries->items[from].owner;
-	uint32_t callers = code->stacks.items[entries->items[sampled].owner.stack].parent;
 
-	owner.stack = code_stack_push(code, callers, code_leaf(code, owner.stack));
-	*value_of(entries, entries_find(entries, &owner, owner_key(&owner)), counter) += amount;
-	*value_of(entries, from, counter) -= amount;
+	return code_stack_push(code, code->stacks.items[entries->items[sampled].owner.stack].parent,
+			       code_leaf(code, entries->items[instruction].owner.stack));
 }
 
 /* Each caller takes whole instructions in turn, so the entries at most double. */
@@ -72,7 +64,7 @@ static void share_out(struct entries *entries, const struct borrower *instructio
 	uint64_t left = 0, samples = 0;
 
 	for (; sampled < end && !sampled->samples; sampled++)
-		left += *value_of(entries, sampled->entry, counter);
+		left += entries_tallies(entries, sampled->entry)[counter].value;
 	for (const struct borrower *at = sampled; left && at < end; at++) {
 		samples += at->samples;
 		entries_tallies(entries, at->entry)[counter].hits = at->samples;
@@ -81,11 +73,9 @@ static void share_out(struct entries *entries, const struct borrower *instructio
 		uint64_t due = (unsigned __int128)left * at->samples / samples;
 
 		for (left -= due; due && instruction < sampled; instruction += due != 0) {
-			uint64_t amount = MIN(due, *value_of(entries, instruction->entry, counter));
+			uint32_t stack = borrowed_stack(entries, instruction->entry, at->entry);
 
-			if (amount)
-				move_count(entries, instruction->entry, at->entry, counter, amount);
-			due -= amount;
+			due -= entries_move_count(entries, instruction->entry, counter, stack, due);
 		}
 	}
 }

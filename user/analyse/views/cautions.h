@@ -8,8 +8,9 @@
 
 #include "analyse/views/profile.h"
 
-/* The caution that repeats a warning of the input's, for outputs that are read without it. */
 #define CAUTION_CALLERS "the callers in executed:u and executed:k are estimated from samples"
+
+/* The caution that repeats a warning of the input's, for outputs that are read without it. */
 #define CAUTION_CUT "the input is incomplete: it was cut short"
 
 #define CAUTION_MAPPINGS                                                                           \

@@ -69,6 +69,10 @@ void entries_prefetch(const struct entries *entries, const uint64_t *keys, size_
 /* The index of @owner's entry, which is added if need be. @key is its owner_key(). */
 size_t entries_find(struct entries *entries, const struct owner *owner, uint64_t key);
 
+/* Move up to @most of @entry's @counter to the same owner with @stack. Returns how much that was. */
+uint64_t entries_move_count(struct entries *entries, size_t entry, size_t counter, uint32_t stack,
+			    uint64_t most);
+
 /* After owners have changed: make one of the present run's entries that have the same. */
 void entries_merge(struct entries *entries);
 

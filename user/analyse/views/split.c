@@ -101,38 +101,17 @@ static int compare_members(const void *left, const void *right)
 	return ORDER(a->pool, b->pool) ?: ORDER(a->order, b->order) ?: ORDER(a->entry, b->entry);
 }
 
-static uint64_t *value_of(const struct splitter *splitter, size_t entry, size_t counter)
-{
-	return &entries_tallies(splitter->entries, entry)[counter].value;
-}
-
 static struct pool_sums sum_pool(const struct splitter *splitter, size_t counter)
 {
 	struct pool_sums sums = { 0 };
 
 	for (const struct pool_member *at = splitter->sources; at < splitter->sampled; at++)
-		sums.count += *value_of(splitter, at->entry, counter);
+		sums.count += entries_tallies(splitter->entries, at->entry)[counter].value;
 	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
 		sums.weight += entries_weights(splitter->entries, at->entry)[counter];
 		sums.hits += entries_tallies(splitter->entries, at->entry)[counter].hits;
 	}
 	return sums;
-}
-
-/* Move as much as @source has of the counts that are *@due to @sampled's stack. */
-static void pay(struct splitter *splitter, size_t source, size_t sampled, size_t counter,
-		uint64_t *due)
-{
-	struct entries *entries = splitter->entries;
-	struct owner owner = entries->items[source].owner;
-	uint64_t amount = MIN(*due, *value_of(splitter, source, counter));
-
-	if (!amount)
-		return;
-	owner.stack = entries->items[sampled].owner.stack;
-	*value_of(splitter, entries_find(entries, &owner, owner_key(&owner)), counter) += amount;
-	*value_of(splitter, source, counter) -= amount;
-	*due -= amount;
 }
 
 /* Each stack is paid from its own thread and CPU first, and then from whichever have counts left. */
@@ -146,21 +125,23 @@ static void share_out(struct splitter *splitter, size_t counter, struct pool_sum
 
 	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
 		struct owner own = entries->items[at->entry].owner;
+		uint32_t stack = own.stack;
 		uint64_t due;
 
 		weight += entries_weights(entries, at->entry)[counter];
 		due = sums.count * (weight >> shift) / (sums.weight >> shift) - given;
 		given += due;
 		own.stack = splitter->unsampled;
-		pay(splitter, entries_find(entries, &own, owner_key(&own)), at->entry, counter,
-		    &due);
+		due -= entries_move_count(entries, entries_find(entries, &own, owner_key(&own)),
+					  counter, stack, due);
 		entries_weights(entries, at->entry)[counter] = due;
 	}
 	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
+		uint32_t stack = entries->items[at->entry].owner.stack;
 		uint64_t due = entries_weights(entries, at->entry)[counter];
 
 		while (due && source < splitter->sampled) {
-			pay(splitter, source->entry, at->entry, counter, &due);
+			due -= entries_move_count(entries, source->entry, counter, stack, due);
 			source += due != 0;
 		}
 		entries_weights(entries, at->entry)[counter] = 0;

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 
 #include "live/module/decode_relay.h"
+#include "live/module/ring.h"
 #include "live/module/setup.h"
-#include "live/module/tally_ring.h"
 #include "machine/rate_cap.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -19,7 +19,7 @@
 #define FEW_STRETCHED_IN 10
 
 struct device_cpu {
-	uint64_t consumed;
+	struct record_ring ring;
 	uint64_t watermark_ns;
 	uint64_t onlines;
 };
@@ -30,7 +30,7 @@ struct device {
 	struct pmcsample_control *control;
 	uint8_t *data;
 	vec_of(struct device_cpu) cpus;
-	struct tally_ring tally;
+	struct record_ring tally; /* zeroed without one */
 	const char *names[PMCSAMPLE_MAX_COUNTERS]; /* of the counters, by slot */
 	uint64_t rate_cap; /* to put back; 0 if the session cannot lower it */
 };
@@ -109,7 +109,7 @@ static void close_session(struct session *session)
 		munmap(device->control, device->layout.control_bytes);
 	if (device->data)
 		munmap(device->data, data_size(device));
-	tally_ring_close(&device->tally);
+	ring_unmap_tally(&device->tally);
 	release_fd(&session->poll_fd);
 	rate_cap_restore(device->rate_cap);
 	vec_fini(&device->cpus);
@@ -133,7 +133,11 @@ static int map_buffers(struct device *device, struct error *err)
 		device->data = map_part(device, layout->data_offset, data_size(device), PROT_READ);
 	if (!device->data)
 		return fail(err, errno, "cannot map the buffers (%m): try a smaller --buffer");
-	vec_extend(&device->cpus, device->session.cpu_count);
+	for (size_t cpu = 0; cpu < device->session.cpu_count; cpu++)
+		vec_add(&device->cpus)->ring =
+			(struct record_ring){ &device->control[cpu],
+					      device->data + cpu * layout->buffer_bytes,
+					      .size = layout->buffer_bytes };
 	return 0;
 }
 
@@ -167,7 +171,7 @@ static int open_tally(struct device *device, const struct pmcsample_info *info, 
 	if (!(info->features & PMCSAMPLE_FEATURE_TALLY))
 		return fail(err, EPROTO,
 			    "the loaded module is too old for a tally: " RELOAD_MODULE);
-	return tally_ring_open(&device->tally, path, err);
+	return ring_map_tally(&device->tally, path, err);
 }
 
 static int prepare(struct device *device, const struct session_request *request, struct error *err)
@@ -287,27 +291,6 @@ static bool name_address(void *session, uint64_t address, uint64_t time_ns, char
 	return true;
 }
 
-static void drain_cpu(struct device *device, uint32_t number, uint64_t settled_ns,
-		      struct packets *out)
-{
-	struct pmcsample_control *control = &device->control[number];
-	struct device_cpu *cpu = &device->cpus.items[number];
-	size_t size = device->layout.buffer_bytes;
-	/* The module stores records before commit: acquire, so that the copy sees them whole. */
-	uint64_t commit = __atomic_load_n(&control->commit, __ATOMIC_ACQUIRE);
-
-	if (!(commit & PMCSAMPLE_COMMIT_WRITING))
-		cpu->watermark_ns = settled_ns;
-	commit &= ~PMCSAMPLE_COMMIT_WRITING;
-	if (commit == cpu->consumed)
-		return;
-	packets_add(out, packet_from_ring(PACKET_RECORDS, number, device->data + number * size,
-					  size, cpu->consumed, commit));
-	cpu->consumed = commit;
-	/* Release: the copy must be over before the module sees this, and overwrites the bytes. */
-	__atomic_store_n(&control->consumed, commit, __ATOMIC_RELEASE);
-}
-
 static uint64_t drain(struct session *session, struct packets *out)
 {
 	struct device *device = device_of(session);
@@ -315,11 +298,13 @@ static uint64_t drain(struct session *session, struct packets *out)
 		clock_monotonic_ns() + session->clock_offset_ns - PMCSAMPLE_CLOCK_SLACK_NS;
 	uint64_t watermark_ns = settled_ns;
 
-	for (uint32_t cpu = 0; cpu < device->cpus.count; cpu++) {
-		drain_cpu(device, cpu, settled_ns, out);
-		watermark_ns = MIN(watermark_ns, device->cpus.items[cpu].watermark_ns);
+	vec_for_each(cpu, &device->cpus) {
+		if (ring_drain(&cpu->ring, cpu - device->cpus.items, out))
+			cpu->watermark_ns = settled_ns;
+		watermark_ns = MIN(watermark_ns, cpu->watermark_ns);
 	}
-	tally_ring_drain(&device->tally, session->cpu_count, out);
+	if (device->tally.control)
+		ring_drain(&device->tally, session->cpu_count, out);
 	return watermark_ns;
 }
 

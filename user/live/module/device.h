@@ -4,9 +4,9 @@
 
 /*
  * The backend on pmcsample.ko, and the only folder that knows its ABI (include/pmcsample.h).
- * device.c drives /dev/pmcsample and drains its buffers. setup.c asks it for a session, and explains
- * a refusal. decode_relay.c makes events of the records, with decode_stack.c for their stacks.
- * tally_ring.c and decode_tally.c do the same for the records of an emulator's plugin.
+ * device.c drives /dev/pmcsample, and ring.c drains its buffers. setup.c asks it for a session, and
+ * explains a refusal. decode_relay.c makes events of the records, with decode_stack.c for their
+ * stacks and decode_tally.c for those of an emulator's plugin.
  */
 
 #include "live/backend.h"

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "live/module/ring.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "live/plan.h"
+#include "pmcsample_tally.h"
+#include "util/scope.h"
+
+#define TALLY_BYTES (2UL * PMCTALLY_RING_BYTES)
+
+bool ring_drain(struct record_ring *ring, uint32_t cpu, struct packets *out)
+{
+	/* The writer stores records before commit: acquire, so that the copy sees them whole. */
+	uint64_t commit = __atomic_load_n(&ring->control->commit, __ATOMIC_ACQUIRE);
+	uint64_t end = commit & ~PMCSAMPLE_COMMIT_WRITING;
+
+	if (end != ring->consumed) {
+		packets_add(out, packet_from_ring(PACKET_RECORDS, cpu, ring->data, ring->size,
+						  ring->consumed, end));
+		ring->consumed = end;
+		/* Release: the copy must be over before the writer sees this, and overwrites it. */
+		__atomic_store_n(&ring->control->consumed, end, __ATOMIC_RELEASE);
+	}
+	return !(commit & PMCSAMPLE_COMMIT_WRITING);
+}
+
+int ring_map_tally(struct record_ring *ring, const char *path, struct error *err)
+{
+	auto_close int fd = open(path, O_RDWR | O_CLOEXEC);
+	void *memory = MAP_FAILED;
+	struct stat status;
+
+	if (fd >= 0 && (fstat(fd, &status) < 0 || status.st_size != TALLY_BYTES))
+		errno = ENODEV;
+	else if (fd >= 0)
+		memory = mmap(NULL, TALLY_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		return fail(
+			err, errno,
+			"cannot map the emulator's tally, %s (%m): record as root under 'pmc-vm --tally', or unset " TALLY_VARIABLE,
+			path);
+	*ring = (struct record_ring){ memory, (uint8_t *)memory + PMCTALLY_RING_BYTES,
+				      .size = PMCTALLY_RING_BYTES };
+	return 0;
+}
+
+void ring_unmap_tally(struct record_ring *ring)
+{
+	if (ring->control)
+		munmap(ring->control, TALLY_BYTES);
+}
