@@ -235,7 +235,7 @@ static void measure(struct replay *replay, uint64_t length_ms)
 	double elapsed = seconds_of(CLOCK_MONOTONIC), all = seconds_of(CLOCK_PROCESS_CPUTIME_ID);
 	double draining = seconds_of(CLOCK_THREAD_CPUTIME_ID);
 
-	replay->worker = worker_start(backend_choose(), &options, &stages->error);
+	replay->worker = worker_start(backend_choose(BACKEND_MODULE), &options, &stages->error);
 	stages_check(stages, replay->worker ? 0 : -1);
 	feed(replay, length_ms);
 	stages_check(stages, worker_finish(replay->worker, &stages->error));

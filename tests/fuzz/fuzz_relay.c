@@ -68,6 +68,7 @@ static void decode(struct bytes bytes, struct decoder *decoder)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+	const struct backend *backend = size >= RAW_MAGIC_SIZE ? backend_of_raw(data) : NULL;
 	struct catalog catalog;
 	struct filter filter;
 	struct tagger tagger;
@@ -79,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	filter_init(&filter, NULL, &catalog);
 	accounting = accounting_new(&catalog, &filter, &(struct accounting_client){ 0 });
 	tagger_init(&tagger, &catalog, &filter, accounting_sink(accounting));
-	decoder_init(&decoder, backend_choose(), &catalog, &checker.sink);
+	decoder_init(&decoder, backend ?: backend_choose(BACKEND_MODULE), &catalog, &checker.sink);
 	decode(bytes_over(data, size), &decoder);
 	decoder_fini(&decoder);
 	tagger_fini(&tagger);

@@ -49,7 +49,7 @@ static void fill_table(struct table *table, const finding_vec *findings)
 
 static int run_check(const struct command *command, int argc, char **argv, struct error *err)
 {
-	const struct backend *backend = backend_choose();
+	const struct backend *backend = backend_choose(BACKEND_MODULE);
 	struct check_options options = { .root = "" };
 	const struct option_group group = { "Options", specs, &options };
 	auto_vec finding_vec findings = { 0 };
@@ -67,7 +67,7 @@ static int run_check(const struct command *command, int argc, char **argv, struc
 					    "mount /proc");
 	catalog_init(&catalog);
 	machine_describe(options.root, &catalog);
-	findings_collect(options.root, &catalog, backend->max_rate_hz, backend->examine, &findings);
+	findings_collect(options.root, &catalog, MAX_RATE_HZ, backend->examine, &findings);
 	catalog_fini(&catalog);
 
 	fill_table(&table, &findings);

@@ -119,7 +119,7 @@ int main(int argc, char **argv)
 	}
 	if (is_one_of(argv[1], "--version", "-V", "version")) {
 		printf("pmccollect %s, device ABI %u, recording format %d\n", PMCCOLLECT_VERSION,
-		       backend_choose()->abi_version, RECORDING_VERSION);
+		       backend_choose(BACKEND_MODULE)->abi_version, RECORDING_VERSION);
 		return 0;
 	}
 	if (is_one_of(argv[1], "--help", "-h", "help")) {

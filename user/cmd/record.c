@@ -168,7 +168,6 @@ static int measure(struct recorder *recorder, struct error *err)
 static void summarise(struct recorder *recorder)
 {
 	const struct record_options *options = &recorder->options;
-	const char *note = recorder->capture ? capture_plan_of(recorder->capture)->note : NULL;
 	size_t runs = recorder->catalog.runs.count + writer_earlier_runs(recorder->writer);
 	auto_free char *of_runs = runs > 1 ? alloc_printf(", %zu runs", runs) : alloc_string("");
 
@@ -182,8 +181,8 @@ static void summarise(struct recorder *recorder)
 		say("warning: " CAUTION_MAPPINGS, recorder->total.lost_mappings);
 	if (options->quiet)
 		return;
-	if (note)
-		say("%s", note);
+	if (recorder->capture)
+		say_plan_notes(recorder->capture);
 	say("wrote %s sample%s to %s (%s%s)", text_count(recorder->total.samples).text,
 	    plural(recorder->total.samples),
 	    strcmp(options->output, "-") ? options->output : "standard output",
@@ -192,7 +191,7 @@ static void summarise(struct recorder *recorder)
 
 static int option_frequency(void *field, const char *value, struct error *err)
 {
-	*(uint64_t *)field = backend_choose()->max_rate_hz;
+	*(uint64_t *)field = MAX_RATE_HZ;
 	return strcmp(value, "max") ? option_positive(field, value, err) : 0;
 }
 

@@ -43,10 +43,24 @@ static int option_thread(void *field maybe_unused, const char *value, struct err
 	return fail(err, EINVAL, "measure its process with -p, then use 'report --tid %s'", value);
 }
 
+static int option_backend(void *field, const char *value, struct error *err)
+{
+	static const char *const names[] = {
+		[BACKEND_AUTO] = "auto", [BACKEND_MODULE] = "module", [BACKEND_PERF] = "perf"
+	};
+	int choice = option_choose(value, "backend", names, ARRAY_SIZE(names), err);
+
+	*(enum backend_choice *)field = MAX(choice, 0);
+	return choice;
+}
+
 const struct option_spec capture_event_specs[] = {
 	{ "event", 'e', "EVENT[,...]", option_texts, FIELD(events),
 	  "what to count: up to 8 names from 'pmccollect list', rNNN or\n"
 	  "PMU/TERMS/, each with an optional :u or :k" },
+	{ "backend", 0, "NAME", option_backend, FIELD(backend),
+	  "module, or perf for perf_event_open; auto (the default)\n"
+	  "takes the module if it is loaded" },
 	{ 0 }
 };
 
@@ -120,6 +134,16 @@ int finish_recording(struct writer *writer, int outcome, struct error *err)
 void say_note(void *argument maybe_unused, const char *text)
 {
 	say("%s", text);
+}
+
+void say_plan_notes(struct capture *capture)
+{
+	const struct capture_plan *plan = capture_plan_of(capture);
+
+	if (plan->backend_note)
+		say("%s", plan->backend_note);
+	if (plan->note)
+		say("%s", plan->note);
 }
 
 int status_after_capture(int outcome, const struct capture_result *result, struct error *err)

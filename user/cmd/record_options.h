@@ -36,6 +36,9 @@ int flush_when_due(struct writer *writer, const struct progress *progress, uint6
 /* For capture_client.note. */
 void say_note(void *argument, const char *text);
 
+/* Say what was chosen for the user: the backend, and the events. */
+void say_plan_notes(struct capture *capture);
+
 /* What a command returns after capture_run() or a later step gave @outcome. */
 int status_after_capture(int outcome, const struct capture_result *result, struct error *err);
 

@@ -56,7 +56,8 @@ static void say_what_is_missing(const struct schedule *schedule)
 	if (!schedule->has_reasons)
 		say("these switches do not say why a thread left, so wait and blocked time are unknown");
 	else if (!schedule->has_wakeups)
-		say("the input has no wake-ups, so latency is unknown and counts as blocked time");
+		say("the input has no wake-ups, so latency is unknown and counts as blocked time%s",
+		    schedule->catalog->gaps & GAP_MODULE ? "; they need the module" : "");
 	if (census->lost_records || census->damaged_chunks)
 		say("records were lost: runs are missing, and their time may count as waiting or blocked");
 }

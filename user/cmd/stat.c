@@ -265,6 +265,7 @@ static int prepare(struct counting *counting, struct error *err)
 
 	counting->capture = capture_new(&options->capture, catalog, err);
 	if (!counting->capture ||
+	    grouping_check_gaps(&options->grouping, catalog, false, err) < 0 ||
 	    metrics_init(&counting->metrics, catalog, &options->metrics, err) < 0 ||
 	    (options->capture.passes && plan_passes(counting, err) < 0))
 		return error_result(err);
@@ -293,7 +294,9 @@ static double cpus_used(const struct counting *counting)
 	for (size_t run = 0; run < counting->catalog.runs.count; run++) {
 		if (counting->catalog.runs.items[run].failed && !all_failed)
 			continue;
-		busy_ns += (double)counting->busy_ns.items[run];
+		busy_ns += (double)(counting->catalog.gaps & GAP_READINGS ?
+					    counting->catalog.runs.items[run].busy_ns :
+					    counting->busy_ns.items[run]);
 		elapsed_ns += (double)counting->catalog.runs.items[run].elapsed_ns;
 	}
 	return elapsed_ns > 0 ? busy_ns / elapsed_ns : NAN;
@@ -360,8 +363,8 @@ static int run_stat(const struct command *command, int argc, char **argv, struct
 			      counting.writer ? writer_earlier_runs(counting.writer) : 0,
 			      &counting.result, err);
 	say_warnings(&counting.catalog);
-	if (outcome >= 0 && capture_plan_of(counting.capture)->note)
-		say("%s", capture_plan_of(counting.capture)->note);
+	if (outcome >= 0)
+		say_plan_notes(counting.capture);
 	if (counting.writer)
 		outcome = finish_recording(counting.writer, outcome, err);
 	if (counting.output_error.code && outcome >= 0) {

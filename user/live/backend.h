@@ -7,9 +7,11 @@
  * buffers and the format of their records; the rest of live/ only carries those bytes.
  */
 
+#include "live/mappings.h"
 #include "live/plan.h"
-#include "live/tracker.h"
 #include "machine/findings.h"
+
+#define MAX_RATE_HZ 50000
 
 struct session_request {
 	const struct capture_plan *plan;
@@ -26,6 +28,7 @@ struct session {
 	enum arch arch;
 	uint32_t cpu_count; /* the highest possible CPU number, plus one */
 	uint64_t pac_mask; /* as in struct raw_stack */
+	struct mappings mappings; /* closed if the session needs none */
 
 	/* Valid once started. Times are on the clock of the records. */
 	uint64_t clock_offset_ns; /* that clock less our own CLOCK_MONOTONIC */
@@ -37,16 +40,18 @@ struct backend {
 	const char *raw_magic; /* the RAW_MAGIC_SIZE bytes that open a raw file of its packets */
 	uint32_t abi_version;
 	uint32_t max_counters; /* of a session; at most MAX_SLOTS */
-	uint32_t max_rate_hz;
 	uint64_t max_period;
 	uint32_t max_stack_bytes;
 	uint32_t min_buffer_bytes;
 	uint32_t max_buffer_bytes;
 	uint32_t totals_bytes; /* what stop() writes: a multiple of 8 */
 
+	/* Optional: fit the plan's counters and flags to what it can do here, or refuse them. */
+	int (*adapt)(struct capture_plan *plan, struct error *err);
+
 	/*
-	 * NULL with @err set, to ENOSPC if the counters do not fit. With no @request it keeps
-	 * sessions from other processes until it is closed, and the result serves only name_address().
+	 * NULL with @err set, to ENOSPC if the counters do not fit. With no @request it holds what
+	 * a series of sessions needs until it is closed, and the result serves only name_address().
 	 */
 	struct session *(*open)(const struct session_request *request, struct error *err);
 	void (*close)(struct session *session);
@@ -60,7 +65,7 @@ struct backend {
 	/* Move the buffers' records to @out. Returns a time before which no more are to come. */
 	uint64_t (*drain)(struct session *session, struct packets *out);
 
-	/* True once for each time that @cpu has come online. */
+	/* The next three are optional. True once for each time that @cpu has come online. */
 	bool (*cpu_returned)(struct session *session, uint32_t cpu);
 
 	/* The callback of a struct kernel_namer. */
@@ -77,12 +82,17 @@ struct backend {
 	void *(*decoding_new)(struct tracker *tracker);
 	void (*decoding_free)(void *context);
 	lane_reader *decode;
+	lane_reader *decode_samples; /* of PACKET_SAMPLES, if it sends those */
+	task_taker *decode_task;
 
 	/* Put what stop() wrote into @run. Returns how many records were lost in all. */
 	uint64_t (*decode_totals)(const void *totals, struct run *run);
 };
 
-/* The backend to use on this machine. */
-const struct backend *backend_choose(void);
+/* Without a choice it is the module, if that is loaded. */
+const struct backend *backend_choose(enum backend_choice choice);
+
+/* The one whose raw files open with @magic; or NULL. */
+const struct backend *backend_of_raw(const void *magic);
 
 #endif

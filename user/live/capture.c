@@ -69,7 +69,7 @@ static void describe(const struct capture_plan *plan)
 		facts_set(&catalog->facts, FACT_DATE, "%s", date);
 	if (!options->counts_only)
 		facts_set(&catalog->facts, FACT_MAX_STACK, "%" PRIu64, options->max_stack);
-	if (options->no_wakeups)
+	if (!options->counts_only && !(plan->session_flags & SESSION_WAKEUPS))
 		facts_set(&catalog->facts, "wakeups", "not recorded");
 	machine_describe("", catalog);
 }
@@ -109,8 +109,8 @@ struct capture *capture_new(const struct capture_options *options, struct catalo
 	struct capture *capture = alloc_one(struct capture);
 
 	capture->supervisor.signal_fd = capture->raw_fd = -1;
-	capture->plan =
-		(struct capture_plan){ options, backend_choose(), catalog, .target.fd = -1 };
+	capture->plan = (struct capture_plan){ options, backend_choose(options->backend), catalog,
+					       .target.fd = -1 };
 	if (prepare(capture, err) == 0)
 		return capture;
 	capture_free(capture);

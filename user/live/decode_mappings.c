@@ -4,7 +4,6 @@
 
 #include "live/mappings.h"
 #include "live/perf_records.h"
-#include "live/tracker.h"
 
 static struct event event_about(enum event_type type, uint32_t pid, uint32_t tid, uint64_t time_ns)
 {
@@ -69,28 +68,38 @@ static int take_ksymbol(struct tracker *tracker, const struct perf_ksymbol *reco
 	return event.map.end > event.map.start ? tracker_send(tracker, &event, err) : 0;
 }
 
-/* The backend reports names, so a name here is used only for a thread that a scan has found. */
-static int take_comm(struct tracker *tracker, const struct perf_comm *record, bool from_proc,
-		     uint64_t time_ns, struct error *err)
+static int pass_task(const struct lane *lane, struct event *event, struct error *err)
+{
+	const struct mappings_reader *reader = lane->context;
+
+	event->cpu = (int32_t)lane->cpu;
+	return reader->take_task ? reader->take_task(reader->context, event, err) : 0;
+}
+
+/* Names are the backend's to report, but for those of the threads that a scan has found. */
+static int take_comm(const struct lane *lane, struct tracker *tracker,
+		     const struct perf_comm *record, uint64_t time_ns, struct error *err)
 {
 	struct event event = event_about(EVENT_RENAME, record->pid, record->tid, time_ns);
+	struct event unmap = event_about(EVENT_UNMAP_ALL, record->pid, record->tid, time_ns);
 
 	if (!tracker_follows(tracker, record->pid))
 		return 0;
+	event.comm = catalog_string(tracker->catalog, record->comm);
+	if (lane->cpu == tracker->begin.cpu_count)
+		return tracker_send(tracker, &event, err);
 	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
 		/* This comes before the new program's mappings, and the backend's EXEC after. */
-		event.type = EVENT_UNMAP_ALL;
-	} else if (from_proc) {
-		event.comm = catalog_string(tracker->catalog, record->comm);
-	} else {
-		return 0;
+		if (tracker_send(tracker, &unmap, err) < 0)
+			return error_result(err);
+		event.type = EVENT_EXEC;
 	}
-	return tracker_send(tracker, &event, err);
+	return pass_task(lane, &event, err);
 }
 
-/* The backend reports forks and exits, but not those between the scan and the start. */
-static int take_task(struct tracker *tracker, const struct perf_task *record, uint64_t time_ns,
-		     struct error *err)
+/* Forks and exits are the backend's to report, but for those between the scan and the start. */
+static int take_task(const struct lane *lane, struct tracker *tracker,
+		     const struct perf_task *record, uint64_t time_ns, struct error *err)
 {
 	struct event event = event_about(EVENT_EXIT, record->pid, record->tid, time_ns);
 
@@ -100,13 +109,15 @@ static int take_task(struct tracker *tracker, const struct perf_task *record, ui
 		event.fork.parent_pid = (int32_t)record->parent_pid;
 		event.fork.parent_tid = (int32_t)record->parent_tid;
 	}
-	if (time_ns >= tracker->begin.start_ns || !tracker_follows(tracker, record->pid))
+	if (!tracker_follows(tracker, record->pid))
 		return 0;
-	return tracker_send(tracker, &event, err);
+	return time_ns < tracker->begin.start_ns ? tracker_send(tracker, &event, err) :
+						   pass_task(lane, &event, err);
 }
 
 /* What was lost may have replaced any library, so all are forgotten until /proc is scanned. */
-static int take_lost(struct tracker *tracker, const struct perf_lost *record, struct error *err)
+static int take_lost(const struct lane *lane, struct tracker *tracker,
+		     const struct perf_lost *record, struct error *err)
 {
 	struct event event =
 		event_about(EVENT_UNMAP_ALL, PID_UNKNOWN, PID_UNKNOWN, tracker->now_ns);
@@ -127,27 +138,29 @@ static int take_lost(struct tracker *tracker, const struct perf_lost *record, st
 	catalog_last_run(tracker->catalog)->lost_mappings += count;
 	tracker->progress.lost_mappings += count;
 	tracker->forgot_mappings = true;
-	return tracker_send(tracker, &event, err);
+	if (tracker_send(tracker, &event, err) < 0)
+		return error_result(err);
+	event.type = EVENT_LOSS;
+	return pass_task(lane, &event, err);
 }
 
 static int take_record(const struct lane *lane, const struct perf_event_header *record,
 		       uint64_t time_ns, struct error *err)
 {
-	struct tracker *tracker = lane->context;
+	struct tracker *tracker = ((const struct mappings_reader *)lane->context)->tracker;
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
 		return take_mmap(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_COMM:
-		return take_comm(tracker, (const void *)record,
-				 lane->cpu == tracker->begin.cpu_count, time_ns, err);
+		return take_comm(lane, tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_KSYMBOL:
 		return take_ksymbol(tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return take_task(tracker, (const void *)record, time_ns, err);
+		return take_task(lane, tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_LOST:
-		return take_lost(tracker, (const void *)record, err);
+		return take_lost(lane, tracker, (const void *)record, err);
 	default:
 		return 0;
 	}

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/decoder.h"
 
-#include "live/mappings.h"
 #include "util/scope.h"
 
 void decoder_init(struct decoder *decoder, const struct backend *backend, struct catalog *catalog,
@@ -76,6 +75,12 @@ static int merge_lanes(struct decoder *decoder, uint64_t watermark_ns, struct er
 	return 0;
 }
 
+static void add_lanes(struct decoder *decoder, lane_reader *read, void *context)
+{
+	for (uint32_t cpu = 0; cpu <= decoder->tracker.begin.cpu_count; cpu++)
+		vec_push(&decoder->lanes, (struct lane){ read, context, .cpu = cpu });
+}
+
 static int begin_run(struct decoder *decoder, struct run_begin *begin, struct error *err)
 {
 	const struct backend *backend = decoder->backend;
@@ -87,12 +92,12 @@ static int begin_run(struct decoder *decoder, struct run_begin *begin, struct er
 	if (tracker_begin(&decoder->tracker, begin, err) < 0)
 		return error_result(err);
 	decoder->decoding = backend->decoding_new(&decoder->tracker);
-	for (uint32_t cpu = 0; cpu <= begin->cpu_count; cpu++)
-		vec_push(&decoder->lanes,
-			 (struct lane){ backend->decode, decoder->decoding, .cpu = cpu });
-	for (uint32_t cpu = 0; cpu <= begin->cpu_count; cpu++)
-		vec_push(&decoder->lanes,
-			 (struct lane){ mappings_decode, &decoder->tracker, .cpu = cpu });
+	decoder->mappings = (struct mappings_reader){ &decoder->tracker, backend->decode_task,
+						      decoder->decoding };
+	add_lanes(decoder, backend->decode, decoder->decoding);
+	add_lanes(decoder, mappings_decode, &decoder->mappings);
+	if (backend->decode_samples)
+		add_lanes(decoder, backend->decode_samples, decoder->decoding);
 	return 0;
 }
 
@@ -136,12 +141,14 @@ static struct lane *lane_of(struct decoder *decoder, const struct packet_header 
 {
 	uint32_t cpu_count = decoder->tracker.begin.cpu_count;
 
-	if (!decoder->decoding || header->size % sizeof(uint64_t))
+	if (!decoder->decoding || header->size % sizeof(uint64_t) || header->cpu > cpu_count)
 		return NULL;
-	if (header->kind == PACKET_RECORDS && header->cpu <= cpu_count)
+	if (header->kind == PACKET_RECORDS)
 		return &decoder->lanes.items[header->cpu];
-	if (header->kind == PACKET_MAPPINGS && header->cpu <= cpu_count)
+	if (header->kind == PACKET_MAPPINGS)
 		return &decoder->lanes.items[cpu_count + 1 + header->cpu];
+	if (header->kind == PACKET_SAMPLES && decoder->backend->decode_samples)
+		return &decoder->lanes.items[2 * (cpu_count + 1) + header->cpu];
 	return NULL;
 }
 

@@ -14,7 +14,8 @@ struct decoder {
 	/* Private. */
 	const struct backend *backend;
 	void *decoding; /* the backend's context; NULL between runs */
-	/* Each CPU's records and the tally's, then each CPU's mappings and /proc's. */
+	struct mappings_reader mappings;
+	/* Each CPU's records and the tally's, then the mappings and /proc's, then the samples. */
 	vec_of(struct lane) lanes;
 	struct heap waiting; /* the lanes that have records, by a time no later than their next */
 };

@@ -37,17 +37,16 @@ static struct run_begin *add_begin(struct drainer *drainer, const struct session
 	return begin;
 }
 
-/* Open the perf events before scanning /proc, so that no mapping falls between the two. */
-static int find_mappings(struct drainer *drainer, const struct capture_plan *plan, bool follows_all,
-			 struct error *err)
+/* The session's perf events are open by now, so no mapping falls between them and the scan. */
+static void scan_processes(struct drainer *drainer, const struct capture_plan *plan,
+			   bool follows_all)
 {
-	uint32_t cpu_count = drainer->session->cpu_count;
+	unsigned int parts = (plan->options->counts_only ? 0 : SCAN_CODE) |
+			     (plan->backend->decode_task ? SCAN_ALL_NAMES : 0);
 	auto_vec id_vec pids = { 0 };
 
-	if (mappings_open(&drainer->mappings, cpu_count, err) < 0)
-		return error_result(err);
-	if (plan->target.kind == TARGET_COMMAND && !follows_all)
-		return 0;
+	if (!parts || (plan->target.kind == TARGET_COMMAND && !follows_all))
+		return;
 	if (!proc_is_ours())
 		warnings_add(
 			&plan->catalog->warnings,
@@ -56,8 +55,7 @@ static int find_mappings(struct drainer *drainer, const struct capture_plan *pla
 		vec_push(&pids, plan->options->pid);
 	else
 		proc_list(&pids);
-	packets_add(&drainer->pending, mappings_scan(&pids, cpu_count, 0));
-	return 0;
+	packets_add(&drainer->pending, mappings_scan(&pids, parts, drainer->session->cpu_count, 0));
 }
 
 int drainer_start(struct drainer *drainer, const struct session_request *request,
@@ -72,9 +70,7 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 	if (!drainer->session)
 		return error_result(err);
 	begin = add_begin(drainer, request);
-	if (!plan->options->counts_only &&
-	    find_mappings(drainer, plan, run_follows_all(begin), err) < 0)
-		return error_result(err);
+	scan_processes(drainer, plan, run_follows_all(begin));
 	drainer->worker = worker_start(plan->backend, worker, err);
 	if (!drainer->worker)
 		return error_result(err);
@@ -115,11 +111,11 @@ static bool drain(struct drainer *drainer, enum packet_kind closing, bool just_r
 	worker_free_spent(drainer->worker);
 	watermark_ns = drainer->backend->drain(session, &drainer->pending);
 	/* After the samples, so that each mapping that one of them needs is here. */
-	mapped = mappings_drain(&drainer->mappings, &drainer->pending);
+	mapped = mappings_drain(&session->mappings, &drainer->pending);
 
-	for (uint32_t cpu = 0; cpu < session->cpu_count; cpu++) {
+	for (uint32_t cpu = 0; drainer->backend->cpu_returned && cpu < session->cpu_count; cpu++) {
 		if (drainer->backend->cpu_returned(session, cpu))
-			mappings_reopen(&drainer->mappings, cpu, &drainer->pending);
+			mappings_reopen(&session->mappings, cpu, &drainer->pending);
 	}
 	watermark_ns = just_read ? session->read_ns : watermark_ns;
 	packets_add(&drainer->pending, packet_of(closing, 0, &watermark_ns, sizeof(watermark_ns)));
@@ -162,7 +158,6 @@ static void close_session(struct drainer *drainer)
 {
 	if (drainer->session)
 		drainer->backend->close(take_pointer(&drainer->session));
-	mappings_close(&drainer->mappings);
 }
 
 int drainer_finish(struct drainer *drainer, const struct run_end *end, struct error *err)

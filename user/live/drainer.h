@@ -7,14 +7,12 @@
  * once. A round never waits for the worker.
  */
 
-#include "live/mappings.h"
 #include "live/worker.h"
 
 /* A zeroed one has no session. */
 struct drainer {
 	const struct backend *backend;
 	struct session *session;
-	struct mappings mappings;
 	struct worker *worker;
 	bool held; /* set by the owner: keep what is drained, and send nothing yet */
 	bool backlogged; /* the worker is so far behind that rounds are being skipped */

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/mappings.h"
 
-#include <linux/perf_event.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/ioctl.h>
 #include <time.h>
 
 #include "live/perf_records.h"
+#include "live/refusals.h"
 #include "machine/machine.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -19,64 +18,74 @@
 #define LONGEST_RECORD (sizeof(struct perf_mmap2) + PATH_MAX + sizeof(struct perf_lost) + 16)
 #define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
 
-static int open_event(const struct mappings *mappings, uint32_t cpu)
+static int open_event(const struct mappings *mappings, const struct mappings_scope *scope,
+		      pid_t tid, uint32_t cpu)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr),
 					.type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_DUMMY,
 					.sample_type = PERF_SAMPLE_TIME,
 					.read_format = FORMAT_LOST,
+					.disabled = scope->from_exec,
+					.enable_on_exec = scope->from_exec,
+					.inherit = !!scope->tids,
+					.exclude_kernel = !!scope->tids,
 					.sample_id_all = 1,
-					.mmap = 1,
-					.mmap2 = 1,
+					.mmap = !scope->no_code,
+					.mmap2 = !scope->no_code,
 					.build_id = 1,
 					.comm = 1,
 					.comm_exec = 1,
 					.task = 1,
-					.ksymbol = 1,
+					.ksymbol = !scope->no_code,
 					.use_clockid = 1,
 					.clockid = CLOCK_MONOTONIC,
 					.watermark = 1,
 					.wakeup_watermark = mappings->ring_size / 2 };
-	long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = event_open(&attr, tid, (int)cpu, -1);
 
 	/* Linux has counted losses since 6.0. Before 5.12 it gives a file's inode, not its build id. */
 	while (fd < 0 && errno == EINVAL && attr.build_id) {
 		attr.build_id = attr.read_format != 0;
 		attr.read_format = 0;
-		fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		fd = event_open(&attr, tid, (int)cpu, -1);
 	}
-	return (int)fd;
-}
-
-static size_t mapped_size(const struct mappings *mappings)
-{
-	return getpagesize() + mappings->ring_size;
+	return fd;
 }
 
 /* Returns 0, or -1 with errno set. */
-static int open_ring(struct mappings *mappings, uint32_t cpu)
+static int add_event(struct mappings *mappings, const struct mappings_scope *scope, pid_t tid,
+		     uint32_t cpu)
 {
-	auto_close int fd = open_event(mappings, cpu);
-	struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };
-	void *page;
+	struct mapping_ring *ring = &mappings->rings.items[cpu];
+	int fd = open_event(mappings, scope, tid, cpu);
 
-	if (fd < 0 || epoll_ctl(mappings->poll_fd, EPOLL_CTL_ADD, fd, &wanted) < 0)
-		return -1;
-	page = mmap(NULL, mapped_size(mappings), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (page == MAP_FAILED)
-		return -1;
-	mappings->rings.items[cpu] = (struct mapping_ring){ take_fd(&fd), page, 0 };
+	if (fd < 0)
+		return errno == ENODEV || errno == ESRCH ? 0 : -1;
+	if (!ring->ring.page)
+		return perf_ring_open(&ring->ring, fd, mappings->ring_size, mappings->poll_fd);
+	vec_push(&ring->other_fds, fd);
+	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->ring.fd);
+}
+
+static int open_ring(struct mappings *mappings, const struct mappings_scope *scope, uint32_t cpu)
+{
+	if (!scope->tids)
+		return add_event(mappings, scope, -1, cpu);
+	for (size_t i = 0; i < scope->tids->count && ids_contain(scope->cpus, cpu); i++) {
+		if (add_event(mappings, scope, (pid_t)scope->tids->items[i], cpu) < 0)
+			return -1;
+	}
 	return 0;
 }
 
-static void close_ring(const struct mappings *mappings, struct mapping_ring *ring)
+static void close_ring(struct mapping_ring *ring)
 {
-	if (!ring->page)
-		return;
-	munmap(ring->page, mapped_size(mappings));
-	close(ring->fd);
-	ring->page = NULL;
+	vec_for_each(fd, &ring->other_fds)
+		close((int)*fd);
+	vec_fini(&ring->other_fds);
+	perf_ring_close(&ring->ring);
+	ring->lost = 0;
 }
 
 static int fail_refused(int code, struct error *err)
@@ -94,16 +103,20 @@ static int fail_refused(int code, struct error *err)
 		"perf_event_open is refused, and stacks need it for mappings: run as root, or allow it in the container's seccomp profile or the security module's policy");
 }
 
-int mappings_open(struct mappings *mappings, uint32_t cpu_count, struct error *err)
+int mappings_open(struct mappings *mappings, uint32_t cpu_count, const struct mappings_scope *scope,
+		  struct error *err)
 {
-	mappings->ring_size = cpu_count > MANY_CPUS ? SMALL_RING_SIZE : RING_SIZE;
+	/* Without privilege there is little memory to lock, and only one family to follow. */
+	mappings->ring_size = cpu_count > MANY_CPUS || scope->tids ? SMALL_RING_SIZE : RING_SIZE;
 	mappings->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (mappings->poll_fd < 0)
 		return fail(err, errno, "cannot watch for mappings: %m");
 	vec_extend(&mappings->rings, cpu_count);
 	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
-		if (open_ring(mappings, cpu) == 0 || errno == ENODEV)
+		if (open_ring(mappings, scope, cpu) == 0)
 			continue;
+		if (scope->tids)
+			return refuse_for_resources(errno, err);
 		if (errno == EACCES || errno == EPERM)
 			return fail_refused(errno, err);
 		return fail(err, errno, "cannot watch for mappings on CPU %u: %m", cpu);
@@ -114,10 +127,24 @@ int mappings_open(struct mappings *mappings, uint32_t cpu_count, struct error *e
 void mappings_close(struct mappings *mappings)
 {
 	vec_for_each(ring, &mappings->rings)
-		close_ring(mappings, ring);
+		close_ring(ring);
 	if (mappings->rings.count)
 		close(mappings->poll_fd);
 	vec_fini(&mappings->rings);
+}
+
+/* Add the records that event @fd has lost to *@sum. False if the kernel does not count them. */
+static bool add_lost(int fd, uint64_t *sum)
+{
+	struct {
+		uint64_t value;
+		uint64_t lost;
+	} counts;
+
+	if (read(fd, &counts, sizeof(counts)) != sizeof(counts))
+		return false;
+	*sum += counts.lost;
+	return true;
 }
 
 /* Call it when the ring has been nearly full. If the kernel cannot count, assume a loss. */
@@ -125,13 +152,12 @@ static void report_loss(struct mapping_ring *ring, uint32_t cpu, struct packets 
 {
 	struct perf_lost record = { { PERF_RECORD_LOST, PERF_LOST_MISC_EARLY, sizeof(record) },
 				    .count = 1 };
-	struct {
-		uint64_t value;
-		uint64_t lost;
-	} counts;
+	uint64_t lost = 0;
 
-	if (read(ring->fd, &counts, sizeof(counts)) == sizeof(counts))
-		record.count = counts.lost - ring->lost;
+	vec_for_each(fd, &ring->other_fds)
+		add_lost((int)*fd, &lost);
+	if (add_lost(ring->ring.fd, &lost))
+		record.count = lost - ring->lost;
 	ring->lost += record.count;
 	if (record.count)
 		packets_add(out, packet_of(PACKET_MAPPINGS, cpu, &record, sizeof(record)));
@@ -139,36 +165,24 @@ static void report_loss(struct mapping_ring *ring, uint32_t cpu, struct packets 
 
 static bool drain_ring(const struct mappings *mappings, uint32_t cpu, struct packets *out)
 {
-	struct perf_event_mmap_page *page = mappings->rings.items[cpu].page;
-	uint64_t head, tail;
+	const struct perf_ring *ring = &mappings->rings.items[cpu].ring;
+	uint64_t head;
 
-	if (!page)
+	if (!ring->page || (head = perf_ring_head(ring)) == ring->page->data_tail)
 		return false;
-	/* The kernel stores records before data_head: acquire, so that the copy sees them whole. */
-	head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
-	tail = page->data_tail;
-	if (head == tail)
-		return false;
-	packets_add(out, packet_from_ring(PACKET_MAPPINGS, cpu, (uint8_t *)page + page->data_offset,
-					  mappings->ring_size, tail, head));
-	/* Release: the copy must be over before the kernel sees this, and overwrites the bytes. */
-	__atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
-	/* Look again, since the ring may have filled during the copy. */
-	if (__atomic_load_n(&page->data_head, __ATOMIC_RELAXED) - tail >
-	    mappings->ring_size - LONGEST_RECORD)
+	packets_add(out, packet_from_ring(PACKET_MAPPINGS, cpu, perf_ring_data(ring), ring->size,
+					  ring->page->data_tail, head));
+	if (perf_ring_release(ring, head, LONGEST_RECORD))
 		report_loss(&mappings->rings.items[cpu], cpu, out);
 	return true;
 }
 
 bool mappings_drain(struct mappings *mappings, struct packets *out)
 {
-	struct epoll_event events[MANY_CPUS];
 	bool any = false;
 
-	/* Take the wake-ups first, so that one that comes during the drain is not lost. */
-	while (mappings->rings.count &&
-	       epoll_wait(mappings->poll_fd, events, MANY_CPUS, 0) == MANY_CPUS)
-		;
+	if (mappings->rings.count)
+		perf_rings_take_wakeups(mappings->poll_fd);
 	for (uint32_t cpu = 0; cpu < mappings->rings.count; cpu++)
 		any |= drain_ring(mappings, cpu, out);
 	return any;
@@ -184,8 +198,8 @@ void mappings_reopen(struct mappings *mappings, uint32_t cpu, struct packets *ou
 	if (cpu >= mappings->rings.count)
 		return;
 	drain_ring(mappings, cpu, out);
-	close_ring(mappings, &mappings->rings.items[cpu]);
+	close_ring(&mappings->rings.items[cpu]);
 	/* If this fails the CPU has left again, and its next return brings another try. */
-	open_ring(mappings, cpu);
+	open_ring(mappings, &(struct mappings_scope){ 0 }, cpu);
 	packets_add(out, packet_of(PACKET_MAPPINGS, cpu, &lost, sizeof(lost)));
 }

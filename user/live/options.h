@@ -10,6 +10,12 @@
 #define DEFAULT_MAX_STACK (512U << 10)
 #define DELAY_UNTIL_ENABLED UINT64_MAX
 
+enum backend_choice {
+	BACKEND_AUTO,
+	BACKEND_MODULE,
+	BACKEND_PERF
+};
+
 /* A zero stands for the default, except in @max_stack and @runs. */
 struct capture_options {
 	/* What to count. */
@@ -41,6 +47,7 @@ struct capture_options {
 	const char *pre;
 
 	/* How. */
+	enum backend_choice backend;
 	const char *input;
 	const char *user;
 	id_vec pin;

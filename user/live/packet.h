@@ -20,6 +20,7 @@ enum packet_kind {
 	PACKET_WATERMARK, /* a uint64_t: every record up to that time has been given */
 	PACKET_INTERVAL, /* the same, and every CPU has just taken a reading */
 	PACKET_END, /* the backend's totals, then struct run_end */
+	PACKET_SAMPLES, /* as RECORDS, from a second buffer of that CPU */
 };
 
 struct packet_header {
@@ -48,6 +49,11 @@ enum session_flag {
 	SESSION_WAKEUPS = 1 << 2,
 	SESSION_PAUSED = 1 << 3, /* at the start */
 	SESSION_TALLY = 1 << 5, /* an emulator counts every instruction */
+
+	/* Only for perf_event_open. */
+	SESSION_USER_ONLY = 1 << 16, /* the kernel may not be sampled */
+	SESSION_EXEC_READINGS = 1 << 17,
+	SESSION_NESTED_PIDS = 1 << 18, /* tasks outside our pid namespace have the idle task's id */
 };
 
 struct run_begin {

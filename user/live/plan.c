@@ -18,6 +18,7 @@ void plan_fini(struct capture_plan *plan)
 	pmus_fini(&plan->pmus);
 	counters_fini(&plan->counters);
 	free(plan->note);
+	free(plan->backend_note);
 	vec_fini(&plan->passes);
 }
 
@@ -85,7 +86,7 @@ static int check_counter(const struct capture_plan *plan, const struct counter_s
 			 struct error *err)
 {
 	const struct backend *backend = plan->backend;
-	uint32_t shortest_ns = NS_PER_SECOND / backend->max_rate_hz;
+	uint32_t shortest_ns = NS_PER_SECOND / MAX_RATE_HZ;
 	bool by_frequency = spec->flags & COUNTER_FREQUENCY;
 
 	if (strlen(spec->name) >= RAW_NAME_SIZE)
@@ -99,14 +100,14 @@ static int check_counter(const struct capture_plan *plan, const struct counter_s
 		return fail(err, EINVAL,
 			    "event '%s' has a period, but stat does not sample: use record",
 			    spec->name);
-	if (by_frequency && spec->period > backend->max_rate_hz)
+	if (by_frequency && spec->period > MAX_RATE_HZ)
 		return fail(err, ERANGE, "%" PRIu64 " Hz is above the limit of %u Hz: lower -F",
-			    spec->period, backend->max_rate_hz);
+			    spec->period, MAX_RATE_HZ);
 	if (!by_frequency && spec->period && counter_is_clock(spec) && spec->period < shortest_ns)
 		return fail(err, ERANGE,
 			    "a period of %" PRIu64
 			    " ns for '%s' is above the limit of %u Hz: make it at least %u",
-			    spec->period, spec->name, backend->max_rate_hz, shortest_ns);
+			    spec->period, spec->name, MAX_RATE_HZ, shortest_ns);
 	if (spec->period > backend->max_period)
 		return fail(err, ERANGE, "the period of '%s' is too long: make it at most %" PRIu64,
 			    spec->name, backend->max_period);
@@ -144,8 +145,7 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 		return error_result(err);
 	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)
 		return error_result(err);
-	if (emulated_fix_triggers(&plan->pmus, specs, limit, &plan->catalog->warnings) &&
-	    !plan->note)
+	if (emulated_fix_trigger(&plan->pmus, specs, limit) && !plan->note)
 		plan->note = alloc_string("QEMU interrupts on time only for cycles");
 	if (specs->count > limit)
 		return fail(err, E2BIG, "'%s' is one event too many: the limit is %zu%s",
@@ -156,8 +156,12 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 		if (check_counter(plan, spec, err) < 0)
 			return error_result(err);
 	}
+	if (target_resolve(&plan->target, options, err) < 0 ||
+	    (plan->backend->adapt && plan->backend->adapt(plan, err) < 0))
+		return error_result(err);
+	emulated_warn_of_triggers(&plan->pmus, specs, &plan->catalog->warnings);
 	vec_push(&plan->passes, UINT64_MAX >> (MAX_PASS_EVENTS - specs->count));
-	return target_resolve(&plan->target, options, err);
+	return 0;
 }
 
 struct raw_counter plan_describe_counter(const struct counter_spec *spec)
@@ -222,7 +226,7 @@ int plan_settle_counters(struct capture_plan *plan, struct error *err)
 /* Returns 1 if @counters fit at once, 0 if not, or a failure. */
 static int fits(const struct capture_plan *plan, uint64_t counters, struct error *err)
 {
-	struct session_request request = { plan, counters, .trial = true };
+	struct session_request request = { plan, counters, plan->session_flags, .trial = true };
 	struct session *session;
 
 	if ((uint32_t)__builtin_popcountll(counters) > plan->backend->max_counters)

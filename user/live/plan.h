@@ -19,6 +19,7 @@ struct capture_plan {
 	struct pmus pmus;
 	counter_specs counters; /* in the catalog's order */
 	char *note; /* one line on the events, where the user did not choose them all; or NULL */
+	char *backend_note; /* one line on what the backend lacks; or NULL */
 	uint32_t session_flags; /* enum session_flag */
 	const char *tally_path; /* with SESSION_TALLY: the memory that the emulator shares */
 	u64_vec passes; /* each is the counters of one run, with a bit for each */

@@ -74,12 +74,12 @@ int raw_replay(struct stream *stream, struct catalog *catalog, const struct capt
 	       struct error *err)
 {
 	struct worker_options options = { .catalog = catalog, .client = client, .raw_fd = -1 };
-	const struct backend *backend = backend_choose();
 	const uint8_t *magic = stream_take(stream, RAW_MAGIC_SIZE);
+	const struct backend *backend = magic ? backend_of_raw(magic) : NULL;
 	struct worker *worker;
 	int cut;
 
-	if (!magic || memcmp(magic, backend->raw_magic, RAW_MAGIC_SIZE) != 0)
+	if (!backend)
 		return fail(err, EBADMSG, "%s is not raw data: make some with 'record --save-raw'",
 			    stream->path);
 	worker = worker_start(backend, &options, err);

@@ -164,10 +164,11 @@ static int obey_control(struct live_run *run, struct error *err)
 static void wait_for_work(struct live_run *run)
 {
 	const struct drainer *drainer = &run->drainer;
-	bool maps = !drainer->backlogged && drainer->mappings.rings.count;
+	const struct mappings *mappings = &drainer->session->mappings;
+	bool maps = !drainer->backlogged && mappings->rings.count;
 	const int fds[WATCH_COUNT] = {
 		[WATCH_BUFFERS] = drainer->backlogged ? -1 : drainer->session->poll_fd,
-		[WATCH_MAPPINGS] = maps ? drainer->mappings.poll_fd : -1,
+		[WATCH_MAPPINGS] = maps ? mappings->poll_fd : -1,
 		[WATCH_SIGNALS] = run->request->supervisor->signal_fd,
 		[WATCH_EXEC] = drainer->held ? run->launch.exec_fd : -1,
 		[WATCH_PROCESS] = run->plan->options->pid ? run->plan->target.fd : -1,

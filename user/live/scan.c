@@ -11,6 +11,7 @@
 #define MAX_PATH_SIZE 4096
 
 struct scan {
+	unsigned int parts;
 	uint64_t time_ns;
 	byte_vec records;
 	byte_vec text;
@@ -73,18 +74,19 @@ static void add_process(struct scan *scan, uint32_t pid)
 		struct perf_comm record = { .header.type = PERF_RECORD_COMM, .pid = pid };
 		auto_free char *comm = NULL;
 
-		/* This leaves out kernel threads, and a leader that has exited. */
-		mapped = mapped || add_mappings(scan, pid, *tid);
-		comm = mapped ? file_read_text("%s/%u/comm", folder, *tid) : NULL;
+		/* Kernel threads, and a leader that has exited, have no mappings. */
+		mapped = mapped || (scan->parts & SCAN_CODE && add_mappings(scan, pid, *tid));
+		if (mapped || scan->parts & SCAN_ALL_NAMES)
+			comm = file_read_text("%s/%u/comm", folder, *tid);
 		record.tid = *tid;
 		if (comm)
 			add_record(scan, &record.header, sizeof(record), comm);
 	}
 }
 
-struct packet *mappings_scan(const id_vec *pids, uint32_t cpu, uint64_t time_ns)
+struct packet *mappings_scan(const id_vec *pids, unsigned int parts, uint32_t cpu, uint64_t time_ns)
 {
-	struct scan scan = { .time_ns = time_ns };
+	struct scan scan = { parts, .time_ns = time_ns };
 	struct packet *packet;
 
 	vec_for_each(pid, pids)

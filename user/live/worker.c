@@ -104,7 +104,7 @@ static int scan_if_due(struct worker *worker)
 	/* The scan shows the present. If we lag, what it shows may not have been there yet. */
 	time_ns = tracker->forgot_mappings ? __atomic_load_n(&worker->sent_ns, __ATOMIC_RELAXED) :
 					     worker->watermark_ns;
-	packet = mappings_scan(&pids, tracker->begin.cpu_count, time_ns);
+	packet = mappings_scan(&pids, SCAN_CODE, tracker->begin.cpu_count, time_ns);
 	tracker->missed_mappings = tracker->forgot_mappings = false;
 	worker->next_scan_ns = start_ns + SCAN_REST_FACTOR * (clock_monotonic_ns() - start_ns);
 	return decode(worker, packet);

@@ -35,7 +35,7 @@ static bool value_is(const struct examination *exam, const char *value)
 static void check_module(struct examination *exam)
 {
 	if (value_is(exam, MODULE_NOT_LOADED)) {
-		find(exam, FINDING_STOP, "pmcsample is not loaded");
+		find(exam, FINDING_NOTE, "pmcsample is not loaded, so perf_event_open is used");
 		advise(exam, "modprobe pmcsample, or insmod build/pmcsample.ko");
 		return;
 	}
@@ -73,7 +73,9 @@ static void check_lockdown(struct examination *exam)
 static void check_paranoid(struct examination *exam)
 {
 	if (strtol(exam->value, NULL, 10) <= PARANOID_FOR_CAP_PERFMON) {
-		find(exam, FINDING_OK, "%s: CAP_PERFMON is enough to record", exam->value);
+		find(exam, FINDING_OK,
+		     "%s: any user can record their own programs, and CAP_PERFMON all",
+		     exam->value);
 		return;
 	}
 	find(exam, FINDING_NOTE, "%s: recording takes root, and not just CAP_PERFMON", exam->value);

@@ -50,8 +50,18 @@ struct census {
 	bool incomplete; /* the input was cut short */
 };
 
+/* What a recording lacks for want of the module. Recordings store these values. */
+enum gap {
+	GAP_MODULE = 1 << 0, /* made with perf_event_open: no domains, regions or wake-ups */
+	GAP_EXEC_READINGS =
+		1 << 1, /* the window in which a thread calls exec is the new program's */
+	GAP_READINGS = 1 << 2, /* a thread has only its samples' periods; the rest is no thread's */
+	GAP_ALL = (1 << 3) - 1
+};
+
 struct catalog {
 	const char *format; /* the input's, such as "perf.data" */
+	unsigned int gaps; /* enum gap */
 	struct strings strings;
 	struct code code;
 	struct threads threads;
@@ -117,6 +127,22 @@ uint64_t catalog_elapsed_ns(const struct catalog *catalog);
 static inline bool catalog_has_readings(const struct catalog *catalog)
 {
 	return catalog->runs.count && catalog->runs.items[0].slot_count;
+}
+
+/* "module" or "perf"; NULL for another tool's file. */
+static inline const char *catalog_backend(const struct catalog *catalog)
+{
+	if (!catalog_has_readings(catalog))
+		return NULL;
+	return catalog->gaps & GAP_MODULE ? "perf" : "module";
+}
+
+/* How a recording with these @gaps was made, in words. Runs that differ in this do not mix. */
+static inline const char *gaps_method(unsigned int gaps)
+{
+	return gaps & GAP_READINGS ? "perf_event_open without privilege" :
+	       gaps & GAP_MODULE   ? "perf_event_open" :
+				     "the module";
 }
 
 /* @cpu must be in [0, MAX_CPUS). The pointer is valid until the next call. */

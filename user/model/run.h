@@ -52,6 +52,7 @@ struct run {
 	uint64_t lost_mappings; /* records of mappings, forks and the like, from any process */
 	uint64_t stretched_periods; /* of all triggers together */
 
+	uint64_t busy_ns; /* with GAP_READINGS, and only live: the target's time on CPUs */
 	uint64_t end_ns; /* the last event's time; set by the tagger */
 };
 

@@ -12,7 +12,7 @@ static const char *stack_end_remedy(enum stack_end end)
 {
 	static const char *const remedies[END_COUNT] = {
 		[END_STACK_LIMIT] =
-			"the stack is larger than the copy; raise --max-stack (in perf, the size after 'dwarf,')",
+			"the stack is larger than the copy; raise --max-stack (past 64K, with the module; in perf, the size after 'dwarf,')",
 		[END_STACK_MISSING] =
 			"the callers' part of the stack was not in memory, or lies elsewhere",
 		[END_SHED] =
@@ -284,6 +284,7 @@ static void write_json(const struct info *info, const figure_vec *figures, FILE 
 
 	json_string(&json, "format", catalog->format);
 	json_string(&json, "arch", catalog->code.arch ? arch_name(catalog->code.arch) : NULL);
+	json_string(&json, "backend", catalog_backend(catalog));
 	json_bool(&json, "incomplete", catalog->census.incomplete);
 	json_u64_if(&json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
 	vec_for_each(figure, figures)
@@ -344,6 +345,8 @@ static void write_summary(const struct info *info, const figure_vec *figures,
 		       catalog->code.arch ? ", " : "",
 		       catalog->code.arch ? arch_name(catalog->code.arch) : "",
 		       catalog->census.incomplete ? ", incomplete" : "");
+	if (catalog_has_readings(catalog))
+		text_paragraph(terminal, "%-16s %s", "measured with", gaps_method(catalog->gaps));
 	for (size_t i = 0; i < catalog->counters.count; i++)
 		write_counter(info, i, terminal);
 	vec_for_each(figure, figures) {

@@ -78,10 +78,17 @@ static void add_value_columns(const struct report_layout *layout, struct table *
 			     COLUMN_LAST_TO_GO);
 }
 
+static bool row_is_estimated(const struct rows *rows, const struct row *row)
+{
+	return profile_estimates_threads(rows->profile) &&
+	       (row != &rows->total || profile_selects_threads(rows->profile));
+}
+
 static void add_share_and_count(const struct report_layout *layout, const struct row *row,
 				size_t counter, const struct tally *tallies, struct table *table)
 {
 	const struct profile *profile = layout->rows->profile;
+	bool nanoseconds = profile->catalog->counters.items[counter].nanoseconds;
 	uint64_t value = tallies[counter].value;
 	struct ledger ledger = profile_ledger(profile, counter);
 
@@ -92,8 +99,11 @@ static void add_share_and_count(const struct report_layout *layout, const struct
 		return;
 	}
 	table_percent(table, value, profile_total(profile, counter).value);
-	table_amount(table, value, profile->catalog->counters.items[counter].nanoseconds,
-		     ledger_is_short(&ledger));
+	table_amount(table, value, nanoseconds, ledger_is_short(&ledger));
+	if (row_is_estimated(layout->rows, row) && value)
+		table_show_as(table, "~%s",
+			      nanoseconds ? text_duration((double)value).text :
+					    text_count(value).text);
 }
 
 static void add_counter_cells(const struct report_layout *layout, const struct row *row,
@@ -268,6 +278,8 @@ void report_write_json_totals(const struct profile *profile, const warning_vec *
 			json_string(json, NULL, catalog_counter_name(catalog, i));
 	}
 	json_end_array(json);
+	json_string(json, "backend", catalog_backend(catalog));
+	json_bool(json, "estimated_threads", profile_estimates_threads(profile));
 	json_u64(json, "runs", catalog->runs.count);
 	json_u64_if(json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
 	json_warnings(json, "warnings", cautions);

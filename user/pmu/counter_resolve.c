@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <sys/syscall.h>
 
 #include "pmu/counters.h"
 #include "pmu/event_names.h"
@@ -204,17 +203,6 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 	return 0;
 }
 
-/* As the module does, it leaves out guests if the driver demands that. */
-static int open_event(struct perf_event_attr attr, pid_t pid, int cpu)
-{
-	long fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
-
-	attr.exclude_guest = 1;
-	if (fd < 0 && errno == EOPNOTSUPP)
-		fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
-	return (int)fd;
-}
-
 /*
  * Try the event on a CPU, since one on a thread slows every context switch until a second after it
  * is closed. Without the privilege for a CPU, try it on this thread, in user mode only.
@@ -227,11 +215,11 @@ static bool kernel_accepts(const struct event_encoding *event, int cpu)
 					.config1 = event->config1,
 					.config2 = event->config2,
 					.disabled = 1 };
-	auto_close int fd = open_event(attr, -1, cpu < 0 ? sched_getcpu() : cpu);
+	auto_close int fd = event_open(&attr, -1, cpu < 0 ? sched_getcpu() : cpu, -1);
 
 	if (fd < 0 && (errno == EACCES || errno == EPERM)) {
 		attr.exclude_kernel = attr.exclude_hv = 1;
-		fd = open_event(attr, 0, cpu);
+		fd = event_open(&attr, 0, cpu, -1);
 	}
 	/* Without the privilege to ask, assume that the event works. */
 	return fd >= 0 || errno == EACCES || errno == EPERM;

@@ -63,17 +63,23 @@ static void put_cycles_first(counter_specs *specs)
 	specs->items[0] = cycles;
 }
 
-bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, size_t limit,
-			   warning_vec *warnings)
+bool emulated_fix_trigger(const struct pmus *pmus, counter_specs *specs, size_t limit)
 {
-	bool needs_cycles, is_taken = false;
+	bool needs_cycles = is_emulated(pmus) && specs->items[0].period && specs->count < limit &&
+			    is_event(specs->items, PERF_COUNT_HW_INSTRUCTIONS, ARM_INST_RETIRED);
 
-	if (!is_emulated(pmus))
-		return false;
-	needs_cycles = specs->items[0].period && specs->count < limit &&
-		       is_event(specs->items, PERF_COUNT_HW_INSTRUCTIONS, ARM_INST_RETIRED);
 	if (needs_cycles)
 		put_cycles_first(specs);
+	return needs_cycles;
+}
+
+void emulated_warn_of_triggers(const struct pmus *pmus, const counter_specs *specs,
+			       warning_vec *warnings)
+{
+	bool is_taken = false;
+
+	if (!is_emulated(pmus))
+		return;
 	vec_for_each(spec, specs) {
 		if (spec->period && spec->events[0].type != PERF_TYPE_SOFTWARE &&
 		    (is_taken || !is_cycles(spec)))
@@ -83,5 +89,4 @@ bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, size_t
 				spec->name);
 		is_taken |= is_cycles(spec);
 	}
-	return needs_cycles;
 }

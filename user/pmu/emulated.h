@@ -13,9 +13,12 @@
 /*
  * On that PMU, if instructions come first, put cycles of the same modes before them to take the
  * samples, unless there are @limit events already: a cycle is an instruction there. Returns true if
- * it did so. It warns of any trigger that is still late.
+ * it did so.
  */
-bool emulated_fix_triggers(const struct pmus *pmus, counter_specs *specs, size_t limit,
-			   warning_vec *warnings);
+bool emulated_fix_trigger(const struct pmus *pmus, counter_specs *specs, size_t limit);
+
+/* Warn of any trigger that is still late. */
+void emulated_warn_of_triggers(const struct pmus *pmus, const counter_specs *specs,
+			       warning_vec *warnings);
 
 #endif

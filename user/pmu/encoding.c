@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "pmu/encoding.h"
 
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
@@ -95,4 +98,15 @@ int pmu_encode(const struct pmu *pmu, const char *terms, struct event_encoding *
 			return result;
 	}
 	return 0;
+}
+
+int event_open(struct perf_event_attr *attr, int tid, int cpu, int leader_fd)
+{
+	long fd = syscall(SYS_perf_event_open, attr, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0 && errno == EOPNOTSUPP && !attr->exclude_guest) {
+		attr->exclude_guest = 1;
+		fd = syscall(SYS_perf_event_open, attr, tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+	}
+	return (int)fd;
 }

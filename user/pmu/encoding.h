@@ -24,4 +24,12 @@ bool pmu_has_event(const struct pmu *pmu, const char *name);
 int pmu_encode(const struct pmu *pmu, const char *terms, struct event_encoding *event,
 	       struct error *err);
 
+struct perf_event_attr;
+
+/*
+ * perf_event_open(), with close-on-exec. As the module does, it leaves out guests if the driver
+ * demands that, and then sets that bit in @attr.
+ */
+int event_open(struct perf_event_attr *attr, int tid, int cpu, int leader_fd);
+
 #endif

@@ -83,5 +83,11 @@ int append_point_find(struct output_file *file, const struct catalog *catalog,
 		/* Skip a number, so that readers count the damaged bytes as a chunk. */
 		point->sequence++;
 	}
+	if (earlier.counters.count &&
+	    strcmp(gaps_method(earlier.gaps), gaps_method(catalog->gaps)) != 0)
+		return fail(
+			err, EINVAL,
+			"cannot append to %s: it was measured with %s, and this run would use %s; name another file",
+			file->path, gaps_method(earlier.gaps), gaps_method(catalog->gaps));
 	return check_counters(file->path, &earlier, catalog, err);
 }

@@ -36,6 +36,8 @@ void run_record_put(const struct catalog *catalog, const struct chunk_position *
 	put_varint(&body, run->lower_bound_slots);
 	vec_for_each(counter, &catalog->counters)
 		put_varint(&body, counter->modes);
+	if (catalog->gaps)
+		put_varint(&body, catalog->gaps);
 	put_record(out, RECORD_RUN, &body);
 }
 
@@ -82,6 +84,8 @@ int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_posit
 	run->lower_bound_slots = bytes_varint(in);
 	for (size_t i = 0; i < counters.count && bytes_left(in); i++)
 		catalog->counters.items[counters.items[i]].modes = bytes_varint(in) & MODE_BOTH;
+	if (bytes_left(in))
+		catalog->gaps |= bytes_varint(in) & GAP_ALL;
 	return 0;
 }
 

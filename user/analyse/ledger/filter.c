@@ -6,6 +6,8 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
+#define MODULE_FILTERS (1U << FILTER_DOMAIN | 1U << FILTER_REGION)
+
 static void intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
 {
 	vec_for_each(list, lists) {
@@ -152,6 +154,13 @@ int filter_check(const struct filter *filter, const struct filter_history *histo
 	unsigned int lacking = filter->active & ~history->judged & ~history->passed;
 	auto_free char *option = NULL;
 
+	if (filter->catalog->gaps & GAP_MODULE && filter->active & MODULE_FILTERS) {
+		option = list_filters(filter, filter->active & MODULE_FILTERS, " and ");
+		return fail(
+			err, ENODATA,
+			"%s needs the module, and this was measured with perf_event_open: load pmcsample.ko, and measure again",
+			option);
+	}
 	/* A recording tells everything: one without regions had none. */
 	if (!lacking || !history->seen || catalog_has_readings(filter->catalog))
 		return 0;

@@ -122,6 +122,8 @@ static void put_on_cpu(struct tagger *tagger, struct tagger_cpu *cpu, struct eve
 	/* Every CPU has an idle task of its own. */
 	if (!id || !thread->tid)
 		return;
+	/* perf_event_open cannot tell a thread's last switch from a wait after its exit. */
+	thread->gone = false;
 	if (event->type == EVENT_SWITCH && thread->last_cpu != event->cpu)
 		event->tags.migrated_from = thread->last_cpu;
 	thread->last_cpu = event->cpu;
@@ -272,7 +274,9 @@ static void tag(struct tagger *tagger, struct event *event)
 	event->tags.region =
 		thread_at(tagger, event->reading ? event->tags.running : event->tags.thread)
 			->region;
-	event->tags.role = cpu->thread || !run->slot_count ? cpu->role : ROLE_OTHER;
+	event->tags.role = cpu->thread || !run->slot_count || tagger->catalog->gaps & GAP_READINGS ?
+				   cpu->role :
+				   ROLE_OTHER;
 	if (unlikely(event->type == EVENT_TALLY)) {
 		event->tags.domain = event->tally.domain;
 		event->tags.region = event->tally.region;

@@ -11,6 +11,8 @@
 /* With fewer samples, a share near a half is uncertain by more than 10 points. */
 #define FEW_SAMPLES 100
 
+#define NOTABLY_UNSEEN 0.05
+
 #define caution(out, ...) vec_push(out, alloc_printf(__VA_ARGS__))
 
 void trigger_cautions(const struct catalog *catalog, size_t counter, const struct ledger *ledger,
@@ -40,6 +42,9 @@ const char *counter_flaw(const struct profile *profile, size_t counter)
 
 	if (!ledger.invalid && !ledger.lower_bound)
 		return NULL;
+	if (!ledger.invalid && profile->catalog->gaps & GAP_MODULE &&
+	    !vec_any(run, &profile->catalog->runs, run->throttled))
+		return "may lack children whose fork was lost, so its counts are lower bounds; give pmccollect a CPU with --collector-cpu";
 	if (!counter_is_tallied(profile->catalog, counter))
 		return ledger.invalid ?
 			       "stopped counting, so it is invalid; record fewer events" :
@@ -149,9 +154,31 @@ static void caution_samples(const struct profile *profile, warning_vec *out)
 	caution(out, "too few samples (%" PRIu64 ") for a reliable split by function%s%s",
 		profile->samples,
 		catalog->census.events[EVENT_TALLY] ? ", except in the tally" : "",
-		profile_ledger(profile, 0).known ?
+		profile_ledger(profile, 0).known && !profile_estimates_threads(profile) ?
 			"; totals are exact. Raise -F, or run for longer" :
 			"");
+}
+
+static void caution_gaps(const struct profile *profile, warning_vec *out)
+{
+	const struct catalog *catalog = profile->catalog;
+	struct ledger first = profile_ledger(profile, 0);
+	double unseen =
+		(double)first.unsampled / (double)MAX(first.attributed + first.unsampled, 1);
+
+	if (profile_estimates_threads(profile))
+		caution(out,
+			"counts by thread or time are estimated from samples (100 give +-20%%, 10,000 +-2%%), and leave out what is " NAME_UNSAMPLED
+			"; record as root for exact ones");
+	else if (catalog->gaps & GAP_READINGS && profile->samples && unseen > NOTABLY_UNSEEN)
+		caution(out,
+			"%.0f%% of %s is " NAME_UNSAMPLED
+			": in the kernel, or in threads shorter than a period; record as root to place it",
+			100 * unseen, catalog_counter_name(catalog, 0));
+	if (catalog->gaps & GAP_EXEC_READINGS && profile_tells_threads_apart(profile) &&
+	    catalog->census.events[EVENT_EXEC] > catalog->runs.count)
+		caution(out,
+			"what a thread counted just before an exec is in the new program's row; for a reading there, 'mount -t tracefs none /sys/kernel/tracing'");
 }
 
 void profile_cautions(const struct profile *profile, warning_vec *out)
@@ -159,5 +186,6 @@ void profile_cautions(const struct profile *profile, warning_vec *out)
 	caution_counters(profile, out);
 	caution_losses(profile, out);
 	caution_runs(profile, out);
+	caution_gaps(profile, out);
 	caution_samples(profile, out);
 }

@@ -93,9 +93,33 @@ static bool has_data(const struct catalog *catalog, enum row_key key)
 	return vec_any(cpu, &catalog->cpus, cpu->seen && (key == KEY_CPU || cpu->core_type));
 }
 
+int grouping_check_gaps(const struct grouping *grouping, const struct catalog *catalog,
+			bool is_sampled, struct error *err)
+{
+	for (size_t i = 0; i < grouping->key_count; i++) {
+		enum row_key key = grouping->keys[i];
+
+		if (catalog->gaps & GAP_MODULE && (key == KEY_DOMAIN || key == KEY_REGION))
+			return fail(
+				err, ENODATA,
+				"--by %s needs the module, and this is measured with perf_event_open: load pmcsample.ko, and measure again",
+				row_key_names[key]);
+		if (catalog->gaps & GAP_READINGS && !is_sampled &&
+		    (key == KEY_THREAD || key == KEY_PROCESS))
+			return fail(
+				err, ENODATA,
+				"--by %s needs root, CAP_PERFMON or kernel.perf_event_paranoid=0 to count; 'record' and 'report' estimate it from samples",
+				row_key_names[key]);
+	}
+	return 0;
+}
+
 int grouping_check(const struct grouping *grouping, const struct catalog *catalog,
 		   struct error *err)
 {
+	if (grouping_check_gaps(grouping, catalog, vec_any(run, &catalog->runs, run->trigger_slots),
+				err) < 0)
+		return error_result(err);
 	for (size_t i = 0; i < grouping->key_count; i++) {
 		const char *name = row_key_names[grouping->keys[i]];
 

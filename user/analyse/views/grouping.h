@@ -42,6 +42,10 @@ struct profile_options grouping_profile_options(const struct grouping *grouping)
 void grouping_cautions(const struct grouping *grouping, const struct profile *profile,
 		       warning_vec *out);
 
+/* Fails for a key that needs the module, or privilege. It needs no run to have been made. */
+int grouping_check_gaps(const struct grouping *grouping, const struct catalog *catalog,
+			bool is_sampled, struct error *err);
+
 /* Fails, saying so, when the input that was read lacks the data for a key. */
 int grouping_check(const struct grouping *grouping, const struct catalog *catalog,
 		   struct error *err);

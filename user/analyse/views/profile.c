@@ -232,6 +232,7 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 	profile->sink.take = take;
 	profile->catalog = functions->catalog;
 	profile->functions = profile->entries.functions = functions;
+	profile->filter = filter;
 	profile->options = *options;
 	profile->accounting = accounting_new(profile->catalog, filter, &client);
 	return profile;

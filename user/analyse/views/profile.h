@@ -32,6 +32,7 @@ struct profile {
 	struct sink sink;
 	struct catalog *catalog;
 	struct functions *functions;
+	const struct filter *filter;
 	struct profile_options options;
 	struct entries entries;
 	uint64_t samples;
@@ -79,6 +80,24 @@ static inline struct tally profile_total(const struct profile *profile, size_t c
 static inline struct ledger profile_ledger(const struct profile *profile, size_t counter)
 {
 	return accounting_ledger(profile->accounting, counter);
+}
+
+/* Whether it takes a part of the target's threads, or of the run's time. */
+static inline bool profile_selects_threads(const struct profile *profile)
+{
+	return profile->filter->active & ~(1U << FILTER_CPU);
+}
+
+static inline bool profile_tells_threads_apart(const struct profile *profile)
+{
+	return profile->options.split.threads || profile->options.split.processes ||
+	       profile_selects_threads(profile);
+}
+
+/* Whether the counts of its threads, which are usually exact, are only what their samples show. */
+static inline bool profile_estimates_threads(const struct profile *profile)
+{
+	return profile->catalog->gaps & GAP_READINGS && profile_tells_threads_apart(profile);
 }
 
 /*

@@ -15,6 +15,9 @@
 static bool is_stretched(const struct catalog *catalog, double expected, double samples,
 			 bool is_expected_exact)
 {
+	/* There, what goes unsampled is the kernel and short threads. */
+	if (catalog->gaps & GAP_READINGS)
+		return false;
 	if (vec_any(run, &catalog->runs, run->stretched_periods))
 		return samples < expected * (1 - NOTABLE_SHORTFALL);
 	return is_expected_exact && expected >= FEW_SAMPLES &&

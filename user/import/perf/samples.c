@@ -165,7 +165,6 @@ int perf_translate_sample(struct perf_samples *samples, struct perf_emitter *emi
 	struct perf_attr *attr = &file->attrs.list.items[fields->attr];
 	const struct tracepoint *tracepoint = tracepoint_of(file, attr);
 	struct event event = perf_fields_event(fields, EVENT_SAMPLE);
-	struct stack_piece piece;
 	struct raw_stack raw;
 
 	samples->values.count = 0;
@@ -177,8 +176,10 @@ int perf_translate_sample(struct perf_samples *samples, struct perf_emitter *emi
 		return error_result(err);
 	event.sample.values = samples->values.items;
 	event.sample.value_count = samples->values.count;
-	perf_stacks_read(&samples->stacks, file, record, fields, &raw, &piece);
-	event.stack = (struct call_stack){ .raw = &raw, .pc = fields->ip, .sp = piece.address };
+	perf_stacks_read(&samples->stacks, file->catalog, attr, record, fields, &raw);
+	event.stack = (struct call_stack){ .raw = &raw,
+					   .pc = fields->ip,
+					   .sp = samples->stacks.piece.address };
 	if (perf_emit(emitter, &event, err))
 		return error_result(err);
 	if (!tracepoint || !fields->payload.size)

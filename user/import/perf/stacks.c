@@ -8,8 +8,6 @@
 
 #define X86_64_SP 7
 #define ARM64_SP 31
-#define X86_64_DEFAULT_REGISTERS 0xff0fffULL
-#define ARM64_DEFAULT_REGISTERS 0x1ffffffffULL
 
 /* The file does not say which bits sign a return address, so assume addresses of 48 bits. */
 #define ARM64_USER_PAC_MASK 0x007f000000000000ULL
@@ -158,17 +156,17 @@ static void read_registers(enum arch arch, uint64_t mask, struct bytes values,
 	}
 }
 
-static void read_dump(struct perf_stacks *stacks, const struct perf_file *file,
+static void read_dump(struct perf_stacks *stacks, struct catalog *catalog, uint64_t mask,
 		      const struct perf_record *record, const struct perf_fields *fields,
-		      struct raw_stack *raw, struct stack_piece *piece)
+		      struct raw_stack *raw)
 {
-	uint64_t mask = file->attrs.list.items[fields->attr].user_registers;
+	struct stack_piece *piece = &stacks->piece;
 	enum arch arch;
 	int sp;
 
-	if (!can_unwind(stacks, file->catalog, mask))
+	if (!can_unwind(stacks, catalog, mask))
 		return;
-	arch = file->catalog->code.arch;
+	arch = catalog->code.arch;
 	sp = arch == ARCH_X86_64 ? X86_64_SP : ARM64_SP;
 	read_registers(arch, mask, body_part_bytes(record, fields->registers), raw);
 	if (!raw->user_pc || !(raw->register_mask >> sp & 1)) {
@@ -186,11 +184,10 @@ static void read_dump(struct perf_stacks *stacks, const struct perf_file *file,
 	stacks->user_chain.count = 0;
 }
 
-void perf_stacks_read(struct perf_stacks *stacks, const struct perf_file *file,
-		      const struct perf_record *record, const struct perf_fields *fields,
-		      struct raw_stack *raw, struct stack_piece *piece)
+void perf_stacks_read(struct perf_stacks *stacks, struct catalog *catalog,
+		      const struct perf_attr *attr, const struct perf_record *record,
+		      const struct perf_fields *fields, struct raw_stack *raw)
 {
-	const struct perf_attr *attr = &file->attrs.list.items[fields->attr];
 	unsigned int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_HYPERVISOR ||
 			 (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN && (int64_t)fields->ip < 0);
@@ -199,7 +196,7 @@ void perf_stacks_read(struct perf_stacks *stacks, const struct perf_file *file,
 
 	*raw = (struct raw_stack){ .in_guest = mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 					       mode == PERF_RECORD_MISC_GUEST_USER };
-	*piece = (struct stack_piece){ 0 };
+	stacks->piece = (struct stack_piece){ 0 };
 	if (raw->in_guest)
 		return;
 	kernel->count = user->count = 0;
@@ -211,7 +208,7 @@ void perf_stacks_read(struct perf_stacks *stacks, const struct perf_file *file,
 		add_branch_calls(user, body_part_bytes(record, fields->branches));
 	if (fields->registers.size && attr->sample_type & PERF_SAMPLE_STACK_USER &&
 	    (fields->stack.size || user->count <= 1))
-		read_dump(stacks, file, record, fields, raw, piece);
+		read_dump(stacks, catalog, attr->user_registers, record, fields, raw);
 	raw->kernel_chain = kernel->items;
 	raw->kernel_depth = kernel->count;
 	raw->user_chain = user->items;

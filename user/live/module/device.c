@@ -10,6 +10,7 @@
 #include "live/module/decode_relay.h"
 #include "live/module/ring.h"
 #include "live/module/setup.h"
+#include "live/refusals.h"
 #include "machine/rate_cap.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -17,6 +18,8 @@
 
 /* If no more than one period in this many is stretched, that is not worth a warning. */
 #define FEW_STRETCHED_IN 10
+
+_Static_assert(MAX_RATE_HZ == PMCSAMPLE_MAX_RATE_HZ, "as in the ABI");
 
 struct device_cpu {
 	struct record_ring ring;
@@ -50,15 +53,20 @@ int device_check_abi(const struct pmcsample_info *info, struct error *err)
 	return 0;
 }
 
+bool device_is_loaded(void)
+{
+	return !access("/sys/module/pmcsample", F_OK) || !access(PMCSAMPLE_DEVICE, F_OK);
+}
+
 /* Returns the descriptor. */
 static int open_device(struct pmcsample_info *info, struct error *err)
 {
 	auto_close int fd = open(PMCSAMPLE_DEVICE, O_RDWR | O_CLOEXEC);
 
-	if (fd < 0 && errno == ENOENT && !access("/sys/module/pmcsample", F_OK))
+	if (fd < 0 && errno == ENOENT && device_is_loaded())
 		return fail(
 			err, ENOENT,
-			"the module is loaded, but %s is missing here: give the container that device",
+			"the module is loaded, but %s is missing here: give the container that device, or use --backend perf",
 			PMCSAMPLE_DEVICE);
 	if (fd < 0 && (errno == ENOENT || errno == ENODEV || errno == ENXIO))
 		return fail(
@@ -68,7 +76,7 @@ static int open_device(struct pmcsample_info *info, struct error *err)
 	if (fd < 0 && (errno == EACCES || errno == EPERM))
 		return fail(
 			err, errno,
-			"no permission to open %s: run with sudo, or with CAP_PERFMON and access to that file",
+			"no permission to open %s: run with sudo, or with CAP_PERFMON and access to that file; or use --backend perf",
 			PMCSAMPLE_DEVICE);
 	if (fd < 0 || ioctl(fd, PMCSAMPLE_GET_INFO, info) < 0)
 		return fail(err, errno, "cannot use %s: %m", PMCSAMPLE_DEVICE);
@@ -110,6 +118,7 @@ static void close_session(struct session *session)
 	if (device->data)
 		munmap(device->data, data_size(device));
 	ring_unmap_tally(&device->tally);
+	mappings_close(&session->mappings);
 	release_fd(&session->poll_fd);
 	rate_cap_restore(device->rate_cap);
 	vec_fini(&device->cpus);
@@ -193,7 +202,13 @@ static int prepare(struct device *device, const struct session_request *request,
 		return error_result(err);
 	if (setup_session(&device->session, request, info.features, &device->layout, err) < 0)
 		return error_result(err);
-	return request->trial ? 0 : map_buffers(device, err);
+	if (request->trial)
+		return 0;
+	if (!request->plan->options->counts_only &&
+	    mappings_open(&device->session.mappings, info.nr_cpus, &(struct mappings_scope){ 0 },
+			  err) < 0)
+		return error_result(err);
+	return map_buffers(device, err);
 }
 
 static struct session *open_session(const struct session_request *request, struct error *err)
@@ -264,10 +279,7 @@ static void leave_notes(const struct device *device, const struct pmcsample_stat
 			(uint64_t)status->stretched_periods);
 	for (size_t slot = 0; slot < ARRAY_SIZE(device->names); slot++) {
 		if (status->health.host_only & 1U << slot)
-			warnings_add(
-				notes,
-				"'%s' leaves out KVM guests, as this PMU's driver demands: add :H to say so",
-				device->names[slot]);
+			warnings_add(notes, NOTE_HOST_ONLY, device->names[slot]);
 	}
 }
 
@@ -322,7 +334,6 @@ const struct backend module_backend = {
 	.raw_magic = "PMCRAW\0\1",
 	.abi_version = PMCSAMPLE_ABI_VERSION,
 	.max_counters = PMCSAMPLE_MAX_COUNTERS,
-	.max_rate_hz = PMCSAMPLE_MAX_RATE_HZ,
 	.max_period = PMCSAMPLE_MAX_PERIOD,
 	.max_stack_bytes = PMCSAMPLE_MAX_STACK_BYTES,
 	.min_buffer_bytes = PMCSAMPLE_MIN_BUFFER_BYTES,

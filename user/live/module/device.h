@@ -14,6 +14,8 @@
 
 extern const struct backend module_backend;
 
+bool device_is_loaded(void);
+
 /* Whether the module that answered with @info can be used. */
 int device_check_abi(const struct pmcsample_info *info, struct error *err);
 

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/sysinfo.h>
 
-#include "machine/machine.h"
+#include "live/refusals.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -103,42 +103,6 @@ int setup_fail_busy(uint32_t owner_pid, struct error *err)
 		owner_pid, comm ?: "unknown", owner_pid);
 }
 
-static int fail_no_fit(const struct capture_plan *plan, const struct counter_spec *spec, int cpu,
-		       struct error *err)
-{
-	const char *watchdog = facts_get(&plan->catalog->facts, FACT_NMI_WATCHDOG);
-	bool holds_one = watchdog && !strcmp(watchdog, "on");
-
-	return fail(
-		err, ENOSPC,
-		"the PMU of CPU %d has no counter left for '%s': give fewer events, or use 'stat --passes'%s",
-		cpu, spec->name,
-		holds_one ?
-			". The NMI watchdog holds one; free it with 'sysctl kernel.nmi_watchdog=0'" :
-			"");
-}
-
-static int fail_event(const struct capture_plan *plan, const struct counter_spec *spec, int cpu,
-		      int code, struct error *err)
-{
-	if (!plan->pmus.core_count && spec->events[0].type != PERF_TYPE_SOFTWARE &&
-	    spec->events[0].type < PERF_TYPE_MAX)
-		return fail(
-			err, code,
-			"'%s' needs a PMU, and this machine has none: use -e cpu-clock, or give the virtual machine a PMU",
-			spec->name);
-	if (code == ENOENT)
-		return fail(err, code, "CPU %d does not count '%s': see 'pmccollect list'", cpu,
-			    spec->name);
-	if (spec->period)
-		return fail(
-			err, code,
-			"the kernel cannot sample '%s' on CPU %d (%s): put another event first, or see 'pmccollect list'",
-			spec->name, cpu, strerror(code));
-	return fail(err, code, "the kernel refuses '%s' on CPU %d (%s): see 'pmccollect list'",
-		    spec->name, cpu, strerror(code));
-}
-
 static int explain_refusal(const struct capture_plan *plan, const struct counter_spec *spec,
 			   const struct pmcsample_error *why, int code, struct error *err)
 {
@@ -154,11 +118,11 @@ static int explain_refusal(const struct capture_plan *plan, const struct counter
 			    "the rate of '%s' is beyond the limit: lower -F, or raise -c",
 			    spec->name);
 	case PMCSAMPLE_CAUSE_EVENT:
-		return fail_event(plan, spec, why->cpu, code, err);
+		return refuse_event(plan, spec, why->cpu, code, err);
 	case PMCSAMPLE_CAUSE_UNCHARGEABLE:
 		return counter_refuse(spec, "not a count of one CPU's own work", "stat -a", err);
 	case PMCSAMPLE_CAUSE_NO_FIT:
-		return fail_no_fit(plan, spec, why->cpu, err);
+		return refuse_no_fit(plan, spec, why->cpu, err);
 	case PMCSAMPLE_CAUSE_POLICY:
 		return fail(
 			err, code,
