@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What record and stat refuse before they need the module."""
+"""What record and stat refuse before they need the kernel."""
 
 import os
 import unittest
@@ -26,7 +26,7 @@ class Refusals(unittest.TestCase):
     @unittest.skipIf(os.path.exists("/sys/module/pmcsample"), "the module is loaded")
     def test_a_missing_module_gets_the_command_that_loads_it(self):
         for subcommand in "record", "stat":
-            self.refuses("", "not loaded", "insmod", subcommand=subcommand)
+            self.refuses("--backend module", "not loaded", "insmod", subcommand=subcommand)
 
     def test_an_unknown_event_gets_near_names(self):
         self.refuses("-e cycels", "unknown event 'cycels'", "cycles")

@@ -49,6 +49,13 @@ def ours(period, events=TWO_COUNTERS, options="-a"):
     return f"pmccollect record {options} -e {events} -c {period} -o $file --"
 
 
+WITHOUT_MODULE = {
+    "perf-backend": ours(SAMPLE_PERIOD, options="--backend perf"),
+    # Root without its capabilities is an ordinary user to perf_event_open.
+    "unprivileged": "echo 1 >/proc/sys/kernel/perf_event_paranoid; setpriv --bounding-set=-all "
+                    + ours(SAMPLE_PERIOD, "cycles", "--backend perf")}
+
+
 @dataclass
 class Cost:
     each: float

@@ -76,6 +76,16 @@ static int pass_task(const struct lane *lane, struct event *event, struct error 
 	return reader->take_task ? reader->take_task(reader->context, event, err) : 0;
 }
 
+/* In both kinds of record, the ids follow the header. */
+static int pass_mapping(const struct lane *lane, const struct perf_event_header *record,
+			uint64_t time_ns, struct error *err)
+{
+	const uint32_t *ids = (const void *)(record + 1);
+	struct event event = event_about(EVENT_MAP, ids[0], ids[1], time_ns);
+
+	return pass_task(lane, &event, err);
+}
+
 /* Names are the backend's to report, but for those of the threads that a scan has found. */
 static int take_comm(const struct lane *lane, struct tracker *tracker,
 		     const struct perf_comm *record, uint64_t time_ns, struct error *err)
@@ -151,7 +161,11 @@ static int take_record(const struct lane *lane, const struct perf_event_header *
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
-		return take_mmap(tracker, (const void *)record, time_ns, err);
+		if (take_mmap(tracker, (const void *)record, time_ns, err) < 0)
+			return error_result(err);
+		return pass_mapping(lane, record, time_ns, err);
+	case PERF_RECORD_MMAP:
+		return pass_mapping(lane, record, time_ns, err);
 	case PERF_RECORD_COMM:
 		return take_comm(lane, tracker, (const void *)record, time_ns, err);
 	case PERF_RECORD_KSYMBOL:

@@ -31,7 +31,7 @@ static int open_event(const struct mappings *mappings, const struct mappings_sco
 					.inherit = !!scope->tids,
 					.exclude_kernel = !!scope->tids,
 					.sample_id_all = 1,
-					.mmap = !scope->no_code,
+					.mmap = !scope->no_code || scope->tids,
 					.mmap2 = !scope->no_code,
 					.build_id = 1,
 					.comm = 1,

@@ -16,7 +16,7 @@ struct mappings_scope {
 	const id_vec *tids; /* only these threads and what they start, which takes no privilege */
 	const id_vec *cpus; /* with @tids: those that they may run on */
 	bool from_exec; /* with @tids: begin at their next exec */
-	bool no_code; /* only forks, names and exits */
+	bool no_code; /* leave out what is mapped */
 };
 
 struct mapping_ring {
@@ -54,7 +54,8 @@ struct packet *mappings_scan(const id_vec *pids, unsigned int parts, uint32_t cp
 
 /*
  * For a backend that has no records of its own for them: takes each FORK, EXEC, RENAME and EXIT of a
- * followed process, with its CPU, and a LOSS where some may be missing.
+ * followed process, with its CPU, and a LOSS where some may be missing. A bare MAP says that the
+ * process has mapped code.
  */
 typedef int task_taker(void *context, struct event *event, struct error *err);
 

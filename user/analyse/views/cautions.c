@@ -36,15 +36,24 @@ void trigger_cautions(const struct catalog *catalog, size_t counter, const struc
 			name, rate.mean_hz, asked->frequency_hz);
 }
 
+static const char *flaw_without_module(const struct catalog *catalog, const struct ledger *ledger)
+{
+	if (ledger->invalid)
+		return "was not counted throughout, so it is invalid; record fewer events, or load the module";
+	return catalog->gaps & GAP_READINGS ?
+		       "lacks a program that is set-user-id or has capabilities, so its counts are lower bounds; record as root" :
+		       "may lack children whose fork was lost, so its counts are lower bounds; give pmccollect a CPU with --collector-cpu";
+}
+
 const char *counter_flaw(const struct profile *profile, size_t counter)
 {
 	struct ledger ledger = profile_ledger(profile, counter);
 
 	if (!ledger.invalid && !ledger.lower_bound)
 		return NULL;
-	if (!ledger.invalid && profile->catalog->gaps & GAP_MODULE &&
-	    !vec_any(run, &profile->catalog->runs, run->throttled))
-		return "may lack children whose fork was lost, so its counts are lower bounds; give pmccollect a CPU with --collector-cpu";
+	if (profile->catalog->gaps & GAP_MODULE &&
+	    (ledger.invalid || !vec_any(run, &profile->catalog->runs, run->throttled)))
+		return flaw_without_module(profile->catalog, &ledger);
 	if (!counter_is_tallied(profile->catalog, counter))
 		return ledger.invalid ?
 			       "stopped counting, so it is invalid; record fewer events" :
@@ -163,9 +172,17 @@ static void caution_gaps(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
 	struct ledger first = profile_ledger(profile, 0);
+	uint64_t hidden = 0;
 	double unseen =
 		(double)first.unsampled / (double)MAX(first.attributed + first.unsampled, 1);
 
+	vec_for_each(run, &catalog->runs)
+		hidden += run->hidden_switches;
+	if (hidden)
+		caution(out,
+			"the kernel gave no reading at %" PRIu64
+			" of the switches, so there the next thread has the leaver's counts, clocks apart; the module reads at all",
+			hidden);
 	if (profile_estimates_threads(profile))
 		caution(out,
 			"counts by thread or time are estimated from samples (100 give +-20%%, 10,000 +-2%%), and leave out what is " NAME_UNSAMPLED

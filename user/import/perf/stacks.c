@@ -143,6 +143,13 @@ static bool can_unwind(struct perf_stacks *stacks, struct catalog *catalog, uint
 static void read_registers(enum arch arch, uint64_t mask, struct bytes values,
 			   struct raw_stack *raw)
 {
+	/* All of arm64's come in the order that we want. */
+	if (arch == ARCH_ARM64 && mask == ARM64_DEFAULT_REGISTERS && !values.big_endian) {
+		bytes_copy(&values, (ARM64_SP + 1) * sizeof(uint64_t), raw->registers);
+		raw->register_mask = ARM64_DEFAULT_REGISTERS >> 1;
+		raw->user_pc = bytes_u64(&values);
+		return;
+	}
 	for (; mask; mask &= mask - 1) {
 		int number = register_number(arch, __builtin_ctzll(mask));
 		uint64_t value = bytes_u64(&values);

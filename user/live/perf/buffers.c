@@ -6,6 +6,7 @@
 #include "live/perf/access.h"
 #include "live/perf_records.h"
 #include "live/refusals.h"
+#include "util/alloc.h"
 #include "util/clock.h"
 
 #define WORD sizeof(uint64_t)
@@ -62,12 +63,12 @@ void buffers_close(struct perf_buffers *buffers)
 	close_rings(buffers);
 	vec_fini(&buffers->cpus);
 	vec_fini(&buffers->wrapped);
-	vec_fini(&buffers->records);
 }
 
 static int open_ring(struct perf_buffer *buffer, const struct group_setup *setup, uint32_t cpu,
 		     size_t size, int poll_fd)
 {
+	buffer->cpu = cpu;
 	return perf_ring_open(&buffer->ring, group_open_ring_owner(setup, cpu, size), size,
 			      poll_fd);
 }
@@ -168,25 +169,32 @@ static const struct perf_event_header *record_at(struct perf_buffers *buffers,
 	return (const void *)buffers->wrapped.items;
 }
 
+/* Returns where they went. */
+static void *append(struct packet *out, const void *data, size_t size)
+{
+	void *copy = memcpy((char *)out->data + out->header.size, data, size);
+
+	out->header.size += size;
+	return copy;
+}
+
 /* Keep only the live part of its stack, and name its event by its part. */
-static void copy_sample(byte_vec *out, const struct perf_event_header *header,
+static void copy_sample(struct packet *out, const struct perf_event_header *header,
 			const struct perf_attrs *attrs)
 {
 	struct perf_record record = perf_format_record(header);
-	size_t start = out->count;
 	struct perf_fields fields;
 	struct perf_event_header *copy;
 	uint64_t *body, room;
+	size_t size;
 
 	if (!perf_fields_read(attrs, &record, &fields))
 		return;
 	/* A stack that ended before the limit must still show room to spare. */
 	room = roundup(fields.stack.size + !fields.stack_is_full, WORD);
-	vec_append(out, (const uint8_t *)header,
-		   fields.stack.at ? sizeof(*header) + fields.stack.at + room + WORD :
-				     header->size);
-	copy = (void *)(out->items + start);
-	copy->size = out->count - start;
+	size = fields.stack.at ? sizeof(*header) + fields.stack.at + room + WORD : header->size;
+	copy = append(out, header, size);
+	copy->size = size;
 	body = (void *)(copy + 1);
 	body[0] = fields.attr + 1;
 	if (fields.stack.at) {
@@ -195,14 +203,14 @@ static void copy_sample(byte_vec *out, const struct perf_event_header *header,
 	}
 }
 
-static void add_loss(byte_vec *out, uint64_t records, uint64_t until_ns)
+static void add_loss(struct packet *out, uint64_t records, uint64_t until_ns)
 {
 	struct own_loss loss = { { OWN_LOSS, 0, sizeof(loss) }, until_ns, records };
 
-	vec_append(out, (const uint8_t *)&loss, sizeof(loss));
+	append(out, &loss, sizeof(loss));
 }
 
-static void copy_record(byte_vec *out, struct perf_buffer *buffer,
+static void copy_record(struct packet *out, struct perf_buffer *buffer,
 			const struct perf_event_header *header, const struct perf_attrs *attrs)
 {
 	if (header->type == PERF_RECORD_SAMPLE) {
@@ -213,32 +221,34 @@ static void copy_record(byte_vec *out, struct perf_buffer *buffer,
 		if (count > buffer->early_losses)
 			add_loss(out, count - buffer->early_losses, 0);
 		buffer->early_losses = 0;
-	} else if (header->type != PERF_RECORD_SWITCH_CPU_WIDE ||
-		   header->misc & PERF_RECORD_MISC_SWITCH_OUT) {
-		/* A CPU's switch is recorded from both sides, and one is enough. */
-		vec_append(out, (const uint8_t *)header, header->size);
+	} else {
+		append(out, header, header->size);
 	}
 }
 
-const byte_vec *buffers_drain(struct perf_buffers *buffers, struct perf_buffer *buffer,
-			      const struct group_setup *setup, uint64_t clock_offset_ns)
+struct packet *buffers_drain(struct perf_buffers *buffers, struct perf_buffer *buffer,
+			     const struct group_setup *setup, uint64_t clock_offset_ns)
 {
 	const struct perf_ring *ring = &buffer->ring;
 	uint64_t head = perf_ring_head(ring);
+	struct packet *out =
+		packet_new(buffer->has_stacks ? PACKET_SAMPLES : PACKET_RECORDS, buffer->cpu,
+			   head - ring->page->data_tail + sizeof(struct own_loss));
 
-	buffers->records.count = 0;
+	/* No record grows on the way, and most of the room is given back. */
+	out->header.size = 0;
 	for (uint64_t position = ring->page->data_tail; position < head;) {
 		const struct perf_event_header *header = record_at(buffers, ring, position);
 
-		copy_record(&buffers->records, buffer, header, &setup->attrs);
+		copy_record(out, buffer, header, &setup->attrs);
 		position += header->size;
 	}
 	/* The kernel tells of a loss only with its next record, which may never come. */
 	if (perf_ring_release(ring, head,
 			      buffer->has_stacks ? setup->stack_bytes + LONGEST_FIELDS :
 						   LONGEST_SWITCH)) {
-		add_loss(&buffers->records, 1, clock_monotonic_ns() + clock_offset_ns);
+		add_loss(out, 1, clock_monotonic_ns() + clock_offset_ns);
 		buffer->early_losses++;
 	}
-	return &buffers->records;
+	return alloc_resize(out, 1, sizeof(*out) + out->header.size);
 }

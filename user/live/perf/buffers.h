@@ -10,6 +10,7 @@
 
 struct perf_buffer {
 	struct perf_ring ring;
+	uint32_t cpu;
 	bool has_stacks;
 	uint64_t early_losses; /* reported, but not yet by the kernel */
 };
@@ -29,7 +30,6 @@ struct perf_buffers {
 
 	/* Private. */
 	byte_vec wrapped;
-	byte_vec records;
 };
 
 /* Map the rings of @cpus, as large as this user may, and set @setup's ->stack_bytes to suit them. */
@@ -46,10 +46,10 @@ static inline bool buffer_is_empty(const struct perf_buffer *buffer)
 }
 
 /*
- * What @buffer, which is not empty, holds. The result is valid until the next call. A loss in it ends
- * at the present time, on a clock that is @clock_offset_ns ahead of ours.
+ * What @buffer, which is not empty, holds. A loss in it ends at the present time, on a clock that is
+ * @clock_offset_ns ahead of ours.
  */
-const byte_vec *buffers_drain(struct perf_buffers *buffers, struct perf_buffer *buffer,
-			      const struct group_setup *setup, uint64_t clock_offset_ns);
+struct packet *buffers_drain(struct perf_buffers *buffers, struct perf_buffer *buffer,
+			     const struct group_setup *setup, uint64_t clock_offset_ns);
 
 #endif

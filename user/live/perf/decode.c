@@ -54,8 +54,9 @@ struct event perf_event_on(const struct perf_cpu *cpu, enum event_type type, uin
 }
 
 /* An interrupt can come between a record's time and its reading, which puts readings out of order. */
-const uint64_t *perf_advance(struct perf_cpu *cpu, const uint64_t *values)
+const uint64_t *perf_advance(struct perf_cpu *cpu, const uint64_t *values, uint64_t time_ns)
 {
+	cpu->read_ns = MAX(cpu->read_ns, time_ns);
 	for (size_t slot = 0; slot < PERF_SLOTS; slot++)
 		cpu->values[slot] = MAX(cpu->values[slot], values[slot]);
 	return cpu->values;
@@ -99,7 +100,7 @@ int perf_send_reading(struct perf_decoding *decoding, struct perf_cpu *cpu,
 	struct event event = perf_event_on(cpu, EVENT_READING, reading->time_ns);
 
 	event.cause = reading->cause;
-	event.reading = perf_advance(cpu, reading->values);
+	event.reading = perf_advance(cpu, reading->values, reading->time_ns);
 	if (event.cause == READING_PAUSE || event.cause == READING_RESUME) {
 		cpu->is_paused = event.cause == READING_PAUSE;
 		tracker_set_paused(decoding->tracker, cpu->is_paused, reading->time_ns);
@@ -131,12 +132,24 @@ int perf_send_sample(struct perf_decoding *decoding, const struct perf_cpu *cpu,
 	return tracker_send(decoding->tracker, &event, err);
 }
 
+uint32_t perf_take_pending(struct perf_decoding *decoding, int32_t pid)
+{
+	vec_for_each(exec, &decoding->execs) {
+		uint32_t comm = exec->comm;
+
+		if (exec->pid != pid)
+			continue;
+		*exec = decoding->execs.items[--decoding->execs.count];
+		return comm;
+	}
+	return 0;
+}
+
 int perf_send_exec(struct perf_decoding *decoding, struct perf_cpu *cpu, struct event *exec,
 		   struct error *err)
 {
 	/* A thread that calls exec takes its leader's id. */
 	exec->exec.old_tid = cpu->knows_thread && cpu->pid == exec->pid ? cpu->tid : exec->tid;
-	decoding->command_has_begun |= (uint32_t)exec->pid == decoding->tracker->begin.target_pid;
 	if (tracker_send(decoding->tracker, exec, err) < 0)
 		return error_result(err);
 	return cpu->is_measured ?

@@ -20,6 +20,7 @@ struct perf_cpu {
 	enum role role;
 
 	uint64_t values[PERF_SLOTS]; /* of its last reading in our events */
+	uint64_t read_ns;
 	uint64_t ahead[PERF_SLOTS]; /* read by the kernel, but not yet in any event */
 	uint64_t lost_until_ns;
 	uint64_t busy_ns;
@@ -36,12 +37,12 @@ struct perf_decoding {
 	struct perf_attrs attrs;
 	struct perf_stacks stacks;
 	vec_of(struct perf_cpu) cpus;
-	int32_t collector_pid;
-	bool command_has_begun; /* by its exec */
+	vec_of(struct pending_exec) execs; /* begun, and waiting for a further record */
 
 	/* When following CPUs. */
+	int32_t collector_pid;
+	bool command_has_begun; /* by its exec */
 	struct map exited; /* by tid */
-	vec_of(struct pending_exec) execs; /* begun, and waiting for their reading */
 };
 
 /* A record with its fields, which name a thread and a time. */
@@ -82,7 +83,10 @@ struct perf_decoding *perf_decoding_new(struct tracker *tracker,
 struct event perf_event_on(const struct perf_cpu *cpu, enum event_type type, uint64_t time_ns);
 
 /* The reading for an event: @values, but none below the CPU's last. */
-const uint64_t *perf_advance(struct perf_cpu *cpu, const uint64_t *values);
+const uint64_t *perf_advance(struct perf_cpu *cpu, const uint64_t *values, uint64_t time_ns);
+
+/* Forget the pending exec of process @pid. Returns its new name, or 0 if it had none. */
+uint32_t perf_take_pending(struct perf_decoding *decoding, int32_t pid);
 
 /* Put that thread on @cpu, for the caller to announce. */
 void perf_place(const struct perf_decoding *decoding, struct perf_cpu *cpu, int32_t pid,

@@ -42,21 +42,8 @@ static int send_exec(struct perf_decoding *decoding, struct perf_cpu *cpu, struc
 		     struct error *err)
 {
 	map_remove(&decoding->exited, (uint32_t)exec->tid);
+	decoding->command_has_begun |= (uint32_t)exec->pid == decoding->tracker->begin.target_pid;
 	return perf_send_exec(decoding, cpu, exec, err);
-}
-
-/* The new name of process @pid, which is then forgotten; or 0. */
-static uint32_t take_pending(struct perf_decoding *decoding, int32_t pid)
-{
-	vec_for_each(exec, &decoding->execs) {
-		uint32_t comm = exec->comm;
-
-		if (exec->pid != pid)
-			continue;
-		*exec = decoding->execs.items[--decoding->execs.count];
-		return comm;
-	}
-	return 0;
 }
 
 static int take_exec_reading(struct perf_decoding *decoding, struct perf_cpu *cpu,
@@ -65,12 +52,12 @@ static int take_exec_reading(struct perf_decoding *decoding, struct perf_cpu *cp
 	struct event event = perf_fields_event(&item->fields, EVENT_EXEC);
 	uint64_t values[PERF_SLOTS] = { 0 };
 
-	event.exec.comm = take_pending(decoding, event.pid);
+	event.exec.comm = perf_take_pending(decoding, event.pid);
 	if (!event.exec.comm)
 		return 0;
 	read_group(decoding, item, values);
 	event.cpu = cpu->number;
-	event.reading = perf_advance(cpu, values);
+	event.reading = perf_advance(cpu, values, event.time_ns);
 	event.exec.keeps_mappings = true;
 	return send_exec(decoding, cpu, &event, err);
 }
@@ -85,7 +72,7 @@ static int take_trigger(struct perf_decoding *decoding, struct perf_cpu *cpu,
 	if (cpu->role != ROLE_TARGET || (fields->pid != cpu->pid && fields->pid != PID_UNKNOWN))
 		return 0;
 	read_group(decoding, item, values);
-	perf_advance(cpu, values);
+	perf_advance(cpu, values, fields->time_ns);
 	return perf_send_sample(decoding, cpu, item, err);
 }
 
@@ -106,27 +93,73 @@ static int take_sample(struct perf_decoding *decoding, struct perf_cpu *cpu,
 	return part < PERF_SLOTS ? take_trigger(decoding, cpu, item, err) : 0;
 }
 
+static int send_switch(struct perf_decoding *decoding, struct perf_cpu *cpu,
+		       struct context_switch change, uint64_t time_ns, struct error *err)
+{
+	struct event event = perf_event_on(cpu, EVENT_SWITCH, time_ns);
+
+	event.reading = perf_advance(cpu, cpu->ahead, time_ns);
+	perf_place(decoding, cpu, change.next_pid, change.next_tid);
+	event.context_switch =
+		(struct context_switch){ cpu->pid, cpu->tid, cpu->role, change.reason };
+	return tracker_send(decoding->tracker, &event, err);
+}
+
 /* The kernel has just sampled the leaver. If it has been reaped, the record no longer names it. */
-static int take_switch(struct perf_decoding *decoding, struct perf_cpu *cpu,
-		       const struct perf_item *item, struct error *err)
+static int take_departure(struct perf_decoding *decoding, struct perf_cpu *cpu,
+			  const struct perf_item *item, struct error *err)
 {
 	struct bytes body = item->record.body;
-	int32_t next_pid = perf_read_pid(&body), next_tid = perf_read_pid(&body);
-	struct event event;
+	struct context_switch change = { .reason = LEAVE_PREEMPTED };
 
 	if (learn_thread(decoding, cpu, item, err) < 0)
 		return error_result(err);
-	event = perf_event_on(cpu, EVENT_SWITCH, item->fields.time_ns);
-	event.reading = perf_advance(cpu, cpu->ahead);
-	event.context_switch.reason =
-		item->record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? LEAVE_PREEMPTED :
-		map_get(&decoding->exited, (uint32_t)cpu->tid)		? LEAVE_DEAD :
-									  LEAVE_BLOCKED;
-	perf_place(decoding, cpu, next_pid, next_tid);
-	event.context_switch.next_pid = cpu->pid;
-	event.context_switch.next_tid = cpu->tid;
-	event.context_switch.next_role = cpu->role;
-	return tracker_send(decoding->tracker, &event, err);
+	change.next_pid = perf_read_pid(&body);
+	change.next_tid = perf_read_pid(&body);
+	if (!(item->record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
+		change.reason =
+			map_get(&decoding->exited, (uint32_t)cpu->tid) ? LEAVE_DEAD : LEAVE_BLOCKED;
+	return send_switch(decoding, cpu, change, item->fields.time_ns, err);
+}
+
+/*
+ * An arrival usually repeats a departure. But some kernels write nothing while certain tasks run, and
+ * so give no reading when those leave. The clocks can be worked out. The other counts go to the next
+ * thread, and the run keeps count of that.
+ */
+static int take_arrival(struct perf_decoding *decoding, struct perf_cpu *cpu,
+			const struct perf_item *item, struct error *err)
+{
+	const struct perf_fields *fields = &item->fields;
+	const struct catalog *catalog = decoding->tracker->catalog;
+	struct run *run = catalog_last_run(catalog);
+	struct perf_cpu next = { .is_paused = cpu->is_paused };
+	bool is_guess = false;
+
+	if (!cpu->knows_thread && cpu->lost_until_ns)
+		return learn_thread(decoding, cpu, item, err);
+	perf_place(decoding, &next, fields->pid, fields->tid);
+	if (next.tid == cpu->tid)
+		return 0;
+	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
+		if (catalog->counters.items[run->slot_counters[slot]].nanoseconds)
+			cpu->ahead[slot] = cpu->values[slot] + fields->time_ns -
+					   MIN(fields->time_ns, cpu->read_ns);
+		else
+			is_guess = true;
+	}
+	run->hidden_switches += is_guess && (next.role == ROLE_TARGET || cpu->role == ROLE_TARGET);
+	return send_switch(decoding, cpu,
+			   (struct context_switch){ next.pid, next.tid, .reason = LEAVE_BLOCKED },
+			   fields->time_ns, err);
+}
+
+static int take_switch(struct perf_decoding *decoding, struct perf_cpu *cpu,
+		       const struct perf_item *item, struct error *err)
+{
+	return item->record.misc & PERF_RECORD_MISC_SWITCH_OUT ?
+		       take_departure(decoding, cpu, item, err) :
+		       take_arrival(decoding, cpu, item, err);
 }
 
 static int take_reading(struct perf_decoding *decoding, struct perf_cpu *cpu,
@@ -152,7 +185,7 @@ static int send_pending_execs(struct perf_decoding *decoding, struct error *err)
 
 		event.time_ns = 0;
 		event.pid = event.tid = vec_last(&decoding->execs)->pid;
-		event.exec.comm = take_pending(decoding, event.pid);
+		event.exec.comm = perf_take_pending(decoding, event.pid);
 		event.exec.keeps_mappings = true;
 		if (send_exec(decoding, &nowhere, &event, err) < 0)
 			return error_result(err);
@@ -185,7 +218,7 @@ static int begin_exec(struct perf_decoding *decoding, struct perf_cpu *cpu, stru
 	if (!(decoding->tracker->begin.session_flags & SESSION_EXEC_READINGS) ||
 	    !cpu->is_measured || event->time_ns < cpu->lost_until_ns)
 		return send_exec(decoding, cpu, event, err);
-	take_pending(decoding, event->pid);
+	perf_take_pending(decoding, event->pid);
 	vec_push(&decoding->execs, (struct pending_exec){ event->pid, event->exec.comm });
 	return 0;
 }
@@ -195,6 +228,8 @@ static int take_task(struct perf_decoding *decoding, struct perf_cpu *cpu, struc
 {
 	struct run *run = catalog_last_run(decoding->tracker->catalog);
 
+	if (event->type == EVENT_MAP)
+		return 0;
 	if (event->type == EVENT_EXEC)
 		return begin_exec(decoding, cpu, event, err);
 	if (event->type == EVENT_LOSS) {
@@ -208,7 +243,7 @@ static int take_task(struct perf_decoding *decoding, struct perf_cpu *cpu, struc
 		map_remove(&decoding->exited, (uint32_t)event->tid);
 	} else if (event->type == EVENT_EXIT) {
 		map_set(&decoding->exited, (uint32_t)event->tid, 1);
-		take_pending(decoding, event->pid);
+		perf_take_pending(decoding, event->pid);
 	}
 	return tracker_send(decoding->tracker, event, err);
 }

@@ -98,6 +98,22 @@ static int take_loss(struct perf_decoding *decoding, struct perf_cpu *cpu,
 				 &(struct own_reading){ .cause = READING_AFTER_LOSS }, err);
 }
 
+/*
+ * The kernel takes the events off a task whose exec gives it privilege. That looks like an exit before
+ * the new program is mapped.
+ */
+static void watch_for_privilege(struct perf_decoding *decoding, const struct event *event)
+{
+	struct run *run = catalog_last_run(decoding->tracker->catalog);
+
+	if (event->type == EVENT_LOSS)
+		decoding->execs.count = 0;
+	else if (perf_take_pending(decoding, event->pid) && event->type == EVENT_EXIT)
+		run->lower_bound_slots = (1U << run->slot_count) - 1;
+	if (event->type == EVENT_EXEC)
+		vec_push(&decoding->execs, (struct pending_exec){ event->pid, event->exec.comm });
+}
+
 static int take_task(struct perf_decoding *decoding, struct perf_cpu *cpu, struct event *event,
 		     struct error *err)
 {
@@ -106,7 +122,8 @@ static int take_task(struct perf_decoding *decoding, struct perf_cpu *cpu, struc
 		cpu->is_measured && catalog_last_run(decoding->tracker->catalog)->trigger_slots;
 	struct perf_cpu nowhere = { 0 };
 
-	if (event->type == EVENT_LOSS)
+	watch_for_privilege(decoding, event);
+	if (event->type == EVENT_LOSS || event->type == EVENT_MAP)
 		return 0;
 	if (event->type == EVENT_EXEC)
 		return perf_send_exec(decoding, has_switches ? cpu : &nowhere, event, err);

@@ -262,62 +262,45 @@ static struct session *open_on_tasks(const struct session_request *request, stru
 	return open_session(false, request, err);
 }
 
-static void add_packet(struct perf_session *perf, enum packet_kind kind, uint32_t cpu,
-		       const void *data, size_t size)
-{
-	if (size)
-		packets_add(&perf->drained, packet_of(kind, cpu, data, size));
-}
-
-static void drain_switches(struct perf_session *perf, uint32_t cpu)
-{
-	struct perf_buffer *buffer = &perf->buffers.cpus.items[cpu].switches;
-	const byte_vec *records;
-
-	if (buffer_is_empty(buffer))
-		return;
-	records =
-		buffers_drain(&perf->buffers, buffer, &perf->setup, perf->session.clock_offset_ns);
-	add_packet(perf, PACKET_RECORDS, cpu, records->items, records->count);
-}
-
-static void drain_samples(struct perf_session *perf, struct measured_cpu *cpu)
-{
-	struct perf_buffer *buffer = &perf->buffers.cpus.items[cpu->number].samples;
-	const byte_vec *records;
-
-	if (buffer_is_empty(buffer))
-		return;
-	records =
-		buffers_drain(&perf->buffers, buffer, &perf->setup, perf->session.clock_offset_ns);
-	if (!perf->setup.follows_cpus) {
-		struct own_reading ceiling;
-
-		read_groups(perf, cpu);
-		ceiling = cpu->latest;
-		ceiling.header.type = OWN_CEILING;
-		add_packet(perf, PACKET_SAMPLES, cpu->number, &ceiling, sizeof(ceiling));
-	}
-	add_packet(perf, PACKET_SAMPLES, cpu->number, records->items, records->count);
-}
-
 static void add_reading(struct perf_session *perf, struct measured_cpu *cpu,
 			enum reading_cause cause)
 {
 	cpu->latest.cause = cause;
-	add_packet(perf, PACKET_RECORDS, cpu->number, &cpu->latest, sizeof(cpu->latest));
+	packets_add(&perf->drained,
+		    packet_of(PACKET_RECORDS, cpu->number, &cpu->latest, sizeof(cpu->latest)));
+}
+
+static void add_ceiling(struct perf_session *perf, struct measured_cpu *cpu)
+{
+	read_groups(perf, cpu);
+	cpu->latest.header.type = OWN_CEILING;
+	packets_add(&perf->drained,
+		    packet_of(PACKET_SAMPLES, cpu->number, &cpu->latest, sizeof(cpu->latest)));
+}
+
+static void drain_buffer(struct perf_session *perf, struct measured_cpu *cpu,
+			 struct perf_buffer *buffer)
+{
+	struct packet *packet;
+
+	if (buffer_is_empty(buffer))
+		return;
+	packet = buffers_drain(&perf->buffers, buffer, &perf->setup, perf->session.clock_offset_ns);
+	if (!perf->setup.follows_cpus)
+		add_ceiling(perf, cpu);
+	packets_add(&perf->drained, packet);
 }
 
 static void take_reading(struct perf_session *perf, struct measured_cpu *cpu,
 			 enum reading_cause cause)
 {
-	const struct perf_buffer *switches = &perf->buffers.cpus.items[cpu->number].switches;
+	struct perf_buffer *switches = &perf->buffers.cpus.items[cpu->number].switches;
 	unsigned int tries = 0;
 	bool is_whole;
 
 	/* If the CPU switches meanwhile, it is unclear whose the reading is. */
 	do {
-		drain_switches(perf, cpu->number);
+		drain_buffer(perf, cpu, switches);
 		is_whole = read_groups(perf, cpu);
 	} while (!buffer_is_empty(switches) && ++tries < READING_TRIES);
 	perf->has_stopped_counting |= !is_whole && cause == READING_STOP;
@@ -413,8 +396,8 @@ static uint64_t drain(struct session *session, struct packets *out)
 
 	perf_rings_take_wakeups(session->poll_fd);
 	vec_for_each(cpu, &perf->cpus) {
-		drain_switches(perf, cpu->number);
-		drain_samples(perf, cpu);
+		drain_buffer(perf, cpu, &perf->buffers.cpus.items[cpu->number].switches);
+		drain_buffer(perf, cpu, &perf->buffers.cpus.items[cpu->number].samples);
 	}
 	for (struct packet *packet; (packet = packets_take(&perf->drained));)
 		packets_add(out, packet);
