@@ -42,24 +42,30 @@ def sample(place):
     """the cost of a sample with two counters and 25 frames"""
     spin = trial(place, "sample", "load spin $length", costs.SPIN_LENGTHS, {
         "ours": ours(place, costs.SAMPLE_PERIOD),
+        "no-module": costs.without_module(place.events, place.target),
         "dwarf": perf_samples(place, "--call-graph dwarf"),
         "fp": perf_samples(place, "-g")})
     own, dwarf, pointers = (spin.cost(label, "samples") for label in ("ours", "dwarf", "fp"))
     yield Figure(f"A sample, {place.unit}; perf dwarf, not yet unwound", own.each, dwarf.each,
                  at_most_ratio=0.4, note=depth(own.recording))
     yield Figure("  the same; perf with frame pointers", own.each, pointers.each, note="aim: 1")
+    yield Figure("  the same without the module; perf dwarf", spin.cost("no-module", "samples").each,
+                 dwarf.each, at_most_ratio=1)
 
 
 def switch(place):
     """the cost and the size of a context switch with two counters"""
     pipes = trial(place, "switch", "load switches $length", SWITCHES,
                   {"ours": ours(place, costs.NEVER), "perf": perf_switches(place),
-                   "alone": ours(place, costs.NEVER, "--no-wakeups")})
+                   "alone": ours(place, costs.NEVER, "--no-wakeups"),
+                   "no-module": ours(place, costs.NEVER, "--backend perf")})
     own, alone, theirs = (pipes.cost(label, "switches") for label in ("ours", "alone", "perf"))
     yield Figure(f"A context switch and its wake-up, {place.unit}", own.each, theirs.each,
                  at_most_ratio=0.4, note="perf records no wake-up")
     yield Figure("  the switch alone, with --no-wakeups", alone.each, theirs.each,
                  at_most_ratio=0.4, note="aim: 600" * place.in_instructions)
+    yield Figure("  the switch alone, without the module", pipes.cost("no-module", "switches").each,
+                 theirs.each)
     yield Figure("File bytes a switch", own.bytes_each, theirs.bytes_each, at_most_ratio=1 / 15,
                  note="aim: 4")
     if place.in_instructions:

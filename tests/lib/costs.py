@@ -49,11 +49,12 @@ def ours(period, events=TWO_COUNTERS, options="-a"):
     return f"pmccollect record {options} -e {events} -c {period} -o $file --"
 
 
-WITHOUT_MODULE = {
-    "perf-backend": ours(SAMPLE_PERIOD, options="--backend perf"),
+def without_module(events=TWO_COUNTERS, options="", privileged=True):
+    """For user code only: else a chance sample in the kernel adds 135 million, to read kallsyms."""
+    line = ours(SAMPLE_PERIOD, f"'{{{events}}}:u'", f"--backend perf {options}")
     # Root without its capabilities is an ordinary user to perf_event_open.
-    "unprivileged": "echo 1 >/proc/sys/kernel/perf_event_paranoid; setpriv --bounding-set=-all "
-                    + ours(SAMPLE_PERIOD, "cycles", "--backend perf")}
+    return line if privileged else ("echo 2 >/proc/sys/kernel/perf_event_paranoid; "
+                                    f"setpriv --bounding-set=-all {line}")
 
 
 @dataclass

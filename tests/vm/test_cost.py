@@ -12,8 +12,10 @@ from lib import costs, tool
 PERF_DWARF_SAMPLE = 20_000
 PERF_SWITCH = 2_500
 GUEST = costs.counting_guest()
+WITHOUT_MODULE = {"root": costs.without_module(),
+                  "user": costs.without_module("cycles", privileged=False)}
 SAMPLES = costs.Trial(GUEST, "samples", "load spin $length", costs.SPIN_LENGTHS,
-                      {"ours": costs.ours(costs.SAMPLE_PERIOD), **costs.WITHOUT_MODULE})
+                      {"ours": costs.ours(costs.SAMPLE_PERIOD), **WITHOUT_MODULE})
 SWITCHES = costs.Trial(GUEST, "switches", "load switches $length", costs.SWITCH_LENGTHS,
                        {"ours": costs.ours(costs.NEVER)})
 
@@ -30,7 +32,7 @@ class Cost(unittest.TestCase):
         self.assertGreater(int(samples), 1000)
 
     def test_without_the_module_a_sample_still_costs_less_than_perfs(self):
-        for label in costs.WITHOUT_MODULE:
+        for label in WITHOUT_MODULE:
             cost = SAMPLES.cost(label, "samples")
             print(f"{cost.each:.0f} instructions a sample, {label}")
             self.assertLess(cost.each, PERF_DWARF_SAMPLE)
