@@ -22,7 +22,7 @@ _pmc_values() {
 	*" --arch") echo x86_64 arm64 ;;
 	*" --kernel") echo 5.10 6.1 6.12 6.12-rt newest ;;
 	*" --pmu") echo intel amd zen3 broadwell ;;
-	*" --print") echo kdir module tool sysroot ;;
+	*" --print") echo kdir module tool sysroot packages ;;
 	esac
 }
 

@@ -13,6 +13,7 @@ from .host import Failure, cache_dir, locked, run
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 STABLE = ("bookworm", "bookworm-updates", "bookworm-security")
+STATUS = "var/lib/dpkg/status"  # below a root folder, the list of its packages
 # The archive drops superseded files, so an old list names packages that are gone.
 LIST_LIFETIME_S = 3600
 
@@ -24,9 +25,10 @@ def source_line(suite: str) -> str:
 
 
 class Archive:
-    """Some suites of one architecture, as seen by an apt with nothing installed."""
+    """Some suites of one architecture, as seen by an apt that has what status lists."""
 
-    def __init__(self, arch: Arch, suites: Sequence[str] = STABLE) -> None:
+    def __init__(self, arch: Arch, suites: Sequence[str] = STABLE,
+                 status: Path = Path("/dev/null")) -> None:
         self.state = cache_dir() / "apt" / f"{suites[0]}-{arch.debian}"
         self.settings = {
             "APT::Architecture": arch.debian,
@@ -43,7 +45,7 @@ class Archive:
             "Dir::Etc::sourcelist": self.state / "sources.list",
             "Dir::Etc::sourceparts": "/dev/null",
             "Dir::State::lists": self.state / "lists",
-            "Dir::State::status": "/dev/null",
+            "Dir::State::status": status,
         }
         with locked(self.state):
             self._update(suites)
@@ -61,6 +63,14 @@ class Archive:
     def _command(self, tool: str, *arguments: str) -> list[str]:
         return [tool, *(f"-o{key}={value}" for key, value in self.settings.items()), *arguments]
 
+    def names(self) -> list[str]:
+        return run(self._command("apt-cache", "pkgnames")).split()
+
+    def status_of(self, packages: Sequence[str]) -> str:
+        """The text of a status file, for a root that the packages were unpacked into."""
+        listing = run(self._command("apt-cache", "show", "--no-all-versions", *packages))
+        return re.sub(r"(?m)^Package: .*", r"\g<0>\nStatus: install ok installed", listing)
+
     def newest(self, package: str) -> str:
         """PACKAGE=VERSION, for the highest version in any of the suites."""
         listing = run(self._command("apt-cache", "show", "--all-versions", package))
@@ -75,8 +85,8 @@ class Archive:
         raise Failure(f"Debian's {package} no longer depends on a package like {pattern}")
 
     def closure(self, packages: Sequence[str]) -> list[str]:
-        """The packages and all that they depend on."""
-        plan = run(self._command("apt-get", "install", "--simulate", *packages))
+        """The packages and all that they depend on, less what is installed and new enough."""
+        plan = run(self._command("apt-get", "install", "--simulate", "--no-upgrade", *packages))
         return re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
 
     def unpack(self, packages: Sequence[str], root: Path) -> None:
@@ -85,6 +95,8 @@ class Archive:
             if not (root / name).exists():
                 (root / "usr" / name).mkdir(parents=True, exist_ok=True)
                 (root / name).symlink_to(f"usr/{name}")
+        if not packages:
+            return
         with tempfile.TemporaryDirectory(dir=self.state) as folder:
             run(self._command("apt-get", "download", "-qq", *packages), Path(folder))
             for deb in sorted(Path(folder).glob("*.deb")):

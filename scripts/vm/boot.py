@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import BinaryIO, Optional, Union
 
+from .build_ids import publish_copy
 from .host import Failure, program, read
 from .initramfs import base_image
 from .job import Job
@@ -76,9 +77,14 @@ def boot(job: Job, machine: Machine) -> int:
         results.mkdir()
         folders = [Share(Path("/"), False), Share(results, True),
                    *(Share(path, True) for path in sorted(job.writable))]
+        if job.packages:
+            folders.append(Share(job.packages, False))
         shares: Shares = (LockstepShares(folders, Path(folder)) if job.exact
                           else VirtioShares(folders))
         command = command_line(job, machine, initramfs, results / "console", shares.qemu_options)
         if job.tally:
             command += tally_options(emulator(job.kernel.arch, machine), Path(folder))
-        return judge(results, emulate(command, shares, Watchdog(results, job.patience)))
+        status = judge(results, emulate(command, shares, Watchdog(results, job.patience)))
+        if (results / "vdso").exists():
+            publish_copy(results / "vdso")
+        return status

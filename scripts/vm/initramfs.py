@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from .host import Failure, cached, digest, read, run
 from .kernel import Kernel
-from .sysroot import sysroot
+from .sysroot import system_root
 
 GUEST_SOURCES = Path(__file__).parent / "guest"
 DRIVERS = ("virtio_pci", "9pnet_virtio", "9p")
@@ -39,7 +39,7 @@ class Cpio:
 
 
 def static_busybox(kernel: Kernel) -> Path:
-    busybox = (Path("/") if kernel.arch.native else sysroot(kernel.arch)) / "bin/busybox"
+    busybox = system_root(kernel.arch) / "bin/busybox"
     if not busybox.exists() or "INTERP" in run(["readelf", "--segments", busybox]):
         raise Failure("the guest needs a static BusyBox: install busybox-static")
     return busybox

@@ -5,6 +5,7 @@ import shlex
 import stat
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional
 
 from .host import SYSTEM_PATH
 from .initramfs import GUEST_SOURCES, Cpio
@@ -23,6 +24,7 @@ class Job:
     kernel: Kernel
     command: list[str]
     writable: list[Path]  # the current directory first
+    packages: Optional[Path]  # the files to lay over the guest's own
     exact: bool
     tally: bool
     load: bool
@@ -55,6 +57,7 @@ class Job:
         variables = {
             "directory": self.writable[0],
             "sysroot": "" if arch.native else sysroot(arch),
+            "packages_share": len(self.writable) + 2 if self.packages else "",
             "module_root": self.kernel.module_root,
             "exact": "yes" if self.exact else "",
             "tally_device": GUEST_DEVICE if self.tally else "",

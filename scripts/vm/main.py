@@ -5,18 +5,23 @@ import argparse
 import signal
 import sys
 from pathlib import Path
+from typing import Optional
 
 from . import build
 from .arch import ARCHES
 from .boot import boot
+from .build_ids import publish
 from .choice import choose_kernel
 from .host import Failure, say
+from .initramfs import static_busybox
 from .job import Job
 from .kernel import Kernel
 from .options import parse
+from .packages import added_files
 from .pmu_model import PROCESSORS, model_kernel
 from .qemu import Machine
-from .sysroot import sysroot
+from .sysroot import system_root
+from .tree import read_config
 from .watchdog import Patience
 
 STATUS_FAILED = 125
@@ -32,17 +37,29 @@ def kernel_for(options: argparse.Namespace) -> Kernel:
 def path_to_print(options: argparse.Namespace) -> Path:
     arch = ARCHES[options.arch or "x86_64"]
     if options.print == "sysroot":
-        return Path("/") if arch.native else sysroot(arch)
+        return system_root(arch)
+    if options.print == "packages":
+        return added_files(arch, options.package)
     if options.print == "tool":
         return build.tool(arch)
     kernel = kernel_for(options)
     return kernel.kdir if options.print == "kdir" else build.pmcsample(kernel)
 
 
+def packages_for(kernel: Kernel, names: list[str]) -> Optional[Path]:
+    if not names:
+        return None
+    if "OVERLAY_FS" not in read_config(kernel.kdir):
+        raise Failure(f"--package needs CONFIG_OVERLAY_FS, which {kernel.kdir} lacks: "
+                      "set it, and build the kernel again")
+    return added_files(kernel.arch, names)
+
+
 def make_job(options: argparse.Namespace) -> Job:
     writable = [folder.resolve() for folder in (Path.cwd(), *options.share)]
-    if len(writable) > MOST_WRITABLE:
-        raise Failure(f"at most {MOST_WRITABLE - 1} folders can be shared: name their parent")
+    most = MOST_WRITABLE - bool(options.package)  # the packages take a share's place
+    if len(writable) > most:
+        raise Failure(f"at most {most - 1} folders can be shared: name their parent")
     for folder in writable:
         if not folder.is_dir():
             raise Failure(f"cannot share {folder}: it is not a folder")
@@ -56,6 +73,7 @@ def make_job(options: argparse.Namespace) -> Job:
                exact=options.exact, tally=options.tally, load=not options.no_load,
                patience=Patience(options.timeout,
                                  0 if counts_instructions else options.hang_timeout),
+               packages=packages_for(kernel, options.package),
                tool=build.tool(kernel.arch),
                pmcsample=build.pmcsample(kernel),
                modules=[module for folder in options.module
@@ -72,7 +90,11 @@ def main(arguments: list[str]) -> int:
             return 0
         machine = Machine(options.cpus, options.memory, options.append, options.qemu_opts,
                           options.qemu == "newest", PROCESSORS.get(options.pmu))
-        return boot(make_job(options), machine)
+        job = make_job(options)
+        # The guest has these at paths that the host lacks.
+        publish(job.tool)
+        publish(static_busybox(job.kernel))
+        return boot(job, machine)
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except (Failure, OSError) as failure:

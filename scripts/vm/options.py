@@ -18,6 +18,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def name_list(text: str) -> list[str]:
+    if not all(names := text.split(",")):
+        raise argparse.ArgumentTypeError(f"'{text}' has an empty name: give NAME or NAME,NAME")
+    return names
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="pmc-vm", usage="pmc-vm [OPTION...] -- COMMAND [ARG...]", allow_abbrev=False,
@@ -46,13 +52,15 @@ def make_parser() -> argparse.ArgumentParser:
     add("--no-load", action="store_true", help="leave the module, $PMCSAMPLE_KO, unloaded")
     add("--module", action="append", type=Path, default=[], metavar="DIR",
         help="also build DIR/Kbuild, for the command to load with modprobe")
+    add("--package", action="extend", type=name_list, default=[], metavar="NAME,...",
+        help="add these Debian packages, and what they depend on, to the guest")
     add("--share", action="append", type=Path, default=[], metavar="DIR",
         help="let the guest write to this folder too")
     add("--timeout", type=positive, default=600, metavar="SECONDS",
         help="give up on the guest after this long (default 600)")
     add("--hang-timeout", type=positive, default=90, metavar="SECONDS",
         help="or once its kernel has run no process for this long (default 90)")
-    add("--print", choices=("kdir", "module", "tool", "sysroot"),
+    add("--print", choices=("kdir", "module", "tool", "sysroot", "packages"),
         help="boot nothing: fetch or build this, and print its path")
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser
@@ -75,6 +83,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         del options.command[0]
     if not options.command and not options.print:
         parser.error("name a command after --")
+    if options.print == "packages" and not options.package:
+        parser.error("--print packages needs --package")
     options.exact |= options.tally
     if options.exact and options.cpus not in (None, 1):
         parser.error(f"--{'tally' if options.tally else 'exact'} needs one CPU, or each count "

@@ -4,8 +4,9 @@
 import os
 from pathlib import Path
 
-from .apt import Archive
+from .apt import STATUS, Archive
 from .arch import Arch
+from .build_ids import publish_tree
 from .host import cached, digest, progress
 
 LIBRARIES = ("libc6-dev", "libdw-dev", "libelf-dev", "libpfm4-dev", "libzstd-dev", "zlib1g-dev",
@@ -28,10 +29,19 @@ def sysroot(arch: Arch) -> Path:
     def fill(root: Path) -> None:
         progress(f"fetching Debian's libraries and programs for {arch.name}")
         archive = Archive(arch)
-        archive.unpack(archive.closure(LIBRARIES + PROGRAMS), root)
+        packages = archive.closure(LIBRARIES + PROGRAMS)
+        archive.unpack(packages, root)
+        (root / STATUS).parent.mkdir(parents=True, exist_ok=True)
+        (root / STATUS).write_text(archive.status_of(packages))
+        publish_tree(root)
         make_links_relative(root)
         for name in ("passwd", "group"):
             accounts = (root / f"usr/share/base-passwd/{name}.master").read_text()
             (root / "etc" / name).write_text(accounts)
 
-    return cached(f"sysroots/{arch.name}-{digest(LIBRARIES, PROGRAMS)}", fill)
+    return cached(f"sysroots/{arch.name}-{digest(LIBRARIES, PROGRAMS, STATUS)}", fill)
+
+
+def system_root(arch: Arch) -> Path:
+    """Where the host has the programs and libraries of such a guest."""
+    return Path("/") if arch.native else sysroot(arch)

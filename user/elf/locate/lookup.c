@@ -93,6 +93,19 @@ char *perf_cache_folder(void)
 	return home && *home ? alloc_printf("%s/.debug", home) : NULL;
 }
 
+/* As cache_dir() in scripts/vm/host.py. */
+char *vm_cache_folder(void)
+{
+	const char *folder = getenv("PMC_VM_CACHE"), *caches = getenv("XDG_CACHE_HOME");
+	const char *home = getenv("HOME");
+
+	if (folder && *folder)
+		return alloc_string(folder);
+	if (caches && *caches)
+		return alloc_printf("%s/pmccollect", caches);
+	return home && *home ? alloc_printf("%s/.cache/pmccollect", home) : NULL;
+}
+
 char *build_id_path(const char *folder, const struct build_id *id, const char *suffix)
 {
 	char text[BUILD_ID_TEXT_SIZE];

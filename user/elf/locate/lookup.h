@@ -52,6 +52,9 @@ bool lookup_is_this_kernel(const struct lookup *lookup);
 /* The folder of perf's build-id cache, to be freed; or NULL. */
 char *perf_cache_folder(void);
 
+/* The folder in which pmc-vm links its guests' files by build id, to be freed; or NULL. */
+char *vm_cache_folder(void);
+
 /* FOLDER/.build-id/12/3456SUFFIX, to be freed. @id must not be empty. */
 char *build_id_path(const char *folder, const struct build_id *id, const char *suffix);
 

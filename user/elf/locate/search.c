@@ -200,6 +200,7 @@ static void try_disk(struct search *search)
 {
 	const struct lookup_options *options = search->lookup->options;
 	auto_free char *cache = options->live ? NULL : perf_cache_folder();
+	auto_free char *guests = options->live ? NULL : vm_cache_folder();
 	bool has_path = *search->path == '/' || !search->target->binary;
 
 	try_given_file(search);
@@ -220,6 +221,7 @@ static void try_disk(struct search *search)
 	if (search->wants_debug || search->wanted.kind == BINARY_KERNEL)
 		try_folder(search, SYSTEM_DEBUG_FOLDER);
 	try_by_id(search, cache);
+	try_by_id(search, guests);
 }
 
 /* libdwfl loads the debuginfod client, and with it libcurl, only when it is first asked to fetch. */
