@@ -1,4 +1,12 @@
 ; SPDX-License-Identifier: GPL-2.0-or-later
+# PACKAGES
+
+*--package* unpacks Debian packages and their dependencies for the guest alone.
+No maintainer script runs, so it adds no users, services or alternatives.
+
+On the host, *pmccollect*(1) finds a guest's programs, libraries and debug files
+in the cache, by build id.
+
 # EXIT STATUS
 
 The command's own; 2 for a usage error; 125 when the guest could not be built,
@@ -8,8 +16,8 @@ standard error.
 # ENVIRONMENT
 
 *PMC_VM_CACHE*
-	Where kernels and builds are kept. The default is _~/.cache/pmccollect_.
-	Delete it to get Debian's current kernels.
+	Where kernels, packages and builds are kept. The default is
+	_~/.cache/pmccollect_. Delete it to get Debian's current kernels.
 
 *PMC_VM_MIRROR*
 	A Debian mirror that has _debian_ and _debian-security_ below it.
