@@ -7,8 +7,10 @@ import os
 import shutil
 import socket
 import threading
+from unittest import mock
 
 from lib import names, tool
+from vm.build_ids import publish_tree
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
@@ -159,6 +161,39 @@ class MovedBinaries(LookupCase):
                         ["--vmlinux", self.input], ["--substitute", "no-equals-sign"]):
             with self.subTest(options):
                 self.assertIn(options[0], self.run_tool("report", *options, status=2).stderr)
+
+
+class GuestsFiles(LookupCase):
+    def publish(self):
+        """Leave the binary and its debug file only in a guest's root, as pmc-vm does."""
+        self.split(self.binary, self.subfolder("root/usr/lib/debug") / "symbols")
+        (self.folder / "root/cut-short").write_bytes(self.binary.read_bytes()[:100])
+        moved = self.binary.rename(self.folder / "root/program")
+        with mock.patch.dict(os.environ, self.env):
+            publish_tree(self.folder / "root")
+        return moved
+
+    def test_they_are_found_in_the_default_cache(self):
+        self.publish()
+        self.assert_found()
+
+    def test_they_are_found_under_xdg_cache_home(self):
+        self.env["XDG_CACHE_HOME"] = str(self.folder / "xdg")
+        self.publish()
+        self.assert_found()
+
+    def test_pmc_vm_cache_comes_before_xdg_cache_home(self):
+        self.env.update(XDG_CACHE_HOME=str(self.folder / "xdg"),
+                        PMC_VM_CACHE=str(self.folder / "vm"))
+        self.publish()
+        self.assert_found()
+
+    def test_a_file_that_has_since_become_another_build_is_refused(self):
+        moved = self.publish()
+        (self.folder / "root/usr/lib/debug/symbols").unlink()
+        self.build("-DSEED=2", *self.flags, to=moved)
+        self.assert_unnamed()
+        self.assertIn(names.build_id(moved), "".join(self.warnings))
 
 
 class Archives(LookupCase):

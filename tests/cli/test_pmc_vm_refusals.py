@@ -36,6 +36,9 @@ class Refusals(unittest.TestCase):
     def test_exact_counts_need_one_cpu(self):
         self.assertIn("one CPU", self.refusal("--exact", "--cpus", "2", status=2))
 
+    def test_a_package_needs_a_name(self):
+        self.assertIn("has an empty name", self.refusal("--package", "jimsh,", status=2))
+
     def test_the_root_folder_is_never_shared_writable(self):
         self.assertIn("cannot share /,", self.refusal(cwd="/"))
 

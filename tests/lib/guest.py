@@ -60,7 +60,7 @@ class Guest:
 
     def __init__(self, arch="x86_64", kernel="6.1", *, programs=None, modules=(), exact=False,
                  load=True, cpus=None, memory=None, append=None, qemu=None, qemu_opts=None,
-                 pmu=None, tally=False, timeout=1800):
+                 pmu=None, tally=False, packages=(), timeout=1800):
         variable = "PMC_TEST_KERNEL" if arch == "x86_64" else "PMC_TEST_KERNEL_ARM64"
         kernel = None if pmu else os.environ.get(variable) or kernel
         self.arch, self.kernel, self.programs = arch, kernel, programs or {}
@@ -68,6 +68,7 @@ class Guest:
                   "--qemu": qemu, "--qemu-opts": qemu_opts, "--pmu": pmu, "--timeout": timeout}
         self.options = [f"{option}={value}" for option, value in valued.items() if value]
         self.options += [f"--module={ROOT / folder}" for folder in modules]
+        self.options += [f"--package={name}" for name in packages]
         self.options += ["--exact"] * exact + ["--tally"] * tally + ["--no-load"] * (not load)
         kernel_name = pmu or (kernel.__name__ if callable(kernel) else Path(kernel).name)
         self.name = f"{arch}-{kernel_name}{'-exact' * exact}{'-tally' * tally}"

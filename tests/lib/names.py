@@ -111,7 +111,8 @@ class NamesCase(unittest.TestCase):
     def setUp(self):
         self.folder = tool.scratch(self)
         self.input = self.folder / "perf.data"
-        self.env = {"HOME": str(self.folder), "DEBUGINFOD_URLS": "", "PERF_BUILDID_DIR": ""}
+        self.env = {"HOME": str(self.folder), "DEBUGINFOD_URLS": "", "PERF_BUILDID_DIR": "",
+                    "PMC_VM_CACHE": "", "XDG_CACHE_HOME": ""}
 
     def subfolder(self, name):
         (self.folder / name).mkdir(parents=True, exist_ok=True)

@@ -5,15 +5,17 @@ import re
 
 from lib import names, tool
 from lib.guest import Guest, step
+from lib.guest_files import GuestFiles
 from lib.workloads import Workload
 
 GENERATED = {"generated": Workload("names/generated.c")}
 TWINS = ["tests/kmod/twins"]
-GUEST = Guest(memory="1G", modules=TWINS, programs={
+PACKAGES = ["jimsh", "libc6-dbg"]  # a small Tcl, which needs its library libjim
+GUEST = Guest(memory="1G", modules=TWINS, packages=PACKAGES, programs={
     **GENERATED,
     "mixer": Workload(names.MIXER),
     "mixer-no-id": Workload(names.MIXER, "-Wl,--build-id=none")})
-ARM = Guest("arm64", cpus=1, modules=TWINS, programs=GENERATED)
+ARM = Guest("arm64", cpus=1, modules=TWINS, packages=PACKAGES, programs=GENERATED)
 BOTH = [GUEST, ARM]
 RECORD = "pmccollect record -e cpu-clock"
 # The checkout is bound back in, as it may itself be under /tmp.
@@ -41,6 +43,20 @@ class Recorded(names.NamesCase):
         """Pairs of a caller's name for the code that it ran, and a frame that matches pattern."""
         return set(re.findall(rf"(?m)^_start;.*;run_(first|second);.*\b({pattern})(?:;|$)",
                               self.stacks(out)))
+
+
+class Packages(Recorded):
+    @step(BOTH, """
+        pmccollect record -e cpu-clock:u -F 200 -- jimsh -e '
+            for {set i 0} {$i < 20000} {incr i} {lappend all [format %.3f $i]; clock micros}
+            llength $all'""")
+    def test_added_packages_run_and_are_read_on_the_host_with_no_option(self, out):
+        self.assertEqual(out.stdout, "20000\n")
+        files = GuestFiles(self, out)
+        files.check_libc_lines()
+        files.check_instructions("libjim")
+        self.assertIn("[vdso]", files.paths)
+        files.check_archive()
 
 
 class Binaries(Recorded):

@@ -91,6 +91,11 @@ class Verdict(unittest.TestCase):
         result = boot("--timeout", "1", "--", "sleep", "1000", status=125)
         self.assertIn("still running after 1 s", result.stderr)
 
+    def test_an_unknown_package_gets_a_remedy_and_is_no_pattern(self):
+        result = boot("--package", "jimsh,redis-serve.", "--", "true", status=125)
+        self.assertRegex(result.stderr, r"^pmc-vm: no package 'redis-serve\.' in Debian .* arm64: "
+                         r".*apt-cache search.*similar names are redis-server")
+
     def test_an_option_that_qemu_refuses_is_shown(self):
         result = boot("--qemu-opts", "-no-such-option", "--", "true", status=125)
         self.assertIn("-no-such-option: invalid option", result.stderr)
