@@ -47,11 +47,12 @@ class Recorded(names.NamesCase):
 
 class Packages(Recorded):
     @step(BOTH, """
-        pmccollect record -e cpu-clock:u -F 200 -- jimsh -e '
-            for {set i 0} {$i < 20000} {incr i} {lappend all [format %.3f $i]; clock micros}
+        pmccollect record -e cpu-clock -F 200 -- jimsh -e '
+            for {set i 0} {$i < 50000} {incr i} {lappend all [format %.3f $i]}
+            time {clock micros} 1500000
             llength $all'""")
     def test_added_packages_run_and_are_read_on_the_host_with_no_option(self, out):
-        self.assertEqual(out.stdout, "20000\n")
+        self.assertEqual(out.stdout, "50000\n")
         files = GuestFiles(self, out)
         files.check_libc_lines()
         files.check_instructions("libjim")
