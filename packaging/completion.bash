@@ -13,6 +13,7 @@ _pmc_values() {
 	*" --format") echo table json csv ;;
 	*" sched --by") echo thread domain cpu ;;
 	*" --by") echo function line pc module thread process cpu domain region ;;
+	*" --backend") echo auto module perf ;;
 	*" --unwinder") echo cached libdwfl ;;
 	*" --threads") echo merge label split ;;
 	*" record -e" | *" stat -e" | *" record --event" | *" stat --event")

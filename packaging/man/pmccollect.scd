@@ -27,8 +27,8 @@ _pmc.data_
 	The default recording. An existing one becomes _pmc.data.old_.
 
 _/dev/pmcsample_
-	The device of the module pmcsample.ko. Measuring needs it, and CAP_PERFMON
-	or CAP_SYS_ADMIN. Reading a recording needs neither.
+	The device of the module pmcsample.ko. Using it takes CAP_PERFMON or
+	CAP_SYS_ADMIN. Without the module, measuring uses *perf_event_open*(2).
 
 # SEE ALSO
 

@@ -15,7 +15,7 @@ ARM = {"proc/sys/kernel/arch": "aarch64", f"{PMUS}/cpu/type": None,
 
 # What differs from a tuned machine; then the one check that changes, its status and its remedy.
 FAULTS = [
-    ({VERSION: None}, "module", "stop", "modprobe pmcsample"),
+    ({VERSION: None}, "module", "warn", "modprobe pmcsample"),
     ({VERSION: "0.0.1"}, "module", "note", "rmmod pmcsample"),
     ({LOCKDOWN: "none integrity [confidentiality]"}, "lockdown", "stop", "lockdown=integrity"),
     ({"proc/sys/kernel/nmi_watchdog": "1"}, "nmi-watchdog", "warn", "kernel.nmi_watchdog=0"),

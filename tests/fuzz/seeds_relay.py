@@ -1,10 +1,32 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A raw session with every kind of record."""
+"""A raw session of each backend, with every kind of record."""
 
-from lib import raw
+from lib import raw, raw_perf as perf
+
+
+def write_perf_seeds(folder):
+    tasks = raw.mappings(0, raw.comm_exec(3, 7), raw.mmap(4, 7, 0x1000, b"/bin/new"),
+                         perf.task(7, 10, 8, 7), perf.task(4, 15, 8),
+                         raw.perf_record(2, 16, bytes(8) + b"\1"))
+    start = perf.reading(0, [0], perf.START)
+    stop = (perf.reading(20, [20], perf.PAUSE) + perf.reading(21, [21], perf.RESUME) +
+            perf.reading(22, [22], perf.STOP))
+    (folder / "perf-cpus").write_bytes(
+        perf.CPUS_MAGIC + perf.begin({"cpu-clock": (10, 0)}, 7, perf.EXEC_READINGS) + tasks +
+        raw.relay(0, start, perf.glimpse(1, 7), perf.group_sample(perf.EXECS, 5, 7, [5]),
+                  perf.switch(13, 7, 8, [13]), perf.switch_record(14, 7, 1), perf.loss(2, 17), stop) +
+        perf.samples(perf.sample(9, 7, 0x1010, [9]), perf.throttle(10), perf.loss(1, 0)) +
+        perf.end([22]))
+    (folder / "perf-tasks").write_bytes(
+        perf.TASKS_MAGIC + perf.begin({"cycles": (10, perf.FREQUENCY)}, 7) + tasks +
+        raw.relay(0, start, stop) +
+        perf.samples(perf.ceiling([15]), perf.sample(9, 7, 0x1010, period=9),
+                     perf.switch_record(11, 7, misc=perf.OUT), perf.switch_record(12, 8),
+                     perf.loss(1, 13)) + perf.end([22]))
 
 
 def write_seeds(folder):
+    write_perf_seeds(folder)
     first = raw.relay(
         0, raw.thread(1, 7, b"shell"), raw.current(1, 7, [0], raw.START), raw.cgroup(1, 5, b"/a"),
         raw.exec_(5, 7, [5], b"new"), raw.sample(9, 7, [9], 0x1010, bytes(24)),

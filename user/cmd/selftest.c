@@ -70,9 +70,11 @@ static int record(const char *path, const char *events, const char *rate_or_cpu,
 		  int messages, struct error *err)
 {
 	auto_free char *self = realpath("/proc/self/exe", NULL);
-	const char *const argv[] = { self,	  "record", "--quiet", "-e", events,
-				     rate_or_cpu, "-o",	    path,      "--", self,
-				     "selftest",  part,	    NULL };
+	const char *const argv[] = { self,	  "record", "--backend=module",
+				     "--quiet",	  "-e",	    events,
+				     rate_or_cpu, "-o",	    path,
+				     "--",	  self,	    "selftest",
+				     part,	  NULL };
 	posix_spawn_file_actions_t actions;
 	int code, status;
 	pid_t child;

@@ -35,7 +35,7 @@ static bool value_is(const struct examination *exam, const char *value)
 static void check_module(struct examination *exam)
 {
 	if (value_is(exam, MODULE_NOT_LOADED)) {
-		find(exam, FINDING_NOTE, "pmcsample is not loaded, so perf_event_open is used");
+		find(exam, FINDING_WARN, "pmcsample is not loaded, so perf_event_open is used");
 		advise(exam, "modprobe pmcsample, or insmod build/pmcsample.ko");
 		return;
 	}
