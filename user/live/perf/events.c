@@ -29,7 +29,7 @@ static struct perf_event_attr software_event(uint64_t config)
 					 .clockid = CLOCK_MONOTONIC };
 }
 
-static struct perf_event_attr part_event(const struct group_setup *setup, enum perf_part part,
+static struct perf_event_attr part_event(const struct group_setup *setup, enum group_part part,
 					 uint64_t config)
 {
 	struct perf_event_attr attr = software_event(config);
@@ -95,7 +95,7 @@ static struct perf_event_attr exec_event(struct perf_event_attr attr)
 
 /* Returns 0, or -1 with errno set. */
 static int connect_part(const struct event_group *group, struct group_setup *setup,
-			enum perf_part part, int ring_fd)
+			enum group_part part, int ring_fd)
 {
 	uint64_t id;
 

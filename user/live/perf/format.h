@@ -4,7 +4,7 @@
 
 /*
  * What this backend's packets hold: the kernel's samples and switches, and three records of our own.
- * In place of an event's id, a sample has its enum perf_part plus one. Raw files store all of this.
+ * In place of an event's id, a sample has its enum group_part plus one. Raw files store all of this.
  */
 
 #include "import/perf/fields.h"
@@ -12,7 +12,7 @@
 #define PERF_SLOTS 8
 
 /* The events of one CPU, or of one thread there. The counters come first, by slot. */
-enum perf_part {
+enum group_part {
 	PART_SWITCHES = PERF_SLOTS,
 	PART_EXECS, /* a tracepoint, for a reading at each exec */
 	PART_GLIMPSE, /* one sample at the start, which shows who is on the CPU */
