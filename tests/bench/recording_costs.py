@@ -43,14 +43,16 @@ def sample(place):
     spin = trial(place, "sample", "load spin $length", costs.SPIN_LENGTHS, {
         "ours": ours(place, costs.SAMPLE_PERIOD),
         "no-module": costs.without_module(place.events, place.target),
+        "no-privilege": costs.without_module(place.events.split(",")[0], privileged=False),
         "dwarf": perf_samples(place, "--call-graph dwarf"),
         "fp": perf_samples(place, "-g")})
     own, dwarf, pointers = (spin.cost(label, "samples") for label in ("ours", "dwarf", "fp"))
     yield Figure(f"A sample, {place.unit}; perf dwarf, not yet unwound", own.each, dwarf.each,
                  at_most_ratio=0.4, note=depth(own.recording))
     yield Figure("  the same; perf with frame pointers", own.each, pointers.each, note="aim: 1")
-    yield Figure("  the same without the module; perf dwarf", spin.cost("no-module", "samples").each,
-                 dwarf.each, at_most_ratio=1)
+    for label, text in ("no-module", "the module"), ("no-privilege", "privilege, for one counter"):
+        yield Figure(f"  the same without {text}; perf dwarf", spin.cost(label, "samples").each,
+                     dwarf.each, at_most_ratio=1)
 
 
 def switch(place):

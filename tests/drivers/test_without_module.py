@@ -17,18 +17,21 @@ NOBODY = """echo 2 >/proc/sys/kernel/perf_event_paranoid
 class Drivers(unittest.TestCase):
     @step(MODELS, NOBODY + """
         unset PMCCOLLECT_PERIOD
-        work="-e cycles:u,instructions:u -- split 3 140700000 40200000 20100000"
-        pmccollect record -o module $work
-        pmccollect record --backend perf -o root $work
-        $nobody pmccollect record --backend perf -o - $work >user""")
+        run() { "$@" -- split 3 140700000 40200000 20100000; }
+        run pmccollect record -o root.module -e cycles:u,instructions:u
+        run pmccollect record -o root -e cycles:u,instructions:u --backend perf
+        # A model counts an interrupt's entry as user time, so the module must take as many.
+        both="-e cycles:u,instructions:u/freq=1000/"
+        run pmccollect record -o user.module $both
+        run $nobody pmccollect record -o - $both --backend perf >user""")
     def test_hardware_events_at_the_default_rate_agree_with_the_module(self, out):
-        module = counts.read(out, "report", file="module")["total"]
         for file in "root", "user":
+            module = counts.read(out, "report", file=f"{file}.module")["total"]
             report = counts.read(out, "report", file=file)
             rows = counts.rows(out, "function", file=file)
             self.assertEqual(report["lower_bounds"], [])
             counts.assert_ledger_closes(self, counts.read(out, "info", file=file))
-            for counter, total in module.items():
+            for counter, total in zip(report["counters"], module.values(), strict=True):
                 self.assertAlmostEqual(report["total"][counter], total, delta=0.001 * total)
                 self.assertAlmostEqual(rows["first"]["values"][counter] / total, 0.7, delta=0.03)
 

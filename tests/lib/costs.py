@@ -42,6 +42,7 @@ def counting_guest(**options):
     guest = Guest("arm64", "6.1", exact=True, programs=PROGRAMS, memory="2G", **options)
     # As on a real machine. Else the stack ends the address space, which cuts perf's copies short.
     guest.add("randomise", "echo 2 >/proc/sys/kernel/randomize_va_space")
+    guest.add("allow-users", "echo 2 >/proc/sys/kernel/perf_event_paranoid")
     return guest
 
 
@@ -53,8 +54,7 @@ def without_module(events=TWO_COUNTERS, options="", privileged=True):
     """For user code only: else a chance sample in the kernel adds 135 million, to read kallsyms."""
     line = ours(SAMPLE_PERIOD, f"'{{{events}}}:u'", f"--backend perf {options}")
     # Root without its capabilities is an ordinary user to perf_event_open.
-    return line if privileged else ("echo 2 >/proc/sys/kernel/perf_event_paranoid; "
-                                    f"setpriv --bounding-set=-all {line}")
+    return line if privileged else f"setpriv --bounding-set=-all {line}"
 
 
 @dataclass

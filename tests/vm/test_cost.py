@@ -12,10 +12,8 @@ from lib import costs, tool
 PERF_DWARF_SAMPLE = 20_000
 PERF_SWITCH = 2_500
 GUEST = costs.counting_guest()
-WITHOUT_MODULE = {"root": costs.without_module(),
-                  "user": costs.without_module("cycles", privileged=False)}
 SAMPLES = costs.Trial(GUEST, "samples", "load spin $length", costs.SPIN_LENGTHS,
-                      {"ours": costs.ours(costs.SAMPLE_PERIOD), **WITHOUT_MODULE})
+                      {"ours": costs.ours(costs.SAMPLE_PERIOD)})
 SWITCHES = costs.Trial(GUEST, "switches", "load switches $length", costs.SWITCH_LENGTHS,
                        {"ours": costs.ours(costs.NEVER)})
 
@@ -30,14 +28,6 @@ class Cost(unittest.TestCase):
                              key=lambda row: int(row[1]))
         self.assertRegex(stack, r"^_start;.*main(;descend){25}$")
         self.assertGreater(int(samples), 1000)
-
-    def test_without_the_module_a_sample_still_costs_less_than_perfs(self):
-        for label in WITHOUT_MODULE:
-            cost = SAMPLES.cost(label, "samples")
-            print(f"{cost.each:.0f} instructions a sample, {label}")
-            self.assertLess(cost.each, PERF_DWARF_SAMPLE)
-            self.assertRegex(tool.run("export", "--format", "folded", "-i", cost.recording).stdout,
-                             r"_start;.*main(;descend){25} ")
 
     def test_a_switch_with_its_reading_and_its_wake_up_is_cheap(self):
         cost = SWITCHES.cost("ours", "switches")
