@@ -17,7 +17,7 @@ include mk/libraries.mk
 WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wundef
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMCCOLLECT_VERSION='"$(VERSION)"' \
-	-Iuser -Iinclude -I$(O)/generated $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
+	-Iuser -Iinclude $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS) $(EXTRA_CFLAGS)
 ALL_LDFLAGS = $(if $(STATIC),-static) -Wl,--as-needed $(LDFLAGS) $(EXTRA_LDFLAGS)
 
@@ -27,8 +27,6 @@ LIBRARY_OBJECTS := $(patsubst %.c,$(O)/%.o,$(filter-out user/cmd/%,$(SOURCES)))
 UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(O)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_HELPERS := $(patsubst %.c,$(O)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 
-# A part adds the headers that it generates to GENERATED, and their objects to LIBRARY_OBJECTS.
-GENERATED :=
 include $(filter-out mk/libraries.mk,$(sort $(wildcard mk/*.mk)))
 
 # Rewrites $@ only when the text $1 differs, so that what depends on it rebuilds only then.
@@ -41,7 +39,7 @@ $(O)/flags: FORCE
 $(O)/objects: FORCE
 	$(call remember,$(LIBRARY_OBJECTS) $(COMMAND_OBJECTS))
 
-$(O)/%.o: %.c $(O)/flags | $(GENERATED)
+$(O)/%.o: %.c $(O)/flags
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -4,7 +4,7 @@
 PACKAGES := libdw libelf libzstd zlib liblzma libdeflate libxxhash expat libRmath
 LIBRARY_CPPFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 LIBRARIES := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES) 2>/dev/null)
-LIBRARIES += -lpfm -liberty -lprotobuf-nanopb $(if $(STATIC),-lbz2 -llzma -lz) -lm
+LIBRARIES += -lpfm -liberty $(if $(STATIC),-lbz2 -llzma -lz) -lm
 
 # 1 when a program that includes header $1 links with $2, else 0.
 can_link = $(shell echo 'int main(void) { return 0; }' | $(CC) $(EXTRA_CFLAGS) $(EXTRA_LDFLAGS) \

@@ -40,14 +40,14 @@ tidy = output=$$(clang-tidy --quiet $1 2>&1) || { echo "$$output" >&2; exit 1; }
 $(LINT)/%.format: % .clang-format
 	@clang-format --dry-run --Werror $< && $(passed)
 
-$(LINT)/%.tidy: % .clang-tidy | $(GENERATED)
+$(LINT)/%.tidy: % .clang-tidy
 	@mkdir -p $(@D) && $(CC) $(ALL_CPPFLAGS) -MM -MP -MT '$@ $(@:.tidy=.sparse)' -MF $@.d $<
 	@$(call tidy,$< -- $(ALL_CPPFLAGS) -std=gnu11) && $(passed)
 
 $(LINT)/%.tidy-c++: % .clang-tidy
 	@$(call tidy,$< -- -Iinclude -std=gnu++17) && $(passed)
 
-$(LINT)/%.sparse: % | $(GENERATED)
+$(LINT)/%.sparse: %
 	@sparse -Wsparse-error -Wno-non-pointer-null -D__STDC_NO_VLA__ \
 		-gcc-base-dir $$($(CC) -print-file-name=) \
 		-multiarch-dir $$($(CC) -print-multiarch) $(ALL_CPPFLAGS) -std=gnu11 $< && $(passed)

@@ -2,18 +2,25 @@
 /* The members of a Profile may come in any order, so each is written when it is first needed. */
 #include "output/pprof/pprof.h"
 
-#include <pb_encode.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "output/pprof/fields.h"
+#include "output/pprof/protobuf.h"
 #include "output/text.h"
-#include "profile.pb.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
 #define CHUNK_SIZE 65536
 #define GZIP_WINDOW_BITS (15 + 16)
 #define GZIP_MEMORY_LEVEL 8
+
+/* Addresses are link-time ones, which all processes share; a mapping spans those that were hit. */
+struct pprof_mapping {
+	uint32_t binary; /* 0 if it was not hit, or has been written */
+	uint64_t start;
+	uint64_t limit;
+};
 
 struct pprof_writer {
 	const struct profile *profile;
@@ -22,14 +29,13 @@ struct pprof_writer {
 	vec_of(struct measure) measures;
 
 	FILE *out;
-	pb_ostream_t stream;
 	byte_vec pending;
 	z_stream gzip;
 
 	struct strings strings;
 	struct map function_ids; /* by function and file */
 	byte_vec has_location; /* by frame, whose id is the location's */
-	vec_of(pprof_Mapping) mappings; /* by binary, whose id is the mapping's */
+	vec_of(struct pprof_mapping) mappings; /* by binary, whose id is the mapping's */
 };
 
 static void compress_pending(struct pprof_writer *writer, int flush)
@@ -47,28 +53,11 @@ static void compress_pending(struct pprof_writer *writer, int flush)
 	writer->pending.count = 0;
 }
 
-/* It never fails, and so no encoding does: the FILE keeps a write's error. */
-static bool take_bytes(pb_ostream_t *stream, const pb_byte_t *bytes, size_t size)
+static void put_member(struct pprof_writer *writer, uint32_t field, const void *bytes, size_t size)
 {
-	struct pprof_writer *writer = stream->state;
-
-	vec_append(&writer->pending, bytes, size);
+	protobuf_bytes(&writer->pending, field, bytes, size);
 	if (writer->pending.count >= CHUNK_SIZE)
 		compress_pending(writer, Z_NO_FLUSH);
-	return true;
-}
-
-static void put_message(struct pprof_writer *writer, uint32_t tag, const pb_msgdesc_t *fields,
-			const void *message)
-{
-	pb_encode_tag(&writer->stream, PB_WT_STRING, tag);
-	pb_encode_submessage(&writer->stream, fields, message);
-}
-
-static void put_number(struct pprof_writer *writer, uint32_t tag, uint64_t number)
-{
-	pb_encode_tag(&writer->stream, PB_WT_VARINT, tag);
-	pb_encode_varint(&writer->stream, number);
 }
 
 /* pprof prints names as they are, and the format wants UTF-8, so they are escaped here. */
@@ -77,8 +66,7 @@ static void put_strings(struct pprof_writer *writer)
 	for (size_t id = 0; id <= writer->strings.texts.count; id++) {
 		auto_free char *text = text_escaped(strings_text(&writer->strings, id));
 
-		pb_encode_tag(&writer->stream, PB_WT_STRING, pprof_Profile_string_table_tag);
-		pb_encode_string(&writer->stream, (const pb_byte_t *)text, strlen(text));
+		put_member(writer, PPROF_STRING_TABLE, text, strlen(text));
 	}
 }
 
@@ -97,82 +85,103 @@ static uint32_t function_id(struct pprof_writer *writer, const struct location *
 	struct functions *functions = writer->profile->functions;
 	uint32_t function = functions_of_symbol(functions, location->symbol);
 	uint32_t known = writer->function_ids.count;
-	pprof_Function message = { .id = map_number(&writer->function_ids,
-						    pair_key(function, location->file)) };
+	uint32_t id = map_number(&writer->function_ids, pair_key(function, location->file));
+	uint32_t system_name = writer->catalog->code.symbols.items[location->symbol].name;
+	auto_vec byte_vec message = { 0 };
 
-	if (message.id <= known)
-		return message.id;
-	message.name = string_id(writer, function_name(functions, function));
-	message.system_name = catalog_string_id(
-		writer, writer->catalog->code.symbols.items[location->symbol].name);
-	message.filename = catalog_string_id(writer, location->file);
-	put_message(writer, pprof_Profile_function_tag, pprof_Function_fields, &message);
-	return message.id;
+	if (id <= known)
+		return id;
+	protobuf_number(&message, PPROF_FUNCTION_ID, id);
+	protobuf_number(&message, PPROF_FUNCTION_NAME,
+			string_id(writer, function_name(functions, function)));
+	protobuf_number(&message, PPROF_FUNCTION_SYSTEM_NAME,
+			catalog_string_id(writer, system_name));
+	protobuf_number(&message, PPROF_FUNCTION_FILENAME,
+			catalog_string_id(writer, location->file));
+	put_member(writer, PPROF_FUNCTION, message.items, message.count);
+	return id;
 }
 
-/* Addresses are link-time ones, which all processes share; a mapping spans those that were hit. */
 static void widen_mapping(struct pprof_writer *writer, uint32_t binary, uint64_t address)
 {
-	pprof_Mapping *mapping = vec_slot(&writer->mappings, binary);
+	struct pprof_mapping *mapping = vec_slot(&writer->mappings, binary);
 
-	if (!mapping->id || address < mapping->memory_start)
-		mapping->memory_start = address;
-	mapping->memory_limit = MAX(mapping->memory_limit, address + 1);
-	mapping->id = binary;
+	if (!mapping->binary || address < mapping->start)
+		mapping->start = address;
+	mapping->limit = MAX(mapping->limit, address + 1);
+	mapping->binary = binary;
+}
+
+static void add_line(struct pprof_writer *writer, byte_vec *location, const struct location *place)
+{
+	auto_vec byte_vec line = { 0 };
+
+	protobuf_number(&line, PPROF_LINE_FUNCTION_ID, function_id(writer, place));
+	protobuf_number(&line, PPROF_LINE_LINE, place->line);
+	protobuf_bytes(location, PPROF_LOCATION_LINE, line.items, line.count);
 }
 
 static void put_location(struct pprof_writer *writer, uint32_t id)
 {
 	const struct code *code = &writer->catalog->code;
 	auto_vec vec_of(struct location) places = { 0 };
-	auto_vec vec_of(pprof_Line) lines = { 0 };
+	auto_vec byte_vec message = { 0 };
 	const struct location *locations;
 	size_t count =
 		symbolizer_locations(writer->profile->functions->symbolizer, id, true, &locations);
-	pprof_Location message = { .id = id, .mapping_id = code->frames.items[id].binary };
+	uint32_t binary = code->frames.items[id].binary;
+	uint64_t address = 0;
 
 	vec_append(&places, locations, count);
-	vec_for_each(place, &places)
-		vec_push(&lines, (pprof_Line){ function_id(writer, place), place->line });
 	if (code->frames.items[id].kind != FRAME_NAME)
-		message.address = code_frame_address(code, id) -
-				  (code->frames.items[id].kind == FRAME_RETURN);
-	if (message.mapping_id)
-		widen_mapping(writer, message.mapping_id, message.address);
-	message.line = lines.items;
-	message.line_count = lines.count;
-	put_message(writer, pprof_Profile_location_tag, pprof_Location_fields, &message);
+		address = code_frame_address(code, id) -
+			  (code->frames.items[id].kind == FRAME_RETURN);
+	if (binary)
+		widen_mapping(writer, binary, address);
+	protobuf_number(&message, PPROF_LOCATION_ID, id);
+	protobuf_number(&message, PPROF_LOCATION_MAPPING_ID, binary);
+	protobuf_number(&message, PPROF_LOCATION_ADDRESS, address);
+	vec_for_each(place, &places)
+		add_line(writer, &message, place);
+	put_member(writer, PPROF_LOCATION, message.items, message.count);
 }
 
-static void list_locations(struct pprof_writer *writer, uint32_t stack, u64_vec *out)
+static void add_locations(struct pprof_writer *writer, byte_vec *sample, uint32_t stack)
 {
 	const struct code *code = &writer->catalog->code;
+	auto_vec id_vec frames = { 0 };
+	auto_vec byte_vec packed = { 0 };
 
-	for (; stack && out->count < PB_SIZE_MAX; stack = code->stacks.items[stack].parent) {
+	for (; stack; stack = code->stacks.items[stack].parent) {
 		if (!writer->no_kernel || !code_frame_in_kernel(code, code_leaf(code, stack)))
-			vec_push(out, code_leaf(code, stack));
+			vec_push(&frames, code_leaf(code, stack));
 	}
-	if (!out->count)
-		vec_push(out, code_named_frame(&writer->catalog->code, 0,
-					       catalog_string(writer->catalog, NAME_KERNEL)));
-	vec_for_each(frame, out) {
+	if (!frames.count)
+		vec_push(&frames, code_named_frame(&writer->catalog->code, 0,
+						   catalog_string(writer->catalog, NAME_KERNEL)));
+	vec_for_each(frame, &frames) {
 		if (!*vec_slot(&writer->has_location, *frame))
 			put_location(writer, *frame);
 		writer->has_location.items[*frame] = true;
+		put_varint(&packed, *frame);
 	}
+	protobuf_bytes(sample, PPROF_SAMPLE_LOCATION_ID, packed.items, packed.count);
 }
 
-static void add_label(struct pprof_writer *writer, pprof_Sample *sample, const char *key,
+static void add_label(struct pprof_writer *writer, byte_vec *sample, const char *key,
 		      const char *text)
 {
-	if (text && *text)
-		sample->label[sample->label_count++] =
-			(pprof_Label){ string_id(writer, key), string_id(writer, text) };
+	auto_vec byte_vec label = { 0 };
+
+	if (!text || !*text)
+		return;
+	protobuf_number(&label, PPROF_LABEL_KEY, string_id(writer, key));
+	protobuf_number(&label, PPROF_LABEL_STR, string_id(writer, text));
+	protobuf_bytes(sample, PPROF_SAMPLE_LABEL, label.items, label.count);
 }
 
 /* As text, because pprof takes the number 0 for no label. */
-static void add_id_label(struct pprof_writer *writer, pprof_Sample *sample, const char *key,
-			 int32_t id)
+static void add_id_label(struct pprof_writer *writer, byte_vec *sample, const char *key, int32_t id)
 {
 	char text[16];
 
@@ -184,63 +193,79 @@ static void put_sample(struct pprof_writer *writer, size_t entry)
 {
 	const struct owner *owner = &writer->profile->entries.items[entry].owner;
 	const struct thread *thread = &writer->catalog->threads.items[owner->thread];
-	auto_vec vec_of(int64_t) values = { 0 };
-	auto_vec u64_vec locations = { 0 };
-	pprof_Label labels[6];
-	pprof_Sample sample = { .label = labels };
+	auto_vec byte_vec values = { 0 };
+	auto_vec byte_vec sample = { 0 };
 	bool has_value = false;
 
 	vec_for_each(measure, &writer->measures) {
-		vec_push(&values, (int64_t)measure_value(measure, entry));
-		has_value |= *vec_last(&values) != 0;
+		uint64_t value = measure_value(measure, entry);
+
+		put_varint(&values, value);
+		has_value |= value != 0;
 	}
 	if (!has_value)
 		return;
-	list_locations(writer, owner->stack, &locations);
+	add_locations(writer, &sample, owner->stack);
+	protobuf_bytes(&sample, PPROF_SAMPLE_VALUE, values.items, values.count);
 	add_label(writer, &sample, "thread", thread_comm(writer->catalog, owner->thread));
 	add_id_label(writer, &sample, "pid", owner->thread ? thread->pid : PID_UNKNOWN);
 	add_id_label(writer, &sample, "tid", owner->thread ? thread->tid : PID_UNKNOWN);
 	add_id_label(writer, &sample, "cpu", owner->cpu);
 	add_label(writer, &sample, "domain", catalog_text(writer->catalog, owner->domain));
 	add_label(writer, &sample, "region", catalog_text(writer->catalog, owner->region));
-	sample.location_id = locations.items;
-	sample.location_id_count = locations.count;
-	sample.value = values.items;
-	sample.value_count = values.count;
-	put_message(writer, pprof_Profile_sample_tag, pprof_Sample_fields, &sample);
+	put_member(writer, PPROF_SAMPLE, sample.items, sample.count);
 }
 
-static void put_mapping(struct pprof_writer *writer, pprof_Mapping *mapping)
+static void put_mapping(struct pprof_writer *writer, struct pprof_mapping *mapping)
 {
-	const struct binary *binary = &writer->catalog->code.binaries.items[mapping->id];
+	const struct binary *binary = &writer->catalog->code.binaries.items[mapping->binary];
+	auto_vec byte_vec message = { 0 };
 	char build_id[BUILD_ID_TEXT_SIZE];
 
-	if (binary->kind == BINARY_FILE && mapping->memory_start >= binary->address_bias)
-		mapping->file_offset = mapping->memory_start - binary->address_bias;
-	mapping->filename = catalog_string_id(writer, binary->path);
+	protobuf_number(&message, PPROF_MAPPING_ID, mapping->binary);
+	protobuf_number(&message, PPROF_MAPPING_MEMORY_START, mapping->start);
+	protobuf_number(&message, PPROF_MAPPING_MEMORY_LIMIT, mapping->limit);
+	if (binary->kind == BINARY_FILE && mapping->start >= binary->address_bias)
+		protobuf_number(&message, PPROF_MAPPING_FILE_OFFSET,
+				mapping->start - binary->address_bias);
+	protobuf_number(&message, PPROF_MAPPING_FILENAME, catalog_string_id(writer, binary->path));
 	if (!binary->id_is_hash)
-		mapping->build_id = string_id(writer, build_id_text(&binary->build_id, build_id));
+		protobuf_number(&message, PPROF_MAPPING_BUILD_ID,
+				string_id(writer, build_id_text(&binary->build_id, build_id)));
 	/* All that can be known is here, so pprof need not look for the file. */
-	mapping->has_functions = mapping->has_filenames = true;
-	mapping->has_line_numbers = mapping->has_inline_frames = true;
-	put_message(writer, pprof_Profile_mapping_tag, pprof_Mapping_fields, mapping);
-	mapping->id = 0;
+	protobuf_number(&message, PPROF_MAPPING_HAS_FUNCTIONS, true);
+	protobuf_number(&message, PPROF_MAPPING_HAS_FILENAMES, true);
+	protobuf_number(&message, PPROF_MAPPING_HAS_LINE_NUMBERS, true);
+	protobuf_number(&message, PPROF_MAPPING_HAS_INLINE_FRAMES, true);
+	put_member(writer, PPROF_MAPPING, message.items, message.count);
+	mapping->binary = 0;
 }
 
 /* pprof takes the first mapping for the program, so libraries and the kernel come last. */
 static void put_mappings(struct pprof_writer *writer)
 {
 	vec_for_each(mapping, &writer->mappings) {
-		const struct binary *binary = &writer->catalog->code.binaries.items[mapping->id];
+		const struct binary *binary =
+			&writer->catalog->code.binaries.items[mapping->binary];
 
-		if (mapping->id && binary->kind == BINARY_FILE &&
-		    !strstr(code_module_name(&writer->catalog->code, mapping->id), ".so"))
+		if (mapping->binary && binary->kind == BINARY_FILE &&
+		    !strstr(code_module_name(&writer->catalog->code, mapping->binary), ".so"))
 			put_mapping(writer, mapping);
 	}
 	vec_for_each(mapping, &writer->mappings) {
-		if (mapping->id)
+		if (mapping->binary)
 			put_mapping(writer, mapping);
 	}
+}
+
+static void put_sample_type(struct pprof_writer *writer, const struct measure *measure)
+{
+	const char *unit = measure->nanoseconds ? "nanoseconds" : "count";
+	auto_vec byte_vec message = { 0 };
+
+	protobuf_number(&message, PPROF_VALUE_TYPE_TYPE, string_id(writer, measure->name));
+	protobuf_number(&message, PPROF_VALUE_TYPE_UNIT, string_id(writer, unit));
+	put_member(writer, PPROF_SAMPLE_TYPE, message.items, message.count);
 }
 
 static void put_description(struct pprof_writer *writer, const struct measure *shown)
@@ -250,21 +275,19 @@ static void put_description(struct pprof_writer *writer, const struct measure *s
 
 	for (int i = MEASURE_SAMPLES; i < (int)writer->catalog->counters.count; i++) {
 		struct measure measure = measure_of(writer->profile, i);
-		pprof_ValueType type = { string_id(writer, measure.name),
-					 string_id(writer,
-						   measure.nanoseconds ? "nanoseconds" : "count") };
 
 		if (i != MEASURE_SAMPLES && profile_ledger(writer->profile, i).invalid)
 			continue;
 		vec_push(&writer->measures, measure);
-		put_message(writer, pprof_Profile_sample_type_tag, pprof_ValueType_fields, &type);
+		put_sample_type(writer, &measure);
 	}
 	vec_for_each(run, &writer->catalog->runs)
 		duration_ns += run->elapsed_ns == TIME_UNKNOWN ? 0 : run->elapsed_ns;
-	put_number(writer, pprof_Profile_duration_nanos_tag, duration_ns);
-	put_number(writer, pprof_Profile_default_sample_type_tag, string_id(writer, shown->name));
+	protobuf_number(&writer->pending, PPROF_DURATION_NANOS, duration_ns);
+	protobuf_number(&writer->pending, PPROF_DEFAULT_SAMPLE_TYPE,
+			string_id(writer, shown->name));
 	if (command)
-		put_number(writer, pprof_Profile_comment_tag, string_id(writer, command));
+		protobuf_number(&writer->pending, PPROF_COMMENT, string_id(writer, command));
 }
 
 void pprof_write(FILE *out, const struct measure *shown, bool no_kernel)
@@ -274,7 +297,6 @@ void pprof_write(FILE *out, const struct measure *shown, bool no_kernel)
 		.catalog = shown->profile->catalog,
 		.no_kernel = no_kernel,
 		.out = out,
-		.stream = { .callback = take_bytes, .state = &writer, .max_size = SIZE_MAX },
 	};
 
 	if (deflateInit2(&writer.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
