@@ -170,8 +170,9 @@ static void diff_fini(struct diff *diff)
 
 static int run_diff(const struct command *command, int argc, char **argv, struct error *err)
 {
-	scoped(diff_fini) struct diff diff = { .grouping = { { KEY_FUNCTION }, 1 },
-					       .top = DEFAULT_TOP };
+	scoped(diff_fini) struct diff diff = {
+		.grouping = { .keys = { KEY_FUNCTION }, .key_count = 1 }, .top = DEFAULT_TOP
+	};
 	const struct option_group groups[] = { { "Comparison", diff_specs, &diff },
 					       READER_OPTION_GROUPS(&diff.options) };
 	int first = options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err);
