@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The libraries that the collector links. An optional one defines HAVE_NAME as 1 or 0.
 
-PACKAGES := libdw libelf libzstd zlib liblzma libdeflate libxxhash expat libRmath
+PACKAGES := libdw libelf libzstd zlib liblzma libdeflate libxxhash libRmath
 LIBRARY_CPPFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 LIBRARIES := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES) 2>/dev/null)
 LIBRARIES += -lpfm -liberty $(if $(STATIC),-lbz2 -llzma -lz) -lm
@@ -13,22 +13,29 @@ can_link = $(shell echo 'int main(void) { return 0; }' | $(CC) $(EXTRA_CFLAGS) $
 ifndef HAVE_CAPSTONE
 HAVE_CAPSTONE := $(call can_link,capstone/capstone.h,-lcapstone)
 endif
+ifndef HAVE_EXPAT
+HAVE_EXPAT := $(call can_link,expat.h,-lexpat)
+endif
 ifndef HAVE_LIBIPT
 HAVE_LIBIPT := $(call can_link,intel-pt.h,-lipt)
 endif
-LIBRARY_CPPFLAGS += -DHAVE_CAPSTONE=$(HAVE_CAPSTONE) -DHAVE_LIBIPT=$(HAVE_LIBIPT)
+LIBRARY_CPPFLAGS += -DHAVE_CAPSTONE=$(HAVE_CAPSTONE) -DHAVE_EXPAT=$(HAVE_EXPAT) -DHAVE_LIBIPT=$(HAVE_LIBIPT)
 ifdef STATIC
 LIBRARY_CPPFLAGS += -DLINKED_STATICALLY
 endif
-LIBRARIES += $(if $(filter 1,$(HAVE_CAPSTONE)),-lcapstone) $(if $(filter 1,$(HAVE_LIBIPT)),-lipt)
+LIBRARIES += $(if $(filter 1,$(HAVE_CAPSTONE)),-lcapstone) $(if $(filter 1,$(HAVE_EXPAT)),-lexpat) \
+	$(if $(filter 1,$(HAVE_LIBIPT)),-lipt)
 
 .PHONY: left-out check-libraries
 all: left-out
-left-out:
-	@[ $(HAVE_CAPSTONE) = 1 ] || echo "Built without Capstone: annotate shows no disassembly."
-	@[ $(HAVE_LIBIPT) = 1 ] || echo "Built without libipt: dump shows no Intel PT packets."
+left-out: tool
+	@[ $(HAVE_CAPSTONE) = 1 ] || echo "Built without disassembly in annotate: it needs libcapstone-dev."
+	@[ $(HAVE_EXPAT) = 1 ] || echo "Built without the reader of xctrace exports: it needs libexpat1-dev."
+	@[ $(HAVE_LIBIPT) = 1 ] || echo "Built without Intel PT packets in dump: they need" \
+		"$(if $(STATIC),a build that is not static,libipt-dev)."
 
 $(O)/flags: | check-libraries
 check-libraries:
 	@$(PKG_CONFIG) --exists $(PACKAGES) || \
-		{ echo "Some of these libraries are missing: $(PACKAGES). Run scripts/setup." >&2; exit 1; }
+		{ echo "Some of these libraries are missing: $(PACKAGES)." \
+			"Run 'scripts/setup --for build'." >&2; exit 1; }

@@ -196,13 +196,14 @@ static void warn_of_undecoded(const struct aux_events *events)
 {
 	uint32_t type = events->index->type;
 
-	warnings_add(&events->emitter->file->catalog->warnings,
-		     "the %s trace in this file %s; 'pmccollect aux' extracts it",
-		     aux_type_name(type),
-		     aux_type_has_decoder(type) ?
-			     "gives no samples, but 'pmccollect dump' shows its packets" :
-		     type == AUX_INTEL_PT ? "is not decoded, because this build lacks libipt" :
-					    "is not decoded");
+	warnings_add(
+		&events->emitter->file->catalog->warnings,
+		"the %s trace in this file %s; 'pmccollect aux' extracts it", aux_type_name(type),
+		aux_type_has_decoder(type) ?
+			"gives no samples, but 'pmccollect dump' shows its packets" :
+		type == AUX_INTEL_PT ?
+			"is not decoded, because this build lacks libipt (install libipt-dev and build again)" :
+			"is not decoded");
 }
 
 int aux_events_finish(struct aux_events *events, struct error *err)

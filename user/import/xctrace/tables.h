@@ -6,7 +6,8 @@
  * Reads the XML that "xctrace export" writes from an Instruments trace. An export is one or more
  * documents, each of them either tables of rows or the trace's table of contents.
  *
- *	xctrace.c	parses each document, and hands its elements to one of the next two
+ *	xctrace.c	recognizes an export, and reads its documents in turn
+ *	document.c	parses each document, and hands its elements to one of the next two
  *	contents.c	takes the counters' names and the machine's facts from the table of contents
  *	cells.c		works out the value of each cell, with stacks.c, and adds each row here
  *	tables.c	keeps the rows, in rows.c, and at the end joins them by time into samples
