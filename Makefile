@@ -5,7 +5,6 @@ VERSION := 1.0.0
 O ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
-WERROR ?= -Werror
 
 .PHONY: all tool unit-programs clean FORCE
 .DELETE_ON_ERROR:
@@ -14,7 +13,7 @@ tool: $(O)/pmccollect
 
 include mk/libraries.mk
 
-WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wundef
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMCCOLLECT_VERSION='"$(VERSION)"' \
 	-Iuser -Iinclude $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
@@ -39,9 +38,10 @@ $(O)/flags: FORCE
 $(O)/objects: FORCE
 	$(call remember,$(LIBRARY_OBJECTS) $(COMMAND_OBJECTS))
 
+# The tests set WERROR. It changes no object, so it is not among the flags that cause a rebuild.
 $(O)/%.o: %.c $(O)/flags
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(WERROR) -MMD -MP -c -o $@ $<
 
 $(O)/libpmccollect.a: $(LIBRARY_OBJECTS) $(O)/objects
 	@rm -f $@

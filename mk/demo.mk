@@ -1,11 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# A real profile on any machine: an emulated arm64 guest has a PMU that counts instructions.
+# A program to profile: on this machine, and in an emulated arm64 guest, whose PMU counts
+# instructions.
 
 DEMO := $(O)/demo
 
 .PHONY: demo
-demo: setup
-	@$(MAKE) $(SUBMAKE_FLAGS) all $(DEMO)/wordstats
+all: $(O)/wordstats
+
+$(O)/wordstats: examples/demo/wordstats.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g $(WARNINGS) $(WERROR) -o $@ $<
+
+demo:
+	@scripts/setup --for vm
+	@$(MAKE) $(SUBMAKE_FLAGS) tool $(DEMO)/wordstats
 	@echo "Profiling examples/demo/wordstats.c in an emulated arm64 guest"
 	@cd $(DEMO) && "$(CURDIR)/scripts/pmc-vm" --arch arm64 --exact -- \
 		pmccollect record -e cycles,instructions:u -- ./wordstats
@@ -14,4 +22,4 @@ demo: setup
 # Static, because Debian's shared C library has no names for its inner functions.
 $(DEMO)/wordstats: examples/demo/wordstats.c
 	@mkdir -p $(@D)
-	aarch64-linux-gnu-gcc -O2 -g -static -fno-ipa-cp $(WARNINGS) -o $@ $<
+	aarch64-linux-gnu-gcc -O2 -g -static -fno-ipa-cp $(WARNINGS) $(WERROR) -o $@ $<

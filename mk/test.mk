@@ -9,13 +9,14 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(O)/fuzzers/%,$(wildcard tests/fuzz/fuzz_*
 FUZZ_HELPERS := $(patsubst %.c,$(O)/%.o,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 300
 
-.PHONY: setup test stress test-drivers test-kernel-ci fuzz sanitized fuzzers fuzz-programs
+.PHONY: setup test stress test-drivers test-kernel-ci test-portable fuzz sanitized fuzzers \
+	fuzz-programs
 
 setup:
 	@scripts/setup
 
 test: setup
-	@$(MAKE) $(SUBMAKE_FLAGS) all
+	@$(MAKE) $(SUBMAKE_FLAGS) WERROR=-Werror all
 	@$(MAKE) $(SUBMAKE_FLAGS) lint
 	@tests/run
 
@@ -29,6 +30,9 @@ test-drivers: setup
 
 test-kernel-ci: setup
 	@tests/run kernel
+
+test-portable: setup
+	@tests/run --verbose portable
 
 fuzz: setup
 	@PMC_FUZZ_SECONDS=$(FUZZ_SECONDS) tests/run --verbose fuzz
