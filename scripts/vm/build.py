@@ -28,7 +28,8 @@ def tool(arch: Arch) -> Path:
         # The cross compiler's own C library would otherwise come before the sysroot's.
         libraries = root / "usr/lib" / arch.triplet
         arguments += [f"O={output if INSTALLED.exists() else output.relative_to(SOURCE)}",
-                      f"CC={arch.triplet}-gcc --sysroot={root}",
+                      f"CC={arch.triplet}-gcc --sysroot={root} -B{libraries} "
+                      f"-isystem {root}/usr/include/{arch.triplet} -isystem {root}/usr/include",
                       f"EXTRA_LDFLAGS=-L{libraries} -Wl,-rpath-link,{libraries}"]
         environment = {"PKG_CONFIG_SYSROOT_DIR": str(root), "PKG_CONFIG_PATH": "",
                        "PKG_CONFIG_LIBDIR": f"{libraries}/pkgconfig:{root}/usr/lib/pkgconfig"}
