@@ -252,6 +252,9 @@ bool is_entry_code(const struct code_site *site, uint64_t entry)
 	bool has_called = false;
 	struct instruction insn;
 
+	/* The function before the entry point may end in a call. */
+	if (site->is_return && site->address == entry)
+		return false;
 	for (int i = 0; i < MAX_ENTRY_INSTRUCTIONS; i++, address += insn.length) {
 		if (address == site->address && (site->is_return || !has_called))
 			return true;
