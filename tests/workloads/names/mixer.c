@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* With second.c, a program that has inlined calls, static namesakes and a call through the PLT. */
+#undef _GNU_SOURCE /* with it, glibc 2.38 gives strtoul another name */
 #include <stdlib.h>
 
 #include "mixer.h"
