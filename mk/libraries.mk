@@ -3,6 +3,8 @@
 
 PACKAGES := libdw libelf libzstd zlib liblzma libdeflate libxxhash libRmath
 LIBRARY_CPPFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+# Debian keeps demangle.h in this folder, and Fedora above it.
+LIBRARY_CPPFLAGS += -idirafter $(PKG_CONFIG_SYSROOT_DIR)/usr/include/libiberty
 LIBRARIES := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES) 2>/dev/null)
 LIBRARIES += -lpfm -liberty $(if $(STATIC),-lbz2 -llzma -lz) -lm
 

@@ -6,7 +6,7 @@
 /* libiberty would declare these again. */
 #define HAVE_DECL_BASENAME 1
 #undef ARRAY_SIZE
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #include "util/alloc.h"
 #include "util/scope.h"
