@@ -25,7 +25,7 @@ class LeftOut(unittest.TestCase):
         self.assertRegex(self.said, f"(?m)^Built without .*{package}")
 
     def test_annotate_names_capstone(self):
-        binary = workloads.build("spin.c")
+        binary = workloads.build(names.MIXER)
         names.profile(binary, [names.symbols(binary)["main"].start]).write(self.input)
         self.assert_names("libcapstone-dev", "annotate", "main")
 

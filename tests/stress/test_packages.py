@@ -20,6 +20,11 @@ class Packages(unittest.TestCase):
         result = tool.command("lintian", "--allow-root", "--fail-on", "error,warning", changes)
         self.assertEqual(result.stdout, "")
 
+    def test_the_collector_has_every_optional_library(self):
+        program, = BUILD.glob("deb/*/debian/pmccollect/usr/bin/pmccollect")
+        for library in (b"libcapstone.so", b"libexpat.so", b"libipt.so"):
+            self.assertTrue(library in program.read_bytes(), library)
+
     @step(GUEST, 'sh "$ROOT/tests/stress/install-packages" "$ROOT"/build/deb/*.deb')
     def test_they_install_record_and_go_again(self, out):
         self.assertRegex(out.text("dkms-status"), r"^pmcsample/.*: installed")
