@@ -18,6 +18,7 @@
  *	window		what a CPU counted between two successive readings
  *	domain		what a CPU is working for: the idle task, a cgroup or a KVM guest
  *	region		a part of a program, which it names with pmcmark.h
+ *	set		counters that take their turn on the PMU together
  *	measured CPU	one in the session's CPU mask; only these have counters
  *
  * An open file runs one session, once. Fields are native-endian. Reserved fields and unknown flags
@@ -39,6 +40,8 @@
 #define PMCSAMPLE_ABI_VERSION 1
 
 #define PMCSAMPLE_MAX_COUNTERS 8
+#define PMCSAMPLE_MAX_WIDE_COUNTERS 32 /* with PMCSAMPLE_FEATURE_WIDE */
+#define PMCSAMPLE_MAX_SETS 32
 #define PMCSAMPLE_MAX_KERNEL_FRAMES 128
 #define PMCSAMPLE_MAX_STACK_BYTES (64U << 20)
 #define PMCSAMPLE_MIN_BUFFER_BYTES (64U << 10)
@@ -63,6 +66,9 @@
 #define PMCSAMPLE_FEATURE_STRETCH_ALL (1U << 5)
 #define PMCSAMPLE_FEATURE_RESERVE (1U << 6)
 #define PMCSAMPLE_FEATURE_TALLY (1U << 7)
+#define PMCSAMPLE_FEATURE_WIDE (1U << 8) /* more_counters, and GET_WIDE_STATUS */
+#define PMCSAMPLE_FEATURE_SETS (1U << 9)
+#define PMCSAMPLE_FEATURE_STROBE (1U << 10)
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -118,13 +124,19 @@ struct pmcsample_event {
  * PMCSAMPLE_MAX_RATE_HZ, or take too much of its time, periods are stretched (made longer): there
  * are fewer samples, but no count is lost. Software events other than the clocks are stretched only
  * with PMCSAMPLE_SESSION_STRETCH_ALL. A trigger's samples are only in the modes that it counts.
+ *
+ * A PMU's counter that is no trigger may be in sets. Its value then stands still, except in windows
+ * during which one of them has its turn: see PMCSAMPLE_ROTATE.
  */
 struct pmcsample_counter {
 	struct pmcsample_event event;
 	__u64 cpu_events; /* 0, or the address of info.nr_cpus events that replace @event by CPU */
 	__u64 period; /* 0 to count only */
 	__u32 flags;
-	__u32 reserved;
+	union {
+		__u32 sets; /* bit n - 1 for set n; 0 to count throughout */
+		__u32 reserved; /* its name without PMCSAMPLE_FEATURE_SETS */
+	};
 };
 
 /* The process that calls SETUP, with all its threads, is never a target. */
@@ -189,7 +201,13 @@ struct pmcsample_setup {
 	__u32 buffer_bytes; /* for each CPU, rounded up to a power of two; 0 for a default */
 	__u32 nr_counters; /* at least 1; the rest of counters[] must be zero */
 	struct pmcsample_counter counters[PMCSAMPLE_MAX_COUNTERS];
-	__u64 reserved[4];
+	union {
+		struct {
+			__u64 more_counters; /* 0, or the address of those beyond counters[] */
+			__u64 strobe_period; /* 0, or see struct pmcsample_strobe */
+		};
+		__u64 reserved[4];
+	};
 
 	/* Written by the module, also on failure. After a failure SETUP may be tried again. */
 	struct pmcsample_layout layout;
@@ -237,6 +255,20 @@ struct pmcsample_status {
 	__u64 reserved[4];
 };
 
+/* The same for every counter, where the structures above have room for the first few. */
+struct pmcsample_wide_health {
+	__u32 invalid;
+	__u32 throttled;
+	__u32 absent;
+	__u32 host_only;
+};
+
+struct pmcsample_wide_status {
+	struct pmcsample_status status;
+	struct pmcsample_wide_health health;
+	__u64 totals[PMCSAMPLE_MAX_WIDE_COUNTERS];
+};
+
 #define PMCSAMPLE_IOCTL 0xB9
 #define PMCSAMPLE_GET_INFO _IOR(PMCSAMPLE_IOCTL, 0x20, struct pmcsample_info)
 #define PMCSAMPLE_SETUP _IOWR(PMCSAMPLE_IOCTL, 0x21, struct pmcsample_setup)
@@ -259,6 +291,14 @@ struct pmcsample_status {
  * process. It fails with EBUSY itself if there is a session or a reservation.
  */
 #define PMCSAMPLE_RESERVE _IO(PMCSAMPLE_IOCTL, 0x29)
+#define PMCSAMPLE_GET_WIDE_STATUS _IOWR(PMCSAMPLE_IOCTL, 0x2a, struct pmcsample_wide_status)
+
+/*
+ * Give the turn to the set whose number, from 1, is the argument. On each CPU one reading ends the last
+ * turn, and another begins this one. No set has the turn after START, or on a CPU that has just come
+ * online. A counter that does not fit becomes invalid. EINVAL unless the session is running.
+ */
+#define PMCSAMPLE_ROTATE _IO(PMCSAMPLE_IOCTL, 0x2b)
 
 /* ---- Buffers ---- */
 
@@ -322,6 +362,7 @@ enum pmcsample_type {
 	PMCSAMPLE_RECORD_LOSS = 17, /* pmcsample_loss */
 	PMCSAMPLE_RECORD_HEALTH = 18, /* pmcsample_health_change */
 	PMCSAMPLE_RECORD_UNLOAD = 19, /* pmcsample_unload */
+	PMCSAMPLE_RECORD_STROBE = 20, /* (R) + pmcsample_strobe */
 };
 
 struct pmcsample_header {
@@ -350,7 +391,10 @@ struct pmcsample_reading {
 	__u32 pid;
 	__u8 role; /* enum pmcsample_role */
 	__u8 flags;
-	__u16 reserved;
+	union {
+		__u16 set; /* in a CURRENT record: the one that has the turn from here on; or 0 */
+		__u16 reserved;
+	};
 	__u64 values[]; /* nr_counters: 0 at the CPU's first reading, and never decreasing */
 };
 
@@ -372,6 +416,7 @@ enum pmcsample_reason {
 	PMCSAMPLE_REASON_ONLINE = 6, /* the values go on from OFFLINE's: nothing counts between */
 	PMCSAMPLE_REASON_LOSS = 7, /* follows a LOSS record; its window is the lost one */
 	PMCSAMPLE_REASON_CHANGE = 8, /* the running thread was found in another cgroup or role */
+	PMCSAMPLE_REASON_ROTATE = 9,
 };
 
 /* How the previous thread left the CPU. */
@@ -386,6 +431,7 @@ enum pmcsample_leave {
 #define PMCSAMPLE_SAMPLE_COMPAT (1U << 2) /* a 32-bit process: registers, but no stack */
 #define PMCSAMPLE_SAMPLE_KERNEL_CUT (1U << 3) /* the kernel's chain has more frames than these */
 #define PMCSAMPLE_SAMPLE_STACK_LATE (1U << 4) /* the copy of the stack ran out of time */
+#define PMCSAMPLE_SAMPLE_STROBED (1U << 5) /* it closes the window that the last STROBE opened */
 
 /* Why the copy of the user stack ends where it does. */
 enum pmcsample_stack_end {
@@ -426,6 +472,19 @@ struct pmcsample_stack {
 	struct pmcsample_header header;
 	__u64 address; /* a multiple of 8 */
 	__u8 data[]; /* to the end of the record */
+};
+
+/*
+ * With a strobe_period, the first counter must be a PMU's trigger. It then overflows once more, that
+ * long before each sample, and writes this. So the sample's window is short, and both its ends have a
+ * place. Some windows are blank: they have the driver's shortest period, and so hold little but the
+ * interrupt's own counts.
+ */
+struct pmcsample_strobe {
+	__u64 pc;
+	__u8 flags; /* PMCSAMPLE_SAMPLE_KERNEL */
+	__u8 is_blank;
+	__u8 reserved[6];
 };
 
 /* The thread's region from here on. Marks that a target makes during a pause are written too. */
@@ -485,7 +544,7 @@ struct pmcsample_loss {
 
 /*
  * The health of this CPU's counters has changed. GET_STATUS says so too, but a recording that is
- * cut short never gets that far.
+ * cut short never gets that far. In a session with more_counters, a pmcsample_wide_health follows.
  */
 struct pmcsample_health_change {
 	struct pmcsample_header header;

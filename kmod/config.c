@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <linux/slab.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
 
 #include "config.h"
 
@@ -32,7 +33,7 @@ enum pmc_source pmc_event_source(const struct pmcsample_event *event)
 static bool session_fields_valid(const struct pmcsample_setup *setup)
 {
 	if (setup->abi_version != PMCSAMPLE_ABI_VERSION || setup->flags & ~SESSION_FLAGS ||
-	    memchr_inv(setup->reserved, 0, sizeof(setup->reserved)))
+	    setup->reserved[2] || setup->reserved[3])
 		return false;
 	if (setup->target > PMCSAMPLE_TARGET_CGROUP || setup->target_id < 0 ||
 	    (setup->target == PMCSAMPLE_TARGET_ALL && setup->target_id))
@@ -43,7 +44,11 @@ static bool session_fields_valid(const struct pmcsample_setup *setup)
 	if (setup->max_stack_bytes > PMCSAMPLE_MAX_STACK_BYTES ||
 	    setup->buffer_bytes > PMCSAMPLE_MAX_BUFFER_BYTES)
 		return false;
-	if (!setup->nr_counters || setup->nr_counters > PMCSAMPLE_MAX_COUNTERS)
+	if (setup->strobe_period > PMCSAMPLE_MAX_PERIOD)
+		return false;
+	if (setup->nr_counters > PMCSAMPLE_MAX_COUNTERS)
+		return setup->more_counters && setup->nr_counters <= PMC_MAX_COUNTERS;
+	if (!setup->nr_counters || setup->more_counters)
 		return false;
 	return !memchr_inv(setup->counters + setup->nr_counters, 0,
 			   (PMCSAMPLE_MAX_COUNTERS - setup->nr_counters) *
@@ -97,9 +102,23 @@ static bool rate_valid(const struct pmcsample_counter *counter, const struct pmc
 	return counter->period <= PMCSAMPLE_MAX_PERIOD;
 }
 
-static int check_event(const struct pmcsample_counter *counter, const struct pmcsample_event *event,
-		       struct pmcsample_error *error)
+/* Only a PMU's counter may take turns, or strobe; a trigger may only strobe, and any other only turn. */
+static bool role_valid(const struct pmcsample_counter *counter, const struct pmcsample_event *event,
+		       bool strobes)
 {
+	enum pmc_source source = pmc_event_source(event);
+
+	if (counter->period ? counter->sets : strobes)
+		return false;
+	return source == PMC_SOURCE_PMU || source == PMC_SOURCE_NONE ||
+	       (!counter->sets && !strobes);
+}
+
+static int check_event(const struct pmcsample_counter *counter, const struct pmcsample_event *event,
+		       bool strobes, struct pmcsample_error *error)
+{
+	if (!role_valid(counter, event, strobes))
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
 	if (event->reserved || (event->type > S32_MAX && event->type != PMCSAMPLE_TYPE_ABSENT))
 		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
 	if (!event_is_chargeable(event))
@@ -112,22 +131,23 @@ static int check_event(const struct pmcsample_counter *counter, const struct pmc
 static int copy_counter(struct pmc_config *config, unsigned int index,
 			struct pmcsample_error *error)
 {
-	const struct pmcsample_counter *counter = &config->setup.counters[index];
+	const struct pmcsample_counter *counter = &config->counters[index];
+	bool strobes = !index && config->setup.strobe_period;
 	struct pmcsample_event *events;
 	unsigned int cpu;
 	int result;
 
-	if (counter->flags & ~COUNTER_FLAGS || counter->reserved || counter->event.reserved)
+	if (counter->flags & ~COUNTER_FLAGS || counter->event.reserved)
 		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
 	if (!counter->cpu_events)
-		return check_event(counter, &counter->event, error);
+		return check_event(counter, &counter->event, strobes, error);
 
 	events = vmemdup_user(u64_to_user_ptr(counter->cpu_events), nr_cpu_ids * sizeof(*events));
 	if (IS_ERR(events))
 		return PTR_ERR(events);
 	config->cpu_events[index] = events;
 	for_each_cpu(cpu, config->cpus) {
-		result = check_event(counter, &events[cpu], error);
+		result = check_event(counter, &events[cpu], strobes, error);
 		if (result) {
 			error->cpu = cpu;
 			return result;
@@ -145,6 +165,12 @@ int pmc_config_init(struct pmc_config *config, const struct pmcsample_setup *set
 	if (!session_fields_valid(setup))
 		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
 	config->setup = *setup;
+	memcpy(config->counters, setup->counters, sizeof(setup->counters));
+	if (setup->more_counters && copy_from_user(config->counters + PMCSAMPLE_MAX_COUNTERS,
+						   u64_to_user_ptr(setup->more_counters),
+						   (setup->nr_counters - PMCSAMPLE_MAX_COUNTERS) *
+							   sizeof(*setup->counters)))
+		return -EFAULT;
 
 	result = copy_cpus(config, error);
 	for (i = 0; !result && i < setup->nr_counters; i++) {
@@ -159,7 +185,7 @@ void pmc_config_fini(struct pmc_config *config)
 {
 	unsigned int i;
 
-	for (i = 0; i < PMCSAMPLE_MAX_COUNTERS; i++)
+	for (i = 0; i < PMC_MAX_COUNTERS; i++)
 		kvfree(config->cpu_events[i]);
 	free_cpumask_var(config->cpus);
 }

@@ -7,9 +7,11 @@
 
 #include "pmcsample.h"
 
+#define PMC_MAX_COUNTERS PMCSAMPLE_MAX_WIDE_COUNTERS
+
 /* Where a counter's value comes from. */
 enum pmc_source {
-	PMC_SOURCE_NONE, /* this CPU lacks the event, or it failed to open */
+	PMC_SOURCE_NONE, /* this CPU lacks the event, it failed to open, or it awaits its turn */
 	PMC_SOURCE_PMU,
 	PMC_SOURCE_SOFTWARE,
 	PMC_SOURCE_CLOCK, /* the reading's own time; a perf event only serves as the timer */
@@ -18,7 +20,8 @@ enum pmc_source {
 
 struct pmc_config {
 	struct pmcsample_setup setup; /* its user pointers are not used: see the copies below */
-	struct pmcsample_event *cpu_events[PMCSAMPLE_MAX_COUNTERS]; /* NULL, or one for each CPU */
+	struct pmcsample_counter counters[PMC_MAX_COUNTERS];
+	struct pmcsample_event *cpu_events[PMC_MAX_COUNTERS]; /* NULL, or one for each CPU */
 	cpumask_var_t cpus;
 };
 
@@ -34,7 +37,7 @@ static inline const struct pmcsample_event *pmc_config_event(const struct pmc_co
 {
 	if (config->cpu_events[counter])
 		return &config->cpu_events[counter][cpu];
-	return &config->setup.counters[counter].event;
+	return &config->counters[counter].event;
 }
 
 /* Note why set-up fails, and return -@errno. */

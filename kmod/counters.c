@@ -42,13 +42,27 @@ static u64 draw_period(struct pmc_counter *counter)
 	return max(pmc_period_draw(&counter->period, counter->share.stretch), counter->min_period);
 }
 
+/* The blank windows serve the budget as its trials. */
+static u64 next_strobe_period(struct pmc_counters *counters, u64 count, u64 time_ns)
+{
+	struct pmc_counter *counter = counters->each;
+	struct pmc_strobe *strobe = &counters->strobe;
+
+	if (strobe->queued == PMC_PHASE_LONG)
+		return draw_period(counter);
+	pmc_period_update(&counter->period, count, time_ns);
+	return max(strobe->queued == PMC_PHASE_SHORT ? strobe->period : 0, counter->min_period);
+}
+
 u64 pmc_counters_next_period(struct pmc_counters *counters, struct pmc_counter *counter, u64 count,
 			     u64 start_ns)
 {
 	u64 end_ns = ktime_get_mono_fast_ns();
 
-	pmc_period_update(&counter->period, count, end_ns);
 	pmc_budget_charge(&counters->budget, &counter->share, start_ns, end_ns);
+	if (unlikely(pmc_counter_strobes(counters, counter)))
+		return next_strobe_period(counters, count, end_ns);
+	pmc_period_update(&counter->period, count, end_ns);
 	return pmc_share_begins_trial(&counter->share) ? counter->min_period : draw_period(counter);
 }
 
@@ -126,12 +140,13 @@ static int open_counter(struct pmc_counters *counters, struct pmc_counter *count
 			const struct pmc_config *config, unsigned int cpu,
 			perf_overflow_handler_t overflow, struct pmcsample_error *error)
 {
-	const struct pmcsample_counter *asked = &config->setup.counters[counter->index];
+	const struct pmcsample_counter *asked = &config->counters[counter->index];
 	const struct pmcsample_event *wanted = pmc_config_event(config, counter->index, cpu);
 	struct perf_event *event;
 
 	counter->source = pmc_event_source(wanted);
 	counter->flags = asked->flags;
+	counter->sets = asked->sets;
 	if (counter->source == PMC_SOURCE_NONE ||
 	    (counter->source == PMC_SOURCE_CLOCK && !asked->period))
 		return 0;
@@ -159,6 +174,9 @@ static int open_counter(struct pmc_counters *counters, struct pmc_counter *count
 	if (asked->period)
 		set_first_period(event, draw_period(counter));
 
+	if (counter->sets)
+		return 0;
+
 	/* A pinned event that does not fit gives no error: it just never runs. */
 	perf_event_enable(event);
 	if (READ_ONCE(event->state) != PERF_EVENT_STATE_ACTIVE)
@@ -184,6 +202,7 @@ int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *co
 
 	pmc_counters_close(counters);
 	pmc_budget_init(&counters->budget, config->setup.flags & PMCSAMPLE_SESSION_STRETCH_ALL);
+	counters->strobe = (struct pmc_strobe){ .period = config->setup.strobe_period };
 	for (i = 0; i < counters->count; i++) {
 		struct pmcsample_error detail = { .counter = i, .cpu = cpu };
 
@@ -203,6 +222,7 @@ int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *co
 			*error = detail;
 		}
 	}
+	pmc_counters_turn(counters, 0, 0);
 	return first_failure;
 }
 
@@ -212,6 +232,36 @@ void pmc_counters_close(struct pmc_counters *counters)
 
 	for (i = 0; i < counters->count; i++)
 		close_counter(&counters->each[i]);
+}
+
+static bool is_in_set(const struct pmc_counter *counter, unsigned int set)
+{
+	return set && counter->sets & BIT(set - 1);
+}
+
+void pmc_counters_load(struct pmc_counters *counters, unsigned int set)
+{
+	struct pmc_counter *counter, *end = counters->each + counters->count;
+
+	for (counter = counters->each; counter < end; counter++)
+		if (counter->sets && counter->event && !is_in_set(counter, set))
+			perf_event_disable(counter->event);
+	for (counter = counters->each; counter < end; counter++)
+		if (counter->event && is_in_set(counter, set))
+			perf_event_enable(counter->event);
+}
+
+void pmc_counters_turn(struct pmc_counters *counters, unsigned int set, u64 time_ns)
+{
+	struct pmc_counter *counter;
+
+	counters->set = set;
+	for (counter = counters->each; counter < counters->each + counters->count; counter++) {
+		if (!counter->sets || !counter->event)
+			continue;
+		counter->source = is_in_set(counter, set) ? PMC_SOURCE_PMU : PMC_SOURCE_NONE;
+		counter->offset = counter->value - pmc_counter_raw(counters, counter, time_ns);
+	}
 }
 
 void pmc_counters_resume(struct pmc_counters *counters, u64 time_ns)

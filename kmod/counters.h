@@ -13,11 +13,13 @@
 #include "budget.h"
 #include "config.h"
 #include "period.h"
+#include "strobe.h"
 
 struct pmc_counter {
 	enum pmc_source source;
 	u8 index;
 	u32 flags; /* as asked */
+	u32 sets;
 	struct perf_event *event;
 	u64 offset; /* added to the source's raw count to give the value */
 	u64 value; /* at the latest reading */
@@ -32,9 +34,11 @@ struct pmc_counters {
 	unsigned int count;
 	bool counts_switches;
 	bool health_changed; /* a HEALTH record is due */
-	struct pmcsample_health health;
-	struct pmc_counter each[PMCSAMPLE_MAX_COUNTERS];
+	u8 set; /* that has the turn; or 0 */
+	struct pmcsample_wide_health health;
 	struct pmc_budget budget;
+	struct pmc_strobe strobe; /* of the first counter */
+	struct pmc_counter each[PMC_MAX_COUNTERS];
 };
 
 /*
@@ -49,6 +53,9 @@ int pmc_counters_open(struct pmc_counters *counters, const struct pmc_config *co
 		      struct pmcsample_error *error);
 void pmc_counters_close(struct pmc_counters *counters);
 
+/* Put the counters of @set on the PMU in place of the others. It sleeps. No set may have the turn. */
+void pmc_counters_load(struct pmc_counters *counters, unsigned int set);
+
 /* The rest run on the counters' CPU with IRQs off. They take no lock, and are safe in an NMI. */
 
 /*
@@ -58,11 +65,29 @@ void pmc_counters_close(struct pmc_counters *counters);
 u64 pmc_counters_next_period(struct pmc_counters *counters, struct pmc_counter *counter, u64 count,
 			     u64 start_ns);
 
+static inline bool pmc_counter_strobes(const struct pmc_counters *counters,
+				       const struct pmc_counter *counter)
+{
+	return counters->strobe.period && !counter->index;
+}
+
+/* Give the turn to @set, which is loaded, or to none. The counters must just have been read. */
+void pmc_counters_turn(struct pmc_counters *counters, unsigned int set, u64 time_ns);
+
+/* The health of the first counters, as the first version of the interface has it. */
+static inline struct pmcsample_health pmc_narrow_health(struct pmcsample_wide_health health)
+{
+	return (struct pmcsample_health){ .invalid = health.invalid,
+					  .throttled = health.throttled,
+					  .absent = health.absent,
+					  .host_only = health.host_only };
+}
+
 /* Make the values go on from where they are, whatever was counted since the last reading. */
 void pmc_counters_resume(struct pmc_counters *counters, u64 time_ns);
 
 /* Set counter @index's bit in @mask, which is a field of counters->health. */
-static inline void pmc_counters_flag(struct pmc_counters *counters, u8 *mask, unsigned int index)
+static inline void pmc_counters_flag(struct pmc_counters *counters, u32 *mask, unsigned int index)
 {
 	if (*mask & BIT(index))
 		return;

@@ -145,6 +145,39 @@ void pmc_cpus_control(struct pmc_cpus *cpus, enum pmcsample_reason reason)
 	cpus_read_unlock();
 }
 
+struct turn {
+	struct pmc_cpu *cpu;
+	unsigned int set;
+};
+
+static void receive_turn(void *data)
+{
+	const struct turn *turn = data;
+
+	pmc_stream_begin(turn->cpu, PMC_PRIORITY_NORMAL);
+	pmc_stream_turn(turn->cpu, turn->set);
+	pmc_stream_end(turn->cpu);
+}
+
+/* Enabling an event sleeps, so the CPU runs on between the two readings, with no set. */
+void pmc_cpus_rotate(struct pmc_cpus *cpus, unsigned int set)
+{
+	struct pmc_cpu *cpu;
+	unsigned int number;
+
+	cpus_read_lock();
+	for_each_cpu_and(number, cpus->config->cpus, cpu_online_mask)
+	{
+		cpu = per_cpu_ptr(cpus->each, number);
+		if (!cpu->measuring)
+			continue;
+		smp_call_function_single(number, receive_turn, &(struct turn){ cpu, 0 }, true);
+		pmc_counters_load(&cpu->counters, set);
+		smp_call_function_single(number, receive_turn, &(struct turn){ cpu, set }, true);
+	}
+	cpus_read_unlock();
+}
+
 void pmc_cpus_stop(struct pmc_cpus *cpus)
 {
 	cpus_read_lock();
@@ -168,7 +201,7 @@ void pmc_cpus_stop(struct pmc_cpus *cpus)
 static int open_counters(struct pmc_cpu *cpu, struct pmcsample_error *error)
 {
 	unsigned int generation = READ_ONCE(cpu->generation);
-	u8 invalid = cpu->counters.health.invalid;
+	u32 invalid = cpu->counters.health.invalid;
 	struct pmcsample_error detail;
 	int result;
 
@@ -376,19 +409,20 @@ void pmc_cpus_flush(struct pmc_cpus *cpus)
 		cancel_work_sync(&per_cpu_ptr(cpus->each, number)->reopen);
 }
 
-static void add_status(const struct pmc_cpu *cpu, struct pmcsample_status *status)
+static void add_status(const struct pmc_cpu *cpu, struct pmcsample_wide_status *wide)
 {
+	struct pmcsample_status *status = &wide->status;
 	const struct pmc_counters *counters = &cpu->counters;
 	const struct pmc_cpu_stats *stats = &cpu->stats;
 	unsigned int i;
 
 	status->nr_measured += READ_ONCE(cpu->has_measured);
 	for (i = 0; i < counters->count; i++)
-		status->totals[i] += READ_ONCE(counters->each[i].value);
-	status->health.invalid |= READ_ONCE(counters->health.invalid);
-	status->health.throttled |= READ_ONCE(counters->health.throttled);
-	status->health.absent |= READ_ONCE(counters->health.absent);
-	status->health.host_only |= READ_ONCE(counters->health.host_only);
+		wide->totals[i] += READ_ONCE(counters->each[i].value);
+	wide->health.invalid |= READ_ONCE(counters->health.invalid);
+	wide->health.throttled |= READ_ONCE(counters->health.throttled);
+	wide->health.absent |= READ_ONCE(counters->health.absent);
+	wide->health.host_only |= READ_ONCE(counters->health.host_only);
 	status->samples += READ_ONCE(stats->samples);
 	status->switches += READ_ONCE(stats->switches);
 	status->lost_records += READ_ONCE(stats->lost_records);
@@ -399,13 +433,16 @@ static void add_status(const struct pmc_cpu *cpu, struct pmcsample_status *statu
 	status->dropped_marks += READ_ONCE(stats->dropped_marks);
 }
 
-void pmc_cpus_status(const struct pmc_cpus *cpus, struct pmcsample_status *status)
+void pmc_cpus_status(const struct pmc_cpus *cpus, struct pmcsample_wide_status *wide)
 {
+	struct pmcsample_status *status = &wide->status;
 	unsigned int number;
 
 	for_each_possible_cpu(number)
 		if (status->cpu == PMCSAMPLE_ALL_CPUS || number == status->cpu)
-			add_status(per_cpu_ptr(cpus->each, number), status);
+			add_status(per_cpu_ptr(cpus->each, number), wide);
+	memcpy(status->totals, wide->totals, sizeof(status->totals));
+	status->health = pmc_narrow_health(wide->health);
 	status->start_ns = cpus->start_ns;
 	status->stop_ns = cpus->stop_ns;
 }

@@ -49,7 +49,7 @@ int pmc_cpus_init(struct pmc_cpus *cpus, const struct pmc_config *config, struct
 		  struct pmc_regions *regions);
 void pmc_cpus_fini(struct pmc_cpus *cpus);
 
-/* The next five sleep, and need cpus->lock. */
+/* The next six sleep, and need cpus->lock. */
 
 /*
  * Allocate the buffers, open the counters and follow hotplug. Only one session at a time may be
@@ -60,6 +60,9 @@ int pmc_cpus_attach(struct pmc_cpus *cpus, struct pmcsample_error *error);
 /* Start, pause, resume or only read, as @reason says. Each measuring CPU takes a reading. */
 void pmc_cpus_control(struct pmc_cpus *cpus, enum pmcsample_reason reason);
 
+/* Give the turn to @set, on one measuring CPU after another. */
+void pmc_cpus_rotate(struct pmc_cpus *cpus, unsigned int set);
+
 /* Take the last readings, if the CPUs were started. No CPU records afterwards. */
 void pmc_cpus_stop(struct pmc_cpus *cpus);
 
@@ -69,8 +72,8 @@ void pmc_cpus_stop(struct pmc_cpus *cpus);
  */
 void pmc_cpus_detach(struct pmc_cpus *cpus);
 
-/* Fill in the times, and add up the figures of the CPUs that status->cpu selects. */
-void pmc_cpus_status(const struct pmc_cpus *cpus, struct pmcsample_status *status);
+/* Fill in the times, and add up the figures of the CPUs that ->status.cpu selects. */
+void pmc_cpus_status(const struct pmc_cpus *cpus, struct pmcsample_wide_status *wide);
 
 /* Wait for hotplug's pending work. Call after pmc_cpus_detach(), without cpus->lock. */
 void pmc_cpus_flush(struct pmc_cpus *cpus);

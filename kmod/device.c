@@ -17,6 +17,7 @@
  *	tally			tells an emulator whose instructions it is counting
  *	cpu.h			one CPU's state, which consists of:
  *	  counters, period	  its perf events, and the periods of those that sample
+ *	  strobe		  the short periods between the long ones
  *	  budget		  the limit on the time that their overflows take
  *	  buffer, channel	  its ring, and the memory that the collector maps
  *	config, target		what the collector asked for, and whose work is measured
@@ -42,7 +43,8 @@
 #define FEATURES                                                                                   \
 	((IS_ENABLED(CONFIG_CGROUPS) ? PMCSAMPLE_FEATURE_CGROUPS : 0) | PMCSAMPLE_FEATURE_MARKS |  \
 	 PMCSAMPLE_FEATURE_OFF_CPU | PMCSAMPLE_FEATURE_FREQUENCY | PMCSAMPLE_FEATURE_NAMES |       \
-	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE | PMCSAMPLE_FEATURE_TALLY)
+	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE | PMCSAMPLE_FEATURE_TALLY |     \
+	 PMCSAMPLE_FEATURE_WIDE | PMCSAMPLE_FEATURE_SETS | PMCSAMPLE_FEATURE_STROBE)
 
 /* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
 static struct pmc_session *file_session(struct file *file)
@@ -123,20 +125,28 @@ static int control(struct file *file, enum pmcsample_reason reason, u64 __user *
 	return result || !argument ? result : put_user(time_ns, argument);
 }
 
-static int get_status(struct file *file, struct pmcsample_status __user *argument)
+/* The wide status begins with the narrow one, so @size tells which is wanted. */
+static int get_status(struct file *file, struct pmcsample_status __user *argument, size_t size)
 {
 	struct pmc_session *session = file_session(file);
-	struct pmcsample_status status = {};
+	struct pmcsample_wide_status wide = {};
 	int result;
 
 	if (!session)
 		return -EINVAL;
-	if (get_user(status.cpu, &argument->cpu))
+	if (get_user(wide.status.cpu, &argument->cpu))
 		return -EFAULT;
-	result = pmc_session_status(session, &status);
-	if (!result && copy_to_user(argument, &status, sizeof(status)))
+	result = pmc_session_status(session, &wide);
+	if (!result && copy_to_user(argument, &wide, size))
 		return -EFAULT;
 	return result;
+}
+
+static int rotate(struct file *file, unsigned long set)
+{
+	struct pmc_session *session = file_session(file);
+
+	return session ? pmc_session_rotate(session, set) : -EINVAL;
 }
 
 static int name_address(struct pmcsample_name __user *argument)
@@ -189,7 +199,11 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	case PMCSAMPLE_READ:
 		return control(file, PMCSAMPLE_REASON_REQUEST, argument);
 	case PMCSAMPLE_GET_STATUS:
-		return get_status(file, argument);
+		return get_status(file, argument, sizeof(struct pmcsample_status));
+	case PMCSAMPLE_GET_WIDE_STATUS:
+		return get_status(file, argument, sizeof(struct pmcsample_wide_status));
+	case PMCSAMPLE_ROTATE:
+		return rotate(file, address);
 	case PMCSAMPLE_NAME_ADDRESS:
 		return name_address(argument);
 	case PMCSAMPLE_RESERVE:

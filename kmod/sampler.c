@@ -126,6 +126,20 @@ static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detai
 	return true;
 }
 
+static void open_strobe(struct pmc_cpu *cpu, const struct site *site)
+{
+	struct pmc_strobe *strobe = &cpu->counters.strobe;
+	struct pmcsample_strobe *record =
+		pmc_stream_reading(cpu, PMCSAMPLE_RECORD_STROBE, 0, sizeof(*record));
+
+	if (!record)
+		return;
+	*record = (struct pmcsample_strobe){ .pc = site->pc,
+					     .flags = site->flags,
+					     .is_blank = strobe->running == PMC_PHASE_BLANK };
+	strobe->is_open = true;
+}
+
 static void sample_target(struct pmc_cpu *cpu, const struct pmc_counter *trigger,
 			  struct pt_regs *regs)
 {
@@ -139,6 +153,15 @@ static void sample_target(struct pmc_cpu *cpu, const struct pmc_counter *trigger
 	if (!in_guest && !find_site(cpu, &trigger->event->attr, regs, &site)) {
 		cpu->stats.skipped_samples++;
 		return;
+	}
+
+	if (unlikely(pmc_counter_strobes(&cpu->counters, trigger))) {
+		if (cpu->counters.strobe.running != PMC_PHASE_LONG) {
+			if (!in_guest)
+				open_strobe(cpu, &site);
+			return;
+		}
+		site.flags |= cpu->counters.strobe.is_open ? PMCSAMPLE_SAMPLE_STROBED : 0;
 	}
 
 	/*
@@ -234,6 +257,7 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	struct pmc_counter *counter = event->overflow_handler_context;
 	struct pmc_cpu *cpu =
 		container_of(counter - counter->index, struct pmc_cpu, counters.each[0]);
+	bool strobes = pmc_counter_strobes(&cpu->counters, counter);
 	unsigned long flags;
 	u64 start_ns;
 
@@ -242,13 +266,15 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	avoid_throttling(cpu, counter, event);
 	if (counter->source != PMC_SOURCE_SOFTWARE)
 		pmc_tally(cpu, PMCTALLY_OVERFLOW, 0);
+	if (unlikely(strobes))
+		pmc_strobe_advance(&cpu->counters.strobe);
 
 	/*
 	 * Skip the sample if we interrupted our own writing, or came between the switch probe and
 	 * the switch itself, when the records already name the next thread. The counts are not
 	 * lost: the next reading has them.
 	 */
-	if (unlikely(is_unwanted(counter, regs))) {
+	if (unlikely(is_unwanted(counter, regs)) && !strobes) {
 		start_ns = ktime_get_mono_fast_ns();
 	} else if (likely(!READ_ONCE(cpu->busy) && cpu->measuring && cpu->task == current)) {
 		start_ns = take_sample(cpu, counter, regs);

@@ -190,13 +190,26 @@ int pmc_session_control(struct pmc_session *session, enum pmcsample_reason reaso
 	return result;
 }
 
-int pmc_session_status(struct pmc_session *session, struct pmcsample_status *status)
+int pmc_session_rotate(struct pmc_session *session, unsigned long set)
 {
-	if (status->cpu != PMCSAMPLE_ALL_CPUS && (unsigned int)status->cpu >= nr_cpu_ids)
+	int result = -EINVAL;
+
+	mutex_lock(&session->cpus.lock);
+	if (session->cpus.state == PMC_CPUS_RUNNING && set && set <= PMCSAMPLE_MAX_SETS) {
+		pmc_cpus_rotate(&session->cpus, set);
+		result = 0;
+	}
+	mutex_unlock(&session->cpus.lock);
+	return result;
+}
+
+int pmc_session_status(struct pmc_session *session, struct pmcsample_wide_status *wide)
+{
+	if (wide->status.cpu != PMCSAMPLE_ALL_CPUS && (unsigned int)wide->status.cpu >= nr_cpu_ids)
 		return -EINVAL;
 
 	mutex_lock(&session->cpus.lock);
-	pmc_cpus_status(&session->cpus, status);
+	pmc_cpus_status(&session->cpus, wide);
 	mutex_unlock(&session->cpus.lock);
 	return 0;
 }

@@ -39,11 +39,14 @@ void pmc_stream_recover(struct pmc_cpu *cpu)
 
 void pmc_stream_health(struct pmc_cpu *cpu)
 {
+	bool is_wide = cpu->counters.count > PMCSAMPLE_MAX_COUNTERS;
 	struct pmcsample_health_change *record;
+	struct pmcsample_wide_health health;
 
 	if (cpu->dropped)
 		return;
-	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_HEALTH, 0, sizeof(*record), 0);
+	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_HEALTH, 0,
+				   sizeof(*record) + (is_wide ? sizeof(health) : 0), 0);
 	if (!record)
 		return;
 	WRITE_ONCE(cpu->counters.health_changed, false);
@@ -52,7 +55,10 @@ void pmc_stream_health(struct pmc_cpu *cpu)
 	 * meanwhile, its change is either in this copy or leaves the flag set for the next.
 	 */
 	barrier();
-	record->health = cpu->counters.health;
+	health = cpu->counters.health;
+	record->health = pmc_narrow_health(health);
+	if (is_wide)
+		*(struct pmcsample_wide_health *)(record + 1) = health;
 }
 
 /*
@@ -101,17 +107,36 @@ void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain)
 	cpu->domain = domain;
 }
 
-void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
-	if (cpu->measuring)
-		pmc_stream_read_counters(cpu);
+	struct pmcsample_reading *reading;
+	void *end;
+
 	if (cpu->task)
 		pmc_stream_set_task(cpu, cpu->task, pmc_stream_identify(cpu, cpu->task));
 	else
 		cpu->who = (struct pmc_identity){ .role = PMCSAMPLE_ROLE_IDLE };
-	if (pmc_stream_reading(cpu, PMCSAMPLE_RECORD_CURRENT, reason, 0) &&
-	    reason != PMCSAMPLE_REASON_STOP)
+	end = pmc_stream_reading(cpu, PMCSAMPLE_RECORD_CURRENT, reason, 0);
+	if (!end)
+		return;
+	reading = end - cpu->reading_bytes;
+	reading->set = cpu->counters.set;
+	if (reason != PMCSAMPLE_REASON_STOP)
 		pmc_stream_follow_domain(cpu);
+}
+
+void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+{
+	if (cpu->measuring)
+		pmc_stream_read_counters(cpu);
+	write_current(cpu, reason);
+}
+
+void pmc_stream_turn(struct pmc_cpu *cpu, unsigned int set)
+{
+	pmc_stream_read_counters(cpu);
+	pmc_counters_turn(&cpu->counters, set, cpu->buffer.time_ns);
+	write_current(cpu, PMCSAMPLE_REASON_ROTATE);
 }
 
 struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,

@@ -27,6 +27,9 @@ void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain);
 /* Write a CURRENT record for cpu->task, and a DOMAIN record if its domain has changed. */
 void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason);
 
+/* The same, as the turn passes to @set or to none. The CPU must be measuring. */
+void pmc_stream_turn(struct pmc_cpu *cpu, unsigned int set);
+
 /* Write a THREAD, FORK, RENAME or EXIT record. Returns NULL if it was dropped. */
 struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,
 				       struct pmc_identity who, const char *comm);

@@ -9,7 +9,7 @@ CPUS_MAGIC, TASKS_MAGIC = b"PMCRAWC\1", b"PMCRAWT\1"
 SAMPLES = 7
 START, STOP, REQUESTED = range(3)
 PAUSE, RESUME = 6, 7
-SWITCHES, EXECS, GLIMPSE = 8, 9, 10
+SWITCHES, EXECS, GLIMPSE = 16, 17, 18
 FREQUENCY, EXEC_READINGS = 1 << 5, 1 << 17
 OUT = 1 << 13
 
@@ -19,15 +19,15 @@ def begin(counters, command=0, flags=0):
     head = struct.pack("<6I2Q", 1, 1, len(counters), flags, bool(command), command, 0, 0)
     body = b"".join(struct.pack("<256sQII", name.encode(), *how, name == "cpu-clock")
                     for name, how in counters.items())
-    return raw.packet(raw.BEGIN, head + body.ljust(8 * 272, b"\0"))
+    return raw.packet(raw.BEGIN, head + body)
 
 
-def eight(values):
-    return struct.pack(f"<{len(values)}Q", *values).ljust(64, b"\0")
+def slots(values):
+    return struct.pack(f"<{len(values)}Q", *values).ljust(128, b"\0")
 
 
 def end(totals):
-    return raw.packet(raw.END, eight(totals) + struct.pack("<Qdi???x", 0, 0, 0, True, True, False))
+    return raw.packet(raw.END, slots(totals) + struct.pack("<Qdi???x", 0, 0, 0, True, True, False))
 
 
 def record(kind, body, misc=0):
@@ -35,7 +35,7 @@ def record(kind, body, misc=0):
 
 
 def reading(time, values, cause, kind=128):
-    return record(kind, struct.pack("<QIIQ", time, cause, 99, 0) + eight(values))
+    return record(kind, struct.pack("<QIIQ", time, cause, 99, 0) + slots(values))
 
 
 def ceiling(values):

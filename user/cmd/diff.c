@@ -119,15 +119,18 @@ static int lead_counter(const struct diff *diff, struct error *err)
 static int write_diff(struct diff *diff, struct error *err)
 {
 	size_t rows = diff->changes.rows.count;
+	scoped(diff_metrics_fini) struct diff_metrics metrics = { 0 };
 	struct diff_view view = { .changes = &diff->changes,
 				  .row_count = diff->top ? MIN(diff->top, rows) : rows,
+				  .metrics = &metrics,
 				  .gates = &diff->gates,
 				  .cautions = &diff->cautions };
 	int counter = lead_counter(diff, err);
 	struct destination destination;
 
-	if (counter < 0 || destination_open(&destination, diff->options.output,
-					    diff->format == FORMAT_TABLE, err) < 0)
+	if (counter < 0 || diff_metrics_init(&metrics, &diff->changes, err) < 0 ||
+	    destination_open(&destination, diff->options.output, diff->format == FORMAT_TABLE,
+			     err) < 0)
 		return error_result(err);
 	view.counter = counter;
 	diff_table_sort(&diff->changes, counter);

@@ -33,10 +33,18 @@ static void parser_fini(struct option_parser *parser)
 	vec_fini(&parser->names);
 }
 
+static bool is_optional(const struct option_spec *spec)
+{
+	return spec->argument[0] == '[';
+}
+
 static void add_option(struct option_parser *parser, const struct option_spec *spec, void *target)
 {
-	struct option long_option = { spec->name, spec->argument ? required_argument : no_argument,
-				      NULL, FIRST_LONG_CODE + (int)parser->options.count };
+	int kind = !spec->argument   ? no_argument :
+		   is_optional(spec) ? optional_argument :
+				       required_argument;
+	struct option long_option = { spec->name, kind, NULL,
+				      FIRST_LONG_CODE + (int)parser->options.count };
 
 	vec_push(&parser->long_options, long_option);
 	vec_push(&parser->options, (struct bound_option){ spec, (char *)target + spec->offset });
@@ -91,7 +99,7 @@ static void print_option(const struct option_spec *spec)
 {
 	int column = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
 
-	column += printf("--%s%s%s", spec->name, spec->argument ? " " : "",
+	column += printf("--%s%s%s", spec->name, spec->argument && !is_optional(spec) ? " " : "",
 			 spec->argument ? spec->argument : "");
 	if (column + 2 > HELP_COLUMN) {
 		putchar('\n');

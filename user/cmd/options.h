@@ -12,7 +12,8 @@ typedef int option_setter(void *field, const char *value, struct error *err);
 struct option_spec {
 	const char *name; /* NULL ends a table */
 	char letter; /* or 0 */
-	const char *argument; /* its name in --help; NULL for a flag */
+	const char *
+		argument; /* its name in --help; NULL for a flag; as "[=N]" if the value may be NULL */
 	option_setter *set;
 	size_t offset; /* of the field in the group's target; 0 hands a setter the whole target */
 	const char *help; /* NULL hides the option */

@@ -148,10 +148,12 @@ static int replay(struct recorder *recorder, struct error *err)
 
 static int measure(struct recorder *recorder, struct error *err)
 {
+	scoped(metrics_fini) metric_vec metrics = { 0 };
 	struct capture_client client;
 
 	recorder->capture = capture_new(&recorder->options.capture, &recorder->catalog, err);
-	if (!recorder->capture)
+	if (!recorder->capture || metrics_init(&metrics, &recorder->catalog, NULL, err) < 0 ||
+	    spread_events(recorder->capture, &metrics, err) < 0)
 		return error_result(err);
 	recorder->lookup.live = true;
 	recorder->lookup.kernel_namer = capture_kernel_namer(recorder->capture);
@@ -195,6 +197,12 @@ static int option_frequency(void *field, const char *value, struct error *err)
 	return strcmp(value, "max") ? option_positive(field, value, err) : 0;
 }
 
+static int option_strobe(void *field, const char *value, struct error *err)
+{
+	*(uint64_t *)field = DEFAULT_STROBE_PERIOD;
+	return value ? option_positive(field, value, err) : 0;
+}
+
 #define FIELD(name) offsetof(struct record_options, name)
 
 static const struct option_spec sampling_specs[] = {
@@ -202,6 +210,8 @@ static const struct option_spec sampling_specs[] = {
 	  "sample the first event this often (default 1000)" },
 	{ "count", 'c', "PERIOD", option_positive, FIELD(capture.period),
 	  "sample it once in this many counts. Another event\nsamples too when written EVENT/period=N/" },
+	{ "strobe", 0, "[=CYCLES]", option_strobe, FIELD(capture.strobe_period),
+	  "take functions' ratios from a short window before each\nsample, of this many counts (default 4000)" },
 	{ "off-cpu", 0, NULL, option_true, FIELD(capture.off_cpu),
 	  "also take a stack when a thread blocks, and count its wait" },
 	{ "no-wakeups", 0, NULL, option_true, FIELD(capture.no_wakeups),

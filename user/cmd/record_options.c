@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/record_options.h"
 
+#include "live/spread.h"
 #include "util/parse.h"
 
+#define SHORTEST_SLICE_NS (NS_PER_MS / 10)
+#define LONGEST_SLICE_NS (10 * NS_PER_SECOND)
 #define FLUSH_NS (600 * NS_PER_MS)
 #define FIELD(name) offsetof(struct capture_options, name)
 
@@ -43,6 +46,16 @@ static int option_thread(void *field maybe_unused, const char *value, struct err
 	return fail(err, EINVAL, "measure its process with -p, then use 'report --tid %s'", value);
 }
 
+static int option_rotate(void *field, const char *value, struct error *err)
+{
+	*(uint64_t *)field = DEFAULT_SLICE_NS;
+	if (value && option_milliseconds(field, value, err) < 0)
+		return error_result(err);
+	if (*(uint64_t *)field < SHORTEST_SLICE_NS || *(uint64_t *)field > LONGEST_SLICE_NS)
+		return fail(err, ERANGE, "give 0.1 to 10000 ms");
+	return 0;
+}
+
 static int option_backend(void *field, const char *value, struct error *err)
 {
 	static const char *const names[] = {
@@ -56,8 +69,13 @@ static int option_backend(void *field, const char *value, struct error *err)
 
 const struct option_spec capture_event_specs[] = {
 	{ "event", 'e', "EVENT[,...]", option_texts, FIELD(events),
-	  "what to count: up to 8 names from 'pmccollect list', rNNN or\n"
+	  "what to count: up to 16 names from 'pmccollect list', rNNN or\n"
 	  "PMU/TERMS/, each with an optional :u or :k" },
+	{ "metrics", 'M', "NAME[,...]", option_texts, FIELD(metrics),
+	  "also count what these need: topdown, topdown2, or names\n"
+	  "from 'pmccollect list metric'; all with :u or :k, or none" },
+	{ "rotate", 0, "[=MS]", option_rotate, FIELD(slice_ns),
+	  "let more events than the PMU has take turns of about\nthis length (default 2), and scale their counts" },
 	{ "backend", 0, "NAME", option_backend, FIELD(backend),
 	  "module, or perf for perf_event_open; auto (the default)\n"
 	  "takes the module if it is loaded" },
@@ -100,9 +118,26 @@ const struct option_spec capture_benchmark_specs[] = {
 void capture_options_fini(struct capture_options *options)
 {
 	vec_fini(&options->events);
+	vec_fini(&options->metrics);
 	vec_fini(&options->cpus);
 	vec_fini(&options->pin);
 	vec_fini(&options->collector_cpus);
+}
+
+int spread_events(struct capture *capture, const metric_vec *metrics, struct error *err)
+{
+	auto_vec u64_vec groups = { 0 };
+
+	/* The user's own metrics are the last, and get the first choice. */
+	for (size_t i = metrics->count; i--;) {
+		uint64_t *group = vec_add(&groups);
+
+		vec_for_each(counter, &metrics->items[i].expression.counters)
+			*group |= *counter < capture_plan_of(capture)->counters.count ?
+					  1ULL << *counter :
+					  0;
+	}
+	return plan_spread(capture_plan_of(capture), &groups, err);
 }
 
 /* By the recorded time, so that a replay gives the same file. */

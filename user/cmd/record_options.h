@@ -5,6 +5,7 @@
 /* What record and stat share. */
 
 #include "live/capture.h"
+#include "analyse/views/metric.h"
 #include "cmd/options.h"
 #include "store/writer.h"
 
@@ -28,6 +29,9 @@ void capture_options_fini(struct capture_options *options);
 
 /* Milliseconds, or a time with its unit, into a uint64_t of nanoseconds. */
 option_setter option_milliseconds;
+
+/* For --passes and --rotate: keep the events of each of @metrics together. */
+int spread_events(struct capture *capture, const metric_vec *metrics, struct error *err);
 
 /* For capture_client.tick: flush often enough that a SIGKILL costs little. *@due_ns starts at 0. */
 int flush_when_due(struct writer *writer, const struct progress *progress, uint64_t *due_ns,

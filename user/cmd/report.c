@@ -19,6 +19,7 @@ struct report_job {
 	uint64_t top;
 	const char *callers;
 	text_vec definitions; /* of metrics */
+	text_vec selected; /* lists of metrics */
 	enum table_format format;
 
 	struct reader reader;
@@ -35,6 +36,7 @@ static void job_fini(struct report_job *job)
 	profile_free(job->profile);
 	reader_close(&job->reader);
 	vec_fini(&job->definitions);
+	vec_fini(&job->selected);
 }
 
 /* perf's --sort names the keys that our --by does. */
@@ -68,6 +70,8 @@ static const struct option_spec report_specs[] = {
 	{ "children", 0, NULL, option_true, AT(grouping.children),
 	  "add to each function what it calls" },
 	{ "callers", 0, "FUNCTION", option_text, AT(callers), "show the tree of its callers" },
+	{ "metrics", 'M', "NAME[,...]", option_texts, AT(selected),
+	  "show only these of the metrics that were recorded" },
 	{ "metric", 0, "NAME=EXPR", option_texts, AT(definitions),
 	  "add a column, such as cpi=cycles/instructions" },
 	FORMAT_OPTION(AT(format)),
@@ -176,6 +180,7 @@ static int report_input(struct report_job *job, struct error *err)
 	job->profile = reader_profile(&job->reader, &wanted, err);
 	if (!job->profile || grouping_check(&job->grouping, catalog, err) < 0 ||
 	    metrics_init(&job->metrics, catalog, &job->definitions, err) < 0 ||
+	    metrics_select(&job->metrics, &job->selected, err) < 0 ||
 	    choose_sort(job->profile, &job->metrics, job->sort, &job->key, err) < 0)
 		return error_result(err);
 	profile_cautions(job->profile, &job->cautions);
@@ -195,11 +200,12 @@ static int run_report(const struct command *command, int argc, char **argv, stru
 
 	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0)
 		return error_result(err);
-	if (job.callers && (job.definitions.count || job.grouping.key_count > 1 ||
-			    (job.grouping.key_count && job.grouping.keys[0] != KEY_FUNCTION)))
+	if (job.callers &&
+	    (job.definitions.count || job.selected.count || job.grouping.key_count > 1 ||
+	     (job.grouping.key_count && job.grouping.keys[0] != KEY_FUNCTION)))
 		return fail(
 			err, EINVAL,
-			"--callers is a tree of functions, with no --by or --metric; narrow it with a filter");
+			"--callers is a tree of functions, with no --by, -M or --metric; narrow it with a filter");
 	if (!job.grouping.key_count)
 		grouping_add(&job.grouping, KEY_FUNCTION);
 	if (reader_open(&job.reader, err) < 0)

@@ -43,7 +43,16 @@ static int option_json(void *field, const char *value maybe_unused, struct error
 	return option_format(field, "json", err);
 }
 
+static int option_detail(void *field, const char *value maybe_unused,
+			 struct error *err maybe_unused)
+{
+	++*(uint64_t *)field;
+	return 0;
+}
+
 static const struct option_spec counting_specs[] = {
+	{ "detailed", 'd', NULL, option_detail, FIELD(capture.detail),
+	  "add the data caches' events; again for the instruction\ncache and TLBs; and again for prefetches" },
 	{ "passes", 0, NULL, option_true, FIELD(capture.passes),
 	  "spread more events than the PMU has over several runs" },
 	{ "metric", 0, "NAME=EXPR", option_texts, FIELD(metrics),
@@ -240,23 +249,6 @@ static int tick(void *argument, const struct progress *progress, struct error *e
 	return flush_when_due(counting->writer, progress, &counting->flush_due_ns, err);
 }
 
-static int plan_passes(struct counting *counting, struct error *err)
-{
-	auto_vec u64_vec groups = { 0 };
-	int passes;
-
-	/* The user's own metrics are the last, and get the first choice. */
-	for (size_t i = counting->metrics.count; i--;) {
-		uint64_t *group = vec_add(&groups);
-
-		vec_for_each(counter, &counting->metrics.items[i].expression.counters)
-			*group |= 1ULL << *counter;
-	}
-	passes = plan_spread(capture_plan_of(counting->capture), &groups, err);
-	counting->passes = MAX(passes, 0);
-	return passes;
-}
-
 static int prepare(struct counting *counting, struct error *err)
 {
 	const struct stat_options *options = &counting->options;
@@ -267,8 +259,9 @@ static int prepare(struct counting *counting, struct error *err)
 	if (!counting->capture ||
 	    grouping_check_gaps(&options->grouping, catalog, false, err) < 0 ||
 	    metrics_init(&counting->metrics, catalog, &options->metrics, err) < 0 ||
-	    (options->capture.passes && plan_passes(counting, err) < 0))
+	    spread_events(counting->capture, &counting->metrics, err) < 0)
 		return error_result(err);
+	counting->passes = capture_plan_of(counting->capture)->passes.count;
 	if (options->save) {
 		counting->writer = writer_new(options->save, options->append, catalog, NULL, err);
 		if (!counting->writer)

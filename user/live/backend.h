@@ -12,6 +12,7 @@
 #include "machine/findings.h"
 
 #define MAX_RATE_HZ 50000
+#define MAX_AT_ONCE 16 /* counters */
 
 struct session_request {
 	const struct capture_plan *plan;
@@ -39,7 +40,7 @@ struct session {
 struct backend {
 	const char *raw_magic; /* the RAW_MAGIC_SIZE bytes that open a raw file of its packets */
 	uint32_t abi_version;
-	uint32_t max_counters; /* of a session; at most MAX_SLOTS */
+	uint32_t max_counters; /* of a session that rotates; at most MAX_SLOTS */
 	uint64_t max_period;
 	uint32_t max_stack_bytes;
 	uint32_t min_buffer_bytes;
@@ -61,6 +62,9 @@ struct backend {
 	int (*read)(struct session *session, struct error *err);
 	int (*set_paused)(struct session *session, bool paused, struct error *err);
 	int (*stop)(struct session *session, void *totals, warning_vec *notes, struct error *err);
+
+	/* Optional: give the turn to that set of the plan's, from 1. */
+	int (*rotate)(struct session *session, uint32_t set, struct error *err);
 
 	/* Move the buffers' records to @out. Returns a time before which no more are to come. */
 	uint64_t (*drain)(struct session *session, struct packets *out);

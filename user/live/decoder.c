@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/decoder.h"
 
+#include "util/alloc.h"
 #include "util/scope.h"
 
 void decoder_init(struct decoder *decoder, const struct backend *backend, struct catalog *catalog,
@@ -101,19 +102,22 @@ static int begin_run(struct decoder *decoder, struct run_begin *begin, struct er
 	return 0;
 }
 
-/* @data is that of the END packet, or NULL for a run that was cut short. */
-static int end_run(struct decoder *decoder, const uint8_t *data, struct error *err)
+/* @end is NULL for a run that was cut short. The totals that it has no room for are 0. */
+static int end_run(struct decoder *decoder, const struct packet *end, struct error *err)
 {
 	const struct backend *backend = decoder->backend;
+	auto_free void *totals = alloc_zeroed(backend->totals_bytes, 1);
+	size_t size = end ? end->header.size - sizeof(struct run_end) : 0;
 	struct tracker *tracker = &decoder->tracker;
 
 	if (merge_lanes(decoder, UINT64_MAX, err) < 0)
 		return error_result(err);
 	drop_lanes(decoder);
-	if (!data)
+	if (!end)
 		return tracker_end(tracker, NULL, 0, err);
-	return tracker_end(tracker, (const void *)(data + backend->totals_bytes),
-			   backend->decode_totals(data, catalog_last_run(tracker->catalog)), err);
+	memcpy(totals, end->data, size);
+	return tracker_end(tracker, (const void *)((const char *)end->data + size),
+			   backend->decode_totals(totals, catalog_last_run(tracker->catalog)), err);
 }
 
 int decoder_cut(struct decoder *decoder, struct error *err)
@@ -164,14 +168,15 @@ int decoder_take(struct decoder *decoder, struct packet *packet, struct error *e
 		return 0;
 	}
 	packets_add(&decoder->spent, packet);
-	if (!in_run && header->kind == PACKET_BEGIN &&
-	    header->size == BEGIN_BYTES(decoder->backend->max_counters))
+	if (!in_run && header->kind == PACKET_BEGIN && header->size >= BEGIN_BYTES(0) &&
+	    header->size >= BEGIN_BYTES(((struct run_begin *)packet->data)->counter_count))
 		return begin_run(decoder, (void *)packet->data, err);
 	if (in_run && is_time && header->size == sizeof(uint64_t))
 		return advance(decoder, packet, err);
-	if (in_run && header->kind == PACKET_END &&
-	    header->size == decoder->backend->totals_bytes + sizeof(struct run_end))
-		return end_run(decoder, (const void *)packet->data, err);
+	if (in_run && header->kind == PACKET_END && header->size % sizeof(uint64_t) == 0 &&
+	    header->size > sizeof(struct run_end) &&
+	    header->size <= decoder->backend->totals_bytes + sizeof(struct run_end))
+		return end_run(decoder, packet, err);
 	return fail(err, EBADMSG, "the raw data has a misplaced packet, of kind %u and %u bytes",
 		    header->kind, header->size);
 }

@@ -17,7 +17,7 @@ static struct run_begin *add_begin(struct drainer *drainer, const struct session
 {
 	const struct capture_plan *plan = request->plan;
 	struct packet *packet =
-		packet_new(PACKET_BEGIN, 0, BEGIN_BYTES(plan->backend->max_counters));
+		packet_new(PACKET_BEGIN, 0, BEGIN_BYTES(__builtin_popcountll(request->counters)));
 	struct run_begin *begin = memset(packet->data, 0, packet->header.size);
 	struct raw_counter *counters = (void *)(begin + 1);
 

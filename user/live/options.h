@@ -7,6 +7,8 @@
 #include "util/vec.h"
 
 #define DEFAULT_FREQUENCY_HZ 1000
+#define DEFAULT_SLICE_NS (2 * NS_PER_MS)
+#define DEFAULT_STROBE_PERIOD 4000
 #define DEFAULT_MAX_STACK (512U << 10)
 #define DELAY_UNTIL_ENABLED UINT64_MAX
 
@@ -20,6 +22,8 @@ enum backend_choice {
 struct capture_options {
 	/* What to count. */
 	text_vec events; /* lists, as typed */
+	text_vec metrics; /* likewise */
+	uint64_t detail; /* how often -d was given */
 	bool counts_only;
 	uint64_t frequency_hz;
 	uint64_t period;
@@ -29,6 +33,8 @@ struct capture_options {
 	uint64_t buffer_bytes;
 	uint64_t interval_ns;
 	bool passes;
+	uint64_t slice_ns; /* the mean length of a set's turn; 0 not to rotate */
+	uint64_t strobe_period; /* 0 not to strobe */
 
 	/* For whom: one of the first three, or else the command. */
 	bool all;

@@ -12,9 +12,11 @@
 
 #define RAW_MAGIC_SIZE 8
 #define RAW_NAME_SIZE 256
+#define RAW_MAX_SETS 16
 
 enum packet_kind {
-	PACKET_BEGIN = 1, /* struct run_begin, then as many raw_counter as the backend allows */
+	PACKET_BEGIN =
+		1, /* struct run_begin, then a raw_counter for each, and perhaps spare ones */
 	PACKET_RECORDS, /* whole records in the backend's format, from one CPU; or the tally's, as CPU cpu_count */
 	PACKET_MAPPINGS, /* whole perf records, of one CPU; or of /proc, as CPU cpu_count */
 	PACKET_WATERMARK, /* a uint64_t: every record up to that time has been given */
@@ -49,6 +51,7 @@ enum session_flag {
 	SESSION_WAKEUPS = 1 << 2,
 	SESSION_PAUSED = 1 << 3, /* at the start */
 	SESSION_TALLY = 1 << 5, /* an emulator counts every instruction */
+	SESSION_STROBE = 1 << 8,
 
 	/* Only for perf_event_open. */
 	SESSION_USER_ONLY = 1 << 16, /* the kernel may not be sampled */
@@ -81,7 +84,9 @@ struct raw_counter {
 	char name[RAW_NAME_SIZE];
 	uint64_t period;
 	uint32_t flags; /* enum counter_flag */
-	uint32_t nanoseconds;
+	uint8_t nanoseconds;
+	uint8_t is_helper;
+	uint16_t sets; /* as in struct run */
 };
 
 #define BEGIN_BYTES(counters) (sizeof(struct run_begin) + (counters) * sizeof(struct raw_counter))

@@ -2,6 +2,7 @@
 #include "live/plan.h"
 
 #include <inttypes.h>
+#include <linux/perf_event.h>
 
 #include "live/backend.h"
 #include "pmu/emulated.h"
@@ -11,12 +12,14 @@
 
 #define PERIOD_VARIABLE "PMCCOLLECT_PERIOD"
 #define MAX_PASS_EVENTS 64
+#define STROBES_IN_PERIOD 10
 
 void plan_fini(struct capture_plan *plan)
 {
 	release_fd(&plan->target.fd);
 	pmus_fini(&plan->pmus);
 	counters_fini(&plan->counters);
+	chosen_metrics_fini(&plan->metrics);
 	free(plan->note);
 	free(plan->backend_note);
 	vec_fini(&plan->passes);
@@ -34,30 +37,97 @@ static int check_limits(const struct capture_options *options, const struct back
 			    backend->min_buffer_bytes >> 10, backend->max_buffer_bytes >> 30);
 	if (options->delay_ns == DELAY_UNTIL_ENABLED && !options->control)
 		return fail(err, EINVAL, "-D -1 would never count: add --control fifo:CTL,ACK");
+	if (options->slice_ns && options->passes)
+		return fail(err, EINVAL,
+			    "--rotate and --passes are two ways to fit more events: give one");
+	if (options->slice_ns && options->interval_ns)
+		return fail(
+			err, EINVAL,
+			"-I with --rotate: an interval has too few turns to scale from; use --passes");
 	return 0;
+}
+
+/* Add each of @events that the PMU counts, unless it is there. Returns how many the PMU lacks. */
+static int add_available(struct capture_plan *plan, const char *events, struct error *err)
+{
+	scoped(counters_fini) counter_specs wanted = { 0 };
+	int lacking = 0;
+
+	if (counters_parse(&plan->pmus, events, &wanted, err) < 0)
+		return error_result(err);
+	vec_for_each(spec, &wanted) {
+		if (vec_any(known, &plan->counters, !strcmp(known->name, spec->name)))
+			continue;
+		if (!counter_probe(&plan->pmus, spec)) {
+			lacking++;
+			continue;
+		}
+		vec_push(&plan->counters, *spec);
+		spec->name = NULL;
+	}
+	return lacking;
 }
 
 static int add_defaults(struct capture_plan *plan, struct error *err)
 {
-	static const char *const wanted[] = { "cycles", "instructions" };
-	counter_specs *specs = &plan->counters;
-	const char *reason = "the default";
 	const char *software = plan->options->counts_only ? "cpu-clock,page-faults" : NULL;
+	int lacking = add_available(plan, "cycles,instructions", err);
 
-	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
-		if (counters_parse(&plan->pmus, wanted[i], specs, err) < 0)
-			return error_result(err);
-		if (!counter_probe(&plan->pmus, vec_last(specs))) {
-			free(specs->items[--specs->count].name);
-			reason = "the default, less what the PMU lacks";
-		}
-	}
-	if (!specs->count) {
-		reason = "this machine has no PMU";
+	if (lacking < 0)
+		return lacking;
+	plan->note = alloc_string(!plan->counters.count ? "this machine has no PMU" :
+				  lacking		? "the default, less what the PMU lacks" :
+							  "the default");
+	if (!plan->counters.count)
 		software = software ?: "cpu-clock";
+	return software ? counters_parse(&plan->pmus, software, &plan->counters, err) : 0;
+}
+
+/* As in perf, each -d adds a level. */
+static int add_details(struct capture_plan *plan, struct error *err)
+{
+	static const char *const levels[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+		"L1-dcache-prefetches,L1-dcache-prefetch-misses"
+	};
+
+	for (size_t level = 0; level < MIN(plan->options->detail, ARRAY_SIZE(levels)); level++) {
+		int lacking = add_available(plan, levels[level], err);
+
+		if (lacking < 0)
+			return lacking;
+		if (lacking)
+			warnings_add(
+				&plan->catalog->warnings,
+				"-d leaves out the cache events that this machine does not count");
 	}
-	plan->note = alloc_string(reason);
-	return software ? counters_parse(&plan->pmus, software, specs, err) : 0;
+	return 0;
+}
+
+/* Beside a metric's events, the default is only what takes the samples, in the metric's modes. */
+static int choose_counters(struct capture_plan *plan, struct error *err)
+{
+	const struct capture_options *options = plan->options;
+	counter_specs *specs = &plan->counters;
+
+	vec_for_each(list, &options->events) {
+		if (counters_parse(&plan->pmus, *list, specs, err) < 0)
+			return error_result(err);
+	}
+	if (!specs->count && options->metrics.count) {
+		const char *first = options->counts_only		    ? "cpu-clock" :
+				    strstr(options->metrics.items[0], ":u") ? "cycles:u" :
+				    strstr(options->metrics.items[0], ":k") ? "cycles:k" :
+									      "cycles";
+
+		if (counters_parse(&plan->pmus, first, specs, err) < 0)
+			return error_result(err);
+	}
+	if ((!specs->count && add_defaults(plan, err) < 0) || add_details(plan, err) < 0)
+		return error_result(err);
+	return metrics_choose(&plan->metrics, &plan->pmus, &options->metrics, specs,
+			      &plan->catalog->formulas, err);
 }
 
 /* The first event always takes samples, so it needs a period. */
@@ -114,6 +184,23 @@ static int check_counter(const struct capture_plan *plan, const struct counter_s
 	return 0;
 }
 
+static int check_strobe(const struct capture_plan *plan, struct error *err)
+{
+	const struct counter_spec *first = plan->counters.items;
+	uint64_t window = plan->options->strobe_period;
+
+	if (window && first->events[0].type == PERF_TYPE_SOFTWARE)
+		return fail(err, EINVAL,
+			    "--strobe needs a hardware event first, such as cycles, and not '%s'",
+			    first->name);
+	if (window > plan->backend->max_period ||
+	    (!(first->flags & COUNTER_FREQUENCY) && window > first->period / STROBES_IN_PERIOD))
+		return fail(
+			err, ERANGE,
+			"--strobe: a window must be under a tenth of the period: shorten it, or raise -c");
+	return 0;
+}
+
 static void choose_flags(struct capture_plan *plan)
 {
 	const struct capture_options *options = plan->options;
@@ -124,39 +211,38 @@ static void choose_flags(struct capture_plan *plan)
 	plan->session_flags =
 		(options->idle ? SESSION_IDLE : 0) | (options->off_cpu ? SESSION_OFF_CPU : 0) |
 		(options->counts_only || options->no_wakeups ? 0 : SESSION_WAKEUPS) |
-		(options->delay_ns ? SESSION_PAUSED : 0) | (plan->tally_path ? SESSION_TALLY : 0);
+		(options->delay_ns ? SESSION_PAUSED : 0) | (plan->tally_path ? SESSION_TALLY : 0) |
+		(options->strobe_period ? SESSION_STROBE : 0);
 }
 
 int plan_from_options(struct capture_plan *plan, struct error *err)
 {
 	const struct capture_options *options = plan->options;
 	counter_specs *specs = &plan->counters;
-	size_t limit = options->passes ? MAX_PASS_EVENTS : plan->backend->max_counters;
+	size_t limit = options->passes	 ? MAX_PASS_EVENTS :
+		       options->slice_ns ? plan->backend->max_counters :
+					   MAX_AT_ONCE;
 
 	pmus_init(&plan->pmus, "");
 	choose_flags(plan);
-	if (check_limits(options, plan->backend, err) < 0)
-		return error_result(err);
-	vec_for_each(list, &options->events) {
-		if (counters_parse(&plan->pmus, *list, specs, err) < 0)
-			return error_result(err);
-	}
-	if (!specs->count && add_defaults(plan, err) < 0)
+	if (check_limits(options, plan->backend, err) < 0 || choose_counters(plan, err) < 0)
 		return error_result(err);
 	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)
 		return error_result(err);
 	if (emulated_fix_trigger(&plan->pmus, specs, limit) && !plan->note)
 		plan->note = alloc_string("QEMU interrupts on time only for cycles");
 	if (specs->count > limit)
-		return fail(err, E2BIG, "'%s' is one event too many: the limit is %zu%s",
-			    specs->items[limit].name, limit,
-			    options->passes ? "" :
-					      "; 'stat --passes' spreads more over several runs");
+		return fail(
+			err, E2BIG, "'%s' is one event too many: the limit is %zu%s",
+			specs->items[limit].name, limit,
+			limit > MAX_AT_ONCE ?
+				"" :
+				"; more can take turns with --rotate, or runs with 'stat --passes'");
 	vec_for_each(spec, specs) {
 		if (check_counter(plan, spec, err) < 0)
 			return error_result(err);
 	}
-	if (target_resolve(&plan->target, options, err) < 0 ||
+	if (check_strobe(plan, err) < 0 || target_resolve(&plan->target, options, err) < 0 ||
 	    (plan->backend->adapt && plan->backend->adapt(plan, err) < 0))
 		return error_result(err);
 	emulated_warn_of_triggers(&plan->pmus, specs, &plan->catalog->warnings);
@@ -168,7 +254,9 @@ struct raw_counter plan_describe_counter(const struct counter_spec *spec)
 {
 	struct raw_counter counter = { .period = spec->period,
 				       .flags = spec->flags,
-				       .nanoseconds = counter_is_clock(spec) };
+				       .nanoseconds = counter_is_clock(spec),
+				       .is_helper = spec->is_helper,
+				       .sets = spec->sets };
 
 	snprintf(counter.name, sizeof(counter.name), "%s", spec->name);
 	return counter;
@@ -218,62 +306,8 @@ int plan_settle_counters(struct capture_plan *plan, struct error *err)
 				    spec->name);
 		mark_uncounted(plan, spec, index);
 	}
+	metrics_bind(&plan->metrics, &plan->counters, &plan->catalog->formulas);
 	if (plan->note)
 		finish_note(plan);
 	return slotless_counters_add(plan->session_flags, plan->catalog, err);
-}
-
-/* Returns 1 if @counters fit at once, 0 if not, or a failure. */
-static int fits(const struct capture_plan *plan, uint64_t counters, struct error *err)
-{
-	struct session_request request = { plan, counters, plan->session_flags, .trial = true };
-	struct session *session;
-
-	if ((uint32_t)__builtin_popcountll(counters) > plan->backend->max_counters)
-		return 0;
-	session = plan->backend->open(&request, err);
-	if (!session)
-		return err->code == ENOSPC ? 0 : error_result(err);
-	plan->backend->close(session);
-	return 1;
-}
-
-/* Put @group into the first pass that has room, or a new one. Returns 0 if it fits in none. */
-static int place_group(struct capture_plan *plan, uint64_t group, struct error *err)
-{
-	int result;
-
-	vec_for_each(pass, &plan->passes) {
-		if ((*pass & group) == group)
-			return 1;
-	}
-	vec_for_each(pass, &plan->passes) {
-		result = fits(plan, *pass | group, err);
-		if (result > 0)
-			*pass |= group;
-		if (result)
-			return result;
-	}
-	result = fits(plan, group, err);
-	if (result > 0)
-		vec_push(&plan->passes, group);
-	return result;
-}
-
-int plan_spread(struct capture_plan *plan, const u64_vec *groups, struct error *err)
-{
-	int result = fits(plan, plan->passes.items[0], err);
-
-	if (result)
-		return result;
-	plan->passes.count = 0;
-	vec_for_each(group, groups) {
-		if (*group && place_group(plan, *group, err) < 0)
-			return error_result(err);
-	}
-	for (size_t i = 0; i < plan->counters.count; i++) {
-		if (place_group(plan, 1ULL << i, err) <= 0)
-			return error_result(err);
-	}
-	return (int)plan->passes.count;
 }

@@ -6,7 +6,7 @@
 
 #include "live/target.h"
 #include "model/catalog.h"
-#include "pmu/counters.h"
+#include "pmu/metrics.h"
 
 #define TALLY_VARIABLE "PMCCOLLECT_TALLY"
 
@@ -18,6 +18,8 @@ struct capture_plan {
 	struct target target;
 	struct pmus pmus;
 	counter_specs counters; /* in the catalog's order */
+	struct chosen_metrics metrics;
+	uint32_t set_count; /* 0 unless the counters take turns */
 	char *note; /* one line on the events, where the user did not choose them all; or NULL */
 	char *backend_note; /* one line on what the backend lacks; or NULL */
 	uint32_t session_flags; /* enum session_flag */
@@ -32,12 +34,6 @@ int plan_from_options(struct capture_plan *plan, struct error *err);
 
 /* Ask the kernel which cores have each counter, and put the counters into the catalog. */
 int plan_settle_counters(struct capture_plan *plan, struct error *err);
-
-/*
- * For --passes: spread the counters over as few passes as fit. Each of @groups has a bit for each
- * counter that must share a pass, as far as the PMU allows. Returns the number of passes.
- */
-int plan_spread(struct capture_plan *plan, const u64_vec *groups, struct error *err);
 
 struct raw_counter plan_describe_counter(const struct counter_spec *spec);
 

@@ -13,7 +13,7 @@ int refuse_no_fit(const struct capture_plan *plan, const struct counter_spec *sp
 
 	return fail(
 		err, ENOSPC,
-		"the PMU of CPU %d has no counter left for '%s': give fewer events, or use 'stat --passes'%s",
+		"the PMU of CPU %d has no counter left for '%s': give fewer events, or use --rotate or 'stat --passes'%s",
 		cpu, spec->name,
 		holds_one ?
 			". The NMI watchdog holds one; free it with 'sysctl kernel.nmi_watchdog=0'" :

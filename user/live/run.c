@@ -9,6 +9,8 @@
 #include "util/scope.h"
 
 #define NEVER UINT64_MAX
+#define TURN_PER_PASSING 4
+#define LONGEST_FORCED_TURN_NS (50 * NS_PER_MS)
 
 enum ending {
 	ENDING_NONE,
@@ -43,6 +45,10 @@ struct live_run {
 	uint64_t enable_ns;
 	uint64_t interval_ns;
 	uint64_t end_ns;
+	uint64_t turn_ns;
+
+	uint32_t set; /* that has the turn */
+	unsigned short random[3];
 };
 
 void client_note(const struct capture_client *client, const char *format, ...)
@@ -95,6 +101,28 @@ static uint64_t due_after(uint64_t start_ns, uint64_t length_ns)
 	return length_ns && length_ns < NEVER - start_ns ? start_ns + length_ns : NEVER;
 }
 
+/* On the clock of the records. */
+static uint64_t time_now_ns(const struct live_run *run)
+{
+	return clock_monotonic_ns() + run->drainer.session->clock_offset_ns;
+}
+
+/* A turn's length is random, so that the sets cannot fall into step with a loop. */
+static int pass_turn(struct live_run *run, struct error *err)
+{
+	uint64_t start_ns = time_now_ns(run), end_ns, mean_ns;
+
+	run->set = run->set % run->plan->set_count + 1;
+	if (run->plan->backend->rotate(run->drainer.session, run->set, err) < 0)
+		return error_result(err);
+	end_ns = time_now_ns(run);
+	/* With many CPUs, passing the turn takes long itself. */
+	mean_ns = MAX(run->plan->options->slice_ns,
+		      MIN(TURN_PER_PASSING * (end_ns - start_ns), LONGEST_FORCED_TURN_NS));
+	run->turn_ns = end_ns + (uint64_t)((0.5 + erand48(run->random)) * (double)mean_ns);
+	return 0;
+}
+
 static int start(struct live_run *run, struct error *err)
 {
 	const struct capture_options *options = run->plan->options;
@@ -114,16 +142,16 @@ static int start(struct live_run *run, struct error *err)
 	run->enable_ns = due_after(start_ns, options->delay_ns);
 	run->interval_ns = due_after(start_ns, options->interval_ns);
 	run->end_ns = due_after(start_ns, options->duration_ns);
+	run->turn_ns = NEVER;
+	run->random[1] = (unsigned short)session.seed;
+	/* Runs begin with different sets, so that none always has the program's start. */
+	run->set = session.seed;
+	if (run->plan->set_count && pass_turn(run, err) < 0)
+		return error_result(err);
 	run->drainer.held = options->argv;
 	if (options->argv)
 		launch_release(&run->launch);
 	return 0;
-}
-
-/* On the clock of the records. */
-static uint64_t time_now_ns(const struct live_run *run)
-{
-	return clock_monotonic_ns() + run->drainer.session->clock_offset_ns;
 }
 
 static int end_interval(struct live_run *run, struct error *err)
@@ -174,8 +202,8 @@ static void wait_for_work(struct live_run *run)
 		[WATCH_PROCESS] = run->plan->options->pid ? run->plan->target.fd : -1,
 		[WATCH_CONTROL] = run->request->control->fd,
 	};
-	uint64_t due_ns =
-		MIN(MIN(drainer->due_ns, run->enable_ns), MIN(run->interval_ns, run->end_ns));
+	uint64_t due_ns = MIN(MIN(MIN(drainer->due_ns, run->turn_ns), run->enable_ns),
+			      MIN(run->interval_ns, run->end_ns));
 	uint64_t now_ns = time_now_ns(run);
 	struct timespec timeout = { .tv_nsec = (long)(due_ns - MIN(due_ns, now_ns)) };
 
@@ -213,6 +241,8 @@ static int do_work(struct live_run *run, struct error *err)
 	if (run->ending)
 		return 0;
 	if (now_ns >= run->enable_ns && set_counting(run, true, err) < 0)
+		return error_result(err);
+	if (now_ns >= run->turn_ns && pass_turn(run, err) < 0)
 		return error_result(err);
 	if (now_ns >= run->interval_ns && end_interval(run, err) < 0)
 		return error_result(err);

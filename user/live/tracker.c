@@ -94,6 +94,7 @@ int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, stru
 		return index;
 	counter = &catalog->counters.items[index];
 	counter->nanoseconds = raw->nanoseconds;
+	counter->is_helper = raw->is_helper;
 	counter->modes = (raw->flags & COUNTER_EXCLUDE_USER ? 0 : MODE_USER) |
 			 (raw->flags & COUNTER_EXCLUDE_KERNEL ? 0 : MODE_KERNEL);
 	counter->period = by_frequency ? 0 : raw->period;
@@ -126,6 +127,7 @@ static int add_run(struct catalog *catalog, struct run_begin *begin, struct erro
 	struct run *run = catalog_add_run(catalog);
 
 	run->start_ns = begin->start_ns;
+	run->strobes = begin->session_flags & SESSION_STROBE;
 	for (uint32_t slot = 0; slot < begin->counter_count; slot++) {
 		int index;
 
@@ -133,6 +135,7 @@ static int add_run(struct catalog *catalog, struct run_begin *begin, struct erro
 		index = raw_counter_add(&counters[slot], catalog, err);
 		if (index < 0)
 			return index;
+		run->slot_sets[slot] = counters[slot].sets;
 		run->slot_counters[run->slot_count++] = index;
 		run->trigger_slots |= counters[slot].period ? 1ULL << slot : 0;
 	}

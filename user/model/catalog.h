@@ -69,6 +69,7 @@ struct catalog {
 	vec_of(struct run) runs;
 	vec_of(struct cpu_info) cpus; /* by CPU number */
 	struct facts facts;
+	struct facts formulas; /* of the metrics that were asked for: see metric_names.h */
 	warning_vec warnings;
 	struct census census;
 };

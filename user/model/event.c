@@ -29,6 +29,8 @@ const char *event_type_name(enum event_type type)
 		[EVENT_INTERVAL] = "interval",
 		[EVENT_BLOCK] = "block",
 		[EVENT_TALLY] = "tally",
+		[EVENT_TURN] = "turn",
+		[EVENT_STROBE] = "strobe",
 	};
 
 	return names[type];

@@ -12,6 +12,7 @@
 #include "util/error.h"
 
 #define MAX_SLOTS 64 /* counters in a reading; a set of them has a bit for each */
+#define MAX_SETS 32
 #define MAX_CPUS 8192
 
 #define CPU_UNKNOWN (-1)
@@ -198,6 +199,8 @@ enum event_type {
 	EVENT_INTERVAL, /* every CPU has just taken the reading that ends an interval */
 	EVENT_BLOCK, /* the stack stage puts this code's id in the event's stack, and keeps the event */
 	EVENT_TALLY, /* what a target has executed since its last TALLY, by an emulator's count */
+	EVENT_TURN, /* from here on, that set of counters has the turn on this CPU */
+	EVENT_STROBE, /* a short window opens here, and the next reading closes it; the stack is one frame */
 	EVENT_NAMED, /* anything else, for dump */
 	EVENT_TYPE_COUNT
 };
@@ -232,6 +235,8 @@ struct event {
 			bool restated; /* after a loss: it counts as no entry */
 		} region;
 		uint32_t domain; /* DOMAIN */
+		uint32_t set; /* TURN: from 1; or 0 for none */
+		bool is_blank; /* STROBE: the window holds little but the interrupt's own counts */
 		struct mapping map; /* MAP, KERNEL_SYMBOL and MODULE_UNLOAD */
 		struct {
 			int32_t parent_pid;

@@ -22,6 +22,7 @@
 struct counter {
 	uint32_t name; /* as typed, or as the input has it */
 	bool nanoseconds;
+	bool is_helper; /* only a metric asked for it */
 	uint8_t modes; /* that it counts in; 0 if only its name says: see counter_modes() */
 	uint64_t period; /* a trigger has a period or a frequency; a rider has neither */
 	uint64_t frequency_hz;
@@ -32,6 +33,9 @@ struct run {
 	uint32_t slot_count; /* 0 in an import, which has no readings and no ledger */
 	uint32_t slot_counters[MAX_SLOTS];
 	uint64_t trigger_slots; /* a bit a slot; 0 in a run that only counts */
+	uint32_t slot_sets
+		[MAX_SLOTS]; /* bit N - 1 if it counts in the turns of set N; 0 for always */
+	bool strobes;
 	uint64_t start_ns; /* or TIME_UNKNOWN: the tagger then takes the first event's time */
 
 	/* Known at RUN_END. */
@@ -65,6 +69,26 @@ static inline int run_slot(const struct run *run, uint32_t counter)
 			return (int)slot;
 	}
 	return -1;
+}
+
+static inline bool run_rotates(const struct run *run)
+{
+	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
+		if (run->slot_sets[slot])
+			return true;
+	}
+	return false;
+}
+
+static inline bool run_is_partial(const struct run *run)
+{
+	return run->strobes || run_rotates(run);
+}
+
+/* Whether the counter in @slot counts while @set, which may be 0, has the turn. */
+static inline bool run_counts_in(const struct run *run, uint32_t slot, uint32_t set)
+{
+	return !run->slot_sets[slot] || (set && run->slot_sets[slot] >> (set - 1) & 1);
 }
 
 #endif

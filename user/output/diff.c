@@ -297,6 +297,42 @@ static void write_rows(struct page *page, const struct diff_view *view)
 	table_write(&table, page->format, page->terminal);
 }
 
+static void metric_cells(struct table *table, const struct diff_metrics *metrics,
+			 const struct t_test *tests)
+{
+	vec_for_each(pair, &metrics->pairs) {
+		double base = diff_metric_value(metrics, pair, SIDE_BASE, tests);
+		double new = diff_metric_value(metrics, pair, SIDE_NEW, tests);
+
+		table_unknown(table);
+		table_show_as(table, "%s to %s", isnan(base) ? "-" : text_real(base).text,
+			      isnan(new) ? "-" : text_real(new).text);
+	}
+}
+
+static void write_metrics(struct page *page, const struct diff_view *view)
+{
+	const struct diff_table *changes = view->changes;
+	auto_table struct table table = { 0 };
+
+	table_column(&table, NULL, "", COLUMN_LEFT);
+	key_columns(&table, &changes->grouping);
+	vec_for_each(pair, &view->metrics->pairs)
+		table_column(&table, NULL, pair->sides[SIDE_NEW]->title, COLUMN_LAST_TO_GO);
+	for (size_t at = 0; at <= view->row_count; at++) {
+		const struct diff_row *row = at ? &changes->rows.items[at - 1] : NULL;
+
+		table_text(&table, row ? "" : "total");
+		key_cells(&table, &changes->grouping, row);
+		metric_cells(&table, view->metrics, row ? row->tests : changes->totals.items);
+	}
+	write_prose(
+		page, "",
+		"Metrics, from base to new. They are not tested against noise, and a row with few samples has rough ones:");
+	separate(page);
+	table_write(&table, page->format, page->terminal);
+}
+
 static void write_notes(struct page *page, const struct diff_view *view)
 {
 	const struct diff_table *changes = view->changes;
@@ -362,6 +398,8 @@ static void write_text(const struct diff_view *view, enum table_format format,
 	write_totals(&page, view->changes);
 	if (view->row_count)
 		write_rows(&page, view);
+	if (view->metrics->pairs.count)
+		write_metrics(&page, view);
 	write_notes(&page, view);
 	write_footnotes(&page, view);
 }
@@ -481,6 +519,26 @@ static void write_row(struct json *json, const struct diff_view *view, const str
 	}
 }
 
+/* Those of the totals, if @row is NULL. */
+static void write_json_metrics(struct json *json, const struct diff_view *view,
+			       const struct diff_row *row)
+{
+	const struct t_test *tests = row ? row->tests : view->changes->totals.items;
+	auto_table struct table names = { 0 };
+
+	key_columns(&names, &view->changes->grouping);
+	key_cells(&names, &view->changes->grouping, row);
+	vec_for_each(pair, &view->metrics->pairs) {
+		json_begin_object(json, NULL);
+		json_string(json, "kind", row ? "row" : "total");
+		table_write_json_members(&names, 0, json);
+		json_string(json, "metric", pair->sides[SIDE_NEW]->name);
+		json_real(json, "base", diff_metric_value(view->metrics, pair, SIDE_BASE, tests));
+		json_real(json, "new", diff_metric_value(view->metrics, pair, SIDE_NEW, tests));
+		json_end_object(json);
+	}
+}
+
 static void write_gate(struct json *json, const struct gate *gate, const struct matching *matching)
 {
 	auto_free char *verdict = verdict_text(gate, matching);
@@ -526,6 +584,10 @@ static void write_json(const struct diff_view *view, FILE *out)
 	json_begin_array(&json, "rows");
 	for (size_t i = 0; i < view->row_count; i++)
 		write_row(&json, view, &changes->rows.items[i]);
+	json_end_array(&json);
+	json_begin_array(&json, "metrics");
+	for (size_t i = 0; view->metrics->pairs.count && i <= view->row_count; i++)
+		write_json_metrics(&json, view, i ? &changes->rows.items[i - 1] : NULL);
 	json_end_array(&json);
 	json_end_object(&json);
 }

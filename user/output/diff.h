@@ -4,6 +4,7 @@
 
 /* A diff table and the verdicts of its gates, for people and for programs. */
 
+#include "analyse/compare/diff_metrics.h"
 #include "analyse/compare/gate.h"
 #include "output/table.h"
 
@@ -11,6 +12,7 @@ struct diff_view {
 	const struct diff_table *changes;
 	size_t counter; /* the one that the rows are sorted by */
 	size_t row_count; /* how many to show */
+	const struct diff_metrics *metrics;
 	const gate_vec *gates;
 	const warning_vec *cautions;
 };

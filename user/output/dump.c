@@ -222,6 +222,12 @@ static void write_details(struct dump *dump, const struct event *event)
 	case EVENT_EXEC:
 		field_text(dump, "new_comm", thread_comm(dump->catalog, event->tags.next_thread));
 		break;
+	case EVENT_TURN:
+		field_count(dump, "set", event->set);
+		break;
+	case EVENT_STROBE:
+		field_text(dump, "window", event->is_blank ? "blank" : "short");
+		break;
 	case EVENT_TALLY:
 		write_tally(dump, event);
 		break;

@@ -234,6 +234,7 @@ static void write_json_counters(const struct info *info, struct json *json)
 		json_u64_if(json, "frequency_hz", counter->frequency_hz, counter->frequency_hz);
 		json_bool(json, "invalid", ledger.invalid);
 		json_bool(json, "lower_bound", ledger.lower_bound);
+		json_real(json, "running_share", ledger_running_share(&ledger));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -317,10 +318,15 @@ static void write_counter(const struct info *info, size_t index, const struct te
 {
 	const struct counter *counter = &info->catalog->counters.items[index];
 	struct trigger_rate rate = { 0 };
+	struct ledger ledger = accounting_ledger(info->quality->accounting, index);
 	char how[128] = "";
 
 	find_rate(info, index, &rate);
-	if (counter->frequency_hz && rate.stretched)
+	if (ledger.is_rotated)
+		snprintf(how, sizeof(how),
+			 ", in turns for %.0f%% of the time; the ledger is not scaled",
+			 100 * ledger_running_share(&ledger));
+	else if (counter->frequency_hz && rate.stretched)
 		snprintf(how, sizeof(how), ", sampled at %.0f Hz, stretched from %" PRIu64 " Hz",
 			 rate.mean_hz, counter->frequency_hz);
 	else if (counter->frequency_hz)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "output/row_identity.h"
+#include "output/topdown.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -16,6 +17,8 @@ struct report_layout {
 	bool samples;
 	bool purity;
 	bool entries;
+	bool topdown;
+	bool windows;
 	bool has_marks;
 };
 
@@ -33,6 +36,7 @@ static void add_counter_columns(const struct report_layout *layout, size_t count
 	const char *name = catalog_counter_name(layout->rows->profile->catalog, counter);
 	bool leads = counter == layout->report->lead_counter;
 	unsigned int extra = leads ? COLUMN_LAST_TO_GO : COLUMN_OPTIONAL;
+	size_t first = table->columns.count;
 
 	if (layout->children) {
 		counter_column(table, name, "_inclusive_percent", name,
@@ -51,6 +55,12 @@ static void add_counter_columns(const struct report_layout *layout, size_t count
 		counter_column(table, name, "_per_operation", "per op", extra);
 	if (layout->spreads)
 		counter_column(table, name, "_spread_percent", "spread", extra);
+	if (profile_ledger(layout->rows->profile, counter).is_rotated)
+		counter_column(table, name, "_margin_percent", "95%", extra);
+	/* People asked for the metric, and not for its many events. */
+	while (layout->rows->profile->catalog->counters.items[counter].is_helper && !leads &&
+	       first < table->columns.count)
+		free(take_pointer(&table->columns.items[first++].title));
 }
 
 static void add_value_columns(const struct report_layout *layout, struct table *table)
@@ -66,7 +76,11 @@ static void add_value_columns(const struct report_layout *layout, struct table *
 			     metric == report->lead_metric ? 0 :
 			     stays			   ? COLUMN_LAST_TO_GO :
 							     COLUMN_OPTIONAL);
+		if (metric_is_estimated(metric, layout->rows->profile))
+			counter_column(table, metric->name, "_margin", NULL, 0);
 	}
+	if (layout->topdown)
+		table_column(table, NULL, "slots", COLUMN_LEFT | COLUMN_LAST_TO_GO);
 	if (layout->entries)
 		table_column(table, "entries", "entries", COLUMN_LAST_TO_GO);
 	if (layout->children)
@@ -74,7 +88,10 @@ static void add_value_columns(const struct report_layout *layout, struct table *
 	table_column(table, "samples", layout->samples && !layout->children ? "samples" : NULL,
 		     layout->rows->counter_count ? COLUMN_OPTIONAL : 0);
 	if (layout->purity)
-		table_column(table, "purity", layout->children ? NULL : "purity",
+		table_column(table, "purity", layout->children || layout->windows ? NULL : "purity",
+			     COLUMN_LAST_TO_GO);
+	if (layout->windows)
+		table_column(table, "windows", layout->children ? NULL : "windows",
 			     COLUMN_LAST_TO_GO);
 }
 
@@ -100,10 +117,30 @@ static void add_share_and_count(const struct report_layout *layout, const struct
 	}
 	table_percent(table, value, profile_total(profile, counter).value);
 	table_amount(table, value, nanoseconds, ledger_is_short(&ledger));
-	if (row_is_estimated(layout->rows, row) && value)
+	if ((ledger.is_rotated || row_is_estimated(layout->rows, row)) && value)
 		table_show_as(table, "~%s",
 			      nanoseconds ? text_duration((double)value).text :
 					    text_count(value).text);
+}
+
+void report_margin_cell(struct table *table, double share)
+{
+	table_real(table, isfinite(share) ? 100 * share : NAN);
+	if (isfinite(share))
+		table_show_as(table, "+-%.*f%%", share < 0.1 ? 1 : 0, 100 * share);
+}
+
+void report_metric_cell(struct table *table, struct metric *metric, const struct rows *rows,
+			const struct row *row)
+{
+	double value = metric_of_row(metric, rows, row), margin;
+
+	table_real(table, value);
+	if (isnan(value) || !metric_is_estimated(metric, rows->profile))
+		return;
+	margin = metric_margin(metric, rows, row);
+	table_show_as(table, "~%s+-%s", text_real(value).text,
+		      isnan(margin) ? "?" : text_real(margin).text);
 }
 
 static void add_counter_cells(const struct report_layout *layout, const struct row *row,
@@ -126,6 +163,9 @@ static void add_counter_cells(const struct report_layout *layout, const struct r
 		if (!isnan(spread))
 			table_show_as(table, "+-%.*f%%", spread < 10 ? 2 : 0, spread);
 	}
+	if (profile_ledger(rows->profile, counter).is_rotated)
+		report_margin_cell(table, row_margin(rows, row, counter) /
+						  row_value(rows, row, (int)counter));
 }
 
 static void add_value_cells(struct report_layout *layout, const struct row *row,
@@ -138,12 +178,19 @@ static void add_value_cells(struct report_layout *layout, const struct row *row,
 	vec_for_each(metric, layout->report->metrics) {
 		double value = metric_of_row(metric, rows, row);
 
-		table_real(table, value);
+		report_metric_cell(table, metric, rows, row);
 		if (!isnan(value) && metric_is_unreliable(metric, rows, row)) {
 			table_show_as(table, "~%s", text_real(value).text);
 			table_style(table, STYLE_DIM);
 			layout->has_marks = true;
 		}
+		if (metric_is_estimated(metric, rows->profile))
+			table_real(table, metric_margin(metric, rows, row));
+	}
+	if (layout->topdown) {
+		struct topdown_split split = topdown_split_of(layout->report->metrics, rows, row);
+
+		table_text(table, topdown_bar_of(&split).text);
 	}
 	if (layout->entries)
 		table_count(table, row->region_entries);
@@ -155,6 +202,10 @@ static void add_value_cells(struct report_layout *layout, const struct row *row,
 		if (!isnan(row->purity))
 			table_show_as(table, "%.2f", row->purity);
 	}
+	if (layout->windows)
+		table_count_if(
+			table, row->place.function,
+			scaling_strobe_windows(&rows->profile->scaling, row->place.function));
 }
 
 /* People read the numbers first, and long names last; a CSV row starts with its keys. */
@@ -199,6 +250,25 @@ void report_write_mixed_modes(const struct report *report, const struct terminal
 	}
 }
 
+static void write_verdicts(const struct report *report, const struct terminal *terminal)
+{
+	const struct rows *rows = report->rows;
+	struct topdown_split split = topdown_split_of(report->metrics, rows, &rows->total);
+	const struct row *first = rows->all.items;
+
+	text_paragraph(terminal, TOPDOWN_LEGEND);
+	if (report->without_heading)
+		return;
+	topdown_write_verdict("In all", &split, terminal);
+	if (!report->shown || !first->place.function ||
+	    vec_any(metric, report->metrics,
+		    metric->is_recorded && metric_is_unreliable(metric, rows, first)))
+		return;
+	split = topdown_split_of(report->metrics, rows, first);
+	topdown_write_verdict(function_name(rows->profile->functions, first->place.function),
+			      &split, terminal);
+}
+
 static void write_notes(const struct report_layout *layout, const struct terminal *terminal)
 {
 	const struct report *report = layout->report;
@@ -208,8 +278,19 @@ static void write_notes(const struct report_layout *layout, const struct termina
 		text_paragraph(terminal, "The total includes %s more row%s; --top 0 shows all.",
 			       text_count(hidden).text, plural(hidden));
 	if (layout->has_marks)
-		text_paragraph(terminal, "~ marks a ratio from too few samples, or of low purity.");
+		text_paragraph(terminal,
+			       layout->windows ?
+				       "~ marks a ratio from too few windows, and of low purity." :
+				       "~ marks a ratio from too few samples, or of low purity.");
 	report_write_mixed_modes(report, terminal);
+	if (layout->topdown)
+		write_verdicts(report, terminal);
+}
+
+static bool shows_windows(const struct rows *rows)
+{
+	return grouping_has(&rows->grouping, KEY_FUNCTION) &&
+	       rows->profile->catalog->census.events[EVENT_STROBE];
 }
 
 void report_write_table(const struct report *report, enum table_format format,
@@ -226,6 +307,8 @@ void report_write_table(const struct report *report, enum table_format format,
 		.spreads = catalog->runs.count > 1,
 		.samples = catalog->census.events[EVENT_SAMPLE],
 		.purity = grouping_has(grouping, KEY_FUNCTION),
+		.topdown = metrics_have_topdown(report->metrics),
+		.windows = shows_windows(rows),
 		.entries = grouping_has(grouping, KEY_REGION) && !grouping_needs_samples(grouping),
 	};
 	auto_table struct table table = { 0 };
@@ -310,6 +393,47 @@ static void write_statistic(const struct rows *rows, const struct row *row, bool
 	json_end_object(json);
 }
 
+static void write_interval(double value, double margin, struct json *json)
+{
+	if (!isfinite(value + margin)) {
+		json_null(json, "interval");
+		return;
+	}
+	json_begin_array(json, "interval");
+	json_real(json, NULL, value - margin);
+	json_real(json, NULL, value + margin);
+	json_end_array(json);
+}
+
+static void write_estimates(const struct report *report, const struct row *row, struct json *json)
+{
+	const struct rows *rows = report->rows;
+
+	json_begin_object(json, "estimated");
+	for (size_t i = 0; i < rows->counter_count; i++) {
+		struct ledger ledger = profile_ledger(rows->profile, i);
+
+		if (!ledger.is_rotated)
+			continue;
+		json_begin_object(json, catalog_counter_name(rows->profile->catalog, i));
+		json_real(json, "running_share", ledger_running_share(&ledger));
+		write_interval(row_value_known(rows, row, i) ? row_value(rows, row, (int)i) : NAN,
+			       row_margin(rows, row, i), json);
+		json_end_object(json);
+	}
+	json_end_object(json);
+	json_begin_object(json, "estimated_metrics");
+	vec_for_each(metric, report->metrics) {
+		if (!metric_is_estimated(metric, rows->profile))
+			continue;
+		json_begin_object(json, metric->name);
+		write_interval(metric_of_row(metric, rows, row), metric_margin(metric, rows, row),
+			       json);
+		json_end_object(json);
+	}
+	json_end_object(json);
+}
+
 static void write_derived(const struct report *report, const struct row *row, struct json *json)
 {
 	const struct rows *rows = report->rows;
@@ -318,6 +442,13 @@ static void write_derived(const struct report *report, const struct row *row, st
 		write_statistic(rows, row, false, json);
 	if (rows->profile->catalog->runs.count > 1)
 		write_statistic(rows, row, true, json);
+	if (rows->margins.count)
+		write_estimates(report, row, json);
+	if (metrics_have_topdown(report->metrics)) {
+		struct topdown_split split = topdown_split_of(report->metrics, rows, row);
+
+		topdown_write_json(&split, json);
+	}
 	if (!report->metrics->count)
 		return;
 	json_begin_object(json, "metrics");
@@ -342,6 +473,9 @@ static void write_row(const struct report *report, const struct row *row, struct
 	json_real(json, "purity", round(row->purity * 1e4) / 1e4);
 	if (grouping_has(&rows->grouping, KEY_REGION) && !grouping_needs_samples(&rows->grouping))
 		json_u64(json, "entries", row->region_entries);
+	if (shows_windows(rows))
+		json_u64(json, "windows",
+			 scaling_strobe_windows(&rows->profile->scaling, row->place.function));
 	write_values(rows, row, "values", row_self_tallies(rows, row), json);
 	if (rows->grouping.children) {
 		json_u64(json, "inclusive_samples", row->samples);

@@ -30,6 +30,11 @@ void callers_write(const struct callers *callers, const id_vec *order, const war
 void report_write_json_members(const struct report *report, struct json *json);
 void report_write_json_rows(const struct report *report, const char *key, struct json *json);
 
+/* Cells: half of an interval, as a share; and a metric, with its interval if it is estimated. */
+void report_margin_cell(struct table *table, double share);
+void report_metric_cell(struct table *table, struct metric *metric, const struct rows *rows,
+			const struct row *row);
+
 /* The line above a table: the command, its samples and its time. */
 void report_write_heading(const struct profile *profile, const struct terminal *terminal);
 

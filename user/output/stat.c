@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/topdown.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -26,7 +27,16 @@ static void add_amount(struct table *table, const struct series *series, double 
 		table_count(table, (uint64_t)value);
 	else
 		table_real(table, value);
-	table_show_as(table, "%s%s", series->lower_bound ? ">=" : "", amount(series, value).text);
+	table_show_as(table, "%s%s",
+		      series->lower_bound ? ">=" :
+		      series->is_rotated  ? "~" :
+					    "",
+		      amount(series, value).text);
+}
+
+static bool rotates(const struct stat_view *view)
+{
+	return vec_any(series, view->series, series->is_rotated);
 }
 
 static void add_columns(const struct stat_view *view, struct table *table)
@@ -42,6 +52,18 @@ static void add_columns(const struct stat_view *view, struct table *table)
 	table_column(table, "spread_percent", repeated ? "spread" : NULL, 0);
 	table_column(table, "interval_low", repeated ? "95% interval" : NULL, COLUMN_OPTIONAL);
 	table_column(table, "interval_high", NULL, 0);
+	if (rotates(view)) {
+		table_column(table, "running_share", "counted", 0);
+		table_column(table, "margin_percent", "scaled, 95%", 0);
+	}
+}
+
+static void finish_row(struct table *table)
+{
+	while (table->cells.count % table->columns.count) {
+		table_unknown(table);
+		table_show_as(table, "%s", "");
+	}
 }
 
 static void add_series(struct table *table, const struct series *series)
@@ -65,18 +87,19 @@ static void add_series(struct table *table, const struct series *series)
 		table_show_as(table, "%s to %s", amount(series, MAX(low, 0)).text,
 			      amount(series, high).text);
 	table_real(table, high);
+	if (series->is_rotated) {
+		table_real(table, series->running_share);
+		table_show_as(table, "%.0f%%", 100 * series->running_share);
+		report_margin_cell(table, series->scaling_margin);
+	}
+	finish_row(table);
 }
 
-/* A value that is derived from all runs at once, and so has no statistics. */
-static void add_derived(struct table *table, const char *key, const char *title, double value)
+/* A value that is derived from all runs at once has no statistics. */
+static void add_derived_name(struct table *table, const char *key, const char *title)
 {
 	table_text(table, key);
 	table_show_as(table, "%s", title);
-	table_real(table, value);
-	while (table->cells.count % table->columns.count) {
-		table_unknown(table);
-		table_show_as(table, "%s", "");
-	}
 }
 
 static void write_totals(const struct stat_view *view, enum table_format format,
@@ -88,10 +111,14 @@ static void write_totals(const struct stat_view *view, enum table_format format,
 	add_columns(view, &table);
 	vec_for_each(series, view->series)
 		add_series(&table, series);
-	add_derived(&table, "cpus_used", "CPUs used", view->cpus_used);
-	vec_for_each(metric, view->report.metrics)
-		add_derived(&table, metric->name, metric->title,
-			    metric_of_row(metric, rows, &rows->total));
+	add_derived_name(&table, "cpus_used", "CPUs used");
+	table_real(&table, view->cpus_used);
+	finish_row(&table);
+	vec_for_each(metric, view->report.metrics) {
+		add_derived_name(&table, metric->name, metric->title);
+		report_metric_cell(&table, metric, rows, &rows->total);
+		finish_row(&table);
+	}
 	table_write(&table, format, terminal);
 }
 
@@ -144,6 +171,18 @@ static void write_rows(const struct report *rows, const struct terminal *termina
 	report_write_table(&bare, FORMAT_TABLE, terminal);
 }
 
+static void write_topdown(const struct report *report, const struct terminal *terminal)
+{
+	struct topdown_split split =
+		topdown_split_of(report->metrics, report->rows, &report->rows->total);
+
+	if (split.bottleneck < 0)
+		return;
+	putc('\n', terminal->file);
+	text_paragraph(terminal, "%s  " TOPDOWN_LEGEND, topdown_bar_of(&split).text);
+	topdown_write_verdict("In all", &split, terminal);
+}
+
 void stat_write_table(const struct stat_view *view, enum table_format format,
 		      const struct terminal *terminal)
 {
@@ -160,6 +199,8 @@ void stat_write_table(const struct stat_view *view, enum table_format format,
 	write_totals(view, format, terminal);
 	vec_for_each(series, view->series)
 		write_outliers(view, series, terminal);
+	if (metrics_have_topdown(view->report.metrics))
+		write_topdown(&view->report, terminal);
 	if (view->core_types)
 		write_rows(view->core_types, terminal);
 	if (has_keys)

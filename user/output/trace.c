@@ -238,10 +238,12 @@ static void take_window(void *argument, const struct window *window)
 	const struct run *run = catalog_last_run(writer->catalog);
 	bool counts = window->selected && window->role == ROLE_TARGET && !window->lost;
 
-	for (uint32_t slot = 0; slot < run->slot_count; slot++)
-		add_to_rate(writer, window->cpu, run->slot_counters[slot],
-			    document_time(writer, window->end_ns),
-			    counts ? window->values[slot] : 0);
+	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
+		if (!run->slot_sets[slot])
+			add_to_rate(writer, window->cpu, run->slot_counters[slot],
+				    document_time(writer, window->end_ns),
+				    counts ? window->values[slot] : 0);
+	}
 }
 
 static void take_sample(struct trace_writer *writer, const struct event *event)
@@ -278,6 +280,9 @@ static void end_run(struct trace_writer *writer)
 
 	writer->run_offset_ns = end_ns + GAP_BETWEEN_RUNS_NS;
 	end_rates(writer, end_ns);
+	if (run_rotates(run))
+		warnings_add(&writer->catalog->warnings,
+			     "the counters that took turns have no tracks");
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		if ((run->invalid_slots | run->lower_bound_slots) >> slot & 1)
 			warnings_add(

@@ -257,8 +257,7 @@ struct event_encoding counter_on_cpu(const struct pmus *pmus, const struct count
 	/* An offline CPU has no type yet: only an event that is alike on all will do. */
 	for (const struct event_encoding *other = first; other < first + pmus->core_count;
 	     other++) {
-		if (other->type != first->type || other->config != first->config ||
-		    other->config1 != first->config1 || other->config2 != first->config2)
+		if (!encodings_are_equal(other, first))
 			return ENCODING_ABSENT;
 	}
 	return *first;

@@ -25,6 +25,8 @@ struct counter_spec {
 	struct event_encoding events[MAX_CORE_TYPES]; /* by type of core; may be TYPE_ABSENT */
 	uint32_t flags; /* enum counter_flag */
 	uint64_t period; /* in hertz with COUNTER_FREQUENCY; 0 if it only counts */
+	bool is_helper; /* only a metric asked for it */
+	uint32_t sets; /* as in struct run */
 };
 
 typedef vec_of(struct counter_spec) counter_specs;

@@ -18,6 +18,13 @@ struct event_encoding {
 #define TYPE_ABSENT UINT32_MAX
 #define ENCODING_ABSENT ((struct event_encoding){ .type = TYPE_ABSENT })
 
+static inline bool encodings_are_equal(const struct event_encoding *a,
+				       const struct event_encoding *b)
+{
+	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
+	       a->config2 == b->config2;
+}
+
 bool pmu_has_event(const struct pmu *pmu, const char *name);
 
 /* Encode terms such as "event=0x3c,inv" or an event's name. -ENOENT for one that @pmu lacks. */

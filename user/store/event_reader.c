@@ -223,6 +223,12 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 	case EVENT_LOSS:
 		event->lost_records = bytes_varint(in);
 		break;
+	case EVENT_TURN:
+		event->set = get_below(in, MAX_SETS + 1);
+		break;
+	case EVENT_STROBE:
+		event->is_blank = bytes_varint(in) & 1;
+		break;
 	case EVENT_TALLY:
 		get_tally(reader, in, event);
 		break;

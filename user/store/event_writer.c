@@ -261,6 +261,10 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 		return encode_string(out, writer, event->comm);
 	case EVENT_LOSS:
 		return encode_varint(out, event->lost_records);
+	case EVENT_TURN:
+		return encode_varint(out, event->set);
+	case EVENT_STROBE:
+		return encode_varint(out, event->is_blank);
 	case EVENT_TALLY:
 		return encode_tally(out, writer, event);
 	case EVENT_NAMED:

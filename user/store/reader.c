@@ -87,7 +87,9 @@ static int read_record(struct recording_reader *reader, uint8_t type, struct byt
 	else if (type == RECORD_CPU_STATE)
 		status = event_reader_restate(&reader->events, &body, err);
 	else if (type == RECORD_FACTS)
-		facts_record_get(&body, catalog);
+		facts_record_get(&body, &catalog->facts);
+	else if (type == RECORD_FORMULAS)
+		formulas_record_get(&body, catalog);
 	else if (type == RECORD_CPUS)
 		cpus_record_get(&body, catalog);
 	else if (type == RECORD_RESULT)

@@ -4,6 +4,9 @@
 #include <math.h>
 
 #include "model/counter_name.h"
+#include "model/metric_names.h"
+
+#define COUNTER_IS_HELPER 4U /* beside its modes */
 
 #define RESULT_FAILED 1U
 #define RESULT_HAS_STATUS 2U
@@ -35,9 +38,11 @@ void run_record_put(const struct catalog *catalog, const struct chunk_position *
 	put_varint(&body, run->invalid_slots);
 	put_varint(&body, run->lower_bound_slots);
 	vec_for_each(counter, &catalog->counters)
-		put_varint(&body, counter->modes);
-	if (catalog->gaps)
-		put_varint(&body, catalog->gaps);
+		put_varint(&body, counter->modes | (counter->is_helper ? COUNTER_IS_HELPER : 0));
+	put_varint(&body, catalog->gaps);
+	put_varint(&body, run->strobes);
+	for (uint32_t slot = 0; run_rotates(run) && slot < run->slot_count; slot++)
+		put_varint(&body, run->slot_sets[slot]);
 	put_record(out, RECORD_RUN, &body);
 }
 
@@ -82,10 +87,18 @@ int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_posit
 	run->trigger_slots = bytes_varint(in);
 	run->invalid_slots = bytes_varint(in);
 	run->lower_bound_slots = bytes_varint(in);
-	for (size_t i = 0; i < counters.count && bytes_left(in); i++)
-		catalog->counters.items[counters.items[i]].modes = bytes_varint(in) & MODE_BOTH;
+	for (size_t i = 0; i < counters.count && bytes_left(in); i++) {
+		struct counter *counter = &catalog->counters.items[counters.items[i]];
+		uint64_t flags = bytes_varint(in);
+
+		counter->modes = flags & MODE_BOTH;
+		counter->is_helper = flags & COUNTER_IS_HELPER;
+	}
 	if (bytes_left(in))
 		catalog->gaps |= bytes_varint(in) & GAP_ALL;
+	run->strobes = bytes_left(in) && bytes_varint(in) & 1;
+	for (uint32_t slot = 0; slot < run->slot_count && bytes_left(in); slot++)
+		run->slot_sets[slot] = (uint32_t)bytes_varint(in);
 	return 0;
 }
 
@@ -142,17 +155,24 @@ void result_record_get(struct bytes *in, struct run *run)
 	run->hidden_switches = bytes_left(in) ? bytes_varint(in) : 0;
 }
 
+static void put_facts(const struct facts *facts, uint8_t type, byte_vec *out)
+{
+	auto_vec byte_vec body = { 0 };
+
+	vec_for_each(fact, &facts->all) {
+		put_text(&body, fact->key);
+		put_text(&body, fact->value);
+	}
+	put_record(out, type, &body);
+}
+
 void machine_records_put(const struct catalog *catalog, byte_vec *out)
 {
 	auto_vec byte_vec body = { 0 };
 
-	vec_for_each(fact, &catalog->facts.all) {
-		put_text(&body, fact->key);
-		put_text(&body, fact->value);
-	}
-	put_record(out, RECORD_FACTS, &body);
-
-	body.count = 0;
+	put_facts(&catalog->facts, RECORD_FACTS, out);
+	if (catalog->formulas.all.count)
+		put_facts(&catalog->formulas, RECORD_FORMULAS, out);
 	vec_for_each(cpu, &catalog->cpus) {
 		if (!cpu->described && !cpu->core_type && !cpu->uncounted)
 			continue;
@@ -167,13 +187,23 @@ void machine_records_put(const struct catalog *catalog, byte_vec *out)
 	put_record(out, RECORD_CPUS, &body);
 }
 
-void facts_record_get(struct bytes *in, struct catalog *catalog)
+void facts_record_get(struct bytes *in, struct facts *facts)
 {
 	while (bytes_left(in)) {
 		const char *key = bytes_string(in);
 
-		facts_set(&catalog->facts, key, "%s", bytes_string(in));
+		facts_set(facts, key, "%s", bytes_string(in));
 	}
+}
+
+void formulas_record_get(struct bytes *in, struct catalog *catalog)
+{
+	size_t bytes = 0;
+
+	facts_record_get(in, &catalog->formulas);
+	vec_for_each(formula, &catalog->formulas.all)
+		bytes += strlen(formula->value);
+	in->overrun |= bytes > MAX_FORMULA_BYTES;
 }
 
 void cpus_record_get(struct bytes *in, struct catalog *catalog)

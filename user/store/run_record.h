@@ -23,7 +23,8 @@ void machine_records_put(const struct catalog *catalog, byte_vec *out);
 int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_position *position,
 		   struct run *run, struct error *err);
 void result_record_get(struct bytes *in, struct run *run);
-void facts_record_get(struct bytes *in, struct catalog *catalog);
+void facts_record_get(struct bytes *in, struct facts *facts);
+void formulas_record_get(struct bytes *in, struct catalog *catalog);
 void cpus_record_get(struct bytes *in, struct catalog *catalog);
 
 #endif

@@ -33,6 +33,11 @@ static int check_side(const struct matching *matching, enum side side,
 
 	if (flaw)
 		return fail(err, EINVAL, "%s %s", counter->name, flaw);
+	if (counter->index[side] >= 0 && profile->catalog->runs.count == 1 &&
+	    profile_ledger(profile, counter->index[side]).is_rotated)
+		return fail(err, EINVAL,
+			    "%s is scaled, so one run cannot show a change; record with -r",
+			    counter->name);
 	return check_runs(profile, err);
 }
 

@@ -13,6 +13,9 @@ struct last_reading {
 	bool taken;
 	bool lost; /* records have been dropped since */
 	uint64_t time_ns;
+	uint32_t set;
+	uint32_t strobe_stack; /* if it was a STROBE */
+	bool is_blank;
 	uint64_t values[MAX_SLOTS];
 };
 
@@ -35,6 +38,10 @@ struct accounting {
 	struct off_cpu off_cpu;
 	bool has_tally;
 	struct executed executed;
+	bool is_partial; /* it rotates or strobes */
+	uint32_t latest_set;
+	uint64_t turn_count;
+	uint64_t turns[MAX_SETS + 1]; /* the number of each set's latest */
 	uint64_t earlier_damage;
 	struct {
 		uint64_t at_start[MAX_SLOTS]; /* the CPUs' first readings */
@@ -43,6 +50,7 @@ struct accounting {
 		uint64_t lost[MAX_SLOTS];
 		uint64_t samples[MAX_SLOTS];
 		uint64_t target_ns;
+		uint64_t set_ns[MAX_SETS + 1]; /* the target's, in each set's turns */
 	} sums;
 };
 
@@ -130,6 +138,7 @@ static out_of_line void begin_run(struct accounting *accounting)
 						.filter = accounting->filter,
 						.charges = &accounting->charges };
 	begin_tally(accounting);
+	accounting->is_partial = run_is_partial(catalog_last_run(catalog));
 	accounting->earlier_damage = catalog->census.damaged_chunks;
 	sparse_clear(&accounting->cpus);
 	memset(&accounting->sums, 0, sizeof(accounting->sums));
@@ -152,6 +161,7 @@ static void close_books(struct accounting *accounting, const struct run *run,
 {
 	struct ledger *ledger = vec_slot(&accounting->ledgers, carried->counter);
 	uint32_t slot = carried->slot;
+	uint64_t running_ns = 0;
 
 	ledger->known = true;
 	ledger->invalid |= run->invalid_slots >> slot & 1;
@@ -164,6 +174,11 @@ static void close_books(struct accounting *accounting, const struct run *run,
 	ledger->lost += accounting->sums.lost[slot];
 	ledger->samples += accounting->sums.samples[slot];
 	ledger->target_ns += accounting->sums.target_ns;
+	for (uint32_t set = 0; run->slot_sets[slot] && set <= MAX_SETS; set++)
+		running_ns += run_counts_in(run, slot, set) ? accounting->sums.set_ns[set] : 0;
+	ledger->running_ns += run->slot_sets[slot] ? running_ns : accounting->sums.target_ns;
+	ledger->is_rotated |= run->slot_sets[slot];
+	ledger->invalid |= run->slot_sets[slot] && accounting->sums.target_ns && !running_ns;
 }
 
 static out_of_line void end_run(struct accounting *accounting)
@@ -213,6 +228,37 @@ static void book_window(struct accounting *accounting, const struct window *wind
 		carries_skip(&accounting->triggers.items[i], window);
 }
 
+static out_of_line void pass_partial_window(struct accounting *accounting,
+					    struct last_reading *last, struct window *window,
+					    const struct event *event)
+{
+	window->set = last->set;
+	window->turn = accounting->turns[last->set];
+	if (event->type == EVENT_SAMPLE && !event->sample.trigger_slot && last->strobe_stack) {
+		window->opening_stack = last->strobe_stack;
+		window->closing_stack = event->stack.id;
+		window->is_blank = last->is_blank;
+	}
+	last->strobe_stack = event->type == EVENT_STROBE ? event->stack.id : 0;
+	last->is_blank = event->type == EVENT_STROBE && event->is_blank;
+	if (!last->taken || window->lost || window->role != ROLE_TARGET)
+		return;
+	accounting->sums.set_ns[window->set] += window->end_ns - window->start_ns;
+	accounting_flush(accounting);
+	if (window->selected && accounting->client.partial_window)
+		accounting->client.partial_window(accounting->client.argument, window);
+}
+
+/* The CPUs change one after another, so a set's turn begins on the first of them. */
+static void take_turn(struct accounting *accounting, const struct event *event)
+{
+	sparse_slot(&accounting->cpus, event->cpu)->set = event->set;
+	if (event->set && event->set != accounting->latest_set) {
+		accounting->latest_set = event->set;
+		accounting->turns[event->set] = ++accounting->turn_count;
+	}
+}
+
 static void close_window(struct accounting *accounting, const struct event *event)
 {
 	struct last_reading *last = sparse_slot(&accounting->cpus, event->cpu);
@@ -235,6 +281,8 @@ static void close_window(struct accounting *accounting, const struct event *even
 		last->values[slot] = MAX(event->reading[slot], before);
 		values[slot] = last->values[slot] - before;
 	}
+	if (unlikely(accounting->is_partial))
+		pass_partial_window(accounting, last, &window, event);
 	book_window(accounting, &window, !last->taken);
 	last->taken = true;
 	last->lost = false;
@@ -313,6 +361,7 @@ static int take(struct sink *sink, struct event *events, size_t count,
 	for_each_event(event, events, count) {
 		if (unlikely(event->type == EVENT_LOSS) && event->cpu != CPU_UNKNOWN) {
 			sparse_slot(&accounting->cpus, event->cpu)->lost = true;
+			sparse_slot(&accounting->cpus, event->cpu)->set = 0;
 			vec_for_each(carries, &accounting->triggers)
 				carries_release_all(carries);
 		}
@@ -329,6 +378,8 @@ static int take(struct sink *sink, struct event *events, size_t count,
 			end_run(accounting);
 		else if (event->type == EVENT_TALLY)
 			charge_tally(accounting, event);
+		else if (event->type == EVENT_TURN && event->cpu != CPU_UNKNOWN)
+			take_turn(accounting, event);
 		else if (ends_thread(accounting, event))
 			vec_for_each(carries, &accounting->triggers)
 				carries_release_thread(carries, event->tags.thread);

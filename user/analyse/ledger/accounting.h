@@ -28,12 +28,23 @@ struct ledger {
 
 	uint64_t samples; /* that it caused */
 	uint64_t target_ns; /* the time that it counted for the target */
+
+	/* If it took turns, the parts above are only what it counted in those. */
+	bool is_rotated;
+	uint64_t running_ns; /* of target_ns */
 };
 
 /* Whether the counts that were charged may be less than the target's true ones. */
 static inline bool ledger_is_short(const struct ledger *ledger)
 {
 	return ledger->lower_bound || ledger->lost;
+}
+
+static inline double ledger_running_share(const struct ledger *ledger)
+{
+	return ledger->is_rotated && ledger->target_ns ?
+		       (double)ledger->running_ns / (double)ledger->target_ns :
+		       1;
 }
 
 static inline bool ledger_closes(const struct ledger *ledger)
@@ -45,6 +56,8 @@ static inline bool ledger_closes(const struct ledger *ledger)
 /* Each callback is optional. */
 struct accounting_client {
 	void (*window)(void *argument, const struct window *window);
+	/* A target's selected window in a run that rotates or strobes. There, charges are not held back. */
+	void (*partial_window)(void *argument, const struct window *window);
 	charge_taker *charge;
 	void *argument;
 	bool by_cpu; /* without it, a charge's CPU is CPU_UNKNOWN */

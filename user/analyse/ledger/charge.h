@@ -20,6 +20,13 @@ struct window {
 	uint64_t end_ns;
 	uint32_t slot_count;
 	const uint64_t *values; /* by slot of the catalog's last run */
+
+	/* Only in a run that rotates or strobes. */
+	uint32_t set; /* that had the turn; or 0 */
+	uint64_t turn; /* its number, which is the same on every CPU */
+	uint32_t opening_stack; /* with the next: if it ran from a STROBE to a sample */
+	uint32_t closing_stack;
+	bool is_blank;
 };
 
 struct owner {

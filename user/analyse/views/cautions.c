@@ -51,6 +51,8 @@ const char *counter_flaw(const struct profile *profile, size_t counter)
 
 	if (!ledger.invalid && !ledger.lower_bound)
 		return NULL;
+	if (ledger.invalid && ledger.is_rotated)
+		return "missed its turn in some run, so it is invalid; shorten --rotate, or run for longer";
 	if (profile->catalog->gaps & GAP_MODULE &&
 	    (ledger.invalid || !vec_any(run, &profile->catalog->runs, run->throttled)))
 		return flaw_without_module(profile->catalog, &ledger);
@@ -198,11 +200,29 @@ static void caution_gaps(const struct profile *profile, warning_vec *out)
 			"what a thread counted just before an exec is in the new program's row; for a reading there, 'mount -t tracefs none /sys/kernel/tracing'");
 }
 
+static void caution_rotation(const struct profile *profile, warning_vec *out)
+{
+	size_t count = 0;
+	double least = 1;
+
+	for (size_t i = 0; i < profile->catalog->counters.count; i++) {
+		struct ledger ledger = profile_ledger(profile, i);
+
+		count += ledger.is_rotated;
+		least = MIN(least, ledger_running_share(&ledger));
+	}
+	if (count)
+		caution(out,
+			"%zu counters took turns, and counted for as little as %.0f%% of the time; their figures are scaled estimates",
+			count, 100 * least);
+}
+
 void profile_cautions(const struct profile *profile, warning_vec *out)
 {
 	caution_counters(profile, out);
 	caution_losses(profile, out);
 	caution_runs(profile, out);
+	caution_rotation(profile, out);
 	caution_gaps(profile, out);
 	caution_samples(profile, out);
 }

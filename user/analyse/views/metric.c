@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "model/counter_name.h"
+#include "model/metric_names.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -13,27 +14,6 @@
 #define RELIABLE_PURITY 0.5
 /* If nearly all of a function's samples follow its own, little of other functions is mixed in. */
 #define RELIABLE_REPEATS 0.95
-
-/* A name comes again for each other pair of events that gives it. */
-static const struct builtin_metric {
-	const char *name;
-	const char *title;
-	const char *numerator; /* event names */
-	const char *denominator;
-	double scale;
-} builtin_metrics[] = {
-	{ "ipc", "IPC", "instructions", "cycles", 1 },
-	{ "ghz", "GHz", "cycles", "cpu-clock", 1 },
-	{ "ghz", "GHz", "cycles", "task-clock", 1 },
-	{ "cache_miss_percent", "cache miss%", "cache-misses", "cache-references", 100 },
-	{ "branch_miss_percent", "branch miss%", "branch-misses", "branches", 100 },
-	{ "l1d_miss_percent", "L1d miss%", "L1-dcache-load-misses", "L1-dcache-loads", 100 },
-	{ "llc_miss_percent", "LLC miss%", "LLC-load-misses", "LLC-loads", 100 },
-	{ "cache_mpki", "cache MPKI", "cache-misses", "instructions", 1000 },
-	{ "branch_mpki", "branch MPKI", "branch-misses", "instructions", 1000 },
-	{ "l1d_mpki", "L1d MPKI", "L1-dcache-load-misses", "instructions", 1000 },
-	{ "llc_mpki", "LLC MPKI", "LLC-load-misses", "instructions", 1000 },
-};
 
 struct metric *metrics_find(const metric_vec *metrics, const char *name)
 {
@@ -125,6 +105,51 @@ static int add_definition(metric_vec *metrics, const struct catalog *catalog,
 	return 0;
 }
 
+static const char *define_from_recording(void *formulas, const char *name)
+{
+	return facts_get(formulas, name);
+}
+
+static char *title_of(const struct catalog *catalog, const char *name)
+{
+	auto_free char *key = alloc_printf(FORMULA_UNIT "%s", name);
+	const char *unit = facts_get(&catalog->formulas, key) ?: "";
+
+	for (size_t part = 0; part < TOPDOWN_PARTS; part++) {
+		if (!strcmp(name, topdown_metrics[part].name))
+			return alloc_string(topdown_metrics[part].title);
+	}
+	return *unit ? alloc_printf("%s (%s)", name, unit) : alloc_string(name);
+}
+
+static int add_recorded(metric_vec *metrics, const struct catalog *catalog, struct error *err)
+{
+	size_t count = 0;
+
+	vec_for_each(formula, &catalog->formulas.all) {
+		const char *name = formula->key + strlen(FORMULA_METRIC);
+		struct metric metric = { .is_recorded = true }, *known;
+
+		if (strncmp(formula->key, FORMULA_METRIC, strlen(FORMULA_METRIC)) != 0)
+			continue;
+		if (++count > MAX_SHOWN_FORMULAS)
+			return fail(err, E2BIG,
+				    "the recording has more than %d metrics, which is the limit",
+				    MAX_SHOWN_FORMULAS);
+		if (expression_init_formula(&metric.expression, catalog, formula->value,
+					    define_from_recording, (void *)&catalog->formulas,
+					    err) < 0)
+			return fail_within(err, "the recording's formula for %s", name);
+		metric.name = alloc_string(name);
+		metric.title = title_of(catalog, name);
+		known = metrics_find(metrics, name);
+		if (known)
+			metric_fini(known);
+		*(known ?: vec_add(metrics)) = metric;
+	}
+	return 0;
+}
+
 int metrics_init(metric_vec *out, const struct catalog *catalog, const text_vec *definitions,
 		 struct error *err)
 {
@@ -134,8 +159,12 @@ int metrics_init(metric_vec *out, const struct catalog *catalog, const text_vec 
 	*out = (metric_vec){ 0 };
 	for (size_t i = 0; i < catalog->counters.count; i++)
 		names[i] = counter_name_parse(catalog_counter_name(catalog, i));
-	for (size_t i = 0; i < ARRAY_SIZE(builtin_metrics); i++)
+	for (size_t i = 0; i < builtin_metric_count; i++)
 		add_builtin(out, &builtin_metrics[i], names, catalog->counters.count);
+	if (add_recorded(out, catalog, err) < 0) {
+		metrics_fini(out);
+		return error_result(err);
+	}
 	for (size_t i = 0; definitions && i < definitions->count; i++) {
 		if (add_definition(out, catalog, definitions->items[i], err) < 0) {
 			metrics_fini(out);
@@ -150,6 +179,50 @@ void metrics_fini(metric_vec *metrics)
 	vec_for_each(metric, metrics)
 		metric_fini(metric);
 	vec_fini(metrics);
+}
+
+/* Mark in @wanted the metrics that @name stands for. */
+static int select_named(const metric_vec *metrics, const char *name, bool *wanted,
+			struct error *err)
+{
+	size_t parts = topdown_group_size(name);
+
+	for (size_t i = 0; i < MAX(parts, 1); i++) {
+		const struct metric *metric =
+			metrics_find(metrics, parts ? topdown_metrics[i].name : name);
+
+		if (!metric)
+			return fail(
+				err, ENOENT,
+				"-M %s: this input does not have that metric; record with -M %s",
+				name, name);
+		wanted[metric - metrics->items] = true;
+	}
+	return 0;
+}
+
+int metrics_select(metric_vec *metrics, const text_vec *lists, struct error *err)
+{
+	auto_free bool *wanted = alloc_zeroed(metrics->count, sizeof(*wanted));
+	size_t kept = 0;
+
+	vec_for_each(list, lists) {
+		auto_free char *copy = alloc_string(*list);
+
+		for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+			if (select_named(metrics, strsep(&name, ":"), wanted, err) < 0)
+				return error_result(err);
+		}
+	}
+	vec_for_each(metric, metrics) {
+		if (lists->count && !wanted[metric - metrics->items] &&
+		    (metric->is_builtin || metric->is_recorded))
+			metric_fini(metric);
+		else
+			metrics->items[kept++] = *metric;
+	}
+	metrics->count = kept;
+	return 0;
 }
 
 static bool run_has_counters(const struct catalog *catalog, const struct run *run,
@@ -176,7 +249,9 @@ static void choose_runs(struct metric *metric, const struct catalog *catalog)
 	}
 }
 
-double metric_of_row(struct metric *metric, const struct rows *rows, const struct row *row)
+/* With counter @changed multiplied by @factor. */
+static double value_with(struct metric *metric, const struct rows *rows, const struct row *row,
+			 size_t changed, double factor)
 {
 	auto_free double *values = alloc_zeroed(rows->counter_count, sizeof(*values));
 	struct expression_inputs inputs;
@@ -185,12 +260,48 @@ double metric_of_row(struct metric *metric, const struct rows *rows, const struc
 		choose_runs(metric, rows->profile->catalog);
 	vec_for_each(counter, &metric->expression.counters)
 		values[*counter] = row_value_known(rows, row, *counter) ?
-					   row_sum(rows, row, *counter, metric->uses_run) :
+					   row_sum(rows, row, *counter, metric->uses_run) *
+						   (*counter == changed ? factor : 1) :
 					   NAN;
 	inputs = (struct expression_inputs){ values, (double)row->samples,
 					     (double)row->region_entries, metric->wall_ns,
 					     metric->operations };
 	return metric->has_runs ? expression_value(&metric->expression, &inputs) : NAN;
+}
+
+double metric_of_row(struct metric *metric, const struct rows *rows, const struct row *row)
+{
+	return value_with(metric, rows, row, 0, 1);
+}
+
+bool metric_is_estimated(const struct metric *metric, const struct profile *profile)
+{
+	return vec_any(counter, &metric->expression.counters,
+		       profile_ledger(profile, *counter).is_rotated);
+}
+
+static bool row_is_strobed(const struct rows *rows, const struct row *row)
+{
+	return !grouping_has(&rows->grouping, KEY_LINE) && !grouping_has(&rows->grouping, KEY_PC) &&
+	       scaling_strobe_windows(&rows->profile->scaling, row->place.function) >=
+		       RELIABLE_HITS;
+}
+
+double metric_margin(struct metric *metric, const struct rows *rows, const struct row *row)
+{
+	double value = metric_of_row(metric, rows, row), squares = 0;
+
+	vec_for_each(counter, &metric->expression.counters) {
+		double count = row_value(rows, row, (int)*counter);
+
+		if (profile_ledger(rows->profile, *counter).is_rotated && count > 0)
+			squares += pow(
+				value_with(metric, rows, row, *counter,
+					   1 + row_scaling_margin(rows, row, *counter) / count) -
+					value,
+				2);
+	}
+	return sqrt(squares);
 }
 
 bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
@@ -208,6 +319,8 @@ bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
 		    row_tallies(rows, row)[*counter].hits < RELIABLE_HITS &&
 			    !counter_is_tallied(catalog, *counter)))
 		return true;
+	if (row_is_strobed(rows, row))
+		return false;
 	/* Purity describes a row's own samples, which under --children may be few of them. */
 	return row->purity < RELIABLE_PURITY && 2 * row->self_samples > row->samples &&
 	       (double)row->repeats < RELIABLE_REPEATS * (double)row->self_samples;

@@ -117,7 +117,8 @@ static bool is_folding_due(const struct profile *profile)
 {
 	size_t entries = profile->entries.count - profile->entries.first_of_run;
 
-	return profile->options.folds_threads && profile->ends_since_folding >= FEW_ENDS &&
+	return profile->options.folds_threads && !profile->is_partial &&
+	       profile->ends_since_folding >= FEW_ENDS &&
 	       entries + profile->ends_since_folding >=
 		       FEW_ENTRIES + 2 * profile->left_by_folding +
 			       profile->catalog->threads.count / 16;
@@ -134,12 +135,27 @@ static void count_sample(struct profile *profile, struct profile_entry *entry)
 	*last = function;
 }
 
+/* A sample is no hit for a counter that waited for its turn, so take that back in advance. */
+static out_of_line void add_partial_sample(struct profile *profile, size_t entry,
+					   const struct charge *charge)
+{
+	for (uint64_t missed = scaling_add_sample(&profile->scaling, entry, charge); missed;
+	     missed &= missed - 1) {
+		uint32_t counter = charge->values[__builtin_ctzll(missed)].counter;
+
+		entries_tallies(&profile->entries, entry)[counter].hits--;
+		profile->totals.items[counter].hits--;
+	}
+}
+
 static void add_charge(struct profile *profile, const struct charge *charge, uint64_t key)
 {
 	const struct sample_value *values = charge->values;
 	struct entries *entries = &profile->entries;
 	size_t entry = entries_find(entries, &charge->owner, key);
 
+	if (unlikely(profile->is_partial) && charge->is_weight && charge->is_sample)
+		add_partial_sample(profile, entry, charge);
 	for (uint32_t i = 0; i < charge->value_count; i++) {
 		struct tally part = { charge->is_weight ? 0 : values[i].value, charge->is_hit };
 
@@ -153,15 +169,20 @@ static void add_charge(struct profile *profile, const struct charge *charge, uin
 		count_sample(profile, &entries->items[entry]);
 }
 
+static void follow_counters(struct profile *profile)
+{
+	if (unlikely(profile->catalog->counters.count > profile->entries.stride)) {
+		entries_widen(&profile->entries, profile->catalog->counters.count);
+		vec_extend(&profile->totals, profile->entries.stride);
+	}
+}
+
 static void take_charges(void *argument, struct charge *charges, size_t count)
 {
 	struct profile *profile = argument;
 	uint64_t keys[BATCH_CHARGES];
 
-	if (unlikely(profile->catalog->counters.count > profile->entries.stride)) {
-		entries_widen(&profile->entries, profile->catalog->counters.count);
-		vec_extend(&profile->totals, profile->entries.stride);
-	}
+	follow_counters(profile);
 	for (size_t i = 0; i < count; i++) {
 		if (!profile->options.stacks)
 			charges[i].owner.stack = leaf_stack(profile, charges[i].owner.stack);
@@ -179,10 +200,27 @@ static void take_window(void *argument, const struct window *window)
 	profile->options.window(profile->options.window_argument, window);
 }
 
+static void take_partial_window(void *argument, const struct window *window)
+{
+	struct profile *profile = argument;
+	struct owner owner = { code_named_stack(&profile->catalog->code, NAME_UNSAMPLED),
+			       window->thread,
+			       profile->options.cpus ? window->cpu : CPU_UNKNOWN,
+			       window->domain,
+			       window->region,
+			       profile->catalog->runs.count - 1 };
+
+	follow_counters(profile);
+	if (!profile->entries.too_large)
+		scaling_add_window(&profile->scaling, &owner, window);
+}
+
 static void finish_run(struct profile *profile)
 {
 	struct entries *entries = &profile->entries;
 
+	if (profile->is_partial)
+		scaling_finish_run(&profile->scaling, profile->totals.items);
 	split_own_pools(entries, profile->options.split, false);
 	if (profile->options.folds_threads)
 		fold_threads(profile, false);
@@ -200,6 +238,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 
 	if (events->type == EVENT_RUN_END) {
 		finish_run(profile);
+	} else if (events->type == EVENT_RUN_BEGIN) {
+		profile->is_partial = run_is_partial(catalog_last_run(profile->catalog));
 	} else if (events->type == EVENT_EXIT || events->type == EVENT_EXEC) {
 		profile->ends_since_folding++;
 	} else if (events->type == EVENT_FORK && is_folding_due(profile)) {
@@ -223,6 +263,7 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 {
 	struct profile *profile = alloc_one(struct profile);
 	struct accounting_client client = { .window = options->window ? take_window : NULL,
+					    .partial_window = take_partial_window,
 					    .charge = take_charges,
 					    .argument = profile,
 					    .by_cpu = options->cpus,
@@ -233,6 +274,7 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 	profile->catalog = functions->catalog;
 	profile->functions = profile->entries.functions = functions;
 	profile->filter = filter;
+	profile->scaling.entries = &profile->entries;
 	profile->options = *options;
 	profile->accounting = accounting_new(profile->catalog, filter, &client);
 	return profile;
@@ -243,6 +285,7 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	accounting_free(profile->accounting);
+	scaling_fini(&profile->scaling);
 	entries_fini(&profile->entries);
 	vec_fini(&profile->totals);
 	vec_fini(&profile->leaf_stacks);

@@ -10,6 +10,7 @@
  */
 
 #include "analyse/ledger/accounting.h"
+#include "analyse/views/scaling.h"
 #include "analyse/views/split.h"
 
 struct profile_options {
@@ -35,9 +36,11 @@ struct profile {
 	const struct filter *filter;
 	struct profile_options options;
 	struct entries entries;
+	struct scaling scaling;
 	uint64_t samples;
 
 	/* Private. */
+	bool is_partial; /* the present run rotates or strobes */
 	struct accounting *accounting;
 	size_t ends_since_folding;
 	size_t left_by_folding; /* of its entries, the last time */

@@ -16,6 +16,7 @@ struct row_builder {
 	struct recursion recursion;
 	struct map row_ids; /* by place and context */
 	double *chances; /* by entry; see purity_chances() */
+	bool rotates;
 };
 
 static void builder_fini(struct row_builder *builder)
@@ -63,6 +64,23 @@ static void add_to_run(struct row_builder *builder, struct row *row, size_t entr
 		    &rows->run_tallies.items[(row->last_run - 1) * rows->counter_count]);
 }
 
+static void add_margins(struct rows *rows, const struct row *row, size_t entry)
+{
+	const struct profile *profile = rows->profile;
+	bool by_function = row != &rows->total && grouping_needs_samples(&rows->grouping);
+
+	vec_extend(&rows->margins, ((size_t)row->id + 1) * rows->counter_count);
+	for (size_t i = 0; i < rows->counter_count; i++) {
+		struct margin *sum = &rows->margins.items[row->id * rows->counter_count + i];
+		struct margin part =
+			scaling_margin(&profile->scaling, &profile->entries.items[entry], i,
+				       (double)profile_tally(profile, entry, i).value, by_function);
+
+		sum->shared += part.shared;
+		sum->own_squared += part.own_squared;
+	}
+}
+
 static void add_to_row(struct row_builder *builder, struct row *row, size_t index, bool is_own)
 {
 	const struct profile_entry *entry = &builder->profile->entries.items[index];
@@ -75,6 +93,8 @@ static void add_to_row(struct row_builder *builder, struct row *row, size_t inde
 	row->samples += entry->samples;
 	row->region_entries += entry->region_entries;
 	add_tallies(builder, index, tallies);
+	if (unlikely(builder->rotates))
+		add_margins(rows, row, index);
 	if (builder->profile->catalog->runs.count > 1)
 		add_to_run(builder, row, index);
 	if (!is_own)
@@ -167,6 +187,7 @@ int rows_init(struct rows *rows, const struct profile *profile, const struct gro
 		.profile = profile,
 		.keys = { .grouping = grouping, .functions = profile->functions },
 		.chances = purity_chances(profile, 0),
+		.rotates = vec_any(run, &profile->catalog->runs, run_rotates(run)),
 	};
 	uint64_t bytes = 0;
 
@@ -199,8 +220,27 @@ void rows_fini(struct rows *rows)
 {
 	vec_fini(&rows->all);
 	vec_fini(&rows->tallies);
+	vec_fini(&rows->margins);
 	vec_fini(&rows->runs);
 	vec_fini(&rows->run_tallies);
+}
+
+double row_scaling_margin(const struct rows *rows, const struct row *row, size_t counter)
+{
+	size_t at = row->id * rows->counter_count + counter;
+
+	return at < rows->margins.count ? margin_size(rows->margins.items[at]) : 0;
+}
+
+double row_margin(const struct rows *rows, const struct row *row, size_t counter)
+{
+	double margin = row_scaling_margin(rows, row, counter);
+
+	/* As for any counter, a function's share is only as sure as its samples make it. */
+	if (row != &rows->total && grouping_needs_samples(&rows->grouping) && row->samples)
+		margin = hypot(margin,
+			       2 * row_value(rows, row, (int)counter) / sqrt((double)row->samples));
+	return margin;
 }
 
 static struct tally run_tally(const struct rows *rows, uint32_t id, size_t counter)

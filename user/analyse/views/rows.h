@@ -40,6 +40,8 @@ struct rows {
 
 	/* Private. */
 	vec_of(struct tally) tallies; /* for each row, its values and then its own values */
+	vec_of(struct margin)
+		margins; /* like the first half of those; none unless a counter rotated */
 	vec_of(struct row_run) runs;
 	vec_of(struct tally) run_tallies;
 };
@@ -65,6 +67,12 @@ static inline double row_value(const struct rows *rows, const struct row *row, i
 	return (double)(counter == MEASURE_SAMPLES ? row->samples :
 						     row_tallies(rows, row)[counter].value);
 }
+
+/* Half of the 95% interval of a rotated counter's value, with what the row calls; may be infinite. */
+double row_margin(const struct rows *rows, const struct row *row, size_t counter);
+
+/* The part of that which comes from scaling. The rest cancels out in a ratio. */
+double row_scaling_margin(const struct rows *rows, const struct row *row, size_t counter);
 
 /* Add the row's tally in each run to that run's item of @sums. */
 void row_add_by_run(const struct rows *rows, const struct row *row, size_t counter,

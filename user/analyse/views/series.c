@@ -58,6 +58,10 @@ static void add_counter(series_vec *all, const struct rows *rows, size_t counter
 	series->nanoseconds = catalog->counters.items[counter].nanoseconds;
 	series->invalid = ledger.invalid;
 	series->lower_bound = ledger_is_short(&ledger);
+	series->is_rotated = ledger.is_rotated;
+	series->running_share = ledger_running_share(&ledger);
+	series->scaling_margin = row_margin(rows, &rows->total, counter) /
+				 fmax(row_value(rows, &rows->total, (int)counter), 1);
 	row_add_by_run(rows, &rows->total, counter, tallies);
 	for (size_t run = 0; run < catalog->runs.count; run++) {
 		bool counted = !ledger.invalid && run_slot(&catalog->runs.items[run], counter) >= 0;

@@ -11,6 +11,9 @@ struct series {
 	bool nanoseconds;
 	bool invalid;
 	bool lower_bound;
+	bool is_rotated;
+	double running_share; /* if so, */
+	double scaling_margin; /* and half of its 95% interval, as a share of it */
 	bool uses_failed; /* every run failed */
 	vec_of(double) values; /* by run; NAN where the run did not count it */
 	struct summary summary; /* without the runs that failed, unless all did */

@@ -19,6 +19,8 @@ struct relay_cpu {
 	struct tracker *tracker;
 	struct lane *lane;
 	struct on_cpu on;
+	uint32_t set; /* that has the turn, as our events have said */
+	bool is_strobing; /* a STROBE has had no sample yet */
 	byte_vec blocked; /* a BLOCK with its STACK records, until its SWITCH */
 };
 
@@ -154,6 +156,19 @@ static int send_reading(struct relay_cpu *cpu, const struct pmcsample_reading *r
 	return send_then_current(cpu, &event, reading, err);
 }
 
+static int follow_turn(struct relay_cpu *cpu, const struct pmcsample_reading *reading,
+		       struct error *err)
+{
+	struct event event = event_on(cpu, EVENT_TURN, &reading->header);
+
+	if (reading->set == cpu->set || cpu->on.cpu == CPU_UNKNOWN)
+		return 0;
+	if (reading->set > MAX_SETS)
+		return fail_damaged(cpu, err);
+	event.set = cpu->set = reading->set;
+	return tracker_send(cpu->tracker, &event, err);
+}
+
 static int take_current(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	static const enum reading_cause causes[] = {
@@ -177,7 +192,9 @@ static int take_current(struct relay_cpu *cpu, const void *record, struct error 
 		cpu->on.cpu = (int32_t)cpu->lane->cpu;
 		cause = READING_START;
 	}
-	return send_reading(cpu, reading, cause, err);
+	if (send_reading(cpu, reading, cause, err) < 0)
+		return error_result(err);
+	return follow_turn(cpu, reading, err);
 }
 
 /*
@@ -319,6 +336,34 @@ static int take_wakeup(struct relay_cpu *cpu, const void *record, struct error *
 	return batch_commit(&tracker->batch, err);
 }
 
+static int take_strobe(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_strobe *strobe = after_reading(cpu, record);
+	struct event event = event_of_reading(cpu, EVENT_STROBE, record);
+	bool in_kernel = strobe->flags & PMCSAMPLE_SAMPLE_KERNEL;
+	uint64_t pc = strobe->pc;
+	struct raw_stack raw = { .kernel_chain = &pc,
+				 .kernel_depth = in_kernel,
+				 .user_chain = &pc,
+				 .user_depth = !in_kernel };
+
+	if (!event.reading)
+		return fail_damaged(cpu, err);
+	if (!matches_cpu(cpu, record) && send_reading(cpu, record, READING_REQUESTED, err) < 0)
+		return error_result(err);
+	event.stack = (struct call_stack){ .raw = &raw, .pc = pc };
+	event.is_blank = strobe->is_blank;
+	cpu->is_strobing = true;
+	return tracker_send(cpu->tracker, &event, err);
+}
+
+static bool closes_strobe(const struct relay_cpu *cpu, const void *record)
+{
+	const struct pmcsample_sample *sample = after_reading(cpu, record);
+
+	return sample->flags & PMCSAMPLE_SAMPLE_STROBED;
+}
+
 static int take_sample(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_reading *reading = record;
@@ -331,9 +376,12 @@ static int take_sample(struct relay_cpu *cpu, const void *record, struct error *
 	if (!end || !event.reading || reading->header.detail >= tracker->begin.counter_count)
 		return fail_damaged(cpu, err);
 	cpu->lane->at = end;
-	if (unlikely(!matches_cpu(cpu, reading)) &&
+	/* A reading between the two keeps a STROBE from pairing with a sample that is not its own. */
+	if (unlikely(!matches_cpu(cpu, reading) ||
+		     (cpu->is_strobing && !closes_strobe(cpu, record))) &&
 	    send_reading(cpu, reading, READING_REQUESTED, err) < 0)
 		return error_result(err);
+	cpu->is_strobing = false;
 	event.sample.trigger_slot = reading->header.detail;
 	return tracker_send(tracker, &event, err);
 }
@@ -468,6 +516,7 @@ static int take_loss(struct relay_cpu *cpu, const void *record, struct error *er
 	struct event event = event_on(cpu, EVENT_LOSS, &loss->header);
 
 	cpu->blocked.count = 0;
+	cpu->set = 0;
 	event.pid = event.tid = PID_UNKNOWN;
 	event.lost_records = loss->records;
 	return tracker_send(cpu->tracker, &event, err);
@@ -476,10 +525,15 @@ static int take_loss(struct relay_cpu *cpu, const void *record, struct error *er
 static int take_health(struct relay_cpu *cpu, const void *record, struct error *err maybe_unused)
 {
 	const struct pmcsample_health_change *change = record;
+	const struct pmcsample_wide_health *wide = (const void *)(change + 1);
 	struct run *run = catalog_last_run(cpu->tracker->catalog);
 
 	run->invalid_slots |= change->health.invalid;
 	run->lower_bound_slots |= change->health.throttled;
+	if (change->header.size >= sizeof(*change) + sizeof(*wide)) {
+		run->invalid_slots |= wide->invalid;
+		run->lower_bound_slots |= wide->throttled;
+	}
 	return 0;
 }
 
@@ -541,6 +595,7 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_LOSS] = { take_loss, sizeof(struct pmcsample_loss), false },
 	[PMCSAMPLE_RECORD_HEALTH] = { take_health, sizeof(struct pmcsample_health_change), false },
 	[PMCSAMPLE_RECORD_UNLOAD] = { take_unload, sizeof(struct pmcsample_unload), false },
+	[PMCSAMPLE_RECORD_STROBE] = { take_strobe, sizeof(struct pmcsample_strobe), true },
 	[PMCTALLY_RECORD_BLOCK] = { take_tally_block, sizeof(struct pmctally_block), false },
 	[PMCTALLY_RECORD_COUNTS] = { take_tally_counts, sizeof(struct pmctally_counts), false },
 	[PMCTALLY_RECORD_END] = { take_tally_end, sizeof(struct pmcsample_header), false },
@@ -576,11 +631,14 @@ int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 
 uint64_t relay_decode_totals(const void *totals, struct run *run)
 {
-	const struct pmcsample_status *status = totals;
+	const struct pmcsample_wide_status *wide = totals;
+	const struct pmcsample_status *status = &wide->status;
 
-	memcpy(run->totals, status->totals, run->slot_count * sizeof(run->totals[0]));
-	run->invalid_slots |= status->health.invalid;
-	run->lower_bound_slots |= status->health.throttled;
+	memcpy(run->totals,
+	       run->slot_count > PMCSAMPLE_MAX_COUNTERS ? wide->totals : status->totals,
+	       run->slot_count * sizeof(run->totals[0]));
+	run->invalid_slots |= status->health.invalid | wide->health.invalid;
+	run->lower_bound_slots |= status->health.throttled | wide->health.throttled;
 	run->throttled = status->throttles;
 	run->stretched_periods = status->stretched_periods;
 	run->dropped_marks = status->dropped_marks;

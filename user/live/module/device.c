@@ -34,7 +34,8 @@ struct device {
 	uint8_t *data;
 	vec_of(struct device_cpu) cpus;
 	struct record_ring tally; /* zeroed without one */
-	const char *names[PMCSAMPLE_MAX_COUNTERS]; /* of the counters, by slot */
+	const char *names[PMCSAMPLE_MAX_WIDE_COUNTERS]; /* of the counters, by slot */
+	uint32_t features;
 	uint64_t rate_cap; /* to put back; 0 if the session cannot lower it */
 };
 
@@ -192,6 +193,7 @@ static int prepare(struct device *device, const struct session_request *request,
 	if (fd < 0)
 		return fd;
 	device->session.arch = info.arch == PMCSAMPLE_ARCH_ARM64 ? ARCH_ARM64 : ARCH_X86_64;
+	device->features = info.features;
 	device->session.cpu_count = info.nr_cpus;
 	device->session.pac_mask = info.pac_mask;
 	if (!request)
@@ -228,26 +230,30 @@ static int command(struct session *session, unsigned long number, struct error *
 	return 0;
 }
 
-static int get_status(const struct session *session, struct pmcsample_status *status,
+static int get_status(struct session *session, struct pmcsample_wide_status *wide,
 		      struct error *err)
 {
-	*status = (struct pmcsample_status){ .cpu = PMCSAMPLE_ALL_CPUS };
-	if (ioctl(session->poll_fd, PMCSAMPLE_GET_STATUS, status) < 0)
+	bool is_wide = device_of(session)->features & PMCSAMPLE_FEATURE_WIDE;
+
+	*wide = (struct pmcsample_wide_status){ .status.cpu = PMCSAMPLE_ALL_CPUS };
+	if (ioctl(session->poll_fd, is_wide ? PMCSAMPLE_GET_WIDE_STATUS : PMCSAMPLE_GET_STATUS,
+		  wide) < 0)
 		return fail(err, errno, "cannot read the session's totals: %m");
+	wide->health.host_only |= wide->status.health.host_only;
 	return 0;
 }
 
 static int start(struct session *session, struct error *err)
 {
-	struct pmcsample_status status;
+	struct pmcsample_wide_status wide;
 
 	if (command(session, PMCSAMPLE_START, err) < 0)
 		return error_result(err);
 	/* A time namespace shifts our clock. A delay here only makes watermarks earlier, which is safe. */
 	session->clock_offset_ns = session->read_ns - clock_monotonic_ns();
-	if (get_status(session, &status, err) < 0)
+	if (get_status(session, &wide, err) < 0)
 		return error_result(err);
-	session->start_ns = status.start_ns;
+	session->start_ns = wide.status.start_ns;
 	return 0;
 }
 
@@ -261,10 +267,19 @@ static int set_paused(struct session *session, bool paused, struct error *err)
 	return command(session, paused ? PMCSAMPLE_PAUSE : PMCSAMPLE_RESUME, err);
 }
 
-static void leave_notes(const struct device *device, const struct pmcsample_status *status,
+static int rotate(struct session *session, uint32_t set, struct error *err)
+{
+	if (ioctl(session->poll_fd, PMCSAMPLE_ROTATE, (unsigned long)set) < 0)
+		return fail(err, errno, "cannot rotate the counters: %m");
+	return 0;
+}
+
+static void leave_notes(const struct device *device, const struct pmcsample_wide_status *wide,
 			warning_vec *notes)
 {
-	if (status->health.throttled)
+	const struct pmcsample_status *status = &wide->status;
+
+	if (status->health.throttled || wide->health.throttled)
 		warnings_add(
 			notes,
 			"the kernel throttled the PMU, as kernel.perf_event_max_sample_rate is down to %" PRIu64
@@ -278,14 +293,14 @@ static void leave_notes(const struct device *device, const struct pmcsample_stat
 			"no count is lost, and 'pmccollect info' gives the period that was achieved",
 			(uint64_t)status->stretched_periods);
 	for (size_t slot = 0; slot < ARRAY_SIZE(device->names); slot++) {
-		if (status->health.host_only & 1U << slot)
+		if (wide->health.host_only & 1U << slot)
 			warnings_add(notes, NOTE_HOST_ONLY, device->names[slot]);
 	}
 }
 
 static int stop(struct session *session, void *totals, warning_vec *notes, struct error *err)
 {
-	struct pmcsample_status *status = totals;
+	struct pmcsample_wide_status *status = totals;
 
 	if (command(session, PMCSAMPLE_STOP, err) < 0 || get_status(session, status, err) < 0)
 		return error_result(err);
@@ -333,18 +348,19 @@ static bool cpu_returned(struct session *session, uint32_t cpu)
 const struct backend module_backend = {
 	.raw_magic = "PMCRAW\0\1",
 	.abi_version = PMCSAMPLE_ABI_VERSION,
-	.max_counters = PMCSAMPLE_MAX_COUNTERS,
+	.max_counters = PMCSAMPLE_MAX_WIDE_COUNTERS,
 	.max_period = PMCSAMPLE_MAX_PERIOD,
 	.max_stack_bytes = PMCSAMPLE_MAX_STACK_BYTES,
 	.min_buffer_bytes = PMCSAMPLE_MIN_BUFFER_BYTES,
 	.max_buffer_bytes = PMCSAMPLE_MAX_BUFFER_BYTES,
-	.totals_bytes = sizeof(struct pmcsample_status),
+	.totals_bytes = sizeof(struct pmcsample_wide_status),
 	.open = open_session,
 	.close = close_session,
 	.start = start,
 	.read = read_counters,
 	.set_paused = set_paused,
 	.stop = stop,
+	.rotate = rotate,
 	.drain = drain,
 	.cpu_returned = cpu_returned,
 	.name_address = name_address,

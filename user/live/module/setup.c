@@ -54,7 +54,9 @@ static struct pmcsample_counter counter_for(const struct pmus *pmus,
 					    const struct counter_spec *spec, uint32_t cpu_count,
 					    struct pmcsample_event *cpu_events)
 {
-	struct pmcsample_counter counter = { .period = spec->period, .flags = spec->flags };
+	struct pmcsample_counter counter = { .period = spec->period,
+					     .flags = spec->flags,
+					     .sets = spec->sets };
 
 	if (!pmus_are_hybrid(pmus)) {
 		counter.event = event_for(spec->events[0]);
@@ -79,7 +81,7 @@ static struct pmcsample_setup setup_for(const struct session_request *request)
 
 	return (struct pmcsample_setup){
 		.abi_version = PMCSAMPLE_ABI_VERSION,
-		.flags = request->flags,
+		.flags = request->flags & ~SESSION_STROBE,
 		.target = target,
 		.target_id = target_ids[target],
 		.seed = request->seed,
@@ -141,11 +143,29 @@ static bool wants_every_event(const struct counter_spec *spec)
 	       !(spec->flags & COUNTER_FREQUENCY);
 }
 
+static int check_features(const struct pmcsample_setup *setup, const struct capture_plan *plan,
+			  uint32_t features, struct error *err)
+{
+	if (plan->options->slice_ns && !(features & PMCSAMPLE_FEATURE_SETS))
+		return fail(err, EPROTO,
+			    "the loaded module is too old for --rotate: " RELOAD_MODULE);
+	if (setup->strobe_period && !(features & PMCSAMPLE_FEATURE_STROBE))
+		return fail(err, EPROTO,
+			    "the loaded module is too old for --strobe: " RELOAD_MODULE);
+	if (setup->more_counters && !(features & PMCSAMPLE_FEATURE_WIDE))
+		return fail(
+			err, ENOSPC,
+			"the loaded module is too old for more than %d events at once: " RELOAD_MODULE,
+			PMCSAMPLE_MAX_COUNTERS);
+	return 0;
+}
+
 int setup_session(const struct session *session, const struct session_request *request,
 		  uint32_t features, struct pmcsample_layout *layout, struct error *err)
 {
 	const struct capture_plan *plan = request->plan;
-	const struct counter_spec *specs[PMCSAMPLE_MAX_COUNTERS] = { plan->counters.items };
+	const struct counter_spec *specs[PMCSAMPLE_MAX_WIDE_COUNTERS] = { plan->counters.items };
+	struct pmcsample_counter counters[PMCSAMPLE_MAX_WIDE_COUNTERS] = { 0 };
 	struct pmcsample_setup setup = setup_for(request);
 	struct cpu_mask mask = cpu_mask_of(&plan->options->cpus);
 	auto_free struct pmcsample_event *cpu_events =
@@ -162,9 +182,15 @@ int setup_session(const struct session *session, const struct session_request *r
 	for (uint64_t left = request->counters; left; left &= left - 1) {
 		slot = setup.nr_counters++;
 		specs[slot] = &plan->counters.items[__builtin_ctzll(left)];
-		setup.counters[slot] = counter_for(&plan->pmus, specs[slot], session->cpu_count,
-						   cpu_events + slot * session->cpu_count);
+		counters[slot] = counter_for(&plan->pmus, specs[slot], session->cpu_count,
+					     cpu_events + slot * session->cpu_count);
 	}
+	memcpy(setup.counters, counters, sizeof(setup.counters));
+	if (setup.nr_counters > PMCSAMPLE_MAX_COUNTERS)
+		setup.more_counters = (uintptr_t)&counters[PMCSAMPLE_MAX_COUNTERS];
+	setup.strobe_period = plan->options->strobe_period;
+	if (check_features(&setup, plan, features, err) < 0)
+		return error_result(err);
 	if (ioctl(session->poll_fd, PMCSAMPLE_SETUP, &setup) < 0) {
 		slot = (uint32_t)setup.error.counter < setup.nr_counters ? setup.error.counter : 0;
 		return explain_refusal(plan, specs[slot], &setup.error, errno, err);

@@ -72,11 +72,13 @@ static int leave_out_module_features(struct capture_plan *plan, struct error *er
 {
 	const struct capture_options *options = plan->options;
 	const char *option =
-		options->cgroup	 ? "-G" :
-		options->off_cpu ? "--off-cpu" :
+		options->cgroup	       ? "-G" :
+		options->off_cpu       ? "--off-cpu" :
+		options->slice_ns      ? "--rotate" :
+		options->strobe_period ? "--strobe" :
 		options->max_stack > PERF_MAX_STACK && options->max_stack != DEFAULT_MAX_STACK ?
-				   "--max-stack above 64K" :
-				   NULL;
+					 "--max-stack above 64K" :
+					 NULL;
 
 	if (option)
 		return fail(

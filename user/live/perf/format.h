@@ -9,7 +9,7 @@
 
 #include "import/perf/fields.h"
 
-#define PERF_SLOTS 8
+#define PERF_SLOTS 16
 
 /* The events of one CPU, or of one thread there. The counters come first, by slot. */
 enum group_part {

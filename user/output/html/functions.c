@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analyse/compare/diff_table.h"
-#include "analyse/views/metric.h"
+#include "analyse/views/bottleneck.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -12,6 +12,7 @@
 #define HOT_LINES 8
 #define ROW_BYTES sizeof("{'name':,'module':,'purity':0.99,'rough':false,'values':[],'lines':[]},")
 #define LINE_BYTES sizeof("{'file':,'line':1000000,'rough':false,'values':[]},")
+#define METRIC_BYTES (2 * sizeof("1.23456789012345e+100"))
 #define CHANGE_BYTES (4 * sizeof("1.23456789012345e+100"))
 
 static const struct grouping by_function = { { KEY_FUNCTION }, .key_count = 1 };
@@ -66,6 +67,47 @@ static void write_values(struct function_list *list, const struct rows *rows, co
 	json_end_array(list->json);
 }
 
+/* The values of the recorded metrics, their margins, and top-down's verdict. */
+static void write_metrics(struct function_list *list, const struct rows *rows,
+			  const struct row *row)
+{
+	struct topdown_split split = topdown_split_of(&list->metrics, rows, row);
+	auto_free char *verdict = topdown_verdict(&split);
+
+	if (!vec_any(metric, &list->metrics, metric->is_recorded))
+		return;
+	json_begin_array(list->json, "metrics");
+	vec_for_each(metric, &list->metrics) {
+		if (!metric->is_recorded)
+			continue;
+		json_begin_array(list->json, NULL);
+		json_real(list->json, NULL, metric_of_row(metric, rows, row));
+		if (metric_is_estimated(metric, rows->profile))
+			json_real(list->json, NULL, metric_margin(metric, rows, row));
+		json_end_array(list->json);
+		list->size += METRIC_BYTES;
+	}
+	json_end_array(list->json);
+	write_text(list, "verdict", verdict);
+}
+
+static void describe_metrics(struct function_list *list, const struct rows *rows)
+{
+	json_begin_object(list->json, "whole");
+	write_metrics(list, rows, &rows->total);
+	json_end_object(list->json);
+	json_begin_array(list->json, "metrics");
+	vec_for_each(metric, &list->metrics) {
+		if (!metric->is_recorded)
+			continue;
+		json_begin_object(list->json, NULL);
+		write_text(list, "name", metric->name);
+		write_text(list, "title", metric->title);
+		json_end_object(list->json);
+	}
+	json_end_array(list->json);
+}
+
 static void write_lines(struct function_list *list, const struct rows *lines,
 			const struct hot_lines *hot)
 {
@@ -103,6 +145,8 @@ static int list_costs(struct function_list *list, const struct profile *profile,
 		if (line->place.line && own->count < HOT_LINES)
 			own->rows[own->count++] = line;
 	}
+	describe_metrics(list, &rows);
+	json_begin_array(list->json, "functions");
 	for (; at < rows.all.count && list->size < MOST_BYTES; at++) {
 		const struct row *row = &rows.all.items[at];
 
@@ -112,10 +156,12 @@ static int list_costs(struct function_list *list, const struct profile *profile,
 			   function_module(profile->functions, row->place.function));
 		json_real(list->json, "purity", round(row->purity * 100) / 100);
 		write_values(list, &rows, row);
+		write_metrics(list, &rows, row);
 		write_lines(list, &lines, &hot[row->place.function]);
 		json_end_object(list->json);
 		list->size += ROW_BYTES;
 	}
+	json_end_array(list->json);
 	metrics_fini(&list->metrics);
 	list->omitted = rows.all.count - at;
 	return 0;
@@ -167,8 +213,10 @@ static int list_changes(struct function_list *list, struct error *err)
 	if (diff_table_init(&changes, list->view->matching, &by_function, err) < 0)
 		return error_result(err);
 	diff_table_sort(&changes, matched_index(list->view, list->view->shown));
+	json_begin_array(list->json, "functions");
 	for (; at < changes.rows.count && list->size < MOST_BYTES; at++)
 		write_change(list, &changes.rows.items[at]);
+	json_end_array(list->json);
 	list->omitted = changes.rows.count - at;
 	return 0;
 }
@@ -180,10 +228,8 @@ int html_functions(struct json *json, const struct flame_view *view, struct erro
 	int status;
 
 	json_u64(json, "table_counters", list.column_count);
-	json_begin_array(json, "functions");
 	status = view->matching ? list_changes(&list, err) :
 				  list_costs(&list, view->measures.items[0].profile, err);
-	json_end_array(json);
 	json_u64(json, "functions_omitted", list.omitted);
 	return status;
 }

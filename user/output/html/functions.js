@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The function table, with each function's hottest lines folded under it.
-/* global data, byId, element, fill, exact, percent, change, counterValue, ratioValue, ratioText */
+/* global data, byId, element, fill, exact, percent, change, counterValue, ratioValue, ratioText, metricColumns */
 /* exported FunctionTable */
 
 const FIRST_ROWS = 15;
@@ -12,7 +12,7 @@ function shareCell(counter, value) {
 	const share = percent(value, data.counters[counter].total);
 
 	return element("td", { className: "share", style: `--share:${share}`, title: exact(value) },
-		counterValue(counter, value), element("span", { className: "hint" }, share));
+		(data.counters[counter].scaled ? "~" : "") + counterValue(counter, value), element("span", { className: "hint" }, share));
 }
 
 function ratioCell(value, rough) {
@@ -40,8 +40,10 @@ function functionColumns(counter) {
 		{ label: "function", text: true, key: row => row.name },
 		{ label: "binary", text: true, key: row => row.module || "",
 			cell: row => element("td", { className: "text hint" }, row.module || "") },
-		...data.counters.slice(0, data.table_counters).map(({ name }, index) => ({ label: name, lines: true,
-			key: row => row.values[index], cell: row => shareCell(index, row.values[index]) })),
+		...data.counters.slice(0, data.table_counters).map(({ name }, index) => ({ label: name, lines: true, counter: index,
+			key: row => row.values[index], cell: row => shareCell(index, row.values[index]) }))
+			.filter(column => column.counter === counter || !data.counters[column.counter].helper),
+		...metricColumns(),
 		...data.ratios.filter(({ well_known }) => well_known).map(ratio => ({ label: ratio.name, lines: true,
 			key: row => ratioOf(ratio, row), cell: row => ratioCell(ratioOf(ratio, row), row.rough) })),
 		...data.differential ? [
@@ -68,7 +70,8 @@ class FunctionTable {
 
 	configure(counter) {
 		this.columns = functionColumns(counter);
-		this.sorted = data.differential ? this.columns.length - 1 : 2 + Math.min(counter, data.table_counters - 1);
+		this.sorted = data.differential ? this.columns.length - 1 :
+			this.columns.findLastIndex(column => column.counter <= counter);
 		this.descending = true;
 		this.draw();
 	}

@@ -47,10 +47,17 @@ static void write_counters(struct json *json, const struct flame_view *view)
 	json_u64(json, "first_counter", view->shown);
 	json_begin_array(json, "counters");
 	for (size_t i = 0; i < view->count; i++) {
+		const struct profile *profile = view->measures.items[i].profile;
+		int counter = view->measures.items[i].counter;
+
 		json_begin_object(json, NULL);
 		html_text(json, "name", view->measures.items[i].name);
 		json_string(json, "unit", view->measures.items[i].nanoseconds ? "ns" : "");
 		json_real(json, "total", flame_view_value(view, FLAME_ROOT, i));
+		json_bool(json, "helper",
+			  counter >= 0 && profile->catalog->counters.items[counter].is_helper);
+		json_bool(json, "scaled",
+			  counter >= 0 && profile_ledger(profile, counter).is_rotated);
 		if (view->matching)
 			json_real(json, "base",
 				  flame_view_value(view, FLAME_ROOT, view->count + i));
@@ -95,8 +102,10 @@ static void write_ratios(struct json *json, const struct flame_view *view)
 	metrics_init(&metrics, catalog, NULL, &unused);
 	vec_for_each(metric, &metrics) {
 		const uint32_t *counters = metric->expression.counters.items;
-		size_t columns[2] = { column_of(view, counters[0]), column_of(view, counters[1]) };
+		size_t columns[2] = { 0 };
 
+		for (size_t i = 0; metric->is_builtin && i < ARRAY_SIZE(columns); i++)
+			columns[i] = column_of(view, counters[i]);
 		if (!columns[0] || !columns[1])
 			continue;
 		has_ratio[columns[0]] = has_ratio[columns[1]] = true;

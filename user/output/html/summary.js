@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The top of the page: command, machine, warnings, totals and the ledger.
 /* global data, byId, element, fill, swatch, exact, brief, change, counterValue, ratioValue, ratioText */
+/* global metricText, topdownSummary */
 /* exported showSummary */
 
 const LEDGER_PARTS = [
@@ -17,7 +18,7 @@ function totalCard(label, value, ...note) {
 }
 
 function counterCard(counter, index) {
-	const value = counterValue(index, counter.total);
+	const value = (counter.scaled ? "~" : "") + counterValue(index, counter.total);
 
 	if (data.differential)
 		return totalCard(counter.name, value, change(counter.base, counter.total),
@@ -26,14 +27,16 @@ function counterCard(counter, index) {
 }
 
 function showTotals() {
-	const cards = data.counters.map(counterCard);
+	const cards = data.counters.map(counterCard).filter((card, index) => !data.counters[index].helper);
 
 	for (const ratio of data.ratios.filter(({ well_known }) => well_known))
 		cards.push(totalCard(ratio.name, ratioText(ratioValue(ratio, i => data.counters[i].total)),
 			`${data.counters[ratio.numerator].name} / ${data.counters[ratio.denominator].name}`));
+	(data.metrics || []).forEach(({ title }, index) => cards.push(totalCard(title, metricText(data.whole.metrics[index]))));
 	if (data.wall_ns && !data.differential)
 		cards.push(totalCard("elapsed", brief(data.wall_ns, "ns"), data.runs > 1 ? `over ${data.runs} runs` : "1 run"));
 	fill("totals", cards);
+	fill("topdown", topdownSummary());
 }
 
 function ledgerRow(entry) {

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef ANALYSE_VIEWS_EXPRESSION_H
-#define ANALYSE_VIEWS_EXPRESSION_H
+#ifndef MODEL_EXPRESSION_H
+#define MODEL_EXPRESSION_H
 
 /*
- * Arithmetic on counters: numbers, + - * / and parentheses. An operand is a counter's name, as it
- * stands or between quotes, or one of "samples", "entries", "wall" (nanoseconds) and "ops".
+ * Arithmetic on counters, in the grammar of perf's metrics. From the loosest to the tightest it has
+ * A if CONDITION else B; the logical | ^ and &; < and >; + and -; * / and %; then negation,
+ * parentheses, min(), max() and d_ratio(). An operand is a number, a counter's name, as it stands or
+ * between quotes, or one of "samples", "entries", "wall" (nanoseconds) and "ops".
  */
 
 #include "model/catalog.h"
@@ -30,6 +32,17 @@ struct expression_inputs {
 /* Compile @text from byte @start on. A failure gives its column in all of @text. */
 int expression_init(struct expression *expression, const struct catalog *catalog, const char *text,
 		    size_t start, struct error *err);
+
+/* The text that @name stands for, which must last as long as the parse; or NULL. */
+typedef const char *name_definer(void *context, const char *name);
+
+/*
+ * Compile a formula. Its names are spelled as in perf's tables, and @define is asked for each, in lower
+ * case. Only those between quotes are counters. What a constant condition leaves out may be undefined.
+ */
+int expression_init_formula(struct expression *expression, const struct catalog *catalog,
+			    const char *text, name_definer *define, void *context,
+			    struct error *err);
 
 /* @scale times one counter over another. */
 void expression_init_ratio(struct expression *expression, uint32_t numerator, uint32_t denominator,

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/compare/diff_metrics.h"
+
+#include <math.h>
+
+#include "util/alloc.h"
+#include "util/scope.h"
+
+int diff_metrics_init(struct diff_metrics *metrics, const struct diff_table *changes,
+		      struct error *err)
+{
+	const struct matching *matching = changes->matching;
+
+	*metrics = (struct diff_metrics){ .changes = changes };
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		if (metrics_init(&metrics->all[side], matching->profiles[side]->catalog, NULL,
+				 err) < 0)
+			return fail_within(err, "%s", matching->names[side]);
+	}
+	vec_for_each(new, &metrics->all[SIDE_NEW]) {
+		const struct metric *base = metrics_find(&metrics->all[SIDE_BASE], new->name);
+
+		if (new->is_recorded && base)
+			vec_push(&metrics->pairs, (struct metric_pair){ { base, new } });
+	}
+	return 0;
+}
+
+void diff_metrics_fini(struct diff_metrics *metrics)
+{
+	vec_fini(&metrics->pairs);
+	for (int side = 0; side < SIDE_COUNT; side++)
+		metrics_fini(&metrics->all[side]);
+}
+
+static double mean_on(const struct t_test *test, enum side side)
+{
+	const struct estimate *estimate = side == SIDE_BASE ? &test->base : &test->new;
+
+	return estimate->runs ? estimate->mean : NAN;
+}
+
+double diff_metric_value(const struct diff_metrics *metrics, const struct metric_pair *pair,
+			 enum side side, const struct t_test *tests)
+{
+	const struct matching *matching = metrics->changes->matching;
+	size_t count = matching->profiles[side]->catalog->counters.count;
+	auto_free double *values = alloc_zeroed(count, sizeof(*values));
+	struct expression_inputs inputs = { values, NAN, NAN, NAN, NAN };
+
+	for (size_t i = 0; i < count; i++)
+		values[i] = NAN;
+	for (size_t i = 0; i < matching->counter_count; i++)
+		values[matching->counters.items[i].index[side]] = mean_on(&tests[i], side);
+	/* Only the totals have the elapsed time. */
+	if (tests == metrics->changes->totals.items &&
+	    matching->counters.count > matching->counter_count)
+		inputs.wall_ns = mean_on(&tests[matching->counter_count], side);
+	return expression_value(&pair->sides[side]->expression, &inputs);
+}
