@@ -89,6 +89,10 @@ class EitherUser:
         self.assertGreater(len(intervals), 2)
         self.assert_faults(sum(one["values"][self.faults] for one in intervals), 4 * PAGES)
 
+    def test_a_sleeper_uses_no_cpus_in_any_interval(self):
+        report = self.measure("stat", "-I 100 -e cpu-clock --format json -- sleep 0.35").json()
+        self.assertLess(report["intervals"][1]["cpus_used"], 0.5)
+
     def test_only_what_lies_between_enable_and_disable_counts(self):
         for name in "control", "ack":
             os.mkfifo(self.folder / name)
@@ -129,7 +133,9 @@ class EitherUser:
         self.assertIn("records were lost", result.stderr)
         self.assertIn("stacks stop at 8 KB", result.stderr)
         report = self.read("report")
-        self.assertAlmostEqual(report["total"][self.faults], 4 * PAGES, delta=3 * START_UP)
+        # On a busy machine the other programs' switches overflow too, and that must show.
+        if not report["lower_bounds"]:
+            self.assertAlmostEqual(report["total"][self.faults], 4 * PAGES, delta=3 * START_UP)
         self.assertIn("records were lost", " ".join(report["warnings"]))
         counts.assert_ledger_closes(self, self.read("info"))
 
@@ -151,7 +157,7 @@ class EitherUser:
                          [True] * 3)
 
     def test_what_needs_the_module_says_so(self):
-        for subcommand, options in (("record", "--off-cpu"), ("record", "--max-stack 1M"),
+        for subcommand, options in (("record", "--off-cpu"), ("record", "--max-stack 512K"),
                                     ("stat", "--by region"), ("stat", "--by domain")):
             result = self.measure(subcommand, f"{options} -- touch ran", status=2)
             self.assertIn("needs the module", result.stderr)
@@ -251,6 +257,10 @@ class AsUser(EitherUser, unittest.TestCase):
             result = tool.run("report", *options, cwd=self.folder)
             self.assertRegex(result.stdout, r"~(59|60),\d{3} ")
             self.assertIn("estimated from samples", result.stderr)
+        self.assertIn("[unsampled]", rows)
+        gate = tool.run("diff", "--comm", "child", "--fail-above", "page-faults=1", "pmc.data",
+                        "pmc.data", cwd=self.folder, status=2)
+        self.assertIn("only what was sampled", gate.stderr)
 
     def test_time_in_the_kernel_is_not_given_to_user_code(self):
         self.measure("record", "-e cpu-clock -- dd if=/dev/urandom of=/dev/null bs=4k count=50k")
@@ -287,6 +297,8 @@ class AsUser(EitherUser, unittest.TestCase):
         (self.folder / "split").chmod(0o4755)
         if os.statvfs(self.folder).f_flag & os.ST_NOSUID:
             self.skipTest("the temporary folder is mounted nosuid")
-        result = self.measure("stat", "--format json -e cpu-clock -- ./split 1 1000000")
+        result = self.measure("stat", "--format json -e cpu-clock -- ./split 1 1000000000")
+        # No processor runs 500 million dependent steps in less.
+        self.assertGreater(result.json()["wall"], 0.02e9)
         self.assertEqual(result.json()["lower_bounds"], ["cpu-clock"])
         self.assertIn("set-user-id", result.stderr)

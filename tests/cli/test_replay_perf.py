@@ -27,7 +27,7 @@ class Replay(unittest.TestCase):
                       perf.reading(1000, [90, 1000], perf.STOP)),
             perf.end([90, 1000]))
         self.assertEqual(threads, {7: [30, 100], 1: [0, 300], 8: [60, 600]})
-        self.assertIn("no reading at 1 of the switches", " ".join(report["warnings"]))
+        self.assertIn("other tasks' counts (30% of the target's time)", " ".join(report["warnings"]))
 
     def test_samples_amid_lost_switches_give_no_thread_any_counts(self):
         report, threads = self.replay(
@@ -41,6 +41,16 @@ class Replay(unittest.TestCase):
         self.assertEqual(threads, {7: [30], 9: [100]})
         self.assertEqual(self.info["ledger"]["cycles"]["lost"], 590)
         self.assertEqual(report["lower_bounds"], ["cycles"])
+
+    def test_lost_samples_cost_no_counts(self):
+        for magic, sample in ((perf.CPUS_MAGIC, perf.sample(20, 7, 0x1010, [100])),
+                              (perf.TASKS_MAGIC, perf.sample(20, 7, 0x1010))):
+            report, _ = self.replay(
+                magic, perf.begin(CYCLES),
+                raw.relay(0, perf.reading(0, [0], perf.START), perf.reading(80, [720], perf.STOP)),
+                perf.samples(sample, perf.loss(6, until=70)), perf.end([720]))
+            self.assertEqual((report["total"], report["lower_bounds"]), ({"cycles": 720}, []))
+            self.assertIn("6 records were lost", " ".join(report["warnings"]))
 
     def test_a_command_whose_exec_reading_was_lost_is_still_the_target(self):
         _, threads = self.replay(
@@ -60,6 +70,16 @@ class Replay(unittest.TestCase):
             perf.samples(perf.throttle(20)), perf.end([90]))
         self.assertEqual(report["lower_bounds"], ["cycles"])
         self.assertIn("throttled", " ".join(report["warnings"]))
+
+    def test_what_no_sample_saw_is_not_given_to_a_thread_that_has_no_name(self):
+        folder = tool.scratch(self)
+        (folder / "raw").write_bytes(
+            perf.TASKS_MAGIC + perf.begin(CYCLES, command=7) +
+            raw.relay(0, perf.reading(0, [0], perf.START), perf.reading(50, [900], perf.STOP)) +
+            perf.samples(perf.ceiling([900]), perf.sample(10, 7, 0x1010)) + perf.end([900]))
+        tool.run("record", "--replay", "raw", cwd=folder)
+        first = tool.json("report", cwd=folder)["rows"][0]
+        self.assertEqual((first["function"], first["values"]), ("[unsampled]", {"cycles": 800}))
 
     def test_rough_periods_never_add_up_to_more_than_was_counted(self):
         _, threads = self.replay(

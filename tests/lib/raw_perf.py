@@ -35,7 +35,7 @@ def record(kind, body, misc=0):
 
 
 def reading(time, values, cause, kind=128):
-    return record(kind, struct.pack("<QIIQ", time, cause, 99, 0) + eight(values))
+    return record(kind, struct.pack("<QIIQQ", time, cause, 99, 0, 0) + eight(values))
 
 
 def ceiling(values):

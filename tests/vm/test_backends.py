@@ -7,7 +7,7 @@ import unittest
 from lib import counts, tool
 from lib.guest import Guest, step
 
-PROGRAMS = counts.programs("bursts", "split")
+PROGRAMS = counts.programs("bursts", "split", "requests")
 ARM = [Guest("arm64", kernel, exact=True, programs=PROGRAMS) for kernel in counts.KERNELS]
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
@@ -70,6 +70,20 @@ class Agreement(unittest.TestCase):
         total = sum(row["instructions:u"] for row in module.values())
         self.assertAlmostEqual(counts.read(out, "report", file="user")["total"]["instructions:u"],
                                total, delta=0.001 * total)
+
+    @step(ARM, f"""
+        echo 2 >{PARANOID}
+        count() {{ "$@" -e instructions:u --format json -- sh -c 'requests 50; requests 50'; }}
+        count pmccollect stat >module
+        count {NOBODY} pmccollect stat --backend perf >user
+        pmccollect stat -e $(seq -s , -f 'instructions/name=i%g/' 6) -o /dev/null -- \\
+            {NOBODY} pmccollect stat --backend perf -e instructions:u --format json -- true >crowded
+        """)
+    def test_without_privilege_short_threads_are_counted_unless_the_pmu_is_taken(self, out):
+        total = out.json("module")["total"]["instructions:u"]
+        self.assertAlmostEqual(out.json("user")["total"]["instructions:u"], total,
+                               delta=0.001 * total)
+        self.assertIsNone(out.json("crowded")["total"]["instructions:u"])
 
     @step(ARM[0], """
         pmccollect record -a --backend perf -- dd if=/dev/zero of=/dev/null bs=64k count=3000""")

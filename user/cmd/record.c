@@ -189,6 +189,14 @@ static void summarise(struct recorder *recorder)
 	    text_size(writer_size(recorder->writer)).text, of_runs);
 }
 
+static int option_max_stack(void *field, const char *value, struct error *err)
+{
+	struct capture_options *options = field;
+
+	options->has_max_stack = true;
+	return option_size(&options->max_stack, value, err);
+}
+
 static int option_frequency(void *field, const char *value, struct error *err)
 {
 	*(uint64_t *)field = MAX_RATE_HZ;
@@ -206,7 +214,7 @@ static const struct option_spec sampling_specs[] = {
 	  "also take a stack when a thread blocks, and count its wait" },
 	{ "no-wakeups", 0, NULL, option_true, FIELD(capture.no_wakeups),
 	  "leave out wake-ups: switches cost less, but sched cannot tell waiting from blocking" },
-	{ "max-stack", 0, "BYTES", option_size, FIELD(capture.max_stack),
+	{ "max-stack", 0, "BYTES", option_max_stack, FIELD(capture),
 	  "unwind at most this much stack (default 512K)" },
 	{ "unwinder", 0, "NAME", option_unwinder, FIELD(unwinder),
 	  "cached (default), or libdwfl, the slower reference" },

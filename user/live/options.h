@@ -26,6 +26,7 @@ struct capture_options {
 	bool off_cpu;
 	bool no_wakeups;
 	uint64_t max_stack;
+	bool has_max_stack; /* the user gave it */
 	uint64_t buffer_bytes;
 	uint64_t interval_ns;
 	bool passes;

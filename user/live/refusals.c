@@ -46,7 +46,7 @@ int refuse_for_resources(int code, struct error *err)
 	if (code == EMFILE)
 		return fail(
 			err, code,
-			"following every thread on every CPU takes too many files: raise 'ulimit -Hn', or run as root");
+			"the events take too many open files: raise 'ulimit -Hn', or load the module");
 	if (code == EACCES)
 		return fail(
 			err, code,

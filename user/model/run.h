@@ -51,7 +51,8 @@ struct run {
 	uint64_t unreported_losses; /* dropped records that no LOSS event covers */
 	uint64_t lost_mappings; /* records of mappings, forks and the like, from any process */
 	uint64_t stretched_periods; /* of all triggers together */
-	uint64_t hidden_switches; /* to or from a target, at which only the clocks are known */
+	uint64_t
+		hidden_ns; /* of tasks that left a CPU without a reading, if a target was involved */
 
 	uint64_t busy_ns; /* with GAP_READINGS, and only live: the target's time on CPUs */
 	uint64_t end_ns; /* the last event's time; set by the tagger */

@@ -100,7 +100,7 @@ static void add_share_and_count(const struct report_layout *layout, const struct
 	}
 	table_percent(table, value, profile_total(profile, counter).value);
 	table_amount(table, value, nanoseconds, ledger_is_short(&ledger));
-	if (row_is_estimated(layout->rows, row) && value)
+	if (row_is_estimated(layout->rows, row) && value && !ledger_is_short(&ledger))
 		table_show_as(table, "~%s",
 			      nanoseconds ? text_duration((double)value).text :
 					    text_count(value).text);

@@ -57,7 +57,9 @@ static double metric_of(const struct shown_row *shown, const struct metric *metr
 
 static double cpus_used(const struct interval_row *row)
 {
-	return row->length_ns ? (double)row->busy_ns / (double)row->length_ns : NAN;
+	return row->length_ns && row->busy_ns != TIME_UNKNOWN ?
+		       (double)row->busy_ns / (double)row->length_ns :
+		       NAN;
 }
 
 static void wide_column(struct table *table, const char *key, const char *title, int width)
@@ -85,7 +87,8 @@ static void add_cells(const struct interval_view *view, const struct shown_row *
 			table_unknown(table);
 	}
 	table_real(table, cpus_used(shown->interval));
-	table_show_as(table, "%.2f", cpus_used(shown->interval));
+	if (!isnan(cpus_used(shown->interval)))
+		table_show_as(table, "%.2f", cpus_used(shown->interval));
 	vec_for_each(metric, view->metrics)
 		table_real(table, metric_of(shown, metric));
 	row_identity_cells(&shown->rows, &shown->row, table);

@@ -110,8 +110,8 @@ void result_record_put(const struct catalog *catalog, byte_vec *out)
 		put_varint(&body, run->totals[slot]);
 	put_varint(&body, run->lost_mappings);
 	put_varint(&body, run->stretched_periods);
-	if (run->hidden_switches)
-		put_varint(&body, run->hidden_switches);
+	if (run->hidden_ns)
+		put_varint(&body, run->hidden_ns);
 	put_record(out, RECORD_RESULT, &body);
 }
 
@@ -139,7 +139,7 @@ void result_record_get(struct bytes *in, struct run *run)
 		return;
 	run->lost_mappings = bytes_varint(in);
 	run->stretched_periods = bytes_varint(in);
-	run->hidden_switches = bytes_left(in) ? bytes_varint(in) : 0;
+	run->hidden_ns = bytes_left(in) ? bytes_varint(in) : 0;
 }
 
 void machine_records_put(const struct catalog *catalog, byte_vec *out)

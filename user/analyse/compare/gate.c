@@ -33,6 +33,11 @@ static int check_side(const struct matching *matching, enum side side,
 
 	if (flaw)
 		return fail(err, EINVAL, "%s %s", counter->name, flaw);
+	if (counter->index[side] >= 0 && profile->catalog->gaps & GAP_READINGS &&
+	    profile_selects_threads(profile))
+		return fail(
+			err, EINVAL,
+			"without privilege, a filter sees only what was sampled; leave it out, or record as root");
 	return check_runs(profile, err);
 }
 

@@ -161,6 +161,12 @@ int filter_check(const struct filter *filter, const struct filter_history *histo
 			"%s needs the module, and this was measured with perf_event_open: load pmcsample.ko, and measure again",
 			option);
 	}
+	if (filter->catalog->gaps & GAP_READINGS &&
+	    !vec_any(run, &filter->catalog->runs, run->trigger_slots) &&
+	    filter->active & ~(1U << FILTER_CPU))
+		return fail(
+			err, ENODATA,
+			"stat without privilege has only totals, so there is nothing to filter; use record, or run as root");
 	/* A recording tells everything: one without regions had none. */
 	if (!lacking || !history->seen || catalog_has_readings(filter->catalog))
 		return 0;

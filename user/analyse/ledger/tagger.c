@@ -286,6 +286,15 @@ static void tag(struct tagger *tagger, struct event *event)
 	apply(tagger, cpu, event);
 }
 
+/* What no sample saw is no thread's. As a program of its own, it is never pooled with one. */
+static void name_the_remainder(const struct tagger *tagger)
+{
+	struct thread *nobody = thread_at(tagger, 0);
+
+	if (tagger->catalog->gaps & GAP_READINGS)
+		nobody->comm = nobody->program = catalog_string(tagger->catalog, NAME_UNSAMPLED);
+}
+
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct tagger *tagger = container_of(sink, struct tagger, sink);
@@ -299,6 +308,7 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 		if (event->type == EVENT_RUN_BEGIN) {
 			map_fini(&tagger->thread_ids);
 			tagger->cpus.count = 0;
+			name_the_remainder(tagger);
 		} else if (event->type != EVENT_RUN_END) {
 			tag(tagger, event);
 		}

@@ -41,7 +41,7 @@ static const char *flaw_without_module(const struct catalog *catalog, const stru
 	if (ledger->invalid)
 		return "was not counted throughout, so it is invalid; record fewer events, or load the module";
 	return catalog->gaps & GAP_READINGS ?
-		       "lacks a program that is set-user-id or has capabilities, so its counts are lower bounds; record as root" :
+		       "lacks a program that is set-user-id, has capabilities or is unreadable, so its counts are lower bounds; record as root" :
 		       "may lack children whose fork was lost, so its counts are lower bounds; give pmccollect a CPU with --collector-cpu";
 }
 
@@ -155,6 +155,7 @@ static void caution_runs(const struct profile *profile, warning_vec *out)
 static void caution_samples(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
+	struct ledger first = profile_ledger(profile, 0);
 	bool is_sampled = catalog->census.events[EVENT_SAMPLE] ||
 			  vec_any(run, &catalog->runs, run->trigger_slots);
 
@@ -163,34 +164,42 @@ static void caution_samples(const struct profile *profile, warning_vec *out)
 	caution(out, "too few samples (%" PRIu64 ") for a reliable split by function%s%s",
 		profile->samples,
 		catalog->census.events[EVENT_TALLY] ? ", except in the tally" : "",
-		profile_ledger(profile, 0).known && !profile_estimates_threads(profile) ?
+		first.known && !first.invalid && !ledger_is_short(&first) &&
+				!profile_estimates_threads(profile) ?
 			"; totals are exact. Raise -F, or run for longer" :
 			"");
+}
+
+static void caution_hidden_tasks(const struct profile *profile, warning_vec *out)
+{
+	uint64_t hidden_ns = 0;
+
+	vec_for_each(run, &profile->catalog->runs)
+		hidden_ns += run->hidden_ns;
+	if (hidden_ns)
+		caution(out,
+			"this kernel hid some switches, so %.3f ms of other tasks' counts (%.2g%% of the target's time) went to the next thread; clocks are not affected",
+			(double)hidden_ns / NS_PER_MS,
+			100.0 * (double)hidden_ns /
+				(double)MAX(profile_ledger(profile, 0).target_ns, 1));
 }
 
 static void caution_gaps(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
 	struct ledger first = profile_ledger(profile, 0);
-	uint64_t hidden = 0;
 	double unseen =
 		(double)first.unsampled / (double)MAX(first.attributed + first.unsampled, 1);
 
-	vec_for_each(run, &catalog->runs)
-		hidden += run->hidden_switches;
-	if (hidden)
-		caution(out,
-			"the kernel gave no reading at %" PRIu64
-			" of the switches, so there the next thread has the leaver's counts, clocks apart; the module reads at all",
-			hidden);
+	caution_hidden_tasks(profile, out);
 	if (profile_estimates_threads(profile))
 		caution(out,
-			"counts by thread or time are estimated from samples (100 give +-20%%, 10,000 +-2%%), and leave out what is " NAME_UNSAMPLED
-			"; record as root for exact ones");
+			"counts by thread or time are estimated from samples (100 give +-20%%, 10,000 +-2%%), and leave out the %.0f%% of %s that no sample saw; record as root for exact ones",
+			100 * unseen, catalog_counter_name(catalog, 0));
 	else if (catalog->gaps & GAP_READINGS && profile->samples && unseen > NOTABLY_UNSEEN)
 		caution(out,
-			"%.0f%% of %s is " NAME_UNSAMPLED
-			": in the kernel, or in threads shorter than a period; record as root to place it",
+			"no sample saw %.0f%% of %s, which is " NAME_UNSAMPLED
+			": it may be in the kernel, in threads shorter than a period, or where samples were late or lost; record as root to place it",
 			100 * unseen, catalog_counter_name(catalog, 0));
 	if (catalog->gaps & GAP_EXEC_READINGS && profile_tells_threads_apart(profile) &&
 	    catalog->census.events[EVENT_EXEC] > catalog->runs.count)

@@ -76,7 +76,9 @@ void grouping_cautions(const struct grouping *grouping, const struct profile *pr
 		vec_push(
 			out,
 			alloc_string(
-				"this recording has counts but no samples; use --by thread, cpu, domain or region"));
+				catalog->gaps & GAP_READINGS ?
+					"this recording has counts but no samples; use --by cpu" :
+					"this recording has counts but no samples; use --by thread, cpu, domain or region"));
 }
 
 static bool has_data(const struct catalog *catalog, enum row_key key)

@@ -59,12 +59,19 @@ void intervals_close(struct intervals *intervals, uint64_t time_ns)
 	uint32_t run = catalog->runs.count - 1;
 	uint64_t end_ns = time_ns - catalog->runs.items[run].start_ns;
 	uint64_t start_ns = run == intervals->last_run ? intervals->last_end_ns : 0;
+	uint64_t busy_ns = catalog->runs.items[run].busy_ns;
+	uint64_t earlier_busy_ns = run == intervals->last_run ? intervals->last_busy_ns : 0;
 
 	if (!intervals->open.count && !intervals->keys.grouping->key_count)
 		vec_add(&intervals->open)->context.cpu = CPU_UNKNOWN;
 	vec_sort(&intervals->open, compare_rows);
 	vec_for_each(row, &intervals->open) {
 		row->run = run;
+		/* Without readings at switches, only the kernel knows this, and only for all threads. */
+		if (catalog->gaps & GAP_READINGS)
+			row->busy_ns = intervals->keys.grouping->key_count ?
+					       TIME_UNKNOWN :
+					       busy_ns - earlier_busy_ns;
 		row->is_short = intervals->has_lost;
 		row->end_ns = end_ns;
 		row->length_ns = end_ns - start_ns;
@@ -74,5 +81,6 @@ void intervals_close(struct intervals *intervals, uint64_t time_ns)
 	map_fini(&intervals->open_ids);
 	intervals->has_lost = false;
 	intervals->last_run = run;
+	intervals->last_busy_ns = busy_ns;
 	intervals->last_end_ns = end_ns;
 }

@@ -10,7 +10,7 @@ struct interval_row {
 	uint32_t run;
 	uint64_t end_ns; /* since the start of the run */
 	uint64_t length_ns;
-	uint64_t busy_ns; /* the time that the target spent on CPUs */
+	uint64_t busy_ns; /* the time that the target spent on CPUs; or TIME_UNKNOWN */
 	bool is_short; /* records were lost in its interval */
 	struct row_context context;
 	u64_vec values; /* by slot of the run */
@@ -24,6 +24,7 @@ struct intervals {
 	vec_of(struct interval_row) open;
 	struct map open_ids; /* by context */
 	uint64_t last_end_ns;
+	uint64_t last_busy_ns;
 	uint32_t last_run;
 	bool has_lost;
 };

@@ -94,11 +94,12 @@ static int open_rings(struct perf_buffers *buffers, const struct group_setup *se
 	return 0;
 }
 
-static void choose_stack(struct group_setup *setup, uint64_t wanted, size_t ring_size)
+static void choose_stack(struct group_setup *setup, uint64_t wanted, size_t ring_size,
+			 bool is_all_we_may)
 {
 	const struct capture_options *options = setup->plan->options;
 	struct catalog *catalog = setup->plan->catalog;
-	uint64_t room = options->max_stack == DEFAULT_MAX_STACK ?
+	uint64_t room = !options->has_max_stack ?
 				MAX(ring_size / samples_to_hold(setup), SHORT_STACK) :
 				ring_size / 4;
 	uint64_t bytes = MIN(wanted, room >> 10 << 10);
@@ -111,8 +112,7 @@ static void choose_stack(struct group_setup *setup, uint64_t wanted, size_t ring
 			     "stacks stop at %" PRIu64
 			     " KB, to fit buffers of %zu KB; for more, lower the rate, or raise %s",
 			     bytes >> 10, ring_size >> 10,
-			     options->buffer_bytes || setup->follows_cpus ? "--buffer" :
-									    "'ulimit -l'");
+			     is_all_we_may ? "'ulimit -l'" : "--buffer");
 }
 
 int buffers_open(struct perf_buffers *buffers, struct group_setup *setup, const id_vec *cpus,
@@ -126,6 +126,7 @@ int buffers_open(struct perf_buffers *buffers, struct group_setup *setup, const 
 			      ring_size_for(options->buffer_bytes, UINT64_MAX) :
 			      ring_size_for(MAX(2 * samples_to_hold(setup) * stack, USUAL_RING),
 					    MAX(share, FEWEST_HELD * PERF_MAX_STACK));
+	bool is_cut = false;
 
 	/* What a user may lock depends on their other processes too, so only trying tells. */
 	while (open_rings(buffers, setup, cpus, size, poll_fd) < 0) {
@@ -133,9 +134,10 @@ int buffers_open(struct perf_buffers *buffers, struct group_setup *setup, const 
 		    size == SMALLEST_RING)
 			return refuse_for_resources(errno, err);
 		size /= 2;
+		is_cut = true;
 	}
 	if (!options->counts_only)
-		choose_stack(setup, stack, size);
+		choose_stack(setup, stack, size, is_cut);
 	return 0;
 }
 
@@ -144,14 +146,11 @@ static int fd_of(const struct perf_buffer *buffer)
 	return buffer->ring.page ? buffer->ring.fd : -1;
 }
 
-struct group_outputs buffers_outputs(struct perf_buffers *buffers, const struct group_setup *setup,
-				     uint32_t cpu)
+struct group_outputs buffers_outputs(struct perf_buffers *buffers, uint32_t cpu)
 {
 	const struct cpu_buffers *own = vec_slot(&buffers->cpus, cpu);
 
-	return (struct group_outputs){
-		fd_of(&own->samples), fd_of(setup->follows_cpus ? &own->switches : &own->samples)
-	};
+	return (struct group_outputs){ fd_of(&own->samples), fd_of(&own->switches) };
 }
 
 /* The record at @position, in one piece. */

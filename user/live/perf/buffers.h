@@ -37,8 +37,7 @@ int buffers_open(struct perf_buffers *buffers, struct group_setup *setup, const 
 		 int poll_fd, struct error *err);
 void buffers_close(struct perf_buffers *buffers);
 
-struct group_outputs buffers_outputs(struct perf_buffers *buffers, const struct group_setup *setup,
-				     uint32_t cpu);
+struct group_outputs buffers_outputs(struct perf_buffers *buffers, uint32_t cpu);
 
 static inline bool buffer_is_empty(const struct perf_buffer *buffer)
 {

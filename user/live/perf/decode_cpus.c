@@ -125,7 +125,7 @@ static int take_departure(struct perf_decoding *decoding, struct perf_cpu *cpu,
 /*
  * An arrival usually repeats a departure. But some kernels write nothing while certain tasks run, and
  * so give no reading when those leave. The clocks can be worked out. The other counts go to the next
- * thread, and the run keeps count of that.
+ * thread, and the run says for how long.
  */
 static int take_arrival(struct perf_decoding *decoding, struct perf_cpu *cpu,
 			const struct perf_item *item, struct error *err)
@@ -134,6 +134,7 @@ static int take_arrival(struct perf_decoding *decoding, struct perf_cpu *cpu,
 	const struct catalog *catalog = decoding->tracker->catalog;
 	struct run *run = catalog_last_run(catalog);
 	struct perf_cpu next = { .is_paused = cpu->is_paused };
+	uint64_t elapsed_ns = fields->time_ns - MIN(fields->time_ns, cpu->read_ns);
 	bool is_guess = false;
 
 	if (!cpu->knows_thread && cpu->lost_until_ns)
@@ -143,12 +144,12 @@ static int take_arrival(struct perf_decoding *decoding, struct perf_cpu *cpu,
 		return 0;
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		if (catalog->counters.items[run->slot_counters[slot]].nanoseconds)
-			cpu->ahead[slot] = cpu->values[slot] + fields->time_ns -
-					   MIN(fields->time_ns, cpu->read_ns);
+			cpu->ahead[slot] = cpu->values[slot] + elapsed_ns;
 		else
 			is_guess = true;
 	}
-	run->hidden_switches += is_guess && (next.role == ROLE_TARGET || cpu->role == ROLE_TARGET);
+	if (is_guess && (next.role == ROLE_TARGET || cpu->role == ROLE_TARGET))
+		run->hidden_ns += elapsed_ns;
 	return send_switch(decoding, cpu,
 			   (struct context_switch){ next.pid, next.tid, .reason = LEAVE_BLOCKED },
 			   fields->time_ns, err);

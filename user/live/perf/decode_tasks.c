@@ -99,30 +99,32 @@ static int take_loss(struct perf_decoding *decoding, struct perf_cpu *cpu,
 }
 
 /*
- * The kernel takes the events off a task whose exec gives it privilege. That looks like an exit before
+ * The kernel takes the events off a task whose exec gives it privilege, or runs a file that it may not read. That looks like an exit before
  * the new program is mapped.
  */
-static void watch_for_privilege(struct perf_decoding *decoding, const struct event *event)
+static bool loses_events(struct perf_decoding *decoding, const struct event *event)
 {
-	struct run *run = catalog_last_run(decoding->tracker->catalog);
+	bool was_in_exec = perf_take_pending(decoding, event->pid);
 
 	if (event->type == EVENT_LOSS)
 		decoding->execs.count = 0;
-	else if (perf_take_pending(decoding, event->pid) && event->type == EVENT_EXIT)
-		run->lower_bound_slots = (1U << run->slot_count) - 1;
-	if (event->type == EVENT_EXEC)
+	else if (event->type == EVENT_EXEC)
 		vec_push(&decoding->execs, (struct pending_exec){ event->pid, event->exec.comm });
+	return was_in_exec && event->type == EVENT_EXIT;
 }
 
 static int take_task(struct perf_decoding *decoding, struct perf_cpu *cpu, struct event *event,
 		     struct error *err)
 {
+	struct run *run = catalog_last_run(decoding->tracker->catalog);
 	/* A run that only counts has no switches, and so puts no thread on a CPU. */
-	bool has_switches =
-		cpu->is_measured && catalog_last_run(decoding->tracker->catalog)->trigger_slots;
+	bool has_switches = cpu->is_measured && run->trigger_slots;
 	struct perf_cpu nowhere = { 0 };
 
-	watch_for_privilege(decoding, event);
+	if (loses_events(decoding, event)) {
+		run->lower_bound_slots = (1U << run->slot_count) - 1;
+		return has_switches ? send_switch(decoding, cpu, *event, LEAVE_DEAD, err) : 0;
+	}
 	if (event->type == EVENT_LOSS || event->type == EVENT_MAP)
 		return 0;
 	if (event->type == EVENT_EXEC)

@@ -2,7 +2,7 @@
 /*
  * On a CPU, the group's leader samples each switch, and every sample reads the whole group. Events
  * that tasks inherit cannot do that before Linux 6.12, and never at a switch without privilege. There
- * the counters are a group of their own, and the switches' event times the tasks beside it.
+ * the first counter leads, and tells of switches.
  */
 #include "live/perf/events.h"
 
@@ -18,7 +18,6 @@
 
 #define GLIMPSE_AFTER_NS 50000
 #define WAKE_AT_ONE_IN 4 /* of a ring's bytes */
-#define TIMING_SLACK_ONE_IN 1000
 
 static struct perf_event_attr software_event(uint64_t config)
 {
@@ -42,11 +41,16 @@ static struct perf_event_attr part_event(const struct group_setup *setup, enum g
 	return attr;
 }
 
-/* Only a leader starts and stops: its members follow it. */
+/*
+ * Only a leader starts and stops: its members follow it. If a pinned group of a task lost the PMU, its
+ * times would stop too, and nothing would show it.
+ */
 static void make_leader(struct perf_event_attr *attr, const struct group_setup *setup)
 {
-	attr->pinned = attr->disabled = 1;
+	attr->disabled = 1;
+	attr->pinned = setup->follows_cpus;
 	attr->enable_on_exec = setup->from_exec;
+	attr->context_switch = setup->follows_cpus || !setup->plan->options->counts_only;
 }
 
 static struct perf_event_attr counter_event(const struct group_setup *setup, uint32_t slot,
@@ -105,17 +109,14 @@ static int connect_part(const struct event_group *group, struct group_setup *set
 	return ring_fd < 0 ? 0 : ioctl(group->fds[part], PERF_EVENT_IOC_SET_OUTPUT, ring_fd);
 }
 
-static int open_switches(struct event_group *group, struct group_setup *setup, pid_t tid, int cpu,
-			 int ring_fd)
+static int open_switches(struct event_group *group, struct group_setup *setup, int cpu, int ring_fd)
 {
-	struct perf_event_attr attr = part_event(
-		setup, PART_SWITCHES,
-		setup->follows_cpus ? PERF_COUNT_SW_CONTEXT_SWITCHES : PERF_COUNT_SW_DUMMY);
+	struct perf_event_attr attr =
+		part_event(setup, PART_SWITCHES, PERF_COUNT_SW_CONTEXT_SWITCHES);
 
-	attr.sample_period = setup->follows_cpus;
-	attr.context_switch = ring_fd >= 0;
+	attr.sample_period = 1;
 	make_leader(&attr, setup);
-	group->fds[PART_SWITCHES] = event_open(&attr, tid, cpu, -1);
+	group->fds[PART_SWITCHES] = event_open(&attr, -1, cpu, -1);
 	return connect_part(group, setup, PART_SWITCHES, ring_fd);
 }
 
@@ -146,7 +147,7 @@ static int refuse_counter(const struct group_setup *setup, uint32_t slot, pid_t 
 
 	if (alone >= 0)
 		return refuse_no_fit(setup->plan, spec, cpu, err);
-	if (code == EMFILE || code == ESRCH)
+	if (code == EMFILE || code == ESRCH || (code == EACCES && tid > 0))
 		return refuse_for_resources(code, err);
 	if (code == EINVAL && attr.freq && spec->period > rate_cap_read())
 		return fail(err, code,
@@ -165,7 +166,7 @@ int group_open(struct event_group *group, struct group_setup *setup, pid_t tid, 
 	       struct group_outputs outputs, struct error *err)
 {
 	memset(group->fds, -1, sizeof(group->fds));
-	if (open_switches(group, setup, tid, (int)cpu, outputs.switches_fd) < 0)
+	if (setup->follows_cpus && open_switches(group, setup, (int)cpu, outputs.switches_fd) < 0)
 		return refuse_for_resources(errno, err);
 	for (uint32_t slot = 0; slot < setup->slot_count; slot++) {
 		struct perf_event_attr attr = counter_event(setup, slot, cpu);
@@ -187,21 +188,16 @@ void group_close(struct event_group *group)
 		release_fd(&group->fds[part]);
 }
 
-/* The counters start before the switches' event and stop after it, so they run at least as long. */
 void group_enable(const struct event_group *group, const struct group_setup *setup)
 {
 	ioctl(leader_of(group, setup), PERF_EVENT_IOC_ENABLE, 0);
 	if (setup->follows_cpus)
 		ioctl(group->fds[PART_GLIMPSE], PERF_EVENT_IOC_REFRESH, 1);
-	else
-		ioctl(group->fds[PART_SWITCHES], PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void group_disable(const struct event_group *group, const struct group_setup *setup)
 {
-	ioctl(group->fds[PART_SWITCHES], PERF_EVENT_IOC_DISABLE, 0);
-	if (!setup->follows_cpus)
-		ioctl(leader_of(group, setup), PERF_EVENT_IOC_DISABLE, 0);
+	ioctl(leader_of(group, setup), PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static bool read_cpu(const struct event_group *group, uint32_t slot_count, struct own_reading *sum)
@@ -227,21 +223,18 @@ static bool read_tasks(const struct event_group *group, uint32_t slot_count,
 {
 	struct {
 		uint64_t value;
+		uint64_t enabled_ns;
 		uint64_t running_ns;
-	} tasks, counter;
-	bool kept_up = true;
+	} counter = { 0 };
 
-	if (read(group->fds[PART_SWITCHES], &tasks, sizeof(tasks)) <= 0)
-		return false;
-	sum->busy_ns += tasks.running_ns;
 	for (uint32_t slot = 0; slot < slot_count; slot++) {
 		if (read(group->fds[slot], &counter, sizeof(counter)) <= 0)
 			return false;
 		sum->values[slot] += counter.value;
-		kept_up &= counter.running_ns + tasks.running_ns / TIMING_SLACK_ONE_IN >=
-			   tasks.running_ns;
 	}
-	return kept_up;
+	sum->busy_ns += counter.running_ns;
+	sum->enabled_ns += counter.enabled_ns;
+	return true;
 }
 
 bool group_read(const struct event_group *group, const struct group_setup *setup,

@@ -20,7 +20,7 @@ struct group_setup {
 	uint32_t host_only_slots; /* whose driver made us leave out guests */
 };
 
-/* A ring for the triggers' samples, and one for all else; -1 for none. */
+/* A ring for the triggers' samples, and one for a CPU's other parts; -1 for none. */
 struct group_outputs {
 	int samples_fd;
 	int switches_fd;
@@ -41,10 +41,7 @@ void group_close(struct event_group *group);
 void group_enable(const struct event_group *group, const struct group_setup *setup);
 void group_disable(const struct event_group *group, const struct group_setup *setup);
 
-/*
- * Add the counts to @sum. False if the counters have lost the PMU at some time, or their CPU. That is
- * sure only once they are disabled.
- */
+/* Add the counts to @sum. False if a CPU's group has lost its PMU, or the CPU. */
 bool group_read(const struct event_group *group, const struct group_setup *setup,
 		struct own_reading *sum);
 

@@ -15,8 +15,9 @@ void perf_format_describe(struct perf_attrs *attrs, enum arch arch, bool follows
 
 		attr->sample_type = IDENTITY;
 		attr->flags = 1U << ATTR_SAMPLE_ID_ALL;
-		attr->read_format =
-			follows_cpus ? PERF_FORMAT_GROUP : PERF_FORMAT_TOTAL_TIME_RUNNING;
+		attr->read_format = follows_cpus ? PERF_FORMAT_GROUP :
+						   PERF_FORMAT_TOTAL_TIME_ENABLED |
+							   PERF_FORMAT_TOTAL_TIME_RUNNING;
 		if (follows_cpus && part != PART_GLIMPSE)
 			attr->sample_type |= PERF_SAMPLE_READ;
 		if (part >= PERF_SLOTS)

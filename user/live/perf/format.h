@@ -13,7 +13,7 @@
 
 /* The events of one CPU, or of one thread there. The counters come first, by slot. */
 enum group_part {
-	PART_SWITCHES = PERF_SLOTS,
+	PART_SWITCHES = PERF_SLOTS, /* from here on, only on a CPU */
 	PART_EXECS, /* a tracepoint, for a reading at each exec */
 	PART_GLIMPSE, /* one sample at the start, which shows who is on the CPU */
 	PART_COUNT
@@ -30,7 +30,8 @@ struct own_reading {
 	uint64_t time_ns;
 	uint32_t cause; /* enum reading_cause */
 	uint32_t collector_pid;
-	uint64_t busy_ns; /* when following tasks: their time on this CPU */
+	uint64_t busy_ns; /* when following tasks: their time on the PMU of this CPU */
+	uint64_t enabled_ns; /* and on any CPU */
 	uint64_t values[PERF_SLOTS];
 };
 

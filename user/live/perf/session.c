@@ -20,9 +20,11 @@
 /* A record is timed before it is written, and its CPU may be a virtual one that is made to wait. */
 #define WRITING_SLACK_NS (20 * NS_PER_MS)
 #define READING_TRIES 3
+#define TIMING_SLACK_ONE_IN 1000
 
-struct measured_cpu {
+struct followed_cpu {
 	uint32_t number;
+	bool is_measured; /* tasks are timed on the other CPUs too */
 	vec_of(struct event_group)
 		groups; /* one; or when following tasks, one for each first thread */
 	struct own_reading latest;
@@ -34,7 +36,7 @@ struct perf_session {
 	struct group_setup setup;
 	struct perf_buffers buffers;
 	id_vec online;
-	vec_of(struct measured_cpu) cpus;
+	vec_of(struct followed_cpu) cpus;
 	struct packets drained; /* while taking readings */
 	bool has_stopped_counting;
 	bool may_miss_threads;
@@ -148,13 +150,14 @@ static int list_first_threads(const struct perf_session *perf,
 static int open_groups(struct perf_session *perf, const id_vec *cpus, const id_vec *tids,
 		       struct error *err)
 {
-	vec_for_each(number, cpus)
-		vec_add(&perf->cpus)->number = *number;
+	vec_for_each(number, perf->setup.follows_cpus ? cpus : &perf->online)
+		vec_push(&perf->cpus, (struct followed_cpu){
+					      *number, .is_measured = ids_contain(cpus, *number) });
 	vec_for_each(tid, tids) {
 		vec_for_each(cpu, &perf->cpus) {
-			int result = group_open(
-				vec_add(&cpu->groups), &perf->setup, (pid_t)*tid, cpu->number,
-				buffers_outputs(&perf->buffers, &perf->setup, cpu->number), err);
+			int result = group_open(vec_add(&cpu->groups), &perf->setup, (pid_t)*tid,
+						cpu->number,
+						buffers_outputs(&perf->buffers, cpu->number), err);
 
 			if (result == -ESRCH)
 				group_close(&cpu->groups.items[--cpu->groups.count]);
@@ -175,7 +178,7 @@ static bool has_new_threads(uint64_t pid, const id_vec *tids)
 }
 
 /* Sets ->latest. False if some counter has stopped. */
-static bool read_groups(const struct perf_session *perf, struct measured_cpu *cpu)
+static bool read_groups(const struct perf_session *perf, struct followed_cpu *cpu)
 {
 	struct own_reading sum = { { OWN_READING, 0, sizeof(sum) },
 				   records_now_ns(perf),
@@ -186,6 +189,27 @@ static bool read_groups(const struct perf_session *perf, struct measured_cpu *cp
 		is_whole &= group_read(group, &perf->setup, &sum);
 	cpu->latest = sum;
 	return is_whole;
+}
+
+/* In the reverse order, so that the last group to start runs only while all do. */
+static void disable_groups(const struct perf_session *perf)
+{
+	for (size_t at = perf->cpus.count; at--;) {
+		vec_for_each(group, &perf->cpus.items[at].groups)
+			group_disable(group, &perf->setup);
+	}
+}
+
+/* By the latest readings, whether the tasks ever ran while other events held the PMU. */
+static bool were_multiplexed(const struct perf_session *perf)
+{
+	uint64_t running_ns = 0, enabled_ns = UINT64_MAX;
+
+	vec_for_each(cpu, &perf->cpus) {
+		running_ns += cpu->latest.busy_ns;
+		enabled_ns = MIN(enabled_ns, cpu->latest.enabled_ns);
+	}
+	return running_ns < enabled_ns - enabled_ns / TIMING_SLACK_ONE_IN;
 }
 
 /* The kernel accepts a group for an empty PMU, and finds out only here if others hold counters. */
@@ -200,6 +224,21 @@ static int enable_groups(struct perf_session *perf, struct error *err)
 			return refuse_no_fit(setup->plan, setup->specs[setup->slot_count - 1],
 					     (int)cpu->number, err);
 	}
+	return 0;
+}
+
+static int try_groups(struct perf_session *perf, struct error *err)
+{
+	const struct group_setup *setup = &perf->setup;
+
+	if (enable_groups(perf, err) < 0)
+		return error_result(err);
+	disable_groups(perf);
+	vec_for_each(cpu, &perf->cpus)
+		read_groups(perf, cpu);
+	if (were_multiplexed(perf))
+		return refuse_no_fit(setup->plan, setup->specs[setup->slot_count - 1],
+				     sched_getcpu(), err);
 	return 0;
 }
 
@@ -220,7 +259,7 @@ static int prepare(struct perf_session *perf, const struct session_request *requ
 	if (list_first_threads(perf, request, &tids, err) < 0)
 		return error_result(err);
 	if (request->trial)
-		return open_groups(perf, cpus, &tids, err) ?: enable_groups(perf, err);
+		return open_groups(perf, cpus, &tids, err) ?: try_groups(perf, err);
 	if (!perf->setup.follows_cpus)
 		scope = (struct mappings_scope){ &tids, &perf->online, perf->setup.from_exec,
 						 scope.no_code };
@@ -262,15 +301,16 @@ static struct session *open_on_tasks(const struct session_request *request, stru
 	return open_session(false, request, err);
 }
 
-static void add_reading(struct perf_session *perf, struct measured_cpu *cpu,
+static void add_reading(struct perf_session *perf, struct followed_cpu *cpu,
 			enum reading_cause cause)
 {
 	cpu->latest.cause = cause;
-	packets_add(&perf->drained,
-		    packet_of(PACKET_RECORDS, cpu->number, &cpu->latest, sizeof(cpu->latest)));
+	if (cpu->is_measured)
+		packets_add(&perf->drained, packet_of(PACKET_RECORDS, cpu->number, &cpu->latest,
+						      sizeof(cpu->latest)));
 }
 
-static void add_ceiling(struct perf_session *perf, struct measured_cpu *cpu)
+static void add_ceiling(struct perf_session *perf, struct followed_cpu *cpu)
 {
 	read_groups(perf, cpu);
 	cpu->latest.header.type = OWN_CEILING;
@@ -278,7 +318,7 @@ static void add_ceiling(struct perf_session *perf, struct measured_cpu *cpu)
 		    packet_of(PACKET_SAMPLES, cpu->number, &cpu->latest, sizeof(cpu->latest)));
 }
 
-static void drain_buffer(struct perf_session *perf, struct measured_cpu *cpu,
+static void drain_buffer(struct perf_session *perf, struct followed_cpu *cpu,
 			 struct perf_buffer *buffer)
 {
 	struct packet *packet;
@@ -291,7 +331,7 @@ static void drain_buffer(struct perf_session *perf, struct measured_cpu *cpu,
 	packets_add(&perf->drained, packet);
 }
 
-static void take_reading(struct perf_session *perf, struct measured_cpu *cpu,
+static void take_reading(struct perf_session *perf, struct followed_cpu *cpu,
 			 enum reading_cause cause)
 {
 	struct perf_buffer *switches = &perf->buffers.cpus.items[cpu->number].switches;
@@ -374,16 +414,13 @@ static int stop(struct session *session, void *data, warning_vec *notes,
 	struct perf_session *perf = perf_of(session);
 	struct perf_totals *totals = memset(data, 0, sizeof(*totals));
 
-	vec_for_each(cpu, &perf->cpus) {
-		vec_for_each(group, &cpu->groups)
-			group_disable(group, &perf->setup);
-	}
+	disable_groups(perf);
 	take_readings(perf, READING_STOP);
 	vec_for_each(cpu, &perf->cpus) {
-		for (uint32_t slot = 0; slot < perf->setup.slot_count; slot++)
+		for (uint32_t slot = 0; cpu->is_measured && slot < perf->setup.slot_count; slot++)
 			totals->values[slot] += cpu->latest.values[slot];
 	}
-	if (perf->has_stopped_counting || has_new_cpus(perf))
+	if (perf->has_stopped_counting || were_multiplexed(perf) || has_new_cpus(perf))
 		totals->invalid_slots = (1U << perf->setup.slot_count) - 1;
 	leave_notes(perf, totals->invalid_slots, notes);
 	return 0;
