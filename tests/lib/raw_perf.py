@@ -35,7 +35,7 @@ def record(kind, body, misc=0):
 
 
 def reading(time, values, cause, kind=128):
-    return record(kind, struct.pack("<QIIQ", time, cause, 99, 0) + slots(values))
+    return record(kind, struct.pack("<QIIQQ", time, cause, 99, 0, 0) + slots(values))
 
 
 def ceiling(values):

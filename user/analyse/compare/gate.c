@@ -38,6 +38,11 @@ static int check_side(const struct matching *matching, enum side side,
 		return fail(err, EINVAL,
 			    "%s is scaled, so one run cannot show a change; record with -r",
 			    counter->name);
+	if (counter->index[side] >= 0 && profile->catalog->gaps & GAP_READINGS &&
+	    profile_selects_threads(profile))
+		return fail(
+			err, EINVAL,
+			"without privilege, a filter sees only what was sampled; leave it out, or record as root");
 	return check_runs(profile, err);
 }
 

@@ -76,7 +76,7 @@ static int leave_out_module_features(struct capture_plan *plan, struct error *er
 		options->off_cpu       ? "--off-cpu" :
 		options->slice_ns      ? "--rotate" :
 		options->strobe_period ? "--strobe" :
-		options->max_stack > PERF_MAX_STACK && options->max_stack != DEFAULT_MAX_STACK ?
+		options->max_stack > PERF_MAX_STACK && options->has_max_stack ?
 					 "--max-stack above 64K" :
 					 NULL;
 
