@@ -36,3 +36,7 @@ $(UNPACKED_EVENTS)/unpacked: $(KERNEL_ARCHIVE)
 	tar -xf $< -C $(@D) --strip-components=1 --wildcards \
 		'*/tools/perf/pmu-events/arch/x86' '*/tools/perf/pmu-events/arch/arm64'
 	@touch $@
+
+# For tests/cli/test_event_tables.py.
+$(O)/encode-events: $(O)/tests/lib/encode_events.o $(O)/libpmccollect.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)

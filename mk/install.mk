@@ -15,7 +15,7 @@ copy_tree = install -d "$2" && tar -c --exclude=__pycache__ --mode=u+w,go-w,a+rX
 
 .PHONY: install uninstall static deb
 
-install: tool
+install: tool event-table
 	rm -rf "$(TO)/share/pmccollect" "$(TO)/src/pmcsample-$(VERSION)"
 	install -D -t "$(TO)/bin" $(O)/pmccollect
 	install -D -m 644 -t "$(TO)/include" include/pmcmark.h
@@ -25,6 +25,7 @@ install: tool
 	install -D -m 644 packaging/completion.bash \
 		"$(TO)/share/bash-completion/completions/pmccollect"
 	$(call copy_tree,$(GUEST_SOURCES),$(TO)/share/pmccollect)
+	[ ! -e $(EVENT_TABLE) ] || install -m 644 $(EVENT_TABLE) "$(TO)/share/pmccollect"
 	find $(GUEST_SOURCES) -type f | sort | xargs cat | sha256sum | cut -c -12 | \
 		install -m 644 /dev/stdin "$(TO)/share/pmccollect/installed"
 	for name in $(INSTALLED_SCRIPTS); do \
@@ -43,13 +44,18 @@ uninstall:
 			"$(TO)/share/bash-completion/completions/$$name" || exit; \
 	done
 
-static:
+static: event-table
 	@$(MAKE) $(SUBMAKE_FLAGS) O=$(O)/static STATIC=1 tool left-out
+	@[ ! -e $(EVENT_TABLE) ] || cp $(EVENT_TABLE) $(O)/static
 	@echo "Built $(O)/static/pmccollect"
 
-deb:
+# The packages take this build's table, which saves unpacking the kernel's source again.
+deb: event-table
+	@[ -e $(EVENT_TABLE) ] || { echo "The packages must ship the event table." >&2; exit 1; }
 	rm -rf $(O)/deb
 	$(call copy_tree,$(GUEST_SOURCES) $(wildcard README.md) docs examples packaging,$(DEB_TREE))
+	install -D -m 644 -t $(DEB_TREE)/build $(EVENT_TABLE)
+	echo "$(abspath $(EVENT_TABLE))" >$(DEB_TREE)/build/$(notdir $(EVENT_ORIGIN))
 	cp -r packaging/debian $(DEB_TREE)
 	packaging/fill-debian $(DEB_TREE)/debian $(VERSION)
 	cd $(DEB_TREE) && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign --no-pre-clean

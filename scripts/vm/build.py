@@ -2,7 +2,7 @@
 """Bring pmccollect and kernel modules up to date for a guest."""
 
 from pathlib import Path
-from typing import Sequence
+from typing import Optional, Sequence
 
 from .arch import Arch
 from .host import SOURCE, Failure, cache_dir, digest, locked, make, progress, run
@@ -13,6 +13,7 @@ from .sysroot import sysroot
 INSTALLED = SOURCE / "installed"
 BUILD = (cache_dir() / "installed" / INSTALLED.read_text().strip() if INSTALLED.exists()
          else SOURCE / "build")
+EVENT_TABLE = "pmu-events.bin"
 # Type information is of no use here, and making it needs pahole.
 NO_BTF = "CONFIG_DEBUG_INFO_BTF_MODULES="
 
@@ -36,6 +37,18 @@ def tool(arch: Arch) -> Path:
     with locked(output / "pmccollect"):
         run(make("-C", SOURCE, *arguments), variables=environment)
     return output / "pmccollect"
+
+
+def event_table() -> Optional[Path]:
+    """The vendors' events, for either architecture, if this machine has or can make them."""
+    if INSTALLED.exists():
+        table = SOURCE / EVENT_TABLE
+    else:
+        table = BUILD / EVENT_TABLE
+        with locked(table):
+            if not table.exists():
+                run(make("-C", SOURCE, "event-table"))
+    return table if table.exists() else None
 
 
 def mirror(files: dict[Path, Path], output: Path) -> None:

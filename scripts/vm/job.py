@@ -29,6 +29,7 @@ class Job:
     tally: bool
     load: bool
     tool: Path
+    event_table: Optional[Path]
     pmcsample: Path
     modules: list[Path]
     patience: Patience
@@ -81,6 +82,8 @@ class Job:
                  "payload/bin/pmccollect": self.tool,
                  "payload/modules/pmcsample.ko": self.pmcsample}
         files.update({f"payload/modules/{module.name}": module for module in self.modules})
+        if self.event_table:
+            files[f"payload/share/pmccollect/{self.event_table.name}"] = self.event_table
         archive = Cpio()
         for name, path in files.items():
             archive.add(name, path.read_bytes())

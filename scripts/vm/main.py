@@ -75,6 +75,7 @@ def make_job(options: argparse.Namespace) -> Job:
                                  0 if counts_instructions else options.hang_timeout),
                packages=packages_for(kernel, options.package),
                tool=build.tool(kernel.arch),
+               event_table=build.event_table(),
                pmcsample=build.pmcsample(kernel),
                modules=[module for folder in options.module
                         for module in build.other_modules(kernel, folder)])

@@ -5,6 +5,7 @@ import re
 import unittest
 
 from lib import ROOT, tool
+from lib.event_tables import needs_table
 
 
 def make(target, *variables):
@@ -37,6 +38,12 @@ class Installed(unittest.TestCase):
             page = (self.prefix / f"share/man/man1/pmccollect-{command}.1").read_text()
             for option in re.findall(r"--[a-z-]+", tool.run(command, "--help").stdout):
                 self.assertIn(option, page.replace("\\&", "").replace("\\-", "-"))
+
+    @needs_table
+    def test_the_installed_program_finds_its_event_table(self):
+        listed = tool.command(self.prefix / "bin/pmccollect", "list", "--cpu-id",
+                              "AuthenticAMD-25-11-1")
+        self.assertIn("ex_ret_ops", listed.stdout)
 
     def test_completion_knows_commands_options_and_values(self):
         self.assertEqual(self.complete("pmccollect "), self.commands)

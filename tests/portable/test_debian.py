@@ -38,6 +38,7 @@ class Checks:
             """)
         self.assertEqual(done.stderr, "")
         self.assertIn("Built without pmcsample.ko", done.stdout)
+        self.assertIn("Built without the vendors' events", done.stdout)
         self.assertIn("distinct words", done.stdout)
 
     def test_build_is_enough_for_the_running_kernels_module(self):

@@ -6,6 +6,7 @@
 
 #include "pmu/counters.h"
 #include "pmu/event_names.h"
+#include "pmu/pfm_spelling.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -41,8 +42,16 @@ int counter_refuse(const struct counter_spec *spec, const char *what, const char
 		spec->name, what, perf_command, event);
 }
 
+/* The tables' TOPDOWN.SLOTS_P and the like are ordinary events, unlike sysfs's topdown-retiring. */
+static bool is_vendor_top_down(const char *name)
+{
+	return !fnmatch("topdown[.:_]*", name, FNM_CASEFOLD);
+}
+
 static int check_chargeable(const char *name, const struct counter_spec *spec, struct error *err)
 {
+	if (is_vendor_top_down(name))
+		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(unchargeable); i++) {
 		if (!fnmatch(unchargeable[i].pattern, name, FNM_CASEFOLD))
 			return counter_refuse(spec, unchargeable[i].what,
@@ -75,6 +84,24 @@ static void set_for_pmu(const struct pmus *pmus, const struct pmu *pmu, struct c
 	}
 }
 
+/* Add to a failure to find a name that the vendor's names are missing, if they are. */
+static int mention_table(const struct pmus *pmus, struct error *err)
+{
+	struct error cause = *err, table;
+
+	if (cause.code == ENOENT && pmus->core_count &&
+	    vendor_table_check(pmus->all.items, &table) < 0)
+		error_set(err, ENOENT, "%s. Note that %s", cause.message, table.message);
+	return error_result(err);
+}
+
+static int fail_to_encode(const struct pmus *pmus, const struct counter_spec *spec,
+			  struct error *err)
+{
+	error_prefix(err, "event '%s'", spec->name);
+	return mention_table(pmus, err);
+}
+
 static int resolve_on_pmu(const struct pmus *pmus, const struct pmu *pmu, const char *terms,
 			  struct counter_spec *spec, struct error *err)
 {
@@ -85,7 +112,7 @@ static int resolve_on_pmu(const struct pmus *pmus, const struct pmu *pmu, const 
 	if (pmu->kind != PMU_CORE || pmu_has_event(pmu, terms) ||
 	    !generic_event_encode(terms, &event)) {
 		if (pmu_encode(pmu, terms, &event, err) < 0)
-			return fail_within(err, "event '%s'", spec->name);
+			return fail_to_encode(pmus, spec, err);
 	}
 	set_for_pmu(pmus, pmu, spec, event);
 	return 0;
@@ -110,7 +137,7 @@ static int resolve_on_cores(const struct pmus *pmus, const char *terms, struct c
 			return fail_within(err, "event '%s'", spec->name);
 		found |= result == 0;
 	}
-	return found ? 0 : fail_within(err, "event '%s'", spec->name);
+	return found ? 0 : fail_to_encode(pmus, spec, err);
 }
 
 static int use_pfm_event(const struct pmus *pmus, struct event_encoding event,
@@ -142,19 +169,84 @@ static int fail_unknown(const struct pmus *pmus, const char *name, const struct 
 		return counter_refuse(spec, TRACEPOINT, "record", err);
 	near = event_names_near(pmus, name);
 	if (near)
-		return fail(err, ENOENT,
-			    "unknown event '%s': did you mean %s? See 'pmccollect list'", name,
-			    near);
-	return fail(err, ENOENT, "unknown event '%s': see 'pmccollect list'", name);
+		error_set(err, ENOENT, "unknown event '%s': did you mean %s? See 'pmccollect list'",
+			  name, near);
+	else
+		error_set(err, ENOENT, "unknown event '%s': see 'pmccollect list'", name);
+	return mention_table(pmus, err);
 }
 
-/* A name that only sysfs or libpfm4 can know. */
+/* Returns 1 if the first of @terms is an event of some type of core, in sysfs or the table. */
+static int is_core_event(const struct pmus *pmus, const char *terms, struct error *err)
+{
+	auto_free char *name = alloc_printf("%.*s", (int)strcspn(terms, ","), terms);
+	struct vendor_event event;
+	int found = 0;
+
+	for (size_t type = 0; !found && type < pmus->core_count; type++) {
+		const struct pmu *pmu = &pmus->all.items[type];
+
+		found = pmu_has_event(pmu, name) ? 1 :
+						   vendor_find_core_event(pmu, name, &event, err);
+	}
+	return found;
+}
+
+static int resolve_with_pfm(const struct pmus *pmus, const char *name, struct event_encoding event,
+			    struct counter_spec *spec, struct error *err)
+{
+	if (use_pfm_event(pmus, event, spec, err) < 0)
+		return error_result(err);
+	for (size_t type = 0; type < pmus->core_count; type++) {
+		const struct pmu *pmu = &pmus->all.items[type];
+		struct event_encoding *own = &spec->events[type];
+
+		if ((own->type == PERF_TYPE_RAW || own->type == pmu->type) &&
+		    pfm_spelling_correct(pmu, name, own, err) < 0)
+			return fail_within(err, "event '%s'", spec->name);
+	}
+	return 0;
+}
+
+static int fail_modifier(const struct counter_spec *spec, struct error *err)
+{
+	return fail(err, EINVAL, "event '%s' has an unknown modifier: use :u or :k", spec->name);
+}
+
+/* A name of the vendor's table or, failing that, of libpfm4. */
+static int resolve_vendor(const struct pmus *pmus, const char *name, const char *stem,
+			  struct counter_spec *spec, struct error *err)
+{
+	auto_free char *terms = pfm_spelling_as_terms(name);
+	struct vendor_event uncore;
+	struct event_encoding event;
+	struct error rejection;
+	int found = is_core_event(pmus, terms, err), pfm_found;
+
+	if (found)
+		return found < 0 ? found : resolve_on_cores(pmus, terms, spec, err);
+	/* The rest of libpfm4's top-down names stand for those that need a group. */
+	pfm_found = is_vendor_top_down(name) ? 0 : pfm_event_encode(name, &event, &rejection);
+	if (pfm_found > 0)
+		return resolve_with_pfm(pmus, name, event, spec, err);
+	found = vendor_find_uncore_event(vendor_cpu_id(), stem, &uncore, err);
+	if (found)
+		return found < 0 ? found : counter_refuse(spec, UNCORE, "stat -a", err);
+	if (pfm_found < 0) {
+		error_set(err, ENOENT, "%s", rejection.message);
+		return fail_to_encode(pmus, spec, err);
+	}
+	if (is_core_event(pmus, stem, err) > 0)
+		return fail_modifier(spec, err);
+	return fail_unknown(pmus, name, spec, err);
+}
+
+/* A name that depends on the machine. */
 static int resolve_specific(const struct pmus *pmus, const char *name, struct counter_spec *spec,
 			    struct error *err)
 {
 	auto_free char *stem = alloc_printf("%.*s", (int)strcspn(name, ":"), name);
 	struct event_encoding event;
-	int found;
 
 	vec_for_each(pmu, &pmus->all) {
 		if (!pmu_has_event(pmu, stem))
@@ -165,12 +257,24 @@ static int resolve_specific(const struct pmus *pmus, const char *name, struct co
 					       resolve_on_pmu(pmus, pmu, name, spec, err);
 	}
 	if (generic_event_encode(stem, &event))
-		return fail(err, EINVAL, "event '%s' has an unknown modifier: use :u or :k",
-			    spec->name);
-	found = pfm_event_encode(name, &event, err);
-	if (found < 0)
-		return fail_within(err, "event '%s'", spec->name);
-	return found ? use_pfm_event(pmus, event, spec, err) : fail_unknown(pmus, name, spec, err);
+		return fail_modifier(spec, err);
+	return resolve_vendor(pmus, name, stem, spec, err);
+}
+
+/* EVENT/TERMS/, which perf takes for cpu/EVENT,TERMS/. */
+static int resolve_with_terms(const struct pmus *pmus, const char *name, const char *terms,
+			      struct counter_spec *spec, struct error *err)
+{
+	auto_free char *all = alloc_printf("%s,%s", name, terms);
+	int found = is_core_event(pmus, name, err);
+
+	if (found)
+		return found < 0 ? found : resolve_on_cores(pmus, all, spec, err);
+	error_set(
+		err, ENOENT,
+		"event '%s': there is no PMU named '%s', and only the events of sysfs and the vendor take terms besides period=N, freq=N and name=NAME",
+		spec->name, name);
+	return mention_table(pmus, err);
 }
 
 int counter_resolve(const struct pmus *pmus, const char *name, const char *terms,
@@ -187,10 +291,7 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 	if (terms[0] && !strcmp(name, "cpu"))
 		return resolve_on_cores(pmus, terms, spec, err);
 	if (terms[0])
-		return fail(
-			err, EINVAL,
-			"event '%s': there is no PMU named '%s', and an event takes only period=N, freq=N and name=NAME",
-			spec->name, name);
+		return resolve_with_terms(pmus, name, terms, spec, err);
 	if (generic_event_encode(name, &event)) {
 		/* The kernel picks the PMU of a generic event from the CPU's number. */
 		set_everywhere(spec, event);

@@ -2,6 +2,7 @@
 /* The syntax of event lists. */
 #include "pmu/counters.h"
 
+#include "pmu/pfm_spelling.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -75,6 +76,8 @@ static int take_terms(char *terms, struct counter_spec *spec, struct error *err)
 static void cut_modifiers(char *text, char *modifiers)
 {
 	for (char *colon; (colon = strrchr(text, ':')) && is_modifiers(colon + 1);) {
+		if (pfm_spelling_ends_in_mask(text))
+			return;
 		stpcpy(modifiers + strlen(modifiers), colon + 1);
 		*colon = '\0';
 	}

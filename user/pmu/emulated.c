@@ -5,6 +5,7 @@
 
 #include "util/alloc.h"
 
+#define ARM_SW_INCR 0x00
 #define ARM_CPU_CYCLES 0x11
 #define ARM_INST_RETIRED 0x08
 
@@ -73,6 +74,20 @@ bool emulated_fix_trigger(const struct pmus *pmus, counter_specs *specs, size_t 
 	return needs_cycles;
 }
 
+/* The vendor's table has the events of the real core, and the kernel takes any number. */
+static void warn_if_uncounted(const struct pmus *pmus, const struct counter_spec *spec,
+			      warning_vec *warnings)
+{
+	const struct event_encoding *event = spec->events;
+
+	if ((event->type == PERF_TYPE_RAW || event->type == pmus->all.items->type) &&
+	    event->config != ARM_CPU_CYCLES && event->config != ARM_INST_RETIRED &&
+	    event->config != ARM_SW_INCR)
+		warnings_add(warnings,
+			     "QEMU does not count '%s', so it reads 0: use cycles or instructions",
+			     spec->name);
+}
+
 void emulated_warn_of_triggers(const struct pmus *pmus, const counter_specs *specs,
 			       warning_vec *warnings)
 {
@@ -88,5 +103,6 @@ void emulated_warn_of_triggers(const struct pmus *pmus, const counter_specs *spe
 				"QEMU interrupts late for '%s', so its samples name the wrong code: put cycles first, and give no other hardware event a period",
 				spec->name);
 		is_taken |= is_cycles(spec);
+		warn_if_uncounted(pmus, spec, warnings);
 	}
 }

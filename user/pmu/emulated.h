@@ -17,7 +17,7 @@
  */
 bool emulated_fix_trigger(const struct pmus *pmus, counter_specs *specs, size_t limit);
 
-/* Warn of any trigger that is still late. */
+/* Warn of any trigger that is still late, and of events that stay at 0. */
 void emulated_warn_of_triggers(const struct pmus *pmus, const counter_specs *specs,
 			       warning_vec *warnings);
 

@@ -18,11 +18,18 @@ struct event_encoding {
 #define TYPE_ABSENT UINT32_MAX
 #define ENCODING_ABSENT ((struct event_encoding){ .type = TYPE_ABSENT })
 
+/* In sysfs, in any case. */
 bool pmu_has_event(const struct pmu *pmu, const char *name);
 
-/* Encode terms such as "event=0x3c,inv" or an event's name. -ENOENT for one that @pmu lacks. */
+/*
+ * Encode terms such as "event=0x3c,inv". One may name an event of sysfs or of the vendor's table,
+ * whose fields the others then replace. -ENOENT for one that @pmu lacks.
+ */
 int pmu_encode(const struct pmu *pmu, const char *terms, struct event_encoding *event,
 	       struct error *err);
+
+/* Encode a core event of the vendors' tables for a processor whose sysfs is not at hand. */
+int standard_encode(const char *terms, struct event_encoding *event, struct error *err);
 
 struct perf_event_attr;
 

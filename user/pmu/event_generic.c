@@ -105,13 +105,14 @@ void generic_events_for_each(event_visitor *visit, void *argument)
 		const struct generic_event *known = &generic_events[i];
 		bool hardware = known->type == PERF_TYPE_HARDWARE;
 
-		visit(argument, &(struct event_name){ hardware ? ORIGIN_HARDWARE : ORIGIN_SOFTWARE,
-						      known->name, known->description });
+		visit(argument,
+		      &(struct event_name){ hardware ? ORIGIN_HARDWARE : ORIGIN_SOFTWARE,
+					    known->name, .description = known->description });
 	}
 	for (size_t i = 0; i < CACHE_EVENTS; i++) {
 		char name[CACHE_NAME_SIZE];
 
 		cache_event(i, name);
-		visit(argument, &(struct event_name){ ORIGIN_CACHE, name, "" });
+		visit(argument, &(struct event_name){ ORIGIN_CACHE, name, .description = "" });
 	}
 }

@@ -29,11 +29,28 @@ static void visit_sysfs_events(const struct pmu *pmu, bool bare, event_visitor *
 		struct event_encoding generic;
 
 		if (!bare || !generic_event_encode(name, &generic))
-			visit(argument,
-			      &(struct event_name){ ORIGIN_SYSFS, bare ? name : full, "" });
+			visit(argument, &(struct event_name){ ORIGIN_SYSFS, bare ? name : full,
+							      .description = "" });
 		free(entries[i]);
 	}
 	free(entries);
+}
+
+/* Without a table there are none: those who look a name up report why. */
+static void visit_vendor_events(const struct pmus *pmus, size_t type, event_visitor *visit,
+				void *argument)
+{
+	const struct pmu *pmu = &pmus->all.items[type];
+	auto_free char *cpu_id = vendor_cpu_id_of(pmu);
+	auto_vec vendor_event_vec events = { 0 };
+	struct error ignored;
+
+	vendor_core_events(cpu_id, &events, &ignored);
+	vec_for_each(event, &events) {
+		if (vendor_event_is_for(event, pmu))
+			visit(argument, &(struct event_name){ ORIGIN_VENDOR, event->name,
+							      event->description, event, type });
+	}
 }
 
 void event_names_for_each(const struct pmus *pmus, event_visitor *visit, void *argument)
@@ -44,6 +61,8 @@ void event_names_for_each(const struct pmus *pmus, event_visitor *visit, void *a
 			visit_sysfs_events(pmu, pmu->kind == PMU_CORE && !pmus_are_hybrid(pmus),
 					   visit, argument);
 	}
+	for (size_t type = 0; type < pmus->core_count; type++)
+		visit_vendor_events(pmus, type, visit, argument);
 	if (pmus->core_count)
 		pfm_events_for_each(visit, argument);
 }
@@ -73,6 +92,10 @@ static void consider_name(void *argument, const struct event_name *name)
 	if (distance < near->distance) {
 		forget_names(near);
 		near->distance = distance;
+	}
+	for (size_t i = 0; i < near->count; i++) {
+		if (!strcmp(near->names[i], name->name))
+			return;
 	}
 	if (distance == near->distance && near->count < MAX_NEAR)
 		near->names[near->count++] = alloc_string(name->name);

@@ -29,6 +29,17 @@ int pfm_event_encode(const char *name, struct event_encoding *event, struct erro
 	return 1;
 }
 
+char *pfm_event_full_name(const char *name)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	char *full = NULL;
+	pfm_perf_encode_arg_t request = { .attr = &attr, .fstr = &full, .size = sizeof(request) };
+
+	if (pfm_initialize() == PFM_SUCCESS)
+		pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+	return full;
+}
+
 /* Visit each of the event's unit masks, or the event itself if it has none. */
 static void visit_event(int index, event_visitor *visit, void *argument)
 {
@@ -45,11 +56,13 @@ static void visit_event(int index, event_visitor *visit, void *argument)
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
 		name = alloc_printf("%s:%s", info.name, mask.name);
-		visit(argument, &(struct event_name){ ORIGIN_LIBPFM, name, mask.desc ?: "" });
+		visit(argument,
+		      &(struct event_name){ ORIGIN_LIBPFM, name, .description = mask.desc ?: "" });
 		has_masks = true;
 	}
 	if (!has_masks)
-		visit(argument, &(struct event_name){ ORIGIN_LIBPFM, info.name, info.desc ?: "" });
+		visit(argument, &(struct event_name){ ORIGIN_LIBPFM, info.name,
+						      .description = info.desc ?: "" });
 }
 
 void pfm_events_for_each(event_visitor *visit, void *argument)

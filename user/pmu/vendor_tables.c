@@ -72,8 +72,8 @@ int vendor_uncore_events(const char *cpu_id, vendor_event_vec *out, struct error
 }
 
 /* With a @pmu, pass over the events of the other types of core. */
-static int find_event(const char *cpu_id, enum vendor_part part, const char *pmu, const char *name,
-		      struct vendor_event *out, struct error *err)
+static int find_event(const char *cpu_id, enum vendor_part part, const struct pmu *pmu,
+		      const char *name, struct vendor_event *out, struct error *err)
 {
 	text_vec fields = { 0 };
 	int result = load(cpu_id, part, &fields, err);
@@ -83,8 +83,7 @@ static int find_event(const char *cpu_id, enum vendor_part part, const char *pmu
 	for (size_t i = 0; i < fields.count; i += VENDOR_FIELDS) {
 		struct vendor_event event = event_at(fields.items + i);
 
-		if (!strcasecmp(event.name, name) &&
-		    (!pmu || !event.pmu[0] || !strcmp(event.pmu, pmu))) {
+		if (!strcasecmp(event.name, name) && (!pmu || vendor_event_is_for(&event, pmu))) {
 			*out = event;
 			return 1;
 		}
@@ -97,11 +96,19 @@ int vendor_find_core_event(const struct pmu *pmu, const char *name, struct vendo
 {
 	auto_free char *cpu_id = vendor_cpu_id_of(pmu);
 
-	return find_event(cpu_id, VENDOR_CORE_EVENTS, pmu->name, name, out, err);
+	return find_event(cpu_id, VENDOR_CORE_EVENTS, pmu, name, out, err);
 }
 
 int vendor_find_uncore_event(const char *cpu_id, const char *name, struct vendor_event *out,
 			     struct error *err)
 {
 	return find_event(cpu_id, VENDOR_UNCORE_EVENTS, NULL, name, out, err);
+}
+
+int vendor_table_check(const struct pmu *pmu, struct error *err)
+{
+	auto_free char *cpu_id = vendor_cpu_id_of(pmu);
+	text_vec fields;
+
+	return load(cpu_id, VENDOR_CORE_EVENTS, &fields, err);
 }

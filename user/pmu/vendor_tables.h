@@ -44,6 +44,14 @@ int vendor_find_core_event(const struct pmu *pmu, const char *name, struct vendo
 int vendor_find_uncore_event(const char *cpu_id, const char *name, struct vendor_event *out,
 			     struct error *err);
 
+/* Fail as the calls above do, unless the table has the processor of that core PMU. */
+int vendor_table_check(const struct pmu *pmu, struct error *err);
+
+static inline bool vendor_event_is_for(const struct vendor_event *event, const struct pmu *pmu)
+{
+	return !event->pmu[0] || !strcmp(event->pmu, pmu->name);
+}
+
 /* Whether a failure means only that there is nothing to know about the processor. */
 static inline bool vendor_table_is_absent(int result)
 {
