@@ -15,6 +15,12 @@ failure of their own. Data goes to standard output, all else to standard error.
 
 # ENVIRONMENT
 
+*PERF_CPUID*
+	The processor whose events and metrics to use, in place of this one.
+
+*PMCCOLLECT_EVENT_TABLE*
+	The table of the vendors' events and metrics. If empty, none is used.
+
 *PMCCOLLECT_PERIOD*
 	The default for *-c*.
 
@@ -25,6 +31,9 @@ failure of their own. Data goes to standard output, all else to standard error.
 
 _pmc.data_
 	The default recording. An existing one becomes _pmc.data.old_.
+
+_share/pmccollect/pmu-events.bin_
+	The table of the vendors' events and metrics.
 
 _/dev/pmcsample_
 	The device of the module pmcsample.ko. Using it takes CAP_PERFMON or

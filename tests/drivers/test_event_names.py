@@ -23,8 +23,10 @@ class Names(unittest.TestCase):
     def check_counts(self, out: Outcome, *configs: str) -> None:
         for config in configs:
             report = out.json(f"{config}.json")
-            self.assertAlmostEqual(report["total"][report["counters"][1]],
-                                   sum(out.json(f"{config}.truth").values()), delta=2, msg=config)
+            truth = sum(out.json(f"{config}.truth").values())
+            # Even two counters of one event differ by a few. Another event would be 80% lower.
+            self.assertAlmostEqual(report["total"][report["counters"][1]] / truth, 1, delta=1e-6,
+                                   msg=config)
 
     def listed(self, out: Outcome) -> dict[str, str]:
         return {row["name"]: row["config"] for row in out.json("list.json")["rows"]}

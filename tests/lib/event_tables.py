@@ -75,7 +75,8 @@ def field(entry: Entry, key: str) -> int:
 def registers(entry: Entry, is_arm: bool) -> str:
     """CONFIG/CONFIG1, by the layout of the event-select register."""
     code, mask = field(entry, "EventCode"), field(entry, "UMask")
-    config = code if is_arm else code & 0xff | code >> 8 << 32 | (mask & 0xff) << 8 | mask >> 8 << 40
+    config = code if is_arm else code & 0xff | code >> 8 << 32
+    config |= (mask & 0xff) << 8 | mask >> 8 << 40
     config |= sum(field(entry, key) << shift for key, shift in SHIFTS.items())
     return f"{FIXED.get(entry['EventName'], config):x}/{field(entry, 'MSRValue'):x}"
 

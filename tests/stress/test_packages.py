@@ -25,6 +25,11 @@ class Packages(unittest.TestCase):
         for library in (b"libcapstone.so", b"libexpat.so", b"libipt.so"):
             self.assertTrue(library in program.read_bytes(), library)
 
+    def test_the_collector_has_its_event_table(self):
+        program, = BUILD.glob("deb/*/debian/pmccollect/usr/bin/pmccollect")
+        listed = tool.command(program, "list", "--cpu-id", "AuthenticAMD-25-11-1")
+        self.assertIn("ex_ret_ops", listed.stdout)
+
     @step(GUEST, 'sh "$ROOT/tests/stress/install-packages" "$ROOT"/build/deb/*.deb')
     def test_they_install_record_and_go_again(self, out):
         self.assertRegex(out.text("dkms-status"), r"^pmcsample/.*: installed")
