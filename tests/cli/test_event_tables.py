@@ -125,6 +125,10 @@ class Names(Case):
         self.assert_refuses(self.machine(SAPPHIRE_RAPIDS, formats),
                             {"frontend_retired.l2_miss": "frontend=0x13.* does not fit"})
 
+    def test_without_a_pmu_a_good_name_is_not_called_unknown(self) -> None:
+        self.assert_refuses(Machine(tool.scratch(self), ZEN4, AMD, []),
+                            {"ex_ret_ops": "needs a PMU", "ex_ret_opz": "unknown event"})
+
     def test_each_type_of_core_has_its_own_encoding(self) -> None:
         machine = self.machine(ALDER_LAKE, INTEL, "cpu_atom", "cpu_core")
         self.assert_encodes(machine, {"icache.misses": "280/0 -",
@@ -251,8 +255,10 @@ class List(Case):
         whole, damaged = TABLE.read_bytes(), tool.scratch(self) / "table"
         flipped = bytearray(whole)
         flipped[5000::64] = bytes(byte ^ 1 for byte in whole[5000::64])
+        bad_sum = bytearray(whole)
+        bad_sum[15 + int.from_bytes(whole[8:12], "little")] ^= 1
         machine = self.machine(ZEN4, AMD)
-        for content in (b"", whole[:10], whole[:5000], flipped, b"PMCEVT00" + whole[8:],
+        for content in (b"", whole[:10], whole[:5000], flipped, bad_sum, b"PMCEVT00" + whole[8:],
                         whole[:8] + b"\xff" * 8 + whole[16:]):
             damaged.write_bytes(content)
             self.assertIn(f"{damaged} is damaged", run_list(ZEN4, table=damaged, status=2).stderr)
@@ -262,7 +268,7 @@ class List(Case):
 
     def test_a_table_that_is_missing_gets_the_remedy(self) -> None:
         self.assertIn("run scripts/setup", run_list(ZEN4, table=None, status=2).stderr)
-        self.assert_refuses(self.machine(ZEN4, AMD), {"ex_ret_ops": "PMCCOLLECT_EVENT_TABLE"},
+        self.assert_refuses(self.machine(ZEN4, AMD), {"ex_ret_ops": "(?<=error: )the event table"},
                             table=tool.scratch(self) / "none")
 
 

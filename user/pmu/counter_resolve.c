@@ -183,6 +183,10 @@ static int is_core_event(const struct pmus *pmus, const char *terms, struct erro
 	struct vendor_event event;
 	int found = 0;
 
+	/* So that the refusal blames the machine, and not the name. */
+	if (!pmus->core_count)
+		return vendor_find_core_event(&(struct pmu){ .name = "cpu_core", .folder = "" },
+					      name, &event, err);
 	for (size_t type = 0; !found && type < pmus->core_count; type++) {
 		const struct pmu *pmu = &pmus->all.items[type];
 
