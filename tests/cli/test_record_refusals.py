@@ -34,12 +34,12 @@ class Refusals(unittest.TestCase):
         self.refuses("-e zzzzzzzz", "pmccollect list")
 
     def test_an_event_that_cannot_be_charged_gets_the_perf_command(self):
-        self.refuses("-e uncore_imc_0/cas_count_read/", "uncore",
-                     "perf stat -a -e uncore_imc_0/cas_count_read/")
-        self.refuses("-e power/energy-pkg/", "energy", "perf stat -a -e power/energy-pkg/")
         self.refuses("-e topdown-retiring", "top-down", "perf stat --topdown")
         self.refuses("-e sched:sched_switch", "tracepoint", "perf record -e sched:sched_switch")
         self.refuses("-e cycles:ppp", "precise", "perf record -e cycles:ppp")
+
+    def test_an_uncore_pmu_that_the_machine_lacks_is_named(self):
+        self.refuses("-e uncore_none_0/cas_count_read/", "uncore_none_0", "this machine lacks")
 
     def test_a_ninth_event_is_named(self):
         self.refuses(f"-e {NINE_EVENTS}", "'r9'", "--passes")

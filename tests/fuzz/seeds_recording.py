@@ -9,6 +9,7 @@ def write_seeds(folder):
     made.domain("/").switch(7, "a").region("r").sample("main;f@libc;[guest]", 9, 8).switch(0)
     made.event(1, 0, number(16, 5, 1, 9, 9, 0, 1)).event(1, 0, number(99, 1, 0), reads=True)
     made.event(1, 0, number(17, 7, 1, 0, 2, 2, 9, 2, 5))
+    made.meter("power/energy-pkg/", 0, 0).meter("power/energy-pkg/", 9, 5, flags=1)
     made.switch(7, cpu=1).lose(2, cpu=1).end_run(operations=5)
     made.begin_run().switch(8, pid=7).sample("f", 1).end_run(status=1, invalid=2)
     made.save(folder / "file")

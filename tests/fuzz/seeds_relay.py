@@ -41,6 +41,7 @@ def write_seeds(folder):
                         raw.perf_record(7, 0, bytes(24)), raw.perf_record(2, 5, bytes(16)))
     maps += raw.relay(2, raw.tally_block(6, 7, 0x1010, [1, 4]), raw.tally_counts(21, 7),
                       raw.record(66, 21))
+    maps += raw.meter(2, "energy-pkg", 0, 0) + raw.meter(21, "energy-pkg", 9, 19, flags=1)
     for command in 0, 7:
         (folder / f"session-{command}").write_bytes(
             raw.MAGIC + raw.begin({"cycles": 10}, command=command, flags=2) + first + maps +

@@ -167,6 +167,13 @@ class Recording:
     def lose(self, records, cpu=0):
         return self.event(14, cpu, number(records)).event(5, cpu, number(TARGET), reads=True)
 
+    def meter(self, name, count, measured, flags=0, unit="Joules", scale=0.5):
+        """A reading of the whole machine, after a record that lists only that event."""
+        bits, = struct.unpack("<Q", struct.pack("<d", scale))
+        fields = number(0, flags, count, measured)
+        self.events += record(13, number(1) + text(name) + text(unit) + number(bits))
+        return self.event(1, -1, number(20, len(fields)) + fields, tid=0)
+
     def end_run(self, status=0, operations=0, invalid=0, lower_bound=0):
         for cpu in range(self.cpus):
             self.event(3, cpu, number(1), reads=True)

@@ -5,6 +5,7 @@ import struct
 
 MAGIC = b"PMCRAW\0\1"
 BEGIN, RELAY, MAPPINGS, WATERMARK, INTERVAL, END = range(1, 7)
+METERS = 16
 OTHER, TARGET, IDLE = range(3)
 START, STOP, PAUSE, RESUME, REQUEST, OFFLINE, ONLINE, AFTER_LOSS = range(8)
 STATUS_BYTES = 208
@@ -46,6 +47,12 @@ def relay(cpu, *records):
 
 def mappings(cpu, *records):
     return packet(MAPPINGS, b"".join(records), cpu)
+
+
+def meter(time, name, count, measured, flags=0, unit="Joules", scale=0.5):
+    """flags has 1 for a run's last reading, and 2 once it has stopped counting."""
+    return packet(METERS, struct.pack("<4Qd32s256s", time, count, measured, flags, scale,
+                                      unit.encode(), name.encode()))
 
 
 def watermark(time):

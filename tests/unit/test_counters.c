@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "pmu/counters.h"
+#include "pmu/meter_spec.h"
 #include "unit.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -39,6 +40,28 @@ static const char *const hybrid_files[][2] = {
 	{ "arm_cmn_0/type", "13" },
 	{ "arm_cmn_0/cpumask", "0" },
 	{ "arm_cmn_0/events/hnf_cache_miss", "config=1" },
+	{ "arm_spe_0/type", "14" },
+	{ "arm_spe_0/cpumask", "0-1" },
+	{ "ali_drw_21000/type", "15" },
+	{ "ali_drw_21000/cpumask", "0" },
+	{ "ali_drw_21000/events/ticks", "config=1" },
+	{ "ali_drw_2a080/type", "16" },
+	{ "ali_drw_2a080/cpumask", "0" },
+	{ "uncore_imc_1/type", "21" },
+	{ "uncore_imc_1/cpumask", "0" },
+	{ "uncore_imc_1/events/reads", "config=0x304" },
+	{ "uncore_imc_1/events/reads.scale", "0.25" },
+	{ "uncore_imc_1/events/reads.unit", "MiB" },
+	{ "uncore_imc_1/events/ticks", "config=0xff" },
+	{ "uncore_imc_1/events/depth", "config=2" },
+	{ "uncore_imc_1/events/depth.snapshot", "1" },
+	{ "uncore_imc_10/type", "22" },
+	{ "uncore_imc_10/cpumask", "0" },
+	{ "uncore_imc_10/events/reads", "config=0x304" },
+	{ "uncore_imc_10/events/reads.scale", "0.25" },
+	{ "uncore_imc_10/events/reads.unit", "MiB" },
+	{ "uncore_imc_free_running_0/type", "23" },
+	{ "uncore_imc_free_running_0/cpumask", "0" },
 };
 
 struct fixture {
@@ -202,12 +225,43 @@ static void libpfm_names_are_encoded(void)
 	CU_ASSERT(refuses(&f, "MEM_LOAD_RETIRED:L9_HIT", "invalid"));
 }
 
-static void a_shared_pmu_is_refused_with_the_perf_command(void)
+/* The types of the boxes that @event covers, with a bit for each. */
+static uint64_t boxes_of(struct fixture *f, const char *event)
+{
+	const struct meter_spec *meter = parse(f, event, 1)->meter;
+	uint64_t types = 0;
+
+	for (size_t i = 0; meter && i < meter->box_count; i++)
+		types |= 1ULL << meter->boxes[i].event.type;
+	return types;
+}
+
+static void an_uncore_event_covers_the_boxes_of_its_kind(void)
 {
 	FIXTURE(f);
 
-	CU_ASSERT(refuses(&f, "arm_cmn_0/config=1/", "perf stat -a -e arm_cmn_0/config=1/"));
-	CU_ASSERT(refuses(&f, "hnf_cache_miss", "uncore"));
+	ASSERT_U64(boxes_of(&f, "uncore_imc/config=4/"), 1 << 21 | 1 << 22);
+	ASSERT_U64(boxes_of(&f, "imc/config=4/"), 1 << 21 | 1 << 22);
+	ASSERT_U64(boxes_of(&f, "uncore_imc_1/config=4/"), 1 << 21);
+	ASSERT_U64(boxes_of(&f, "uncore_imc*/reads/"), 1 << 21 | 1 << 22);
+	ASSERT_U64(boxes_of(&f, "reads"), 1 << 21 | 1 << 22);
+	ASSERT_U64(boxes_of(&f, "ali_drw/config=1/"), 1 << 15 | 1 << 16);
+	ASSERT_U64(boxes_of(&f, "hnf_cache_miss"), 1 << 13);
+	ASSERT_U64(boxes_of(&f, "msr/aperf/"), 0);
+}
+
+static void an_uncore_event_that_would_mislead_is_refused(void)
+{
+	FIXTURE(f);
+
+	CU_ASSERT(refuses(&f, "ticks", "cannot be summed"));
+	CU_ASSERT(refuses(&f, "uncore_imc/reads/u", "modifiers"));
+	CU_ASSERT(refuses(&f, "uncore_imc/reads,period=9/", "period"));
+	CU_ASSERT(refuses(&f, "uncore_imc/depth/", "a level"));
+	CU_ASSERT(refuses(&f, "uncore_imc/writes/", "no event or term 'writes'"));
+	CU_ASSERT(refuses(&f, "arm_spe_0/config=1/", "perf record -e arm_spe_0/config=1/"));
+	CU_ASSERT(refuses(&f, "power/energy-pkg/", "this machine lacks"));
+	CU_ASSERT(refuses(&f, "UNC_M_CAS_COUNT:RD", "as sysfs has it"));
 }
 
 static void a_malformed_list_says_what_is_wrong(void)
@@ -229,5 +283,6 @@ UNIT_MAIN(TEST(libpfm_names_are_encoded), TEST(generic_names_have_the_kernels_nu
 	  TEST(a_group_is_a_list_that_shares_its_modifiers),
 	  TEST(terms_go_to_the_bits_of_their_format), TEST(each_core_opens_an_event_on_its_own_pmu),
 	  TEST(an_event_that_a_core_lacks_is_absent_there),
-	  TEST(a_shared_pmu_is_refused_with_the_perf_command),
+	  TEST(an_uncore_event_covers_the_boxes_of_its_kind),
+	  TEST(an_uncore_event_that_would_mislead_is_refused),
 	  TEST(a_malformed_list_says_what_is_wrong))

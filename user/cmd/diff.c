@@ -106,6 +106,10 @@ static int lead_counter(const struct diff *diff, struct error *err)
 
 	if (diff->sort && !strcmp(diff->sort, WALL_COUNTER))
 		return fail(err, EINVAL, "rows have no elapsed time; give --sort a counter");
+	if (diff->sort && meters_find(&diff->readers[SIDE_NEW].catalog.meters, diff->sort) >= 0)
+		return fail(err, EINVAL,
+			    "'%s' is the whole machine's, so rows lack it; give --sort a counter",
+			    diff->sort);
 	if (diff->sort)
 		return matching_find_counter(&diff->matching, diff->sort, err);
 	vec_for_each(gate, &diff->gates) {

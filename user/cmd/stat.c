@@ -9,6 +9,7 @@
 #include "cmd/destination.h"
 #include "cmd/reader_options.h"
 #include "cmd/record_options.h"
+#include "live/meter_plan.h"
 #include "output/stat.h"
 #include "store/writer.h"
 #include "util/alloc.h"
@@ -253,6 +254,8 @@ static int plan_passes(struct counting *counting, struct error *err)
 			*group |= 1ULL << *counter;
 	}
 	passes = plan_spread(capture_plan_of(counting->capture), &groups, err);
+	if (passes > 0)
+		passes = meter_plan_add_passes(capture_plan_of(counting->capture));
 	counting->passes = MAX(passes, 0);
 	return passes;
 }
@@ -332,6 +335,11 @@ static int write_results(struct counting *counting, struct error *err)
 	    rows_init(&rows, counting->profile, grouping, err) < 0)
 		return error_result(err);
 	profile_cautions(counting->profile, &cautions);
+	if (counting->catalog.meters.count && grouping->key_count &&
+	    counting->options.format == FORMAT_CSV)
+		warnings_add(
+			&cautions,
+			"the rows of --by have no uncore or energy events, which are the whole machine's; use --format json");
 	series_init(&series, &rows);
 	view.report.shown = grouping->key_count ? rows.all.count : 0;
 	view.intervals = counting->options.capture.interval_ns ? &counting->intervals : NULL;

@@ -18,6 +18,7 @@ struct session_request {
 	uint64_t counters; /* a bit for each of the plan's; they take slots in that order */
 	uint32_t flags; /* enum session_flag */
 	uint32_t seed; /* of the sampling periods */
+	uint64_t meters; /* a bit for each of the plan's; the drainer reads them, not the backend */
 	pid_t command; /* forked, and held before its exec; or 0 */
 	bool trial; /* only to see whether the counters fit: it will not be started */
 };

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "live/meter_plan.h"
 #include "live/raw.h"
 #include "live/run.h"
 #include "machine/machine.h"
@@ -95,7 +96,7 @@ static int prepare(struct capture *capture, struct error *err)
 	if (!capture->probe)
 		return error_result(err);
 	describe(plan);
-	if (plan_settle_counters(plan, err) < 0)
+	if (plan_settle_counters(plan, err) < 0 || meter_plan_settle(plan, err) < 0)
 		return error_result(err);
 	if (options->raw_path &&
 	    (capture->raw_fd = raw_create(options->raw_path, plan->backend, err)) < 0)
@@ -209,6 +210,7 @@ static int warm_up(struct capture *capture, const struct capture_client *client,
 				       .worker = { &catalog, &quiet, .raw_fd = -1, .live = true } };
 	int go_on = 1;
 
+	request.session.meters = meter_plan_of_run(&capture->plan, 0);
 	catalog_init(&catalog);
 	for (uint64_t i = 0; i < capture->plan.options->warmups && go_on > 0; i++)
 		go_on = next_run(capture, &request, result, err);
@@ -238,6 +240,7 @@ int capture_run(struct capture *capture, const struct capture_client *client, ui
 	for (; made < total && go_on > 0; made++) {
 		request.session.counters = passes->items[made % passes->count];
 		request.session.seed = first_run + made;
+		request.session.meters = meter_plan_of_run(&capture->plan, made);
 		go_on = next_run(capture, &request, result, err);
 	}
 	if (!go_on && made && total > 1 && !result->interrupted)

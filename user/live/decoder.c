@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/decoder.h"
 
+#include "live/decode_meters.h"
 #include "util/scope.h"
 
 void decoder_init(struct decoder *decoder, const struct backend *backend, struct catalog *catalog,
@@ -98,6 +99,7 @@ static int begin_run(struct decoder *decoder, struct run_begin *begin, struct er
 	add_lanes(decoder, mappings_decode, &decoder->mappings);
 	if (backend->decode_samples)
 		add_lanes(decoder, backend->decode_samples, decoder->decoding);
+	vec_push(&decoder->lanes, (struct lane){ meters_decode, &decoder->tracker, .cpu = 0 });
 	return 0;
 }
 
@@ -145,6 +147,8 @@ static struct lane *lane_of(struct decoder *decoder, const struct packet_header 
 		return NULL;
 	if (header->kind == PACKET_RECORDS)
 		return &decoder->lanes.items[header->cpu];
+	if (header->kind == PACKET_METERS)
+		return vec_last(&decoder->lanes);
 	if (header->kind == PACKET_MAPPINGS)
 		return &decoder->lanes.items[cpu_count + 1 + header->cpu];
 	if (header->kind == PACKET_SAMPLES && decoder->backend->decode_samples)

@@ -15,7 +15,7 @@ struct decoder {
 	const struct backend *backend;
 	void *decoding; /* the backend's context; NULL between runs */
 	struct mappings_reader mappings;
-	/* Each CPU's records and the tally's, then the mappings and /proc's, then the samples. */
+	/* Each CPU's records and the tally's, then the mappings and /proc's, the samples, the meters. */
 	vec_of(struct lane) lanes;
 	struct heap waiting; /* the lanes that have records, by a time no later than their next */
 };

@@ -58,6 +58,17 @@ static void scan_processes(struct drainer *drainer, const struct capture_plan *p
 	packets_add(&drainer->pending, mappings_scan(&pids, parts, drainer->session->cpu_count, 0));
 }
 
+static void read_meters(struct drainer *drainer, uint32_t flags)
+{
+	meter_reader_read(&drainer->meters, drainer->session->clock_offset_ns, flags,
+			  &drainer->pending);
+}
+
+static void set_due(struct drainer *drainer, uint64_t now_ns)
+{
+	drainer->due_ns = MIN(now_ns + drainer->rest_ns, meter_reader_due_ns(&drainer->meters));
+}
+
 int drainer_start(struct drainer *drainer, const struct session_request *request,
 		  const struct worker_options *worker, struct error *err)
 {
@@ -67,7 +78,8 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 
 	drainer->backend = plan->backend;
 	drainer->session = plan->backend->open(request, err);
-	if (!drainer->session)
+	if (!drainer->session ||
+	    meter_reader_open(&drainer->meters, plan, request->meters, err) < 0)
 		return error_result(err);
 	begin = add_begin(drainer, request);
 	scan_processes(drainer, plan, run_follows_all(begin));
@@ -83,7 +95,8 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 	if (request->flags & SESSION_TALLY && plan->target.kind == TARGET_ALL)
 		drainer->room_to_defer = drainer->max_backlog;
 	drainer->rest_ns = plan->options->counts_only ? LONGEST_REST_NS : SHORTEST_REST_NS;
-	drainer->due_ns = drainer->session->read_ns + drainer->rest_ns;
+	read_meters(drainer, 0);
+	set_due(drainer, drainer->session->read_ns);
 	return 0;
 }
 
@@ -126,16 +139,32 @@ static bool drain(struct drainer *drainer, enum packet_kind closing, bool just_r
 
 void drainer_round(struct drainer *drainer, uint64_t now_ns)
 {
+	if (now_ns >= meter_reader_due_ns(&drainer->meters))
+		read_meters(drainer, 0);
 	drainer->backlogged = worker_backlog(drainer->worker) > drainer->max_backlog;
 	if (drainer->backlogged || drain(drainer, PACKET_WATERMARK, false))
 		drainer->rest_ns = SHORTEST_REST_NS;
 	else
 		drainer->rest_ns = MIN(2 * drainer->rest_ns, LONGEST_REST_NS);
-	drainer->due_ns = now_ns + drainer->rest_ns;
+	set_due(drainer, now_ns);
+}
+
+int drainer_set_paused(struct drainer *drainer, bool paused, struct error *err)
+{
+	/* The meters' time lies within the counters', as it does at the start and the stop. */
+	if (paused)
+		read_meters(drainer, 0);
+	if (drainer->backend->set_paused(drainer->session, paused, err) < 0)
+		return error_result(err);
+	if (!paused)
+		read_meters(drainer, 0);
+	drainer->meters.paused = paused;
+	return 0;
 }
 
 int drainer_end_interval(struct drainer *drainer, struct error *err)
 {
+	read_meters(drainer, 0);
 	if (drainer->backend->read(drainer->session, err) < 0)
 		return error_result(err);
 	drain(drainer, PACKET_INTERVAL, true);
@@ -147,6 +176,8 @@ int drainer_stop(struct drainer *drainer, warning_vec *notes, struct error *err)
 	auto_free struct packet *end =
 		packet_new(PACKET_END, 0, drainer->backend->totals_bytes + sizeof(struct run_end));
 
+	read_meters(drainer, METER_FINAL);
+	meter_reader_notes(&drainer->meters, notes);
 	if (drainer->backend->stop(drainer->session, end->data, notes, err) < 0)
 		return error_result(err);
 	drainer->end = take_pointer(&end);
@@ -156,6 +187,7 @@ int drainer_stop(struct drainer *drainer, warning_vec *notes, struct error *err)
 
 static void close_session(struct drainer *drainer)
 {
+	meter_reader_close(&drainer->meters);
 	if (drainer->session)
 		drainer->backend->close(take_pointer(&drainer->session));
 }

@@ -7,6 +7,7 @@
  * once. A round never waits for the worker.
  */
 
+#include "live/meter_reader.h"
 #include "live/worker.h"
 
 /* A zeroed one has no session. */
@@ -20,6 +21,7 @@ struct drainer {
 
 	/* Private. */
 	struct packets pending;
+	struct meter_reader meters;
 	size_t max_backlog;
 	size_t room_to_defer; /* the bytes that may yet be drained before any is sent */
 	uint64_t rest_ns;
@@ -32,6 +34,8 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 
 /* Call at ->due_ns, and when the session's or the mappings' descriptor is readable. */
 void drainer_round(struct drainer *drainer, uint64_t now_ns);
+
+int drainer_set_paused(struct drainer *drainer, bool paused, struct error *err);
 
 /* Take a reading on every CPU, and send all up to it as an interval. */
 int drainer_end_interval(struct drainer *drainer, struct error *err);

@@ -21,6 +21,7 @@ enum packet_kind {
 	PACKET_INTERVAL, /* the same, and every CPU has just taken a reading */
 	PACKET_END, /* the backend's totals, then struct run_end */
 	PACKET_SAMPLES, /* as RECORDS, from a second buffer of that CPU */
+	PACKET_METERS = 16, /* struct raw_meter, for each meter of the run */
 };
 
 struct packet_header {

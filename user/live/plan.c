@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "live/backend.h"
+#include "live/meter_plan.h"
 #include "pmu/emulated.h"
 #include "util/alloc.h"
 #include "util/parse.h"
@@ -16,6 +17,8 @@ void plan_fini(struct capture_plan *plan)
 {
 	release_fd(&plan->target.fd);
 	pmus_fini(&plan->pmus);
+	counters_fini(&plan->meters);
+	vec_fini(&plan->meter_passes);
 	counters_fini(&plan->counters);
 	free(plan->note);
 	free(plan->backend_note);
@@ -141,6 +144,8 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 		if (counters_parse(&plan->pmus, *list, specs, err) < 0)
 			return error_result(err);
 	}
+	if (meter_plan_split(plan, err) < 0)
+		return error_result(err);
 	if (!specs->count && add_defaults(plan, err) < 0)
 		return error_result(err);
 	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)

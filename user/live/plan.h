@@ -17,6 +17,8 @@ struct capture_plan {
 	struct catalog *catalog;
 	struct target target;
 	struct pmus pmus;
+	counter_specs meters; /* the uncore and energy events, in the catalog's order */
+	u64_vec meter_passes; /* as ->passes; pass N has entry N, modulo their count */
 	counter_specs counters; /* in the catalog's order */
 	char *note; /* one line on the events, where the user did not choose them all; or NULL */
 	char *backend_note; /* one line on what the backend lacks; or NULL */

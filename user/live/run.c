@@ -141,7 +141,7 @@ static int end_interval(struct live_run *run, struct error *err)
 static int set_counting(struct live_run *run, bool enabled, struct error *err)
 {
 	run->enable_ns = NEVER;
-	return run->plan->backend->set_paused(run->drainer.session, !enabled, err);
+	return drainer_set_paused(&run->drainer, !enabled, err);
 }
 
 static int obey_control(struct live_run *run, struct error *err)

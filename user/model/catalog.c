@@ -20,6 +20,7 @@ void catalog_fini(struct catalog *catalog)
 	vec_fini(&catalog->threads);
 	vec_fini(&catalog->threads.spare);
 	facts_fini(&catalog->facts);
+	meters_fini(&catalog->meters);
 	warnings_fini(&catalog->warnings);
 }
 

@@ -9,6 +9,7 @@
  *	code		sources, the unwinding stage and the symbolizer add to it
  *	threads		the tagger
  *	counters, runs	the source
+ *	meters		the source; the tagger keeps their totals
  *	CPUs, facts	the source
  *
  * They may grow between any two batches of events, and belong to one thread at a time.
@@ -16,6 +17,7 @@
 
 #include "model/code.h"
 #include "model/facts.h"
+#include "model/meters.h"
 #include "model/run.h"
 #include "model/sink.h"
 #include "model/threads.h"
@@ -69,6 +71,7 @@ struct catalog {
 	vec_of(struct run) runs;
 	vec_of(struct cpu_info) cpus; /* by CPU number */
 	struct facts facts;
+	meter_vec meters;
 	warning_vec warnings;
 	struct census census;
 };

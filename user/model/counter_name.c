@@ -117,6 +117,11 @@ int counter_choose(const struct catalog *catalog, const char *typed, struct erro
 
 	if (found >= 0)
 		return found;
+	if (meters_find(&catalog->meters, typed) >= 0)
+		return fail(
+			err, EINVAL,
+			"'%s' is the whole machine's, so it has no split by thread or function; choose another event",
+			typed);
 	error_set(err, -found, "%s event '%s'; %s", found == -EINVAL ? "ambiguous" : "unknown",
 		  typed, count ? "the counters are " : "this input has no counters");
 	for (size_t i = 0; i < MIN(count, COUNTERS_LISTED); i++)

@@ -27,6 +27,7 @@ const char *event_type_name(enum event_type type)
 		[EVENT_KERNEL_SYMBOL] = "map",
 		[EVENT_MODULE_UNLOAD] = "module-unload",
 		[EVENT_INTERVAL] = "interval",
+		[EVENT_METER] = "whole-machine",
 		[EVENT_BLOCK] = "block",
 		[EVENT_TALLY] = "tally",
 	};

@@ -176,6 +176,24 @@ struct context_switch {
 	enum leave_reason reason;
 };
 
+/* Recordings and raw files store these values. */
+enum meter_flag {
+	METER_FINAL = 1 << 0, /* the run's last reading */
+	METER_STOPPED = 1 << 1, /* some part of it has not counted throughout */
+};
+
+/* What a meter (meters.h) has counted since its run began, pauses left out. */
+struct meter_reading {
+	uint32_t index; /* in the catalog */
+	uint32_t flags; /* enum meter_flag */
+	uint64_t count; /* before the scale */
+	uint64_t measured_ns;
+
+	/* Filled in by the tagger: the step from the reading before. */
+	uint64_t since_ns;
+	double per_second; /* NAN if nothing was measured in it */
+};
+
 enum event_type {
 	EVENT_RUN_BEGIN, /* the catalog's last run starts; threads and CPUs start afresh */
 	EVENT_RUN_END, /* that run's results are in the catalog */
@@ -198,6 +216,7 @@ enum event_type {
 	EVENT_INTERVAL, /* every CPU has just taken the reading that ends an interval */
 	EVENT_BLOCK, /* the stack stage puts this code's id in the event's stack, and keeps the event */
 	EVENT_TALLY, /* what a target has executed since its last TALLY, by an emulator's count */
+	EVENT_METER, /* of the whole machine: it has no CPU or thread, and no filter applies */
 	EVENT_NAMED, /* anything else, for dump */
 	EVENT_TYPE_COUNT
 };
@@ -242,6 +261,7 @@ struct event {
 			int32_t old_tid; /* differs from tid when a non-leader called exec; or 0 */
 			bool keeps_mappings; /* they are already the new program's */
 		} exec;
+		struct meter_reading meter; /* METER */
 		uint32_t comm; /* RENAME */
 		uint64_t lost_records; /* LOSS */
 		struct {

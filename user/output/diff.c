@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/meters.h"
 #include "output/verdict.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -247,7 +248,10 @@ static void write_totals(struct page *page, const struct diff_table *changes)
 	table_column(&table, NULL, "total", COLUMN_NAME);
 	t_test_columns(&table);
 	for (size_t i = 0; i < matching->counters.count; i++) {
-		table_text(&table, matching->counters.items[i].name);
+		const struct meter *meter = matching->counters.items[i].meters[SIDE_NEW];
+		auto_free char *label = meter ? meter_label(meter) : NULL;
+
+		table_text(&table, label ?: matching->counters.items[i].name);
 		t_test_cells(&table, &changes->totals.items[i],
 			     matching->counters.items[i].nanoseconds, NULL);
 	}
@@ -377,11 +381,12 @@ static void add_csv_entry(struct table *table, const struct diff_view *view,
 {
 	const struct diff_table *changes = view->changes;
 	const struct t_test *test = row ? &row->tests[counter] : &changes->totals.items[counter];
+	bool is_meter = changes->matching->counters.items[counter].meters[SIDE_NEW];
 	double interval[2];
 
 	if (!t_test_interval_percent(test, interval))
 		interval[0] = interval[1] = NAN;
-	table_text(table, row ? "row" : "total");
+	table_text(table, row ? "row" : is_meter ? "whole_machine" : "total");
 	key_cells(table, &changes->grouping, row);
 	table_text(table, changes->matching->counters.items[counter].name);
 	table_real(table, mean_of(&test->base));
@@ -517,9 +522,15 @@ static void write_json(const struct diff_view *view, FILE *out)
 	json_end_array(&json);
 	json_begin_array(&json, "totals");
 	for (size_t i = 0; i < changes->totals.count; i++) {
+		const struct meter *meter = changes->matching->counters.items[i].meters[SIDE_NEW];
+
 		json_begin_object(&json, NULL);
 		write_change(&json, changes->matching->counters.items[i].name,
 			     &changes->totals.items[i]);
+		if (meter) {
+			json_string(&json, "unit", *meter->unit ? meter->unit : NULL);
+			json_bool(&json, "whole_machine", true);
+		}
 		json_end_object(&json);
 	}
 	json_end_array(&json);

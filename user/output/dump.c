@@ -179,6 +179,15 @@ static void write_tally(struct dump *dump, const struct event *event)
 	field_count(dump, EXECUTED_KERNEL_COUNTER, sums[1]);
 }
 
+static void write_meter(struct dump *dump, const struct meter_reading *reading)
+{
+	field_text(dump, "event", dump->catalog->meters.items[reading->index].name);
+	field_count(dump, "count", reading->count);
+	field_count(dump, "measured_ns", reading->measured_ns);
+	if (reading->flags & METER_STOPPED)
+		field_text(dump, "state", "stopped");
+}
+
 static void write_details(struct dump *dump, const struct event *event)
 {
 	static const char *const causes[READING_CAUSE_COUNT] = {
@@ -221,6 +230,9 @@ static void write_details(struct dump *dump, const struct event *event)
 		break;
 	case EVENT_EXEC:
 		field_text(dump, "new_comm", thread_comm(dump->catalog, event->tags.next_thread));
+		break;
+	case EVENT_METER:
+		write_meter(dump, &event->meter);
 		break;
 	case EVENT_TALLY:
 		write_tally(dump, event);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analyse/views/triggers.h"
+#include "output/meters.h"
 #include "util/scope.h"
 
 /* Why stacks end so, and what to do about it. */
@@ -292,6 +293,7 @@ static void write_json(const struct info *info, const figure_vec *figures, FILE 
 	write_json_counters(info, &json);
 	write_json_triggers(info, &json);
 	write_json_ledger(info, &json);
+	meters_write_json(catalog, &json);
 	for (size_t i = 1; i < ARRAY_SIZE(tables); i++) {
 		auto_table struct table table = { 0 };
 
@@ -415,6 +417,7 @@ static void write_tables(const struct info *info, const struct terminal *termina
 		text_paragraph(terminal,
 			       "Each table has its first %" PRIu64 " rows; --top 0 shows all.",
 			       info->most_rows);
+	meters_write_table(info->catalog, terminal);
 	write_facts(info->catalog, terminal);
 }
 

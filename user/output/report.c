@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/meters.h"
 #include "output/row_identity.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -252,6 +253,8 @@ void report_write_table(const struct report *report, enum table_format format,
 		table_write(&table, format, terminal);
 	}
 	write_notes(&layout, terminal);
+	if (!report->without_heading)
+		meters_write_table(catalog, terminal);
 }
 
 void report_write_json_totals(const struct profile *profile, const warning_vec *cautions,
@@ -282,6 +285,7 @@ void report_write_json_totals(const struct profile *profile, const warning_vec *
 	json_bool(json, "estimated_threads", profile_estimates_threads(profile));
 	json_u64(json, "runs", catalog->runs.count);
 	json_u64_if(json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
+	meters_write_json(catalog, json);
 	json_warnings(json, "warnings", cautions);
 }
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/meters.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -86,8 +87,11 @@ static void write_totals(const struct stat_view *view, enum table_format format,
 	auto_table struct table table = { 0 };
 
 	add_columns(view, &table);
-	vec_for_each(series, view->series)
+	meter_columns(rows->profile->catalog, &table);
+	vec_for_each(series, view->series) {
 		add_series(&table, series);
+		meter_cells(rows->profile->catalog, series, &table);
+	}
 	add_derived(&table, "cpus_used", "CPUs used", view->cpus_used);
 	vec_for_each(metric, view->report.metrics)
 		add_derived(&table, metric->name, metric->title,
@@ -216,7 +220,11 @@ static void write_run(const struct stat_view *view, size_t index, struct json *j
 	vec_for_each(series, view->series) {
 		double value = series->values.items[index];
 
-		json_u64_if(json, series->name, !isnan(value), isnan(value) ? 0 : (uint64_t)value);
+		if (series->meter)
+			json_real(json, series->name, value);
+		else
+			json_u64_if(json, series->name, !isnan(value),
+				    isnan(value) ? 0 : (uint64_t)value);
 	}
 	json_end_object(json);
 	json_end_object(json);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/meters.h"
 #include "output/row_identity.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -47,7 +48,8 @@ static double metric_of(const struct shown_row *shown, const struct metric *metr
 	struct expression_inputs inputs = { .counters = values,
 					    .entries = NAN,
 					    .wall_ns = (double)shown->interval->length_ns,
-					    .operations = NAN };
+					    .operations = NAN,
+					    .meters = shown->interval->meters };
 	uint64_t value;
 
 	vec_for_each(counter, &metric->expression.counters)
@@ -67,6 +69,12 @@ static void wide_column(struct table *table, const char *key, const char *title,
 	table_column(table, key, padded, 0);
 }
 
+/* A meter is no thread's or CPU's, so rows with keys have none. */
+static size_t meters_shown(const struct interval_view *view)
+{
+	return view->intervals->keys.grouping->key_count ? 0 : view->profile->catalog->meters.count;
+}
+
 static void add_cells(const struct interval_view *view, const struct shown_row *shown,
 		      struct table *table)
 {
@@ -84,6 +92,8 @@ static void add_cells(const struct interval_view *view, const struct shown_row *
 		else
 			table_unknown(table);
 	}
+	for (size_t i = 0; i < meters_shown(view); i++)
+		table_real(table, shown->interval->meters[i]);
 	table_real(table, cpus_used(shown->interval));
 	table_show_as(table, "%.2f", cpus_used(shown->interval));
 	vec_for_each(metric, view->metrics)
@@ -103,6 +113,11 @@ void intervals_write_table(const struct interval_view *view, bool continues,
 	for (size_t i = 0; i < catalog->counters.count; i++)
 		wide_column(&table, catalog_counter_name(catalog, i),
 			    catalog_counter_name(catalog, i), COUNT_WIDTH);
+	for (size_t i = 0; i < meters_shown(view); i++) {
+		auto_free char *label = meter_label(&catalog->meters.items[i]);
+
+		wide_column(&table, catalog->meters.items[i].name, label, COUNT_WIDTH);
+	}
 	wide_column(&table, "cpus_used", "CPUs used", RATIO_WIDTH);
 	vec_for_each(metric, view->metrics)
 		wide_column(&table, metric->name, metric->title, RATIO_WIDTH);
@@ -136,6 +151,8 @@ void intervals_write_json(const struct interval_view *view, struct json *json)
 
 			json_u64_if(json, catalog_counter_name(catalog, i), known, value);
 		}
+		for (size_t i = 0; i < meters_shown(view); i++)
+			json_real(json, catalog->meters.items[i].name, row->meters[i]);
 		json_end_object(json);
 		json_begin_object(json, "metrics");
 		vec_for_each(metric, view->metrics)

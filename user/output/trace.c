@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/trace.h"
 
+#include <math.h>
+
 #include "analyse/ledger/accounting.h"
 #include "analyse/sched/timeline.h"
 #include "output/trace_events.h"
@@ -54,6 +56,7 @@ struct trace_writer {
 	vec_of(struct trace_rate) rates; /* of the present run */
 	struct map rate_places; /* by CPU and counter; plus one */
 	bool has_rates;
+	bool has_meters;
 };
 
 static uint64_t document_time(const struct trace_writer *writer, uint64_t time_ns)
@@ -271,6 +274,28 @@ static void draw_loss(struct trace_writer *writer, const struct event *event)
 	trace_end_event(&writer->events);
 }
 
+static void draw_meter(struct trace_writer *writer, const struct event *event)
+{
+	const struct meter_reading *reading = &event->meter;
+	const struct meter *meter = &writer->catalog->meters.items[reading->index];
+	auto_free char *series =
+		alloc_printf("%s%sper second", meter->unit, *meter->unit ? " " : "");
+
+	if (!writer->has_meters)
+		trace_name_process(&writer->events, METERS_PID, "Whole machine");
+	writer->has_meters = true;
+	if (reading->since_ns < event->time_ns)
+		trace_counter(&writer->events, METERS_PID, meter->name,
+			      document_time(writer, reading->since_ns), series,
+			      isfinite(reading->per_second) ? reading->per_second : 0);
+	if (reading->flags & METER_FINAL)
+		trace_counter(&writer->events, METERS_PID, meter->name,
+			      document_time(writer, event->time_ns), series, 0);
+	if (reading->flags & METER_STOPPED)
+		warnings_add(&writer->catalog->warnings,
+			     "%s stopped counting, and its track is 0 from there", meter->name);
+}
+
 static void end_run(struct trace_writer *writer)
 {
 	const struct run *run = catalog_last_run(writer->catalog);
@@ -304,6 +329,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 			take_sample(writer, event);
 		else if (event->type == EVENT_LOSS && timed && event->cpu != CPU_UNKNOWN)
 			draw_loss(writer, event);
+		else if (event->type == EVENT_METER && timed)
+			draw_meter(writer, event);
 		else if (event->type == EVENT_RUN_END)
 			end_run(writer);
 	}

@@ -10,6 +10,7 @@
 #define CPUS_PID 2000000000
 #define DOMAINS_PID 2000100000
 #define RATES_PID 2000200000
+#define METERS_PID 2000300000
 
 struct trace_track {
 	int64_t pid;

@@ -126,6 +126,8 @@ char *verdict_text(const struct gate *gate, const struct matching *matching)
 		gate->limit_percent);
 	if (gate->blame.culprit_count)
 		describe_culprits(out, gate, matching);
+	else if (gate->failed && matching->counters.items[gate->counter].meters[SIDE_NEW])
+		fputs(". It is the whole machine's, so no function can be named", out);
 	else if (gate->failed)
 		describe_gap(out, &gate->blame, matching);
 	if (gate->too_noisy)

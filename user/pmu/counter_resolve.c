@@ -6,12 +6,13 @@
 
 #include "pmu/counters.h"
 #include "pmu/event_names.h"
+#include "pmu/meter_spec.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
 
-#define UNCORE "an uncore event, shared between CPUs"
-#define ENERGY "an energy event, shared between CPUs"
+#define SPELL_METER                                                                                \
+	"write the uncore or energy event '%s' as sysfs has it, such as uncore_imc/event=4,umask=3/ or power/energy-pkg/"
 #define TRACEPOINT "a tracepoint"
 #define TOP_DOWN "a top-down event, which works only in a perf group"
 
@@ -21,10 +22,7 @@ static const struct {
 	const char *what;
 	const char *perf_command;
 } unchargeable[] = {
-	{ "power", ENERGY, "stat -a" },		 { "power_core", ENERGY, "stat -a" },
-	{ "energy-*", ENERGY, "stat -a" },	 { "rapl*", ENERGY, "stat -a" },
-	{ "uncore*", UNCORE, "stat -a" },	 { "unc_*", UNCORE, "stat -a" },
-	{ "*_unc_*", UNCORE, "stat -a" },	 { "topdown*", TOP_DOWN, "stat --topdown" },
+	{ "topdown*", TOP_DOWN, "stat --topdown" },
 	{ "slots", TOP_DOWN, "stat --topdown" },
 };
 
@@ -48,6 +46,19 @@ static int check_chargeable(const char *name, const struct counter_spec *spec, s
 			return counter_refuse(spec, unchargeable[i].what,
 					      unchargeable[i].perf_command, err);
 	}
+	return 0;
+}
+
+/* For a name that meter_resolve() has not found. */
+static int check_not_a_meter(const char *name, const struct counter_spec *spec, struct error *err)
+{
+	if (!fnmatch("@(power|power_core|energy-*|uncore*)", name, FNM_EXTMATCH))
+		return fail(
+			err, ENOENT,
+			"this machine lacks the uncore or energy event '%s': see /sys/bus/event_source/devices/*/events, or load its driver. Virtual machines seldom have any",
+			spec->name);
+	if (!fnmatch("@(rapl*|unc_*|*_unc_*)", name, FNM_EXTMATCH | FNM_CASEFOLD))
+		return fail(err, EOPNOTSUPP, SPELL_METER, spec->name);
 	return 0;
 }
 
@@ -81,7 +92,7 @@ static int resolve_on_pmu(const struct pmus *pmus, const struct pmu *pmu, const 
 	struct event_encoding event;
 
 	if (pmu->kind == PMU_SHARED)
-		return counter_refuse(spec, UNCORE, "stat -a", err);
+		return counter_refuse(spec, "a trace", "record", err);
 	if (pmu->kind != PMU_CORE || pmu_has_event(pmu, terms) ||
 	    !generic_event_encode(terms, &event)) {
 		if (pmu_encode(pmu, terms, &event, err) < 0)
@@ -122,7 +133,7 @@ static int use_pfm_event(const struct pmus *pmus, struct event_encoding event,
 		if (pmu->type != event.type)
 			continue;
 		if (pmu->kind == PMU_SHARED)
-			return counter_refuse(spec, UNCORE, "stat -a", err);
+			return fail(err, EOPNOTSUPP, SPELL_METER, spec->name);
 		set_for_pmu(pmus, pmu, spec, event);
 		return 0;
 	}
@@ -157,7 +168,7 @@ static int resolve_specific(const struct pmus *pmus, const char *name, struct co
 	int found;
 
 	vec_for_each(pmu, &pmus->all) {
-		if (!pmu_has_event(pmu, stem))
+		if (pmu->kind == PMU_SHARED || !pmu_has_event(pmu, stem))
 			continue;
 		if (strcmp(stem, name) != 0)
 			break;
@@ -167,6 +178,11 @@ static int resolve_specific(const struct pmus *pmus, const char *name, struct co
 	if (generic_event_encode(stem, &event))
 		return fail(err, EINVAL, "event '%s' has an unknown modifier: use :u or :k",
 			    spec->name);
+	found = meter_resolve(pmus, name, "", spec, err);
+	if (found)
+		return MIN(found, 0);
+	if (check_not_a_meter(name, spec, err) < 0)
+		return error_result(err);
 	found = pfm_event_encode(name, &event, err);
 	if (found < 0)
 		return fail_within(err, "event '%s'", spec->name);
@@ -178,14 +194,19 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 {
 	const struct pmu *pmu = pmus_find(pmus, name);
 	struct event_encoding event = { .type = PERF_TYPE_RAW };
+	int is_meter = terms[0] ? meter_resolve(pmus, name, terms, spec, err) : 0;
 	uint64_t raw;
 
+	if (is_meter)
+		return MIN(is_meter, 0);
 	if (check_chargeable(name, spec, err) < 0 || check_chargeable(terms, spec, err) < 0)
 		return error_result(err);
 	if (terms[0] && pmu)
 		return resolve_on_pmu(pmus, pmu, terms, spec, err);
 	if (terms[0] && !strcmp(name, "cpu"))
 		return resolve_on_cores(pmus, terms, spec, err);
+	if (terms[0] && check_not_a_meter(name, spec, err) < 0)
+		return error_result(err);
 	if (terms[0])
 		return fail(
 			err, EINVAL,

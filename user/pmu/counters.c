@@ -137,10 +137,12 @@ static int add_event(const struct pmus *pmus, const char **at, const char *group
 		if (result == 0 && !strcmp(known->name, spec.name))
 			result = fail(err, EINVAL, "event '%s' is given twice", spec.name);
 	}
-	if (result < 0)
+	if (result < 0) {
 		free(spec.name);
-	else
+		free(spec.meter);
+	} else {
 		vec_push(specs, spec);
+	}
 	return result;
 }
 
@@ -183,7 +185,9 @@ int counters_parse(const struct pmus *pmus, const char *list, counter_specs *spe
 
 void counters_fini(counter_specs *specs)
 {
-	vec_for_each(spec, specs)
+	vec_for_each(spec, specs) {
 		free(spec->name);
+		free(spec->meter);
+	}
 	vec_fini(specs);
 }

@@ -25,6 +25,7 @@ struct counter_spec {
 	struct event_encoding events[MAX_CORE_TYPES]; /* by type of core; may be TYPE_ABSENT */
 	uint32_t flags; /* enum counter_flag */
 	uint64_t period; /* in hertz with COUNTER_FREQUENCY; 0 if it only counts */
+	struct meter_spec *meter; /* of an uncore or energy event, which no core has; else NULL */
 };
 
 typedef vec_of(struct counter_spec) counter_specs;
@@ -36,7 +37,7 @@ void counters_fini(counter_specs *specs);
 
 /*
  * Set @spec's events from a name without modifiers, or from the @terms of the PMU of that name.
- * Events that cannot be charged to a thread fail with -EOPNOTSUPP.
+ * Other events that cannot be charged to a thread, meters apart, fail with -EOPNOTSUPP.
  */
 int counter_resolve(const struct pmus *pmus, const char *name, const char *terms,
 		    struct counter_spec *spec, struct error *err);

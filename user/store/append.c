@@ -2,6 +2,7 @@
 #include "store/append.h"
 
 #include "store/chunk.h"
+#include "store/meter_record.h"
 #include "store/run_record.h"
 #include "util/scope.h"
 
@@ -52,6 +53,7 @@ static int scan(struct chunk_reader *chunks, struct catalog *earlier, struct app
 		if (run_record_get(&body, earlier, &position, &run, err) < 0)
 			return error_result(err);
 		point->run = position.run + 1;
+		meters_record_seek(in, &earlier->meters);
 	}
 	return status;
 }
@@ -89,5 +91,8 @@ int append_point_find(struct output_file *file, const struct catalog *catalog,
 			err, EINVAL,
 			"cannot append to %s: it was measured with %s, and this run would use %s; name another file",
 			file->path, gaps_method(earlier.gaps), gaps_method(catalog->gaps));
+	if (earlier.counters.count &&
+	    meters_check_append(file->path, &earlier.meters, &catalog->meters, err) < 0)
+		return error_result(err);
 	return check_counters(file->path, &earlier, catalog, err);
 }

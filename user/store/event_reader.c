@@ -9,6 +9,7 @@ void event_reader_fini(struct event_reader *reader)
 {
 	sparse_fini(&reader->cpus);
 	vec_fini(&reader->blocks);
+	vec_fini(&reader->meters);
 }
 
 void event_reader_begin_run(struct event_reader *reader)
@@ -30,6 +31,7 @@ static void change_cpu(struct event_reader *reader, int32_t number)
 void event_reader_next_chunk(struct event_reader *reader)
 {
 	memset(&reader->codec, 0, sizeof(reader->codec));
+	reader->meters.count = 0;
 	change_cpu(reader, CPU_UNKNOWN);
 }
 
@@ -178,6 +180,18 @@ static void get_tally(struct event_reader *reader, struct bytes *in, struct even
 	}
 }
 
+static void get_meter(struct event_reader *reader, struct bytes *in, struct event *event)
+{
+	uint64_t place = get_below(in, reader->meters.count);
+
+	event->meter.index = in->overrun ? 0 : reader->meters.items[place];
+	event->meter.flags = bytes_varint(in);
+	event->meter.count = bytes_varint(in);
+	event->meter.measured_ns = bytes_varint(in);
+	/* The tagger gives it no owner, so it must bring nothing that needs one. */
+	in->overrun |= event->reading || event->stack.id;
+}
+
 static void get_details(struct event_reader *reader, struct bytes *in, struct event *event)
 {
 	struct table_reader *tables = reader->tables;
@@ -225,6 +239,9 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 		break;
 	case EVENT_TALLY:
 		get_tally(reader, in, event);
+		break;
+	case EVENT_METER:
+		get_meter(reader, in, event);
 		break;
 	case EVENT_NAMED:
 		event->named.name = catalog_text(tables->catalog, table_reader_string(tables, in));

@@ -18,6 +18,7 @@ struct event_reader {
 	bool wants_pc;
 	struct batch batch; /* its sink; flush it at the end of each chunk */
 	uint32_t gaps; /* in this run: add one when chunks are missing */
+	id_vec meters; /* the catalog's index for each that the chunk lists */
 
 	/* Private. */
 	uint32_t slot_count;

@@ -263,6 +263,10 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 		return encode_varint(out, event->lost_records);
 	case EVENT_TALLY:
 		return encode_tally(out, writer, event);
+	case EVENT_METER:
+		out = encode_varint(encode_varint(out, event->meter.index), event->meter.flags);
+		return encode_varint(encode_varint(out, event->meter.count),
+				     event->meter.measured_ns);
 	case EVENT_NAMED:
 		return encode_text(encode_text(out, writer, event->named.name), writer,
 				   event->named.detail);

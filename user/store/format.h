@@ -21,6 +21,7 @@ enum record_type {
 	RECORD_CPU_STATE = 5,
 	RECORD_FIELD = 6, /* a further field of the next event; no kind is defined yet */
 	RECORD_TABLES = 8, /* plus an enum table_kind */
+	RECORD_METERS = 13,
 };
 
 enum table_kind {
@@ -57,7 +58,8 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 #define STORED_EVENTS(X) \
 	X(SAMPLE, 2) X(READING, 3) X(SWITCH, 4) X(CURRENT, 5) X(WAKEUP, 6) X(DOMAIN, 7) \
 	X(REGION, 8) X(MAP, 9) X(FORK, 10) X(EXEC, 11) X(RENAME, 12) X(EXIT, 13) X(LOSS, 14) \
-	X(NAMED, 15) X(KERNEL_SYMBOL, 16) X(TALLY, 17)
+	X(NAMED, 15) X(KERNEL_SYMBOL, 16) X(TALLY, 17) \
+	X(METER, 20)
 /* clang-format on */
 
 #define RECENT_COUNT 128

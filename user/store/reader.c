@@ -4,6 +4,7 @@
 
 #include "store/chunk.h"
 #include "store/event_reader.h"
+#include "store/meter_record.h"
 #include "store/reader.h"
 
 struct recording_reader {
@@ -88,6 +89,8 @@ static int read_record(struct recording_reader *reader, uint8_t type, struct byt
 		status = event_reader_restate(&reader->events, &body, err);
 	else if (type == RECORD_FACTS)
 		facts_record_get(&body, catalog);
+	else if (type == RECORD_METERS)
+		meters_record_get(&body, &catalog->meters, &reader->events.meters);
 	else if (type == RECORD_CPUS)
 		cpus_record_get(&body, catalog);
 	else if (type == RECORD_RESULT)

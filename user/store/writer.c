@@ -4,6 +4,7 @@
 #include "store/append.h"
 #include "store/chunk.h"
 #include "store/event_writer.h"
+#include "store/meter_record.h"
 #include "store/run_record.h"
 #include "util/alloc.h"
 
@@ -66,6 +67,7 @@ static int flush(struct writer *writer, bool ends_run, struct error *err)
 	int status;
 
 	run_record_put(writer->catalog, &writer->position, &head);
+	meters_record_put(&writer->catalog->meters, &head);
 	if (writer->describes_machine || ends_run)
 		machine_records_put(writer->catalog, &head);
 	for (size_t i = 0; i < TABLE_KIND_COUNT; i++) {

@@ -145,6 +145,18 @@ static struct estimate estimate_runs(const struct side_runs *runs, const struct 
 	return estimate;
 }
 
+static struct estimate estimate_meter(const struct meter *meter, const double *divisors,
+				      size_t run_count)
+{
+	struct estimate estimate = { 0 };
+
+	for (size_t run = 0; run < run_count; run++) {
+		if (divisors[run] > 0 && !isnan(meter_value(meter, run)))
+			estimate_add(&estimate, meter_value(meter, run) / divisors[run], 0);
+	}
+	return estimate;
+}
+
 static struct estimate estimate_total(struct diff_builder *builder, enum side side,
 				      const struct matched_counter *counter)
 {
@@ -155,6 +167,8 @@ static struct estimate estimate_total(struct diff_builder *builder, enum side si
 
 	runs->split = counter->split;
 	runs->divisors = matching_divisors(builder->matching, side, counter);
+	if (counter->meters[side])
+		return estimate_meter(counter->meters[side], runs->divisors, run_count);
 	runs->wholes = alloc_zeroed(run_count, sizeof(*runs->wholes));
 	runs->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
 	if (index >= 0)

@@ -31,6 +31,8 @@ static int check_side(const struct matching *matching, enum side side,
 	const char *flaw =
 		counter->index[side] >= 0 ? counter_flaw(profile, counter->index[side]) : NULL;
 
+	if (counter->meters[side] && counter->meters[side]->invalid)
+		flaw = METER_FLAW;
 	if (flaw)
 		return fail(err, EINVAL, "%s %s", counter->name, flaw);
 	return check_runs(profile, err);
@@ -80,7 +82,8 @@ int gate_judge(struct gate *gate, const struct diff_table *changes, struct error
 			  total->change + total->margin > limit;
 	if (gate->too_noisy)
 		gate->runs_needed = t_test_runs_needed(total, limit);
-	if (gate->failed && blame_find(&gate->blame, matching, counter, err) < 0)
+	if (gate->failed && !matching->counters.items[counter].meters[SIDE_NEW] &&
+	    blame_find(&gate->blame, matching, counter, err) < 0)
 		return error_result(err);
 	return check_losses(gate, matching, err);
 }

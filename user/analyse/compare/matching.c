@@ -56,6 +56,20 @@ static bool knows_operations(const struct catalog *catalog)
 			run->finished && !run->failed && !(run->operations > 0));
 }
 
+static void match_meters(struct matching *matching, const struct catalog *base,
+			 const struct catalog *new)
+{
+	vec_for_each(meter, &new->meters) {
+		int index = meters_find(&base->meters, meter->name);
+
+		if (index >= 0 && !strcmp(base->meters.items[index].unit, meter->unit))
+			vec_push(&matching->counters,
+				 (struct matched_counter){
+					 meter->name, .index = { -1, -1 },
+					 .meters = { &base->meters.items[index], meter } });
+	}
+}
+
 int matching_init(struct matching *matching, struct error *err)
 {
 	const struct catalog *base = matching->profiles[SIDE_BASE]->catalog;
@@ -66,7 +80,7 @@ int matching_init(struct matching *matching, struct error *err)
 		struct matched_counter counter = { name,
 						   new->counters.items[i].nanoseconds,
 						   { same_event(base, name), (int)i },
-						   split_of(new, i) };
+						   .split = split_of(new, i) };
 
 		if (counter.index[SIDE_BASE] >= 0)
 			vec_push(&matching->counters, counter);
@@ -85,7 +99,9 @@ int matching_init(struct matching *matching, struct error *err)
 			matching->names[SIDE_NEW], catalog_counter_name(new, 0));
 	if (knows_wall(base) && knows_wall(new))
 		vec_push(&matching->counters,
-			 (struct matched_counter){ WALL_COUNTER, true, { -1, -1 }, SPLIT_SAMPLED });
+			 (struct matched_counter){
+				 WALL_COUNTER, true, { -1, -1 }, .split = SPLIT_SAMPLED });
+	match_meters(matching, base, new);
 	matching->per_operation = knows_operations(base) && knows_operations(new);
 	return matching_find_functions(matching, err);
 }
@@ -99,15 +115,18 @@ void matching_fini(struct matching *matching)
 
 int matching_find_counter(const struct matching *matching, const char *typed, struct error *err)
 {
-	int index = -1;
+	const meter_vec *meters = &matching->profiles[SIDE_NEW]->catalog->meters;
+	int index = -1, place = meters_find(meters, typed);
+	const struct meter *meter = place < 0 ? NULL : &meters->items[place];
 
-	if (strcmp(typed, WALL_COUNTER) != 0) {
+	if (!meter && strcmp(typed, WALL_COUNTER) != 0) {
 		index = counter_choose(matching->profiles[SIDE_NEW]->catalog, typed, err);
 		if (index < 0)
 			return fail_within(err, "%s", matching->names[SIDE_NEW]);
 	}
 	for (size_t i = 0; i < matching->counters.count; i++) {
-		if (matching->counters.items[i].index[SIDE_NEW] == index)
+		if (matching->counters.items[i].index[SIDE_NEW] == index &&
+		    matching->counters.items[i].meters[SIDE_NEW] == meter)
 			return (int)i;
 	}
 	return fail(err, ENOENT, "'%s' is not in both %s and %s; record them alike", typed,
@@ -174,6 +193,12 @@ static void caution_side(const struct matching *matching, enum side side, warnin
 		if (!is_matched(matching, side, i))
 			vec_push(out, alloc_printf("the events differ: only %s has %s", name,
 						   catalog_counter_name(catalog, i)));
+	}
+	vec_for_each(meter, &catalog->meters) {
+		if (!vec_any(counter, &matching->counters, counter->meters[side] == meter))
+			vec_push(out, alloc_printf("the events differ: only %s has %s%s%s", name,
+						   meter->name, *meter->unit ? " in " : "",
+						   meter->unit));
 	}
 	if (catalog->runs.count == 1 && catalog->runs.items[0].failed)
 		vec_push(out, alloc_printf("%s: its only run failed", name));

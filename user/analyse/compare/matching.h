@@ -27,13 +27,14 @@ struct matched_counter {
 	bool nanoseconds;
 	int index[SIDE_COUNT]; /* in each catalog; -1 for the elapsed time */
 	enum counter_split split;
+	const struct meter *meters[SIDE_COUNT]; /* if it is a meter; its indices are then -1 */
 };
 
 struct matching {
 	struct profile *profiles[SIDE_COUNT];
 	const char *names[SIDE_COUNT]; /* of the inputs */
 
-	/* The first counter_count are counters. The elapsed time follows, where both know it. */
+	/* The first counter_count are counters. Then the elapsed time, if both know it, and meters. */
 	vec_of(struct matched_counter) counters;
 	size_t counter_count;
 

@@ -299,6 +299,10 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 		if (event->type == EVENT_RUN_BEGIN) {
 			map_fini(&tagger->thread_ids);
 			tagger->cpus.count = 0;
+		} else if (unlikely(event->type == EVENT_METER)) {
+			meters_take(&tagger->catalog->meters, tagger->catalog->runs.count - 1,
+				    event);
+			event->tags.selected = !tagger->filter->active;
 		} else if (event->type != EVENT_RUN_END) {
 			tag(tagger, event);
 		}

@@ -99,6 +99,11 @@ static int take(struct sink *sink, struct event *events, size_t count,
 		if (event->type == EVENT_SAMPLE && event->tags.selected &&
 		    event->cpu != CPU_UNKNOWN && event->time_ns != TIME_UNKNOWN)
 			take_sample(occupancy, event);
+		if (event->type == EVENT_METER)
+			meter_track_add(&occupancy->meters[event->meter.index],
+					chart_time(occupancy, event->meter.since_ns),
+					chart_time(occupancy, event->time_ns),
+					event->meter.per_second);
 		if (event->type == EVENT_RUN_END)
 			occupancy->earlier_runs_ns =
 				chart_time(occupancy, catalog_last_run(occupancy->catalog)->end_ns);
@@ -130,6 +135,8 @@ void occupancy_fini(struct occupancy *occupancy)
 	timeline_free(occupancy->timeline);
 	chart_fini(&occupancy->switched);
 	chart_fini(&occupancy->sampled);
+	for (size_t i = 0; i < MAX_METERS; i++)
+		vec_fini(&occupancy->meters[i]);
 }
 
 static bool is_sparse(const struct occupancy_chart *chart)

@@ -4,6 +4,7 @@
 
 /* Who held each CPU over time, in a bounded number of bins. Runs follow one another. */
 
+#include "analyse/sched/meter_track.h"
 #include "analyse/sched/timeline.h"
 
 struct occupancy_bin {
@@ -25,6 +26,7 @@ struct occupancy {
 	struct sink sink; /* takes tagged events */
 	struct occupancy_chart switched; /* from context switches */
 	struct occupancy_chart sampled; /* for an input that has none */
+	meter_track meters[MAX_METERS]; /* on the same axis of time */
 
 	/* Private. */
 	const struct catalog *catalog;

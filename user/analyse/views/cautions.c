@@ -198,9 +198,21 @@ static void caution_gaps(const struct profile *profile, warning_vec *out)
 			"what a thread counted just before an exec is in the new program's row; for a reading there, 'mount -t tracefs none /sys/kernel/tracing'");
 }
 
+static void caution_meters(const struct profile *profile, warning_vec *out)
+{
+	vec_for_each(meter, &profile->catalog->meters) {
+		if (meter->invalid)
+			caution(out, "%s " METER_FLAW, meter->name);
+	}
+	if (profile->catalog->meters.count && profile->filter->active)
+		caution(out,
+			"no filter applies to uncore and energy events, which are the whole machine's over whole runs; metrics of them are unknown");
+}
+
 void profile_cautions(const struct profile *profile, warning_vec *out)
 {
 	caution_counters(profile, out);
+	caution_meters(profile, out);
 	caution_losses(profile, out);
 	caution_runs(profile, out);
 	caution_gaps(profile, out);

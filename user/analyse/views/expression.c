@@ -13,6 +13,7 @@
 enum operation {
 	PUSH_NUMBER,
 	PUSH_COUNTER,
+	PUSH_METER,
 	PUSH_INPUT,
 	ADD = '+',
 	SUBTRACT = '-',
@@ -23,7 +24,7 @@ enum operation {
 /* Steps are in postfix order. */
 struct expression_step {
 	enum operation operation;
-	uint32_t index; /* of a counter, or into input_names */
+	uint32_t index; /* of a counter or a meter, or into input_names */
 	double number;
 };
 
@@ -44,6 +45,8 @@ static void emit(struct expression *expression, enum operation operation, uint32
 	vec_push(&expression->steps, (struct expression_step){ operation, index, number });
 	if (operation == PUSH_COUNTER)
 		vec_push(&expression->counters, index);
+	if (operation == PUSH_METER)
+		vec_push(&expression->meters, index);
 }
 
 static char peek(struct expression_parser *parser)
@@ -73,7 +76,12 @@ static bool emit_name(struct expression_parser *parser, const char *start, size_
 {
 	auto_free char *name = alloc_printf("%.*s", (int)length, start);
 	int counter = counter_find(parser->catalog, name);
+	int meter = meters_find(&parser->catalog->meters, name);
 
+	if (meter >= 0 && catalog_find_counter(parser->catalog, name) < 0) {
+		emit(parser->expression, PUSH_METER, meter, 0);
+		return true;
+	}
 	if (counter >= 0) {
 		emit(parser->expression, PUSH_COUNTER, counter, 0);
 		return true;
@@ -219,6 +227,7 @@ void expression_fini(struct expression *expression)
 {
 	vec_fini(&expression->steps);
 	vec_fini(&expression->counters);
+	vec_fini(&expression->meters);
 }
 
 static double combine(enum operation operation, double a, double b)
@@ -243,6 +252,8 @@ double expression_value(const struct expression *expression, const struct expres
 			stack[depth++] = step->number;
 		} else if (step->operation == PUSH_COUNTER) {
 			stack[depth++] = inputs->counters[step->index];
+		} else if (step->operation == PUSH_METER) {
+			stack[depth++] = inputs->meters ? inputs->meters[step->index] : NAN;
 		} else if (step->operation == PUSH_INPUT) {
 			stack[depth++] = others[step->index];
 		} else if (depth >= 2) {

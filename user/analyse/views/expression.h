@@ -3,8 +3,9 @@
 #define ANALYSE_VIEWS_EXPRESSION_H
 
 /*
- * Arithmetic on counters: numbers, + - * / and parentheses. An operand is a counter's name, as it
- * stands or between quotes, or one of "samples", "entries", "wall" (nanoseconds) and "ops".
+ * Arithmetic on counters: numbers, + - * / and parentheses. An operand is a counter's or a meter's
+ * name, as it stands or between quotes, or one of "samples", "entries", "wall" (nanoseconds) and
+ * "ops".
  */
 
 #include "model/catalog.h"
@@ -16,6 +17,7 @@ struct expression_step;
 struct expression {
 	vec_of(struct expression_step) steps;
 	id_vec counters; /* those that it reads */
+	id_vec meters; /* likewise */
 };
 
 /* An unknown input is NAN. */
@@ -25,6 +27,7 @@ struct expression_inputs {
 	double entries;
 	double wall_ns;
 	double operations;
+	const double *meters; /* by index in the catalog; NULL for a part of the machine */
 };
 
 /* Compile @text from byte @start on. A failure gives its column in all of @text. */

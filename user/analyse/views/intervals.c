@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/intervals.h"
 
+#include "util/alloc.h"
+
 void intervals_init(struct intervals *intervals, const struct grouping *grouping,
 		    struct functions *functions)
 {
@@ -9,8 +11,10 @@ void intervals_init(struct intervals *intervals, const struct grouping *grouping
 
 void intervals_forget(struct intervals *intervals)
 {
-	vec_for_each(row, &intervals->rows)
+	vec_for_each(row, &intervals->rows) {
 		vec_fini(&row->values);
+		free(row->meters);
+	}
 	intervals->rows.count = 0;
 }
 
@@ -53,6 +57,19 @@ static int compare_rows(const void *left, const void *right)
 						       ORDER(b->values.items[0], a->values.items[0]);
 }
 
+static double *meter_rises(struct intervals *intervals, const meter_vec *meters, uint32_t run)
+{
+	double *rises = alloc_zeroed(meters->count, sizeof(*rises));
+
+	for (size_t i = 0; i < meters->count; i++) {
+		double now = meter_so_far(&meters->items[i], run);
+
+		rises[i] = now - (run == intervals->last_run ? intervals->last_meters[i] : 0);
+		intervals->last_meters[i] = now;
+	}
+	return rises;
+}
+
 void intervals_close(struct intervals *intervals, uint64_t time_ns)
 {
 	const struct catalog *catalog = intervals->keys.functions->catalog;
@@ -62,6 +79,8 @@ void intervals_close(struct intervals *intervals, uint64_t time_ns)
 
 	if (!intervals->open.count && !intervals->keys.grouping->key_count)
 		vec_add(&intervals->open)->context.cpu = CPU_UNKNOWN;
+	if (!intervals->keys.grouping->key_count)
+		intervals->open.items->meters = meter_rises(intervals, &catalog->meters, run);
 	vec_sort(&intervals->open, compare_rows);
 	vec_for_each(row, &intervals->open) {
 		row->run = run;

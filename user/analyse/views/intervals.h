@@ -14,6 +14,7 @@ struct interval_row {
 	bool is_short; /* records were lost in its interval */
 	struct row_context context;
 	u64_vec values; /* by slot of the run */
+	double *meters; /* what each of the catalog's rose by; NULL if the rows have keys */
 };
 
 struct intervals {
@@ -24,6 +25,7 @@ struct intervals {
 	vec_of(struct interval_row) open;
 	struct map open_ids; /* by context */
 	uint64_t last_end_ns;
+	double last_meters[MAX_METERS];
 	uint32_t last_run;
 	bool has_lost;
 };

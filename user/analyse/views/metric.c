@@ -108,7 +108,8 @@ static int add_definition(metric_vec *metrics, const struct catalog *catalog,
 	if (!length || *equals != '=')
 		return fail(err, EINVAL, "write NAME=EXPRESSION, such as cpi=cycles/instructions");
 	if ((known && !known->is_builtin) || catalog_find_counter(catalog, name) >= 0 ||
-	    !strcmp(name, "samples") || isdigit((unsigned char)*name))
+	    meters_find(&catalog->meters, name) >= 0 || !strcmp(name, "samples") ||
+	    isdigit((unsigned char)*name))
 		return fail(err, EINVAL,
 			    "the name '%s' is taken, or starts with a digit; choose another", name);
 	if (expression_init(&metric.expression, catalog, definition, equals + 1 - definition, err) <
@@ -155,7 +156,10 @@ void metrics_fini(metric_vec *metrics)
 static bool run_has_counters(const struct catalog *catalog, const struct run *run,
 			     const struct expression *expression)
 {
-	return !vec_any(counter, &expression->counters, !run_has_counter(catalog, run, *counter));
+	return !vec_any(counter, &expression->counters, !run_has_counter(catalog, run, *counter)) &&
+	       !vec_any(meter, &expression->meters,
+			isnan(meter_value(&catalog->meters.items[*meter],
+					  run - catalog->runs.items)));
 }
 
 /* Once, not for each row: there may be as many runs as rows. */
@@ -176,10 +180,29 @@ static void choose_runs(struct metric *metric, const struct catalog *catalog)
 	}
 }
 
+/* Meters are no thread's, so only the total of everything has them. Returns @out, or NULL. */
+static double *sum_meters(const struct metric *metric, const struct rows *rows,
+			  const struct row *row, double out[MAX_METERS])
+{
+	const struct catalog *catalog = rows->profile->catalog;
+
+	if (row != &rows->total || rows->profile->filter->active)
+		return NULL;
+	vec_for_each(meter, &metric->expression.meters) {
+		out[*meter] = 0;
+		for (size_t run = 0; run < catalog->runs.count; run++)
+			out[*meter] += metric->uses_run[run] ?
+					       meter_value(&catalog->meters.items[*meter], run) :
+					       0;
+	}
+	return out;
+}
+
 double metric_of_row(struct metric *metric, const struct rows *rows, const struct row *row)
 {
 	auto_free double *values = alloc_zeroed(rows->counter_count, sizeof(*values));
 	struct expression_inputs inputs;
+	double meters[MAX_METERS];
 
 	if (!metric->uses_run)
 		choose_runs(metric, rows->profile->catalog);
@@ -187,9 +210,10 @@ double metric_of_row(struct metric *metric, const struct rows *rows, const struc
 		values[*counter] = row_value_known(rows, row, *counter) ?
 					   row_sum(rows, row, *counter, metric->uses_run) :
 					   NAN;
-	inputs = (struct expression_inputs){ values, (double)row->samples,
-					     (double)row->region_entries, metric->wall_ns,
-					     metric->operations };
+	inputs = (struct expression_inputs){
+		values,		 (double)row->samples, (double)row->region_entries,
+		metric->wall_ns, metric->operations,   sum_meters(metric, rows, row, meters)
+	};
 	return metric->has_runs ? expression_value(&metric->expression, &inputs) : NAN;
 }
 

@@ -67,6 +67,31 @@ static void add_counter(series_vec *all, const struct rows *rows, size_t counter
 	finish_series(catalog, series);
 }
 
+void series_add_meters(series_vec *all, const struct catalog *catalog)
+{
+	vec_for_each(meter, &catalog->meters) {
+		struct series *series = vec_add(all);
+
+		*series = (struct series){ meter->name, meter, .invalid = meter->invalid };
+		for (size_t run = 0; run < catalog->runs.count; run++)
+			vec_push(&series->values, meter_value(meter, run));
+		finish_series(catalog, series);
+	}
+}
+
+double series_per_second(const struct series *series, const struct catalog *catalog)
+{
+	double sum = 0, measured_ns = 0;
+
+	for (size_t run = 0; run < catalog->runs.count; run++) {
+		if (isnan(usable_value(catalog, series, run, false)))
+			continue;
+		sum += series->values.items[run];
+		measured_ns += (double)series->meter->totals.items[run].measured_ns;
+	}
+	return measured_ns > 0 ? sum * NS_PER_SECOND / measured_ns : NAN;
+}
+
 void series_init(series_vec *out, const struct rows *rows)
 {
 	const struct catalog *catalog = rows->profile->catalog;
@@ -74,6 +99,7 @@ void series_init(series_vec *out, const struct rows *rows)
 
 	for (size_t counter = 0; counter < catalog->counters.count; counter++)
 		add_counter(out, rows, counter);
+	series_add_meters(out, catalog);
 	wall = vec_add(out);
 	wall->name = WALL_COUNTER;
 	wall->nanoseconds = true;

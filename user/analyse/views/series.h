@@ -8,6 +8,7 @@
 
 struct series {
 	const char *name;
+	const struct meter *meter; /* if it is one's; else NULL */
 	bool nanoseconds;
 	bool invalid;
 	bool lower_bound;
@@ -20,9 +21,15 @@ struct series {
 
 typedef vec_of(struct series) series_vec;
 
-/* Fill @out with a series for each counter of @rows' total, and last that of WALL_COUNTER. */
+/* Fill @out with a series for each counter of @rows' total, each meter, and last WALL_COUNTER. */
 void series_init(series_vec *out, const struct rows *rows);
 void series_fini(series_vec *all);
+
+/* Add only the meters' series. */
+void series_add_meters(series_vec *all, const struct catalog *catalog);
+
+/* A meter's units for each second that it was measured, over the runs of its summary. */
+double series_per_second(const struct series *series, const struct catalog *catalog);
 
 /* Statistics leave out the runs that failed, unless this is true. */
 bool all_runs_failed(const struct catalog *catalog);

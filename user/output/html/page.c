@@ -13,7 +13,7 @@ EMBED(html_page, FILE_TEXT("report.html"));
 EMBED(html_style, FILE_TEXT("report.css"));
 EMBED(html_script, FILE_TEXT("common.js") FILE_TEXT("summary.js") FILE_TEXT("colours.js")
 		   FILE_TEXT("flame.js") FILE_TEXT("functions.js") FILE_TEXT("timeline.js")
-		   FILE_TEXT("main.js"));
+		   FILE_TEXT("meters.js") FILE_TEXT("main.js"));
 /* clang-format on */
 
 /* Write @text up to @marker, and return what follows that. */

@@ -2,6 +2,7 @@
 #include "output/html/data.h"
 
 #include "analyse/views/metric.h"
+#include "output/meters.h"
 #include "output/text.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -160,6 +161,8 @@ void html_summary(struct json *json, const struct flame_view *view)
 	write_machine(json, profile->catalog);
 	write_runs(json, profile->catalog);
 	write_counters(json, view);
+	if (!view->matching)
+		meters_write_json(profile->catalog, json);
 	json_begin_array(json, "ratios");
 	if (!view->matching)
 		write_ratios(json, view);

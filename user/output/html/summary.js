@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The top of the page: command, machine, warnings, totals and the ledger.
-/* global data, byId, element, fill, swatch, exact, brief, change, counterValue, ratioValue, ratioText */
+/* global data, byId, element, fill, swatch, exact, brief, change, counterValue, ratioValue, ratioText,
+   meterAmount, meterRate */
 /* exported showSummary */
 
 const LEDGER_PARTS = [
@@ -31,6 +32,9 @@ function showTotals() {
 	for (const ratio of data.ratios.filter(({ well_known }) => well_known))
 		cards.push(totalCard(ratio.name, ratioText(ratioValue(ratio, i => data.counters[i].total)),
 			`${data.counters[ratio.numerator].name} / ${data.counters[ratio.denominator].name}`));
+	for (const { name, mean, unit, per_second, runs } of data.whole_machine || [])
+		cards.push(totalCard(name, meterAmount(mean, unit),
+			`whole machine${runs > 1 ? ", mean of a run" : ""}${runs ? `; ${meterRate(per_second, unit)}` : ""}`));
 	if (data.wall_ns && !data.differential)
 		cards.push(totalCard("elapsed", brief(data.wall_ns, "ns"), data.runs > 1 ? `over ${data.runs} runs` : "1 run"));
 	fill("totals", cards);

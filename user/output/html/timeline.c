@@ -108,6 +108,23 @@ static void write_spans(struct json *json, const occupancy_lane *lane, uint64_t 
 	json_end_array(json);
 }
 
+static void write_meter(struct json *json, const struct meter *meter, const meter_track *track)
+{
+	json_begin_object(json, NULL);
+	html_text(json, "name", meter->name);
+	html_text(json, "unit", meter->unit);
+	json_begin_array(json, "steps");
+	vec_for_each(step, track) {
+		json_begin_array(json, NULL);
+		json_u64(json, NULL, step->from_ns);
+		json_u64(json, NULL, step->to_ns);
+		json_real(json, NULL, step->per_second);
+		json_end_array(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
 void html_timeline(struct json *json, const struct catalog *catalog, struct occupancy *occupancy)
 {
 	const struct occupancy_chart *chart = occupancy_finish(occupancy, MOST_BINS);
@@ -129,6 +146,10 @@ void html_timeline(struct json *json, const struct catalog *catalog, struct occu
 	json_u64(json, "bin_ns", chart->bin_ns);
 	write_roster(json, "threads", &threads, thread_name, catalog);
 	write_roster(json, "domains", &domains, domain_name, catalog);
+	json_begin_array(json, "meters");
+	for (size_t i = 0; i < catalog->meters.count; i++)
+		write_meter(json, &catalog->meters.items[i], &occupancy->meters[i]);
+	json_end_array(json);
 	json_begin_array(json, "cpus");
 	vec_for_each(lane, &chart->lanes) {
 		if (!lane->count)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Who ran on each CPU. Time is cut into bins; a span is [first bin, bins, thread, domain, busy percent].
-/* global data, byId, element, fill, swatch, brief, themeColour, prepareCanvas */
+/* global data, byId, element, fill, swatch, brief, themeColour, prepareCanvas, METER_PX, meterRateAt, drawMeter */
 /* exported Timeline */
 
 const LABEL_PX = 64;
@@ -32,11 +32,13 @@ class Timeline {
 
 	draw() {
 		const width = this.canvas.clientWidth;
-		const context = prepareCanvas(this.canvas, width, this.cpus.length * this.laneHeight + AXIS_PX);
+		const metersY = this.cpus.length * this.laneHeight + AXIS_PX;
+		const context = prepareCanvas(this.canvas, width, metersY + this.meters.length * METER_PX);
 
 		this.binWidth = (width - LABEL_PX) / this.bins;
 		this.cpus.forEach((cpu, lane) => this.drawLane(context, cpu, lane * this.laneHeight));
 		this.drawAxis(context);
+		this.meters.forEach((meter, i) => drawMeter(context, meter, LABEL_PX, metersY + i * METER_PX, this.binWidth / this.bin_ns));
 		if (this.cursor) {
 			context.fillStyle = themeColour("--text");
 			context.fillRect(LABEL_PX + this.cursor.bin * this.binWidth, this.cursor.lane * this.laneHeight, 2, this.laneHeight - 4);
@@ -86,6 +88,7 @@ class Timeline {
 
 		if (span)
 			parts.push(`domain ${this.domains[span[3]]}`, this.sampled ? "" : `${span[4]}% busy`);
+		parts.push(...this.meters.map(meter => `${meter.name} ${meterRateAt(meter, bin * this.bin_ns)}`));
 		this.cursor = { lane, bin };
 		fill("timeline-detail", [element("strong", {}, span ? this.threads[span[2]] : "idle or not selected"),
 			...parts.map(text => element("span", {}, text))]);
