@@ -110,7 +110,8 @@ class Tracks(unittest.TestCase):
         self.assertIn(f"{PKG}4,000 Jouleswhole machine; 1,000 W", page.texts(".total"))
         self.assertLessEqual(page.evaluate("data.timeline.meters[0].steps.length"), 1024)
         for across, watts in (0.3, "500"), (0.8, "1,500"):
-            page.evaluate(f"""{{ const canvas = byId("timeline"), box = canvas.getBoundingClientRect();
+            page.evaluate(f"""{{ const canvas = byId("timeline");
+                const box = canvas.getBoundingClientRect();
                 canvas.dispatchEvent(new MouseEvent("mousemove",
                     {{ clientX: box.x + {across} * box.width, clientY: box.y + 5 }})) }}""")
             self.assertIn(f"{PKG} {watts} W", page.texts("#timeline-detail span"))

@@ -173,9 +173,10 @@ void meter_reader_read(struct meter_reader *reader, uint64_t offset_ns, uint32_t
 		meter->flags |= flags;
 		meter->measured_ns += counts ? middle_ns - reader->read_ns : 0;
 	}
-	reader->read_ns = middle_ns;
 	cost_ns = time_by(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
-	reader->due_ns = time_ns + MAX(reader->rest_ns, REST_FACTOR * cost_ns);
+	reader->cost_ns = reader->read_ns ? MIN(reader->cost_ns, cost_ns) : cost_ns;
+	reader->read_ns = middle_ns;
+	reader->due_ns = time_ns + MAX(reader->rest_ns, REST_FACTOR * reader->cost_ns);
 	packets_add(out, packet_of(PACKET_METERS, 0, reader->meters.items,
 				   reader->meters.count * sizeof(struct raw_meter)));
 }

@@ -23,6 +23,7 @@ struct meter_reader {
 	bool leaves_notes; /* stat has no need: its results say the same */
 	uint64_t rest_ns; /* between readings, at least */
 	uint64_t due_ns;
+	uint64_t cost_ns; /* of the cheapest reading, so that one slow one leaves no gap */
 	uint64_t read_ns; /* the middle of the last reading, by CLOCK_MONOTONIC_RAW; or 0 */
 	uint64_t ended_ns; /* and its end */
 };
