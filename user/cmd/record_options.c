@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/record_options.h"
 
+#include "live/meter_plan.h"
 #include "live/spread.h"
 #include "util/parse.h"
 
@@ -137,7 +138,10 @@ int spread_events(struct capture *capture, const metric_vec *metrics, struct err
 					  1ULL << *counter :
 					  0;
 	}
-	return plan_spread(capture_plan_of(capture), &groups, err);
+	if (plan_spread(capture_plan_of(capture), &groups, err) < 0)
+		return error_result(err);
+	meter_plan_add_passes(capture_plan_of(capture));
+	return 0;
 }
 
 /* By the recorded time, so that a replay gives the same file. */

@@ -325,6 +325,11 @@ static int write_results(struct counting *counting, struct error *err)
 	    rows_init(&rows, counting->profile, grouping, err) < 0)
 		return error_result(err);
 	profile_cautions(counting->profile, &cautions);
+	if (counting->catalog.meters.count && grouping->key_count &&
+	    counting->options.format == FORMAT_CSV)
+		warnings_add(
+			&cautions,
+			"the rows of --by have no uncore or energy events, which are the whole machine's; use --format json");
 	series_init(&series, &rows);
 	view.report.shown = grouping->key_count ? rows.all.count : 0;
 	view.intervals = counting->options.capture.interval_ns ? &counting->intervals : NULL;

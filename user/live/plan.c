@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "live/backend.h"
+#include "live/meter_plan.h"
 #include "pmu/emulated.h"
 #include "util/alloc.h"
 #include "util/parse.h"
@@ -18,6 +19,8 @@ void plan_fini(struct capture_plan *plan)
 {
 	release_fd(&plan->target.fd);
 	pmus_fini(&plan->pmus);
+	counters_fini(&plan->meters);
+	vec_fini(&plan->meter_passes);
 	counters_fini(&plan->counters);
 	chosen_metrics_fini(&plan->metrics);
 	free(plan->note);
@@ -115,6 +118,8 @@ static int choose_counters(struct capture_plan *plan, struct error *err)
 		if (counters_parse(&plan->pmus, *list, specs, err) < 0)
 			return error_result(err);
 	}
+	if (meter_plan_split(plan, err) < 0)
+		return error_result(err);
 	if (!specs->count && options->metrics.count) {
 		const char *first = options->counts_only		    ? "cpu-clock" :
 				    strstr(options->metrics.items[0], ":u") ? "cycles:u" :
@@ -126,8 +131,10 @@ static int choose_counters(struct capture_plan *plan, struct error *err)
 	}
 	if ((!specs->count && add_defaults(plan, err) < 0) || add_details(plan, err) < 0)
 		return error_result(err);
-	return metrics_choose(&plan->metrics, &plan->pmus, &options->metrics, specs,
-			      &plan->catalog->formulas, err);
+	if (metrics_choose(&plan->metrics, &plan->pmus, &options->metrics, specs,
+			   &plan->catalog->formulas, err) < 0)
+		return error_result(err);
+	return meter_plan_split(plan, err);
 }
 
 /* The first event always takes samples, so it needs a period. */

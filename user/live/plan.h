@@ -17,6 +17,8 @@ struct capture_plan {
 	struct catalog *catalog;
 	struct target target;
 	struct pmus pmus;
+	counter_specs meters; /* the uncore and energy events, in the catalog's order */
+	u64_vec meter_passes; /* as ->passes; pass N has entry N, modulo their count */
 	counter_specs counters; /* in the catalog's order */
 	struct chosen_metrics metrics;
 	uint32_t set_count; /* 0 unless the counters take turns */

@@ -21,6 +21,7 @@ void catalog_fini(struct catalog *catalog)
 	vec_fini(&catalog->threads.spare);
 	facts_fini(&catalog->facts);
 	facts_fini(&catalog->formulas);
+	meters_fini(&catalog->meters);
 	warnings_fini(&catalog->warnings);
 }
 

@@ -14,6 +14,7 @@
 enum operation {
 	NUMBER,
 	COUNTER,
+	METER,
 	INPUT,
 	UNDEFINED,
 	CHOOSE, /* the first operand if the third is not 0, else the second */
@@ -25,8 +26,8 @@ enum operation {
 /* Each step comes after its operands. */
 struct expression_step {
 	enum operation operation;
-	uint32_t operands
-		[3]; /* earlier steps; or first the index of a counter, an input or a name */
+	/* Earlier steps; or first the index of a counter, a meter, an input or a name. */
+	uint32_t operands[3];
 	double number;
 };
 
@@ -164,7 +165,10 @@ static int add_name(struct expression_parser *parser, const char *start, size_t 
 {
 	auto_free char *name = alloc_printf("%.*s", (int)length, start);
 	int counter = counter_find(parser->catalog, name);
+	int meter = meters_find(&parser->catalog->meters, name);
 
+	if (meter >= 0 && catalog_find_counter(parser->catalog, name) < 0)
+		return add_leaf(parser->expression, METER, meter, 0);
 	return counter >= 0 ? add_leaf(parser->expression, COUNTER, counter, 0) :
 			      add_input(parser, name);
 }
@@ -392,6 +396,8 @@ static int prune(struct expression_parser *parser, size_t result)
 		if (step.operation == COUNTER &&
 		    !ids_contain(&expression->counters, step.operands[0]))
 			vec_push(&expression->counters, step.operands[0]);
+		if (step.operation == METER)
+			vec_push(&expression->meters, step.operands[0]);
 		for (size_t i = 0; i < operand_count(step.operation); i++)
 			step.operands[i] = places[step.operands[i]];
 		places[at] = expression->steps.count;
@@ -447,6 +453,7 @@ void expression_fini(struct expression *expression)
 {
 	vec_fini(&expression->steps);
 	vec_fini(&expression->counters);
+	vec_fini(&expression->meters);
 }
 
 double expression_value(const struct expression *expression, const struct expression_inputs *inputs)
@@ -463,6 +470,8 @@ double expression_value(const struct expression *expression, const struct expres
 			value = step->number;
 		else if (step->operation == COUNTER)
 			value = inputs->counters[operands[0]];
+		else if (step->operation == METER)
+			value = inputs->meters ? inputs->meters[operands[0]] : NAN;
 		else if (step->operation == INPUT)
 			value = others[operands[0]];
 		else

@@ -5,8 +5,8 @@
 /*
  * Arithmetic on counters, in the grammar of perf's metrics. From the loosest to the tightest it has
  * A if CONDITION else B; the logical | ^ and &; < and >; + and -; * / and %; then negation,
- * parentheses, min(), max() and d_ratio(). An operand is a number, a counter's name, as it stands or
- * between quotes, or one of "samples", "entries", "wall" (nanoseconds) and "ops".
+ * parentheses, min(), max() and d_ratio(). An operand is a number, a counter's or a meter's name, as it
+ * stands or between quotes, or one of "samples", "entries", "wall" (nanoseconds) and "ops".
  */
 
 #include "model/catalog.h"
@@ -18,6 +18,7 @@ struct expression_step;
 struct expression {
 	vec_of(struct expression_step) steps;
 	id_vec counters; /* those that it reads */
+	id_vec meters; /* likewise */
 };
 
 /* An unknown input is NAN. */
@@ -27,6 +28,7 @@ struct expression_inputs {
 	double entries;
 	double wall_ns;
 	double operations;
+	const double *meters; /* by index in the catalog; NULL for a part of the machine */
 };
 
 /* Compile @text from byte @start on. A failure gives its column in all of @text. */

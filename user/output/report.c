@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/meters.h"
 #include "output/row_identity.h"
 #include "output/topdown.h"
 #include "util/alloc.h"
@@ -117,7 +118,8 @@ static void add_share_and_count(const struct report_layout *layout, const struct
 	}
 	table_percent(table, value, profile_total(profile, counter).value);
 	table_amount(table, value, nanoseconds, ledger_is_short(&ledger));
-	if ((ledger.is_rotated || row_is_estimated(layout->rows, row)) && value && !ledger_is_short(&ledger))
+	if ((ledger.is_rotated || row_is_estimated(layout->rows, row)) && value &&
+	    !ledger_is_short(&ledger))
 		table_show_as(table, "~%s",
 			      nanoseconds ? text_duration((double)value).text :
 					    text_count(value).text);
@@ -335,6 +337,8 @@ void report_write_table(const struct report *report, enum table_format format,
 		table_write(&table, format, terminal);
 	}
 	write_notes(&layout, terminal);
+	if (!report->without_heading)
+		meters_write_table(catalog, terminal);
 }
 
 void report_write_json_totals(const struct profile *profile, const warning_vec *cautions,
@@ -365,6 +369,7 @@ void report_write_json_totals(const struct profile *profile, const warning_vec *
 	json_bool(json, "estimated_threads", profile_estimates_threads(profile));
 	json_u64(json, "runs", catalog->runs.count);
 	json_u64_if(json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
+	meters_write_json(catalog, json);
 	json_warnings(json, "warnings", cautions);
 }
 

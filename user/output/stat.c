@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/meters.h"
 #include "output/topdown.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -58,15 +59,20 @@ static void add_columns(const struct stat_view *view, struct table *table)
 	}
 }
 
-static void finish_row(struct table *table)
+static void add_blank(struct table *table)
 {
-	while (table->cells.count % table->columns.count) {
-		table_unknown(table);
-		table_show_as(table, "%s", "");
-	}
+	table_unknown(table);
+	table_show_as(table, "%s", "");
 }
 
-static void add_series(struct table *table, const struct series *series)
+static void finish_row(struct table *table)
+{
+	while (table->cells.count % table->columns.count)
+		add_blank(table);
+}
+
+static void add_series(struct table *table, const struct stat_view *view,
+		       const struct series *series)
 {
 	const struct summary *headline = series_headline(series);
 	double low = headline->mean - headline->margin, high = headline->mean + headline->margin;
@@ -91,8 +97,10 @@ static void add_series(struct table *table, const struct series *series)
 		table_real(table, series->running_share);
 		table_show_as(table, "%.0f%%", 100 * series->running_share);
 		report_margin_cell(table, series->scaling_margin);
+	} else if (rotates(view)) {
+		add_blank(table);
+		add_blank(table);
 	}
-	finish_row(table);
 }
 
 /* A value that is derived from all runs at once has no statistics. */
@@ -109,8 +117,11 @@ static void write_totals(const struct stat_view *view, enum table_format format,
 	auto_table struct table table = { 0 };
 
 	add_columns(view, &table);
-	vec_for_each(series, view->series)
-		add_series(&table, series);
+	meter_columns(rows->profile->catalog, &table);
+	vec_for_each(series, view->series) {
+		add_series(&table, view, series);
+		meter_cells(rows->profile->catalog, series, &table);
+	}
 	add_derived_name(&table, "cpus_used", "CPUs used");
 	table_real(&table, view->cpus_used);
 	finish_row(&table);
@@ -257,7 +268,11 @@ static void write_run(const struct stat_view *view, size_t index, struct json *j
 	vec_for_each(series, view->series) {
 		double value = series->values.items[index];
 
-		json_u64_if(json, series->name, !isnan(value), isnan(value) ? 0 : (uint64_t)value);
+		if (series->meter)
+			json_real(json, series->name, value);
+		else
+			json_u64_if(json, series->name, !isnan(value),
+				    isnan(value) ? 0 : (uint64_t)value);
 	}
 	json_end_object(json);
 	json_end_object(json);

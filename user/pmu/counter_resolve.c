@@ -6,13 +6,14 @@
 
 #include "pmu/counters.h"
 #include "pmu/event_names.h"
+#include "pmu/meter_spec.h"
 #include "pmu/pfm_spelling.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
 
-#define UNCORE "an uncore event, shared between CPUs"
-#define ENERGY "an energy event, shared between CPUs"
+#define SPELL_METER                                                                                \
+	"write the uncore or energy event '%s' as 'pmccollect list' or sysfs has it, such as uncore_imc/event=4,umask=3/ or power/energy-pkg/"
 #define TRACEPOINT "a tracepoint"
 #define TOP_DOWN "a top-down event, which works only in a perf group"
 
@@ -22,10 +23,7 @@ static const struct {
 	const char *what;
 	const char *perf_command;
 } unchargeable[] = {
-	{ "power", ENERGY, "stat -a" },		 { "power_core", ENERGY, "stat -a" },
-	{ "energy-*", ENERGY, "stat -a" },	 { "rapl*", ENERGY, "stat -a" },
-	{ "uncore*", UNCORE, "stat -a" },	 { "unc_*", UNCORE, "stat -a" },
-	{ "*_unc_*", UNCORE, "stat -a" },	 { "topdown*", TOP_DOWN, "stat --topdown" },
+	{ "topdown*", TOP_DOWN, "stat --topdown" },
 	{ "slots", TOP_DOWN, "stat --topdown" },
 };
 
@@ -57,6 +55,19 @@ static int check_chargeable(const char *name, const struct counter_spec *spec, s
 			return counter_refuse(spec, unchargeable[i].what,
 					      unchargeable[i].perf_command, err);
 	}
+	return 0;
+}
+
+/* For a name that meter_resolve() has not found. */
+static int check_not_a_meter(const char *name, const struct counter_spec *spec, struct error *err)
+{
+	if (!fnmatch("@(power|power_core|energy-*|uncore*)", name, FNM_EXTMATCH))
+		return fail(
+			err, ENOENT,
+			"this machine lacks the uncore or energy event '%s': see /sys/bus/event_source/devices/*/events, or load its driver. Virtual machines seldom have any",
+			spec->name);
+	if (!fnmatch("@(rapl*|unc_*|*_unc_*)", name, FNM_EXTMATCH | FNM_CASEFOLD))
+		return fail(err, EOPNOTSUPP, SPELL_METER, spec->name);
 	return 0;
 }
 
@@ -108,7 +119,7 @@ static int resolve_on_pmu(const struct pmus *pmus, const struct pmu *pmu, const 
 	struct event_encoding event;
 
 	if (pmu->kind == PMU_SHARED)
-		return counter_refuse(spec, UNCORE, "stat -a", err);
+		return counter_refuse(spec, "a trace", "record", err);
 	if (pmu->kind != PMU_CORE || pmu_has_event(pmu, terms) ||
 	    !generic_event_encode(terms, &event)) {
 		if (pmu_encode(pmu, terms, &event, err) < 0)
@@ -149,7 +160,7 @@ static int use_pfm_event(const struct pmus *pmus, struct event_encoding event,
 		if (pmu->type != event.type)
 			continue;
 		if (pmu->kind == PMU_SHARED)
-			return counter_refuse(spec, UNCORE, "stat -a", err);
+			return fail(err, EOPNOTSUPP, SPELL_METER, spec->name);
 		set_for_pmu(pmus, pmu, spec, event);
 		return 0;
 	}
@@ -217,6 +228,26 @@ static int fail_modifier(const struct counter_spec *spec, struct error *err)
 	return fail(err, EINVAL, "event '%s' has an unknown modifier: use :u or :k", spec->name);
 }
 
+/* A ScaleUnit is a factor and then a unit, such as "64Bytes". */
+static int resolve_uncore(const struct pmus *pmus, const struct vendor_event *event,
+			  struct counter_spec *spec, struct error *err)
+{
+	int found = meter_resolve(pmus, event->pmu, event->terms, spec, err);
+	char *unit;
+
+	if (!found)
+		return fail(
+			err, ENOENT,
+			"'%s' is an uncore event of %s, which this machine lacks: load its driver. Virtual machines seldom have any",
+			spec->name, event->pmu);
+	if (found > 0 && *event->scale_unit) {
+		spec->meter->scale = strtod(event->scale_unit, &unit);
+		snprintf(spec->meter->unit, sizeof(spec->meter->unit), "%s",
+			 unit + strspn(unit, " "));
+	}
+	return MIN(found, 0);
+}
+
 /* A name of the vendor's table or, failing that, of libpfm4. */
 static int resolve_vendor(const struct pmus *pmus, const char *name, const char *stem,
 			  struct counter_spec *spec, struct error *err)
@@ -229,13 +260,15 @@ static int resolve_vendor(const struct pmus *pmus, const char *name, const char 
 
 	if (found)
 		return found < 0 ? found : resolve_on_cores(pmus, terms, spec, err);
+	found = vendor_find_uncore_event(vendor_cpu_id(), name, &uncore, err);
+	if (found)
+		return found < 0 ? found : resolve_uncore(pmus, &uncore, spec, err);
+	if (check_not_a_meter(name, spec, err) < 0)
+		return error_result(err);
 	/* The rest of libpfm4's top-down names stand for those that need a group. */
 	pfm_found = is_vendor_top_down(name) ? 0 : pfm_event_encode(name, &event, &rejection);
 	if (pfm_found > 0)
 		return resolve_with_pfm(pmus, name, event, spec, err);
-	found = vendor_find_uncore_event(vendor_cpu_id(), stem, &uncore, err);
-	if (found)
-		return found < 0 ? found : counter_refuse(spec, UNCORE, "stat -a", err);
 	if (pfm_found < 0) {
 		error_set(err, ENOENT, "%s", rejection.message);
 		return fail_to_encode(pmus, spec, err);
@@ -251,9 +284,10 @@ static int resolve_specific(const struct pmus *pmus, const char *name, struct co
 {
 	auto_free char *stem = alloc_printf("%.*s", (int)strcspn(name, ":"), name);
 	struct event_encoding event;
+	int found;
 
 	vec_for_each(pmu, &pmus->all) {
-		if (!pmu_has_event(pmu, stem))
+		if (pmu->kind == PMU_SHARED || !pmu_has_event(pmu, stem))
 			continue;
 		if (strcmp(stem, name) != 0)
 			break;
@@ -262,7 +296,8 @@ static int resolve_specific(const struct pmus *pmus, const char *name, struct co
 	}
 	if (generic_event_encode(stem, &event))
 		return fail_modifier(spec, err);
-	return resolve_vendor(pmus, name, stem, spec, err);
+	found = meter_resolve(pmus, name, "", spec, err);
+	return found ? MIN(found, 0) : resolve_vendor(pmus, name, stem, spec, err);
 }
 
 /* EVENT/TERMS/, which perf takes for cpu/EVENT,TERMS/. */
@@ -286,14 +321,19 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 {
 	const struct pmu *pmu = pmus_find(pmus, name);
 	struct event_encoding event = { .type = PERF_TYPE_RAW };
+	int is_meter = terms[0] ? meter_resolve(pmus, name, terms, spec, err) : 0;
 	uint64_t raw;
 
+	if (is_meter)
+		return MIN(is_meter, 0);
 	if (check_chargeable(name, spec, err) < 0 || check_chargeable(terms, spec, err) < 0)
 		return error_result(err);
 	if (terms[0] && pmu)
 		return resolve_on_pmu(pmus, pmu, terms, spec, err);
 	if (terms[0] && !strcmp(name, "cpu"))
 		return resolve_on_cores(pmus, terms, spec, err);
+	if (terms[0] && check_not_a_meter(name, spec, err) < 0)
+		return error_result(err);
 	if (terms[0])
 		return resolve_with_terms(pmus, name, terms, spec, err);
 	if (generic_event_encode(name, &event)) {

@@ -27,6 +27,7 @@ struct counter_spec {
 	uint64_t period; /* in hertz with COUNTER_FREQUENCY; 0 if it only counts */
 	bool is_helper; /* only a metric asked for it */
 	uint32_t sets; /* as in struct run */
+	struct meter_spec *meter; /* of an uncore or energy event, which no core has; else NULL */
 };
 
 typedef vec_of(struct counter_spec) counter_specs;
@@ -38,7 +39,7 @@ void counters_fini(counter_specs *specs);
 
 /*
  * Set @spec's events from a name without modifiers, or from the @terms of the PMU of that name.
- * Events that cannot be charged to a thread fail with -EOPNOTSUPP.
+ * Other events that cannot be charged to a thread, meters apart, fail with -EOPNOTSUPP.
  */
 int counter_resolve(const struct pmus *pmus, const char *name, const char *terms,
 		    struct counter_spec *spec, struct error *err);

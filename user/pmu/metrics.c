@@ -158,6 +158,12 @@ static int need_event(struct metric_chooser *chooser, const char *name, bool is_
 			       fail(err, ENOENT, "%s", chooser->table_error.message) :
 			       error_result(err);
 	spec = parsed.items[0];
+	if (spec.meter) {
+		facts_set(chooser->formulas, name, "\"%s\"", spec.name);
+		vec_push(chooser->specs, spec);
+		parsed.count = 0;
+		return 0;
+	}
 	spec.is_helper = is_helper;
 	spec.name = alloc_string(spec.name);
 	vec_push(&chooser->chosen->events, (struct metric_event){ alloc_string(name), spec });

@@ -309,6 +309,10 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 			map_fini(&tagger->thread_ids);
 			tagger->cpus.count = 0;
 			name_the_remainder(tagger);
+		} else if (unlikely(event->type == EVENT_METER)) {
+			meters_take(&tagger->catalog->meters, tagger->catalog->runs.count - 1,
+				    event);
+			event->tags.selected = !tagger->filter->active;
 		} else if (event->type != EVENT_RUN_END) {
 			tag(tagger, event);
 		}

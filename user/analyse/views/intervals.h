@@ -14,6 +14,7 @@ struct interval_row {
 	bool is_short; /* records were lost in its interval */
 	struct row_context context;
 	u64_vec values; /* by slot of the run */
+	double *meters; /* what each of the catalog's rose by; NULL if the rows have keys */
 };
 
 struct intervals {
@@ -25,6 +26,7 @@ struct intervals {
 	struct map open_ids; /* by context */
 	uint64_t last_end_ns;
 	uint64_t last_busy_ns;
+	double last_meters[MAX_METERS];
 	uint32_t last_run;
 	bool has_lost;
 };

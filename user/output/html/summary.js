@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The top of the page: command, machine, warnings, totals and the ledger.
 /* global data, byId, element, fill, swatch, exact, brief, change, counterValue, ratioValue, ratioText */
-/* global metricText, topdownSummary */
+/* global metricText, topdownSummary, meterAmount, meterRate */
 /* exported showSummary */
 
 const LEDGER_PARTS = [
@@ -33,6 +33,9 @@ function showTotals() {
 		cards.push(totalCard(ratio.name, ratioText(ratioValue(ratio, i => data.counters[i].total)),
 			`${data.counters[ratio.numerator].name} / ${data.counters[ratio.denominator].name}`));
 	(data.metrics || []).forEach(({ title }, index) => cards.push(totalCard(title, metricText(data.whole.metrics[index]))));
+	for (const { name, mean, unit, per_second, runs } of data.whole_machine || [])
+		cards.push(totalCard(name, meterAmount(mean, unit),
+			`whole machine${runs > 1 ? ", mean of a run" : ""}${runs ? `; ${meterRate(per_second, unit)}` : ""}`));
 	if (data.wall_ns && !data.differential)
 		cards.push(totalCard("elapsed", brief(data.wall_ns, "ns"), data.runs > 1 ? `over ${data.runs} runs` : "1 run"));
 	fill("totals", cards);
