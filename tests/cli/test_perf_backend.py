@@ -139,6 +139,13 @@ class EitherUser:
         self.assertIn("records were lost", " ".join(report["warnings"]))
         counts.assert_ledger_closes(self, self.read("info"))
 
+    def test_a_collector_that_is_held_up_before_a_reading_takes_none_of_the_counts(self):
+        shutil.copy(workloads.build("slow_read.c", "-shared", "-fPIC", arch=ARCH),
+                    self.folder / "slow.so")
+        self.measure("stat", f"-I 20 -e page-faults --save pmc.data -- ./touchers {3 * PAGES}",
+                     within=["env", "LD_PRELOAD=./slow.so"])
+        self.assert_faults(self.read("report")["total"][self.faults], 12 * PAGES)
+
     def test_a_stack_that_is_cut_says_so(self):
         self.record_faults("--max-stack 0")
         self.assertEqual({row["cause"] for row in self.read("info")["incomplete_stacks"]},

@@ -14,7 +14,8 @@ def write_perf_seeds(folder):
     (folder / "perf-cpus").write_bytes(
         perf.CPUS_MAGIC + perf.begin({"cpu-clock": (10, 0)}, 7, perf.EXEC_READINGS) + tasks +
         raw.relay(0, start, perf.glimpse(1, 7), perf.group_sample(perf.EXECS, 5, 7, [5]),
-                  perf.switch(13, 7, 8, [13]), perf.switch_record(14, 7, 1), perf.loss(2, 17), stop) +
+                  perf.switch(13, 7, 8, [13]), perf.switch_record(14, 7, 1), perf.loss(2, 17),
+                  stop) +
         perf.samples(perf.sample(9, 7, 0x1010, [9]), perf.throttle(10), perf.loss(1, 0)) +
         perf.end([22]))
     (folder / "perf-tasks").write_bytes(

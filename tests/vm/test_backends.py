@@ -73,7 +73,10 @@ class Agreement(unittest.TestCase):
 
     @step(ARM, f"""
         echo 2 >{PARANOID}
-        count() {{ "$@" -e instructions:u --format json -- sh -c 'requests 50; requests 50'; }}
+        # If a wake-up may preempt, only some joins wait, and each of those runs more code.
+        count() {{
+            chrt --batch 0 "$@" -e instructions:u --format json -- sh -c 'requests 50; requests 50'
+        }}
         count pmccollect stat >module
         count {NOBODY} pmccollect stat --backend perf >user
         pmccollect stat -e $(seq -s , -f 'instructions/name=i%g/' 6) -o /dev/null -- \\

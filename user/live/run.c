@@ -95,7 +95,7 @@ static uint64_t due_after(uint64_t start_ns, uint64_t length_ns)
 	return length_ns && length_ns < NEVER - start_ns ? start_ns + length_ns : NEVER;
 }
 
-static int start(struct live_run *run, struct error *err)
+static bool start(struct live_run *run, struct error *err)
 {
 	const struct capture_options *options = run->plan->options;
 	struct session_request session = run->request->session;
@@ -103,13 +103,13 @@ static int start(struct live_run *run, struct error *err)
 
 	/* The fork comes first, so that the command inherits nothing that we set below. */
 	if (options->argv && fork_command(run, err) < 0)
-		return error_result(err);
+		return false;
 	session.command = run->launch.pid;
 	if (supervisor_move(run->request->supervisor, &options->collector_cpus, &options->pin,
 			    err) < 0 ||
 	    (run->tap && output_tap_start(run->tap, err) < 0) ||
 	    drainer_start(&run->drainer, &session, &run->request->worker, err) < 0)
-		return error_result(err);
+		return false;
 	start_ns = run->drainer.session->read_ns;
 	run->enable_ns = due_after(start_ns, options->delay_ns);
 	run->interval_ns = due_after(start_ns, options->interval_ns);
@@ -117,7 +117,7 @@ static int start(struct live_run *run, struct error *err)
 	run->drainer.held = options->argv;
 	if (options->argv)
 		launch_release(&run->launch);
-	return 0;
+	return true;
 }
 
 /* On the clock of the records. */
@@ -279,7 +279,7 @@ int run_once(const struct run_request *request, struct capture_result *result, s
 	struct run_end end;
 	bool stopped;
 
-	if (start(&run, err) < 0)
+	if (!start(&run, err))
 		return error_result(err);
 	stopped = measure(&run, err) == 0;
 	if (run.drainer.held)

@@ -19,7 +19,6 @@
 
 /* A record is timed before it is written, and its CPU may be a virtual one that is made to wait. */
 #define WRITING_SLACK_NS (20 * NS_PER_MS)
-#define READING_TRIES 3
 #define TIMING_SLACK_ONE_IN 1000
 
 struct followed_cpu {
@@ -180,13 +179,13 @@ static bool has_new_threads(uint64_t pid, const id_vec *tids)
 /* Sets ->latest. False if some counter has stopped. */
 static bool read_groups(const struct perf_session *perf, struct followed_cpu *cpu)
 {
-	struct own_reading sum = { { OWN_READING, 0, sizeof(sum) },
-				   records_now_ns(perf),
-				   .collector_pid = getpid() };
+	struct own_reading sum = { { OWN_READING, 0, sizeof(sum) }, .collector_pid = getpid() };
 	bool is_whole = true;
 
 	vec_for_each(group, &cpu->groups)
 		is_whole &= group_read(group, &perf->setup, &sum);
+	/* We may be held up here. Counts from after its time would go to the wrong thread. */
+	sum.time_ns = records_now_ns(perf);
 	cpu->latest = sum;
 	return is_whole;
 }
@@ -335,14 +334,10 @@ static void take_reading(struct perf_session *perf, struct followed_cpu *cpu,
 			 enum reading_cause cause)
 {
 	struct perf_buffer *switches = &perf->buffers.cpus.items[cpu->number].switches;
-	unsigned int tries = 0;
-	bool is_whole;
+	bool is_whole = read_groups(perf, cpu);
 
-	/* If the CPU switches meanwhile, it is unclear whose the reading is. */
-	do {
-		drain_buffer(perf, cpu, switches);
-		is_whole = read_groups(perf, cpu);
-	} while (!buffer_is_empty(switches) && ++tries < READING_TRIES);
+	/* Each earlier switch must come first. So may a later one, which leaves the reading empty. */
+	drain_buffer(perf, cpu, switches);
 	perf->has_stopped_counting |= !is_whole && cause == READING_STOP;
 	add_reading(perf, cpu, cause);
 }
