@@ -123,7 +123,7 @@ static int pass_turn(struct live_run *run, struct error *err)
 	return 0;
 }
 
-static int start(struct live_run *run, struct error *err)
+static bool start(struct live_run *run, struct error *err)
 {
 	const struct capture_options *options = run->plan->options;
 	struct session_request session = run->request->session;
@@ -131,13 +131,13 @@ static int start(struct live_run *run, struct error *err)
 
 	/* The fork comes first, so that the command inherits nothing that we set below. */
 	if (options->argv && fork_command(run, err) < 0)
-		return error_result(err);
+		return false;
 	session.command = run->launch.pid;
 	if (supervisor_move(run->request->supervisor, &options->collector_cpus, &options->pin,
 			    err) < 0 ||
 	    (run->tap && output_tap_start(run->tap, err) < 0) ||
 	    drainer_start(&run->drainer, &session, &run->request->worker, err) < 0)
-		return error_result(err);
+		return false;
 	start_ns = run->drainer.session->read_ns;
 	run->enable_ns = due_after(start_ns, options->delay_ns);
 	run->interval_ns = due_after(start_ns, options->interval_ns);
@@ -147,11 +147,11 @@ static int start(struct live_run *run, struct error *err)
 	/* Runs begin with different sets, so that none always has the program's start. */
 	run->set = session.seed;
 	if (run->plan->set_count && pass_turn(run, err) < 0)
-		return error_result(err);
+		return false;
 	run->drainer.held = options->argv;
 	if (options->argv)
 		launch_release(&run->launch);
-	return 0;
+	return true;
 }
 
 static int end_interval(struct live_run *run, struct error *err)
@@ -309,7 +309,7 @@ int run_once(const struct run_request *request, struct capture_result *result, s
 	struct run_end end;
 	bool stopped;
 
-	if (start(&run, err) < 0)
+	if (!start(&run, err))
 		return error_result(err);
 	stopped = measure(&run, err) == 0;
 	if (run.drainer.held)

@@ -46,7 +46,7 @@ double diff_metric_value(const struct diff_metrics *metrics, const struct metric
 	const struct matching *matching = metrics->changes->matching;
 	size_t count = matching->profiles[side]->catalog->counters.count;
 	auto_free double *values = alloc_zeroed(count, sizeof(*values));
-	struct expression_inputs inputs = { values, NAN, NAN, NAN, NAN };
+	struct expression_inputs inputs = { values, NAN, NAN, NAN, NAN, NULL };
 
 	for (size_t i = 0; i < count; i++)
 		values[i] = NAN;
