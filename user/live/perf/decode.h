@@ -73,7 +73,7 @@ void perf_decoding_free(void *context);
 lane_reader perf_decode;
 lane_reader perf_decode_samples;
 task_taker perf_decode_task;
-uint64_t perf_decode_totals(const void *totals, struct run *run);
+uint64_t perf_decode_totals(const void *data, struct run *run);
 
 /* The rest is for the followers. @gaps are their recordings'. */
 struct perf_decoding *perf_decoding_new(struct tracker *tracker,
