@@ -6,7 +6,9 @@ import unittest
 
 from lib import tool
 
-NINE_EVENTS = ",".join(f"r{number}" for number in range(1, 10))
+
+def raw_events(count):
+    return ",".join(f"r{number}" for number in range(1, count + 1))
 
 
 class Refusals(unittest.TestCase):
@@ -41,8 +43,18 @@ class Refusals(unittest.TestCase):
     def test_an_uncore_pmu_that_the_machine_lacks_is_named(self):
         self.refuses("-e uncore_none_0/cas_count_read/", "uncore_none_0", "this machine lacks")
 
-    def test_a_ninth_event_is_named(self):
-        self.refuses(f"-e {NINE_EVENTS}", "'r9'", "--passes")
+    def test_an_event_too_many_is_named(self):
+        self.refuses(f"-e {raw_events(17)}", "'r17'", "--passes", "--rotate")
+
+    def test_rotation_and_strobes_have_limits(self):
+        self.refuses("--rotate=0.01", "0.1 to 10000")
+        self.refuses("--rotate --passes", "give one", subcommand="stat")
+        self.refuses("--rotate -I 100", "too few turns", subcommand="stat")
+        self.refuses("--strobe -e cpu-clock", "needs a hardware event")
+
+    def test_a_metric_that_cannot_be_had_says_why(self):
+        self.refuses("-M topdown:u,ipc", "the same modifier")
+        self.refuses("-M no_such_metric", "-M no_such_metric")
 
     def test_a_rate_above_the_limit_gets_the_limit(self):
         self.refuses("-F 50001", "50000 Hz")

@@ -41,7 +41,8 @@ class Selftest(unittest.TestCase):
         rows = outcome.json()["rows"]
         # A model's instructions come at a set rate, so their number is not the program's.
         self.assertEqual([row["result"] for row in rows],
-                         ["held" if outcome.guest is ARM else "skipped"] + ["held"] * 9)
+                         ["held" if outcome.guest is ARM else "skipped"] + ["held"] * 9 +
+                         ["skipped"])
 
     @module_step([ARM, WITHOUT_NMIS], "pmccollect check --format json")
     def test_check_knows_whether_pseudo_nmis_are_really_on(self, outcome):

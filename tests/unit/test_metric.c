@@ -3,6 +3,7 @@
 
 #include "analyse/views/metric.h"
 #include "model/counter_name.h"
+#include "selftest/bottlenecks.h"
 #include "unit.h"
 
 static const char *const names[] = { "cycles",		 "instructions:u",
@@ -44,6 +45,69 @@ static void operators_bind_as_in_arithmetic(void)
 	CU_ASSERT_EQUAL(evaluate("8/4/2"), 1);
 	CU_ASSERT_EQUAL(evaluate("8-4-2"), 2);
 	CU_ASSERT_EQUAL(evaluate("1e3*.5"), 500);
+}
+
+/* The values are those of the same expressions in C. */
+static void perfs_further_operators_bind_as_in_perf(void)
+{
+	CU_ASSERT_EQUAL(evaluate("1 + 2 if cycles > 999 else 3 + 4"), 3);
+	CU_ASSERT_EQUAL(evaluate("1 if 0 else 2 if cycles < 5 else 3"), 3);
+	CU_ASSERT_EQUAL(evaluate("1 | 1 & 0"), 1);
+	CU_ASSERT_EQUAL(evaluate("1 ^ 1 & cycles < 2"), 1);
+	CU_ASSERT_EQUAL(evaluate("2 + 17 % 5 * 3"), 8);
+	CU_ASSERT_EQUAL(evaluate("min(cycles, 7) + max(2, cache-misses)"), 27);
+	CU_ASSERT_EQUAL(evaluate("d_ratio(cycles, page-faults) + d_ratio(1, 4)"), 0.25);
+	CU_ASSERT(isnan(evaluate("max(ops, 1)")));
+}
+
+static const char *define(void *context maybe_unused, const char *name)
+{
+	static const char *const formulas[][2] = {
+		{ "cpu/a-b,cmask=1/", "\"cycles\"" },
+		{ "#smt_on", "0" },
+		{ "loop", "1 + loop" },
+		{ "half", "cpu@A\\-B\\,cmask\\=1@ / 2" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(formulas); i++) {
+		if (!strcmp(name, formulas[i][0]))
+			return formulas[i][1];
+	}
+	return NULL;
+}
+
+static void a_formula_needs_only_what_its_conditions_leave(void)
+{
+	struct expression expression;
+	struct catalog catalog;
+
+	fill(&catalog, names, ARRAY_SIZE(names));
+	CU_ASSERT_FATAL(!expression_init_formula(
+		&expression, &catalog, "absent if #SMT_on else 3 * half", define, NULL, &err));
+	CU_ASSERT_EQUAL(expression.counters.count, 1);
+	CU_ASSERT_EQUAL(
+		expression_value(&expression, &(struct expression_inputs){ .counters = values }),
+		1500);
+	expression_fini(&expression);
+	CU_ASSERT(expression_init_formula(&expression, &catalog, "half + absent", define, NULL,
+					  &err) == -ENOENT);
+	CU_ASSERT(expression_init_formula(&expression, &catalog, "loop", define, NULL, &err) ==
+		  -E2BIG);
+	catalog_fini(&catalog);
+}
+
+static void selftest_wants_each_bottleneck_to_stand_out_in_its_own_loop(void)
+{
+	double percents[TOPDOWN_LEVEL_1][TOPDOWN_LEVEL_1] = {
+		{ 95, 0, 4, 1 }, { 15, 55, 25, 5 }, { 10, 0, 89, 1 }, { 8, 0, 0, 92 }
+	};
+
+	CU_ASSERT(bottlenecks_stand_out(percents));
+	percents[1][2] = 90;
+	CU_ASSERT(!bottlenecks_stand_out(percents));
+	percents[1][2] = 25;
+	percents[3][3] = NAN;
+	CU_ASSERT(!bottlenecks_stand_out(percents));
 }
 
 static void names_may_hold_what_look_like_operators(void)
@@ -134,7 +198,10 @@ static void only_a_value_far_from_the_rest_is_an_outlier(void)
 	CU_ASSERT(!summary_is_outlier(&of_exact, 1e9 + 40));
 }
 
-UNIT_MAIN(TEST(operators_bind_as_in_arithmetic), TEST(names_may_hold_what_look_like_operators),
+UNIT_MAIN(TEST(perfs_further_operators_bind_as_in_perf),
+	  TEST(a_formula_needs_only_what_its_conditions_leave),
+	  TEST(selftest_wants_each_bottleneck_to_stand_out_in_its_own_loop),
+	  TEST(operators_bind_as_in_arithmetic), TEST(names_may_hold_what_look_like_operators),
 	  TEST(a_division_by_zero_is_unknown), TEST(a_bad_expression_is_refused_with_its_column),
 	  TEST(ipc_pairs_counters_of_one_mode_and_one_core_type),
 	  TEST(a_summary_matches_the_textbook), TEST(only_a_value_far_from_the_rest_is_an_outlier))

@@ -60,7 +60,8 @@ class Selftest(unittest.TestCase):
         self.assertEqual(rows, [("counts", "held" if has_pmu else "skipped"), ("counts", "held"),
                                 ("split", "held"), ("stacks", "held"),
                                 *[("ledger", "held")] * (2 + has_pmu), ("entry", "skipped"),
-                                ("flood", "held"), ("skid", "held")])
+                                ("flood", "held"), ("skid", "held"),
+                                *[("topdown", "skipped")] * has_pmu])
 
 
 class Check(unittest.TestCase):

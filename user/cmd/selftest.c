@@ -11,6 +11,7 @@
 #include "machine/machine.h"
 #include "cmd/reader.h"
 #include "output/table.h"
+#include "selftest/bottlenecks.h"
 #include "selftest/verdicts.h"
 #include "selftest/workload.h"
 #include "util/alloc.h"
@@ -23,6 +24,7 @@ struct selftest_options {
 	const char *keep;
 	bool workload;
 	bool flood;
+	bool bottlenecks;
 };
 
 static const struct option_spec specs[] = {
@@ -31,6 +33,8 @@ static const struct option_spec specs[] = {
 	  "keep the recordings in FILE and FILE.*, as for a bug report" },
 	{ "workload", 0, NULL, option_true, offsetof(struct selftest_options, workload), NULL },
 	{ "flood", 0, NULL, option_true, offsetof(struct selftest_options, flood), NULL },
+	{ "bottlenecks", 0, NULL, option_true, offsetof(struct selftest_options, bottlenecks),
+	  NULL },
 	{ 0 }
 };
 
@@ -65,16 +69,33 @@ static char *choose_flood_events(const struct pmus *pmus)
 	return events;
 }
 
-/* @rate_or_cpu is an option. The recorder's messages go to @messages. */
-static int record(const char *path, const char *events, const char *rate_or_cpu, const char *part,
-		  int messages, struct error *err)
+/* A workload of this program, by its option, and how to record it. */
+struct selftest_part {
+	const char *workload;
+	const char *events;
+	const char *options[2]; /* may end early */
+};
+
+/* The recorder's messages go to @messages. */
+static int record(const char *path, const struct selftest_part *part, int messages,
+		  struct error *err)
 {
 	auto_free char *self = realpath("/proc/self/exe", NULL);
-	const char *const argv[] = { self,	  "record", "--backend=module",
-				     "--quiet",	  "-e",	    events,
-				     rate_or_cpu, "-o",	    path,
-				     "--",	  self,	    "selftest",
-				     part,	  NULL };
+	const char *const argv[] = { self,
+				     "record",
+				     "--backend=module",
+				     "-e",
+				     part->events,
+				     part->options[0],
+				     part->options[1] ?: "--quiet",
+				     "--quiet",
+				     "-o",
+				     path,
+				     "--",
+				     self,
+				     "selftest",
+				     part->workload,
+				     NULL };
 	posix_spawn_file_actions_t actions;
 	int code, status;
 	pid_t child;
@@ -114,22 +135,21 @@ static int stay_on_this_cpu(void)
 }
 
 /*
- * Record the flood in @path.@check. That is bound to warn of stretched periods, so its messages are
+ * Record @part in @path.@check. That is bound to warn, as of stretched periods, so its messages are
  * shown only if it fails.
  */
-static int test_flood(const char *path, const char *check, const char *events,
-		      void (*collect)(const struct profile *profile, verdict_vec *out),
-		      verdict_vec *verdicts, struct error *err)
+static int test_part(const char *path, const char *check, const struct selftest_part *part,
+		     void (*collect)(const struct profile *profile, verdict_vec *out),
+		     verdict_vec *verdicts, struct error *err)
 {
 	auto_free char *own_path = alloc_printf("%s.%s", path, check);
-	auto_free char *cpu_option = alloc_printf("--cpu=%d", stay_on_this_cpu());
 	auto_close int messages = memfd_create("messages", MFD_CLOEXEC);
 	auto_reader struct reader reader = { 0 };
 	auto_profile struct profile *profile = NULL;
 
 	if (messages < 0)
 		return fail(err, errno, "cannot make a file in memory: %m");
-	if (record(own_path, events, cpu_option, "--flood", messages, err) < 0) {
+	if (record(own_path, part, messages, err) < 0) {
 		sendfile(STDERR_FILENO, messages, &(off_t){ 0 }, INT_MAX);
 		vec_push(verdicts,
 			 (struct verdict){ check, VERDICT_FAILED, "it could not be recorded" });
@@ -211,7 +231,7 @@ static int report(const struct catalog *catalog, const verdict_vec *verdicts,
 
 static int test(const char *path, enum table_format format, struct error *err)
 {
-	auto_free char *events = NULL, *flood_events = NULL;
+	auto_free char *events = NULL, *flood_events = NULL, *cpu_option = NULL;
 	auto_reader struct reader reader = { 0 };
 	auto_profile struct profile *profile = NULL;
 	auto_vec verdict_vec verdicts = { 0 };
@@ -219,17 +239,30 @@ static int test(const char *path, enum table_format format, struct error *err)
 
 	pmus_init(&pmus, "");
 	events = choose_events(&pmus);
-	if (record(path, events, RATE_OPTION, "--workload", STDERR_FILENO, err) < 0)
+	if (record(path, &(struct selftest_part){ "--workload", events, { RATE_OPTION } },
+		   STDERR_FILENO, err) < 0)
 		return error_result(err);
 	profile = read_profile(&reader, path, err);
 	if (!profile)
 		return error_result(err);
 	verdicts_collect(profile, &verdicts);
 	flood_events = choose_flood_events(&pmus);
-	if ((verdicts_can_judge_entries(profile, &verdicts) &&
-	     test_flood(path, "entry", "cycles:k/period=10000/", verdicts_collect_entries,
-			&verdicts, err) < 0) ||
-	    test_flood(path, "flood", flood_events, verdicts_collect_flood, &verdicts, err) < 0)
+	cpu_option = alloc_printf("--cpu=%d", stay_on_this_cpu());
+	if (verdicts_can_judge_entries(profile, &verdicts) &&
+	    test_part(
+		    path, "entry",
+		    &(struct selftest_part){ "--flood", "cycles:k/period=10000/", { cpu_option } },
+		    verdicts_collect_entries, &verdicts, err) < 0)
+		return error_result(err);
+	if (test_part(path, "flood",
+		      &(struct selftest_part){ "--flood", flood_events, { cpu_option } },
+		      verdicts_collect_flood, &verdicts, err) < 0)
+		return error_result(err);
+	if (is_counted(&pmus, "cycles") && bottlenecks_can_judge(&verdicts) &&
+	    test_part(path, "topdown",
+		      &(struct selftest_part){
+			      "--bottlenecks", "cycles:u", { "-Mtopdown:u", "--rotate" } },
+		      bottlenecks_collect, &verdicts, err) < 0)
 		return error_result(err);
 	return report(profile->catalog, &verdicts, format, err);
 }
@@ -269,6 +302,10 @@ static int run_selftest(const struct command *command, int argc, char **argv, st
 		workload_run_flood();
 		return 0;
 	}
+	if (options.bottlenecks) {
+		bottlenecks_run();
+		return 0;
+	}
 	return options.keep ? test(options.keep, options.format, err) :
 			      test_in_scratch_folder(options.format, err);
 }
@@ -278,8 +315,8 @@ const struct command selftest_command = {
 	.summary = "Record workloads with known answers, and print what held",
 	.details =
 		"It checks exact counts, the split between functions, stacks, the ledger, samples at the\n"
-		"kernel's entry, and what the shortest periods cost, in about three seconds. Its output\n"
-		"suits a bug report. The exit status is 0 if none failed, and 125 if one did.",
+		"kernel's entry, what the shortest periods cost, and top-down, in about three seconds.\n"
+		"Its output suits a bug report. The exit status is 0 if none failed, and 125 if one did.",
 	.example = "sudo pmccollect selftest",
 	.run = run_selftest,
 };

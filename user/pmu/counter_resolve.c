@@ -13,7 +13,7 @@
 #include "util/scope.h"
 
 #define SPELL_METER                                                                                \
-	"write the uncore or energy event '%s' as 'pmccollect list' or sysfs has it, such as uncore_imc/event=4,umask=3/ or power/energy-pkg/"
+	"write the uncore or energy event '%s' as sysfs has it, or 'pmccollect list' does, such as uncore_imc/event=4,umask=3/ or power/energy-pkg/"
 #define TRACEPOINT "a tracepoint"
 #define TOP_DOWN "a top-down event, which works only in a perf group"
 

@@ -57,7 +57,7 @@ static const struct topdown_term intel_slots[] = {
 	{ "bad_speculation_percent",
 	  "max(100 - retiring_percent - frontend_bound_percent - backend_bound_percent, 0)", 0 },
 	{ "frontend_bound_percent",
-	  "100 * (idq_uops_not_delivered.core - int_misc.uop_dropping) / topdown.slots", 0 },
+	  "100 * max(idq_uops_not_delivered.core - int_misc.uop_dropping, 0) / topdown.slots", 0 },
 	{ "topdown-retiring", "uops_retired.slots", 0 },
 	{ "topdown-fe-bound", "idq_uops_not_delivered.core", 0 },
 	{ "topdown-be-bound", "topdown.backend_bound_slots", 0 },

@@ -33,8 +33,8 @@ struct loop_totals {
 	double weights[LOOP_COUNT];
 };
 
-static printf_like(4, 5) void judge(verdict_vec *out, const char *check, enum verdict_result result,
-				    const char *format, ...)
+void verdict_add(verdict_vec *out, const char *check, enum verdict_result result,
+		 const char *format, ...)
 {
 	struct verdict *verdict = vec_add(out);
 	va_list args;
@@ -75,13 +75,14 @@ static void check_count(const struct profile *profile, const char *name, const c
 	uint64_t count;
 
 	if (counter < 0) {
-		judge(out, "counts", VERDICT_SKIPPED, "%s: this machine does not count it", name);
+		verdict_add(out, "counts", VERDICT_SKIPPED, "%s: this machine does not count it",
+			    name);
 		return;
 	}
 	count = region_count(profile, region, counter);
-	judge(out, "counts", held_if(count >= truth && count - truth <= slack),
-	      "%s: %" PRIu64 " for a true %" PRIu64 "; up to %" PRIu64 " more is allowed", name,
-	      count, truth, slack);
+	verdict_add(out, "counts", held_if(count >= truth && count - truth <= slack),
+		    "%s: %" PRIu64 " for a true %" PRIu64 "; up to %" PRIu64 " more is allowed",
+		    name, count, truth, slack);
 }
 
 static bool is_truncated(struct catalog *catalog, uint32_t outermost)
@@ -139,10 +140,10 @@ static void check_split(const char *counter, const struct loop_totals *totals, v
 		percents[loop] = 100 * totals->weights[loop] / totals->weight;
 		held &= fabs(percents[loop] - workload_loop_percent(loop)) <= slack;
 	}
-	judge(out, "split", held_if(held),
-	      "%s: %.1f/%.1f/%.1f for a true %u/%u/%u; %" PRIu64 " samples allow %.1f points",
-	      counter, percents[0], percents[1], percents[2], workload_loop_percent(0),
-	      workload_loop_percent(1), workload_loop_percent(2), totals->samples, slack);
+	verdict_add(out, "split", held_if(held),
+		    "%s: %.1f/%.1f/%.1f for a true %u/%u/%u; %" PRIu64 " samples allow %.1f points",
+		    counter, percents[0], percents[1], percents[2], workload_loop_percent(0),
+		    workload_loop_percent(1), workload_loop_percent(2), totals->samples, slack);
 }
 
 static void check_samples(const struct profile *profile, verdict_vec *out)
@@ -150,16 +151,16 @@ static void check_samples(const struct profile *profile, verdict_vec *out)
 	struct loop_totals totals = add_up_loops(profile);
 
 	if (totals.samples < FEWEST_SAMPLES) {
-		judge(out, "split", VERDICT_FAILED,
-		      "only %" PRIu64 " samples fell in a second of loops", totals.samples);
-		judge(out, "stacks", VERDICT_SKIPPED, "too few samples");
+		verdict_add(out, "split", VERDICT_FAILED,
+			    "only %" PRIu64 " samples fell in a second of loops", totals.samples);
+		verdict_add(out, "stacks", VERDICT_SKIPPED, "too few samples");
 		return;
 	}
 	check_split(catalog_counter_name(profile->catalog, 0), &totals, out);
-	judge(out, "stacks",
-	      held_if(100 * totals.whole_stacks >= WHOLE_STACK_PERCENT * totals.samples),
-	      "%" PRIu64 " of %" PRIu64 " are complete, with all %d levels of a recursion",
-	      totals.whole_stacks, totals.samples, RECURSION_DEPTH);
+	verdict_add(out, "stacks",
+		    held_if(100 * totals.whole_stacks >= WHOLE_STACK_PERCENT * totals.samples),
+		    "%" PRIu64 " of %" PRIu64 " are complete, with all %d levels of a recursion",
+		    totals.whole_stacks, totals.samples, RECURSION_DEPTH);
 }
 
 /* The samples of the entries. */
@@ -205,11 +206,17 @@ static bool fact_starts(const struct profile *profile, const char *key, const ch
 	return !strncmp(facts_get(&profile->catalog->facts, key) ?: "", start, strlen(start));
 }
 
+bool verdicts_are_of_a_model(const struct profile *profile)
+{
+	return fact_starts(profile, FACT_CPU_MODEL, MODELLED_CPU);
+}
+
 bool verdicts_can_judge_entries(const struct profile *profile, verdict_vec *out)
 {
 	if (fact_starts(profile, FACT_IRQS_OFF, "on"))
 		return true;
-	judge(out, "entry", VERDICT_SKIPPED, "no sample here interrupts the kernel's entry code");
+	verdict_add(out, "entry", VERDICT_SKIPPED,
+		    "no sample here interrupts the kernel's entry code");
 	return false;
 }
 
@@ -217,9 +224,9 @@ void verdicts_collect_entries(const struct profile *profile, verdict_vec *out)
 {
 	struct entry_totals totals = add_up_entries(profile);
 
-	judge(out, "entry", held_if(totals.in_calls && !totals.stale),
-	      "%" PRIu64 " of %" PRIu64 " samples in system calls have stale user registers",
-	      totals.stale, totals.in_calls);
+	verdict_add(out, "entry", held_if(totals.in_calls && !totals.stale),
+		    "%" PRIu64 " of %" PRIu64 " samples in system calls have stale user registers",
+		    totals.stale, totals.in_calls);
 }
 
 static void check_ledger(const struct profile *profile, size_t counter, verdict_vec *out)
@@ -228,14 +235,15 @@ static void check_ledger(const struct profile *profile, size_t counter, verdict_
 	struct ledger ledger = profile_ledger(profile, counter);
 
 	if (!ledger.known || ledger.invalid || ledger.lower_bound || !ledger.total)
-		judge(out, "ledger", VERDICT_FAILED, "%s: it did not count throughout", name);
+		verdict_add(out, "ledger", VERDICT_FAILED, "%s: it did not count throughout", name);
 	else
-		judge(out, "ledger", held_if(ledger_closes(&ledger) && !ledger.lost),
-		      "%s: the parts add up to %" PRIu64 " of %" PRIu64 ", with %" PRIu64 " lost",
-		      name,
-		      ledger.attributed + ledger.unsampled + ledger.other + ledger.idle +
-			      ledger.lost,
-		      ledger.total, ledger.lost);
+		verdict_add(out, "ledger", held_if(ledger_closes(&ledger) && !ledger.lost),
+			    "%s: the parts add up to %" PRIu64 " of %" PRIu64 ", with %" PRIu64
+			    " lost",
+			    name,
+			    ledger.attributed + ledger.unsampled + ledger.other + ledger.idle +
+				    ledger.lost,
+			    ledger.total, ledger.lost);
 }
 
 void verdicts_collect(const struct profile *profile, verdict_vec *out)
@@ -243,9 +251,9 @@ void verdicts_collect(const struct profile *profile, verdict_vec *out)
 	uint64_t entries = BURST_THREADS * BURST_ENTRIES;
 	uint64_t instructions = entries * BURSTS_PER_ENTRY * BURST_INSTRUCTIONS;
 
-	if (fact_starts(profile, FACT_CPU_MODEL, MODELLED_CPU))
-		judge(out, "counts", VERDICT_SKIPPED,
-		      "this model's instructions are not the program's");
+	if (verdicts_are_of_a_model(profile))
+		verdict_add(out, "counts", VERDICT_SKIPPED,
+			    "this model's instructions are not the program's");
 	else
 		check_count(profile, SELFTEST_INSTRUCTIONS, REGION_BURSTS, instructions,
 			    entries * SLACK_PER_ENTRY + instructions / INSTRUCTIONS_PER_INTERRUPT,
@@ -264,12 +272,12 @@ void verdicts_collect_flood(const struct profile *profile, verdict_vec *out)
 	uint64_t percent = flooded_ns ? 100 * alone_ns / flooded_ns : 0;
 	struct entry_totals totals = add_up_entries(profile);
 
-	judge(out, "flood", held_if(percent >= LEAST_KEPT_PERCENT),
-	      "at the shortest periods a program keeps %" PRIu64
-	      "%% of its speed; %d%% is the least allowed",
-	      percent, LEAST_KEPT_PERCENT);
-	judge(out, "skid", held_if(totals.samples && !totals.in_kernel),
-	      "%" PRIu64 " of %" PRIu64
-	      " samples of user events, between system calls, name the kernel",
-	      totals.in_kernel, totals.samples);
+	verdict_add(out, "flood", held_if(percent >= LEAST_KEPT_PERCENT),
+		    "at the shortest periods a program keeps %" PRIu64
+		    "%% of its speed; %d%% is the least allowed",
+		    percent, LEAST_KEPT_PERCENT);
+	verdict_add(out, "skid", held_if(totals.samples && !totals.in_kernel),
+		    "%" PRIu64 " of %" PRIu64
+		    " samples of user events, between system calls, name the kernel",
+		    totals.in_kernel, totals.samples);
 }

@@ -24,6 +24,12 @@ struct verdict {
 
 typedef vec_of(struct verdict) verdict_vec;
 
+printf_like(4, 5) void verdict_add(verdict_vec *out, const char *check, enum verdict_result result,
+				   const char *format, ...);
+
+/* Whether the counts come at a model's set rates, whatever the program does. */
+bool verdicts_are_of_a_model(const struct profile *profile);
+
 /* @profile must keep stacks, and be of the program that is running now. */
 void verdicts_collect(const struct profile *profile, verdict_vec *out);
 

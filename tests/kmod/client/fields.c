@@ -42,6 +42,12 @@ static void check_session_fields(struct client *client)
 	REFUSED(EINVAL, FIELD, setup.nr_counters = 0);
 	REFUSED(EINVAL, FIELD, setup.nr_counters = PMCSAMPLE_MAX_COUNTERS + 1);
 	REFUSED(EINVAL, FIELD, setup.counters[7].period = 1);
+	REFUSED(EINVAL, FIELD, setup.more_counters = UNMAPPED);
+	REFUSED(EFAULT, NONE, setup.more_counters = UNMAPPED,
+		setup.nr_counters = PMCSAMPLE_MAX_COUNTERS + 1);
+	REFUSED(EINVAL, FIELD, setup.more_counters = UNMAPPED,
+		setup.nr_counters = PMCSAMPLE_MAX_WIDE_COUNTERS + 1);
+	REFUSED(EINVAL, FIELD, setup.strobe_period = 1000);
 }
 
 static void check_target_fields(struct client *client)
@@ -72,7 +78,7 @@ static void check_counter_fields(struct client *client)
 	const struct pmcsample_event by_cpu[MAX_CPUS] = { { .type = PERF_TYPE_TRACEPOINT } };
 
 	REFUSED(EINVAL, FIELD, first->flags = PMCSAMPLE_COUNTER_FREQUENCY << 1);
-	REFUSED(EINVAL, FIELD, first->reserved = 1);
+	REFUSED(EINVAL, FIELD, first->sets = 1);
 	REFUSED(EINVAL, FIELD, first->event.reserved = 1);
 	REFUSED(EINVAL, FIELD, first->event.type = 1U << 31);
 	REFUSED(EFAULT, NONE, first->cpu_events = UNMAPPED);
