@@ -27,7 +27,8 @@ class Replay(unittest.TestCase):
                       perf.reading(1000, [90, 1000], perf.STOP)),
             perf.end([90, 1000]))
         self.assertEqual(threads, {7: [30, 100], 1: [0, 300], 8: [60, 600]})
-        self.assertIn("other tasks' counts (30% of the target's time)", " ".join(report["warnings"]))
+        self.assertIn("other tasks' counts (30% of the target's time)",
+                      " ".join(report["warnings"]))
 
     def test_samples_amid_lost_switches_give_no_thread_any_counts(self):
         report, threads = self.replay(

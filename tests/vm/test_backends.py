@@ -30,7 +30,8 @@ def values(out, file, key, column=None):
 class Agreement(unittest.TestCase):
     @step(ARM, f"""{EACH}
         echo 1 >{PARANOID}
-        each -e cycles:u,instructions:u,instructions -c 1000000 -- split 3 70370000 20100000 10030000
+        each -e cycles:u,instructions:u,instructions -c 1000000 \\
+            -- split 3 70370000 20100000 10030000
         """)
     def test_totals_agree_and_shares_are_within_sampling_error(self, out):
         module = counts.read(out, "report", file="module")
