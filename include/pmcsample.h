@@ -478,7 +478,7 @@ struct pmcsample_stack {
  * With a strobe_period, the first counter must be a PMU's trigger. It then overflows once more, that
  * long before each sample, and writes this. So the sample's window is short, and both its ends have a
  * place. Some windows are blank: they have the driver's shortest period, and so hold little but the
- * interrupt's own counts.
+ * interrupt's own counts. The other windows are lengthened by as much.
  */
 struct pmcsample_strobe {
 	__u64 pc;

@@ -51,7 +51,8 @@ static u64 next_strobe_period(struct pmc_counters *counters, u64 count, u64 time
 	if (strobe->queued == PMC_PHASE_LONG)
 		return draw_period(counter);
 	pmc_period_update(&counter->period, count, time_ns);
-	return max(strobe->queued == PMC_PHASE_SHORT ? strobe->period : 0, counter->min_period);
+	return max(strobe->queued == PMC_PHASE_SHORT ? pmc_strobe_short_period(strobe) : 0,
+		   counter->min_period);
 }
 
 u64 pmc_counters_next_period(struct pmc_counters *counters, struct pmc_counter *counter, u64 count,

@@ -267,7 +267,7 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	if (counter->source != PMC_SOURCE_SOFTWARE)
 		pmc_tally(cpu, PMCTALLY_OVERFLOW, 0);
 	if (unlikely(strobes))
-		pmc_strobe_advance(&cpu->counters.strobe);
+		pmc_strobe_advance(&cpu->counters.strobe, local64_read(&event->count));
 
 	/*
 	 * Skip the sample if we interrupted our own writing, or came between the switch probe and

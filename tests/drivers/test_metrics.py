@@ -63,7 +63,8 @@ class Processor:
         name = re.sub(r"0x(\d)$", r"\1", name)
         formulas = {entry["MetricName"].lower(): entry["MetricExpr"]
                     for entry in event_tables.entries(self.folder) if "MetricName" in entry}
-        known = {**FIXED, **self.rates, "#smt_on": 0, "#slots": 5 if "d49" in self.cpu_id else 8}
+        known = {**FIXED, **self.rates, "#smt_on": 0, "#core_wide": 1,
+                 "#slots": 5 if "d49" in self.cpu_id else 8}
         return known[name] if name in known else self.value({**formulas, **REGISTER}[name])
 
     def value(self, formula):
@@ -168,7 +169,8 @@ class Formulas(unittest.TestCase):
         refused = [line for line in lines if "/no/such/command" not in line]
         self.assertGreater(len(lines) - len(refused), len(lines) / 2)
         for line in refused:
-            self.assertRegex(line, "this machine lacks|not known here|no PMU named|one event too")
+            self.assertRegex(line, "this machine lacks|not known here|no PMU named|has no event|"
+                                   "the limit is 64")
 
 
 @event_tables.needs_table
@@ -184,10 +186,10 @@ class Views(unittest.TestCase):
             self.assertEqual(rows[function]["bottleneck"], f"{part}_percent")
             self.assertAlmostEqual(rows[function]["metrics"][f"{part}_percent"], percent, delta=0.5)
         table = tool.run("report", "-i", out.path("base")).stdout
-        self.assertRegex(table, r"RRsFb{16} .*phase_1|RRs?F?b{16,17} .*phase_1")
+        self.assertRegex(table, r"RRsFb{16} .*phase_1")
         self.assertIn("bound by the back end", table)
         self.assertRegex(tool.run("diff", out.path("base"), out.path("new")).stdout,
-                         r"back%.* 31\.\d+ .* 56\.\d+")
+                         r"back%\ntotal .* 31\.\d+ to 56\.\d+\n")
 
         tool.run("export", "-i", out.path("base"), "-o", out.path("page.html"))
         browser = Browser()
@@ -197,8 +199,9 @@ class Views(unittest.TestCase):
         self.assertIn("bound by the back end", browser.evaluate("document.body.innerText"))
 
     @step(INTEL, f"""
-        pmccollect stat -M topdown2:u --rotate --format json -o json -- {model.phases(1, WAITING)}
-        pmccollect stat -M topdown2 -- true 2>refused && exit 1
+        pmccollect stat -M topdown2:u -e cycles:u --rotate --format json -o json \\
+            -- {model.phases(1, WAITING)}
+        pmccollect record -M topdown2 -- true 2>refused && exit 1
         pmccollect stat -d --format json -- true >detailed""")
     def test_stat_goes_a_level_down_and_scales_only_if_asked(self, out):
         self.assertEqual(out.json("json")["bottleneck"], "memory_bound_percent")

@@ -73,11 +73,11 @@ class Rotation(unittest.TestCase):
         self.assertRegex(tool.run("report", "-i", out.path("pmc.data")).stdout, r"~[\d,]+ +\+-")
 
     @step(INTEL, f"""
-        pmccollect stat --rotate --format json -o json -e cpu-clock,cs,faults,minor-faults \\
+        pmccollect stat --rotate --save pmc.data -o /dev/null -e cpu-clock,cs,faults,minor-faults \\
             -e major-faults,migrations,instructions:u,r400:u,{model.raw_events(CONFIGS[:8])} \\
             -- {model.phases(1, PHASES[2])}""")
     def test_16_events_that_fit_are_counted_at_once_and_exactly(self, out):
-        found = out.json("json")
+        found = counts.read(out, "report", "--region", "phases", "--by", "thread")
         self.assertEqual(len(found["counters"]), 16)
         self.assertFalse(found.get("estimated"))
         truth = true_counts([0, 0, *out.json()], [2])
@@ -108,21 +108,26 @@ class Strobes(unittest.TestCase):
         for rounds in 2000 20000; do
             work="{model.phases("$rounds", (20_000, {0x1b1: 1}), (20_000, {0x1b1: 10}))}"
             timed $work
-            timed pmccollect record -o plain -c 200000 -e cycles,r1b1 -- $work
-            timed pmccollect record -o strobed --strobe -c 200000 -e cycles,r1b1 -- $work
-        done""")
+            timed pmccollect record -o plain -e cycles:u,r1b1:u -- $work
+            timed pmccollect record -o strobed --strobe -e cycles:u,r1b1:u -- $work
+        done
+        pmccollect record -o both --strobe -F 1000 -e cycles,r1b1 -- $work >/dev/null
+        pmccollect record -o both-fast --strobe -e cycles,r1b1 -- $work >/dev/null""")
     def test_functions_that_alternate_every_20_us_have_their_own_rates(self, out):
         def rates(file):
-            rows = model.by_function(counts.read(out, "report", file=file))
-            return [1000 * rows[name]["values"]["r1b1"] / rows[name]["values"]["cycles"]
+            report = counts.read(out, "report", file=file)
+            (cycles, misses), rows = report["counters"], model.by_function(report)
+            return [1000 * rows[name]["values"][misses] / rows[name]["values"][cycles]
                     for name in ("phase_0", "phase_1")]
 
         times = [int(line) for line in out.stdout.split()]
         bare, plain, strobed = (times[3 + at] - times[at] for at in range(3))
-        out.path("figures").write_text(f"{rates('plain')} {rates('strobed')} "
-                                       f"{(strobed - bare) / (plain - bare)}\n")
-        self.assertGreater(rates("plain")[0], 3)
-        self.assertAlmostEqual(rates("strobed")[0], 1, delta=0.1)
-        self.assertAlmostEqual(rates("strobed")[1], 10, delta=1)
+        figures = {file: rates(file) for file in ("plain", "strobed", "both", "both-fast")}
+        out.path("figures").write_text(f"{figures} {(strobed - bare) / (plain - bare)}\n")
+        self.assertGreater(figures["plain"][0], 3)
+        # In the model's kernel, and so in the handler, the rate is 10.
+        for file in "strobed", "both":
+            self.assertAlmostEqual(figures[file][0], 1, delta=0.1)
+            self.assertAlmostEqual(figures[file][1], 10, delta=1)
         self.assertLess(strobed - bare, 2.5 * (plain - bare))
         counts.assert_ledger_closes(self, counts.read(out, "info", file="strobed"))

@@ -219,7 +219,7 @@ static const struct option_spec sampling_specs[] = {
 	{ "count", 'c', "PERIOD", option_positive, FIELD(capture.period),
 	  "sample it once in this many counts. Another event\nsamples too when written EVENT/period=N/" },
 	{ "strobe", 0, "[=CYCLES]", option_strobe, FIELD(capture.strobe_period),
-	  "take functions' ratios from a short window before each\nsample, of this many counts (default 4000)" },
+	  "take functions' ratios from a short window before each\nsample, of this many counts (default 8000)" },
 	{ "off-cpu", 0, NULL, option_true, FIELD(capture.off_cpu),
 	  "also take a stack when a thread blocks, and count its wait" },
 	{ "no-wakeups", 0, NULL, option_true, FIELD(capture.no_wakeups),

@@ -49,6 +49,7 @@ struct live_run {
 
 	uint32_t set; /* that has the turn */
 	unsigned short random[3];
+	double turn_factor; /* of this round of the sets */
 };
 
 void client_note(const struct capture_client *client, const char *format, ...)
@@ -107,7 +108,10 @@ static uint64_t time_now_ns(const struct live_run *run)
 	return clock_monotonic_ns() + run->drainer.session->clock_offset_ns;
 }
 
-/* A turn's length is random, so that the sets cannot fall into step with a loop. */
+/*
+ * Each round has turns of a random length, so that the sets cannot fall into step with a loop. Within a
+ * round they are equal, so that each set sees as much of a long phase.
+ */
 static int pass_turn(struct live_run *run, struct error *err)
 {
 	uint64_t start_ns = time_now_ns(run), end_ns, mean_ns;
@@ -119,7 +123,9 @@ static int pass_turn(struct live_run *run, struct error *err)
 	/* With many CPUs, passing the turn takes long itself. */
 	mean_ns = MAX(run->plan->options->slice_ns,
 		      MIN(TURN_PER_PASSING * (end_ns - start_ns), LONGEST_FORCED_TURN_NS));
-	run->turn_ns = end_ns + (uint64_t)((0.5 + erand48(run->random)) * (double)mean_ns);
+	if (run->set == 1 || !run->turn_factor)
+		run->turn_factor = 0.5 + erand48(run->random);
+	run->turn_ns = end_ns + (uint64_t)(run->turn_factor * (double)mean_ns);
 	return 0;
 }
 

@@ -318,16 +318,19 @@ static void write_metrics(struct page *page, const struct diff_view *view)
 {
 	const struct diff_table *changes = view->changes;
 	auto_table struct table table = { 0 };
+	size_t key_count;
 
-	table_column(&table, NULL, "", COLUMN_LEFT);
 	key_columns(&table, &changes->grouping);
+	key_count = table.columns.count;
 	vec_for_each(pair, &view->metrics->pairs)
 		table_column(&table, NULL, pair->sides[SIDE_NEW]->title, COLUMN_LAST_TO_GO);
 	for (size_t at = 0; at <= view->row_count; at++) {
 		const struct diff_row *row = at ? &changes->rows.items[at - 1] : NULL;
 
-		table_text(&table, row ? "" : "total");
-		key_cells(&table, &changes->grouping, row);
+		if (row)
+			key_cells(&table, &changes->grouping, row);
+		for (size_t i = 0; !row && i < key_count; i++)
+			table_text(&table, i ? "" : "total");
 		metric_cells(&table, view->metrics, row ? row->tests : changes->totals.items);
 	}
 	write_prose(

@@ -7,6 +7,7 @@
 
 #include "model/expression.h"
 #include "model/metric_names.h"
+#include "pmu/meter_spec.h"
 #include "pmu/metric_literals.h"
 #include "pmu/topdown.h"
 #include "pmu/vendor_tables.h"
@@ -94,11 +95,14 @@ static double ask_machine(const struct metric_chooser *chooser, const char *name
 {
 	auto_free char *event = argument_of(name, "has_event");
 	auto_free char *cpu_id = argument_of(name, "strcmp_cpuid_str");
+	auto_free char *counted = argument_of(name, "source_count");
 	scoped(counters_fini) counter_specs found = { 0 };
 	struct error ignored;
 
 	if (event)
 		return parse_event(chooser, event, &found, &ignored) == 0;
+	if (counted && parse_event(chooser, counted, &found, &ignored) == 0 && found.items[0].meter)
+		return (double)found.items[0].meter->box_count;
 	return cpu_id ? vendor_cpu_id_matches(cpu_id, vendor_cpu_id()) : metric_literal(name);
 }
 

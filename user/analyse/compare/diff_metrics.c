@@ -46,15 +46,26 @@ double diff_metric_value(const struct diff_metrics *metrics, const struct metric
 	const struct matching *matching = metrics->changes->matching;
 	size_t count = matching->profiles[side]->catalog->counters.count;
 	auto_free double *values = alloc_zeroed(count, sizeof(*values));
-	struct expression_inputs inputs = { values, NAN, NAN, NAN, NAN, NULL };
+	const meter_vec *known = &matching->profiles[side]->catalog->meters;
+	double meters[MAX_METERS];
+	struct expression_inputs inputs = { values, NAN, NAN, NAN, NAN, meters };
 
 	for (size_t i = 0; i < count; i++)
 		values[i] = NAN;
-	for (size_t i = 0; i < matching->counter_count; i++)
-		values[matching->counters.items[i].index[side]] = mean_on(&tests[i], side);
-	/* Only the totals have the elapsed time. */
-	if (tests == metrics->changes->totals.items &&
-	    matching->counters.count > matching->counter_count)
-		inputs.wall_ns = mean_on(&tests[matching->counter_count], side);
+	for (size_t i = 0; i < MAX_METERS; i++)
+		meters[i] = NAN;
+	/* Only the totals have the elapsed time and the meters. */
+	for (size_t i = 0; i < (tests == metrics->changes->totals.items ? matching->counters.count :
+									  matching->counter_count);
+	     i++) {
+		const struct matched_counter *counter = &matching->counters.items[i];
+
+		if (counter->meters[side])
+			meters[counter->meters[side] - known->items] = mean_on(&tests[i], side);
+		else if (counter->index[side] < 0)
+			inputs.wall_ns = mean_on(&tests[i], side);
+		else
+			values[counter->index[side]] = mean_on(&tests[i], side);
+	}
 	return expression_value(&pair->sides[side]->expression, &inputs);
 }

@@ -188,17 +188,26 @@ static struct estimate estimate_row(const struct diff_builder *builder, enum sid
 	struct side_runs runs = builder->runs.items[counter * SIDE_COUNT + side];
 	bool by_code = grouping_needs_samples(&builder->changes->grouping);
 	int index = builder->matching->counters.items[counter].index[side];
+	struct estimate estimate;
+	double margin = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (members[i].side == side)
-			row_add_by_run(&builder->rows[side], members[i].row, index, sums);
+		if (members[i].side != side)
+			continue;
+		row_add_by_run(&builder->rows[side], members[i].row, index, sums);
+		margin += row_scaling_margin(&builder->rows[side], members[i].row, index);
 	}
 	/* A tally's callers come from samples, and a function with none has no callers at all. */
 	if (runs.split != SPLIT_SAMPLED && by_code && builder->changes->grouping.children) {
 		runs.split = SPLIT_SAMPLED;
 		runs.is_exact = false;
 	}
-	return estimate_runs(&runs, sums, run_count, by_code);
+	estimate = estimate_runs(&runs, sums, run_count, by_code);
+	/* Among several runs, the error of scaling shows as their spread. */
+	if (by_code && run_count == 1 && estimate.runs)
+		estimate.sampling_variances +=
+			pow(fmin(margin / runs.divisors[0], estimate.mean) / 2, 2);
+	return estimate;
 }
 
 static void add_row(struct diff_builder *builder, const struct member *members, size_t count)
