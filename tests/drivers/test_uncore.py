@@ -5,7 +5,7 @@ import csv
 import json
 import unittest
 
-from lib import counts, tool
+from lib import counts, event_tables, tool
 from lib.guest import Guest, step
 
 GUESTS = [Guest(kernel=kernel, cpus=3, modules=["tests/kmod/testuncore"])
@@ -36,6 +36,16 @@ def each_run(report, name):
 
 
 class Totals(unittest.TestCase):
+    @event_tables.needs_table
+    @step(GUESTS[0], PRELUDE + """
+        PERF_CPUID=GenuineIntel-6-55-4 stat json -e unc_m_cas_count.rd -M memory_bandwidth_read \
+            -- sh -c "$work" """)
+    def test_the_vendors_names_and_metrics_count_every_box(self, out):
+        found = out.json("json")
+        self.assertEqual(by_name(found)["unc_m_cas_count.rd"]["mean"], 3 * LINES)
+        self.assertAlmostEqual(found["metrics"]["memory_bandwidth_read"] * found["wall"] / 1e9,
+                               3 * LINES * 64 / 1e6, places=6)
+
     @step(GUESTS, PRELUDE + """
         for backend in module perf; do
             stat $backend --backend $backend -e page-faults,$READ,$PKG \

@@ -15,3 +15,11 @@ def write_seeds(folder):
     made.save(folder / "file")
     (folder / "chunks").write_bytes(b"NEXT".join(made.bodies))
     (folder / "gap").write_bytes(b"NEXTNEXT".join([made.bodies[0][:-30], made.bodies[0]]))
+
+    made = Recording("cycles", "a", "b", formulas={
+        "metric backend_bound_percent": 'min(x, 1) if #k > 0 else d_ratio("b", x)', "#k": "1",
+        "metric frontend_bound_percent": "-x % 3", "unit m": "%", "x": '"a" / "cycles"'})
+    made.in_sets(0, 1, 2, strobes=True).switch(7, "a")
+    for turn in range(10):
+        made.turn(turn % 2 + 1).strobe("f", turn < 2, 90, 3, 4).sample("main;f", 9, 1, 2)
+    (folder / "turns").write_bytes(b"NEXT".join(made.end_run().bodies))

@@ -28,6 +28,11 @@ def write_perf_seeds(folder):
 
 def write_seeds(folder):
     write_perf_seeds(folder)
+    (folder / "turns").write_bytes(
+        raw.MAGIC + raw.begin({"cycles": 10, "a": 0}, flags=1 << 8, sets=["a"]) +
+        raw.relay(0, raw.current(1, 7, [0, 0], raw.START), raw.turn(2, 7, [2, 0], 1),
+                  raw.strobe(8, 7, [8, 3], 0x1010), raw.sample(9, 7, [9, 4], 0x1010),
+                  raw.turn(12, 7, [12, 5], 0)) + raw.end([12, 5]))
     first = raw.relay(
         0, raw.thread(1, 7, b"shell"), raw.current(1, 7, [0], raw.START), raw.cgroup(1, 5, b"/a"),
         raw.exec_(5, 7, [5], b"new"), raw.sample(9, 7, [9], 0x1010, bytes(24)),

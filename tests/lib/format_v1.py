@@ -67,7 +67,8 @@ def sealed(sequence, frame, size):
 class Recording:
     """One chunk a run. The first counter is the trigger. Each event is 1 ms after the last."""
 
-    def __init__(self, *counters, cpus=1, facts=None):
+    def __init__(self, *counters, cpus=1, facts=None, formulas=None):
+        self.formulas, self.run_tail = formulas, b""
         self.counters = counters or ("cycles",)
         self.cpus = cpus
         self.facts = facts or {}
@@ -143,11 +144,25 @@ class Recording:
         self.running[cpu] = tid
         return self
 
+    def _stack_fields(self, stack, end=COMPLETE, method=EH_FRAME):
+        names = stack.split(";") if isinstance(stack, str) else stack
+        return (number(self._stack(names)) + recent(end | method << 8 | method << 16) +
+                recent(LOAD_ADDRESS) + signed(16))
+
+    def in_sets(self, *masks, strobes=False):
+        self.run_tail = number(*[0] * len(self.counters), 0, int(strobes), *masks)
+        return self
+
+    def turn(self, set_number, cpu=0):
+        return self.event(1, cpu, number(18, 1, set_number), reads=True)
+
+    def strobe(self, function, is_blank, *counts, cpu=0):
+        return self.work(*counts, cpu=cpu).event(1, cpu, number(19, 1, int(is_blank)), reads=True,
+                                                 stack=self._stack_fields(function))
+
     def sample(self, stack, *counts, cpu=0, end=COMPLETE, method=EH_FRAME):
         """stack is a list of names, or names between semicolons, outermost first."""
-        names = stack.split(";") if isinstance(stack, str) else stack
-        fields = (number(self._stack(names)) + recent(end | method << 8 | method << 16) +
-                  recent(LOAD_ADDRESS) + signed(16))
+        fields = self._stack_fields(stack, end, method)
         return self.work(*counts, cpu=cpu).event(2, cpu, number(0), reads=True, stack=fields)
 
     def fork(self, tid, cpu=0):
@@ -181,7 +196,10 @@ class Recording:
         counters = b"".join(text(name) + number(0, 0 if index else 1000, 0)
                             for index, name in enumerate(self.counters))
         body = record(1, number(run, run, 0, 0, 0, 0, 0, 1, 1, slots) + counters +
-                      number(slots, *range(slots), 1, invalid, lower_bound))
+                      number(slots, *range(slots), 1, invalid, lower_bound) + self.run_tail)
+        if self.formulas:
+            body += record(7, b"".join(text(key) + text(formula)
+                                       for key, formula in self.formulas.items()))
         body += record(3, b"".join(text(key) + text(value) for key, value in self.facts.items()))
         # Two CPUs a core, and four a node.
         body += record(4, b"".join(number(cpu, 1, cpu // 2, cpu // 4, cpu // 4) + b"\0\0"

@@ -28,10 +28,10 @@ def packets(data):
         at += 8 + size
 
 
-def begin(counters, cpus=2, command=0, flags=0, start=0):
+def begin(counters, cpus=2, command=0, flags=0, start=0, sets=()):
     """counters maps each name to its period. command is the target's pid; 0 is everything."""
     head = struct.pack("<6I2Q", 1, cpus, len(counters), flags, bool(command), command, 0, start)
-    body = b"".join(struct.pack("<256sQII", name.encode(), period, 0, 0)
+    body = b"".join(struct.pack("<256sQ6xH", name.encode(), period, name in sets)
                     for name, period in counters.items())
     return packet(BEGIN, head + body.ljust(8 * 272, b"\0"))
 
@@ -85,6 +85,15 @@ def pad(size=8):
 
 def current(time, tid, values, reason, role=TARGET):
     return reading(3, time, tid, values, reason, role)
+
+
+def turn(time, tid, values, set_number):
+    return record(3, time, struct.pack(f"<IBxH{len(values)}Q", tid, TARGET, set_number, *values),
+                  tid, detail=9)
+
+
+def strobe(time, tid, values, pc):
+    return reading(20, time, tid, values, tail=struct.pack("<Q8x", pc))
 
 
 def switch(time, next_tid, values, role=TARGET, blocked=False):
