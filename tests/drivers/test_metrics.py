@@ -80,7 +80,7 @@ class Processor:
         return own & 0xff0ffff0 == midr & 0xff0ffff0 and own & 0xf0000f >= midr & 0xf0000f
 
     def percents(self):
-        scales = {entry["MetricName"]: float(entry.get("ScaleUnit", "1").split("%")[0].split("p")[0])
+        scales = {entry["MetricName"]: float(re.match(r"\d+", entry["ScaleUnit"])[0])
                   for entry in event_tables.entries(self.folder)
                   if entry.get("MetricName") in self.theirs.values()}
         return {f"{ours}_percent": scales[theirs] * self.operand(theirs)
@@ -120,7 +120,8 @@ def count_each(processors):
 
 
 def bound_by(**rates):
-    return 40 * MS, SAPPHIRE.configs({name.replace("__", "."): rate for name, rate in rates.items()})
+    named = {name.replace("__", "."): rate for name, rate in rates.items()}
+    return 40 * MS, SAPPHIRE.configs(named)
 
 
 RETIRING = bound_by(uops_retired__slots=5400, idq_uops_not_delivered__core=190,
@@ -181,7 +182,8 @@ class Views(unittest.TestCase):
         record new -- {model.phases(1, WAITING, WAITING, FETCHING)}""")
     def test_each_function_has_its_own_bottleneck_in_every_view(self, out):
         rows = model.by_function(tool.json("report", "-i", out.path("base")))
-        for function, part, percent in (("phase_0", "retiring", 90), ("phase_1", "backend_bound", 80),
+        for function, part, percent in (("phase_0", "retiring", 90),
+                                        ("phase_1", "backend_bound", 80),
                                         ("phase_2", "frontend_bound", 60)):
             self.assertEqual(rows[function]["bottleneck"], f"{part}_percent")
             self.assertAlmostEqual(rows[function]["metrics"][f"{part}_percent"], percent, delta=0.5)

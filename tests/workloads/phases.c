@@ -32,7 +32,9 @@ static struct phase {
 	unsigned long length_ns;
 	unsigned long long total_ns;
 	struct pmu_model_rates rates;
-} phases[MAX_PHASES] = { { .run = phase_0 }, { .run = phase_1 }, { .run = phase_2 }, { .run = phase_3 } };
+} phases[MAX_PHASES] = {
+	{ .run = phase_0 }, { .run = phase_1 }, { .run = phase_2 }, { .run = phase_3 }
+};
 
 static void parse(struct phase *phase, char *text)
 {

@@ -71,14 +71,13 @@ uint64_t perf_exec_tracepoint(void)
 static int leave_out_module_features(struct capture_plan *plan, struct error *err)
 {
 	const struct capture_options *options = plan->options;
-	const char *option =
-		options->cgroup	       ? "-G" :
-		options->off_cpu       ? "--off-cpu" :
-		options->slice_ns      ? "--rotate" :
-		options->strobe_period ? "--strobe" :
-		options->max_stack > PERF_MAX_STACK && options->has_max_stack ?
-					 "--max-stack above 64K" :
-					 NULL;
+	const char *option = options->cgroup	    ? "-G" :
+			     options->off_cpu	    ? "--off-cpu" :
+			     options->slice_ns	    ? "--rotate" :
+			     options->strobe_period ? "--strobe" :
+			     options->max_stack > PERF_MAX_STACK && options->has_max_stack ?
+						      "--max-stack above 64K" :
+						      NULL;
 
 	if (option)
 		return fail(
