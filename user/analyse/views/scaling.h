@@ -13,6 +13,8 @@
  * In a run that strobes, a function's weights all come from its rate in the short windows.
  */
 
+#include <math.h>
+
 #include "analyse/views/entries.h"
 #include "analyse/views/rates.h"
 
@@ -24,7 +26,7 @@ struct margin {
 
 static inline double margin_size(struct margin margin)
 {
-	return margin.shared + __builtin_sqrt(margin.own_squared);
+	return margin.shared + sqrt(margin.own_squared);
 }
 
 /* Set ->entries, and leave the rest zero. */
