@@ -11,9 +11,9 @@ TOPDOWN = {"width": "4", "metric retiring_percent": '100 * "done" / (width * "cy
            "metric backend_bound_percent": '95 - 100 * "done" / (width * "cycles")'}
 
 
-def rotated(seen):
+def rotated(seen, first="ticks"):
     """Each event takes a millisecond, and so does each turn of "a", "b" and no set."""
-    made = Recording("cycles", "a", "b").in_sets(0, 1, 2).switch(7, "worker")
+    made = Recording(first, "a", "b").in_sets(0, 1, 2).switch(7, "worker")
     for count in seen:
         made.turn(1).work(1000, count, 0).turn(2).work(1000, 0, 50).turn(0).work(1000)
     return made.switch(0)
@@ -30,7 +30,7 @@ class Readers(unittest.TestCase):
         made = rotated([100, 120, 80, 100, 90, 110])
         report = self.read(made, "report", "--by", "thread")
         # Of the thread's 19 ms, each counter saw 6.
-        self.assertEqual(report["total"], {"cycles": 18000, "a": 1900, "b": 950})
+        self.assertEqual(report["total"], {"ticks": 18000, "a": 1900, "b": 950})
         self.assertEqual(list(report["estimated"]), ["a", "b"])
         self.assertAlmostEqual(report["estimated"]["a"]["running_share"], 6 / 19)
         # Student's 2.5706, times the standard error of 5.7735, for a sample of 6 from 19.
@@ -41,6 +41,29 @@ class Readers(unittest.TestCase):
         info = self.read(made, "info")
         self.assertEqual(info["ledger"]["a"]["total"], 600)
         counts.assert_ledger_closes(self, info)
+
+    def test_with_cycles_first_the_gaps_are_measured_in_cycles(self):
+        report = self.read(rotated([100] * 6, "cycles"), "report", "--by", "thread")
+        self.assertEqual(report["total"], {"cycles": 18000, "a": 1800, "b": 900})
+
+    def test_a_counter_that_had_no_turn_in_the_selection_is_not_zero(self):
+        made = rotated([100] * 6).switch(8, "brief").work(70).switch(0)
+        report = self.read(made, "report", "--by", "thread", "--comm", "brief")
+        self.assertEqual(report["total"], {"ticks": 70, "a": None, "b": None})
+        self.assertIn("missed its turn", " ".join(report["warnings"]))
+
+    def test_a_count_of_zero_and_a_single_turn_claim_no_certainty(self):
+        report = self.read(rotated([0] * 6), "report", "--by", "thread")
+        self.assertAlmostEqual(report["estimated"]["a"]["interval"][1], 3 * 13 / 6)
+        report = self.read(rotated([5]), "report", "--by", "thread", "--metric", "m=ticks/a")
+        self.assertIsNone(report["estimated_metrics"]["m"]["interval"])
+
+    def test_with_few_stalls_a_small_kind_of_retiring_is_no_bottleneck(self):
+        parts = {"retiring": 1, "frontend_bound": 1, "backend_bound": 2, "heavy_operations": 1}
+        made = Recording("cycles", formulas={f"metric {name}_percent": str(percent)
+                                             for name, percent in parts.items()})
+        report = self.read(made.switch(7, "worker").sample("f", 1000), "report")
+        self.assertEqual(report["rows"][0]["bottleneck"], "retiring_percent")
 
     def test_one_run_of_a_rotated_counter_decides_no_gate(self):
         base, new = (rotated([count] * 6).save(self.folder / str(count)) for count in (100, 200))

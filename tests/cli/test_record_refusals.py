@@ -50,6 +50,7 @@ class Refusals(unittest.TestCase):
         self.refuses("--rotate=0.01", "0.1 to 10000")
         self.refuses("--rotate --passes", "give one", subcommand="stat")
         self.refuses("--rotate -I 100", "too few turns", subcommand="stat")
+        self.refuses("--strobe=10", "at least 500")
         self.refuses("--strobe -e cpu-clock", "needs a hardware event")
 
     def test_a_metric_that_cannot_be_had_says_why(self):

@@ -24,4 +24,7 @@ class Turns(unittest.TestCase):
             self.assertAlmostEqual(report["total"][name] / 300e6, 1, delta=0.02)
             self.assertLess(report["estimated"][name]["running_share"], 0.4)
         self.assertGreater(report["rows"][0]["windows"], 100)
+        for name in NAMES:
+            self.assertAlmostEqual(report["rows"][0]["values"][name] /
+                                   report["rows"][0]["values"]["cycles"], 1, delta=0.02)
         counts.assert_ledger_closes(self, counts.read(out, "info"))

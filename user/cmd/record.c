@@ -208,7 +208,13 @@ static int option_frequency(void *field, const char *value, struct error *err)
 static int option_strobe(void *field, const char *value, struct error *err)
 {
 	*(uint64_t *)field = DEFAULT_STROBE_PERIOD;
-	return value ? option_positive(field, value, err) : 0;
+	if (value && option_positive(field, value, err) < 0)
+		return error_result(err);
+	if (*(uint64_t *)field < SHORTEST_STROBE_PERIOD)
+		return fail(err, ERANGE,
+			    "the interrupt's own noise would fill it: give at least %d",
+			    SHORTEST_STROBE_PERIOD);
+	return 0;
 }
 
 #define FIELD(name) offsetof(struct record_options, name)

@@ -94,7 +94,11 @@ int raw_counter_add(const struct raw_counter *raw, struct catalog *catalog, stru
 		return index;
 	counter = &catalog->counters.items[index];
 	counter->nanoseconds = raw->nanoseconds;
-	counter->is_helper = raw->is_helper;
+	counter->is_helper = raw->is_helper && catalog->formulas.all.count;
+	if (raw->is_helper && !counter->is_helper)
+		warnings_add(
+			&catalog->warnings,
+			"raw data keeps no formulas, so a replay has the events of -M, but not its metrics");
 	counter->modes = (raw->flags & COUNTER_EXCLUDE_USER ? 0 : MODE_USER) |
 			 (raw->flags & COUNTER_EXCLUDE_KERNEL ? 0 : MODE_KERNEL);
 	counter->period = by_frequency ? 0 : raw->period;

@@ -65,6 +65,9 @@ static void add_values(const struct callers *callers, uint32_t id, struct table 
 		table_amount(table, callers_values(callers, id)[i],
 			     profile->catalog->counters.items[i].nanoseconds,
 			     ledger_is_short(&ledger));
+		if (ledger.is_rotated && !ledger_is_short(&ledger))
+			table_show_as(table, "~%s",
+				      text_count(callers_values(callers, id)[i]).text);
 	}
 	table_count(table, callers->nodes.items[id].samples);
 }

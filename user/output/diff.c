@@ -232,6 +232,14 @@ static void t_test_cells(struct table *table, const struct t_test *test, bool na
 	table_style(table, test->significant ? STYLE_BOLD : STYLE_DIM);
 }
 
+static bool is_scaled(const struct matching *matching, size_t counter)
+{
+	const int *index = matching->counters.items[counter].index;
+
+	return profile_ledger(matching->profiles[SIDE_BASE], index[SIDE_BASE]).is_rotated ||
+	       profile_ledger(matching->profiles[SIDE_NEW], index[SIDE_NEW]).is_rotated;
+}
+
 static void write_totals(struct page *page, const struct diff_table *changes)
 {
 	const struct matching *matching = changes->matching;
@@ -252,6 +260,8 @@ static void write_totals(struct page *page, const struct diff_table *changes)
 		auto_free char *label = meter ? meter_label(meter) : NULL;
 
 		table_text(&table, label ?: matching->counters.items[i].name);
+		if (i < matching->counter_count && is_scaled(matching, i))
+			table_show_as(&table, "%s (scaled)", matching->counters.items[i].name);
 		t_test_cells(&table, &changes->totals.items[i],
 			     matching->counters.items[i].nanoseconds, NULL);
 	}

@@ -118,7 +118,7 @@ static void add_share_and_count(const struct report_layout *layout, const struct
 	}
 	table_percent(table, value, profile_total(profile, counter).value);
 	table_amount(table, value, nanoseconds, ledger_is_short(&ledger));
-	if ((ledger.is_rotated || row_is_estimated(layout->rows, row)) && value &&
+	if ((ledger.is_rotated || (row_is_estimated(layout->rows, row) && value)) &&
 	    !ledger_is_short(&ledger))
 		table_show_as(table, "~%s",
 			      nanoseconds ? text_duration((double)value).text :
@@ -142,7 +142,7 @@ void report_metric_cell(struct table *table, struct metric *metric, const struct
 		return;
 	margin = metric_margin(metric, rows, row);
 	table_show_as(table, "~%s+-%s", text_real(value).text,
-		      isnan(margin) ? "?" : text_real(margin).text);
+		      !isfinite(margin) ? "?" : text_real(margin).text);
 }
 
 static void add_counter_cells(const struct report_layout *layout, const struct row *row,
@@ -166,8 +166,10 @@ static void add_counter_cells(const struct report_layout *layout, const struct r
 			table_show_as(table, "+-%.*f%%", spread < 10 ? 2 : 0, spread);
 	}
 	if (profile_ledger(rows->profile, counter).is_rotated)
-		report_margin_cell(table, row_margin(rows, row, counter) /
-						  row_value(rows, row, (int)counter));
+		report_margin_cell(table, row_value_known(rows, row, counter) ?
+						  row_margin(rows, row, counter) /
+							  row_value(rows, row, (int)counter) :
+						  NAN);
 }
 
 static void add_value_cells(struct report_layout *layout, const struct row *row,

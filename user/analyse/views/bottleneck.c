@@ -44,7 +44,10 @@ struct topdown_split topdown_split_of(const metric_vec *metrics, const struct ro
 	half = part < 0 ? -1 :
 			  largest(split.percents, TOPDOWN_LEVEL_1 + 2 * part,
 				  TOPDOWN_LEVEL_1 + 2 * part + 2);
-	split.bottleneck = half < 0 ? part : half;
+	split.bottleneck =
+		half < 0 || (part == TOPDOWN_RETIRING && split.percents[half] < NOTABLE_PERCENT) ?
+			part :
+			half;
 	return split;
 }
 

@@ -52,7 +52,7 @@ const char *counter_flaw(const struct profile *profile, size_t counter)
 	if (!ledger.invalid && !ledger.lower_bound)
 		return NULL;
 	if (ledger.invalid && ledger.is_rotated)
-		return "missed its turn in some run, so it is invalid; shorten --rotate, or run for longer";
+		return "missed its turn in some run, or in what is selected, so it is invalid; shorten --rotate, or take a longer time";
 	if (profile->catalog->gaps & GAP_MODULE &&
 	    (ledger.invalid || !vec_any(run, &profile->catalog->runs, run->throttled)))
 		return flaw_without_module(profile->catalog, &ledger);
@@ -167,7 +167,8 @@ static void caution_samples(const struct profile *profile, warning_vec *out)
 		profile->samples,
 		catalog->census.events[EVENT_TALLY] ? ", except in the tally" : "",
 		first.known && !first.invalid && !ledger_is_short(&first) &&
-				!profile_estimates_threads(profile) ?
+				!profile_estimates_threads(profile) &&
+				!vec_any(run, &catalog->runs, run_rotates(run)) ?
 			"; totals are exact. Raise -F, or run for longer" :
 			"");
 }

@@ -271,9 +271,9 @@ static double *sum_meters(const struct metric *metric, const struct rows *rows,
 	return out;
 }
 
-/* With counter @changed multiplied by @factor. */
+/* With @rise added to counter @changed. */
 static double value_with(struct metric *metric, const struct rows *rows, const struct row *row,
-			 size_t changed, double factor)
+			 size_t changed, double rise)
 {
 	auto_free double *values = alloc_zeroed(rows->counter_count, sizeof(*values));
 	struct expression_inputs inputs;
@@ -283,8 +283,8 @@ static double value_with(struct metric *metric, const struct rows *rows, const s
 		choose_runs(metric, rows->profile->catalog);
 	vec_for_each(counter, &metric->expression.counters)
 		values[*counter] = row_value_known(rows, row, *counter) ?
-					   row_sum(rows, row, *counter, metric->uses_run) *
-						   (*counter == changed ? factor : 1) :
+					   row_sum(rows, row, *counter, metric->uses_run) +
+						   (*counter == changed ? rise : 0) :
 					   NAN;
 	inputs = (struct expression_inputs){
 		values,		 (double)row->samples, (double)row->region_entries,
@@ -295,7 +295,7 @@ static double value_with(struct metric *metric, const struct rows *rows, const s
 
 double metric_of_row(struct metric *metric, const struct rows *rows, const struct row *row)
 {
-	return value_with(metric, rows, row, 0, 1);
+	return value_with(metric, rows, row, 0, 0);
 }
 
 bool metric_is_estimated(const struct metric *metric, const struct profile *profile)
@@ -316,14 +316,12 @@ double metric_margin(struct metric *metric, const struct rows *rows, const struc
 	double value = metric_of_row(metric, rows, row), squares = 0;
 
 	vec_for_each(counter, &metric->expression.counters) {
-		double count = row_value(rows, row, (int)*counter);
+		double margin = row_scaling_margin(rows, row, *counter);
 
-		if (profile_ledger(rows->profile, *counter).is_rotated && count > 0)
-			squares += pow(
-				value_with(metric, rows, row, *counter,
-					   1 + row_scaling_margin(rows, row, *counter) / count) -
-					value,
-				2);
+		if (isinf(margin))
+			return INFINITY;
+		if (margin > 0)
+			squares += pow(value_with(metric, rows, row, *counter, margin) - value, 2);
 	}
 	return sqrt(squares);
 }

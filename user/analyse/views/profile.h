@@ -82,7 +82,11 @@ static inline struct tally profile_total(const struct profile *profile, size_t c
 
 static inline struct ledger profile_ledger(const struct profile *profile, size_t counter)
 {
-	return accounting_ledger(profile->accounting, counter);
+	struct ledger ledger = accounting_ledger(profile->accounting, counter);
+	const byte_vec *unknown = &profile->scaling.unknown;
+
+	ledger.invalid |= counter < unknown->count && unknown->items[counter];
+	return ledger;
 }
 
 /* Whether it takes a part of the target's threads, or of the run's time. */

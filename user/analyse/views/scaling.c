@@ -3,8 +3,13 @@
 
 #include <math.h>
 
+#include "model/counter_name.h"
+
 /* With fewer observations, a rate is borrowed from a larger whole. */
 #define OWN_STRETCHES 4
+
+/* If none was seen, the true mean is below this 19 times in 20. */
+#define MOST_IF_NONE 3
 
 #define MOST_ADDED 0x1p62
 #define ANYONE UINT32_MAX
@@ -23,10 +28,12 @@ void scaling_fini(struct scaling *scaling)
 	rate_table_fini(&scaling->samples);
 	rate_table_fini(&scaling->strobes);
 	rate_table_fini(&scaling->blanks);
+	rate_table_fini(&scaling->blank_lengths);
 	map_fini(&scaling->entry_places);
 	map_fini(&scaling->thread_places);
+	vec_fini(&scaling->unknown);
 	vec_fini(&scaling->unseen);
-	vec_fini(&scaling->recent_ns);
+	vec_fini(&scaling->recent);
 }
 
 static const struct catalog *catalog_of(const struct scaling *scaling)
@@ -104,7 +111,7 @@ static size_t place_of_thread(struct scaling *scaling, const struct owner *owner
 	size_t slots = catalog_last_run(catalog_of(scaling))->slot_count;
 	size_t place = map_number(&scaling->thread_places, pair_key(owner->thread, owner->region));
 
-	vec_extend(&scaling->recent_ns, place * slots);
+	vec_extend(&scaling->recent, place * slots);
 	return place - 1;
 }
 
@@ -129,12 +136,33 @@ static void add_strobe(struct scaling *scaling, const struct owner *owner,
 		if (run_counts_in(run, slot, window->set))
 			observation.seen[slot] = window->is_blank ? 1 : (double)window->values[0];
 	}
-	observe(scaling, window->is_blank ? &scaling->blanks : &scaling->strobes, owner, function,
-		&observation);
-	if (window->is_blank)
-		observe(scaling, &scaling->blanks, owner, 0, &observation);
-	else
+	if (!window->is_blank) {
+		observe(scaling, &scaling->strobes, owner, function, &observation);
 		rate_add(rate_table_add(&scaling->strobes, function), observation.stretch, 1, 1);
+		return;
+	}
+	observe(scaling, &scaling->blanks, owner, function, &observation);
+	observe(scaling, &scaling->blanks, owner, 0, &observation);
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		observation.counts[slot] = (double)window->values[0];
+	observe(scaling, &scaling->blank_lengths, owner, function, &observation);
+	observe(scaling, &scaling->blank_lengths, owner, 0, &observation);
+}
+
+/* Time runs on while an interrupt has stopped the PMU, for longer with a larger set. Cycles do not. */
+static uint64_t slots_by_cycles(const struct catalog *catalog, const struct run *run)
+{
+	struct counter_name first =
+		counter_name_parse(catalog_counter_name(catalog, run->slot_counters[0]));
+	unsigned int modes = counter_modes(catalog, run->slot_counters[0]);
+	uint64_t slots = 0;
+
+	if (run->slot_sets[0] || *first.pmu || !counter_name_is(&first, "cycles"))
+		return 0;
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		slots |= (uint64_t) !(counter_modes(catalog, run->slot_counters[slot]) & ~modes)
+			 << slot;
+	return slots;
 }
 
 void scaling_add_window(struct scaling *scaling, const struct owner *owner,
@@ -149,15 +177,21 @@ void scaling_add_window(struct scaling *scaling, const struct owner *owner,
 		add_strobe(scaling, owner, window);
 	if (!run_rotates(run))
 		return;
+	if (!scaling->knows_run)
+		scaling->by_cycles = slots_by_cycles(catalog_of(scaling), run);
+	scaling->knows_run = true;
 	unseen = unseen_of(scaling, entries_find(scaling->entries, owner, owner_key(owner)));
 	place = place_of_thread(scaling, owner);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		bool counts = run_counts_in(run, slot, window->set);
+		double length =
+			scaling->by_cycles >> slot & 1 ? (double)window->values[0] : length_ns;
 
 		observation.counts[slot] = (double)window->values[slot];
-		observation.seen[slot] = counts ? length_ns : 0;
-		unseen[slot] += observation.unseen[slot] = counts ? 0 : length_ns;
-		scaling->recent_ns.items[place * run->slot_count + slot] += observation.seen[slot];
+		observation.seen[slot] = counts ? length : 0;
+		unseen[slot] += observation.unseen[slot] = counts ? 0 : length;
+		scaling->recent.items[place * run->slot_count + slot] +=
+			counts ? (double)window->values[0] : 0;
 	}
 	observe(scaling, &scaling->totals, owner, 0, &observation);
 }
@@ -166,7 +200,7 @@ uint64_t scaling_add_sample(struct scaling *scaling, size_t entry, const struct 
 {
 	const struct run *run = catalog_last_run(catalog_of(scaling));
 	size_t place = place_of_thread(scaling, &charge->owner);
-	double *recent_ns = &scaling->recent_ns.items[place * run->slot_count];
+	double *recent = &scaling->recent.items[place * run->slot_count];
 	struct observation observation = { .stretch = ++scaling->window_count };
 	double *unseen = unseen_of(scaling, entry), period = 0;
 	uint64_t missed = 0;
@@ -176,7 +210,7 @@ uint64_t scaling_add_sample(struct scaling *scaling, size_t entry, const struct 
 	for (uint32_t i = 1; i < charge->value_count; i++) {
 		int slot = run_slot(run, charge->values[i].counter);
 		double share = !run->slot_sets[slot] ? 1 :
-			       recent_ns[0] > 0	     ? recent_ns[slot] / recent_ns[0] :
+			       recent[0] > 0	     ? recent[slot] / recent[0] :
 						       0;
 
 		observation.counts[slot] = (double)charge->values[i].value;
@@ -188,20 +222,19 @@ uint64_t scaling_add_sample(struct scaling *scaling, size_t entry, const struct 
 	}
 	observe(scaling, &scaling->samples, &charge->owner,
 		entries_function(scaling->entries, &scaling->entries->items[entry]), &observation);
-	memset(recent_ns, 0, run->slot_count * sizeof(*recent_ns));
+	memset(recent, 0, run->slot_count * sizeof(*recent));
 	return missed;
 }
 
 /* A function's own blank windows hold its skid as well as the interrupt's counts. */
-static double blank_count(const struct scaling *scaling, const struct owner *owner,
-			  uint32_t function, size_t slot)
+static double blank_mean(const struct scaling *scaling, const struct rate_table *table,
+			 const struct owner *owner, uint32_t function, size_t slot)
 {
 	enum rate_level level;
-	const struct rate *rate =
-		best_rate(scaling, &scaling->blanks, owner, function, slot, &level);
+	const struct rate *rate = best_rate(scaling, table, owner, function, slot, &level);
 
 	if (rate->stretches < OWN_STRETCHES)
-		rate = best_rate(scaling, &scaling->blanks, owner, 0, slot, &level);
+		rate = best_rate(scaling, table, owner, 0, slot, &level);
 	return rate_value(rate);
 }
 
@@ -213,11 +246,14 @@ static double strobed_rate(const struct scaling *scaling, const struct owner *ow
 	const struct rate *rate =
 		best_rate(scaling, &scaling->strobes, owner, function, slot, &level);
 	double windows = (double)rate->stretches;
-	double length = rate->length - windows * blank_count(scaling, owner, function, 0);
+	double length = rate->length - windows * blank_mean(scaling, &scaling->blank_lengths, owner,
+							    function, slot);
 
 	if (windows < OWN_STRETCHES || length <= 0)
 		return NAN;
-	return fmax(rate->count - windows * blank_count(scaling, owner, function, slot), 0) /
+	return fmax(rate->count -
+			    windows * blank_mean(scaling, &scaling->blanks, owner, function, slot),
+		    0) /
 	       length;
 }
 
@@ -232,7 +268,8 @@ static double sampled_rate(const struct scaling *scaling, const struct owner *ow
 
 	if (rate->stretches || trigger <= 0)
 		return rate_value(rate);
-	return rate_value(best_rate(scaling, &scaling->totals, owner, 0, slot, &level)) / trigger;
+	return rate_value(best_rate(scaling, &scaling->totals, owner, 0, slot, &level)) /
+	       (scaling->by_cycles >> slot & 1 ? 1 : trigger);
 }
 
 static uint64_t rounded(double amount)
@@ -255,15 +292,16 @@ static void fill_weight(struct scaling *scaling, size_t index, size_t slot, doub
 			  rounded(length * sampled_rate(scaling, &entry->owner, function, slot));
 }
 
-static void fill_count(struct scaling *scaling, size_t index, size_t slot, double length_ns,
+static void fill_count(struct scaling *scaling, size_t index, size_t slot, double length,
 		       struct tally *totals)
 {
 	uint32_t counter = catalog_last_run(catalog_of(scaling))->slot_counters[slot];
 	const struct owner *owner = &scaling->entries->items[index].owner;
 	enum rate_level level;
-	uint64_t added = rounded(length_ns * rate_value(best_rate(scaling, &scaling->totals, owner,
-								  0, slot, &level)));
+	const struct rate *rate = best_rate(scaling, &scaling->totals, owner, 0, slot, &level);
+	uint64_t added = rounded(length * rate_value(rate));
 
+	*vec_slot(&scaling->unknown, counter) |= !rate->stretches;
 	entries_tallies(scaling->entries, index)[counter].value += added;
 	totals[counter].value += added;
 }
@@ -288,7 +326,8 @@ void scaling_finish_run(struct scaling *scaling, struct tally *totals)
 	}
 	map_fini(&scaling->entry_places);
 	map_fini(&scaling->thread_places);
-	scaling->unseen.count = scaling->recent_ns.count = 0;
+	scaling->unseen.count = scaling->recent.count = 0;
+	scaling->knows_run = false;
 }
 
 /* A borrowed rate is as uncertain as any one stretch of the whole, but differently for each borrower. */
@@ -304,19 +343,50 @@ static void add_margin(const struct scaling *scaling, const struct rate_table *t
 		margin->own_squared += pow(value * rate_spread(rate), 2);
 }
 
+/* As a share. The windows' noise stays when the interrupt's counts are taken off. */
+static double strobed_margin(const struct scaling *scaling, const struct owner *owner,
+			     uint32_t function, size_t slot)
+{
+	enum rate_level level;
+	const struct rate *rate =
+		best_rate(scaling, &scaling->strobes, owner, function, slot, &level);
+	double windows = (double)rate->stretches;
+	double net = rate->count -
+		     windows * blank_mean(scaling, &scaling->blanks, owner, function, slot);
+
+	return net > 0 ? rate_spread(rate) / sqrt(windows) * rate->count / net : INFINITY;
+}
+
 struct margin scaling_margin(const struct scaling *scaling, const struct profile_entry *entry,
 			     size_t counter, double value, bool by_function)
 {
 	const struct run *run = &catalog_of(scaling)->runs.items[entry->owner.run];
 	int slot = run_slot(run, counter);
 	struct margin margin = { 0 };
+	enum rate_level level;
+	uint32_t function;
+	double strobed;
 
-	if (slot < 0 || !run->slot_sets[slot] || !value)
+	if (slot < 0 || !run->slot_sets[slot])
 		return margin;
+	if (!value) {
+		const struct rate *rate =
+			best_rate(scaling, &scaling->totals, &entry->owner, 0, slot, &level);
+
+		margin.own_squared =
+			rate->stretches ? pow(MOST_IF_NONE * rate->unseen / rate->length, 2) : 0;
+		return margin;
+	}
 	add_margin(scaling, &scaling->totals, &entry->owner, 0, slot, value, &margin);
-	if (by_function && entry->samples)
-		add_margin(scaling, &scaling->samples, &entry->owner,
-			   function_of(scaling, entry->owner.stack), slot, value, &margin);
+	if (!by_function || !entry->samples)
+		return margin;
+	function = function_of(scaling, entry->owner.stack);
+	strobed = run->strobes ? strobed_rate(scaling, &entry->owner, function, slot) : NAN;
+	if (isnan(strobed))
+		add_margin(scaling, &scaling->samples, &entry->owner, function, slot, value,
+			   &margin);
+	else
+		margin.shared += value * strobed_margin(scaling, &entry->owner, function, slot);
 	return margin;
 }
 

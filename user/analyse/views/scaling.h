@@ -32,13 +32,20 @@ static inline double margin_size(struct margin margin)
 /* Set ->entries, and leave the rest zero. */
 struct scaling {
 	struct entries *entries;
+	byte_vec unknown; /* by counter: some run has a gap, and no rate to fill it */
 
 	/* Private. Rates are by slot, for all runs. */
 	struct rate_table totals, samples, strobes, blanks;
+	struct rate_table
+		blank_lengths; /* by slot too: an interrupt takes longer with a larger set */
 	struct map entry_places;
 	vec_of(double) unseen; /* by place and slot: the lengths that an entry's rates must fill */
 	struct map thread_places;
-	vec_of(double) recent_ns; /* by place and slot: the thread's time since its last sample */
+	vec_of(double)
+		recent; /* by place and slot: the first trigger's count since the last sample */
+	uint64_t
+		by_cycles; /* slots of this run whose gaps are measured in cycles, and not in time */
+	bool knows_run;
 	uint64_t window_count;
 };
 

@@ -60,8 +60,10 @@ static void add_counter(series_vec *all, const struct rows *rows, size_t counter
 	series->lower_bound = ledger_is_short(&ledger);
 	series->is_rotated = ledger.is_rotated;
 	series->running_share = ledger_running_share(&ledger);
-	series->scaling_margin = row_margin(rows, &rows->total, counter) /
-				 fmax(row_value(rows, &rows->total, (int)counter), 1);
+	series->scaling_margin = ledger.invalid ?
+					 NAN :
+					 row_margin(rows, &rows->total, counter) /
+						 row_value(rows, &rows->total, (int)counter);
 	row_add_by_run(rows, &rows->total, counter, tallies);
 	for (size_t run = 0; run < catalog->runs.count; run++) {
 		bool counted = !ledger.invalid && run_slot(&catalog->runs.items[run], counter) >= 0;

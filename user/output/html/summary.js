@@ -30,7 +30,8 @@ function showTotals() {
 	const cards = data.counters.map(counterCard).filter((card, index) => !data.counters[index].helper);
 
 	for (const ratio of data.ratios.filter(({ well_known }) => well_known))
-		cards.push(totalCard(ratio.name, ratioText(ratioValue(ratio, i => data.counters[i].total)),
+		cards.push(totalCard(ratio.name, ([ratio.numerator, ratio.denominator].some(i => data.counters[i].scaled) ? "~" : "") +
+			ratioText(ratioValue(ratio, i => data.counters[i].total)),
 			`${data.counters[ratio.numerator].name} / ${data.counters[ratio.denominator].name}`));
 	(data.metrics || []).forEach(({ title }, index) => cards.push(totalCard(title, metricText(data.whole.metrics[index]))));
 	for (const { name, mean, unit, per_second, runs } of data.whole_machine || [])
