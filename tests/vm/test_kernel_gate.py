@@ -26,9 +26,10 @@ count() {{
     pmccollect stat -a --idle -e {EVENT} -r {RUNS} --pre 'sleep 2' --save $1.counts -- \\
         ./work {ROUNDS} $2 /dev/planted
 }}
+# For longer, or a chance fall in the planted function's caller can pass for code that moved.
 sample() {{
     pmccollect record -a --idle -e cycles:k -c 20011 -o $1.samples -- \\
-        ./work {ROUNDS} 0 /dev/planted
+        ./work {2 * ROUNDS} 0 /dev/planted
 }}
 count warm-up 000
 count base 000
