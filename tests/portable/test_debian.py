@@ -15,6 +15,8 @@ PRETEND_DEBIANS_KERNEL = r"""
     printf '#!/bin/sh\n[ "$*" != -r ] || exec cat /etc/release\nexec /bin/uname "$@"\n' |
         install /dev/stdin /usr/local/bin/uname
 """
+# Debian's installer adds this source, and debootstrap does not. It has linux-source-6.12.
+ADD_SECURITY = "sed -i 'p; s| bookworm |-security bookworm-security |' /etc/apt/sources.list; "
 
 
 def set_up(suite, level):
@@ -22,7 +24,8 @@ def set_up(suite, level):
     system = System.bare(suite)
     parts = (ROOT / "scripts/packages").read_text().split("\n[")[1:]
     for name, packages in zip(LEVELS[:LEVELS.index(level) + 1], parts):
-        system = system.after(name, f"scripts/setup --for {name}; apt-get clean", packages)
+        first = ADD_SECURITY * ((suite, name) == ("bookworm", "test"))
+        system = system.after(name, f"{first}scripts/setup --for {name}; apt-get clean", packages)
     return system
 
 
