@@ -126,7 +126,7 @@ class Strobes(unittest.TestCase):
         out.path("figures").write_text(f"{figures} {(strobed - bare) / (plain - bare)}\n")
         self.assertGreater(figures["plain"][0], 3)
         # In the model's kernel, and so in the handler, the rate is 10.
-        for file in "strobed", "both":
+        for file in "strobed", "both", "both-fast":
             self.assertAlmostEqual(figures[file][0], 1, delta=0.1)
             self.assertAlmostEqual(figures[file][1], 10, delta=1)
         self.assertLess(strobed - bare, 2.5 * (plain - bare))

@@ -114,6 +114,7 @@ static void add_entry(struct entries *entries, size_t into, size_t from)
 {
 	struct profile_entry *sum = &entries->items[into], *part = &entries->items[from];
 
+	sum->strobed_slots |= part->strobed_slots;
 	sum->samples += part->samples;
 	sum->repeats += part->repeats;
 	sum->region_entries += part->region_entries;

@@ -15,6 +15,8 @@
 /* In an owner's thread: it stands for the folded threads of the program in the other bits. */
 #define THREAD_FOLDED (1U << 31)
 
+#define MAX_STROBED_SLOTS 32 /* the module has no more */
+
 struct tally {
 	uint64_t value;
 	uint64_t hits; /* the samples that observed this counter */
@@ -29,6 +31,7 @@ static inline void tally_add(struct tally *sum, struct tally part)
 struct profile_entry {
 	struct owner owner;
 	uint32_t function; /* private: see entries_function() */
+	uint32_t strobed_slots; /* those whose weights come from its function's short windows */
 	uint64_t samples;
 	uint64_t repeats; /* samples whose thread's previous one was in the same function */
 	uint64_t region_entries;

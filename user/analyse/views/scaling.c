@@ -285,6 +285,8 @@ static void fill_weight(struct scaling *scaling, size_t index, size_t slot, doub
 	uint64_t *weight = &entries_weights(scaling->entries, index)[run->slot_counters[slot]];
 	double strobed = run->strobes ? strobed_rate(scaling, &entry->owner, function, slot) : NAN;
 
+	if (!isnan(strobed) && slot < MAX_STROBED_SLOTS)
+		entry->strobed_slots |= 1U << slot;
 	if (!isnan(strobed))
 		*weight = rounded(length * strobed);
 	else if (run->slot_sets[slot])

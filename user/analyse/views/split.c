@@ -148,10 +148,47 @@ static void share_out(struct splitter *splitter, size_t counter, struct pool_sum
 	}
 }
 
+static bool is_strobed(const struct splitter *splitter, const struct pool_member *member,
+		       uint32_t slot)
+{
+	return slot < MAX_STROBED_SLOTS &&
+	       splitter->entries->items[member->entry].strobed_slots >> slot & 1;
+}
+
+/*
+ * A rate from short windows is a measurement, and the other functions' rates are blends. So those
+ * others take up the difference from the pool's count, as far as is credible, and what is still over
+ * is given to none. @scale is the trigger's count over its weights.
+ */
+static struct pool_sums keep_strobed_rates(struct splitter *splitter, uint32_t slot, size_t counter,
+					   struct pool_sums sums, double scale)
+{
+	double wanted = (double)sums.count * WEIGHT_UNIT / scale, strobed = 0, blended = 0, factor;
+	uint64_t count = sums.count;
+
+	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++)
+		*(is_strobed(splitter, at, slot) ? &strobed : &blended) +=
+			(double)entries_weights(splitter->entries, at->entry)[counter];
+	if (!strobed)
+		return sums;
+	factor = blended ? (wanted - strobed) / blended : 1;
+	factor = MIN(MAX(factor, 1.0 / MOST_RIDER_GROWTH), MOST_RIDER_GROWTH);
+	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
+		uint64_t *weight = &entries_weights(splitter->entries, at->entry)[counter];
+
+		if (!is_strobed(splitter, at, slot))
+			*weight = (uint64_t)MIN((double)*weight * factor + 0.5, 0x1p62);
+	}
+	sums = sum_pool(splitter, counter);
+	if (strobed + factor * blended + WEIGHT_UNIT < wanted)
+		sums.count = (uint64_t)((double)count * (strobed + factor * blended) / wanted);
+	return sums;
+}
+
 static void split_pool(struct splitter *splitter, uint64_t least_hits)
 {
 	const struct run *run = catalog_last_run(splitter->catalog);
-	double growth = 1;
+	double growth = 1, scale = 1;
 
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		struct pool_sums sums = sum_pool(splitter, run->slot_counters[slot]);
@@ -159,13 +196,19 @@ static void split_pool(struct splitter *splitter, uint64_t least_hits)
 
 		if (!sums.weight)
 			continue;
-		if (!slot)
-			growth = MAX((double)sums.count / estimate, 1);
+		if (!slot) {
+			scale = (double)sums.count / estimate;
+			growth = MAX(scale, 1);
+		}
 		if (!(run->trigger_slots >> slot & 1) &&
 		    (double)sums.count > estimate * growth * MOST_RIDER_GROWTH)
 			sums.count = (uint64_t)(estimate * growth * MOST_RIDER_GROWTH);
-		if (sums.hits >= least_hits)
-			share_out(splitter, run->slot_counters[slot], sums);
+		if (sums.hits < least_hits)
+			continue;
+		if (run->strobes && slot && scale > 0)
+			sums = keep_strobed_rates(splitter, slot, run->slot_counters[slot], sums,
+						  scale);
+		share_out(splitter, run->slot_counters[slot], sums);
 	}
 }
 
