@@ -192,7 +192,7 @@ class Refusals(unittest.TestCase):
         self.assert_refused(out, "no permission", "sudo")
 
     @refused(BACKGROUND + """
-    start -q -o /dev/null
+    start -q -o /dev/null 2>first.log
     trap finish EXIT
     echo $!
     pmccollect record -- touch ran""")

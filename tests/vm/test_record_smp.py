@@ -52,7 +52,14 @@ class Ledger(unittest.TestCase):
         self.assertGreater(info["ledger"]["cpu-clock"]["lost"], 0)
         self.assertIn("records were lost", out.stderr)
 
-    @step(X86, "pmccollect record -e cpu-clock,page-faults/period=1/ -- faults 100 2000000")
+    # After a second, NUMA balancing would make any function fault.
+    @step(X86, """
+        balancing=/proc/sys/kernel/numa_balancing
+        if [ -e $balancing ]; then
+            trap "echo $(cat $balancing) >$balancing" EXIT
+            echo 0 >$balancing
+        fi
+        pmccollect record -e cpu-clock,page-faults/period=1/ -- faults 100 2000000""")
     def test_a_trigger_lands_where_it_fires(self, out):
         functions = counts.rows(out, "function")
         self.assertEqual(functions["touch"]["values"]["page-faults/period=1/"], 100)
