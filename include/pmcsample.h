@@ -18,6 +18,7 @@
  *	window		what a CPU counted between two successive readings
  *	domain		what a CPU is working for: the idle task, a cgroup or a KVM guest
  *	region		a part of a program, which it names with pmcmark.h
+ *	context		what a CPU is in: a thread's own code, a system call, an interrupt or a softirq
  *	set		counters that take their turn on the PMU together
  *	measured CPU	one in the session's CPU mask; only these have counters
  *
@@ -69,6 +70,10 @@
 #define PMCSAMPLE_FEATURE_WIDE (1U << 8) /* more_counters, and GET_WIDE_STATUS */
 #define PMCSAMPLE_FEATURE_SETS (1U << 9)
 #define PMCSAMPLE_FEATURE_STROBE (1U << 10)
+#define PMCSAMPLE_FEATURE_CONTEXTS (1U << 11)
+#define PMCSAMPLE_FEATURE_WAITS (1U << 12) /* the session's flag, and GET_SLEEPER */
+#define PMCSAMPLE_FEATURE_TRACEPOINTS (1U << 13) /* as counters */
+#define PMCSAMPLE_FEATURE_PROCESSES (1U << 14) /* ADD_PROCESS */
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -156,6 +161,9 @@ enum pmcsample_target {
 #define PMCSAMPLE_SESSION_PAUSED (1U << 3) /* start paused */
 #define PMCSAMPLE_SESSION_STRETCH_ALL (1U << 4) /* stretch the periods of software events too */
 #define PMCSAMPLE_SESSION_TALLY (1U << 5) /* signal to an emulator: see pmcsample_tally.h */
+#define PMCSAMPLE_SESSION_CONTEXTS (1U << 6) /* write CONTEXT records; not with a strobe */
+/* With WAKEUPS, write WAKER records; with OFF_CPU, WAIT, CONTEND and ACQUIRE records. */
+#define PMCSAMPLE_SESSION_WAITS (1U << 7)
 
 /* Why SETUP failed, and the errno that goes with it. @ names a field of pmcsample_error. */
 enum pmcsample_cause {
@@ -168,7 +176,7 @@ enum pmcsample_cause {
 	PMCSAMPLE_CAUSE_CPUS = 4,
 	PMCSAMPLE_CAUSE_RATE = 5, /* ERANGE: @counter's period or frequency is out of range */
 	PMCSAMPLE_CAUSE_EVENT = 6, /* perf's errno: the kernel refused @counter on @cpu */
-	/* EOPNOTSUPP: @counter is an uncore event, a tracepoint or the like */
+	/* EOPNOTSUPP: @counter is an uncore event, ftrace's function event or the like */
 	PMCSAMPLE_CAUSE_UNCHARGEABLE = 7,
 	PMCSAMPLE_CAUSE_NO_FIT = 8, /* ENOSPC: the PMU of @cpu has no room for @counter */
 	PMCSAMPLE_CAUSE_POLICY = 9, /* EPERM, EACCES: lockdown or a security module forbids it */
@@ -300,6 +308,18 @@ struct pmcsample_wide_status {
  */
 #define PMCSAMPLE_ROTATE _IO(PMCSAMPLE_IOCTL, 0x2b)
 
+/*
+ * Before START, add the process whose pid is the argument to a PMCSAMPLE_TARGET_PROCESS. It fails as
+ * PMCSAMPLE_CAUSE_TARGET does.
+ */
+#define PMCSAMPLE_ADD_PROCESS _IO(PMCSAMPLE_IOCTL, 0x2c)
+
+/*
+ * Describe the thread header.tid, which may have blocked before the session began. ESRCH unless it is
+ * a target that is asleep, and last ran on a measured CPU.
+ */
+#define PMCSAMPLE_GET_SLEEPER _IOWR(PMCSAMPLE_IOCTL, 0x2d, struct pmcsample_sleeper)
+
 /* ---- Buffers ---- */
 
 #define PMCSAMPLE_COMMIT_WRITING 1ULL
@@ -363,6 +383,14 @@ enum pmcsample_type {
 	PMCSAMPLE_RECORD_HEALTH = 18, /* pmcsample_health_change */
 	PMCSAMPLE_RECORD_UNLOAD = 19, /* pmcsample_unload */
 	PMCSAMPLE_RECORD_STROBE = 20, /* (R) + pmcsample_strobe */
+	PMCSAMPLE_RECORD_CONTEXT = 21, /* pmcsample_context */
+	PMCSAMPLE_RECORD_IRQ = 22, /* pmcsample_irq */
+	PMCSAMPLE_RECORD_OVERHEAD = 23, /* pmcsample_overhead */
+	PMCSAMPLE_RECORD_WAKER = 24, /* pmcsample_waker, in place of a WAKEUP */
+	PMCSAMPLE_RECORD_WAIT = 25, /* pmcsample_wait: BLOCK follows */
+	PMCSAMPLE_RECORD_CONTEND = 26, /* pmcsample_contention, and a pmcsample_sample */
+	PMCSAMPLE_RECORD_ACQUIRE = 27, /* pmcsample_contention */
+	PMCSAMPLE_RECORD_SLEEPER = 28, /* pmcsample_sleeper; never in a buffer */
 };
 
 struct pmcsample_header {
@@ -381,8 +409,8 @@ enum pmcsample_role {
 };
 
 /*
- * CPUs outside the mask write only CPU, PAD, MARK, EXEC, WAKEUP, FORK, RENAME, EXIT, LOSS and
- * UNLOAD. Their readings have this flag and zero values, and close no window.
+ * CPUs outside the mask write only CPU, PAD, MARK, EXEC, WAKEUP, FORK, RENAME, EXIT, LOSS, UNLOAD,
+ * and WAKER with its THREAD, IRQ and STACK records. Their readings have this flag and zero values, and close no window.
  */
 #define PMCSAMPLE_READING_UNMEASURED (1U << 0)
 
@@ -485,6 +513,99 @@ struct pmcsample_strobe {
 	__u8 flags; /* PMCSAMPLE_SAMPLE_KERNEL */
 	__u8 is_blank;
 	__u8 reserved[6];
+};
+
+/* A context is one of these. */
+#define PMCSAMPLE_CONTEXT_USER 1 /* a user thread, outside system calls */
+#define PMCSAMPLE_CONTEXT_KERNEL 2 /* a kernel thread, or the idle task */
+#define PMCSAMPLE_CONTEXT_SOME_IRQ                                                                 \
+	3 /* these two are only a waker's, where contexts are not followed */
+#define PMCSAMPLE_CONTEXT_SOME_SOFTIRQ 4
+#define PMCSAMPLE_CONTEXT_SOFTIRQ 0x10 /* plus its number */
+#define PMCSAMPLE_CONTEXT_SYSCALL 0x400 /* plus its number */
+#define PMCSAMPLE_CONTEXT_SYSCALL_32 0x800 /* likewise, for a 32-bit program */
+#define PMCSAMPLE_CONTEXT_IRQ (1ULL << 63) /* plus a hash of the name that an IRQ record gives */
+
+/* These stand in for the numbers of system calls that are too large. */
+#define PMCSAMPLE_SYSCALL_ARM_PRIVATE 0x3f0 /* plus the number less __ARM_NR_BASE */
+#define PMCSAMPLE_SYSCALL_OTHER 0x3ff
+
+/*
+ * A reading that leaves the thread and the domain as they are: the CPU is in @context from here on.
+ * It is written for targets, and with PMCSAMPLE_TARGET_ALL for the idle task too, whose interrupts are
+ * then also sampled. An NMI has no context of its own. A sample's context is that of the code that it
+ * interrupted, so an empty window in that context may come before it.
+ *
+ * A border is an entry to a context or an exit from one. Each border writes this record, unless the
+ * session has no trigger. Then the module sums what each context counts, and writes the sums before
+ * its next other reading, as if the contexts had run one after the other, and all at that time.
+ */
+struct pmcsample_context {
+	struct pmcsample_header header;
+	__u64 context;
+	__u32 entries; /* in the window that this opens: the times that the context began */
+	__u32 borders; /* the times that it began or was returned to */
+	__u64 values[]; /* as in a reading */
+};
+
+/* Comes before the first use of @context on each CPU, and may be repeated. */
+struct pmcsample_irq {
+	struct pmcsample_header header;
+	__u64 context;
+	char name[64]; /* NUL-terminated */
+};
+
+#define PMCSAMPLE_OVERHEAD_BORDERS 8
+
+/* What each counter counts in that many borders of this CPU, with nothing between them. */
+struct pmcsample_overhead {
+	struct pmcsample_header header;
+	__u64 values[];
+};
+
+/*
+ * With PMCSAMPLE_SESSION_WAITS, a wake-up is written as it begins, which may be just before its thread
+ * has left its CPU. A WAKEUP then means that the waker is the thread that this CPU last stated, in no
+ * interrupt. With OFF_CPU each one is a WAKER, followed by a pmcsample_sample of the waker's stack.
+ * That has a user part only if the waker is a target.
+ */
+struct pmcsample_waker {
+	struct pmcsample_header header; /* tid is the thread that is woken */
+	__u32 waker_tid;
+	__u32 waker_pid;
+	__u64 context; /* of the interrupt that woke it, which hit that thread; or 0 */
+};
+
+#define PMCSAMPLE_WAIT_IO (1U << 0) /* the kernel counts it as waiting for I/O */
+
+/* What a thread that blocks is doing; detail is PMCSAMPLE_WAIT_*. */
+struct pmcsample_wait {
+	struct pmcsample_header header;
+	__u64 context; /* USER, KERNEL or a system call */
+	__u64 arguments[2]; /* that call's first */
+};
+
+/*
+ * A target has found a lock of the kernel's taken, from Linux 5.19; or has got it, or given up. CONTEND
+ * may be repeated before its ACQUIRE. Its sample has only the kernel's chain.
+ */
+struct pmcsample_contention {
+	struct pmcsample_header header;
+	__u64 lock;
+};
+
+struct pmcsample_sleeper {
+	struct pmcsample_header header; /* tid is the input, and all the rest is output */
+	struct pmcsample_wait wait;
+	__u32 pid;
+	__u8 nr_regs; /* as in a sample */
+	__u8 flags; /* PMCSAMPLE_SAMPLE_COMPAT */
+	__u16 cpu; /* where it last ran */
+	__u64 switches; /* if two answers agree on this, it has not run between them */
+	__u64 stack_top; /* 0 if it is unknown */
+	char comm[PMCSAMPLE_COMM_BYTES];
+	__u64 regs[PMCSAMPLE_ARM64_REGS];
+	char cgroup[PMCSAMPLE_PATH_BYTES]; /* as in pmcsample_cgroup */
 };
 
 /* The thread's region from here on. Marks that a target makes during a pause are written too. */

@@ -9,9 +9,13 @@
 
 #define MAX_CPU_MASK_BYTES 8192
 
+/* The id of ftrace's function event, which would fire in all that the sampler calls. */
+#define TRACE_FUNCTION_ID 1
+
 #define SESSION_FLAGS                                                                              \
 	(PMCSAMPLE_SESSION_IDLE | PMCSAMPLE_SESSION_OFF_CPU | PMCSAMPLE_SESSION_WAKEUPS |          \
-	 PMCSAMPLE_SESSION_PAUSED | PMCSAMPLE_SESSION_STRETCH_ALL | PMCSAMPLE_SESSION_TALLY)
+	 PMCSAMPLE_SESSION_PAUSED | PMCSAMPLE_SESSION_STRETCH_ALL | PMCSAMPLE_SESSION_TALLY |      \
+	 PMCSAMPLE_SESSION_CONTEXTS | PMCSAMPLE_SESSION_WAITS)
 #define COUNTER_FLAGS                                                                              \
 	(PMCSAMPLE_COUNTER_EXCLUDE_USER | PMCSAMPLE_COUNTER_EXCLUDE_KERNEL |                       \
 	 PMCSAMPLE_COUNTER_EXCLUDE_HV | PMCSAMPLE_COUNTER_EXCLUDE_GUEST |                          \
@@ -21,6 +25,8 @@ enum pmc_source pmc_event_source(const struct pmcsample_event *event)
 {
 	if (event->type == PMCSAMPLE_TYPE_ABSENT)
 		return PMC_SOURCE_NONE;
+	if (event->type == PERF_TYPE_TRACEPOINT)
+		return PMC_SOURCE_SOFTWARE;
 	if (event->type != PERF_TYPE_SOFTWARE)
 		return PMC_SOURCE_PMU;
 	if (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK)
@@ -44,7 +50,8 @@ static bool session_fields_valid(const struct pmcsample_setup *setup)
 	if (setup->max_stack_bytes > PMCSAMPLE_MAX_STACK_BYTES ||
 	    setup->buffer_bytes > PMCSAMPLE_MAX_BUFFER_BYTES)
 		return false;
-	if (setup->strobe_period > PMCSAMPLE_MAX_PERIOD)
+	if (setup->strobe_period > PMCSAMPLE_MAX_PERIOD ||
+	    (setup->strobe_period && setup->flags & PMCSAMPLE_SESSION_CONTEXTS))
 		return false;
 	if (setup->nr_counters > PMCSAMPLE_MAX_COUNTERS)
 		return setup->more_counters && setup->nr_counters <= PMC_MAX_COUNTERS;
@@ -89,7 +96,9 @@ static bool event_is_chargeable(const struct pmcsample_event *event)
 {
 	if (event->type == PERF_TYPE_SOFTWARE)
 		return event->config <= PERF_COUNT_SW_EMULATION_FAULTS;
-	return event->type != PERF_TYPE_TRACEPOINT && event->type != PERF_TYPE_BREAKPOINT;
+	if (event->type == PERF_TYPE_TRACEPOINT)
+		return event->config > TRACE_FUNCTION_ID && event->config <= U16_MAX;
+	return event->type != PERF_TYPE_BREAKPOINT;
 }
 
 static bool rate_valid(const struct pmcsample_counter *counter, const struct pmcsample_event *event)

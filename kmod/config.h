@@ -40,6 +40,16 @@ static inline const struct pmcsample_event *pmc_config_event(const struct pmc_co
 	return &config->counters[counter].event;
 }
 
+static inline bool pmc_config_has_trigger(const struct pmc_config *config)
+{
+	unsigned int i;
+
+	for (i = 0; i < config->setup.nr_counters; i++)
+		if (config->counters[i].period)
+			return true;
+	return false;
+}
+
 /* Note why set-up fails, and return -@errno. */
 static inline int pmc_refuse(struct pmcsample_error *error, enum pmcsample_cause cause, int errno)
 {

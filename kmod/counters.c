@@ -88,6 +88,12 @@ static struct perf_event *create_event(struct pmc_counter *counter, u32 flags,
 		.exclude_host = !!(flags & PMCSAMPLE_COUNTER_EXCLUDE_HOST),
 	};
 
+	/*
+	 * Some tracepoints add millions at a time, and perf would call the handler once for each period
+	 * in that, with IRQs off. This makes it call once for each hit, and we count the period down.
+	 */
+	if (event->type == PERF_TYPE_TRACEPOINT)
+		attr.sample_type = PERF_SAMPLE_PERIOD;
 	return perf_event_create_kernel_counter(&attr, cpu, NULL, overflow, counter);
 }
 
@@ -148,6 +154,7 @@ static int open_counter(struct pmc_counters *counters, struct pmc_counter *count
 	counter->source = pmc_event_source(wanted);
 	counter->flags = asked->flags;
 	counter->sets = asked->sets;
+	counter->due = 0;
 	if (counter->source == PMC_SOURCE_NONE ||
 	    (counter->source == PMC_SOURCE_CLOCK && !asked->period))
 		return 0;
@@ -174,6 +181,8 @@ static int open_counter(struct pmc_counters *counters, struct pmc_counter *count
 		pmc_counters_flag(counters, &counters->health.host_only, counter->index);
 	if (asked->period)
 		set_first_period(event, draw_period(counter));
+	if (asked->period && wanted->type == PERF_TYPE_TRACEPOINT)
+		counter->due = event->hw.sample_period;
 
 	if (counter->sets)
 		return 0;

@@ -25,6 +25,7 @@ struct pmc_counter {
 	u64 value; /* at the latest reading */
 	u64 switches; /* the raw count of PMC_SOURCE_SWITCHES */
 	u64 switches_left; /* until the next sample; 0 unless it is a trigger */
+	u64 due; /* the count of the next sample; 0 unless it is a tracepoint's trigger */
 	u64 min_period;
 	struct pmc_period period;
 	struct pmc_share share;

@@ -11,10 +11,12 @@
 #include "arch/arch.h"
 #include "buffer.h"
 #include "counters.h"
+#include "nest.h"
+#include "sums.h"
 #include "target.h"
 
-/* The size of the cache of cgroups whose paths this CPU has written. */
-#define PMC_KNOWN_CGROUPS 64
+/* The size of the cache of cgroups whose paths this CPU has written, and of that of interrupts. */
+#define PMC_KNOWN_NAMES 64
 
 /* cpu->domain is a cgroup's id, or one of these, which no cgroup has. */
 #define PMC_DOMAIN_IDLE 0
@@ -44,6 +46,9 @@ struct pmc_cpu {
 	bool busy; /* in the middle of writing: an NMI must keep out */
 	bool has_measured;
 	bool samples_blocking; /* PMCSAMPLE_SESSION_OFF_CPU */
+	bool explains_waits; /* that, and PMCSAMPLE_SESSION_WAITS */
+	bool follows_contexts; /* it is measuring, and the running thread's borders take readings */
+	bool sums_contexts;
 	bool tallies; /* PMCSAMPLE_SESSION_TALLY */
 	u32 reading_bytes;
 	u64 dropped; /* records dropped since the last one that was written */
@@ -54,6 +59,11 @@ struct pmc_cpu {
 	struct task_struct *task;
 	struct pmc_identity who;
 	u64 domain;
+	u64 context; /* or 0 */
+
+	/* With PMCSAMPLE_SESSION_CONTEXTS, these are followed from set-up on, for every thread. */
+	u16 *saved_nests; /* the session's; else NULL */
+	struct pmc_nest nest;
 
 	struct pmc_buffer buffer;
 	struct pmc_cpu_stats stats;
@@ -70,8 +80,18 @@ struct pmc_cpu {
 	struct pmc_cpus *cpus;
 
 	struct pmc_regions *regions;
-	u64 known_cgroups[PMC_KNOWN_CGROUPS];
+	u64 known_cgroups[PMC_KNOWN_NAMES];
+	u64 known_irqs[PMC_KNOWN_NAMES];
+	const char *
+		irq_names[PMC_NESTED_IRQS]; /* of nest.irqs; each lasts until its handler returns */
+	struct pmc_sums sums;
 	struct pmc_callchain callchain; /* scratch space for one sample */
 };
+
+/* A probe's data is the session's per-CPU struct pmc_cpu. */
+static __always_inline struct pmc_cpu *pmc_probe_cpu(void *data)
+{
+	return this_cpu_ptr((struct pmc_cpu __percpu __force *)data);
+}
 
 #endif

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/sched/task_stack.h>
+#include <linux/vmalloc.h>
 
+#include "borders.h"
 #include "cpus.h"
 #include "sampler.h"
 #include "stream.h"
@@ -35,8 +38,23 @@ static bool has_counters(const struct pmc_cpu *cpu)
 	return is_online(cpu) && cpu->counters_generation == cpu->generation;
 }
 
+static void take_reading(struct pmc_cpu *cpu, enum pmcsample_reason reason)
+{
+	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);
+	cpu->paused = cpu->cpus->paused;
+	if (cpu->measuring)
+		pmc_stream_current(cpu, reason);
+	pmc_stream_end(cpu);
+}
+
 static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
+	bool calibrates = cpu->saved_nests && !cpu->has_measured;
+
+	if (cpu->saved_nests && !cpu->nest.thread)
+		cpu->nest.thread = pmc_nest_guess(current, task_pt_regs(current));
+	/* The trial borders are no target's work. */
+	cpu->paused |= calibrates;
 	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);
 	pmc_tally_start(cpu);
 	pmc_counters_resume(&cpu->counters, cpu->buffer.time_ns);
@@ -50,6 +68,10 @@ static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 	pmc_stream_current(cpu, reason);
 	cpu->measuring = true;
 	pmc_stream_end(cpu);
+	if (calibrates) {
+		pmc_borders_calibrate(cpu->cpus->each);
+		take_reading(cpu, PMCSAMPLE_REASON_CHANGE);
+	}
 }
 
 static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
@@ -63,16 +85,8 @@ static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 		pmc_stream_current(cpu, reason);
 	cpu->task = NULL;
 	cpu->measuring = false;
+	cpu->follows_contexts = false;
 	cpu->recording = false;
-	pmc_stream_end(cpu);
-}
-
-static void take_reading(struct pmc_cpu *cpu, enum pmcsample_reason reason)
-{
-	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);
-	cpu->paused = cpu->cpus->paused;
-	if (cpu->measuring)
-		pmc_stream_current(cpu, reason);
 	pmc_stream_end(cpu);
 }
 
@@ -314,6 +328,9 @@ static void init_cpu(struct pmc_cpus *cpus, unsigned int number, struct pmc_regi
 	cpu->number = number;
 	cpu->domain = PMC_DOMAIN_UNKNOWN;
 	cpu->samples_blocking = setup->flags & PMCSAMPLE_SESSION_OFF_CPU;
+	cpu->explains_waits = cpu->samples_blocking && setup->flags & PMCSAMPLE_SESSION_WAITS;
+	cpu->saved_nests = cpus->saved_nests;
+	cpu->sums_contexts = !pmc_config_has_trigger(cpus->config);
 	cpu->tallies = setup->flags & PMCSAMPLE_SESSION_TALLY;
 	cpu->max_stack_bytes = setup->max_stack_bytes;
 	cpu->counters.count = setup->nr_counters;
@@ -326,6 +343,11 @@ int pmc_cpus_init(struct pmc_cpus *cpus, const struct pmc_config *config, struct
 {
 	unsigned int number;
 
+	if (config->setup.flags & PMCSAMPLE_SESSION_CONTEXTS) {
+		cpus->saved_nests = vzalloc(PID_MAX_LIMIT * sizeof(*cpus->saved_nests));
+		if (!cpus->saved_nests)
+			return -ENOMEM;
+	}
 	cpus->each = alloc_percpu(struct pmc_cpu);
 	if (!cpus->each)
 		return -ENOMEM;
@@ -340,6 +362,7 @@ int pmc_cpus_init(struct pmc_cpus *cpus, const struct pmc_config *config, struct
 
 void pmc_cpus_fini(struct pmc_cpus *cpus)
 {
+	vfree(cpus->saved_nests);
 	if (!cpus->each)
 		return;
 	mutex_destroy(&cpus->lock);

@@ -28,6 +28,7 @@ struct pmc_cpus {
 	const struct pmc_config *config;
 	struct pmc_target *target;
 	struct pmc_channel channel;
+	u16 *saved_nests; /* see pmc_nest_switch() */
 
 	/*
 	 * Orders the session's commands and the reopening of counters, and guards what follows.

@@ -12,6 +12,7 @@
  *	session			sets up and tears down the machine's one session
  *	probes, marks, unloads	write records for the scheduler, /dev/pmcmark and module unloads
  *	cpus			starts and stops the CPUs, and follows hotplug
+ *	borders, waits		the probes of contexts, and those of wake-ups and locks
  *	sampler, stack		write a sample, and its copy of the user stack
  *	stream			writes records, and recovers from a full buffer
  *	tally			tells an emulator whose instructions it is counting
@@ -19,6 +20,7 @@
  *	  counters, period	  its perf events, and the periods of those that sample
  *	  strobe		  the short periods between the long ones
  *	  budget		  the limit on the time that their overflows take
+ *	  nest, sums		  the contexts that it is in, and what each has counted
  *	  buffer, channel	  its ring, and the memory that the collector maps
  *	config, target		what the collector asked for, and whose work is measured
  *
@@ -39,12 +41,15 @@
 #include "session.h"
 #include "tracepoints.h"
 #include "unloads.h"
+#include "waits.h"
 
 #define FEATURES                                                                                   \
 	((IS_ENABLED(CONFIG_CGROUPS) ? PMCSAMPLE_FEATURE_CGROUPS : 0) | PMCSAMPLE_FEATURE_MARKS |  \
 	 PMCSAMPLE_FEATURE_OFF_CPU | PMCSAMPLE_FEATURE_FREQUENCY | PMCSAMPLE_FEATURE_NAMES |       \
 	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE | PMCSAMPLE_FEATURE_TALLY |     \
-	 PMCSAMPLE_FEATURE_WIDE | PMCSAMPLE_FEATURE_SETS | PMCSAMPLE_FEATURE_STROBE)
+	 PMCSAMPLE_FEATURE_WIDE | PMCSAMPLE_FEATURE_SETS | PMCSAMPLE_FEATURE_STROBE |              \
+	 PMCSAMPLE_FEATURE_CONTEXTS | PMCSAMPLE_FEATURE_WAITS | PMCSAMPLE_FEATURE_TRACEPOINTS |    \
+	 PMCSAMPLE_FEATURE_PROCESSES)
 
 /* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
 static struct pmc_session *file_session(struct file *file)
@@ -149,6 +154,32 @@ static int rotate(struct file *file, unsigned long set)
 	return session ? pmc_session_rotate(session, set) : -EINVAL;
 }
 
+static int add_process(struct file *file, unsigned long pid)
+{
+	struct pmc_session *session = file_session(file);
+
+	return session ? pmc_session_add_process(session, pid) : -EINVAL;
+}
+
+static int get_sleeper(struct file *file, struct pmcsample_sleeper __user *argument)
+{
+	struct pmc_session *session = file_session(file);
+	struct pmcsample_sleeper *sleeper;
+	int result;
+
+	if (!session)
+		return -EINVAL;
+	sleeper = kzalloc(sizeof(*sleeper), GFP_KERNEL);
+	if (!sleeper)
+		return -ENOMEM;
+	result = get_user(sleeper->header.tid, &argument->header.tid) ?:
+			 pmc_waits_describe_sleeper(&session->target, &session->config, sleeper);
+	if (!result && copy_to_user(argument, sleeper, sizeof(*sleeper)))
+		result = -EFAULT;
+	kfree(sleeper);
+	return result;
+}
+
 static int name_address(struct pmcsample_name __user *argument)
 {
 	u64 address, time_ns;
@@ -204,6 +235,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return get_status(file, argument, sizeof(struct pmcsample_wide_status));
 	case PMCSAMPLE_ROTATE:
 		return rotate(file, address);
+	case PMCSAMPLE_ADD_PROCESS:
+		return add_process(file, address);
+	case PMCSAMPLE_GET_SLEEPER:
+		return get_sleeper(file, argument);
 	case PMCSAMPLE_NAME_ADDRESS:
 		return name_address(argument);
 	case PMCSAMPLE_RESERVE:

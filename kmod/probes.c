@@ -4,11 +4,12 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
+#include "borders.h"
 #include "compat/sched.h"
 #include "probes.h"
 #include "sampler.h"
 #include "stream.h"
-#include "tracepoints.h"
+#include "waits.h"
 
 /* Read the task's state: the tracepoint's prev_state is stale if a signal cancelled the sleep. */
 static __always_inline enum pmcsample_leave leave_reason(struct task_struct *prev, bool preempt)
@@ -20,20 +21,28 @@ static __always_inline enum pmcsample_leave leave_reason(struct task_struct *pre
 	return state & TASK_DEAD ? PMCSAMPLE_LEAVE_DEAD : PMCSAMPLE_LEAVE_BLOCKED;
 }
 
+static void switch_nest(struct pmc_cpu *cpu, struct task_struct *prev, enum pmcsample_leave leave,
+			struct task_struct *next)
+{
+	pmc_nest_switch(&cpu->nest, cpu->saved_nests, prev, leave == PMCSAMPLE_LEAVE_DEAD, next);
+}
+
 /* Under the run-queue lock, with IRQs off. */
 static void on_switch(void *data, bool preempt, PMC_SWITCH_PROBE_ARGS(prev, next))
 {
-	struct pmc_cpus *cpus = data;
-	struct pmc_cpu *cpu = this_cpu_ptr(cpus->each);
+	struct pmc_cpu *cpu = pmc_probe_cpu(data);
 	enum pmcsample_leave leave = leave_reason(prev, preempt);
 
-	if (unlikely(!cpu->measuring))
+	if (unlikely(!cpu->measuring)) {
+		if (cpu->saved_nests)
+			switch_nest(cpu, prev, leave, next);
 		return;
+	}
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	if (unlikely(cpu->counters.counts_switches))
 		pmc_sampler_count_switch(cpu, _RET_IP_);
 	if (unlikely(cpu->samples_blocking) && leave == PMCSAMPLE_LEAVE_BLOCKED)
-		pmc_sampler_block(cpu, _RET_IP_);
+		pmc_waits_block(cpu, _RET_IP_);
 
 	/*
 	 * Forget a dead thread's name. A fork would replace it, but an io_uring worker can take
@@ -45,45 +54,26 @@ static void on_switch(void *data, bool preempt, PMC_SWITCH_PROBE_ARGS(prev, next
 	}
 
 	pmc_stream_read_counters(cpu);
+	if (unlikely(cpu->saved_nests))
+		switch_nest(cpu, prev, leave, next);
 	pmc_stream_set_task(cpu, next, pmc_stream_identify(cpu, next));
 	if (likely(pmc_stream_reading(cpu, PMCSAMPLE_RECORD_SWITCH, leave, 0))) {
 		cpu->stats.switches++;
-		pmc_stream_follow_domain(cpu);
+		pmc_stream_follow(cpu);
 	}
 	pmc_stream_end(cpu);
-}
-
-/* We probe sched_wakeup, since sched_waking can come before the thread has switched out. */
-static void on_wakeup(void *data, struct task_struct *task)
-{
-	struct pmc_cpus *cpus = data;
-	struct pmc_identity who;
-	struct pmc_cpu *cpu;
-	unsigned long flags;
-
-	/* A thread that wakes itself takes no lock, and may have IRQs on. */
-	local_irq_save(flags);
-	cpu = this_cpu_ptr(cpus->each);
-	who = pmc_stream_identify(cpu, task);
-	if (who.role == PMCSAMPLE_ROLE_TARGET && likely(cpu->recording)) {
-		pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
-		pmc_stream_record(cpu, PMCSAMPLE_RECORD_WAKEUP, 0, sizeof(struct pmcsample_header),
-				  who.tid);
-		pmc_stream_end(cpu);
-	}
-	local_irq_restore(flags);
 }
 
 /*
  * For the probes that may run with IRQs on. Returns this CPU, ready for records and with IRQs off
  * until probe_end(); or NULL if it is not recording.
  */
-static struct pmc_cpu *probe_begin(struct pmc_cpus *cpus, unsigned long *irq_flags)
+static struct pmc_cpu *probe_begin(void *data, unsigned long *irq_flags)
 {
 	struct pmc_cpu *cpu;
 
 	local_irq_save(*irq_flags);
-	cpu = this_cpu_ptr(cpus->each);
+	cpu = pmc_probe_cpu(data);
 	if (!cpu->recording) {
 		local_irq_restore(*irq_flags);
 		return NULL;
@@ -99,11 +89,11 @@ static void probe_end(struct pmc_cpu *cpu, unsigned long irq_flags)
 }
 
 /* @parent is NULL except at a fork. */
-static void write_task(struct pmc_cpus *cpus, enum pmcsample_type type, struct task_struct *task,
+static void write_task(void *data, enum pmcsample_type type, struct task_struct *task,
 		       const char *comm, struct task_struct *parent)
 {
 	unsigned long irq_flags;
-	struct pmc_cpu *cpu = probe_begin(cpus, &irq_flags);
+	struct pmc_cpu *cpu = probe_begin(data, &irq_flags);
 	struct pmcsample_task *record;
 	struct pmc_identity who;
 
@@ -123,10 +113,17 @@ static void write_task(struct pmc_cpus *cpus, enum pmcsample_type type, struct t
 
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {
-	struct pmc_cpus *cpus = data;
+	struct pmc_cpu *cpu;
 
-	pmc_target_fork(cpus->target, parent, child);
-	write_task(cpus, PMCSAMPLE_RECORD_FORK, child, child->comm, parent);
+	preempt_disable();
+	cpu = pmc_probe_cpu(data);
+	pmc_target_fork(cpu->target, parent, child);
+	/* The child has its parent's registers, but returns from no system call of its own. */
+	if (cpu->saved_nests)
+		cpu->saved_nests[child->pid] =
+			child->mm ? PMCSAMPLE_CONTEXT_USER : PMCSAMPLE_CONTEXT_KERNEL;
+	preempt_enable();
+	write_task(data, PMCSAMPLE_RECORD_FORK, child, child->comm, parent);
 }
 
 static void on_rename(void *data, struct task_struct *task, const char *comm)
@@ -169,6 +166,7 @@ static u32 tid_before_exec(const struct pmc_cpu *cpu, struct task_struct *task, 
 static void write_exec(struct pmc_cpu *cpu, struct task_struct *task, pid_t old_global)
 {
 	u32 old_tid = tid_before_exec(cpu, task, old_global);
+	bool was_followed = cpu->follows_contexts;
 	struct pmcsample_exec *exec;
 
 	pmc_tally_leave(cpu);
@@ -178,6 +176,9 @@ static void write_exec(struct pmc_cpu *cpu, struct task_struct *task, pid_t old_
 	exec->old_tid = old_tid;
 	exec->reserved = 0;
 	strscpy_pad(exec->comm, task->comm, sizeof(exec->comm));
+	/* A command becomes a target within its execve, which counts as its first system call. */
+	if (cpu->follows_contexts && !was_followed)
+		pmc_stream_restate_context(cpu, cpu->context, 1);
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
@@ -197,28 +198,27 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 
 int pmc_probes_attach(struct pmc_cpus *cpus)
 {
-	bool wakeups = cpus->config->setup.flags & PMCSAMPLE_SESSION_WAKEUPS;
-	void *const probes[PMC_NR_TRACEPOINTS] = {
-		[PMC_TRACEPOINT_SWITCH] = on_switch,
-		[PMC_TRACEPOINT_WAKEUP] = wakeups ? on_wakeup : NULL,
-		[PMC_TRACEPOINT_FORK] = on_fork,
-		[PMC_TRACEPOINT_EXEC] = on_exec,
-		[PMC_TRACEPOINT_EXIT] = on_exit,
+	u32 flags = cpus->config->setup.flags;
+	void *probes[PMC_NR_TRACEPOINTS] = {
+		[PMC_TRACEPOINT_SWITCH] = on_switch, [PMC_TRACEPOINT_FORK] = on_fork,
+		[PMC_TRACEPOINT_EXEC] = on_exec,     [PMC_TRACEPOINT_EXIT] = on_exit,
 		[PMC_TRACEPOINT_RENAME] = on_rename,
 	};
 
 	/* These generate no code. They fail the build if a probe's prototype is wrong. */
 	check_trace_callback_type_sched_switch(on_switch);
-	check_trace_callback_type_sched_wakeup(on_wakeup);
 	check_trace_callback_type_sched_process_fork(on_fork);
 	check_trace_callback_type_sched_process_exec(on_exec);
 	check_trace_callback_type_sched_process_exit(on_exit);
 	check_trace_callback_type_task_rename(on_rename);
 
-	return pmc_tracepoints_attach(probes, cpus);
+	pmc_waits_list(probes, flags);
+	if (flags & PMCSAMPLE_SESSION_CONTEXTS)
+		pmc_borders_list(probes);
+	return pmc_tracepoints_attach(probes, (void __force *)cpus->each);
 }
 
 void pmc_probes_detach(struct pmc_cpus *cpus)
 {
-	pmc_tracepoints_detach(cpus);
+	pmc_tracepoints_detach((void __force *)cpus->each);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The probes on the scheduler's tracepoints. They write a record at each context switch, wake-up,
- * fork, exec, rename and exit. They are attached only while there is a session.
+ * The probes on the scheduler's tracepoints. They write a record at each context switch, fork, exec,
+ * rename and exit. With those of borders.h and waits.h, they are attached only during a session.
  */
 #ifndef PMC_PROBES_H
 #define PMC_PROBES_H

@@ -6,7 +6,6 @@
 #include "sampler.h"
 #include "stack.h"
 #include "stream.h"
-#include "tracepoints.h"
 
 /* What perf leaves in hw.interrupts once it has throttled an event. */
 #define PERF_THROTTLED (~0ULL)
@@ -64,10 +63,9 @@ static bool find_site(struct pmc_cpu *cpu, const struct perf_event_attr *trigger
 	return true;
 }
 
-/*
- * A sample from the switch probe. Drop our own frames, so that the chain starts in the scheduler.
- */
-static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
+/* A sample from a probe. Drop our own frames, so that the chain starts at its tracepoint. */
+static struct site probe_site(struct pmc_cpu *cpu, enum pmc_tracepoint tracepoint,
+			      unsigned long caller)
 {
 	struct pmc_callchain *chain = &cpu->callchain;
 
@@ -79,7 +77,8 @@ static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
 		chain->first = 0;
 		chain->end = 1;
 		chain->slots[0] = caller;
-	} else if (pmc_tracepoints_in_switch_iterator(caller) && chain->first + 1 < chain->end) {
+	} else if (pmc_tracepoints_in_iterator(tracepoint, caller) &&
+		   chain->first + 1 < chain->end) {
 		chain->first++;
 	}
 	return (struct site){
@@ -90,19 +89,29 @@ static struct site switch_site(struct pmc_cpu *cpu, unsigned long caller)
 	};
 }
 
-/* The counters have been read. Returns false if the record was dropped. */
-static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detail,
-			 const struct site *site)
+static __always_inline unsigned int frames_found(const struct pmc_cpu *cpu, const struct site *site)
+{
+	return site->flags & PMCSAMPLE_SAMPLE_KERNEL ? cpu->callchain.end - cpu->callchain.first :
+						       0;
+}
+
+static __always_inline size_t sample_bytes(const struct pmc_cpu *cpu, const struct site *site)
+{
+	return sizeof(struct pmcsample_sample) +
+	       sizeof(u64) *
+		       ((site->user ? PMC_NR_REGS : 0) +
+			min_t(unsigned int, frames_found(cpu, site), PMCSAMPLE_MAX_KERNEL_FRAMES));
+}
+
+/* @sample ends the last record that was reserved, and its STACK records follow. */
+static __always_inline void fill_sample(struct pmc_cpu *cpu, struct pmcsample_sample *sample,
+					const struct site *site)
 {
 	const struct pmc_callchain *chain = &cpu->callchain;
-	unsigned int found = site->flags & PMCSAMPLE_SAMPLE_KERNEL ? chain->end - chain->first : 0;
+	unsigned int found = frames_found(cpu, site);
 	unsigned int nr_frames = min_t(unsigned int, found, PMCSAMPLE_MAX_KERNEL_FRAMES);
 	unsigned int nr_regs = site->user ? PMC_NR_REGS : 0;
-	struct pmcsample_sample *sample = pmc_stream_reading(
-		cpu, type, detail, struct_size(sample, words, nr_regs + nr_frames));
 
-	if (!sample)
-		return false;
 	*sample = (struct pmcsample_sample){
 		.pc = site->pc,
 		.sp = site->sp,
@@ -117,13 +126,46 @@ static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detai
 			sample->flags |= PMCSAMPLE_SAMPLE_KERNEL_CUT;
 	}
 	if (!site->user)
-		return true;
+		return;
 	pmc_arch_store_regs(site->user, sample->words);
 	if (pmc_arch_is_compat(site->user))
 		sample->flags |= PMCSAMPLE_SAMPLE_COMPAT;
 	else
 		pmc_stack_copy(cpu, user_stack_pointer(site->user), site->copy_ns, sample);
-	return true;
+}
+
+/* The counters have been read. Returns false if the record was dropped. */
+static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detail,
+			 const struct site *site)
+{
+	struct pmcsample_sample *sample =
+		pmc_stream_reading(cpu, type, detail, sample_bytes(cpu, site));
+
+	if (sample)
+		fill_sample(cpu, sample, site);
+	return sample;
+}
+
+void *pmc_sampler_stack(struct pmc_cpu *cpu, enum pmcsample_type type, size_t bytes,
+			enum pmc_tracepoint tracepoint, unsigned long caller, bool with_user)
+{
+	struct site site = probe_site(cpu, tracepoint, caller);
+	void *record;
+
+	if (!with_user)
+		site.user = NULL;
+	record = pmc_stream_record(cpu, type, 0, bytes + sample_bytes(cpu, &site), cpu->who.tid);
+	if (record)
+		fill_sample(cpu, record + bytes, &site);
+	return record;
+}
+
+/* The context of the code that an overflow of @trigger has interrupted. */
+static u64 interrupted_context(const struct pmc_cpu *cpu, const struct pmc_counter *trigger)
+{
+	if (in_nmi() || trigger->source == PMC_SOURCE_SOFTWARE)
+		return pmc_nest_innermost(&cpu->nest);
+	return pmc_nest_below_irqs(&cpu->nest);
 }
 
 static void open_strobe(struct pmc_cpu *cpu, const struct site *site)
@@ -170,15 +212,23 @@ static void sample_target(struct pmc_cpu *cpu, const struct pmc_counter *trigger
 	 */
 	if (in_guest != (cpu->domain == PMC_DOMAIN_GUEST))
 		pmc_stream_domain(cpu, in_guest ? PMC_DOMAIN_GUEST : pmc_stream_task_domain(cpu));
+	if (unlikely(cpu->follows_contexts))
+		pmc_stream_restate_context(cpu,
+					   in_guest || site.flags & PMCSAMPLE_SAMPLE_KERNEL ?
+						   interrupted_context(cpu, trigger) :
+						   PMCSAMPLE_CONTEXT_USER,
+					   0);
 	if (!write_sample(cpu, PMCSAMPLE_RECORD_SAMPLE, trigger->index, &site))
 		return;
 	cpu->stats.samples++;
 	if (!in_guest)
-		pmc_stream_follow_domain(cpu);
+		pmc_stream_follow(cpu);
+	else if (cpu->follows_contexts)
+		pmc_stream_follow_context(cpu);
 }
 
 /*
- * Only targets are sampled. If the thread has changed role or cgroup since the last reading, record
+ * Only targets are sampled, and the interrupts that the idle task is followed for. If the thread has changed role or cgroup since the last reading, record
  * that instead. Returns the time at which it began.
  */
 static u64 take_sample(struct pmc_cpu *cpu, const struct pmc_counter *trigger, struct pt_regs *regs)
@@ -189,7 +239,9 @@ static u64 take_sample(struct pmc_cpu *cpu, const struct pmc_counter *trigger, s
 	who = pmc_stream_identify(cpu, current);
 	if (who.role != cpu->who.role || who.tid != cpu->who.tid)
 		pmc_stream_current(cpu, PMCSAMPLE_REASON_CHANGE);
-	else if (who.role == PMCSAMPLE_ROLE_TARGET)
+	else if (who.role == PMCSAMPLE_ROLE_TARGET ||
+		 (!who.tid && cpu->follows_contexts &&
+		  pmc_context_is_interrupt(interrupted_context(cpu, trigger))))
 		sample_target(cpu, trigger, regs);
 	else if (cpu->domain != pmc_stream_task_domain(cpu))
 		pmc_stream_current(cpu, PMCSAMPLE_REASON_CHANGE);
@@ -261,6 +313,9 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	unsigned long flags;
 	u64 start_ns;
 
+	if (unlikely(counter->due) && local64_read(&event->count) < counter->due)
+		return;
+
 	/* Software events overflow with IRQs on. */
 	local_irq_save(flags);
 	avoid_throttling(cpu, counter, event);
@@ -285,6 +340,8 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
 	if (counter->source == PMC_SOURCE_CLOCK)
 		note_late_clock(cpu, counter, start_ns);
 	event->hw.sample_period = next_period(cpu, counter, local64_read(&event->count), start_ns);
+	if (unlikely(counter->due))
+		counter->due = local64_read(&event->count) + event->hw.sample_period;
 	local_irq_restore(flags);
 }
 
@@ -296,7 +353,7 @@ static bool sample_switch(struct pmc_cpu *cpu, enum pmcsample_type type, u8 deta
 	if (cpu->who.role != PMCSAMPLE_ROLE_TARGET)
 		return false;
 	pmc_stream_read_counters(cpu);
-	site = switch_site(cpu, caller);
+	site = probe_site(cpu, PMC_TRACEPOINT_SWITCH, caller);
 	return write_sample(cpu, type, detail, &site);
 }
 

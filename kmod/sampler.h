@@ -8,6 +8,7 @@
 #define PMC_SAMPLER_H
 
 #include "cpu.h"
+#include "tracepoints.h"
 
 /* The overflow handler of every trigger. On x86 it runs in an NMI. */
 void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *data,
@@ -20,5 +21,12 @@ void pmc_sampler_overflow(struct perf_event *event, struct perf_sample_data *dat
  */
 void pmc_sampler_count_switch(struct pmc_cpu *cpu, unsigned long caller);
 void pmc_sampler_block(struct pmc_cpu *cpu, unsigned long caller);
+
+/*
+ * For a probe of @tracepoint: write a record of @bytes and then a sample, which has no reading. Returns
+ * the record for the caller to fill, or NULL if it was dropped.
+ */
+void *pmc_sampler_stack(struct pmc_cpu *cpu, enum pmcsample_type type, size_t bytes,
+			enum pmc_tracepoint tracepoint, unsigned long caller, bool with_user);
 
 #endif

@@ -203,6 +203,18 @@ int pmc_session_rotate(struct pmc_session *session, unsigned long set)
 	return result;
 }
 
+int pmc_session_add_process(struct pmc_session *session, unsigned long pid)
+{
+	int result = -EINVAL;
+
+	mutex_lock(&session->cpus.lock);
+	if (session->cpus.state == PMC_CPUS_READY &&
+	    session->target.kind == PMCSAMPLE_TARGET_PROCESS && pid <= INT_MAX)
+		result = pmc_target_add_process(&session->target, pid);
+	mutex_unlock(&session->cpus.lock);
+	return result;
+}
+
 int pmc_session_status(struct pmc_session *session, struct pmcsample_wide_status *wide)
 {
 	if (wide->status.cpu != PMCSAMPLE_ALL_CPUS && (unsigned int)wide->status.cpu >= nr_cpu_ids)

@@ -38,8 +38,10 @@ void pmc_session_unreserve(const struct file *file);
 /* Start, stop, pause, resume or read. Returns -EINVAL in the wrong state. */
 int pmc_session_control(struct pmc_session *session, enum pmcsample_reason reason, u64 *time_ns);
 
-/* The caller zeroes @status, and sets status->cpu. */
 int pmc_session_rotate(struct pmc_session *session, unsigned long set);
+int pmc_session_add_process(struct pmc_session *session, unsigned long pid);
+
+/* The caller zeroes @wide, and sets its status.cpu. */
 int pmc_session_status(struct pmc_session *session, struct pmcsample_wide_status *wide);
 
 #endif

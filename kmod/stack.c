@@ -88,22 +88,24 @@ static enum pmcsample_stack_end copy_span(struct copy *copy, unsigned long sp, u
 	return top && top <= limit ? PMCSAMPLE_STACK_TOP : PMCSAMPLE_STACK_LIMIT;
 }
 
-static bool is_on_main_stack(unsigned long sp)
+static bool is_on_main_stack(const struct mm_struct *mm, unsigned long sp)
 {
-	return current->mm->start_stack - sp < MAIN_STACK_GAP;
+	return mm->start_stack - sp < MAIN_STACK_GAP;
 }
 
-/* The top of the stack that holds @sp, or 0 if it is unknown. */
-static unsigned long find_top(unsigned long sp, unsigned long budget)
+unsigned long pmc_stack_top(const struct mm_struct *mm, unsigned long thread_pointer,
+			    unsigned long sp, unsigned long most_bytes)
 {
-	unsigned long thread_pointer;
-
-	if (is_on_main_stack(sp))
-		return current->mm->start_stack + sizeof(long);
+	if (is_on_main_stack(mm, sp))
+		return mm->start_stack + sizeof(long);
 
 	/* C libraries put a thread's control block just above its stack. */
-	thread_pointer = pmc_arch_thread_pointer();
-	return thread_pointer - sp <= budget ? thread_pointer : 0;
+	return thread_pointer - sp <= most_bytes ? thread_pointer : 0;
+}
+
+static unsigned long find_top(unsigned long sp, unsigned long budget)
+{
+	return pmc_stack_top(current->mm, pmc_arch_thread_pointer(), sp, budget);
 }
 
 /*
@@ -113,8 +115,8 @@ static unsigned long find_top(unsigned long sp, unsigned long budget)
  */
 static bool may_be_disarmed(unsigned long sp, unsigned long top)
 {
-	if (is_on_main_stack(sp) ? sigisemptyset(&current->blocked) :
-				   top && !thread_group_leader(current))
+	if (is_on_main_stack(current->mm, sp) ? sigisemptyset(&current->blocked) :
+						top && !thread_group_leader(current))
 		return false;
 	return pmc_signal_stack_may_be_in_use();
 }

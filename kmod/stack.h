@@ -17,4 +17,8 @@
 void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, u64 allowed_ns,
 		    struct pmcsample_sample *sample);
 
+/* The top of the stack that holds @sp, or 0 if that is unknown. */
+unsigned long pmc_stack_top(const struct mm_struct *mm, unsigned long thread_pointer,
+			    unsigned long sp, unsigned long most_bytes);
+
 #endif

@@ -33,6 +33,9 @@ void pmc_stream_recover(struct pmc_cpu *cpu)
 	loss->records = dropped;
 
 	cpu->domain = PMC_DOMAIN_UNKNOWN;
+	cpu->context = 0;
+	cpu->sums.count = 0;
+	memset(cpu->known_irqs, 0, sizeof(cpu->known_irqs));
 	if (cpu->has_measured)
 		pmc_stream_current(cpu, PMCSAMPLE_REASON_LOSS);
 }
@@ -70,7 +73,7 @@ static u64 write_cgroup_path(struct pmc_cpu *cpu)
 	const struct pmc_cgroup_key *root = &cpu->target->cgroup_ns_root;
 	struct cgroup *cgroup = pmc_task_cgroup(cpu->task);
 	u64 id = cgroup_id(cgroup);
-	u64 *known = &cpu->known_cgroups[hash_64(id, ilog2(PMC_KNOWN_CGROUPS))];
+	u64 *known = &cpu->known_cgroups[hash_64(id, ilog2(PMC_KNOWN_NAMES))];
 	struct pmcsample_cgroup *record;
 	size_t bytes;
 
@@ -107,6 +110,71 @@ void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain)
 	cpu->domain = domain;
 }
 
+void pmc_stream_name_irq(struct pmc_cpu *cpu)
+{
+	unsigned int level = min_t(unsigned int, cpu->nest.depth, PMC_NESTED_IRQS) - 1;
+	u64 context = cpu->nest.irqs[level];
+	u64 *known = &cpu->known_irqs[hash_64(context, ilog2(PMC_KNOWN_NAMES))];
+	struct pmcsample_irq *record;
+
+	if (*known == context)
+		return;
+	record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_IRQ, 0, sizeof(*record), 0);
+	if (!record)
+		return;
+	record->context = context;
+	strscpy_pad(record->name, cpu->irq_names[level], sizeof(record->name));
+	*known = context;
+}
+
+/* Write @sum's record with the values at sums.last, and move those on to its end. */
+static void write_sum(struct pmc_cpu *cpu, const struct pmc_sum *sum)
+{
+	u64 *values = pmc_stream_context_record(cpu, sum->context, sum->entries, sum->borders);
+	unsigned int i;
+
+	for (i = 0; i < cpu->counters.count; i++) {
+		if (values)
+			values[i] = cpu->sums.last[i];
+		cpu->sums.last[i] += sum->values[i];
+	}
+}
+
+/* The open sum comes last, so that the CPU's next reading closes a window of its context. */
+void pmc_stream_write_sums(struct pmc_cpu *cpu)
+{
+	struct pmc_sums *sums = &cpu->sums;
+	const struct pmc_sum *sum, *end = sums->each + sums->count;
+	unsigned int i;
+
+	for (sum = sums->each; sum < end; sum++)
+		for (i = 0; i < cpu->counters.count; i++)
+			sums->last[i] -= sum->values[i];
+	for (sum = sums->each; sum < end; sum++)
+		if (sum != sums->open)
+			write_sum(cpu, sum);
+	write_sum(cpu, sums->open);
+	sums->count = 0;
+}
+
+void pmc_stream_restate_context(struct pmc_cpu *cpu, u64 context, u32 entries)
+{
+	if (context != cpu->context || entries)
+		pmc_stream_context(cpu, context, entries, 0);
+}
+
+void pmc_stream_follow_context(struct pmc_cpu *cpu)
+{
+	cpu->follows_contexts = cpu->task && (cpu->who.role == PMCSAMPLE_ROLE_TARGET ||
+					      (cpu->who.role == PMCSAMPLE_ROLE_IDLE &&
+					       cpu->target->kind == PMCSAMPLE_TARGET_ALL));
+	if (!cpu->follows_contexts)
+		return;
+	if (cpu->nest.depth)
+		pmc_stream_name_irq(cpu);
+	pmc_stream_restate_context(cpu, pmc_nest_innermost(&cpu->nest), 0);
+}
+
 static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	struct pmcsample_reading *reading;
@@ -122,7 +190,7 @@ static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 	reading = end - cpu->reading_bytes;
 	reading->set = cpu->counters.set;
 	if (reason != PMCSAMPLE_REASON_STOP)
-		pmc_stream_follow_domain(cpu);
+		pmc_stream_follow(cpu);
 }
 
 void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
@@ -185,6 +253,6 @@ void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size
 	pmc_stream_set_task(cpu, current, who);
 	extra = pmc_stream_reading(cpu, type, 0, extra_bytes);
 	if (extra)
-		pmc_stream_follow_domain(cpu);
+		pmc_stream_follow(cpu);
 	return extra;
 }

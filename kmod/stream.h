@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A CPU's stream is the sequence of records in its buffer. The collector replays it to learn which
- * thread ran, and in which domain, between each two readings. This file keeps the stream complete:
- * it names a thread or a cgroup before its first use, and reports each change of domain and of the
- * counters' health.
+ * thread ran, in which domain and context, between each two readings. This file keeps the stream
+ * complete: it names a thread, a cgroup or an interrupt before its first use, and reports each change
+ * of domain, of context and of the counters' health.
  *
  * Write between pmc_stream_begin() and pmc_stream_end(), with IRQs off. Once a record is dropped
  * for want of space, all later ones are too, until there is room for a LOSS record and a CURRENT
  * one that says again what is running. So a loss is one gap, with a reading on each side.
  *
- * The functions that every context switch runs are inline.
+ * The functions that every context switch or border runs are inline.
  */
 #ifndef PMC_STREAM_H
 #define PMC_STREAM_H
@@ -20,6 +20,16 @@
 void pmc_stream_recover(struct pmc_cpu *cpu);
 void pmc_stream_drop(struct pmc_cpu *cpu);
 void pmc_stream_health(struct pmc_cpu *cpu);
+void pmc_stream_write_sums(struct pmc_cpu *cpu);
+
+/* Write an IRQ record for the innermost interrupt, unless this CPU remembers having done so. */
+void pmc_stream_name_irq(struct pmc_cpu *cpu);
+
+/* Say that the CPU has been in @context since the counters were last read. This is no border. */
+void pmc_stream_restate_context(struct pmc_cpu *cpu, u64 context, u32 entries);
+
+/* After a reading: decide whether cpu->task's contexts are followed, and if so state its present one. */
+void pmc_stream_follow_context(struct pmc_cpu *cpu);
 
 /* Write a DOMAIN record, and set cpu->domain. */
 void pmc_stream_domain(struct pmc_cpu *cpu, u64 domain);
@@ -90,14 +100,21 @@ static __always_inline struct pmc_identity pmc_stream_identify(const struct pmc_
 	return who;
 }
 
-/* Make @task, known as @who, the thread that the next reading states. Name it if it is new. */
+/* Write a THREAD record for @task, known as @who, if the collector lacks its name. */
+static __always_inline void pmc_stream_name_task(struct pmc_cpu *cpu, struct task_struct *task,
+						 struct pmc_identity who)
+{
+	if (unlikely(!test_bit(pmc_name_bit(who.tid), cpu->target->named)) && !cpu->dropped)
+		pmc_stream_task(cpu, PMCSAMPLE_RECORD_THREAD, who, task->comm);
+}
+
+/* Make @task the thread that the next reading states. */
 static __always_inline void pmc_stream_set_task(struct pmc_cpu *cpu, struct task_struct *task,
 						struct pmc_identity who)
 {
 	cpu->task = task;
 	cpu->who = who;
-	if (unlikely(!test_bit(pmc_name_bit(who.tid), cpu->target->named)) && !cpu->dropped)
-		pmc_stream_task(cpu, PMCSAMPLE_RECORD_THREAD, who, task->comm);
+	pmc_stream_name_task(cpu, task, who);
 }
 
 /* The domain of cpu->task: idle or its cgroup. Only a sample can find it in a guest. */
@@ -106,12 +123,55 @@ static __always_inline u64 pmc_stream_task_domain(const struct pmc_cpu *cpu)
 	return cpu->who.tid ? cgroup_id(pmc_task_cgroup(cpu->task)) : PMC_DOMAIN_IDLE;
 }
 
-static __always_inline void pmc_stream_follow_domain(struct pmc_cpu *cpu)
+/* After a reading, state what has changed. */
+static __always_inline void pmc_stream_follow(struct pmc_cpu *cpu)
 {
 	u64 domain = pmc_stream_task_domain(cpu);
 
 	if (domain != cpu->domain)
 		pmc_stream_domain(cpu, domain);
+	if (unlikely(cpu->saved_nests))
+		pmc_stream_follow_context(cpu);
+}
+
+/* Returns the record's values, for the caller to fill, or NULL if it was dropped. */
+static __always_inline u64 *pmc_stream_context_record(struct pmc_cpu *cpu, u64 context, u32 entries,
+						      u32 borders)
+{
+	struct pmcsample_context *record =
+		pmc_stream_record(cpu, PMCSAMPLE_RECORD_CONTEXT, 0,
+				  sizeof(*record) + cpu->counters.count * sizeof(u64), 0);
+
+	if (unlikely(!record))
+		return NULL;
+	record->context = context;
+	record->entries = entries;
+	record->borders = borders;
+	return record->values;
+}
+
+/* The CPU is in @context from the values that were last read. */
+static __always_inline void pmc_stream_context(struct pmc_cpu *cpu, u64 context, u32 entries,
+					       u32 borders)
+{
+	unsigned int i = 0, count = cpu->counters.count;
+	u64 *values;
+
+	cpu->context = context;
+	if (cpu->sums_contexts) {
+		pmc_sums_advance(&cpu->sums, &cpu->counters);
+		while (unlikely(!pmc_sums_open(&cpu->sums, context, count)))
+			pmc_stream_write_sums(cpu);
+		cpu->sums.open->entries += entries;
+		cpu->sums.open->borders += borders;
+		return;
+	}
+	values = pmc_stream_context_record(cpu, context, entries, borders);
+	if (unlikely(!values))
+		return;
+	do {
+		values[i] = cpu->counters.each[i].value;
+	} while (++i < count);
 }
 
 static __always_inline void pmc_stream_read_counters(struct pmc_cpu *cpu)
@@ -131,6 +191,8 @@ static __always_inline void *pmc_stream_reading(struct pmc_cpu *cpu, enum pmcsam
 
 	if (unlikely(cpu->counters.health_changed))
 		pmc_stream_health(cpu);
+	if (unlikely(cpu->sums.count))
+		pmc_stream_write_sums(cpu);
 	reading = pmc_stream_record(cpu, type, detail, cpu->reading_bytes + extra_bytes,
 				    cpu->who.tid);
 	if (unlikely(!reading))

@@ -36,7 +36,7 @@ static int init_cgroups(struct pmc_target *target, int fd, struct pmcsample_erro
 }
 #endif
 
-static int init_process(struct pmc_target *target, pid_t pid, struct pmcsample_error *error)
+int pmc_target_add_process(struct pmc_target *target, pid_t pid)
 {
 	struct task_struct *task;
 	pid_t tgid;
@@ -46,16 +46,24 @@ static int init_process(struct pmc_target *target, pid_t pid, struct pmcsample_e
 	tgid = task ? task->tgid : 0;
 	rcu_read_unlock();
 	if (!tgid || tgid == target->collector)
-		return pmc_refuse(error, PMCSAMPLE_CAUSE_TARGET, tgid ? EINVAL : ESRCH);
+		return tgid ? -EINVAL : -ESRCH;
 
-	target->members = vzalloc(PID_BITMAP_BYTES);
-	if (!target->members)
-		return -ENOMEM;
 	if (target->kind == PMCSAMPLE_TARGET_COMMAND)
 		target->awaiting_exec = tgid;
 	else
 		set_bit(tgid, target->members);
 	return 0;
+}
+
+static int init_process(struct pmc_target *target, pid_t pid, struct pmcsample_error *error)
+{
+	int result;
+
+	target->members = vzalloc(PID_BITMAP_BYTES);
+	if (!target->members)
+		return -ENOMEM;
+	result = pmc_target_add_process(target, pid);
+	return result ? pmc_refuse(error, PMCSAMPLE_CAUSE_TARGET, -result) : 0;
 }
 
 int pmc_target_init(struct pmc_target *target, const struct pmcsample_setup *setup,

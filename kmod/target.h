@@ -36,6 +36,9 @@ int pmc_target_init(struct pmc_target *target, const struct pmcsample_setup *set
 		    struct pmcsample_error *error);
 void pmc_target_fini(struct pmc_target *target);
 
+/* For a target that is a command or processes. */
+int pmc_target_add_process(struct pmc_target *target, pid_t pid);
+
 /* The rest need IRQs off, which counts as an RCU read lock. They are safe in an NMI. */
 
 void pmc_target_fork(struct pmc_target *target, struct task_struct *parent,

@@ -6,14 +6,32 @@
 
 #include "tracepoints.h"
 
-/* An upper bound on the iterator's size. It can be loose: the scheduler is in another section. */
+/* An upper bound on an iterator's size. It can be loose: no caller is near one. */
 #define ITERATOR_BYTES 512
 
-static const char *const names[PMC_NR_TRACEPOINTS] = {
-	[PMC_TRACEPOINT_SWITCH] = "sched_switch",     [PMC_TRACEPOINT_WAKEUP] = "sched_wakeup",
-	[PMC_TRACEPOINT_FORK] = "sched_process_fork", [PMC_TRACEPOINT_EXEC] = "sched_process_exec",
-	[PMC_TRACEPOINT_EXIT] = "sched_process_exit", [PMC_TRACEPOINT_RENAME] = "task_rename",
+#define VECTOR_NAMES(name, number) #name "_exit", #name "_entry",
+
+/* clang-format off */
+static const char *const names[] = {
+	[PMC_TRACEPOINT_SWITCH] = "sched_switch",
+	[PMC_TRACEPOINT_WAKEUP] = "sched_wakeup",
+	[PMC_TRACEPOINT_WAKING] = "sched_waking",
+	[PMC_TRACEPOINT_FORK] = "sched_process_fork",
+	[PMC_TRACEPOINT_EXEC] = "sched_process_exec",
+	[PMC_TRACEPOINT_EXIT] = "sched_process_exit",
+	[PMC_TRACEPOINT_RENAME] = "task_rename",
+	[PMC_TRACEPOINT_SYSCALL_EXIT] = "sys_exit",
+	[PMC_TRACEPOINT_SYSCALL_ENTRY] = "sys_enter",
+	[PMC_TRACEPOINT_SOFTIRQ_EXIT] = "softirq_exit",
+	[PMC_TRACEPOINT_SOFTIRQ_ENTRY] = "softirq_entry",
+	[PMC_TRACEPOINT_IRQ_EXIT] = "irq_handler_exit",
+	[PMC_TRACEPOINT_IRQ_ENTRY] = "irq_handler_entry",
+	[PMC_TRACEPOINT_ACQUIRE] = "contention_end",
+	[PMC_TRACEPOINT_CONTEND] = "contention_begin",
+	PMC_X86_VECTORS(VECTOR_NAMES)
 };
+/* clang-format on */
+static_assert(ARRAY_SIZE(names) == PMC_NR_TRACEPOINTS);
 
 static struct tracepoint *tracepoints[PMC_NR_TRACEPOINTS];
 static void *attached[PMC_NR_TRACEPOINTS];
@@ -31,7 +49,7 @@ int pmc_tracepoints_find(void)
 	unsigned int i;
 
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
-	for (i = 0; i < PMC_NR_TRACEPOINTS; i++) {
+	for (i = 0; i < PMC_TRACEPOINT_ACQUIRE; i++) {
 		if (!tracepoints[i]) {
 			pr_err("this kernel has no %s tracepoint\n", names[i]);
 			return -ENODEV;
@@ -40,15 +58,25 @@ int pmc_tracepoints_find(void)
 	return 0;
 }
 
+/*
+ * perf's probes, which count tracepoints for us, have the default priority. So a switch is counted
+ * for the thread that leaves, and an entry or an exit within its own context.
+ */
+static int priority_of(unsigned int tracepoint)
+{
+	return TRACEPOINT_DEFAULT_PRIO + (strstr(names[tracepoint], "_ent") ? 1 : -1);
+}
+
 int pmc_tracepoints_attach(void *const probes[PMC_NR_TRACEPOINTS], void *data)
 {
 	unsigned int i;
 	int result;
 
 	for (i = 0; i < PMC_NR_TRACEPOINTS; i++) {
-		if (!probes[i])
+		if (!probes[i] || !tracepoints[i])
 			continue;
-		result = tracepoint_probe_register(tracepoints[i], probes[i], data);
+		result = tracepoint_probe_register_prio(tracepoints[i], probes[i], data,
+							priority_of(i));
 		if (result)
 			return result;
 		attached[i] = probes[i];
@@ -67,9 +95,9 @@ void pmc_tracepoints_detach(void *data)
 	}
 }
 
-bool pmc_tracepoints_in_switch_iterator(unsigned long address)
+bool pmc_tracepoints_in_iterator(enum pmc_tracepoint tracepoint, unsigned long address)
 {
-	void *iterator = tracepoints[PMC_TRACEPOINT_SWITCH]->iterator;
+	void *iterator = tracepoints[tracepoint]->iterator;
 
 	return address - (unsigned long)iterator < ITERATOR_BYTES;
 }

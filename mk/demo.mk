@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# A program to profile: on this machine, and in an emulated arm64 guest, whose PMU counts
+# Programs to profile: on this machine, and in an emulated arm64 guest, whose PMU counts
 # instructions.
 
 DEMO := $(O)/demo
 
 .PHONY: demo
-all: $(O)/wordstats
+all: $(O)/wordstats $(O)/lockserver
 
-$(O)/wordstats: examples/demo/wordstats.c
+$(O)/wordstats $(O)/lockserver: $(O)/%: examples/demo/%.c
 	@mkdir -p $(@D)
-	$(CC) -O2 -g $(WARNINGS) $(WERROR) -o $@ $<
+	$(CC) -O2 -g -pthread $(WARNINGS) $(WERROR) -o $@ $<
 
 demo:
 	@scripts/setup --for vm

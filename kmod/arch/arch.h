@@ -42,6 +42,7 @@ bool pmc_arch_overflows_are_nmis(void);
 bool pmc_arch_is_compat(struct pt_regs *user);
 void pmc_arch_store_regs(const struct pt_regs *user, u64 *out);
 unsigned long pmc_arch_thread_pointer(void);
+unsigned long pmc_arch_saved_thread_pointer(const struct task_struct *sleeper);
 u64 pmc_arch_pac_mask(void);
 
 /* Load from @address with the instruction that the emulator's plugin watches for. */

@@ -47,6 +47,11 @@ unsigned long pmc_arch_thread_pointer(void)
 	return read_sysreg(tpidr_el0);
 }
 
+unsigned long pmc_arch_saved_thread_pointer(const struct task_struct *sleeper)
+{
+	return sleeper->thread.uw.tp_value;
+}
+
 u64 pmc_arch_pac_mask(void)
 {
 	return system_supports_address_auth() ? ptrauth_user_pac_mask() : 0;

@@ -86,6 +86,11 @@ unsigned long pmc_arch_thread_pointer(void)
 	return current->thread.fsbase;
 }
 
+unsigned long pmc_arch_saved_thread_pointer(const struct task_struct *sleeper)
+{
+	return sleeper->thread.fsbase;
+}
+
 u64 pmc_arch_pac_mask(void)
 {
 	return 0;

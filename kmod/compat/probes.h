@@ -9,6 +9,7 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/sched.h>
+#include <trace/events/lock.h>
 #include <trace/events/sched.h>
 
 #define HAS_TYPE(expression, type) _Static_assert(__same_type(expression, type), "")
@@ -21,6 +22,9 @@ HAS_TYPE(FIELD(struct task_struct, __state), unsigned int);
 #line 1 "PMC_LACKS_SWITCH_PREV_STATE" /* 5.18 */
 HAS_TYPE(check_trace_callback_type_sched_switch,
 	 void(void(void *, bool, TASK, TASK, unsigned int)));
+
+#line 1 "PMC_LACKS_CONTENTION" /* 5.19 */
+HAS_TYPE(check_trace_callback_type_contention_begin, void(void(void *, void *, unsigned int)));
 
 #line 1 "PMC_LACKS_CGROUP_ANCESTORS" /* 6.1 */
 HAS_TYPE(FIELD(struct cgroup, ancestors[0]), struct cgroup *);

@@ -2,23 +2,27 @@
 /*
  * A regression on demand. Each write to /dev/planted passes through a system call, a workqueue
  * and a timer's softirq, and a parameter for each says how many loops to waste there. Another
- * is for a part of the system call that has IRQs off.
+ * is for a part of the system call that has IRQs off, and one for an interrupt within the softirq.
+ * Writers take turns by a mutex.
  */
 
 #include <linux/completion.h>
 #include <linux/fs.h>
+#include <linux/irq_work.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 
-static unsigned long syscall_loops, workqueue_loops, softirq_loops, masked_loops;
+static unsigned long syscall_loops, workqueue_loops, softirq_loops, masked_loops, irq_loops;
 module_param(syscall_loops, ulong, 0644);
 module_param(workqueue_loops, ulong, 0644);
 module_param(softirq_loops, ulong, 0644);
 module_param(masked_loops, ulong, 0644);
+module_param(irq_loops, ulong, 0644);
 
 static DECLARE_COMPLETION(timer_fired);
+static DEFINE_MUTEX(planted_lock);
 
 /* Two instructions a loop. */
 static __always_inline void waste(unsigned long loops)
@@ -31,8 +35,17 @@ static __always_inline void waste(unsigned long loops)
 #endif
 }
 
+static void planted_in_irq(struct irq_work *work)
+{
+	waste(irq_loops);
+}
+
+static DEFINE_IRQ_WORK(interrupt, planted_in_irq);
+
 static void planted_in_softirq(struct timer_list *timer)
 {
+	if (irq_loops)
+		irq_work_queue(&interrupt);
 	waste(softirq_loops);
 	complete(&timer_fired);
 }
@@ -53,6 +66,7 @@ static DECLARE_WORK(work, planted_in_workqueue);
 static ssize_t planted_in_syscall(struct file *file, const char __user *data, size_t size,
 				  loff_t *position)
 {
+	mutex_lock(&planted_lock);
 	waste(syscall_loops);
 	local_irq_disable();
 	planted_in_masked();
@@ -62,6 +76,7 @@ static ssize_t planted_in_syscall(struct file *file, const char __user *data, si
 	/* The writer sleeps, so the timer interrupts an idle CPU. */
 	mod_timer(&timer, jiffies + 1);
 	wait_for_completion(&timer_fired);
+	mutex_unlock(&planted_lock);
 	return size;
 }
 

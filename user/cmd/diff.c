@@ -58,7 +58,7 @@ static int refuse_input(void *field maybe_unused, const char *value maybe_unused
 
 static const struct option_spec diff_specs[] = {
 	{ "by", 0, "KEY,...", option_grouping, AT(grouping),
-	  "function (the default), line, module, thread, process,\ncpu, domain or region" },
+	  "function (the default), line, module, thread, process,\ncpu, domain, region, context or reason" },
 	{ "children", 0, NULL, option_true, AT(grouping.children),
 	  "include each function's callees" },
 	{ "sort", 's', "EVENT", option_text, AT(sort),

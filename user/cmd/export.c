@@ -35,7 +35,8 @@ enum export_ability {
 	TAKES_NO_KERNEL = 16,
 	TAKES_BASE = 32,
 	IS_PICTURE = 64,
-	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_NO_KERNEL
+	TAKES_WAKERS = 128,
+	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_NO_KERNEL | TAKES_WAKERS
 };
 
 struct export_format {
@@ -59,6 +60,7 @@ static int export_need_folder(const struct export_job *job, const char *what, st
 static int read_base(struct export_job *job, struct error *err)
 {
 	const struct profile_options options = { .stacks = true,
+						 .wakers = job->flame.wakers,
 						 .split = job->profile->options.split };
 	struct matching *matching = &job->matching;
 
@@ -77,6 +79,8 @@ static const char *default_event(const struct export_job *job)
 {
 	const struct profile *profile = job->profile;
 
+	if (job->flame.wakers && !job->flame.states)
+		return OFF_CPU_COUNTER;
 	if (!(job->format->abilities & IS_PICTURE) || job->flame.states ||
 	    !profile_total(profile, 0).value || profile_ledger(profile, 0).invalid)
 		return "samples";
@@ -87,15 +91,23 @@ static const char *default_event(const struct export_job *job)
 static int export_read(struct export_job *job, struct profile_options options, struct error *err)
 {
 	options.stacks = true;
+	options.wakers = job->flame.wakers;
 	options.split.threads = job->flame.threads != THREADS_MERGE;
 	if (job->flame.states) {
 		options.window = run_times_add_window;
-		options.window_argument = &job->run_times;
+		options.argument = &job->run_times;
 	}
 	job->profile = reader_profile(&job->reader, &options, err);
 	if (!job->profile)
 		return error_result(err);
-	if (!job->reader.catalog.census.events[EVENT_SAMPLE])
+	if (job->flame.wakers && (catalog_find_counter(&job->reader.catalog, OFF_CPU_COUNTER) < 0 ||
+				  vec_any(run, &job->reader.catalog.runs, !run->has_wakers)))
+		return fail(
+			err, ENODATA,
+			"%s has no wakers' stacks; record with --off-cpu, and without --no-wakeups",
+			reader_name(&job->reader));
+	if (!job->reader.catalog.census.events[EVENT_SAMPLE] &&
+	    !job->reader.catalog.census.events[EVENT_WAIT])
 		vec_push(
 			&job->cautions,
 			alloc_printf(
@@ -297,6 +309,8 @@ static const struct option_spec export_specs[] = {
 	  "merge them (the default), label stacks by thread,\nor split them into files in the folder -o" },
 	{ "states", 0, NULL, option_true, AT(flame.states),
 	  "time on and off the CPU, under separate roots" },
+	{ "wakers", 0, NULL, option_true, AT(flame.wakers),
+	  "weigh by off-cpu, and continue each wait's stack with its waker's" },
 	{ "no-kernel", 0, NULL, option_true, AT(flame.no_kernel), "leave out kernel frames" },
 	{ "base", 0, "FILE", option_text, AT(base),
 	  "svg, html: colour by the change since this recording" },
@@ -328,6 +342,7 @@ static int check_abilities(const struct export_job *job, struct error *err)
 		{ job->flame.threads == THREADS_SPLIT, TAKES_SPLIT, "--threads split" },
 		{ job->flame.states, TAKES_STATES, "--states" },
 		{ job->flame.no_kernel, TAKES_NO_KERNEL, "--no-kernel" },
+		{ job->flame.wakers, TAKES_WAKERS, "--wakers" },
 		{ job->base, TAKES_BASE, "--base" },
 	};
 

@@ -5,6 +5,7 @@
 #include "analyse/views/metric.h"
 #include "pmu/counters.h"
 #include "pmu/event_names.h"
+#include "pmu/tracepoints.h"
 #include "cmd/destination.h"
 #include "cmd/options.h"
 #include "output/table.h"
@@ -180,6 +181,20 @@ static void list_event(void *argument, const struct event_name *event)
 	add_row(list, &row);
 }
 
+/* There are thousands, so only a pattern brings them up. */
+static void list_tracepoints(struct event_list *list)
+{
+	scoped(tracepoint_names_fini) tracepoint_names names = { 0 };
+	struct error why;
+
+	if (!list->patterns[0] || list->searches_descriptions)
+		return;
+	if (tracepoints_match("*:*", &names, &why) < 0 && !strcmp(list->patterns[0], "tracepoint"))
+		say("%s", why.message);
+	vec_for_each(name, &names)
+		add_row(list, &(struct list_row){ *name, "tracepoint", .description = "" });
+}
+
 static int list_metrics(struct event_list *list, struct error *err)
 {
 	scoped(metrics_fini) metric_vec metrics = { 0 };
@@ -221,6 +236,7 @@ static int list_this_machine(struct event_list *list, struct error *err)
 	int result;
 
 	event_names_for_each(&list->pmus, list_event, list);
+	list_tracepoints(list);
 	if (list_metrics(list, err) < 0)
 		return error_result(err);
 	result = list->pmus.core_count ? list_vendor_metrics(list, vendor_cpu_id(), err) : 0;
@@ -338,8 +354,8 @@ const struct command list_command = {
 	.operands = "[PATTERN...]",
 	.details =
 		"A pattern is a part of a name, a glob, a group of metrics, or a kind: hardware, cache,\n"
-		"software, sysfs, vendor, libpfm, uncore or metric. If nothing matches, the descriptions\n"
-		"are searched. A vendor's event or metric that is named in full is described in full.\n"
+		"software, sysfs, vendor, libpfm, uncore, tracepoint or metric. If nothing matches, the\n"
+		"descriptions are searched. A vendor's event or metric that is named in full is described.\n"
 		"-e also takes raw events, as r01c2 or cpu/event=0xc2,umask=1/.",
 	.example = "pmccollect list branch",
 	.run = run_list,

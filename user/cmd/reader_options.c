@@ -108,6 +108,10 @@ const struct option_spec reader_filter_specs[] = {
 	{ "region", 0, "NAME,...", option_texts, AT(filter.regions), "only these marked regions" },
 	{ "time", 0, "FROM,TO", set_time, AT(filter),
 	  "only these seconds from the start of each run" },
+	{ "context", 0, "NAME,...", option_texts, AT(filter.contexts),
+	  "only these contexts: user, kernel, syscall:read, softirq, 'irq:eth*'" },
+	{ "subtract-overhead", 0, NULL, option_true, AT(filter.subtracts_overhead),
+	  "leave out what the readings of --contexts counted themselves" },
 	{ 0 }
 };
 

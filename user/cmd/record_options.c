@@ -34,12 +34,20 @@ static int option_duration(void *field, const char *value, struct error *err)
 	return *(uint64_t *)field ? 0 : fail(err, EINVAL, "give a time above 0");
 }
 
-static int option_pid(void *field, const char *value, struct error *err)
+static int option_pids(void *field, const char *value, struct error *err)
 {
-	if (strchr(value, ',') || *(uint64_t *)field)
-		return fail(err, EINVAL,
-			    "give one process; for several use -G, or -a and then 'report --pid'");
-	return option_positive(field, value, err);
+	auto_vec id_vec given = { 0 };
+	id_vec *pids = field;
+
+	if (option_ids(&given, value, err) < 0)
+		return error_result(err);
+	vec_for_each(pid, &given) {
+		if (!*pid)
+			return fail(err, EINVAL, "give pids above 0");
+		if (!ids_contain(pids, *pid))
+			vec_push(pids, *pid);
+	}
+	return 0;
 }
 
 static int option_thread(void *field maybe_unused, const char *value, struct error *err)
@@ -71,12 +79,14 @@ static int option_backend(void *field, const char *value, struct error *err)
 const struct option_spec capture_event_specs[] = {
 	{ "event", 'e', "EVENT[,...]", option_texts, FIELD(events),
 	  "what to count: up to 16 names from 'pmccollect list', rNNN or\n"
-	  "PMU/TERMS/, each with an optional :u or :k" },
+	  "PMU/TERMS/, each with an optional :u or :k; or SUBSYSTEM:TRACEPOINT" },
 	{ "metrics", 'M', "NAME[,...]", option_texts, FIELD(metrics),
 	  "also count what these need: topdown, topdown2, or names\n"
 	  "from 'pmccollect list metric'; all with :u or :k, or none" },
 	{ "rotate", 0, "[=MS]", option_rotate, FIELD(slice_ns),
 	  "let more events than the PMU has take turns of about\nthis length (default 2), and scale their counts" },
+	{ "contexts", 0, NULL, option_true, FIELD(contexts),
+	  "count each system call, interrupt and softirq apart" },
 	{ "backend", 0, "NAME", option_backend, FIELD(backend),
 	  "module, or perf for perf_event_open; auto (the default)\n"
 	  "takes the module if it is loaded" },
@@ -85,7 +95,8 @@ const struct option_spec capture_event_specs[] = {
 
 const struct option_spec capture_target_specs[] = {
 	{ "all-cpus", 'a', NULL, option_true, FIELD(all), "every task" },
-	{ "pid", 'p', "PID", option_pid, FIELD(pid), "a running process, and what it forks" },
+	{ "pid", 'p', "PID,...", option_pids, FIELD(pids),
+	  "running processes, and what they fork" },
 	{ "tid", 't', "TID", option_thread, 0, NULL },
 	{ "cgroup", 'G', "CGROUP", option_text, FIELD(cgroup), "a v2 cgroup, and those below it" },
 	{ "idle", 0, NULL, option_true, FIELD(idle), "the idle task too, for its interrupts" },
@@ -120,6 +131,7 @@ void capture_options_fini(struct capture_options *options)
 {
 	vec_fini(&options->events);
 	vec_fini(&options->metrics);
+	vec_fini(&options->pids);
 	vec_fini(&options->cpus);
 	vec_fini(&options->pin);
 	vec_fini(&options->collector_cpus);

@@ -5,6 +5,7 @@
 
 #include "cmd/reader.h"
 #include "model/counter_name.h"
+#include "output/locks.h"
 #include "util/parse.h"
 #include "util/scope.h"
 
@@ -63,9 +64,9 @@ static int hint_call_graph(void *field maybe_unused, const char *value maybe_unu
 
 static const struct option_spec report_specs[] = {
 	{ "by", 0, "KEY,...", option_grouping, AT(grouping),
-	  "function (default), line, pc, module, thread, process,\ncpu, domain, region, core_type" },
+	  "function (default), line, pc, module, thread, process,\ncpu, domain, region, core_type, context, reason; or lock alone" },
 	{ "sort", 's', "KEY", set_sort, 0,
-	  "samples, an event, its index from 0, or a metric\n(default: the first counter)" },
+	  "samples, an event, its index from 0, or a metric\n(default: the first counter); for locks total, waits or longest" },
 	{ "top", 0, "N", option_u64, AT(top), "show N rows (default 25; 0 for all)" },
 	{ "children", 0, NULL, option_true, AT(grouping.children),
 	  "add to each function what it calls" },
@@ -192,6 +193,38 @@ static int report_input(struct report_job *job, struct error *err)
 	return 0;
 }
 
+static int report_locks(struct report_job *job, struct error *err)
+{
+	static const char *const orders[] = { [LOCKS_BY_TOTAL] = "total",
+					      [LOCKS_BY_WAITS] = "waits",
+					      [LOCKS_BY_LONGEST] = "longest" };
+	scoped(locks_fini) struct locks locks = { .functions = &job->reader.functions };
+	const struct profile_options wanted = { .lock_wait = locks_add, .argument = &locks };
+	const struct catalog *catalog = &job->reader.catalog;
+	bool by_time = !job->sort || !strcmp(job->sort, OFF_CPU_COUNTER);
+	int order = by_time ? LOCKS_BY_TOTAL :
+			      option_choose(job->sort, "order", orders, ARRAY_SIZE(orders), err);
+	struct destination destination;
+
+	if (order < 0 || !(job->profile = reader_profile(&job->reader, &wanted, err)))
+		return error_result(err);
+	if (catalog_find_counter(catalog, OFF_CPU_COUNTER) < 0 ||
+	    (!catalog->census.events[EVENT_WAIT] &&
+	     profile_total(job->profile, catalog_find_counter(catalog, OFF_CPU_COUNTER)).value))
+		return fail(err, ENODATA,
+			    "%s does not say what threads waited for; record again with --off-cpu",
+			    reader_name(&job->reader));
+	loss_cautions(job->profile, &job->cautions);
+	locks_sort(&locks, order);
+	if (open_output(job, &destination, err) < 0)
+		return error_result(err);
+	locks_write(&locks, job->top, &job->cautions, job->format, &destination.terminal);
+	if (destination_close(&destination, err) < 0)
+		return error_result(err);
+	say_cautions(&job->cautions);
+	return 0;
+}
+
 static int run_report(const struct command *command, int argc, char **argv, struct error *err)
 {
 	scoped(job_fini) struct report_job job = { .top = DEFAULT_TOP };
@@ -210,6 +243,8 @@ static int run_report(const struct command *command, int argc, char **argv, stru
 		grouping_add(&job.grouping, KEY_FUNCTION);
 	if (reader_open(&job.reader, err) < 0)
 		return error_result(err);
+	if (job.grouping.key_count == 1 && job.grouping.keys[0] == KEY_LOCK)
+		return report_locks(&job, err);
 	return report_input(&job, err);
 }
 

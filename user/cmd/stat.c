@@ -17,6 +17,7 @@
 struct stat_options {
 	struct capture_options capture;
 	struct grouping grouping;
+	struct filter_options selection;
 	text_vec metrics;
 	enum table_format format;
 	const char *output;
@@ -62,7 +63,9 @@ static const struct option_spec counting_specs[] = {
 
 static const struct option_spec output_specs[] = {
 	{ "by", 0, "KEY[,KEY...]", option_grouping, FIELD(grouping),
-	  "also show rows by thread, process, cpu, domain or region" },
+	  "also show rows by thread, process, cpu, domain, region or context" },
+	{ "subtract-overhead", 0, NULL, option_true, FIELD(selection.subtracts_overhead),
+	  "leave out what the readings of --contexts counted themselves" },
 	{ "interval-print", 'I', "MS", option_interval, FIELD(capture.interval_ns),
 	  "also show the counts of each interval" },
 	FORMAT_OPTION(FIELD(format)),
@@ -97,6 +100,13 @@ static int check_options(struct stat_options *options, struct error *err)
 		return fail(
 			err, EINVAL,
 			"--by: only samples tell where in the code a count is; use record and report");
+	options->capture.contexts |= grouping_has(&options->grouping, KEY_CONTEXT);
+	if (options->capture.contexts && !options->grouping.key_count)
+		grouping_add(&options->grouping, KEY_CONTEXT);
+	if (options->selection.subtracts_overhead &&
+	    (!options->capture.contexts || options->capture.slice_ns))
+		return fail(err, EINVAL,
+			    "--subtract-overhead goes with --contexts, and not with --rotate");
 	if (options->append && !options->save)
 		return fail(err, EINVAL, "--append adds to a recording: name it with --save");
 	if (options->save && !strcmp(options->save, to_file ? options->output : "-"))
@@ -267,13 +277,13 @@ static int prepare(struct counting *counting, struct error *err)
 		if (!counting->writer)
 			return error_result(err);
 	}
-	filter_init(&counting->filter, NULL, catalog);
+	filter_init(&counting->filter, &options->selection, catalog);
 	functions_init(&counting->functions, catalog, NULL);
 	intervals_init(&counting->intervals, &options->grouping, &counting->functions);
 	profiling.cpus |= is_hybrid(catalog);
 	profiling.observer = &counting->observer;
 	profiling.window = take_window;
-	profiling.window_argument = counting;
+	profiling.argument = counting;
 	counting->profile = profile_new(&counting->functions, &counting->filter, &profiling);
 	tagger_init(&counting->tagger, catalog, &counting->filter, &counting->profile->sink);
 	return 0;

@@ -12,7 +12,7 @@
 #include "machine/findings.h"
 
 #define MAX_RATE_HZ 50000
-#define MAX_AT_ONCE 16 /* counters */
+#define MAX_AT_ONCE 16 /* counters, besides tracepoints */
 
 struct session_request {
 	const struct capture_plan *plan;
@@ -30,6 +30,8 @@ struct session {
 	enum arch arch;
 	uint32_t cpu_count; /* the highest possible CPU number, plus one */
 	uint64_t pac_mask; /* as in struct raw_stack */
+	uint32_t
+		ignored_flags; /* of the request's: those that an older module lacks, and can do without */
 	struct mappings mappings; /* closed if the session needs none */
 
 	/* Valid once started. Times are on the clock of the records. */
@@ -66,6 +68,9 @@ struct backend {
 
 	/* Optional: give the turn to that set of the plan's, from 1. */
 	int (*rotate)(struct session *session, uint32_t set, struct error *err);
+
+	/* With SESSION_WAITS: if thread @tid is a target and asleep, add a packet that says so. */
+	void (*describe_sleeper)(struct session *session, uint32_t tid, struct packets *out);
 
 	/* Move the buffers' records to @out. Returns a time before which no more are to come. */
 	uint64_t (*drain)(struct session *session, struct packets *out);

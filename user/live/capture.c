@@ -47,6 +47,18 @@ static void append_word(byte_vec *text, const char *word)
 		vec_push(text, '\'');
 }
 
+static void describe_processes(const id_vec *pids, struct facts *facts)
+{
+	auto_free char *list = alloc_printf("%u", pids->items[0]);
+
+	for (size_t i = 1; i < pids->count; i++) {
+		auto_free char *before = list;
+
+		list = alloc_printf("%s,%u", before, pids->items[i]);
+	}
+	facts_set(facts, FACT_TARGET, "process%s %s", pids->count > 1 ? "es" : "", list);
+}
+
 static void describe(const struct capture_plan *plan)
 {
 	const struct capture_options *options = plan->options;
@@ -60,8 +72,8 @@ static void describe(const struct capture_plan *plan)
 		append_word(&command, *word);
 	if (command.count)
 		facts_set(&catalog->facts, FACT_COMMAND, "%.*s", (int)command.count, command.items);
-	if (options->pid)
-		facts_set(&catalog->facts, FACT_TARGET, "process %" PRIu64, options->pid);
+	if (options->pids.count)
+		describe_processes(&options->pids, &catalog->facts);
 	else if (options->cgroup)
 		facts_set(&catalog->facts, FACT_TARGET, "cgroup %s", options->cgroup);
 	else if (plan->target.kind == TARGET_ALL)
@@ -110,8 +122,8 @@ struct capture *capture_new(const struct capture_options *options, struct catalo
 	struct capture *capture = alloc_one(struct capture);
 
 	capture->supervisor.signal_fd = capture->raw_fd = -1;
-	capture->plan = (struct capture_plan){ options, backend_choose(options->backend), catalog,
-					       .target.fd = -1 };
+	capture->plan = (struct capture_plan){ options, backend_choose(options->backend),
+					       .catalog = catalog };
 	if (prepare(capture, err) == 0)
 		return capture;
 	capture_free(capture);

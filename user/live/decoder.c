@@ -175,6 +175,11 @@ int decoder_take(struct decoder *decoder, struct packet *packet, struct error *e
 	if (!in_run && header->kind == PACKET_BEGIN && header->size >= BEGIN_BYTES(0) &&
 	    header->size >= BEGIN_BYTES(((struct run_begin *)packet->data)->counter_count))
 		return begin_run(decoder, (void *)packet->data, err);
+	if (in_run && header->kind == PACKET_TARGETS) {
+		for (size_t i = 0; i < header->size / sizeof(uint64_t); i++)
+			tracker_add_target(&decoder->tracker, (uint32_t)packet->data[i]);
+		return 0;
+	}
 	if (in_run && is_time && header->size == sizeof(uint64_t))
 		return advance(decoder, packet, err);
 	if (in_run && header->kind == PACKET_END && header->size % sizeof(uint64_t) == 0 &&

@@ -16,6 +16,7 @@
 static struct run_begin *add_begin(struct drainer *drainer, const struct session_request *request)
 {
 	const struct capture_plan *plan = request->plan;
+	const id_vec *pids = &plan->options->pids;
 	struct packet *packet =
 		packet_new(PACKET_BEGIN, 0, BEGIN_BYTES(__builtin_popcountll(request->counters)));
 	struct run_begin *begin = memset(packet->data, 0, packet->header.size);
@@ -24,16 +25,21 @@ static struct run_begin *add_begin(struct drainer *drainer, const struct session
 	begin->arch = drainer->session->arch;
 	begin->cpu_count = drainer->session->cpu_count;
 	begin->pac_mask = drainer->session->pac_mask;
-	begin->session_flags = request->flags;
+	begin->session_flags = request->flags & ~drainer->session->ignored_flags;
 	begin->target = plan->target.kind;
-	begin->target_pid =
-		begin->target == TARGET_COMMAND ? (uint32_t)request->command : plan->options->pid;
+	begin->target_pid = begin->target == TARGET_COMMAND ? (uint32_t)request->command :
+			    pids->count			    ? pids->items[0] :
+							      0;
 	for (size_t i = 0; i < plan->counters.count; i++) {
 		if (request->counters & 1ULL << i)
 			counters[begin->counter_count++] =
 				plan_describe_counter(&plan->counters.items[i]);
 	}
 	packets_add(&drainer->pending, packet);
+	for (size_t i = 1; i < pids->count; i++)
+		packets_add(&drainer->pending,
+			    packet_of(PACKET_TARGETS, 0, &(uint64_t){ pids->items[i] },
+				      sizeof(uint64_t)));
 	return begin;
 }
 
@@ -52,10 +58,29 @@ static void scan_processes(struct drainer *drainer, const struct capture_plan *p
 			&plan->catalog->warnings,
 			"/proc is not this pid namespace's, so processes that already run get no names: mount it anew");
 	else if (!follows_all)
-		vec_push(&pids, plan->options->pid);
+		vec_append(&pids, plan->options->pids.items, plan->options->pids.count);
 	else
 		proc_list(&pids);
 	packets_add(&drainer->pending, mappings_scan(&pids, parts, drainer->session->cpu_count, 0));
+}
+
+/* Counting has just begun or resumed. @pids, if there are any, are all that can be targets. */
+static void find_sleepers(struct drainer *drainer, const id_vec *pids)
+{
+	auto_vec id_vec all = { 0 };
+
+	if (!drainer->wants_sleepers)
+		return;
+	if (!pids->count)
+		proc_list(&all);
+	vec_for_each(pid, pids->count ? pids : &all) {
+		auto_vec id_vec tids = { 0 };
+
+		proc_list_threads(*pid, &tids);
+		vec_for_each(tid, &tids)
+			drainer->backend->describe_sleeper(drainer->session, *tid,
+							   &drainer->pending);
+	}
 }
 
 static void read_meters(struct drainer *drainer, uint32_t flags)
@@ -96,6 +121,9 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 		drainer->room_to_defer = drainer->max_backlog;
 	drainer->rest_ns = plan->options->counts_only ? LONGEST_REST_NS : SHORTEST_REST_NS;
 	read_meters(drainer, 0);
+	drainer->wants_sleepers = begin->session_flags & SESSION_WAITS;
+	if (plan->target.kind != TARGET_COMMAND && !(request->flags & SESSION_PAUSED))
+		find_sleepers(drainer, &plan->options->pids);
 	set_due(drainer, drainer->session->read_ns);
 	return 0;
 }
@@ -156,8 +184,10 @@ int drainer_set_paused(struct drainer *drainer, bool paused, struct error *err)
 		read_meters(drainer, 0);
 	if (drainer->backend->set_paused(drainer->session, paused, err) < 0)
 		return error_result(err);
-	if (!paused)
+	if (!paused) {
 		read_meters(drainer, 0);
+		find_sleepers(drainer, &(id_vec){ 0 });
+	}
 	drainer->meters.paused = paused;
 	return 0;
 }

@@ -16,6 +16,7 @@ struct drainer {
 	struct session *session;
 	struct worker *worker;
 	bool held; /* set by the owner: keep what is drained, and send nothing yet */
+	bool wants_sleepers;
 	bool backlogged; /* the worker is so far behind that rounds are being skipped */
 	uint64_t due_ns; /* of the next round */
 

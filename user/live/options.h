@@ -28,6 +28,7 @@ struct capture_options {
 	bool counts_only;
 	uint64_t frequency_hz;
 	uint64_t period;
+	bool contexts;
 	bool off_cpu;
 	bool no_wakeups;
 	uint64_t max_stack;
@@ -40,7 +41,7 @@ struct capture_options {
 
 	/* For whom: one of the first three, or else the command. */
 	bool all;
-	uint64_t pid;
+	id_vec pids;
 	const char *cgroup;
 	bool idle;
 	id_vec cpus;

@@ -17,13 +17,14 @@
 enum packet_kind {
 	PACKET_BEGIN =
 		1, /* struct run_begin, then a raw_counter for each, and perhaps spare ones */
-	PACKET_RECORDS, /* whole records in the backend's format, from one CPU; or the tally's, as CPU cpu_count */
+	PACKET_RECORDS, /* whole records in the backend's format, from one CPU; or, as CPU cpu_count, of the tally or of sleepers */
 	PACKET_MAPPINGS, /* whole perf records, of one CPU; or of /proc, as CPU cpu_count */
 	PACKET_WATERMARK, /* a uint64_t: every record up to that time has been given */
 	PACKET_INTERVAL, /* the same, and every CPU has just taken a reading */
 	PACKET_END, /* the backend's totals, then struct run_end */
 	PACKET_SAMPLES, /* as RECORDS, from a second buffer of that CPU */
 	PACKET_METERS = 16, /* struct raw_meter, for each meter of the run */
+	PACKET_TARGETS, /* a uint64_t for each pid of a TARGET_PROCESS but the first */
 };
 
 struct packet_header {
@@ -52,6 +53,8 @@ enum session_flag {
 	SESSION_WAKEUPS = 1 << 2,
 	SESSION_PAUSED = 1 << 3, /* at the start */
 	SESSION_TALLY = 1 << 5, /* an emulator counts every instruction */
+	SESSION_CONTEXTS = 1 << 6,
+	SESSION_WAITS = 1 << 7, /* wake-ups have their wakers, and blocks their reasons */
 	SESSION_STROBE = 1 << 8,
 
 	/* Only for perf_event_open. */

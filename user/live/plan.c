@@ -17,7 +17,7 @@
 
 void plan_fini(struct capture_plan *plan)
 {
-	release_fd(&plan->target.fd);
+	target_fini(&plan->target);
 	pmus_fini(&plan->pmus);
 	counters_fini(&plan->meters);
 	vec_fini(&plan->meter_passes);
@@ -43,6 +43,9 @@ static int check_limits(const struct capture_options *options, const struct back
 	if (options->slice_ns && options->passes)
 		return fail(err, EINVAL,
 			    "--rotate and --passes are two ways to fit more events: give one");
+	if (options->contexts && options->strobe_period)
+		return fail(err, EINVAL,
+			    "--contexts would cut the windows of --strobe short: give one of them");
 	if (options->slice_ns && options->interval_ns)
 		return fail(
 			err, EINVAL,
@@ -196,7 +199,7 @@ static int check_strobe(const struct capture_plan *plan, struct error *err)
 	const struct counter_spec *first = plan->counters.items;
 	uint64_t window = plan->options->strobe_period;
 
-	if (window && first->events[0].type == PERF_TYPE_SOFTWARE)
+	if (window && counter_is_software(first))
 		return fail(err, EINVAL,
 			    "--strobe needs a hardware event first, such as cycles, and not '%s'",
 			    first->name);
@@ -219,16 +222,25 @@ static void choose_flags(struct capture_plan *plan)
 		(options->idle ? SESSION_IDLE : 0) | (options->off_cpu ? SESSION_OFF_CPU : 0) |
 		(options->counts_only || options->no_wakeups ? 0 : SESSION_WAKEUPS) |
 		(options->delay_ns ? SESSION_PAUSED : 0) | (plan->tally_path ? SESSION_TALLY : 0) |
-		(options->strobe_period ? SESSION_STROBE : 0);
+		(options->strobe_period ? SESSION_STROBE : 0) |
+		(options->contexts ? SESSION_CONTEXTS : 0) |
+		(options->counts_only ? 0 : SESSION_WAITS);
+}
+
+size_t plan_most_at_once(const struct capture_plan *plan, uint64_t counters)
+{
+	size_t most = MAX_AT_ONCE;
+
+	for (size_t i = 0; i < MIN(plan->counters.count, MAX_PASS_EVENTS); i++)
+		most += counters >> i & 1 && counter_is_tracepoint(&plan->counters.items[i]);
+	return MIN(most, plan->backend->max_counters);
 }
 
 int plan_from_options(struct capture_plan *plan, struct error *err)
 {
 	const struct capture_options *options = plan->options;
 	counter_specs *specs = &plan->counters;
-	size_t limit = options->passes	 ? MAX_PASS_EVENTS :
-		       options->slice_ns ? plan->backend->max_counters :
-					   MAX_AT_ONCE;
+	size_t limit;
 
 	pmus_init(&plan->pmus, "");
 	choose_flags(plan);
@@ -236,13 +248,16 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 		return error_result(err);
 	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)
 		return error_result(err);
+	limit = options->passes	  ? MAX_PASS_EVENTS :
+		options->slice_ns ? plan->backend->max_counters :
+				    plan_most_at_once(plan, UINT64_MAX);
 	if (emulated_fix_trigger(&plan->pmus, specs, limit) && !plan->note)
 		plan->note = alloc_string("QEMU interrupts on time only for cycles");
 	if (specs->count > limit)
 		return fail(
 			err, E2BIG, "'%s' is one event too many: the limit is %zu%s",
 			specs->items[limit].name, limit,
-			limit > MAX_AT_ONCE ?
+			options->passes || options->slice_ns ?
 				"" :
 				"; more can take turns with --rotate, or runs with 'stat --passes'");
 	vec_for_each(spec, specs) {

@@ -10,7 +10,7 @@
 
 #define TALLY_VARIABLE "PMCCOLLECT_TALLY"
 
-/* The owner sets the first three fields, and ->target.fd to -1. */
+/* The owner sets the first three fields. */
 struct capture_plan {
 	const struct capture_options *options;
 	const struct backend *backend;
@@ -33,6 +33,9 @@ void plan_fini(struct capture_plan *plan);
 
 /* Choose the counters and the target, within the backend's limits. All counters share one pass. */
 int plan_from_options(struct capture_plan *plan, struct error *err);
+
+/* How many of these @counters, with a bit for each, may be in a session. Tracepoints are cheap to read. */
+size_t plan_most_at_once(const struct capture_plan *plan, uint64_t counters);
 
 /* Ask the kernel which cores have each counter, and put the counters into the catalog. */
 int plan_settle_counters(struct capture_plan *plan, struct error *err);

@@ -23,7 +23,7 @@ int refuse_no_fit(const struct capture_plan *plan, const struct counter_spec *sp
 int refuse_event(const struct capture_plan *plan, const struct counter_spec *spec, int cpu,
 		 int code, struct error *err)
 {
-	if (!plan->pmus.core_count && spec->events[0].type != PERF_TYPE_SOFTWARE &&
+	if (!plan->pmus.core_count && !counter_is_software(spec) &&
 	    spec->events[0].type < PERF_TYPE_MAX)
 		return fail(
 			err, code,

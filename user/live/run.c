@@ -15,7 +15,7 @@
 enum ending {
 	ENDING_NONE,
 	ENDING_COMMAND, /* it exited */
-	ENDING_PLANNED, /* the duration, the exit of the -p process, or a "stop" */
+	ENDING_PLANNED, /* the duration, the exit of the last process of -p, or a "stop" */
 	ENDING_SIGNAL,
 	ENDING_FAILURE, /* of the collector */
 };
@@ -37,6 +37,7 @@ struct live_run {
 	struct output_tap *tap;
 	struct drainer drainer; /* held until the exec, so a bad command touches no output */
 	struct pollfd fds[WATCH_COUNT];
+	int process_fd; /* of a process of -p that was alive when we last looked; or -1 */
 	enum ending ending;
 	bool unknown_command;
 	warning_vec notes; /* the backend's */
@@ -149,6 +150,7 @@ static bool start(struct live_run *run, struct error *err)
 	run->interval_ns = due_after(start_ns, options->interval_ns);
 	run->end_ns = due_after(start_ns, options->duration_ns);
 	run->turn_ns = NEVER;
+	run->process_fd = options->pids.count ? run->plan->target.fds.items[0] : -1;
 	run->random[1] = (unsigned short)session.seed;
 	/* Runs begin with different sets, so that none always has the program's start. */
 	run->set = session.seed;
@@ -205,7 +207,7 @@ static void wait_for_work(struct live_run *run)
 		[WATCH_MAPPINGS] = maps ? mappings->poll_fd : -1,
 		[WATCH_SIGNALS] = run->request->supervisor->signal_fd,
 		[WATCH_EXEC] = drainer->held ? run->launch.exec_fd : -1,
-		[WATCH_PROCESS] = run->plan->options->pid ? run->plan->target.fd : -1,
+		[WATCH_PROCESS] = run->process_fd,
 		[WATCH_CONTROL] = run->request->control->fd,
 	};
 	uint64_t due_ns = MIN(MIN(MIN(drainer->due_ns, run->turn_ns), run->enable_ns),
@@ -226,7 +228,10 @@ static void look_for_ending(struct live_run *run, uint64_t now_ns)
 		else if (run->launch.pid && launch_reap(&run->launch))
 			run->ending = ENDING_COMMAND;
 	}
-	if (!run->ending && (now_ns >= run->end_ns || run->fds[WATCH_PROCESS].revents))
+	if (run->fds[WATCH_PROCESS].revents)
+		run->process_fd = target_living_process(&run->plan->target);
+	if (!run->ending &&
+	    (now_ns >= run->end_ns || (run->fds[WATCH_PROCESS].revents && run->process_fd < 0)))
 		run->ending = ENDING_PLANNED;
 	if (worker_failed(run->drainer.worker))
 		run->ending = ENDING_FAILURE;

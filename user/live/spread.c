@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/spread.h"
 
-#include <linux/perf_event.h>
-
 #include "live/backend.h"
 
 struct packing {
@@ -17,13 +15,14 @@ static int fits(const struct packing *packing, uint64_t counters, struct error *
 	const struct capture_plan *plan = packing->plan;
 	struct session_request request = { plan, packing->resident | counters,
 					   plan->session_flags & ~SESSION_TALLY, .trial = true };
+	size_t most = plan_most_at_once(plan, request.counters);
 	struct session *session;
 
-	if (__builtin_popcountll(request.counters) > MAX_AT_ONCE) {
+	if ((size_t)__builtin_popcountll(request.counters) > most) {
 		error_set(
 			err, ENOSPC,
-			"at most %d events count at once: give fewer triggers and software events",
-			MAX_AT_ONCE);
+			"at most %zu events count at once: give fewer triggers and software events",
+			most);
 		return 0;
 	}
 	session = plan->backend->open(&request, err);
@@ -72,7 +71,7 @@ static uint64_t find_resident(const counter_specs *specs)
 	uint64_t resident = 0;
 
 	vec_for_each(spec, specs) {
-		if (spec->period || spec->events[0].type == PERF_TYPE_SOFTWARE)
+		if (spec->period || counter_is_software(spec))
 			resident |= 1ULL << (spec - specs->items);
 	}
 	return resident;

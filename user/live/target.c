@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
+#include <poll.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
@@ -100,11 +101,11 @@ static int check_needs(const struct capture_options *options, struct error *err)
 				    options->ops_from  ? "--ops-from" :
 							 NULL;
 
-	if (options->all + !!options->pid + !!options->cgroup > 1)
+	if (options->all + !!options->pids.count + !!options->cgroup > 1)
 		return fail(err, EINVAL, "-a, -p and -G each name a target: give one of them");
 	if (options->argv)
 		return 0;
-	if (!options->all && !options->pid && !options->cgroup && !options->cpus.count)
+	if (!options->all && !options->pids.count && !options->cgroup && !options->cpus.count)
 		return fail(err, EINVAL,
 			    "nothing to measure: give -- COMMAND, -p PID, -G CGROUP or -a");
 	if (needs_command)
@@ -121,15 +122,33 @@ int target_resolve(struct target *target, const struct capture_options *options,
 	    check_online("--pin", &options->pin, err) < 0 ||
 	    check_online("--collector-cpu", &options->collector_cpus, err) < 0)
 		return error_result(err);
-	if (options->pid) {
-		target->kind = TARGET_PROCESS;
-		target->fd = open_process(options->pid, err);
-	} else if (options->cgroup) {
-		target->kind = TARGET_CGROUP;
-		target->fd = open_cgroup(options->cgroup, err);
-	} else {
-		target->kind = options->argv && !options->all ? TARGET_COMMAND : TARGET_ALL;
-		return 0;
+	target->kind = options->pids.count	      ? TARGET_PROCESS :
+		       options->cgroup		      ? TARGET_CGROUP :
+		       options->argv && !options->all ? TARGET_COMMAND :
+							TARGET_ALL;
+	if (options->cgroup)
+		vec_push(&target->fds, open_cgroup(options->cgroup, err));
+	vec_for_each(pid, &options->pids) {
+		vec_push(&target->fds, open_process(*pid, err));
+		if (*vec_last(&target->fds) < 0)
+			break;
 	}
-	return MIN(target->fd, 0);
+	return target->fds.count ? MIN(*vec_last(&target->fds), 0) : 0;
+}
+
+void target_fini(struct target *target)
+{
+	vec_for_each(fd, &target->fds)
+		release_fd(fd);
+	vec_fini(&target->fds);
+}
+
+int target_living_process(const struct target *target)
+{
+	for (size_t i = 0; target->kind == TARGET_PROCESS && i < target->fds.count; i++) {
+		if (poll(&(struct pollfd){ .fd = target->fds.items[i], .events = POLLIN }, 1, 0) <=
+		    0)
+			return target->fds.items[i];
+	}
+	return -1;
 }

@@ -22,6 +22,11 @@ static void set_followed(struct tracker *tracker, uint32_t pid, bool follow)
 	tracker->followed[pid / 8] |= (unsigned int)follow << pid % 8;
 }
 
+void tracker_add_target(struct tracker *tracker, uint32_t pid)
+{
+	set_followed(tracker, pid, true);
+}
+
 void tracker_note_fork(struct tracker *tracker, uint32_t pid, uint32_t parent_pid)
 {
 	set_followed(tracker, pid, tracker_follows(tracker, parent_pid));
@@ -132,6 +137,9 @@ static int add_run(struct catalog *catalog, struct run_begin *begin, struct erro
 
 	run->start_ns = begin->start_ns;
 	run->strobes = begin->session_flags & SESSION_STROBE;
+	run->has_contexts = begin->session_flags & SESSION_CONTEXTS;
+	run->has_wakers =
+		begin->session_flags & SESSION_WAITS && begin->session_flags & SESSION_WAKEUPS;
 	for (uint32_t slot = 0; slot < begin->counter_count; slot++) {
 		int index;
 

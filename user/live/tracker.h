@@ -60,6 +60,7 @@ void tracker_set_paused(struct tracker *tracker, bool paused, uint64_t time_ns);
 
 /* Whether the mappings of @pid can matter in this run. A forked child takes after its parent. */
 bool tracker_follows(const struct tracker *tracker, uint32_t pid);
+void tracker_add_target(struct tracker *tracker, uint32_t pid);
 void tracker_note_fork(struct tracker *tracker, uint32_t pid, uint32_t parent_pid);
 
 /* The catalog's index for @raw, which is added if need be; or a failure. */

@@ -145,6 +145,21 @@ const struct area *address_space_find(const struct address_space *space, uint64_
 	return NULL;
 }
 
+const struct area *address_space_before(const struct address_space *space, uint64_t address)
+{
+	const struct area *found = NULL;
+
+	for (const struct area_node *node = space->root; node;) {
+		if (address < node->area.start) {
+			node = node->below;
+		} else {
+			found = &node->area;
+			node = node->above;
+		}
+	}
+	return found;
+}
+
 void address_space_copy(struct address_space *space, const struct address_space *from)
 {
 	struct area_node *root = node_share(from->root);

@@ -28,6 +28,9 @@ void address_space_map(struct address_space *space, const struct area *area);
 /* The area that holds @address, or NULL. Valid until @space changes. */
 const struct area *address_space_find(const struct address_space *space, uint64_t address);
 
+/* The last area that starts at or before @address, or NULL. */
+const struct area *address_space_before(const struct address_space *space, uint64_t address);
+
 /* Replace the contents of @space. Later changes to either do not show in the other. */
 void address_space_copy(struct address_space *space, const struct address_space *from);
 

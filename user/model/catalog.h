@@ -133,6 +133,11 @@ static inline bool catalog_has_readings(const struct catalog *catalog)
 	return catalog->runs.count && catalog->runs.items[0].slot_count;
 }
 
+static inline bool catalog_has_contexts(const struct catalog *catalog)
+{
+	return catalog->runs.count && !vec_any(run, &catalog->runs, !run->has_contexts);
+}
+
 /* "module" or "perf"; NULL for another tool's file. */
 static inline const char *catalog_backend(const struct catalog *catalog)
 {

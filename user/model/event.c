@@ -32,6 +32,13 @@ const char *event_type_name(enum event_type type)
 		[EVENT_TALLY] = "tally",
 		[EVENT_TURN] = "turn",
 		[EVENT_STROBE] = "strobe",
+		[EVENT_CONTEXT] = "context",
+		[EVENT_OVERHEAD] = "overhead",
+		[EVENT_WAKER] = "waker",
+		[EVENT_WAIT] = "wait",
+		[EVENT_ASLEEP] = "asleep",
+		[EVENT_CONTEND] = "contend",
+		[EVENT_ACQUIRE] = "acquire",
 	};
 
 	return names[type];
@@ -72,6 +79,17 @@ const char *stack_end_name(enum stack_end end)
 	};
 
 	return names[end];
+}
+
+const char *wait_reason_name(enum wait_reason reason)
+{
+	static const char *const names[REASON_COUNT] = {
+		[REASON_UNKNOWN] = "unknown", [REASON_SLEEP] = "sleep", [REASON_LOCK] = "lock",
+		[REASON_IO] = "io",	      [REASON_POLL] = "poll",	[REASON_CHILD] = "child",
+		[REASON_OTHER] = "other",
+	};
+
+	return names[reason];
 }
 
 const char *arch_name(enum arch arch)

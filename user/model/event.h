@@ -6,7 +6,7 @@
  * The one event model: what every source produces, and every view is made from.
  *
  * Any event with a reading closes a window, which is charged to its CPU's state from before the
- * event: thread, role, domain and region. Then the event takes effect.
+ * event: thread, role, domain, region and context. Then the event takes effect.
  */
 
 #include "util/error.h"
@@ -52,6 +52,19 @@ enum reading_cause {
 	READING_PAUSE,
 	READING_RESUME,
 	READING_CAUSE_COUNT
+};
+
+/* What a thread that blocks is waiting for. */
+enum wait_reason {
+	REASON_NONE, /* it is not waiting */
+	REASON_UNKNOWN, /* the input does not say */
+	REASON_SLEEP,
+	REASON_LOCK,
+	REASON_IO,
+	REASON_POLL,
+	REASON_CHILD,
+	REASON_OTHER,
+	REASON_COUNT
 };
 
 /* How the unwinder found a caller, from best to worst. */
@@ -177,6 +190,27 @@ struct context_switch {
 	enum leave_reason reason;
 };
 
+/* A border is an entry to a context, or an exit from one. An OVERHEAD is that of so many. */
+#define OVERHEAD_BORDERS 8
+
+struct wait {
+	uint64_t lock; /* its address, or 0 */
+	uint32_t lock_name; /* of the symbol that holds it, or 0 */
+	uint32_t context; /* WAIT: the thread's */
+	enum wait_reason reason; /* WAIT */
+	bool wants_name; /* the stack stage is to look the lock up */
+};
+
+/* Who woke a thread. */
+struct waker {
+	uint64_t time_ns;
+	uint32_t thread; /* in the catalog; 0 if it was an interrupt, or is unknown */
+	uint32_t interrupt; /* its context */
+	uint32_t stack; /* or 0 */
+	int16_t cpu;
+	bool is_target;
+};
+
 /* Recordings and raw files store these values. */
 enum meter_flag {
 	METER_FINAL = 1 << 0, /* the run's last reading */
@@ -220,6 +254,13 @@ enum event_type {
 	EVENT_TURN, /* from here on, that set of counters has the turn on this CPU */
 	EVENT_STROBE, /* a short window opens here, and the next reading closes it; the stack is one frame */
 	EVENT_METER, /* of the whole machine: it has no CPU or thread, and no filter applies */
+	EVENT_CONTEXT, /* the CPU's from here on; it is kept up to date only while that is measured */
+	EVENT_OVERHEAD, /* what this CPU counts in OVERHEAD_BORDERS borders alone */
+	EVENT_WAKER, /* made the WAKEUP that follows; without one, it was the CPU's thread */
+	EVENT_WAIT, /* why pid and tid block, in the SWITCH or the ASLEEP that follows */
+	EVENT_ASLEEP, /* they have been blocked since counting began or resumed; cpu is their last */
+	EVENT_CONTEND, /* they find a lock of the kernel's taken */
+	EVENT_ACQUIRE, /* they get it, or give up */
 	EVENT_NAMED, /* anything else, for dump */
 	EVENT_TYPE_COUNT
 };
@@ -236,7 +277,7 @@ struct event {
 	int32_t tid;
 	uint64_t time_ns; /* or TIME_UNKNOWN */
 	const uint64_t *reading; /* cumulative, one value a slot of the run; or NULL */
-	struct call_stack stack; /* SAMPLE, and SWITCH under --off-cpu */
+	struct call_stack stack; /* SAMPLE; under --off-cpu, also the events of waits */
 
 	union {
 		struct {
@@ -253,7 +294,16 @@ struct event {
 			uint32_t name; /* 0 leaves the region */
 			bool restated; /* after a loss: it counts as no entry */
 		} region;
-		uint32_t domain; /* DOMAIN */
+		uint32_t domain; /* DOMAIN and ASLEEP */
+		struct {
+			uint32_t name;
+			uint32_t entries; /* in the window that it opens */
+			uint32_t borders; /* entries, and returns from an inner context */
+		} context;
+		const uint64_t *overhead; /* OVERHEAD: a value for each slot */
+		struct wait wait; /* WAIT, CONTEND and ACQUIRE */
+		uint32_t interrupt; /* WAKER: its context, which hit pid and tid; or 0 */
+		struct waker waker; /* WAKEUP: filled in by the tagger */
 		uint32_t set; /* TURN: from 1; or 0 for none */
 		bool is_blank; /* STROBE: the window holds little but the interrupt's own counts */
 		struct mapping map; /* MAP, KERNEL_SYMBOL and MODULE_UNLOAD */
@@ -294,6 +344,7 @@ struct event {
 		int32_t migrated_from; /* SWITCH: next_thread's last CPU, if another; or CPU_UNKNOWN */
 		uint32_t domain; /* of the CPU; a DOMAIN event has the new one */
 		uint32_t region; /* of the thread, before the event */
+		uint32_t context; /* of the CPU, before the event; 0 when unknown */
 		enum role role; /* of the CPU's thread, before the event */
 		bool selected; /* the filters keep this event */
 	} tags;
@@ -318,6 +369,7 @@ static inline bool event_places_code(const struct event *event)
 const char *event_type_name(enum event_type type);
 const char *unwind_method_name(enum unwind_method method);
 const char *stack_end_name(enum stack_end end);
+const char *wait_reason_name(enum wait_reason reason); /* NULL for REASON_NONE */
 const char *arch_name(enum arch arch);
 
 /* Takes uname's spellings and ours. */

@@ -36,6 +36,8 @@ struct run {
 	uint32_t slot_sets
 		[MAX_SLOTS]; /* bit N - 1 if it counts in the turns of set N; 0 for always */
 	bool strobes;
+	bool has_contexts; /* without a trigger they are sums, and their times mean nothing */
+	bool has_wakers;
 	uint64_t start_ns; /* or TIME_UNKNOWN: the tagger then takes the first event's time */
 
 	/* Known at RUN_END. */

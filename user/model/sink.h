@@ -10,7 +10,7 @@
  *
  * Events travel in batches, so that a stage's cost for each call is shared. Each stage finishes a
  * batch before the next starts on it, so a stage finds the catalog as it is after the batch's last
- * event. That is why only samples, switches and wake-ups may share a batch: any other event can
+ * event. That is why only samples, switches, wake-ups and contexts may share a batch: any other can
  * change a thread or a run, and travels alone. So does an event whose stack is still raw, which lets
  * the unwinder pass a batch on without looking into it.
  */
@@ -34,7 +34,7 @@ static inline int sink_take(struct sink *sink, struct event *events, size_t coun
 static inline bool event_may_share_batch(const struct event *event)
 {
 	return event->type == EVENT_SAMPLE || event->type == EVENT_SWITCH ||
-	       event->type == EVENT_WAKEUP;
+	       event->type == EVENT_WAKEUP || event->type == EVENT_CONTEXT;
 }
 
 #define BATCH_EVENTS 64
@@ -54,7 +54,7 @@ static inline int batch_flush(struct batch *batch, struct error *err)
 	return count ? sink_take(batch->sink, batch->events, count, err) : 0;
 }
 
-/* Add the sample, switch or wake-up that the caller has written at ->events[->count]. */
+/* Add the event that the caller has written at ->events[->count]. */
 static inline int batch_commit(struct batch *batch, struct error *err)
 {
 	return likely(++batch->count < BATCH_EVENTS) ? 0 : batch_flush(batch, err);

@@ -19,7 +19,7 @@ static bool names_function(const struct grouping *grouping)
 	return grouping_has(grouping, KEY_FUNCTION) || grouping_has(grouping, KEY_LINE);
 }
 
-static bool names_context(enum row_key key)
+static bool names_scope(enum row_key key)
 {
 	return key != KEY_FUNCTION && key != KEY_LINE && key != KEY_MODULE;
 }
@@ -34,7 +34,7 @@ static void key_columns(struct table *table, const struct grouping *grouping)
 		bool is_comm = key == KEY_THREAD ||
 			       (key == KEY_PROCESS && !grouping_has(grouping, KEY_THREAD));
 
-		if (names_context(key))
+		if (names_scope(key))
 			table_column(table, is_comm ? "comm" : row_key_names[key],
 				     row_key_names[key], key == KEY_CPU ? 0 : COLUMN_NAME);
 	}
@@ -49,12 +49,13 @@ static void key_columns(struct table *table, const struct grouping *grouping)
 			     COLUMN_NAME | (names_function(grouping) ? COLUMN_OPTIONAL : 0));
 }
 
-static void context_cell(struct table *table, enum row_key key, const struct diff_row *row)
+static void scope_cell(struct table *table, enum row_key key, const struct diff_row *row)
 {
 	const char *const texts[KEY_COUNT] = {
 		[KEY_THREAD] = row->thread,	  [KEY_PROCESS] = row->process,
 		[KEY_DOMAIN] = row->domain,	  [KEY_REGION] = row->region,
-		[KEY_CORE_TYPE] = row->core_type,
+		[KEY_CORE_TYPE] = row->core_type, [KEY_CONTEXT] = row->context,
+		[KEY_REASON] = row->reason,
 	};
 
 	if (key == KEY_CPU)
@@ -71,8 +72,8 @@ static void key_cells(struct table *table, const struct grouping *grouping,
 
 	row = row ? row : &nameless;
 	for (size_t i = 0; i < grouping->key_count; i++) {
-		if (names_context(grouping->keys[i]))
-			context_cell(table, grouping->keys[i], row);
+		if (names_scope(grouping->keys[i]))
+			scope_cell(table, grouping->keys[i], row);
 	}
 	if (names_function(grouping)) {
 		auto_free char *label = diff_row_label(row);
@@ -270,6 +271,17 @@ static void write_totals(struct page *page, const struct diff_table *changes)
 	table_write(&table, page->format, page->terminal);
 }
 
+static bool has_entries(const struct diff_table *changes)
+{
+	return grouping_has(&changes->grouping, KEY_CONTEXT) &&
+	       !grouping_needs_samples(&changes->grouping);
+}
+
+static struct short_text entries_text(double entries)
+{
+	return entries == floor(entries) ? text_count((uint64_t)entries) : text_real(entries);
+}
+
 static void write_rows(struct page *page, const struct diff_view *view)
 {
 	const struct diff_table *changes = view->changes;
@@ -288,6 +300,8 @@ static void write_rows(struct page *page, const struct diff_view *view)
 	t_test_columns(&table);
 	if (shows_moves)
 		table_column(&table, NULL, "moved", 0);
+	if (has_entries(changes))
+		table_column(&table, NULL, "entries", COLUMN_LAST_TO_GO);
 	for (size_t i = 0; i < counter_count; i++) {
 		if (i != view->counter)
 			table_column(&table, NULL, counters[i].name, COLUMN_OPTIONAL);
@@ -301,6 +315,12 @@ static void write_rows(struct page *page, const struct diff_view *view)
 		if (shows_moves)
 			moved_cell(&table, row->tests[view->counter].moved,
 				   counters[view->counter].nanoseconds);
+		if (has_entries(changes)) {
+			table_unknown(&table);
+			table_show_as(&table, "%s to %s",
+				      entries_text(row->entries[SIDE_BASE]).text,
+				      entries_text(row->entries[SIDE_NEW]).text);
+		}
 		for (size_t i = 0; i < counter_count; i++) {
 			if (i != view->counter)
 				change_cell(&table, &row->tests[i], presence_of(row));
@@ -457,6 +477,8 @@ static void add_csv_entry(struct table *table, const struct diff_view *view,
 	table_real(table, test->moved);
 	if (grouping_has(&changes->grouping, KEY_LINE))
 		table_signed(table, row ? row->base_line : 0, 0);
+	for (int side = 0; has_entries(changes) && side < SIDE_COUNT; side++)
+		table_real(table, row ? row->entries[side] : NAN);
 }
 
 static void write_csv(const struct diff_view *view, const struct terminal *terminal)
@@ -480,6 +502,10 @@ static void write_csv(const struct diff_view *view, const struct terminal *termi
 		table_column(&table, keys[i], NULL, 0);
 	if (grouping_has(&changes->grouping, KEY_LINE))
 		table_column(&table, "base_line", NULL, 0);
+	if (has_entries(changes)) {
+		table_column(&table, "base_entries", NULL, 0);
+		table_column(&table, "new_entries", NULL, 0);
+	}
 	for (size_t i = 0; i < changes->totals.count; i++)
 		add_csv_entry(&table, view, NULL, i);
 	for (size_t at = 0; at < view->row_count; at++) {
@@ -533,6 +559,10 @@ static void write_row(struct json *json, const struct diff_view *view, const str
 		json_real(json, "moved", row->tests[counter].moved);
 		if (grouping_has(&view->changes->grouping, KEY_LINE))
 			json_u64_if(json, "base_line", row->base_line, row->base_line);
+		if (has_entries(view->changes)) {
+			json_real(json, "base_entries", row->entries[SIDE_BASE]);
+			json_real(json, "new_entries", row->entries[SIDE_NEW]);
+		}
 		json_end_object(json);
 	}
 }
@@ -570,6 +600,10 @@ static void write_gate(struct json *json, const struct gate *gate, const struct 
 	json_begin_array(json, "functions");
 	for (size_t i = 0; i < gate->blame.culprit_count; i++)
 		json_string(json, NULL, gate->blame.culprits[i].row.function);
+	json_end_array(json);
+	json_begin_array(json, "contexts");
+	for (size_t i = 0; i < gate->contexts.culprit_count; i++)
+		json_string(json, NULL, gate->contexts.culprits[i].row.context);
 	json_end_array(json);
 	json_string(json, "message", verdict);
 	json_end_object(json);

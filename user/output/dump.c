@@ -188,6 +188,26 @@ static void write_meter(struct dump *dump, const struct meter_reading *reading)
 		field_text(dump, "state", "stopped");
 }
 
+static void write_wait(struct dump *dump, const struct wait *wait)
+{
+	if (wait->reason) {
+		field_text(dump, "reason", wait_reason_name(wait->reason));
+		field_string(dump, "context", wait->context);
+	}
+	field_address(dump, "lock", wait->lock, wait->lock);
+	field_string(dump, "lock_name", wait->lock_name);
+}
+
+static void write_overhead(struct dump *dump, const uint64_t *overhead)
+{
+	const struct run *run = catalog_last_run(dump->catalog);
+
+	field_count(dump, "readings", OVERHEAD_BORDERS);
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		field_count(dump, catalog_counter_name(dump->catalog, run->slot_counters[slot]),
+			    overhead[slot]);
+}
+
 static void write_details(struct dump *dump, const struct event *event)
 {
 	static const char *const causes[READING_CAUSE_COUNT] = {
@@ -207,6 +227,24 @@ static void write_details(struct dump *dump, const struct event *event)
 					   run->slot_counters[event->sample.trigger_slot]));
 		if (event->tags.region)
 			field_string(dump, "region", event->tags.region);
+		if (event->tags.context)
+			field_string(dump, "context", event->tags.context);
+		break;
+	case EVENT_CONTEXT:
+		field_string(dump, "from", event->tags.context);
+		field_string(dump, "context", event->context.name);
+		field_count(dump, "entries", event->context.entries);
+		break;
+	case EVENT_OVERHEAD:
+		write_overhead(dump, event->overhead);
+		break;
+	case EVENT_WAKER:
+		field_string(dump, "context", event->interrupt);
+		break;
+	case EVENT_WAIT:
+	case EVENT_CONTEND:
+	case EVENT_ACQUIRE:
+		write_wait(dump, &event->wait);
 		break;
 	case EVENT_READING:
 		field_text(dump, "cause", causes[event->cause]);
@@ -318,9 +356,12 @@ static void write_run_mark(struct dump *dump, const struct event *event)
 /* A switch concerns the thread that arrives as much as the one that leaves. */
 static bool is_shown(const struct dump *dump, const struct event *event)
 {
-	struct filter_subject next = { event->tags.next_thread, event->cpu, event->tags.domain,
+	struct filter_subject next = { event->tags.next_thread,
+				       event->cpu,
+				       event->tags.domain,
 				       dump->catalog->threads.items[event->tags.next_thread].region,
-				       event->time_ns };
+				       event->time_ns,
+				       .context = 0 };
 
 	return event->tags.selected ||
 	       (event->tags.next_thread && filter_selects(dump->filter, &next));

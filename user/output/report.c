@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "output/meters.h"
+#include "output/overhead.h"
 #include "output/row_identity.h"
 #include "output/topdown.h"
 #include "util/alloc.h"
@@ -18,6 +19,7 @@ struct report_layout {
 	bool samples;
 	bool purity;
 	bool entries;
+	bool reasons;
 	bool topdown;
 	bool windows;
 	bool has_marks;
@@ -84,6 +86,8 @@ static void add_value_columns(const struct report_layout *layout, struct table *
 		table_column(table, NULL, "slots", COLUMN_LEFT | COLUMN_LAST_TO_GO);
 	if (layout->entries)
 		table_column(table, "entries", "entries", COLUMN_LAST_TO_GO);
+	if (layout->reasons)
+		table_column(table, "reason", "reason", COLUMN_LEFT | COLUMN_LAST_TO_GO);
 	if (layout->children)
 		table_column(table, "inclusive_samples", "samples", COLUMN_OPTIONAL);
 	table_column(table, "samples", layout->samples && !layout->children ? "samples" : NULL,
@@ -172,6 +176,49 @@ static void add_counter_cells(const struct report_layout *layout, const struct r
 						  NAN);
 }
 
+static bool shows_reasons(const struct rows *rows)
+{
+	return catalog_find_counter(rows->profile->catalog, OFF_CPU_COUNTER) >= 0 &&
+	       !grouping_has(&rows->grouping, KEY_REASON);
+}
+
+/* The one that the row waited longest for; REASON_NONE if it did not wait. */
+static enum wait_reason main_reason(const struct row *row, double *share)
+{
+	enum wait_reason longest = REASON_NONE;
+	double total_ns = 0;
+
+	for (enum wait_reason reason = 0; reason < REASON_COUNT; reason++) {
+		total_ns += (double)row->wait_ns[reason];
+		longest = row->wait_ns[reason] > row->wait_ns[longest] ? reason : longest;
+	}
+	*share = (double)row->wait_ns[longest] / total_ns;
+	return longest;
+}
+
+static void add_reasons(const struct row *row, struct table *table)
+{
+	double share;
+	const char *reason = wait_reason_name(main_reason(row, &share));
+
+	table_text(table, reason);
+	if (reason && share < 0.995)
+		table_show_as(table, "%s %.0f%%", reason, 100 * share);
+}
+
+static void write_reasons(const struct row *row, struct json *json)
+{
+	double share;
+
+	json_string(json, "reason", wait_reason_name(main_reason(row, &share)));
+	json_begin_object(json, "reasons");
+	for (enum wait_reason reason = 0; reason < REASON_COUNT; reason++) {
+		if (row->wait_ns[reason])
+			json_u64(json, wait_reason_name(reason), row->wait_ns[reason]);
+	}
+	json_end_object(json);
+}
+
 static void add_value_cells(struct report_layout *layout, const struct row *row,
 			    struct table *table)
 {
@@ -197,7 +244,9 @@ static void add_value_cells(struct report_layout *layout, const struct row *row,
 		table_text(table, topdown_bar_of(&split).text);
 	}
 	if (layout->entries)
-		table_count(table, row->region_entries);
+		table_count(table, row->entries);
+	if (layout->reasons)
+		add_reasons(row, table);
 	if (layout->children)
 		table_count(table, row->samples);
 	table_count(table, row->self_samples);
@@ -287,6 +336,7 @@ static void write_notes(const struct report_layout *layout, const struct termina
 				       "~ marks a ratio from too few windows, and of low purity." :
 				       "~ marks a ratio from too few samples, or of low purity.");
 	report_write_mixed_modes(report, terminal);
+	overhead_write(layout->rows->profile, terminal);
 	if (layout->topdown)
 		write_verdicts(report, terminal);
 }
@@ -313,7 +363,8 @@ void report_write_table(const struct report *report, enum table_format format,
 		.purity = grouping_has(grouping, KEY_FUNCTION),
 		.topdown = metrics_have_topdown(report->metrics),
 		.windows = shows_windows(rows),
-		.entries = grouping_has(grouping, KEY_REGION) && !grouping_needs_samples(grouping),
+		.entries = rows_have_entries(rows),
+		.reasons = shows_reasons(rows),
 	};
 	auto_table struct table table = { 0 };
 
@@ -372,6 +423,7 @@ void report_write_json_totals(const struct profile *profile, const warning_vec *
 	json_u64(json, "runs", catalog->runs.count);
 	json_u64_if(json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
 	meters_write_json(catalog, json);
+	overhead_write_json(profile, json);
 	json_warnings(json, "warnings", cautions);
 }
 
@@ -478,8 +530,12 @@ static void write_row(const struct report *report, const struct row *row, struct
 	row_identity_json(rows, row, json);
 	json_u64(json, "samples", row->self_samples);
 	json_real(json, "purity", round(row->purity * 1e4) / 1e4);
-	if (grouping_has(&rows->grouping, KEY_REGION) && !grouping_needs_samples(&rows->grouping))
-		json_u64(json, "entries", row->region_entries);
+	if (rows_have_entries(rows))
+		json_u64(json, "entries", row->entries);
+	if (rows_have_entries(rows) && grouping_has(&rows->grouping, KEY_CONTEXT))
+		json_u64(json, "readings", row->borders);
+	if (shows_reasons(rows))
+		write_reasons(row, json);
 	if (shows_windows(rows))
 		json_u64(json, "windows",
 			 scaling_strobe_windows(&rows->profile->scaling, row->place.function));

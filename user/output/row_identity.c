@@ -19,6 +19,8 @@ enum field {
 	FIELD_DOMAIN,
 	FIELD_REGION,
 	FIELD_CORE_TYPE,
+	FIELD_CONTEXT,
+	FIELD_REASON,
 	FIELD_COUNT
 };
 
@@ -40,6 +42,8 @@ static const struct {
 	[FIELD_DOMAIN] = { "domain", "domain", COLUMN_NAME },
 	[FIELD_REGION] = { "region", "region", COLUMN_NAME },
 	[FIELD_CORE_TYPE] = { "core_type", "core type", COLUMN_NAME },
+	[FIELD_CONTEXT] = { "context", "context", COLUMN_NAME },
+	[FIELD_REASON] = { "reason", "reason", COLUMN_LEFT },
 };
 
 #define BIT(field) (1U << FIELD_##field)
@@ -59,6 +63,8 @@ static size_t list_fields(const struct grouping *grouping, enum field fields[FIE
 		[KEY_DOMAIN] = BIT(DOMAIN),
 		[KEY_REGION] = BIT(REGION),
 		[KEY_CORE_TYPE] = BIT(CORE_TYPE),
+		[KEY_CONTEXT] = BIT(CONTEXT),
+		[KEY_REASON] = BIT(REASON),
 	};
 	unsigned int listed = 0;
 	size_t count = 0;
@@ -91,14 +97,15 @@ static void add_field(struct table *table, const struct rows *rows, const struct
 {
 	const struct catalog *catalog = rows->profile->catalog;
 	const struct row_place *place = &row->place;
-	const struct row_context *context = &row->context;
+	const struct row_scope *scope = &row->scope;
 	const struct function *function = &rows->profile->functions->all.items[place->function];
-	const struct thread *thread = &catalog->threads.items[context->thread ?: context->process];
+	const struct thread *thread = &catalog->threads.items[scope->thread ?: scope->process];
 	const uint32_t strings[FIELD_COUNT] = {
 		[FIELD_LOCATION] = place->file,	   [FIELD_FILE] = place->file,
 		[FIELD_FUNCTION] = function->name, [FIELD_MODULE] = place->module,
-		[FIELD_COMM] = thread->comm,	   [FIELD_DOMAIN] = context->domain,
-		[FIELD_REGION] = context->region,  [FIELD_CORE_TYPE] = context->core_type,
+		[FIELD_COMM] = thread->comm,	   [FIELD_DOMAIN] = scope->domain,
+		[FIELD_REGION] = scope->region,	   [FIELD_CORE_TYPE] = scope->core_type,
+		[FIELD_CONTEXT] = scope->context,
 	};
 	char address[24];
 
@@ -109,8 +116,10 @@ static void add_field(struct table *table, const struct rows *rows, const struct
 		table_signed(table, place->line, 0);
 	} else if (field == FIELD_TID || field == FIELD_PID) {
 		table_signed(table, field == FIELD_TID ? thread->tid : thread->pid, PID_UNKNOWN);
+	} else if (field == FIELD_REASON) {
+		table_text(table, wait_reason_name(scope->reason));
 	} else if (field == FIELD_CPU) {
-		table_signed(table, context->cpu, CPU_UNKNOWN);
+		table_signed(table, scope->cpu, CPU_UNKNOWN);
 	} else {
 		table_text(table, catalog_name(catalog, strings[field]));
 	}
@@ -121,7 +130,7 @@ static void add_field(struct table *table, const struct rows *rows, const struct
 	else if (field == FIELD_LOCATION && place->file)
 		table_show_as(table, "%s:%u", file_base_name(catalog_text(catalog, place->file)),
 			      place->line);
-	else if (field == FIELD_REGION && !context->region)
+	else if (field == FIELD_REGION && !scope->region)
 		table_show_as(table, "[unmarked]");
 }
 

@@ -18,6 +18,9 @@ static void add_key_columns(struct table *table, enum schedule_key key)
 		table_column(table, "tid", "tid", 0);
 		table_column(table, "pid", NULL, 0);
 		table_column(table, "comm", "thread", COLUMN_LEFT | COLUMN_NAME);
+	} else if (key == SCHEDULE_BY_PROCESS) {
+		table_column(table, "pid", "pid", 0);
+		table_column(table, "comm", "process", COLUMN_LEFT | COLUMN_NAME);
 	} else if (key == SCHEDULE_BY_DOMAIN) {
 		table_column(table, "domain", "domain", COLUMN_LEFT | COLUMN_NAME);
 	} else {
@@ -70,15 +73,25 @@ static void add_time_if(struct table *table, bool known, uint64_t ns)
 		table_unknown(table);
 }
 
+/* Thread 0 has no ids, and goes by @other_name. */
+static void add_thread(struct table *table, const struct schedule *schedule, uint32_t id,
+		       uint32_t other_name)
+{
+	const struct thread *threads = schedule->catalog->threads.items;
+	bool by_thread = schedule->key == SCHEDULE_BY_THREAD;
+	uint32_t comm = threads[by_thread ? id : threads[id].leader].comm ?: threads[id].comm;
+
+	if (by_thread)
+		table_signed(table, MAX(threads[id].tid, -1), -1);
+	table_signed(table, MAX(threads[id].pid, -1), -1);
+	table_text(table, catalog_name(schedule->catalog, other_name ?: comm));
+}
+
 static void add_keys(struct table *table, const struct schedule *schedule,
 		     const struct schedule_row *row)
 {
-	const struct thread *thread = &schedule->catalog->threads.items[row->thread];
-
-	if (schedule->key == SCHEDULE_BY_THREAD) {
-		table_signed(table, MAX(thread->tid, -1), -1);
-		table_signed(table, MAX(thread->pid, -1), -1);
-		table_text(table, catalog_name(schedule->catalog, thread->comm));
+	if (schedule->key <= SCHEDULE_BY_PROCESS) {
+		add_thread(table, schedule, row->thread, 0);
 	} else if (schedule->key == SCHEDULE_BY_DOMAIN) {
 		table_text(table, catalog_name(schedule->catalog, row->domain));
 	} else {
@@ -125,13 +138,9 @@ static void write_json(const struct table *table, const char *tsc_hz, FILE *out)
 	json_end_object(&json);
 }
 
-void schedule_write(const struct schedule *schedule, uint64_t top, enum table_format format,
-		    const struct terminal *terminal)
+void schedule_fill(const struct schedule *schedule, struct table *table)
 {
-	size_t shown = top ? MIN(top, schedule->rows.count) : schedule->rows.count;
-	const char *tsc_hz = facts_get(&schedule->catalog->facts, FACT_TSC_HZ);
-	auto_table struct table table = { 0 };
-	struct schedule_sheet sheet = { .schedule = schedule, .table = &table };
+	struct schedule_sheet sheet = { .schedule = schedule, .table = table };
 
 	vec_for_each(cpu, &schedule->catalog->cpus)
 		sheet.has_classes |= cpu->described && schedule->has_cpus;
@@ -140,15 +149,43 @@ void schedule_write(const struct schedule *schedule, uint64_t top, enum table_fo
 			sheet.class_seen[kind] |= row->migrations[kind] != 0;
 	}
 	add_columns(&sheet);
-	for (size_t i = 0; i < shown; i++)
-		add_row(&sheet, &schedule->rows.items[i]);
+	vec_for_each(row, &schedule->rows)
+		add_row(&sheet, row);
+}
+
+void schedule_fill_wakers(const struct schedule *schedule, struct table *table)
+{
+	bool by_thread = schedule->key == SCHEDULE_BY_THREAD;
+
+	add_key_columns(table, schedule->key);
+	if (by_thread)
+		table_column(table, "waker_tid", "waker", 0);
+	table_column(table, "waker_pid", by_thread ? NULL : "waker", 0);
+	table_column(table, "waker_comm", "woken by", COLUMN_NAME);
+	table_column(table, "wakeups", "wake-ups", 0);
+	table_column(table, "blocked_ns", "blocked", 0);
+	vec_for_each(row, &schedule->wakers) {
+		add_thread(table, schedule, row->thread, 0);
+		add_thread(table, schedule, row->waker, row->interrupt);
+		table_count(table, row->wakeups);
+		table_duration(table, row->blocked_ns);
+	}
+}
+
+void schedule_write(const struct schedule *schedule, struct table *table, uint64_t top,
+		    enum table_format format, const struct terminal *terminal)
+{
+	size_t rows = table->cells.count / table->columns.count,
+	       shown = top ? MIN(top, rows) : rows;
+	const char *tsc_hz = facts_get(&schedule->catalog->facts, FACT_TSC_HZ);
+
+	table_keep_rows(table, shown);
 	if (format == FORMAT_JSON)
-		write_json(&table, tsc_hz, terminal->file);
+		write_json(table, tsc_hz, terminal->file);
 	else
-		table_write(&table, format, terminal);
-	if (format == FORMAT_TABLE && shown < schedule->rows.count)
-		text_paragraph(terminal, "%zu of %zu rows; --top 0 shows all.", shown,
-			       schedule->rows.count);
+		table_write(table, format, terminal);
+	if (format == FORMAT_TABLE && shown < rows)
+		text_paragraph(terminal, "%zu of %zu rows; --top 0 shows all.", shown, rows);
 	if (format == FORMAT_TABLE && tsc_hz)
 		text_paragraph(terminal, "Times are for a TSC of %g GHz.",
 			       strtod(tsc_hz, NULL) / 1e9);

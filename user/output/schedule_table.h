@@ -5,8 +5,12 @@
 #include "analyse/sched/schedule.h"
 #include "output/table.h"
 
-/* Write the first @top rows, or all for 0. What the input lacks is unknown, never zero. */
-void schedule_write(const struct schedule *schedule, uint64_t top, enum table_format format,
-		    const struct terminal *terminal);
+/* Fill an empty @table with the rows, or with who woke whom. */
+void schedule_fill(const struct schedule *schedule, struct table *table);
+void schedule_fill_wakers(const struct schedule *schedule, struct table *table);
+
+/* Write the first @top rows of that table, or all if it is 0. */
+void schedule_write(const struct schedule *schedule, struct table *table, uint64_t top,
+		    enum table_format format, const struct terminal *terminal);
 
 #endif

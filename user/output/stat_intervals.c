@@ -24,7 +24,7 @@ static struct shown_row show_row(const struct interval_view *view, const struct 
 {
 	return (struct shown_row){ .rows = { .profile = view->profile,
 					     .grouping = *view->intervals->keys.grouping },
-				   .row.context = row->context,
+				   .row.scope = row->scope,
 				   .run = &view->profile->catalog->runs.items[row->run],
 				   .interval = row };
 }

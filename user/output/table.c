@@ -8,16 +8,23 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-void table_fini(struct table *table)
+void table_keep_rows(struct table *table, size_t count)
 {
-	vec_for_each(column, &table->columns) {
-		free(column->key);
-		free(column->title);
-	}
-	vec_for_each(cell, &table->cells) {
+	while (table->cells.count > count * table->columns.count) {
+		struct table_cell *cell = &table->cells.items[--table->cells.count];
+
 		if (cell->kind == CELL_TEXT)
 			free(cell->text);
 		free(cell->shown);
+	}
+}
+
+void table_fini(struct table *table)
+{
+	table_keep_rows(table, 0);
+	vec_for_each(column, &table->columns) {
+		free(column->key);
+		free(column->title);
 	}
 	vec_fini(&table->columns);
 	vec_fini(&table->cells);
@@ -103,6 +110,52 @@ void table_amount(struct table *table, uint64_t value, bool nanoseconds, bool is
 	add_cell(table, CELL_COUNT, text.text)->count = value;
 	if (is_lower_bound)
 		table_show_as(table, ">=%s", text.text);
+}
+
+static bool is_called(const struct table_column *column, const char *name)
+{
+	size_t length = strlen(name);
+
+	return column->key && !(column->flags & COLUMN_LEFT) &&
+	       !strncmp(column->key, name, length) &&
+	       (!column->key[length] || !strcmp(column->key + length, "_ns"));
+}
+
+static double cell_number(const struct table_cell *cell)
+{
+	return cell->kind == CELL_COUNT	 ? (double)cell->count :
+	       cell->kind == CELL_SIGNED ? (double)cell->number :
+	       cell->kind == CELL_REAL	 ? cell->real :
+					   -INFINITY;
+}
+
+static int compare_rows(const void *left, const void *right, void *column)
+{
+	const struct table_cell *a = left, *b = right;
+
+	return ORDER(cell_number(&b[*(size_t *)column]), cell_number(&a[*(size_t *)column]));
+}
+
+int table_sort(struct table *table, const char *name, struct error *err)
+{
+	size_t width = table->columns.count, index = 0;
+	const char *separator = "";
+
+	while (index < width && !is_called(&table->columns.items[index], name))
+		index++;
+	if (index < width && table->cells.count)
+		qsort_r(table->cells.items, table->cells.count / width,
+			width * sizeof(struct table_cell), compare_rows, &index);
+	if (index < width)
+		return 0;
+	error_set(err, EINVAL, "--sort: no column is called '%s'; choose from ", name);
+	vec_for_each(column, &table->columns) {
+		if (!column->key || !is_called(column, column->key))
+			continue;
+		error_set(err, EINVAL, "%s%s%s", err->message, separator, column->key);
+		separator = ", ";
+	}
+	return error_result(err);
 }
 
 void table_percent(struct table *table, uint64_t part, uint64_t whole)

@@ -10,6 +10,7 @@
 
 #include "output/json.h"
 #include "output/text.h"
+#include "util/error.h"
 #include "util/vec.h"
 
 enum table_format {
@@ -80,6 +81,15 @@ void table_percent(struct table *table, uint64_t part, uint64_t whole);
 /* Change how people see the last cell. */
 void table_show_as(struct table *table, const char *format, ...) printf_like(2, 3);
 void table_style(struct table *table, enum text_style style);
+
+/*
+ * Order the rows by a column of numbers, largest first. @name is its key, perhaps without "_ns". A
+ * failure lists the names.
+ */
+int table_sort(struct table *table, const char *name, struct error *err);
+
+/* Drop all rows but the first @count. */
+void table_keep_rows(struct table *table, size_t count);
 
 /* As JSON, it is the document {"schema": 1, "rows": [...]}. */
 void table_write(const struct table *table, enum table_format format,

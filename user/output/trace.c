@@ -5,6 +5,7 @@
 
 #include "analyse/ledger/accounting.h"
 #include "analyse/sched/timeline.h"
+#include "model/contexts.h"
 #include "output/trace_events.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -168,6 +169,31 @@ static void draw_migration(struct trace_writer *writer, const struct slice *slic
 	trace_end_event(&writer->events);
 }
 
+/* From the waker to the run that follows @wait. */
+static void draw_wakeup(struct trace_writer *writer, const struct slice *wait)
+{
+	const struct waker *waker = &wait->waker;
+	uint64_t time_ns = document_time(writer, waker->time_ns);
+	struct trace_track from = track_of_cpu(CPUS_PID, waker->cpu);
+
+	if (waker->is_target && writer->catalog->threads.items[waker->thread].tid) {
+		from = use_thread(writer, waker->thread)->region.track;
+	} else if (waker->cpu == CPU_UNKNOWN) {
+		return;
+	} else {
+		/* An arrow needs a slice to start from, and an idle CPU has none. */
+		use_cpu(writer, waker->cpu);
+		trace_begin_slice(&writer->events, from, "waker",
+				  catalog_name(writer->catalog, waker->interrupt)     ?:
+					  thread_comm(writer->catalog, waker->thread) ?:
+											NAME_UNKNOWN,
+				  time_ns, time_ns);
+		trace_end_event(&writer->events);
+	}
+	trace_arrow(&writer->events, "wakeup", from, time_ns,
+		    use_thread(writer, wait->thread)->region.track, wait->end_ns);
+}
+
 static void take_slice(void *argument, const struct slice *given)
 {
 	struct trace_writer *writer = argument;
@@ -181,6 +207,8 @@ static void take_slice(void *argument, const struct slice *given)
 		draw_on_thread(writer, &slice);
 	if (slice.migrated_from != CPU_UNKNOWN && slice.role == ROLE_TARGET)
 		draw_migration(writer, &slice);
+	if (slice.kind == SLICE_WAIT && slice.waker.time_ns)
+		draw_wakeup(writer, &slice);
 }
 
 static void show_rate(struct trace_writer *writer, struct trace_rate *rate, double value)
@@ -235,12 +263,32 @@ static void end_rates(struct trace_writer *writer, uint64_t end_ns)
 	map_fini(&writer->rate_places);
 }
 
+/* Within its thread's run. Every CPU's idle task is one thread, so theirs are drawn on the CPUs. */
+static void draw_context(struct trace_writer *writer, const struct window *window)
+{
+	const char *name = catalog_text(writer->catalog, window->context);
+	struct trace_track track = track_of_cpu(CPUS_PID, window->cpu);
+
+	if (!strcmp(name, CONTEXT_USER) || !strcmp(name, CONTEXT_KERNEL))
+		return;
+	if (writer->catalog->threads.items[window->thread].tid)
+		track = use_thread(writer, window->thread)->region.track;
+	else
+		use_cpu(writer, window->cpu);
+	trace_begin_slice(&writer->events, track, "context", name,
+			  document_time(writer, window->start_ns),
+			  document_time(writer, window->end_ns));
+	trace_end_event(&writer->events);
+}
+
 static void take_window(void *argument, const struct window *window)
 {
 	struct trace_writer *writer = argument;
 	const struct run *run = catalog_last_run(writer->catalog);
 	bool counts = window->selected && window->role == ROLE_TARGET && !window->lost;
 
+	if (counts && window->context && run->trigger_slots && window->end_ns > window->start_ns)
+		draw_context(writer, window);
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		if (!run->slot_sets[slot])
 			add_to_rate(writer, window->cpu, run->slot_counters[slot],
@@ -305,6 +353,9 @@ static void end_run(struct trace_writer *writer)
 
 	writer->run_offset_ns = end_ns + GAP_BETWEEN_RUNS_NS;
 	end_rates(writer, end_ns);
+	if (run->has_contexts && !run->trigger_slots)
+		warnings_add(&writer->catalog->warnings,
+			     "stat only sums contexts, so they are not drawn; use record");
 	if (run_rotates(run))
 		warnings_add(&writer->catalog->warnings,
 			     "the counters that took turns have no tracks");

@@ -48,6 +48,23 @@ void trace_end_event(struct trace_events *events)
 	json_end_object(&events->json);
 }
 
+static void end_arrow_event(struct trace_events *events, const char *category)
+{
+	json_string(&events->json, "cat", category);
+	json_u64(&events->json, "id", events->arrows);
+	json_end_object(&events->json);
+}
+
+void trace_arrow(struct trace_events *events, const char *name, struct trace_track from,
+		 uint64_t from_ns, struct trace_track to, uint64_t to_ns)
+{
+	events->arrows++;
+	begin_event(events, "s", from, name, from_ns);
+	end_arrow_event(events, name);
+	begin_event(events, "f", to, name, to_ns);
+	end_arrow_event(events, name);
+}
+
 void trace_counter(struct trace_events *events, int64_t pid, const char *name, uint64_t time_ns,
 		   const char *series, double value)
 {

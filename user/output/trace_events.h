@@ -21,6 +21,7 @@ struct trace_track {
 struct trace_events {
 	struct json json;
 	bool begun;
+	uint64_t arrows;
 };
 
 /* These two leave the event's arguments open: add any to ->json, then call trace_end_event(). */
@@ -29,6 +30,10 @@ void trace_begin_slice(struct trace_events *events, struct trace_track track, co
 void trace_begin_instant(struct trace_events *events, struct trace_track track,
 			 const char *category, const char *name, uint64_t time_ns);
 void trace_end_event(struct trace_events *events);
+
+/* An arrow from the slice that is open at its start to the one that begins at its end. */
+void trace_arrow(struct trace_events *events, const char *name, struct trace_track from,
+		 uint64_t from_ns, struct trace_track to, uint64_t to_ns);
 
 void trace_counter(struct trace_events *events, int64_t pid, const char *name, uint64_t time_ns,
 		   const char *series, double value);

@@ -68,6 +68,16 @@ static void describe_culprits(FILE *out, const struct gate *gate, const struct m
 	describe_rest(out, blame);
 }
 
+static void describe_contexts(FILE *out, const struct blame *blame)
+{
+	for (size_t i = 0; i < blame->culprit_count; i++) {
+		fputs(i ? ", " : ". By context, it rose in ", out);
+		text_write(out, blame->culprits[i].row.context);
+		fprintf(out, " (%s%s)", text_change(blame->culprits[i].rise_percent).text,
+			i ? "" : " of the total");
+	}
+}
+
 static void describe_gap(FILE *out, const struct blame *blame, const struct matching *matching)
 {
 	fputs(". No function can be named: ", out);
@@ -124,6 +134,7 @@ char *verdict_text(const struct gate *gate, const struct matching *matching)
 		gate->failed ? "failed" : "passed", matching->counters.items[gate->counter].name,
 		isinf(percent) ? "" : "by ", text_change(percent).text, relation,
 		gate->limit_percent);
+	describe_contexts(out, &gate->contexts);
 	if (gate->blame.culprit_count)
 		describe_culprits(out, gate, matching);
 	else if (gate->failed && matching->counters.items[gate->counter].meters[SIDE_NEW])

@@ -8,13 +8,13 @@
 #include "pmu/event_names.h"
 #include "pmu/meter_spec.h"
 #include "pmu/pfm_spelling.h"
+#include "pmu/tracepoints.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
 
 #define SPELL_METER                                                                                \
 	"write the uncore or energy event '%s' as sysfs has it, or 'pmccollect list' does, such as uncore_imc/event=4,umask=3/ or power/energy-pkg/"
-#define TRACEPOINT "a tracepoint"
 #define TOP_DOWN "a top-down event, which works only in a perf group"
 
 /* Known by name, so that the answer is the same on a machine that lacks them. */
@@ -154,8 +154,6 @@ static int resolve_on_cores(const struct pmus *pmus, const char *terms, struct c
 static int use_pfm_event(const struct pmus *pmus, struct event_encoding event,
 			 struct counter_spec *spec, struct error *err)
 {
-	if (event.type == PERF_TYPE_TRACEPOINT)
-		return counter_refuse(spec, TRACEPOINT, "record", err);
 	vec_for_each(pmu, &pmus->all) {
 		if (pmu->type != event.type)
 			continue;
@@ -171,13 +169,13 @@ static int use_pfm_event(const struct pmus *pmus, struct event_encoding event,
 	return 0;
 }
 
-static int fail_unknown(const struct pmus *pmus, const char *name, const struct counter_spec *spec,
-			struct error *err)
+static int fail_unknown(const struct pmus *pmus, const char *name, struct error *err)
 {
+	scoped(tracepoint_names_fini) tracepoint_names unused = { 0 };
 	auto_free char *near = NULL;
 
-	if (!fnmatch("[a-z]*:[a-z*][a-z0-9_*]?*", name, 0) || !fnmatch("[a-z]*:[*]", name, 0))
-		return counter_refuse(spec, TRACEPOINT, "record", err);
+	if (tracepoint_is_name(name) && tracepoints_match(name, &unused, err) < 0)
+		return error_result(err);
 	near = event_names_near(pmus, name);
 	if (near)
 		error_set(err, ENOENT, "unknown event '%s': did you mean %s? See 'pmccollect list'",
@@ -275,7 +273,7 @@ static int resolve_vendor(const struct pmus *pmus, const char *name, const char 
 	}
 	if (is_core_event(pmus, stem, err) > 0)
 		return fail_modifier(spec, err);
-	return fail_unknown(pmus, name, spec, err);
+	return fail_unknown(pmus, name, err);
 }
 
 /* A name that depends on the machine. */
@@ -328,6 +326,13 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 		return MIN(is_meter, 0);
 	if (check_chargeable(name, spec, err) < 0 || check_chargeable(terms, spec, err) < 0)
 		return error_result(err);
+	if (tracepoint_is_name(name) && !fnmatch("ftrace:*", name, 0))
+		return fail_unknown(pmus, name, err);
+	if (!terms[0] && tracepoint_is_name(name) && tracepoint_id(name)) {
+		set_everywhere(spec, (struct event_encoding){ PERF_TYPE_TRACEPOINT,
+							      .config = tracepoint_id(name) });
+		return 0;
+	}
 	if (terms[0] && pmu)
 		return resolve_on_pmu(pmus, pmu, terms, spec, err);
 	if (terms[0] && !strcmp(name, "cpu"))
@@ -381,7 +386,7 @@ bool counter_probe(const struct pmus *pmus, struct counter_spec *spec)
 
 		if (event->type == TYPE_ABSENT)
 			continue;
-		if (event->type == PERF_TYPE_SOFTWARE ||
+		if (counter_is_software(spec) ||
 		    ((pmus->core_count || !needs_core) &&
 		     kernel_accepts(event, cpus && cpus->count ? (int)cpus->items[0] : -1)))
 			anywhere = true;
@@ -406,6 +411,16 @@ struct event_encoding counter_on_cpu(const struct pmus *pmus, const struct count
 			return ENCODING_ABSENT;
 	}
 	return *first;
+}
+
+bool counter_is_tracepoint(const struct counter_spec *spec)
+{
+	return spec->events[0].type == PERF_TYPE_TRACEPOINT;
+}
+
+bool counter_is_software(const struct counter_spec *spec)
+{
+	return spec->events[0].type == PERF_TYPE_SOFTWARE || counter_is_tracepoint(spec);
 }
 
 bool counter_is_clock(const struct counter_spec *spec)

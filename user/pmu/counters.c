@@ -3,6 +3,7 @@
 #include "pmu/counters.h"
 
 #include "pmu/pfm_spelling.h"
+#include "pmu/tracepoints.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -106,7 +107,13 @@ static int parse_event(const struct pmus *pmus, struct counter_spec *spec, struc
 	}
 	if (apply_modifiers(modifiers, spec, err) < 0)
 		return error_result(err);
-	return counter_resolve(pmus, name, terms ?: "", spec, err);
+	if (counter_resolve(pmus, name, terms ?: "", spec, err) < 0)
+		return error_result(err);
+	if (counter_is_tracepoint(spec) && spec->flags & COUNTER_EXCLUDE_KERNEL)
+		return fail(err, EINVAL,
+			    "'%s' is a tracepoint, so it is in the kernel: leave out :u",
+			    spec->name);
+	return 0;
 }
 
 /* The length of the event at @text: a comma between slashes does not end it. */
@@ -120,26 +127,14 @@ static size_t event_length(const char *text)
 	return length;
 }
 
-/* Add the event at *@at, with the modifiers of its @group, and step over it. */
-static int add_event(const struct pmus *pmus, const char **at, const char *group,
-		     counter_specs *specs, struct error *err)
+/* It takes @name. */
+static int add_named(const struct pmus *pmus, char *name, counter_specs *specs, struct error *err)
 {
-	const char *text = *at + strspn(*at, " ");
-	size_t length = event_length(text);
-	struct counter_spec spec = { 0 };
-	int result;
+	struct counter_spec spec = { .name = name };
+	int result = parse_event(pmus, &spec, err);
 
-	*at = text + length;
-	while (length && text[length - 1] == ' ')
-		length--;
-	if (!length)
-		return fail(err, EINVAL, "the event list has an empty name: see 'pmccollect list'");
-	spec.name = alloc_printf("%.*s%s%s", (int)length, text, group[0] ? ":" : "", group);
-	result = parse_event(pmus, &spec, err);
-	vec_for_each(known, specs) {
-		if (result == 0 && !strcmp(known->name, spec.name))
-			result = fail(err, EINVAL, "event '%s' is given twice", spec.name);
-	}
+	if (result == 0 && vec_any(known, specs, !strcmp(known->name, spec.name)))
+		result = fail(err, EINVAL, "event '%s' is given twice", spec.name);
 	if (result < 0) {
 		free(spec.name);
 		free(spec.meter);
@@ -147,6 +142,44 @@ static int add_event(const struct pmus *pmus, const char **at, const char *group
 		vec_push(specs, spec);
 	}
 	return result;
+}
+
+/* A pattern of tracepoints stands for each that it matches, with the same terms and modifiers. */
+static int add_matches(const struct pmus *pmus, const char *text, counter_specs *specs,
+		       struct error *err)
+{
+	size_t subsystem = strcspn(text, ":/");
+	size_t length =
+		text[subsystem] == ':' ? subsystem + 1 + strcspn(text + subsystem + 1, ":/") : 0;
+	auto_free char *pattern = alloc_printf("%.*s", (int)length, text);
+	scoped(tracepoint_names_fini) tracepoint_names names = { 0 };
+
+	if (!strpbrk(pattern, "*?[") || !tracepoint_is_name(pattern))
+		return add_named(pmus, alloc_string(text), specs, err);
+	if (tracepoints_match(pattern, &names, err) < 0)
+		return error_result(err);
+	vec_for_each(name, &names) {
+		if (add_named(pmus, alloc_printf("%s%s", *name, text + length), specs, err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
+/* Add the event at *@at, with the modifiers of its @group, and step over it. */
+static int add_event(const struct pmus *pmus, const char **at, const char *group,
+		     counter_specs *specs, struct error *err)
+{
+	const char *text = *at + strspn(*at, " ");
+	size_t length = event_length(text);
+	auto_free char *name = NULL;
+
+	*at = text + length;
+	while (length && text[length - 1] == ' ')
+		length--;
+	if (!length)
+		return fail(err, EINVAL, "the event list has an empty name: see 'pmccollect list'");
+	name = alloc_printf("%.*s%s%s", (int)length, text, group[0] ? ":" : "", group);
+	return add_matches(pmus, name, specs, err);
 }
 
 /* Add the events of the "{a,b}:MODIFIERS" at *@at, and step over it. */

@@ -56,6 +56,8 @@ bool counter_probe(const struct pmus *pmus, struct counter_spec *spec);
 
 struct event_encoding counter_on_cpu(const struct pmus *pmus, const struct counter_spec *spec,
 				     uint32_t cpu);
+bool counter_is_tracepoint(const struct counter_spec *spec);
+bool counter_is_software(const struct counter_spec *spec); /* that, or any other without a PMU */
 bool counter_is_clock(const struct counter_spec *spec);
 
 #endif

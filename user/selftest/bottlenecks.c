@@ -110,7 +110,7 @@ static int measure(const struct profile *profile, double percents[TOPDOWN_LEVEL_
 		    0)
 		return error_result(err);
 	vec_for_each(row, &rows.all) {
-		const char *region = catalog_text(profile->catalog, row->context.region);
+		const char *region = catalog_text(profile->catalog, row->scope.region);
 
 		for (size_t loop = 0; loop < TOPDOWN_LEVEL_1; loop++) {
 			if (!strcmp(region, topdown_metrics[loop].name))

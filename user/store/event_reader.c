@@ -53,15 +53,16 @@ static int bridge_gap(struct event_reader *reader, bool was_started, struct erro
 	static const uint64_t zeros[MAX_SLOTS];
 	const struct cpu_codec *cpu = &reader->cpu->codec;
 	struct event events[] = { cpu_event(reader, EVENT_READING), cpu_event(reader, EVENT_LOSS),
-				  cpu_event(reader, EVENT_CURRENT),
-				  cpu_event(reader, EVENT_DOMAIN) };
+				  cpu_event(reader, EVENT_CURRENT), cpu_event(reader, EVENT_DOMAIN),
+				  cpu_event(reader, EVENT_CONTEXT) };
 
 	events[0].reading = zeros;
 	events[0].cause = READING_START;
 	events[2].reading = cpu->values;
 	events[2].role = cpu->role;
 	events[3].domain = cpu->domain;
-	for (size_t i = was_started; i < ARRAY_SIZE(events); i++) {
+	events[4].context.name = cpu->context;
+	for (size_t i = was_started; i < ARRAY_SIZE(events) - !cpu->context; i++) {
 		if (batch_send(&reader->batch, &events[i], err) < 0)
 			return error_result(err);
 	}
@@ -81,6 +82,7 @@ int event_reader_restate(struct event_reader *reader, struct bytes *in, struct e
 	cpu->reading_ns = bytes_varint(in);
 	for (uint32_t slot = 0; slot < reader->slot_count; slot++)
 		cpu->values[slot] = bytes_varint(in);
+	cpu->context = bytes_left(in) ? table_reader_string(reader->tables, in) : 0;
 	if (after_gap && cpu->reading_ns && reader->cpu_number != CPU_UNKNOWN && !in->overrun)
 		return bridge_gap(reader, was_started, err);
 	return 0;
@@ -192,6 +194,29 @@ static void get_meter(struct event_reader *reader, struct bytes *in, struct even
 	in->overrun |= event->reading || event->stack.id;
 }
 
+static void get_context(struct event_reader *reader, struct bytes *in, struct event *event)
+{
+	uint64_t number = bytes_varint(in);
+	enum context_form form = number % CONTEXT_FORMS;
+
+	event->context.name = table_reader_string_of(reader->tables, number / CONTEXT_FORMS, in);
+	event->context.entries =
+		form == CONTEXT_SUMMED ? bytes_varint(in) : form == CONTEXT_ENTERED;
+	event->context.borders =
+		form == CONTEXT_SUMMED ? bytes_varint(in) : form != CONTEXT_RESTATED;
+}
+
+static void get_wait(struct event_reader *reader, struct bytes *in, struct wait *wait)
+{
+	uint64_t reason;
+
+	wait->lock = bytes_varint(in);
+	wait->lock_name = table_reader_string(reader->tables, in);
+	reason = bytes_varint(in);
+	wait->reason = reason < REASON_COUNT ? reason : REASON_UNKNOWN;
+	wait->context = table_reader_string(reader->tables, in);
+}
+
 static void get_details(struct event_reader *reader, struct bytes *in, struct event *event)
 {
 	struct table_reader *tables = reader->tables;
@@ -209,6 +234,7 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 		event->role = get_below(in, ROLE_IDLE + 1);
 		break;
 	case EVENT_DOMAIN:
+	case EVENT_ASLEEP:
 		event->domain = table_reader_string(tables, in);
 		break;
 	case EVENT_REGION:
@@ -248,6 +274,22 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 		break;
 	case EVENT_METER:
 		get_meter(reader, in, event);
+		break;
+	case EVENT_CONTEXT:
+		get_context(reader, in, event);
+		break;
+	case EVENT_OVERHEAD:
+		for (uint32_t slot = 0; slot < reader->slot_count; slot++)
+			reader->overhead[slot] = bytes_varint(in);
+		event->overhead = reader->overhead;
+		break;
+	case EVENT_WAKER:
+		event->interrupt = table_reader_string(tables, in);
+		break;
+	case EVENT_WAIT:
+	case EVENT_CONTEND:
+	case EVENT_ACQUIRE:
+		get_wait(reader, in, &event->wait);
 		break;
 	case EVENT_NAMED:
 		event->named.name = catalog_text(tables->catalog, table_reader_string(tables, in));

@@ -28,6 +28,7 @@ struct event_reader {
 	sparse_of(struct cpu_reader) cpus; /* by CPU number plus one */
 	struct chunk_codec codec;
 	vec_of(struct block_count) blocks; /* of the latest tally */
+	uint64_t overhead[MAX_SLOTS]; /* of the latest such event */
 	uint64_t readings[BATCH_EVENTS * MAX_SLOTS]; /* of the batch's events */
 };
 

@@ -5,7 +5,7 @@
 #define PLACE_SHIFT (64 - __builtin_ctz(RECENT_COUNT)) /* leaves the top bits of a hash */
 
 /* More than any event takes, but for a tally's blocks. Its texts are in the tables. */
-#define MAX_EVENT_BYTES ((size_t)(MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
+#define MAX_EVENT_BYTES ((size_t)(2 * MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
 
 #define TAG_OF_TYPE(type, tag) [EVENT_##type] = (tag),
 static const uint8_t stored_tags[EVENT_TYPE_COUNT] = { STORED_EVENTS(TAG_OF_TYPE) };
@@ -49,6 +49,8 @@ static void put_cpu_state(struct event_writer *writer, struct cpu_writer *state)
 	put_varint(&body, cpu->reading_ns);
 	for (uint32_t slot = 0; slot < writer->slot_count; slot++)
 		put_varint(&body, cpu->values[slot]);
+	if (cpu->context)
+		put_varint(&body, table_writer_string(writer->tables, cpu->context));
 	put_record(&writer->pending, RECORD_CPU_STATE, &body);
 }
 
@@ -194,6 +196,26 @@ static in_line uint8_t *encode_switch(uint8_t *out, struct encoder *encoder,
 	return out + 1;
 }
 
+/* An extension, whose body is so short that its length takes one byte. */
+static in_line uint8_t *encode_context(uint8_t *out, struct encoder *encoder,
+				       const struct event *event)
+{
+	uint32_t entries = event->context.entries, borders = event->context.borders;
+	uint64_t name = table_writer_string(encoder->writer->tables, event->context.name);
+	uint8_t *body = encode_head(out, encoder, event, TAG_EXTENSION) + 2;
+
+	encoder->cpu->context = event->context.name;
+	if (likely(borders <= 1 && entries <= borders)) {
+		out = encode_varint(body, name * CONTEXT_FORMS + borders + entries);
+	} else {
+		out = encode_varint(body, name * CONTEXT_FORMS + CONTEXT_SUMMED);
+		out = encode_varint(encode_varint(out, entries), borders);
+	}
+	body[-2] = stored_tags[EVENT_CONTEXT];
+	body[-1] = out - body;
+	return out;
+}
+
 static uint8_t *encode_string(uint8_t *out, struct event_writer *writer, uint32_t string)
 {
 	return encode_varint(out, table_writer_string(writer->tables, string));
@@ -240,6 +262,7 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 	case EVENT_CURRENT:
 		return encode_varint(out, event->role);
 	case EVENT_DOMAIN:
+	case EVENT_ASLEEP:
 		return encode_string(out, writer, event->domain);
 	case EVENT_REGION:
 		out = encode_string(out, writer, event->region.name);
@@ -271,6 +294,19 @@ static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const str
 		out = encode_varint(encode_varint(out, event->meter.index), event->meter.flags);
 		return encode_varint(encode_varint(out, event->meter.count),
 				     event->meter.measured_ns);
+	case EVENT_OVERHEAD:
+		for (uint32_t slot = 0; slot < writer->slot_count; slot++)
+			out = encode_varint(out, event->overhead[slot]);
+		return out;
+	case EVENT_WAKER:
+		return encode_string(out, writer, event->interrupt);
+	case EVENT_WAIT:
+	case EVENT_CONTEND:
+	case EVENT_ACQUIRE:
+		out = encode_string(encode_varint(out, event->wait.lock), writer,
+				    event->wait.lock_name);
+		return encode_string(encode_varint(out, event->wait.reason), writer,
+				     event->wait.context);
 	case EVENT_NAMED:
 		return encode_text(encode_text(out, writer, event->named.name), writer,
 				   event->named.detail);
@@ -315,12 +351,14 @@ static const struct event *put_stretch(struct event_writer *writer, const struct
 	vec_reserve(pending, pending->count + (end - event) * MAX_EVENT_BYTES +
 				     2 * blocks * MAX_VARINT_BYTES);
 	out = pending->items + pending->count;
-	/* Switches and wake-ups far outnumber the rest, so their code is in line. */
+	/* Switches, wake-ups and contexts far outnumber the rest, so their code is in line. */
 	for (int32_t cpu = event->cpu; event < end && event->cpu == cpu; event++) {
 		if (event->type == EVENT_SWITCH) {
 			out = encode_switch(out, &encoder, event);
 		} else if (event->type == EVENT_WAKEUP) {
 			out = encode_head(out, &encoder, event, stored_tags[EVENT_WAKEUP]);
+		} else if (event->type == EVENT_CONTEXT) {
+			out = encode_context(out, &encoder, event);
 		} else {
 			out = encode_other(out, encoder, event);
 			encoder.time_ns = event->time_ns;

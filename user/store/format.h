@@ -60,8 +60,18 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 	X(SAMPLE, 2) X(READING, 3) X(SWITCH, 4) X(CURRENT, 5) X(WAKEUP, 6) X(DOMAIN, 7) \
 	X(REGION, 8) X(MAP, 9) X(FORK, 10) X(EXEC, 11) X(RENAME, 12) X(EXIT, 13) X(LOSS, 14) \
 	X(NAMED, 15) X(KERNEL_SYMBOL, 16) X(TALLY, 17) X(TURN, 18) X(STROBE, 19) \
-	X(METER, 20)
+	X(METER, 20) X(CONTEXT, 21) X(OVERHEAD, 22) X(WAKER, 23) X(WAIT, 24) X(ASLEEP, 25) \
+	X(CONTEND, 26) X(ACQUIRE, 27)
 /* clang-format on */
+
+/* A context's name is stored times this, plus what its window has. */
+#define CONTEXT_FORMS 4
+enum context_form {
+	CONTEXT_RESTATED, /* no entry, and no border */
+	CONTEXT_RETURNED, /* a border */
+	CONTEXT_ENTERED, /* one of each */
+	CONTEXT_SUMMED, /* their numbers follow */
+};
 
 #define RECENT_COUNT 128
 #define RECENT_NEW 0x80
@@ -75,7 +85,8 @@ struct recent {
 struct cpu_codec {
 	uint64_t thread; /* see thread_key() */
 	enum role role;
-	uint32_t domain; /* in the catalog */
+	uint32_t domain; /* in the catalog, like the next */
+	uint32_t context;
 	uint64_t reading_ns;
 	uint64_t sp;
 	uint64_t values[MAX_SLOTS];
@@ -130,6 +141,8 @@ static inline void cpu_codec_follow(struct cpu_codec *cpu, const struct event *e
 		cpu->role = event->role;
 	} else if (event->type == EVENT_DOMAIN) {
 		cpu->domain = event->domain;
+	} else if (event->type == EVENT_CONTEXT) {
+		cpu->context = event->context.name;
 	} else if (event->type == EVENT_EXEC && event->reading) {
 		cpu->thread = thread_key(event->pid, event->tid);
 	}

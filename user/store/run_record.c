@@ -8,6 +8,10 @@
 
 #define COUNTER_IS_HELPER 4U /* beside its modes */
 
+#define RUN_STROBES 1U
+#define RUN_HAS_CONTEXTS 2U
+#define RUN_HAS_WAKERS 4U
+
 #define RESULT_FAILED 1U
 #define RESULT_HAS_STATUS 2U
 #define RESULT_HAS_WHOLE_TALLY 4U
@@ -40,7 +44,9 @@ void run_record_put(const struct catalog *catalog, const struct chunk_position *
 	vec_for_each(counter, &catalog->counters)
 		put_varint(&body, counter->modes | (counter->is_helper ? COUNTER_IS_HELPER : 0));
 	put_varint(&body, catalog->gaps);
-	put_varint(&body, run->strobes);
+	put_varint(&body, (run->strobes ? RUN_STROBES : 0) |
+				  (run->has_contexts ? RUN_HAS_CONTEXTS : 0) |
+				  (run->has_wakers ? RUN_HAS_WAKERS : 0));
 	for (uint32_t slot = 0; run_rotates(run) && slot < run->slot_count; slot++)
 		put_varint(&body, run->slot_sets[slot]);
 	put_record(out, RECORD_RUN, &body);
@@ -67,7 +73,7 @@ int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_posit
 		   struct run *run, struct error *err)
 {
 	auto_vec id_vec counters = { 0 };
-	uint64_t arch;
+	uint64_t arch, features;
 
 	position->run = get_below(in, UINT32_MAX);
 	position->first_run = get_below(in, UINT32_MAX);
@@ -96,7 +102,10 @@ int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_posit
 	}
 	if (bytes_left(in))
 		catalog->gaps |= bytes_varint(in) & GAP_ALL;
-	run->strobes = bytes_left(in) && bytes_varint(in) & 1;
+	features = bytes_left(in) ? bytes_varint(in) : 0;
+	run->strobes = features & RUN_STROBES;
+	run->has_contexts = features & RUN_HAS_CONTEXTS;
+	run->has_wakers = features & RUN_HAS_WAKERS;
 	for (uint32_t slot = 0; slot < run->slot_count && bytes_left(in); slot++)
 		run->slot_sets[slot] = (uint32_t)bytes_varint(in);
 	return 0;

@@ -59,9 +59,14 @@ static uint32_t string_of(struct table_reader *reader, uint32_t id)
 	return string || !id ? string : catalog_string(reader->catalog, NAME_DAMAGED);
 }
 
+uint32_t table_reader_string_of(struct table_reader *reader, uint64_t id, struct bytes *in)
+{
+	return string_of(reader, checked_id(reader, TABLE_STRINGS, id, in));
+}
+
 uint32_t table_reader_string(struct table_reader *reader, struct bytes *in)
 {
-	return string_of(reader, checked_id(reader, TABLE_STRINGS, bytes_varint(in), in));
+	return table_reader_string_of(reader, bytes_varint(in), in);
 }
 
 static uint32_t binary_of(struct table_reader *reader, uint64_t number, struct bytes *in)

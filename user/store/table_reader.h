@@ -31,6 +31,8 @@ uint32_t table_reader_string(struct table_reader *reader, struct bytes *in);
 uint32_t table_reader_binary(struct table_reader *reader, struct bytes *in);
 
 /* The same, for an @id that has been read from @in. */
+uint32_t table_reader_string_of(struct table_reader *reader, uint64_t id, struct bytes *in);
+
 static inline uint32_t table_reader_stack(struct table_reader *reader, uint64_t id,
 					  struct bytes *in)
 {

@@ -2,6 +2,7 @@
 #include "unwind/stage.h"
 
 #include "elf/kernel/kernel.h"
+#include "elf/symbols/variables.h"
 #include "unwind/processes.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -10,6 +11,7 @@
 #define MAX_FRAMES (MAX_STACK_DEPTH - 1)
 
 #define RECENT_BITS 14
+#define MOST_LOCK_NAMES 65536 /* that are remembered */
 
 /* The frame that an address had lately, which saves searching the mappings and the frames. */
 struct recent_frame {
@@ -31,6 +33,7 @@ struct stack_stage {
 	void *cache;
 	enum arch arch; /* of the cache */
 	id_vec frames_by_key;
+	struct map lock_names; /* by layout and address; the name plus one */
 	id_vec trail_stacks[TRAIL_COUNT]; /* the id of each trail's outermost N + 1 frames */
 
 	/* The stack in hand. */
@@ -252,6 +255,28 @@ static out_of_line void resolve_block(struct stack_stage *stage, struct event *e
 	event->stack.id = intern_stack(stage, END_COMPLETE);
 }
 
+static void name_lock(struct stack_stage *stage, int32_t pid, struct wait *wait)
+{
+	bool in_kernel = wait->lock >> 63;
+	const struct process *process = in_kernel ? NULL : processes_find(&stage->processes, pid);
+	uint64_t key = hash_mix(hash_mix(0, process ? process->layout : 0), wait->lock);
+	const struct area *code;
+
+	wait->wants_name = false;
+	if (map_get(&stage->lock_names, key)) {
+		wait->lock_name = map_get(&stage->lock_names, key) - 1;
+		return;
+	}
+	code = process ? address_space_before(&process->space, wait->lock) : NULL;
+	if (in_kernel)
+		wait->lock_name = kernel_variable_name(stage->files, wait->lock);
+	else if (code)
+		wait->lock_name = variable_name(stage->files, code, wait->lock);
+	if (stage->lock_names.count >= MOST_LOCK_NAMES)
+		map_clear(&stage->lock_names);
+	map_set(&stage->lock_names, key, wait->lock_name + 1);
+}
+
 static out_of_line void follow(struct stack_stage *stage, struct event *event)
 {
 	struct mapping *map = &event->map;
@@ -274,6 +299,8 @@ static out_of_line void follow(struct stack_stage *stage, struct event *event)
 		stage->processes.kernel.has_generated_code = true;
 	} else if (event->type >= EVENT_FORK && event->type <= EVENT_EXIT) {
 		processes_follow(&stage->processes, event);
+	} else if (event->type == EVENT_WAIT && event->wait.wants_name) {
+		name_lock(stage, event->pid, &event->wait);
 	} else if (event->type == EVENT_RUN_BEGIN) {
 		processes_reset(&stage->processes);
 	}
@@ -286,6 +313,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	/* An event that has a raw stack or changes a process travels alone, so a batch has neither. */
 	if (count == 1 && events->stack.raw) {
 		resolve_stack(stage, events);
+		if (unlikely(events->type == EVENT_CONTEND))
+			name_lock(stage, events->pid, &events->wait);
 	} else if (count == 1 && events->type == EVENT_BLOCK) {
 		resolve_block(stage, events);
 		return 0;
@@ -316,6 +345,7 @@ void stack_stage_free(struct stack_stage *stage)
 	replace_cache(stage, ARCH_UNKNOWN);
 	for (size_t i = 0; i < TRAIL_COUNT; i++)
 		vec_fini(&stage->trail_stacks[i]);
+	map_fini(&stage->lock_names);
 	processes_fini(&stage->processes);
 	free(stage);
 }

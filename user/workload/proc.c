@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "workload/proc.h"
 
+#include "util/alloc.h"
 #include "util/file.h"
 #include "util/map.h"
 #include "util/parse.h"
@@ -19,6 +20,14 @@ void proc_list(id_vec *pids)
 {
 	if (proc_is_ours())
 		file_list_numbers("/proc", pids);
+}
+
+void proc_list_threads(uint32_t pid, id_vec *tids)
+{
+	auto_free char *folder = alloc_printf("/proc/%u/task", pid);
+
+	if (proc_is_ours())
+		file_list_numbers(folder, tids);
 }
 
 uint64_t proc_next_number(char **at, int base)

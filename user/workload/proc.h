@@ -12,6 +12,9 @@ bool proc_is_ours(void);
 /* Add the ids of all processes to @pids; none unless proc_is_ours(). */
 void proc_list(id_vec *pids);
 
+/* Likewise, those of the threads of @pid. */
+void proc_list_threads(uint32_t pid, id_vec *tids);
+
 /* Read the number at *@at, and step over it and the character that ends it. */
 uint64_t proc_next_number(char **at, int base);
 

@@ -38,7 +38,9 @@ static void find_suspects(const struct blame *blame, const struct diff_table *ch
 		for (size_t i = 0; i < blame->witness_count; i++) {
 			const struct t_test *test = &row->tests[blame->witnesses[i]];
 
-			if (test->significant && test->change > 0 && is_code(row)) {
+			if (test->change > 0 &&
+			    (row->context ? test->significant || !t_test_knows_noise(test) :
+					    test->significant && is_code(row))) {
 				vec_push(out, (struct suspect){ row, test });
 				break;
 			}
@@ -161,5 +163,22 @@ int blame_find(struct blame *blame, const struct matching *matching, size_t coun
 	if (!blame->culprit_count && own.culprit_count &&
 	    !t_test_knows_noise(&changes.totals.items[counter]) && blame->gap == GAP_RUNS)
 		*blame = own;
+	return 0;
+}
+
+int blame_find_contexts(struct blame *blame, const struct matching *matching, size_t counter,
+			struct error *err)
+{
+	struct grouping by_context = { .keys = { KEY_CONTEXT }, .key_count = 1 };
+	scoped(diff_table_fini) struct diff_table changes = { 0 };
+
+	*blame = (struct blame){ { counter }, .witness_count = 1 };
+	if (counter >= matching->counter_count ||
+	    !catalog_has_contexts(matching->profiles[SIDE_BASE]->catalog) ||
+	    !catalog_has_contexts(matching->profiles[SIDE_NEW]->catalog))
+		return 0;
+	if (diff_table_init(&changes, matching, &by_context, err) < 0)
+		return error_result(err);
+	name_culprits(blame, &changes);
 	return 0;
 }

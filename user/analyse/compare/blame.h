@@ -45,4 +45,8 @@ struct blame {
 int blame_find(struct blame *blame, const struct matching *matching, size_t counter,
 	       struct error *err);
 
+/* The same by context, if both sides have them. Those are counted, so even one run can name some. */
+int blame_find_contexts(struct blame *blame, const struct matching *matching, size_t counter,
+			struct error *err);
+
 #endif

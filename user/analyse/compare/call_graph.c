@@ -64,7 +64,8 @@ static void weigh_entries(struct call_graph *graph, enum side side,
 		call->own = call->sampled = call->total = 0;
 	for (size_t i = 0; i < profile->entries.count; i++) {
 		const struct profile_entry *entry = &profile->entries.items[i];
-		uint32_t id = graph->call_of_stack[side].items[entry->owner.stack];
+		uint32_t id =
+			graph->call_of_stack[side].items[profile_own_stack(profile, &entry->owner)];
 		struct call_node *call = &graph->calls[side].items[id];
 		double value = (double)profile_tally(profile, i, counter->index[side]).value;
 		double weight = weights[entry->owner.run];

@@ -13,7 +13,8 @@
 
 /* What rows must share to be one. Texts are ids in the builder's strings. */
 struct match_key {
-	uint32_t function, module, file, line, thread, process, cpu, domain, region, core_type;
+	uint32_t function, module, file, line, thread, process, cpu, domain, region, core_type,
+		context, reason;
 };
 
 struct member {
@@ -51,12 +52,14 @@ static struct diff_row describe(const struct profile *profile, const struct row 
 		.module = catalog_name(catalog, row->place.module),
 		.file = catalog_name(catalog, row->place.file ? row->place.file : function->file),
 		.line = row->place.line,
-		.thread = thread_comm(catalog, row->context.thread),
-		.process = thread_comm(catalog, row->context.process),
-		.cpu = row->context.cpu,
-		.domain = catalog_name(catalog, row->context.domain),
-		.region = catalog_name(catalog, row->context.region),
-		.core_type = catalog_name(catalog, row->context.core_type),
+		.thread = thread_comm(catalog, row->scope.thread),
+		.process = thread_comm(catalog, row->scope.process),
+		.cpu = row->scope.cpu,
+		.domain = catalog_name(catalog, row->scope.domain),
+		.region = catalog_name(catalog, row->scope.region),
+		.core_type = catalog_name(catalog, row->scope.core_type),
+		.context = catalog_name(catalog, row->scope.context),
+		.reason = wait_reason_name(row->scope.reason),
 	};
 }
 
@@ -82,6 +85,8 @@ static void add_member(struct diff_builder *builder, enum side side, const struc
 		.domain = intern(builder, names.domain),
 		.region = intern(builder, names.region),
 		.core_type = intern(builder, names.core_type),
+		.context = intern(builder, names.context),
+		.reason = row->scope.reason,
 	};
 	if (side == SIDE_BASE && names.line)
 		member.key.line = line_map_find(&builder->line_map, member.key.function,
@@ -210,6 +215,15 @@ static struct estimate estimate_row(const struct diff_builder *builder, enum sid
 	return estimate;
 }
 
+static double mean_entries(const struct matching *matching, const struct member *member)
+{
+	double divisor = 0;
+
+	vec_for_each(run, &matching->profiles[member->side]->catalog->runs)
+		divisor += matching->per_operation ? run->operations : 1;
+	return (double)member->row->entries / divisor;
+}
+
 static void add_row(struct diff_builder *builder, const struct member *members, size_t count)
 {
 	struct diff_table *changes = builder->changes;
@@ -224,6 +238,8 @@ static void add_row(struct diff_builder *builder, const struct member *members, 
 		vec_push(&changes->tests, t_test_of(&base, &new));
 		has_value |= base.mean || new.mean;
 	}
+	for (size_t i = 0; row.context && i < count; i++)
+		row.entries[members[i].side] += mean_entries(builder->matching, &members[i]);
 	row.present[members->side] = row.present[latest->side] = true;
 	if (members->side == SIDE_BASE)
 		row.base_line = members->row->place.line;

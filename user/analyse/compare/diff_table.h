@@ -25,6 +25,9 @@ struct diff_row {
 	const char *domain;
 	const char *region;
 	const char *core_type;
+	const char *context;
+	const char *reason;
+	double entries[SIDE_COUNT]; /* to its context, in a run or an operation */
 
 	bool present[SIDE_COUNT];
 	uint32_t function_id; /* the matching's */

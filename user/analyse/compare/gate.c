@@ -93,7 +93,8 @@ int gate_judge(struct gate *gate, const struct diff_table *changes, struct error
 	if (gate->too_noisy)
 		gate->runs_needed = t_test_runs_needed(total, limit);
 	if (gate->failed && !matching->counters.items[counter].meters[SIDE_NEW] &&
-	    blame_find(&gate->blame, matching, counter, err) < 0)
+	    (blame_find(&gate->blame, matching, counter, err) < 0 ||
+	     blame_find_contexts(&gate->contexts, matching, counter, err) < 0))
 		return error_result(err);
 	return check_losses(gate, matching, err);
 }

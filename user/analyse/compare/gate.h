@@ -16,7 +16,8 @@ struct gate {
 	bool failed;
 	bool too_noisy; /* a rise past the limit could hide in the interval */
 	uint64_t runs_needed; /* a side, when too noisy; 0 if no number would do */
-	struct blame blame; /* when it failed */
+	struct blame blame; /* when it failed; likewise the next */
+	struct blame contexts;
 };
 
 typedef vec_of(struct gate) gate_vec;

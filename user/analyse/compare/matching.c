@@ -250,6 +250,9 @@ void matching_cautions(const struct matching *matching, warning_vec *out)
 	if (catalog_has_readings(base) && catalog_has_readings(new))
 		caution_unless_equal(matching, "backend", gaps_method(base->gaps),
 				     gaps_method(new->gaps), out);
+	caution_unless_equal(matching, "overhead",
+			     catalog_has_contexts(base) ? "--contexts" : "no --contexts",
+			     catalog_has_contexts(new) ? "--contexts" : "no --contexts", out);
 	caution_unless_equal(matching, "kernel", facts_get(&base->facts, FACT_KERNEL),
 			     facts_get(&new->facts, FACT_KERNEL), out);
 	caution_unless_equal(matching, "CPU model", facts_get(&base->facts, FACT_CPU_MODEL),

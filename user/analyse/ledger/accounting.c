@@ -3,7 +3,6 @@
 
 #include "analyse/ledger/carry.h"
 #include "analyse/ledger/executed.h"
-#include "analyse/ledger/off_cpu.h"
 #include "model/counter_name.h"
 #include "util/alloc.h"
 #include "util/sparse.h"
@@ -16,7 +15,10 @@ struct last_reading {
 	uint32_t set;
 	uint32_t strobe_stack; /* if it was a STROBE */
 	bool is_blank;
+	uint32_t entries; /* if it was a CONTEXT */
+	uint32_t borders;
 	uint64_t values[MAX_SLOTS];
+	uint64_t overhead[MAX_SLOTS]; /* the CPU's, as in its event */
 };
 
 struct accounting {
@@ -49,6 +51,8 @@ struct accounting {
 		uint64_t idle[MAX_SLOTS];
 		uint64_t lost[MAX_SLOTS];
 		uint64_t samples[MAX_SLOTS];
+		uint64_t overhead[MAX_SLOTS];
+		uint64_t borders;
 		uint64_t target_ns;
 		uint64_t set_ns[MAX_SETS + 1]; /* the target's, in each set's turns */
 	} sums;
@@ -102,10 +106,10 @@ static void begin_tally(struct accounting *accounting)
 						  .charges = &accounting->charges };
 }
 
-/* A tally spans the life of its thread, so it cannot be cut at a time. */
+/* A tally spans the life of its thread, so it cannot be cut at a time, or by context. */
 static bool can_select_tally(const struct accounting *accounting)
 {
-	return !(accounting->filter->active & 1U << FILTER_TIME);
+	return !(accounting->filter->active & (1U << FILTER_TIME | 1U << FILTER_CONTEXT));
 }
 
 static void end_tally(struct accounting *accounting, const struct run *run)
@@ -134,9 +138,13 @@ static out_of_line void begin_run(struct accounting *accounting)
 	accounting->unsampled_stack = code_named_stack(&catalog->code, NAME_UNSAMPLED);
 	add_triggers(accounting, catalog_last_run(catalog));
 	accounting->has_off_cpu = off_cpu_counter >= 0;
-	accounting->off_cpu = (struct off_cpu){ .counter = off_cpu_counter,
+	accounting->off_cpu = (struct off_cpu){ .catalog = catalog,
+						.counter = off_cpu_counter,
 						.filter = accounting->filter,
-						.charges = &accounting->charges };
+						.charges = &accounting->charges,
+						.by_waker = accounting->client.by_waker,
+						.take_lock_wait = accounting->client.lock_wait,
+						.argument = accounting->client.argument };
 	begin_tally(accounting);
 	accounting->is_partial = run_is_partial(catalog_last_run(catalog));
 	accounting->earlier_damage = catalog->census.damaged_chunks;
@@ -173,6 +181,8 @@ static void close_books(struct accounting *accounting, const struct run *run,
 	ledger->idle += accounting->sums.idle[slot];
 	ledger->lost += accounting->sums.lost[slot];
 	ledger->samples += accounting->sums.samples[slot];
+	ledger->borders += accounting->sums.borders;
+	ledger->overhead += accounting->sums.overhead[slot];
 	ledger->target_ns += accounting->sums.target_ns;
 	for (uint32_t set = 0; run->slot_sets[slot] && set <= MAX_SETS; set++)
 		running_ns += run_counts_in(run, slot, set) ? accounting->sums.set_ns[set] : 0;
@@ -259,6 +269,26 @@ static void take_turn(struct accounting *accounting, const struct event *event)
 	}
 }
 
+/* A window that follows a border holds the end of that reading, and the start of the next. */
+static void count_overhead(struct accounting *accounting, const struct last_reading *last,
+			   uint64_t *values)
+{
+	bool subtracts = filter_subtracts_overhead(accounting->filter);
+
+	accounting->sums.borders += last->borders;
+	for (uint32_t slot = 0; slot < accounting->slot_count; slot++) {
+		uint64_t own = (last->overhead[slot] * last->borders + OVERHEAD_BORDERS / 2) /
+			       OVERHEAD_BORDERS;
+
+		own = MIN(own, values[slot]);
+		accounting->sums.overhead[slot] += own;
+		if (subtracts) {
+			accounting->sums.other[slot] += own;
+			values[slot] -= own;
+		}
+	}
+}
+
 static void close_window(struct accounting *accounting, const struct event *event)
 {
 	struct last_reading *last = sparse_slot(&accounting->cpus, event->cpu);
@@ -267,6 +297,9 @@ static void close_window(struct accounting *accounting, const struct event *even
 				 .thread = event->tags.running,
 				 .domain = event->tags.domain,
 				 .region = event->tags.region,
+				 .context = event->tags.context,
+				 .entries = last->entries,
+				 .borders = last->borders,
 				 .role = event->tags.role,
 				 .lost = last->lost,
 				 .selected = event->tags.selected,
@@ -281,11 +314,15 @@ static void close_window(struct accounting *accounting, const struct event *even
 		last->values[slot] = MAX(event->reading[slot], before);
 		values[slot] = last->values[slot] - before;
 	}
+	if (last->borders && window.role == ROLE_TARGET && !window.lost)
+		count_overhead(accounting, last, values);
 	if (unlikely(accounting->is_partial))
 		pass_partial_window(accounting, last, &window, event);
 	book_window(accounting, &window, !last->taken);
 	last->taken = true;
 	last->lost = false;
+	last->entries = event->type == EVENT_CONTEXT ? event->context.entries : 0;
+	last->borders = event->type == EVENT_CONTEXT ? event->context.borders : 0;
 	last->time_ns = event->time_ns;
 }
 
@@ -296,7 +333,8 @@ static struct owner event_owner(const struct accounting *accounting, const struc
 			       .cpu = accounting->client.by_cpu ? event->cpu : CPU_UNKNOWN,
 			       .domain = event->tags.domain,
 			       .region = event->tags.region,
-			       .run = accounting->run };
+			       .run = accounting->run,
+			       .context = event->tags.context };
 }
 
 static void charge_sample(struct accounting *accounting, const struct event *event)
@@ -326,8 +364,8 @@ static void charge_sample(struct accounting *accounting, const struct event *eve
 static void charge_entry(struct accounting *accounting, const struct event *event)
 {
 	struct owner owner = event_owner(accounting, event);
-	struct filter_subject subject = { event->tags.thread, event->cpu, event->tags.domain,
-					  event->region.name, event->time_ns };
+	struct filter_subject subject = { event->tags.thread, event->cpu,     event->tags.domain,
+					  event->region.name, event->time_ns, ANY_CONTEXT };
 
 	/* A mark made during a pause, or on a CPU that is not measured, has no counts to go with. */
 	if (!event->region.name || event->region.restated || !event->reading ||
@@ -380,11 +418,14 @@ static int take(struct sink *sink, struct event *events, size_t count,
 			charge_tally(accounting, event);
 		else if (event->type == EVENT_TURN && event->cpu != CPU_UNKNOWN)
 			take_turn(accounting, event);
+		else if (event->type == EVENT_OVERHEAD && event->cpu != CPU_UNKNOWN)
+			memcpy(sparse_slot(&accounting->cpus, event->cpu)->overhead,
+			       event->overhead, accounting->slot_count * sizeof(*event->overhead));
 		else if (ends_thread(accounting, event))
 			vec_for_each(carries, &accounting->triggers)
 				carries_release_thread(carries, event->tags.thread);
 
-		if (accounting->has_off_cpu) {
+		if (accounting->has_off_cpu && event->type != EVENT_CONTEXT) {
 			struct owner owner = event_owner(accounting, event);
 
 			off_cpu_follow(&accounting->off_cpu, event, &owner);

@@ -11,8 +11,7 @@
  * charges: counts with their owner, and for each sample the weights by which to split them.
  */
 
-#include "analyse/ledger/charge.h"
-#include "analyse/ledger/filter.h"
+#include "analyse/ledger/off_cpu.h"
 
 /* One counter's books, before any filter. No part is a remainder. */
 struct ledger {
@@ -28,6 +27,10 @@ struct ledger {
 
 	uint64_t samples; /* that it caused */
 	uint64_t target_ns; /* the time that it counted for the target */
+
+	/* The target's borders of contexts, and what their readings counted. If subtracted, that is other. */
+	uint64_t borders;
+	uint64_t overhead;
 
 	/* If it took turns, the parts above are only what it counted in those. */
 	bool is_rotated;
@@ -59,8 +62,10 @@ struct accounting_client {
 	/* A target's selected window in a run that rotates or strobes. There, charges are not held back. */
 	void (*partial_window)(void *argument, const struct window *window);
 	charge_taker *charge;
+	lock_wait_taker *lock_wait;
 	void *argument;
 	bool by_cpu; /* without it, a charge's CPU is CPU_UNKNOWN */
+	bool by_waker; /* without it, a charge has no waker */
 	bool by_thread; /* without it, the charges of an emulator's tally have thread 0 */
 };
 

@@ -8,16 +8,20 @@ struct part {
 	int32_t cpu;
 	uint32_t domain;
 	bool selected;
+	uint64_t entries;
+	uint64_t borders;
 	uint64_t values[]; /* one for each of the carries' counters */
 };
 
-/* What one thread carries in one region. Its id is its index plus one. */
+/* What one thread carries in one region and context. Its id is its index plus one. */
 struct carry {
 	uint32_t thread;
 	uint32_t region;
+	uint32_t context;
+	uint64_t key;
 	uint32_t next; /* of its thread, or of the free ones */
 	bool loaded;
-	u64_vec recent; /* by counter: since the thread's last sample in this region */
+	u64_vec recent; /* by counter: since the thread's last sample there */
 	size_t part_count;
 	byte_vec parts; /* of part_size() bytes each */
 };
@@ -48,6 +52,7 @@ void carries_fini(struct carries *carries)
 	vec_fini(&carries->loaded);
 	vec_fini(&carries->counters);
 	map_fini(&carries->by_key);
+	map_fini(&carries->pairs);
 	map_fini(&carries->by_thread);
 }
 
@@ -59,7 +64,8 @@ void carries_add_slot(struct carries *carries, uint32_t slot)
 	weigher_add_counter(&carries->weigher, carries->catalog, counter);
 }
 
-static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, uint32_t region)
+static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, uint32_t region,
+				      uint32_t context, uint64_t key)
 {
 	uint32_t id = carries->first_free;
 	struct carry *carry;
@@ -73,20 +79,28 @@ static out_of_line uint32_t add_carry(struct carries *carries, uint32_t thread, 
 	vec_extend(&carry->recent, carries->counters.count);
 	carry->thread = thread;
 	carry->region = region;
+	carry->context = context;
+	carry->key = key;
 	carry->next = map_get(&carries->by_thread, thread);
-	map_set(&carries->by_key, pair_key(thread, region), id);
+	map_set(&carries->by_key, key, id);
 	map_set(&carries->by_thread, thread, id);
 	return id;
 }
 
-static in_line struct carry *find_carry(struct carries *carries, uint32_t thread, uint32_t region)
+static in_line struct carry *find_carry(struct carries *carries, uint32_t thread, uint32_t region,
+					uint32_t context)
 {
 	struct carry *carry = carries->latest ? carry_at(carries, carries->latest) : NULL;
+	uint64_t key = pair_key(thread, region);
 
-	if (carry && carry->thread == thread && carry->region == region)
+	if (carry && carry->thread == thread && carry->region == region &&
+	    carry->context == context)
 		return carry;
-	carries->latest = map_get(&carries->by_key, pair_key(thread, region)) ?:
-				  add_carry(carries, thread, region);
+	/* No string's id comes near these numbers. */
+	if (context)
+		key = pair_key(thread, ~map_number(&carries->pairs, pair_key(region, context)));
+	carries->latest =
+		map_get(&carries->by_key, key) ?: add_carry(carries, thread, region, context, key);
 	return carry_at(carries, carries->latest);
 }
 
@@ -111,6 +125,8 @@ static out_of_line void merge_parts(const struct carries *carries, struct carry 
 			memmove(part_at(carries, carry, kept++), part, part_size(carries));
 			continue;
 		}
+		last->entries += part->entries;
+		last->borders += part->borders;
 		for (size_t i = 0; i < carries->counters.count; i++)
 			last->values[i] += part->values[i];
 	}
@@ -143,7 +159,7 @@ static in_line struct part *find_part(const struct carries *carries, struct carr
 
 void carries_add(struct carries *carries, const struct window *window)
 {
-	struct carry *carry = find_carry(carries, window->thread, window->region);
+	struct carry *carry = find_carry(carries, window->thread, window->region, window->context);
 	struct part *part = find_part(carries, carry, carries->by_cpu ? window->cpu : CPU_UNKNOWN,
 				      window->domain, window->selected);
 
@@ -153,6 +169,8 @@ void carries_add(struct carries *carries, const struct window *window)
 		part->values[i] += value;
 		carry->recent.items[i] += value;
 	}
+	part->entries += window->entries;
+	part->borders += window->borders;
 	if (carries->is_sampled)
 		weigher_add_window(&carries->weigher, window->cpu,
 				   window->values[carries->counters.items[0].slot], true);
@@ -171,7 +189,7 @@ void carries_skip(struct carries *carries, const struct window *window)
 
 void carries_sample(struct carries *carries, const struct owner *owner, int32_t cpu, bool selected)
 {
-	struct carry *carry = find_carry(carries, owner->thread, owner->region);
+	struct carry *carry = find_carry(carries, owner->thread, owner->region, owner->context);
 	struct charge *charge = charges_next(carries->charges, owner, carries->counters.count);
 
 	weigher_weigh(&carries->weigher, cpu,
@@ -204,9 +222,14 @@ static void release(struct carries *carries, struct carry *carry)
 		}
 		charge->owner.thread = carry->thread;
 		charge->owner.region = carry->region;
+		charge->owner.context = carry->context;
 		charge->owner.cpu = part->cpu;
 		charge->owner.domain = part->domain;
-		if (part->selected && any)
+		if (!carried[0].slot) {
+			charge->context_entries = part->entries;
+			charge->borders = part->borders;
+		}
+		if (part->selected && (any || charge->context_entries || charge->borders))
 			charges_commit(carries->charges);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -223,7 +246,7 @@ void carries_release_thread(struct carries *carries, uint32_t thread)
 		struct carry *carry = carry_at(carries, id);
 
 		release(carries, carry);
-		map_remove(&carries->by_key, pair_key(thread, carry->region));
+		map_remove(&carries->by_key, carry->key);
 		next = carry->next;
 		carry->next = carries->first_free;
 		carries->first_free = id;

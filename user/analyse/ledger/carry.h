@@ -35,7 +35,8 @@ struct carries {
 	vec_of(struct carry) all;
 	uint32_t first_free;
 	uint32_t latest; /* the one that was last looked up, or 0 */
-	struct map by_key; /* by thread and region */
+	struct map by_key; /* by thread, and region or pair */
+	struct map pairs; /* numbers the pairs of a region and a context */
 	struct map by_thread; /* the head of each thread's list */
 	id_vec loaded; /* those that may hold something */
 };

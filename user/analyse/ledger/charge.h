@@ -13,6 +13,9 @@ struct window {
 	uint32_t thread;
 	uint32_t domain;
 	uint32_t region;
+	uint32_t context;
+	uint32_t entries; /* to that context */
+	uint32_t borders; /* those, and the returns to it */
 	enum role role;
 	bool lost; /* it spans dropped records, and has no owner */
 	bool selected;
@@ -36,6 +39,11 @@ struct owner {
 	uint32_t domain;
 	uint32_t region;
 	uint32_t run;
+	uint32_t context;
+
+	/* Only for time off the CPU. */
+	enum wait_reason reason;
+	uint32_t waker; /* if asked for: its stack, with a last frame that names it */
 };
 
 #define WEIGHT_UNIT 256 /* the weight that stands for one count */
@@ -45,6 +53,8 @@ struct charge {
 	struct owner owner;
 	struct sample_value *values;
 	uint32_t value_count;
+	uint64_t context_entries;
+	uint64_t borders;
 	bool is_weight; /* the values are a sample's weights: the counts come in other charges */
 	bool is_sample; /* it counts in "samples" */
 	bool is_hit; /* it is one observation of each of its counters */

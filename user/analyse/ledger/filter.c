@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/ledger/filter.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "util/alloc.h"
@@ -31,11 +32,14 @@ void filter_init(struct filter *filter, const struct filter_options *options,
 	intern_names(catalog, &options->comms, &filter->comms);
 	intern_names(catalog, &options->domains, &filter->domains);
 	intern_names(catalog, &options->regions, &filter->regions);
-	filter->active = !!options->pids.count << FILTER_PID | !!options->tids.count << FILTER_TID |
-			 !!options->comms.count << FILTER_COMM |
-			 !!options->cpus.count << FILTER_CPU |
-			 !!options->domains.count << FILTER_DOMAIN |
-			 !!options->regions.count << FILTER_REGION | !!options->time << FILTER_TIME;
+	intern_names(catalog, &options->contexts, &filter->contexts);
+	filter->context_verdicts = alloc_one(struct map);
+	filter->active =
+		!!options->pids.count << FILTER_PID | !!options->tids.count << FILTER_TID |
+		!!options->comms.count << FILTER_COMM | !!options->cpus.count << FILTER_CPU |
+		!!options->domains.count << FILTER_DOMAIN |
+		!!options->regions.count << FILTER_REGION | !!options->time << FILTER_TIME |
+		!!options->contexts.count << FILTER_CONTEXT;
 }
 
 void filter_fini(struct filter *filter)
@@ -43,6 +47,10 @@ void filter_fini(struct filter *filter)
 	vec_fini(&filter->comms);
 	vec_fini(&filter->domains);
 	vec_fini(&filter->regions);
+	vec_fini(&filter->contexts);
+	if (filter->context_verdicts)
+		map_fini(filter->context_verdicts);
+	free(filter->context_verdicts);
 }
 
 void filter_options_fini(struct filter_options *options)
@@ -53,6 +61,7 @@ void filter_options_fini(struct filter_options *options)
 	vec_fini(&options->cpus);
 	vec_fini(&options->domains);
 	vec_fini(&options->regions);
+	vec_fini(&options->contexts);
 }
 
 static unsigned int is_in_time(const struct filter *filter, uint64_t time_ns)
@@ -75,6 +84,32 @@ uint64_t filter_overlap_ns(const struct filter *filter, uint64_t start_ns, uint6
 	return end_ns - MIN(start_ns, end_ns);
 }
 
+static bool matches_context(const char *pattern, const char *context)
+{
+	size_t length = strlen(pattern);
+
+	return (!strncmp(pattern, context, length) &&
+		(!context[length] || context[length] == ':')) ||
+	       !fnmatch(pattern, context, 0);
+}
+
+static unsigned int is_in_context(const struct filter *filter, uint32_t context)
+{
+	const struct catalog *catalog = filter->catalog;
+	uint32_t verdict;
+
+	if (!filter->contexts.count || !context || context == ANY_CONTEXT)
+		return filter->contexts.count && context;
+	verdict = map_get(filter->context_verdicts, context);
+	if (!verdict) {
+		verdict = 1 + vec_any(pattern, &filter->contexts,
+				      matches_context(catalog_text(catalog, *pattern),
+						      catalog_text(catalog, context)));
+		map_set(filter->context_verdicts, context, verdict);
+	}
+	return verdict - 1;
+}
+
 unsigned int filter_passed(const struct filter *filter, const struct filter_subject *subject)
 {
 	const struct thread *thread = &filter->catalog->threads.items[subject->thread];
@@ -88,7 +123,8 @@ unsigned int filter_passed(const struct filter *filter, const struct filter_subj
 	       ids_contain(&options->cpus, subject->cpu) << FILTER_CPU |
 	       ids_contain(&filter->domains, subject->domain) << FILTER_DOMAIN |
 	       ids_contain(&filter->regions, subject->region) << FILTER_REGION |
-	       is_in_time(filter, subject->time_ns) << FILTER_TIME;
+	       is_in_time(filter, subject->time_ns) << FILTER_TIME |
+	       is_in_context(filter, subject->context) << FILTER_CONTEXT;
 }
 
 unsigned int filter_judged(const struct filter *filter, const struct filter_subject *subject)
@@ -99,20 +135,21 @@ unsigned int filter_judged(const struct filter *filter, const struct filter_subj
 	       (thread->tid != PID_UNKNOWN) << FILTER_TID | !!thread->comm << FILTER_COMM |
 	       (subject->cpu != CPU_UNKNOWN) << FILTER_CPU | !!subject->domain << FILTER_DOMAIN |
 	       !!subject->region << FILTER_REGION |
-	       (subject->time_ns != TIME_UNKNOWN) << FILTER_TIME;
+	       (subject->time_ns != TIME_UNKNOWN) << FILTER_TIME |
+	       !!subject->context << FILTER_CONTEXT;
 }
 
 static void print_filter(FILE *out, const struct filter_options *options, enum filter_kind kind)
 {
-	static const char *const names[] = {
-		"pid", "tid", "comm", "cpu", "domain", "region", "time"
-	};
+	static const char *const names[] = { "pid",    "tid",	 "comm", "cpu",
+					     "domain", "region", "time", "context" };
 	const id_vec *numbers[FILTER_KIND_COUNT] = { [FILTER_PID] = &options->pids,
 						     [FILTER_TID] = &options->tids,
 						     [FILTER_CPU] = &options->cpus };
 	const text_vec *texts[FILTER_KIND_COUNT] = { [FILTER_COMM] = &options->comms,
 						     [FILTER_DOMAIN] = &options->domains,
-						     [FILTER_REGION] = &options->regions };
+						     [FILTER_REGION] = &options->regions,
+						     [FILTER_CONTEXT] = &options->contexts };
 
 	fprintf(out, "--%s %s", names[kind], kind == FILTER_TIME ? options->time : "");
 	for (size_t i = 0; numbers[kind] && i < MIN(numbers[kind]->count, 16); i++)
@@ -141,7 +178,28 @@ static char *list_filters(const struct filter *filter, unsigned int kinds, const
 
 char *filter_describe(const struct filter *filter)
 {
-	return filter->active ? list_filters(filter, filter->active, " ") : NULL;
+	auto_free char *filters = list_filters(filter, filter->active, " ");
+
+	if (filter_subtracts_overhead(filter))
+		return alloc_printf("%s%s--subtract-overhead", filters, *filters ? " " : "");
+	return filter->active ? take_pointer(&filters) : NULL;
+}
+
+static int check_contexts(const struct filter *filter, struct error *err)
+{
+	const struct catalog *catalog = filter->catalog;
+
+	if (!filter->contexts.count && !filter_subtracts_overhead(filter))
+		return 0;
+	if (!catalog_has_contexts(catalog))
+		return fail(err, ENODATA,
+			    "%s needs --contexts in every run: measure again with that",
+			    filter->contexts.count ? "--context" : "--subtract-overhead");
+	if (filter_subtracts_overhead(filter) && vec_any(run, &catalog->runs, run_rotates(run)))
+		return fail(
+			err, ENODATA,
+			"the overhead is not known for counters that take turns: leave out --subtract-overhead, or use --passes");
+	return 0;
 }
 
 int filter_check(const struct filter *filter, const struct filter_history *history,
@@ -150,10 +208,12 @@ int filter_check(const struct filter *filter, const struct filter_history *histo
 	static const char *const subjects[FILTER_KIND_COUNT] = { "process ids",	 "thread ids",
 								 "thread names", "CPU numbers",
 								 "domains",	 "regions",
-								 "times" };
+								 "times",	 "contexts" };
 	unsigned int lacking = filter->active & ~history->judged & ~history->passed;
 	auto_free char *option = NULL;
 
+	if (check_contexts(filter, err) < 0)
+		return error_result(err);
 	if (filter->catalog->gaps & GAP_MODULE && filter->active & MODULE_FILTERS) {
 		option = list_filters(filter, filter->active & MODULE_FILTERS, " and ");
 		return fail(

@@ -14,9 +14,11 @@ struct filter_options {
 	id_vec cpus;
 	text_vec domains;
 	text_vec regions;
+	text_vec contexts; /* likewise, but each may also be a kind, or a glob */
 	const char *time; /* as typed; NULL for none */
 	uint64_t from_ns; /* since the start of each run */
 	uint64_t to_ns;
+	bool subtracts_overhead; /* leave out what the readings at contexts' borders counted */
 };
 
 enum filter_kind {
@@ -27,8 +29,11 @@ enum filter_kind {
 	FILTER_DOMAIN,
 	FILTER_REGION,
 	FILTER_TIME,
+	FILTER_CONTEXT,
 	FILTER_KIND_COUNT
 };
+
+#define ANY_CONTEXT UINT32_MAX /* for what spans several: it passes --context */
 
 /* What a filter looks at. */
 struct filter_subject {
@@ -37,6 +42,7 @@ struct filter_subject {
 	uint32_t domain;
 	uint32_t region;
 	uint64_t time_ns;
+	uint32_t context; /* or ANY_CONTEXT */
 };
 
 /* Sets of filters have a bit for each enum filter_kind. */
@@ -51,7 +57,8 @@ struct filter {
 	const struct filter_options *options;
 	const struct catalog *catalog;
 	unsigned int active;
-	id_vec comms, domains, regions;
+	id_vec comms, domains, regions, contexts;
+	struct map *context_verdicts; /* 1 or 2, for each name that has been matched */
 
 	/* Kept by the tagger: for all events, and for those that add to a profile. */
 	struct filter_history events, charges;
@@ -69,6 +76,11 @@ unsigned int filter_passed(const struct filter *filter, const struct filter_subj
 static inline bool filter_selects(const struct filter *filter, const struct filter_subject *subject)
 {
 	return !filter->active || filter_passed(filter, subject) == filter->active;
+}
+
+static inline bool filter_subtracts_overhead(const struct filter *filter)
+{
+	return filter->options && filter->options->subtracts_overhead;
 }
 
 /* The set of filters for which @subject has a value. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/ledger/tagger.h"
 
+#include "model/contexts.h"
+
 static struct thread *thread_at(const struct tagger *tagger, uint32_t id)
 {
 	return &tagger->catalog->threads.items[id];
@@ -119,6 +121,7 @@ static void put_on_cpu(struct tagger *tagger, struct tagger_cpu *cpu, struct eve
 	if (event->cpu == CPU_UNKNOWN)
 		return;
 	cpu->thread = id;
+	cpu->has_own_context = false;
 	/* Every CPU has an idle task of its own. */
 	if (!id || !thread->tid)
 		return;
@@ -127,6 +130,31 @@ static void put_on_cpu(struct tagger *tagger, struct tagger_cpu *cpu, struct eve
 	if (event->type == EVENT_SWITCH && thread->last_cpu != event->cpu)
 		event->tags.migrated_from = thread->last_cpu;
 	thread->last_cpu = event->cpu;
+}
+
+static struct waker waker_on(const struct tagger_cpu *cpu, const struct event *event,
+			     uint32_t thread)
+{
+	return (struct waker){ event->time_ns, thread, .cpu = (int16_t)event->cpu,
+			       .is_target = thread && thread == cpu->thread &&
+					    cpu->role == ROLE_TARGET };
+}
+
+static void apply_waker(struct tagger *tagger, const struct tagger_cpu *cpu,
+			const struct event *event)
+{
+	tagger->waker = waker_on(cpu, event, event->interrupt ? 0 : event->tags.thread);
+	tagger->waker.interrupt = event->interrupt;
+	tagger->waker.stack = event->stack.id;
+}
+
+static void apply_wakeup(struct tagger *tagger, const struct tagger_cpu *cpu, struct event *event)
+{
+	bool is_known = catalog_last_run(tagger->catalog)->has_wakers;
+
+	event->waker = tagger->waker.time_ns ? tagger->waker :
+					       waker_on(cpu, event, is_known ? cpu->thread : 0);
+	tagger->waker.time_ns = 0;
 }
 
 static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *event)
@@ -148,6 +176,16 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 		put_on_cpu(tagger, cpu, event, id);
 		cpu->role = event->role;
 		break;
+	case EVENT_CONTEXT:
+		cpu->context = event->context.name;
+		cpu->has_own_context = true;
+		break;
+	case EVENT_WAKER:
+		apply_waker(tagger, cpu, event);
+		break;
+	case EVENT_WAKEUP:
+		apply_wakeup(tagger, cpu, event);
+		break;
 	case EVENT_REGION:
 		if (id)
 			thread_at(tagger, id)->region = event->region.name;
@@ -168,6 +206,7 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 		thread_at(tagger, id)->ended = true;
 		break;
 	case EVENT_LOSS:
+		tagger->waker.time_ns = 0;
 		tagger->catalog->census.lost_records += event->lost_records;
 		break;
 	default:
@@ -232,7 +271,8 @@ static void select_event(struct filter *filter, struct event *event)
 					  .cpu = event->cpu,
 					  .domain = event->tags.domain,
 					  .region = event->tags.region,
-					  .time_ns = event->time_ns };
+					  .time_ns = event->time_ns,
+					  .context = event->tags.context };
 	unsigned int judged = filter->active ? filter_judged(filter, &subject) : 0;
 	unsigned int passed = filter_passed(filter, &subject);
 
@@ -277,9 +317,18 @@ static void tag(struct tagger *tagger, struct event *event)
 	event->tags.role = cpu->thread || !run->slot_count || tagger->catalog->gaps & GAP_READINGS ?
 				   cpu->role :
 				   ROLE_OTHER;
+	event->tags.context = cpu->context;
+	/* The idle task has contexts where the whole machine is measured. Its interrupts are work too. */
+	if (unlikely(cpu->has_own_context) && cpu->role == ROLE_IDLE &&
+	    context_is_interrupt(catalog_text(tagger->catalog, cpu->context)))
+		event->tags.role = ROLE_TARGET;
 	if (unlikely(event->type == EVENT_TALLY)) {
 		event->tags.domain = event->tally.domain;
 		event->tags.region = event->tally.region;
+		event->tags.context = 0;
+	} else if (unlikely(event->type == EVENT_ASLEEP)) {
+		event->tags.domain = event->domain;
+		event->tags.context = 0;
 	}
 	if (tagger->filter->active)
 		select_event(tagger->filter, event);
@@ -308,6 +357,7 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 		if (event->type == EVENT_RUN_BEGIN) {
 			map_fini(&tagger->thread_ids);
 			tagger->cpus.count = 0;
+			tagger->waker.time_ns = 0;
 			name_the_remainder(tagger);
 		} else if (unlikely(event->type == EVENT_METER)) {
 			meters_take(&tagger->catalog->meters, tagger->catalog->runs.count - 1,

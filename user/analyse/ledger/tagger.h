@@ -12,7 +12,9 @@
 struct tagger_cpu {
 	uint32_t thread;
 	uint32_t domain;
+	uint32_t context;
 	enum role role;
+	bool has_own_context; /* it was stated for this thread */
 };
 
 struct tagger {
@@ -22,6 +24,7 @@ struct tagger {
 	struct sink *next;
 	struct catalog *catalog;
 	struct filter *filter;
+	struct waker waker; /* of the next wake-up, if its time is not 0 */
 	struct map thread_ids; /* by tid */
 	vec_of(struct tagger_cpu)
 		cpus; /* by CPU number plus one, so that an unknown CPU has a place */

@@ -24,11 +24,20 @@ static uint32_t add_thread_row(struct schedule *schedule, const struct slice *sl
 	return place;
 }
 
+/* A process keeps its key through an exec. */
+static uint64_t process_key(const struct schedule *schedule, uint32_t thread)
+{
+	const struct thread *threads = schedule->catalog->threads.items;
+
+	return pair_key(threads[thread].pid, threads[threads[thread].leader].generation);
+}
+
 static struct schedule_row *row_for(struct schedule *schedule, const struct slice *slice)
 {
-	const uint32_t keys[] = { [SCHEDULE_BY_THREAD] = slice->origin,
+	const uint64_t keys[] = { [SCHEDULE_BY_THREAD] = slice->origin,
+				  [SCHEDULE_BY_PROCESS] = process_key(schedule, slice->thread),
 				  [SCHEDULE_BY_DOMAIN] = slice->domain,
-				  [SCHEDULE_BY_CPU] = slice->cpu };
+				  [SCHEDULE_BY_CPU] = (uint32_t)slice->cpu };
 	uint32_t place = map_get(&schedule->row_ids, keys[schedule->key]);
 
 	if (!place) {
@@ -38,6 +47,26 @@ static struct schedule_row *row_for(struct schedule *schedule, const struct slic
 	}
 	schedule->rows.items[place - 1].thread = slice->thread;
 	return &schedule->rows.items[place - 1];
+}
+
+static void add_waker(struct schedule *schedule, const struct schedule_row *row,
+		      const struct slice *slice)
+{
+	const struct waker *waker = &slice->waker;
+	const struct thread *thread = &schedule->catalog->threads.items[waker->thread];
+	uint64_t who = schedule->key == SCHEDULE_BY_PROCESS ?
+			       process_key(schedule, waker->thread) :
+			       pair_key(thread->tid, thread->generation);
+	uint64_t key =
+		hash_mix(hash_mix(0, who), pair_key(row - schedule->rows.items, waker->interrupt));
+	uint32_t place = map_number(&schedule->waker_ids, key);
+	struct waker_row *sum = vec_slot(&schedule->wakers, place - 1);
+
+	sum->thread = slice->thread;
+	sum->waker = waker->thread;
+	sum->interrupt = waker->interrupt;
+	sum->wakeups++;
+	sum->blocked_ns += slice->end_ns - slice->start_ns;
 }
 
 static void add_slice(void *argument, const struct slice *slice)
@@ -54,6 +83,9 @@ static void add_slice(void *argument, const struct slice *slice)
 		return;
 	}
 	row->time_ns[slice->kind] += length_ns;
+	if (slice->kind == SLICE_BLOCKED && slice->waker.time_ns &&
+	    schedule->key <= SCHEDULE_BY_PROCESS)
+		add_waker(schedule, row, slice);
 	row->runs += slice->begins;
 	row->voluntary += slice->ends && slice->reason == LEAVE_BLOCKED;
 	row->forced += slice->ends && slice->reason == LEAVE_PREEMPTED;
@@ -112,6 +144,8 @@ void schedule_fini(struct schedule *schedule)
 	vec_for_each(row, &schedule->rows)
 		histogram_fini(&row->latencies);
 	vec_fini(&schedule->rows);
+	vec_fini(&schedule->wakers);
+	map_fini(&schedule->waker_ids);
 	map_fini(&schedule->row_ids);
 	map_fini(&schedule->rows_by_tid);
 	timeline_free(schedule->timeline);
@@ -133,8 +167,18 @@ static int compare_run_times(const void *left, const void *right)
 	return order ?: ORDER(a->domain, b->domain);
 }
 
+static int compare_wakers(const void *left, const void *right)
+{
+	const struct waker_row *a = left, *b = right;
+
+	return ORDER(b->blocked_ns, a->blocked_ns)   ?:
+		       ORDER(b->wakeups, a->wakeups) ?:
+						       ORDER(a->thread, b->thread);
+}
+
 void schedule_sort(struct schedule *schedule)
 {
+	vec_sort(&schedule->wakers, compare_wakers);
 	vec_sort(&schedule->rows,
 		 schedule->key == SCHEDULE_BY_CPU ? compare_cpus : compare_run_times);
 }

@@ -11,6 +11,8 @@ struct track {
 	bool has_run;
 	uint32_t pauses_before; /* how many there had been when it opened */
 	bool woken_early; /* while still on its CPU: the waker's record can precede the switch */
+	struct waker early_waker;
+	struct waker waker; /* that began the latest wait */
 
 	/* The wait that led to the open run. It is sent once that run's domain is certain. */
 	uint64_t waited_from_ns;
@@ -37,6 +39,7 @@ struct timeline {
 	bool has_readings;
 	uint64_t now_ns;
 	uint64_t last_loss_ns;
+	uint64_t counting_since_ns;
 	u64_vec pauses_ns;
 	bool paused;
 	uint32_t first_thread;
@@ -77,6 +80,7 @@ static bool clip(const struct timeline *timeline, struct slice *slice)
 		slice->end_ns = to_ns;
 		slice->ends = false;
 		slice->latency_ns = TIME_UNKNOWN;
+		slice->waker.time_ns = 0;
 	}
 	return true;
 }
@@ -84,8 +88,8 @@ static bool clip(const struct timeline *timeline, struct slice *slice)
 static void send(struct timeline *timeline, struct slice slice)
 {
 	const struct filter *filter = timeline->filter;
-	struct filter_subject subject = { slice.thread, slice.cpu, slice.domain, slice.region,
-					  TIME_UNKNOWN };
+	struct filter_subject subject = { slice.thread, slice.cpu,    slice.domain,
+					  slice.region, TIME_UNKNOWN, ANY_CONTEXT };
 	unsigned int passed;
 
 	if ((slice.kind != SLICE_RUN && slice.role != ROLE_TARGET) ||
@@ -111,6 +115,7 @@ static void reset_marks(struct slice *slice, enum slice_kind kind, uint64_t star
 	slice->reason = LEAVE_UNKNOWN;
 	slice->migrated_from = CPU_UNKNOWN;
 	slice->latency_ns = TIME_UNKNOWN;
+	slice->waker.time_ns = 0;
 }
 
 static void send_wait(struct timeline *timeline, struct track *track)
@@ -119,8 +124,10 @@ static void send_wait(struct timeline *timeline, struct track *track)
 
 	wait.end_ns = track->slice.start_ns;
 	reset_marks(&wait, SLICE_WAIT, track->waited_from_ns);
-	if (track->wait_is_latency)
+	if (track->wait_is_latency) {
 		wait.latency_ns = wait.end_ns - wait.start_ns;
+		wait.waker = track->waker;
+	}
 	track->has_wait = false;
 	send(timeline, wait);
 }
@@ -133,7 +140,7 @@ static void track_cut(struct timeline *timeline, struct track *track, uint64_t t
 	if (track->has_wait)
 		send_wait(timeline, track);
 	slice->end_ns = MAX(time_ns, slice->start_ns);
-	if (slice->end_ns > slice->start_ns || slice->begins || slice->ends)
+	if (slice->end_ns > slice->start_ns || slice->begins || slice->ends || slice->waker.time_ns)
 		send(timeline, *slice);
 	reset_marks(slice, slice->kind, slice->end_ns);
 }
@@ -211,8 +218,11 @@ static void enter(struct timeline *timeline, struct track *track, const struct e
 		track_close(timeline, track, timeline->now_ns);
 	is_latency = track->wait_is_latency;
 	waited = track->open && track->slice.kind == SLICE_WAIT;
-	if (track->open && track->slice.kind == SLICE_BLOCKED && track->woken_early)
+	if (track->open && track->slice.kind == SLICE_BLOCKED && track->woken_early) {
 		waited = is_latency = true;
+		track->slice.waker = track->waker = track->early_waker;
+		track_cut(timeline, track, track->slice.start_ns);
+	}
 	if (waited)
 		track->waited_from_ns = track->slice.start_ns;
 	else
@@ -264,18 +274,44 @@ static void take_switch(struct timeline *timeline, const struct event *event)
 		enter(timeline, next, event, event->context_switch.next_role);
 }
 
-static void take_wakeup(struct timeline *timeline, struct track *track)
+/* A fork has no @waker. */
+static void take_wakeup(struct timeline *timeline, struct track *track, struct waker waker)
 {
 	bool waiting = track->open && track->slice.kind == SLICE_WAIT;
 
+	if (!waker.thread && !waker.interrupt)
+		waker.time_ns = 0;
 	track->woken_early = is_running(track);
-	if (is_running(track) || (waiting && !track->wait_is_latency))
+	track->early_waker = waker;
+	if (track->woken_early || (waiting && !track->wait_is_latency))
 		return;
+	track->waker = waker;
 	/* Of two wake-ups, the first led to a run that was not recorded. */
-	if (!waiting)
+	if (!waiting) {
+		if (!spans_pause(timeline, track))
+			track->slice.waker = waker;
 		track_close(timeline, track, timeline->now_ns);
+	}
 	track_open(timeline, track, SLICE_WAIT);
 	track->wait_is_latency = true;
+}
+
+/* Nothing else tells of a thread that blocked before counting began, or during a pause. */
+static void take_asleep(struct timeline *timeline, struct track *track, const struct event *event)
+{
+	uint64_t since_ns = MAX(timeline->counting_since_ns, timeline->last_loss_ns);
+
+	if (track->open && !spans_pause(timeline, track) &&
+	    (track->slice.kind != SLICE_BLOCKED || track->slice.role == ROLE_TARGET))
+		return;
+	track_close(timeline, track, timeline->now_ns);
+	track_open(timeline, track, SLICE_BLOCKED);
+	track->has_run = true;
+	track->woken_early = false;
+	track->slice.start_ns = MIN(since_ns ?: timeline->now_ns, timeline->now_ns);
+	track->slice.role = ROLE_TARGET;
+	track->slice.cpu = event->cpu;
+	track->slice.domain = event->domain;
 }
 
 static void take_current(struct timeline *timeline, struct track *track, const struct event *event,
@@ -334,7 +370,11 @@ static void take_thread_event(struct timeline *timeline, struct track *track,
 		track_close(timeline, track, timeline->now_ns);
 	} else if (event->type == EVENT_WAKEUP || event->type == EVENT_FORK) {
 		if (timeline->catalog->threads.items[event->tags.thread].tid)
-			take_wakeup(timeline, track);
+			take_wakeup(timeline, track,
+				    event->type == EVENT_WAKEUP ? event->waker :
+								  (struct waker){ 0 });
+	} else if (event->type == EVENT_ASLEEP && event->tid > 0) {
+		take_asleep(timeline, track, event);
 	}
 }
 
@@ -343,6 +383,8 @@ static void take_reading(struct timeline *timeline, struct timeline_cpu *cpu,
 {
 	if (cause == READING_STOP || cause == READING_CPU_OFFLINE)
 		vacate(timeline, cpu, timeline->now_ns);
+	if (cause == READING_RESUME || (cause == READING_START && !timeline->counting_since_ns))
+		timeline->counting_since_ns = timeline->now_ns;
 	if (cause == READING_PAUSE && !timeline->paused)
 		vec_push(&timeline->pauses_ns, timeline->now_ns);
 	if (cause == READING_PAUSE || cause == READING_RESUME)
@@ -368,7 +410,8 @@ static void take_event(struct timeline *timeline, const struct event *event)
 	} else if (track) {
 		take_thread_event(timeline, track, event);
 	}
-	cpu->last_event_ns = timeline->now_ns;
+	if (event->type != EVENT_ASLEEP)
+		cpu->last_event_ns = timeline->now_ns;
 	if (event->reading)
 		cpu->last_reading_ns = timeline->now_ns;
 }
@@ -376,7 +419,7 @@ static void take_event(struct timeline *timeline, const struct event *event)
 static void begin_run(struct timeline *timeline)
 {
 	timeline->has_readings = catalog_last_run(timeline->catalog)->slot_count;
-	timeline->now_ns = timeline->last_loss_ns = 0;
+	timeline->now_ns = timeline->last_loss_ns = timeline->counting_since_ns = 0;
 	timeline->first_thread = timeline->catalog->threads.count;
 	timeline->tracks.count = timeline->pauses_ns.count = 0;
 	timeline->paused = false;

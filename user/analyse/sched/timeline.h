@@ -38,6 +38,9 @@ struct slice {
 	int32_t migrated_from; /* RUN that begins: its last CPU, if another; else CPU_UNKNOWN */
 
 	uint64_t latency_ns; /* WAIT from a wake-up to a run: all of it; else TIME_UNKNOWN */
+
+	/* Of a BLOCKED that it ended, and of the WAIT that has a latency. Else its time is 0. */
+	struct waker waker;
 };
 
 typedef void slice_taker(void *argument, const struct slice *slice);

@@ -37,7 +37,8 @@ static void add_counts(struct annotation *annotation, struct annotated_counts *s
 
 static uint32_t entry_frame(const struct profile *profile, size_t entry)
 {
-	return code_leaf(&profile->catalog->code, profile->entries.items[entry].owner.stack);
+	return code_leaf(&profile->catalog->code,
+			 profile_own_stack(profile, &profile->entries.items[entry].owner));
 }
 
 /* Inlined functions cost a read of every binary's DWARF, so look for them only if need be. */

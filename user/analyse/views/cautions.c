@@ -61,6 +61,8 @@ const char *counter_flaw(const struct profile *profile, size_t counter)
 			       "stopped counting, so it is invalid; record fewer events" :
 			       "was throttled, so its counts are lower bounds; lower the rate";
 	return ledger.invalid ?
+		       profile->filter->contexts.count ?
+		       "has no contexts, so --context makes it invalid" :
 		       "has no times, so --time makes it invalid; mark a region instead" :
 		       "lacks part of the emulator's tally, so its counts are lower bounds; record again";
 }
@@ -101,7 +103,7 @@ static char *describe_lost_shares(const struct profile *profile)
 	return text;
 }
 
-static void caution_losses(const struct profile *profile, warning_vec *out)
+void loss_cautions(const struct profile *profile, warning_vec *out)
 {
 	const struct catalog *catalog = profile->catalog;
 	auto_free char *shares = describe_lost_shares(profile);
@@ -242,7 +244,7 @@ void profile_cautions(const struct profile *profile, warning_vec *out)
 {
 	caution_counters(profile, out);
 	caution_meters(profile, out);
-	caution_losses(profile, out);
+	loss_cautions(profile, out);
 	caution_runs(profile, out);
 	caution_rotation(profile, out);
 	caution_gaps(profile, out);

@@ -27,4 +27,7 @@ void profile_cautions(const struct profile *profile, warning_vec *out);
 /* Why @counter is invalid or a lower bound, and the remedy, to follow its name; or NULL. */
 const char *counter_flaw(const struct profile *profile, size_t counter);
 
+/* Only those about records that are missing. */
+void loss_cautions(const struct profile *profile, warning_vec *out);
+
 #endif

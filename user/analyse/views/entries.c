@@ -118,6 +118,8 @@ static void add_entry(struct entries *entries, size_t into, size_t from)
 	sum->samples += part->samples;
 	sum->repeats += part->repeats;
 	sum->region_entries += part->region_entries;
+	sum->context_entries += part->context_entries;
+	sum->borders += part->borders;
 	sum->chance_repeats += part->chance_repeats;
 	for (size_t i = 0; i < entries->stride; i++) {
 		tally_add(&entries_tallies(entries, into)[i], entries_tallies(entries, from)[i]);

@@ -35,6 +35,8 @@ struct profile_entry {
 	uint64_t samples;
 	uint64_t repeats; /* samples whose thread's previous one was in the same function */
 	uint64_t region_entries;
+	uint64_t context_entries;
+	uint64_t borders;
 	double chance_repeats; /* of folded threads: those that chance would give them */
 };
 
@@ -61,8 +63,11 @@ void entries_widen(struct entries *entries, size_t counters);
 
 static inline uint64_t owner_key(const struct owner *owner)
 {
-	return hash_mix(hash_mix(hash_mix(0, pair_key(owner->cpu, owner->run)),
-				 pair_key(owner->domain, owner->region)),
+	uint64_t key = hash_mix(0, pair_key(owner->cpu, owner->run));
+
+	if (unlikely(owner->context | owner->reason))
+		key = hash_mix(key + owner->reason, pair_key(owner->context, owner->waker));
+	return hash_mix(hash_mix(key, pair_key(owner->domain, owner->region)),
 			pair_key(owner->stack, owner->thread));
 }
 

@@ -97,7 +97,8 @@ static uint32_t thread_node(struct adder *adder, uint32_t thread)
 	return *node;
 }
 
-static uint32_t descend_frame(struct adder *adder, uint32_t node, uint32_t code_frame)
+static uint32_t descend_frame(struct adder *adder, uint32_t node, uint32_t code_frame,
+			      bool outwards)
 {
 	struct functions *functions = adder->functions;
 	const uint32_t *chain;
@@ -107,7 +108,8 @@ static uint32_t descend_frame(struct adder *adder, uint32_t node, uint32_t code_
 	    code_frame_in_kernel(&functions->catalog->code, code_frame))
 		return node;
 	count = functions_at(functions, code_frame, &chain);
-	for (size_t i = count; i--;) {
+	for (size_t step = 0; step < count; step++) {
+		size_t i = outwards ? step : count - 1 - step;
 		bool inlined = i + 1 < count;
 		uint32_t *frame = vec_slot(&adder->frame_of_function, 2 * chain[i] + inlined);
 
@@ -132,7 +134,7 @@ static uint32_t stack_node(struct adder *adder, uint32_t top, uint32_t stack)
 	node = known ? known - 1 : top;
 	while (adder->pending.count) {
 		stack = adder->pending.items[--adder->pending.count];
-		node = descend_frame(adder, node, code_leaf(code, stack));
+		node = descend_frame(adder, node, code_leaf(code, stack), false);
 		map_set(&adder->node_of_stack, pair_key(top, stack), node + 1);
 	}
 	if (node != top)
@@ -143,6 +145,7 @@ static uint32_t stack_node(struct adder *adder, uint32_t top, uint32_t stack)
 static void add_value(struct adder *adder, const struct owner *owner, const char *state,
 		      size_t column, uint64_t value)
 {
+	const struct code *code = &adder->functions->catalog->code;
 	struct flame *flame = adder->flame;
 	uint32_t node;
 
@@ -152,6 +155,10 @@ static void add_value(struct adder *adder, const struct owner *owner, const char
 	if (flame->options.states)
 		node = labelled_child(flame, node, state);
 	node = stack_node(adder, node, owner->stack);
+	for (uint32_t stack = owner->waker;
+	     stack && flame->nodes.items[node].depth < MAX_STACK_DEPTH;
+	     stack = code->stacks.items[stack].parent)
+		node = descend_frame(adder, node, code_leaf(code, stack), true);
 	flame->values.items[node * flame->column_count + column] += value;
 }
 

@@ -17,6 +17,9 @@ const char *const row_key_names[KEY_COUNT] = {
 	[KEY_DOMAIN] = "domain",
 	[KEY_REGION] = "region",
 	[KEY_CORE_TYPE] = "core_type",
+	[KEY_CONTEXT] = "context",
+	[KEY_REASON] = "reason",
+	[KEY_LOCK] = "lock",
 };
 
 bool grouping_has(const struct grouping *grouping, enum row_key key)
@@ -71,6 +74,11 @@ void grouping_cautions(const struct grouping *grouping, const struct profile *pr
 			 alloc_string("this input has no call stacks, so it shows no callers"));
 	if (profile->options.stacks && catalog->census.events[EVENT_TALLY])
 		vec_push(out, alloc_string(CAUTION_CALLERS));
+	if (grouping_has(grouping, KEY_CONTEXT) && catalog->census.events[EVENT_TALLY])
+		vec_push(
+			out,
+			alloc_string(
+				"the emulator's tally has no contexts, so it is in a row of its own"));
 	if (grouping_needs_samples(grouping) && catalog_has_readings(catalog) &&
 	    !catalog->runs.items[0].trigger_slots)
 		vec_push(
@@ -101,6 +109,13 @@ int grouping_check_gaps(const struct grouping *grouping, const struct catalog *c
 	for (size_t i = 0; i < grouping->key_count; i++) {
 		enum row_key key = grouping->keys[i];
 
+		if (key == KEY_LOCK)
+			return fail(
+				err, EINVAL,
+				"--by lock is a table of its own: use 'report --by lock', with no other key");
+		if (key == KEY_REASON && catalog_find_counter(catalog, OFF_CPU_COUNTER) < 0)
+			return fail(err, ENODATA,
+				    "--by reason needs the waits of 'record --off-cpu'");
 		if (catalog->gaps & GAP_MODULE && (key == KEY_DOMAIN || key == KEY_REGION))
 			return fail(
 				err, ENODATA,
@@ -122,6 +137,9 @@ int grouping_check(const struct grouping *grouping, const struct catalog *catalo
 	if (grouping_check_gaps(grouping, catalog, vec_any(run, &catalog->runs, run->trigger_slots),
 				err) < 0)
 		return error_result(err);
+	if (grouping_has(grouping, KEY_CONTEXT) && !catalog_has_contexts(catalog))
+		return fail(err, ENODATA,
+			    "--by context needs --contexts in every run: measure again with that");
 	for (size_t i = 0; i < grouping->key_count; i++) {
 		const char *name = row_key_names[grouping->keys[i]];
 
@@ -137,9 +155,9 @@ int grouping_check(const struct grouping *grouping, const struct catalog *catalo
 void row_keys_fini(struct row_keys *keys)
 {
 	vec_fini(&keys->places);
-	vec_fini(&keys->contexts);
+	vec_fini(&keys->scopes);
 	map_fini(&keys->place_ids);
-	map_fini(&keys->context_ids);
+	map_fini(&keys->scope_ids);
 	map_fini(&keys->thread_ids);
 	vec_fini(&keys->list_of_frame);
 	vec_fini(&keys->lists);
@@ -261,34 +279,38 @@ static uint32_t first_alike(struct row_keys *keys, uint32_t id)
 	return id;
 }
 
-uint32_t row_keys_context(struct row_keys *keys, const struct owner *owner)
+uint32_t row_keys_scope(struct row_keys *keys, const struct owner *owner)
 {
 	const struct catalog *catalog = keys->functions->catalog;
-	struct row_context context = { .cpu = CPU_UNKNOWN };
+	struct row_scope scope = { .cpu = CPU_UNKNOWN };
 	uint32_t id;
 
 	for (size_t i = 0; i < keys->grouping->key_count; i++) {
 		enum row_key key = keys->grouping->keys[i];
 
 		if (key == KEY_THREAD)
-			context.thread = first_alike(keys, owner->thread);
+			scope.thread = first_alike(keys, owner->thread);
 		else if (key == KEY_PROCESS)
-			context.process =
+			scope.process =
 				first_alike(keys, catalog->threads.items[owner->thread].leader);
 		else if (key == KEY_CPU)
-			context.cpu = owner->cpu;
+			scope.cpu = owner->cpu;
 		else if (key == KEY_DOMAIN)
-			context.domain = owner->domain;
+			scope.domain = owner->domain;
 		else if (key == KEY_REGION)
-			context.region = owner->region;
+			scope.region = owner->region;
+		else if (key == KEY_CONTEXT)
+			scope.context = owner->context;
+		else if (key == KEY_REASON)
+			scope.reason = owner->reason;
 		else if (key == KEY_CORE_TYPE && (size_t)owner->cpu < catalog->cpus.count)
-			context.core_type = catalog->cpus.items[owner->cpu].core_type;
+			scope.core_type = catalog->cpus.items[owner->cpu].core_type;
 	}
-	if (keys->contexts.count && !memcmp(vec_last(&keys->contexts), &context, sizeof(context)))
-		return keys->contexts.count;
-	id = number_item(&keys->context_ids, keys->contexts.items, keys->contexts.count, &context,
-			 sizeof(context));
-	if (id > keys->contexts.count)
-		vec_push(&keys->contexts, context);
+	if (keys->scopes.count && !memcmp(vec_last(&keys->scopes), &scope, sizeof(scope)))
+		return keys->scopes.count;
+	id = number_item(&keys->scope_ids, keys->scopes.items, keys->scopes.count, &scope,
+			 sizeof(scope));
+	if (id > keys->scopes.count)
+		vec_push(&keys->scopes, scope);
 	return id;
 }

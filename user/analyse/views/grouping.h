@@ -2,7 +2,7 @@
 #ifndef ANALYSE_VIEWS_GROUPING_H
 #define ANALYSE_VIEWS_GROUPING_H
 
-/* The keys of --by, and the places in the code and the contexts that they tell apart. */
+/* The keys of --by, and the places in the code and the scopes that they tell apart. */
 
 #include "analyse/views/profile.h"
 
@@ -17,6 +17,9 @@ enum row_key {
 	KEY_DOMAIN,
 	KEY_REGION,
 	KEY_CORE_TYPE,
+	KEY_CONTEXT,
+	KEY_REASON,
+	KEY_LOCK, /* has rows of its own kind: see locks.h */
 	KEY_COUNT
 };
 
@@ -61,24 +64,26 @@ struct row_place {
 	uint32_t padding;
 };
 
-struct row_context {
+struct row_scope {
 	uint32_t thread; /* in the catalog: the first with that pid, tid and name */
 	uint32_t process; /* likewise, a thread that leads it */
 	int32_t cpu; /* or CPU_UNKNOWN */
 	uint32_t domain;
 	uint32_t region;
 	uint32_t core_type;
+	uint32_t context;
+	enum wait_reason reason;
 };
 
-/* Numbers places and contexts from 1, as it meets them. */
+/* Numbers places and scopes from 1, as it meets them. */
 struct row_keys {
 	const struct grouping *grouping;
 	struct functions *functions;
 	vec_of(struct row_place) places;
-	vec_of(struct row_context) contexts;
+	vec_of(struct row_scope) scopes;
 
 	/* Private. */
-	struct map place_ids, context_ids, thread_ids;
+	struct map place_ids, scope_ids, thread_ids;
 	id_vec list_of_frame;
 	id_vec lists;
 };
@@ -91,6 +96,6 @@ void row_keys_fini(struct row_keys *keys);
  */
 size_t row_keys_places(struct row_keys *keys, uint32_t frame, const uint32_t **out);
 
-uint32_t row_keys_context(struct row_keys *keys, const struct owner *owner);
+uint32_t row_keys_scope(struct row_keys *keys, const struct owner *owner);
 
 #endif

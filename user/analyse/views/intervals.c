@@ -33,17 +33,18 @@ void intervals_add(struct intervals *intervals, const struct window *window)
 	struct owner owner = { .thread = window->thread,
 			       .cpu = window->cpu,
 			       .domain = window->domain,
-			       .region = window->region };
+			       .region = window->region,
+			       .context = window->context };
 	struct interval_row *row;
-	uint32_t context, index;
+	uint32_t scope, index;
 
 	intervals->has_lost |= window->lost;
 	if (window->lost)
 		return;
-	context = row_keys_context(&intervals->keys, &owner);
-	index = map_number(&intervals->open_ids, context) - 1;
+	scope = row_keys_scope(&intervals->keys, &owner);
+	index = map_number(&intervals->open_ids, scope) - 1;
 	row = vec_slot(&intervals->open, index);
-	row->context = intervals->keys.contexts.items[context - 1];
+	row->scope = intervals->keys.scopes.items[scope - 1];
 	row->busy_ns += window->end_ns - window->start_ns;
 	for (size_t slot = 0; slot < window->slot_count; slot++)
 		*vec_slot(&row->values, slot) += window->values[slot];
@@ -53,8 +54,7 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct interval_row *a = left, *b = right;
 
-	return ORDER(a->context.cpu, b->context.cpu) ?:
-						       ORDER(b->values.items[0], a->values.items[0]);
+	return ORDER(a->scope.cpu, b->scope.cpu) ?: ORDER(b->values.items[0], a->values.items[0]);
 }
 
 static double *meter_rises(struct intervals *intervals, const meter_vec *meters, uint32_t run)
@@ -80,7 +80,7 @@ void intervals_close(struct intervals *intervals, uint64_t time_ns)
 	uint64_t earlier_busy_ns = run == intervals->last_run ? intervals->last_busy_ns : 0;
 
 	if (!intervals->open.count && !intervals->keys.grouping->key_count)
-		vec_add(&intervals->open)->context.cpu = CPU_UNKNOWN;
+		vec_add(&intervals->open)->scope.cpu = CPU_UNKNOWN;
 	if (!intervals->keys.grouping->key_count)
 		intervals->open.items->meters = meter_rises(intervals, &catalog->meters, run);
 	vec_sort(&intervals->open, compare_rows);
@@ -91,6 +91,9 @@ void intervals_close(struct intervals *intervals, uint64_t time_ns)
 			row->busy_ns = intervals->keys.grouping->key_count ?
 					       TIME_UNKNOWN :
 					       busy_ns - earlier_busy_ns;
+		/* Summed contexts have counts, but no times. */
+		if (grouping_has(intervals->keys.grouping, KEY_CONTEXT))
+			row->busy_ns = TIME_UNKNOWN;
 		row->is_short = intervals->has_lost;
 		row->end_ns = end_ns;
 		row->length_ns = end_ns - start_ns;

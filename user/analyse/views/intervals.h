@@ -12,7 +12,7 @@ struct interval_row {
 	uint64_t length_ns;
 	uint64_t busy_ns; /* the time that the target spent on CPUs; or TIME_UNKNOWN */
 	bool is_short; /* records were lost in its interval */
-	struct row_context context;
+	struct row_scope scope;
 	u64_vec values; /* by slot of the run */
 	double *meters; /* what each of the catalog's rose by; NULL if the rows have keys */
 };
@@ -23,7 +23,7 @@ struct intervals {
 	/* Private. */
 	struct row_keys keys;
 	vec_of(struct interval_row) open;
-	struct map open_ids; /* by context */
+	struct map open_ids; /* by scope */
 	uint64_t last_end_ns;
 	uint64_t last_busy_ns;
 	double last_meters[MAX_METERS];

@@ -287,7 +287,7 @@ static double value_with(struct metric *metric, const struct rows *rows, const s
 						   (*counter == changed ? rise : 0) :
 					   NAN;
 	inputs = (struct expression_inputs){
-		values,		 (double)row->samples, (double)row->region_entries,
+		values,		 (double)row->samples, (double)row->entries,
 		metric->wall_ns, metric->operations,   sum_meters(metric, rows, row, meters)
 	};
 	return metric->has_runs ? expression_value(&metric->expression, &inputs) : NAN;

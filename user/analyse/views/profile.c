@@ -165,6 +165,8 @@ static void add_charge(struct profile *profile, const struct charge *charge, uin
 		tally_add(&profile->totals.items[values[i].counter], part);
 	}
 	entries->items[entry].region_entries += charge->is_entry;
+	entries->items[entry].context_entries += charge->context_entries;
+	entries->items[entry].borders += charge->borders;
 	if (charge->is_sample)
 		count_sample(profile, &entries->items[entry]);
 }
@@ -185,7 +187,8 @@ static void take_charges(void *argument, struct charge *charges, size_t count)
 	follow_counters(profile);
 	for (size_t i = 0; i < count; i++) {
 		if (!profile->options.stacks)
-			charges[i].owner.stack = leaf_stack(profile, charges[i].owner.stack);
+			charges[i].owner.stack =
+				leaf_stack(profile, profile_own_stack(profile, &charges[i].owner));
 		keys[i] = owner_key(&charges[i].owner);
 	}
 	entries_prefetch(&profile->entries, keys, count);
@@ -197,7 +200,14 @@ static void take_window(void *argument, const struct window *window)
 {
 	const struct profile *profile = argument;
 
-	profile->options.window(profile->options.window_argument, window);
+	profile->options.window(profile->options.argument, window);
+}
+
+static void take_lock_wait(void *argument, const struct lock_wait *wait)
+{
+	const struct profile *profile = argument;
+
+	profile->options.lock_wait(profile->options.argument, wait);
 }
 
 static void take_partial_window(void *argument, const struct window *window)
@@ -208,7 +218,8 @@ static void take_partial_window(void *argument, const struct window *window)
 			       profile->options.cpus ? window->cpu : CPU_UNKNOWN,
 			       window->domain,
 			       window->region,
-			       profile->catalog->runs.count - 1 };
+			       profile->catalog->runs.count - 1,
+			       .context = window->context };
 
 	follow_counters(profile);
 	if (!profile->entries.too_large)
@@ -265,8 +276,10 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 	struct accounting_client client = { .window = options->window ? take_window : NULL,
 					    .partial_window = take_partial_window,
 					    .charge = take_charges,
+					    .lock_wait = options->lock_wait ? take_lock_wait : NULL,
 					    .argument = profile,
 					    .by_cpu = options->cpus,
+					    .by_waker = options->wakers,
 					    .by_thread = options->split.threads ||
 							 options->split.processes };
 

@@ -10,6 +10,7 @@
  */
 
 #include "analyse/ledger/accounting.h"
+#include "analyse/views/askers.h"
 #include "analyse/views/scaling.h"
 #include "analyse/views/split.h"
 
@@ -17,13 +18,15 @@ struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
 	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
 	bool cpus; /* keep CPUs apart */
+	bool wakers; /* keep waits apart by who ended them */
 	bool folds_threads; /* a program's threads may become one, and lose their ids */
 	struct split_options split;
 
-	/* Both optional. */
+	/* All optional. */
 	struct sink *observer; /* sees each event after the accounting has */
 	void (*window)(void *argument, const struct window *window);
-	void *window_argument;
+	lock_wait_taker *lock_wait;
+	void *argument; /* of those two */
 };
 
 #define WALL_COUNTER "wall" /* the elapsed time, where it is shown as a counter */
@@ -71,6 +74,13 @@ static inline struct tally profile_tally(const struct profile *profile, size_t e
 	return counter < profile->entries.stride ?
 		       entries_tallies(&profile->entries, entry)[counter] :
 		       (struct tally){ 0 };
+}
+
+/* The part of an entry's stack that ends in the function whose own cost it is. */
+static inline uint32_t profile_own_stack(const struct profile *profile, const struct owner *owner)
+{
+	return unlikely(owner->reason) ? asking_stack(profile->functions, owner->stack) :
+					 owner->stack;
 }
 
 /* Over all entries: attributed plus unsampled, after the filters. */

@@ -14,9 +14,11 @@ struct row_builder {
 	const struct profile *profile;
 	struct row_keys keys;
 	struct recursion recursion;
-	struct map row_ids; /* by place and context */
+	struct map row_ids; /* by place and scope */
 	double *chances; /* by entry; see purity_chances() */
+	int off_cpu; /* that counter, or -1 */
 	bool rotates;
+	bool by_context;
 };
 
 static void builder_fini(struct row_builder *builder)
@@ -27,14 +29,14 @@ static void builder_fini(struct row_builder *builder)
 	free(builder->chances);
 }
 
-static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_t context)
+static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_t scope)
 {
 	struct rows *rows = builder->rows;
-	uint32_t id = map_number(&builder->row_ids, pair_key(place, context));
+	uint32_t id = map_number(&builder->row_ids, pair_key(place, scope));
 
 	if (unlikely(id > rows->all.count)) {
 		struct row row = { .place = builder->keys.places.items[place - 1],
-				   .context = builder->keys.contexts.items[context - 1],
+				   .scope = builder->keys.scopes.items[scope - 1],
 				   .id = id };
 
 		vec_push(&rows->all, row);
@@ -91,7 +93,8 @@ static void add_to_row(struct row_builder *builder, struct row *row, size_t inde
 		return;
 	row->last_entry = index + 1;
 	row->samples += entry->samples;
-	row->region_entries += entry->region_entries;
+	row->entries += builder->by_context ? entry->context_entries : entry->region_entries;
+	row->borders += entry->borders;
 	add_tallies(builder, index, tallies);
 	if (unlikely(builder->rotates))
 		add_margins(rows, row, index);
@@ -99,6 +102,9 @@ static void add_to_row(struct row_builder *builder, struct row *row, size_t inde
 		add_to_run(builder, row, index);
 	if (!is_own)
 		return;
+	if (unlikely(entry->owner.reason))
+		row->wait_ns[entry->owner.reason] +=
+			profile_tally(builder->profile, index, builder->off_cpu).value;
 	row->self_samples += entry->samples;
 	add_tallies(builder, index, tallies + rows->counter_count);
 	if (entry->samples && row->place.function) {
@@ -108,12 +114,20 @@ static void add_to_row(struct row_builder *builder, struct row *row, size_t inde
 	}
 }
 
-/* An entry that only counts a region's entries makes no row of its own elsewhere. */
+bool rows_have_entries(const struct rows *rows)
+{
+	return (grouping_has(&rows->grouping, KEY_REGION) ||
+		grouping_has(&rows->grouping, KEY_CONTEXT)) &&
+	       !grouping_needs_samples(&rows->grouping);
+}
+
+/* An entry that has only entries to a region or a context makes no row of its own elsewhere. */
 static bool is_shown(const struct row_builder *builder, size_t index)
 {
-	const struct grouping *grouping = &builder->rows->grouping;
-	bool shown = builder->profile->entries.items[index].samples ||
-		     (grouping_has(grouping, KEY_REGION) && !grouping_needs_samples(grouping));
+	const struct profile_entry *entry = &builder->profile->entries.items[index];
+	bool shown = entry->samples ||
+		     (rows_have_entries(builder->rows) &&
+		      (!builder->by_context || entry->context_entries || entry->borders));
 
 	for (size_t i = 0; !shown && i < builder->rows->counter_count; i++) {
 		struct tally tally = profile_tally(builder->profile, index, i);
@@ -127,22 +141,22 @@ static void add_entry(struct row_builder *builder, size_t index)
 {
 	const struct owner *owner = &builder->profile->entries.items[index].owner;
 	const struct code *code = &builder->profile->catalog->code;
-	uint32_t context;
+	const uint32_t *places;
+	uint32_t scope;
 
 	add_to_row(builder, &builder->rows->total, index, true);
-	if (!is_shown(builder, index))
+	if (!is_shown(builder, index) || !owner->stack)
 		return;
-	context = row_keys_context(&builder->keys, owner);
-	for (uint32_t stack = owner->stack; stack;
+	scope = row_keys_scope(&builder->keys, owner);
+	row_keys_places(&builder->keys, code_leaf(code, profile_own_stack(builder->profile, owner)),
+			&places);
+	add_to_row(builder, find_row(builder, places[0], scope), index, true);
+	for (uint32_t stack = owner->stack; stack && builder->rows->grouping.children;
 	     stack = recursion_next(&builder->recursion, stack)) {
-		const uint32_t *places;
 		size_t count = row_keys_places(&builder->keys, code_leaf(code, stack), &places);
 
 		for (size_t i = 0; i < count; i++)
-			add_to_row(builder, find_row(builder, places[i], context), index,
-				   stack == owner->stack && !i);
-		if (!builder->rows->grouping.children)
-			break;
+			add_to_row(builder, find_row(builder, places[i], scope), index, false);
 	}
 }
 
@@ -169,9 +183,9 @@ static bool runs_have_operations(const struct catalog *catalog)
 static size_t name_bytes(const struct profile *profile, const struct row *row)
 {
 	const struct function *function = &profile->functions->all.items[row->place.function];
-	const uint32_t names[] = { function->name,	  function->file,      row->place.module,
-				   row->place.file,	  row->context.domain, row->context.region,
-				   row->context.core_type };
+	const uint32_t names[] = { function->name,	 function->file,    row->place.module,
+				   row->place.file,	 row->scope.domain, row->scope.region,
+				   row->scope.core_type, row->scope.context };
 	size_t bytes = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -187,6 +201,8 @@ int rows_init(struct rows *rows, const struct profile *profile, const struct gro
 		.profile = profile,
 		.keys = { .grouping = grouping, .functions = profile->functions },
 		.chances = purity_chances(profile, 0),
+		.off_cpu = catalog_find_counter(profile->catalog, OFF_CPU_COUNTER),
+		.by_context = grouping_has(grouping, KEY_CONTEXT),
 		.rotates = vec_any(run, &profile->catalog->runs, run_rotates(run)),
 	};
 	uint64_t bytes = 0;
@@ -195,7 +211,7 @@ int rows_init(struct rows *rows, const struct profile *profile, const struct gro
 			       .grouping = *grouping,
 			       .counter_count = profile->catalog->counters.count,
 			       .per_operation = runs_have_operations(profile->catalog),
-			       .total = { .context.cpu = CPU_UNKNOWN, .purity = NAN } };
+			       .total = { .scope.cpu = CPU_UNKNOWN, .purity = NAN } };
 	vec_extend(&rows->tallies, 2 * rows->counter_count);
 	if (rows->grouping.children && recursion_init(&builder.recursion, profile, err) < 0)
 		return error_result(err);
@@ -284,7 +300,7 @@ bool run_counts_for(const struct catalog *catalog, const struct run *run, size_t
 /* A thread or process that was in just one of several runs: its absence from the others is no zero. */
 static bool is_of_one_run(const struct rows *rows, const struct row *row)
 {
-	return (row->context.thread || row->context.process) && row->last_run &&
+	return (row->scope.thread || row->scope.process) && row->last_run &&
 	       !rows->runs.items[row->last_run - 1].earlier;
 }
 
@@ -325,15 +341,15 @@ int rows_check_summaries(const struct rows *rows, size_t count, struct error *er
 bool row_value_known(const struct rows *rows, const struct row *row, size_t counter)
 {
 	const struct catalog *catalog = rows->profile->catalog;
-	const struct row_context *context = &row->context;
+	const struct row_scope *scope = &row->scope;
 	uint64_t bit = counter < 64 ? 1ULL << counter : 0;
 
 	if (profile_ledger(rows->profile, counter).invalid)
 		return false;
-	if ((size_t)context->cpu < catalog->cpus.count)
-		return !(catalog->cpus.items[context->cpu].uncounted & bit);
-	for (size_t i = 0; context->core_type && i < catalog->cpus.count; i++) {
-		if (catalog->cpus.items[i].core_type == context->core_type)
+	if ((size_t)scope->cpu < catalog->cpus.count)
+		return !(catalog->cpus.items[scope->cpu].uncounted & bit);
+	for (size_t i = 0; scope->core_type && i < catalog->cpus.count; i++) {
+		if (catalog->cpus.items[i].core_type == scope->core_type)
 			return !(catalog->cpus.items[i].uncounted & bit);
 	}
 	return true;
@@ -356,11 +372,13 @@ static int compare_identities(const struct profile *profile, const struct row *a
 		compare_texts(catalog, a->place.module, b->place.module),
 		ORDER(a->place.line, b->place.line),
 		ORDER(a->place.pc, b->place.pc),
-		ORDER(threads[a->context.process].pid, threads[b->context.process].pid),
-		ORDER(threads[a->context.thread].tid, threads[b->context.thread].tid),
-		ORDER(a->context.cpu, b->context.cpu),
-		compare_texts(catalog, a->context.domain, b->context.domain),
-		compare_texts(catalog, a->context.region, b->context.region),
+		ORDER(threads[a->scope.process].pid, threads[b->scope.process].pid),
+		ORDER(threads[a->scope.thread].tid, threads[b->scope.thread].tid),
+		ORDER(a->scope.cpu, b->scope.cpu),
+		compare_texts(catalog, a->scope.domain, b->scope.domain),
+		compare_texts(catalog, a->scope.region, b->scope.region),
+		compare_texts(catalog, a->scope.context, b->scope.context),
+		ORDER(a->scope.reason, b->scope.reason),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(orders); i++) {

@@ -15,10 +15,12 @@ struct row_run {
 
 struct row {
 	struct row_place place;
-	struct row_context context;
+	struct row_scope scope;
 	uint64_t samples;
 	uint64_t self_samples; /* less than samples only under --children */
-	uint64_t region_entries;
+	uint64_t entries; /* to its context, if the rows are by that; else to its region */
+	uint64_t borders; /* of contexts */
+	uint64_t wait_ns[REASON_COUNT]; /* its own time off the CPU */
 	uint64_t repeats; /* its own samples whose thread's previous one was in the same function */
 	double purity; /* NAN without samples of its own, or without a function */
 
@@ -67,6 +69,9 @@ static inline double row_value(const struct rows *rows, const struct row *row, i
 	return (double)(counter == MEASURE_SAMPLES ? row->samples :
 						     row_tallies(rows, row)[counter].value);
 }
+
+/* Whether they have ->entries, which no function has. */
+bool rows_have_entries(const struct rows *rows);
 
 /* Half of the 95% interval of a rotated counter's value, with what the row calls; may be infinite. */
 double row_margin(const struct rows *rows, const struct row *row, size_t counter);

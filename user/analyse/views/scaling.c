@@ -52,7 +52,7 @@ static uint64_t key_of(const struct scaling *scaling, const struct owner *owner,
 				pair_key(owner->run, function));
 	if (level == LEVEL_PROGRAM && !(thread & THREAD_FOLDED))
 		thread = THREAD_FOLDED | catalog_of(scaling)->threads.items[thread].program;
-	return hash_mix(hash_mix(0, pair_key(thread, owner->region)),
+	return hash_mix(hash_mix(hash_mix(0, owner->context), pair_key(thread, owner->region)),
 			pair_key(owner->run, function));
 }
 

@@ -5,7 +5,7 @@
 /*
  * Splits exact counts by function. A profile first has each thread's counts under "[unsampled]",
  * and only weights under its sampled stacks. Here the counts of a pool move to its stacks, in
- * proportion to their weights. No count changes its thread, CPU, domain or region.
+ * proportion to their weights. No count changes its thread, CPU, domain, region or context.
  *
  * A thread with many samples is a pool of its own. The short threads of one program share a pool,
  * since most of them may have no sample at all.

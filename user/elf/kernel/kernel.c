@@ -173,6 +173,11 @@ static const struct range *ask_device(struct kernel_names *names, uint64_t addre
 	return answer(names, start, MAX(address + 1, start + size), text, plus - text);
 }
 
+const struct range *kernel_names_ask(struct kernel_names *names, uint64_t address)
+{
+	return names->device_refused ? NULL : ask_device(names, address, 0);
+}
+
 const struct range *kernel_names_find_at(struct kernel_names *names, uint64_t address,
 					 uint64_t time_ns)
 {

@@ -31,6 +31,9 @@ const struct range *kernel_names_find(struct kernel_names *names, uint32_t binar
 const struct range *kernel_names_find_at(struct kernel_names *names, uint64_t address,
 					 uint64_t time_ns);
 
+/* Whatever symbol the module knows at @address, data included; or NULL. Valid until the next call. */
+const struct range *kernel_names_ask(struct kernel_names *names, uint64_t address);
+
 /* The path of the kallsyms that names an import's kernel @binary, or NULL. */
 const char *kernel_names_listing(struct kernel_names *names, uint32_t binary);
 

@@ -2,6 +2,7 @@
 /* Each take_*() may rely on the size that the table near the end gives for its record. */
 #include "live/module/decode_relay.h"
 
+#include "live/module/decode_context.h"
 #include "live/module/decode_stack.h"
 #include "live/module/decode_tally.h"
 #include "util/alloc.h"
@@ -22,11 +23,15 @@ struct relay_cpu {
 	uint32_t set; /* that has the turn, as our events have said */
 	bool is_strobing; /* a STROBE has had no sample yet */
 	byte_vec blocked; /* a BLOCK with its STACK records, until its SWITCH */
+	struct wait wait; /* likewise; its reason is 0 without one */
 };
 
 struct relay {
 	vec_of(struct relay_cpu) cpus;
+	size_t reading_size;
+	size_t values_size;
 	struct stack_decoder stacks;
+	struct context_decoder contexts;
 	struct tally_decoder tally;
 	struct map cgroup_names; /* by cgroup id */
 	uint32_t region_names[PMCSAMPLE_MAX_REGIONS + 1];
@@ -41,7 +46,9 @@ void *relay_new(struct tracker *tracker)
 
 	while (relay->cpus.count <= tracker->begin.cpu_count)
 		vec_push(&relay->cpus, fresh);
-	relay->stacks.reading_size = PMCSAMPLE_READING_BYTES(tracker->begin.counter_count);
+	relay->reading_size = PMCSAMPLE_READING_BYTES(tracker->begin.counter_count);
+	relay->values_size = tracker->begin.counter_count * sizeof(uint64_t);
+	relay->contexts.catalog = tracker->catalog;
 	relay->stacks.pac_mask = tracker->begin.pac_mask;
 	relay->idle_name = catalog_string(tracker->catalog, "idle");
 	return relay;
@@ -55,6 +62,7 @@ void relay_free(void *context)
 		vec_fini(&cpu->blocked);
 	vec_fini(&relay->cpus);
 	vec_fini(&relay->stacks.pieces);
+	context_decoder_fini(&relay->contexts);
 	tally_decoder_fini(&relay->tally);
 	map_fini(&relay->cgroup_names);
 	free(relay);
@@ -113,7 +121,7 @@ static inline struct event event_of_reading(const struct relay_cpu *cpu, enum ev
 
 static const void *after_reading(const struct relay_cpu *cpu, const void *record)
 {
-	return (const uint8_t *)record + cpu->relay->stacks.reading_size;
+	return (const uint8_t *)record + cpu->relay->reading_size;
 }
 
 /* Whether @reading names the thread that we already believe to be on the CPU. */
@@ -198,7 +206,7 @@ static int take_current(struct relay_cpu *cpu, const void *record, struct error 
 }
 
 /*
- * Switches and wake-ups far outnumber all other records, so their events are filled in place in the
+ * Switches, wake-ups and contexts far outnumber all other records, so their events are filled in place in the
  * batch. The batch holds no other kind of event, so the fields left alone here are still zero.
  */
 static in_line void fill_switch(struct event *event, struct on_cpu *on,
@@ -228,6 +236,20 @@ static in_line void fill_wakeup(struct event *event, const struct on_cpu *on,
 	event->reading = NULL;
 }
 
+static in_line void fill_context(struct event *event, const struct relay_cpu *cpu,
+				 const struct pmcsample_context *context, uint64_t time_ns)
+{
+	event->type = EVENT_CONTEXT;
+	event->cpu = cpu->on.cpu;
+	event->pid = cpu->on.pid;
+	event->tid = cpu->on.tid;
+	event->time_ns = time_ns;
+	event->reading = (const uint64_t *)context->values;
+	event->context.name = decode_context(&cpu->relay->contexts, context->context);
+	event->context.entries = context->entries;
+	event->context.borders = context->borders;
+}
+
 /* A header's type, detail and size as one word, to test them at once. */
 static in_line uint32_t shape_of(const struct pmcsample_header *header)
 {
@@ -254,7 +276,7 @@ static in_line bool is_due(const struct pmcsample_header *header, uint32_t shape
 static out_of_line void fill_batch(struct relay_cpu *cpu, uint64_t limit_ns)
 {
 	struct tracker *tracker = cpu->tracker;
-	const uint32_t switch_size = cpu->relay->stacks.reading_size;
+	const uint32_t switch_size = cpu->relay->reading_size;
 	const uint32_t switch_shape = SHAPE(PMCSAMPLE_RECORD_SWITCH, UINT8_MAX, switch_size);
 	const struct pmcsample_header *header = (const void *)cpu->lane->at;
 	/* This many records surely fit the packet and the batch, so the loop checks neither. */
@@ -299,15 +321,88 @@ static int batch_switches(struct relay_cpu *cpu, uint64_t limit_ns, struct error
 	return 0;
 }
 
+/* Add the contexts that come next. Call only just after one: then the CPU is known to be measured. */
+static int batch_contexts(struct relay_cpu *cpu, uint64_t limit_ns, struct error *err)
+{
+	struct tracker *tracker = cpu->tracker;
+	struct lane *lane = cpu->lane;
+	const size_t size = sizeof(struct pmcsample_context) + cpu->relay->values_size;
+	const uint32_t shape = SHAPE(PMCSAMPLE_RECORD_CONTEXT, UINT8_MAX, size);
+
+	for (;;) {
+		size_t most =
+			MIN((lane->end - lane->at) / size, BATCH_EVENTS - tracker->batch.count);
+		struct event *event = &tracker->batch.events[tracker->batch.count],
+			     *end = event + most;
+		const uint8_t *at = lane->at;
+		uint64_t now_ns = tracker->now_ns;
+
+		for (; event < end && is_due((const void *)at, shape, now_ns, limit_ns);
+		     at += size) {
+			now_ns = ((const struct pmcsample_header *)at)->time_ns;
+			fill_context(event++, cpu, (const void *)at, now_ns);
+		}
+		tracker->batch.count = event - tracker->batch.events;
+		tracker->now_ns = now_ns;
+		lane->at = at;
+		if (tracker->batch.count < BATCH_EVENTS)
+			return 0;
+		if (batch_flush(&tracker->batch, err) < 0)
+			return error_result(err);
+	}
+}
+
+static int take_context(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_context *context = record;
+	struct tracker *tracker = cpu->tracker;
+
+	if (unlikely(cpu->on.cpu == CPU_UNKNOWN))
+		return fail_damaged(cpu, err);
+	tracker->now_ns = MAX(tracker->now_ns, context->header.time_ns);
+	fill_context(&tracker->batch.events[tracker->batch.count], cpu, context, tracker->now_ns);
+	return batch_commit(&tracker->batch, err);
+}
+
+static int take_irq(struct relay_cpu *cpu, const void *record, struct error *err maybe_unused)
+{
+	decode_irq_name(&cpu->relay->contexts, record);
+	return 0;
+}
+
+static int take_overhead(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_overhead *overhead = record;
+	struct event event = event_on(cpu, EVENT_OVERHEAD, &overhead->header);
+
+	_Static_assert(OVERHEAD_BORDERS == PMCSAMPLE_OVERHEAD_BORDERS, "as in the ABI");
+	event.overhead = (const uint64_t *)overhead->values;
+	return tracker_send(cpu->tracker, &event, err);
+}
+
+/* Send @event, in which a thread blocks, after the reason for that. */
+static int send_waiting(struct relay_cpu *cpu, struct event *event, struct wait wait,
+			struct error *err)
+{
+	struct event reason = { EVENT_WAIT,	   .cpu = event->cpu,	      .pid = event->pid,
+				.tid = event->tid, .time_ns = event->time_ns, .wait = wait };
+
+	if (wait.reason && tracker_send(cpu->tracker, &reason, err) < 0)
+		return error_result(err);
+	return tracker_send(cpu->tracker, event, err);
+}
+
 /* Under --off-cpu, a switch takes the stack of the BLOCK before it. */
 static out_of_line int send_with_stack(struct relay_cpu *cpu, struct event event, struct error *err)
 {
+	struct wait wait = cpu->wait;
 	struct raw_stack raw;
 
-	decode_stack(&cpu->relay->stacks, cpu->blocked.items,
+	decode_stack(&cpu->relay->stacks, cpu->blocked.items, cpu->relay->reading_size,
 		     cpu->blocked.items + cpu->blocked.count, &raw, &event.stack);
 	cpu->blocked.count = 0;
-	return tracker_send(cpu->tracker, &event, err);
+	cpu->wait.reason = REASON_NONE;
+	return send_waiting(cpu, &event, wait, err);
 }
 
 static int take_switch(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -334,6 +429,60 @@ static int take_wakeup(struct relay_cpu *cpu, const void *record, struct error *
 	fill_wakeup(&tracker->batch.events[tracker->batch.count], &cpu->on, header,
 		    tracker->now_ns);
 	return batch_commit(&tracker->batch, err);
+}
+
+/* Give @event the stack of a record whose sample is at @offset. False if that is damaged. */
+static bool take_stack(struct relay_cpu *cpu, const void *record, size_t offset,
+		       struct raw_stack *raw, struct event *event)
+{
+	const struct pmcsample_header *header = record;
+	const uint8_t *end = header->size < offset + sizeof(struct pmcsample_sample) ?
+				     NULL :
+				     decode_stack(&cpu->relay->stacks, record, offset,
+						  cpu->lane->end, raw, &event->stack);
+
+	cpu->lane->at = end ?: cpu->lane->at;
+	/* These may leave out a user part that exists, so they are not known to be complete. */
+	raw->kernel_only = false;
+	return end;
+}
+
+static int take_waker(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_waker *waker = record;
+	struct event event = event_on(cpu, EVENT_WAKER, &waker->header);
+	struct raw_stack raw;
+
+	if (waker->header.size > sizeof(*waker) &&
+	    !take_stack(cpu, record, sizeof(*waker), &raw, &event))
+		return fail_damaged(cpu, err);
+	event.pid = (int32_t)waker->waker_pid;
+	event.tid = (int32_t)waker->waker_tid;
+	event.interrupt =
+		waker->context ? decode_context(&cpu->relay->contexts, waker->context) : 0;
+	if (tracker_send(cpu->tracker, &event, err) < 0)
+		return error_result(err);
+	return take_wakeup(cpu, record, err);
+}
+
+static int take_wait(struct relay_cpu *cpu, const void *record, struct error *err maybe_unused)
+{
+	cpu->wait = decode_wait(&cpu->relay->contexts, record);
+	return 0;
+}
+
+static int take_contention(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_contention *contention = record;
+	bool begins = contention->header.type == PMCSAMPLE_RECORD_CONTEND;
+	struct event event =
+		event_on(cpu, begins ? EVENT_CONTEND : EVENT_ACQUIRE, &contention->header);
+	struct raw_stack raw;
+
+	if (begins && !take_stack(cpu, record, sizeof(*contention), &raw, &event))
+		return fail_damaged(cpu, err);
+	event.wait.lock = contention->lock;
+	return tracker_send(cpu->tracker, &event, err);
 }
 
 static int take_strobe(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -370,8 +519,8 @@ static int take_sample(struct relay_cpu *cpu, const void *record, struct error *
 	struct tracker *tracker = cpu->tracker;
 	struct event event = event_of_reading(cpu, EVENT_SAMPLE, reading);
 	struct raw_stack raw;
-	const uint8_t *end =
-		decode_stack(&cpu->relay->stacks, record, cpu->lane->end, &raw, &event.stack);
+	const uint8_t *end = decode_stack(&cpu->relay->stacks, record, cpu->relay->reading_size,
+					  cpu->lane->end, &raw, &event.stack);
 
 	if (!end || !event.reading || reading->header.detail >= tracker->begin.counter_count)
 		return fail_damaged(cpu, err);
@@ -392,7 +541,8 @@ static int take_block(struct relay_cpu *cpu, const void *record, struct error *e
 	struct call_stack stack;
 	struct raw_stack raw;
 	const uint8_t *start = record;
-	const uint8_t *end = decode_stack(&cpu->relay->stacks, start, cpu->lane->end, &raw, &stack);
+	const uint8_t *end = decode_stack(&cpu->relay->stacks, start, cpu->relay->reading_size,
+					  cpu->lane->end, &raw, &stack);
 
 	if (!end)
 		return fail_damaged(cpu, err);
@@ -412,6 +562,38 @@ static uint32_t intern_tail(const struct relay_cpu *cpu, const char *text)
 static uint32_t intern_comm(const struct relay_cpu *cpu, const char *comm)
 {
 	return strings_intern_bytes(&cpu->tracker->catalog->strings, comm, PMCSAMPLE_COMM_BYTES);
+}
+
+static int take_sleeper(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_sleeper *sleeper = record;
+	struct tracker *tracker = cpu->tracker;
+	struct event event = { EVENT_RENAME,
+			       .cpu = CPU_UNKNOWN,
+			       .pid = (int32_t)sleeper->pid,
+			       .tid = (int32_t)sleeper->header.tid,
+			       .time_ns = sleeper->header.time_ns,
+			       .comm = intern_comm(cpu, sleeper->comm) };
+	struct wait wait = decode_wait(&cpu->relay->contexts, &sleeper->wait);
+	struct raw_stack raw;
+
+	if (tracker_send(tracker, &event, err) < 0)
+		return error_result(err);
+	if (sleeper->cpu >= tracker->begin.cpu_count ||
+	    !take_stack(cpu, record, sizeof(*sleeper), &raw, &event))
+		return fail_damaged(cpu, err);
+	event.type = EVENT_ASLEEP;
+	event.cpu = sleeper->cpu;
+	event.domain = strings_intern_bytes(&tracker->catalog->strings, sleeper->cgroup,
+					    sizeof(sleeper->cgroup));
+	if (!(tracker->begin.session_flags & SESSION_OFF_CPU)) {
+		event.stack = (struct call_stack){ 0 };
+		wait.reason = REASON_NONE;
+	} else if (!sleeper->nr_regs) {
+		event.stack = (struct call_stack){ .id = code_named_stack(&tracker->catalog->code,
+									  NAME_KERNEL) };
+	}
+	return send_waiting(cpu, &event, wait, err);
 }
 
 static int take_mark(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -516,6 +698,7 @@ static int take_loss(struct relay_cpu *cpu, const void *record, struct error *er
 	struct event event = event_on(cpu, EVENT_LOSS, &loss->header);
 
 	cpu->blocked.count = 0;
+	cpu->wait.reason = REASON_NONE;
 	cpu->set = 0;
 	event.pid = event.tid = PID_UNKNOWN;
 	event.lost_records = loss->records;
@@ -574,17 +757,20 @@ static int take_tally_end(struct relay_cpu *cpu, const void *record maybe_unused
 	return 0;
 }
 
+#define READING sizeof(struct pmcsample_reading)
+
 static const struct record_kind {
 	int (*take)(struct relay_cpu *cpu, const void *record, struct error *err);
-	uint16_t size; /* at least; beyond the reading, if it has one */
-	bool has_reading;
+	uint16_t size; /* at least */
+	bool has_values; /* one for each counter, which that size leaves out */
 } record_kinds[] = {
-	[PMCSAMPLE_RECORD_CURRENT] = { take_current, 0, true },
-	[PMCSAMPLE_RECORD_SWITCH] = { take_switch, 0, true },
-	[PMCSAMPLE_RECORD_SAMPLE] = { take_sample, sizeof(struct pmcsample_sample), true },
-	[PMCSAMPLE_RECORD_BLOCK] = { take_block, sizeof(struct pmcsample_sample), true },
-	[PMCSAMPLE_RECORD_MARK] = { take_mark, sizeof(struct pmcsample_mark), true },
-	[PMCSAMPLE_RECORD_EXEC] = { take_exec, sizeof(struct pmcsample_exec), true },
+	[PMCSAMPLE_RECORD_CURRENT] = { take_current, READING, true },
+	[PMCSAMPLE_RECORD_SWITCH] = { take_switch, READING, true },
+	[PMCSAMPLE_RECORD_SAMPLE] = { take_sample, READING + sizeof(struct pmcsample_sample),
+				      true },
+	[PMCSAMPLE_RECORD_BLOCK] = { take_block, READING + sizeof(struct pmcsample_sample), true },
+	[PMCSAMPLE_RECORD_MARK] = { take_mark, READING + sizeof(struct pmcsample_mark), true },
+	[PMCSAMPLE_RECORD_EXEC] = { take_exec, READING + sizeof(struct pmcsample_exec), true },
 	[PMCSAMPLE_RECORD_DOMAIN] = { take_domain, sizeof(struct pmcsample_domain), false },
 	[PMCSAMPLE_RECORD_CGROUP] = { take_cgroup, sizeof(struct pmcsample_cgroup), false },
 	[PMCSAMPLE_RECORD_WAKEUP] = { take_wakeup, sizeof(struct pmcsample_header), false },
@@ -595,7 +781,18 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_LOSS] = { take_loss, sizeof(struct pmcsample_loss), false },
 	[PMCSAMPLE_RECORD_HEALTH] = { take_health, sizeof(struct pmcsample_health_change), false },
 	[PMCSAMPLE_RECORD_UNLOAD] = { take_unload, sizeof(struct pmcsample_unload), false },
-	[PMCSAMPLE_RECORD_STROBE] = { take_strobe, sizeof(struct pmcsample_strobe), true },
+	[PMCSAMPLE_RECORD_STROBE] = { take_strobe, READING + sizeof(struct pmcsample_strobe),
+				      true },
+	[PMCSAMPLE_RECORD_CONTEXT] = { take_context, sizeof(struct pmcsample_context), true },
+	[PMCSAMPLE_RECORD_IRQ] = { take_irq, sizeof(struct pmcsample_irq), false },
+	[PMCSAMPLE_RECORD_OVERHEAD] = { take_overhead, sizeof(struct pmcsample_overhead), true },
+	[PMCSAMPLE_RECORD_WAKER] = { take_waker, sizeof(struct pmcsample_waker), false },
+	[PMCSAMPLE_RECORD_WAIT] = { take_wait, sizeof(struct pmcsample_wait), false },
+	[PMCSAMPLE_RECORD_CONTEND] = { take_contention, sizeof(struct pmcsample_contention),
+				       false },
+	[PMCSAMPLE_RECORD_ACQUIRE] = { take_contention, sizeof(struct pmcsample_contention),
+				       false },
+	[PMCSAMPLE_RECORD_SLEEPER] = { take_sleeper, sizeof(struct pmcsample_sleeper), false },
 	[PMCTALLY_RECORD_BLOCK] = { take_tally_block, sizeof(struct pmctally_block), false },
 	[PMCTALLY_RECORD_COUNTS] = { take_tally_counts, sizeof(struct pmctally_counts), false },
 	[PMCTALLY_RECORD_END] = { take_tally_end, sizeof(struct pmcsample_header), false },
@@ -611,7 +808,7 @@ int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 		const struct pmcsample_header *header = (const void *)lane->at;
 		const struct record_kind *kind =
 			&record_kinds[header->type < ARRAY_SIZE(record_kinds) ? header->type : 0];
-		size_t least = kind->size + (kind->has_reading ? relay->stacks.reading_size : 0);
+		size_t least = kind->size + (kind->has_values ? relay->values_size : 0);
 
 		if (unlikely(!record_fits(lane->at, lane->end) || header->size < least))
 			return fail_damaged(cpu, err);
@@ -624,6 +821,9 @@ int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 			return error_result(err);
 		if (header->type == PMCSAMPLE_RECORD_SWITCH &&
 		    batch_switches(cpu, limit_ns, err) < 0)
+			return error_result(err);
+		if (header->type == PMCSAMPLE_RECORD_CONTEXT &&
+		    batch_contexts(cpu, limit_ns, err) < 0)
 			return error_result(err);
 	}
 	return 0;

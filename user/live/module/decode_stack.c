@@ -55,15 +55,14 @@ static void prefetch_stack(const uint8_t *start, const uint8_t *end)
 	__builtin_prefetch(end); /* the next record */
 }
 
-const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, const uint8_t *end,
-			    struct raw_stack *raw, struct call_stack *stack)
+const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, size_t offset,
+			    const uint8_t *end, struct raw_stack *raw, struct call_stack *stack)
 {
-	const struct pmcsample_sample *sample = (const void *)(at + decoder->reading_size);
+	const struct pmcsample_sample *sample = (const void *)(at + offset);
 	size_t size = ((const struct pmcsample_header *)at)->size;
 	size_t words = sample->nr_regs + sample->nr_kernel_frames;
 
-	if (decoder->reading_size + sizeof(*sample) + words * sizeof(__u64) > size ||
-	    !copy_registers(sample, raw))
+	if (offset + sizeof(*sample) + words * sizeof(__u64) > size || !copy_registers(sample, raw))
 		return NULL;
 	end = gather_pieces(decoder, at + size, end, sample->stack_bytes);
 	if (end)

@@ -9,17 +9,16 @@
 #include "util/vec.h"
 
 struct stack_decoder {
-	size_t reading_size;
 	uint64_t pac_mask;
 	vec_of(struct stack_piece) pieces; /* of the latest stack */
 };
 
 /*
- * Fill in @raw and @stack from the SAMPLE or BLOCK at @at and its STACK records, which @raw then
- * points into. Returns the end of the last of them, or NULL if they are damaged.
+ * Fill in @raw and @stack from the record at @at, whose sample is at @offset, and from its STACK records,
+ * which @raw then points into. Returns the end of the last of them, or NULL if they are damaged.
  */
-const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, const uint8_t *end,
-			    struct raw_stack *raw, struct call_stack *stack);
+const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, size_t offset,
+			    const uint8_t *end, struct raw_stack *raw, struct call_stack *stack);
 
 /* Whether a whole record starts at @at, which is 8-aligned and before @end. */
 static inline bool record_fits(const uint8_t *at, const uint8_t *end)

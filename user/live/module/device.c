@@ -10,6 +10,7 @@
 #include "live/module/decode_relay.h"
 #include "live/module/ring.h"
 #include "live/module/setup.h"
+#include "live/module/sleepers.h"
 #include "live/refusals.h"
 #include "machine/rate_cap.h"
 #include "util/alloc.h"
@@ -36,6 +37,7 @@ struct device {
 	struct record_ring tally; /* zeroed without one */
 	const char *names[PMCSAMPLE_MAX_WIDE_COUNTERS]; /* of the counters, by slot */
 	uint32_t features;
+	uint32_t sleeper_stack_bytes;
 	uint64_t rate_cap; /* to put back; 0 if the session cannot lower it */
 };
 
@@ -160,7 +162,7 @@ static void note_counters(struct device *device, const struct session_request *r
 			&request->plan->counters.items[__builtin_ctzll(left)];
 
 		device->names[slot++] = spec->name;
-		if (spec->period && spec->events[0].type != PERF_TYPE_SOFTWARE && !device->rate_cap)
+		if (spec->period && !counter_is_software(spec) && !device->rate_cap)
 			device->rate_cap = rate_cap_read();
 	}
 }
@@ -199,6 +201,8 @@ static int prepare(struct device *device, const struct session_request *request,
 	if (!request)
 		return reserve(fd, &info, err);
 	note_counters(device, request);
+	if (request->flags & SESSION_OFF_CPU)
+		device->sleeper_stack_bytes = request->plan->options->max_stack;
 	if (request->flags & SESSION_TALLY &&
 	    open_tally(device, &info, request->plan->tally_path, err) < 0)
 		return error_result(err);
@@ -272,6 +276,11 @@ static int rotate(struct session *session, uint32_t set, struct error *err)
 	if (ioctl(session->poll_fd, PMCSAMPLE_ROTATE, (unsigned long)set) < 0)
 		return fail(err, errno, "cannot rotate the counters: %m");
 	return 0;
+}
+
+static void describe_sleeper(struct session *session, uint32_t tid, struct packets *out)
+{
+	sleeper_describe(session, tid, device_of(session)->sleeper_stack_bytes, out);
 }
 
 static void leave_notes(const struct device *device, const struct pmcsample_wide_status *wide,
@@ -361,6 +370,7 @@ const struct backend module_backend = {
 	.set_paused = set_paused,
 	.stop = stop,
 	.rotate = rotate,
+	.describe_sleeper = describe_sleeper,
 	.drain = drain,
 	.cpu_returned = cpu_returned,
 	.name_address = name_address,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/module/setup.h"
 
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/sysinfo.h>
 
@@ -18,8 +17,9 @@ _Static_assert(SAME(COUNTER_EXCLUDE_USER) && SAME(COUNTER_EXCLUDE_KERNEL) &&
 		       SAME(COUNTER_EXCLUDE_HV) && SAME(COUNTER_EXCLUDE_GUEST) &&
 		       SAME(COUNTER_EXCLUDE_HOST) && SAME(COUNTER_FREQUENCY) && SAME(TYPE_ABSENT) &&
 		       SAME(SESSION_IDLE) && SAME(SESSION_OFF_CPU) && SAME(SESSION_WAKEUPS) &&
-		       SAME(SESSION_PAUSED) && SAME(SESSION_TALLY) && SAME(TARGET_ALL) &&
-		       SAME(TARGET_COMMAND) && SAME(TARGET_PROCESS) && SAME(TARGET_CGROUP),
+		       SAME(SESSION_PAUSED) && SAME(SESSION_TALLY) && SAME(SESSION_CONTEXTS) &&
+		       SAME(SESSION_WAITS) && SAME(TARGET_ALL) && SAME(TARGET_COMMAND) &&
+		       SAME(TARGET_PROCESS) && SAME(TARGET_CGROUP),
 	       "as in the ABI");
 
 /* By default the CPUs share this budget, but each buffer stays within the bounds that follow. */
@@ -74,16 +74,17 @@ static struct pmcsample_setup setup_for(const struct session_request *request)
 	const struct capture_plan *plan = request->plan;
 	const struct capture_options *options = plan->options;
 	enum target_kind target = request->trial ? TARGET_ALL : plan->target.kind;
-	const int32_t target_ids[] = { [TARGET_COMMAND] = request->command,
-				       [TARGET_PROCESS] = (int32_t)options->pid,
-				       [TARGET_CGROUP] = plan->target.fd };
+	int32_t target_id = target == TARGET_COMMAND ? request->command :
+			    target == TARGET_PROCESS ? (int32_t)options->pids.items[0] :
+			    target == TARGET_CGROUP  ? plan->target.fds.items[0] :
+						       0;
 	uint32_t buffer_bytes = options->buffer_bytes ?: default_buffer_bytes(options);
 
 	return (struct pmcsample_setup){
 		.abi_version = PMCSAMPLE_ABI_VERSION,
 		.flags = request->flags & ~SESSION_STROBE,
 		.target = target,
-		.target_id = target_ids[target],
+		.target_id = target_id,
 		.seed = request->seed,
 		.max_stack_bytes = options->counts_only ? 0 : options->max_stack,
 		.buffer_bytes = request->trial ? PMCSAMPLE_MIN_BUFFER_BYTES : buffer_bytes,
@@ -136,11 +137,10 @@ static int explain_refusal(const struct capture_plan *plan, const struct counter
 	}
 }
 
-/* A period of 1 is how faults and switches are traced, whatever that costs. */
+/* A period of 1 is how faults, switches and tracepoints are traced, whatever that costs. */
 static bool wants_every_event(const struct counter_spec *spec)
 {
-	return spec->events[0].type == PERF_TYPE_SOFTWARE && spec->period == 1 &&
-	       !(spec->flags & COUNTER_FREQUENCY);
+	return counter_is_software(spec) && spec->period == 1 && !(spec->flags & COUNTER_FREQUENCY);
 }
 
 static int check_features(const struct pmcsample_setup *setup, const struct capture_plan *plan,
@@ -152,6 +152,16 @@ static int check_features(const struct pmcsample_setup *setup, const struct capt
 	if (setup->strobe_period && !(features & PMCSAMPLE_FEATURE_STROBE))
 		return fail(err, EPROTO,
 			    "the loaded module is too old for --strobe: " RELOAD_MODULE);
+	if (plan->options->contexts && !(features & PMCSAMPLE_FEATURE_CONTEXTS))
+		return fail(err, EPROTO,
+			    "the loaded module is too old for --contexts: " RELOAD_MODULE);
+	if (vec_any(spec, &plan->counters, counter_is_tracepoint(spec)) &&
+	    !(features & PMCSAMPLE_FEATURE_TRACEPOINTS))
+		return fail(err, EPROTO,
+			    "the loaded module is too old for tracepoints: " RELOAD_MODULE);
+	if (plan->options->pids.count > 1 && !(features & PMCSAMPLE_FEATURE_PROCESSES))
+		return fail(err, EPROTO,
+			    "the loaded module is too old for several processes: " RELOAD_MODULE);
 	if (setup->more_counters && !(features & PMCSAMPLE_FEATURE_WIDE))
 		return fail(
 			err, ENOSPC,
@@ -160,8 +170,20 @@ static int check_features(const struct pmcsample_setup *setup, const struct capt
 	return 0;
 }
 
-int setup_session(const struct session *session, const struct session_request *request,
-		  uint32_t features, struct pmcsample_layout *layout, struct error *err)
+static int add_processes(const struct session *session, const id_vec *pids, struct error *err)
+{
+	for (size_t i = 1; i < pids->count; i++) {
+		if (ioctl(session->poll_fd, PMCSAMPLE_ADD_PROCESS, (unsigned long)pids->items[i]) <
+		    0)
+			return fail(err, errno,
+				    "process %u is gone, or is pmccollect itself: leave it out",
+				    pids->items[i]);
+	}
+	return 0;
+}
+
+int setup_session(struct session *session, const struct session_request *request, uint32_t features,
+		  struct pmcsample_layout *layout, struct error *err)
 {
 	const struct capture_plan *plan = request->plan;
 	const struct counter_spec *specs[PMCSAMPLE_MAX_WIDE_COUNTERS] = { plan->counters.items };
@@ -172,6 +194,8 @@ int setup_session(const struct session *session, const struct session_request *r
 		alloc_zeroed(ARRAY_SIZE(specs) * session->cpu_count, sizeof(*cpu_events));
 	uint32_t slot;
 
+	session->ignored_flags = features & PMCSAMPLE_FEATURE_WAITS ? 0 : SESSION_WAITS;
+	setup.flags &= ~session->ignored_flags;
 	if (features & PMCSAMPLE_FEATURE_STRETCH_ALL &&
 	    !vec_any(spec, &plan->counters, wants_every_event(spec)))
 		setup.flags |= PMCSAMPLE_SESSION_STRETCH_ALL;
@@ -196,5 +220,5 @@ int setup_session(const struct session *session, const struct session_request *r
 		return explain_refusal(plan, specs[slot], &setup.error, errno, err);
 	}
 	*layout = setup.layout;
-	return 0;
+	return request->trial ? 0 : add_processes(session, &plan->options->pids, err);
 }

@@ -8,8 +8,8 @@
 #include "pmcsample.h"
 
 /* @session's descriptor is the open device. -ENOSPC if a counter does not fit. */
-int setup_session(const struct session *session, const struct session_request *request,
-		  uint32_t features, struct pmcsample_layout *layout, struct error *err);
+int setup_session(struct session *session, const struct session_request *request, uint32_t features,
+		  struct pmcsample_layout *layout, struct error *err);
 
 int setup_fail_busy(uint32_t owner_pid, struct error *err);
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "machine/machine.h"
+#include "pmu/tracepoints.h"
 #include "util/alloc.h"
 #include "util/file.h"
-#include "util/parse.h"
 #include "util/scope.h"
 
 #define INITIAL_PID_NAMESPACE 0xeffffffcU /* its inode, which the kernel fixes */
@@ -61,11 +61,7 @@ int perf_access_check(struct error *err)
 
 uint64_t perf_exec_tracepoint(void)
 {
-	auto_free char *text =
-		file_read_text("/sys/kernel/tracing/events/sched/sched_process_exec/id");
-	uint64_t id;
-
-	return text && parse_u64(text, &id) ? id : 0;
+	return tracepoint_id("sched:sched_process_exec");
 }
 
 static int leave_out_module_features(struct capture_plan *plan, struct error *err)
@@ -73,6 +69,7 @@ static int leave_out_module_features(struct capture_plan *plan, struct error *er
 	const struct capture_options *options = plan->options;
 	const char *option = options->cgroup	    ? "-G" :
 			     options->off_cpu	    ? "--off-cpu" :
+			     options->contexts	    ? "--contexts" :
 			     options->slice_ns	    ? "--rotate" :
 			     options->strobe_period ? "--strobe" :
 			     options->max_stack > PERF_MAX_STACK && options->has_max_stack ?
@@ -87,7 +84,7 @@ static int leave_out_module_features(struct capture_plan *plan, struct error *er
 	if (plan->tally_path)
 		warnings_add(&plan->catalog->warnings, "there is no tally, which needs the module");
 	plan->tally_path = NULL;
-	plan->session_flags &= ~(SESSION_WAKEUPS | SESSION_TALLY);
+	plan->session_flags &= ~(SESSION_WAKEUPS | SESSION_WAITS | SESSION_TALLY);
 	return 0;
 }
 
@@ -126,7 +123,7 @@ static bool happens_in_kernel(const struct counter_spec *spec)
 {
 	const struct event_encoding *event = spec->events;
 
-	return spec->flags & COUNTER_EXCLUDE_USER ||
+	return spec->flags & COUNTER_EXCLUDE_USER || counter_is_tracepoint(spec) ||
 	       (event->type == PERF_TYPE_SOFTWARE &&
 		(event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 		 event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/perf/session.h"
 
-#include <inttypes.h>
 #include <sys/epoll.h>
 
 #include "live/perf/access.h"
@@ -111,7 +110,7 @@ static void describe_groups(struct perf_session *perf, const struct session_requ
 
 		if (spec->flags & COUNTER_FREQUENCY)
 			frequency_slots |= 1U << setup->slot_count;
-		if (spec->period && spec->events[0].type != PERF_TYPE_SOFTWARE)
+		if (spec->period && !counter_is_software(spec))
 			perf->rate_cap = rate_cap_read();
 		setup->specs[setup->slot_count++] = spec;
 	}
@@ -119,12 +118,19 @@ static void describe_groups(struct perf_session *perf, const struct session_requ
 			     frequency_slots);
 }
 
-static void list_threads(uint64_t pid, id_vec *tids)
+static int list_threads(const id_vec *pids, id_vec *tids, struct error *err)
 {
-	auto_free char *folder = alloc_printf("/proc/%" PRIu64 "/task", pid);
+	vec_for_each(pid, pids) {
+		size_t before = tids->count;
 
-	if (proc_is_ours())
-		file_list_numbers(folder, tids);
+		proc_list_threads(*pid, tids);
+		if (tids->count == before)
+			return fail(
+				err, ESRCH,
+				"/proc does not show the threads of process %u: it is gone, or /proc needs mounting anew",
+				*pid);
+	}
+	return 0;
 }
 
 /* Those that take the events, which all that they start inherits. */
@@ -137,12 +143,7 @@ static int list_first_threads(const struct perf_session *perf,
 	else if (request->trial || perf->setup.from_exec)
 		vec_push(tids, request->command);
 	else
-		list_threads(request->plan->options->pid, tids);
-	if (!tids->count)
-		return fail(err, ESRCH,
-			    "/proc does not show the threads of process %" PRIu64
-			    ": it is gone, or /proc needs mounting anew",
-			    request->plan->options->pid);
+		return list_threads(&request->plan->options->pids, tids, err);
 	return 0;
 }
 
@@ -168,11 +169,12 @@ static int open_groups(struct perf_session *perf, const id_vec *cpus, const id_v
 }
 
 /* A thread that began while we opened the events may have inherited only some. */
-static bool has_new_threads(uint64_t pid, const id_vec *tids)
+static bool has_new_threads(const id_vec *pids, const id_vec *tids)
 {
 	auto_vec id_vec now = { 0 };
 
-	list_threads(pid, &now);
+	vec_for_each(pid, pids)
+		proc_list_threads(*pid, &now);
 	return vec_any(tid, &now, !ids_contain(tids, *tid));
 }
 
@@ -267,7 +269,7 @@ static int prepare(struct perf_session *perf, const struct session_request *requ
 	    buffers_open(&perf->buffers, &perf->setup, cpus, session->poll_fd, err) < 0 ||
 	    open_groups(perf, cpus, &tids, err) < 0)
 		return error_result(err);
-	perf->may_miss_threads = scope.tids && options->pid && has_new_threads(options->pid, &tids);
+	perf->may_miss_threads = scope.tids && has_new_threads(&options->pids, &tids);
 	return 0;
 }
 

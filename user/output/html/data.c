@@ -47,3 +47,13 @@ size_t html_number_size(double value)
 		return sizeof("1.23456789012345e+100");
 	return 2 + (value >= 1 ? (size_t)log10(value) : 0);
 }
+
+size_t html_matched_index(const struct flame_view *view, size_t column)
+{
+	size_t index = 0;
+
+	while (view->matching->counters.items[index].index[SIDE_NEW] !=
+	       view->measures.items[column].counter)
+		index++;
+	return index;
+}

@@ -17,6 +17,12 @@ void html_tree(struct json *json, const struct flame_view *view);
 /* The data of functions.js: the costliest functions with their hot lines, or those that changed. */
 int html_functions(struct json *json, const struct flame_view *view, struct error *err);
 
+/* The data of contexts.js, if the input has contexts. */
+int html_contexts(struct json *json, const struct flame_view *view, struct error *err);
+
+/* In a differential view: the matching's index for the counter of @column. */
+size_t html_matched_index(const struct flame_view *view, size_t column);
+
 /* The data of timeline.js: for each CPU, spans of bins that look alike. */
 void html_timeline(struct json *json, const struct catalog *catalog, struct occupancy *occupancy);
 

@@ -167,16 +167,6 @@ static int list_costs(struct function_list *list, const struct profile *profile,
 	return 0;
 }
 
-static size_t matched_index(const struct flame_view *view, size_t column)
-{
-	size_t index = 0;
-
-	while (view->matching->counters.items[index].index[SIDE_NEW] !=
-	       view->measures.items[column].counter)
-		index++;
-	return index;
-}
-
 static void write_change(struct function_list *list, const struct diff_row *row)
 {
 	const struct flame_view *view = list->view;
@@ -187,19 +177,19 @@ static void write_change(struct function_list *list, const struct diff_row *row)
 	write_text(list, "module", row->module);
 	json_begin_array(json, "values");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[matched_index(view, i)].new.mean);
+		json_real(json, NULL, row->tests[html_matched_index(view, i)].new.mean);
 	json_end_array(json);
 	json_begin_array(json, "base");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[matched_index(view, i)].base.mean);
+		json_real(json, NULL, row->tests[html_matched_index(view, i)].base.mean);
 	json_end_array(json);
 	json_begin_array(json, "moved");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[matched_index(view, i)].moved);
+		json_real(json, NULL, row->tests[html_matched_index(view, i)].moved);
 	json_end_array(json);
 	json_begin_array(json, "significant");
 	for (size_t i = 0; i < view->count; i++)
-		json_bool(json, NULL, row->tests[matched_index(view, i)].significant);
+		json_bool(json, NULL, row->tests[html_matched_index(view, i)].significant);
 	json_end_array(json);
 	json_end_object(json);
 	list->size += ROW_BYTES + view->count * CHANGE_BYTES;
@@ -212,7 +202,7 @@ static int list_changes(struct function_list *list, struct error *err)
 
 	if (diff_table_init(&changes, list->view->matching, &by_function, err) < 0)
 		return error_result(err);
-	diff_table_sort(&changes, matched_index(list->view, list->view->shown));
+	diff_table_sort(&changes, html_matched_index(list->view, list->view->shown));
 	json_begin_array(list->json, "functions");
 	for (; at < changes.rows.count && list->size < MOST_BYTES; at++)
 		write_change(list, &changes.rows.items[at]);

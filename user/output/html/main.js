@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Joins the controls to the views.
-/* global data, byId, element, fill, isDark, showSummary, colourSchemes, FlameGraph, FunctionTable, Timeline */
+/* global data, byId, element, fill, isDark, showSummary, showContexts, colourSchemes, FlameGraph, FunctionTable, Timeline */
 
 // Names such as "operator[]" or "[kernel]" match as typed; anything else may be a regular expression.
 function nameTest(query) {
@@ -54,6 +54,7 @@ class Report {
 
 	chooseCounter() {
 		this.table.configure(Number(byId("width").value));
+		showContexts(Number(byId("width").value));
 		this.redraw();
 	}
 

@@ -13,7 +13,8 @@ EMBED(html_page, FILE_TEXT("report.html"));
 EMBED(html_style, FILE_TEXT("report.css"));
 EMBED(html_script, FILE_TEXT("common.js") FILE_TEXT("summary.js") FILE_TEXT("colours.js")
 		   FILE_TEXT("flame.js") FILE_TEXT("metrics.js") FILE_TEXT("functions.js")
-		   FILE_TEXT("timeline.js") FILE_TEXT("meters.js") FILE_TEXT("main.js"));
+		   FILE_TEXT("timeline.js") FILE_TEXT("meters.js") FILE_TEXT("contexts.js")
+		   FILE_TEXT("main.js"));
 /* clang-format on */
 
 /* Write @text up to @marker, and return what follows that. */
@@ -36,7 +37,7 @@ int html_write(FILE *out, const struct flame_view *view, struct occupancy *occup
 	json_begin_object(&json, NULL);
 	html_summary(&json, view);
 	html_tree(&json, view);
-	if (html_functions(&json, view, err) < 0)
+	if (html_functions(&json, view, err) < 0 || html_contexts(&json, view, err) < 0)
 		return error_result(err);
 	html_timeline(&json, view->measures.items[0].profile->catalog, occupancy);
 	json_end_object(&json);

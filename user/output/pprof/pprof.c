@@ -213,6 +213,8 @@ static void put_sample(struct pprof_writer *writer, size_t entry)
 	add_id_label(writer, &sample, "cpu", owner->cpu);
 	add_label(writer, &sample, "domain", catalog_text(writer->catalog, owner->domain));
 	add_label(writer, &sample, "region", catalog_text(writer->catalog, owner->region));
+	add_label(writer, &sample, "context", catalog_text(writer->catalog, owner->context));
+	add_label(writer, &sample, "reason", wait_reason_name(owner->reason) ?: "");
 	put_member(writer, PPROF_SAMPLE, sample.items, sample.count);
 }
 
