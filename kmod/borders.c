@@ -37,7 +37,7 @@ static __always_inline void cross_to_innermost(struct pmc_cpu *cpu, bool enters)
 static noinline void correct_guess(struct pmc_cpu *cpu)
 {
 	cpu->nest = (struct pmc_nest){ .thread = PMCSAMPLE_CONTEXT_USER };
-	if (!cpu->follows_contexts)
+	if (!cpu->follows_syscalls)
 		return;
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	pmc_stream_restate_context(cpu, PMCSAMPLE_CONTEXT_USER, 0);
@@ -55,7 +55,7 @@ static noinline void on_syscall_entry(void *data, struct pt_regs *regs, long num
 	if (unlikely(cpu->nest.thread != PMCSAMPLE_CONTEXT_USER))
 		correct_guess(cpu);
 	cpu->nest.thread = context;
-	if (cpu->follows_contexts)
+	if (cpu->follows_syscalls)
 		cross(cpu, context, true);
 	local_irq_restore(flags);
 }
@@ -68,7 +68,7 @@ static noinline void on_syscall_exit(void *data, struct pt_regs *regs, long resu
 	local_irq_save(flags);
 	cpu = pmc_probe_cpu(data);
 	cpu->nest.thread = PMCSAMPLE_CONTEXT_USER;
-	if (cpu->follows_contexts)
+	if (cpu->follows_syscalls)
 		cross(cpu, PMCSAMPLE_CONTEXT_USER, false);
 	local_irq_restore(flags);
 }
@@ -242,9 +242,9 @@ void pmc_borders_calibrate(struct pmc_cpu __percpu *each)
 	u16 thread = cpu->nest.thread;
 	u64 least[PMC_MAX_COUNTERS];
 
-	cpu->follows_contexts = true;
+	cpu->follows_syscalls = true;
 	measure_borders(cpu, (void __force *)each, least);
-	cpu->follows_contexts = false;
+	cpu->follows_syscalls = false;
 	cpu->nest.thread = thread;
 
 	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);

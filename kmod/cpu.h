@@ -47,7 +47,8 @@ struct pmc_cpu {
 	bool has_measured;
 	bool samples_blocking; /* PMCSAMPLE_SESSION_OFF_CPU */
 	bool explains_waits; /* that, and PMCSAMPLE_SESSION_WAITS */
-	bool follows_contexts; /* it is measuring, and the running thread's borders take readings */
+	bool follows_contexts; /* it is measuring, and interrupts of this thread take readings */
+	bool follows_syscalls; /* and so do its system calls */
 	bool sums_contexts;
 	bool tallies; /* PMCSAMPLE_SESSION_TALLY */
 	u32 reading_bytes;

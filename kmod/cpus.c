@@ -86,6 +86,7 @@ static void stop_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 	cpu->task = NULL;
 	cpu->measuring = false;
 	cpu->follows_contexts = false;
+	cpu->follows_syscalls = false;
 	cpu->recording = false;
 	pmc_stream_end(cpu);
 }

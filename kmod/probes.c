@@ -166,7 +166,7 @@ static u32 tid_before_exec(const struct pmc_cpu *cpu, struct task_struct *task, 
 static void write_exec(struct pmc_cpu *cpu, struct task_struct *task, pid_t old_global)
 {
 	u32 old_tid = tid_before_exec(cpu, task, old_global);
-	bool was_followed = cpu->follows_contexts;
+	bool was_followed = cpu->follows_syscalls;
 	struct pmcsample_exec *exec;
 
 	pmc_tally_leave(cpu);
@@ -177,7 +177,7 @@ static void write_exec(struct pmc_cpu *cpu, struct task_struct *task, pid_t old_
 	exec->reserved = 0;
 	strscpy_pad(exec->comm, task->comm, sizeof(exec->comm));
 	/* A command becomes a target within its execve, which counts as its first system call. */
-	if (cpu->follows_contexts && !was_followed)
+	if (cpu->follows_syscalls && !was_followed)
 		pmc_stream_restate_context(cpu, cpu->context, 1);
 }
 

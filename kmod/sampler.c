@@ -228,8 +228,9 @@ static void sample_target(struct pmc_cpu *cpu, const struct pmc_counter *trigger
 }
 
 /*
- * Only targets are sampled, and the interrupts that the idle task is followed for. If the thread has changed role or cgroup since the last reading, record
- * that instead. Returns the time at which it began.
+ * Only targets are sampled, and the interrupts that the idle task is followed for. If the thread
+ * has changed role or cgroup since the last reading, record that instead. Returns the time at which
+ * it began.
  */
 static u64 take_sample(struct pmc_cpu *cpu, const struct pmc_counter *trigger, struct pt_regs *regs)
 {

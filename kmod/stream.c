@@ -163,11 +163,18 @@ void pmc_stream_restate_context(struct pmc_cpu *cpu, u64 context, u32 entries)
 		pmc_stream_context(cpu, context, entries, 0);
 }
 
+/* Where the whole machine is measured, so are the interrupts of idle and of the collector. */
+static bool hosts_measured_interrupts(const struct pmc_cpu *cpu)
+{
+	return cpu->target->kind == PMCSAMPLE_TARGET_ALL && !cpu->paused &&
+	       (!cpu->who.tid || cpu->task->tgid == cpu->target->collector);
+}
+
 void pmc_stream_follow_context(struct pmc_cpu *cpu)
 {
-	cpu->follows_contexts = cpu->task && (cpu->who.role == PMCSAMPLE_ROLE_TARGET ||
-					      (cpu->who.role == PMCSAMPLE_ROLE_IDLE &&
-					       cpu->target->kind == PMCSAMPLE_TARGET_ALL));
+	cpu->follows_syscalls = cpu->task && cpu->who.role == PMCSAMPLE_ROLE_TARGET;
+	cpu->follows_contexts =
+		cpu->follows_syscalls || (cpu->task && hosts_measured_interrupts(cpu));
 	if (!cpu->follows_contexts)
 		return;
 	if (cpu->nest.depth)

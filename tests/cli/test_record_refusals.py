@@ -34,10 +34,10 @@ class Refusals(unittest.TestCase):
         self.refuses("-e cycels", "unknown event 'cycels'", "cycles")
         self.refuses("-e cycles,brnach-misses:u", "branch-misses")
         self.refuses("-e zzzzzzzz", "pmccollect list")
+        self.refuses("-e sched:no_such", "tracepoint", "sched:no_such")
 
     def test_an_event_that_cannot_be_charged_gets_the_perf_command(self):
         self.refuses("-e topdown-retiring", "top-down", "perf stat --topdown")
-        self.refuses("-e sched:sched_switch", "tracepoint", "perf record -e sched:sched_switch")
         self.refuses("-e cycles:ppp", "precise", "perf record -e cycles:ppp")
 
     def test_an_uncore_pmu_that_the_machine_lacks_is_named(self):
@@ -54,7 +54,7 @@ class Refusals(unittest.TestCase):
         self.refuses("--strobe -e cpu-clock", "needs a hardware event")
 
     def test_a_metric_that_cannot_be_had_says_why(self):
-        self.refuses("-M topdown:u,ipc", "the same modifier")
+        self.refuses("-M ipc:u,ipc", "the same modifier")
         self.refuses("-M no_such_metric", "-M no_such_metric")
 
     def test_a_rate_above_the_limit_gets_the_limit(self):

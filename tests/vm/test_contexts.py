@@ -41,7 +41,7 @@ WRITES = 4
 PLANT = f"""
     modprobe planted
     knobs=/sys/module/planted/parameters
-    write="dd if=/dev/zero of=/dev/planted bs=1 count={WRITES}"
+    write="dd if=/dev/zero of=/dev/planted bs=1 count={WRITES} status=none"
     plant() {{
         echo $(($1 * {LOOPS["syscall"]})) >$knobs/syscall_loops
         echo $(($1 * {LOOPS["softirq"]})) >$knobs/softirq_loops
@@ -74,31 +74,33 @@ class Counts(unittest.TestCase):
                              {name: calls for name, calls in expected.items() if name not in varies})
 
     @step(EXACT, PLANT + """
-        plant 1
-        pmccollect stat -a --contexts -e instructions --save stat.data -o /dev/null -- $write
-        pmccollect record -a --contexts -e cycles,instructions -- $write
+        for length in 0 1; do
+            plant $length
+            pmccollect stat -a --contexts -e instructions --save stat$length -o /dev/null -- $write
+            pmccollect record -a --contexts -e cycles,instructions -c 2000000 -o record$length -- $write
+        done
         plant 0""")
     def test_planted_loops_read_within_1_percent_nested_and_in_idle(self, out):
-        for file in "stat.data", "pmc.data":
-            report = counts.read(out, "report", "--by", "context", "--top", "0", file=file)
-            rows = by_context(report)
+        for kind in "stat", "record":
+            file = f"{kind}1"
+            before, rows = (counts.rows(out, "context", file=name) for name in (f"{kind}0", file))
             for context, place in PLANTED_IN.items():
-                with self.subTest(file=file, context=context):
-                    self.assertAlmostEqual(
-                        rows[context]["values"]["instructions"] / (2 * WRITES * LOOPS[place]), 1,
-                        delta=0.01)
+                with self.subTest(kind=kind, context=context):
+                    added = rows[context]["values"]["instructions"] - (
+                        before[context]["values"]["instructions"] if context in before else 0)
+                    self.assertAlmostEqual(added / (2 * WRITES * LOOPS[place]), 1, delta=0.01)
             info = counts.read(out, "info", file=file)
             counts.assert_ledger_closes(self, info)
             ledger = info["ledger"]["instructions"]
             self.assertEqual(sum(row["values"]["instructions"] for row in rows.values()),
                              ledger["total"] - ledger["other"] - ledger["idle"])
-        functions = counts.rows(out, "function", "--context", "softirq")
+        functions = counts.rows(out, "function", "--context", "softirq", file="record1")
         self.assertEqual(next(iter(functions)), "planted_in_softirq")
         self.assertNotIn("planted_in_syscall", functions)
 
     @step(EXACT, """
         pmccollect stat -e instructions:u --format json -o plain -- calls 10 5000000
-        pmccollect record --contexts -e cycles,instructions:u -- calls 10 5000000""")
+        pmccollect record --contexts -e cycles,instructions:u -c 1000000 -- calls 10 5000000""")
     def test_interrupts_are_apart_from_the_thread_that_they_hit(self, out):
         report = counts.read(out, "report", "--by", "thread,context", "--top", "0")
         rows = by_context(report)
@@ -248,7 +250,7 @@ class Tracepoints(unittest.TestCase):
         info = counts.read(out, "info")
         counts.assert_ledger_closes(self, info)
         # That tracepoint counts nanoseconds, and a sample for each of them would stop the machine.
-        self.assertGreater(info["ledger"]["sched:sched_stat_runtime"]["total"], 100_000)
+        self.assertGreater(info["ledger"]["sched:sched_stat_runtime/period=1/"]["total"], 100_000)
 
     @step(X86, """
         pmccollect stat -e 'sched:sched_process_*,irq:*,signal:*,kmem:kmalloc*,kmem:mm_page_*' \\

@@ -17,8 +17,9 @@ X86 = Guest(cpus=2, programs=PROGRAMS, modules=["tests/planted"])
 EXACT = Guest("arm64", exact=True, programs=PROGRAMS)
 EXAMPLE = re.search(r"## An example.*?```sh\n(.*?)```", (ROOT / "docs/waits.md").read_text(), re.S)[1]
 ASLEEP = """
-    mkfifo ready
-    asleep() { waits forever >ready & read -r line <ready; sleep 0.2; }
+    ready=$(mktemp -d)/ready
+    mkfifo $ready
+    asleep() { waits forever >$ready & read -r line <$ready; sleep 0.2; }
 """
 
 
@@ -76,9 +77,10 @@ class Reasons(unittest.TestCase):
 
     @step(X86, """
         for backend in module perf; do
-            mkfifo $backend.go
-            (read -r line <$backend.go; exec waits reasons 10) & first=$!
-            (sleep 1.5; echo >$backend.go; sleep 0.5) & second=$!
+            go=$(mktemp -d)/go
+            mkfifo $go
+            (read -r line <$go; exec waits reasons 10) & first=$!
+            (sleep 1.5; echo >$go; sleep 0.5) & second=$!
             pmccollect record --backend $backend -p $first -p $second,$first -o $backend
         done""")
     def test_several_processes_are_measured_until_the_last_exits(self, out):
@@ -135,8 +137,10 @@ class Locks(unittest.TestCase):
         first = counts.read(out, "report", "--by", "lock")["rows"][0]
         self.assertEqual((first["waiters"][0]["comm"], first["waiters"][0]["stack"][:2]),
                          ("worker", ["increment", "serve"]))
-        self.assertIn(("saver", "save_snapshot"),
-                      [(user["comm"], user["stack"][0]) for user in first["releasers"]])
+        holder = first["releasers"][0]
+        self.assertEqual((holder["comm"], holder["stack"][0]), ("saver", "save_snapshot"))
+        # Workers wake each other more often, but hold the lock for a few instructions.
+        self.assertGreater(holder["total_ns"], 0.7 * first["total_ns"])
 
     @step(EXACT, "waits reasons 1; pmccollect record --off-cpu -- waits reasons 100")
     def test_a_futex_is_named_within_its_variable_and_timed(self, out):

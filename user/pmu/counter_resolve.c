@@ -314,6 +314,17 @@ static int resolve_with_terms(const struct pmus *pmus, const char *name, const c
 	return mention_table(pmus, err);
 }
 
+static int resolve_tracepoint(const char *name, struct counter_spec *spec, struct error *err)
+{
+	scoped(tracepoint_names_fini) tracepoint_names unused = { 0 };
+
+	if (tracepoints_match(name, &unused, err) < 0)
+		return error_result(err);
+	set_everywhere(spec, (struct event_encoding){ PERF_TYPE_TRACEPOINT,
+						      .config = tracepoint_id(name) });
+	return 0;
+}
+
 int counter_resolve(const struct pmus *pmus, const char *name, const char *terms,
 		    struct counter_spec *spec, struct error *err)
 {
@@ -326,13 +337,8 @@ int counter_resolve(const struct pmus *pmus, const char *name, const char *terms
 		return MIN(is_meter, 0);
 	if (check_chargeable(name, spec, err) < 0 || check_chargeable(terms, spec, err) < 0)
 		return error_result(err);
-	if (tracepoint_is_name(name) && !fnmatch("ftrace:*", name, 0))
-		return fail_unknown(pmus, name, err);
-	if (!terms[0] && tracepoint_is_name(name) && tracepoint_id(name)) {
-		set_everywhere(spec, (struct event_encoding){ PERF_TYPE_TRACEPOINT,
-							      .config = tracepoint_id(name) });
-		return 0;
-	}
+	if (!terms[0] && tracepoint_has_subsystem(name))
+		return resolve_tracepoint(name, spec, err);
 	if (terms[0] && pmu)
 		return resolve_on_pmu(pmus, pmu, terms, spec, err);
 	if (terms[0] && !strcmp(name, "cpu"))

@@ -20,6 +20,13 @@ bool tracepoint_is_name(const char *name)
 	return !fnmatch("+([]a-z0-9_*?[-]):+([]a-zA-Z0-9_*?[-])", name, FNM_EXTMATCH);
 }
 
+bool tracepoint_has_subsystem(const char *name)
+{
+	auto_free char *path = alloc_printf(EVENTS "/%.*s", (int)strcspn(name, ":"), name);
+
+	return tracepoint_is_name(name) && !access(path, F_OK);
+}
+
 /* To be freed. */
 static char *id_path(const char *name)
 {

@@ -12,6 +12,9 @@ typedef vec_of(char *) tracepoint_names;
 /* Whether @name has that form. It may have wildcards. */
 bool tracepoint_is_name(const char *name);
 
+/* Whether it also begins with one of this kernel's subsystems, and so can be no other event. */
+bool tracepoint_has_subsystem(const char *name);
+
 /* The config of its perf event; 0 if there is none. */
 uint64_t tracepoint_id(const char *name);
 

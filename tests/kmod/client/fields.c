@@ -34,7 +34,7 @@
 static void check_session_fields(struct client *client)
 {
 	REFUSED(EINVAL, FIELD, setup.abi_version++);
-	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TALLY << 1);
+	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_WAITS << 1);
 	REFUSED(EINVAL, FIELD, setup.reserved[3] = 1);
 	REFUSED(EINVAL, FIELD, setup.max_stack_bytes = PMCSAMPLE_MAX_STACK_BYTES + 1);
 	REFUSED(EINVAL, FIELD, setup.buffer_bytes = PMCSAMPLE_MAX_BUFFER_BYTES + 1);
@@ -75,7 +75,7 @@ static void check_target_fields(struct client *client)
 
 static void check_counter_fields(struct client *client)
 {
-	const struct pmcsample_event by_cpu[MAX_CPUS] = { { .type = PERF_TYPE_TRACEPOINT } };
+	const struct pmcsample_event by_cpu[MAX_CPUS] = { { .type = PERF_TYPE_BREAKPOINT } };
 
 	REFUSED(EINVAL, FIELD, first->flags = PMCSAMPLE_COUNTER_FREQUENCY << 1);
 	REFUSED(EINVAL, FIELD, first->sets = 1);
@@ -88,7 +88,6 @@ static void check_counter_fields(struct client *client)
 	REFUSED(ERANGE, RATE, first->flags = PMCSAMPLE_COUNTER_FREQUENCY,
 		first->period = PMCSAMPLE_MAX_RATE_HZ + 1);
 	REFUSED(ENOENT, EVENT, first->event.type = 9999);
-	REFUSED(EOPNOTSUPP, UNCHARGEABLE, first->event.type = PERF_TYPE_TRACEPOINT);
 	REFUSED(EOPNOTSUPP, UNCHARGEABLE, first->event.type = PERF_TYPE_BREAKPOINT);
 	REFUSED(EOPNOTSUPP, UNCHARGEABLE, first->event.config = PERF_COUNT_SW_DUMMY);
 	REFUSED(EOPNOTSUPP, UNCHARGEABLE, first->cpu_events = (uintptr_t)by_cpu);

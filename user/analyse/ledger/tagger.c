@@ -318,8 +318,8 @@ static void tag(struct tagger *tagger, struct event *event)
 				   cpu->role :
 				   ROLE_OTHER;
 	event->tags.context = cpu->context;
-	/* The idle task has contexts where the whole machine is measured. Its interrupts are work too. */
-	if (unlikely(cpu->has_own_context) && cpu->role == ROLE_IDLE &&
+	/* Where the whole machine is measured, interrupts count in idle and in the collector too. */
+	if (unlikely(cpu->has_own_context) && cpu->role != ROLE_TARGET &&
 	    context_is_interrupt(catalog_text(tagger->catalog, cpu->context)))
 		event->tags.role = ROLE_TARGET;
 	if (unlikely(event->type == EVENT_TALLY)) {

@@ -6,6 +6,7 @@ void locks_fini(struct locks *locks)
 	vec_for_each(lock, &locks->all) {
 		for (int side = 0; side < LOCK_SIDE_COUNT; side++)
 			vec_fini(&lock->users[side]);
+		vec_fini(&lock->turns);
 	}
 	vec_fini(&locks->all);
 	map_fini(&locks->lock_ids);
@@ -13,11 +14,16 @@ void locks_fini(struct locks *locks)
 	vec_fini(&locks->chain_keys);
 }
 
+static void add_time(struct wait_sum *sum, uint64_t length_ns)
+{
+	sum->total_ns += length_ns;
+	sum->longest_ns = MAX(sum->longest_ns, length_ns);
+}
+
 static void add_wait(struct wait_sum *sum, uint64_t length_ns)
 {
 	sum->waits++;
-	sum->total_ns += length_ns;
-	sum->longest_ns = MAX(sum->longest_ns, length_ns);
+	add_time(sum, length_ns);
 }
 
 /* Equal for stacks of the same functions, whatever their addresses. */
@@ -31,8 +37,9 @@ static uint64_t chain_key(struct locks *locks, uint32_t stack)
 	return *key;
 }
 
-static void add_user(struct locks *locks, struct lock *lock, enum lock_side side,
-		     struct lock_user user, uint64_t length_ns)
+/* Returns its index. */
+static uint32_t find_user(struct locks *locks, struct lock *lock, enum lock_side side,
+			  struct lock_user user)
 {
 	uint64_t key;
 	uint32_t place;
@@ -47,7 +54,30 @@ static void add_user(struct locks *locks, struct lock *lock, enum lock_side side
 		vec_push(&lock->users[side], user);
 		map_set(&locks->user_ids, key, place = lock->users[side].count);
 	}
-	add_wait(&lock->users[side].items[place - 1].sum, length_ns);
+	return place - 1;
+}
+
+/*
+ * A queue of waiters is woken one by another, so whoever ends a wait may have held the lock for
+ * almost none of it. Each part of the wait goes to the releaser that came next.
+ */
+static void blame_releasers(struct lock *lock, uint32_t last, const struct lock_wait *wait)
+{
+	struct lock_user *releasers = lock->users[LOCK_RELEASER].items;
+	uint64_t end_ns = wait->start_ns + wait->length_ns;
+
+	while (lock->turns.count && (vec_last(&lock->turns)->releaser == last ||
+				     vec_last(&lock->turns)->until_ns > wait->waker.time_ns))
+		lock->turns.count--;
+	vec_push(&lock->turns, ((struct lock_turn){ wait->waker.time_ns, last }));
+	releasers[last].sum.waits++;
+	for (size_t i = lock->turns.count; end_ns > wait->start_ns; i--) {
+		uint64_t from_ns = i > 1 ? lock->turns.items[i - 2].until_ns : 0;
+
+		from_ns = MIN(MAX(from_ns, wait->start_ns), end_ns);
+		add_time(&releasers[lock->turns.items[i - 1].releaser].sum, end_ns - from_ns);
+		end_ns = from_ns;
+	}
 }
 
 void locks_add(void *argument, const struct lock_wait *wait)
@@ -67,14 +97,16 @@ void locks_add(void *argument, const struct lock_wait *wait)
 		vec_push(&locks->all, found);
 	lock = &locks->all.items[place - 1];
 	add_wait(&lock->sum, wait->length_ns);
-	add_user(locks, lock, LOCK_WAITER,
-		 (struct lock_user){ thread->comm, .stack = wait->owner.stack }, wait->length_ns);
-	if (wait->waker.time_ns)
-		add_user(locks, lock, LOCK_RELEASER,
-			 (struct lock_user){ wait->waker.interrupt ?:
-								     threads[wait->waker.thread].comm,
-					     .stack = wait->waker.stack },
-			 wait->length_ns);
+	place = find_user(locks, lock, LOCK_WAITER,
+			  (struct lock_user){ thread->comm, .stack = wait->owner.stack });
+	add_wait(&lock->users[LOCK_WAITER].items[place].sum, wait->length_ns);
+	if (!wait->waker.time_ns)
+		return;
+	place = find_user(
+		locks, lock, LOCK_RELEASER,
+		(struct lock_user){ wait->waker.interrupt ?: threads[wait->waker.thread].comm,
+				    .stack = wait->waker.stack });
+	blame_releasers(lock, place, wait);
 }
 
 static int compare_sums(const struct wait_sum *a, const struct wait_sum *b, enum lock_order order)

@@ -25,6 +25,12 @@ struct lock_user {
 	struct wait_sum sum;
 };
 
+/* Up to this time, one releaser was next to wake a waiter. */
+struct lock_turn {
+	uint64_t until_ns;
+	uint32_t releaser; /* an index */
+};
+
 /* A futex of one process, or a lock of the kernel's. */
 struct lock {
 	uint64_t address;
@@ -33,6 +39,7 @@ struct lock {
 	uint32_t comm;
 	struct wait_sum sum;
 	vec_of(struct lock_user) users[LOCK_SIDE_COUNT];
+	vec_of(struct lock_turn) turns; /* private */
 };
 
 /* Set ->functions, and leave the rest zero. */

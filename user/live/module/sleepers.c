@@ -36,25 +36,27 @@ static uint32_t copy_stack(pid_t tid, uint64_t from, uint64_t end, byte_vec *rec
 	return copied;
 }
 
-static struct pmcsample_sample take_stack(const struct pmcsample_sleeper *sleeper,
-					  uint32_t stack_bytes, byte_vec *records)
+/* @sample starts as zeros. */
+static void take_stack(const struct pmcsample_sleeper *sleeper, uint32_t stack_bytes,
+		       struct pmcsample_sample *sample, byte_vec *records)
 {
-	struct pmcsample_sample sample = { .nr_regs = sleeper->nr_regs, .flags = sleeper->flags };
+	bool is_arm64 = sleeper->nr_regs == PMCSAMPLE_ARM64_REGS;
 	uint64_t from, end;
 
-	if (!sample.nr_regs)
-		return sample;
-	sample.pc = sleeper->regs[sample.nr_regs - 1];
-	sample.sp = sleeper->regs[sample.nr_regs == PMCSAMPLE_ARM64_REGS ? ARM64_SP : X86_64_SP];
-	if (!stack_bytes || sample.flags & PMCSAMPLE_SAMPLE_COMPAT)
-		return sample;
-	from = (sample.sp - (sample.nr_regs == PMCSAMPLE_ARM64_REGS ? 0 : RED_ZONE_BYTES)) & ~7ULL;
-	end = MIN(sleeper->stack_top ?: UINT64_MAX, sample.sp + stack_bytes) & ~7ULL;
-	sample.stack_bytes = copy_stack((pid_t)sleeper->header.tid, from, end, records);
-	sample.stack_end = from + sample.stack_bytes < end     ? PMCSAMPLE_STACK_ABSENT :
-			   end == (sleeper->stack_top & ~7ULL) ? PMCSAMPLE_STACK_TOP :
-								 PMCSAMPLE_STACK_LIMIT;
-	return sample;
+	sample->nr_regs = sleeper->nr_regs;
+	sample->flags = sleeper->flags;
+	if (!sample->nr_regs)
+		return;
+	sample->pc = sleeper->regs[sample->nr_regs - 1];
+	sample->sp = sleeper->regs[is_arm64 ? ARM64_SP : X86_64_SP];
+	if (!stack_bytes || sample->flags & PMCSAMPLE_SAMPLE_COMPAT)
+		return;
+	from = (sample->sp - (is_arm64 ? 0 : RED_ZONE_BYTES)) & ~7ULL;
+	end = MIN(sleeper->stack_top ?: UINT64_MAX, sample->sp + stack_bytes) & ~7ULL;
+	sample->stack_bytes = copy_stack((pid_t)sleeper->header.tid, from, end, records);
+	sample->stack_end = from + sample->stack_bytes < end	? PMCSAMPLE_STACK_ABSENT :
+			    end == (sleeper->stack_top & ~7ULL) ? PMCSAMPLE_STACK_TOP :
+								  PMCSAMPLE_STACK_LIMIT;
 }
 
 void sleeper_describe(const struct session *session, uint32_t tid, uint32_t stack_bytes,
@@ -62,14 +64,14 @@ void sleeper_describe(const struct session *session, uint32_t tid, uint32_t stac
 {
 	struct pmcsample_sleeper sleeper = { .header.tid = tid };
 	auto_vec byte_vec stack = { 0 }, records = { 0 };
-	struct pmcsample_sample sample;
+	struct pmcsample_sample sample = { 0 };
 	uint64_t switches;
 	size_t regs_bytes;
 
 	if (ioctl(session->poll_fd, PMCSAMPLE_GET_SLEEPER, &sleeper) < 0)
 		return;
 	switches = sleeper.switches;
-	sample = take_stack(&sleeper, stack_bytes, &stack);
+	take_stack(&sleeper, stack_bytes, &sample, &stack);
 	/* One that has run meanwhile has records of its own. */
 	if (stack.count && (ioctl(session->poll_fd, PMCSAMPLE_GET_SLEEPER, &sleeper) < 0 ||
 			    sleeper.switches != switches))
