@@ -196,6 +196,12 @@ static void sample_target(struct pmc_cpu *cpu, const struct pmc_counter *trigger
 		cpu->stats.skipped_samples++;
 		return;
 	}
+	/* An interrupt is measured here, and the thread that it hit is not. */
+	if (unlikely(cpu->who.role != PMCSAMPLE_ROLE_TARGET)) {
+		if (!(site.flags & PMCSAMPLE_SAMPLE_KERNEL))
+			return;
+		site.user = NULL;
+	}
 
 	if (unlikely(pmc_counter_strobes(&cpu->counters, trigger))) {
 		if (cpu->counters.strobe.running != PMC_PHASE_LONG) {
@@ -228,9 +234,8 @@ static void sample_target(struct pmc_cpu *cpu, const struct pmc_counter *trigger
 }
 
 /*
- * Only targets are sampled, and the interrupts that the idle task is followed for. If the thread
- * has changed role or cgroup since the last reading, record that instead. Returns the time at which
- * it began.
+ * Only targets are sampled, and interrupts wherever they are followed. If the thread has changed
+ * role or cgroup since the last reading, record that instead. Returns the time at which it began.
  */
 static u64 take_sample(struct pmc_cpu *cpu, const struct pmc_counter *trigger, struct pt_regs *regs)
 {
@@ -241,7 +246,7 @@ static u64 take_sample(struct pmc_cpu *cpu, const struct pmc_counter *trigger, s
 	if (who.role != cpu->who.role || who.tid != cpu->who.tid)
 		pmc_stream_current(cpu, PMCSAMPLE_REASON_CHANGE);
 	else if (who.role == PMCSAMPLE_ROLE_TARGET ||
-		 (!who.tid && cpu->follows_contexts &&
+		 (cpu->follows_contexts &&
 		  pmc_context_is_interrupt(interrupted_context(cpu, trigger))))
 		sample_target(cpu, trigger, regs);
 	else if (cpu->domain != pmc_stream_task_domain(cpu))

@@ -83,12 +83,15 @@ class Counts(unittest.TestCase):
     def test_planted_loops_read_within_1_percent_nested_and_in_idle(self, out):
         for kind in "stat", "record":
             file = f"{kind}1"
-            before, rows = (counts.rows(out, "context", file=name) for name in (f"{kind}0", file))
             for context, place in PLANTED_IN.items():
                 with self.subTest(kind=kind, context=context):
-                    added = rows[context]["values"]["instructions"] - (
-                        before[context]["values"]["instructions"] if context in before else 0)
-                    self.assertAlmostEqual(added / (2 * WRITES * LOOPS[place]), 1, delta=0.01)
+                    # The guest's own services write too.
+                    only = ("--comm", "dd") if place == "syscall" else ()
+                    before, after = (counts.read(out, "report", "--context", context, *only,
+                                                 file=name)["total"]["instructions"]
+                                     for name in (f"{kind}0", file))
+                    self.assertAlmostEqual((after - before) / (2 * WRITES * LOOPS[place]), 1, delta=0.01)
+            rows = counts.rows(out, "context", file=file)
             info = counts.read(out, "info", file=file)
             counts.assert_ledger_closes(self, info)
             ledger = info["ledger"]["instructions"]
