@@ -17,7 +17,7 @@
 #define FNV_PRIME 0x100000001b3ULL
 
 /* Call with IRQs off, once the nest has changed. */
-static noinline void cross(struct pmc_cpu *cpu, u64 context, bool enters)
+static __always_inline void cross(struct pmc_cpu *cpu, u64 context, bool enters)
 {
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	pmc_stream_read_counters(cpu);
@@ -27,7 +27,7 @@ static noinline void cross(struct pmc_cpu *cpu, u64 context, bool enters)
 	pmc_stream_end(cpu);
 }
 
-static __always_inline void cross_to_innermost(struct pmc_cpu *cpu, bool enters)
+static void cross_to_innermost(struct pmc_cpu *cpu, bool enters)
 {
 	if (cpu->follows_contexts)
 		cross(cpu, pmc_nest_innermost(&cpu->nest), enters);

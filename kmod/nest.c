@@ -1,29 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/audit.h>
 #include <linux/interrupt.h>
 #include <linux/sched/task_stack.h>
-#include <asm/syscall.h>
 
 #include "compat/sched.h"
 #include "nest.h"
 
-#define ARM_PRIVATE_BASE 0xf0000
-
 /* A saved nest has the thread's context in its low bits, and above them its softirq plus one. */
 #define THREAD_BITS 12
 static_assert(NR_SOFTIRQS < 1 << (16 - THREAD_BITS));
-
-u16 pmc_nest_syscall(struct task_struct *task, long number)
-{
-	unsigned long index = number;
-
-	if (unlikely(index >= PMCSAMPLE_SYSCALL_ARM_PRIVATE))
-		index = min_t(unsigned long, index - ARM_PRIVATE_BASE,
-			      PMCSAMPLE_SYSCALL_OTHER - PMCSAMPLE_SYSCALL_ARM_PRIVATE) +
-			PMCSAMPLE_SYSCALL_ARM_PRIVATE;
-	return index + (syscall_get_arch(task) & __AUDIT_ARCH_64BIT ? PMCSAMPLE_CONTEXT_SYSCALL :
-								      PMCSAMPLE_CONTEXT_SYSCALL_32);
-}
 
 bool pmc_nest_is_kernel_thread(const struct task_struct *task)
 {

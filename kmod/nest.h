@@ -7,12 +7,16 @@
 #ifndef PMC_NEST_H
 #define PMC_NEST_H
 
+#include <linux/audit.h>
 #include <linux/sched.h>
+#include <asm/syscall.h>
 
 #include "pmcsample.h"
 
 /* Handlers nest only where one controller's interrupt is passed through another's. */
 #define PMC_NESTED_IRQS 4
+
+#define PMC_ARM_PRIVATE_BASE 0xf0000
 
 struct pmc_nest {
 	u16 thread; /* USER, KERNEL or a system call; 0 until that is known */
@@ -41,7 +45,17 @@ static inline bool pmc_context_is_interrupt(u64 context)
 }
 
 /* The context of @task's system call @number. */
-u16 pmc_nest_syscall(struct task_struct *task, long number);
+static __always_inline u16 pmc_nest_syscall(struct task_struct *task, long number)
+{
+	unsigned long index = number;
+
+	if (unlikely(index >= PMCSAMPLE_SYSCALL_ARM_PRIVATE))
+		index = min_t(unsigned long, index - PMC_ARM_PRIVATE_BASE,
+			      PMCSAMPLE_SYSCALL_OTHER - PMCSAMPLE_SYSCALL_ARM_PRIVATE) +
+			PMCSAMPLE_SYSCALL_ARM_PRIVATE;
+	return index + (syscall_get_arch(task) & __AUDIT_ARCH_64BIT ? PMCSAMPLE_CONTEXT_SYSCALL :
+								      PMCSAMPLE_CONTEXT_SYSCALL_32);
+}
 
 /* Whether @task never runs user code. */
 bool pmc_nest_is_kernel_thread(const struct task_struct *task);

@@ -127,34 +127,61 @@ void pmc_stream_name_irq(struct pmc_cpu *cpu)
 	*known = context;
 }
 
-/* Write @sum's record with the values at sums.last, and move those on to its end. */
-static void write_sum(struct pmc_cpu *cpu, const struct pmc_sum *sum)
+/* Write @sum's record with the values at @start, and move those on to its end. */
+static void write_sum(struct pmc_cpu *cpu, const struct pmc_sum *sum, u64 *start)
 {
 	u64 *values = pmc_stream_context_record(cpu, sum->context, sum->entries, sum->borders);
 	unsigned int i;
 
 	for (i = 0; i < cpu->counters.count; i++) {
 		if (values)
-			values[i] = cpu->sums.last[i];
-		cpu->sums.last[i] += sum->values[i];
+			values[i] = start[i];
+		start[i] += sum->values[i];
 	}
 }
 
-/* The open sum comes last, so that the CPU's next reading closes a window of its context. */
+/*
+ * The sums end at the latest reading. The open one comes last, so that the CPU's next record closes
+ * a window of its context.
+ */
 void pmc_stream_write_sums(struct pmc_cpu *cpu)
 {
 	struct pmc_sums *sums = &cpu->sums;
 	const struct pmc_sum *sum, *end = sums->each + sums->count;
+	u64 start[PMC_MAX_COUNTERS];
 	unsigned int i;
 
-	for (sum = sums->each; sum < end; sum++)
-		for (i = 0; i < cpu->counters.count; i++)
-			sums->last[i] -= sum->values[i];
+	for (i = 0; i < cpu->counters.count; i++) {
+		start[i] = cpu->counters.each[i].value;
+		sums->open->values[i] += start[i];
+		for (sum = sums->each; sum < end; sum++)
+			start[i] -= sum->values[i];
+	}
 	for (sum = sums->each; sum < end; sum++)
 		if (sum != sums->open)
-			write_sum(cpu, sum);
-	write_sum(cpu, sums->open);
+			write_sum(cpu, sum, start);
+	write_sum(cpu, sums->open, start);
 	sums->count = 0;
+}
+
+/* Returns an empty sum. The first is also open, from the latest reading on. */
+struct pmc_sum *pmc_stream_add_sum(struct pmc_cpu *cpu, u64 context)
+{
+	struct pmc_sums *sums = &cpu->sums;
+	struct pmc_sum *sum;
+	unsigned int i;
+
+	if (sums->count == PMC_MAX_SUMS || pmc_sums_find(sums, context))
+		pmc_stream_write_sums(cpu);
+	sum = &sums->each[sums->count++];
+	sum->context = context;
+	sum->entries = 0;
+	sum->borders = 0;
+	for (i = 0; i < cpu->counters.count; i++)
+		sum->values[i] = sum == sums->each ? -cpu->counters.each[i].value : 0;
+	if (sum == sums->each)
+		sums->open = sum;
+	return sum;
 }
 
 void pmc_stream_restate_context(struct pmc_cpu *cpu, u64 context, u32 entries)

@@ -21,6 +21,7 @@ void pmc_stream_recover(struct pmc_cpu *cpu);
 void pmc_stream_drop(struct pmc_cpu *cpu);
 void pmc_stream_health(struct pmc_cpu *cpu);
 void pmc_stream_write_sums(struct pmc_cpu *cpu);
+struct pmc_sum *pmc_stream_add_sum(struct pmc_cpu *cpu, u64 context);
 
 /* Write an IRQ record for the innermost interrupt, unless this CPU remembers having done so. */
 void pmc_stream_name_irq(struct pmc_cpu *cpu);
@@ -159,11 +160,13 @@ static __always_inline void pmc_stream_context(struct pmc_cpu *cpu, u64 context,
 
 	cpu->context = context;
 	if (cpu->sums_contexts) {
-		pmc_sums_advance(&cpu->sums, &cpu->counters);
-		while (unlikely(!pmc_sums_open(&cpu->sums, context, count)))
-			pmc_stream_write_sums(cpu);
-		cpu->sums.open->entries += entries;
-		cpu->sums.open->borders += borders;
+		struct pmc_sum *sum = pmc_sums_find(&cpu->sums, context);
+
+		if (unlikely(!sum || sum->borders == U32_MAX))
+			sum = pmc_stream_add_sum(cpu, context);
+		pmc_sums_pass(&cpu->sums, sum, &cpu->counters);
+		sum->entries += entries;
+		sum->borders += borders;
 		return;
 	}
 	values = pmc_stream_context_record(cpu, context, entries, borders);

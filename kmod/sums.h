@@ -18,44 +18,36 @@ struct pmc_sum {
 };
 
 struct pmc_sums {
-	unsigned int count; /* without any, the rest means nothing */
-	struct pmc_sum *open; /* of the context that the CPU is in */
-	u64 last[PMC_MAX_COUNTERS]; /* the counters' values when that began */
+	unsigned int count;
+	/* Of the context that the CPU is in, if any. Its values lack the counters' at its end. */
+	struct pmc_sum *open;
 	struct pmc_sum each[PMC_MAX_SUMS];
 };
 
-/* Give the open sum what was counted up to the latest reading. */
-static __always_inline void pmc_sums_advance(struct pmc_sums *sums,
-					     const struct pmc_counters *counters)
+static __always_inline struct pmc_sum *pmc_sums_find(struct pmc_sums *sums, u64 context)
 {
-	unsigned int i;
+	struct pmc_sum *sum;
 
-	for (i = 0; i < counters->count; i++) {
-		if (likely(sums->count))
-			sums->open->values[i] += counters->each[i].value - sums->last[i];
-		sums->last[i] = counters->each[i].value;
-	}
+	for (sum = sums->each; sum < sums->each + sums->count; sum++)
+		if (sum->context == context)
+			return sum;
+	return NULL;
 }
 
-/* Returns false if there is no room, and the sums must be written first. */
-static __always_inline bool pmc_sums_open(struct pmc_sums *sums, u64 context,
-					  unsigned int nr_counters)
+/* End the open sum at the latest reading, and begin @next, which may be the same. */
+static __always_inline void pmc_sums_pass(struct pmc_sums *sums, struct pmc_sum *next,
+					  const struct pmc_counters *counters)
 {
-	struct pmc_sum *sum = sums->each, *end = sum + sums->count;
+	unsigned int i = 0, count = counters->count;
+	struct pmc_sum *open = sums->open;
 
-	while (sum < end && sum->context != context)
-		sum++;
-	if (unlikely(sum == end)) {
-		if (sums->count == PMC_MAX_SUMS)
-			return false;
-		sums->count++;
-		memset(sum, 0, offsetof(struct pmc_sum, values) + nr_counters * sizeof(u64));
-		sum->context = context;
-	} else if (unlikely(sum->borders == U32_MAX)) {
-		return false;
-	}
-	sums->open = sum;
-	return true;
+	do {
+		u64 value = counters->each[i].value;
+
+		open->values[i] += value;
+		next->values[i] -= value;
+	} while (++i < count);
+	sums->open = next;
 }
 
 #endif

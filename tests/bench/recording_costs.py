@@ -100,6 +100,27 @@ def stat(place):
                  pipes.cost("perf").each)
 
 
+def contexts(place):
+    """what --contexts adds to a system call"""
+    first = place.events.split(",")[0]
+    calls = trial(place, "contexts", "load calls $length", SWITCHES, {
+        "record": ours(place, costs.NEVER, "--contexts"),
+        "stat": f"pmccollect stat --contexts -e {place.events} --",
+        "record-one": costs.ours(costs.NEVER, first, f"{place.target} --contexts"),
+        "stat-one": f"pmccollect stat --contexts -e {first} --"})
+    limit = 900 if place.in_instructions else None
+    for command in "record", "stat":
+        yield Figure(f"A system call under {command} --contexts, {place.unit}",
+                     calls.cost(command).each, at_most=limit)
+        yield Figure("  the same with one counter", calls.cost(f"{command}-one").each)
+    if place.in_instructions:
+        jittery = costs.Trial(Guest("arm64", cpus=1, programs=costs.PROGRAMS), "jitter-calls",
+                              "load calls $length", (4_000, 24_000),
+                              {"ours": costs.ours(costs.NEVER, "cycles,cpu-clock", "--contexts")})
+        yield Figure("File bytes a system call, with counts that jitter",
+                     jittery.cost("ours").bytes_each, at_most=12)
+
+
 def mark(place):
     """the cost of a region mark"""
     marks = trial(place, "mark", "load marks $length", SWITCHES, {"ours": ours(place, costs.NEVER)})
@@ -149,4 +170,4 @@ def start(place):
         yield Figure(f"{what}, {unit}", own, theirs, at_most=limit)
 
 
-ROWS = [sample, switch, deep, stat, mark, idle, start]
+ROWS = [sample, switch, deep, stat, contexts, mark, idle, start]

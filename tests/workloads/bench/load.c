@@ -58,6 +58,13 @@ static int mark_regions(long marks)
 	return 0;
 }
 
+static int call_kernel(long calls)
+{
+	while (calls-- > 0)
+		getppid();
+	return 0;
+}
+
 static int start_processes(const char *self, long count)
 {
 	char *const words[] = { "load", "processes", "0", NULL };
@@ -81,8 +88,10 @@ int main(int argc, char **argv)
 		return pass_bytes(count / 2);
 	if (count >= 0 && !strcmp(argv[1], "marks"))
 		return mark_regions(count);
+	if (count >= 0 && !strcmp(argv[1], "calls"))
+		return call_kernel(count);
 	if (count >= 0 && !strcmp(argv[1], "processes"))
 		return start_processes("/proc/self/exe", count);
-	fputs("usage: load spin|switches|marks|processes COUNT\n", stderr);
+	fputs("usage: load spin|switches|marks|calls|processes COUNT\n", stderr);
 	return 2;
 }
