@@ -518,8 +518,8 @@ struct pmcsample_strobe {
 /* A context is one of these. */
 #define PMCSAMPLE_CONTEXT_USER 1 /* a user thread, outside system calls */
 #define PMCSAMPLE_CONTEXT_KERNEL 2 /* a kernel thread, or the idle task */
-#define PMCSAMPLE_CONTEXT_SOME_IRQ                                                                 \
-	3 /* these two are only a waker's, where contexts are not followed */
+/* These two are only a waker's, where contexts are not followed. */
+#define PMCSAMPLE_CONTEXT_SOME_IRQ 3
 #define PMCSAMPLE_CONTEXT_SOME_SOFTIRQ 4
 #define PMCSAMPLE_CONTEXT_SOFTIRQ 0x10 /* plus its number */
 #define PMCSAMPLE_CONTEXT_SYSCALL 0x400 /* plus its number */
@@ -532,8 +532,9 @@ struct pmcsample_strobe {
 
 /*
  * A reading that leaves the thread and the domain as they are: the CPU is in @context from here on.
- * It is written for targets, and with PMCSAMPLE_TARGET_ALL for the idle task too, whose interrupts are
- * then also sampled. An NMI has no context of its own. A sample's context is that of the code that it
+ * It is written for targets. With PMCSAMPLE_TARGET_ALL it is also written for the interrupts of the
+ * idle task and of the collector, which are then sampled too, without a user stack.
+ * An NMI has no context of its own. A sample's context is that of the code that it
  * interrupted, so an empty window in that context may come before it.
  *
  * A border is an entry to a context or an exit from one. Each border writes this record, unless the

@@ -8,6 +8,7 @@
 #include "analyse/ledger/tagger.h"
 #include "../lib/memory_input.h"
 #include "output/dump.h"
+#include "output/locks.h"
 #include "output/report.h"
 #include "store/chunk.h"
 #include "store/reader.h"
@@ -54,9 +55,9 @@ static void frame_chunks(const uint8_t *data, size_t size, byte_vec *file)
 
 static void write_report(const struct profile *profile, FILE *out)
 {
-	const struct grouping grouping = { { KEY_FUNCTION, KEY_THREAD, KEY_CPU, KEY_REGION },
-					   4,
-					   true };
+	const struct grouping grouping = {
+		{ KEY_FUNCTION, KEY_THREAD, KEY_CPU, KEY_REGION, KEY_CONTEXT }, 5, true
+	};
 	warning_vec cautions = { 0 };
 	metric_vec metrics;
 	struct error err;
@@ -80,10 +81,14 @@ static void write_report(const struct profile *profile, FILE *out)
 static void read_recording(const uint8_t *data, size_t size, FILE *out)
 {
 	struct observers observers = { .sink.take = observe };
+	struct functions functions;
+	struct locks locks = { .functions = &functions };
 	const struct profile_options options = { .stacks = true,
 						 .cpus = true,
-						 .observer = &observers.sink };
-	struct functions functions;
+						 .wakers = true,
+						 .observer = &observers.sink,
+						 .lock_wait = locks_add,
+						 .argument = &locks };
 	struct catalog catalog;
 	struct profile *profile;
 	struct filter filter;
@@ -99,10 +104,15 @@ static void read_recording(const uint8_t *data, size_t size, FILE *out)
 	tagger_init(&tagger, &catalog, &filter, &profile->sink);
 	if (input_read_memory(&recording_format, data, size,
 			      &(struct source_options){ .wants_named = true }, &catalog,
-			      &tagger.sink, &err) == 0)
+			      &tagger.sink, &err) == 0) {
 		write_report(profile, out);
+		locks_sort(&locks, LOCKS_BY_TOTAL);
+		locks_write(&locks, 3, &(warning_vec){ 0 }, FORMAT_TABLE,
+			    &(struct terminal){ out, 80, false });
+	}
 	tagger_fini(&tagger);
 	profile_free(profile);
+	locks_fini(&locks);
 	dump_fini(&observers.dump);
 	stack_quality_fini(&observers.quality);
 	functions_fini(&functions);

@@ -33,6 +33,13 @@ def write_seeds(folder):
         raw.relay(0, raw.current(1, 7, [0, 0], raw.START), raw.turn(2, 7, [2, 0], 1),
                   raw.strobe(8, 7, [8, 3], 0x1010), raw.sample(9, 7, [9, 4], 0x1010),
                   raw.turn(12, 7, [12, 5], 0)) + raw.end([12, 5]))
+    (folder / "contexts").write_bytes(
+        raw.MAGIC + raw.begin({"cycles": 10}, flags=198) +
+        raw.relay(0, raw.overhead(1, [16]), raw.current(1, 7, [0], raw.START),
+                  raw.context(2, 0x4ca, [2]), raw.irq_name(3, 1 << 63, b"eth0"),
+                  raw.context(3, 1 << 63, [3]), raw.waker(4, 8, 7, 1 << 63),
+                  raw.wait(5, 7, 0x4ca, 0x1000, 0), raw.sample(5, 7, [5], 0x1020, kind=6),
+                  raw.switch(5, 8, [5], blocked=True), raw.record(27, 6, bytes(8), 8)) + raw.end([5]))
     first = raw.relay(
         0, raw.thread(1, 7, b"shell"), raw.current(1, 7, [0], raw.START), raw.cgroup(1, 5, b"/a"),
         raw.exec_(5, 7, [5], b"new"), raw.sample(9, 7, [9], 0x1010, bytes(24)),

@@ -150,8 +150,29 @@ class Recording:
                 recent(LOAD_ADDRESS) + signed(16))
 
     def in_sets(self, *masks, strobes=False):
-        self.run_tail = number(*[0] * len(self.counters), 0, int(strobes), *masks)
+        return self.with_flags(int(strobes), *masks)
+
+    def with_flags(self, flags, *masks):
+        self.run_tail = number(*[0] * len(self.counters), 0, flags, *masks)
         return self
+
+    def extension(self, tag, *fields, cpu=0, **more):
+        body = number(*fields)
+        return self.event(1, cpu, number(tag, len(body)) + body, **more)
+
+    def context(self, name, enters=True):
+        return self.extension(21, 4 * self.string(name) + 1 + enters, reads=True)
+
+    def wait_for_lock(self, stack, address, name, next_tid):
+        """The CPU's thread blocks on a futex."""
+        self.extension(24, address, self.string(name), 3, 0)
+        self.event(4, 0, recent(self._thread(next_tid)) + bytes([TARGET + 4 * 2]), reads=True,
+                   stack=self._stack_fields(stack))
+        self.running[0] = next_tid
+        return self
+
+    def wake(self, tid, stack):
+        return self.extension(23, 0, stack=self._stack_fields(stack)).event(6, 0, tid=tid)
 
     def turn(self, set_number, cpu=0):
         return self.event(1, cpu, number(18, 1, set_number), reads=True)

@@ -113,6 +113,26 @@ def sample(time, tid, values, pc, stack=b"", sp=0x7000, kind=5):
     return reading(kind, time, tid, values, tail=tail) + (pad() + record(2, time)).join(pieces)
 
 
+def context(time, number, values, entries=1):
+    return record(21, time, struct.pack(f"<QII{len(values)}Q", number, entries, 1, *values))
+
+
+def irq_name(time, number, name):
+    return record(22, time, struct.pack("<Q64s", number, name))
+
+
+def overhead(time, values):
+    return record(23, time, struct.pack(f"<{len(values)}Q", *values))
+
+
+def waker(time, tid, waker_tid, interrupt=0):
+    return record(24, time, struct.pack("<IIQ", waker_tid, waker_tid, interrupt), tid)
+
+
+def wait(time, tid, context_number, *arguments):
+    return record(25, time, struct.pack("<3Q", context_number, *arguments), tid)
+
+
 def mark(time, tid, values, name):
     tail = struct.pack("<II", bool(name), len(name)) + name + b"\0"
     return reading(8, time, tid, values, tail=tail)

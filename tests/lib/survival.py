@@ -22,6 +22,7 @@ TEST_PMU = "tests/kmod/testpmu"
 PRELUDE = """\
 CLOCK=1:0 FAULTS=1:2 SWITCHES=1:3 CYCLES=0:0 INSTRUCTIONS=0:1
 SAMPLE="-e $CLOCK:2000000"
+BORDERS="-f 198" # off-CPU stacks, wake-ups, contexts and waits
 CPU1=/sys/devices/system/cpu/cpu1/online
 CAP=/proc/sys/kernel/perf_event_max_sample_rate
 KNOBS=/sys/module/testpmu/parameters
@@ -64,6 +65,18 @@ def storms(guests, sessions, loads, calls, **variables):
             """, SESSIONS=sessions, **variables)
         def test_sessions_close_their_books_in_a_storm(self, outcome):
             self.assertGreater(outcome.json()["switches"], 0)
+
+        @module_step(guests, """
+            storm
+            kmtest watch -a $BORDERS -b 16384 $SAMPLE -e $FAULTS kmload storm 1
+            kmtest watch -a -x $BORDERS -b 1 -r 3 $SAMPLE -e $FAULTS:50 kmload storm 1
+            kmtest watch -a -x $BORDERS -b 1 -e $CLOCK -e $FAULTS kmload storm 1
+            """, **variables)
+        def test_contexts_and_waits_keep_the_books_with_samples_sums_and_losses(self, outcome):
+            for audit in audits(outcome):
+                self.assertGreater(audit["types"]["context"], 0)
+            for kind in "irq", "overhead", "waker", "wait":
+                self.assertGreater(audits(outcome)[0]["types"][kind], 0)
 
         @module_step(guests, """
             storm
@@ -125,6 +138,7 @@ def upsets(guests, rounds, **variables):
             cycle() { while test ! -e done; do echo 0 >$CPU1; echo 1 >$CPU1; done; }
             cycle &
             kmtest watch -a -x -r $ROUNDS $SAMPLE -e $FAULTS:10 true || status=$?
+            kmtest watch -a -x -r $ROUNDS $BORDERS -e $CLOCK true >&2 || status=$?
             touch done
             wait $!
             exit ${status:-0}
@@ -149,6 +163,7 @@ def nmis(guests, ms):
             done
             END
             kmtest watch -a -b 262144 -e $PMU:400000 -e $PMU -e $CLOCK:3000000 sh -e work
+            kmtest watch -a $BORDERS -b 65536 -e $PMU:400000 kmload pingpong $MS >&2
             cat $KNOBS/in_user $KNOBS/in_module $KNOBS/in_syscall_entry $KNOBS/with_irqs_off
             """, MS=ms)
         def test_nmis_anywhere_keep_the_stream_whole_and_counters_wrap(self, outcome):

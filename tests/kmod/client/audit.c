@@ -51,18 +51,17 @@ static struct label *find_label(struct labels *labels, uint64_t id, const char *
 	return label;
 }
 
-static void close_window(struct audit *audit, struct cpu_audit *cpu,
-			 const struct pmcsample_reading *reading)
+static void close_window(struct audit *audit, struct cpu_audit *cpu, const __u64 *values)
 {
 	unsigned int part = cpu->after_loss ? PART_LOST : cpu->role;
 	uint64_t delta = 0;
 
 	for (unsigned int i = 0; i < audit->nr_counters; i++) {
-		REQUIRE(reading->values[i] >= cpu->values[i]);
-		delta = reading->values[i] - cpu->values[i];
+		REQUIRE(values[i] >= cpu->values[i]);
+		delta = values[i] - cpu->values[i];
 		REQUIRE(!delta || cpu->after_loss || (cpu->started && !cpu->offline));
 		cpu->parts[i][part] += delta;
-		cpu->values[i] = reading->values[i];
+		cpu->values[i] = values[i];
 	}
 	if (delta && part == PMCSAMPLE_ROLE_TARGET) {
 		REQUIRE(cpu->domain);
@@ -90,7 +89,7 @@ static void check_reading(struct audit *audit, struct cpu_audit *cpu,
 	REQUIRE(!cpu->stopped);
 	REQUIRE(header->type == PMCSAMPLE_RECORD_CURRENT ||
 		(cpu->started && !cpu->offline && !cpu->after_loss));
-	close_window(audit, cpu, reading);
+	close_window(audit, cpu, reading->values);
 	audit->stated[tid_index(audit, header->tid)] = true;
 	audit->foreign_readings += foreign;
 	cpu->tid = header->tid;
@@ -116,7 +115,7 @@ static void check_sample(struct audit *audit, struct cpu_audit *cpu,
 	const __u64 *frames = sample->words + sample->nr_regs;
 	bool in_kernel = sample->flags & PMCSAMPLE_SAMPLE_KERNEL;
 
-	REQUIRE(cpu->role == PMCSAMPLE_ROLE_TARGET && header->detail < audit->nr_counters);
+	REQUIRE(header->detail < audit->nr_counters);
 	REQUIRE(!sample->nr_regs || sample->nr_regs == audit->client->info.nr_regs);
 	REQUIRE(frames + sample->nr_kernel_frames == end_of(header));
 	REQUIRE(sample->flags < 2 * PMCSAMPLE_SAMPLE_STACK_LATE);
@@ -189,6 +188,41 @@ static void check_domain(struct audit *audit, struct cpu_audit *cpu,
 	}
 }
 
+static bool is_interrupt(uint64_t context)
+{
+	return context & PMCSAMPLE_CONTEXT_IRQ ||
+	       (context >= PMCSAMPLE_CONTEXT_SOME_IRQ && context < PMCSAMPLE_CONTEXT_SYSCALL);
+}
+
+static void check_context_name(struct audit *audit, uint64_t context)
+{
+	if (context & PMCSAMPLE_CONTEXT_IRQ)
+		find_label(&audit->irqs, context, NULL);
+	else
+		REQUIRE(context &&
+			context <= PMCSAMPLE_CONTEXT_SYSCALL_32 + PMCSAMPLE_SYSCALL_OTHER);
+}
+
+static void check_context(struct audit *audit, struct cpu_audit *cpu,
+			  const struct pmcsample_context *context)
+{
+	REQUIRE(context->values + audit->nr_counters == end_of(&context->header));
+	REQUIRE(cpu->started && !cpu->stopped && !cpu->offline && !cpu->after_loss);
+	check_context_name(audit, context->context);
+	close_window(audit, cpu, context->values);
+	cpu->context = context->context;
+}
+
+static void check_waker(struct audit *audit, struct cpu_audit *cpu,
+			const struct pmcsample_waker *waker)
+{
+	REQUIRE(!waker->context || is_interrupt(waker->context));
+	if (waker->context)
+		check_context_name(audit, waker->context);
+	if (waker->header.size != sizeof(*waker))
+		check_sample(audit, cpu, &waker->header, (const void *)(waker + 1));
+}
+
 static void check_reading_record(struct audit *audit, struct cpu_audit *cpu,
 				 const struct pmcsample_header *header)
 {
@@ -209,6 +243,9 @@ static void check_reading_record(struct audit *audit, struct cpu_audit *cpu,
 		check_exec(header, body);
 	} else {
 		REQUIRE(header->tid == previous_tid);
+		REQUIRE(cpu->role == PMCSAMPLE_ROLE_TARGET ||
+			(is_interrupt(cpu->context) &&
+			 !((const struct pmcsample_sample *)body)->nr_regs));
 		check_sample(audit, cpu, header, body);
 	}
 }
@@ -218,6 +255,9 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 	const struct pmcsample_header *header = record;
 	const struct pmcsample_cgroup *cgroup = record;
 	const struct pmcsample_unload *unload = record;
+	const struct pmcsample_irq *irq = record;
+	const struct pmcsample_wait *wait = record;
+	const struct pmcsample_contention *contention = record;
 
 	REQUIRE(!cpu->stack_bytes_due || header->type == PMCSAMPLE_RECORD_STACK);
 	switch (header->type) {
@@ -248,6 +288,30 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 	case PMCSAMPLE_RECORD_HEALTH:
 		cpu->health = ((const struct pmcsample_health_change *)record)->health;
 		REQUIRE(is_zero(cpu->health.reserved, &cpu->health + 1));
+		break;
+	case PMCSAMPLE_RECORD_CONTEXT:
+		check_context(audit, cpu, record);
+		break;
+	case PMCSAMPLE_RECORD_IRQ:
+		REQUIRE(header->size == sizeof(*irq));
+		check_text(irq->name, irq + 1);
+		find_label(&audit->irqs, irq->context, irq->name);
+		break;
+	case PMCSAMPLE_RECORD_OVERHEAD:
+		REQUIRE(header->size == sizeof(*header) + audit->nr_counters * sizeof(uint64_t));
+		break;
+	case PMCSAMPLE_RECORD_WAKER:
+		check_waker(audit, cpu, record);
+		break;
+	case PMCSAMPLE_RECORD_WAIT:
+		REQUIRE(header->size == sizeof(*wait) && !is_interrupt(wait->context));
+		check_context_name(audit, wait->context);
+		break;
+	case PMCSAMPLE_RECORD_CONTEND:
+		check_sample(audit, cpu, header, (const void *)(contention + 1));
+		break;
+	case PMCSAMPLE_RECORD_ACQUIRE:
+		REQUIRE(header->size == sizeof(*contention) && contention->lock);
 		break;
 	default:
 		check_reading_record(audit, cpu, header);

@@ -35,6 +35,7 @@ struct cpu_audit {
 	uint64_t samples, switches, lost_records, shed_stacks;
 	uint64_t samples_since_online;
 	uint64_t stack_bytes_due;
+	uint64_t context;
 	uint32_t tid;
 	uint8_t role;
 	bool started, stopped, offline, after_loss, marker_seen;
@@ -46,13 +47,14 @@ struct audit {
 	const struct client *client;
 	unsigned int nr_counters;
 	struct cpu_audit cpus[MAX_CPUS];
-	uint64_t types[PMCSAMPLE_RECORD_UNLOAD + 1];
+	uint64_t types[PMCSAMPLE_RECORD_ACQUIRE + 1];
 	uint64_t reasons[PMCSAMPLE_REASON_CHANGE + 1];
 	uint64_t leaves[PMCSAMPLE_LEAVE_DEAD + 1];
 	uint64_t stack_ends[PMCSAMPLE_STACK_SHED + 1];
 	uint64_t marked_stacks, kernel_samples, deepest_kernel_chain, foreign_readings;
 	struct labels domains; /* the targets' share of each */
 	struct labels regions; /* entries */
+	struct labels irqs;
 	size_t highest_tid_index;
 	uint8_t named[2 << 22], stated[2 << 22]; /* by tid */
 };

@@ -64,7 +64,7 @@ static void set_up(struct fuzzer *fuzzer, int fd)
 	uint32_t stray = awkward(fuzzer);
 	uint8_t mask = below(fuzzer, 4);
 
-	setup.flags = below(fuzzer, 2 * PMCSAMPLE_SESSION_STRETCH_ALL);
+	setup.flags = below(fuzzer, 2 * PMCSAMPLE_SESSION_WAITS) & ~PMCSAMPLE_SESSION_TALLY;
 	setup.target = below(fuzzer, PMCSAMPLE_TARGET_CGROUP + 1);
 	if (setup.target)
 		setup.target_id = setup.target == PMCSAMPLE_TARGET_CGROUP ? fuzzer->shared->cgroup :
@@ -90,7 +90,8 @@ static void any_ioctl(struct fuzzer *fuzzer, int fd)
 	static const unsigned long real[] = { PMCSAMPLE_GET_INFO,   PMCSAMPLE_SETUP,
 					      PMCSAMPLE_GET_STATUS, PMCSAMPLE_NAME_ADDRESS,
 					      PMCSAMPLE_PAUSE,	    PMCSAMPLE_RESUME,
-					      PMCSAMPLE_READ };
+					      PMCSAMPLE_READ,	    PMCSAMPLE_ADD_PROCESS,
+					      PMCSAMPLE_GET_SLEEPER };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bytes); i++)
 		bytes[i] = below(fuzzer, 2) ? awkward(fuzzer) : -awkward(fuzzer);

@@ -88,8 +88,9 @@ void locks_add(void *argument, const struct lock_wait *wait)
 	bool in_kernel = wait->lock >> 63;
 	struct lock found = { wait->lock, wait->lock_name, in_kernel ? PID_UNKNOWN : thread->pid,
 			      .comm = in_kernel ? 0 : threads[thread->leader].comm };
-	uint64_t key = hash_mix(hash_mix(0, pair_key(found.pid, in_kernel ? 0 : thread->program)),
-				wait->lock);
+	uint64_t key = hash_mix(
+		hash_mix(0, pair_key(found.pid, in_kernel ? 0 : threads[thread->leader].program)),
+		wait->lock);
 	uint32_t place = map_number(&locks->lock_ids, key);
 	struct lock *lock;
 
