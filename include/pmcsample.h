@@ -578,6 +578,9 @@ struct pmcsample_waker {
 };
 
 #define PMCSAMPLE_WAIT_IO (1U << 0) /* the kernel counts it as waiting for I/O */
+/* For restart_syscall: the call that it continues. With neither, that was a sleep. */
+#define PMCSAMPLE_WAIT_RESTARTS_FUTEX (1U << 1)
+#define PMCSAMPLE_WAIT_RESTARTS_POLL (1U << 2)
 
 /* What a thread that blocks is doing; detail is PMCSAMPLE_WAIT_*. */
 struct pmcsample_wait {

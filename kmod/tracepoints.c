@@ -60,11 +60,13 @@ int pmc_tracepoints_find(void)
 
 /*
  * perf's probes, which count tracepoints for us, have the default priority. So a switch is counted
- * for the thread that leaves, and an entry or an exit within its own context.
+ * for the thread that leaves, an entry or an exit within its own context, and an exec for the new program.
  */
 static int priority_of(unsigned int tracepoint)
 {
-	return TRACEPOINT_DEFAULT_PRIO + (strstr(names[tracepoint], "_ent") ? 1 : -1);
+	bool is_first = tracepoint == PMC_TRACEPOINT_EXEC || strstr(names[tracepoint], "_ent");
+
+	return TRACEPOINT_DEFAULT_PRIO + (is_first ? 1 : -1);
 }
 
 int pmc_tracepoints_attach(void *const probes[PMC_NR_TRACEPOINTS], void *data)

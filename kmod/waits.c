@@ -14,6 +14,19 @@
 
 #define SYSCALL_ARGUMENTS 6
 
+/* A restarted call has its first arguments again, and the thread's restart block repeats them. */
+static u8 restarted_call(const struct restart_block *block, const unsigned long *arguments)
+{
+	if (arguments[0] && (unsigned long)block->futex.uaddr == arguments[0] &&
+	    block->futex.val == (u32)arguments[2])
+		return PMCSAMPLE_WAIT_RESTARTS_FUTEX;
+	if ((unsigned long)block->poll.ufds == arguments[0] &&
+	    block->poll.nfds == (int)arguments[1] &&
+	    block->poll.has_timeout == ((int)arguments[2] >= 0))
+		return PMCSAMPLE_WAIT_RESTARTS_POLL;
+	return 0;
+}
+
 /* All but the header's common part. A stopped thread's registers still name its last system call. */
 static void describe_wait(struct task_struct *task, struct pt_regs *user,
 			  struct pmcsample_wait *wait)
@@ -26,6 +39,7 @@ static void describe_wait(struct task_struct *task, struct pt_regs *user,
 				pmc_nest_guess(task, user);
 	if (wait->context >= PMCSAMPLE_CONTEXT_SYSCALL)
 		syscall_get_arguments(task, user, arguments);
+	wait->header.detail |= restarted_call(&task->restart_block, arguments);
 	wait->arguments[0] = arguments[0];
 	wait->arguments[1] = arguments[1];
 }

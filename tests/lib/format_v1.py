@@ -171,6 +171,10 @@ class Recording:
         self.running[0] = next_tid
         return self
 
+    def pass_time(self, nanoseconds):
+        self.now += nanoseconds
+        return self
+
     def wake(self, tid, stack):
         return self.extension(23, 0, stack=self._stack_fields(stack)).event(6, 0, tid=tid)
 

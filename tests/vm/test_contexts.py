@@ -218,7 +218,7 @@ class Views(unittest.TestCase):
 
 
 class Tracepoints(unittest.TestCase):
-    EVENTS = "syscalls:sys_enter_getppid,sched:sched_process_fork,exceptions:page_fault_user"
+    EVENTS = "syscalls:sys_enter_getppid,sched:sched_process_exec,exceptions:page_fault_user"
 
     @step(X86, f"""
         echo 0 >/proc/sys/kernel/randomize_va_space

@@ -192,7 +192,7 @@ class Refusals(unittest.TestCase):
         self.assert_refused(out, "no permission", "sudo")
 
     @refused(BACKGROUND + """
-    start -q -o /dev/null 2>first.log
+    start -q -o /dev/null 2>/dev/null
     trap finish EXIT
     echo $!
     pmccollect record -- touch ran""")

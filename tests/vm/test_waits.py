@@ -19,7 +19,7 @@ EXAMPLE = re.search(r"## An example.*?```sh\n(.*?)```", (ROOT / "docs/waits.md")
 ASLEEP = """
     ready=$(mktemp -d)/ready
     mkfifo $ready
-    asleep() { waits forever >$ready & read -r line <$ready; sleep 0.2; }
+    asleep() { waits ${*:-forever} >$ready & read -r line <$ready; sleep 0.2; }
 """
 
 
@@ -74,6 +74,16 @@ class Reasons(unittest.TestCase):
         threads = counts.read(out, "sched", file="plain")["rows"]
         self.assertEqual(sorted((row["comm"], row["runs"]) for row in threads), [("waiter", 0), ("waits", 0)])
         self.assertGreater(min(row["blocked_ns"] for row in threads), 290 * MS)
+
+    @step([X86, EXACT], ASLEEP + """
+        asleep timed 1000000
+        kill -STOP $!; sleep 0.2; kill -CONT $!; sleep 0.2
+        pmccollect record --off-cpu -p $! --duration 0.1
+        kill $!""")
+    def test_a_timed_wait_keeps_its_reason_after_a_stop(self, out):
+        self.assertEqual({reason for reason, row in counts.rows(out, "reason").items()
+                          if row["values"]["off-cpu"]}, {"lock", "poll", "sleep"})
+        self.assertEqual(set(locks(out)), {"gate+0x8"})
 
     @step(X86, """
         for backend in module perf; do

@@ -347,6 +347,7 @@ struct event {
 		uint32_t context; /* of the CPU, before the event; 0 when unknown */
 		enum role role; /* of the CPU's thread, before the event */
 		bool selected; /* the filters keep this event */
+		bool was_asleep; /* WAKEUP: since counting began, though no ASLEEP said so */
 	} tags;
 };
 

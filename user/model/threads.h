@@ -19,6 +19,7 @@ struct thread {
 	uint32_t region;
 	int32_t last_cpu;
 	bool was_forked; /* in this run */
+	bool has_waited; /* it was found asleep, or was woken */
 	bool ended;
 	bool gone; /* and it has left its CPU for good */
 };

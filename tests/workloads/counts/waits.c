@@ -98,6 +98,31 @@ static void relay(void)
 	pthread_join(thread, NULL);
 }
 
+static void *nap_long(void *unused)
+{
+	nap();
+	return unused;
+}
+
+static void *watch_long(void *unused)
+{
+	watch();
+	return unused;
+}
+
+static void wait_with_limits(void)
+{
+	struct timespec limit = { time(NULL) + amount / 1000 };
+	pthread_t thread;
+
+	pthread_mutex_lock(&gate.mutex);
+	pthread_create(&thread, NULL, nap_long, NULL);
+	pthread_create(&thread, NULL, watch_long, NULL);
+	puts("asleep");
+	fflush(stdout);
+	pthread_mutex_timedlock(&gate.mutex, &limit);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
@@ -109,6 +134,8 @@ int main(int argc, char **argv)
 		show_reasons();
 	} else if (!strcmp(argv[1], "relay")) {
 		relay();
+	} else if (!strcmp(argv[1], "timed")) {
+		wait_with_limits();
 	} else {
 		pthread_mutex_lock(&gate.mutex);
 		pthread_create(&thread, NULL, wait_for_all, NULL);

@@ -73,6 +73,13 @@ static unsigned int is_in_time(const struct filter *filter, uint64_t time_ns)
 	       since_start >= filter->options->from_ns && since_start < filter->options->to_ns;
 }
 
+uint64_t filter_start_ns(const struct filter *filter)
+{
+	return filter->active & 1U << FILTER_TIME ?
+		       catalog_last_run(filter->catalog)->start_ns + filter->options->from_ns :
+		       0;
+}
+
 uint64_t filter_overlap_ns(const struct filter *filter, uint64_t start_ns, uint64_t end_ns)
 {
 	uint64_t origin_ns = catalog_last_run(filter->catalog)->start_ns;

@@ -93,6 +93,9 @@ int filter_check(const struct filter *filter, const struct filter_history *histo
 /* How much of a span of time --time keeps. */
 uint64_t filter_overlap_ns(const struct filter *filter, uint64_t start_ns, uint64_t end_ns);
 
+/* The first moment of this run that is selected. */
+uint64_t filter_start_ns(const struct filter *filter);
+
 /* The active filters as options, such as "--pid 7 --cpu 0", to be freed; NULL if none is. */
 char *filter_describe(const struct filter *filter);
 

@@ -53,10 +53,12 @@ static void charge_until(struct off_cpu *off_cpu, struct sleep *sleep, uint64_t 
 	charges_commit(off_cpu->charges);
 }
 
-static void pass_lock_wait(const struct off_cpu *off_cpu, const struct lock_wait *wait)
+static void pass_lock_wait(const struct off_cpu *off_cpu, struct lock_wait wait)
 {
-	if (off_cpu->take_lock_wait && wait->lock && wait->length_ns)
-		off_cpu->take_lock_wait(off_cpu->argument, wait);
+	if (!off_cpu->take_lock_wait || !wait.lock)
+		return;
+	wait.start_ns = MAX(wait.start_ns, filter_start_ns(off_cpu->filter));
+	off_cpu->take_lock_wait(off_cpu->argument, &wait);
 }
 
 static struct sleep *sleep_of(const struct off_cpu *off_cpu, uint32_t thread)
@@ -78,7 +80,7 @@ static void wake(struct off_cpu *off_cpu, uint32_t thread, uint64_t time_ns)
 	if (thread < off_cpu->early_wakers.count)
 		off_cpu->early_wakers.items[thread].time_ns = 0;
 	charge_until(off_cpu, sleep, time_ns);
-	pass_lock_wait(off_cpu, &sleep->wait);
+	pass_lock_wait(off_cpu, sleep->wait);
 	*sleep = *vec_last(&off_cpu->sleeps);
 	off_cpu->sleeps.count--;
 	map_set(&off_cpu->by_thread, sleep->wait.owner.thread, sleep - off_cpu->sleeps.items + 1);
@@ -106,6 +108,14 @@ static void block(struct off_cpu *off_cpu, const struct event *event, const stru
 	sleep.selected = is_selected(off_cpu->filter, &sleep.wait.owner, event->cpu);
 	vec_push(&off_cpu->sleeps, sleep);
 	map_set(&off_cpu->by_thread, owner->thread, off_cpu->sleeps.count);
+}
+
+static void block_from_start(struct off_cpu *off_cpu, const struct event *event,
+			     const struct owner *owner)
+{
+	if (off_cpu->counting_since_ns && !sleep_of(off_cpu, owner->thread))
+		block(off_cpu, event, owner,
+		      MAX(off_cpu->counting_since_ns, off_cpu->last_loss_ns));
 }
 
 static void note_waker(struct off_cpu *off_cpu, const struct event *event)
@@ -136,10 +146,11 @@ static void contend(struct off_cpu *off_cpu, const struct event *event, const st
 
 static void end_contention(const struct off_cpu *off_cpu, struct lock_wait *wait, uint64_t end_ns)
 {
-	if (end_ns == TIME_UNKNOWN || !is_selected(off_cpu->filter, &wait->owner, wait->owner.cpu))
+	if (end_ns == TIME_UNKNOWN)
 		return;
-	wait->length_ns = filter_overlap_ns(off_cpu->filter, wait->start_ns, end_ns);
-	pass_lock_wait(off_cpu, wait);
+	if (is_selected(off_cpu->filter, &wait->owner, wait->owner.cpu))
+		wait->length_ns = filter_overlap_ns(off_cpu->filter, wait->start_ns, end_ns);
+	pass_lock_wait(off_cpu, *wait);
 }
 
 static void acquire(struct off_cpu *off_cpu, const struct event *event)
@@ -193,10 +204,16 @@ void off_cpu_follow(struct off_cpu *off_cpu, const struct event *event, const st
 			block(off_cpu, event, owner, event->time_ns);
 		wake(off_cpu, event->tags.next_thread, event->time_ns);
 	} else if (event->type == EVENT_ASLEEP) {
-		if (has_stack && off_cpu->counting_since_ns && !sleep_of(off_cpu, owner->thread))
-			block(off_cpu, event, owner,
-			      MAX(off_cpu->counting_since_ns, off_cpu->last_loss_ns));
+		if (has_stack)
+			block_from_start(off_cpu, event, owner);
 	} else if (event->type == EVENT_WAKEUP) {
+		if (unlikely(event->tags.was_asleep))
+			block_from_start(
+				off_cpu, event,
+				&(struct owner){ .thread = event->tags.thread,
+						 .cpu = owner->cpu,
+						 .stack = code_named_stack(&off_cpu->catalog->code,
+									   NAME_UNKNOWN) });
 		note_waker(off_cpu, event);
 	} else if (event->type == EVENT_CONTEND && has_stack) {
 		contend(off_cpu, event, owner);
@@ -218,7 +235,7 @@ void off_cpu_finish(struct off_cpu *off_cpu, uint64_t end_ns)
 	vec_for_each(sleep, &off_cpu->sleeps) {
 		charge_until(off_cpu, sleep, end_ns);
 		if (end_ns != TIME_UNKNOWN)
-			pass_lock_wait(off_cpu, &sleep->wait);
+			pass_lock_wait(off_cpu, sleep->wait);
 	}
 	end_contentions(off_cpu, end_ns);
 	vec_fini(&off_cpu->early_wakers);

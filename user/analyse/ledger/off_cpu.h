@@ -7,7 +7,7 @@
 #include "analyse/ledger/contention.h"
 #include "analyse/ledger/filter.h"
 
-/* It gets those that the filters select, with only the time that they do. */
+/* It gets every wait, for its waker, but only the time that the filters select, which may be none. */
 typedef void lock_wait_taker(void *argument, const struct lock_wait *wait);
 
 struct sleep;

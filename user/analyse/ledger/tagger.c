@@ -151,7 +151,12 @@ static void apply_waker(struct tagger *tagger, const struct tagger_cpu *cpu,
 static void apply_wakeup(struct tagger *tagger, const struct tagger_cpu *cpu, struct event *event)
 {
 	bool is_known = catalog_last_run(tagger->catalog)->has_wakers;
+	struct thread *thread = thread_at(tagger, event->tags.thread);
 
+	/* The collector looks for sleepers after the start, and this one woke before its turn. */
+	event->tags.was_asleep = is_known && event->tid > 0 && thread->last_cpu == CPU_UNKNOWN &&
+				 !thread->was_forked && !thread->has_waited;
+	thread->has_waited = true;
 	event->waker = tagger->waker.time_ns ? tagger->waker :
 					       waker_on(cpu, event, is_known ? cpu->thread : 0);
 	tagger->waker.time_ns = 0;
@@ -185,6 +190,9 @@ static void apply(struct tagger *tagger, struct tagger_cpu *cpu, struct event *e
 		break;
 	case EVENT_WAKEUP:
 		apply_wakeup(tagger, cpu, event);
+		break;
+	case EVENT_ASLEEP:
+		thread_at(tagger, id)->has_waited = true;
 		break;
 	case EVENT_REGION:
 		if (id)

@@ -297,7 +297,8 @@ static void take_wakeup(struct timeline *timeline, struct track *track, struct w
 }
 
 /* Nothing else tells of a thread that blocked before counting began, or during a pause. */
-static void take_asleep(struct timeline *timeline, struct track *track, const struct event *event)
+static void take_asleep(struct timeline *timeline, struct track *track, int32_t cpu,
+			uint32_t domain)
 {
 	uint64_t since_ns = MAX(timeline->counting_since_ns, timeline->last_loss_ns);
 
@@ -310,8 +311,8 @@ static void take_asleep(struct timeline *timeline, struct track *track, const st
 	track->woken_early = false;
 	track->slice.start_ns = MIN(since_ns ?: timeline->now_ns, timeline->now_ns);
 	track->slice.role = ROLE_TARGET;
-	track->slice.cpu = event->cpu;
-	track->slice.domain = event->domain;
+	track->slice.cpu = cpu;
+	track->slice.domain = domain;
 }
 
 static void take_current(struct timeline *timeline, struct track *track, const struct event *event,
@@ -369,12 +370,14 @@ static void take_thread_event(struct timeline *timeline, struct track *track,
 		track->slice.reason = LEAVE_DEAD;
 		track_close(timeline, track, timeline->now_ns);
 	} else if (event->type == EVENT_WAKEUP || event->type == EVENT_FORK) {
+		if (event->tags.was_asleep)
+			take_asleep(timeline, track, event->cpu, 0);
 		if (timeline->catalog->threads.items[event->tags.thread].tid)
 			take_wakeup(timeline, track,
 				    event->type == EVENT_WAKEUP ? event->waker :
 								  (struct waker){ 0 });
 	} else if (event->type == EVENT_ASLEEP && event->tid > 0) {
-		take_asleep(timeline, track, event);
+		take_asleep(timeline, track, event->cpu, event->domain);
 	}
 }
 

@@ -165,6 +165,11 @@ static void caution_samples(const struct profile *profile, warning_vec *out)
 
 	if (!is_sampled || !profile->entries.count || profile->samples >= FEW_SAMPLES)
 		return;
+	if (!profile->samples && profile->filter->contexts.count) {
+		caution(out,
+			"these contexts have no samples, as an interrupt has none unless samples come as NMIs; use --by context");
+		return;
+	}
 	caution(out, "too few samples (%" PRIu64 ") for a reliable split by function%s%s",
 		profile->samples,
 		catalog->census.events[EVENT_TALLY] ? ", except in the tally" : "",
@@ -240,6 +245,13 @@ static void caution_meters(const struct profile *profile, warning_vec *out)
 			"no filter applies to uncore and energy events, which are the whole machine's over whole runs; metrics of them are unknown");
 }
 
+static void caution_overhead(const struct profile *profile, warning_vec *out)
+{
+	if (filter_subtracts_overhead(profile->filter) && profile->samples)
+		caution(out,
+			"the overhead is taken off each context as a whole, so a split by function still has pmcsample's own, and the others too small; use --by context");
+}
+
 void profile_cautions(const struct profile *profile, warning_vec *out)
 {
 	caution_counters(profile, out);
@@ -248,5 +260,6 @@ void profile_cautions(const struct profile *profile, warning_vec *out)
 	caution_runs(profile, out);
 	caution_rotation(profile, out);
 	caution_gaps(profile, out);
+	caution_overhead(profile, out);
 	caution_samples(profile, out);
 }

@@ -25,7 +25,7 @@ void functions_fini(struct functions *functions)
 	vec_fini(&functions->of_frame);
 	vec_fini(&functions->chain_of_frame);
 	vec_fini(&functions->chains);
-	vec_fini(&functions->passed_over);
+	vec_fini(&functions->wait_uses);
 }
 
 static uint32_t find_or_add(struct functions *functions, struct map *map, uint64_t key,

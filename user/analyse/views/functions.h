@@ -31,7 +31,7 @@ struct functions {
 	id_vec of_frame;
 	id_vec chain_of_frame;
 	id_vec chains;
-	byte_vec passed_over; /* by function, for askers.h: 0 until known, then 1 or 2 */
+	byte_vec wait_uses; /* by function, for askers.c: 0 until known */
 };
 
 /* Both must outlive it. With no @symbolizer, only frames that have names can be looked up. */

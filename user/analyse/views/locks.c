@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/locks.h"
 
+static void lock_fini(struct lock *lock)
+{
+	for (int side = 0; side < LOCK_SIDE_COUNT; side++)
+		vec_fini(&lock->users[side]);
+	vec_fini(&lock->releases);
+	vec_fini(&lock->spans);
+}
+
 void locks_fini(struct locks *locks)
 {
-	vec_for_each(lock, &locks->all) {
-		for (int side = 0; side < LOCK_SIDE_COUNT; side++)
-			vec_fini(&lock->users[side]);
-		vec_fini(&lock->turns);
-	}
+	vec_for_each(lock, &locks->all)
+		lock_fini(lock);
 	vec_fini(&locks->all);
 	map_fini(&locks->lock_ids);
 	map_fini(&locks->user_ids);
@@ -57,29 +62,6 @@ static uint32_t find_user(struct locks *locks, struct lock *lock, enum lock_side
 	return place - 1;
 }
 
-/*
- * A queue of waiters is woken one by another, so whoever ends a wait may have held the lock for
- * almost none of it. Each part of the wait goes to the releaser that came next.
- */
-static void blame_releasers(struct lock *lock, uint32_t last, const struct lock_wait *wait)
-{
-	struct lock_user *releasers = lock->users[LOCK_RELEASER].items;
-	uint64_t end_ns = wait->start_ns + wait->length_ns;
-
-	while (lock->turns.count && (vec_last(&lock->turns)->releaser == last ||
-				     vec_last(&lock->turns)->until_ns > wait->waker.time_ns))
-		lock->turns.count--;
-	vec_push(&lock->turns, ((struct lock_turn){ wait->waker.time_ns, last }));
-	releasers[last].sum.waits++;
-	for (size_t i = lock->turns.count; end_ns > wait->start_ns; i--) {
-		uint64_t from_ns = i > 1 ? lock->turns.items[i - 2].until_ns : 0;
-
-		from_ns = MIN(MAX(from_ns, wait->start_ns), end_ns);
-		add_time(&releasers[lock->turns.items[i - 1].releaser].sum, end_ns - from_ns);
-		end_ns = from_ns;
-	}
-}
-
 void locks_add(void *argument, const struct lock_wait *wait)
 {
 	struct locks *locks = argument;
@@ -97,17 +79,95 @@ void locks_add(void *argument, const struct lock_wait *wait)
 	if (place > locks->all.count)
 		vec_push(&locks->all, found);
 	lock = &locks->all.items[place - 1];
+	/* An interrupt ends a wait that timed out, and releases nothing. */
+	if (wait->waker.thread) {
+		place = find_user(locks, lock, LOCK_RELEASER,
+				  (struct lock_user){ threads[wait->waker.thread].comm,
+						      .stack = wait->waker.stack });
+		lock->users[LOCK_RELEASER].items[place].sum.waits += !!wait->length_ns;
+		vec_push(&lock->releases, (struct lock_release){ wait->waker.time_ns, place });
+	}
+	if (!wait->length_ns)
+		return;
 	add_wait(&lock->sum, wait->length_ns);
 	place = find_user(locks, lock, LOCK_WAITER,
 			  (struct lock_user){ thread->comm, .stack = wait->owner.stack });
 	add_wait(&lock->users[LOCK_WAITER].items[place].sum, wait->length_ns);
-	if (!wait->waker.time_ns)
-		return;
-	place = find_user(
-		locks, lock, LOCK_RELEASER,
-		(struct lock_user){ wait->waker.interrupt ?: threads[wait->waker.thread].comm,
-				    .stack = wait->waker.stack });
-	blame_releasers(lock, place, wait);
+	if (wait->waker.time_ns)
+		vec_push(&lock->spans,
+			 (struct lock_span){ wait->start_ns, wait->start_ns + wait->length_ns,
+					     wait->waker.thread ? wait->waker.time_ns :
+								  TIME_UNKNOWN });
+}
+
+static int compare_releases(const void *left, const void *right)
+{
+	const struct lock_release *a = left, *b = right;
+
+	return ORDER(a->time_ns, b->time_ns) ?: ORDER(a->releaser, b->releaser);
+}
+
+/* Of successive releases by one releaser, only the last tells anything. */
+static void merge_releases(struct lock *lock)
+{
+	size_t kept = 0;
+
+	vec_sort(&lock->releases, compare_releases);
+	vec_for_each(release, &lock->releases) {
+		kept -= kept && lock->releases.items[kept - 1].releaser == release->releaser;
+		lock->releases.items[kept++] = *release;
+	}
+	lock->releases.count = kept;
+}
+
+static size_t first_release_from(const struct lock *lock, uint64_t time_ns)
+{
+	size_t low = 0, high = lock->releases.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (lock->releases.items[middle].time_ns < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/*
+ * A queue of waiters is woken one by another, so whoever ends a wait may have held the lock for
+ * almost none of it. Each part of the wait goes to the releaser that came next.
+ */
+static void blame_span(struct lock *lock, struct lock_span span)
+{
+	size_t at = first_release_from(lock, MIN(span.start_ns, span.woken_ns));
+
+	for (; at < lock->releases.count && span.start_ns < span.end_ns; at++) {
+		const struct lock_release *next = &lock->releases.items[at];
+		uint64_t until_ns = next->time_ns >= span.woken_ns ?
+					    span.end_ns :
+					    MIN(next->time_ns, span.end_ns);
+
+		add_time(&lock->users[LOCK_RELEASER].items[next->releaser].sum,
+			 until_ns - span.start_ns);
+		span.start_ns = until_ns;
+	}
+}
+
+static void blame_releasers(struct lock *lock)
+{
+	__typeof__(lock->users[0]) *releasers = &lock->users[LOCK_RELEASER];
+	size_t kept = 0;
+
+	merge_releases(lock);
+	vec_for_each(span, &lock->spans)
+		blame_span(lock, *span);
+	vec_for_each(user, releasers) {
+		if (user->sum.total_ns || user->sum.waits)
+			releasers->items[kept++] = *user;
+	}
+	releasers->count = kept;
 }
 
 static int compare_sums(const struct wait_sum *a, const struct wait_sum *b, enum lock_order order)
@@ -137,6 +197,16 @@ static int compare_users(const void *left, const void *right, void *order)
 
 void locks_sort(struct locks *locks, enum lock_order order)
 {
+	size_t kept = 0;
+
+	vec_for_each(lock, &locks->all) {
+		blame_releasers(lock);
+		if (lock->sum.waits)
+			locks->all.items[kept++] = *lock;
+		else
+			lock_fini(lock);
+	}
+	locks->all.count = kept;
 	if (locks->all.count)
 		qsort_r(locks->all.items, locks->all.count, sizeof(struct lock), compare_locks,
 			&order);

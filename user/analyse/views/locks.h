@@ -20,15 +20,22 @@ enum lock_side {
 
 /* The threads of one name at one chain of functions. */
 struct lock_user {
-	uint32_t comm; /* or an interrupt's context; 0 if unknown */
+	uint32_t comm; /* 0 if unknown */
 	uint32_t stack; /* ends in the function that asked; 0 if unknown */
 	struct wait_sum sum;
 };
 
-/* Up to this time, one releaser was next to wake a waiter. */
-struct lock_turn {
-	uint64_t until_ns;
+/* A thread woke one of a lock's waiters. */
+struct lock_release {
+	uint64_t time_ns;
 	uint32_t releaser; /* an index */
+};
+
+/* The selected part of a wait that someone ended. */
+struct lock_span {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t woken_ns; /* by a thread; else TIME_UNKNOWN */
 };
 
 /* A futex of one process, or a lock of the kernel's. */
@@ -39,7 +46,10 @@ struct lock {
 	uint32_t comm;
 	struct wait_sum sum;
 	vec_of(struct lock_user) users[LOCK_SIDE_COUNT];
-	vec_of(struct lock_turn) turns; /* private */
+
+	/* Private. */
+	vec_of(struct lock_release) releases;
+	vec_of(struct lock_span) spans;
 };
 
 /* Set ->functions, and leave the rest zero. */
@@ -63,7 +73,7 @@ enum lock_order {
 	LOCKS_BY_LONGEST
 };
 
-/* After the last wait. It orders each lock's users too. */
+/* After the last wait: blame the releasers, and order the locks and their users. */
 void locks_sort(struct locks *locks, enum lock_order order);
 
 #endif

@@ -63,6 +63,14 @@ uint32_t decode_new_context(struct context_decoder *decoder, uint64_t context)
 	return decoder->names[context] = catalog_string(decoder->catalog, name);
 }
 
+/* A timed wait goes on as restart_syscall after its thread has been stopped. */
+static const char *restarted_call(const struct pmcsample_wait *record)
+{
+	if (record->header.detail & PMCSAMPLE_WAIT_RESTARTS_FUTEX)
+		return "futex";
+	return record->header.detail & PMCSAMPLE_WAIT_RESTARTS_POLL ? "poll" : "nanosleep";
+}
+
 struct wait decode_wait(struct context_decoder *decoder, const struct pmcsample_wait *record)
 {
 	const uint64_t arguments[] = { record->arguments[0], record->arguments[1] };
@@ -77,8 +85,15 @@ struct wait decode_wait(struct context_decoder *decoder, const struct pmcsample_
 			catalog_text(decoder->catalog, wait.context) + strlen(CONTEXT_SYSCALL);
 		uint8_t *known = &decoder->reasons[record->context];
 
-		wait.reason = *known ?: syscall_wait_reason(call, arguments, &wait.lock);
-		*known = strstr(call, "futex") ? REASON_NONE : wait.reason;
+		if (*known) {
+			wait.reason = *known;
+		} else if (!strcmp(call, "restart_syscall")) {
+			wait.reason =
+				syscall_wait_reason(restarted_call(record), arguments, &wait.lock);
+		} else {
+			wait.reason = syscall_wait_reason(call, arguments, &wait.lock);
+			*known = strstr(call, "futex") ? REASON_NONE : wait.reason;
+		}
 	}
 	wait.wants_name = wait.lock;
 	return wait;
