@@ -31,7 +31,8 @@ class Contexts(unittest.TestCase):
                           "irq:eth0": (800, 1)})
 
     def test_overhead_is_taken_off_once_for_each_border(self):
-        net = rows(self, self.nested(), "context", "--subtract-overhead", "--context", "softirq,irq:e*")
+        net = rows(self, self.nested(), "context", "--subtract-overhead",
+                   "--context", "softirq,irq:e*")
         self.assertEqual({name: row["values"]["cycles"] for name, row in net.items()},
                          {"softirq:NET_RX": 420, "irq:eth0": 790})
 

@@ -39,7 +39,8 @@ def write_seeds(folder):
                   raw.context(2, 0x4ca, [2]), raw.irq_name(3, 1 << 63, b"eth0"),
                   raw.context(3, 1 << 63, [3]), raw.waker(4, 8, 7, 1 << 63),
                   raw.wait(5, 7, 0x4ca, 0x1000, 0), raw.sample(5, 7, [5], 0x1020, kind=6),
-                  raw.switch(5, 8, [5], blocked=True), raw.record(27, 6, bytes(8), 8)) + raw.end([5]))
+                  raw.switch(5, 8, [5], blocked=True), raw.record(27, 6, bytes(8), 8)) +
+        raw.end([5]))
     first = raw.relay(
         0, raw.thread(1, 7, b"shell"), raw.current(1, 7, [0], raw.START), raw.cgroup(1, 5, b"/a"),
         raw.exec_(5, 7, [5], b"new"), raw.sample(9, 7, [9], 0x1010, bytes(24)),

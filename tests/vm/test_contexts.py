@@ -18,8 +18,8 @@ def arm_program():
     size, start = 84 + len(code), 0x10000
     path = BUILD / "arm-calls"
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(struct.pack("<4s4B8xHHIIIIIHHHHHH", b"\x7fELF", 1, 1, 1, 0, 2, 40, 1, start + 84,
-                                 52, 0, 0x5000000, 52, 32, 1, 0, 0, 0) +
+    path.write_bytes(struct.pack("<4s4B8xHHIIIIIHHHHHH", b"\x7fELF", 1, 1, 1, 0, 2, 40, 1,
+                                 start + 84, 52, 0, 0x5000000, 52, 32, 1, 0, 0, 0) +
                      struct.pack("<8I", 1, 0, start, start, size, size, 5, 0x1000) + code)
     path.chmod(0o755)
     return path
@@ -70,13 +70,15 @@ class Counts(unittest.TestCase):
             varies = {"syscall:exit_group", "syscall:wait4", "syscall:rt_sigreturn"}
             self.assertEqual({name: row["entries"] for name, row in rows.items()
                               if name.startswith("syscall:") and name not in varies},
-                             {name: calls for name, calls in expected.items() if name not in varies})
+                             {name: calls for name, calls in expected.items()
+                              if name not in varies})
 
     @step(EXACT, PLANT + """
         for length in 0 1; do
             plant $length
             pmccollect stat -a --contexts -e instructions --save stat$length -o /dev/null -- $write
-            pmccollect record -a --contexts -e cycles,instructions -c 2000000 -o record$length -- $write
+            pmccollect record -a --contexts -e cycles,instructions -c 2000000 \\
+                -o record$length -- $write
         done
         plant 0""")
     def test_planted_loops_read_within_1_percent_nested_and_in_idle(self, out):
@@ -89,7 +91,8 @@ class Counts(unittest.TestCase):
                     before, after = (counts.read(out, "report", "--context", context, *only,
                                                  file=name)["total"]["instructions"]
                                      for name in (f"{kind}0", file))
-                    self.assertAlmostEqual((after - before) / (2 * WRITES * LOOPS[place]), 1, delta=0.01)
+                    self.assertAlmostEqual((after - before) / (2 * WRITES * LOOPS[place]), 1,
+                                           delta=0.01)
             rows = counts.rows(out, "context", file=file)
             info = counts.read(out, "info", file=file)
             counts.assert_ledger_closes(self, info)
@@ -130,8 +133,8 @@ class Counts(unittest.TestCase):
         rows, info = counts.rows(out, "context"), counts.read(out, "info")
         counts.assert_ledger_closes(self, info)
         self.assertEqual(info["lost_records"], 0)
-        self.assertEqual(counts.rows(out, "context", "--comm", "calls")["syscall:getppid"]["entries"],
-                         20000)
+        self.assertEqual(
+            counts.rows(out, "context", "--comm", "calls")["syscall:getppid"]["entries"], 20000)
         self.assertLessEqual({"user", "kernel", "irq:local_timer", "syscall:sched_setaffinity"},
                              set(rows))
         self.assertNotIn(None, rows)
@@ -157,8 +160,9 @@ class Overhead(unittest.TestCase):
     @step(EXACT, """
         for calls in 1000 11000; do
             pmccollect stat -e instructions --format json -o plain$calls -- calls $calls
-            pmccollect stat --contexts -e instructions --save stat$calls -o /dev/null -- calls $calls
-            pmccollect record --contexts -e instructions -c 1000000000 -o record$calls -- calls $calls
+            work="-e instructions -- calls $calls"
+            pmccollect stat --contexts --save stat$calls -o /dev/null $work
+            pmccollect record --contexts -c 1000000000 -o record$calls $work
         done""")
     def test_it_is_shown_and_subtracting_it_leaves_little(self, out):
         def each(total):
@@ -167,7 +171,8 @@ class Overhead(unittest.TestCase):
         plain = each(lambda calls: out.json(f"plain{calls}")["total"]["instructions"])
         for kind in "stat", "record":
             def read(calls, *arguments):
-                return counts.read(out, "report", "--by", "context", *arguments, file=f"{kind}{calls}")
+                return counts.read(out, "report", "--by", "context", *arguments,
+                                   file=f"{kind}{calls}")
 
             gross = each(lambda calls: read(calls)["total"]["instructions"])
             net = each(lambda calls: read(calls, "--subtract-overhead")["total"]["instructions"])
@@ -234,7 +239,7 @@ class Tracepoints(unittest.TestCase):
         self.assertEqual(perfs["syscalls:sys_enter_getppid"], 571)
         for backend in "module", "perf":
             for name, count in out.json(f"{backend}.json")["total"].items():
-                # The kernel places a program's arguments by their length, which may touch a page more.
+                # Longer arguments may touch a page more.
                 self.assertAlmostEqual(count, perfs[name], delta=3 * ("fault" in name), msg=name)
 
     @step(BOTH, """
@@ -271,5 +276,6 @@ class Tracepoints(unittest.TestCase):
                          {f"sched:{name}" for name in out.text("expected").split()
                           if name.startswith("sched_process_")})
         self.assertRegex(out.text("listed"), r"kmem:kmalloc +tracepoint")
-        for text in "inside pmccollect's handler", "list tracepoint", "leave out :u", "irq_work_exit":
+        for text in ("inside pmccollect's handler", "list tracepoint", "leave out :u",
+                     "irq_work_exit"):
             self.assertIn(text, out.stderr)

@@ -15,7 +15,8 @@ PROGRAMS = {"waits": Workload("counts/waits.c", "-pthread"),
             "lockserver": Workload(ROOT / "examples/demo/lockserver.c", "-pthread")}
 X86 = Guest(cpus=2, programs=PROGRAMS, modules=["tests/planted"])
 EXACT = Guest("arm64", exact=True, programs=PROGRAMS)
-EXAMPLE = re.search(r"## An example.*?```sh\n(.*?)```", (ROOT / "docs/waits.md").read_text(), re.S)[1]
+EXAMPLE = re.search(r"## An example.*?```sh\n(.*?)```",
+                    (ROOT / "docs/waits.md").read_text(), re.S)[1]
 ASLEEP = """
     ready=$(mktemp -d)/ready
     mkfifo $ready
@@ -25,7 +26,8 @@ ASLEEP = """
 
 def folded(out, *arguments):
     text = tool.run("export", "-i", out.path("pmc.data"), *arguments).stdout
-    return {stack: int(count) for line in text.splitlines() for stack, count in [line.rsplit(" ", 1)]}
+    return {stack: int(count) for line in text.splitlines()
+            for stack, count in [line.rsplit(" ", 1)]}
 
 
 def locks(out, *arguments, file="pmc.data"):
@@ -46,7 +48,8 @@ class Reasons(unittest.TestCase):
                 rows = counts.rows(out, "function", "--sort", "off-cpu", *arguments, file=file)
                 for function, reason in expected.items():
                     self.assertEqual(rows[function]["reason"], reason)
-                    self.assertAlmostEqual(rows[function]["values"]["off-cpu"], 100 * MS, delta=3 * MS)
+                    self.assertAlmostEqual(rows[function]["values"]["off-cpu"], 100 * MS,
+                                           delta=3 * MS)
                 self.assertFalse(rows.get("__schedule", {}).get("reason"))
         self.assertAlmostEqual(counts.rows(out, "reason")["poll"]["values"]["off-cpu"], 100 * MS,
                                delta=3 * MS)
@@ -62,17 +65,20 @@ class Reasons(unittest.TestCase):
     def test_a_sleep_that_covers_the_session_has_its_time_and_its_stack(self, out):
         pids = set(map(int, out.stdout.split()))
         for file, processes in ("pmc.data", 2), ("delayed", 1):
-            wall, rows = counts.read(out, "report", file=file)["wall"], counts.rows(out, "function", file=file)
+            wall = counts.read(out, "report", file=file)["wall"]
+            rows = counts.rows(out, "function", file=file)
             for function, reason in ("take_gate", "lock"), ("receive", "io"):
                 self.assertEqual(rows[function]["reason"], reason)
-                self.assertAlmostEqual(rows[function]["values"]["off-cpu"] / processes / wall, 1, delta=0.1)
+                self.assertAlmostEqual(rows[function]["values"]["off-cpu"] / processes / wall, 1,
+                                       delta=0.1)
         self.assertEqual({re.sub(r";.*;(main|wait_for_all)", r";..\1", stack).split(";")[2]
                           for stack in folded(out, "--event", "off-cpu")}, {"take_gate", "receive"})
         self.assertNotIn("[truncated]", "".join(folded(out, "--event", "off-cpu")))
-        self.assertEqual({row["pid"] for row in counts.read(out, "report", "--by", "lock")["rows"]}, pids)
-        self.assertEqual({row["pid"] for row in counts.read(out, "sched", "--by", "process")["rows"]}, pids)
+        for view in ("report", "--by", "lock"), ("sched", "--by", "process"):
+            self.assertEqual({row["pid"] for row in counts.read(out, *view)["rows"]}, pids)
         threads = counts.read(out, "sched", file="plain")["rows"]
-        self.assertEqual(sorted((row["comm"], row["runs"]) for row in threads), [("waiter", 0), ("waits", 0)])
+        self.assertEqual(sorted((row["comm"], row["runs"]) for row in threads),
+                         [("waiter", 0), ("waits", 0)])
         self.assertGreater(min(row["blocked_ns"] for row in threads), 290 * MS)
 
     @step([X86, EXACT], ASLEEP + """
@@ -122,11 +128,13 @@ class Wakers(unittest.TestCase):
 
         stacks = folded(out, "--wakers", "--comm", "reader")
         self.assertRegex(max(stacks, key=stacks.get),
-                         r";receive;.*schedule;\[woken by writer\];try_to_wake_up;.*;send_one;.*;_start$")
+                         r";receive;.*schedule;\[woken by writer\];"
+                         r"try_to_wake_up;.*;send_one;.*;_start$")
         self.assertEqual(sum(stacks.values()),
                          sum(folded(out, "--event", "off-cpu", "--comm", "reader").values()))
 
-        events = tool.run("export", "--format", "trace", "-i", out.path("plain")).json()["traceEvents"]
+        trace = tool.run("export", "--format", "trace", "-i", out.path("plain"))
+        events = trace.json()["traceEvents"]
         ends = collections.defaultdict(dict)
         for event in events:
             if event["ph"] in "sf":
@@ -143,7 +151,8 @@ class Wakers(unittest.TestCase):
 class Locks(unittest.TestCase):
     @step(X86, "lockserver\n" + EXAMPLE.replace("sudo ", "").replace("build/", ""))
     def test_the_manuals_example_finds_the_lock_and_who_holds_it(self, out):
-        self.assertRegex(out.stdout, r"table_lock +futex +\d+ +lockserver +increment +save_snapshot")
+        self.assertRegex(out.stdout,
+                         r"table_lock +futex +\d+ +lockserver +increment +save_snapshot")
         first = counts.read(out, "report", "--by", "lock")["rows"][0]
         self.assertEqual((first["waiters"][0]["comm"], first["waiters"][0]["stack"][:2]),
                          ("worker", ["increment", "serve"]))
@@ -158,9 +167,11 @@ class Locks(unittest.TestCase):
         self.assertEqual((lock["waits"], lock["waited_in"], lock["released_in"]),
                          (1, "take_gate", "open_gate"))
         self.assertEqual(lock["longest_ns"], lock["total_ns"])
-        self.assertEqual(lock["total_ns"], counts.rows(out, "function")["take_gate"]["values"]["off-cpu"])
+        self.assertEqual(lock["total_ns"],
+                         counts.rows(out, "function")["take_gate"]["values"]["off-cpu"])
         self.assertNotIn("gate+0x8", locks(out, "--comm", "waits"))
-        self.assertAlmostEqual(locks(out, "--time", "0.05,0.08")["gate+0x8"]["total_ns"], 30 * MS, delta=1)
+        self.assertAlmostEqual(locks(out, "--time", "0.05,0.08")["gate+0x8"]["total_ns"],
+                               30 * MS, delta=1)
 
     @step(X86, """
         modprobe planted
