@@ -38,7 +38,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 
 	for_each_event(event, events, count) {
 		check(checker, event);
-		if (count > 1 && event->type != EVENT_SWITCH && event->type != EVENT_WAKEUP)
+		if (count > 1 && event->type != EVENT_SWITCH && event->type != EVENT_WAKEUP &&
+		    event->type != EVENT_CONTEXT)
 			abort();
 	}
 	return sink_take(checker->next, events, count, err);
