@@ -152,7 +152,8 @@ class EitherUser:
                          {"stack_limit"})
 
     def test_raw_data_replays_to_the_same_report(self):
-        self.record_faults("--save-raw raw")
+        # User code only, since a replay has no names for the kernel's.
+        self.measure("record", f"-e page-faults:u -c 100 --save-raw raw -- ./touchers {PAGES}")
         tool.run("record", "--replay", "raw", "-o", "again", cwd=self.folder)
         self.assertEqual(self.read("report", "--by", "thread,function", "-i", "again"),
                          self.read("report", "--by", "thread,function"))

@@ -175,8 +175,9 @@ class Locks(unittest.TestCase):
 
     @step(X86, """
         modprobe planted
-        write="dd if=/dev/zero of=/dev/planted bs=1 count=20"
-        pmccollect record --off-cpu -- sh -c "$write & $write; wait"
+        write="dd if=/dev/zero of=/dev/planted bs=1"
+        # One writer goes on until the other is done, so that the two always meet.
+        pmccollect record --off-cpu -- sh -c "$write & $write count=300; kill \\$!"
         """)
     def test_a_kernel_mutex_has_its_name_its_waiter_and_its_releaser(self, out):
         lock = locks(out)["planted_lock"]
