@@ -6,6 +6,7 @@ import struct
 import unittest
 
 from lib import BUILD, costs, counts, tool
+from lib.consumers import folded_counts
 from lib.guest import Guest, step
 
 ARM_CALLS = 7
@@ -248,8 +249,7 @@ class Tracepoints(unittest.TestCase):
     def test_with_a_period_each_hit_has_its_whole_stack(self, out):
         def stacks(event):
             text = tool.run("export", "--event", event, "-i", out.path("pmc.data")).stdout
-            return {stack: int(count) for line in text.splitlines()
-                    for stack, count in [line.rsplit(" ", 1)]}
+            return folded_counts(text)
 
         (stack, count), = stacks("syscalls:sys_enter_getppid").items()
         self.assertEqual(count, 50)

@@ -6,6 +6,7 @@ import re
 import unittest
 
 from lib import ROOT, counts, tool
+from lib.consumers import folded_counts
 from lib.guest import Guest, step
 from lib.workloads import Workload
 
@@ -26,8 +27,7 @@ ASLEEP = """
 
 def folded(out, *arguments):
     text = tool.run("export", "-i", out.path("pmc.data"), *arguments).stdout
-    return {stack: int(count) for line in text.splitlines()
-            for stack, count in [line.rsplit(" ", 1)]}
+    return folded_counts(text)
 
 
 def locks(out, *arguments, file="pmc.data"):

@@ -3,7 +3,6 @@
 
 #include <linux/perf_event.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "live/decode_meters.h"
 #include "pmu/meter_spec.h"
@@ -33,14 +32,6 @@ struct meter_part {
 	size_t meter;
 	struct part_reading last;
 };
-
-static uint64_t time_by(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 /* A pinned event that has found no counter reads as the end of a file. */
 static bool read_part(int fd, struct part_reading *out)
@@ -152,8 +143,8 @@ void meter_reader_read(struct meter_reader *reader, uint64_t offset_ns, uint32_t
 
 	if (!reader->meters.count)
 		return;
-	cost_ns = time_by(CLOCK_THREAD_CPUTIME_ID);
-	began_ns = time_by(CLOCK_MONOTONIC_RAW);
+	cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	began_ns = clock_read_ns(CLOCK_MONOTONIC_RAW);
 	vec_for_each(part, &reader->parts) {
 		struct raw_meter *meter = &reader->meters.items[part->meter];
 		struct part_reading now = part->last;
@@ -165,7 +156,7 @@ void meter_reader_read(struct meter_reader *reader, uint64_t offset_ns, uint32_t
 		meter->count += counts ? now.count - part->last.count : 0;
 		part->last = now;
 	}
-	reader->ended_ns = time_by(CLOCK_MONOTONIC_RAW);
+	reader->ended_ns = clock_read_ns(CLOCK_MONOTONIC_RAW);
 	middle_ns = began_ns + (reader->ended_ns - began_ns) / 2;
 	time_ns = clock_monotonic_ns() + offset_ns;
 	vec_for_each(meter, &reader->meters) {
@@ -173,7 +164,7 @@ void meter_reader_read(struct meter_reader *reader, uint64_t offset_ns, uint32_t
 		meter->flags |= flags;
 		meter->measured_ns += counts ? middle_ns - reader->read_ns : 0;
 	}
-	cost_ns = time_by(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
+	cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
 	reader->cost_ns = reader->read_ns ? MIN(reader->cost_ns, cost_ns) : cost_ns;
 	reader->read_ns = middle_ns;
 	reader->due_ns = time_ns + MAX(reader->rest_ns, REST_FACTOR * reader->cost_ns);

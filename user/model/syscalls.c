@@ -8,7 +8,6 @@
 #include "util/alloc.h"
 
 #define FIRST_SHARED 403
-#define FIRST_ARM_PRIVATE 0xf0000
 #define FUTEX_LOCK_PI_2 13 /* Linux 5.14 */
 
 /* Each list is in order of number, with a space after each name, and "-" for a number not in use. */

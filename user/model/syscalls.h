@@ -6,6 +6,9 @@
 
 #include "model/event.h"
 
+/* The calls that only 32-bit Arm has are numbered from here. */
+#define FIRST_ARM_PRIVATE 0xf0000
+
 /* To be freed. One that this release does not know is named by its number. */
 char *syscall_name(enum arch arch, bool is_32_bit, uint32_t number);
 

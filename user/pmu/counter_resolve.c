@@ -171,10 +171,9 @@ static int use_pfm_event(const struct pmus *pmus, struct event_encoding event,
 
 static int fail_unknown(const struct pmus *pmus, const char *name, struct error *err)
 {
-	scoped(tracepoint_names_fini) tracepoint_names unused = { 0 };
 	auto_free char *near = NULL;
 
-	if (tracepoint_is_name(name) && tracepoints_match(name, &unused, err) < 0)
+	if (tracepoint_is_name(name) && tracepoint_check(name, err) < 0)
 		return error_result(err);
 	near = event_names_near(pmus, name);
 	if (near)
@@ -316,9 +315,7 @@ static int resolve_with_terms(const struct pmus *pmus, const char *name, const c
 
 static int resolve_tracepoint(const char *name, struct counter_spec *spec, struct error *err)
 {
-	scoped(tracepoint_names_fini) tracepoint_names unused = { 0 };
-
-	if (tracepoints_match(name, &unused, err) < 0)
+	if (tracepoint_check(name, err) < 0)
 		return error_result(err);
 	set_everywhere(spec, (struct event_encoding){ PERF_TYPE_TRACEPOINT,
 						      .config = tracepoint_id(name) });

@@ -86,6 +86,13 @@ int tracepoints_match(const char *pattern, tracepoint_names *out, struct error *
 	return out->count > before ? 0 : fail_unmatched(pattern, err);
 }
 
+int tracepoint_check(const char *name, struct error *err)
+{
+	scoped(tracepoint_names_fini) tracepoint_names unused = { 0 };
+
+	return tracepoints_match(name, &unused, err);
+}
+
 void tracepoint_names_fini(tracepoint_names *names)
 {
 	vec_for_each(name, names)

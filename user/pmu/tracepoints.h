@@ -22,4 +22,7 @@ uint64_t tracepoint_id(const char *name);
 int tracepoints_match(const char *pattern, tracepoint_names *out, struct error *err);
 void tracepoint_names_fini(tracepoint_names *names);
 
+/* Fails, saying why, unless @name exists and is safe. */
+int tracepoint_check(const char *name, struct error *err);
+
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/locks.h"
 
+#include "util/sorted.h"
+
 static void lock_fini(struct lock *lock)
 {
 	for (int side = 0; side < LOCK_SIDE_COUNT; side++)
@@ -120,28 +122,16 @@ static void merge_releases(struct lock *lock)
 	lock->releases.count = kept;
 }
 
-static size_t first_release_from(const struct lock *lock, uint64_t time_ns)
-{
-	size_t low = 0, high = lock->releases.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (lock->releases.items[middle].time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /*
  * A queue of waiters is woken one by another, so whoever ends a wait may have held the lock for
  * almost none of it. Each part of the wait goes to the releaser that came next.
  */
 static void blame_span(struct lock *lock, struct lock_span span)
 {
-	size_t at = first_release_from(lock, MIN(span.start_ns, span.woken_ns));
+	uint64_t from_ns = MIN(span.start_ns, span.woken_ns);
+	size_t at = from_ns ? count_starting_by(lock->releases.items, lock->releases.count,
+						sizeof(struct lock_release), from_ns - 1) :
+			      0;
 
 	for (; at < lock->releases.count && span.start_ns < span.end_ns; at++) {
 		const struct lock_release *next = &lock->releases.items[at];

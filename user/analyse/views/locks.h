@@ -27,7 +27,7 @@ struct lock_user {
 
 /* A thread woke one of a lock's waiters. */
 struct lock_release {
-	uint64_t time_ns;
+	uint64_t time_ns; /* first, for sorted.h */
 	uint32_t releaser; /* an index */
 };
 

@@ -6,8 +6,6 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-#define ARM_PRIVATE_BASE 0xf0000
-
 void context_decoder_fini(struct context_decoder *decoder)
 {
 	map_fini(&decoder->irq_names);
@@ -29,7 +27,7 @@ static char *name_syscall(enum arch arch, uint32_t context)
 	if (number == PMCSAMPLE_SYSCALL_OTHER)
 		return alloc_string(CONTEXT_SYSCALL NAME_UNKNOWN);
 	if (number >= PMCSAMPLE_SYSCALL_ARM_PRIVATE)
-		number += ARM_PRIVATE_BASE - PMCSAMPLE_SYSCALL_ARM_PRIVATE;
+		number += FIRST_ARM_PRIVATE - PMCSAMPLE_SYSCALL_ARM_PRIVATE;
 	name = syscall_name(arch, context >= PMCSAMPLE_CONTEXT_SYSCALL_32, number);
 	return alloc_printf(CONTEXT_SYSCALL "%s", name);
 }
