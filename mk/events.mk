@@ -31,10 +31,12 @@ $(EVENT_TABLE): scripts/make-event-table $(UNPACKED_EVENTS)/unpacked
 	@rm -f $(EVENT_ORIGIN)
 	scripts/make-event-table $(UNPACKED_EVENTS) $@
 
-$(UNPACKED_EVENTS)/unpacked: $(KERNEL_ARCHIVE)
+# Unpacking is slow, so the same pass takes the parser that the tests read KTAP with.
+$(UNPACKED_EVENTS)/unpacked: $(KERNEL_ARCHIVE) mk/events.mk
 	@rm -rf $(@D) && mkdir -p $(@D)
 	tar -xf $< -C $(@D) --strip-components=1 --wildcards \
-		'*/tools/perf/pmu-events/arch/x86' '*/tools/perf/pmu-events/arch/arm64'
+		'*/tools/perf/pmu-events/arch/x86' '*/tools/perf/pmu-events/arch/arm64' \
+		'*/tools/testing/kunit'
 	@touch $@
 
 # For tests/cli/test_event_tables.py.

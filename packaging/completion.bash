@@ -9,7 +9,7 @@ _pmc_options() {
 _pmc_values() {
 	case "${1##*/} $2 $3" in
 	*" export --format") echo folded svg html pprof trace gmon ;;
-	*" diff --format") echo table json csv markdown ;;
+	*" diff --format") echo table json csv markdown junit ktap ;;
 	*" --format") echo table json csv ;;
 	*" sched --by") echo thread domain cpu ;;
 	*" --by") echo function line pc module thread process cpu domain region ;;

@@ -1,10 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Reading exports with the programs that they are for."""
 
+import functools
+import json
 import re
+import sys
 from xml.etree import ElementTree
 
-from . import tool
+import junitparser
+
+from . import BUILD, ROOT, tool
+from vm.host import locked
 
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -52,3 +58,32 @@ def gprof_flat(program, path, gprof="gprof"):
     text = tool.command(gprof, "--brief", "--flat-profile", program, path).stdout
     rows = re.findall(r"^ *[\d.]+ +[\d.]+ +([\d.]+) .* (\S+)$", text, re.MULTILINE)
     return [(name, float(count)) for count, name in rows if float(count)]
+
+
+def junit_cases(xml):
+    """Each test case's name, and the kind and message of its result; those are None for a pass."""
+    suite, = junitparser.JUnitXml.fromstring(xml)
+    claimed = suite.tests, suite.failures, suite.errors
+    suite.update_statistics()
+    assert claimed == (suite.tests, suite.failures, suite.errors), claimed
+    return [(case.name, type(case.result[0]).__name__, case.result[0].message) if case.result
+            else (case.name, None, None) for case in suite]
+
+
+@functools.cache
+def kunit():
+    stamp = BUILD / "kernel-events/unpacked"
+    with locked(stamp.parent):
+        tool.command("make", "-s", stamp.relative_to(ROOT), cwd=ROOT, env={"MAKEFLAGS": ""})
+    return stamp.parent / "tools/testing/kunit/kunit.py"
+
+
+def ktap_cases(text):
+    """Each test's name and status, as the kernel's parser has them. It must find no error."""
+    result = tool.command(sys.executable, "-B", kunit(), "parse", "--json", input=text, status=None)
+    assert "[ERROR]" not in result.stdout, result.stdout
+    report, _ = json.JSONDecoder().raw_decode(result.stdout, result.stdout.index("\n{") + 1)
+    group, = report["sub_groups"]
+    cases = [(case["name"], case["status"]) for case in group["test_cases"]]
+    assert (result.status == 0) == all(status == "PASS" for _, status in cases), result.stdout
+    return cases

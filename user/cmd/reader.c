@@ -43,7 +43,7 @@ int reader_open(struct reader *reader, struct error *err)
 	    check_output(reader, err) < 0)
 		return error_result(err);
 	catalog_init(&reader->catalog);
-	if (options->unwinder && reader->input.format->has_runs)
+	if (options->unwinder && reader->input.format->has_runs && !reader->is_quiet)
 		say("warning: a recording is already unwound; give --unwinder to record instead");
 	filter_init(&reader->filter, &options->filter, &reader->catalog);
 	reader->files = elf_files_new(&reader->catalog.code, &reader->catalog.facts,
@@ -59,7 +59,8 @@ void reader_close(struct reader *reader)
 {
 	if (reader->files)
 		elf_files_explain_unused(reader->files);
-	say_warnings(&reader->catalog);
+	if (!reader->is_quiet)
+		say_warnings(&reader->catalog);
 	functions_fini(&reader->functions);
 	symbolizer_free(reader->symbolizer);
 	elf_files_free(reader->files);
@@ -126,7 +127,8 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 	tagger_fini(&tagger);
 	if (reader->progress_shown)
 		fputs("\r\033[K", stderr);
-	say_warnings(&reader->catalog);
+	if (!reader->is_quiet)
+		say_warnings(&reader->catalog);
 	return status < 0 || reader->options.source.wants_named ? status : check_names(reader, err);
 }
 
@@ -137,7 +139,7 @@ static int check_selection(const struct reader *reader, const struct filter_hist
 
 	if (filter_check(&reader->filter, history, err) < 0)
 		return fail_within(err, "%s", reader_name(reader));
-	if (explanation)
+	if (explanation && !reader->is_quiet)
 		say("%s", explanation);
 	return 0;
 }

@@ -27,6 +27,7 @@ struct reader {
 	struct elf_files *files;
 	struct symbolizer *symbolizer;
 	struct functions functions;
+	bool is_quiet; /* no warnings, for a first look at what will be read again */
 	bool no_progress; /* for a command that writes while it reads */
 
 	/* Private. */

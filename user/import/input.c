@@ -7,14 +7,30 @@
 #include "store/reader.h"
 #include "util/alloc.h"
 #include "util/file.h"
+#include "util/scope.h"
 
 static const struct source_format *const formats[] = { &recording_format, &perf_format,
 						       &spe_format,	  &xentrace_format,
 						       &xctrace_format,	  NULL };
 
+static bool is_bundle(const char *path)
+{
+	return strstr(file_base_name(path), ".trace") || strstr(path, ".trace/");
+}
+
+bool input_is_one_folder(const char *path)
+{
+	auto_free char *header = alloc_printf("%s/data", path);
+	auto_fclose FILE *file = fopen(header, "re");
+	char magic[8];
+
+	return is_bundle(path) || (file && fread(magic, sizeof(magic), 1, file) &&
+				   !memcmp(magic, "PERFILE2", sizeof(magic)));
+}
+
 static int refuse_folder(const char *path, struct error *err)
 {
-	if (!strstr(file_base_name(path), ".trace") && !strstr(path, ".trace/"))
+	if (!is_bundle(path))
 		return error_result(err);
 	return fail(
 		err, EISDIR,

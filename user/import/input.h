@@ -25,4 +25,7 @@ void input_close(struct input *input);
 int input_read(struct input *input, const struct source_options *options, struct catalog *catalog,
 	       struct sink *sink, struct error *err);
 
+/* Whether the folder @path is a single input: one that perf made, or an Instruments bundle. */
+bool input_is_one_folder(const char *path);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "output/text.h"
 
@@ -132,6 +133,12 @@ void json_bool(struct json *json, const char *key, bool value)
 {
 	begin_value(json, key);
 	fputs(value ? "true" : "false", json->out);
+}
+
+void json_verbatim(struct json *json, const char *key, const char *value)
+{
+	begin_value(json, key);
+	fwrite(value, 1, strcspn(value, "\n"), json->out);
 }
 
 void json_null(struct json *json, const char *key)

@@ -36,6 +36,7 @@ void json_thousandths(struct json *json, const char *key, uint64_t value); /* 12
 void json_address(struct json *json, const char *key, uint64_t address);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
+void json_verbatim(struct json *json, const char *key, const char *value); /* one line of JSON */
 
 /* The value if it is @known, else null. */
 void json_u64_if(struct json *json, const char *key, bool known, uint64_t value);

@@ -33,26 +33,6 @@ struct svg_drawing {
 	double largest_change;
 };
 
-/* At most @room characters of @text, ending in ".." if it is cut. */
-static void write_xml(FILE *out, const char *text, size_t room)
-{
-	auto_free char *escaped = text_escaped(text);
-	bool is_cut = text_width(text) > room;
-	size_t written = 0;
-
-	for (const char *at = escaped; *at && (!is_cut || written + 2 < room); written++) {
-		const char *start = at;
-		uint32_t character = utf8_next(&at);
-
-		if (character == '<' || character == '>' || character == '&')
-			fputs(character == '<' ? "&lt;" : character == '>' ? "&gt;" : "&amp;", out);
-		else
-			fwrite(start, 1, at - start, out);
-	}
-	if (is_cut)
-		fputs("..", out);
-}
-
 static double new_value(const struct svg_drawing *drawing, uint32_t node)
 {
 	return flame_view_value(drawing->view, node, drawing->view->shown);
@@ -165,16 +145,16 @@ static void write_box(const struct svg_drawing *drawing, const struct box *box, 
 	FILE *out = drawing->out;
 
 	fputs("<g><title>", out);
-	write_xml(out, name, SIZE_MAX);
+	text_write_xml(out, name, SIZE_MAX);
 	fputs(" (", out);
-	write_xml(out, description, SIZE_MAX);
+	text_write_xml(out, description, SIZE_MAX);
 	fprintf(out, ")</title><rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" fill=\"",
 		box->x, y, box->width > 2 ? box->width - 0.7 : box->width, ROW_HEIGHT - 1);
 	write_fill(drawing, box->node);
 	fputs("\"/>", out);
 	if (room >= 3) {
 		fprintf(out, "<text x=\"%.1f\" y=\"%zu\">", box->x + 3, y + ROW_HEIGHT - 5);
-		write_xml(out, name, room);
+		text_write_xml(out, name, room);
 		fputs("</text>", out);
 	}
 	fputs("</g>\n", out);
@@ -183,7 +163,7 @@ static void write_box(const struct svg_drawing *drawing, const struct box *box, 
 static void write_line(FILE *out, size_t y, const char *style, const char *text)
 {
 	fprintf(out, "<text x=\"%d\" y=\"%zu\" %s>", MARGIN, y, style);
-	write_xml(out, text, (size_t)(GRAPH_WIDTH / CHARACTER_WIDTH));
+	text_write_xml(out, text, (size_t)(GRAPH_WIDTH / CHARACTER_WIDTH));
 	fputs("</text>\n", out);
 }
 

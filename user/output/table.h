@@ -17,7 +17,9 @@ enum table_format {
 	FORMAT_TABLE,
 	FORMAT_JSON,
 	FORMAT_CSV,
-	FORMAT_MARKDOWN
+	FORMAT_MARKDOWN,
+	FORMAT_JUNIT, /* this and the next are diff's, and hold tables as a terminal shows them */
+	FORMAT_KTAP
 };
 
 enum column_flags {

@@ -155,6 +155,27 @@ size_t text_write_within(FILE *out, const char *text, size_t width)
 	return length;
 }
 
+void text_write_xml(FILE *out, const char *text, size_t room)
+{
+	auto_free char *escaped = text_escaped(text);
+	bool is_cut = text_width(text) > room;
+	size_t written = 0;
+
+	for (const char *at = escaped; *at && (!is_cut || written + 2 < room); written++) {
+		const char *start = at;
+		uint32_t character = utf8_next(&at);
+
+		if (character == '<' || character == '>' || character == '&')
+			fputs(character == '<' ? "&lt;" : character == '>' ? "&gt;" : "&amp;", out);
+		else if (character == '"')
+			fputs("&quot;", out);
+		else
+			fwrite(start, 1, at - start, out);
+	}
+	if (is_cut)
+		fputs("..", out);
+}
+
 void text_paragraph(const struct terminal *terminal, const char *format, ...)
 {
 	auto_free char *raw = NULL;

@@ -47,6 +47,9 @@ size_t text_width(const char *text);
 /* Write escaped @text in at most @width columns, ending in ".." if it is cut. Returns them. */
 size_t text_write_within(FILE *out, const char *text, size_t width);
 
+/* The same in at most @room characters, as XML's text or the value of an attribute. */
+void text_write_xml(FILE *out, const char *text, size_t room);
+
 /* Write a line of prose, escaped, and broken at spaces to fit the terminal. */
 void text_paragraph(const struct terminal *terminal, const char *format, ...) printf_like(2, 3);
 

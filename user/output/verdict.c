@@ -141,6 +141,9 @@ char *verdict_text(const struct gate *gate, const struct matching *matching)
 		fputs(". It is the whole machine's, so no function can be named", out);
 	else if (gate->failed)
 		describe_gap(out, &gate->blame, matching);
+	if (gate_is_lost_among_many(gate))
+		fputs(". Alone it would be significant, but not among this many benchmarks; more runs would settle it",
+		      out);
 	if (gate->too_noisy)
 		describe_noise(out, gate);
 	fputs(".", out);

@@ -48,6 +48,15 @@ static int check_side(const struct matching *matching, enum side side,
 	return check_runs(profile, err);
 }
 
+int gate_check_sides(const struct matching *matching, size_t counter, struct error *err)
+{
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		if (check_side(matching, side, &matching->counters.items[counter], err) < 0)
+			return fail_within(err, "%s", matching->names[side]);
+	}
+	return 0;
+}
+
 /* Lost counts are in no total, so they could hide a rise, or fake one. */
 static int check_losses(const struct gate *gate, const struct matching *matching, struct error *err)
 {
@@ -78,10 +87,8 @@ int gate_judge(struct gate *gate, const struct diff_table *changes, struct error
 
 	if (counter < 0)
 		return counter;
-	for (int side = 0; side < SIDE_COUNT; side++) {
-		if (check_side(matching, side, &matching->counters.items[counter], err) < 0)
-			return fail_within(err, "%s", matching->names[side]);
-	}
+	if (gate_check_sides(matching, counter, err) < 0)
+		return error_result(err);
 	gate->counter = counter;
 	gate->total = changes->totals.items[counter];
 	if (isnan(total->change))

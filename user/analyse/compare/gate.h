@@ -28,4 +28,14 @@ typedef vec_of(struct gate) gate_vec;
  */
 int gate_judge(struct gate *gate, const struct diff_table *changes, struct error *err);
 
+/* The first step of that: fails if a run failed, or a side's total of @counter is flawed. */
+int gate_check_sides(const struct matching *matching, size_t counter, struct error *err);
+
+/* Whether it passed only by the correction for the number of benchmarks. */
+static inline bool gate_is_lost_among_many(const struct gate *gate)
+{
+	return t_test_is_lost_among_many(&gate->total) &&
+	       t_test_percent(&gate->total, gate->total.change) > gate->limit_percent;
+}
+
 #endif

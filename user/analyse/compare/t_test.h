@@ -58,6 +58,12 @@ static inline bool t_test_significant_alone(const struct t_test *test)
 	return test->p_value < SIGNIFICANCE_LEVEL;
 }
 
+/* Whether only the correction for many tests keeps it from being significant. */
+static inline bool t_test_is_lost_among_many(const struct t_test *test)
+{
+	return !test->significant && t_test_significant_alone(test);
+}
+
 /* Whether run-to-run noise could be measured: false with one run a side. */
 bool t_test_knows_noise(const struct t_test *test);
 

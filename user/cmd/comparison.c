@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/comparison.h"
+
+static int read_sides(struct comparison *pair, char *const *paths, const struct grouping *grouping,
+		      const struct profile_options *options, struct error *err)
+{
+	if (!strcmp(paths[SIDE_BASE], "-") && !strcmp(paths[SIDE_NEW], "-"))
+		return fail(err, EINVAL, "only one side can be standard input; name a file");
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		reader_options_copy(&pair->options->reader, paths[side],
+				    &pair->readers[side].options);
+		if (reader_open(&pair->readers[side], err) < 0)
+			return error_result(err);
+		pair->matching.names[side] = reader_name(&pair->readers[side]);
+	}
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		pair->matching.profiles[side] = reader_profile(&pair->readers[side], options, err);
+		if (!pair->matching.profiles[side])
+			return error_result(err);
+		if (grouping_check(grouping, &pair->readers[side].catalog, err) < 0)
+			return fail_within(err, "%s", pair->matching.names[side]);
+	}
+	if (matching_init(&pair->matching, err) < 0)
+		return error_result(err);
+	return diff_table_init(&pair->changes, &pair->matching, grouping, err);
+}
+
+int comparison_read(struct comparison *pair, char *const *paths, struct error *err)
+{
+	const struct grouping *grouping = &pair->options->grouping;
+	struct profile_options options = grouping_profile_options(grouping);
+
+	/* Callers and inlined calls tell a function that got slower from cost that only moved. */
+	if (pair->options->gates.count || grouping_has(grouping, KEY_FUNCTION) ||
+	    grouping_has(grouping, KEY_LINE)) {
+		options.stacks = true;
+		options.only_symbols = false;
+	}
+	return read_sides(pair, paths, grouping, &options, err);
+}
+
+int comparison_read_totals(struct comparison *pair, char *const *paths, struct error *err)
+{
+	const struct grouping none = { 0 };
+	struct profile_options options = grouping_profile_options(&none);
+
+	for (int side = 0; side < SIDE_COUNT; side++)
+		pair->readers[side].is_quiet = true;
+	return read_sides(pair, paths, &none, &options, err);
+}
+
+/* The counter to rank by: --sort's, a failed gate's, another gate's, or the first. */
+static int lead_counter(const struct comparison *pair, struct error *err)
+{
+	const struct gate *lead = NULL;
+	const char *sort = pair->options->sort;
+
+	if (sort && !strcmp(sort, WALL_COUNTER))
+		return fail(err, EINVAL, "rows have no elapsed time; give --sort a counter");
+	if (sort && meters_find(&pair->readers[SIDE_NEW].catalog.meters, sort) >= 0)
+		return fail(err, EINVAL,
+			    "'%s' is the whole machine's, so rows lack it; give --sort a counter",
+			    sort);
+	if (sort)
+		return matching_find_counter(&pair->matching, sort, err);
+	vec_for_each(gate, &pair->gates) {
+		if (gate->counter < pair->matching.counter_count &&
+		    (!lead || gate->failed > lead->failed))
+			lead = gate;
+	}
+	return lead ? (int)lead->counter : 0;
+}
+
+int comparison_judge(struct comparison *pair, struct error *err)
+{
+	const struct diff_options *options = pair->options;
+	size_t rows = pair->changes.rows.count;
+	int counter;
+
+	vec_append(&pair->gates, options->gates.items, options->gates.count);
+	matching_cautions(&pair->matching, &pair->cautions);
+	if (pair->changes.lacks_lines)
+		warnings_add(
+			&pair->cautions,
+			"functions with lines on one side only are compared whole; give the other build with --binary or --debug-dir");
+	vec_for_each(gate, &pair->gates) {
+		if (gate_judge(gate, &pair->changes, err) < 0)
+			return fail_within(err, "cannot gate on %s", gate->event);
+	}
+	counter = lead_counter(pair, err);
+	if (counter < 0 || diff_metrics_init(&pair->metrics, &pair->changes, err) < 0)
+		return error_result(err);
+	diff_table_sort(&pair->changes, counter);
+	pair->view = (struct diff_view){ .changes = &pair->changes,
+					 .counter = counter,
+					 .row_count = options->top ? MIN(options->top, rows) : rows,
+					 .metrics = &pair->metrics,
+					 .gates = &pair->gates,
+					 .cautions = &pair->cautions };
+	return 0;
+}
+
+void comparison_fini(struct comparison *pair)
+{
+	diff_metrics_fini(&pair->metrics);
+	vec_fini(&pair->gates);
+	warnings_fini(&pair->cautions);
+	diff_table_fini(&pair->changes);
+	matching_fini(&pair->matching);
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		profile_free(pair->matching.profiles[side]);
+		reader_close(&pair->readers[side]);
+	}
+}
