@@ -32,7 +32,7 @@ LIBRARIES += $(if $(filter 1,$(HAVE_CAPSTONE)),-lcapstone) $(if $(filter 1,$(HAV
 all: left-out
 left-out: tool
 	@[ $(HAVE_CAPSTONE) = 1 ] || echo "Built without disassembly in annotate: it needs libcapstone-dev."
-	@[ $(HAVE_EXPAT) = 1 ] || echo "Built without the reader of xctrace exports: it needs libexpat1-dev."
+	@[ $(HAVE_EXPAT) = 1 ] || echo "Built without history and the reader of xctrace exports: they need libexpat1-dev."
 	@[ $(HAVE_LIBIPT) = 1 ] || echo "Built without Intel PT packets in dump: they need" \
 		"$(if $(STATIC),a build that is not static,libipt-dev)."
 

@@ -8,6 +8,7 @@ _pmc_options() {
 # The values of the option $3, for the program $1 and its first argument $2.
 _pmc_values() {
 	case "${1##*/} $2 $3" in
+	*" history --format") echo table json csv markdown html ;;
 	*" export --format") echo folded svg html pprof trace gmon ;;
 	*" diff --format") echo table json csv markdown junit ktap ;;
 	*" --format") echo table json csv ;;

@@ -33,6 +33,10 @@ class LeftOut(unittest.TestCase):
         self.input.write_text(xctrace.document(xctrace.time_profile()))
         self.assert_names("libexpat1-dev", "report", status=2)
 
+    def test_history_names_expat(self):
+        done = tool.command(OUTPUT / "pmccollect", "history", self.input, status=2)
+        self.assertIn("install libexpat1-dev and build again", done.stderr)
+
     def test_intel_pt_names_libipt(self):
         data = perf_data.aux_file(perf_data.INTEL_PT)
         data.aux(0, 16, time=1)

@@ -15,6 +15,7 @@ COMMAND(dump)
 COMMAND(annotate)
 COMMAND(export)
 COMMAND(diff)
+COMMAND(history)
 COMMAND(sched)
 
 /* Binaries and streams */

@@ -28,6 +28,14 @@ static double sort_for_median(double *values, size_t count)
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+double sort_for_quantile(double *values, size_t count, double share)
+{
+	if (!count)
+		return 0;
+	qsort(values, count, sizeof(*values), compare_reals);
+	return values[(size_t)(share * (double)(count - 1))];
+}
+
 struct summary summary_of(const double *values, size_t count)
 {
 	struct summary summary = { count, NAN, NAN, NAN, NAN, NAN, NAN, NAN };

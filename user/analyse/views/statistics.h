@@ -19,6 +19,9 @@ struct summary {
 
 struct summary summary_of(const double *values, size_t count);
 
+/* Sort @values, and return the one @share of the way up, rounding down; 0 if there is none. */
+double sort_for_quantile(double *values, size_t count, double share);
+
 /* The deviation as a percentage of the mean. */
 double summary_spread_percent(const struct summary *summary);
 
