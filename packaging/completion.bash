@@ -10,7 +10,7 @@ _pmc_values() {
 	case "${1##*/} $2 $3" in
 	*" history --format") echo table json csv markdown html ;;
 	*" export --format") echo folded svg html pprof trace gmon ;;
-	*" diff --format") echo table json csv markdown junit ktap ;;
+	*" diff --format" | *" compare --format") echo table json csv markdown junit ktap ;;
 	*" --format") echo table json csv ;;
 	*" sched --by") echo thread domain cpu ;;
 	*" --by") echo function line pc module thread process cpu domain region ;;

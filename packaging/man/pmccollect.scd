@@ -5,7 +5,7 @@
 	Success.
 
 *1*
-	A *diff* gate failed.
+	A gate of *diff* or *compare* failed.
 
 *2*
 	A usage or input error, or anything refused before the program starts.

@@ -6,7 +6,6 @@ Page faults stand in for hardware events, since every machine counts them exactl
 
 import json
 import os
-import platform
 import shutil
 import subprocess
 import time
@@ -14,13 +13,10 @@ import unittest
 from pathlib import Path
 
 from lib import counts, tool, workloads
+from lib.host import ARCH, IS_ROOT, NOBODY, PARANOID
 
 PAGES = 20000
 START_UP = 150  # faults of a static program, its thread and its child, at most
-ARCH = {"aarch64": "arm64"}.get(platform.machine(), "x86_64")
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-IS_ROOT = os.geteuid() == 0
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * IS_ROOT
 HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("*/events/*cycles"))
 
 

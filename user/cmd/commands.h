@@ -5,6 +5,7 @@
 COMMAND(profile)
 COMMAND(record)
 COMMAND(stat)
+COMMAND(compare)
 
 /* Reading */
 COMMAND(report)

@@ -4,6 +4,9 @@
 static int read_sides(struct comparison *pair, char *const *paths, const struct grouping *grouping,
 		      const struct profile_options *options, struct error *err)
 {
+	const struct diff_origin *origin = pair->options->origin;
+
+	pair->matching.own_metrics = &pair->options->metrics;
 	if (!strcmp(paths[SIDE_BASE], "-") && !strcmp(paths[SIDE_NEW], "-"))
 		return fail(err, EINVAL, "only one side can be standard input; name a file");
 	for (int side = 0; side < SIDE_COUNT; side++) {
@@ -11,13 +14,14 @@ static int read_sides(struct comparison *pair, char *const *paths, const struct 
 				    &pair->readers[side].options);
 		if (reader_open(&pair->readers[side], err) < 0)
 			return error_result(err);
-		pair->matching.names[side] = reader_name(&pair->readers[side]);
+		pair->matching.names[side] =
+			origin ? origin->names[side] : reader_name(&pair->readers[side]);
 	}
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		pair->matching.profiles[side] = reader_profile(&pair->readers[side], options, err);
 		if (!pair->matching.profiles[side])
 			return error_result(err);
-		if (grouping_check(grouping, &pair->readers[side].catalog, err) < 0)
+		if (grouping_check(&pair->options->grouping, &pair->readers[side].catalog, err) < 0)
 			return fail_within(err, "%s", pair->matching.names[side]);
 	}
 	if (matching_init(&pair->matching, err) < 0)
@@ -49,14 +53,15 @@ int comparison_read_totals(struct comparison *pair, char *const *paths, struct e
 	return read_sides(pair, paths, &none, &options, err);
 }
 
-/* The counter to rank by: --sort's, a failed gate's, another gate's, or the first. */
-static int lead_counter(const struct comparison *pair, struct error *err)
+int comparison_lead_counter(const struct comparison *pair, struct error *err)
 {
 	const struct gate *lead = NULL;
 	const char *sort = pair->options->sort;
 
 	if (sort && !strcmp(sort, WALL_COUNTER))
 		return fail(err, EINVAL, "rows have no elapsed time; give --sort a counter");
+	if (sort && !strcmp(sort, PEAK_MEMORY_COUNTER))
+		return fail(err, EINVAL, "rows have no peak memory; give --sort a counter");
 	if (sort && meters_find(&pair->readers[SIDE_NEW].catalog.meters, sort) >= 0)
 		return fail(err, EINVAL,
 			    "'%s' is the whole machine's, so rows lack it; give --sort a counter",
@@ -79,6 +84,8 @@ int comparison_judge(struct comparison *pair, struct error *err)
 
 	vec_append(&pair->gates, options->gates.items, options->gates.count);
 	matching_cautions(&pair->matching, &pair->cautions);
+	if (options->origin && options->origin->caution)
+		warnings_add(&pair->cautions, "%s", options->origin->caution);
 	if (pair->changes.lacks_lines)
 		warnings_add(
 			&pair->cautions,
@@ -87,7 +94,7 @@ int comparison_judge(struct comparison *pair, struct error *err)
 		if (gate_judge(gate, &pair->changes, err) < 0)
 			return fail_within(err, "cannot gate on %s", gate->event);
 	}
-	counter = lead_counter(pair, err);
+	counter = comparison_lead_counter(pair, err);
 	if (counter < 0 || diff_metrics_init(&pair->metrics, &pair->changes, err) < 0)
 		return error_result(err);
 	diff_table_sort(&pair->changes, counter);

@@ -27,6 +27,9 @@ int comparison_read(struct comparison *pair, char *const *paths, struct error *e
 /* The same with no rows and no warnings, for a first look. */
 int comparison_read_totals(struct comparison *pair, char *const *paths, struct error *err);
 
+/* The counter to rank by: --sort's, a failed gate's, another gate's, or the first. */
+int comparison_lead_counter(const struct comparison *pair, struct error *err);
+
 /* Judge the gates, and rank the rows. */
 int comparison_judge(struct comparison *pair, struct error *err);
 

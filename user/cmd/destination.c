@@ -2,11 +2,14 @@
 #include "cmd/destination.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "util/alloc.h"
 #include "util/blocking.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -25,7 +28,7 @@ static bool is_set(const char *variable)
 	return value && *value;
 }
 
-static bool is_capable_terminal(FILE *file)
+bool terminal_is_capable(FILE *file)
 {
 	const char *name = getenv("TERM");
 
@@ -45,7 +48,7 @@ static struct terminal describe(FILE *file)
 	}
 	if (!window.ws_col && columns && parse_u64(columns, &width) && width <= UINT16_MAX)
 		terminal.width = width;
-	terminal.colour = is_capable_terminal(file) && !is_set("NO_COLOR");
+	terminal.colour = terminal_is_capable(file) && !is_set("NO_COLOR");
 	return terminal;
 }
 
@@ -102,6 +105,21 @@ static int open_file(struct destination *destination, const char *path, struct e
 	return error_result(err);
 }
 
+int destination_check(const char *path, struct error *err)
+{
+	auto_free char *copy = alloc_string(path);
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+
+	if (!strcmp(path, "-"))
+		return 0;
+	if (exists && S_ISDIR(status.st_mode))
+		errno = EISDIR;
+	else if ((exists || errno == ENOENT) && !access(exists ? path : dirname(copy), W_OK))
+		return 0;
+	return fail(err, errno, "cannot write %s: %m; name another file with -o", path);
+}
+
 int destination_open(struct destination *destination, const char *path, bool paged,
 		     struct error *err)
 {
@@ -109,7 +127,7 @@ int destination_open(struct destination *destination, const char *path, bool pag
 		return open_file(destination, path, err);
 	*destination =
 		(struct destination){ .path = "standard output", .terminal = describe(stdout) };
-	if (paged && is_capable_terminal(stdout))
+	if (paged && terminal_is_capable(stdout))
 		start_pager(destination);
 	return 0;
 }

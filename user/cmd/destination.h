@@ -29,7 +29,10 @@ struct destination {
 int destination_open(struct destination *destination, const char *path, bool paged,
 		     struct error *err);
 
-/* The same without a pager, for a command that blocks the stop signals: see util/blocking.h. */
+/* Whether that could write @path. It touches nothing, so a refused run leaves the file as it was. */
+int destination_check(const char *path, struct error *err);
+
+/* destination_open() without a pager, for a command that blocks the stop signals: see util/blocking.h. */
 int destination_open_stoppable(struct destination *destination, const char *path,
 			       struct error *err);
 
@@ -44,6 +47,9 @@ int destination_end(struct destination *destination, int status, struct error *e
 
 /* Flush, and put a file in place already, so that it can be followed while it grows. */
 int destination_publish(struct destination *destination, struct error *err);
+
+/* Whether @file is a terminal that can move its cursor. */
+bool terminal_is_capable(FILE *file);
 
 /* Standard error, with its width and colour. */
 struct terminal terminal_for_messages(void);

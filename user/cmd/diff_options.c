@@ -43,9 +43,11 @@ const struct option_spec diff_specs[] = {
 	  "include each function's callees" },
 	{ "sort", 's', "EVENT", option_text, AT(sort),
 	  "rank by this counter (default: the gated, else the first)" },
+	{ "metric", 0, "NAME=EXPR", option_texts, AT(metrics),
+	  "add a value, such as cpi=cycles/instructions; repeatable" },
 	{ "top", 0, "N", option_u64, AT(top), "show N rows (default: 25; 0 for all)" },
 	{ "fail-above", 0, "EVENT=PERCENT", set_gate, AT(gates),
-	  "exit with 1 if this total, or wall, rose by more; repeatable" },
+	  "exit with 1 if this total, wall or peak-memory rose by\nmore; repeatable" },
 	{ "format", 0, "FORMAT", set_format, AT(format),
 	  "table, json, csv, markdown, junit or ktap" },
 	{ 0 }
@@ -65,5 +67,6 @@ void diff_options_fini(struct diff_options *options)
 	vec_for_each(gate, &options->gates)
 		free(gate->event);
 	vec_fini(&options->gates);
+	vec_fini(&options->metrics);
 	reader_options_fini(&options->reader);
 }

@@ -8,6 +8,14 @@
 #include "cmd/reader_options.h"
 #include "output/table.h"
 
+/* How compare made the two inputs. */
+struct diff_origin {
+	const char *names[SIDE_COUNT]; /* to show in place of their paths */
+	uint64_t seed;
+	const char *stopped_by;
+	const char *caution; /* or NULL */
+};
+
 struct diff_options {
 	struct reader_options reader;
 	struct grouping grouping;
@@ -15,6 +23,8 @@ struct diff_options {
 	const char *sort;
 	enum table_format format;
 	gate_vec gates;
+	text_vec metrics;
+	const struct diff_origin *origin; /* or NULL */
 };
 
 #define DIFF_DEFAULTS                                                                              \

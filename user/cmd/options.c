@@ -108,6 +108,17 @@ static void print_option(const struct option_spec *spec)
 	print_indented(spec->help, column, HELP_COLUMN);
 }
 
+static bool is_shadowed(const struct option_group *groups, size_t earlier_count, const char *name)
+{
+	for (size_t i = 0; i < earlier_count; i++) {
+		for (const struct option_spec *spec = groups[i].specs; spec->name; spec++) {
+			if (!strcmp(spec->name, name))
+				return true;
+		}
+	}
+	return false;
+}
+
 static void print_help(const struct command *command, const struct option_group *groups,
 		       size_t group_count)
 {
@@ -121,7 +132,7 @@ static void print_help(const struct command *command, const struct option_group 
 		if (groups[i].title)
 			printf("\n%s:\n", groups[i].title);
 		for (const struct option_spec *spec = groups[i].specs; spec->name; spec++) {
-			if (spec->help)
+			if (spec->help && !is_shadowed(groups, i, spec->name))
 				print_option(spec);
 		}
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/record_options.h"
 
+#include "cmd/reader_options.h"
 #include "live/meter_plan.h"
 #include "live/spread.h"
 #include "util/parse.h"
@@ -27,7 +28,7 @@ static int option_delay(void *field, const char *value, struct error *err)
 	return strcmp(value, "-1") ? option_milliseconds(field, value, err) : 0;
 }
 
-static int option_duration(void *field, const char *value, struct error *err)
+int option_duration(void *field, const char *value, struct error *err)
 {
 	if (option_seconds(field, value, err) < 0)
 		return error_result(err);
@@ -127,6 +128,70 @@ const struct option_spec capture_benchmark_specs[] = {
 	{ 0 }
 };
 
+static int option_detail(void *field, const char *value maybe_unused,
+			 struct error *err maybe_unused)
+{
+	++*(uint64_t *)field;
+	return 0;
+}
+
+const struct option_spec capture_counting_specs[] = {
+	{ "detailed", 'd', NULL, option_detail, FIELD(detail),
+	  "add the data caches' events; again for the instruction\ncache and TLBs; and again for prefetches" },
+	{ "passes", 0, NULL, option_true, FIELD(passes),
+	  "spread more events than the PMU has over several runs" },
+	{ 0 }
+};
+
+static int option_max_stack(void *field, const char *value, struct error *err)
+{
+	struct capture_options *options = field;
+
+	options->has_max_stack = true;
+	return option_size(&options->max_stack, value, err);
+}
+
+static int option_frequency(void *field, const char *value, struct error *err)
+{
+	*(uint64_t *)field = MAX_RATE_HZ;
+	return strcmp(value, "max") ? option_positive(field, value, err) : 0;
+}
+
+static int option_strobe(void *field, const char *value, struct error *err)
+{
+	*(uint64_t *)field = DEFAULT_STROBE_PERIOD;
+	if (value && option_positive(field, value, err) < 0)
+		return error_result(err);
+	if (*(uint64_t *)field < SHORTEST_STROBE_PERIOD)
+		return fail(err, ERANGE,
+			    "the interrupt's own noise would fill it: give at least %d",
+			    SHORTEST_STROBE_PERIOD);
+	return 0;
+}
+
+#define RECORD_FIELD(name) offsetof(struct record_options, name)
+
+const struct option_spec record_sampling_specs[] = {
+	{ "freq", 'F', "HZ", option_frequency, RECORD_FIELD(capture.frequency_hz),
+	  "sample the first event this often (default 1000)" },
+	{ "count", 'c', "PERIOD", option_positive, RECORD_FIELD(capture.period),
+	  "sample it once in this many counts. Another event\nsamples too when written EVENT/period=N/" },
+	{ "strobe", 0, "[=CYCLES]", option_strobe, RECORD_FIELD(capture.strobe_period),
+	  "take functions' ratios from a short window before each\nsample, of this many counts (default 8000)" },
+	{ "off-cpu", 0, NULL, option_true, RECORD_FIELD(capture.off_cpu),
+	  "also take a stack when a thread blocks, and count its wait" },
+	{ "no-wakeups", 0, NULL, option_true, RECORD_FIELD(capture.no_wakeups),
+	  "leave out wake-ups: switches cost less, but sched cannot tell waiting from blocking" },
+	{ "max-stack", 0, "BYTES", option_max_stack, RECORD_FIELD(capture),
+	  "unwind at most this much stack (default 512K)" },
+	{ "unwinder", 0, "NAME", option_unwinder, RECORD_FIELD(unwinder),
+	  "cached (default), or libdwfl, the slower reference" },
+	{ "stacks", 'g', NULL, option_ignore, 0, NULL },
+	{ "call-graph", 0, "MODE", option_ignore, 0, NULL },
+	{ "compress", 'z', NULL, option_ignore, 0, NULL },
+	{ 0 }
+};
+
 void capture_options_fini(struct capture_options *options)
 {
 	vec_fini(&options->events);
@@ -135,6 +200,11 @@ void capture_options_fini(struct capture_options *options)
 	vec_fini(&options->cpus);
 	vec_fini(&options->pin);
 	vec_fini(&options->collector_cpus);
+}
+
+void record_options_fini(struct record_options *options)
+{
+	capture_options_fini(&options->capture);
 }
 
 int spread_events(struct capture *capture, const metric_vec *metrics, struct error *err)

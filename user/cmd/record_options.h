@@ -2,17 +2,19 @@
 #ifndef CMD_RECORD_OPTIONS_H
 #define CMD_RECORD_OPTIONS_H
 
-/* What record and stat share. */
+/* What record, stat and compare share. */
 
 #include "live/capture.h"
 #include "analyse/views/metric.h"
 #include "cmd/options.h"
 #include "store/writer.h"
+#include "unwind/unwinder.h"
 
 #define CAPTURE_DEFAULTS ((struct capture_options){ .max_stack = DEFAULT_MAX_STACK, .runs = 1 })
 
 /* Each takes a struct capture_options as its target. */
 extern const struct option_spec capture_event_specs[];
+extern const struct option_spec capture_counting_specs[];
 extern const struct option_spec capture_target_specs[];
 extern const struct option_spec capture_benchmark_specs[];
 
@@ -27,8 +29,28 @@ extern const struct option_spec capture_benchmark_specs[];
 
 void capture_options_fini(struct capture_options *options);
 
+struct record_options {
+	struct capture_options capture;
+	const char *output;
+	bool append;
+	bool quiet;
+	const char *replay;
+	const struct unwinder *unwinder; /* NULL for the default */
+
+	/* Only compare sets these. */
+	bool keeps_peak_memory;
+	const text_vec *own_metrics; /* whose events are kept together */
+	warning_vec *notes; /* takes what would be said, since every run would say it again */
+};
+
+/* Its target is a struct record_options. */
+extern const struct option_spec record_sampling_specs[];
+
+void record_options_fini(struct record_options *options);
+
 /* Milliseconds, or a time with its unit, into a uint64_t of nanoseconds. */
 option_setter option_milliseconds;
+option_setter option_duration; /* the same from seconds, and above 0 */
 
 /* For --passes and --rotate: keep the events of each of @metrics together. */
 int spread_events(struct capture *capture, const metric_vec *metrics, struct error *err);

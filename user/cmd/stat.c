@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <libgen.h>
 #include <math.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "analyse/ledger/tagger.h"
 #include "analyse/views/cautions.h"
@@ -44,18 +42,7 @@ static int option_json(void *field, const char *value maybe_unused, struct error
 	return option_format(field, "json", err);
 }
 
-static int option_detail(void *field, const char *value maybe_unused,
-			 struct error *err maybe_unused)
-{
-	++*(uint64_t *)field;
-	return 0;
-}
-
 static const struct option_spec counting_specs[] = {
-	{ "detailed", 'd', NULL, option_detail, FIELD(capture.detail),
-	  "add the data caches' events; again for the instruction\ncache and TLBs; and again for prefetches" },
-	{ "passes", 0, NULL, option_true, FIELD(capture.passes),
-	  "spread more events than the PMU has over several runs" },
 	{ "metric", 0, "NAME=EXPR", option_texts, FIELD(metrics),
 	  "add a value, such as cpi=cycles/instructions; repeatable" },
 	{ 0 }
@@ -78,20 +65,6 @@ static const struct option_spec output_specs[] = {
 	{ 0 }
 };
 
-/* Without touching it: a run that is refused must leave the file as it was. */
-static int check_writable(const char *path, struct error *err)
-{
-	auto_free char *copy = alloc_string(path);
-	struct stat status;
-	bool exists = stat(path, &status) == 0;
-
-	if (exists && S_ISDIR(status.st_mode))
-		errno = EISDIR;
-	else if ((exists || errno == ENOENT) && !access(exists ? path : dirname(copy), W_OK))
-		return 0;
-	return fail(err, errno, "cannot write %s: %m; name another file with -o", path);
-}
-
 static int check_options(struct stat_options *options, struct error *err)
 {
 	bool to_file = options->output && strcmp(options->output, "-") != 0;
@@ -112,8 +85,9 @@ static int check_options(struct stat_options *options, struct error *err)
 	if (options->save && !strcmp(options->save, to_file ? options->output : "-"))
 		return fail(err, EINVAL,
 			    "--save and the output need a file each: name one with -o");
-	options->capture.stdout_is_taken = options->save && !strcmp(options->save, "-");
-	return to_file ? check_writable(options->output, err) : 0;
+	if (options->save && !strcmp(options->save, "-"))
+		options->capture.stdout_fd = STDERR_FILENO;
+	return to_file ? destination_check(options->output, err) : 0;
 }
 
 static int stat_options_parse(struct stat_options *options, const struct command *command, int argc,
@@ -121,6 +95,7 @@ static int stat_options_parse(struct stat_options *options, const struct command
 {
 	const struct option_group groups[] = {
 		{ "Counting", capture_event_specs, &options->capture },
+		{ NULL, capture_counting_specs, &options->capture },
 		{ NULL, counting_specs, options },
 		CAPTURE_OPTION_GROUPS(&options->capture),
 		{ "Output", output_specs, options },

@@ -161,8 +161,7 @@ static int run_pre(struct capture *capture, struct error *err)
 {
 	const struct capture_options *options = capture->plan.options;
 	char *argv[] = { (char *)"/bin/sh", (char *)"-c", (char *)options->pre, NULL };
-	struct launch_options how = { .argv = argv,
-				      .stdout_fd = options->stdout_is_taken ? STDERR_FILENO : 0 };
+	struct launch_options how = { .argv = argv, .stdout_fd = options->stdout_fd };
 	scoped(launch_fini) struct launch launch = { 0 };
 
 	if (launch_prepare(&launch, &how, &capture->supervisor, err) < 0)

@@ -21,6 +21,7 @@ struct capture_result {
 	bool whole; /* every run that was started has reached the sink in full */
 	bool interrupted;
 	int status; /* the last command's, where that ended its run */
+	struct peak_memory peak_memory; /* the last command's; set before the sink gets RUN_END */
 };
 
 struct capture;

@@ -62,7 +62,7 @@ struct capture_options {
 	id_vec pin;
 	id_vec collector_cpus;
 	const char *ops_from;
-	bool stdout_is_taken; /* the command's goes to standard error instead */
+	int stdout_fd; /* the command's, if ours is taken */
 	const char *raw_path;
 };
 

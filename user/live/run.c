@@ -78,7 +78,7 @@ static int fork_command(struct live_run *run, struct error *err)
 {
 	const struct run_request *request = run->request;
 	const struct capture_options *options = run->plan->options;
-	int output_fd = options->stdout_is_taken ? STDERR_FILENO : STDOUT_FILENO;
+	int output_fd = options->stdout_fd ?: STDOUT_FILENO;
 	int fds[2] = { output_fd, STDERR_FILENO };
 
 	if (request->pattern) {
@@ -328,6 +328,7 @@ int run_once(const struct run_request *request, struct capture_result *result, s
 	result->started = true;
 	result->whole = false;
 	end = conclude(&run);
+	result->peak_memory = run.launch.peak_memory;
 	if (drainer_finish(&run.drainer, &end, err) < 0 || !stopped)
 		return error_result(err);
 	result->whole = true;

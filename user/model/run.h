@@ -28,6 +28,12 @@ struct counter {
 	uint64_t frequency_hz;
 };
 
+/* The largest resident size of the command, or of any one descendant that was waited for. */
+struct peak_memory {
+	uint64_t bytes; /* 0 when unknown */
+	bool is_upper_bound; /* it may be the collector's, which the command was forked from */
+};
+
 struct run {
 	/* Known at RUN_BEGIN. Slot 0 is the first trigger, if there is any. */
 	uint32_t slot_count; /* 0 in an import, which has no readings and no ledger */
@@ -51,6 +57,7 @@ struct run {
 	uint64_t invalid_slots; /* stopped counting */
 	uint64_t lower_bound_slots; /* throttled */
 	double operations; /* 0 when unknown */
+	struct peak_memory peak_memory;
 	uint64_t throttled;
 	uint64_t shed_stacks;
 	uint64_t dropped_marks;

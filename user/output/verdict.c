@@ -139,6 +139,8 @@ char *verdict_text(const struct gate *gate, const struct matching *matching)
 		describe_culprits(out, gate, matching);
 	else if (gate->failed && matching->counters.items[gate->counter].meters[SIDE_NEW])
 		fputs(". It is the whole machine's, so no function can be named", out);
+	else if (gate->failed && matching->counters.items[gate->counter].is_memory)
+		fputs(". To see which functions touch more memory, sample page-faults", out);
 	else if (gate->failed)
 		describe_gap(out, &gate->blame, matching);
 	if (gate_is_lost_among_many(gate))

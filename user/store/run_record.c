@@ -15,6 +15,7 @@
 #define RESULT_FAILED 1U
 #define RESULT_HAS_STATUS 2U
 #define RESULT_HAS_WHOLE_TALLY 4U
+#define RESULT_MEMORY_IS_BOUND 8U
 
 void run_record_put(const struct catalog *catalog, const struct chunk_position *position,
 		    byte_vec *out)
@@ -120,7 +121,8 @@ void result_record_put(const struct catalog *catalog, byte_vec *out)
 	memcpy(&operations, &run->operations, sizeof(operations));
 	put_varint(&body, (run->failed ? RESULT_FAILED : 0) |
 				  (run->has_exit_status ? RESULT_HAS_STATUS : 0) |
-				  (run->has_whole_tally ? RESULT_HAS_WHOLE_TALLY : 0));
+				  (run->has_whole_tally ? RESULT_HAS_WHOLE_TALLY : 0) |
+				  (run->peak_memory.is_upper_bound ? RESULT_MEMORY_IS_BOUND : 0));
 	put_varint(&body, (uint32_t)run->exit_status);
 	put_varint(&body, run->elapsed_ns + 1);
 	put_varint(&body, operations);
@@ -132,8 +134,10 @@ void result_record_put(const struct catalog *catalog, byte_vec *out)
 		put_varint(&body, run->totals[slot]);
 	put_varint(&body, run->lost_mappings);
 	put_varint(&body, run->stretched_periods);
-	if (run->hidden_ns)
+	if (run->hidden_ns || run->peak_memory.bytes)
 		put_varint(&body, run->hidden_ns);
+	if (run->peak_memory.bytes)
+		put_varint(&body, run->peak_memory.bytes);
 	put_record(out, RECORD_RESULT, &body);
 }
 
@@ -162,6 +166,8 @@ void result_record_get(struct bytes *in, struct run *run)
 	run->lost_mappings = bytes_varint(in);
 	run->stretched_periods = bytes_varint(in);
 	run->hidden_ns = bytes_left(in) ? bytes_varint(in) : 0;
+	run->peak_memory.bytes = bytes_left(in) ? bytes_varint(in) : 0;
+	run->peak_memory.is_upper_bound = flags & RESULT_MEMORY_IS_BOUND;
 }
 
 static void put_facts(const struct facts *facts, uint8_t type, byte_vec *out)

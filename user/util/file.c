@@ -87,10 +87,16 @@ void file_list_numbers(const char *folder, id_vec *numbers)
 	closedir(entries);
 }
 
-int file_open_temporary(struct error *err)
+static const char *temporary_root(void)
 {
 	const char *variable = getenv("TMPDIR");
-	const char *folder = variable && *variable ? variable : "/tmp";
+
+	return variable && *variable ? variable : "/tmp";
+}
+
+int file_open_temporary(struct error *err)
+{
+	const char *folder = temporary_root();
 	auto_free char *path = alloc_printf("%s/pmccollect.XXXXXX", folder);
 	int fd = mkostemp(path, O_CLOEXEC);
 
@@ -99,6 +105,33 @@ int file_open_temporary(struct error *err)
 			    "cannot create a file in %s: %m; set TMPDIR to another folder", folder);
 	unlink(path);
 	return fd;
+}
+
+char *file_make_temporary_folder(struct error *err)
+{
+	auto_free char *path = alloc_printf("%s/pmccollect.XXXXXX", temporary_root());
+
+	if (mkdtemp(path))
+		return take_pointer(&path);
+	error_set(err, errno, "cannot create a folder in %s: %m; set TMPDIR to another one",
+		  temporary_root());
+	return NULL;
+}
+
+static bool stat_folder_of(const char *path, struct stat *status)
+{
+	auto_free char *folder = alloc_printf("%.*s.", (int)(file_base_name(path) - path), path);
+
+	return !stat(folder, status);
+}
+
+bool file_is_same_place(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	return !strcmp(file_base_name(first), file_base_name(second)) &&
+	       stat_folder_of(first, &a) && stat_folder_of(second, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
 }
 
 int file_make_folders(const char *path, struct error *err)

@@ -23,6 +23,12 @@ void file_list_numbers(const char *folder, id_vec *numbers);
 /* An unlinked file in $TMPDIR, open for reading and writing. */
 int file_open_temporary(struct error *err);
 
+/* A new, private folder in $TMPDIR. Its path is to be freed; NULL with @err set. */
+char *file_make_temporary_folder(struct error *err);
+
+/* Whether two paths are one name in one folder, though the file need not exist. */
+bool file_is_same_place(const char *first, const char *second);
+
 /* Create the folder @path and its missing parents. */
 int file_make_folders(const char *path, struct error *err);
 

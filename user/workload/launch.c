@@ -3,6 +3,7 @@
 
 #include <grp.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,6 +17,7 @@
 #define GRACE_AFTER_SIGNAL_NS (5 * NS_PER_SECOND)
 #define STRAGGLER_POLL_US 10000
 #define STATUS_NOT_RUN 127
+#define EXEC_SLACK_KB 512 /* what execvp() touches, and what the kernel has yet to add up */
 
 const struct passwd *launch_find_user(const char *name, struct error *err)
 {
@@ -86,9 +88,11 @@ static void explain_exec(const char *program, struct error *err)
 }
 
 static __attribute__((noreturn)) void run_child(int socket, const struct launch_options *options,
-						const struct supervisor *supervisor)
+						const struct supervisor *supervisor,
+						long *kb_before_exec)
 {
 	struct error err = { 0 };
+	struct rusage usage;
 	bool ready = set_up_child(options, &err) == 0;
 	char go;
 
@@ -96,6 +100,8 @@ static __attribute__((noreturn)) void run_child(int socket, const struct launch_
 		_exit(STATUS_NOT_RUN);
 	if (ready) {
 		supervisor_restore(supervisor);
+		if (kb_before_exec != MAP_FAILED && !getrusage(RUSAGE_SELF, &usage))
+			*kb_before_exec = usage.ru_maxrss;
 		execvp(options->argv[0], options->argv);
 		explain_exec(options->argv[0], &err);
 	}
@@ -123,10 +129,12 @@ int launch_prepare(struct launch *launch, const struct launch_options *options,
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
 		return fail(err, errno, "cannot start %s: %m", options->argv[0]);
+	launch->kb_before_exec =
+		mmap(NULL, sizeof(long), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid = fork();
 	if (pid == 0) {
 		close(sockets[0]);
-		run_child(sockets[1], options, supervisor);
+		run_child(sockets[1], options, supervisor, launch->kb_before_exec);
 	}
 	release_fd(&sockets[1]);
 	if (pid < 0) {
@@ -150,14 +158,25 @@ int launch_confirm(struct launch *launch, struct error *err)
 	return read(fd, err, sizeof(*err)) == sizeof(*err) ? error_result(err) : 0;
 }
 
+/* The kernel's peak includes the time before the exec, when the child was a copy of us. */
+static struct peak_memory peak_memory_of(const struct launch *launch, const struct rusage *usage)
+{
+	if (launch->kb_before_exec == MAP_FAILED)
+		return (struct peak_memory){ 0 };
+	return (struct peak_memory){ (uint64_t)usage->ru_maxrss << 10,
+				     usage->ru_maxrss <= *launch->kb_before_exec + EXEC_SLACK_KB };
+}
+
 bool launch_reap(struct launch *launch)
 {
+	struct rusage usage;
 	int status;
 
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+	for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
 		if (pid != launch->pid || launch->exited)
 			continue;
 		launch->exited = true;
+		launch->peak_memory = peak_memory_of(launch, &usage);
 		launch->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 						     STATUS_SIGNALLED + WTERMSIG(status);
 	}
@@ -235,5 +254,7 @@ void launch_fini(struct launch *launch)
 	}
 	if (launch->pid)
 		release_fd(&launch->exec_fd);
+	if (launch->kb_before_exec && launch->kb_before_exec != MAP_FAILED)
+		munmap(launch->kb_before_exec, sizeof(long));
 	vec_fini(&launch->earlier);
 }

@@ -11,6 +11,7 @@
 
 #include <pwd.h>
 
+#include "model/run.h"
 #include "workload/proc.h"
 #include "workload/supervisor.h"
 
@@ -35,8 +36,10 @@ struct launch {
 	int exec_fd; /* readable once the exec has succeeded or failed; then -1 */
 	bool exited;
 	int status; /* as a shell gives it */
+	struct peak_memory peak_memory; /* once it has exited */
 
 	/* Private. */
+	long *kb_before_exec; /* the child's peak memory, in a page that it shares; or MAP_FAILED */
 	descendant_vec earlier; /* our descendants from before the fork, to be left alone */
 };
 

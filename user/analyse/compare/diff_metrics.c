@@ -10,17 +10,20 @@ int diff_metrics_init(struct diff_metrics *metrics, const struct diff_table *cha
 		      struct error *err)
 {
 	const struct matching *matching = changes->matching;
+	size_t own_count = matching->own_metrics ? matching->own_metrics->count : 0;
 
 	*metrics = (struct diff_metrics){ .changes = changes };
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		if (metrics_init(&metrics->all[side], matching->profiles[side]->catalog, NULL,
-				 err) < 0)
+		if (metrics_init(&metrics->all[side], matching->profiles[side]->catalog,
+				 matching->own_metrics, err) < 0)
 			return fail_within(err, "%s", matching->names[side]);
 	}
 	vec_for_each(new, &metrics->all[SIDE_NEW]) {
 		const struct metric *base = metrics_find(&metrics->all[SIDE_BASE], new->name);
+		/* The user's own are the last. */
+		bool is_own = (size_t)(vec_last(&metrics->all[SIDE_NEW]) - new) < own_count;
 
-		if (new->is_recorded && base)
+		if ((new->is_recorded || is_own) && base)
 			vec_push(&metrics->pairs, (struct metric_pair){ { base, new } });
 	}
 	return 0;
@@ -60,6 +63,8 @@ double diff_metric_value(const struct diff_metrics *metrics, const struct metric
 	     i++) {
 		const struct matched_counter *counter = &matching->counters.items[i];
 
+		if (counter->is_memory)
+			continue;
 		if (counter->meters[side])
 			meters[counter->meters[side] - known->items] = mean_on(&tests[i], side);
 		else if (counter->index[side] < 0)

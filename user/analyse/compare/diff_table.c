@@ -179,8 +179,12 @@ static struct estimate estimate_total(struct diff_builder *builder, enum side si
 	if (index >= 0)
 		row_add_by_run(&builder->rows[side], &builder->rows[side].total, index,
 			       runs->wholes);
-	for (size_t run = 0; index < 0 && run < run_count; run++)
-		runs->wholes[run].value = profile->catalog->runs.items[run].elapsed_ns;
+	for (size_t run = 0; index < 0 && run < run_count; run++) {
+		const struct run *whole = &profile->catalog->runs.items[run];
+
+		runs->wholes[run].value =
+			counter->is_memory ? whole->peak_memory.bytes : whole->elapsed_ns;
+	}
 	return estimate_runs(runs, runs->wholes, run_count, false);
 }
 

@@ -78,12 +78,40 @@ static int check_losses(const struct gate *gate, const struct matching *matching
 		matching->names[side]);
 }
 
+static int check_bound(enum side side, const struct matching *matching, struct error *err)
+{
+	if (!matching_bounds_memory(matching, side))
+		return 0;
+	return fail(err, ERANGE,
+		    "%s takes too little memory to tell from pmccollect's own; gate on page-faults",
+		    matching->names[side]);
+}
+
+int gate_check_early(const struct matching *matching, size_t counter, struct error *err)
+{
+	if (matching->counters.items[counter].is_memory &&
+	    matching_bounds_memory(matching, SIDE_NEW))
+		return check_bound(SIDE_BASE, matching, err);
+	return 0;
+}
+
+void gate_decide(struct gate *gate)
+{
+	const struct t_test *total = &gate->total;
+	double limit = total->base.mean * gate->limit_percent / 100;
+
+	gate->failed = total->change > limit && (total->significant || !t_test_knows_noise(total));
+	gate->too_noisy = !gate->failed && t_test_knows_noise(total) && total->margin > limit &&
+			  total->change + total->margin > limit;
+	if (gate->too_noisy)
+		gate->runs_needed = t_test_runs_needed(total, limit);
+}
+
 int gate_judge(struct gate *gate, const struct diff_table *changes, struct error *err)
 {
 	const struct matching *matching = changes->matching;
 	int counter = matching_find_counter(matching, gate->event, err);
 	const struct t_test *total = &gate->total;
-	double limit;
 
 	if (counter < 0)
 		return counter;
@@ -93,12 +121,10 @@ int gate_judge(struct gate *gate, const struct diff_table *changes, struct error
 	gate->total = changes->totals.items[counter];
 	if (isnan(total->change))
 		return fail(err, EINVAL, "no run counted it on both sides; record them alike");
-	limit = total->base.mean * gate->limit_percent / 100;
-	gate->failed = total->change > limit && (total->significant || !t_test_knows_noise(total));
-	gate->too_noisy = !gate->failed && t_test_knows_noise(total) && total->margin > limit &&
-			  total->change + total->margin > limit;
-	if (gate->too_noisy)
-		gate->runs_needed = t_test_runs_needed(total, limit);
+	gate_decide(gate);
+	/* Only the new side's bound could fake a rise, and only the base's could hide one. */
+	if (matching->counters.items[counter].is_memory)
+		return check_bound(gate->failed ? SIDE_NEW : SIDE_BASE, matching, err);
 	if (gate->failed && !matching->counters.items[counter].meters[SIDE_NEW] &&
 	    (blame_find(&gate->blame, matching, counter, err) < 0 ||
 	     blame_find_contexts(&gate->contexts, matching, counter, err) < 0))

@@ -31,6 +31,12 @@ int gate_judge(struct gate *gate, const struct diff_table *changes, struct error
 /* The first step of that: fails if a run failed, or a side's total of @counter is flawed. */
 int gate_check_sides(const struct matching *matching, size_t counter, struct error *err);
 
+/* The second: set ->failed, ->too_noisy and ->runs_needed from ->total and the limit. */
+void gate_decide(struct gate *gate);
+
+/* Fails if a gate on @counter would get no verdict, however many runs were added. */
+int gate_check_early(const struct matching *matching, size_t counter, struct error *err);
+
 /* Whether it passed only by the correction for the number of benchmarks. */
 static inline bool gate_is_lost_among_many(const struct gate *gate)
 {

@@ -49,6 +49,11 @@ static bool knows_wall(const struct catalog *catalog)
 	return vec_any(run, &catalog->runs, run->finished && run->elapsed_ns != TIME_UNKNOWN);
 }
 
+static bool knows_memory(const struct catalog *catalog)
+{
+	return vec_any(run, &catalog->runs, run->peak_memory.bytes);
+}
+
 static bool knows_operations(const struct catalog *catalog)
 {
 	return vec_any(run, &catalog->runs, run->operations > 0) &&
@@ -101,6 +106,10 @@ int matching_init(struct matching *matching, struct error *err)
 		vec_push(&matching->counters,
 			 (struct matched_counter){
 				 WALL_COUNTER, true, { -1, -1 }, .split = SPLIT_SAMPLED });
+	if (knows_memory(base) && knows_memory(new))
+		vec_push(&matching->counters,
+			 (struct matched_counter){ PEAK_MEMORY_COUNTER, .index = { -1, -1 },
+						   .is_memory = true });
 	match_meters(matching, base, new);
 	matching->per_operation = knows_operations(base) && knows_operations(new);
 	return matching_find_functions(matching, err);
@@ -118,17 +127,22 @@ int matching_find_counter(const struct matching *matching, const char *typed, st
 	const meter_vec *meters = &matching->profiles[SIDE_NEW]->catalog->meters;
 	int index = -1, place = meters_find(meters, typed);
 	const struct meter *meter = place < 0 ? NULL : &meters->items[place];
+	bool is_memory = !strcmp(typed, PEAK_MEMORY_COUNTER);
 
-	if (!meter && strcmp(typed, WALL_COUNTER) != 0) {
+	if (!meter && !is_memory && strcmp(typed, WALL_COUNTER) != 0) {
 		index = counter_choose(matching->profiles[SIDE_NEW]->catalog, typed, err);
 		if (index < 0)
 			return fail_within(err, "%s", matching->names[SIDE_NEW]);
 	}
 	for (size_t i = 0; i < matching->counters.count; i++) {
 		if (matching->counters.items[i].index[SIDE_NEW] == index &&
+		    matching->counters.items[i].is_memory == is_memory &&
 		    matching->counters.items[i].meters[SIDE_NEW] == meter)
 			return (int)i;
 	}
+	if (is_memory)
+		return fail(err, ENOENT,
+			    "only 'pmccollect compare' records it; make both sides with that");
 	return fail(err, ENOENT, "'%s' is not in both %s and %s; record them alike", typed,
 		    matching->names[SIDE_BASE], matching->names[SIDE_NEW]);
 }
@@ -154,7 +168,9 @@ double *matching_divisors(const struct matching *matching, enum side side,
 
 		if (run_has(catalog, *run, counter->index[side]) &&
 		    (!has_sound_run || (run->finished && !run->failed)))
-			divisors[i] = matching->per_operation ? run->operations : 1;
+			divisors[i] = counter->is_memory      ? !!run->peak_memory.bytes :
+				      matching->per_operation ? run->operations :
+								1;
 	}
 	return divisors;
 }
@@ -170,6 +186,12 @@ double *matching_run_weights(const struct matching *matching, enum side side,
 	for (size_t i = 0; i < count; i++)
 		weights[i] = weights[i] > 0 ? 1 / (weights[i] * (double)used) : 0;
 	return weights;
+}
+
+bool matching_bounds_memory(const struct matching *matching, enum side side)
+{
+	return vec_any(run, &matching->profiles[side]->catalog->runs,
+		       run->peak_memory.is_upper_bound);
 }
 
 bool matching_has_samples(const struct matching *matching)
@@ -207,6 +229,11 @@ static void caution_side(const struct matching *matching, enum side side, warnin
 		vec_push(out,
 			 alloc_printf("only %s knows its operations, so whole runs are compared",
 				      name));
+	if (vec_any(counter, &matching->counters, counter->is_memory) &&
+	    matching_bounds_memory(matching, side))
+		warnings_add(
+			&own, PEAK_MEMORY_COUNTER
+			" is an upper bound, as it is too small to tell from pmccollect's own");
 	profile_cautions(matching->profiles[side], &own);
 	vec_for_each(text, &own)
 		vec_push(out, alloc_printf("%s: %s", name, *text));

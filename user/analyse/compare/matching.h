@@ -9,6 +9,8 @@
 
 #include "analyse/views/profile.h"
 
+#define PEAK_MEMORY_COUNTER "peak-memory"
+
 enum side {
 	SIDE_BASE,
 	SIDE_NEW,
@@ -28,13 +30,28 @@ struct matched_counter {
 	int index[SIDE_COUNT]; /* in each catalog; -1 for the elapsed time */
 	enum counter_split split;
 	const struct meter *meters[SIDE_COUNT]; /* if it is a meter; its indices are then -1 */
+	bool is_memory; /* the peak, in bytes; likewise */
 };
+
+enum amount_unit {
+	UNIT_COUNT,
+	UNIT_NANOSECONDS,
+	UNIT_BYTES
+};
+
+static inline enum amount_unit matched_counter_unit(const struct matched_counter *counter)
+{
+	return counter->is_memory   ? UNIT_BYTES :
+	       counter->nanoseconds ? UNIT_NANOSECONDS :
+				      UNIT_COUNT;
+}
 
 struct matching {
 	struct profile *profiles[SIDE_COUNT];
 	const char *names[SIDE_COUNT]; /* of the inputs */
+	const text_vec *own_metrics; /* NAME=EXPR, to compare beside the recorded ones; or NULL */
 
-	/* The first counter_count are counters. Then the elapsed time, if both know it, and meters. */
+	/* The first counter_count are counters. Then the elapsed time, peak memory and meters. */
 	vec_of(struct matched_counter) counters;
 	size_t counter_count;
 
@@ -65,6 +82,9 @@ double *matching_divisors(const struct matching *matching, enum side side,
 /* For each run, the factor that makes a sum of its counts a mean as diff has it. To be freed. */
 double *matching_run_weights(const struct matching *matching, enum side side,
 			     const struct matched_counter *counter);
+
+/* Whether the peak memory of some run is only an upper bound. */
+bool matching_bounds_memory(const struct matching *matching, enum side side);
 
 /* True when both sides have some. */
 bool matching_has_samples(const struct matching *matching);

@@ -146,7 +146,7 @@ void benchmark_set_totals(struct benchmark *benchmark, const struct diff_table *
 
 		vec_push(&benchmark->totals,
 			 (struct benchmark_total){ alloc_string(counter->name),
-						   counter->nanoseconds,
+						   matched_counter_unit(counter),
 						   .test = changes->totals.items[i] });
 	}
 }

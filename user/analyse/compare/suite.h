@@ -11,7 +11,7 @@
 
 struct benchmark_total {
 	char *counter;
-	bool nanoseconds;
+	enum amount_unit unit;
 	bool is_watched; /* it is gated; or there is no gate, and rows are ranked by it */
 	bool failed; /* its gate */
 	bool unresolved; /* its gate passed, but more runs might fail it */

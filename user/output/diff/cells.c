@@ -96,14 +96,16 @@ double estimate_mean(const struct estimate *estimate)
 	return estimate->runs ? estimate->mean : NAN;
 }
 
-static void mean_cell(struct table *table, const struct estimate *estimate, bool nanoseconds)
+static void mean_cell(struct table *table, const struct estimate *estimate, enum amount_unit unit)
 {
 	double mean = estimate_mean(estimate);
 
 	table_real(table, mean);
-	if (nanoseconds && mean >= 1000)
+	if (unit == UNIT_BYTES && mean > 0 && mean < 1e18)
+		table_show_as(table, "%s", text_size((uint64_t)mean).text);
+	else if (unit == UNIT_NANOSECONDS && mean >= 1000)
 		table_show_as(table, "%s", text_duration(mean).text);
-	else if (nanoseconds && mean > 0)
+	else if (unit == UNIT_NANOSECONDS && mean > 0)
 		table_show_as(table, "%s ns", text_real(mean).text);
 	else if (mean < 1000 && mean == floor(mean))
 		table_show_as(table, "%.0f", mean);
@@ -139,13 +141,13 @@ void t_test_columns(struct table *table)
 	table_column(table, NULL, "significant", COLUMN_LEFT);
 }
 
-void t_test_cells(struct table *table, const struct t_test *test, bool nanoseconds,
+void t_test_cells(struct table *table, const struct t_test *test, enum amount_unit unit,
 		  const char *presence)
 {
 	double interval[2];
 
-	mean_cell(table, &test->base, nanoseconds);
-	mean_cell(table, &test->new, nanoseconds);
+	mean_cell(table, &test->base, unit);
+	mean_cell(table, &test->new, unit);
 	t_test_change_cell(table, test, presence);
 	table_unknown(table);
 	if ((!presence || test->moved) && t_test_interval_percent(test, interval))

@@ -18,7 +18,7 @@ double estimate_mean(const struct estimate *estimate); /* NAN without runs */
 
 /* Base, new, change, interval and significance, for people. */
 void t_test_columns(struct table *table);
-void t_test_cells(struct table *table, const struct t_test *test, bool nanoseconds,
+void t_test_cells(struct table *table, const struct t_test *test, enum amount_unit unit,
 		  const char *presence);
 void t_test_change_cell(struct table *table, const struct t_test *test, const char *presence);
 

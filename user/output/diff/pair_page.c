@@ -74,8 +74,10 @@ static void write_totals(struct page *page, const struct diff_table *changes)
 		table_text(&table, label ?: matching->counters.items[i].name);
 		if (i < matching->counter_count && is_scaled(matching, i))
 			table_show_as(&table, "%s (scaled)", matching->counters.items[i].name);
+		if (matching->counters.items[i].is_memory && matching->per_operation)
+			table_show_as(&table, PEAK_MEMORY_COUNTER " (a run)");
 		t_test_cells(&table, &changes->totals.items[i],
-			     matching->counters.items[i].nanoseconds, NULL);
+			     matched_counter_unit(&matching->counters.items[i]), NULL);
 	}
 	page_prose(page, "", heading);
 	page_table(page, &table);
@@ -115,7 +117,8 @@ static void write_rows(struct page *page, const struct diff_view *view)
 
 		diff_key_cells(&table, &changes->grouping, row);
 		t_test_cells(&table, &row->tests[view->counter],
-			     counters[view->counter].nanoseconds, diff_row_presence(row));
+			     matched_counter_unit(&counters[view->counter]),
+			     diff_row_presence(row));
 		if (shows_moves)
 			moved_cell(&table, row->tests[view->counter].moved,
 				   counters[view->counter].nanoseconds);

@@ -79,7 +79,7 @@ static void write_totals(struct page *page, const struct suite *suite, enum benc
 				continue;
 			table_text(&table, benchmark->name);
 			table_text(&table, total->counter);
-			t_test_cells(&table, &total->test, total->nanoseconds, NULL);
+			t_test_cells(&table, &total->test, total->unit, NULL);
 			table_text(&table, !suite->has_gates ? "" :
 					   total->failed     ? "failed" :
 					   total->unresolved ? "passed, noisy" :

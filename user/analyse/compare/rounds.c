@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analyse/compare/rounds.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+#define MATHLIB_STANDALONE
+#include <Rmath.h>
+
+/* At each look. Up to 10,000 rounds there are about 30, which then risk 0.3% together. */
+#define CLEAR_LEVEL 0.0001
+
+enum side rounds_first_side(uint64_t seed, uint64_t round)
+{
+	return XXH64(&round, sizeof(round), seed) & 1 ? SIDE_NEW : SIDE_BASE;
+}
+
+/* A look reads both recordings, so they grow apart, and cost a few readings in all. */
+uint64_t rounds_next_look(uint64_t rounds)
+{
+	return MAX(rounds + rounds / 4, FEWEST_ROUNDS_TO_SETTLE);
+}
+
+/*
+ * Stopping when the test's own interval is narrow would pick the moments when the runs agree by
+ * luck, and so raise false alarms. This takes the spread of all runs together, blind to their
+ * sides. If nothing changed, that tells nothing about the test's result.
+ */
+static bool is_narrow(const struct t_test *total, double limit)
+{
+	double n = (double)total->base.runs, m = (double)total->new.runs;
+	double squares = total->base.squares + total->new.squares +
+			 total->change * total->change *n *m / (n + m);
+	double error = sqrt(squares / (n + m - 1) * (1 / n + 1 / m));
+
+	return qt(SIGNIFICANCE_LEVEL / 2, n + m - 2, false, false) * error <= limit / 2;
+}
+
+/* A large change keeps that spread wide, but is soon far from both zero and the limit. */
+static bool is_clear(const struct t_test *total, double limit)
+{
+	double n = (double)total->base.runs, m = (double)total->new.runs;
+	double error = sqrt(total->base.squares / (n - 1) / n + total->new.squares / (m - 1) / m);
+
+	return qt(CLEAR_LEVEL / 2, fmin(n, m) - 1, false, false) * error <
+	       fmin(fabs(total->change), fabs(total->change - limit));
+}
+
+bool rounds_settle(const struct t_test *total, double limit_percent)
+{
+	double limit = total->base.mean * limit_percent / 100;
+
+	return MIN(total->base.runs, total->new.runs) >= FEWEST_ROUNDS_TO_SETTLE &&
+	       (is_narrow(total, limit) || is_clear(total, limit));
+}

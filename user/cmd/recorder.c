@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cmd/recorder.h"
+
+#include "analyse/views/cautions.h"
+#include "cmd/destination.h"
+#include "elf/symbols/symbolizer.h"
+#include "live/raw.h"
+#include "unwind/stage.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/scope.h"
+
+#define STATUS_LINE_NS (150 * NS_PER_MS)
+
+struct recorder {
+	struct sink sink; /* adds the peak memory, ahead of the stages */
+	const struct record_options *options;
+	struct catalog catalog;
+	struct lookup_options lookup;
+	struct capture *capture;
+	struct elf_files *files;
+	struct symbolizer *symbolizer;
+	struct frame_namer namer;
+	struct writer *writer;
+	struct stack_stage *stacks;
+	struct capture_result result;
+
+	struct terminal terminal;
+	bool wants_status_line;
+	bool status_line_shown;
+	uint64_t status_due_ns;
+	uint64_t flush_due_ns;
+	struct progress total; /* of the runs that have ended */
+};
+
+static void recorder_fini(struct recorder *recorder)
+{
+	stack_stage_free(recorder->stacks);
+	writer_free(recorder->writer);
+	symbolizer_free(recorder->symbolizer);
+	elf_files_free(recorder->files);
+	capture_free(recorder->capture);
+	catalog_fini(&recorder->catalog);
+}
+
+static void clear_status_line(struct recorder *recorder)
+{
+	if (recorder->status_line_shown)
+		fputs("\r\033[K", stderr);
+	recorder->status_line_shown = false;
+}
+
+static void show_status_line(struct recorder *recorder, const struct progress *progress)
+{
+	uint64_t runs = recorder->options->capture.runs;
+	auto_free char *run = runs > 1 ?
+				      alloc_printf(" run %zu of %s", recorder->catalog.runs.count,
+						   text_count(runs).text) :
+				      alloc_string("");
+	auto_free char *line = alloc_printf("Recording%s: %.1f s, %s samples, %s, %s lost", run,
+					    (double)progress->elapsed_ns / NS_PER_SECOND,
+					    text_count(progress->samples).text,
+					    text_size(writer_size(recorder->writer)).text,
+					    text_count(progress->lost_records).text);
+	unsigned int width = recorder->terminal.width ?: 80;
+
+	/* The cursor goes back to the start, so that the command's output overwrites the line. */
+	fprintf(stderr, "\r%.*s\033[K\r", (int)width - 1, line);
+	recorder->status_line_shown = true;
+}
+
+static int tick(void *argument, const struct progress *progress, struct error *err)
+{
+	struct recorder *recorder = argument;
+
+	if (progress->ended) {
+		clear_status_line(recorder);
+		recorder->total.samples += progress->samples;
+		recorder->total.shed_stacks += progress->shed_stacks;
+		recorder->total.lost_records += progress->lost_records;
+		recorder->total.lost_mappings += progress->lost_mappings;
+	} else if (recorder->wants_status_line && clock_monotonic_ns() >= recorder->status_due_ns &&
+		   tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+		recorder->status_due_ns = clock_monotonic_ns() + STATUS_LINE_NS;
+		show_status_line(recorder, progress);
+	}
+	return flush_when_due(recorder->writer, progress, &recorder->flush_due_ns, err);
+}
+
+static void name_frame(void *symbolizer, uint32_t frame)
+{
+	symbolizer_symbol(symbolizer, frame);
+}
+
+static int open_stages(struct recorder *recorder, struct error *err)
+{
+	const struct record_options *options = recorder->options;
+	struct catalog *catalog = &recorder->catalog;
+
+	recorder->files = elf_files_new(&catalog->code, &catalog->facts, &catalog->warnings,
+					&recorder->lookup, err);
+	if (!recorder->files)
+		return error_result(err);
+	recorder->symbolizer = symbolizer_new(recorder->files);
+	recorder->namer = (struct frame_namer){ name_frame, recorder->symbolizer };
+	recorder->writer =
+		writer_new(options->output, options->append, catalog, &recorder->namer, err);
+	if (!recorder->writer)
+		return error_result(err);
+	if (options->unwinder)
+		facts_set(&catalog->facts, "unwinder", "%s", options->unwinder->name);
+	recorder->stacks = stack_stage_new(options->unwinder, &catalog->code, recorder->files,
+					   writer_sink(recorder->writer));
+	return 0;
+}
+
+static int add_peak_memory(struct sink *sink, struct event *events, size_t count, struct error *err)
+{
+	struct recorder *recorder = container_of(sink, struct recorder, sink);
+
+	if (events->type == EVENT_RUN_END)
+		catalog_last_run(&recorder->catalog)->peak_memory = recorder->result.peak_memory;
+	return sink_take(stack_stage_sink(recorder->stacks), events, count, err);
+}
+
+static void note(void *argument, const char *text)
+{
+	const struct recorder *recorder = argument;
+
+	if (recorder->options->notes)
+		warnings_add(recorder->options->notes, "%s", text);
+	else
+		say("%s", text);
+}
+
+static struct capture_client client_of(struct recorder *recorder)
+{
+	struct sink *sink = recorder->options->keeps_peak_memory ?
+				    &recorder->sink :
+				    stack_stage_sink(recorder->stacks);
+
+	return (struct capture_client){ sink, tick, note, recorder };
+}
+
+static int replay(struct recorder *recorder, struct error *err)
+{
+	struct capture_client client;
+	struct stream stream;
+	int outcome;
+
+	if (recorder->options->capture.argv || recorder->options->append)
+		return fail(err, EINVAL, "--replay takes no command, and cannot --append");
+	if (open_stages(recorder, err) < 0 ||
+	    stream_open(&stream, recorder->options->replay, err) < 0)
+		return error_result(err);
+	client = client_of(recorder);
+	outcome = raw_replay(&stream, &recorder->catalog, &client, err);
+	stream_close(&stream);
+	return outcome;
+}
+
+static int measure(struct recorder *recorder, struct error *err)
+{
+	scoped(metrics_fini) metric_vec metrics = { 0 };
+	struct capture_client client;
+
+	recorder->capture = capture_new(&recorder->options->capture, &recorder->catalog, err);
+	if (!recorder->capture ||
+	    metrics_init(&metrics, &recorder->catalog, recorder->options->own_metrics, err) < 0 ||
+	    spread_events(recorder->capture, &metrics, err) < 0)
+		return error_result(err);
+	recorder->lookup.live = true;
+	recorder->lookup.kernel_namer = capture_kernel_namer(recorder->capture);
+	if (open_stages(recorder, err) < 0)
+		return error_result(err);
+	recorder->terminal = terminal_for_messages();
+	recorder->wants_status_line = !recorder->options->quiet && terminal_is_capable(stderr);
+	client = client_of(recorder);
+	return capture_run(recorder->capture, &client, writer_earlier_runs(recorder->writer),
+			   &recorder->result, err);
+}
+
+static void summarise(struct recorder *recorder)
+{
+	const struct record_options *options = recorder->options;
+	size_t runs = recorder->catalog.runs.count + writer_earlier_runs(recorder->writer);
+	auto_free char *of_runs = runs > 1 ? alloc_printf(", %zu runs", runs) : alloc_string("");
+
+	if (recorder->total.lost_records)
+		say("warning: %s records were lost; raise --buffer or lower the rate",
+		    text_count(recorder->total.lost_records).text);
+	if (recorder->total.shed_stacks)
+		say("warning: %s stacks were shed for want of space; raise --buffer or lower the rate",
+		    text_count(recorder->total.shed_stacks).text);
+	if (recorder->total.lost_mappings)
+		say("warning: " CAUTION_MAPPINGS, recorder->total.lost_mappings);
+	if (options->quiet)
+		return;
+	if (recorder->capture)
+		say_plan_notes(recorder->capture);
+	say("wrote %s sample%s to %s (%s%s)", text_count(recorder->total.samples).text,
+	    plural(recorder->total.samples),
+	    strcmp(options->output, "-") ? options->output : "standard output",
+	    text_size(writer_size(recorder->writer)).text, of_runs);
+}
+
+/* Losses are left to whoever reads the recording. */
+static void hand_over_notes(struct recorder *recorder)
+{
+	const struct capture_plan *plan =
+		recorder->capture ? capture_plan_of(recorder->capture) : NULL;
+
+	if (plan && plan->backend_note)
+		note(recorder, plan->backend_note);
+	if (plan && plan->note)
+		note(recorder, plan->note);
+	vec_for_each(warning, &recorder->catalog.warnings)
+		warnings_add(recorder->options->notes, "warning: %s", *warning);
+}
+
+int recorder_run(const struct record_options *options, struct capture_result *result,
+		 struct error *err)
+{
+	scoped(recorder_fini) struct recorder recorder = { { add_peak_memory },
+							   .options = options };
+	int outcome;
+
+	catalog_init(&recorder.catalog);
+	outcome = options->replay ? replay(&recorder, err) : measure(&recorder, err);
+	*result = recorder.result;
+	clear_status_line(&recorder);
+	if (options->notes)
+		hand_over_notes(&recorder);
+	else
+		say_warnings(&recorder.catalog);
+	if (recorder.writer)
+		outcome = finish_recording(recorder.writer, outcome, err);
+	if (outcome < 0 || !recorder.catalog.runs.count)
+		return MIN(outcome, 0);
+	if (!options->notes)
+		summarise(&recorder);
+	return 1;
+}
