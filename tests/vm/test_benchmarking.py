@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """stat, regions, runs and --control against known answers, and docs/benchmarking.md."""
 
+import json
 import csv
 import math
 import re
@@ -205,3 +206,16 @@ class Page(unittest.TestCase):
         totals = tool.json("diff", out.path("old.data"), out.path("new.data"))["totals"]
         slower, = (total for total in totals if total["counter"] == "instructions")
         self.assertTrue(slower["significant"] and slower["change_percent"] > 0)
+
+
+class Compare(unittest.TestCase):
+    @step(GUEST, """
+        pmccollect compare -r 1 --warmup 0 -e instructions:u --format json -o out.json true \\
+            'dd if=/dev/zero of=/dev/null bs=8M count=1'
+    """)
+    def test_the_module_records_both_and_a_small_peak_is_a_bound_though_the_kernel_lags(self, out):
+        result = json.loads(out.path("out.json").read_text())
+        memory, = (total for total in result["totals"] if total["counter"] == "peak-memory")
+        self.assertAlmostEqual(memory["new"], 10 << 20, delta=2 << 20)
+        self.assertEqual([text.partition(":")[0] for text in result["warnings"]
+                          if "upper bound" in text], ["true"])

@@ -17,7 +17,7 @@
 #define GRACE_AFTER_SIGNAL_NS (5 * NS_PER_SECOND)
 #define STRAGGLER_POLL_US 10000
 #define STATUS_NOT_RUN 127
-#define EXEC_SLACK_KB 512 /* what execvp() touches, and what the kernel has yet to add up */
+#define EXEC_SLACK_KB 512 /* for what the child touches between measuring itself and the exec */
 
 const struct passwd *launch_find_user(const char *name, struct error *err)
 {
@@ -89,19 +89,18 @@ static void explain_exec(const char *program, struct error *err)
 
 static __attribute__((noreturn)) void run_child(int socket, const struct launch_options *options,
 						const struct supervisor *supervisor,
-						long *kb_before_exec)
+						uint64_t *kb_before_exec)
 {
 	struct error err = { 0 };
-	struct rusage usage;
 	bool ready = set_up_child(options, &err) == 0;
 	char go;
 
+	if (kb_before_exec != MAP_FAILED)
+		*kb_before_exec = proc_own_resident_kb();
 	if (read(socket, &go, sizeof(go)) != sizeof(go))
 		_exit(STATUS_NOT_RUN);
 	if (ready) {
 		supervisor_restore(supervisor);
-		if (kb_before_exec != MAP_FAILED && !getrusage(RUSAGE_SELF, &usage))
-			*kb_before_exec = usage.ru_maxrss;
 		execvp(options->argv[0], options->argv);
 		explain_exec(options->argv[0], &err);
 	}
@@ -129,8 +128,8 @@ int launch_prepare(struct launch *launch, const struct launch_options *options,
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
 		return fail(err, errno, "cannot start %s: %m", options->argv[0]);
-	launch->kb_before_exec =
-		mmap(NULL, sizeof(long), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	launch->kb_before_exec = mmap(NULL, sizeof(uint64_t), PROT_READ | PROT_WRITE,
+				      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid = fork();
 	if (pid == 0) {
 		close(sockets[0]);
@@ -161,10 +160,11 @@ int launch_confirm(struct launch *launch, struct error *err)
 /* The kernel's peak includes the time before the exec, when the child was a copy of us. */
 static struct peak_memory peak_memory_of(const struct launch *launch, const struct rusage *usage)
 {
-	if (launch->kb_before_exec == MAP_FAILED)
-		return (struct peak_memory){ 0 };
-	return (struct peak_memory){ (uint64_t)usage->ru_maxrss << 10,
-				     usage->ru_maxrss <= *launch->kb_before_exec + EXEC_SLACK_KB };
+	uint64_t before_kb = launch->kb_before_exec == MAP_FAILED ? 0 : *launch->kb_before_exec;
+	uint64_t peak_kb = usage->ru_maxrss;
+
+	return (struct peak_memory){ peak_kb << 10,
+				     !before_kb || peak_kb <= before_kb + EXEC_SLACK_KB };
 }
 
 bool launch_reap(struct launch *launch)
@@ -255,6 +255,6 @@ void launch_fini(struct launch *launch)
 	if (launch->pid)
 		release_fd(&launch->exec_fd);
 	if (launch->kb_before_exec && launch->kb_before_exec != MAP_FAILED)
-		munmap(launch->kb_before_exec, sizeof(long));
+		munmap(launch->kb_before_exec, sizeof(uint64_t));
 	vec_fini(&launch->earlier);
 }

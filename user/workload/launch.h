@@ -39,7 +39,7 @@ struct launch {
 	struct peak_memory peak_memory; /* once it has exited */
 
 	/* Private. */
-	long *kb_before_exec; /* the child's peak memory, in a page that it shares; or MAP_FAILED */
+	uint64_t *kb_before_exec; /* the child's size, in a page that it shares; or MAP_FAILED */
 	descendant_vec earlier; /* our descendants from before the fork, to be left alone */
 };
 

@@ -7,6 +7,15 @@
 #include "util/parse.h"
 #include "util/scope.h"
 
+/* From the page tables: on Linux 6.1, getrusage() can lag far behind them. */
+uint64_t proc_own_resident_kb(void)
+{
+	auto_free char *text = file_read_text("/proc/self/smaps_rollup");
+	char *line = text ? strstr(text, "\nRss:") : NULL;
+
+	return line ? strtoull(line + strlen("\nRss:"), NULL, 10) : 0;
+}
+
 bool proc_is_ours(void)
 {
 	char self[16] = "";

@@ -18,6 +18,9 @@ void proc_list_threads(uint32_t pid, id_vec *tids);
 /* Read the number at *@at, and step over it and the character that ends it. */
 uint64_t proc_next_number(char **at, int base);
 
+/* This process's resident size, or 0 if it is unknown. */
+uint64_t proc_own_resident_kb(void);
+
 struct descendant {
 	uint32_t pid;
 	uint32_t session;

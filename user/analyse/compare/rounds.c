@@ -29,8 +29,8 @@ uint64_t rounds_next_look(uint64_t rounds)
 static bool is_narrow(const struct t_test *total, double limit)
 {
 	double n = (double)total->base.runs, m = (double)total->new.runs;
-	double squares = total->base.squares + total->new.squares +
-			 total->change * total->change *n *m / (n + m);
+	double between = pow(total->change, 2) / (1 / n + 1 / m);
+	double squares = total->base.squares + total->new.squares + between;
 	double error = sqrt(squares / (n + m - 1) * (1 / n + 1 / m));
 
 	return qt(SIGNIFICANCE_LEVEL / 2, n + m - 2, false, false) * error <= limit / 2;
