@@ -90,6 +90,7 @@ class Adding(HistoryCase):
         suite.mkdir()
         for name, failed in ("a", False), ("b", True), ("c", False):
             Recording().run({"f": 100}, failed=failed).save(suite / f"{name}.data")
+        shutil.copy(suite / "a.data", suite / "a.data.old")
         done = tool.run("history", "--add", suite, "--label", "x", self.folder, status=2)
         self.assertRegex(done.stderr, "b is not added: .*run 1 failed")
         self.assertEqual({series["benchmark"] for series in self.read()["series"]}, {"a", "c"})

@@ -147,6 +147,13 @@ static void short_series_alarm_no_more_often(void)
 	}
 }
 
+static void a_step_in_a_short_series_is_not_taken_for_a_drift(void)
+{
+	struct simulation model = { .count = 40, .noise = 0.01, .step = 0.02, .steps = 1 };
+
+	CU_ASSERT(simulate("2% step in 40 commits", model).located >= 85);
+}
+
 static void outliers_neither_alarm_nor_hide_a_step(void)
 {
 	CU_ASSERT(SIMULATE("5% outliers", .outlier_size = 0.2, .outlier_chance = 0.05).alarms <= 5);
@@ -242,8 +249,10 @@ static void small_counts_do_not_alarm_by_one_but_do_from_nothing(void)
 
 UNIT_MAIN(TEST(a_step_of_twice_the_noise_is_within_two_commits_nine_times_in_ten),
 	  TEST(unchanged_series_alarm_at_most_once_in_twenty),
-	  TEST(short_series_alarm_no_more_often), TEST(outliers_neither_alarm_nor_hide_a_step),
-	  TEST(noise_that_lingers_seldom_alarms), TEST(each_of_several_steps_is_found),
+	  TEST(short_series_alarm_no_more_often),
+	  TEST(a_step_in_a_short_series_is_not_taken_for_a_drift),
+	  TEST(outliers_neither_alarm_nor_hide_a_step), TEST(noise_that_lingers_seldom_alarms),
+	  TEST(each_of_several_steps_is_found),
 	  TEST(a_slow_rise_is_a_drift_and_no_commit_is_blamed),
 	  TEST(exact_counts_need_no_confirmation_even_if_the_next_commit_reverts),
 	  TEST(exact_changes_too_small_to_report_add_up_to_a_drift),

@@ -10,7 +10,7 @@
 static void add_identity_columns(struct table *table)
 {
 	table_column(table, "benchmark", "benchmark", COLUMN_LEFT | COLUMN_NAME);
-	table_column(table, "counter", "counter", COLUMN_LEFT);
+	table_column(table, "counter", "counter", COLUMN_LEFT | COLUMN_NAME);
 	table_column(table, "per_operation", NULL, 0);
 	table_column(table, "estimated", NULL, 0);
 }

@@ -9,8 +9,7 @@
 
 /* A shorter slope would swallow a few steps in a row, each of which has a commit to name. */
 #define SHORTEST_SLOPE 8
-/* At the full price, a drift that starts in the middle would often pass for a step. */
-#define SLOPE_PRICE 0.5
+#define CHEAP_SLOPE 0.5 /* of the price */
 /* How much worse a ramp may fit, as a share of the price, since it has no jump to explain. */
 #define RAMP_ALLOWANCE 0.6
 
@@ -41,12 +40,13 @@ static void segment_prepend(struct fitted_segment *segment, size_t index, double
 	segment->yy += dy * (y - segment->mean_y);
 }
 
-void segments_fit(const double *values, const bool *left_out, size_t count, size_t shortest,
-		  double price, segment_vec *out)
+/* Returns how many segments slope. */
+static size_t partition(const double *values, const bool *left_out, size_t count, size_t shortest,
+			double price, double slope_price, segment_vec *out)
 {
 	auto_free struct partial_fit *best = alloc_zeroed(count + 1, sizeof(*best));
 	auto_vec id_vec kept = { 0 };
-	size_t segment_count = 0;
+	size_t segment_count = 0, slopes = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (!left_out[i])
@@ -63,19 +63,33 @@ void segments_fit(const double *values, const bool *left_out, size_t count, size
 			if (end - start < MIN(shortest, kept.count))
 				continue;
 			if (end - start >= SHORTEST_SLOPE)
-				saved = segment.xy * segment.xy / segment.xx - SLOPE_PRICE * price;
+				saved = segment.xy * segment.xy / segment.xx - slope_price;
 			segment.slopes = saved > 0;
 			cost = best[start].cost + price + segment.yy - (segment.slopes ? saved : 0);
 			if (cost < best[end].cost)
 				best[end] = (struct partial_fit){ cost, segment, start };
 		}
 	}
-	for (size_t end = kept.count; end; end = best[end].start)
+	for (size_t end = kept.count; end; end = best[end].start) {
 		segment_count++;
+		slopes += best[end].ending.slopes;
+	}
 	out->count = 0;
 	vec_extend(out, segment_count);
 	for (size_t end = kept.count; end; end = best[end].start)
 		out->items[--segment_count] = best[end].ending;
+	return slopes;
+}
+
+/*
+ * Cheap slopes keep the pieces of a drift, between steps, from passing for more steps. But a lone
+ * slope may itself be a small step, so it must win at the price of one.
+ */
+void segments_fit(const double *values, const bool *left_out, size_t count, size_t shortest,
+		  double price, segment_vec *out)
+{
+	if (partition(values, left_out, count, shortest, price, CHEAP_SLOPE * price, out) == 1)
+		partition(values, left_out, count, shortest, price, price, out);
 }
 
 static struct fitted_segment segment_of(const double *values, const bool *left_out, size_t first,
