@@ -13,7 +13,7 @@ jobs:
         run: |
           apt-get update && apt-get install -y git
           git clone --depth 1 "${{ vars.PMCCOLLECT_URL }}" /opt/pmccollect
-          /opt/pmccollect/scripts/setup
+          /opt/pmccollect/scripts/setup --for vm
           make -C /opt/pmccollect -j"$(nproc)" install
 
       # The pull request merged into its base; HEAD^ is then the base.

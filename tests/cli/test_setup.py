@@ -45,6 +45,9 @@ class Setup(unittest.TestCase):
         self.assertEqual(self.listed(), test)
         self.assertEqual(self.listed("--for=vm"), vm)
 
+    def test_an_ordinary_build_has_what_history_needs(self):
+        self.assertIn("libexpat1-dev", self.listed("--for", "build"))
+
     def test_list_has_the_headers_and_installs_nothing(self):
         self.assertEqual(self.listed(archive=HEADERS) - self.listed(), {HEADERS})
         self.assertEqual(self.log.read_text(), "")

@@ -25,6 +25,10 @@ class Packages(unittest.TestCase):
         for library in (b"libcapstone.so", b"libexpat.so", b"libipt.so"):
             self.assertTrue(library in program.read_bytes(), library)
 
+    def test_the_static_binary_has_history(self):
+        done = tool.command(BUILD / "static/pmccollect", "history", tool.scratch(self), status=2)
+        self.assertIn("has no results", done.stderr)
+
     def test_the_collector_has_its_event_table(self):
         program, = BUILD.glob("deb/*/debian/pmccollect/usr/bin/pmccollect")
         listed = tool.command(program, "list", "--cpu-id", "AuthenticAMD-25-11-1")
