@@ -31,6 +31,7 @@ struct simulation {
 /* Percentages of the series. */
 struct outcome {
 	double located; /* each step was found within two commits */
+	double named; /* of the steps, those that were found within two commits */
 	double covered; /* each step is in the range that was given */
 	double drifted; /* a drift was found, within a third of its size */
 	double alarms; /* more steps were reported than there are, or a drift where there is none */
@@ -88,10 +89,13 @@ static struct outcome simulate(const char *name, struct simulation model)
 			make_series(&model, values, places);
 			fit = fit_of(values, model.count, false, counters);
 			for (size_t i = 0; i < model.steps; i++) {
-				located &=
+				bool named =
 					vec_any(shift, &fit.shifts,
 						shift->kind == SHIFT_STEP &&
 							labs((long)(shift->at - places[i])) <= 2);
+
+				located &= named;
+				outcome.named += 100.0 * named / (double)(SERIES * model.steps);
 				covered &= vec_any(shift, &fit.shifts,
 						   shift->kind == SHIFT_STEP &&
 							   shift->first <= places[i] &&
@@ -112,8 +116,9 @@ static struct outcome simulate(const char *name, struct simulation model)
 		outcome.drifted += 100.0 * drifted / SERIES;
 		outcome.alarms += 100.0 * alarmed / SERIES;
 	}
-	printf("%s: located %.1f%%, in range %.1f%%, drift found %.1f%%, false alarms %.1f%%\n",
-	       name, outcome.located, outcome.covered, outcome.drifted, outcome.alarms);
+	printf("%s: located %.1f%% (%.1f%% of steps), in range %.1f%%, drift found %.1f%%, false alarms %.1f%%\n",
+	       name, outcome.located, outcome.named, outcome.covered, outcome.drifted,
+	       outcome.alarms);
 	return outcome;
 }
 
@@ -173,6 +178,15 @@ static void each_of_several_steps_is_found(void)
 
 	CU_ASSERT(outcome.located >= 90);
 	CU_ASSERT(outcome.alarms <= 5);
+}
+
+static void a_staircase_of_small_steps_is_seldom_taken_for_a_drift(void)
+{
+	struct outcome three = SIMULATE("three 2% steps", .step = 0.02, .steps = 3);
+	struct outcome five = SIMULATE("five 2% steps", .step = 0.02, .steps = 5);
+
+	CU_ASSERT(three.named >= 90 && three.alarms <= 5);
+	CU_ASSERT(five.named >= 80 && five.alarms <= 5);
 }
 
 static void a_slow_rise_is_a_drift_and_no_commit_is_blamed(void)
@@ -235,6 +249,40 @@ static void a_noisy_step_is_unconfirmed_until_its_third_result(void)
 	}
 }
 
+/* Thirty values that rise by a fifth at two places. Each level's noise cancels out. */
+static struct step_fit fit_of_two_steps(size_t first, size_t second)
+{
+	double values[30];
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		double noise = i % 14 < 2 || i == 16 || i == 17 ? 0 : i % 2 ? 0.001 : -0.001;
+
+		values[i] = LEVEL * (1 + noise) * pow(1.2, (i >= first) + (i >= second));
+	}
+	return fit_of(values, ARRAY_SIZE(values), false, 1);
+}
+
+static void steps_in_neighbouring_commits_each_have_their_own_size(void)
+{
+	for (size_t second = 16; second <= 17; second++) {
+		struct step_fit fit = fit_of_two_steps(15, second);
+
+		check_shift(&fit, 0, SHIFT_STEP, 15, 20);
+		check_shift(&fit, 1, SHIFT_STEP, second, 20);
+		CU_ASSERT(fit.noise_percent < 0.2);
+		step_fit_fini(&fit);
+	}
+}
+
+static void an_unconfirmed_change_ends_at_the_latest_level(void)
+{
+	struct step_fit fit = fit_of_two_steps(28, 29);
+
+	check_shift(&fit, 0, SHIFT_UNCONFIRMED, 28, 44);
+	ASSERT_U64(fit.shifts.items[0].last, 29);
+	step_fit_fini(&fit);
+}
+
 static void small_counts_do_not_alarm_by_one_but_do_from_nothing(void)
 {
 	struct step_fit fit = fit_of((double[]){ 3, 3, 3, 3, 3, 3, 4, 4, 4, 4 }, 10, false, 1);
@@ -253,8 +301,11 @@ UNIT_MAIN(TEST(a_step_of_twice_the_noise_is_within_two_commits_nine_times_in_ten
 	  TEST(a_step_in_a_short_series_is_not_taken_for_a_drift),
 	  TEST(outliers_neither_alarm_nor_hide_a_step), TEST(noise_that_lingers_seldom_alarms),
 	  TEST(each_of_several_steps_is_found),
+	  TEST(a_staircase_of_small_steps_is_seldom_taken_for_a_drift),
 	  TEST(a_slow_rise_is_a_drift_and_no_commit_is_blamed),
 	  TEST(exact_counts_need_no_confirmation_even_if_the_next_commit_reverts),
 	  TEST(exact_changes_too_small_to_report_add_up_to_a_drift),
 	  TEST(a_noisy_step_is_unconfirmed_until_its_third_result),
+	  TEST(steps_in_neighbouring_commits_each_have_their_own_size),
+	  TEST(an_unconfirmed_change_ends_at_the_latest_level),
 	  TEST(small_counts_do_not_alarm_by_one_but_do_from_nothing))

@@ -9,7 +9,7 @@
 
 /* A shorter slope would swallow a few steps in a row, each of which has a commit to name. */
 #define SHORTEST_SLOPE 8
-#define CHEAP_SLOPE 0.5 /* of the price */
+#define CHEAP 0.5 /* of the price */
 /* How much worse a ramp may fit, as a share of the price, since it has no jump to explain. */
 #define RAMP_ALLOWANCE 0.6
 
@@ -60,7 +60,8 @@ static size_t partition(const double *values, const bool *left_out, size_t count
 			double saved = 0, cost;
 
 			segment_prepend(&segment, kept.items[start], values[kept.items[start]]);
-			if (end - start < MIN(shortest, kept.count))
+			if (end - start < MIN(shortest, kept.count) &&
+			    (!start || end == kept.count))
 				continue;
 			if (end - start >= SHORTEST_SLOPE)
 				saved = segment.xy * segment.xy / segment.xx - slope_price;
@@ -81,15 +82,41 @@ static size_t partition(const double *values, const bool *left_out, size_t count
 	return slopes;
 }
 
+static double residuals_of(const struct fitted_segment *segments, size_t count)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += segments[i].yy - segment_slope(&segments[i]) * segments[i].xy;
+	return sum;
+}
+
+static double cost_of(const segment_vec *segments, double price)
+{
+	return residuals_of(segments->items, segments->count) + price * (double)segments->count;
+}
+
 /*
  * Cheap slopes keep the pieces of a drift, between steps, from passing for more steps. But a lone
- * slope may itself be a small step, so it must win at the price of one.
+ * slope may itself be a small step, so it must win at the price of one. And one slope saves the
+ * price of a whole staircase, so it must also beat a fit without slopes whose steps are cheap.
  */
 void segments_fit(const double *values, const bool *left_out, size_t count, size_t shortest,
 		  double price, segment_vec *out)
 {
-	if (partition(values, left_out, count, shortest, price, CHEAP_SLOPE * price, out) == 1)
-		partition(values, left_out, count, shortest, price, price, out);
+	size_t slopes = partition(values, left_out, count, shortest, price, CHEAP * price, out);
+	auto_vec segment_vec stairs = { 0 };
+
+	if (slopes == 1)
+		slopes = partition(values, left_out, count, shortest, price, price, out);
+	if (!slopes)
+		return;
+	partition(values, left_out, count, shortest, price, INFINITY, &stairs);
+	if (cost_of(&stairs, CHEAP * price) < cost_of(out, CHEAP * price)) {
+		vec_fini(out);
+		*out = stairs;
+		stairs = (segment_vec){ 0 };
+	}
 }
 
 static struct fitted_segment segment_of(const double *values, const bool *left_out, size_t first,
@@ -147,20 +174,18 @@ static bool try_ramp(const double *values, const bool *left_out, const struct fi
 {
 	struct fitted_segment whole =
 		segment_of(values, left_out, parts->first, parts[count - 1].last);
-	double residuals = 0, slope;
+	double slope;
 	struct fitted_segment segment;
 	struct ramp ramp;
 	size_t slopes = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		residuals += parts[i].yy - segment_slope(&parts[i]) * parts[i].xy;
+	for (size_t i = 0; i < count; i++)
 		slopes += parts[i].slopes;
-	}
 	/* One step is simpler than a ramp. */
 	if (count == 2 && !slopes)
 		return false;
 	ramp = fit_ramp(values, left_out, &whole);
-	if (ramp.residuals > residuals + RAMP_ALLOWANCE * price)
+	if (ramp.residuals > residuals_of(parts, count) + RAMP_ALLOWANCE * price)
 		return false;
 	if (ramp.foot > whole.first) {
 		vec_push(out, segment_of(values, left_out, whole.first, ramp.foot - 1));

@@ -19,8 +19,8 @@ typedef vec_of(struct fitted_segment) segment_vec;
 
 /*
  * Replace @out with the fit of those of the @count values that are not @left_out, of which there
- * must be one. A segment has @shortest values or more, unless it is the only one, and must save
- * @price in squared residuals. Takes time in the square of @count.
+ * must be one. A segment must save @price in squared residuals. The first and the last have
+ * @shortest values or more, if there are so many. Takes time in the square of @count.
  */
 void segments_fit(const double *values, const bool *left_out, size_t count, size_t shortest,
 		  double price, segment_vec *out);

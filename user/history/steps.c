@@ -269,13 +269,17 @@ static void add_unconfirmed(struct step_search *search)
 	const struct fitted_segment *segment = vec_last(&search->segments);
 	size_t last = search->count - 1, at = search->count;
 	double level = segment_at(segment, (double)last), sum = 0;
+	size_t latest = search->count; /* where the level of the last value begins */
 
 	while (at > segment->last + 1 && search->fit->is_outlier[at - 1] &&
 	       (search->logs[at - 1] > level) == (search->logs[last] > level))
-		sum += search->logs[--at];
+		at--;
+	while (latest > at &&
+	       fabs(search->logs[latest - 1] - search->logs[last]) <= OUTLIER_SCORE * search->noise)
+		sum += search->logs[--latest];
 	if (at <= last)
-		add_shift(search, (struct shift){ SHIFT_UNCONFIRMED, at, at, at, 0, 0 }, level,
-			  sum / (double)(search->count - at));
+		add_shift(search, (struct shift){ SHIFT_UNCONFIRMED, at, at, latest, 0, 0 }, level,
+			  sum / (double)(search->count - latest));
 }
 
 static void add_shifts(struct step_search *search)

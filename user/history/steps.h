@@ -31,7 +31,7 @@ enum shift_kind {
 struct shift {
 	enum shift_kind kind;
 	size_t at; /* the first value that has changed */
-	size_t first, last; /* for a step, the 95% range of @at; for a drift, its extent */
+	size_t first, last; /* for a step, the 95% range of @at; otherwise the change's extent */
 	double before, after;
 };
 
