@@ -281,6 +281,20 @@ class Changes(HistoryCase):
         [change] = self.read("-e", "cycles")["changes"]
         self.assertEqual((change["label"], change["functions"]), ("c", []))
 
+    def test_one_result_without_functions_does_not_keep_the_others_from_naming_one(self):
+        for n in range(16):
+            slow = 1e6 * (1 + (n >= 8)) + 1000 * (n % 2)
+            write_result(self.folder, f"c{n}", n, 1e6 + slow,
+                         None if n == 3 else {"same": 1e6, "slow": slow}, sample=100)
+        [change] = self.read()["changes"]
+        self.assertEqual(change["functions"], ["slow"])
+
+    def test_a_step_between_commits_of_one_date_says_that_their_order_is_a_guess(self):
+        for label, count, date in ("a", 1000, 5), ("b", 2000, 6), ("c", 2000, 7), ("d", 3000, 7):
+            self.add(counted({"f": count}), label, "--date", str(date))
+        self.assertEqual([change["notes"] for change in self.read()["changes"]],
+                         [[], ["c and d have the same --date, so they are in the order of adding"]])
+
     def test_a_new_machine_and_a_commit_without_a_result_are_said(self):
         write_result(self.folder, "a", 1, 1e6, exact=1, cpu="old")
         write_result(self.folder, "b", 2, 1e6, benchmark="other")
@@ -315,3 +329,7 @@ class Page(HistoryCase):
         self.assertEqual([text for text, _ in dots], ["a: 1,000", "b: 1,000", f"{HOSTILE}: 2,000"])
         self.assertTrue(dots[0][1] == dots[1][1] > dots[2][1] + 100)
         self.assertEqual((browser.problems, browser.requests), ([], [page.as_uri()]))
+        browser.open(page, width=390)
+        self.assertLessEqual(browser.evaluate("document.documentElement.scrollWidth"), 390)
+        self.assertGreaterEqual(browser.evaluate(
+            "document.querySelector('svg text').getBoundingClientRect().height"), 10)

@@ -24,9 +24,17 @@ struct lineup {
 	struct estimate totals[SIDE_COUNT];
 };
 
+/* A result from stat has none, which is not to say that they cost nothing. */
+static bool has_functions(const struct trend_point *point)
+{
+	return vec_any(share, &point->result->shares,
+		       share->counter == point->counter &&
+			       strcmp(share->function, NAME_UNSAMPLED) != 0);
+}
+
 /* The nearest results on each side that surely belong there, as far as the next step. */
-static void choose_sides(struct lineup *lineup, size_t count, const struct step_fit *fit,
-			 const struct shift *shift)
+static void choose_sides(struct lineup *lineup, const struct trend_point *points, size_t count,
+			 const struct step_fit *fit, const struct shift *shift)
 {
 	size_t starts[] = { shift->first - MIN(shift->first, MOST_WITNESSES), shift->last };
 	size_t ends[] = { shift->first, MIN(count, shift->last + MOST_WITNESSES) };
@@ -50,11 +58,12 @@ static void choose_sides(struct lineup *lineup, size_t count, const struct step_
 		if (!fit->noise_percent && starts[side] < ends[side]) {
 			bool takes_first = (side == SIDE_NEW) != (shift->kind == SHIFT_DRIFT);
 
-			vec_push(&lineup->sides[side], takes_first ? starts[side] : ends[side] - 1);
-			continue;
+			starts[side] = takes_first ? starts[side] : ends[side] - 1;
+			ends[side] = starts[side] + 1;
 		}
 		for (size_t i = starts[side]; i < ends[side]; i++) {
-			if (!fit->is_outlier[i] || (shift->kind == SHIFT_UNCONFIRMED && side))
+			if (has_functions(&points[i]) &&
+			    (!fit->is_outlier[i] || (shift->kind == SHIFT_UNCONFIRMED && side)))
 				vec_push(&lineup->sides[side], i);
 		}
 	}
@@ -133,16 +142,12 @@ struct shift_blame shift_blame_of(const struct trend_point *points, size_t count
 	double size = fabs(shift->after - shift->before), total;
 	struct shift_blame blame = { 0 };
 
-	choose_sides(&lineup, count, fit, shift);
+	choose_sides(&lineup, points, count, fit, shift);
 	for (int side = 0; side < SIDE_COUNT; side++) {
-		vec_for_each(index, &lineup.sides[side]) {
-			/* From stat: it has no functions, which is not to say that they cost 0. */
-			if (!vec_any(share, &points[*index].result->shares,
-				     share->counter == points[*index].counter &&
-					     strcmp(share->function, NAME_UNSAMPLED) != 0))
-				return blame;
+		if (!lineup.sides[side].count)
+			return blame;
+		vec_for_each(index, &lineup.sides[side])
 			read_values(&lineup, &points[*index]);
-		}
 	}
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		vec_for_each(index, &lineup.sides[side])

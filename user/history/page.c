@@ -27,6 +27,10 @@ static const char page_head[] =
 	"circle { fill: var(--accent); opacity: 0.7; stroke: transparent; stroke-width: 6; }\n"
 	"circle:hover { opacity: 1; stroke: var(--accent); }\n"
 	".outlier { fill: transparent; stroke: var(--accent); stroke-width: 1.2; }\n"
+	"figure { margin: 0; overflow-x: auto; } svg { min-width: 900px; }\n"
+	"th { white-space: nowrap; }\n"
+	"@media (max-width: 700px) { th { display: none; } td { border: 0; min-width: 0; }\n"
+	" tr { display: flex; flex-wrap: wrap; } tr + tr { border-top: 1px solid #8885; } }\n"
 	"</style>\n</head>\n<body>\n<h1>pmccollect history</h1>\n";
 
 static const char page_legend[] =
@@ -99,7 +103,9 @@ void trends_write_page(const struct trends *trends, FILE *out)
 				text_real(trend->fit.noise_percent).text);
 		else
 			fputs(" <small>too few results to judge</small></h3>\n", out);
+		fputs("<figure>", out);
 		chart_write(out, trend, trends->commit_count);
+		fputs("</figure>\n", out);
 	}
 	fputs("</body>\n</html>\n", out);
 }

@@ -57,6 +57,23 @@ char *change_functions(const struct trend_change *change)
 	return text;
 }
 
+/* A rebase gives many commits one date. */
+static void note_equal_dates(const struct trend *trend, size_t at, warning_vec *out)
+{
+	for (size_t i = at; i <= at + 1 && i < trend->points.count; i++) {
+		const struct result *a = trend->points.items[i - 1].result;
+		const struct result *b = trend->points.items[i].result;
+
+		if (a->date_ns && a->date_ns == b->date_ns) {
+			warnings_add(
+				out,
+				"%s and %s have the same --date, so they are in the order of adding",
+				a->label, b->label);
+			return;
+		}
+	}
+}
+
 void change_notes(const struct trend *trend, const struct trend_change *change, warning_vec *out)
 {
 	static const char *const names[SETTING_COUNT] = { "CPU model", "kernel",
@@ -75,6 +92,8 @@ void change_notes(const struct trend *trend, const struct trend_change *change, 
 		warnings_add(out, "it may be the %zu commit%s after %s, with no result for this",
 			     change->unmeasured, plural(change->unmeasured),
 			     trend_label(trend, shift->at - 1));
+	if (shift->kind != SHIFT_DRIFT)
+		note_equal_dates(trend, shift->at, out);
 	vec_for_each(note, &trend->points.items[shift->at].result->notes)
 		warnings_add(out, "its recording warned: %s", *note);
 }
