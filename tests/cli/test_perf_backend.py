@@ -93,11 +93,17 @@ class EitherUser:
         for name in "control", "ack":
             os.mkfifo(self.folder / name)
             (self.folder / name).chmod(0o666)
-        self.measure("record", "-e page-faults -c 100 -D -1 --control fifo:control,ack "
-                     f"-- ./touchers {PAGES} control ack")
-        report = self.read("report")
+        result = self.measure("record", "-e page-faults -c 100 --max-stack 1K -D -1 "
+                              f"--control fifo:control,ack -- ./touchers {PAGES} control ack")
+        report = self.read("report", "--children")
         self.assert_faults(report["total"][self.faults], PAGES)
-        self.assertAlmostEqual(report["samples"], PAGES / 100, delta=2 * os.cpu_count())
+        functions = [row["function"] for row in report["rows"]]
+        self.assertIn("main", functions)
+        self.assertNotIn("while_disabled", functions)
+        # As root a CPU's tasks share one period, so each stay there can gain or lose a sample.
+        stays = int(result.stdout) + 1
+        self.assertAlmostEqual(report["samples"], PAGES / 100,
+                               delta=os.cpu_count() if self.user is NOBODY else stays + 1)
         counts.assert_ledger_closes(self, self.read("info"))
 
     def test_appended_runs_are_compared(self):

@@ -2,7 +2,8 @@
 /*
  * touchers PAGES [CONTROL ACK]: page faults in known places, which any machine counts exactly. A
  * thread takes PAGES, and then a child three times as many. With two FIFOs it takes PAGES between an
- * "enable" and a "disable", and twice as many on either side. With 0 pages it reads the number.
+ * "enable" and a "disable", and twice as many on either side, and prints how often it left its CPU
+ * in between. With 0 pages it reads the number.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,6 +48,20 @@ static NAMED void in_child(void)
 	_exit(0);
 }
 
+static NAMED void while_disabled(void)
+{
+	touch(2 * pages);
+	asm volatile(""); /* no tail call, so that this stays on the stack */
+}
+
+static long switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
 static void command(char **fifos, const char *text)
 {
 	char answer[16];
@@ -62,11 +78,16 @@ int main(int argc, char **argv)
 
 	pages = number(argv[1]) ?: number(fgets(line, sizeof(line), stdin) ?: "0");
 	if (argc == 4) {
-		touch(2 * pages);
+		long before, after;
+
+		while_disabled();
 		command(argv + 2, "enable\n");
+		before = switches();
 		touch(pages);
+		after = switches();
 		command(argv + 2, "disable\n");
-		touch(2 * pages);
+		while_disabled();
+		printf("%ld\n", after - before);
 		return 0;
 	}
 	pthread_create(&thread, NULL, in_thread, NULL);
