@@ -107,9 +107,40 @@ class Compare(unittest.TestCase):
             self.assertIn(f"the new command, '{new}', failed with status 3", result.stderr)
             self.assertEqual(result.stdout, "")
 
+    def test_a_command_that_fails_is_an_error_in_junit(self):
+        result = self.compare("--format=junit", new="exit 3", status=2)
+        (name, outcome, message), = consumers.junit_cases(result.stdout_bytes)
+        self.assertEqual((name, outcome), ("exit 3", "Error"))
+        self.assertIn("failed with status 3", message)
+
+    def test_a_benchmark_that_fails_to_warm_up_fails_its_suite(self):
+        for side in "old", "new":
+            (self.folder / side).mkdir()
+            (self.folder / side).chmod(0o777)
+        for name, new, status in ("stale", "true", 0), ("stale", "false", 2), ("first", "false", 2):
+            self.compare(f"-r 1 --save-base=old/{name}.data --save-new=new/{name}.data", new=new,
+                         status=status)
+        found = tool.json("diff", "old", "new", cwd=self.folder, status=2)
+        self.assertEqual([(entry["name"], entry["outcome"]) for entry in found["benchmarks"]],
+                         [("first", "no_verdict"), ("stale", "no_verdict")])
+        self.assertGreater((self.folder / "new/stale.data.old").stat().st_size, 0)
+
+    def test_rounds_go_on_a_while_for_a_function_to_name(self):
+        shutil.copy(workloads.build("counts/touchers.c", "-static", arch=ARCH), self.folder)
+        # The rise is in tasks shorter than a period, which no sample will ever see.
+        found = self.compare(f"-c 500 --fail-above={FAULTS}=1 --time-limit=600 --format=json",
+                             "./touchers 300", "./touchers 300; ./touchers 50", status=1).json()
+        self.assertEqual((found["stopped_by"], found["new_runs"], found["gates"][0]["functions"]),
+                         ("interval", 33, []))
+
+    def test_a_duration_that_may_cut_the_work_short_is_told_of(self):
+        self.assertIn("--duration", self.compare("-r 1 --duration=600 --format=markdown").stdout)
+
     def test_mistakes_are_refused_within_a_round(self):
         for options, reason in {"--fail-above=cycels=1": "unknown event 'cycels'",
                                 "--fail-above=peak-memory=1": "too little memory",
+                                "--fail-above=major-faults=1": "count it with -e",
+                                "--duration=9 --fail-above=wall=1": "--ops-from",
                                 "--sort=wall": "give --sort a counter",
                                 "-o missing/out": "cannot write missing/out",
                                 "--save-base=a --save-new=./a": "a file each",

@@ -3,6 +3,7 @@
 
 import csv
 import io
+import os
 import unittest
 
 from lib import consumers, perf_data, tool
@@ -98,8 +99,8 @@ class Verdicts(SuiteCase):
         for reason in "base/added.data is missing", "new/gone.data is missing", "run 4 failed":
             self.assertIn(reason, messages)
 
-    def test_backups_and_hidden_files_are_no_benchmarks_and_none_at_all_is_an_error(self):
-        for name in "a.data.old", ".gitignore", ".git/HEAD":
+    def test_backups_notes_and_hidden_files_are_no_benchmarks_and_none_is_an_error(self):
+        for name in "a.data.old", ".gitignore", ".git/HEAD", "README", "io/comment.md":
             (self.folder / "new" / name).parent.mkdir(exist_ok=True)
             (self.folder / "new" / name).touch()
         self.assertIn("have no recordings", self.diff(status=2).stderr)
@@ -134,6 +135,34 @@ class Formats(SuiteCase):
         self.assertNotIn("a-same", shown)
         self.assertIn("| a-same | cycles | 1,000,000 | 1,000,000 |", folded)
         self.assertIn("| parse | app | 1,000,000 | 1,100,000 | +10.0% |", folded)
+
+    def test_a_comment_fits_github_however_many_benchmarks_fail_or_warn(self):
+        self.add("a", new=None)
+        self.add("b", base=[10] * 3, new=[20] * 3)
+        for number in range(150):
+            for name in "base/a", "base/b", "new/b":
+                os.link(self.folder / f"{name}.data", self.folder / f"{name}-{number:040}.data")
+        text = self.diff(GATE, "--format=markdown", status=2).stdout
+        self.assertLess(len(text), 65536)
+        self.assertRegex(text, "^### 302 benchmarks: 151 failed the gate; 151 without a verdict")
+        self.assertIn("no room", text)
+        self.assertEqual(text.count("<details>"), text.count("</details>"))
+
+    def test_warnings_are_folded_away(self):
+        self.add("a", base=[9, 10, 11], new=[9, 10, 11])
+        shown, _, folded = self.diff("--format=markdown").stdout.partition("<details>")
+        self.assertNotIn("too few samples", shown)
+        self.assertRegex(folded, "(?s)^<summary>2 warnings.*too few samples")
+
+    def test_rows_that_are_only_noise_are_few_unless_asked_for(self):
+        for side, work in ("base", STEADY), ("new", SLOWER):
+            made = Recording()
+            for count in work:
+                made.run({"work": 10 * count, **{f"idle{at}": 5 for at in range(30)}})
+            made.save(self.folder / side / "a.data")
+        self.assertIn(", 5 of 31 rows", self.diff().stdout)
+        self.assertIn("25 of 31 rows", self.diff("--top=25").stdout)
+        self.assertIn("25 of 31 rows", self.diff(operands=("base/a.data", "new/a.data")).stdout)
 
     def test_csv_has_a_line_for_each_total_and_for_what_is_missing(self):
         self.add_each_outcome()

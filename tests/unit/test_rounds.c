@@ -20,6 +20,7 @@ struct simulated_machine {
 	double slope; /* a run */
 	double walk; /* the random step from one run to the next */
 	double spike; /* of one run in twenty */
+	bool hides_rows; /* no function can ever be named */
 };
 
 static const struct simulated_machine machines[] = {
@@ -27,6 +28,7 @@ static const struct simulated_machine machines[] = {
 	{ "wandering", 1, .walk = 0.2 },
 	{ "wandering, quiet", 0.3, .walk = 0.1 },
 	{ "wandering, with spikes", 1, .walk = 0.2, .spike = 5 },
+	{ "wandering, with nothing to name", 1, .walk = 0.2, .hides_rows = true },
 };
 
 /* In percent of the comparisons, but for the last. */
@@ -39,12 +41,14 @@ static void compare_once(const struct simulated_machine *machine, double rise_pe
 {
 	struct estimate sides[SIDE_COUNT] = { 0 };
 	struct gate gate = { .limit_percent = LIMIT_PERCENT };
-	uint64_t rounds = 0, next_look = 1;
-	bool settled = false;
+	struct rounds rounds = { 0 };
+	enum rounds_stop stop = STOP_NOT_YET;
 	double drift = 0;
 
-	while (!settled && rounds < TIME_LIMIT_ROUNDS) {
-		enum side side = rounds_first_side(seed, rounds++);
+	while (!stop) {
+		enum side side = rounds_first_side(seed, rounds.done++);
+		enum rounds_finding finding = FINDING_OPEN;
+		bool is_late = rounds.done == TIME_LIMIT_ROUNDS;
 
 		for (int turn = 0; turn < SIDE_COUNT; turn++, side = !side) {
 			drift += machine->slope + machine->walk * norm_rand();
@@ -54,19 +58,21 @@ static void compare_once(const struct simulated_machine *machine, double rise_pe
 					     (side == SIDE_NEW ? rise_percent : 0),
 				     0);
 		}
-		if (rounds != next_look && rounds != TIME_LIMIT_ROUNDS)
-			continue;
-		gate.total = t_test_of(&sides[SIDE_BASE], &sides[SIDE_NEW]);
-		settled = rounds_settle(&gate.total, LIMIT_PERCENT);
-		next_look = rounds_next_look(rounds);
+		if (rounds_want_look(&rounds, is_late)) {
+			gate.total = t_test_of(&sides[SIDE_BASE], &sides[SIDE_NEW]);
+			gate_decide(&gate);
+			if (rounds_settle(&gate.total, LIMIT_PERCENT))
+				finding = machine->hides_rows && gate.failed ? FINDING_UNEXPLAINED :
+									       FINDING_SETTLED;
+		}
+		stop = rounds_decide(&rounds, finding, is_late);
 	}
-	gate_decide(&gate);
 	sums->failed += gate.failed;
 	sums->significant += gate.total.significant;
-	sums->settled += settled;
-	sums->mean_rounds += (double)rounds;
+	sums->settled += stop == STOP_SETTLED;
+	sums->mean_rounds += (double)rounds.done;
 	/* Whatever compare calls narrow enough, the gate must not call too noisy. */
-	if (settled && gate.too_noisy)
+	if (stop == STOP_SETTLED && gate.too_noisy)
 		CU_FAIL("settled, but too noisy");
 }
 

@@ -11,21 +11,14 @@
 #include "cmd/comparison.h"
 #include "cmd/diff_files.h"
 #include "cmd/recorder.h"
+#include "store/output_file.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/scope.h"
 #include "workload/errand.h"
 
-#define FEWEST_ROUNDS 3
 #define UNGATED_LIMIT_PERCENT 2
-
-enum stop_cause {
-	STOP_NOT_YET,
-	STOP_SETTLED,
-	STOP_TIME_LIMIT,
-	STOP_RUNS
-};
 
 struct alternation {
 	struct compare_options options;
@@ -38,8 +31,8 @@ struct alternation {
 	bool shows_progress;
 
 	uint64_t start_ns;
-	uint64_t rounds;
-	enum stop_cause cause;
+	struct rounds rounds;
+	enum rounds_stop cause;
 };
 
 static void remove_temporaries(struct alternation *series)
@@ -61,6 +54,7 @@ static void alternation_fini(struct alternation *series)
 		free(series->paths[side]);
 	supervisor_fini(&series->supervisor);
 	warnings_fini(&series->notes);
+	warnings_fini(&series->origin.cautions);
 	compare_options_fini(&series->options);
 }
 
@@ -103,6 +97,16 @@ static int check_paths(const struct alternation *series, struct error *err)
 	return destination_check(output, err);
 }
 
+/* If a command fails to warm up, a suite must find neither an earlier result nor nothing at all. */
+static int claim_paths(const struct alternation *series, struct error *err)
+{
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		if (output_file_make_empty(series->paths[side], err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
 struct series_turn {
 	const struct alternation *series;
 	enum side side;
@@ -125,8 +129,7 @@ static int record_turn(void *argument, warning_vec *notes, struct error *err)
 	session.capture.warmups *= turn->warms_up;
 	session.capture.stdout_fd = options->shows_output ? STDERR_FILENO : null_fd;
 	session.output = turn->series->paths[turn->side];
-	session.append = turn->series->rounds;
-	session.quiet = session.keeps_peak_memory = true;
+	session.append = session.quiet = session.keeps_peak_memory = true;
 	session.own_metrics = &options->diff.metrics;
 	session.notes = notes;
 	if (recorder_run(&session, &result, err) < 0)
@@ -154,9 +157,8 @@ static int run_both(struct alternation *series, enum side first, bool warms_up, 
 }
 
 /* Returns 1 if every gated total is known well enough, or without gates the one that rows are ranked by. */
-static int look(void *argument, warning_vec *notes maybe_unused, struct error *err)
+static int are_totals_settled(const struct alternation *series, struct error *err)
 {
-	const struct alternation *series = argument;
 	scoped(comparison_fini) struct comparison pair = { .options = &series->options.diff };
 	bool is_settled = true;
 	int lead;
@@ -171,12 +173,54 @@ static int look(void *argument, warning_vec *notes maybe_unused, struct error *e
 	vec_for_each(gate, &pair.options->gates) {
 		int counter = matching_find_counter(&pair.matching, gate->event, err);
 
+		if (counter == -ENOENT)
+			return fail(err, ENOENT, "cannot gate on %s: %s; count it with -e",
+				    gate->event, err->message);
 		if (counter < 0 || gate_check_early(&pair.matching, counter, err) < 0)
 			return fail_within(err, "cannot gate on %s", gate->event);
 		is_settled &=
 			rounds_settle(&pair.changes.totals.items[counter], gate->limit_percent);
 	}
 	return is_settled;
+}
+
+static bool more_runs_may_name(const struct gate *gate, const struct matching *matching)
+{
+	const struct matched_counter *counter = &matching->counters.items[gate->counter];
+
+	return gate->failed && !counter->is_memory && !counter->meters[SIDE_NEW] &&
+	       !gate->blame.culprit_count &&
+	       (gate->blame.gap == GAP_SAMPLING || gate->blame.gap == GAP_RUNS);
+}
+
+/* Whether a gate fails, or without gates the total changed, and no row yet says where. */
+static bool is_unexplained(const struct alternation *series)
+{
+	scoped(comparison_fini) struct comparison pair = { .options = &series->options.diff };
+	struct error ignored; /* the last reading will meet it again */
+
+	for (int side = 0; side < SIDE_COUNT; side++)
+		pair.readers[side].is_quiet = true;
+	if (comparison_read(&pair, series->paths, &ignored) < 0 ||
+	    comparison_judge(&pair, &ignored) < 0)
+		return false;
+	if (pair.gates.count)
+		return vec_any(gate, &pair.gates, more_runs_may_name(gate, &pair.matching));
+	return pair.changes.totals.items[pair.view.counter].significant &&
+	       pair.changes.rows.count &&
+	       !vec_any(row, &pair.changes.rows, row->tests[pair.view.counter].significant);
+}
+
+/* Returns an enum rounds_finding. */
+static int look(void *series, warning_vec *notes maybe_unused, struct error *err)
+{
+	int settled = are_totals_settled(series, err);
+
+	if (settled < 0)
+		return settled;
+	if (!settled)
+		return FINDING_OPEN;
+	return is_unexplained(series) ? FINDING_UNEXPLAINED : FINDING_SETTLED;
 }
 
 static double seconds_spent(const struct alternation *series)
@@ -186,55 +230,47 @@ static double seconds_spent(const struct alternation *series)
 
 static int play_round(struct alternation *series, struct error *err)
 {
-	enum side first = rounds_first_side(series->options.seed, series->rounds);
+	enum side first = rounds_first_side(series->options.seed, series->rounds.done);
 
 	/* The cursor goes back to the start, so that the commands' output overwrites the line. */
 	if (series->shows_progress && tcgetpgrp(STDERR_FILENO) == getpgrp())
-		fprintf(stderr, "\rRound %" PRIu64 ", after %.0f s\033[K\r", series->rounds + 1,
-			seconds_spent(series));
+		fprintf(stderr, "\rRound %" PRIu64 ", after %.0f s\033[K\r",
+			series->rounds.done + 1, seconds_spent(series));
 	if (run_both(series, first, false, err) < 0)
 		return error_result(err);
-	series->rounds++;
+	series->rounds.done++;
 	return 0;
 }
 
 static int play(struct alternation *series, struct error *err)
 {
 	const struct compare_options *options = &series->options;
-	uint64_t fixed_rounds = options->record.capture.runs;
-	uint64_t next_look = 1; /* which cannot settle, but finds a mistaken option early */
 
+	series->rounds.fixed = options->record.capture.runs;
 	series->start_ns = clock_monotonic_ns();
 	if (run_both(series, SIDE_BASE, true, err) < 0)
 		return error_result(err);
 	while (!series->cause) {
-		int settled = 0;
+		int finding = FINDING_OPEN;
 		bool is_late;
 
 		if (play_round(series, err) < 0)
 			return error_result(err);
-		is_late = options->time_limit_ns && series->rounds >= FEWEST_ROUNDS &&
+		is_late = options->time_limit_ns &&
 			  clock_monotonic_ns() - series->start_ns >= options->time_limit_ns;
-		if (series->rounds == next_look || is_late) {
-			settled =
+		if (rounds_want_look(&series->rounds, is_late))
+			finding =
 				errand_run(&series->supervisor, look, series, &series->notes, err);
-			next_look = fixed_rounds ? 0 : rounds_next_look(series->rounds);
-		}
-		if (settled < 0)
-			return settled;
-		if (settled && !fixed_rounds)
-			series->cause = STOP_SETTLED;
-		else if (series->rounds == (fixed_rounds ?: MAX_RUNS))
-			series->cause = STOP_RUNS;
-		else if (is_late)
-			series->cause = STOP_TIME_LIMIT;
+		if (finding < 0)
+			return finding;
+		series->cause = rounds_decide(&series->rounds, finding, is_late);
 	}
 	return 0;
 }
 
 static const char *explain_cause(const struct alternation *series)
 {
-	bool is_fixed = series->options.record.capture.runs;
+	bool is_fixed = series->rounds.fixed;
 
 	if (series->cause == STOP_SETTLED)
 		return series->options.diff.gates.count ?
@@ -244,7 +280,7 @@ static const char *explain_cause(const struct alternation *series)
 		return is_fixed ? "as -r asked" : "the most that a recording holds";
 	if (is_fixed)
 		return "at the time limit, short of -r";
-	if (series->rounds < FEWEST_ROUNDS_TO_SETTLE)
+	if (series->rounds.done < FEWEST_ROUNDS_TO_SETTLE)
 		return "at the time limit, with few runs; raise --time-limit";
 	return "at the time limit, before the interval was narrow enough; raise --time-limit";
 }
@@ -255,6 +291,7 @@ static int conclude(struct alternation *series, struct error *err)
 	static const char *const causes[] = {
 		[STOP_SETTLED] = "interval", [STOP_TIME_LIMIT] = "time_limit", [STOP_RUNS] = "runs"
 	};
+	const struct capture_options *capture = &series->options.record.capture;
 	auto_close int base_fd = open(series->paths[SIDE_BASE], O_RDONLY | O_CLOEXEC);
 	auto_close int new_fd = open(series->paths[SIDE_NEW], O_RDONLY | O_CLOEXEC);
 	auto_free char *base = alloc_printf("/proc/self/fd/%d", base_fd),
@@ -263,17 +300,21 @@ static int conclude(struct alternation *series, struct error *err)
 			  series->is_temporary[SIDE_NEW] ? new : series->paths[SIDE_NEW] };
 	auto_free char *ending =
 		alloc_printf("stopped after %" PRIu64 " round%s (%.1f s, seed %" PRIu64 "), %s",
-			     series->rounds, plural(series->rounds), seconds_spent(series),
-			     series->options.seed, explain_cause(series));
+			     series->rounds.done, plural(series->rounds.done),
+			     seconds_spent(series), series->options.seed, explain_cause(series));
 
 	if (base_fd < 0 || new_fd < 0)
 		return fail(err, errno, "cannot read %s: %m",
 			    series->paths[base_fd < 0 ? SIDE_BASE : SIDE_NEW]);
 	remove_temporaries(series);
 	supervisor_fini(&series->supervisor);
+	if (capture->duration_ns && !capture->ops_from)
+		warnings_add(
+			&series->origin.cautions,
+			"--duration may have ended the commands with unequal work done; give --ops-from, or leave it out");
 	series->origin.stopped_by = causes[series->cause];
 	if (series->cause == STOP_TIME_LIMIT)
-		series->origin.caution = ending;
+		warnings_add(&series->origin.cautions, "%s", ending);
 	else
 		say("%s", ending);
 	return diff_files(&series->options.diff, paths, err);
@@ -293,7 +334,7 @@ static int run_compare(const struct command *command, int argc, char **argv, str
 	options->diff.origin = &series.origin;
 	series.shows_progress = !options->record.quiet && terminal_is_capable(stderr);
 	if (supervisor_init(&series.supervisor, err) < 0 || choose_paths(&series, err) < 0 ||
-	    check_paths(&series, err) < 0)
+	    check_paths(&series, err) < 0 || claim_paths(&series, err) < 0)
 		return error_result(err);
 	outcome = play(&series, err);
 	if (series.shows_progress)
@@ -301,11 +342,14 @@ static int run_compare(const struct command *command, int argc, char **argv, str
 	vec_for_each(note, &series.notes)
 		say("%s", *note);
 	if (outcome == -EINTR)
-		return fail(err, EINTR,
-			    "interrupted after %" PRIu64
-			    " round%s, so there is no verdict; to end sooner, give --time-limit",
-			    series.rounds, plural(series.rounds));
-	return outcome < 0 ? outcome : conclude(&series, err);
+		error_set(err, EINTR,
+			  "interrupted after %" PRIu64
+			  " round%s, so there is no verdict; to end sooner, give --time-limit",
+			  series.rounds.done, plural(series.rounds.done));
+	if (outcome >= 0)
+		return conclude(&series, err);
+	remove_temporaries(&series);
+	return diff_without_verdict(&options->diff, err);
 }
 
 const struct command compare_command = {

@@ -52,6 +52,11 @@ static int settle_capture(struct compare_options *options, struct error *err)
 		return fail(
 			err, EINVAL,
 			"--count-only, -d and --passes take no samples; leave out -F, -c, --strobe and --off-cpu");
+	if (capture->duration_ns && !capture->ops_from &&
+	    vec_any(gate, &options->diff.gates, !strcmp(gate->event, WALL_COUNTER)))
+		return fail(
+			err, EINVAL,
+			"--duration would give a slower command the same wall time; give --ops-from, or leave it out");
 	if (capture->runs > MAX_RUNS)
 		return fail(err, EINVAL, "-r: a recording holds at most %d runs", MAX_RUNS);
 	if (capture->input && !stat(capture->input, &status) &&

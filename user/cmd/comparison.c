@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/comparison.h"
 
+#define FEWEST_ROWS 5
+
 static int read_sides(struct comparison *pair, char *const *paths, const struct grouping *grouping,
 		      const struct profile_options *options, struct error *err)
 {
@@ -76,16 +78,33 @@ int comparison_lead_counter(const struct comparison *pair, struct error *err)
 	return lead ? (int)lead->counter : 0;
 }
 
+/* A summary for people ends with its last significant row, since the rest are noise. */
+static size_t rows_to_show(const struct comparison *pair, size_t counter)
+{
+	const struct diff_options *options = pair->options;
+	const struct diff_row *rows = pair->changes.rows.items;
+	size_t count = pair->changes.rows.count;
+
+	if (options->top != TOP_NOT_GIVEN)
+		return options->top ? MIN(options->top, count) : count;
+	count = MIN(count, DEFAULT_TOP);
+	if (!(pair->in_suite || options->origin) || options->format == FORMAT_JSON ||
+	    options->format == FORMAT_CSV)
+		return count;
+	while (count > FEWEST_ROWS && !rows[count - 1].tests[counter].significant)
+		count--;
+	return count;
+}
+
 int comparison_judge(struct comparison *pair, struct error *err)
 {
 	const struct diff_options *options = pair->options;
-	size_t rows = pair->changes.rows.count;
 	int counter;
 
 	vec_append(&pair->gates, options->gates.items, options->gates.count);
 	matching_cautions(&pair->matching, &pair->cautions);
-	if (options->origin && options->origin->caution)
-		warnings_add(&pair->cautions, "%s", options->origin->caution);
+	for (size_t i = 0; options->origin && i < options->origin->cautions.count; i++)
+		warnings_add(&pair->cautions, "%s", options->origin->cautions.items[i]);
 	if (pair->changes.lacks_lines)
 		warnings_add(
 			&pair->cautions,
@@ -100,10 +119,11 @@ int comparison_judge(struct comparison *pair, struct error *err)
 	diff_table_sort(&pair->changes, counter);
 	pair->view = (struct diff_view){ .changes = &pair->changes,
 					 .counter = counter,
-					 .row_count = options->top ? MIN(options->top, rows) : rows,
+					 .row_count = rows_to_show(pair, counter),
 					 .metrics = &pair->metrics,
 					 .gates = &pair->gates,
-					 .cautions = &pair->cautions };
+					 .cautions = &pair->cautions,
+					 .in_suite = pair->in_suite };
 	return 0;
 }
 

@@ -8,9 +8,10 @@
 #include "cmd/reader.h"
 #include "output/diff/pair.h"
 
-/* Set ->options and zero the rest. It needs comparison_fini() whatever happens. */
+/* Set ->options and ->in_suite, and zero the rest. It needs comparison_fini() whatever happens. */
 struct comparison {
 	const struct diff_options *options;
+	bool in_suite;
 	struct reader readers[SIDE_COUNT];
 	struct matching matching;
 	struct diff_table changes;

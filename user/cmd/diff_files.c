@@ -4,6 +4,7 @@
 #include "cmd/comparison.h"
 #include "cmd/diff_suite.h"
 #include "output/verdict.h"
+#include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
 
@@ -47,12 +48,29 @@ static int say_verdicts(const struct comparison *pair)
 	return vec_any(gate, &pair->gates, gate->failed) ? STATUS_GATE_FAILED : 0;
 }
 
+static bool writes_test_results(const struct diff_options *options)
+{
+	return options->format == FORMAT_JUNIT || options->format == FORMAT_KTAP;
+}
+
+int diff_without_verdict(const struct diff_options *options, struct error *err)
+{
+	const char *const *names = options->origin->names;
+	scoped(suite_fini) struct suite suite = { .names = { names[SIDE_BASE], names[SIDE_NEW] } };
+
+	if (!writes_test_results(options))
+		return error_result(err);
+	suite_add_pair(&suite, names[SIDE_NEW]);
+	suite.benchmarks.items[0].problem = alloc_string(err->message);
+	return diff_suite(options, &suite, err);
+}
+
 int diff_files(const struct diff_options *options, char *const *paths, struct error *err)
 {
 	scoped(suite_fini) struct suite suite = { .names = { paths[SIDE_BASE], paths[SIDE_NEW] } };
 	scoped(comparison_fini) struct comparison pair = { .options = options };
 
-	if (options->format == FORMAT_JUNIT || options->format == FORMAT_KTAP) {
+	if (writes_test_results(options)) {
 		suite_add_pair(&suite, options->origin ? options->origin->names[SIDE_NEW] :
 							 file_base_name(paths[SIDE_NEW]));
 		return diff_suite(options, &suite, err);

@@ -7,4 +7,7 @@
 /* Compare two inputs, write the result and say the verdicts. Returns the exit status. */
 int diff_files(const struct diff_options *options, char *const *paths, struct error *err);
 
+/* For ->origin's failure in @err, which JUnit and KTAP report as a test. Returns as diff_files(). */
+int diff_without_verdict(const struct diff_options *options, struct error *err);
+
 #endif

@@ -45,7 +45,7 @@ const struct option_spec diff_specs[] = {
 	  "rank by this counter (default: the gated, else the first)" },
 	{ "metric", 0, "NAME=EXPR", option_texts, AT(metrics),
 	  "add a value, such as cpi=cycles/instructions; repeatable" },
-	{ "top", 0, "N", option_u64, AT(top), "show N rows (default: 25; 0 for all)" },
+	{ "top", 0, "N", option_u64, AT(top), "show N rows (default: up to 25; 0 for all)" },
 	{ "fail-above", 0, "EVENT=PERCENT", set_gate, AT(gates),
 	  "exit with 1 if this total, wall or peak-memory rose by\nmore; repeatable" },
 	{ "format", 0, "FORMAT", set_format, AT(format),

@@ -8,18 +8,20 @@
 #include "cmd/reader_options.h"
 #include "output/table.h"
 
+#define TOP_NOT_GIVEN UINT64_MAX
+
 /* How compare made the two inputs. */
 struct diff_origin {
 	const char *names[SIDE_COUNT]; /* to show in place of their paths */
 	uint64_t seed;
 	const char *stopped_by;
-	const char *caution; /* or NULL */
+	warning_vec cautions;
 };
 
 struct diff_options {
 	struct reader_options reader;
 	struct grouping grouping;
-	uint64_t top;
+	uint64_t top; /* or TOP_NOT_GIVEN */
 	const char *sort;
 	enum table_format format;
 	gate_vec gates;
@@ -29,7 +31,7 @@ struct diff_options {
 
 #define DIFF_DEFAULTS                                                                              \
 	((struct diff_options){ .grouping = { .keys = { KEY_FUNCTION }, .key_count = 1 },          \
-				.top = DEFAULT_TOP })
+				.top = TOP_NOT_GIVEN })
 
 /* Its target is a struct diff_options. */
 extern const struct option_spec diff_specs[];

@@ -87,7 +87,7 @@ static char *details_of(const struct diff_view *view, enum table_format format,
 static int judge(const struct diff_options *options, struct benchmark *benchmark,
 		 const struct terminal *terminal, struct error *err)
 {
-	scoped(comparison_fini) struct comparison pair = { .options = options };
+	scoped(comparison_fini) struct comparison pair = { .options = options, .in_suite = true };
 
 	if (comparison_read(&pair, benchmark->paths, err) < 0)
 		return error_result(err);
@@ -102,7 +102,6 @@ static int judge(const struct diff_options *options, struct benchmark *benchmark
 		note_gate(benchmark, gate, &pair.matching);
 	vec_for_each(caution, &pair.cautions)
 		warnings_add(&benchmark->cautions, "%s", *caution);
-	pair.view.in_suite = true;
 	benchmark->details = details_of(&pair.view, options->format, *terminal);
 	return 0;
 }

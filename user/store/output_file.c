@@ -167,6 +167,21 @@ static int create(struct output_file *file, struct error *err)
 	return 0;
 }
 
+int output_file_make_empty(const char *path, struct error *err)
+{
+	scoped(output_file_close) struct output_file file;
+
+	if (output_file_prepare(&file, path, false, err) < 0)
+		return error_result(err);
+	if (!file.is_regular)
+		return fail(err, EINVAL, "cannot append to %s, which is not a file", file.path);
+	file.fd = create_at_path(&file);
+	if (file.fd < 0)
+		return cannot_write(&file, err);
+	give_to_invoking_user(file.fd);
+	return 0;
+}
+
 int output_file_write(struct output_file *file, const byte_vec *bytes, struct error *err)
 {
 	struct stat status;

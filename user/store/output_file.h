@@ -24,6 +24,9 @@ struct output_file {
  */
 int output_file_prepare(struct output_file *file, const char *path, bool append, struct error *err);
 
+/* Leave an empty file at @path, to append to. One that is there becomes PATH.old. */
+int output_file_make_empty(const char *path, struct error *err);
+
 int output_file_write(struct output_file *file, const byte_vec *bytes, struct error *err);
 
 /* Overwrite @size bytes at @offset of a file that was opened for appending. */

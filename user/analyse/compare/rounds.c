@@ -10,15 +10,14 @@
 /* At each look. Up to 10,000 rounds there are about 30, which then risk 0.3% together. */
 #define CLEAR_LEVEL 0.0001
 
+#define FEWEST_ROUNDS 3
+
+/* Rows need more runs than totals. They get up to this many times the rounds that those took. */
+#define PATIENCE_FOR_ROWS 3
+
 enum side rounds_first_side(uint64_t seed, uint64_t round)
 {
 	return XXH64(&round, sizeof(round), seed) & 1 ? SIDE_NEW : SIDE_BASE;
-}
-
-/* A look reads both recordings, so they grow apart, and cost a few readings in all. */
-uint64_t rounds_next_look(uint64_t rounds)
-{
-	return MAX(rounds + rounds / 4, FEWEST_ROUNDS_TO_SETTLE);
 }
 
 /*
@@ -52,4 +51,30 @@ bool rounds_settle(const struct t_test *total, double limit_percent)
 
 	return MIN(total->base.runs, total->new.runs) >= FEWEST_ROUNDS_TO_SETTLE &&
 	       (is_narrow(total, limit) || is_clear(total, limit));
+}
+
+/* The look after the first round cannot settle, but finds a mistaken option early. */
+bool rounds_want_look(const struct rounds *rounds, bool is_late)
+{
+	return rounds->done == 1 ||
+	       (!rounds->fixed && (rounds->done == rounds->next_look || is_late));
+}
+
+/* Only a change that is already significant prolongs the rounds, so that adds no false alarm. */
+enum rounds_stop rounds_decide(struct rounds *rounds, enum rounds_finding finding, bool is_late)
+{
+	uint64_t done = rounds->done;
+
+	/* A look reads both recordings, so they grow apart, and cost a few readings in all. */
+	if (done >= rounds->next_look)
+		rounds->next_look = MAX(done + done / 4, FEWEST_ROUNDS_TO_SETTLE);
+	if (finding != FINDING_OPEN) {
+		rounds->first_settled = rounds->first_settled ?: done;
+		if (finding == FINDING_SETTLED || is_late ||
+		    done >= PATIENCE_FOR_ROWS * rounds->first_settled)
+			return STOP_SETTLED;
+	}
+	if (done == (rounds->fixed ?: MAX_RUNS))
+		return STOP_RUNS;
+	return is_late && done >= FEWEST_ROUNDS ? STOP_TIME_LIMIT : STOP_NOT_YET;
 }

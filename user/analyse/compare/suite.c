@@ -62,6 +62,14 @@ static int compare_paths(const void *left, const void *right)
 	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* record leaves the recording that it replaced as NAME.old. */
+static bool is_no_benchmark(const char *name)
+{
+	return *name == '.' || length_without(name, ".old") < strlen(name) ||
+	       length_without(name, ".md") < strlen(name) || !strcmp(name, "README") ||
+	       !strcmp(name, "README.txt");
+}
+
 /* The files below @folder, relative to it and sorted. A broken link is one, so that it is reported. */
 static int list_files(const char *folder, path_vec *out, struct error *err)
 {
@@ -71,10 +79,8 @@ static int list_files(const char *folder, path_vec *out, struct error *err)
 	if (!tree)
 		return fail(err, errno, "cannot read %s: %m", folder);
 	for (FTSENT *entry; !status && (entry = fts_read(tree));) {
-		const char *name = entry->fts_name, *below = entry->fts_path + strlen(folder);
-		/* record leaves the recording that it replaced as NAME.old. */
-		bool is_left_out = entry->fts_level &&
-				   (*name == '.' || length_without(name, ".old") < strlen(name));
+		const char *below = entry->fts_path + strlen(folder);
+		bool is_left_out = entry->fts_level && is_no_benchmark(entry->fts_name);
 
 		if (is_left_out || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC) {
 			fts_set(tree, entry, FTS_SKIP);

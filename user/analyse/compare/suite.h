@@ -49,8 +49,8 @@ struct suite {
 void suite_add_pair(struct suite *suite, const char *name);
 
 /*
- * Add each file below the folders that ->names gives, except hidden ones and *.old. One that a side
- * lacks has a problem. Fails if a folder cannot be read, or both are empty.
+ * Add each file below the folders that ->names gives, except hidden ones, *.old and notes. One that
+ * a side lacks has a problem. Fails if a folder cannot be read, or both are empty.
  */
 int suite_add_folders(struct suite *suite, struct error *err);
 void suite_fini(struct suite *suite);

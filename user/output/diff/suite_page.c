@@ -6,8 +6,9 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-/* GitHub refuses a comment of over 65,536 characters. */
+/* GitHub refuses a comment of over 65,536 characters. It has the details and four other parts. */
 #define MARKDOWN_DETAILS_BYTES 30000
+#define MARKDOWN_PART_BYTES 8500
 
 const char *benchmark_outcome_name(const struct benchmark *benchmark)
 {
@@ -113,14 +114,17 @@ static void write_details(struct page *page, const struct suite *suite, size_t r
 
 	vec_for_each(benchmark, &suite->benchmarks) {
 		enum benchmark_outcome outcome = benchmark_outcome(benchmark);
+		size_t size;
 
 		if (outcome != OUTCOME_FAILED && outcome != OUTCOME_CHANGED)
 			continue;
-		if (left_out || strlen(benchmark->details) > room) {
+		size = strlen(benchmark->details) + strlen(benchmark->name) +
+		       strlen("#### : changed\n\n\n");
+		if (left_out || size > room) {
 			left_out++;
 			continue;
 		}
-		room -= strlen(benchmark->details);
+		room -= size;
 		write_about(page, "#### ", benchmark, benchmark_outcome_name(benchmark));
 		page_verbatim(page, benchmark->details);
 	}
@@ -133,12 +137,18 @@ static void write_details(struct page *page, const struct suite *suite, size_t r
 	}
 }
 
-static void write_markdown(struct page *page, const struct suite *suite)
+static void write_changed(struct page *page, const struct suite *suite)
 {
-	auto_free char *summary = suite_summary(suite);
-
-	page_prose(page, "### ", summary);
 	write_totals(page, suite, OUTCOME_FAILED, OUTCOME_UNTESTED);
+}
+
+static void write_unchanged(struct page *page, const struct suite *suite)
+{
+	write_totals(page, suite, OUTCOME_UNCHANGED, OUTCOME_UNCHANGED);
+}
+
+static void write_verdicts(struct page *page, const struct suite *suite)
+{
 	vec_for_each(benchmark, &suite->benchmarks) {
 		if (benchmark->problem)
 			write_about(page, "**No verdict** - ", benchmark, benchmark->problem);
@@ -147,9 +157,57 @@ static void write_markdown(struct page *page, const struct suite *suite)
 		else if (benchmark_is_unresolved(benchmark))
 			write_about(page, "**Noisy** - ", benchmark, benchmark->verdict);
 	}
+}
+
+static void write_cautions(struct page *page, const struct suite *suite)
+{
 	vec_for_each(benchmark, &suite->benchmarks) {
 		vec_for_each(caution, &benchmark->cautions)
 			write_about(page, "> **Warning:** ", benchmark, *caution);
+	}
+}
+
+/* As many whole lines of it as there is room for. */
+static void write_part(struct page *page, const struct suite *suite,
+		       void (*write)(struct page *page, const struct suite *suite))
+{
+	auto_free char *text = NULL;
+	size_t size;
+	struct terminal memory = { .file = open_memstream(&text, &size) };
+
+	if (!memory.file)
+		memory_exhausted();
+	write(&(struct page){ .terminal = &memory, .format = page->format }, suite);
+	if (fclose(memory.file))
+		memory_exhausted();
+	if (size > MARKDOWN_PART_BYTES) {
+		char *last = memrchr(text, '\n', MARKDOWN_PART_BYTES);
+
+		*(last ? last + 1 : text) = '\0';
+	}
+	if (*text)
+		page_verbatim(page, text);
+	if (size > MARKDOWN_PART_BYTES)
+		page_prose(page, "", "There is no room for the rest; use another format.");
+}
+
+static void write_markdown(struct page *page, const struct suite *suite)
+{
+	auto_free char *summary = suite_summary(suite);
+	size_t cautions = 0;
+
+	page_prose(page, "### ", summary);
+	write_part(page, suite, write_changed);
+	write_part(page, suite, write_verdicts);
+	vec_for_each(benchmark, &suite->benchmarks)
+		cautions += benchmark->cautions.count;
+	if (cautions) {
+		auto_free char *title = alloc_printf("<details><summary>%zu warning%s</summary>\n",
+						     cautions, plural(cautions));
+
+		page_verbatim(page, title);
+		write_part(page, suite, write_cautions);
+		page_verbatim(page, "</details>\n");
 	}
 	if (suite_count(suite, OUTCOME_FAILED) || suite_count(suite, OUTCOME_CHANGED)) {
 		page_verbatim(page, "<details><summary>What changed in each</summary>\n");
@@ -158,7 +216,7 @@ static void write_markdown(struct page *page, const struct suite *suite)
 	}
 	if (suite_count(suite, OUTCOME_UNCHANGED)) {
 		page_verbatim(page, "<details><summary>Without a significant change</summary>\n");
-		write_totals(page, suite, OUTCOME_UNCHANGED, OUTCOME_UNCHANGED);
+		write_part(page, suite, write_unchanged);
 		page_verbatim(page, "</details>\n");
 	}
 }
