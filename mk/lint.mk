@@ -28,9 +28,10 @@ lint-files: $(call stamps,format,$(filter %.c %.h %.cc %.cpp,$(ALL_FILES))) \
 	$(call stamps,sparse,$(filter user/%,$(USER_FILES))) \
 	$(call stamps,shellcheck,$(SHELL_FILES)) \
 	$(call stamps,flake8,$(PYTHON_FILES)) \
-	$(call stamps,mypy,$(filter-out tests/% scripts/vm/%,$(PYTHON_FILES))) \
+	$(call stamps,mypy,$(filter-out tests/% scripts/vm/% scripts/gate/%,$(PYTHON_FILES))) \
 	$(call stamps,eslint,$(filter %.js,$(ALL_FILES))) \
 	$(if $(filter scripts/vm/%,$(PYTHON_FILES)),$(LINT)/scripts/pmc-vm.mypy) \
+	$(if $(filter scripts/gate/%,$(PYTHON_FILES)),$(LINT)/scripts/pmc-kernel-gate.mypy) \
 	$(if $(filter kmod/%,$(ALL_FILES)),$(LINT)/module.checked)
 
 passed = mkdir -p $(@D) && touch $@
@@ -58,7 +59,7 @@ $(LINT)/%.shellcheck: %
 $(LINT)/%.flake8: % .flake8
 	@/usr/bin/python3 -m flake8 $< && $(passed)
 
-$(LINT)/%.mypy: % $(wildcard scripts/vm/*.py)
+$(LINT)/%.mypy: % $(wildcard scripts/*/*.py)
 	@MYPYPATH=scripts /usr/bin/python3 -m mypy --strict --no-error-summary \
 		--cache-dir $(LINT)/mypy $< && $(passed)
 

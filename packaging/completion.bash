@@ -23,6 +23,7 @@ _pmc_values() {
 	*" --user") compgen -u ;;
 	*" --arch") echo x86_64 arm64 ;;
 	*" --kernel") echo 5.10 6.1 6.12 6.12-rt newest ;;
+	*" --only") echo syscalls fork exec faults mmap files pipes futexes signals tcp udp ;;
 	*" --pmu") echo intel amd zen3 broadwell ;;
 	*" --print") echo kdir module tool sysroot packages ;;
 	esac

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # For .github/workflows/ in a kernel repository. Set the variable PMCCOLLECT_URL to where
-# pmccollect is cloned from, and put your own configuration and workload in.
+# pmccollect is cloned from, and put your own configuration in.
 name: kernel-gate
 on: pull_request
 
@@ -39,8 +39,7 @@ jobs:
 
       - name: Compare them
         run: |
-          pmc-kernel-gate --fail-above 0.5 /kernels/base /kernels/new -- \
-            perf bench sched messaging -g 1 -l 20
+          pmc-kernel-gate --suite /kernels/base /kernels/new
 
       - if: always()
         run: cat kernel-gate/report.md >>"$GITHUB_STEP_SUMMARY"

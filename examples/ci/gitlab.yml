@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # For .gitlab-ci.yml in a kernel repository. Set the variable PMCCOLLECT_URL to where
-# pmccollect is cloned from, and put your own configuration and workload in.
+# pmccollect is cloned from, and put your own configuration in.
 kernel-gate:
   image: debian:12
   rules:
@@ -26,8 +26,7 @@ kernel-gate:
         make -j"$(nproc)" Image modules
       done
     - cd "$CI_PROJECT_DIR"
-    - pmc-kernel-gate --fail-above 0.5 /kernels/base /kernels/new --
-        perf bench sched messaging -g 1 -l 20
+    - pmc-kernel-gate --suite /kernels/base /kernels/new
   artifacts:
     when: always
     expose_as: kernel gate

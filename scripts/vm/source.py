@@ -60,20 +60,29 @@ def configuration(extras: Sequence[str]) -> str:
                    for name in ("pmc-vm", "small", *extras))
 
 
-def compile_kernel(work: Path, arch: Arch, wanted: str, patch: Optional[Path]) -> None:
+def cross_variables(arch: Arch, llvm: bool = False) -> list[str]:
+    return [f"ARCH={arch.kbuild}", "LLVM=1" if llvm else f"CROSS_COMPILE={arch.triplet}-"]
+
+
+def configure(source: Path, objects: Path, variables: Sequence[str], wanted: str) -> None:
+    """Make the smallest configuration that has the wanted lines."""
+    run(make("-C", source, f"O={objects}", *variables, "tinyconfig"))
+    with open(objects / ".config", "a") as config:
+        config.write(wanted)
+    run(make("-C", source, f"O={objects}", *variables, "olddefconfig"))
+
+
+def compile_kernel(work: Path, arch: Arch, wanted: str, patch: Optional[Path],
+                   llvm: bool = False) -> None:
     """Bring a workspace's objects up to date. The caller has locked them."""
-    source, objects = work / "source", work / "objects"
-    arguments: list[str | Path] = ["-C", source, f"O={objects}", f"ARCH={arch.kbuild}",
-                                   f"CROSS_COMPILE={arch.triplet}-"]
+    source, objects, variables = work / "source", work / "objects", cross_variables(arch, llvm)
     with patched(source, patch):
         configured = objects / f".configured-{digest(wanted)}"
         if not configured.exists():
             for stamp in objects.glob(".configured-*"):
                 stamp.unlink()
-            run(make(*arguments, "tinyconfig"))
-            with open(objects / ".config", "a") as config:
-                config.write(wanted)
-            run(make(*arguments, "olddefconfig"))
+            configure(source, objects, variables, wanted)
             configured.touch()
         progress(f"building the {work.name} kernel: about 10 CPU-minutes the first time")
-        run(make(*arguments, Path(arch.image).name, "modules"), variables=REPRODUCIBLE)
+        run(make("-C", source, f"O={objects}", *variables, Path(arch.image).name, "modules"),
+            variables=REPRODUCIBLE)

@@ -87,14 +87,19 @@ def module_root(tree: Path, release: str) -> Path:
     return cached(f"modules/{key}", fill)
 
 
-def built_kernel(tree: Path, wanted: Optional[Arch], exact: bool) -> Kernel:
-    tree = tree.resolve()
-    config = read_config(tree)
+def configured_arch(tree: Path, config: dict[str, str], wanted: Optional[Arch]) -> Arch:
     arch = next((arch for arch in ARCHES.values() if arch.name.upper() in config), None)
     if not arch:
         raise Failure(f"{tree} is configured for neither x86-64 nor arm64")
     if wanted and wanted != arch:
         raise Failure(f"{tree} is a kernel for {arch.name}, not {wanted.name}: drop --arch")
+    return arch
+
+
+def built_kernel(tree: Path, wanted: Optional[Arch], exact: bool) -> Kernel:
+    tree = tree.resolve()
+    config = read_config(tree)
+    arch = configured_arch(tree, config, wanted)
     check_options(tree, config, {"all", arch.name, "exact" if exact else "all"})
     for product in (arch.image, "Module.symvers"):
         if not (tree / product).exists():

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The kernel gate on a small arm64 kernel from Debian's source, before and after a patch."""
 
-import difflib
 import re
 import unittest
 from pathlib import Path
 
-from lib import BUILD, ROOT, kernels, tool, workloads
+from lib import kernels, tool, workloads
 
 ROUNDS = 100
 # A system call's file, its definition, and how often the workload makes it.
@@ -39,26 +38,21 @@ class RealPatches(unittest.TestCase):
 
     @classmethod
     def gate(cls, name, kernel, limit, status):
-        """Returns the folder of results."""
-        results = BUILD / "kernel-gate" / name
         work = workloads.build("forks_and_files.c", arch="arm64")
-        print(tool.command(ROOT / "scripts/pmc-kernel-gate", "--fail-above", limit, "--output",
-                           results, cls.base, kernel, "--", work, ROUNDS, status=status,
-                           timeout=None).stdout)
-        return results
+        # The base is measured once.
+        base = cls.base if name == "rerun" else cls.rerun / "base.json"
+        return kernels.gate(name, "--fail-above", limit, base, kernel, "--", work, ROUNDS,
+                            status=status)
 
     def patched(self, name, syscall, function, percent):
         """A kernel whose syscall calls function, at a cost of that much of the workload."""
         file, definition, calls = syscall
         totals = tool.json("diff", "base.counts", "new.counts", cwd=self.rerun)["totals"]
         total = next(row["base"] for row in totals if row["counter"] == "instructions:k")
-        old = (self.base / "source" / file).read_text()
-        start = old.index(definition)
-        new = old[:start] + WASTE % (total * percent / 100 / calls // 2)
-        new += old[start:].replace("{\n", f"{{\n\t{function}();\n", 1)
         patch = self.folder / f"{name}.patch"
-        patch.write_text("".join(difflib.unified_diff(
-            old.splitlines(True), new.splitlines(True), f"a/{file}", f"b/{file}")))
+        patch.write_text(kernels.insertion(self.base / "source", file, definition,
+                                           WASTE % (total * percent / 100 / calls // 2),
+                                           f"\t{function}();\n"))
         return kernels.build("--arch=arm64", "--patch", patch, "--output", self.folder / name)
 
     def first_blamed(self, results):

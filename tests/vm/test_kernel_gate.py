@@ -79,13 +79,17 @@ class Counts(unittest.TestCase):
 class Script(unittest.TestCase):
     def test_it_fails_a_slower_kernel_and_leaves_the_reports(self):
         folder = tool.scratch(self) / "results"
-        result = tool.command(
-            ROOT / "scripts/pmc-kernel-gate", "--arch=arm64", "--output", folder,
-            "--vm=--module=tests/planted", "--prepare",
-            "if [ $PMC_GATE_SIDE = new ]; then set softirq_loops=200000 masked_loops=1500; fi; "
-            "modprobe planted $*",
-            "6.1", "6.1", "--", workloads.build("forks_and_files.c", arch="arm64"), 20, 0,
-            "/dev/planted", status=1, timeout=None)
+        prepare = ("if [ $PMC_GATE_SIDE = new ]; then set softirq_loops=200000 masked_loops=1500; "
+                   "fi; modprobe planted $*")
+
+        def gate(base, new, *options, status):
+            return tool.command(
+                ROOT / "scripts/pmc-kernel-gate", "--arch=arm64", "--output", folder, "--runs=4",
+                "--vm=--module=tests/planted", "--prepare", prepare, *options, base, new, "--",
+                workloads.build("forks_and_files.c", arch="arm64"), 20, 0, "/dev/planted",
+                status=status, timeout=None)
+
+        result = gate("6.1", "6.1", status=1)
         self.assertRegex(result.stdout, r"(?s)^FAIL: .*runs:\n- planted_in_softirq: ")
         # Four calls, of two instructions a loop.
         before, after = re.search(r"planted_in_masked: (\d+) to ([\d,]+),", result.stdout).groups()
@@ -93,6 +97,13 @@ class Script(unittest.TestCase):
         self.assertEqual((folder / "verdict.txt").read_text(), result.stdout)
         self.assertRegex((folder / "report.md").read_text(), r"\|.*planted\\?_in\\?_softirq")
         self.assertIn("planted_in_softirq", (folder / "report.html").read_text())
+        self.assertRegex(result.stdout, r"By context:\n- softirq:")
+
+        # Kept results stand in for kernels, even for the other side of the same folder.
+        base, new = folder / "base.json", folder / "new.json"
+        self.assertIn("another --period", gate(base, new, "--period=7", status=2).stderr)
+        slower, faster = re.search(r"from (\S+) to (\S+),", result.stdout).groups()[::-1]
+        self.assertIn(f"from {slower} to {faster},", gate(new, base, status=0).stdout)
 
     def test_a_kernel_that_cannot_be_run_is_never_a_pass(self):
         folder = tool.scratch(self)
