@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What format 2 adds, in files that are made from docs/recording-format.md alone."""
 
+import struct
 import unittest
 
 from lib import tool
 from lib.format_v1 import Recording, file_header, number, record
 
-EXTENSION, FIELD, KERNEL_SYMBOL, FUTURE = 1, 6, 16, 300
+EXTENSION, FIELD, KERNEL_SYMBOL, BURST, FUTURE = 1, 6, 16, 28, 300
 
 
 def extend(made, tag, body, reads=False):
@@ -55,6 +56,32 @@ class Extensions(unittest.TestCase):
         long = Recording().switch(7).event(EXTENSION, 0, number(FUTURE, 1 << 20))
         for made in short, long:
             self.assertIn("malformed", read(made, "report", status=2).stderr)
+
+
+class Bursts(unittest.TestCase):
+    @staticmethod
+    def made(count=3, last_name=None, reads=True, cut=0):
+        made = Recording("cycles", "instructions").with_flags(2).switch(7).context("user", False)
+        call, user = 2 * made.string("syscall:read") + 1, 2 * made.string("user")
+        body = number(count) + struct.pack("<9H", call, user, last_name or call, 50, 65535,
+                                           300, 20, 40, 1)
+        extend(made.work(100_320, 1041), BURST, body[:len(body) - cut], reads=reads)
+        return made.work(7, 5).switch(0)
+
+    def test_each_of_its_contexts_has_its_own_time_and_counts(self):
+        rows = read(self.made(), "report", "--by", "context").json()["rows"]
+        self.assertEqual({row["context"]: (row["entries"], *row["values"].values())
+                          for row in rows},
+                         {"user": (0, 100_020, 1001), "syscall:read": (2, 307, 45)})
+        first, *times = (event["time_ns"] for event in read(self.made(), "dump").json()["events"]
+                         if event["type"] == "context")
+        self.assertEqual([first + 1_000_000 - time for time in times], [65585, 65535, 0])
+
+    def test_a_wrong_count_or_name_or_a_missing_part_is_refused(self):
+        for fault in ({"count": 0}, {"count": 4}, {"count": 65}, {"last_name": 999},
+                      {"reads": False}, {"cut": 1}):
+            with self.subTest(fault):
+                self.assertIn("malformed", read(self.made(**fault), "report", status=2).stderr)
 
 
 class ManyCounters(unittest.TestCase):

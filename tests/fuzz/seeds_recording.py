@@ -27,5 +27,6 @@ def write_seeds(folder):
     made = Recording("cycles", "off-cpu").with_flags(6).switch(7, "a").extension(22, 16, 0)
     made.context("user").work(5).context("syscall:futex").extension(26, 1 << 63, 0, 3, 0)
     made.extension(27, 1 << 63, 0, 3, 0).wait_for_lock("main;f", 64, "lock", 8).wake(7, "main;g")
+    made.extension(28, 2, 3, 0, 2, 0, 9, 0, 5, 0, 0, 0, reads=True)
     made.extension(21, 7, 3, 4, reads=True).extension(25, 0, tid=9).switch(7).sample("main", 9)
     (folder / "contexts").write_bytes(b"NEXT".join(made.end_run().bodies))

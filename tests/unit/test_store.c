@@ -393,7 +393,120 @@ static void a_run_of_64_counters_is_read_as_it_was_written(void)
 	leave_folder();
 }
 
-UNIT_MAIN(TEST(two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids),
+#define CONTEXTS ((size_t)40 * BATCH_EVENTS)
+
+/* Compares the contexts that are read with those that were written. */
+struct contexts {
+	struct sink sink;
+	struct catalog read;
+	size_t slot_count, seen;
+	struct event events[CONTEXTS];
+	uint64_t values[CONTEXTS][MAX_SLOTS];
+};
+
+static int compare_contexts(struct sink *sink, struct event *events, size_t count,
+			    struct error *unused maybe_unused)
+{
+	struct contexts *contexts = container_of(sink, struct contexts, sink);
+
+	for (const struct event *got = events; got < events + count; got++) {
+		const struct event *put;
+
+		if (got->type != EVENT_CONTEXT || contexts->seen++ >= CONTEXTS)
+			continue;
+		put = &contexts->events[contexts->seen - 1];
+		CU_ASSERT(got->cpu == put->cpu && got->pid == put->pid && got->tid == put->tid);
+		ASSERT_U64(got->time_ns, put->time_ns);
+		ASSERT_U64(got->context.entries, put->context.entries);
+		ASSERT_U64(got->context.borders, put->context.borders);
+		CU_ASSERT(!strcmp(catalog_text(&contexts->read, got->context.name),
+				  catalog_text(&s.catalog, put->context.name)));
+		CU_ASSERT(!got->reading == !put->reading);
+		if (!got->reading || !put->reading)
+			continue;
+		for (size_t slot = 0; slot < contexts->slot_count; slot++)
+			ASSERT_U64(got->reading[slot], put->reading[slot]);
+	}
+	return 0;
+}
+
+/* Most fit a burst, with steps up to the widest. Now and then, each thing that ends one happens. */
+static void make_contexts(struct contexts *contexts)
+{
+	struct event event = { .type = EVENT_CONTEXT, .pid = 7, .tid = 7 };
+	uint64_t values[MAX_SLOTS] = { 0 };
+	unsigned int seed = 1;
+
+	for (size_t i = 0; i < CONTEXTS; i++) {
+		int oddity = rand_r(&seed) % 200;
+		char name[] = { (char)('a' + (oddity ? i % 3 : i % 26)), 0 };
+
+		event.cpu ^= oddity == 1;
+		event.tid += oddity == 2;
+		event.time_ns += oddity == 3 ? 65536 :
+				 oddity == 4 ? UINT64_MAX :
+					       65535 - oddity % 2 * i;
+		for (size_t slot = 0; slot < contexts->slot_count; slot++)
+			values[slot] += i % 5 ? rand_r(&seed) % 65536 : 65535;
+		values[i % contexts->slot_count] += oddity == 5 ? 65536 : 0;
+		memcpy(contexts->values[i], values, sizeof(values));
+		event.reading = oddity == 6 ? NULL : contexts->values[i];
+		event.context.name = catalog_string(&s.catalog, name);
+		event.context.entries = oddity == 7 ? 2 : i % 2;
+		event.context.borders = oddity == 8 ? 0 : oddity == 9 ? 2 : 1;
+		contexts->events[i] = event;
+	}
+}
+
+static void check_contexts(size_t slot_count)
+{
+	auto_free struct contexts *contexts = calloc(1, sizeof(*contexts));
+	auto_vec byte_vec bytes = { 0 };
+	struct writer *writer;
+	struct run *run;
+
+	script_init(&s);
+	run = catalog_add_run(&s.catalog);
+	for (; run->slot_count < slot_count; run->slot_count++) {
+		char name[] = { 'c', (char)('0' + run->slot_count), 0 };
+
+		run->slot_counters[run->slot_count] = catalog_counter(&s.catalog, name, &err);
+	}
+	vec_last(&s.catalog.counters)->nanoseconds = true;
+	contexts->slot_count = slot_count;
+	contexts->sink.take = compare_contexts;
+	make_contexts(contexts);
+	writer = writer_new(FILE_NAME, false, &s.catalog, NULL, &err);
+	s.sink = writer_sink(writer);
+	script_send(&s, event_of(EVENT_RUN_BEGIN));
+	for (size_t i = 0; i < CONTEXTS; i += BATCH_EVENTS) {
+		CU_ASSERT(sink_take(s.sink, &contexts->events[i], BATCH_EVENTS, &err) == 0);
+		CU_ASSERT(i % 1024 || writer_flush(writer, &err) == 0);
+	}
+	script_send(&s, event_of(EVENT_RUN_END));
+	writer_free(writer);
+
+	CU_ASSERT(file_read_all(FILE_NAME, SIZE_MAX, &bytes) == 0);
+	catalog_init(&contexts->read);
+	CU_ASSERT(input_read_memory(&recording_format, bytes.items, bytes.count,
+				    &(struct source_options){ 0 }, &contexts->read, &contexts->sink,
+				    &err) == 0);
+	ASSERT_U64(contexts->seen, CONTEXTS);
+	catalog_fini(&contexts->read);
+	script_fini(&s);
+}
+
+static void contexts_are_read_as_they_were_written_in_bursts_or_not(void)
+{
+	enter_folder();
+	check_contexts(1);
+	check_contexts(2);
+	check_contexts(MAX_SLOTS);
+	leave_folder();
+}
+
+UNIT_MAIN(TEST(contexts_are_read_as_they_were_written_in_bursts_or_not),
+	  TEST(two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids),
 	  TEST(a_run_of_64_counters_is_read_as_it_was_written),
 	  TEST(after_a_cut_at_any_byte_every_whole_chunk_opens),
 	  TEST(damage_at_any_byte_costs_only_its_own_chunk),

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/event_reader.h"
 
+#include "store/burst.h"
+
 /* A tag that is not listed gives 0, which is no type that is stored. */
 #define TYPE_OF_TAG(type, tag) [tag] = EVENT_##type,
 static const uint8_t stored_types[] = { STORED_EVENTS(TYPE_OF_TAG) };
@@ -323,12 +325,51 @@ static inline void get_common(struct event_reader *reader, uint8_t tag, struct b
 		get_stack(reader, in, &event->stack);
 }
 
+/* Send each context of a burst. @head has the time of the last, and the CPU has its reading. */
+static out_of_line int send_burst(struct event_reader *reader, struct bytes *in, struct event head,
+				  struct error *err)
+{
+	struct cpu_codec *cpu = &reader->cpu->codec;
+	struct batch *batch = &reader->batch;
+	struct burst burst;
+
+	in->overrun |= !head.reading;
+	burst_decode(in, reader->slot_count, &burst);
+	if (in->overrun)
+		return 0;
+	head.type = EVENT_CONTEXT;
+	head.context.borders = 1;
+	head.time_ns -= burst_rise(&burst, 0);
+	for (uint32_t slot = 0; slot < reader->slot_count; slot++)
+		cpu->values[slot] -= burst_rise(&burst, 1 + slot);
+
+	for (size_t i = 0; i < burst.count; i++) {
+		uint64_t *reading = &reader->readings[batch->count * reader->slot_count];
+		uint16_t name = le16toh(burst.names[i]);
+
+		head.context.name = table_reader_string_of(reader->tables, name / 2, in);
+		if (in->overrun)
+			return 0;
+		cpu->context = head.context.name;
+		head.context.entries = name % 2;
+		head.time_ns += le16toh(burst.steps[0][i]);
+		head.reading = reading;
+		for (uint32_t slot = 0; slot < reader->slot_count; slot++)
+			reading[slot] = cpu->values[slot] += le16toh(burst.steps[1 + slot][i]);
+		batch->events[batch->count] = head;
+		if (batch_commit(batch, err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
+
 /*
- * The rest of an event that is not a sample. False for an extension that a later release has
- * defined. If that had a reading, its window joins the CPU's next one.
+ * The rest of an event that is not a sample. Returns 1 if it is to be sent, or a failure. Returns 0
+ * for a burst, which is sent here, and for an extension that a later release has defined. If that
+ * had a reading, its window joins the CPU's next one.
  */
-static bool get_rest(struct event_reader *reader, uint8_t tag, struct bytes *in,
-		     struct event *event)
+static int get_rest(struct event_reader *reader, uint8_t tag, struct bytes *in, struct event *event,
+		    struct error *err)
 {
 	if (likely((tag & TAG_TYPE_MASK) != TAG_EXTENSION)) {
 		in->overrun |= !event->type;
@@ -337,13 +378,19 @@ static bool get_rest(struct event_reader *reader, uint8_t tag, struct bytes *in,
 		uint64_t number = bytes_varint(in);
 		struct bytes body = bytes_split(in, bytes_varint(in));
 
+		if (number == TAG_BURST && !in->overrun) {
+			int status = send_burst(reader, &body, *event, err);
+
+			in->overrun |= body.overrun;
+			return status;
+		}
 		event->type = number < ARRAY_SIZE(stored_types) ? stored_types[number] : 0;
 		get_details(reader, &body, event);
 		in->overrun |= body.overrun || number <= TAG_TYPE_MASK;
 		reader->tables->catalog->census.unknown_records += !event->type;
 	}
 	cpu_codec_follow(&reader->cpu->codec, event);
-	return event->type;
+	return event->type != 0;
 }
 
 int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct error *err)
@@ -355,7 +402,6 @@ int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct e
 	while (status >= 0 && !in.overrun && bytes_left(&in) && *in.at & TAG_EVENT) {
 		struct event *event = &batch->events[batch->count];
 		uint8_t tag = bytes_u8(&in);
-		bool is_known = true;
 
 		if (tag == TAG_CPU_CHANGE) {
 			change_cpu(reader, (int32_t)get_below(&in, MAX_CPUS + 1) - 1);
@@ -364,15 +410,16 @@ int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct e
 		get_common(reader, tag, &in, event);
 		if (likely(event->type == EVENT_SAMPLE)) {
 			event->sample.trigger_slot = get_below(&in, MAX(reader->slot_count, 1));
+			status = 1;
 		} else {
 			*chunk = in;
-			is_known = get_rest(reader, tag, chunk, event);
+			status = get_rest(reader, tag, chunk, event, err);
 			in = *chunk;
 		}
-		if (likely(is_known && !in.overrun))
+		if (likely(status > 0 && !in.overrun))
 			status = event_may_share_batch(event) ? batch_commit(batch, err) :
 								batch_send(batch, event, err);
 	}
 	*chunk = in;
-	return status;
+	return MIN(status, 0);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/event_writer.h"
 
+#include "store/burst.h"
+
+#define SHORTEST_BURST 8 /* fewer contexts compress better one by one */
 #define NO_CPU_YET INT32_MIN
 #define PLACE_SHIFT (64 - __builtin_ctz(RECENT_COUNT)) /* leaves the top bits of a hash */
 
@@ -216,6 +219,28 @@ static in_line uint8_t *encode_context(uint8_t *out, struct encoder *encoder,
 	return out;
 }
 
+/* Encode one or more contexts from *@next on, and leave it at the last. */
+static out_of_line uint8_t *encode_contexts(uint8_t *out, struct encoder encoder,
+					    const struct event **next, const struct event *end)
+{
+	const struct event *event = *next;
+	struct burst burst;
+
+	burst.count = 0;
+	if (end - event >= SHORTEST_BURST)
+		burst_gather(event, end, &encoder.writer->tables->tables[TABLE_STRINGS],
+			     encoder.slot_count, &burst);
+	*next += MAX(burst.count, 1) - 1;
+	if (burst.count < SHORTEST_BURST) {
+		for (; event <= *next; event++)
+			out = encode_context(out, &encoder, event);
+		return out;
+	}
+	out = encode_head(out, &encoder, *next, TAG_EXTENSION);
+	encoder.cpu->context = (*next)->context.name;
+	return burst_encode(encode_varint(out, TAG_BURST), &burst, encoder.slot_count);
+}
+
 static uint8_t *encode_string(uint8_t *out, struct event_writer *writer, uint32_t string)
 {
 	return encode_varint(out, table_writer_string(writer->tables, string));
@@ -351,14 +376,18 @@ static const struct event *put_stretch(struct event_writer *writer, const struct
 	vec_reserve(pending, pending->count + (end - event) * MAX_EVENT_BYTES +
 				     2 * blocks * MAX_VARINT_BYTES);
 	out = pending->items + pending->count;
-	/* Switches, wake-ups and contexts far outnumber the rest, so their code is in line. */
+	/* Switches and wake-ups far outnumber the rest, so their code is in line. */
 	for (int32_t cpu = event->cpu; event < end && event->cpu == cpu; event++) {
 		if (event->type == EVENT_SWITCH) {
 			out = encode_switch(out, &encoder, event);
 		} else if (event->type == EVENT_WAKEUP) {
 			out = encode_head(out, &encoder, event, stored_tags[EVENT_WAKEUP]);
 		} else if (event->type == EVENT_CONTEXT) {
-			out = encode_context(out, &encoder, event);
+			const struct event *last = event;
+
+			out = encode_contexts(out, encoder, &last, end);
+			event = last;
+			encoder.time_ns = event->time_ns;
 		} else {
 			out = encode_other(out, encoder, event);
 			encoder.time_ns = event->time_ns;

@@ -63,6 +63,7 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 	X(METER, 20) X(CONTEXT, 21) X(OVERHEAD, 22) X(WAKER, 23) X(WAIT, 24) X(ASLEEP, 25) \
 	X(CONTEND, 26) X(ACQUIRE, 27)
 /* clang-format on */
+#define TAG_BURST 28 /* several events of type CONTEXT: see burst.h */
 
 /* A context's name is stored times this, plus what its window has. */
 #define CONTEXT_FORMS 4

@@ -28,11 +28,6 @@ size_t table_writer_pending_bytes(const struct table_writer *writer)
 	return bytes;
 }
 
-static uint32_t known_id(const struct written_table *table, uint32_t entry)
-{
-	return entry < table->ids.count ? table->ids.items[entry] : 0;
-}
-
 static uint32_t assign_id(struct written_table *table, uint32_t entry)
 {
 	return *vec_slot(&table->ids, entry) = ++table->size;
@@ -49,8 +44,8 @@ uint32_t table_writer_string(struct table_writer *writer, uint32_t string)
 {
 	struct written_table *table = &writer->tables[TABLE_STRINGS];
 
-	if (!string || known_id(table, string))
-		return known_id(table, string);
+	if (!string || written_id(table, string))
+		return written_id(table, string);
 	put_text(&table->pending, catalog_text(writer->catalog, string));
 	return assign_id(table, string);
 }
@@ -63,8 +58,8 @@ uint32_t table_writer_binary(struct table_writer *writer, uint32_t id)
 	byte_vec *out = &table->pending;
 
 	/* The bias may become known only when the file is first read: then it is defined again. */
-	if (!id || (known_id(table, id) && *bias == binary->address_bias))
-		return known_id(table, id);
+	if (!id || (written_id(table, id) && *bias == binary->address_bias))
+		return written_id(table, id);
 	*bias = binary->address_bias;
 	put_varint(out, binary->kind);
 	put_varint(out, table_writer_string(writer, binary->path));
@@ -82,8 +77,8 @@ static uint32_t write_symbol(struct table_writer *writer, uint32_t id)
 	struct written_table *table = &writer->tables[TABLE_SYMBOLS];
 	byte_vec *out = &table->pending;
 
-	if (!id || known_id(table, id))
-		return known_id(table, id);
+	if (!id || written_id(table, id))
+		return written_id(table, id);
 	put_varint(out,
 		   (uint64_t)table_writer_binary(writer, symbol->binary) << 1 | symbol->synthetic);
 	put_reference(out, &writer->tables[TABLE_STRINGS],
@@ -102,8 +97,8 @@ static uint32_t write_frame(struct table_writer *writer, uint32_t id)
 	struct frame frame;
 	uint64_t binary;
 
-	if (known_id(table, id))
-		return known_id(table, id);
+	if (written_id(table, id))
+		return written_id(table, id);
 	if (writer->namer.name)
 		writer->namer.name(writer->namer.argument, id);
 	frame = code->frames.items[id];
@@ -124,13 +119,13 @@ uint32_t table_writer_stack(struct table_writer *writer, uint32_t stack)
 	struct written_table *table = &writer->tables[TABLE_STACKS];
 	const struct code *code = &writer->catalog->code;
 
-	if (likely(!stack || known_id(table, stack)))
-		return known_id(table, stack);
+	if (likely(!stack || written_id(table, stack)))
+		return written_id(table, stack);
 	/* Only the frames inside the deepest stack that is already stored. */
-	for (writer->path.count = 0; stack && !known_id(table, stack);
+	for (writer->path.count = 0; stack && !written_id(table, stack);
 	     stack = code->stacks.items[stack].parent)
 		vec_push(&writer->path, stack);
-	put_varint(&table->pending, stack ? table->size + 1 - known_id(table, stack) : 0);
+	put_varint(&table->pending, stack ? table->size + 1 - written_id(table, stack) : 0);
 	put_varint(&table->pending, writer->path.count);
 	for (size_t i = writer->path.count; i--;) {
 		uint32_t frame = write_frame(writer, code_leaf(code, writer->path.items[i]));

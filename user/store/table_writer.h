@@ -30,6 +30,12 @@ void table_writer_next_chunk(struct table_writer *writer);
 
 size_t table_writer_pending_bytes(const struct table_writer *writer);
 
+/* The file's id for @entry, or 0 if it has none yet. */
+static inline uint32_t written_id(const struct written_table *table, uint32_t entry)
+{
+	return entry < table->ids.count ? table->ids.items[entry] : 0;
+}
+
 uint32_t table_writer_string(struct table_writer *writer, uint32_t string);
 uint32_t table_writer_binary(struct table_writer *writer, uint32_t id);
 uint32_t table_writer_stack(struct table_writer *writer, uint32_t stack);

@@ -23,12 +23,16 @@ void context_decoder_fini(struct context_decoder *decoder);
 void decode_irq_name(struct context_decoder *decoder, const struct pmcsample_irq *irq);
 uint32_t decode_new_context(struct context_decoder *decoder, uint64_t context);
 
+/* A string id; or 0 for an interrupt, and for a context that is new. */
+static inline uint32_t decode_known_context(const struct context_decoder *decoder, uint64_t context)
+{
+	return likely(context < NUMBERED_CONTEXTS) ? decoder->names[context] : 0;
+}
+
 /* A string id. */
 static inline uint32_t decode_context(struct context_decoder *decoder, uint64_t context)
 {
-	if (likely(context < NUMBERED_CONTEXTS && decoder->names[context]))
-		return decoder->names[context];
-	return decode_new_context(decoder, context);
+	return decode_known_context(decoder, context) ?: decode_new_context(decoder, context);
 }
 
 struct wait decode_wait(struct context_decoder *decoder, const struct pmcsample_wait *record);

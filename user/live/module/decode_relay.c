@@ -236,18 +236,21 @@ static in_line void fill_wakeup(struct event *event, const struct on_cpu *on,
 	event->reading = NULL;
 }
 
-static in_line void fill_context(struct event *event, const struct relay_cpu *cpu,
-				 const struct pmcsample_context *context, uint64_t time_ns)
+static in_line void fill_context(struct event *event, const struct on_cpu *on,
+				 const struct pmcsample_context *context, uint32_t name,
+				 uint64_t time_ns)
 {
+	uint32_t entries = context->entries, borders = context->borders;
+
 	event->type = EVENT_CONTEXT;
-	event->cpu = cpu->on.cpu;
-	event->pid = cpu->on.pid;
-	event->tid = cpu->on.tid;
+	event->cpu = on->cpu;
+	event->pid = on->pid;
+	event->tid = on->tid;
 	event->time_ns = time_ns;
 	event->reading = (const uint64_t *)context->values;
-	event->context.name = decode_context(&cpu->relay->contexts, context->context);
-	event->context.entries = context->entries;
-	event->context.borders = context->borders;
+	event->context.name = name;
+	event->context.entries = entries;
+	event->context.borders = borders;
 }
 
 /* A header's type, detail and size as one word, to test them at once. */
@@ -321,35 +324,43 @@ static int batch_switches(struct relay_cpu *cpu, uint64_t limit_ns, struct error
 	return 0;
 }
 
-/* Add the contexts that come next. Call only just after one: then the CPU is known to be measured. */
-static int batch_contexts(struct relay_cpu *cpu, uint64_t limit_ns, struct error *err)
+/* Like fill_batch(), for contexts. It calls nothing, so that all it needs stays in registers. */
+static out_of_line void fill_contexts(struct relay_cpu *cpu, uint64_t limit_ns)
 {
 	struct tracker *tracker = cpu->tracker;
-	struct lane *lane = cpu->lane;
+	const struct context_decoder *decoder = &cpu->relay->contexts;
 	const size_t size = sizeof(struct pmcsample_context) + cpu->relay->values_size;
 	const uint32_t shape = SHAPE(PMCSAMPLE_RECORD_CONTEXT, UINT8_MAX, size);
+	const struct on_cpu on = cpu->on;
+	const uint8_t *at = cpu->lane->at;
+	size_t most = MIN((cpu->lane->end - at) / size, BATCH_EVENTS - tracker->batch.count);
+	struct event *event = &tracker->batch.events[tracker->batch.count], *end = event + most;
+	uint64_t now_ns = tracker->now_ns;
 
-	for (;;) {
-		size_t most =
-			MIN((lane->end - lane->at) / size, BATCH_EVENTS - tracker->batch.count);
-		struct event *event = &tracker->batch.events[tracker->batch.count],
-			     *end = event + most;
-		const uint8_t *at = lane->at;
-		uint64_t now_ns = tracker->now_ns;
+	for (; event < end && is_due((const void *)at, shape, now_ns, limit_ns); at += size) {
+		const struct pmcsample_context *context = (const void *)at;
+		uint32_t name = decode_known_context(decoder, context->context);
 
-		for (; event < end && is_due((const void *)at, shape, now_ns, limit_ns);
-		     at += size) {
-			now_ns = ((const struct pmcsample_header *)at)->time_ns;
-			fill_context(event++, cpu, (const void *)at, now_ns);
-		}
-		tracker->batch.count = event - tracker->batch.events;
-		tracker->now_ns = now_ns;
-		lane->at = at;
-		if (tracker->batch.count < BATCH_EVENTS)
-			return 0;
-		if (batch_flush(&tracker->batch, err) < 0)
+		if (!name)
+			break;
+		now_ns = context->header.time_ns;
+		fill_context(event++, &on, context, name, now_ns);
+	}
+	tracker->batch.count = event - tracker->batch.events;
+	tracker->now_ns = now_ns;
+	cpu->lane->at = at;
+}
+
+/* Call only just after a context: then the CPU is known to be measured. */
+static int batch_contexts(struct relay_cpu *cpu, uint64_t limit_ns, struct error *err)
+{
+	struct batch *batch = &cpu->tracker->batch;
+
+	while (fill_contexts(cpu, limit_ns), batch->count == BATCH_EVENTS) {
+		if (batch_flush(batch, err) < 0)
 			return error_result(err);
 	}
+	return 0;
 }
 
 static int take_context(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -360,7 +371,8 @@ static int take_context(struct relay_cpu *cpu, const void *record, struct error 
 	if (unlikely(cpu->on.cpu == CPU_UNKNOWN))
 		return fail_damaged(cpu, err);
 	tracker->now_ns = MAX(tracker->now_ns, context->header.time_ns);
-	fill_context(&tracker->batch.events[tracker->batch.count], cpu, context, tracker->now_ns);
+	fill_context(&tracker->batch.events[tracker->batch.count], &cpu->on, context,
+		     decode_context(&cpu->relay->contexts, context->context), tracker->now_ns);
 	return batch_commit(&tracker->batch, err);
 }
 
