@@ -3,13 +3,13 @@
 
 import unittest
 
-from lib import survival
+from lib import counts, survival
 from lib.guest import Guest
 from lib.kernels import debug_kernel
 from lib.survival import PROGRAMS, TEST_PMU, audits, module_step
 
-CHECKED = Guest(kernel=debug_kernel, programs=PROGRAMS, modules=[TEST_PMU], append="nohz_full=1",
-                qemu="newest", timeout=3600)
+CHECKED = Guest(kernel=debug_kernel, programs={**PROGRAMS, **counts.programs("calls")},
+                modules=[TEST_PMU], append="nohz_full=1", qemu="newest", timeout=3600)
 DEBUGFS = "test -e /sys/kernel/debug/kmemleak || mount -t debugfs none /sys/kernel/debug"
 
 
@@ -29,6 +29,17 @@ class Paths(unittest.TestCase):
         audit = outcome.json()
         self.assertGreater(audit["marked_stacks"], 0)
         self.assertGreater(audit["domains"]["/bench/a"], 0)
+
+    @module_step(CHECKED, """
+        for command in "stat --save stat -o /dev/null" "record --off-cpu -o record"; do
+            pmccollect $command -a --contexts -e cpu-clock -- sh -c 'kmload storm 1; calls 500'
+        done
+        """)
+    def test_the_collectors_contexts_pass_the_checkers_summed_and_one_by_one(self, outcome):
+        for file in "stat", "record":
+            rows = counts.rows(outcome, "context", "--comm", "calls", file=file)
+            self.assertEqual(rows["syscall:getppid"]["entries"], 500)
+            counts.assert_ledger_closes(self, counts.read(outcome, "info", file=file))
 
     @module_step(CHECKED, """
         kmtest watch $SAMPLE sh -ec 'for n in $(seq 40); do modprobe testpmu; rmmod testpmu; done'
