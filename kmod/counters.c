@@ -143,6 +143,13 @@ static void set_first_period(struct perf_event *event, u64 period)
 	local64_set(&event->hw.period_left, period);
 }
 
+static void update_peekable(struct pmc_counter *counter)
+{
+	bool can_peek = counter->source == PMC_SOURCE_PMU && pmc_arch_can_peek(counter->event);
+
+	counter->peekable = can_peek ? counter->event : NULL;
+}
+
 static int open_counter(struct pmc_counters *counters, struct pmc_counter *counter,
 			const struct pmc_config *config, unsigned int cpu,
 			perf_overflow_handler_t overflow, struct pmcsample_error *error)
@@ -177,6 +184,7 @@ static int open_counter(struct pmc_counters *counters, struct pmc_counter *count
 	counter->event = event;
 	if (!counts_own_cpu(event, cpu))
 		return pmc_refuse(error, PMCSAMPLE_CAUSE_UNCHARGEABLE, EOPNOTSUPP);
+	update_peekable(counter);
 	if (event->attr.exclude_guest && !(asked->flags & PMCSAMPLE_COUNTER_EXCLUDE_GUEST))
 		pmc_counters_flag(counters, &counters->health.host_only, counter->index);
 	if (asked->period)
@@ -199,6 +207,7 @@ static void close_counter(struct pmc_counter *counter)
 	if (counter->event)
 		perf_event_release_kernel(counter->event);
 	counter->event = NULL;
+	counter->peekable = NULL;
 	counter->source = PMC_SOURCE_NONE;
 }
 
@@ -270,6 +279,7 @@ void pmc_counters_turn(struct pmc_counters *counters, unsigned int set, u64 time
 		if (!counter->sets || !counter->event)
 			continue;
 		counter->source = is_in_set(counter, set) ? PMC_SOURCE_PMU : PMC_SOURCE_NONE;
+		update_peekable(counter);
 		counter->offset = counter->value - pmc_counter_raw(counters, counter, time_ns);
 	}
 }

@@ -10,6 +10,7 @@
 #include <linux/perf_event.h>
 
 #include "arch/arch.h"
+#include "arch/pmu.h"
 #include "budget.h"
 #include "config.h"
 #include "period.h"
@@ -21,6 +22,7 @@ struct pmc_counter {
 	u32 flags; /* as asked */
 	u32 sets;
 	struct perf_event *event;
+	struct perf_event *peekable; /* the same, while it counts and arch/pmu.h can read it */
 	u64 offset; /* added to the source's raw count to give the value */
 	u64 value; /* at the latest reading */
 	u64 switches; /* the raw count of PMC_SOURCE_SWITCHES */
@@ -100,8 +102,12 @@ static inline void pmc_counters_flag(struct pmc_counters *counters, u32 *mask, u
 static __always_inline u64 pmc_counter_raw(struct pmc_counters *counters,
 					   struct pmc_counter *counter, u64 time_ns)
 {
-	struct perf_event *event = counter->event;
+	struct perf_event *event = counter->peekable;
+	u64 count;
 
+	if (likely(event && pmc_arch_peek_count(event, &count)))
+		return count;
+	event = counter->event;
 	if (likely(counter->source == PMC_SOURCE_PMU)) {
 		if (likely(event->state == PERF_EVENT_STATE_ACTIVE)) {
 			if (likely(!(event->hw.state & PERF_HES_STOPPED)))
@@ -118,18 +124,37 @@ static __always_inline u64 pmc_counter_raw(struct pmc_counters *counters,
 	return counter->switches;
 }
 
+static __always_inline u64 pmc_counter_read(struct pmc_counters *counters,
+					    struct pmc_counter *counter, u64 time_ns)
+{
+	u64 value = pmc_counter_raw(counters, counter, time_ns) + counter->offset;
+
+	/* An NMI inside the driver's own update sees a count that is slightly stale. */
+	if (unlikely((s64)(value - counter->value) < 0))
+		return counter->value;
+	counter->value = value;
+	return value;
+}
+
 static __always_inline void pmc_counters_read(struct pmc_counters *counters, u64 time_ns)
 {
 	struct pmc_counter *counter = counters->each;
 	struct pmc_counter *end = counter + counters->count;
-	u64 value;
 
 	do {
-		value = pmc_counter_raw(counters, counter, time_ns) + counter->offset;
+		pmc_counter_read(counters, counter, time_ns);
+	} while (++counter < end);
+}
 
-		/* An NMI inside the driver's own update sees a count that is slightly stale. */
-		if (likely((s64)(value - counter->value) > 0))
-			counter->value = value;
+/* The same, and store each value in @values too. */
+static __always_inline void pmc_counters_read_into(struct pmc_counters *counters, u64 time_ns,
+						   u64 *values)
+{
+	struct pmc_counter *counter = counters->each;
+	struct pmc_counter *end = counter + counters->count;
+
+	do {
+		*values++ = pmc_counter_read(counters, counter, time_ns);
 	} while (++counter < end);
 }
 

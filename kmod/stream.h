@@ -182,6 +182,18 @@ static __always_inline void pmc_stream_read_counters(struct pmc_cpu *cpu)
 	pmc_counters_read(&cpu->counters, cpu->buffer.time_ns);
 }
 
+/* Where contexts are not summed: one border into @context, with the counters read into its record. */
+static __always_inline void pmc_stream_border(struct pmc_cpu *cpu, u64 context, bool enters)
+{
+	u64 *values = pmc_stream_context_record(cpu, context, enters, 1);
+
+	cpu->context = context;
+	if (likely(values))
+		pmc_counters_read_into(&cpu->counters, cpu->buffer.time_ns, values);
+	else
+		pmc_stream_read_counters(cpu);
+}
+
 /*
  * Write a reading with the values that were last read, and with cpu->who as the thread from here
  * on. Returns the @extra_bytes that follow it, or NULL if it was dropped.

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sched.h>
 #include <linux/stacktrace.h>
+#include <linux/string.h>
 #include <linux/uaccess.h>
 #include <asm/pointer_auth.h>
 
 #include "arch.h"
 #include "pmcsample_tally.h"
+#include "pmu.h"
 
 /* No exported unwinder starts from registers, so walk from here and drop the handler's frames. */
 void pmc_arch_kernel_callchain(struct pt_regs *regs, struct pmc_callchain *chain)
@@ -29,6 +31,19 @@ bool pmc_arch_has_saved_user_regs(const struct pt_regs *regs)
 bool pmc_arch_overflows_are_nmis(void)
 {
 	return system_uses_irq_prio_masking();
+}
+
+/*
+ * Only PMUv3's driver gives these names; Apple's cores have other registers. Its flags mark a 64-bit
+ * event, which may span two counters. Without an interrupt, only the driver's reads catch a wrap.
+ */
+bool pmc_arch_can_peek(const struct perf_event *event)
+{
+	const struct pmu *pmu = event->pmu;
+
+	return PMC_KNOWS_PMUV3_INDEXES && pmu->name &&
+	       (strstarts(pmu->name, "armv8_") || strstarts(pmu->name, "armv9_")) &&
+	       !(pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT) && !event->hw.flags;
 }
 
 bool pmc_arch_is_compat(struct pt_regs *user)

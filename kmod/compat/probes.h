@@ -11,6 +11,9 @@
 #include <linux/sched.h>
 #include <trace/events/lock.h>
 #include <trace/events/sched.h>
+#ifdef CONFIG_ARM64
+#include <linux/perf/arm_pmu.h>
+#endif
 
 #define HAS_TYPE(expression, type) _Static_assert(__same_type(expression, type), "")
 #define FIELD(type, name) (((type *)0)->name)
@@ -34,6 +37,14 @@ HAS_TYPE(vm_flags_set, void(struct vm_area_struct *, vm_flags_t));
 
 #line 1 "PMC_LACKS_MODULE_MEM" /* 6.4 */
 HAS_TYPE(FIELD(struct module, mem[0].base), void *);
+
+#ifdef CONFIG_ARM64
+#line 1 "PMC_LACKS_ARM_PMU_CNTR_MASK" /* 6.12 */
+HAS_TYPE(FIELD(struct arm_pmu, cntr_mask[0]), unsigned long);
+
+#line 1 "PMC_LACKS_ARM_PMU_NUM_EVENTS" /* until 6.12 */
+HAS_TYPE(FIELD(struct arm_pmu, num_events), int);
+#endif
 
 #line 1 "PMC_LACKS_PLAIN_PERF_ALLOW_KERNEL" /* 6.15 */
 HAS_TYPE(perf_allow_kernel, int(void));

@@ -112,7 +112,8 @@ def contexts(place):
     for command in "record", "stat":
         yield Figure(f"A system call under {command} --contexts, {place.unit}",
                      calls.cost(command).each, at_most=limit)
-        yield Figure("  the same with one counter", calls.cost(f"{command}-one").each)
+        yield Figure("  the same with one counter", calls.cost(f"{command}-one").each,
+                     at_most=limit)
     if place.in_instructions:
         jittery = costs.Trial(Guest("arm64", cpus=1, programs=costs.PROGRAMS), "jitter-calls",
                               "load calls $length", (4_000, 24_000),

@@ -186,12 +186,11 @@ class Overhead(unittest.TestCase):
         self.assertIn("--subtract-overhead",
                       tool.run("report", "--by", "context", "-i", out.path("stat1000")).stdout)
 
-    def test_a_system_call_costs_no_more_than_it_has(self):
-        """These guard what was reached. The target is in the benchmark's row `contexts`."""
-        for label, most in ("record", 1450), ("stat", 1030):
+    def test_a_system_call_costs_at_most_900_instructions_and_12_bytes(self):
+        for label in "record", "stat":
             cost = COST.cost(label)
             print(f"{label}: {cost.each:.0f} instructions and {cost.bytes_each:.2f} bytes a call")
-            self.assertLess(cost.each, most)
+            self.assertLess(cost.each, 900)
             self.assertLess(cost.bytes_each, 12)
             self.assertEqual(tool.json("info", "-i", cost.recording)["lost_records"], 0)
 

@@ -4,14 +4,14 @@
 import errno
 import unittest
 
-from lib import survival, tool
+from lib import counts, survival, tool
 from lib.guest import Guest
 from lib.survival import PROGRAMS, TEST_PMU, audits, module_step, total
 
 X86 = Guest(programs=PROGRAMS, modules=[TEST_PMU], qemu_opts="-smp 2,maxcpus=3")
 TICKLESS_RT = Guest(kernel="6.12-rt", programs=PROGRAMS, modules=[TEST_PMU],
                     append="nohz_full=1 isolcpus=1 maxcpus=1")
-ARM = Guest("arm64", exact=True, programs=PROGRAMS)
+ARM = Guest("arm64", exact=True, programs={**PROGRAMS, **counts.programs("calls")})
 
 CAUSE_UNCHARGEABLE, CAUSE_NO_FIT, CAUSE_POLICY = 7, 8, 9
 LEDGER_PARTS = "attributed", "unsampled", "other", "idle", "lost"
@@ -68,6 +68,28 @@ class Refusals(unittest.TestCase):
 
 
 class Counting(unittest.TestCase):
+    @module_step(ARM, """
+        user=0:2 kernel=0:1
+        kmtest watch -e $CYCLES:$kernel -e $INSTRUCTIONS:$user -e $INSTRUCTIONS:$kernel \\
+            -e $INSTRUCTIONS -e $CYCLES:$user -e $INSTRUCTIONS:$kernel -e $CYCLES calls 1 20000000
+        """)
+    def test_each_of_the_pmus_registers_is_read_for_its_own_event(self, outcome):
+        """No two neighbours count alike. The module reads them without the driver."""
+        counted = [ledger["target"] for ledger in outcome.json()["ledger"]]
+        user, kernel = 20_000_000, counted[0]
+        self.assertTrue(0 < kernel < user / 2, kernel)
+        for count, expected in zip(counted, (kernel, user, kernel, user + kernel, user, kernel,
+                                             user + kernel), strict=True):
+            self.assertAlmostEqual(count, expected, delta=expected / 100)
+
+    @module_step(ARM, "kmtest watch -e $CLOCK -e $CYCLES -e $CYCLES sleep 5")
+    def test_a_count_goes_on_past_the_32_bits_of_its_register(self, outcome):
+        # The emulated CPU has a cycle each nanosecond, and its sleep takes no real time.
+        clock, *cycles = (total(outcome.json(), counter) for counter in range(3))
+        self.assertGreater(clock, 1 << 32)
+        for count in cycles:
+            self.assertAlmostEqual(count / clock, 1, delta=0.001)
+
     @module_step(ARM, """
         for pages in 1000 3000; do kmtest watch -e $FAULTS:1 kmload faults $pages; done
         """)
