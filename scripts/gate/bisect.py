@@ -1,25 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""--bisect: git chooses the commits, and the gate judges them."""
+"""--bisect: building and judging the commits that the search asks for."""
 
 import argparse
 import contextlib
 import time
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Optional
 
 from vm.arch import ARCHES, ARM64
-from vm.host import Failure, make, run, say
+from vm.host import Failure, digest, make, run, say
 from vm.source import REPRODUCIBLE, configuration, configure, cross_variables
 from vm.tree import configured_arch, read_config, toolchain
 
 from .method import method_for
 from .report import write_reports
-from .results import Results, measure, remove
+from .results import Results, conditions, measure
+from .search import Step, git, search
 from .verdict import Verdict, judge
-
-
-def git(*arguments: str) -> str:
-    return run(["git", *arguments]).strip()
 
 
 def title(commit: str) -> str:
@@ -51,8 +48,6 @@ def ends_of(span: str) -> tuple[str, str]:
                       "or start from their 'git merge-base'")
     if git("status", "--porcelain", "--untracked-files=no"):
         raise Failure("the tree has uncommitted changes: commit or stash them")
-    if Path(git("rev-parse", "--git-path", "BISECT_START")).exists():
-        raise Failure("a bisection is already under way: end it with 'git bisect reset'")
     return commits[0], commits[1]
 
 
@@ -61,7 +56,6 @@ class Commits:
 
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        self.folder = options.output / "commits"
         self.build = Path(options.kernels[0] if options.kernels else
                           "." if Path(".config").exists() else options.output / "build").resolve()
         if options.kernels or (self.build / ".config").exists():
@@ -75,11 +69,12 @@ class Commits:
         self.method = method_for(self.arch, options.suite)
         self.config = (self.build / ".config").read_bytes()
         self.vm_options: tuple[str, ...] = ()
-        remove(self.folder)
-        self.folder.mkdir()
+        self.broken: dict[str, Failure] = {}
 
     def results(self, commit: str) -> Results:
-        return Results(self.folder / commit[:12])
+        """The name holds all else that they depend on, so that a later bisection can use them."""
+        key = digest(self.config, conditions(self.options, self.arch))
+        return Results(self.options.output / "commits" / f"{commit[:12]}-{key}")
 
     def compile(self, commit: str) -> None:
         git("checkout", "--quiet", "--detach", commit)
@@ -93,112 +88,89 @@ class Commits:
             log.write_text(f"{failure}\n")
             raise Failure(f"it does not build: see {log}") from None
 
-    def measure(self, commit: str, side: str = "new") -> Results:
+    def measure(self, commit: str, side: str) -> Results:
         results = self.results(commit)
-        if results.path("json").exists():
-            return results
-        say(f"building and measuring {title(commit)}")
-        try:
-            self.compile(commit)
-            started = time.monotonic()
-            measure(self.options, self.arch, str(self.build), side, results, self.vm_options)
-        except Failure as failure:
-            raise Failure(f"{title(commit)}: {failure}") from None
-        # A kernel that hangs is given up on once it has taken far longer than the first.
-        self.vm_options = self.vm_options or (
-            f"--timeout={120 + 5 * round(time.monotonic() - started)}",)
+        if not results.path("json").exists() and commit not in self.broken:
+            say(f"building and measuring {title(commit)}")
+            results.stem.parent.mkdir(exist_ok=True)
+            try:
+                self.compile(commit)
+                started = time.monotonic()
+                measure(self.options, self.arch, {side: (str(self.build), results)},
+                        self.vm_options)
+                # A kernel that hangs is given up on once it has taken far longer than the first.
+                self.vm_options = self.vm_options or (
+                    f"--timeout={120 + 5 * round(time.monotonic() - started)}",)
+            except Failure as failure:
+                self.broken[commit] = Failure(f"{title(commit)}: {failure}")
+        if commit in self.broken:
+            raise self.broken[commit]
         return results
 
     def judge(self, base: str, new: str) -> list[Verdict]:
-        sides = self.measure(base, "base"), self.measure(new)
-        return [judge(self.method, *sides, *entry)
-                for entry in self.options.limits.items()]
+        sides = self.measure(base, "base"), self.measure(new, "new")
+        return [judge(self.method, *sides, *entry) for entry in self.options.limits.items()]
 
-    def report(self, lead: list[str], verdicts: list[Verdict], base: str, new: str) -> None:
-        write_reports(self.options.output, lead, verdicts, self.method,
+    def rise(self, base: str, new: str) -> Optional[float]:
+        try:
+            verdict, = self.judge(base, new)
+        except Failure as failure:
+            say(f"skipping {failure}")
+            return None
+        say(f"{verdict.percent:+.3f}% from {base[:12]} to {new[:12]}")
+        return verdict.percent
+
+    def report(self, lead: list[str], base: str, new: str) -> None:
+        write_reports(self.options.output, lead, self.judge(base, new), self.method,
                       self.options.runs, self.results(base), self.results(new))
 
     @contextlib.contextmanager
-    def bisecting(self) -> Iterator[None]:
-        git("bisect", "start", "--no-checkout")
+    def tree_restored(self) -> Iterator[None]:
         checked_out = git("branch", "--show-current") or git("rev-parse", "HEAD")
         try:
             yield
         finally:
             (self.build / ".config").write_bytes(self.config)
-            git("bisect", "reset")
             git("checkout", "--quiet", checked_out, "--")
 
 
-def search(commits: Commits, good: str, bad: str, threshold: float) -> tuple[str, list[str]]:
-    """The first commit that is known to be slow, and the skipped ones that may be at fault."""
-    goods: list[str] = []
-    skipped: set[str] = set()
-    git("bisect", "bad", bad)
-    commit, mark = good, "good"
-    while True:
-        if mark == "good":
-            goods.append(commit)
-        elif mark == "bad":
-            bad = commit
-        else:
-            skipped.add(commit)
-        suspects = git("rev-list", "--topo-order", bad, "--not", *goods).split()[1:]
-        if skipped.issuperset(suspects):
-            return bad, suspects
-        git("bisect", mark, commit)
-        commit = git("rev-parse", "BISECT_HEAD")
-        try:
-            percent = commits.judge(good, commit)[0].percent
-        except Failure as failure:
-            mark = "skip"
-            say(f"skipping {failure}")
-        else:
-            mark = "bad" if percent > threshold else "good"
-            say(f"{percent:+.3f}%: {mark}")
-
-
-def last_good(commits: Commits, good: str, culprit: str, skipped: list[str]) -> str:
-    """The commit just before the suspects. Past a merge, it may not have been measured yet."""
-    before = git("rev-parse", f"{culprit}^")
-    while before in skipped:
-        before = git("rev-parse", f"{before}^")
-    try:
-        commits.measure(before)
-    except Failure as failure:
-        say(f"skipping {failure}")
-        return good
-    return before
+def findings(step: Step, cost: Verdict, whole: Verdict) -> list[str]:
+    """Paragraphs."""
+    overall = (f"Over the whole range, {whole.workload or 'the workload'} rose by "
+               f"{whole.percent:+.3f}%.")
+    if not cost.failed:
+        return [f"No one commit was found at fault. {overall} Half of that is reached at "
+                f"{title(step.after)}, which passes by itself, with {cost.percent:+.3f}%."]
+    lead = f"The slow commit is {title(step.after)}."
+    if step.skipped:
+        lead = "The slow commit is one of these, of which only the first could be measured:"
+        lead += "".join(f"\n- {title(commit)}" for commit in (step.after, *step.skipped))
+    overall += f" Against {title(step.before)}, the commit costs {cost.percent:+.3f}%."
+    if whole.percent - cost.percent > max(whole.limit_percent, whole.percent / 10):
+        overall += " Other commits add to it: bisect the ranges before and after this one."
+    return [lead, overall]
 
 
 def bisect(options: argparse.Namespace) -> int:
     good, bad = ends_of(options.bisect)
     commits = Commits(options)
-    with commits.bisecting():
-        verdicts = commits.judge(good, bad)
-        failed = [verdict for verdict in verdicts if verdict.failed]
+    with commits.tree_restored():
+        # The good one last, since it is measured again with the one workload.
+        commits.measure(bad, "new")
+        failed = [verdict for verdict in commits.judge(good, bad) if verdict.failed]
         if not failed:
             commits.report([f"Nothing to bisect: {title(bad)} passes against {title(good)}."],
-                           verdicts, good, bad)
+                           good, bad)
             return 0
-        worst = max(failed, key=lambda verdict: verdict.percent)
-        options.limits = {worst.workload: worst.limit_percent}
-        # Half-way is the furthest from both kinds of commit, and so the safest from noise.
-        culprit, skipped = search(commits, good, bad, worst.percent / 2)
-        before = last_good(commits, good, culprit, skipped)
-        verdict, = commits.judge(before, culprit)
+        whole = max(failed, key=lambda verdict: verdict.percent)
+        options.limits = {whole.workload: whole.limit_percent}
+        commits.measure(good, "base")
+        step = search(good, bad, commits.rise, whole.percent)
+        cost, = commits.judge(step.before, step.after)
 
-    lead = [f"The slow commit is {title(culprit)}."]
-    if skipped:
-        lead = ["\n".join(["The slow commit is one of these, of which only the first could be "
-                           "measured:", *(f"- {title(commit)}" for commit in (culprit, *skipped))])]
-    lead.append(f"Over the whole range, {worst.workload or 'the workload'} rose by "
-                f"{worst.percent:+.3f}%. Against {title(before)}, the commit costs "
-                f"{verdict.percent:+.3f}%.")
-    if worst.percent - verdict.percent > max(worst.limit_percent, worst.percent / 10):
-        lead[-1] += " Other commits add to it: bisect the ranges before and after this one."
-    if others := [other.workload for other in failed if other is not worst]:
-        lead.append(f"These failed too, and may have another cause: {', '.join(others)}. "
-                    "Use --only to bisect by one of them.")
-    commits.report(lead, [verdict], before, culprit)
+        lead = findings(step, cost, whole)
+        if others := [other.workload for other in failed if other is not whole]:
+            lead.append(f"These failed too, and may have another cause: {', '.join(others)}. "
+                        "Use --only to bisect by one of them.")
+        commits.report(lead, *((step.before, step.after) if cost.failed else (good, bad)))
     return 1

@@ -4,9 +4,6 @@
 import argparse
 import signal
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from vm.arch import Arch
 from vm.choice import choose_kernel
@@ -38,20 +35,20 @@ def common_arch(options: argparse.Namespace) -> Arch:
 
 def compare(options: argparse.Namespace) -> int:
     arch = common_arch(options)
+    sides = {side: Results(options.output.resolve() / side) for side in SIDES}
     kernels = dict(zip(SIDES, options.kernels))
-    sides = {side: Results(options.output / side) for side in SIDES}
-    kept = [side for side in SIDES if is_kept(kernels[side])]
-    # By way of a copy, since the last run's new.json may be this run's base.
-    with tempfile.TemporaryDirectory(dir=options.output) as folder:
-        moved = {side: Results(Path(folder, side)) for side in kept
-                 if Path(kernels[side]).resolve() != sides[side].path("json").resolve()}
-        for side, copy in moved.items():
-            copy.copy_from(kept_results(options, kernels[side])[0], options.limits)
-        for side, copy in moved.items():
-            sides[side].copy_from(copy, options.limits)
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda side: measure(options, arch, kernels[side], side, sides[side]),
-                      [side for side in SIDES if side not in kept]))
+    kept = {side: kept_results(options, name)[0] for side, name in kernels.items() if is_kept(name)}
+    # The last run's new.json may be this run's base. It stays until there is one to follow it.
+    working = {side: Results(options.output.resolve() / f"next-{side}") if results in kept.values()
+               else results for side, results in sides.items()}
+    for side, results in kept.items():
+        working[side].copy_from(results)
+    measure(options, arch, {side: (kernels[side], working[side]) for side in SIDES
+                            if side not in kept})
+    for side in SIDES:
+        if working[side] != sides[side]:
+            sides[side].copy_from(working[side])
+            working[side].clear()
 
     method, base, new = method_for(arch, options.suite), sides["base"], sides["new"]
     verdicts = [judge(method, base, new, *entry) for entry in options.limits.items()]

@@ -5,17 +5,23 @@ import re
 from pathlib import Path
 
 from .method import Method
-from .results import Results, remove
+from .results import Results
+from .suite import SUITE
 from .verdict import TALLY, Rise, Verdict, pmccollect
 
-REPORTS = ("verdict.txt", "report.md", "report.html", "report")
+ONE_RUN = "One run a side says nothing of the noise, so nothing is blamed: raise --runs."
 NO_BLAME = ("No function grew by more than it varies from run to run: "
             "raise --runs, or use a longer workload.")
 
 
+def page_of(folder: Path, workload: str) -> Path:
+    return folder / (f"report/{workload}.html" if workload else "report.html")
+
+
 def clear_reports(folder: Path) -> None:
-    for name in REPORTS:
-        remove(folder / name)
+    pages = [page_of(folder, workload) for workload in ("", *SUITE)]
+    for path in (folder / "verdict.txt", folder / "report.md", *pages):
+        path.unlink(missing_ok=True)
 
 
 def outcome(verdict: Verdict) -> str:
@@ -46,8 +52,9 @@ def listing(title: str, rises: list[Rise]) -> list[str]:
 def details(verdict: Verdict, method: Method, runs: int) -> list[str]:
     """Paragraphs."""
     functions = listing("What grew in the recorded runs:", verdict.functions)
-    return [sentence(verdict, method, runs), *(functions or [NO_BLAME] * verdict.failed),
-            *listing("By context:", verdict.contexts)]
+    if verdict.failed and not functions:
+        functions = [NO_BLAME if runs > 1 else ONE_RUN]
+    return [sentence(verdict, method, runs), *functions, *listing("By context:", verdict.contexts)]
 
 
 def summary(verdicts: list[Verdict]) -> str:
@@ -99,7 +106,7 @@ def write_reports(folder: Path, lead: list[str], verdicts: list[Verdict], method
     for verdict in verdicts:
         name = verdict.workload
         before, after = base.path("samples", name), new.path("samples", name)
-        page = folder / (f"report/{name}.html" if name else "report.html")
+        page = page_of(folder, name)
         page.parent.mkdir(exist_ok=True)
         pmccollect("export", "--format=html", f"--event={TALLY}", f"--base={before}",
                    f"--input={after}", f"--output={page}")

@@ -2,21 +2,24 @@
 """One kernel's results: measuring them in a guest, and using them again."""
 
 import argparse
+import contextlib
 import json
 import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 from vm.arch import ARCHES, Arch
-from vm.host import SOURCE, Failure, digest, program, run
+from vm.host import SOURCE, Failure, digest, program, read, run
 
 from .method import method_for
 from .suite import SUITE, VM_OPTIONS, suite_program
 
 GUEST_SCRIPT = Path(__file__).with_name("measure")
 RECORDINGS = ("counts", "contexts", "samples")
+# The description comes last, so that only whole results can be used again.
+KINDS = (*RECORDINGS, "log", "json")
 
 
 def remove(path: Path) -> None:
@@ -36,16 +39,16 @@ class Results:
         return Path(f"{self.stem}.{kind}", workload and f"{workload}.data")
 
     def clear(self) -> None:
-        for kind in (*RECORDINGS, "log", "json"):
+        for kind in KINDS:
             remove(self.path(kind))
 
-    def copy_from(self, other: "Results", workloads: list[str]) -> None:
+    def copy_from(self, other: "Results") -> None:
         self.clear()
-        parts = [(kind, name) for kind in RECORDINGS for name in workloads]
-        for part in (*parts, ("log",)):
-            self.path(*part).parent.mkdir(exist_ok=True)
-            shutil.copy(other.path(*part), self.path(*part))
-        shutil.copy(other.path("json"), self.path("json"))
+        for kind in KINDS:
+            if other.path(kind).is_dir():
+                shutil.copytree(other.path(kind), self.path(kind))
+            elif other.path(kind).exists():
+                shutil.copy(other.path(kind), self.path(kind))
 
 
 def command(options: argparse.Namespace, arch: Arch) -> list[str]:
@@ -60,39 +63,55 @@ def conditions(options: argparse.Namespace, arch: Arch) -> dict[str, Any]:
     executable = shutil.which(command(options, arch)[0])
     return {
         "architecture": arch.name,
-        "workload": "--suite" if options.suite else options.workload,
+        # Each of the suite's leaves the kernel a little different for the next.
+        "workload": list(options.limits) if options.suite else options.workload,
         "working directory": None if options.suite else str(Path.cwd()),
         "build of the workload": executable and digest(Path(executable).read_bytes()),
         "version of pmccollect": digest(SUITE, VM_OPTIONS, [path.read_bytes() for path in ours]),
         "version of QEMU": run([program(f"qemu-system-{arch.machine}"), "--version"]).split()[3],
-        **{f"--{name}": getattr(options, name) for name in ("runs", "period", "prepare", "vm")},
+        **{f"--{name}": getattr(options, name) for name in ("runs", "period", "prepare")},
+        "--vm": [option for option in options.vm if not option.startswith("--timeout=")],
     }
 
 
-def measure(options: argparse.Namespace, arch: Arch, kernel: str, side: str, results: Results,
-            vm_options: tuple[str, ...] = ()) -> None:
-    """Run the workloads in one boot."""
-    results.clear()
-    method, log = method_for(arch, options.suite), results.path("log")
+@contextlib.contextmanager
+def guest(options: argparse.Namespace, arch: Arch, side: str, kernel: str, results: Results,
+          vm_options: tuple[str, ...]) -> Iterator["subprocess.Popen[bytes]"]:
+    """A guest that runs all the workloads, and does not outlive us."""
+    method = method_for(arch, options.suite)
     suite = " ".join(f"{name}:{SUITE[name].rounds}" for name in options.limits if options.suite)
     settings = {"PMC_GATE_SIDE": side, "prepare": options.prepare, "period": options.period,
                 "runs": options.runs, "results": results.stem.resolve(), "suite": suite,
                 "event": method.event, "sampled": method.sampled, "target": method.target}
-    with open(log, "w") as output:
-        done = subprocess.run(
+    with open(results.path("log"), "w") as log, subprocess.Popen(
             [SOURCE / "scripts/pmc-vm", "--tally", f"--arch={arch.name}", f"--kernel={kernel}",
              f"--share={options.output}", *(VM_OPTIONS if options.suite else ()),
              *vm_options, *options.vm, "--",
              "env", *(f"{name}={value}" for name, value in settings.items()),
              "sh", "-c", GUEST_SCRIPT.read_text(), "measure", *command(options, arch)],
-            stdout=output, stderr=output)
-    if done.returncode:
-        ending = "\n".join(log.read_text(errors="replace").splitlines()[-15:])
-        raise Failure(f"the run on the {side} kernel failed with status {done.returncode}. "
-                      f"The end of {log}:\n{ending}")
-    # Written last, so that only whole results can be used again.
-    results.path("json").write_text(json.dumps(
-        {"schema": 1, "kernel": kernel, "conditions": conditions(options, arch)}, indent=1) + "\n")
+            stdout=log, stderr=log) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def measure(options: argparse.Namespace, arch: Arch, sides: dict[str, tuple[str, Results]],
+            vm_options: tuple[str, ...] = ()) -> None:
+    """Measure each side's kernel into its results, all at once."""
+    with contextlib.ExitStack() as stack:
+        guests = {}
+        for side, (kernel, results) in sides.items():
+            results.clear()
+            guests[side] = stack.enter_context(
+                guest(options, arch, side, kernel, results, vm_options))
+        for side, (kernel, results) in sides.items():
+            if status := guests[side].wait():
+                ending = "\n".join(read(results.path("log")).splitlines()[-15:])
+                raise Failure(f"the run on the {side} kernel failed with status {status}. "
+                              f"The end of {results.path('log')}:\n{ending}")
+            description = {"schema": 1, "kernel": kernel, "conditions": conditions(options, arch)}
+            results.path("json").write_text(json.dumps(description, indent=1) + "\n")
 
 
 def is_kept(name: str) -> bool:
@@ -111,7 +130,7 @@ def kept_results(options: argparse.Namespace, name: str) -> tuple[Results, Arch]
         if kept.get(key) != value:
             raise Failure(f"{name} was measured with another {key}: {json.dumps(kept.get(key))}, "
                           f"and now it is {json.dumps(value)}; {remedy}")
-    results = Results(Path(name).with_suffix(""))
+    results = Results(Path(name).resolve().with_suffix(""))
     for workload in options.limits:
         for kind in RECORDINGS:
             if not results.path(kind, workload).is_file():

@@ -29,7 +29,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PAGE_BYTES 4096L
+#define BLOCK_BYTES 4096
 #define PAGES 64
 #define MESSAGE_BYTES 1024
 #define PIDS_A_NODE 64
@@ -37,7 +37,8 @@
 
 #define must(call) checked((long)(call), #call)
 
-static char block[PAGE_BYTES];
+static char block[BLOCK_BYTES];
+static size_t page_bytes;
 static int rounds, rounds_begun;
 static int control, ack;
 
@@ -79,7 +80,7 @@ static char *map(size_t bytes, int flags, int fd)
 static void touch(volatile char *start, int pages)
 {
 	for (int i = 0; i < pages; i++)
-		start[i * PAGE_BYTES] = 1;
+		start[i * page_bytes] = 1;
 }
 
 static void send_bytes(int fd, long bytes)
@@ -128,7 +129,8 @@ static void fork_and_reap(const char *program)
 /* Page tables are made and freed, which leaves the CPU's list of free pages with enough to fork. */
 static void stock_free_pages(void)
 {
-	const size_t table_span = 2 << 20, bytes = 10 * rounds * table_span;
+	size_t table_span = page_bytes / sizeof(void *) * page_bytes;
+	size_t bytes = table_span * 10 * rounds;
 	volatile char *start = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	must(start);
@@ -154,7 +156,7 @@ static void fork_each_round(const char *program)
 
 static void run_fork(void)
 {
-	touch(map(PAGES * PAGE_BYTES, MAP_PRIVATE | MAP_ANONYMOUS, -1), PAGES);
+	touch(map(PAGES * page_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1), PAGES);
 	fork_each_round(NULL);
 }
 
@@ -166,7 +168,7 @@ static void run_exec(void)
 /* Fresh pages, a file's pages, and copies of those. */
 static void run_faults(void)
 {
-	size_t bytes = PAGES * PAGE_BYTES;
+	size_t bytes = PAGES * page_bytes;
 	int file = must(open(".", O_RDWR | O_TMPFILE, 0600));
 
 	must(ftruncate(file, bytes));
@@ -186,12 +188,12 @@ static void run_faults(void)
 static void run_mmap(void)
 {
 	while (next_round()) {
-		char *start = map(3 * PAGE_BYTES, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+		char *start = map(3 * page_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 
 		touch(start, 1);
-		must(mprotect(start + PAGE_BYTES, PAGE_BYTES, PROT_READ));
-		must(mprotect(start + PAGE_BYTES, PAGE_BYTES, PROT_READ | PROT_WRITE));
-		must(munmap(start, 3 * PAGE_BYTES));
+		must(mprotect(start + page_bytes, page_bytes, PROT_READ));
+		must(mprotect(start + page_bytes, page_bytes, PROT_READ | PROT_WRITE));
+		must(munmap(start, 3 * page_bytes));
 	}
 }
 
@@ -210,10 +212,10 @@ static void run_files(void)
 		snprintf(renamed, sizeof(renamed), "old-%06d", rounds_begun);
 		fd = must(open(name, O_RDWR | O_CREAT | O_EXCL, 0600));
 		for (int i = 0; i < 4; i++)
-			send_bytes(fd, PAGE_BYTES);
+			send_bytes(fd, BLOCK_BYTES);
 		must(lseek(fd, 0, SEEK_SET));
 		for (int i = 0; i < 4; i++)
-			receive_bytes(fd, PAGE_BYTES);
+			receive_bytes(fd, BLOCK_BYTES);
 		must(close(fd));
 		must(rename(name, renamed));
 		must(stat(renamed, &status));
@@ -267,7 +269,7 @@ static void take_turn(int *turn, int mine)
 
 static void run_futexes(void)
 {
-	int *turn = (int *)map(PAGE_BYTES, MAP_SHARED | MAP_ANONYMOUS, -1);
+	int *turn = (int *)map(page_bytes, MAP_SHARED | MAP_ANONYMOUS, -1);
 
 	if (fork_partner()) {
 		for (;;)
@@ -378,6 +380,7 @@ int main(int argc, char **argv)
 	}
 	if (!workload || argc != 5)
 		errx(2, "usage: suite NAME ROUNDS CONTROL ACK");
+	page_bytes = getpagesize();
 	rounds = atoi(argv[2]);
 	control = must(open(argv[3], O_WRONLY));
 	ack = must(open(argv[4], O_RDONLY));

@@ -46,11 +46,17 @@ def run(command: Command, cwd: Optional[Path] = None,
     # A calling make's options and variables are not meant for our builds.
     inherited = {name: value for name, value in os.environ.items()
                  if name not in ("MAKEFLAGS", "MAKELEVEL", "MFLAGS")}
-    done = subprocess.run(words, cwd=cwd, env={**inherited, "LC_ALL": "C", **(variables or {})},
-                          stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
-    if done.returncode:
-        raise Failure(f"this failed: {shlex.join(words)}\n{done.stdout}{done.stderr}".rstrip())
-    return done.stdout
+    with subprocess.Popen(words, cwd=cwd, env={**inherited, "LC_ALL": "C", **(variables or {})},
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, errors="replace") as process:
+        try:
+            output, errors = process.communicate()
+        finally:
+            # If we are stopped: make passes this signal on to its jobs, which a kill would leave.
+            process.terminate()
+    if process.returncode:
+        raise Failure(f"this failed: {shlex.join(words)}\n{output}{errors}".rstrip())
+    return output
 
 
 def make(*arguments: Union[str, Path]) -> Command:

@@ -1,16 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What --bisect refuses, and its search through made-up costs. tests/kernel has real kernels."""
 
-import contextlib
-import io
 import os
 import unittest
-from types import SimpleNamespace
 
 from lib import ROOT, tool
 from lib.repository import Repository
-from gate.bisect import search
-from vm.host import Failure
+from gate.search import Step, search
 
 
 class InTree(unittest.TestCase):
@@ -25,50 +21,52 @@ class InTree(unittest.TestCase):
 
 
 class Search(InTree):
-    def search(self, slow, broken=()):
-        """Returns the answer, and the commits that were tried."""
-        tried = []
+    def search(self, costs, broken=(), good=None):
+        """costs has each commit's own. Returns the answer, and how many commits were tried."""
+        tried = set()
 
-        def judge(_, commit):
-            tried.append(commit)
-            if commit in broken:
-                raise Failure("it does not build")
-            is_slow = slow in self.repository.git("rev-list", commit).split()
-            return [SimpleNamespace(percent=1.0 if is_slow else 0.0)]
+        def total(commit):
+            ancestors = self.repository.git("rev-list", commit).split()
+            return sum(costs.get(ancestor, 0) for ancestor in ancestors)
+
+        def rise(base, new):
+            tried.add(new)
+            return None if new in broken else total(new) - total(base)
 
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(self.tree)
-        self.repository.git("bisect", "start", "--no-checkout")
-        with contextlib.redirect_stderr(io.StringIO()):
-            answer = search(SimpleNamespace(judge=judge), self.first,
-                            self.repository.git("rev-parse", "HEAD"), 0.5)
-        self.repository.git("bisect", "reset")
-        return answer, tried
+        good, bad = good or self.first, self.repository.git("rev-parse", "HEAD")
+        return search(good, bad, rise, total(bad) - total(good)), len(tried)
 
     def test_each_of_eight_commits_is_found_in_three_steps(self):
-        for slow in self.commits(8):
-            answer, tried = self.search(slow)
-            self.assertEqual(answer, (slow, []))
-            self.assertEqual(len(tried), 3)
+        commits = self.commits(8)
+        for before, slow in zip([self.first, *commits], commits):
+            self.assertEqual(self.search({slow: 1}), (Step(before, slow, []), 3))
 
-    def test_a_commit_on_a_merged_branch_is_found(self):
+    def test_a_branch_that_lacks_an_earlier_gain_is_blamed_only_for_its_own_cost(self):
         self.repository.git("switch", "--quiet", "--create", "side")
         side = self.commits(3)
         self.repository.git("switch", "--quiet", "main")
-        self.repository.commit("meanwhile")
+        gain = self.repository.commit("faster")
         self.repository.git("merge", "--quiet", "--no-edit", "side")
-        self.assertEqual(self.search(side[1])[0], (side[1], []))
+        merge = self.repository.git("rev-parse", "HEAD")
+        last = self.repository.commit("last")
+        for before, slow in ((merge, last), (side[0], side[1]), (gain, merge)):
+            self.assertEqual(self.search({gain: -2, slow: 1}, good=gain)[0], Step(before, slow, []))
+        # The good commit may be on the branch.
+        self.assertEqual(self.search({gain: 1}, good=side[2])[0], Step(self.first, gain, []))
 
     def test_broken_commits_just_before_the_slow_one_stay_suspects(self):
         commits = self.commits(8)
-        self.assertEqual(self.search(commits[4], broken=commits[3:5])[0],
-                         (commits[5], [commits[4], commits[3]]))
+        self.assertEqual(self.search({commits[4]: 1}, broken=commits[3:5])[0],
+                         Step(commits[2], commits[5], [commits[4], commits[3]]))
 
 
 class Refusals(InTree):
-    def refusal(self, span, cwd=None):
+    def refusal(self, span, cwd=None, output=None):
         return tool.command(ROOT / "scripts/pmc-kernel-gate", "--suite", "--bisect", span,
-                            "--output", tool.scratch(self), cwd=cwd or self.tree, status=2).stderr
+                            "--output", output or tool.scratch(self), cwd=cwd or self.tree,
+                            status=2).stderr
 
     def test_a_range_that_cannot_be_searched_is_refused(self):
         self.commits(1)
@@ -83,6 +81,11 @@ class Refusals(InTree):
         (self.tree / "Kbuild").write_text("edited")
         self.assertIn("uncommitted changes", self.refusal("HEAD~2..HEAD"))
         self.assertEqual((self.tree / "Kbuild").read_text(), "edited")
-        self.repository.commit("edit")
-        self.repository.git("bisect", "start")
-        self.assertIn("already under way", self.refusal("HEAD~2..HEAD"))
+
+    def test_only_the_gate_s_own_reports_are_cleared(self):
+        output = tool.scratch(self)
+        (output / "report").mkdir()
+        for name in ("tcp.html", "notes.txt"):
+            (output / "report" / name).write_text("earlier")
+        self.refusal("HEAD", output=output)
+        self.assertEqual(os.listdir(output / "report"), ["notes.txt"])

@@ -3,16 +3,15 @@
 
 import re
 import unittest
-from pathlib import Path
 
-from lib import BUILD, kernels, tool
+from lib import BUILD, ROOT, kernels, tool
 from lib.repository import Repository
 from gate.suite import SUITE
 from vm.host import cached
 from vm.source import PACKAGE, unpack_source
 
 COMMITS = 16
-# The first commit is number 0. git's first choice is the broken one, which the next one mends.
+# The first commit is number 0. The search tries the broken one first. The next one mends it.
 BROKEN, SLOW = 7, 11
 NOPS = 200
 
@@ -46,18 +45,25 @@ class Bisect(unittest.TestCase):
         commits = make_history(repository)
         tool.command("rm", "-rf", BUILD / "kernel-gate/bisect")
 
-        results = kernels.gate("bisect", "--suite", "--only=signals,udp", "--bisect",
-                               f"{commits[0]}..HEAD", status=1, cwd=tree)
+        arguments = "--suite", "--only=signals,udp", "--bisect", f"{commits[0]}..HEAD"
+        results = kernels.gate("bisect", *arguments, status=1, cwd=tree)
         text = (results / "verdict.txt").read_text()
         self.assertIn(f'The slow commit is {commits[SLOW][:12]} ("Change {SLOW}").', text)
         self.assertRegex(text, r"runs:\n- udp_sendmsg: ")
         base, new = (int(count.replace(",", "")) for count in
                      re.search(r"went from ([\d,]+) to ([\d,]+),", text).groups())
         self.assertAlmostEqual((new - base) / (2 * NOPS * SUITE["udp"].rounds), 1, delta=0.02)
-        self.assertIn("fs/pipe.c", (results / f"commits/{commits[BROKEN][:12]}.log").read_text())
+        log, = results.glob(f"commits/{commits[BROKEN][:12]}-*.log")
+        self.assertIn("fs/pipe.c", log.read_text())
         self.assertEqual(repository.git("status", "--short", "--branch", "-uno"), "## main")
 
         # A file that no commit touches was compiled for the first kernel alone.
-        first_results = Path(results, "commits", f"{commits[0][:12]}.json")
         self.assertLess((results / "build/mm/slub.o").stat().st_mtime,
-                        first_results.stat().st_mtime)
+                        min(file.stat().st_mtime for file in results.glob("commits/*.json")))
+
+        # A second bisection uses the results again, and tries only the broken commit.
+        again = tool.command(ROOT / "scripts/pmc-kernel-gate", "--output", results, *arguments,
+                             status=1, cwd=tree)
+        self.assertEqual(again.stdout, text)
+        self.assertEqual(re.findall(r"building and measuring (\w+)", again.stderr),
+                         [commits[BROKEN][:12]])

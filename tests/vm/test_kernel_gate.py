@@ -2,6 +2,7 @@
 """Exact kernel counts, and the gate on regressions that a test module plants."""
 
 import re
+import shutil
 import unittest
 
 from lib import ROOT, tool, workloads
@@ -100,10 +101,14 @@ class Script(unittest.TestCase):
         self.assertRegex(result.stdout, r"By context:\n- softirq:")
 
         # Kept results stand in for kernels, even for the other side of the same folder.
-        base, new = folder / "base.json", folder / "new.json"
-        self.assertIn("another --period", gate(base, new, "--period=7", status=2).stderr)
+        kept_base = shutil.copytree(folder, tool.scratch(self) / "kept") / "base.json"
+        new = folder / "new.json"
+        self.assertIn("another --period", gate(kept_base, new, "--period=7", status=2).stderr)
+        gate(new, "6.1", "--vm=--timeout=1", status=2)
+        self.assertTrue(new.exists())
+        self.assertFalse((folder / "verdict.txt").exists())
         slower, faster = re.search(r"from (\S+) to (\S+),", result.stdout).groups()[::-1]
-        self.assertIn(f"from {slower} to {faster},", gate(new, base, status=0).stdout)
+        self.assertIn(f"from {slower} to {faster},", gate(new, kept_base, status=0).stdout)
 
     def test_a_kernel_that_cannot_be_run_is_never_a_pass(self):
         folder = tool.scratch(self)
