@@ -32,6 +32,8 @@
 #define BLOCK_BYTES 4096
 #define PAGES 64
 #define MESSAGE_BYTES 1024
+#define PARENT_AREAS 64
+#define AREA_PAGES 32
 #define PIDS_A_NODE 64
 #define SETTLING_US 100000
 
@@ -130,7 +132,7 @@ static void fork_and_reap(const char *program)
 static void stock_free_pages(void)
 {
 	size_t table_span = page_bytes / sizeof(void *) * page_bytes;
-	size_t bytes = table_span * 10 * rounds;
+	size_t bytes = table_span * 20 * rounds;
 	volatile char *start = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	must(start);
@@ -146,9 +148,25 @@ static void skip_near_pids(void)
 		fork_and_reap(NULL);
 }
 
+/*
+ * Finding per-CPU memory for a child takes hundreds of instructions more on some kernels, by what
+ * they allocated as they booted. Beside a parent of a server's size, that is within the limit.
+ */
+static void grow(void)
+{
+	for (int i = 0; i < PARENT_AREAS; i++) {
+		char *start = map((AREA_PAGES + 1) * page_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+
+		/* It would merge with the last one, but for this page. */
+		must(mprotect(start + AREA_PAGES * page_bytes, page_bytes, PROT_NONE));
+		touch(start, AREA_PAGES);
+	}
+}
+
 static void fork_each_round(const char *program)
 {
 	skip_near_pids();
+	grow();
 	stock_free_pages();
 	while (next_round())
 		fork_and_reap(program);
@@ -156,7 +174,6 @@ static void fork_each_round(const char *program)
 
 static void run_fork(void)
 {
-	touch(map(PAGES * page_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1), PAGES);
 	fork_each_round(NULL);
 }
 
@@ -197,29 +214,35 @@ static void run_mmap(void)
 	}
 }
 
+/*
+ * One file takes all the writes. A file's first one compares two of the kernel's strings, at a cost
+ * that depends on where the linker put them.
+ */
 static void run_files(void)
 {
+	int fd = must(open(".", O_RDWR | O_TMPFILE, 0600));
+
+	send_bytes(fd, 1);
 	/* A new folder, since one that has had entries finds a place for the next more slowly. */
 	must(mkdir("files", 0700));
 	must(chdir("files"));
 	while (next_round()) {
 		char name[32], renamed[32];
 		struct stat status;
-		int fd;
 
 		/* Many names, so that no one chain of a hash table decides the cost. */
 		snprintf(name, sizeof(name), "new-%06d", rounds_begun);
 		snprintf(renamed, sizeof(renamed), "old-%06d", rounds_begun);
-		fd = must(open(name, O_RDWR | O_CREAT | O_EXCL, 0600));
-		for (int i = 0; i < 4; i++)
-			send_bytes(fd, BLOCK_BYTES);
-		must(lseek(fd, 0, SEEK_SET));
-		for (int i = 0; i < 4; i++)
-			receive_bytes(fd, BLOCK_BYTES);
-		must(close(fd));
+		must(close(must(open(name, O_RDWR | O_CREAT | O_EXCL, 0600))));
 		must(rename(name, renamed));
 		must(stat(renamed, &status));
 		must(unlink(renamed));
+
+		must(ftruncate(fd, 0));
+		for (off_t at = 0; at < 4 * (off_t)BLOCK_BYTES; at += BLOCK_BYTES) {
+			must(pwrite(fd, block, BLOCK_BYTES, at));
+			must(pread(fd, block, BLOCK_BYTES, at));
+		}
 	}
 	must(rmdir("../files"));
 }
@@ -298,7 +321,7 @@ static void run_signals(void)
 	while (next_round()) {
 		must(kill(self, SIGUSR1));
 		must(sigprocmask(SIG_BLOCK, &set, NULL));
-		must(kill(self, SIGUSR1));
+		must(tgkill(self, self, SIGUSR1));
 		must(sigprocmask(SIG_UNBLOCK, &set, NULL));
 	}
 	if (handled != 2 * rounds)

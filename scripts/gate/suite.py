@@ -17,17 +17,17 @@ class Workload:
 
 
 SUITE = {
-    "syscalls": Workload(4500),
-    "fork": Workload(100, 0.05),
-    "exec": Workload(40, 0.05),
-    "faults": Workload(45),
-    "mmap": Workload(700),
-    "files": Workload(450),
+    "syscalls": Workload(7000),
+    "fork": Workload(20, 0.05),
+    "exec": Workload(16, 0.05),
+    "faults": Workload(55),
+    "mmap": Workload(1100),
+    "files": Workload(600),
     "pipes": Workload(2500),
-    "futexes": Workload(2000),
-    "signals": Workload(2000),
-    "tcp": Workload(1000),
-    "udp": Workload(1300),
+    "futexes": Workload(3000),
+    "signals": Workload(4000),
+    "tcp": Workload(1100),
+    "udp": Workload(1500),
 }
 # RCU's callbacks run in a thread, not in idle. One slab holds all that a run allocates of a kind:
 # how objects lie across several decides how many take the allocator's slow path.

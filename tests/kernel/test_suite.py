@@ -19,7 +19,7 @@ PLACES = {
     "files": ("fs/namei.c", "int do_renameat2(", "do_renameat2", 1, "rename"),
     "pipes": ("fs/pipe.c", "\npipe_write(", "pipe_write", 2, "write"),
     "futexes": ("kernel/futex/waitwake.c", "int futex_wake(", "futex_wake", 2, "futex"),
-    "signals": ("kernel/signal.c", "SYSCALL_DEFINE2(kill,", "kill", 2, "kill"),
+    "signals": ("kernel/signal.c", "SYSCALL_DEFINE2(kill,", "kill", 1, "kill"),
     "tcp": ("net/ipv4/tcp.c", "int tcp_sendmsg(", "tcp_sendmsg", 2, "write"),
     "udp": ("net/ipv4/udp.c", "int udp_sendmsg(", "udp_sendmsg", 2, "write"),
 }
