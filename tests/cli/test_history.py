@@ -4,7 +4,6 @@
 import concurrent.futures
 import csv
 import io
-import os
 import random
 import shutil
 import unittest
@@ -14,6 +13,7 @@ from lib import perf_data, tool
 from lib.browser import Browser
 from lib.histories import write_result
 from lib.recordings import Recording
+from lib.repository import Repository
 
 HOSTILE = "<img src=x onerror=alert(1)>\"&amp;</title></svg>../é"
 
@@ -152,17 +152,14 @@ class Adding(HistoryCase):
         self.assertEqual((len(self.files()), self.read()["warnings"]), (16, []))
 
     def test_branches_merge_in_git_and_a_crlf_clone_has_the_same_order(self):
-        def git(*words):
-            tool.command("git", "-C", self.folder, "-c", "user.name=t", "-c", "user.email=t@t",
-                         *words, env={"GIT_CONFIG_GLOBAL": os.devnull})
+        self.folder.mkdir()
+        repository = Repository(self.folder)
+        git = repository.git
 
         def commit(label, count):
             self.add_samples(label, count)
-            git("add", ".")
-            git("commit", "-m", label)
+            repository.commit(label)
 
-        self.folder.mkdir()
-        git("init", "-b", "main")
         commit("z", 100)
         git("branch", "side")
         commit("y", 200)

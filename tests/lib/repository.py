@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Git repositories for tests to make commits in."""
 
+import os
+
 from . import tool
 
 
@@ -14,7 +16,8 @@ class Repository:
             self.git("config", name, value)
 
     def git(self, *words):
-        return tool.command("git", *words, cwd=self.folder).stdout.strip()
+        return tool.command("git", *words, cwd=self.folder,
+                            env={"GIT_CONFIG_GLOBAL": os.devnull}).stdout.strip()
 
     def commit(self, subject):
         """Commit every file, ignored or not, and return the commit."""
