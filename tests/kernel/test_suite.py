@@ -88,14 +88,18 @@ class Suite:
         text = (results / "verdict.txt").read_text()
         for name, (verdict, total, change) in table(results).items():
             with self.subTest(name):
-                _, _, function, _, call = PLACES[name]
                 planted = 100 * added[name] * SUITE[name].rounds / total
                 self.assertAlmostEqual(planted / limit_percent(name), 2, delta=0.5)
                 self.assertEqual(verdict, "FAIL")
                 self.assertAlmostEqual(change, planted, delta=limit_percent(name))
-                section = text.split(f"FAIL: {name}: ")[1].split("FAIL: ")[0]
-                self.assertRegex(section, rf"runs:\n- \w*{function}: ")
-                self.assertRegex(section, rf"By context:\n- syscall:{call}\w*: ")
+                self.check_blame(text, name)
+
+    def check_blame(self, text, name):
+        section = text.split(f"FAIL: {name}: ")[1].split("FAIL: ")[0]
+        # Most of what was added to a round of exec is in its fork.
+        places = [PLACES[each] for each in (FORKING if name == "exec" else [name])]
+        self.assertRegex(section, "runs:" + "".join(rf"\n- \w*{place[2]}: .*" for place in places))
+        self.assertRegex(section, rf"By context:\n- syscall:{places[0][4]}\w*: ")
 
 
 class Arm64(Suite, unittest.TestCase):
