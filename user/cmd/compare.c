@@ -129,7 +129,7 @@ static int record_turn(void *argument, warning_vec *notes, struct error *err)
 	session.capture.warmups *= turn->warms_up;
 	session.capture.stdout_fd = options->shows_output ? STDERR_FILENO : null_fd;
 	session.output = turn->series->paths[turn->side];
-	session.append = session.quiet = session.keeps_peak_memory = true;
+	session.append = session.quiet = session.capture.keeps_peak_memory = true;
 	session.own_metrics = &options->diff.metrics;
 	session.notes = notes;
 	if (recorder_run(&session, &result, err) < 0)

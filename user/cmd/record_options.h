@@ -38,7 +38,6 @@ struct record_options {
 	const struct unwinder *unwinder; /* NULL for the default */
 
 	/* Only compare sets these. */
-	bool keeps_peak_memory;
 	const text_vec *own_metrics; /* whose events are kept together */
 	warning_vec *notes; /* takes what would be said, since every run would say it again */
 };

@@ -135,7 +135,7 @@ static void note(void *argument, const char *text)
 
 static struct capture_client client_of(struct recorder *recorder)
 {
-	struct sink *sink = recorder->options->keeps_peak_memory ?
+	struct sink *sink = recorder->options->capture.keeps_peak_memory ?
 				    &recorder->sink :
 				    stack_stage_sink(recorder->stacks);
 

@@ -62,6 +62,7 @@ struct capture_options {
 	id_vec pin;
 	id_vec collector_cpus;
 	const char *ops_from;
+	bool keeps_peak_memory;
 	int stdout_fd; /* the command's, if ours is taken */
 	const char *raw_path;
 };

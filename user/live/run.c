@@ -86,15 +86,17 @@ static int fork_command(struct live_run *run, struct error *err)
 		if (!run->tap)
 			return error_result(err);
 	}
-	return launch_prepare(&run->launch,
-			      &(struct launch_options){ .argv = options->argv,
-							.user = options->user,
-							.cpus = &options->pin,
-							.stdin_fd = request->input_fd,
-							.stdout_fd = fds[0],
-							.stderr_fd = fds[1],
-							.dies_with_us = options->duration_ns },
-			      request->supervisor, err);
+	return launch_prepare(
+		&run->launch,
+		&(struct launch_options){ .argv = options->argv,
+					  .keeps_peak_memory = options->keeps_peak_memory,
+					  .user = options->user,
+					  .cpus = &options->pin,
+					  .stdin_fd = request->input_fd,
+					  .stdout_fd = fds[0],
+					  .stderr_fd = fds[1],
+					  .dies_with_us = options->duration_ns },
+		request->supervisor, err);
 }
 
 /* @length_ns after @start_ns; never, for a length of 0. */

@@ -95,7 +95,7 @@ static __attribute__((noreturn)) void run_child(int socket, const struct launch_
 	bool ready = set_up_child(options, &err) == 0;
 	char go;
 
-	if (kb_before_exec != MAP_FAILED)
+	if (kb_before_exec)
 		*kb_before_exec = proc_own_resident_kb();
 	if (read(socket, &go, sizeof(go)) != sizeof(go))
 		_exit(STATUS_NOT_RUN);
@@ -115,6 +115,15 @@ static bool has_children(void)
 	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+/* One that a child can set for us; or NULL. */
+static uint64_t *share_number(void)
+{
+	uint64_t *number = mmap(NULL, sizeof(*number), PROT_READ | PROT_WRITE,
+				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	return number == MAP_FAILED ? NULL : number;
+}
+
 int launch_prepare(struct launch *launch, const struct launch_options *options,
 		   const struct supervisor *supervisor, struct error *err)
 {
@@ -128,8 +137,8 @@ int launch_prepare(struct launch *launch, const struct launch_options *options,
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
 		return fail(err, errno, "cannot start %s: %m", options->argv[0]);
-	launch->kb_before_exec = mmap(NULL, sizeof(uint64_t), PROT_READ | PROT_WRITE,
-				      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (options->keeps_peak_memory)
+		launch->kb_before_exec = share_number();
 	pid = fork();
 	if (pid == 0) {
 		close(sockets[0]);
@@ -160,7 +169,7 @@ int launch_confirm(struct launch *launch, struct error *err)
 /* The kernel's peak includes the time before the exec, when the child was a copy of us. */
 static struct peak_memory peak_memory_of(const struct launch *launch, const struct rusage *usage)
 {
-	uint64_t before_kb = launch->kb_before_exec == MAP_FAILED ? 0 : *launch->kb_before_exec;
+	uint64_t before_kb = launch->kb_before_exec ? *launch->kb_before_exec : 0;
 	uint64_t peak_kb = usage->ru_maxrss;
 
 	return (struct peak_memory){ peak_kb << 10,
@@ -254,7 +263,7 @@ void launch_fini(struct launch *launch)
 	}
 	if (launch->pid)
 		release_fd(&launch->exec_fd);
-	if (launch->kb_before_exec && launch->kb_before_exec != MAP_FAILED)
+	if (launch->kb_before_exec)
 		munmap(launch->kb_before_exec, sizeof(uint64_t));
 	vec_fini(&launch->earlier);
 }

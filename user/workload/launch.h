@@ -28,6 +28,7 @@ struct launch_options {
 	int stdout_fd;
 	int stderr_fd;
 	bool dies_with_us;
+	bool keeps_peak_memory; /* without this, the peak is only an upper bound */
 };
 
 /* A zeroed one has no process. */
@@ -39,7 +40,7 @@ struct launch {
 	struct peak_memory peak_memory; /* once it has exited */
 
 	/* Private. */
-	uint64_t *kb_before_exec; /* the child's size, in a page that it shares; or MAP_FAILED */
+	uint64_t *kb_before_exec; /* the child's size, in a page that it shares; or NULL */
 	descendant_vec earlier; /* our descendants from before the fork, to be left alone */
 };
 
