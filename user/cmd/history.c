@@ -139,22 +139,21 @@ static int plan_file(addition_vec *additions, const char *path, const char *name
 static int plan_path(addition_vec *additions, const char *path, const char *benchmark,
 		     struct error *err)
 {
-	scoped(suite_fini) struct suite suite = { .names = { path, path } };
+	scoped(paths_fini) path_vec files = { 0 };
 	struct stat status = { 0 };
 
 	if (strcmp(path, "-") != 0 && stat(path, &status) < 0)
 		return fail(err, errno, "cannot read %s: %m; give --add a recording", path);
 	if (!S_ISDIR(status.st_mode) || input_is_one_folder(path))
 		return plan_file(additions, path, file_base_name(path), benchmark, err);
-	/* It then has the recordings that diff would find there. */
-	if (suite_add_folders(&suite, err) == -ENOENT)
-		return fail(err, ENOENT, "%s is empty; record into it first", path);
-	if (!suite.benchmarks.count)
+	if (suite_list_files(path, &files, err) < 0)
 		return error_result(err);
-	vec_for_each(found, &suite.benchmarks) {
-		const char *file = found->paths[SIDE_NEW], *below = file + strlen(path);
+	if (!files.count)
+		return fail(err, ENOENT, "%s is empty; record into it first", path);
+	vec_for_each(name, &files) {
+		auto_free char *file = suite_file_path(path, *name);
 
-		if (plan_file(additions, file, below + strspn(below, "/"), benchmark, err) < 0)
+		if (plan_file(additions, file, *name, benchmark, err) < 0)
 			return error_result(err);
 	}
 	return 0;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "history/wording.h"
+#include "output/diff/page.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -155,17 +156,6 @@ static void write_json(const struct trends *trends, const struct table *summary,
 	json_end_object(&json);
 }
 
-static void write_prose(const char *text, enum table_format format, const struct terminal *terminal)
-{
-	if (format == FORMAT_MARKDOWN) {
-		markdown_write(terminal->file, text);
-		putc('\n', terminal->file);
-	} else {
-		text_paragraph(terminal, "%s", text);
-	}
-	putc('\n', terminal->file);
-}
-
 /* Several counters of a benchmark often change at one commit, and have the same notes. */
 static void gather_notes(const struct trend *trend, const struct trend_change *change,
 			 warning_vec *out)
@@ -184,6 +174,7 @@ void trends_write(const struct trends *trends, enum table_format format,
 	auto_table struct table changes = { 0 }, summary = { 0 };
 	scoped(warnings_fini) warning_vec notes = { 0 };
 	auto_free char *headline = trends_headline(trends);
+	struct page page = { .terminal = terminal, .format = format };
 
 	add_trends(&summary, trends);
 	if (format == FORMAT_JSON) {
@@ -201,15 +192,13 @@ void trends_write(const struct trends *trends, enum table_format format,
 		table_write(&changes, format, terminal);
 		return;
 	}
-	write_prose(headline, format, terminal);
-	if (changes.cells.count) {
-		table_write(&changes, format, terminal);
-		putc('\n', terminal->file);
-	}
+	page_prose(&page, "", headline);
+	if (changes.cells.count)
+		page_table(&page, &changes);
 	/* Markdown is read far from standard error, which has the warnings. */
 	for (size_t i = 0; format == FORMAT_MARKDOWN && i < trends->warnings->count; i++)
 		warnings_add(&notes, "Warning: %s.", trends->warnings->items[i]);
 	vec_for_each(note, &notes)
-		write_prose(*note, format, terminal);
-	table_write(&summary, format, terminal);
+		page_prose(&page, "", *note);
+	page_table(&page, &summary);
 }

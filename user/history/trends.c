@@ -141,17 +141,12 @@ static void fit_trend(struct trend *trend, double min_change_percent, size_t tre
 static struct trend_change describe_shift(const struct trend *trend, const struct shift *shift)
 {
 	const struct trend_point *points = trend->points.items;
-	const struct result *before = points[shift->first - 1].result;
-	const struct result *after = points[shift->last].result;
-	struct trend_change change = {
+
+	return (struct trend_change){
 		.shift = shift,
 		.blame = shift_blame_of(points, trend->points.count, &trend->fit, shift),
 		.unmeasured = points[shift->at].commit - points[shift->at - 1].commit - 1,
 	};
-
-	for (int i = 0; i < SETTING_COUNT; i++)
-		change.settings_differ[i] = before->settings[i] != after->settings[i];
-	return change;
 }
 
 static void judge_trends(struct trends *trends, double min_change_percent)

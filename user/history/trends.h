@@ -20,7 +20,6 @@ struct trend_change {
 	const struct shift *shift;
 	struct shift_blame blame;
 	size_t unmeasured; /* commits just before it that have results only for other trends */
-	bool settings_differ[SETTING_COUNT];
 };
 
 struct trend {

@@ -83,7 +83,7 @@ void change_notes(const struct trend *trend, const struct trend_change *change, 
 	const struct result *after = trend->points.items[shift->last].result;
 
 	for (int i = 0; i < SETTING_COUNT; i++) {
-		if (change->settings_differ[i])
+		if (before->settings[i] != after->settings[i])
 			warnings_add(out, "the %s changed too, from %s to %s", names[i],
 				     before->settings[i] ?: "unknown",
 				     after->settings[i] ?: "unknown");

@@ -31,26 +31,25 @@ void suite_add_pair(struct suite *suite, const char *name)
 		benchmark->paths[side] = alloc_string(suite->names[side]);
 }
 
+char *suite_file_path(const char *folder, const char *file)
+{
+	return alloc_printf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", file);
+}
+
 static void add_file(struct suite *suite, const char *file, bool in_base, bool in_new)
 {
 	struct benchmark *benchmark = add_benchmark(suite, file);
 	enum side lacking = in_base ? SIDE_NEW : SIDE_BASE;
 
-	for (int side = 0; side < SIDE_COUNT; side++) {
-		const char *folder = suite->names[side];
-
-		benchmark->paths[side] = alloc_printf(
-			"%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", file);
-	}
+	for (int side = 0; side < SIDE_COUNT; side++)
+		benchmark->paths[side] = suite_file_path(suite->names[side], file);
 	if (!in_base || !in_new)
 		benchmark->problem =
 			alloc_printf("%s is missing; record it, or remove %s",
 				     benchmark->paths[lacking], benchmark->paths[!lacking]);
 }
 
-typedef vec_of(char *) path_vec;
-
-static void paths_fini(path_vec *paths)
+void paths_fini(path_vec *paths)
 {
 	vec_for_each(path, paths)
 		free(*path);
@@ -70,8 +69,8 @@ static bool is_no_benchmark(const char *name)
 	       !strcmp(name, "README.txt");
 }
 
-/* The files below @folder, relative to it and sorted. A broken link is one, so that it is reported. */
-static int list_files(const char *folder, path_vec *out, struct error *err)
+/* A broken link is listed, so that it is reported. */
+int suite_list_files(const char *folder, path_vec *out, struct error *err)
 {
 	FTS *tree = fts_open((char *[]){ (char *)folder, NULL }, FTS_LOGICAL, NULL);
 	int status = 0;
@@ -102,8 +101,8 @@ int suite_add_folders(struct suite *suite, struct error *err)
 {
 	scoped(paths_fini) path_vec base = { 0 }, new = { 0 };
 
-	if (list_files(suite->names[SIDE_BASE], &base, err) < 0 ||
-	    list_files(suite->names[SIDE_NEW], &new, err) < 0)
+	if (suite_list_files(suite->names[SIDE_BASE], &base, err) < 0 ||
+	    suite_list_files(suite->names[SIDE_NEW], &new, err) < 0)
 		return error_result(err);
 	for (size_t b = 0, n = 0; b < base.count || n < new.count;) {
 		int order = b == base.count ? 1 :

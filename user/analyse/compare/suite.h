@@ -45,12 +45,19 @@ struct suite {
 	vec_of(struct benchmark) benchmarks;
 };
 
+typedef vec_of(char *) path_vec;
+
+/* The files below @folder, relative to it and sorted, except hidden ones, *.old and notes. */
+int suite_list_files(const char *folder, path_vec *out, struct error *err);
+void paths_fini(path_vec *paths);
+char *suite_file_path(const char *folder, const char *file); /* to be freed */
+
 /* Add the pair of files that ->names gives. */
 void suite_add_pair(struct suite *suite, const char *name);
 
 /*
- * Add each file below the folders that ->names gives, except hidden ones, *.old and notes. One that
- * a side lacks has a problem. Fails if a folder cannot be read, or both are empty.
+ * Add each file that is listed below the folders that ->names gives. One that a side lacks has a
+ * problem. Fails if a folder cannot be read, or both are empty.
  */
 int suite_add_folders(struct suite *suite, struct error *err);
 void suite_fini(struct suite *suite);
