@@ -2,12 +2,10 @@
 """From pmc-kernel-gate's arguments to its exit status."""
 
 import argparse
-import signal
-import sys
 
 from vm.arch import Arch
 from vm.choice import choose_kernel
-from vm.host import Failure, say
+from vm.host import Failure, exit_on_signals, say
 
 from .bisect import bisect
 from .method import method_for
@@ -20,24 +18,26 @@ SIDES = ("base", "new")
 STATUS_NO_VERDICT = 2
 
 
-def common_arch(options: argparse.Namespace) -> Arch:
-    """Also checks both sides, before anything takes time."""
-    name = options.arch
+def check_sides(options: argparse.Namespace,
+                kernels: dict[str, str]) -> tuple[Arch, dict[str, Results]]:
+    """Their architecture, and the results of those that are kept."""
+    name, kept = options.arch, {}
     # Kept results know their architecture, and one of Debian's kernels follows it.
-    for kernel in sorted(options.kernels, key=is_kept, reverse=True):
-        arch = (kept_results(options, kernel)[1] if is_kept(kernel)
-                else choose_kernel(kernel, name, exact=True).arch)
+    for side, kernel in sorted(kernels.items(), key=lambda entry: not is_kept(entry[1])):
+        if is_kept(kernel):
+            kept[side], arch = kept_results(options, kernel)
+        else:
+            arch = choose_kernel(kernel, name, exact=True).arch
         if name not in (None, arch.name):
             raise Failure(f"{kernel} has results for {arch.name}, not {name}")
         name = arch.name
-    return arch
+    return arch, kept
 
 
 def compare(options: argparse.Namespace) -> int:
-    arch = common_arch(options)
-    sides = {side: Results(options.output.resolve() / side) for side in SIDES}
     kernels = dict(zip(SIDES, options.kernels))
-    kept = {side: kept_results(options, name)[0] for side, name in kernels.items() if is_kept(name)}
+    arch, kept = check_sides(options, kernels)
+    sides = {side: Results(options.output.resolve() / side) for side in SIDES}
     # The last run's new.json may be this run's base. It stays until there is one to follow it.
     working = {side: Results(options.output.resolve() / f"next-{side}") if results in kept.values()
                else results for side, results in sides.items()}
@@ -58,8 +58,7 @@ def compare(options: argparse.Namespace) -> int:
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    exit_on_signals()
     try:
         options.output.mkdir(parents=True, exist_ok=True)
         clear_reports(options.output)

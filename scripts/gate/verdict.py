@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Judging one workload: the counts decide, because recording adds to the kernel's work."""
 
+import functools
 import json
 import math
 import subprocess
@@ -46,9 +47,14 @@ class Verdict:
         return not self.failed and (self.interval or (0, 0))[1] > self.limit_percent
 
 
+@functools.cache
+def tool() -> Path:
+    """In a checkout, finding it runs make."""
+    return build.tool(host_arch())
+
+
 def pmccollect(*arguments: Union[str, Path]) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run([build.tool(host_arch()), *arguments], capture_output=True,
-                          errors="replace")
+    done = subprocess.run([tool(), *arguments], capture_output=True, errors="replace")
     if done.returncode not in (0, 1):
         raise Failure(done.stderr.strip())
     return done

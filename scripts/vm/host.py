@@ -7,6 +7,7 @@ import hashlib
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,12 @@ def progress(message: str) -> None:
     """Explain a wait, but only to a person: standard error belongs to the command."""
     if sys.stderr.isatty():
         say(message)
+
+
+def exit_on_signals() -> None:
+    """By an exception, so that guests are ended and files put back."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def program(name: str) -> str:

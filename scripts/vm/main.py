@@ -3,7 +3,6 @@
 
 import argparse
 import signal
-import sys
 from pathlib import Path
 from typing import Optional
 
@@ -12,7 +11,7 @@ from .arch import ARCHES
 from .boot import boot
 from .build_ids import publish
 from .choice import choose_kernel
-from .host import Failure, say
+from .host import Failure, exit_on_signals, say
 from .initramfs import static_busybox
 from .job import Job
 from .kernel import Kernel
@@ -83,8 +82,7 @@ def make_job(options: argparse.Namespace) -> Job:
 
 def main(arguments: list[str]) -> int:
     options = parse(arguments)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    exit_on_signals()
     try:
         if options.print:
             print(path_to_print(options))

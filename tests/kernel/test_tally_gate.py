@@ -6,6 +6,7 @@ import unittest
 from xml.etree import ElementTree
 
 from lib import ROOT, tool
+from lib.repository import Repository
 
 SOURCE = """\
 #include <string.h>
@@ -29,12 +30,8 @@ ENVIRONMENT = {"PATH": f"{tool.PATH.parent}:{ROOT}/scripts:{os.environ['PATH']}"
 class TallyGate(unittest.TestCase):
     def setUp(self):
         self.project = tool.scratch(self)
-        self.git("init")
+        self.git = Repository(self.project).git
         self.commit(SOURCE)
-
-    def git(self, *words):
-        return tool.command("git", "-c", "user.name=t", "-c", "user.email=t@t", *words,
-                            cwd=self.project, env=ENVIRONMENT).stdout.strip()
 
     def commit(self, source):
         (self.project / "bench.c").write_text(source)
