@@ -9,8 +9,8 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(O)/fuzzers/%,$(wildcard tests/fuzz/fuzz_*
 FUZZ_HELPERS := $(patsubst %.c,$(O)/%.o,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 300
 
-.PHONY: setup test stress test-drivers test-kernel-ci test-portable fuzz sanitized fuzzers \
-	fuzz-programs
+.PHONY: setup test stress test-drivers test-kernel-ci test-interop test-portable fuzz sanitized \
+	fuzzers fuzz-programs
 
 setup:
 	@scripts/setup
@@ -30,6 +30,9 @@ test-drivers: setup
 
 test-kernel-ci: setup
 	@tests/run kernel
+
+test-interop: setup
+	@tests/run interop
 
 test-portable: setup
 	@tests/run --verbose portable
