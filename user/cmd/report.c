@@ -5,9 +5,12 @@
 
 #include "cmd/reader.h"
 #include "model/counter_name.h"
+#include "output/call_tree.h"
 #include "output/locks.h"
 #include "util/parse.h"
 #include "util/scope.h"
+
+#define TOP_NOT_GIVEN UINT64_MAX
 
 struct sort_key {
 	int counter; /* or MEASURE_SAMPLES */
@@ -19,6 +22,8 @@ struct report_job {
 	const char *sort;
 	uint64_t top;
 	const char *callers;
+	const char *callees;
+	bool tree;
 	text_vec definitions; /* of metrics */
 	text_vec selected; /* lists of metrics */
 	enum table_format format;
@@ -57,7 +62,7 @@ static int hint_call_graph(void *field maybe_unused, const char *value maybe_unu
 {
 	return fail(
 		err, EINVAL,
-		"for call graphs use --children, --callers FUNCTION or 'pmccollect export --format html'");
+		"for call graphs use --tree, --children, --callers FUNCTION, --callees FUNCTION or 'pmccollect export --format html'");
 }
 
 #define AT(field) offsetof(struct report_job, field)
@@ -67,10 +72,14 @@ static const struct option_spec report_specs[] = {
 	  "function (default), line, pc, module, thread, process,\ncpu, domain, region, core_type, context, reason; or lock alone" },
 	{ "sort", 's', "KEY", set_sort, 0,
 	  "samples, an event, its index from 0, or a metric\n(default: the first counter); for locks total, waits or longest" },
-	{ "top", 0, "N", option_u64, AT(top), "show N rows (default 25; 0 for all)" },
+	{ "top", 0, "N", option_u64, AT(top),
+	  "show N rows, or N branches of each function in a tree\n(default 25, but trees in JSON and CSV are whole; 0 for all)" },
 	{ "children", 0, NULL, option_true, AT(grouping.children),
 	  "add to each function what it calls" },
 	{ "callers", 0, "FUNCTION", option_text, AT(callers), "show the tree of its callers" },
+	{ "callees", 0, "FUNCTION", option_text, AT(callees), "show the tree of what it calls" },
+	{ "tree", 0, NULL, option_true, AT(tree),
+	  "show the tree of all calls, from the outermost" },
 	{ "metrics", 'M', "NAME[,...]", option_texts, AT(selected),
 	  "show only these of the metrics that were recorded" },
 	{ "metric", 0, "NAME=EXPR", option_texts, AT(definitions),
@@ -133,17 +142,33 @@ static int open_output(struct report_job *job, struct destination *destination, 
 				job->format == FORMAT_TABLE, err);
 }
 
-static int report_callers(struct report_job *job, struct error *err)
+static int count_trees(const struct report_job *job)
 {
-	scoped(callers_fini) struct callers callers = { 0 };
-	auto_vec id_vec order = { 0 };
+	return !!job->callers + !!job->callees + job->tree;
+}
+
+static int report_tree(struct report_job *job, struct error *err)
+{
+	struct call_tree_options options = { .kind = TREE_WHOLE };
+	scoped(call_tree_fini) struct call_tree tree = { 0 };
 	struct destination destination;
 
-	if (callers_init(&callers, job->profile, job->callers, err) < 0 ||
+	if (!job->tree) {
+		int function;
+
+		free(profile_look_up_functions(job->profile));
+		function =
+			functions_find(job->profile->functions, job->callers ?: job->callees, err);
+		if (function < 0)
+			return function;
+		options.kind = job->callers ? TREE_CALLERS : TREE_CALLEES;
+		options.function = function;
+	}
+	if (call_tree_init(&tree, job->profile, &options, err) < 0 ||
 	    open_output(job, &destination, err) < 0)
 		return error_result(err);
-	callers_order(&callers, job->key.counter, job->top, &order);
-	callers_write(&callers, &order, &job->cautions, job->format, &destination.terminal);
+	call_tree_sort(&tree, job->key.counter);
+	call_tree_write(&tree, job->top, &job->cautions, job->format, &destination.terminal);
 	return destination_close(&destination, err);
 }
 
@@ -177,7 +202,7 @@ static int report_input(struct report_job *job, struct error *err)
 	struct profile_options wanted = grouping_profile_options(&job->grouping);
 	const struct catalog *catalog = &job->reader.catalog;
 
-	wanted.stacks |= job->callers != NULL;
+	wanted.stacks |= count_trees(job);
 	job->profile = reader_profile(&job->reader, &wanted, err);
 	if (!job->profile || grouping_check(&job->grouping, catalog, err) < 0 ||
 	    metrics_init(&job->metrics, catalog, &job->definitions, err) < 0 ||
@@ -186,7 +211,7 @@ static int report_input(struct report_job *job, struct error *err)
 		return error_result(err);
 	profile_cautions(job->profile, &job->cautions);
 	grouping_cautions(&job->grouping, job->profile, &job->cautions);
-	if ((job->callers ? report_callers(job, err) : report_rows(job, err)) < 0)
+	if ((count_trees(job) ? report_tree(job, err) : report_rows(job, err)) < 0)
 		return error_result(err);
 	/* Last, where a terminal or a log shows them. */
 	say_cautions(&job->cautions);
@@ -225,20 +250,33 @@ static int report_locks(struct report_job *job, struct error *err)
 	return 0;
 }
 
+static int check_tree(const struct report_job *job, struct error *err)
+{
+	if (count_trees(job) > 1)
+		return fail(err, EINVAL, "choose one of --callers, --callees and --tree");
+	if (count_trees(job) &&
+	    (job->definitions.count || job->selected.count || job->grouping.key_count > 1 ||
+	     (job->grouping.key_count && job->grouping.keys[0] != KEY_FUNCTION)))
+		return fail(
+			err, EINVAL,
+			"--%s is a tree of functions, with no --by, -M or --metric; narrow it with a filter",
+			job->tree    ? "tree" :
+			job->callers ? "callers" :
+				       "callees");
+	return 0;
+}
+
 static int run_report(const struct command *command, int argc, char **argv, struct error *err)
 {
-	scoped(job_fini) struct report_job job = { .top = DEFAULT_TOP };
+	scoped(job_fini) struct report_job job = { .top = TOP_NOT_GIVEN };
 	const struct option_group groups[] = { { "Options", report_specs, &job },
 					       READER_OPTION_GROUPS(&job.reader.options) };
 
-	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0)
+	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0 ||
+	    check_tree(&job, err) < 0)
 		return error_result(err);
-	if (job.callers &&
-	    (job.definitions.count || job.selected.count || job.grouping.key_count > 1 ||
-	     (job.grouping.key_count && job.grouping.keys[0] != KEY_FUNCTION)))
-		return fail(
-			err, EINVAL,
-			"--callers is a tree of functions, with no --by, -M or --metric; narrow it with a filter");
+	if (job.top == TOP_NOT_GIVEN)
+		job.top = count_trees(&job) && job.format != FORMAT_TABLE ? 0 : DEFAULT_TOP;
 	if (!job.grouping.key_count)
 		grouping_add(&job.grouping, KEY_FUNCTION);
 	if (reader_open(&job.reader, err) < 0)

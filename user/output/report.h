@@ -2,9 +2,8 @@
 #ifndef OUTPUT_REPORT_H
 #define OUTPUT_REPORT_H
 
-/* What report prints, as a table, CSV or JSON: ranked rows, or a tree of callers (callers.c). */
+/* What report prints, as a table, CSV or JSON: ranked rows. */
 
-#include "analyse/views/callers.h"
 #include "analyse/views/metric.h"
 #include "output/table.h"
 
@@ -21,10 +20,6 @@ struct report {
 void report_write_table(const struct report *report, enum table_format format,
 			const struct terminal *terminal);
 void report_write_json(const struct report *report, FILE *out);
-
-/* The nodes of @order: for people as an indented tree, else as rows with a "depth". */
-void callers_write(const struct callers *callers, const id_vec *order, const warning_vec *cautions,
-		   enum table_format format, const struct terminal *terminal);
 
 /* For a larger document: all of the report's members, or only its rows as the array @key. */
 void report_write_json_members(const struct report *report, struct json *json);

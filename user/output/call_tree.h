@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef OUTPUT_CALL_TREE_H
+#define OUTPUT_CALL_TREE_H
+
+/* What report prints for --callers, --callees and --tree. */
+
+#include "analyse/views/call_tree.h"
+#include "output/table.h"
+
+/*
+ * For people, an indented tree; else rows with a "depth", each before its children. A node shows its
+ * first @most children, or all if that is 0. Unless it is 0, people also get a chain of calls on one
+ * line, and no slivers. Whatever is hidden is summed up at the end.
+ */
+void call_tree_write(const struct call_tree *tree, size_t most, const warning_vec *cautions,
+		     enum table_format format, const struct terminal *terminal);
+
+#endif
