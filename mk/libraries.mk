@@ -21,16 +21,20 @@ endif
 ifndef HAVE_LIBIPT
 HAVE_LIBIPT := $(call can_link,intel-pt.h,-lipt)
 endif
+ifndef HAVE_MINIZIP
+HAVE_MINIZIP := $(call can_link,minizip/unzip.h,-lminizip -lz)
+endif
 ifndef HAVE_NCURSES
 HAVE_NCURSES := $(call can_link,curses.h,-lncursesw -ltinfo)
 endif
 LIBRARY_CPPFLAGS += -DHAVE_CAPSTONE=$(HAVE_CAPSTONE) -DHAVE_EXPAT=$(HAVE_EXPAT) -DHAVE_LIBIPT=$(HAVE_LIBIPT) \
-	-DHAVE_NCURSES=$(HAVE_NCURSES)
+	-DHAVE_MINIZIP=$(HAVE_MINIZIP) -DHAVE_NCURSES=$(HAVE_NCURSES)
 ifdef STATIC
 LIBRARY_CPPFLAGS += -DLINKED_STATICALLY
 endif
 LIBRARIES += $(if $(filter 1,$(HAVE_CAPSTONE)),-lcapstone) $(if $(filter 1,$(HAVE_EXPAT)),-lexpat) \
-	$(if $(filter 1,$(HAVE_LIBIPT)),-lipt) $(if $(filter 1,$(HAVE_NCURSES)),-lncursesw -ltinfo)
+	$(if $(filter 1,$(HAVE_LIBIPT)),-lipt) $(if $(filter 1,$(HAVE_NCURSES)),-lncursesw -ltinfo) \
+	$(if $(filter 1,$(HAVE_MINIZIP)),-lminizip -lz)
 
 .PHONY: left-out check-libraries
 all: left-out
@@ -39,6 +43,7 @@ left-out: tool
 	@[ $(HAVE_EXPAT) = 1 ] || echo "Built without history and the reader of xctrace exports: they need libexpat1-dev."
 	@[ $(HAVE_LIBIPT) = 1 ] || echo "Built without Intel PT packets in dump: they need" \
 		"$(if $(STATIC),a build that is not static,libipt-dev)."
+	@[ $(HAVE_MINIZIP) = 1 ] || echo "Built without reading .abc files inside archives: it needs libminizip-dev."
 	@[ $(HAVE_NCURSES) = 1 ] || echo "Built without browse and top: they need libncurses-dev."
 
 $(O)/flags: | check-libraries

@@ -11,7 +11,8 @@ from .host import cached, digest, progress
 
 LIBRARIES = ("libc6-dev", "libdw-dev", "libelf-dev", "libpfm4-dev", "libzstd-dev", "zlib1g-dev",
              "libxxhash-dev", "libiberty-dev", "libexpat1-dev", "libncurses-dev", "r-mathlib",
-             "uthash-dev", "libcapstone-dev", "libbz2-dev", "liblzma-dev", "libdeflate-dev")
+             "uthash-dev", "libcapstone-dev", "libbz2-dev", "liblzma-dev", "libdeflate-dev",
+             "libminizip-dev")
 PROGRAMS = ("busybox-static", "kmod", "dash", "bash", "coreutils", "util-linux", "xz-utils",
             "python3", "linux-perf", "libstdc++6", "base-passwd", "ncurses-base")
 

@@ -22,7 +22,8 @@ class Packages(unittest.TestCase):
 
     def test_the_collector_has_every_optional_library(self):
         program, = BUILD.glob("deb/*/debian/pmccollect/usr/bin/pmccollect")
-        for library in (b"libcapstone.so", b"libexpat.so", b"libipt.so", b"libncursesw.so"):
+        for library in (b"libcapstone.so", b"libexpat.so", b"libipt.so", b"libminizip.so",
+                        b"libncursesw.so"):
             self.assertTrue(library in program.read_bytes(), library)
 
     def test_the_static_binary_has_history(self):
