@@ -55,6 +55,7 @@ const char *unwind_method_name(enum unwind_method method)
 		[METHOD_INSTRUCTIONS] = "instructions",
 		[METHOD_LINK_REGISTER] = "link_register",
 		[METHOD_FRAME_POINTER] = "frame_pointer",
+		[METHOD_SFRAME] = "sframe",
 	};
 
 	return names[method];

@@ -67,7 +67,7 @@ enum wait_reason {
 	REASON_COUNT
 };
 
-/* How the unwinder found a caller, from best to worst. */
+/* How the unwinder found a caller. Recordings hold these numbers, so a new one goes last. */
 enum unwind_method {
 	METHOD_NONE, /* no step was taken */
 	METHOD_EH_FRAME,
@@ -77,8 +77,22 @@ enum unwind_method {
 	METHOD_INSTRUCTIONS, /* no CFI: the code itself shows where its return address is */
 	METHOD_LINK_REGISTER,
 	METHOD_FRAME_POINTER,
+	METHOD_SFRAME,
 	METHOD_COUNT
 };
+
+/* The one that is more in doubt. */
+static inline enum unwind_method unwind_method_worse(enum unwind_method a, enum unwind_method b)
+{
+	static const uint8_t doubts[METHOD_COUNT] = {
+		[METHOD_EH_FRAME] = 1,	     [METHOD_DEBUG_FRAME] = 2,
+		[METHOD_SFRAME] = 3,	     [METHOD_SIGNAL_FRAME] = 10,
+		[METHOD_RECORDED] = 11,	     [METHOD_INSTRUCTIONS] = 12,
+		[METHOD_LINK_REGISTER] = 13, [METHOD_FRAME_POINTER] = 14,
+	};
+
+	return doubts[a] > doubts[b] ? a : b;
+}
 
 /* Why a stack ends where it does. */
 enum stack_end {

@@ -41,6 +41,9 @@ struct unwind_arch {
 	/* Just after clone(), parent and child run the same code. The registers tell them apart. */
 	bool (*may_follow_clone)(const struct segment *text, uint64_t address);
 	bool (*is_new_thread)(const uint64_t *registers);
+
+	/* Whether @address is in the part of musl's clone(), which has no CFI, that only the child runs. */
+	bool (*is_thread_entry)(const struct segment *text, uint64_t address);
 };
 
 extern const struct unwind_arch unwind_x86_64;

@@ -18,9 +18,12 @@ enum {
 #define NOP 0xd503201f
 #define SVC 0xd4000001
 #define AUTIA1716 0xd503219f
+#define BR_X16 0xd61f0200
 #define BR_X17 0xd61f0220
+#define CLEAR_FP 0xd280001d /* mov x29, #0 */
 #define PLT_HEAD_PUSH 0xa9bf7bf0 /* stp x16, x30, [sp, #-16]! */
 #define CLONE_SYSTEM_CALL 220
+#define MAX_EPILOGUE_BYTES 32
 
 /* Outside @text the result is 0, which is no valid instruction. */
 static uint32_t word_at(const struct segment *text, uint64_t address)
@@ -92,6 +95,24 @@ static void decode_plt_jump(const struct segment *text, uint64_t address, struct
 	insn->flow = FLOW_RETURN;
 }
 
+/*
+ * Whether the "br" at @address is a tail call, and not the jump of a switch. It is if the frame record
+ * has just been reloaded, or if gcc has copied the target to x16, as it does for no other jump.
+ */
+static bool is_tail_call(const struct segment *text, uint64_t address)
+{
+	for (uint64_t back = 4; back <= MAX_EPILOGUE_BYTES; back += 4) {
+		uint32_t earlier = word_at(text, address - back);
+
+		if (is_branch(earlier) && !is_hint(earlier))
+			break;
+		if ((earlier & 0xfe407fff) == 0xa8407bfd || /* ldp x29, x30, [sp...] */
+		    ((earlier & 0xffe0ffff) == 0xaa0003f0 && word_at(text, address) == BR_X16))
+			return true;
+	}
+	return false;
+}
+
 static void decode_branch(const struct segment *text, uint64_t address, uint32_t word,
 			  struct instruction *insn)
 {
@@ -116,6 +137,8 @@ static void decode_branch(const struct segment *text, uint64_t address, uint32_t
 		insn->flow = FLOW_STOP;
 		if (word == BR_X17)
 			decode_plt_jump(text, address, insn);
+		if ((word & 0xfffffc1f) == 0xd61f0000 && is_tail_call(text, address))
+			insn->flow = FLOW_RETURN;
 	}
 }
 
@@ -258,6 +281,24 @@ static bool is_new_thread(const uint64_t *registers)
 	       registers[X1] == registers[SP];
 }
 
+static bool is_thread_entry(const struct segment *text, uint64_t address)
+{
+	/* ldp x1, x0, [sp], #16; blr x1; and the system call exit */
+	static const uint32_t code[] = { 0xa8c103e1, 0xd63f0020, 0xd2800ba8, SVC };
+
+	/* Newer versions clear the frame pointer first. */
+	address += word_at(text, address) == CLEAR_FP ? 4 : 0;
+	for (uint64_t start = address; address - start < sizeof(code); start -= 4) {
+		size_t same = 0;
+
+		while (same < ARRAY_SIZE(code) && word_at(text, start + 4 * same) == code[same])
+			same++;
+		if (same == ARRAY_SIZE(code))
+			return true;
+	}
+	return false;
+}
+
 /* Entry @index of the sigcontext's regs, which follows a siginfo and the ucontext's head. */
 #define SAVED(index) (312 + 8 * (index))
 #define SAVED_FOUR(index) SAVED(index), SAVED((index) + 1), SAVED((index) + 2), SAVED((index) + 3)
@@ -282,4 +323,5 @@ const struct unwind_arch unwind_arm64 = {
 	.ends_coroutine = ends_coroutine,
 	.may_follow_clone = may_follow_clone,
 	.is_new_thread = is_new_thread,
+	.is_thread_entry = is_thread_entry,
 };

@@ -157,6 +157,13 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 	return end;
 }
 
+/* arm64's ABI ends the chain of frames with zeros. musl's entry code has no frame but leaves those. */
+static bool is_past_outermost(const struct cursor *cursor)
+{
+	return cursor->arch->has_link_register && cursor->is_return && !cursor->pc &&
+	       !cursor->registers[cursor->arch->fp];
+}
+
 static enum stack_end take_any_step(struct walk *walk)
 {
 	const struct cursor *cursor = &walk->cursor;
@@ -165,6 +172,8 @@ static enum stack_end take_any_step(struct walk *walk)
 	struct step *step = &walk->steps.items[walk->result->count];
 	const struct rule *rule;
 
+	if (!key && is_past_outermost(cursor))
+		return END_COMPLETE;
 	if (!key)
 		return cursor->is_return ? END_BAD_FRAME : END_NO_MAPPING;
 	if (walk->result->count == walk->input->max_depth)

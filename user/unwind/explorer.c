@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/explorer.h"
 
-#define MAX_INSTRUCTIONS 2048
+#define MAX_INSTRUCTIONS 8192
 
 static unsigned int find_save(const struct path *path, struct value address)
 {

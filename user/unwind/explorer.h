@@ -6,8 +6,8 @@
 
 #include "unwind/arch.h"
 
-#define MAX_PENDING_PATHS 32
-#define MAX_TARGETS 256
+#define MAX_PENDING_PATHS 128
+#define MAX_TARGETS 512
 #define MAX_SAVES 4
 
 /* An instruction, and the code around it. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/fallback.h"
 
+#include "unwind/sweep.h"
+
 #define MAX_FAILED_GUESSES 15
 #define PROLOGUE_BYTES 64
 
@@ -21,13 +23,30 @@ static struct rule *rule_of(const struct guess *guess)
 	return &cache_entry(guess->cache, guess->key)->rule;
 }
 
+/*
+ * Whether a rule has found the zeros that end arm64's chain of frames, and not any others: they are
+ * still in the link register, or the frame pointer points into this frame.
+ */
+static bool finds_null_record(const struct cursor *cursor, const struct caller_state *caller)
+{
+	const struct unwind_arch *arch = cursor->arch;
+	uint64_t sp = cursor->registers[arch->sp];
+
+	return arch->has_link_register && !caller->pc && !caller->fp &&
+	       !caller->sp_is_lower_bound &&
+	       (cursor->registers[arch->fp] - sp < caller->sp - sp ||
+		(cursor_knows(cursor, arch->return_register) &&
+		 !(cursor->registers[arch->return_register] & cursor->address_mask)));
+}
+
 /* Take a step, unless it leads somewhere that nothing returns to. */
 static bool try_move(struct guess *guess, const struct caller_state *caller,
 		     enum unwind_method method)
 {
 	uint32_t key = cache_key(guess->cache, caller->pc, true);
 
-	if (!key || !cache_entry(guess->cache, key)->rule.may_be_returned_to)
+	if (key ? !cache_entry(guess->cache, key)->rule.may_be_returned_to :
+		  !finds_null_record(guess->cursor, caller))
 		return false;
 	cursor_move(guess->cursor, caller);
 	guess->method = method;
@@ -162,6 +181,37 @@ static bool try_nearest_prologue(struct guess *guess)
 	return try_move(guess, &caller, rule.method);
 }
 
+/* The same for one with no frame pointer, or that ends in a jump through a pointer, as in musl. */
+static bool try_nearest_start(struct guess *guess)
+{
+	struct cursor *cursor = guess->cursor;
+	const struct unwind_arch *arch = cursor->arch;
+	struct rule rule = *rule_of(guess);
+	struct caller_state caller;
+	struct code_site site;
+	enum stack_end end;
+
+	if (!rule.needs_start || !cursor_knows(cursor, arch->sp) ||
+	    !rule_finder_site(&guess->cache->finder, &guess->place, &site))
+		return false;
+	rule.needs_start = rule_of(guess)->needs_start = false;
+	if (!sweep_from_start(&site, cursor->registers[arch->sp], cursor->registers[arch->fp],
+			      &rule))
+		return false;
+	end = cursor_find_caller(cursor, &rule, &caller);
+	/* A copy that is too short says nothing about the rule. */
+	if (end == cursor_missing(cursor))
+		*rule_of(guess) = rule;
+	/* An arm64 leaf has no prologue, so the start may be that of the function before it. */
+	if (end != STEP_TAKEN ||
+	    (arch->has_link_register && !cursor->is_return &&
+	     !is_in_link_register(cursor, caller.pc)) ||
+	    !try_move(guess, &caller, rule.method))
+		return false;
+	*rule_of(guess) = rule;
+	return true;
+}
+
 static bool try_frame_pointer(struct guess *guess, const struct rule *rule)
 {
 	struct cursor *cursor = guess->cursor;
@@ -232,7 +282,8 @@ enum stack_end fallback_step(struct rule_cache *cache, struct cursor *cursor, ui
 	if (end == END_NO_CFI || end == END_NO_BINARY) {
 		if ((rule.kind == RULE_NO_BINARY && try_unseen_trampoline(&guess, callee_key)) ||
 		    (rule.kind == RULE_NO_CFI &&
-		     (try_function_starts(&guess) || try_nearest_prologue(&guess))) ||
+		     (try_function_starts(&guess) || try_nearest_prologue(&guess) ||
+		      try_nearest_start(&guess))) ||
 		    try_frame_pointer(&guess, &rule) || try_link_register(&guess))
 			end = STEP_TAKEN;
 		else if (cursor->raw->shed)

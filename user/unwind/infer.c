@@ -268,6 +268,9 @@ bool is_entry_code(const struct code_site *site, uint64_t entry)
 			return true;
 		if (insn.flow == FLOW_JUMP || insn.flow == FLOW_RETURN || insn.flow == FLOW_STOP)
 			return false;
+		/* musl's calls the function that follows it. */
+		if (insn.flow == FLOW_CALL && insn.target == address + insn.length)
+			return site->is_return && site->address == insn.target;
 		has_called |= insn.flow == FLOW_CALL;
 	}
 	return false;

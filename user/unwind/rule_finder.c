@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/rule_finder.h"
 
+#include "unwind/sweep.h"
+
 #define LANDING_PAD_SIZE 4 /* bti or endbr64 */
 
 void rule_finder_fini(struct rule_finder *finder)
@@ -74,17 +76,28 @@ static void correct_lazy_binding(const struct unwind_arch *arch, struct cfi *cfi
 		*row = next;
 }
 
+/* Few addresses lack .eh_frame, so the other tables are opened only for the first that does. */
+static void add_other_tables(struct rule_finder *finder, uint32_t id)
+{
+	struct rule_finder_binary *binary = &finder->binaries.items[id];
+	const struct binary_opener *opener = &finder->opener;
+	const char *problem = cfi_add_sframe(binary->cfi);
+
+	binary->has_other_tables = true;
+	if (problem && opener->note_unread_sframe)
+		opener->note_unread_sframe(opener->context, id, problem);
+	if (!cfi_add_debug_frame(binary->cfi, binary->elf))
+		cfi_add_debug_frame(binary->cfi, opener->open_debug(opener->context, id));
+}
+
 static enum cfi_lookup find_row(struct rule_finder *finder, uint32_t id, uint64_t address,
 				uint64_t wanted, struct cfi_row *row)
 {
 	struct rule_finder_binary *binary = &finder->binaries.items[id];
 	enum cfi_lookup result = cfi_find_row(binary->cfi, address, wanted, row);
 
-	if (result == CFI_ABSENT && !binary->has_sought_debug_frame) {
-		binary->has_sought_debug_frame = true;
-		if (!cfi_add_debug_frame(binary->cfi, binary->elf))
-			cfi_add_debug_frame(binary->cfi,
-					    finder->opener.open_debug(finder->opener.context, id));
+	if (result == CFI_ABSENT && !binary->has_other_tables) {
+		add_other_tables(finder, id);
 		result = cfi_find_row(binary->cfi, address, wanted, row);
 	}
 	if (result == CFI_FOUND && finder->arch->has_link_register)
@@ -211,6 +224,12 @@ static void correct_coarse_cfi(const struct code_site *site, const struct cfi_ro
 	*rule = seen;
 }
 
+static const uint8_t methods[] = {
+	[CFI_EH_FRAME] = METHOD_EH_FRAME,
+	[CFI_DEBUG_FRAME] = METHOD_DEBUG_FRAME,
+	[CFI_SFRAME] = METHOD_SFRAME,
+};
+
 static void decode_site(struct rule_finder *finder, uint32_t binary, const struct code_site *site,
 			struct rule *rule)
 {
@@ -227,9 +246,9 @@ static void decode_site(struct rule_finder *finder, uint32_t binary, const struc
 	}
 	if (result == CFI_FOUND) {
 		rule->kind = compact_row(arch, &row, rule);
-		rule->method = row.is_from_debug_frame ? METHOD_DEBUG_FRAME : METHOD_EH_FRAME;
+		rule->method = methods[row.table];
 		/* Go's CFI takes no notice of a move to the system stack. */
-		if (row.is_from_debug_frame && rule->kind == RULE_SP &&
+		if (row.table == CFI_DEBUG_FRAME && rule->kind == RULE_SP &&
 		    has_switched_stacks(site, row.start)) {
 			rule->kind = RULE_NO_CFI;
 			return;
@@ -237,7 +256,7 @@ static void decode_site(struct rule_finder *finder, uint32_t binary, const struc
 		if (arch->has_link_register && !site->is_return && rule_is_compact(rule))
 			correct_coarse_cfi(site, &row, rule);
 		rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
-				 rule->return_offset != IN_REGISTER && !row.is_from_debug_frame &&
+				 rule->return_offset != IN_REGISTER && row.table == CFI_EH_FRAME &&
 				 !rule->may_follow_clone;
 		if (rule->is_plain || rule->kind == RULE_ROW)
 			return;
@@ -245,10 +264,12 @@ static void decode_site(struct rule_finder *finder, uint32_t binary, const struc
 		rule->kind = RULE_BAD_CFI;
 		return;
 	}
-	if (is_entry_code(site, cfi_entry_point(cfi_of(finder, binary))))
+	if (is_entry_code(site, cfi_entry_point(cfi_of(finder, binary))) ||
+	    arch->is_thread_entry(&site->text, site->address))
 		rule->kind = RULE_OUTERMOST;
 	else if (result == CFI_ABSENT)
-		infer_from_return(site, rule);
+		rule->needs_start =
+			!infer_from_return(site, rule) && !sweep_from_branch(site, rule);
 }
 
 /* Returns true for an address that something other than a call has set up to be returned to. */
@@ -282,7 +303,9 @@ void rule_finder_rule(struct rule_finder *finder, const struct place *place, str
 	rule->may_be_returned_to = site.is_return && follows_call(&site);
 	rule->may_follow_clone =
 		!site.is_return && site.arch->may_follow_clone(&site.text, site.address);
-	if (!rule->may_be_returned_to && decode_trampoline(finder, place->binary, &site, rule))
+	/* In a static program, the signal trampoline may follow another function's last call. */
+	if ((!rule->may_be_returned_to || is_in_sigreturn(&site)) &&
+	    decode_trampoline(finder, place->binary, &site, rule))
 		rule->may_be_returned_to = rule->is_trampoline = true;
 	else
 		decode_site(finder, place->binary, &site, rule);

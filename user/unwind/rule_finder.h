@@ -20,7 +20,7 @@ struct rule_finder_binary {
 	struct cfi *cfi;
 	enum code_origin origin;
 	bool is_opened;
-	bool has_sought_debug_frame;
+	bool has_other_tables;
 };
 
 struct rule_finder {

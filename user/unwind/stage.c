@@ -63,9 +63,18 @@ static struct Elf *open_debug(void *stage, uint32_t binary)
 	return elf_files_debug(((struct stack_stage *)stage)->files, binary);
 }
 
+static void note_unread_sframe(void *context, uint32_t binary, const char *problem)
+{
+	struct stack_stage *stage = context;
+
+	warnings_add(stage->files->lookup.warnings,
+		     "the SFrame table of %s %s, so stacks may end there; keep its .eh_frame",
+		     code_module_name(stage->code, binary), problem);
+}
+
 static void replace_cache(struct stack_stage *stage, enum arch arch)
 {
-	const struct binary_opener opener = { open_binary, open_debug, stage };
+	const struct binary_opener opener = { open_binary, open_debug, stage, note_unread_sframe };
 
 	if (stage->cache)
 		stage->unwinder->cache_free(stage->cache);

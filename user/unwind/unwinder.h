@@ -10,9 +10,9 @@
  *	stage.c		the sink: follows processes, calls an unwinder, and interns what it returns
  *	libdwfl.c	the reference unwinder
  *	cached.c	the default unwinder. It reduces each row to a rule (rule_finder.c), or infers
- *			one from machine code (infer.c), and keeps it (cache.c). It applies rules to
- *			registers (cursor.c), guesses where there is none (fallback.c), and stops
- *			where it meets the thread's last stack (trail.c)
+ *			one from machine code (infer.c, sweep.c), and keeps it (cache.c). It applies
+ *			rules to registers (cursor.c), guesses where there is none (fallback.c), and
+ *			stops where it meets the thread's last stack (trail.c)
  *
  * An unwinder changes nothing but the cache that its caller owns, so several can run at once, each
  * with its own. They would still share two things. One is the binaries: the callbacks below, and the
@@ -36,6 +36,8 @@ struct binary_opener {
 	struct Elf *(*open)(void *context, uint32_t binary, enum code_origin *origin);
 	struct Elf *(*open_debug)(void *context, uint32_t binary);
 	void *context;
+	/* May be NULL. Told once why a binary's SFrame, which was needed, could not be read. */
+	void (*note_unread_sframe)(void *context, uint32_t binary, const char *problem);
 };
 
 /* A trail is what an unwinder remembers of a thread's last complete stack: its outer frames. */
@@ -81,7 +83,7 @@ extern const struct unwinder libdwfl_unwinder;
 static inline void unwind_note_method(struct unwind_result *result, uint8_t method)
 {
 	result->last_method = method;
-	result->worst_method = MAX(result->worst_method, method);
+	result->worst_method = unwind_method_worse(result->worst_method, method);
 }
 
 #endif

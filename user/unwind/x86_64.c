@@ -250,7 +250,29 @@ static bool ends_coroutine(const struct segment *text, uint64_t start)
 	return !memcmp(bytes + (memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) ? 0 : 4), "\x48\x89\xdc", 3);
 }
 
-/* The C library goes on with "test %rax,%rax; jl error; jz child; ret". */
+/* Where @address is in musl's clone(), counting from its system call; or -1. */
+static int musl_clone_offset(const struct segment *text, uint64_t address)
+{
+	/* syscall; test %eax,%eax; jne parent; xor %ebp,%ebp; pop %rdi; call *%r9; exit */
+	static const char code[] = "\x0f\x05\x85\xc0\x75\x0f\x31\xed\x5f\x41\xff\xd1"
+				   "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05\xf4";
+	const int size = sizeof(code) - 1;
+
+	for (int offset = 0; offset < size; offset++) {
+		const uint8_t *bytes = segment_at(text, address - offset, size);
+
+		if (bytes && !memcmp(bytes, code, size))
+			return offset;
+	}
+	return -1;
+}
+
+static bool is_thread_entry(const struct segment *text, uint64_t address)
+{
+	return musl_clone_offset(text, address) >= 6;
+}
+
+/* glibc goes on with "test %rax,%rax; jl error; jz child; ret". */
 static bool may_follow_clone(const struct segment *text, uint64_t address)
 {
 	static const uint8_t call_and_test[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
@@ -264,7 +286,7 @@ static bool may_follow_clone(const struct segment *text, uint64_t address)
 		    !memcmp(bytes + 7, branch_or_return, sizeof(branch_or_return)))
 			return true;
 	}
-	return false;
+	return musl_clone_offset(text, address) > 0;
 }
 
 static bool is_new_thread(const uint64_t *registers)
@@ -295,4 +317,5 @@ const struct unwind_arch unwind_x86_64 = {
 	.ends_coroutine = ends_coroutine,
 	.may_follow_clone = may_follow_clone,
 	.is_new_thread = is_new_thread,
+	.is_thread_entry = is_thread_entry,
 };

@@ -24,7 +24,7 @@ static void add_to_process(struct process_quality *sum, const struct process_qua
 	sum->complete += part->complete;
 	sum->max_frames = MAX(sum->max_frames, part->max_frames);
 	sum->last_method = part->last_method ? part->last_method : sum->last_method;
-	sum->worst_method = MAX(sum->worst_method, part->worst_method);
+	sum->worst_method = unwind_method_worse(sum->worst_method, part->worst_method);
 }
 
 static void count_incomplete(struct stack_quality *quality, const struct call_stack *stack)

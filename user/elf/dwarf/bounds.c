@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "elf/dwarf/sframe.h"
 #include "util/sorted.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
@@ -27,6 +28,9 @@ struct bounds {
 	uint32_t index_count;
 	uint64_t index_address;
 	vec_of(struct span) spans;
+
+	Elf *elf;
+	struct sframe *sframe; /* read when .eh_frame first lacks an address */
 };
 
 static struct bytes reader(const struct bounds *bounds, const uint8_t *at, const uint8_t *end)
@@ -152,6 +156,7 @@ struct bounds *bounds_new(const struct image *image)
 	struct bounds *bounds = alloc_one(struct bounds);
 
 	bounds->ident = image->data;
+	bounds->elf = image->elf;
 	if (!use_index(bounds, image))
 		read_every_entry(bounds, image);
 	return bounds;
@@ -159,8 +164,10 @@ struct bounds *bounds_new(const struct image *image)
 
 void bounds_free(struct bounds *bounds)
 {
-	if (bounds)
-		vec_fini(&bounds->spans);
+	if (!bounds)
+		return;
+	vec_fini(&bounds->spans);
+	sframe_free(bounds->sframe);
 	free(bounds);
 }
 
@@ -198,8 +205,10 @@ bool bounds_find(struct bounds *bounds, uint64_t address, uint64_t *start, uint6
 
 	if (bounds->index && search_index(bounds, address, &indexed))
 		span = &indexed;
-	if (!span || address < span->start || address >= span->end)
-		return false;
+	if (!span || address < span->start || address >= span->end) {
+		bounds->sframe = bounds->sframe ?: sframe_of_elf(bounds->elf);
+		return sframe_find_function(bounds->sframe, address, start, end);
+	}
 	*start = span->start;
 	*end = span->end;
 	return true;

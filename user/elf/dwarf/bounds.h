@@ -2,7 +2,7 @@
 #ifndef ELF_DWARF_BOUNDS_H
 #define ELF_DWARF_BOUNDS_H
 
-/* Where functions start and end according to .eh_frame, which stripping leaves in place. */
+/* Where functions start and end according to .eh_frame or SFrame, which survive stripping. */
 
 #include "elf/locate/image.h"
 

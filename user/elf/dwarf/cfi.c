@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
+#include "elf/dwarf/sframe.h"
 #include "elf/locate/image.h"
 #include "util/alloc.h"
 
@@ -16,6 +17,7 @@ struct cfi {
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* Owns debug_frame. */
 	Dwarf_CFI *debug_frame;
+	struct sframe *sframe;
 };
 
 /* Whether it is a program or a loader. Older linkers give libraries an entry point too. */
@@ -58,6 +60,7 @@ void cfi_free(struct cfi *cfi)
 		return;
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->dwarf);
+	sframe_free(cfi->sframe);
 	free(cfi);
 }
 
@@ -77,6 +80,12 @@ bool cfi_add_debug_frame(struct cfi *cfi, Elf *elf)
 		alloc_check_errno();
 	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
 	return true;
+}
+
+const char *cfi_add_sframe(struct cfi *cfi)
+{
+	cfi->sframe = cfi->sframe ?: sframe_of_elf(cfi->elf);
+	return sframe_problem(cfi->sframe);
 }
 
 bool cfi_locate(const struct cfi *cfi, uint64_t file_offset, struct segment *text,
@@ -200,6 +209,10 @@ enum cfi_lookup cfi_find_row(struct cfi *cfi, uint64_t address, uint64_t wanted,
 {
 	enum cfi_lookup result = search(cfi->eh_frame, address, wanted, row);
 
-	row->is_from_debug_frame = result == CFI_ABSENT;
-	return result == CFI_ABSENT ? search(cfi->debug_frame, address, wanted, row) : result;
+	row->table = result == CFI_ABSENT ? CFI_DEBUG_FRAME : CFI_EH_FRAME;
+	if (result == CFI_ABSENT)
+		result = search(cfi->debug_frame, address, wanted, row);
+	if (result == CFI_ABSENT && cfi->sframe)
+		result = sframe_find_row(cfi->sframe, address, row);
+	return result;
 }

@@ -41,8 +41,17 @@ enum cfi_rule_kind {
 	CFI_SAVED_AT_CFA, /* *(CFA + offset) */
 	CFI_CFA_PLUS, /* CFA + offset */
 	CFI_REGISTER_PLUS, /* reg + offset */
+	CFI_SAVED_AT_REGISTER, /* *(reg + offset) */
 	CFI_SAVED_AT_EXPRESSION,
 	CFI_EXPRESSION,
+	CFI_LOST, /* It may have been changed, and the table does not say where it was saved. */
+};
+
+/* In the order that they are searched. */
+enum cfi_table {
+	CFI_EH_FRAME,
+	CFI_DEBUG_FRAME,
+	CFI_SFRAME,
 };
 
 struct cfi_rule {
@@ -59,7 +68,7 @@ struct cfi_rule {
 struct cfi_row {
 	uint64_t start; /* The first address that the row covers. */
 	bool is_signal_frame;
-	bool is_from_debug_frame;
+	uint8_t table; /* enum cfi_table */
 	uint8_t return_register;
 	struct cfi_rule cfa;
 	struct cfi_rule registers[CFI_MAX_REGISTERS];
@@ -83,6 +92,9 @@ bool cfi_has_debug_frame(struct Elf *elf);
 
 /* Also search the .debug_frame of @elf, which is borrowed. False if it is NULL or has none. */
 bool cfi_add_debug_frame(struct cfi *cfi, struct Elf *elf);
+
+/* Also search the binary's SFrame table. Returns NULL, or why some of that cannot be read. */
+const char *cfi_add_sframe(struct cfi *cfi);
 
 /* Finds the executable segment at @file_offset, and the address there. */
 bool cfi_locate(const struct cfi *cfi, uint64_t file_offset, struct segment *text,

@@ -246,6 +246,11 @@ enum cfi_result cfi_evaluate(const struct cfi_rule *rule, const struct cfi_conte
 		return CFI_OK;
 	case CFI_REGISTER_PLUS:
 		return read_register(context, rule->reg, (uint64_t)rule->offset, value);
+	case CFI_SAVED_AT_REGISTER:
+		result = read_register(context, rule->reg, (uint64_t)rule->offset, value);
+		return result == CFI_OK ? read_memory(context, *value, value) : result;
+	case CFI_LOST:
+		return CFI_NEEDS_REGISTER;
 	case CFI_SAVED_AT_EXPRESSION:
 		result = run(rule, context, value);
 		return result == CFI_OK ? read_memory(context, *value, value) : result;
