@@ -45,6 +45,7 @@ struct binary {
 	uint32_t instance; /* keeps apart binaries that are alike, such as by JIT code's pid */
 
 	bool id_is_hash; /* the file has no build id, so this is a hash of its content */
+	uint8_t runtimes; /* anonymous code: the mask of those (runtime.h) that its process has */
 	uint64_t address_bias; /* offset + bias is the address shown: link-time, if known */
 };
 

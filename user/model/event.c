@@ -56,6 +56,7 @@ const char *unwind_method_name(enum unwind_method method)
 		[METHOD_LINK_REGISTER] = "link_register",
 		[METHOD_FRAME_POINTER] = "frame_pointer",
 		[METHOD_SFRAME] = "sframe",
+		[METHOD_TRUSTED_FP] = "trusted_fp",
 	};
 
 	return names[method];

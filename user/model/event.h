@@ -78,6 +78,7 @@ enum unwind_method {
 	METHOD_LINK_REGISTER,
 	METHOD_FRAME_POINTER,
 	METHOD_SFRAME,
+	METHOD_TRUSTED_FP, /* a frame pointer with nothing for it but --call-graph fp */
 	METHOD_COUNT
 };
 
@@ -89,6 +90,7 @@ static inline enum unwind_method unwind_method_worse(enum unwind_method a, enum 
 		[METHOD_SFRAME] = 3,	     [METHOD_SIGNAL_FRAME] = 10,
 		[METHOD_RECORDED] = 11,	     [METHOD_INSTRUCTIONS] = 12,
 		[METHOD_LINK_REGISTER] = 13, [METHOD_FRAME_POINTER] = 14,
+		[METHOD_TRUSTED_FP] = 20,
 	};
 
 	return doubts[a] > doubts[b] ? a : b;

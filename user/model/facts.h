@@ -15,6 +15,8 @@
 #define FACT_DATE "date"
 #define FACT_MAX_STACK "max_stack"
 #define FACT_TSC_HZ "tsc_hz" /* the rate by which a Xen trace was timed */
+#define FACT_CLOCK "clock" /* "monotonic", in a perf.data whose times are by that clock */
+#define FACT_CALL_GRAPH "call_graph" /* "fp" if frame pointers were trusted */
 #define FACT_SETTING "setting."
 
 struct fact {
