@@ -52,6 +52,11 @@ static int settle_capture(struct compare_options *options, struct error *err)
 		return fail(
 			err, EINVAL,
 			"--count-only, -d and --passes take no samples; leave out -F, -c, --strobe and --off-cpu");
+	if (capture->counts_only && (options->diff.reader.filter.modules.count ||
+				     options->diff.reader.filter.functions.count))
+		return fail(
+			err, EINVAL,
+			"--count-only, -d and --passes take no samples; leave out --module and --function");
 	if (capture->duration_ns && !capture->ops_from &&
 	    vec_any(gate, &options->diff.gates, !strcmp(gate->event, WALL_COUNTER)))
 		return fail(

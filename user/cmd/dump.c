@@ -13,15 +13,24 @@ static int set_format(void *field, const char *value, struct error *err)
 	return choice;
 }
 
+struct dump_options {
+	bool as_json;
+	bool addresses;
+};
+
 static const struct option_spec dump_specs[] = {
-	{ "format", 0, "FORMAT", set_format, 0, "text (default) or json" }, { 0 }
+	{ "format", 0, "FORMAT", set_format, offsetof(struct dump_options, as_json),
+	  "text (default) or json" },
+	{ "addresses", 0, NULL, option_true, offsetof(struct dump_options, addresses),
+	  "show each frame's address and binary" },
+	{ 0 }
 };
 
 static int run_dump(const struct command *command, int argc, char **argv, struct error *err)
 {
-	bool as_json = false;
+	struct dump_options options = { 0 };
 	auto_reader struct reader reader = { .options.source.wants_named = true };
-	const struct option_group groups[] = { { "Options", dump_specs, &as_json },
+	const struct option_group groups[] = { { "Options", dump_specs, &options },
 					       READER_OPTION_GROUPS(&reader.options) };
 	struct destination destination;
 	struct dump dump;
@@ -32,8 +41,10 @@ static int run_dump(const struct command *command, int argc, char **argv, struct
 	    destination_open(&destination, reader.options.output, true, err) < 0)
 		return error_result(err);
 	reader.no_progress = !reader.options.output;
-	dump_init(&dump, &reader.functions, &reader.filter, as_json, destination.terminal.file);
-	status = reader_run(&reader, &dump.sink, err);
+	dump_init(&dump, &reader.functions, &reader.filter, options.as_json,
+		  destination.terminal.file);
+	dump.has_addresses = options.addresses;
+	status = reader_run_stacks(&reader, &dump.sink, &dump.code_filter, err);
 	dump_fini(&dump);
 	return destination_end(&destination, status, err);
 }

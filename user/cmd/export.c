@@ -32,11 +32,10 @@ enum export_ability {
 	TAKES_THREADS = 2,
 	TAKES_SPLIT = 4,
 	TAKES_STATES = 8,
-	TAKES_NO_KERNEL = 16,
 	TAKES_BASE = 32,
 	IS_PICTURE = 64,
 	TAKES_WAKERS = 128,
-	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_NO_KERNEL | TAKES_WAKERS
+	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_WAKERS
 };
 
 struct export_format {
@@ -205,7 +204,7 @@ static int export_pprof(struct export_job *job, struct error *err)
 	if (export_read(job, (struct profile_options){ .cpus = true }, err) < 0 ||
 	    destination_open(&destination, output, false, err) < 0)
 		return error_result(err);
-	pprof_write(destination.terminal.file, &job->measure, job->flame.no_kernel);
+	pprof_write(destination.terminal.file, &job->measure, &job->cautions);
 	return destination_close(&destination, err);
 }
 
@@ -233,7 +232,7 @@ static int export_gmon(struct export_job *job, struct error *err)
 
 	if (export_need_folder(job, "the gmon format", err) < 0 ||
 	    export_read(job, (struct profile_options){ 0 }, err) < 0 ||
-	    gmon_init(&gmon, &job->measure, job->flame.no_kernel, err) < 0 ||
+	    gmon_init(&gmon, &job->measure, err) < 0 ||
 	    file_make_folders(job->reader.options.output, err) < 0)
 		return error_result(err);
 	vec_for_each(file, &gmon.files) {
@@ -271,9 +270,9 @@ static const struct export_format formats[] = {
 	{ "folded", { ".folded" }, DRAWS_STACKS | TAKES_SPLIT, export_tree },
 	{ "svg", { ".svg" }, DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE | IS_PICTURE, export_tree },
 	{ "html", { ".html", ".htm" }, DRAWS_STACKS | TAKES_BASE | IS_PICTURE, export_html },
-	{ "pprof", { ".pprof", ".gz" }, TAKES_EVENT | TAKES_NO_KERNEL, export_pprof },
+	{ "pprof", { ".pprof", ".gz" }, TAKES_EVENT, export_pprof },
 	{ "trace", { ".json" }, 0, export_trace },
-	{ "gmon", { NULL }, TAKES_EVENT | TAKES_NO_KERNEL, export_gmon },
+	{ "gmon", { NULL }, TAKES_EVENT, export_gmon },
 };
 
 static int set_format(void *field, const char *value, struct error *err)
@@ -311,7 +310,6 @@ static const struct option_spec export_specs[] = {
 	  "time on and off the CPU, under separate roots" },
 	{ "wakers", 0, NULL, option_true, AT(flame.wakers),
 	  "weigh by off-cpu, and continue each wait's stack with its waker's" },
-	{ "no-kernel", 0, NULL, option_true, AT(flame.no_kernel), "leave out kernel frames" },
 	{ "base", 0, "FILE", option_text, AT(base),
 	  "svg, html: colour by the change since this recording" },
 	{ 0 }
@@ -341,7 +339,6 @@ static int check_abilities(const struct export_job *job, struct error *err)
 		{ job->flame.threads == THREADS_LABEL, TAKES_THREADS, "--threads label" },
 		{ job->flame.threads == THREADS_SPLIT, TAKES_SPLIT, "--threads split" },
 		{ job->flame.states, TAKES_STATES, "--states" },
-		{ job->flame.no_kernel, TAKES_NO_KERNEL, "--no-kernel" },
 		{ job->flame.wakers, TAKES_WAKERS, "--wakers" },
 		{ job->base, TAKES_BASE, "--base" },
 	};

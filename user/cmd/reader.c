@@ -132,8 +132,26 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 	return status < 0 || reader->options.source.wants_named ? status : check_names(reader, err);
 }
 
+static int check_code_selection(const struct reader *reader, const struct code_filter *filter,
+				struct error *err)
+{
+	const uint64_t *events = reader->catalog.census.events;
+	auto_free char *options = filter_describe_code(&reader->filter);
+
+	if (!options || filter->has_selected)
+		return 0;
+	if (!events[EVENT_SAMPLE] && !events[EVENT_WAIT] && !events[EVENT_TALLY])
+		return fail(err, ENODATA, "%s has no samples to filter; leave out %s",
+			    reader_name(reader), options);
+	if (filter->has_refused && !reader->is_quiet)
+		say("the selection is empty: no sample is in %s itself; 'pmccollect report --children' shows what there is",
+		    options);
+	return 0;
+}
+
+/* @code_filter may be NULL. */
 static int check_selection(const struct reader *reader, const struct filter_history *history,
-			   struct error *err)
+			   const struct code_filter *code_filter, struct error *err)
 {
 	auto_free char *explanation = filter_explain(&reader->filter, history);
 
@@ -141,14 +159,34 @@ static int check_selection(const struct reader *reader, const struct filter_hist
 		return fail_within(err, "%s", reader_name(reader));
 	if (explanation && !reader->is_quiet)
 		say("%s", explanation);
-	return 0;
+	return code_filter && !explanation ? check_code_selection(reader, code_filter, err) : 0;
+}
+
+int reader_refuse_code_filters(const struct reader *reader, const char *what, struct error *err)
+{
+	auto_free char *options = filter_describe_code(&reader->filter);
+
+	if (!options && !reader->options.filter.no_kernel)
+		return 0;
+	return fail(
+		err, EINVAL,
+		"%s is about samples' stacks, and %s is not made from those; leave it out, or use 'pmccollect report'",
+		options ?: "--no-kernel", what);
+}
+
+int reader_run_stacks(struct reader *reader, struct sink *consumer,
+		      const struct code_filter *code_filter, struct error *err)
+{
+	if (read_events(reader, consumer, err) < 0)
+		return error_result(err);
+	return check_selection(reader, &reader->filter.events, code_filter, err);
 }
 
 int reader_run(struct reader *reader, struct sink *consumer, struct error *err)
 {
-	if (read_events(reader, consumer, err) < 0)
+	if (reader_refuse_code_filters(reader, "this view", err) < 0)
 		return error_result(err);
-	return check_selection(reader, &reader->filter.events, err);
+	return reader_run_stacks(reader, consumer, NULL, err);
 }
 
 static int check_has_counts(const struct reader *reader, struct error *err)
@@ -172,7 +210,7 @@ struct profile *reader_profile(struct reader *reader, const struct profile_optio
 		profile_new(&reader->functions, &reader->filter, options);
 
 	if (read_events(reader, &profile->sink, err) < 0 || check_has_counts(reader, err) < 0 ||
-	    check_selection(reader, &reader->filter.charges, err) < 0)
+	    check_selection(reader, &reader->filter.charges, profile->code_filter, err) < 0)
 		return NULL;
 	return take_pointer(&profile);
 }

@@ -49,6 +49,13 @@ void reader_close(struct reader *reader);
  */
 int reader_run(struct reader *reader, struct sink *consumer, struct error *err);
 
+/* The same, for a @consumer that applies @code_filter. reader_run() refuses those options. */
+int reader_run_stacks(struct reader *reader, struct sink *consumer,
+		      const struct code_filter *code_filter, struct error *err);
+
+/* Fails if there is a --module, --function or --no-kernel, which do not apply to @what. */
+int reader_refuse_code_filters(const struct reader *reader, const char *what, struct error *err);
+
 /*
  * Read the input into a new profile, which the caller frees. An input with no samples and no
  * counters is a failure. Returns NULL with @err set.

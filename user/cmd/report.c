@@ -231,7 +231,8 @@ static int report_locks(struct report_job *job, struct error *err)
 			      option_choose(job->sort, "order", orders, ARRAY_SIZE(orders), err);
 	struct destination destination;
 
-	if (order < 0 || !(job->profile = reader_profile(&job->reader, &wanted, err)))
+	if (order < 0 || reader_refuse_code_filters(&job->reader, "--by lock", err) < 0 ||
+	    !(job->profile = reader_profile(&job->reader, &wanted, err)))
 		return error_result(err);
 	if (catalog_find_counter(catalog, OFF_CPU_COUNTER) < 0 ||
 	    (!catalog->census.events[EVENT_WAIT] &&

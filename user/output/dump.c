@@ -112,24 +112,76 @@ static void write_values(struct dump *dump, const struct event *event)
 		json_end_object(&dump->json);
 }
 
-static void write_stack(struct dump *dump, const struct call_stack *stack)
+/* Where the function of the same index in "frames" is. Inlined ones share their holder's place. */
+static void write_json_place(struct dump *dump, uint32_t frame, bool is_inlined)
 {
-	field_address(dump, "pc", stack->pc, stack->pc);
-	field_address(dump, "sp", stack->sp, stack->sp);
-	field_text(dump, "stack", stack->end ? stack_end_name(stack->end) : NULL);
-	functions_of_stack(dump->functions, stack->id, &dump->stack);
+	const struct code *code = &dump->catalog->code;
+	const struct frame *place = &code->frames.items[frame];
+
+	json_begin_object(&dump->json, NULL);
+	field_address(dump, "address", place->kind != FRAME_NAME, code_frame_address(code, frame));
+	field_string(dump, "binary", code->binaries.items[place->binary].path);
+	json_bool(&dump->json, "inlined", is_inlined);
+	json_end_object(&dump->json);
+}
+
+static void write_text_place(struct dump *dump, uint32_t frame, bool is_inlined)
+{
+	const struct code *code = &dump->catalog->code;
+	const struct frame *place = &code->frames.items[frame];
+	bool has_address = place->kind != FRAME_NAME;
+
+	if (!has_address && !place->binary)
+		return;
+	fputs(is_inlined ? " (inlined at " : " (", dump->out);
+	if (has_address)
+		fprintf(dump->out, "0x%" PRIx64 "%s", code_frame_address(code, frame),
+			place->binary ? " in " : "");
+	text_write(dump->out, code_text(code, code->binaries.items[place->binary].path));
+	putc(')', dump->out);
+}
+
+/* In JSON it is called once for the names, and again for the @places. */
+static void write_frames(struct dump *dump, uint32_t stack, bool places)
+{
+	const struct code *code = &dump->catalog->code;
+	const char *separator = " frames=";
+
 	if (dump->as_json)
-		json_begin_array(&dump->json, "frames");
-	vec_for_each(function, &dump->stack) {
-		if (dump->as_json) {
-			json_string(&dump->json, NULL, function_name(dump->functions, *function));
-			continue;
+		json_begin_array(&dump->json, places ? "addresses" : "frames");
+	for (; stack; stack = code->stacks.items[stack].parent) {
+		uint32_t frame = code_leaf(code, stack);
+		const uint32_t *chain;
+		size_t count = functions_at(dump->functions, frame, &chain);
+
+		for (size_t i = 0; i < count; i++, separator = " <- ") {
+			const char *name = function_name(dump->functions, chain[i]);
+
+			if (!dump->as_json) {
+				fputs(separator, dump->out);
+				text_write(dump->out, name);
+			} else if (!places) {
+				json_string(&dump->json, NULL, name);
+			}
+			if (places)
+				(dump->as_json ? write_json_place :
+						 write_text_place)(dump, frame, i + 1 < count);
 		}
-		fputs(function == dump->stack.items ? " frames=" : " <- ", dump->out);
-		text_write(dump->out, function_name(dump->functions, *function));
 	}
 	if (dump->as_json)
 		json_end_array(&dump->json);
+}
+
+static void write_stack(struct dump *dump, const struct call_stack *stack)
+{
+	uint32_t shown = code_filter_stack(&dump->code_filter, stack->id);
+
+	field_address(dump, "pc", stack->pc, stack->pc);
+	field_address(dump, "sp", stack->sp, stack->sp);
+	field_text(dump, "stack", stack->end ? stack_end_name(stack->end) : NULL);
+	if (dump->as_json && dump->has_addresses)
+		write_frames(dump, shown, false);
+	write_frames(dump, shown, dump->has_addresses);
 }
 
 static const char *role_name(enum role role)
@@ -367,6 +419,13 @@ static bool is_shown(const struct dump *dump, const struct event *event)
 	       (event->tags.next_thread && filter_selects(dump->filter, &next));
 }
 
+static bool is_in_selected_code(struct dump *dump, const struct event *event)
+{
+	struct code_filter *filter = &dump->code_filter;
+
+	return code_filter_selects(filter, code_filter_stack(filter, event->stack.id));
+}
+
 static void write_cpu_change(struct dump *dump, const struct event *event)
 {
 	if (event->cpu == dump->last_cpu || event->cpu == CPU_UNKNOWN ||
@@ -386,7 +445,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	for_each_event(event, events, count) {
 		if (event->type == EVENT_RUN_BEGIN || event->type == EVENT_RUN_END) {
 			write_run_mark(dump, event);
-		} else if (!event->implied && is_shown(dump, event)) {
+		} else if (!event->implied && is_shown(dump, event) &&
+			   is_in_selected_code(dump, event)) {
 			write_cpu_change(dump, event);
 			if (event->type == EVENT_NAMED)
 				write_named(dump, event);
@@ -409,6 +469,7 @@ void dump_init(struct dump *dump, struct functions *functions, const struct filt
 			       .filter = filter,
 			       .out = out,
 			       .as_json = as_json };
+	code_filter_init(&dump->code_filter, filter, functions);
 	if (as_json) {
 		dump->json = json_begin_document(out);
 		json_begin_array(&dump->json, "events");
@@ -422,5 +483,5 @@ void dump_fini(struct dump *dump)
 		json_end_object(&dump->json);
 	}
 	sparse_fini(&dump->cpus);
-	vec_fini(&dump->stack);
+	code_filter_fini(&dump->code_filter);
 }

@@ -4,8 +4,7 @@
 
 /* Writes each selected event on a line as it comes, as text or as JSON. It takes tagged events. */
 
-#include "analyse/ledger/filter.h"
-#include "analyse/views/functions.h"
+#include "analyse/views/code_filter.h"
 #include "output/json.h"
 #include "util/sparse.h"
 
@@ -15,6 +14,8 @@ struct dump_cpu {
 
 struct dump {
 	struct sink sink;
+	struct code_filter code_filter; /* if it selects, only events with a stack are shown */
+	bool has_addresses; /* of frames, with their binaries; set it after dump_init() */
 
 	/* Private. */
 	struct catalog *catalog;
@@ -25,7 +26,6 @@ struct dump {
 	struct json json;
 	int32_t last_cpu;
 	sparse_of(struct dump_cpu) cpus;
-	id_vec stack;
 };
 
 void dump_init(struct dump *dump, struct functions *functions, const struct filter *filter,

@@ -4,7 +4,6 @@
 #include <endian.h>
 #include <sys/gmon_out.h>
 
-#include "analyse/views/expansion.h"
 #include "util/sorted.h"
 
 /* A bin covers two bytes, gprof's finest. Only the pages that were hit are written. */
@@ -104,24 +103,16 @@ static void add_stack(struct gmon *gmon, uint32_t stack, size_t entry)
 	}
 }
 
-int gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel, struct error *err)
+int gmon_init(struct gmon *gmon, const struct measure *measure, struct error *err)
 {
 	const struct profile *profile = measure->profile;
-	const struct code *code = &profile->catalog->code;
-	uint64_t skipped = 0;
 
 	*gmon = (struct gmon){ .measure = measure };
 	if (recursion_init(&gmon->recursion, profile, err) < 0)
 		return error_result(err);
 	for (size_t entry = 0; entry < profile->entries.count; entry++) {
-		uint32_t stack = profile->entries.items[entry].owner.stack;
-
-		for (; no_kernel && code_frame_in_kernel(code, code_leaf(code, stack)); skipped++)
-			stack = code->stacks.items[stack].parent;
-		if (expansion_check(profile, EXPANSION_FRAMES, skipped, err) < 0)
-			return error_result(err);
 		if (measure_value(measure, entry))
-			add_stack(gmon, stack, entry);
+			add_stack(gmon, profile->entries.items[entry].owner.stack, entry);
 	}
 	vec_for_each(file, &gmon->files)
 		vec_sort(&file->bins, compare_starts);

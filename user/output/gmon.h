@@ -42,8 +42,8 @@ struct gmon {
 	struct recursion recursion;
 };
 
-/* @measure must outlive it. With @no_kernel, kernel samples count for their user caller. */
-int gmon_init(struct gmon *gmon, const struct measure *measure, bool no_kernel, struct error *err);
+/* @measure must outlive it. */
+int gmon_init(struct gmon *gmon, const struct measure *measure, struct error *err);
 void gmon_fini(struct gmon *gmon);
 
 void gmon_write(FILE *out, const struct gmon *gmon, const struct gmon_file *file);

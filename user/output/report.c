@@ -102,6 +102,10 @@ static void add_value_columns(const struct report_layout *layout, struct table *
 
 static bool row_is_estimated(const struct rows *rows, const struct row *row)
 {
+	/* A split by function goes without saying, but other rows are usually counted. */
+	if (filter_selects_code(rows->profile->filter) &&
+	    (row == &rows->total || !grouping_needs_samples(&rows->grouping)))
+		return true;
 	return profile_estimates_threads(rows->profile) &&
 	       (row != &rows->total || profile_selects_threads(rows->profile));
 }
@@ -420,6 +424,7 @@ void report_write_json_totals(const struct profile *profile, const warning_vec *
 	json_end_array(json);
 	json_string(json, "backend", catalog_backend(catalog));
 	json_bool(json, "estimated_threads", profile_estimates_threads(profile));
+	json_bool(json, "sampled_totals", filter_selects_code(profile->filter));
 	json_u64(json, "runs", catalog->runs.count);
 	json_u64_if(json, "wall", elapsed_ns != TIME_UNKNOWN, elapsed_ns);
 	meters_write_json(catalog, json);

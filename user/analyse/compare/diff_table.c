@@ -175,7 +175,8 @@ static struct estimate estimate_total(struct diff_builder *builder, enum side si
 	if (counter->meters[side])
 		return estimate_meter(counter->meters[side], runs->divisors, run_count);
 	runs->wholes = alloc_zeroed(run_count, sizeof(*runs->wholes));
-	runs->is_exact = index < 0 || (run_count && profile->catalog->runs.items[0].slot_count);
+	runs->is_exact = index < 0 || (catalog_has_readings(profile->catalog) &&
+				       !filter_selects_code(profile->filter));
 	if (index >= 0)
 		row_add_by_run(&builder->rows[side], &builder->rows[side].total, index,
 			       runs->wholes);

@@ -40,6 +40,12 @@ static int check_side(const struct matching *matching, enum side side,
 		return fail(err, EINVAL,
 			    "%s is scaled, so one run cannot show a change; record with -r",
 			    counter->name);
+	if (counter->index[side] >= 0 && profile->catalog->runs.count == 1 &&
+	    filter_selects_code(profile->filter) && counter->split == SPLIT_SAMPLED)
+		return fail(
+			err, EINVAL,
+			"under --module or --function, %s is a split by samples, so one run cannot show a change; record with -r",
+			counter->name);
 	if (counter->index[side] >= 0 && profile->catalog->gaps & GAP_READINGS &&
 	    profile_selects_threads(profile))
 		return fail(

@@ -9,7 +9,7 @@
 
 #define MODULE_FILTERS (1U << FILTER_DOMAIN | 1U << FILTER_REGION)
 
-static void intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
+void filter_intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
 {
 	vec_for_each(list, lists) {
 		vec_push(out, catalog_string(catalog, *list));
@@ -29,10 +29,10 @@ void filter_init(struct filter *filter, const struct filter_options *options,
 	*filter = (struct filter){ .options = options, .catalog = catalog };
 	if (!options)
 		return;
-	intern_names(catalog, &options->comms, &filter->comms);
-	intern_names(catalog, &options->domains, &filter->domains);
-	intern_names(catalog, &options->regions, &filter->regions);
-	intern_names(catalog, &options->contexts, &filter->contexts);
+	filter_intern_names(catalog, &options->comms, &filter->comms);
+	filter_intern_names(catalog, &options->domains, &filter->domains);
+	filter_intern_names(catalog, &options->regions, &filter->regions);
+	filter_intern_names(catalog, &options->contexts, &filter->contexts);
 	filter->context_verdicts = alloc_one(struct map);
 	filter->active =
 		!!options->pids.count << FILTER_PID | !!options->tids.count << FILTER_TID |
@@ -62,6 +62,8 @@ void filter_options_fini(struct filter_options *options)
 	vec_fini(&options->domains);
 	vec_fini(&options->regions);
 	vec_fini(&options->contexts);
+	vec_fini(&options->modules);
+	vec_fini(&options->functions);
 }
 
 static unsigned int is_in_time(const struct filter *filter, uint64_t time_ns)
@@ -183,13 +185,37 @@ static char *list_filters(const struct filter *filter, unsigned int kinds, const
 	return text;
 }
 
+/* Add to *@text, which may be NULL. */
+static void append_words(char **text, const char *option, const char *value)
+{
+	auto_free char *before = *text;
+
+	*text = alloc_printf("%s%s%s%s", before ?: "", before ? " " : "", option, value);
+}
+
+char *filter_describe_code(const struct filter *filter)
+{
+	char *text = NULL;
+
+	if (!filter->options)
+		return NULL;
+	vec_for_each(list, &filter->options->modules)
+		append_words(&text, "--module ", *list);
+	vec_for_each(list, &filter->options->functions)
+		append_words(&text, "--function ", *list);
+	return text;
+}
+
 char *filter_describe(const struct filter *filter)
 {
-	auto_free char *filters = list_filters(filter, filter->active, " ");
+	char *text = filter->active ? list_filters(filter, filter->active, " ") : NULL;
+	auto_free char *code = filter_describe_code(filter);
 
+	if (code)
+		append_words(&text, code, "");
 	if (filter_subtracts_overhead(filter))
-		return alloc_printf("%s%s--subtract-overhead", filters, *filters ? " " : "");
-	return filter->active ? take_pointer(&filters) : NULL;
+		append_words(&text, "--subtract-overhead", "");
+	return text;
 }
 
 static int check_contexts(const struct filter *filter, struct error *err)

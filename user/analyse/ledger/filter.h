@@ -19,6 +19,11 @@ struct filter_options {
 	uint64_t from_ns; /* since the start of each run */
 	uint64_t to_ns;
 	bool subtracts_overhead; /* leave out what the readings at contexts' borders counted */
+
+	/* These look at stacks: see views/code_filter.h. */
+	text_vec modules;
+	text_vec functions;
+	bool no_kernel;
 };
 
 enum filter_kind {
@@ -70,6 +75,9 @@ void filter_init(struct filter *filter, const struct filter_options *options,
 void filter_fini(struct filter *filter);
 void filter_options_fini(struct filter_options *options);
 
+/* Add to @out each of @lists as a string id, and each of its parts between commas. */
+void filter_intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out);
+
 /* The set of active filters that @subject passes, in the catalog's last run. */
 unsigned int filter_passed(const struct filter *filter, const struct filter_subject *subject);
 
@@ -81,6 +89,13 @@ static inline bool filter_selects(const struct filter *filter, const struct filt
 static inline bool filter_subtracts_overhead(const struct filter *filter)
 {
 	return filter->options && filter->options->subtracts_overhead;
+}
+
+/* With --module or --function, even a total is a split by samples. */
+static inline bool filter_selects_code(const struct filter *filter)
+{
+	return filter->options &&
+	       (filter->options->modules.count || filter->options->functions.count);
 }
 
 /* The set of filters for which @subject has a value. */
@@ -98,6 +113,9 @@ uint64_t filter_start_ns(const struct filter *filter);
 
 /* The active filters as options, such as "--pid 7 --cpu 0", to be freed; NULL if none is. */
 char *filter_describe(const struct filter *filter);
+
+/* Likewise, only --module and --function. */
+char *filter_describe_code(const struct filter *filter);
 
 /* Which filter emptied a selection, as a sentence to be freed; NULL if none did. */
 char *filter_explain(const struct filter *filter, const struct filter_history *history);

@@ -175,6 +175,7 @@ static void caution_samples(const struct profile *profile, warning_vec *out)
 		catalog->census.events[EVENT_TALLY] ? ", except in the tally" : "",
 		first.known && !first.invalid && !ledger_is_short(&first) &&
 				!profile_estimates_threads(profile) &&
+				!filter_selects_code(profile->filter) &&
 				!vec_any(run, &catalog->runs, run_rotates(run)) ?
 			"; totals are exact. Raise -F, or run for longer" :
 			"");
@@ -240,7 +241,8 @@ static void caution_meters(const struct profile *profile, warning_vec *out)
 		if (meter->invalid)
 			caution(out, "%s " METER_FLAW, meter->name);
 	}
-	if (profile->catalog->meters.count && profile->filter->active)
+	if (profile->catalog->meters.count &&
+	    (profile->filter->active || filter_selects_code(profile->filter)))
 		caution(out,
 			"no filter applies to uncore and energy events, which are the whole machine's over whole runs; metrics of them are unknown");
 }
@@ -252,6 +254,17 @@ static void caution_overhead(const struct profile *profile, warning_vec *out)
 			"the overhead is taken off each context as a whole, so a split by function still has pmcsample's own, and the others too small; use --by context");
 }
 
+static void caution_code_filters(const struct profile *profile, warning_vec *out)
+{
+	auto_free char *filters = filter_describe_code(profile->filter);
+
+	if (filters && profile->entries.count)
+		caution(out,
+			"%s keeps %" PRIu64 " of %" PRIu64
+			" samples, and shares are of those; even totals are a split by samples, not counted",
+			filters, profile->samples, profile->samples + profile->refused_samples);
+}
+
 void profile_cautions(const struct profile *profile, warning_vec *out)
 {
 	caution_counters(profile, out);
@@ -261,5 +274,6 @@ void profile_cautions(const struct profile *profile, warning_vec *out)
 	caution_rotation(profile, out);
 	caution_gaps(profile, out);
 	caution_overhead(profile, out);
+	caution_code_filters(profile, out);
 	caution_samples(profile, out);
 }

@@ -145,6 +145,8 @@ void entries_merge(struct entries *entries)
 		uint64_t key = owner_key(&entries->items[i].owner);
 		uint32_t id = look_up(entries, &entries->items[i].owner, &key);
 
+		if (entries->items[i].owner.stack == STACK_DROPPED)
+			continue;
 		if (id) {
 			add_entry(entries, id - 1, i);
 		} else {

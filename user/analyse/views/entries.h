@@ -37,7 +37,7 @@ struct profile_entry {
 	uint64_t region_entries;
 	uint64_t context_entries;
 	uint64_t borders;
-	double chance_repeats; /* of folded threads: those that chance would give them */
+	double chance_repeats; /* those that chance would give, once purity_chances() cannot tell */
 };
 
 /* Zero it, and set ->functions. */
@@ -81,7 +81,12 @@ size_t entries_find(struct entries *entries, const struct owner *owner, uint64_t
 uint64_t entries_move_count(struct entries *entries, size_t entry, size_t counter, uint32_t stack,
 			    uint64_t most);
 
-/* After owners have changed: make one of the present run's entries that have the same. */
+#define STACK_DROPPED UINT32_MAX
+
+/*
+ * After owners have changed: make one of the present run's entries that have the same. Those whose
+ * stack is now STACK_DROPPED go.
+ */
 void entries_merge(struct entries *entries);
 
 void entries_end_run(struct entries *entries);

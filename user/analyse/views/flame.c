@@ -102,12 +102,8 @@ static uint32_t descend_frame(struct adder *adder, uint32_t node, uint32_t code_
 {
 	struct functions *functions = adder->functions;
 	const uint32_t *chain;
-	size_t count;
+	size_t count = functions_at(functions, code_frame, &chain);
 
-	if (adder->flame->options.no_kernel &&
-	    code_frame_in_kernel(&functions->catalog->code, code_frame))
-		return node;
-	count = functions_at(functions, code_frame, &chain);
 	for (size_t step = 0; step < count; step++) {
 		size_t i = outwards ? step : count - 1 - step;
 		bool inlined = i + 1 < count;
@@ -137,9 +133,7 @@ static uint32_t stack_node(struct adder *adder, uint32_t top, uint32_t stack)
 		node = descend_frame(adder, node, code_leaf(code, stack), false);
 		map_set(&adder->node_of_stack, pair_key(top, stack), node + 1);
 	}
-	if (node != top)
-		return node;
-	return labelled_child(adder->flame, top, stack ? NAME_KERNEL : NAME_UNKNOWN);
+	return node != top ? node : labelled_child(adder->flame, top, NAME_UNKNOWN);
 }
 
 static void add_value(struct adder *adder, const struct owner *owner, const char *state,

@@ -18,7 +18,6 @@ struct flame_options {
 	enum flame_threads threads;
 	bool states; /* "[on-cpu]" and "[off-cpu]" come next */
 	bool wakers; /* a wait's stack goes on with its waker's name, and that one's stack, innermost first */
-	bool no_kernel; /* a stack with nothing else becomes "[kernel]" */
 	bool by_name; /* namesakes are one frame, whatever their module and inlining */
 	bool differential; /* leaves out ids, which two recordings do not share */
 };

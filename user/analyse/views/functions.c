@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/functions.h"
 
+#include <fnmatch.h>
+
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
@@ -153,6 +155,7 @@ enum match {
 	MATCH_IN_FULL, /* NAME@MODULE:FILE, or NAME@MODULE for a function that has no file */
 	MATCH_NAME,
 	MATCH_STEM, /* without C++ parameters or a compiler's suffix */
+	MATCH_PREFIX, /* without whatever follows a dot */
 	MATCH_COUNT
 };
 
@@ -184,6 +187,16 @@ static bool is_in(const struct functions *functions, uint32_t id, const char *pl
 		!strcmp(place, file_base_name(file)));
 }
 
+/* Whether a name can be typed without its end, @rest. */
+static bool may_leave_off(const char *rest, enum match match)
+{
+	if (match == MATCH_STEM && *rest == '.')
+		return !fnmatch(
+			".@(cold|part|isra|constprop|lto_priv|llvm|localalias|[0-9])?([.0-9]*)",
+			rest, FNM_EXTMATCH);
+	return !*rest || (match >= MATCH_STEM && strchr("(.", *rest));
+}
+
 static bool is_meant(const struct functions *functions, uint32_t id, const char *typed,
 		     enum match match)
 {
@@ -197,11 +210,20 @@ static bool is_meant(const struct functions *functions, uint32_t id, const char 
 		length = at - typed;
 		if (strncmp(name, typed, length) != 0)
 			return false;
-		if ((!name[length] || (match == MATCH_STEM && strchr("(.", name[length]))) &&
+		if (may_leave_off(name + length, match) &&
 		    (*at ? is_in(functions, id, at + 1, match) : match != MATCH_IN_FULL))
 			return true;
 	} while (*at);
 	return false;
+}
+
+bool function_is_named(const struct functions *functions, uint32_t function, const char *typed)
+{
+	const struct code *code = &functions->catalog->code;
+	uint32_t mangled = code->symbols.items[functions->all.items[function].symbol].name;
+
+	return is_meant(functions, function, typed, MATCH_STEM) ||
+	       !strcmp(typed, code_text(code, mangled));
 }
 
 static void find_all(const struct functions *functions, const char *typed, id_vec *found)

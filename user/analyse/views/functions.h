@@ -63,6 +63,9 @@ void functions_merge(struct functions *functions, const uint32_t *into);
  */
 int functions_find(const struct functions *functions, const char *name, struct error *err);
 
+/* Whether @typed is one way to write @function, as above. Unlike there, it may also fit others. */
+bool function_is_named(const struct functions *functions, uint32_t function, const char *typed);
+
 static inline const char *function_name(const struct functions *functions, uint32_t function)
 {
 	return catalog_text(functions->catalog, functions->all.items[function].name);

@@ -53,6 +53,7 @@ struct profile_options grouping_profile_options(const struct grouping *grouping)
 
 	return (struct profile_options){
 		.stacks = grouping->children && grouping_needs_samples(grouping),
+		.children = grouping->children && grouping_needs_samples(grouping),
 		.only_symbols = grouping_needs_samples(grouping) &&
 				!grouping_has(grouping, KEY_LINE) &&
 				!grouping_has(grouping, KEY_PC),

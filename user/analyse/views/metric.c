@@ -259,7 +259,7 @@ static double *sum_meters(const struct metric *metric, const struct rows *rows,
 {
 	const struct catalog *catalog = rows->profile->catalog;
 
-	if (row != &rows->total || rows->profile->filter->active)
+	if (row != &rows->total || rows->profile->filter->active || row_is_sampled(rows, row))
 		return NULL;
 	vec_for_each(meter, &metric->expression.meters) {
 		out[*meter] = 0;
@@ -329,8 +329,7 @@ double metric_margin(struct metric *metric, const struct rows *rows, const struc
 bool metric_is_unreliable(const struct metric *metric, const struct rows *rows,
 			  const struct row *row)
 {
-	bool is_exact = profile_ledger(rows->profile, 0).known &&
-			(row == &rows->total || !grouping_needs_samples(&rows->grouping));
+	bool is_exact = profile_ledger(rows->profile, 0).known && !row_is_sampled(rows, row);
 	const struct catalog *catalog = rows->profile->catalog;
 	const id_vec *counters = &metric->expression.counters;
 

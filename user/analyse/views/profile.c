@@ -36,6 +36,14 @@ static uint32_t leaf_stack(struct profile *profile, uint32_t stack)
 	return *known;
 }
 
+/* The function that a sample in @stack is shown in. */
+static uint32_t shown_function(const struct profile *profile, uint32_t stack)
+{
+	if (unlikely(profile->filters_code))
+		stack = code_filter_stack(profile->code_filter, stack);
+	return functions_of_frame(profile->functions, code_leaf(&profile->catalog->code, stack));
+}
+
 double *purity_chances(const struct profile *profile, size_t first)
 {
 	const struct profile_entry *entries = profile->entries.items;
@@ -47,13 +55,12 @@ double *purity_chances(const struct profile *profile, size_t first)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct owner *owner = &entries[first + i].owner;
-		uint32_t function;
 
-		if (!entries[first + i].samples || owner->thread & THREAD_FOLDED)
+		if (!entries[first + i].samples || owner->thread & THREAD_FOLDED ||
+		    entries[first + i].chance_repeats)
 			continue;
-		function = functions_of_frame(profile->functions,
-					      code_leaf(&profile->catalog->code, owner->stack));
-		pair_of[i] = map_number(&pairs, pair_key(owner->thread, function));
+		pair_of[i] = map_number(
+			&pairs, pair_key(owner->thread, shown_function(profile, owner->stack)));
 		*vec_slot(&by_pair, pair_of[i]) += entries[first + i].samples;
 		*vec_slot(&by_thread, owner->thread) += entries[first + i].samples;
 	}
@@ -127,7 +134,9 @@ static bool is_folding_due(const struct profile *profile)
 static void count_sample(struct profile *profile, struct profile_entry *entry)
 {
 	uint32_t *last = vec_slot(&profile->last_functions, entry->owner.thread);
-	uint32_t function = entries_function(&profile->entries, entry);
+	uint32_t function = unlikely(profile->filters_code) ?
+				    shown_function(profile, entry->owner.stack) :
+				    entries_function(&profile->entries, entry);
 
 	profile->samples++;
 	entry->samples++;
@@ -186,7 +195,7 @@ static void take_charges(void *argument, struct charge *charges, size_t count)
 
 	follow_counters(profile);
 	for (size_t i = 0; i < count; i++) {
-		if (!profile->options.stacks)
+		if (!profile->options.stacks && !profile->filters_code)
 			charges[i].owner.stack =
 				leaf_stack(profile, profile_own_stack(profile, &charges[i].owner));
 		keys[i] = owner_key(&charges[i].owner);
@@ -226,6 +235,66 @@ static void take_partial_window(void *argument, const struct window *window)
 		scaling_add_window(&profile->scaling, &owner, window);
 }
 
+static void take_off_totals(struct profile *profile, size_t index)
+{
+	struct profile_entry *entry = &profile->entries.items[index];
+	struct tally *tallies = entries_tallies(&profile->entries, index);
+
+	for (size_t i = 0; i < profile->entries.stride; i++) {
+		profile->totals.items[i].value -= tallies[i].value;
+		profile->totals.items[i].hits -=
+			MIN(tallies[i].hits, profile->totals.items[i].hits);
+		tallies[i] = (struct tally){ 0 };
+	}
+	profile->samples -= entry->samples;
+	profile->refused_samples += entry->samples;
+	entry->samples = 0;
+}
+
+/* The stack that an entry is to have, or STACK_DROPPED. */
+static uint32_t filter_stack(struct profile *profile, struct owner owner)
+{
+	struct code_filter *filter = profile->code_filter;
+	uint32_t own;
+
+	owner.stack = code_filter_stack(filter, owner.stack);
+	own = profile_own_stack(profile, &owner);
+	if (!(profile->options.children ? code_filter_selects_within(filter, owner.stack) :
+					  code_filter_selects(filter, own)))
+		return STACK_DROPPED;
+	return profile->options.stacks ? owner.stack : leaf_stack(profile, own);
+}
+
+/* This follows the split, so that a function has the same counts with these filters as without. */
+static void filter_code(struct profile *profile)
+{
+	struct entries *entries = &profile->entries;
+	size_t first = entries->first_of_run;
+	auto_free double *chances = purity_chances(profile, first);
+
+	for (size_t i = first; i < entries->count; i++) {
+		struct profile_entry *entry = &entries->items[i];
+
+		entry->chance_repeats += (double)entry->samples * chances[i - first];
+		entry->function = 0;
+		entry->owner.waker = code_filter_stack(profile->code_filter, entry->owner.waker);
+		entry->owner.stack = filter_stack(profile, entry->owner);
+	}
+	for (size_t i = first; i < entries->count; i++) {
+		struct profile_entry *entry = &entries->items[i];
+
+		if (entry->owner.stack != STACK_DROPPED)
+			continue;
+		take_off_totals(profile, i);
+		/* How often a region or a context was entered holds for any function in it. */
+		if (profile->code_filter->has_selected &&
+		    (entry->region_entries || entry->context_entries || entry->borders))
+			entry->owner.stack =
+				code_named_stack(&profile->catalog->code, NAME_UNSAMPLED);
+	}
+	entries_merge(entries);
+}
+
 static void finish_run(struct profile *profile)
 {
 	struct entries *entries = &profile->entries;
@@ -236,8 +305,10 @@ static void finish_run(struct profile *profile)
 	if (profile->options.folds_threads)
 		fold_threads(profile, false);
 	split_shared_pools(entries, profile->options.split);
-	if (profile->options.stacks)
+	if (profile->options.stacks || profile->code_filter->drops_kernel)
 		borrow_callers(entries, profile->options.split);
+	if (profile->filters_code)
+		filter_code(profile);
 	entries_end_run(entries);
 	profile->left_by_folding = 0;
 }
@@ -287,6 +358,9 @@ struct profile *profile_new(struct functions *functions, const struct filter *fi
 	profile->catalog = functions->catalog;
 	profile->functions = profile->entries.functions = functions;
 	profile->filter = filter;
+	profile->code_filter = alloc_one(struct code_filter);
+	code_filter_init(profile->code_filter, filter, functions);
+	profile->filters_code = profile->code_filter->selects || profile->code_filter->drops_kernel;
 	profile->scaling.entries = &profile->entries;
 	profile->options = *options;
 	profile->accounting = accounting_new(profile->catalog, filter, &client);
@@ -298,6 +372,8 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	accounting_free(profile->accounting);
+	code_filter_fini(profile->code_filter);
+	free(profile->code_filter);
 	scaling_fini(&profile->scaling);
 	entries_fini(&profile->entries);
 	vec_fini(&profile->totals);

@@ -5,18 +5,20 @@
 /*
  * The views turn an input's counts into what a command shows. Most start from this profile: the
  * counts that passed the filters, with an entry for each distinct owner (stack, thread and so on).
- * Rows group its entries by the keys of --by; flame, callers and annotation arrange them by call
- * or by address. It takes tagged events, and is complete after each RUN_END.
+ * Rows group its entries by the keys of --by; flame, call_tree and annotation arrange them by
+ * call or by address. It takes tagged events, and is complete after each RUN_END.
  */
 
 #include "analyse/ledger/accounting.h"
 #include "analyse/views/askers.h"
+#include "analyse/views/code_filter.h"
 #include "analyse/views/scaling.h"
 #include "analyse/views/split.h"
 
 struct profile_options {
 	bool stacks; /* keep callers; without it an entry's stack is its innermost frame alone */
 	bool only_symbols; /* without stacks: one frame may stand for all of its symbol */
+	bool children; /* --module and --function look at callers too */
 	bool cpus; /* keep CPUs apart */
 	bool wakers; /* keep waits apart by who ended them */
 	bool folds_threads; /* a program's threads may become one, and lose their ids */
@@ -37,12 +39,15 @@ struct profile {
 	struct catalog *catalog;
 	struct functions *functions;
 	const struct filter *filter;
+	struct code_filter *code_filter;
 	struct profile_options options;
 	struct entries entries;
 	struct scaling scaling;
 	uint64_t samples;
+	uint64_t refused_samples; /* by --module and --function */
 
 	/* Private. */
+	bool filters_code; /* so a run has whole stacks until its end */
 	bool is_partial; /* the present run rotates or strobes */
 	struct accounting *accounting;
 	size_t ends_since_folding;
@@ -119,8 +124,8 @@ static inline bool profile_estimates_threads(const struct profile *profile)
 
 /*
  * Purity is how much more often than by chance a thread's sample repeats its last one's function.
- * For each entry from @first on, its function's share of its thread's samples; 0 if folded.
- * The caller frees the array.
+ * For each entry from @first on, its function's share of its thread's samples; 0 if the entry
+ * has its ->chance_repeats already. The caller frees the array.
  */
 double *purity_chances(const struct profile *profile, size_t first);
 

@@ -69,7 +69,7 @@ static void add_to_run(struct row_builder *builder, struct row *row, size_t entr
 static void add_margins(struct rows *rows, const struct row *row, size_t entry)
 {
 	const struct profile *profile = rows->profile;
-	bool by_function = row != &rows->total && grouping_needs_samples(&rows->grouping);
+	bool by_function = row_is_sampled(rows, row);
 
 	vec_extend(&rows->margins, ((size_t)row->id + 1) * rows->counter_count);
 	for (size_t i = 0; i < rows->counter_count; i++) {
@@ -137,26 +137,42 @@ static bool is_shown(const struct row_builder *builder, size_t index)
 	return shown;
 }
 
+/* Under --children, --module and --function keep whole stacks, but only their own rows. */
+static void add_to_place(struct row_builder *builder, uint32_t frame, uint32_t place,
+			 uint32_t scope, size_t index, bool is_own)
+{
+	const struct profile *profile = builder->profile;
+	struct code_filter *filter = profile->code_filter;
+	uint32_t function = builder->keys.places.items[place - 1].function;
+
+	if (unlikely(filter->selects) && profile->options.children &&
+	    !(function ? code_filter_has_function(filter, function) :
+			 code_filter_has_frame(filter, frame)))
+		return;
+	add_to_row(builder, find_row(builder, place, scope), index, is_own);
+}
+
 static void add_entry(struct row_builder *builder, size_t index)
 {
 	const struct owner *owner = &builder->profile->entries.items[index].owner;
 	const struct code *code = &builder->profile->catalog->code;
 	const uint32_t *places;
-	uint32_t scope;
+	uint32_t scope, own;
 
 	add_to_row(builder, &builder->rows->total, index, true);
 	if (!is_shown(builder, index) || !owner->stack)
 		return;
 	scope = row_keys_scope(&builder->keys, owner);
-	row_keys_places(&builder->keys, code_leaf(code, profile_own_stack(builder->profile, owner)),
-			&places);
-	add_to_row(builder, find_row(builder, places[0], scope), index, true);
+	own = code_leaf(code, profile_own_stack(builder->profile, owner));
+	row_keys_places(&builder->keys, own, &places);
+	add_to_place(builder, own, places[0], scope, index, true);
 	for (uint32_t stack = owner->stack; stack && builder->rows->grouping.children;
 	     stack = recursion_next(&builder->recursion, stack)) {
 		size_t count = row_keys_places(&builder->keys, code_leaf(code, stack), &places);
 
 		for (size_t i = 0; i < count; i++)
-			add_to_row(builder, find_row(builder, places[i], scope), index, false);
+			add_to_place(builder, code_leaf(code, stack), places[i], scope, index,
+				     false);
 	}
 }
 
@@ -253,7 +269,7 @@ double row_margin(const struct rows *rows, const struct row *row, size_t counter
 	double margin = row_scaling_margin(rows, row, counter);
 
 	/* As for any counter, a function's share is only as sure as its samples make it. */
-	if (row != &rows->total && grouping_needs_samples(&rows->grouping) && row->samples)
+	if (row_is_sampled(rows, row) && row->samples)
 		margin = hypot(margin,
 			       2 * row_value(rows, row, (int)counter) / sqrt((double)row->samples));
 	return margin;

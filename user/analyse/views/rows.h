@@ -70,6 +70,13 @@ static inline double row_value(const struct rows *rows, const struct row *row, i
 						     row_tallies(rows, row)[counter].value);
 }
 
+/* Whether its values are a split by samples, and not counted. */
+static inline bool row_is_sampled(const struct rows *rows, const struct row *row)
+{
+	return (row != &rows->total && grouping_needs_samples(&rows->grouping)) ||
+	       filter_selects_code(rows->profile->filter);
+}
+
 /* Whether they have ->entries, which no function has. */
 bool rows_have_entries(const struct rows *rows);
 

@@ -232,6 +232,13 @@ static struct source_step call_site(struct debug_info *info, struct unit *unit, 
 	return step;
 }
 
+static uint32_t start_line(Dwarf_Die *function)
+{
+	int line;
+
+	return dwarf_decl_line(function, &line) ? 0 : line;
+}
+
 void debug_info_find(struct debug_info *info, uint64_t address, bool lines, source_chain *out)
 {
 	const struct scope *range = last_starting_by(&info->ranges, address);
@@ -251,11 +258,13 @@ void debug_info_find(struct debug_info *info, uint64_t address, bool lines, sour
 		Dwarf_Die *call = &info->dies.items[i - 1];
 
 		step.function = function_name(info, call);
+		step.start_line = lines ? start_line(call) : 0;
 		vec_push(out, step);
 		if (lines)
 			step = call_site(info, unit, call);
 	}
 	step.function = info->dies.count ? function_name(info, &info->dies.items[0]) : 0;
+	step.start_line = lines && info->dies.count ? start_line(&info->dies.items[0]) : 0;
 	vec_push(out, step);
 }
 

@@ -11,6 +11,7 @@ struct source_step {
 	uint32_t function;
 	uint32_t file;
 	uint32_t line;
+	uint32_t start_line; /* of the function */
 };
 
 /* The inlined calls at an address, innermost first, and last the function that holds them. */

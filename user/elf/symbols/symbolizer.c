@@ -287,12 +287,13 @@ static void find_chain(struct symbolizer *symbolizer, const struct frame *frame,
 static void add_locations(struct symbolizer *symbolizer, const struct frame *frame)
 {
 	struct code *code = symbolizer->code;
-	struct location outermost = { frame->symbol, frame->file, frame->line };
+	struct location outermost = { frame->symbol, frame->file, frame->line, 0 };
 	struct symbol inlined = { .binary = code->symbols.items[frame->symbol].binary,
 				  .start = SYMBOL_START_UNKNOWN };
 
 	vec_for_each(step, &symbolizer->chain) {
-		struct location location = { frame->symbol, step->file, step->line };
+		struct location location = { frame->symbol, step->file, step->line,
+					     step->start_line };
 
 		if (step == vec_last(&symbolizer->chain)) {
 			outermost = step->file ? location : outermost;

@@ -8,11 +8,12 @@
 
 #include "elf/symbols/files.h"
 
-/* A place in the source. The file is a string id; it and the line are 0 when unknown. */
+/* A place in the source. The file is a string id; it and the lines are 0 when unknown. */
 struct location {
 	uint32_t symbol;
 	uint32_t file;
 	uint32_t line;
+	uint32_t start_line; /* where the function is declared */
 };
 
 struct symbolizer;

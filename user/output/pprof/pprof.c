@@ -25,7 +25,6 @@ struct pprof_mapping {
 struct pprof_writer {
 	const struct profile *profile;
 	struct catalog *catalog;
-	bool no_kernel;
 	vec_of(struct measure) measures;
 
 	FILE *out;
@@ -33,7 +32,8 @@ struct pprof_writer {
 	z_stream gzip;
 
 	struct strings strings;
-	struct map function_ids; /* by function and file */
+	struct map source_ids; /* by function and file */
+	struct map function_ids; /* by that and the first line, in which namesakes differ */
 	byte_vec has_location; /* by frame, whose id is the location's */
 	vec_of(struct pprof_mapping) mappings; /* by binary, whose id is the mapping's */
 };
@@ -85,7 +85,10 @@ static uint32_t function_id(struct pprof_writer *writer, const struct location *
 	struct functions *functions = writer->profile->functions;
 	uint32_t function = functions_of_symbol(functions, location->symbol);
 	uint32_t known = writer->function_ids.count;
-	uint32_t id = map_number(&writer->function_ids, pair_key(function, location->file));
+	uint32_t id = map_number(
+		&writer->function_ids,
+		pair_key(map_number(&writer->source_ids, pair_key(function, location->file)),
+			 location->start_line));
 	uint32_t system_name = writer->catalog->code.symbols.items[location->symbol].name;
 	auto_vec byte_vec message = { 0 };
 
@@ -98,6 +101,7 @@ static uint32_t function_id(struct pprof_writer *writer, const struct location *
 			catalog_string_id(writer, system_name));
 	protobuf_number(&message, PPROF_FUNCTION_FILENAME,
 			catalog_string_id(writer, location->file));
+	protobuf_number(&message, PPROF_FUNCTION_START_LINE, location->start_line);
 	put_member(writer, PPROF_FUNCTION, message.items, message.count);
 	return id;
 }
@@ -149,21 +153,15 @@ static void put_location(struct pprof_writer *writer, uint32_t id)
 static void add_locations(struct pprof_writer *writer, byte_vec *sample, uint32_t stack)
 {
 	const struct code *code = &writer->catalog->code;
-	auto_vec id_vec frames = { 0 };
 	auto_vec byte_vec packed = { 0 };
 
 	for (; stack; stack = code->stacks.items[stack].parent) {
-		if (!writer->no_kernel || !code_frame_in_kernel(code, code_leaf(code, stack)))
-			vec_push(&frames, code_leaf(code, stack));
-	}
-	if (!frames.count)
-		vec_push(&frames, code_named_frame(&writer->catalog->code, 0,
-						   catalog_string(writer->catalog, NAME_KERNEL)));
-	vec_for_each(frame, &frames) {
-		if (!*vec_slot(&writer->has_location, *frame))
-			put_location(writer, *frame);
-		writer->has_location.items[*frame] = true;
-		put_varint(&packed, *frame);
+		uint32_t frame = code_leaf(code, stack);
+
+		if (!*vec_slot(&writer->has_location, frame))
+			put_location(writer, frame);
+		writer->has_location.items[frame] = true;
+		put_varint(&packed, frame);
 	}
 	protobuf_bytes(sample, PPROF_SAMPLE_LOCATION_ID, packed.items, packed.count);
 }
@@ -292,12 +290,11 @@ static void put_description(struct pprof_writer *writer, const struct measure *s
 		protobuf_number(&writer->pending, PPROF_COMMENT, string_id(writer, command));
 }
 
-void pprof_write(FILE *out, const struct measure *shown, bool no_kernel)
+void pprof_write(FILE *out, const struct measure *shown, const warning_vec *cautions)
 {
 	struct pprof_writer writer = {
 		.profile = shown->profile,
 		.catalog = shown->profile->catalog,
-		.no_kernel = no_kernel,
 		.out = out,
 	};
 
@@ -305,6 +302,11 @@ void pprof_write(FILE *out, const struct measure *shown, bool no_kernel)
 			 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		memory_exhausted();
 	put_description(&writer, shown);
+	vec_for_each(caution, cautions) {
+		auto_free char *comment = alloc_printf("warning: %s", *caution);
+
+		protobuf_number(&writer.pending, PPROF_COMMENT, string_id(&writer, comment));
+	}
 	for (size_t entry = 0; entry < writer.profile->entries.count; entry++)
 		put_sample(&writer, entry);
 	put_mappings(&writer);
@@ -317,5 +319,6 @@ void pprof_write(FILE *out, const struct measure *shown, bool no_kernel)
 	vec_fini(&writer.has_location);
 	vec_fini(&writer.mappings);
 	strings_fini(&writer.strings);
+	map_fini(&writer.source_ids);
 	map_fini(&writer.function_ids);
 }

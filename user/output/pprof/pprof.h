@@ -8,8 +8,9 @@
 
 /*
  * Write the profile of @shown as a gzipped pprof profile, with samples and every valid counter as
- * sample types; @shown is the default one. The profile must keep stacks and CPUs.
+ * sample types; @shown is the default one. The profile must keep stacks and CPUs. @cautions
+ * become comments.
  */
-void pprof_write(FILE *out, const struct measure *shown, bool no_kernel);
+void pprof_write(FILE *out, const struct measure *shown, const warning_vec *cautions);
 
 #endif
