@@ -72,7 +72,7 @@ static void machine_init(struct machine *machine)
 	code_binary(&machine->code, &(struct binary){ .kind = BINARY_FILE, .path = 1 });
 	code_binary(&machine->code, &(struct binary){ .kind = BINARY_FILE, .path = 2 });
 	code_binary(&machine->code, &(struct binary){ .kind = BINARY_ANONYMOUS });
-	processes_init(&machine->processes);
+	processes_init(&machine->processes, NULL);
 	map(machine, 1, 0x1000, PROGRAM);
 	map(machine, 1, 0x5000, LIBRARY);
 }

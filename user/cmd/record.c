@@ -9,6 +9,8 @@ static const struct option_spec output_specs[] = {
 	{ "output", 'o', "FILE", option_text, FIELD(output),
 	  "the recording (default " DEFAULT_RECORDING "); one that exists becomes .old" },
 	{ "append", 0, NULL, option_true, FIELD(append), "add the runs to the recording instead" },
+	{ "binary", 0, "FILE", option_text, FIELD(binary),
+	  "the program that a packed one unpacks into memory" },
 	{ "quiet", 'q', NULL, option_true, FIELD(quiet), "print only warnings and errors" },
 	{ "save-raw", 0, "FILE", option_text, FIELD(capture.raw_path),
 	  "also save the buffers' bytes, stack memory included" },

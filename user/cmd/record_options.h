@@ -35,6 +35,7 @@ struct record_options {
 	bool append;
 	bool quiet;
 	const char *replay;
+	const char *binary; /* that the command unpacks into anonymous memory, or NULL */
 	const struct unwinder *unwinder; /* NULL for the default */
 
 	/* Only compare sets these. */

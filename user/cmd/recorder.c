@@ -97,6 +97,7 @@ static int open_stages(struct recorder *recorder, struct error *err)
 	const struct record_options *options = recorder->options;
 	struct catalog *catalog = &recorder->catalog;
 
+	recorder->lookup.binary = options->binary;
 	recorder->files = elf_files_new(&catalog->code, &catalog->facts, &catalog->warnings,
 					&recorder->lookup, err);
 	if (!recorder->files)

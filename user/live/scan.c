@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What /proc shows of running processes, in the records that perf would have written. */
+#include <sys/sysmacros.h>
+
 #include "live/mappings.h"
+#include "live/moved_text.h"
 #include "live/perf_records.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -33,33 +36,65 @@ static void add_record(struct scan *scan, struct perf_event_header *record, size
 }
 
 /* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
-static void add_mapping(struct scan *scan, uint32_t pid, char *line)
+static struct maps_line parse_line(char *text)
+{
+	struct maps_line line = { 0 };
+	const char *permissions;
+	uint32_t major;
+
+	if (!text)
+		return line;
+	line.map.start = proc_next_number(&text, 16);
+	line.map.end = proc_next_number(&text, 16);
+	permissions = strsep(&text, " ");
+	if (!text)
+		return line;
+	line.is_executable = strchr(permissions, 'x');
+	line.map.file_offset = proc_next_number(&text, 16);
+	major = proc_next_number(&text, 16);
+	line.map.device = makedev(major, proc_next_number(&text, 16));
+	line.map.inode = proc_next_number(&text, 10);
+	text += strspn(text, " ");
+	line.map.path = text[0] ? text : "//anon";
+	return line;
+}
+
+static void add_mapping(struct scan *scan, uint32_t pid, const struct mapping *map)
 {
 	struct perf_mmap2 record = { .header.type = PERF_RECORD_MMAP2, .pid = pid, .tid = pid };
-	const char *permissions;
 
-	record.start = proc_next_number(&line, 16);
-	record.length = proc_next_number(&line, 16) - record.start;
-	permissions = strsep(&line, " ");
-	if (!line || !strchr(permissions, 'x'))
-		return;
-	record.file_offset = proc_next_number(&line, 16);
-	record.file.major = proc_next_number(&line, 16);
-	record.file.minor = proc_next_number(&line, 16);
-	record.file.inode = proc_next_number(&line, 10);
-	line += strspn(line, " ");
-	add_record(scan, &record.header, sizeof(record), line[0] ? line : "//anon");
+	record.start = map->start;
+	record.length = map->end - map->start;
+	record.file_offset = map->file_offset;
+	record.file.major = major(map->device);
+	record.file.minor = minor(map->device);
+	record.file.inode = map->inode;
+	add_record(scan, &record.header, sizeof(record), map->path);
 }
 
 /* False if thread @tid shows no memory, as one that has exited does. */
 static bool add_mappings(struct scan *scan, uint32_t pid, uint32_t tid)
 {
 	auto_free char *path = alloc_printf("/proc/%u/task/%u/maps", pid, tid);
+	struct maps_line before, line = { 0 }, after = { 0 };
+	char *rest;
 
 	if (file_read_all(path, MAX_MAPS_SIZE, &scan->text) < 0 || !scan->text.count)
 		return false;
-	for (char *rest = (char *)scan->text.items; rest;)
-		add_mapping(scan, pid, strsep(&rest, "\n"));
+	rest = (char *)scan->text.items;
+	do {
+		struct mapping original;
+
+		before = line;
+		line = after;
+		after = parse_line(strsep(&rest, "\n"));
+		if (!line.is_executable)
+			continue;
+		if (moved_text_find((int32_t)pid, &before, &line, &after, &original))
+			add_mapping(scan, pid, &original);
+		else
+			add_mapping(scan, pid, &line.map);
+	} while (after.map.path);
 	return true;
 }
 

@@ -1,10 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/processes.h"
 
+#include "elf/locate/binaries.h"
+#include "elf/locate/text_copy.h"
+#include "elf/symbols/files.h"
+#include "util/file.h"
+
+#define HUGE_PAGE_SIZE (2U << 20) /* the smallest in common use */
+#define MAX_COVERED_AREAS 64 /* that are looked at, under one mapping */
+
 static void process_fini(struct process *process)
 {
 	address_space_clear(&process->space);
 	address_space_clear(&process->program_text);
+	address_space_clear(&process->file_text);
 	map_fini(&process->other_threads);
 }
 
@@ -51,35 +60,101 @@ static void change_layout(struct processes *processes, struct process *process)
 	process->layout = processes->last_layout;
 }
 
-void processes_init(struct processes *processes)
+void processes_init(struct processes *processes, const struct elf_files *files)
 {
-	*processes = (struct processes){ .kernel.pid = PID_UNKNOWN };
+	*processes = (struct processes){ .kernel.pid = PID_UNKNOWN, .files = files };
 	change_layout(processes, &processes->kernel);
 }
 
-/*
- * Programs put their text on huge pages by mapping a copy over it, from anonymous memory, a memfd or
- * a deleted file in hugetlbfs. That is the same code, so the program's file still describes it. Not
- * so for a library: it may have been closed and its place reused.
- */
-static bool may_be_copy_of_program(const struct process *process, const struct code *code,
-				   const struct mapping *map)
+/* Whether the code at @text is sure to stay: it is the program's, or that of a library it needs. */
+static bool is_permanent(const struct processes *processes, const struct process *process,
+			 const struct code *code, const struct area *text)
 {
-	const struct binary *binary = &code->binaries.items[map->binary];
+	const struct area *own = address_space_find(&process->program_text, text->start);
+	const struct image *program;
 
-	/* A copy that includes the ELF header has the program's build id. */
-	if (binary->build_id.size)
-		return build_id_equal(&binary->build_id,
-				      &code->binaries.items[process->program].build_id);
-	return binary->kind == BINARY_ANONYMOUS || (map->path && strstr(map->path, " (deleted)"));
+	if (own && own->binary == text->binary)
+		return true;
+	program = processes->files ?
+			  binaries_image(processes->files->binaries, process->program, REACH_DISK) :
+			  NULL;
+	return program &&
+	       text_copy_is_needed(program,
+				   code_text(code, code->binaries.items[text->binary].path));
 }
 
-static void restore_program_text(struct process *process, uint64_t address)
+static enum text_match compare_memory(const struct processes *processes, int32_t pid,
+				      const struct area *part)
 {
-	const struct area *text = address_space_find(&process->program_text, address);
+	const struct elf_files *files = processes->files;
+	const struct image *image =
+		files && files->lookup.options->live ?
+			binaries_image(files->binaries, part->binary, REACH_DISK) :
+			NULL;
 
-	if (text)
-		address_space_map(&process->space, text);
+	return image ? text_copy_compare(pid, image, part) : TEXT_UNKNOWN;
+}
+
+/*
+ * Programs put text on huge pages by mapping a copy over it, from anonymous memory, a memfd or a
+ * deleted file in hugetlbfs. That is the same code, so its file still describes it. But other code may
+ * be put there too, after a library is closed or by a program that unpacks itself. The memory tells
+ * which. If it cannot be read, the text must be there to stay, and the copy must fit it.
+ */
+static bool is_copy(const struct processes *processes, const struct process *process,
+		    const struct code *code, const struct mapping *map, const struct area *text,
+		    const struct area *part)
+{
+	const struct binary *binary = &code->binaries.items[map->binary];
+	bool has_no_file =
+		binary->kind == BINARY_ANONYMOUS || (map->path && strstr(map->path, " (deleted)"));
+	enum text_match match;
+
+	if (map->binary == text->binary || !(has_no_file || text->binary == process->program))
+		return false;
+	/* A copy that includes the ELF header has the file's build id. */
+	if (binary->build_id.size ? !build_id_equal(&binary->build_id,
+						    &code->binaries.items[text->binary].build_id) :
+				    !has_no_file)
+		return false;
+	match = compare_memory(processes, process->pid, part);
+	if (match != TEXT_UNKNOWN)
+		return match == TEXT_SAME;
+	return (map->start >= text->start || map->start % HUGE_PAGE_SIZE == 0) &&
+	       (map->end <= text->end || map->end % HUGE_PAGE_SIZE == 0) &&
+	       is_permanent(processes, process, code, text);
+}
+
+/* Give back to their files the parts of @map that are copies. False if there are none. */
+static bool restore_moved_text(const struct processes *processes, struct process *process,
+			       const struct code *code, const struct mapping *map)
+{
+	uint64_t end = map->end;
+	bool has_restored = false;
+
+	for (int i = 0; i < MAX_COVERED_AREAS && end > map->start; i++) {
+		const struct area *text = address_space_before(&process->file_text, end - 1);
+		struct area part;
+
+		if (!text || text->end <= map->start)
+			break;
+		part = (struct area){ MAX(text->start, map->start), MIN(text->end, end), text->bias,
+				      text->binary };
+		if (is_copy(processes, process, code, map, text, &part)) {
+			address_space_map(&process->space, &part);
+			has_restored = true;
+		}
+		end = text->start;
+	}
+	return has_restored;
+}
+
+/* "ld.so PROGRAM" maps the loader first, and then the program. */
+static bool is_loader(const char *path)
+{
+	const char *name = file_base_name(path ?: "");
+
+	return !strncmp(name, "ld-", 3) && strstr(name, ".so");
 }
 
 static uint64_t bias_of(const struct mapping *map, enum binary_kind kind)
@@ -105,19 +180,17 @@ void processes_map(struct processes *processes, const struct code *code, int32_t
 		.binary = map->binary,
 	};
 
-	if (!process->space.root && kind == BINARY_FILE)
+	if (kind == BINARY_FILE && (!process->space.root || process->awaits_program)) {
 		process->program = map->binary;
+		process->awaits_program = is_loader(map->path);
+	}
 	if (kind == BINARY_ANONYMOUS)
 		process->has_generated_code = true;
 	address_space_map(&process->space, &area);
-	if (map->binary == process->program) {
+	if (map->binary == process->program)
 		address_space_map(&process->program_text, &area);
-	} else if (may_be_copy_of_program(process, code, map)) {
-		/* Huge pages may reach beyond the text at either end. */
-		restore_program_text(process, map->start);
-		restore_program_text(process, map->start + (map->end - map->start) / 2);
-		restore_program_text(process, map->end - 1);
-	}
+	if (!restore_moved_text(processes, process, code, map) && kind == BINARY_FILE)
+		address_space_map(&process->file_text, &area);
 	change_layout(processes, process);
 }
 
@@ -125,7 +198,9 @@ static void unmap_all(struct processes *processes, struct process *process)
 {
 	address_space_clear(&process->space);
 	address_space_clear(&process->program_text);
+	address_space_clear(&process->file_text);
 	process->program = 0;
+	process->awaits_program = false;
 	process->may_miss_exec = false;
 	process->has_generated_code = false;
 	process->life = ++processes->last_life;
@@ -146,6 +221,7 @@ void processes_forget_libraries(struct processes *processes)
 {
 	vec_for_each(process, &processes->list) {
 		address_space_copy(&process->space, &process->program_text);
+		address_space_copy(&process->file_text, &process->program_text);
 		process->may_miss_exec = true;
 		change_layout(processes, process);
 	}
@@ -174,7 +250,9 @@ static void follow_fork(struct processes *processes, const struct event *event)
 	address_space_copy(&child->space, &parent->space);
 	child->layout = parent->layout;
 	address_space_copy(&child->program_text, &parent->program_text);
+	address_space_copy(&child->file_text, &parent->file_text);
 	child->program = parent->program;
+	child->awaits_program = parent->awaits_program;
 	child->may_miss_exec = parent->may_miss_exec;
 	child->has_generated_code = parent->has_generated_code;
 	child->life = ++processes->last_life;

@@ -10,17 +10,21 @@
 /* A thread runs on for a moment after its EXIT, so this many ended processes are kept. */
 #define ENDED_PROCESSES_KEPT 1024
 
+struct elf_files;
+
 struct process {
 	int32_t pid;
 	uint32_t layout; /* its mappings' version: even, shared only by equal ones, 0 for none */
 	struct address_space space;
-	uint32_t program; /* the binary that was mapped first, or 0 */
+	uint32_t program; /* the binary that was mapped first, other than a loader; or 0 */
 	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
 	bool has_generated_code; /* JIT code; for the kernel, BPF programs or reloaded modules */
 	bool is_in_exec; /* no sample has shown the new program's registers yet */
 
 	/* Private. */
 	struct address_space program_text; /* as it was before anything covered it */
+	struct address_space file_text; /* likewise, with that of libraries, which may have gone */
+	bool awaits_program; /* only a loader is mapped so far */
 	bool may_miss_exec; /* the start of its next exec may be among lost records */
 	bool knows_all_threads;
 	bool leader_has_exited;
@@ -31,6 +35,7 @@ struct processes {
 	struct process kernel;
 
 	/* Private. */
+	const struct elf_files *files;
 	vec_of(struct process) list;
 	struct map positions; /* from a pid to its index in the list, plus one */
 	uint32_t last_layout;
@@ -39,7 +44,8 @@ struct processes {
 	size_t ended_count;
 };
 
-void processes_init(struct processes *processes);
+/* @files, which may be NULL, helps to recognise text that has been moved. */
+void processes_init(struct processes *processes, const struct elf_files *files);
 void processes_fini(struct processes *processes);
 
 /* Forget all but the kernel. */

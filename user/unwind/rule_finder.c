@@ -224,6 +224,16 @@ static void correct_coarse_cfi(const struct code_site *site, const struct cfi_ro
 	*rule = seen;
 }
 
+/* Old GNU ld's SFrame is wrong for a PLT with landing pads, so a nearby return overrules it. */
+static void correct_sframe(const struct code_site *site, struct rule *rule)
+{
+	struct rule seen = *rule;
+
+	if (rule->kind == RULE_SP && infer_in_epilogue(site, &seen) && seen.kind == RULE_SP &&
+	    seen.cfa_offset != rule->cfa_offset)
+		*rule = seen;
+}
+
 static const uint8_t methods[] = {
 	[CFI_EH_FRAME] = METHOD_EH_FRAME,
 	[CFI_DEBUG_FRAME] = METHOD_DEBUG_FRAME,
@@ -255,6 +265,8 @@ static void decode_site(struct rule_finder *finder, uint32_t binary, const struc
 		}
 		if (arch->has_link_register && !site->is_return && rule_is_compact(rule))
 			correct_coarse_cfi(site, &row, rule);
+		else if (row.table == CFI_SFRAME && !site->is_return)
+			correct_sframe(site, rule);
 		rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
 				 rule->return_offset != IN_REGISTER && row.table == CFI_EH_FRAME &&
 				 !rule->may_follow_clone;

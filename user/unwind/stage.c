@@ -2,6 +2,7 @@
 #include "unwind/stage.h"
 
 #include "elf/kernel/kernel.h"
+#include "elf/symbols/given.h"
 #include "elf/symbols/variables.h"
 #include "unwind/processes.h"
 #include "util/alloc.h"
@@ -293,6 +294,8 @@ static out_of_line void follow(struct stack_stage *stage, struct event *event)
 	if (event->type == EVENT_MAP) {
 		if (!map->binary)
 			map->binary = elf_files_identify(stage->files, event->pid, map);
+		if (stage->files->given && given_claim(stage->files->given, event->pid, map))
+			map->binary = elf_files_identify(stage->files, event->pid, map);
 		if (map->start < map->end)
 			processes_map(&stage->processes, stage->code, event->pid, map);
 	} else if (event->type == EVENT_UNMAP_ALL && event->pid == PID_UNKNOWN) {
@@ -343,7 +346,7 @@ struct stack_stage *stack_stage_new(const struct unwinder *unwinder, struct code
 	stage->code = code;
 	stage->files = files;
 	stage->unwinder = unwinder ?: &cached_unwinder;
-	processes_init(&stage->processes);
+	processes_init(&stage->processes, files);
 	return stage;
 }
 

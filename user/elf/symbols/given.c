@@ -5,12 +5,23 @@
 #include <sys/mman.h>
 
 #include "elf/locate/slide.h"
+#include "elf/locate/text_copy.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
 
 /* Keeps its binary apart from a mapped one with the same path. */
 #define INSTANCE_GIVEN (UINT32_MAX - 1)
+
+#define SMALLEST_PAGE 4096
+#define LARGEST_PAGE 65536
+
+/* Where a process seems to have unpacked the file. */
+struct unpacking {
+	uint64_t slide;
+	bool is_found;
+	bool is_ambiguous; /* more than one of its mappings fits */
+};
 
 struct given {
 	const struct lookup *lookup;
@@ -27,6 +38,10 @@ struct given {
 	bool has_slide;
 	uint64_t slide;
 	size_t frames_at_last_try;
+
+	char *real_path;
+	vec_of(struct unpacking) unpackings; /* by the process's anonymous binary */
+	bool is_mapped; /* as a file, so anonymous code is something else */
 };
 
 static void describe_elf(struct given *given)
@@ -96,6 +111,8 @@ void given_free(struct given *given)
 	if (given->macho)
 		munmap(given->macho, given->macho_size);
 	vec_fini(&given->programs);
+	vec_fini(&given->unpackings);
+	free(given->real_path);
 	free(given->path);
 	free(given);
 }
@@ -115,11 +132,15 @@ static const struct program_text *choose_program(const struct given *given, cons
 	return chosen;
 }
 
+static bool is_same_name(const struct given *given, uint32_t id)
+{
+	return !strcmp(file_base_name(given->path), code_module_name(given->lookup->code, id));
+}
+
 static bool is_same_program(struct given *given, uint32_t id)
 {
 	const struct binary *binary = &given->lookup->code->binaries.items[id];
-	bool same_name =
-		!strcmp(file_base_name(given->path), code_module_name(given->lookup->code, id));
+	bool same_name = is_same_name(given, id);
 
 	if (given->image || !binary->build_id.size || !given->text->id.size)
 		return same_name || given->lookup->options->has_slide;
@@ -156,6 +177,101 @@ static bool find_slide(struct given *given)
 	return true;
 }
 
+/* The slide at which @map would be just the file's text, or just all its segments. */
+static bool fit_mapping(const struct image *image, const struct mapping *map, uint64_t page,
+			uint64_t *slide)
+{
+	struct area text, whole = { .start = UINT64_MAX };
+	GElf_Phdr segment;
+
+	*slide = 0;
+	if (!text_copy_area(image, 0, page, &text))
+		return false;
+	if (image->header.e_type == ET_EXEC)
+		return map->start <= text.start && text.end <= map->end;
+	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD)
+			continue;
+		whole.start = MIN(whole.start, segment.p_vaddr / page * page);
+		whole.end = MAX(whole.end, roundup(segment.p_vaddr + segment.p_memsz, page));
+	}
+	if (map->end - map->start == whole.end - whole.start)
+		text = whole;
+	*slide = map->start - text.start;
+	return map->end - map->start == text.end - text.start;
+}
+
+static bool rewrite_as_file(struct given *given, const struct area *text, struct mapping *map)
+{
+	struct stat status;
+
+	given->real_path = given->real_path ?: realpath(given->path, NULL);
+	if (!given->real_path || stat(given->real_path, &status) < 0)
+		return false;
+	*map = (struct mapping){ .start = text->start,
+				 .end = text->end,
+				 .file_offset = text->start - text->bias,
+				 .path = given->real_path,
+				 .inode = status.st_ino };
+	given->is_used = true;
+	return true;
+}
+
+bool given_claim(struct given *given, int32_t pid, struct mapping *map)
+{
+	const struct binary *binary = &given->lookup->code->binaries.items[map->binary];
+	enum text_match match = TEXT_UNKNOWN;
+	struct unpacking *unpacking;
+	uint64_t page = SMALLEST_PAGE, slide;
+	struct area text;
+
+	if (!given->image)
+		return false;
+	given->is_mapped |= binary->kind == BINARY_FILE &&
+			    (given->image->build_id.size ?
+				     build_id_matches(&given->image->build_id, &binary->build_id) :
+				     is_same_name(given, map->binary));
+	if (binary->kind != BINARY_ANONYMOUS)
+		return false;
+	while (!fit_mapping(given->image, map, page, &slide)) {
+		page *= 4;
+		if (page > LARGEST_PAGE)
+			return false;
+	}
+	if (given->lookup->options->live && text_copy_area(given->image, slide, page, &text))
+		match = text_copy_compare(pid, given->image, &text);
+	if (match != TEXT_UNKNOWN)
+		return match == TEXT_SAME && rewrite_as_file(given, &text, map);
+	unpacking = vec_slot(&given->unpackings, map->binary);
+	unpacking->is_ambiguous |= unpacking->is_found && unpacking->slide != slide;
+	unpacking->is_found = true;
+	unpacking->slide = slide;
+	return false;
+}
+
+static bool unpacked_address(struct given *given, uint32_t binary, uint64_t *address)
+{
+	const struct unpacking *unpacking = vec_slot(&given->unpackings, binary);
+
+	if (given->is_mapped || !unpacking->is_found)
+		return false;
+	if (unpacking->is_ambiguous) {
+		warnings_add(
+			given->lookup->warnings,
+			"%s fits more than one anonymous mapping of a process, so it names none there; give --slide",
+			given->path);
+		given->is_used = true;
+		return false;
+	}
+	*address -= unpacking->slide;
+	if (*address - given->text->start < given->text->end - given->text->start)
+		warnings_add(
+			given->lookup->warnings,
+			"assumed that %s was unpacked into the anonymous mapping that fits it; 'record --binary' checks that, and finds its callers",
+			given->path);
+	return true;
+}
+
 static bool link_address(struct given *given, const struct frame *frame, uint64_t *address)
 {
 	const struct code *code = given->lookup->code;
@@ -168,6 +284,8 @@ static bool link_address(struct given *given, const struct frame *frame, uint64_
 		*address += binary->address_bias - given->lookup->options->slide;
 		return true;
 	}
+	if (binary->kind == BINARY_ANONYMOUS)
+		return unpacked_address(given, frame->binary, address);
 	if (frame->binary) {
 		*address += given->text->base;
 		return binary->kind == BINARY_FOREIGN;
