@@ -25,6 +25,10 @@ static int read_sides(struct comparison *pair, char *const *paths, const struct 
 			return error_result(err);
 		if (grouping_check(&pair->options->grouping, &pair->readers[side].catalog, err) < 0)
 			return fail_within(err, "%s", pair->matching.names[side]);
+		if (options->stacks)
+			progress_line_find_names(&pair->readers[side].progress,
+						 pair->matching.profiles[side],
+						 grouping_has(grouping, KEY_LINE));
 	}
 	if (matching_init(&pair->matching, err) < 0)
 		return error_result(err);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <strings.h>
+#include <fnmatch.h>
 
-#include "cmd/reader.h"
+#include "cmd/export_timed.h"
 #include "model/counter_name.h"
+#include "output/callgrind.h"
 #include "output/gmon.h"
 #include "output/html/page.h"
 #include "output/pprof/pprof.h"
-#include "output/trace.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -32,17 +32,19 @@ enum export_ability {
 	TAKES_THREADS = 2,
 	TAKES_SPLIT = 4,
 	TAKES_STATES = 8,
+	HAS_LINES = 16,
 	TAKES_BASE = 32,
-	IS_PICTURE = 64,
+	OPENS_ON_COUNTER = 64,
 	TAKES_WAKERS = 128,
 	DRAWS_STACKS = TAKES_EVENT | TAKES_THREADS | TAKES_STATES | TAKES_WAKERS
 };
 
 struct export_format {
 	const char *name;
-	const char *suffixes[2]; /* of an output file that implies it */
+	const char *files; /* a pattern for the names of output files that imply it */
 	unsigned int abilities; /* of enum export_ability */
 	int (*write)(struct export_job *job, struct error *err); /* from the open, unread input */
+	timed_export *write_timed; /* or this */
 };
 
 /* Fails unless -o names a folder for @what, such as "--threads split". */
@@ -73,17 +75,28 @@ static int read_base(struct export_job *job, struct error *err)
 	return 0;
 }
 
-/* A picture opens on the first counter, so that it names the same functions as a report. */
+/* A viewer opens on the first counter, so that it names the same functions as a report. */
 static const char *default_event(const struct export_job *job)
 {
 	const struct profile *profile = job->profile;
 
 	if (job->flame.wakers && !job->flame.states)
 		return OFF_CPU_COUNTER;
-	if (!(job->format->abilities & IS_PICTURE) || job->flame.states ||
+	if (!(job->format->abilities & OPENS_ON_COUNTER) || job->flame.states ||
 	    !profile_total(profile, 0).value || profile_ledger(profile, 0).invalid)
 		return "samples";
 	return catalog_counter_name(profile->catalog, 0);
+}
+
+static bool has_borrowed_callers(const struct export_job *job)
+{
+	const struct catalog *catalog = &job->reader.catalog;
+
+	/* These have every counter. */
+	if (job->format->abilities & HAS_LINES)
+		return catalog->census.events[EVENT_TALLY];
+	return job->measure.counter >= 0 && !job->flame.states &&
+	       counter_is_tallied(catalog, job->measure.counter);
 }
 
 /* Read the input into a profile with stacks. */
@@ -107,15 +120,13 @@ static int export_read(struct export_job *job, struct profile_options options, s
 			reader_name(&job->reader));
 	if (!job->reader.catalog.census.events[EVENT_SAMPLE] &&
 	    !job->reader.catalog.census.events[EVENT_WAIT])
-		vec_push(
-			&job->cautions,
-			alloc_printf(
-				"%s has counts but no samples, so it has no stacks; use 'pmccollect record', for long enough to be sampled",
-				reader_name(&job->reader)));
+		warnings_add(&job->cautions, CAUTION_NO_SAMPLES, reader_name(&job->reader));
 	if (measure_find(job->profile, job->event ?: default_event(job), &job->measure, err) < 0)
 		return error_result(err);
-	if (job->measure.counter >= 0 && !job->flame.states &&
-	    counter_is_tallied(job->profile->catalog, job->measure.counter))
+	if (job->format->abilities & (TAKES_THREADS | HAS_LINES))
+		progress_line_find_names(&job->reader.progress, job->profile,
+					 job->format->abilities & HAS_LINES);
+	if (has_borrowed_callers(job))
 		vec_push(&job->cautions, alloc_string(CAUTION_CALLERS));
 	if (job->base)
 		return read_base(job, err);
@@ -245,34 +256,33 @@ static int export_gmon(struct export_job *job, struct error *err)
 	return 0;
 }
 
-static int export_trace(struct export_job *job, struct error *err)
+static int export_callgrind(struct export_job *job, struct error *err)
 {
-	struct reader *reader = &job->reader;
+	scoped(line_graph_fini) struct line_graph graph = { 0 };
 	struct destination destination;
-	struct trace_writer *writer;
-	int status;
 
-	if (destination_open(&destination, reader->options.output, false, err) < 0)
+	if (export_read(job, (struct profile_options){ .folds_threads = true }, err) < 0 ||
+	    line_graph_init(&graph, &job->measure, err) < 0 ||
+	    destination_open(&destination, job->reader.options.output, false, err) < 0)
 		return error_result(err);
-	reader->no_progress = isatty(fileno(destination.terminal.file));
-	writer = trace_writer_new(destination.terminal.file, &reader->functions, &reader->filter);
-	status = reader_run(reader, trace_writer_sink(writer), err);
-	if (status >= 0 && !trace_writer_finish(writer))
-		status = fail(
-			err, ENODATA,
-			"%s (%s) has neither context switches nor samples with times; try 'pmccollect info'",
-			reader_name(reader), reader->catalog.format);
-	trace_writer_free(writer);
-	return destination_end(&destination, status, err);
+	callgrind_write(destination.terminal.file, &graph, &job->cautions);
+	say(CALLGRIND_CALL_COUNTS);
+	return destination_close(&destination, err);
 }
 
+/* The first one whose pattern fits a file's name is chosen. */
 static const struct export_format formats[] = {
-	{ "folded", { ".folded" }, DRAWS_STACKS | TAKES_SPLIT, export_tree },
-	{ "svg", { ".svg" }, DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE | IS_PICTURE, export_tree },
-	{ "html", { ".html", ".htm" }, DRAWS_STACKS | TAKES_BASE | IS_PICTURE, export_html },
-	{ "pprof", { ".pprof", ".gz" }, TAKES_EVENT, export_pprof },
-	{ "trace", { ".json" }, 0, export_trace },
-	{ "gmon", { NULL }, TAKES_EVENT, export_gmon },
+	{ "folded", "*.folded", DRAWS_STACKS | TAKES_SPLIT, .write = export_tree },
+	{ "svg", "*.svg", DRAWS_STACKS | TAKES_SPLIT | TAKES_BASE | OPENS_ON_COUNTER,
+	  .write = export_tree },
+	{ "html", "*.htm?(l)", DRAWS_STACKS | TAKES_BASE | OPENS_ON_COUNTER, .write = export_html },
+	{ "pprof", "*.@(pprof|gz)", TAKES_EVENT | HAS_LINES, .write = export_pprof },
+	{ "firefox", "*.firefox?(.json)", TAKES_EVENT, .write_timed = export_firefox },
+	{ "trace", "*.json", 0, .write_timed = export_trace },
+	{ "callgrind", "@(*.callgrind|callgrind.out*)", TAKES_EVENT | HAS_LINES | OPENS_ON_COUNTER,
+	  .write = export_callgrind },
+	{ "script", "*.@(script|perf)", TAKES_EVENT, .write_timed = export_script },
+	{ "gmon", NULL, TAKES_EVENT, .write = export_gmon },
 };
 
 static int set_format(void *field, const char *value, struct error *err)
@@ -301,9 +311,9 @@ static int set_threads(void *field, const char *value, struct error *err)
 
 static const struct option_spec export_specs[] = {
 	{ "format", 0, "FORMAT", set_format, AT(format),
-	  "folded, svg, html, pprof, trace or gmon\n(default: by the suffix of -o, else folded)" },
+	  "folded, svg, html, pprof, firefox, trace, callgrind, script or gmon\n(default: by the suffix of -o, else folded)" },
 	{ "event", 'e', "EVENT", option_text, AT(event),
-	  "weigh stacks by this counter, or by samples\n(default: the first counter for svg and html, else samples)" },
+	  "weigh stacks by this counter, or by samples\n(default: the first counter for svg, html and callgrind,\nwhat caused the sample for script, else samples)" },
 	{ "threads", 0, "MODE", set_threads, AT(flame.threads),
 	  "merge them (the default), label stacks by thread,\nor split them into files in the folder -o" },
 	{ "states", 0, NULL, option_true, AT(flame.states),
@@ -317,13 +327,10 @@ static const struct option_spec export_specs[] = {
 
 static const struct export_format *format_by_suffix(const char *path)
 {
-	const char *suffix = path ? strrchr(path, '.') : NULL;
-
-	for (size_t i = 0; suffix && i < ARRAY_SIZE(formats); i++) {
-		for (size_t n = 0; n < ARRAY_SIZE(formats[i].suffixes); n++) {
-			if (formats[i].suffixes[n] && !strcasecmp(suffix, formats[i].suffixes[n]))
-				return &formats[i];
-		}
+	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++) {
+		if (formats[i].files &&
+		    !fnmatch(formats[i].files, file_base_name(path), FNM_EXTMATCH | FNM_CASEFOLD))
+			return &formats[i];
 	}
 	return &formats[0];
 }
@@ -383,7 +390,9 @@ static int run_export(const struct command *command, int argc, char **argv, stru
 		reader_options_copy(&job.reader.options, job.base, &job.base_reader.options);
 	if (check_abilities(&job, err) < 0 || reader_open(&job.reader, err) < 0 ||
 	    (job.base && reader_open(&job.base_reader, err) < 0) ||
-	    job.format->write(&job, err) < 0)
+	    (job.format->write ?
+		     job.format->write(&job, err) :
+		     job.format->write_timed(&job.reader, job.event, &job.cautions, err)) < 0)
 		return error_result(err);
 	say_cautions(&job.cautions);
 	return 0;

@@ -5,11 +5,7 @@
 
 #include "analyse/ledger/tagger.h"
 #include "unwind/stage.h"
-#include "util/clock.h"
 #include "util/scope.h"
-
-#define PROGRESS_DELAY_NS (700 * NS_PER_MS)
-#define PROGRESS_INTERVAL_NS (200 * NS_PER_MS)
 
 static int check_output(const struct reader *reader, struct error *err)
 {
@@ -75,21 +71,6 @@ const char *reader_name(const struct reader *reader)
 	return reader->input.streams.items[0].path;
 }
 
-static void show_progress(void *argument, const struct stream *stream, uint64_t done)
-{
-	struct reader *reader = argument;
-	uint64_t now_ns = clock_monotonic_ns();
-
-	if (now_ns < reader->progress_due_ns)
-		return;
-	reader->progress_due_ns = now_ns + PROGRESS_INTERVAL_NS;
-	reader->progress_shown = true;
-	fprintf(stderr, "\rReading: %s", text_size(done).text);
-	if (stream->seekable && done <= stream->size)
-		fprintf(stderr, " of %s", text_size(stream->size).text);
-	fputs("\033[K", stderr);
-}
-
 /* Any number of threads can share one name, and of binaries one path; views repeat them in full. */
 static int check_names(const struct reader *reader, struct error *err)
 {
@@ -110,23 +91,19 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 {
 	struct stack_stage *stacks;
 	struct tagger tagger;
+	struct sink *first;
 	int status;
 
-	reader->progress_due_ns = clock_monotonic_ns() + PROGRESS_DELAY_NS;
-	vec_for_each(stream, &reader->input.streams) {
-		stream->progress =
-			!reader->no_progress && isatty(STDERR_FILENO) ? show_progress : NULL;
-		stream->progress_argument = reader;
-	}
 	tagger_init(&tagger, &reader->catalog, &reader->filter, consumer);
 	stacks = stack_stage_new(reader->options.unwinder, &reader->catalog.code, reader->files,
 				 &tagger.sink);
-	status = input_read(&reader->input, &reader->options.source, &reader->catalog,
-			    stack_stage_sink(stacks), err);
+	first = stack_stage_sink(stacks);
+	if (!reader->no_progress)
+		first = progress_line_start(&reader->progress, &reader->input, first);
+	status = input_read(&reader->input, &reader->options.source, &reader->catalog, first, err);
 	stack_stage_free(stacks);
 	tagger_fini(&tagger);
-	if (reader->progress_shown)
-		fputs("\r\033[K", stderr);
+	progress_line_clear(&reader->progress);
 	if (!reader->is_quiet)
 		say_warnings(&reader->catalog);
 	return status < 0 || reader->options.source.wants_named ? status : check_names(reader, err);

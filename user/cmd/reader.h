@@ -16,8 +16,8 @@
 
 #include "analyse/views/cautions.h"
 #include "cmd/destination.h"
+#include "cmd/progress_line.h"
 #include "cmd/reader_options.h"
-#include "import/input.h"
 
 struct reader {
 	struct reader_options options;
@@ -29,10 +29,7 @@ struct reader {
 	struct functions functions;
 	bool is_quiet; /* no warnings, for a first look at what will be read again */
 	bool no_progress; /* for a command that writes while it reads */
-
-	/* Private. */
-	uint64_t progress_due_ns;
-	bool progress_shown;
+	struct progress_line progress;
 };
 
 /* Open what ->options names, and detect its format. Refuses an output that is also an input. */

@@ -197,6 +197,15 @@ static int report_rows(struct report_job *job, struct error *err)
 	return destination_close(&destination, err);
 }
 
+static void find_names(struct report_job *job)
+{
+	const struct grouping *grouping = &job->grouping;
+	bool lines = grouping_has(grouping, KEY_LINE) || grouping_has(grouping, KEY_PC);
+
+	if (lines || (job->profile->options.stacks && grouping_has(grouping, KEY_FUNCTION)))
+		progress_line_find_names(&job->reader.progress, job->profile, lines);
+}
+
 static int report_input(struct report_job *job, struct error *err)
 {
 	struct profile_options wanted = grouping_profile_options(&job->grouping);
@@ -209,6 +218,7 @@ static int report_input(struct report_job *job, struct error *err)
 	    metrics_select(&job->metrics, &job->selected, err) < 0 ||
 	    choose_sort(job->profile, &job->metrics, job->sort, &job->key, err) < 0)
 		return error_result(err);
+	find_names(job);
 	profile_cautions(job->profile, &job->cautions);
 	grouping_cautions(&job->grouping, job->profile, &job->cautions);
 	if ((count_trees(job) ? report_tree(job, err) : report_rows(job, err)) < 0)

@@ -58,6 +58,7 @@ struct trace_writer {
 	struct map rate_places; /* by CPU and counter; plus one */
 	bool has_rates;
 	bool has_meters;
+	warning_vec cautions;
 };
 
 static uint64_t document_time(const struct trace_writer *writer, uint64_t time_ns)
@@ -342,7 +343,7 @@ static void draw_meter(struct trace_writer *writer, const struct event *event)
 		trace_counter(&writer->events, METERS_PID, meter->name,
 			      document_time(writer, event->time_ns), series, 0);
 	if (reading->flags & METER_STOPPED)
-		warnings_add(&writer->catalog->warnings,
+		warnings_add(&writer->cautions,
 			     "%s stopped counting, and its track is 0 from there", meter->name);
 }
 
@@ -354,15 +355,14 @@ static void end_run(struct trace_writer *writer)
 	writer->run_offset_ns = end_ns + GAP_BETWEEN_RUNS_NS;
 	end_rates(writer, end_ns);
 	if (run->has_contexts && !run->trigger_slots)
-		warnings_add(&writer->catalog->warnings,
+		warnings_add(&writer->cautions,
 			     "stat only sums contexts, so they are not drawn; use record");
 	if (run_rotates(run))
-		warnings_add(&writer->catalog->warnings,
-			     "the counters that took turns have no tracks");
+		warnings_add(&writer->cautions, "the counters that took turns have no tracks");
 	for (uint32_t slot = 0; slot < run->slot_count; slot++) {
 		if ((run->invalid_slots | run->lower_bound_slots) >> slot & 1)
 			warnings_add(
-				&writer->catalog->warnings,
+				&writer->cautions,
 				"%s stopped counting at times, so its rates are too low",
 				catalog_counter_name(writer->catalog, run->slot_counters[slot]));
 	}
@@ -438,7 +438,7 @@ static void finish_threads(struct trace_writer *writer)
 	}
 }
 
-bool trace_writer_finish(struct trace_writer *writer)
+bool trace_writer_finish(struct trace_writer *writer, warning_vec *cautions)
 {
 	struct json *json = &writer->events.json;
 
@@ -451,6 +451,10 @@ bool trace_writer_finish(struct trace_writer *writer)
 	json_begin_object(json, "metadata");
 	vec_for_each(fact, &writer->catalog->facts.all)
 		json_string(json, fact->key, fact->value);
+	vec_for_each(caution, &writer->cautions)
+		warnings_add(cautions, "%s", *caution);
+	if (cautions->count)
+		json_warnings(json, "warnings", cautions);
 	json_end_object(json);
 	json_end_object(json);
 	return true;
@@ -480,6 +484,7 @@ void trace_writer_free(struct trace_writer *writer)
 	map_fini(&writer->thread_places);
 	vec_fini(&writer->rates);
 	map_fini(&writer->rate_places);
+	warnings_fini(&writer->cautions);
 	free(writer);
 }
 

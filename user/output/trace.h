@@ -19,7 +19,10 @@ void trace_writer_free(struct trace_writer *writer);
 /* It takes tagged events. */
 struct sink *trace_writer_sink(struct trace_writer *writer);
 
-/* Complete the document. False, with nothing written, if the input has no times to show. */
-bool trace_writer_finish(struct trace_writer *writer);
+/*
+ * Complete the document. Its own cautions are added to @cautions, and all go in its metadata. False,
+ * with nothing written, if the input has no times to show.
+ */
+bool trace_writer_finish(struct trace_writer *writer, warning_vec *cautions);
 
 #endif

@@ -265,7 +265,7 @@ static void caution_code_filters(const struct profile *profile, warning_vec *out
 			filters, profile->samples, profile->samples + profile->refused_samples);
 }
 
-void profile_cautions(const struct profile *profile, warning_vec *out)
+void count_cautions(const struct profile *profile, warning_vec *out)
 {
 	caution_counters(profile, out);
 	caution_meters(profile, out);
@@ -273,6 +273,11 @@ void profile_cautions(const struct profile *profile, warning_vec *out)
 	caution_runs(profile, out);
 	caution_rotation(profile, out);
 	caution_gaps(profile, out);
+}
+
+void profile_cautions(const struct profile *profile, warning_vec *out)
+{
+	count_cautions(profile, out);
 	caution_overhead(profile, out);
 	caution_code_filters(profile, out);
 	caution_samples(profile, out);

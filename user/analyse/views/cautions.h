@@ -13,6 +13,9 @@
 /* The caution that repeats a warning of the input's, for outputs that are read without it. */
 #define CAUTION_CUT "the input is incomplete: it was cut short"
 
+#define CAUTION_NO_SAMPLES                                                                         \
+	"%s has counts but no samples, so it has no stacks; use 'pmccollect record', for long enough to be sampled"
+
 #define CAUTION_MAPPINGS                                                                           \
 	"%" PRIu64                                                                                 \
 	" records of mappings were lost, so some code has no name; give pmccollect a CPU with --collector-cpu"
@@ -26,6 +29,9 @@ void profile_cautions(const struct profile *profile, warning_vec *out);
 
 /* Why @counter is invalid or a lower bound, and the remedy, to follow its name; or NULL. */
 const char *counter_flaw(const struct profile *profile, size_t counter);
+
+/* Only those about counts, for an output that does not split them by function. */
+void count_cautions(const struct profile *profile, warning_vec *out);
 
 /* Only those about records that are missing. */
 void loss_cautions(const struct profile *profile, warning_vec *out);

@@ -204,6 +204,8 @@ static int open_parts(struct perf_file *file, struct error *err)
 		if (result < 0)
 			return result == -ENOENT ? 0 : result;
 		part.path = catalog_text(file->catalog, catalog_string(file->catalog, path));
+		part.progress = file->stream->progress;
+		part.progress_argument = file->stream->progress_argument;
 		vec_push(&file->parts, part);
 		if (file->parts.count > MAX_FOLDER_PARTS)
 			return fail(err, E2BIG, "more than %d data files, which is the limit",
