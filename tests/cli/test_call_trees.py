@@ -81,6 +81,15 @@ class ForPeople(unittest.TestCase):
                           ["libc.so", "<- start"]])
         self.assertEqual(len(drawn(made, "--callers=f23", "--top=0")), 25)
 
+    def test_a_chain_that_is_too_long_for_a_terminal_says_how_much_is_left_out(self):
+        names = [f"function{n}" for n in range(24)]
+        made = Recording().switch(7).sample(";".join(names), 100)
+        text = report(made, "--tree", env={"COLUMNS": "80"}).stdout
+        shown = re.findall(r"function\d+", text)
+        self.assertEqual(shown, [*names[:len(shown) - 1], names[-1]])
+        self.assertIn(f"-> ({len(names) - len(shown)} more)", text)
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+
     def test_a_function_with_a_cost_of_its_own_ends_a_chain(self):
         made = Recording().switch(7).sample("main;a;b;c;d", 100).sample("main;a;b", 100)
         self.assertEqual([line.split(None, 1)[1] for line in drawn(made, "--callees=main")],

@@ -3,6 +3,7 @@
 
 import csv
 import io
+import json
 import re
 import unittest
 
@@ -50,7 +51,8 @@ class HostileNames(unittest.TestCase):
             self.assertEqual(sum("10,000" in line for line in lines), len(NAMES), arguments)
             self.assertFalse([line for line in lines if line.startswith("lines")], arguments)
         for arguments in (["info"], ["dump"], ["sched"], ["modules"], ["report", "--children"],
-                          ["report", "--callers", NAMES[5]]):
+                          ["report", "--callers", NAMES[5]], ["report", "--tree"],
+                          ["report", "--function", NAMES[5]], ["dump", "--addresses"]):
             self.assertNotIn("\nlines", self.output(*arguments))
 
     def test_csv_has_one_record_a_name_and_no_formula(self):
@@ -98,6 +100,21 @@ class HostileNames(unittest.TestCase):
         top = consumers.pprof_top(self.folder / "out.pprof")
         self.assertEqual(sum(flat for flat, _ in top.values()), 10 * len(NAMES))
         self.assertNotRegex(consumers.pprof(self.folder / "out.pprof", "-tags"), CONTROLS)
+
+    def test_script_and_callgrind_have_one_frame_a_name(self):
+        samples = consumers.script_samples(self.output("export", "--format=script"))
+        self.assertEqual([(tid, len(stack)) for _, tid, _, _, stack in samples],
+                         [(200 + index, 1) for index in range(len(NAMES)) for _ in range(10)])
+        self.assertIn("worker_12", {sample[0] for sample in samples})
+        path = self.folder / "out.callgrind"
+        path.write_text(self.output("export", "--format=callgrind"))
+        self.assertEqual(list(consumers.callgrind_costs(path, "samples").values()),
+                         [10] * len(NAMES))
+
+    def test_firefox_gets_no_control_character(self):
+        profile = json.loads(self.output("export", "--format=firefox"))
+        self.assertLessEqual(set(NAMES[:4]), set(profile["shared"]["stringArray"]))
+        self.assertNotRegex(json.dumps(profile), r"(?<!\\)\\(u001b|u202e|r|n)")
 
     def test_no_name_chooses_a_path(self):
         for arguments in (["--threads=split"], ["--threads=split", "--format=svg"],

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What Debian's perf records here reads as "perf script" reads it."""
 
+import re
 import shutil
 import unittest
 
@@ -38,6 +39,18 @@ class Recorded(unittest.TestCase):
                 report, samples, stacks = self.compare()
                 self.assertEqual(report["samples"], len(samples))
                 self.assertLessEqual({DEEP, ("main", "direct", "leaf")}, set(stacks))
+
+    def test_the_script_export_has_perf_s_own_lines(self):
+        def own_lines(text):
+            return [line for line in text.splitlines()
+                    if line.endswith(": ") or re.search(r" (leaf|recurse|direct|main)\+", line)]
+
+        self.record("-e", "cpu-clock", "--call-graph", "dwarf")
+        theirs = tool.command("perf", "script", "-F", "+pid", "--no-inline", "-i", self.path,
+                              env=self.home).stdout
+        ours = tool.run("export", "--format=script", "--no-inline", "-i", self.path).stdout
+        self.assertIn(" leaf+", theirs)
+        self.assertEqual(own_lines(ours), own_lines(theirs))
 
     def test_frame_pointer_chains_of_two_events_match(self):
         self.program = workloads.build("two_callers.c", "-O0")

@@ -87,3 +87,27 @@ def ktap_cases(text):
     cases = [(case["name"], case["status"]) for case in group["test_cases"]]
     assert (result.status == 0) == all(status == "PASS" for _, status in cases), result.stdout
     return cases
+
+
+def callgrind_costs(path, event, *arguments):
+    """Each function's cost as callgrind_annotate has it. It must understand every line."""
+    result = tool.command("callgrind_annotate", "--auto=no", "--threshold=100", "--show-percs=no",
+                          f"--show={event}", f"--sort={event}", *arguments, path, cwd=path.parent)
+    assert not result.stderr, result.stderr
+    rows = re.findall(r"^ *([\d,]+) +[^:]*:(.*?)(?: \[[^\n]*\])?$",
+                      result.stdout.split("file:function")[1], re.MULTILINE)
+    assert len({name for _, name in rows}) == len(rows), "a function has two rows"
+    return {name: int(cost.replace(",", "")) for cost, name in rows if cost != "0"}
+
+
+def script_samples(text):
+    """perf script's text as (comm, tid, period, event, stack), with the outermost function first."""
+    samples = []
+    for line in text.split("\n"):
+        if line.startswith("\t"):
+            samples[-1][4].insert(0, re.fullmatch(r"\s+\w+ (.+?)(\+0x\w+)? \(\S+\)", line)[1])
+        elif line and not line.startswith("#"):
+            comm, tid, period, event = re.fullmatch(
+                r"(\S.*?) +\d+/(\d+) +(?:\[\d+\] +)?\d+\.\d{6}: +(\d+) +(\S+): ", line).groups()
+            samples.append((comm, int(tid), int(period), event, []))
+    return samples

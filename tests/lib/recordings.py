@@ -93,6 +93,15 @@ class Recording:
         return path
 
 
+def two_jobs():
+    """A sample a millisecond. One thread waits while the other works in a region."""
+    made = Recording(("cycles", "instructions"), off_cpu=True).begin(comm="boss")
+    made.samples("main parse", 120, 1000, 2000, ns=10**6)
+    made.switch(tid=101, comm="helper", region="hot", blocked_in="main join")
+    made.samples("start crunch", 50, 1000, 1000, ns=10**6).switch(comm="boss")
+    return made.samples(["main", "load", ("vfs_read", "[kernel]")], 40, 1000, 500, ns=10**6).end()
+
+
 def sprawling(samples):
     """The worst case for a report: 100,000 deep stacks of long names, on 64 busy CPUs."""
     pick = random.Random(1)

@@ -7,9 +7,9 @@
 
 #define SLIVER_PERCENT 0.5 /* of the root */
 #define MAX_INDENT 40
-#define WIDE_NAMES 60 /* a terminal gets more numbers only while names keep this many columns */
+#define WIDE_NAMES 56 /* a terminal gets more numbers only while names keep this many columns */
 #define MODULE_SHARE 6 /* a module gets at most this part of a terminal */
-#define ELISION_WIDTH 16 /* " -> (12345 more)" */
+#define ELISION_WIDTH 14 /* " -> (123 more)" */
 
 /* The part of a tree that is shown. */
 struct pruned_tree {
@@ -141,10 +141,10 @@ struct drawing {
 	const char *arrow;
 	int lead; /* the counter that comes first, and has a column of own costs */
 	id_vec others; /* the counters that there is room for besides */
-	bool has_counts;
+	bool has_samples, has_counts;
 	size_t module_room;
 	size_t room; /* for the names */
-	size_t elided; /* functions */
+	bool has_elided;
 };
 
 static void drawing_fini(struct drawing *drawing)
@@ -197,10 +197,11 @@ static void add_columns(struct drawing *drawing)
 	vec_for_each(node, &drawing->pruned->nodes)
 		module_width = MAX(module_width, text_width(call_tree_module(tree, *node) ?: ""));
 	take_room(drawing, "module", MIN(module_width, drawing->module_room), 0);
-	take_room(drawing, text_count(profile->samples).text, strlen("samples"), 0);
 	take_room(drawing, measure_title(profile, drawing->lead), strlen("100.0%"), 0);
 	if (tree->kind != TREE_CALLERS)
 		take_room(drawing, "100.0%", 0, 0);
+	drawing->has_samples = take_room(drawing, text_count(profile->samples).text,
+					 strlen("samples"), WIDE_NAMES);
 	drawing->has_counts = take_room_for_count(drawing, MAX(drawing->lead, 0));
 	add_counter_columns(drawing, drawing->lead);
 	for (int i = 0; drawing->has_counts && i < (int)profile->catalog->counters.count; i++) {
@@ -212,7 +213,8 @@ static void add_columns(struct drawing *drawing)
 		vec_push(&drawing->others, i);
 		add_counter_columns(drawing, i);
 	}
-	table_column(&drawing->table, NULL, "samples", COLUMN_OPTIONAL);
+	table_column(&drawing->table, NULL, drawing->has_samples ? "samples" : NULL,
+		     COLUMN_OPTIONAL);
 	table_column(&drawing->table, NULL, "module", COLUMN_NAME | COLUMN_LAST_TO_GO);
 	table_column(&drawing->table, NULL,
 		     tree->kind == TREE_CALLERS ? "function <- its callers" :
@@ -275,28 +277,30 @@ static void add_chain(struct drawing *drawing, const uint32_t *chain, size_t cou
 		      const char *margin)
 {
 	const struct call_tree *tree = drawing->pruned->tree;
-	size_t arrow = strlen(drawing->arrow), width = strlen(margin), fitting = 1, shown;
+	size_t width = strlen(margin), fitting = 0, shown;
 	auto_vec byte_vec line = { 0 };
+	auto_free char *more = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		width += text_width(call_tree_name(tree, chain[i])) + (i ? arrow : 0);
-		fitting = width + ELISION_WIDTH <= drawing->room ? i + 1 : fitting;
+		width += text_width(call_tree_name(tree, chain[i])) +
+			 (i ? strlen(drawing->arrow) : 0);
+		fitting += width + ELISION_WIDTH <= drawing->room;
 	}
-	shown = width <= drawing->room || count == 1 ? count : MIN(fitting, count - 1);
+	shown = width <= drawing->room ? count : MAX(MIN(fitting, count - 1), 1);
 	for (size_t i = 0; i < shown; i++)
 		append(&line, i ? drawing->arrow : margin, call_tree_name(tree, chain[i]));
-	if (shown + 1 < count) {
-		auto_free char *more = alloc_printf("(%zu more)", count - shown - 1);
-
+	if (shown + 1 < count)
+		more = alloc_printf("(%zu more)", count - shown - 1);
+	if (more && fitting)
 		append(&line, drawing->arrow, more);
-		drawing->elided += count - shown - 1;
-	}
+	drawing->has_elided |= more != NULL;
 	add_row(drawing, chain[shown - 1], (char *)line.items);
 	if (shown == count)
 		return;
 	add_row(drawing, chain[count - 1], "");
-	table_show_as(&drawing->table, "%*s%s", (int)MAX(strlen(margin), arrow - 1),
-		      drawing->arrow + 1, call_tree_name(tree, chain[count - 1]));
+	table_show_as(&drawing->table, "%*s%s%s%s", (int)strlen(margin), drawing->arrow + 1,
+		      more && !fitting ? more : "", more && !fitting ? " " : "",
+		      call_tree_name(tree, chain[count - 1]));
 }
 
 /* A chain stops where the module changes, so that its line has one module. */
@@ -313,11 +317,22 @@ static size_t chain_length(const struct pruned_tree *pruned, size_t first)
 	return end - first;
 }
 
+/* What goes before a row's names; to be freed. Where there is no room to indent, it has the level. */
+static char *make_margin(const struct drawing *drawing, uint32_t level, bool branches)
+{
+	int widest = (int)MIN(drawing->room / 3, MAX_INDENT) & ~1;
+	const char *mark = branches ? "+ " : "";
+
+	if (2 * level <= (uint32_t)widest)
+		return alloc_printf("%*s%s", 2 * (int)level, mark, drawing->arrow + 1);
+	return alloc_printf("%*u%2s%s", widest, level, mark, drawing->arrow + 1);
+}
+
 static void add_rows(struct drawing *drawing, bool folds)
 {
 	const struct pruned_tree *pruned = drawing->pruned;
 	const struct call_tree_node *nodes = pruned->tree->nodes.items;
-	auto_free uint8_t *indents = alloc_zeroed(pruned->tree->nodes.count, sizeof(*indents));
+	auto_free uint32_t *levels = alloc_zeroed(pruned->tree->nodes.count, sizeof(*levels));
 
 	add_chain(drawing, pruned->nodes.items, 1, "");
 	for (size_t at = 1, length; at < pruned->nodes.count; at += length) {
@@ -326,12 +341,10 @@ static void add_rows(struct drawing *drawing, bool folds)
 		uint32_t second = nodes[nodes[parent].first_child].next_sibling;
 		/* Indent only where the tree branches, or deep stacks would run off the screen. */
 		bool branches = second && pruned->is_shown[second];
-		int indent = MIN(indents[parent] + (branches ? 2 : 0), MAX_INDENT);
-		auto_free char *margin =
-			alloc_printf("%*s%s", indent, branches ? "+ " : "", drawing->arrow + 1);
+		auto_free char *margin = make_margin(drawing, levels[parent] + branches, branches);
 
 		length = folds ? chain_length(pruned, at) : 1;
-		indents[chain[length - 1]] = indent;
+		levels[chain[length - 1]] = levels[parent] + branches;
 		add_chain(drawing, chain, length, margin);
 	}
 }
@@ -343,7 +356,7 @@ static void write_hidden(const struct drawing *drawing, size_t most,
 	const struct call_tree *tree = pruned->tree;
 	uint64_t root = call_tree_value(tree, CALL_TREE_ROOT, tree->sorted_by);
 
-	if (!pruned->hidden_branches && !drawing->elided)
+	if (!pruned->hidden_branches && !drawing->has_elided)
 		return;
 	putc('\n', terminal->file);
 	if (pruned->hidden_branches)

@@ -102,6 +102,9 @@ static void write_costs(struct callgrind_writer *writer)
 			write_name(writer, "fl", NAME_OF_FILE, &names);
 			write_name(writer, "fn", NAME_OF_FUNCTION, &names);
 		}
+		/* callgrind_annotate shows a line's calls only if it has a cost of its own. */
+		if (cost->callee != GRAPH_NOBODY && cost->line)
+			fprintf(writer->out, "%u 0\n", cost->line);
 		if (cost->callee != GRAPH_NOBODY)
 			write_call(writer, &names, cost->callee);
 		fprintf(writer->out, "%u", cost->line);
