@@ -15,6 +15,7 @@ _pmc_values() {
 	*" sched --by") echo thread domain cpu ;;
 	*" --by") echo function line pc module thread process cpu domain region ;;
 	*" --backend") echo auto module perf ;;
+	*" --aspt-layout") echo 8/16 8/24 8/40 4/8 4/12 4/20 ;;
 	*" --unwinder") echo cached libdwfl ;;
 	*" --threads") echo merge label split ;;
 	*" record -e" | *" stat -e" | *" record --event" | *" stat --event")

@@ -4,7 +4,7 @@
 import os
 import unittest
 
-from lib import BUILD, ROOT, names, perf_data, tool, workloads, xctrace
+from lib import BUILD, ROOT, aspt, names, perf_data, tool, workloads, xctrace
 
 OUTPUT = BUILD / "minimal"
 
@@ -14,7 +14,7 @@ class LeftOut(unittest.TestCase):
     def setUpClass(cls):
         cls.said = tool.command("make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"O={OUTPUT}",
                                 "CFLAGS=-O0", "HAVE_CAPSTONE=0", "HAVE_EXPAT=0", "HAVE_LIBIPT=0",
-                                cwd=ROOT, env={"MAKEFLAGS": ""}).stdout
+                                "HAVE_MINIZIP=0", cwd=ROOT, env={"MAKEFLAGS": ""}).stdout
 
     def setUp(self):
         self.input = tool.scratch(self) / "input"
@@ -32,6 +32,12 @@ class LeftOut(unittest.TestCase):
     def test_an_xctrace_export_names_expat(self):
         self.input.write_text(xctrace.document(xctrace.time_profile()))
         self.assert_names("libexpat1-dev", "report", status=2)
+
+    def test_an_abc_file_in_an_archive_names_minizip(self):
+        abc, archive = aspt.app(), self.input.with_name("app.hap")
+        archive.write_bytes(aspt.archive({"classes.abc": abc.data}))
+        self.input.write_bytes(aspt.profile(abc, archive))
+        self.assert_names("libminizip-dev", "report")
 
     def test_history_names_expat(self):
         done = tool.command(OUTPUT / "pmccollect", "history", self.input, status=2)

@@ -83,7 +83,7 @@ static const char *default_event(const struct export_job *job)
 	if (job->flame.wakers && !job->flame.states)
 		return OFF_CPU_COUNTER;
 	if (!(job->format->abilities & OPENS_ON_COUNTER) || job->flame.states ||
-	    !profile_total(profile, 0).value || profile_ledger(profile, 0).invalid)
+	    !profile_total(profile, 0).value || profile_default_measure(profile) == MEASURE_SAMPLES)
 		return "samples";
 	return catalog_counter_name(profile->catalog, 0);
 }

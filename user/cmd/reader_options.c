@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/reader_options.h"
 
+#include "import/aspt/rows.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 #include "util/scope.h"
@@ -74,6 +75,18 @@ static int set_rate(void *field, const char *value, struct error *err)
 	return 0;
 }
 
+static int set_aspt_layout(void *field, const char *value, struct error *err)
+{
+	const char *names[ASPT_LAYOUT_COUNT];
+	int choice;
+
+	for (size_t i = 0; i < ASPT_LAYOUT_COUNT; i++)
+		names[i] = aspt_layouts[i].name;
+	choice = option_choose(value, "layout", names, ARRAY_SIZE(names), err);
+	*(const struct aspt_layout **)field = choice < 0 ? NULL : &aspt_layouts[choice];
+	return choice;
+}
+
 int option_unwinder(void *field, const char *value, struct error *err)
 {
 	const char *const names[] = { cached_unwinder.name, libdwfl_unwinder.name };
@@ -87,10 +100,14 @@ int option_unwinder(void *field, const char *value, struct error *err)
 
 const struct option_spec reader_input_specs[] = {
 	{ "input", 'i', "FILE", option_texts, AT(inputs),
-	  "a recording, perf.data, xentrace or xctrace XML;\n- is standard input (default: " DEFAULT_RECORDING
+	  "a recording, perf.data, xentrace, xctrace XML or .aspt;\n- is standard input (default: " DEFAULT_RECORDING
 	  ")" },
 	{ "output", 'o', "FILE", option_text, AT(output), "write here, not to standard output" },
 	{ "tsc-hz", 0, "HZ", set_rate, AT(source.tsc_hz), "the clock rate of a Xen trace" },
+	{ "aspt-layout", 0, "W/F", set_aspt_layout, AT(source.aspt_layout),
+	  "the bytes in a word and in a frame of an .aspt file\n(default: those that fit)" },
+	{ "bridge-frames", 0, NULL, option_true, AT(source.shows_bridges),
+	  "show the runtime's own frames in an .aspt file" },
 	{ "unwinder", 0, "NAME", option_unwinder, AT(unwinder),
 	  "for the stacks of perf.data: cached (default) or libdwfl" },
 	{ "no-work-limit", 0, NULL, option_ignore, 0, NULL },

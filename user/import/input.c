@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/input.h"
 
+#include "import/aspt/rows.h"
 #include "import/perf/file.h"
 #include "import/xctrace/tables.h"
 #include "import/xentrace/records.h"
@@ -9,9 +10,11 @@
 #include "util/file.h"
 #include "util/scope.h"
 
-static const struct source_format *const formats[] = { &recording_format, &perf_format,
-						       &spe_format,	  &xentrace_format,
-						       &xctrace_format,	  NULL };
+/* An .aspt file has no magic, so it comes last. */
+static const struct source_format *const formats[] = {
+	&recording_format, &perf_format, &spe_format, &xentrace_format,
+	&xctrace_format,   &aspt_format, NULL
+};
 
 static bool is_bundle(const char *path)
 {
@@ -92,7 +95,7 @@ static const struct source_format *detect(struct stream *stream, struct error *e
 	else
 		error_set(
 			err, EBADMSG,
-			"%s is not a recording: no known header at offset 0. Name a file from 'pmccollect record', perf, xentrace or 'xctrace export' with -i",
+			"%s is not a recording: no known header at offset 0. Name a file from 'pmccollect record', perf, xentrace, 'xctrace export' or ArkCompiler's sampler with -i",
 			stream->path);
 	return NULL;
 }

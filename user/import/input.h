@@ -6,7 +6,7 @@
  * Opens the files that a reader command was given, finds their format from their first bytes, and
  * has that format send its events to a sink. A format is a struct source_format: our own recording
  * is in store/, and each other tool's has a folder here, whose main header shows how its parts fit:
- * perf/file.h, xctrace/tables.h and xentrace/records.h.
+ * aspt/rows.h, perf/file.h, xctrace/tables.h and xentrace/records.h.
  */
 
 #include "model/source.h"

@@ -64,6 +64,7 @@ enum gap {
 struct catalog {
 	const char *format; /* the input's, such as "perf.data" */
 	unsigned int gaps; /* enum gap */
+	bool counts_states; /* its counters are RUNNING_COUNTER and SUSPENDED_COUNTER */
 	struct strings strings;
 	struct code code;
 	struct threads threads;

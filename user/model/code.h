@@ -27,6 +27,7 @@ enum binary_kind {
 	BINARY_VDSO,
 	BINARY_ANONYMOUS, /* JIT code; offsets are run-time addresses */
 	BINARY_FOREIGN, /* from another system; offsets count from its load address */
+	BINARY_ABC, /* ArkCompiler's bytecode; offsets are those of methods, and the id is a checksum */
 	BINARY_KIND_COUNT
 };
 

@@ -19,6 +19,10 @@
 #define EXECUTED_USER_COUNTER "executed:u"
 #define EXECUTED_KERNEL_COUNTER "executed:k"
 
+/* Those of an input whose samples each find a thread in one state, and count 1 for it. */
+#define RUNNING_COUNTER "running"
+#define SUSPENDED_COUNTER "suspended"
+
 struct counter {
 	uint32_t name; /* as typed, or as the input has it */
 	bool nanoseconds;

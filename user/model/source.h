@@ -13,6 +13,8 @@
 struct source_options {
 	bool wants_named; /* only dump shows NAMED events: otherwise skip making them */
 	uint64_t tsc_hz; /* --tsc-hz, or 0 */
+	const struct aspt_layout *aspt_layout; /* --aspt-layout, or NULL */
+	bool shows_bridges; /* --bridge-frames */
 };
 
 struct source {
@@ -35,6 +37,7 @@ struct source_format {
 	 */
 	bool has_runs;
 
+	/* A format without a magic may take what could be its own, and refuse it in read(). */
 	bool (*detect)(const uint8_t *head, size_t size);
 
 	/*

@@ -18,9 +18,10 @@
 static bool has_file(const struct code *code, uint32_t id)
 {
 	const struct frame *frame = &code->frames.items[id];
+	enum binary_kind kind = code->binaries.items[frame->binary].kind;
 
-	return frame->binary && frame->kind != FRAME_NAME &&
-	       code->binaries.items[frame->binary].kind != BINARY_ANONYMOUS;
+	return frame->binary && frame->kind != FRAME_NAME && kind != BINARY_ANONYMOUS &&
+	       kind != BINARY_ABC;
 }
 
 /* Binaries with one build id share a file. */

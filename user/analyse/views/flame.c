@@ -75,13 +75,14 @@ static char *thread_label(const struct flame_options *options, const struct cata
 {
 	const struct thread *thread = &catalog->threads.items[id];
 	const char *comm = thread_comm(catalog, id) ? thread_comm(catalog, id) : NAME_UNKNOWN;
+	auto_free char *pid = thread->pid == PID_UNKNOWN ? NULL : alloc_printf("%d", thread->pid);
 
 	if (options->threads == THREADS_SPLIT)
-		return id ? alloc_printf("%d-%d", MAX(thread->pid, 0), thread->tid) :
+		return id ? alloc_printf("%s-%d", pid ?: "unknown", thread->tid) :
 			    alloc_string("unknown");
 	if (options->differential || !id)
 		return alloc_string(comm);
-	return alloc_printf("%s-%d/%d", comm, thread->pid, thread->tid);
+	return alloc_printf("%s-%s/%d", comm, pid ?: "?", thread->tid);
 }
 
 static uint32_t thread_node(struct adder *adder, uint32_t thread)
@@ -180,6 +181,8 @@ int flame_add(struct flame *flame, const struct measure *measures, size_t count,
 				  measure_on_cpu(&measures[i], entry));
 			add_value(&adder, owner, "[off-cpu]", first_column + i,
 				  measure_off_cpu(&measures[i], entry));
+			add_value(&adder, owner, "[unknown state]", first_column + i,
+				  measure_stateless(&measures[i], entry));
 		}
 		if (expansion_check(profile, EXPANSION_ROWS,
 				    MAX(flame->nodes.count - first_node, adder.node_of_stack.count),

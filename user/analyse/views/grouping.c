@@ -94,7 +94,11 @@ static bool has_data(const struct catalog *catalog, enum row_key key)
 {
 	bool is_recording = catalog_has_readings(catalog);
 
-	if (key == KEY_THREAD || key == KEY_PROCESS)
+	if (key == KEY_PROCESS)
+		return is_recording ||
+		       vec_any(thread, &catalog->threads,
+			       thread != catalog->threads.items && thread->pid != PID_UNKNOWN);
+	if (key == KEY_THREAD)
 		return is_recording || catalog->threads.count > 1;
 	if (key == KEY_DOMAIN || key == KEY_REGION)
 		return is_recording ||

@@ -83,6 +83,14 @@ uint64_t measure_off_cpu(const struct measure *measure, size_t entry)
 	return profile_tally(measure->profile, entry, measure->off_cpu_counter).value;
 }
 
+uint64_t measure_stateless(const struct measure *measure, size_t entry)
+{
+	if (!measure->profile->catalog->counts_states || measure->off_cpu_counter < 0)
+		return 0;
+	return measure->profile->entries.items[entry].samples - measure_on_cpu(measure, entry) -
+	       measure_off_cpu(measure, entry);
+}
+
 /* Each entry takes its share of what is left, so that a thread's parts add up exactly. */
 static void share_run_times(const struct measure *by, const u64_vec *run_times, uint64_t *out)
 {
@@ -120,12 +128,27 @@ static struct measure on_cpu_guide(const struct measure *by)
 	return measure_of(by->profile, 0);
 }
 
+/* Such an input has no clock, so its states stay in samples. */
+static struct measure measure_of_states(const struct profile *profile)
+{
+	struct measure measure =
+		measure_of(profile, catalog_find_counter(profile->catalog, RUNNING_COUNTER));
+
+	measure.name = "running and suspended samples";
+	measure.off_cpu_counter = catalog_find_counter(profile->catalog, SUSPENDED_COUNTER);
+	return measure;
+}
+
 int measure_time(const struct measure *by, const u64_vec *run_times, u64_vec *storage,
 		 struct measure *out, struct error *err)
 {
 	int off_cpu = catalog_find_counter(by->profile->catalog, OFF_CPU_COUNTER);
 	struct measure guide;
 
+	if (by->profile->catalog->counts_states) {
+		*out = measure_of_states(by->profile);
+		return 0;
+	}
 	if (off_cpu < 0)
 		return fail(err, ENODATA,
 			    "--states needs the stacks of blocked threads; record with --off-cpu");

@@ -34,6 +34,7 @@ int measure_find(const struct profile *profile, const char *name, struct measure
 /*
  * Time on and off the CPU. Each thread's @run_times is shared among its stacks as @by is, unless a
  * counter has that time already. @storage must outlive the measure. Fails without off-CPU stacks.
+ * If the input counts states, it is their samples instead.
  */
 int measure_time(const struct measure *by, const u64_vec *run_times, u64_vec *storage,
 		 struct measure *out, struct error *err);
@@ -41,9 +42,13 @@ int measure_time(const struct measure *by, const u64_vec *run_times, u64_vec *st
 uint64_t measure_on_cpu(const struct measure *measure, size_t entry);
 uint64_t measure_off_cpu(const struct measure *measure, size_t entry);
 
+/* The samples that a measure of states can put neither on nor off the CPU. */
+uint64_t measure_stateless(const struct measure *measure, size_t entry);
+
 static inline uint64_t measure_value(const struct measure *measure, size_t entry)
 {
-	return measure_on_cpu(measure, entry) + measure_off_cpu(measure, entry);
+	return measure_on_cpu(measure, entry) + measure_off_cpu(measure, entry) +
+	       measure_stateless(measure, entry);
 }
 
 #endif

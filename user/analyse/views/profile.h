@@ -104,6 +104,17 @@ static inline struct ledger profile_ledger(const struct profile *profile, size_t
 	return ledger;
 }
 
+/* What a view goes by unless told: the first counter, if that is valid and covers every sample. */
+static inline int profile_default_measure(const struct profile *profile)
+{
+	const struct catalog *catalog = profile->catalog;
+
+	return catalog->counters.count && !catalog->counts_states &&
+			       !profile_ledger(profile, 0).invalid ?
+		       0 :
+		       MEASURE_SAMPLES;
+}
+
 /* Whether it takes a part of the target's threads, or of the run's time. */
 static inline bool profile_selects_threads(const struct profile *profile)
 {

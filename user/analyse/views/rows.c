@@ -179,9 +179,10 @@ static void add_entry(struct row_builder *builder, size_t index)
 static double score_first_counter(const struct rows *rows, const struct row *row,
 				  const void *argument maybe_unused)
 {
-	return row_value(rows, row,
-			 rows->counter_count && row_value_known(rows, row, 0) ? 0 :
-										MEASURE_SAMPLES);
+	bool by_counter = rows->counter_count && row_value_known(rows, row, 0) &&
+			  !rows->profile->catalog->counts_states;
+
+	return row_value(rows, row, by_counter ? 0 : MEASURE_SAMPLES);
 }
 
 static bool runs_have_operations(const struct catalog *catalog)

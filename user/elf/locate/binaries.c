@@ -236,7 +236,7 @@ static bool may_have_files(struct binaries *binaries, uint32_t binary)
 {
 	enum binary_kind kind = binaries->code->binaries.items[binary].kind;
 
-	if (!binary || kind == BINARY_ANONYMOUS || kind == BINARY_FOREIGN)
+	if (!binary || kind == BINARY_ANONYMOUS || kind == BINARY_FOREIGN || kind == BINARY_ABC)
 		return false;
 	if (binaries->loaded_count < MAX_LOADED)
 		return true;

@@ -4,16 +4,21 @@
 #include <sys/utsname.h>
 
 #include "elf/locate/image.h"
+#include "elf/locate/zip.h"
 #include "util/alloc.h"
 #include "util/scope.h"
+
+static bool ends_name(const char *rest)
+{
+	return strchr("/", *rest) || !strncmp(rest, ZIP_SEPARATOR, strlen(ZIP_SEPARATOR));
+}
 
 char *lookup_substitute(const struct lookup_options *options, const char *path)
 {
 	vec_for_each(rule, &options->substitutions) {
 		size_t length = strcspn(*rule, "=");
-		bool whole_names =
-			length && ((*rule)[length - 1] == '/' ||
-				   (strlen(path) >= length && strchr("/", path[length])));
+		bool whole_names = length && ((*rule)[length - 1] == '/' ||
+					      (strlen(path) >= length && ends_name(path + length)));
 
 		if (whole_names && !strncmp(path, *rule, length))
 			return alloc_printf("%s%s%s", *rule + length + 1,

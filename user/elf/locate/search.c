@@ -5,6 +5,7 @@
 #include <elfutils/libdwfl.h>
 #include <zlib.h>
 
+#include "elf/locate/zip.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/file.h"
@@ -30,6 +31,7 @@ struct search {
 	const char *linked_from; /* the path of the file that has that link */
 
 	struct image *found;
+	struct abc_file *found_abc; /* in its place, for a BINARY_ABC */
 	bool done; /* else what was found has symbols only, and the search goes on for DWARF */
 	char *refusal;
 	bool refusal_matters; /* even if the right file turns up */
@@ -107,13 +109,25 @@ static bool is_wanted(struct search *search, const struct image *image, enum lea
 				     image->path, search->path))));
 }
 
-/* Takes over @path, which may be NULL. */
-static void try_path(struct search *search, enum lead lead, char *path)
+static void try_abc(struct search *search, enum lead lead, const char *path)
 {
-	struct image *image = path && !search->done ? image_open(path) : NULL;
+	struct error why;
+
+	search->found_abc = abc_open(path, &search->wanted.build_id, &why);
+	search->done = search->found_abc;
+	if (!search->done && why.code != ENOENT)
+		refuse(search, lead,
+		       alloc_printf("%s is not used: %s%s", path, why.message,
+				    why.code == ENOTSUP ?
+					    "" :
+					    "; give the right file with --substitute or --binary"));
+}
+
+static void try_image(struct search *search, enum lead lead, const char *path)
+{
+	struct image *image = image_open(path);
 	bool complete;
 
-	free(path);
 	if (!image)
 		return;
 	complete = search->wants_debug ? !search->target->binary || image_has_dwarf(image) :
@@ -126,6 +140,24 @@ static void try_path(struct search *search, enum lead lead, char *path)
 	} else {
 		image_free(image);
 	}
+}
+
+/* Takes over @path, which may be NULL. */
+static void try_path(struct search *search, enum lead lead, char *path)
+{
+	if (path && !search->done)
+		(search->wanted.kind == BINARY_ABC ? try_abc : try_image)(search, lead, path);
+	free(path);
+}
+
+/* The last name of @path, or for an entry of an archive, the archive's with the entry. */
+static const char *last_file(const char *path)
+{
+	const char *separator = strstr(path, ZIP_SEPARATOR);
+	const char *slash =
+		memrchr(path, '/', separator ? (size_t)(separator - path) : strlen(path));
+
+	return slash ? slash + 1 : path;
 }
 
 /* The layouts of archive and distributions, of perf's cache, and of debuginfod's. */
@@ -174,6 +206,32 @@ static void try_folder(struct search *search, const char *folder)
 	if (*search->path == '/')
 		try_place(search, LEAD_GUESS, alloc_printf("%s%s", folder, search->path));
 	try_place(search, LEAD_GUESS, alloc_printf("%s/%s", folder, file_base_name(search->path)));
+	if (strstr(search->path, ZIP_SEPARATOR))
+		try_place(search, LEAD_GUESS,
+			  alloc_printf("%s/%s", folder, last_file(search->path)));
+}
+
+/* --binary may be the .abc file or its archive. If its name differs, only a match is worth a word. */
+static void try_given_abc(struct search *search)
+{
+	const char *given = search->lookup->options->binary, *file = last_file(search->path);
+	const char *entry = strstr(file, ZIP_SEPARATOR);
+	auto_free char *inside = given && entry ? alloc_printf("%s%s", given, entry) : NULL;
+	struct error ignored;
+
+	if (!given)
+		return;
+	if (inside && !strcmp(last_file(inside), file))
+		try_abc(search, LEAD_DIRECTED, inside);
+	else if (!strcmp(file_base_name(given), file_base_name(file)))
+		try_abc(search, LEAD_DIRECTED, given);
+	else
+		search->found_abc = abc_open(given, &search->wanted.build_id, &ignored) ?:
+					    inside ?
+					    abc_open(inside, &search->wanted.build_id, &ignored) :
+					    NULL;
+	search->done = search->found_abc;
+	search->target->tried_given = search->done || search->refusal;
 }
 
 static void try_given_file(struct search *search)
@@ -201,9 +259,10 @@ static void try_disk(struct search *search)
 	const struct lookup_options *options = search->lookup->options;
 	auto_free char *cache = options->live ? NULL : perf_cache_folder();
 	auto_free char *guests = options->live ? NULL : vm_cache_folder();
-	bool has_path = *search->path == '/' || !search->target->binary;
+	bool is_abc = search->wanted.kind == BINARY_ABC;
+	bool has_path = *search->path == '/' || !search->target->binary || is_abc;
 
-	try_given_file(search);
+	(is_abc ? try_given_abc : try_given_file)(search);
 	vec_for_each(folder, &options->debug_dirs)
 		try_folder(search, *folder);
 	if (has_path)
@@ -213,7 +272,8 @@ static void try_disk(struct search *search)
 
 		if (has_path)
 			try_place(search, LEAD_DIRECTED,
-				  alloc_printf("%s%s", options->symfs, search->path));
+				  alloc_printf("%s%s%s", options->symfs,
+					       *search->path == '/' ? "" : "/", search->path));
 		try_folder(search, debug);
 	}
 	if (has_path)
@@ -260,7 +320,7 @@ static struct image *run_search(struct search *search, enum reach reach)
 	else if (servers && *servers && !search->lookup->options->live && wanted->build_id.size &&
 		 !wanted->id_is_hash && wanted->kind != BINARY_KERNEL)
 		try_debuginfod(search);
-	if (search->refusal && (!search->found || search->refusal_matters) &&
+	if (search->refusal && (!(search->found || search->found_abc) || search->refusal_matters) &&
 	    !search->target->warned) {
 		warnings_add(search->lookup->warnings, "%s", search->refusal);
 		search->target->warned = search->target->binary;
@@ -290,6 +350,14 @@ struct image *search_binary(const struct lookup *lookup, struct search_target *t
 		image_free(own);
 	}
 	return run_search(&search, reach);
+}
+
+struct abc_file *search_abc(const struct lookup *lookup, struct search_target *target)
+{
+	struct search search = search_for(lookup, target);
+
+	run_search(&search, REACH_DISK);
+	return search.found_abc;
 }
 
 struct image *search_debug(const struct lookup *lookup, struct search_target *target,

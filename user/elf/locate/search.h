@@ -7,6 +7,7 @@
  * a file for the caller to free, or NULL. A file of another build is refused with a warning.
  */
 
+#include "elf/locate/abc.h"
 #include "elf/locate/image.h"
 #include "elf/locate/lookup.h"
 
@@ -33,6 +34,9 @@ struct image *search_binary(const struct lookup *lookup, struct search_target *t
 			    enum reach reach);
 struct image *search_debug(const struct lookup *lookup, struct search_target *target,
 			   const struct image *binary, enum reach reach);
+
+/* The file of a BINARY_ABC, from the same places on the disk, and from inside archives. */
+struct abc_file *search_abc(const struct lookup *lookup, struct search_target *target);
 
 /* The supplement, to which dwz moved what @dwarf shares with other files, if it names one. */
 struct image *search_supplement(const struct lookup *lookup, const struct image *dwarf);

@@ -4,6 +4,7 @@
 #include "elf/dwarf/debug_info.h"
 #include "elf/kernel/kernel.h"
 #include "elf/locate/binaries.h"
+#include "elf/symbols/abc_names.h"
 #include "elf/symbols/jit_code.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -152,6 +153,17 @@ static int store_files(struct archive_job *job, bool is_kernel)
 	return dwarf ? store_dwarf_parts(job, dwarf) : 0;
 }
 
+static int store_abc(struct archive_job *job)
+{
+	const struct abc_file *file = abc_names_file(job->files->abc, job->binary);
+	auto_free char *path = build_id_path(job->folder, &job->id, "");
+
+	job->result->binary = file;
+	return file ? store(job, path, file->contents.items, file->contents.count,
+			    file->is_private ? PRIVATE_MODE : PUBLIC_MODE) :
+		      0;
+}
+
 int archive_binary(struct elf_files *files, uint32_t binary, const char *folder,
 		   struct archived *out, struct error *err)
 {
@@ -159,6 +171,8 @@ int archive_binary(struct elf_files *files, uint32_t binary, const char *folder,
 	struct archive_job job = { files, binary, entry->build_id, folder, out, err };
 
 	*out = (struct archived){ 0 };
+	if (entry->kind == BINARY_ABC)
+		return job.id.size ? store_abc(&job) : 0;
 	if (entry->kind == BINARY_ANONYMOUS) {
 		const char *map = jit_map_source(jit_code_map(files->jit, binary));
 

@@ -2,6 +2,7 @@
 #include "elf/symbols/files.h"
 
 #include "elf/kernel/kernel.h"
+#include "elf/symbols/abc_names.h"
 #include "elf/symbols/given.h"
 #include "elf/symbols/jit_code.h"
 #include "elf/symbols/symtab.h"
@@ -14,12 +15,13 @@ struct elf_files *elf_files_new(struct code *code, const struct facts *facts, wa
 	auto_free struct elf_files *files = alloc_one(struct elf_files);
 
 	files->lookup = (struct lookup){ code, facts, warnings, options };
-	if (lookup_check(options, err) < 0 ||
-	    (options->binary && !(files->given = given_open(&files->lookup, err))))
+	if (lookup_check(options, err) < 0 || (options->binary && !abc_may_be_in(options->binary) &&
+					       !(files->given = given_open(&files->lookup, err))))
 		return NULL;
 	files->binaries = binaries_new(&files->lookup);
 	files->kernel = kernel_names_new(&files->lookup);
 	files->jit = jit_code_new(&files->lookup);
+	files->abc = abc_names_new(&files->lookup);
 	return take_pointer(&files);
 }
 
@@ -33,6 +35,7 @@ void elf_files_free(struct elf_files *files)
 	binaries_free(files->binaries);
 	kernel_names_free(files->kernel);
 	jit_code_free(files->jit);
+	abc_names_free(files->abc);
 	given_free(files->given);
 	free(files);
 }
@@ -93,6 +96,8 @@ void elf_files_explain_unused(struct elf_files *files)
 {
 	if (files->given && files->looked_up && !binaries_tried_given(files->binaries))
 		given_explain_unused(files->given);
+	else if (!files->given && files->looked_up && files->lookup.options->binary)
+		abc_names_explain_unused(files->abc);
 }
 
 const struct symtab *elf_files_symtab(struct elf_files *files, uint32_t binary)

@@ -20,7 +20,8 @@ struct elf_files {
 	struct binaries *binaries;
 	struct kernel_names *kernel;
 	struct jit_code *jit;
-	struct given *given; /* --binary, or NULL */
+	struct abc_names *abc;
+	struct given *given; /* --binary if it is machine code, or NULL */
 	vec_of(struct symtab) symtabs; /* private */
 	bool looked_up; /* some frame has been named */
 };

@@ -6,6 +6,7 @@
 #include "elf/dwarf/bounds.h"
 #include "elf/dwarf/debug_info.h"
 #include "elf/kernel/kernel.h"
+#include "elf/symbols/abc_names.h"
 #include "elf/symbols/demangle.h"
 #include "elf/symbols/given.h"
 #include "elf/symbols/jit_code.h"
@@ -213,6 +214,9 @@ static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *fra
 
 	if (frame->kind == FRAME_NAME)
 		return frame->symbol ?: stand_in(symbolizer, frame->binary, SYMBOL_START_UNKNOWN);
+	if (kind == BINARY_ABC)
+		return abc_names_symbol(files->abc, frame) ?:
+			       stand_in(symbolizer, frame->binary, frame->offset);
 	if (kind == BINARY_KERNEL)
 		found = kernel_names_find(files->kernel, frame->binary, lookup_offset(frame));
 	else if (kind == BINARY_ANONYMOUS)
@@ -374,6 +378,8 @@ bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame_id, struct ma
 		return true;
 	if (binary.kind == BINARY_KERNEL)
 		error_set(why, ENOENT, "the kernel's code is not in a recording; give --vmlinux");
+	else if (binary.kind == BINARY_ABC)
+		error_set(why, ENOTSUP, "the samples of an .aspt file are placed only by method");
 	else if (binary.kind == BINARY_ANONYMOUS)
 		error_set(why, ENOENT, "code that was generated at run time is not in a recording");
 	else
