@@ -55,7 +55,8 @@ class Browser:
             self.problems.append(details)
         elif method == "Network.requestWillBeSent":
             self.requests.append(details["request"]["url"])
-        elif method == "Page.loadEventFired":
+        elif (method in ("Page.loadEventFired", "Page.navigatedWithinDocument")
+              or method == "Page.frameNavigated" and details["type"] == "BackForwardCacheRestore"):
             self.loaded = True
         return message
 
@@ -68,15 +69,40 @@ class Browser:
         assert "error" not in message, message
         return message["result"]
 
-    def open(self, path, scheme="light", width=1280, height=900):
+    def open(self, path, scheme="light", width=1280, height=900, fragment=""):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.problems, self.requests, self.loaded = [], [], False
-        self.call("Page.navigate", url=path.resolve().as_uri())
+        self.problems, self.requests = [], []
+        self._load("Page.navigate", url=path.resolve().as_uri() + fragment)
+
+    def _load(self, method, **params):
+        """Returns once a document has loaded, or come back from the cache, or changed its URL."""
+        self.loaded = False
+        self.call(method, **params)
         while not self.loaded:
             self._receive()
+
+    def reload(self):
+        self._load("Page.reload")
+
+    def back(self):
+        history = self.call("Page.getNavigationHistory")
+        self._load("Page.navigateToHistoryEntry",
+                   entryId=history["entries"][history["currentIndex"] - 1]["id"])
+        self.settle()
+
+    def settle(self):
+        """Let the page handle the events that are waiting."""
+        self.call("Runtime.evaluate", expression="new Promise(done => setTimeout(done))",
+                  awaitPromise=True)
+
+    def resize(self, width, height=900):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=1, mobile=False)
+        self.call("Runtime.evaluate", awaitPromise=True, expression="""new Promise(done =>
+            requestAnimationFrame(() => requestAnimationFrame(done)))""")
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
@@ -91,13 +117,40 @@ class Browser:
     def text(self, selector):
         return self.texts(selector)[0]
 
+    def rows(self, selector):
+        """For each row of a table's body, the text of its cells as it is shown, on one line."""
+        return self.evaluate(f"""[...document.querySelectorAll({json.dumps(selector + " tbody tr")})]
+            .map(row => [...row.cells].filter(cell => !cell.hidden)
+                .map(cell => cell.innerText.replace(/\\s+/g, " ").trim()))""")
+
+    def value(self, selector):
+        return self.evaluate(f"document.querySelector({json.dumps(selector)}).value")
+
+    def choose(self, selector, value):
+        self.evaluate(f"""{{ const menu = document.querySelector({json.dumps(selector)});
+            menu.value = {json.dumps(value)}; menu.dispatchEvent(new Event("change")) }}""")
+        assert self.value(selector) == value, f"{selector} has no {value}"
+
+    def box(self, selector):
+        """Where the element is, once it has been scrolled to."""
+        return self.evaluate(f"{{ const node = document.querySelector({json.dumps(selector)});"
+                             "node.scrollIntoView(); node.getBoundingClientRect().toJSON() }")
+
+    def _mouse(self, kind, x, y):
+        self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, x=x, y=y)
+
     def click(self, selector, across=0.5, down=None):
         """Click at a fraction of the element's width, and so many pixels from its top."""
-        box = self.evaluate(f"{{ const node = document.querySelector({json.dumps(selector)});"
-                            "node.scrollIntoView(); node.getBoundingClientRect().toJSON() }")
-        at = {"x": box["x"] + across * box["width"], "y": box["y"] + (down or box["height"] / 2)}
+        box = self.box(selector)
         for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at)
+            self._mouse(kind, box["x"] + across * box["width"],
+                        box["y"] + (down or box["height"] / 2))
+
+    def drag(self, selector, start, end):
+        """Along the top of the element, between so many pixels from its left."""
+        box = self.box(selector)
+        for kind, x in ("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end):
+            self._mouse(kind, box["x"] + x, box["y"] + 5)
 
     def press(self, *keys):
         """Each key is a character, or a name in KEY_CODES."""
@@ -110,5 +163,5 @@ class Browser:
     def focus(self, selector):
         self.evaluate(f"document.querySelector({json.dumps(selector)}).focus()")
 
-    def screenshot(self):
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
+    def screenshot(self, **options):
+        return base64.b64decode(self.call("Page.captureScreenshot", **options)["data"])

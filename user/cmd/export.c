@@ -17,6 +17,7 @@ struct export_job {
 	const struct export_format *format;
 	const char *event;
 	const char *base;
+	bool no_source;
 	struct flame_options flame;
 
 	/* Set by export_read(). */
@@ -193,16 +194,24 @@ static int export_tree(struct export_job *job, struct error *err)
 static int export_html(struct export_job *job, struct error *err)
 {
 	scoped(flame_view_fini) struct flame_view view = { 0 };
-	scoped(occupancy_fini) struct occupancy occupancy;
+	scoped(html_report_fini) struct html_report report;
+	struct reader *reader = &job->reader;
 	struct destination destination;
 
-	occupancy_init(&occupancy, &job->reader.catalog, &job->reader.filter);
-	if (export_read(job, (struct profile_options){ .observer = &occupancy.sink }, err) < 0 ||
+	html_report_init(&report, &reader->functions, &reader->filter, &job->flame, !job->base);
+	report.source = job->no_source ? NULL : &reader->options.lookup;
+	reader->keeps_warnings = true;
+	if (export_read(job, (struct profile_options){ .observer = report.sink }, err) < 0 ||
 	    build_view(&view, job, true, err) < 0 ||
-	    destination_open(&destination, job->reader.options.output, false, err) < 0)
+	    destination_open(&destination, reader->options.output, false, err) < 0 ||
+	    destination_end(&destination,
+			    html_write(destination.terminal.file, &report, &view, err), err) < 0)
 		return error_result(err);
-	return destination_end(&destination,
-			       html_write(destination.terminal.file, &view, &occupancy, err), err);
+	if (report.embedded.lines)
+		say("the report holds %s line%s of source text from %zu file%s; --no-source leaves that out",
+		    text_count(report.embedded.lines).text, plural(report.embedded.lines),
+		    report.embedded.files, plural(report.embedded.files));
+	return 0;
 }
 
 static int export_pprof(struct export_job *job, struct error *err)
@@ -320,6 +329,7 @@ static const struct option_spec export_specs[] = {
 	  "time on and off the CPU, under separate roots" },
 	{ "wakers", 0, NULL, option_true, AT(flame.wakers),
 	  "weigh by off-cpu, and continue each wait's stack with its waker's" },
+	{ "no-source", 0, NULL, option_true, AT(no_source), "html: leave out the source text" },
 	{ "base", 0, "FILE", option_text, AT(base),
 	  "svg, html: colour by the change since this recording" },
 	{ 0 }

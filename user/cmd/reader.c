@@ -104,7 +104,7 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 	stack_stage_free(stacks);
 	tagger_fini(&tagger);
 	progress_line_clear(&reader->progress);
-	if (!reader->is_quiet)
+	if (!reader->is_quiet && !reader->keeps_warnings)
 		say_warnings(&reader->catalog);
 	return status < 0 || reader->options.source.wants_named ? status : check_names(reader, err);
 }

@@ -28,6 +28,7 @@ struct reader {
 	struct symbolizer *symbolizer;
 	struct functions functions;
 	bool is_quiet; /* no warnings, for a first look at what will be read again */
+	bool keeps_warnings; /* in the catalog, until it closes: for an output that repeats them */
 	bool no_progress; /* for a command that writes while it reads */
 	struct progress_line progress;
 };

@@ -76,7 +76,10 @@ int flame_view_build(struct flame_view *view, const struct measure *measure,
 		return error_result(err);
 	options.differential = view->matching;
 	options.by_name |= options.differential;
-	flame_init(&view->flame, &options, view->measures.count);
+	options.by_function = all;
+	flame_init(&view->flame, &options, all ? 0 : view->measures.count);
+	if (all)
+		return 0;
 	for (size_t first = 0; first < view->measures.count; first += view->count) {
 		if (flame_add(&view->flame, &view->measures.items[first], view->count, first, err) <
 		    0)
@@ -84,6 +87,16 @@ int flame_view_build(struct flame_view *view, const struct measure *measure,
 	}
 	flame_finish(&view->flame);
 	return 0;
+}
+
+size_t flame_view_matched(const struct flame_view *view, size_t column)
+{
+	size_t index = 0;
+
+	while (view->matching->counters.items[index].index[SIDE_NEW] !=
+	       view->measures.items[column].counter)
+		index++;
+	return index;
 }
 
 void flame_view_fini(struct flame_view *view)

@@ -22,10 +22,16 @@ struct flame_view {
 	size_t shown; /* the column that --event chose */
 };
 
-/* Set the first four members, then build a tree of @measure; with @all, of every counter too. */
+/*
+ * Set the first four members, then build a tree of @measure. With @all, choose a column for every
+ * counter too, and leave the tree empty: the HTML report fills it, and keeps the values itself.
+ */
 int flame_view_build(struct flame_view *view, const struct measure *measure,
 		     struct flame_options options, bool all, struct error *err);
 void flame_view_fini(struct flame_view *view);
+
+/* In a differential view: the matching's index for the counter of @column. */
+size_t flame_view_matched(const struct flame_view *view, size_t column);
 
 static inline double flame_view_value(const struct flame_view *view, uint32_t node, size_t column)
 {

@@ -2,6 +2,7 @@
 #include "output/listing.h"
 
 #include "util/alloc.h"
+#include "util/scope.h"
 
 #define MAX_ROWS_SHOWN_WHOLE 150
 #define CONTEXT_ROWS 3
@@ -29,9 +30,9 @@ bool *listing_choose(const bool *has_count, size_t count, bool all)
 	return shown;
 }
 
-void listing_source_cell(struct table *table, const char *text)
+char *listing_expand_tabs(const char *text)
 {
-	auto_vec byte_vec out = { 0 };
+	byte_vec out = { 0 };
 
 	for (; *text; text++) {
 		do
@@ -39,5 +40,12 @@ void listing_source_cell(struct table *table, const char *text)
 		while (*text == '\t' && out.count % TAB_WIDTH);
 	}
 	vec_push(&out, '\0');
-	table_text(table, (const char *)out.items);
+	return (char *)out.items;
+}
+
+void listing_source_cell(struct table *table, const char *text)
+{
+	auto_free char *expanded = listing_expand_tabs(text);
+
+	table_text(table, expanded);
 }

@@ -50,12 +50,15 @@ static occupancy_lane *lane_until(struct occupancy_chart *chart, int32_t cpu, ui
 	return lane;
 }
 
-/* The time since the first run's start, clamped so that no sum of times can overflow. */
+/* The time that --time has kept since the first run's start, clamped so that no sum can overflow. */
 static uint64_t chart_time(const struct occupancy *occupancy, uint64_t time_ns)
 {
 	uint64_t start_ns = MIN(catalog_last_run(occupancy->catalog)->start_ns, time_ns);
+	uint64_t earlier_ns = occupancy->run_ends.count ? *vec_last(&occupancy->run_ends) : 0;
 
-	return MIN(occupancy->earlier_runs_ns + MIN(time_ns - start_ns, INT64_MAX), INT64_MAX);
+	return MIN(earlier_ns +
+			   MIN(filter_overlap_ns(occupancy->filter, start_ns, time_ns), INT64_MAX),
+		   INT64_MAX);
 }
 
 static void take_slice(void *argument, const struct slice *slice)
@@ -104,9 +107,12 @@ static int take(struct sink *sink, struct event *events, size_t count,
 					chart_time(occupancy, event->meter.since_ns),
 					chart_time(occupancy, event->time_ns),
 					event->meter.per_second);
-		if (event->type == EVENT_RUN_END)
-			occupancy->earlier_runs_ns =
+		if (event->type == EVENT_RUN_END) {
+			uint64_t end_ns =
 				chart_time(occupancy, catalog_last_run(occupancy->catalog)->end_ns);
+
+			vec_push(&occupancy->run_ends, end_ns);
+		}
 	}
 	return 0;
 }
@@ -119,6 +125,7 @@ void occupancy_init(struct occupancy *occupancy, const struct catalog *catalog,
 		.switched.bin_ns = FIRST_BIN_NS,
 		.sampled.bin_ns = FIRST_BIN_NS,
 		.catalog = catalog,
+		.filter = filter,
 		.timeline = timeline_new(catalog, filter, take_slice, occupancy),
 	};
 }
@@ -133,6 +140,7 @@ static void chart_fini(struct occupancy_chart *chart)
 void occupancy_fini(struct occupancy *occupancy)
 {
 	timeline_free(occupancy->timeline);
+	vec_fini(&occupancy->run_ends);
 	chart_fini(&occupancy->switched);
 	chart_fini(&occupancy->sampled);
 	for (size_t i = 0; i < MAX_METERS; i++)

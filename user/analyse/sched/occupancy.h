@@ -2,7 +2,7 @@
 #ifndef ANALYSE_SCHED_OCCUPANCY_H
 #define ANALYSE_SCHED_OCCUPANCY_H
 
-/* Who held each CPU over time, in a bounded number of bins. Runs follow one another. */
+/* Who held each CPU over time, in a bounded number of bins. Runs follow one another, cut to --time. */
 
 #include "analyse/sched/meter_track.h"
 #include "analyse/sched/timeline.h"
@@ -27,11 +27,12 @@ struct occupancy {
 	struct occupancy_chart switched; /* from context switches */
 	struct occupancy_chart sampled; /* for an input that has none */
 	meter_track meters[MAX_METERS]; /* on the same axis of time */
+	u64_vec run_ends; /* likewise */
 
 	/* Private. */
 	const struct catalog *catalog;
 	struct timeline *timeline;
-	uint64_t earlier_runs_ns;
+	const struct filter *filter;
 };
 
 /* @catalog and @filter must outlive it, and it must not move. */

@@ -5,30 +5,44 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-/* What flame_add() has worked out about one profile. */
-struct adder {
-	struct flame *flame;
-	struct functions *functions;
-	id_vec frame_of_function; /* two places a function: called, and inlined */
-	id_vec node_of_thread;
-	struct map node_of_stack; /* by the node that the stack hangs from; the id plus one */
-	id_vec pending;
+const struct flame_state flame_states[STATE_COUNT] = {
+	[STATE_ON_CPU] = { "[on-cpu]", measure_on_cpu },
+	[STATE_OFF_CPU] = { "[off-cpu]", measure_off_cpu },
+	[STATE_UNKNOWN] = { "[unknown state]", measure_stateless },
 };
 
-static uint32_t intern_frame(struct flame *flame, const char *name, const char *module,
-			     bool inlined)
+static uint32_t intern_frame(struct flame *flame, struct flame_frame frame)
 {
-	struct flame_frame frame = { strings_intern(&flame->strings, *name ? name : NAME_UNKNOWN),
-				     strings_intern(&flame->strings, module ? module : ""),
-				     inlined };
-	uint64_t key =
-		pair_key(frame.name, flame->options.by_name ? 0 : 2 * frame.module + inlined);
+	bool by_name = flame->options.by_name;
+	uint64_t key = frame.function ?
+			       pair_key(0, 2 * frame.function + (frame.inlined && !by_name)) :
+			       pair_key(frame.name, by_name ? 0 : 2 * frame.module + frame.inlined);
 	uint32_t id = map_number(&flame->frame_ids, key);
 
 	if (id == flame->frames.count)
 		vec_push(&flame->frames, frame);
-	flame->frames.items[id].inlined &= inlined;
+	flame->frames.items[id].inlined &= frame.inlined;
 	return id;
+}
+
+static uint32_t intern_name(struct flame *flame, const char *name)
+{
+	return strings_intern(&flame->strings, *name ? name : NAME_UNKNOWN);
+}
+
+uint32_t flame_label(struct flame *flame, const char *label)
+{
+	return intern_frame(flame, (struct flame_frame){ .name = intern_name(flame, label) });
+}
+
+uint32_t flame_called_frame(struct flame *flame, uint32_t frame)
+{
+	struct flame_frame called = flame->frames.items[frame];
+
+	if (!called.inlined || flame->options.by_name)
+		return frame;
+	called.inlined = false;
+	return intern_frame(flame, called);
 }
 
 static uint32_t child_node(struct flame *flame, uint32_t parent, uint32_t frame)
@@ -48,7 +62,7 @@ static uint32_t child_node(struct flame *flame, uint32_t parent, uint32_t frame)
 
 static uint32_t labelled_child(struct flame *flame, uint32_t parent, const char *label)
 {
-	return child_node(flame, parent, intern_frame(flame, label, NULL, false));
+	return child_node(flame, parent, flame_label(flame, label));
 }
 
 void flame_init(struct flame *flame, const struct flame_options *options, size_t column_count)
@@ -85,7 +99,7 @@ static char *thread_label(const struct flame_options *options, const struct cata
 	return alloc_printf("%s-%s/%d", comm, pid ?: "?", thread->tid);
 }
 
-static uint32_t thread_node(struct adder *adder, uint32_t thread)
+static uint32_t thread_node(struct flame_adder *adder, uint32_t thread)
 {
 	uint32_t *node = vec_slot(&adder->node_of_thread, thread);
 
@@ -98,7 +112,26 @@ static uint32_t thread_node(struct adder *adder, uint32_t thread)
 	return *node;
 }
 
-static uint32_t descend_frame(struct adder *adder, uint32_t node, uint32_t code_frame,
+uint32_t flame_adder_frame(struct flame_adder *adder, uint32_t function, bool inlined)
+{
+	uint32_t *known = vec_slot(&adder->frame_of_function, 2 * function + inlined);
+	struct flame *flame = adder->flame;
+	struct flame_frame frame = { .inlined = inlined };
+
+	if (*known)
+		return *known;
+	frame.name = intern_name(flame, function_name(adder->functions, function));
+	frame.module =
+		strings_intern(&flame->strings, function_module(adder->functions, function) ?: "");
+	/* A function that was first met after the matching has no identity, and goes by its name. */
+	if (flame->options.by_function && !adder->identities)
+		frame.function = function;
+	else if (flame->options.by_function && function < adder->identities->count)
+		frame.function = adder->identities->items[function];
+	return *known = intern_frame(flame, frame);
+}
+
+static uint32_t descend_frame(struct flame_adder *adder, uint32_t node, uint32_t code_frame,
 			      bool outwards)
 {
 	struct functions *functions = adder->functions;
@@ -107,19 +140,15 @@ static uint32_t descend_frame(struct adder *adder, uint32_t node, uint32_t code_
 
 	for (size_t step = 0; step < count; step++) {
 		size_t i = outwards ? step : count - 1 - step;
-		bool inlined = i + 1 < count;
-		uint32_t *frame = vec_slot(&adder->frame_of_function, 2 * chain[i] + inlined);
 
-		if (!*frame)
-			*frame = intern_frame(adder->flame, function_name(functions, chain[i]),
-					      function_module(functions, chain[i]), inlined);
-		node = child_node(adder->flame, node, *frame);
+		node = child_node(adder->flame, node,
+				  flame_adder_frame(adder, chain[i], i + 1 < count));
 	}
 	return node;
 }
 
 /* Stacks share their callers, so only the part that is new is walked. */
-static uint32_t stack_node(struct adder *adder, uint32_t top, uint32_t stack)
+static uint32_t stack_node(struct flame_adder *adder, uint32_t top, uint32_t stack)
 {
 	const struct code *code = &adder->functions->catalog->code;
 	uint32_t known = 0, node;
@@ -137,27 +166,29 @@ static uint32_t stack_node(struct adder *adder, uint32_t top, uint32_t stack)
 	return node != top ? node : labelled_child(adder->flame, top, NAME_UNKNOWN);
 }
 
-static void add_value(struct adder *adder, const struct owner *owner, const char *state,
-		      size_t column, uint64_t value)
+uint32_t flame_adder_node(struct flame_adder *adder, const struct owner *owner, size_t state)
 {
 	const struct code *code = &adder->functions->catalog->code;
 	struct flame *flame = adder->flame;
-	uint32_t node;
+	uint32_t node = thread_node(adder, owner->thread);
 
-	if (!value)
-		return;
-	node = thread_node(adder, owner->thread);
 	if (flame->options.states)
-		node = labelled_child(flame, node, state);
+		node = labelled_child(flame, node, flame_states[state].label);
 	node = stack_node(adder, node, owner->stack);
 	for (uint32_t stack = owner->waker;
 	     stack && flame->nodes.items[node].depth < MAX_STACK_DEPTH;
 	     stack = code->stacks.items[stack].parent)
 		node = descend_frame(adder, node, code_leaf(code, stack), true);
-	flame->values.items[node * flame->column_count + column] += value;
+	return node;
 }
 
-static void adder_fini(struct adder *adder)
+void flame_adder_init(struct flame_adder *adder, struct flame *flame, const struct profile *profile)
+{
+	*adder = (struct flame_adder){ flame, profile, .functions = profile->functions,
+				       .first_node = flame->nodes.count };
+}
+
+void flame_adder_fini(struct flame_adder *adder)
 {
 	vec_fini(&adder->frame_of_function);
 	vec_fini(&adder->node_of_thread);
@@ -165,31 +196,45 @@ static void adder_fini(struct adder *adder)
 	map_fini(&adder->node_of_stack);
 }
 
+int flame_adder_check(const struct flame_adder *adder, struct error *err)
+{
+	return expansion_check(
+		adder->profile, EXPANSION_ROWS,
+		MAX(adder->flame->nodes.count - adder->first_node, adder->node_of_stack.count),
+		err);
+}
+
+static void add_measure(struct flame_adder *adder, const struct measure *measure, size_t entry,
+			size_t column)
+{
+	struct flame *flame = adder->flame;
+
+	for (size_t state = 0; state < STATE_COUNT; state++) {
+		uint64_t value = flame_states[state].value(measure, entry);
+		uint32_t node;
+
+		if (!value)
+			continue;
+		node = flame_adder_node(adder, &adder->profile->entries.items[entry].owner, state);
+		flame->values.items[node * flame->column_count + column] += value;
+	}
+}
+
 int flame_add(struct flame *flame, const struct measure *measures, size_t count,
 	      size_t first_column, struct error *err)
 {
 	const struct profile *profile = measures[0].profile;
-	scoped(adder_fini) struct adder adder = { .flame = flame, .functions = profile->functions };
-	size_t first_node = flame->nodes.count;
+	scoped(flame_adder_fini) struct flame_adder adder;
 	uint64_t bytes = 0;
 
+	flame_adder_init(&adder, flame, profile);
 	for (size_t entry = 0; entry < profile->entries.count; entry++) {
-		const struct owner *owner = &profile->entries.items[entry].owner;
-
-		for (size_t i = 0; i < count; i++) {
-			add_value(&adder, owner, "[on-cpu]", first_column + i,
-				  measure_on_cpu(&measures[i], entry));
-			add_value(&adder, owner, "[off-cpu]", first_column + i,
-				  measure_off_cpu(&measures[i], entry));
-			add_value(&adder, owner, "[unknown state]", first_column + i,
-				  measure_stateless(&measures[i], entry));
-		}
-		if (expansion_check(profile, EXPANSION_ROWS,
-				    MAX(flame->nodes.count - first_node, adder.node_of_stack.count),
-				    err) < 0)
+		for (size_t i = 0; i < count; i++)
+			add_measure(&adder, &measures[i], entry, first_column + i);
+		if (flame_adder_check(&adder, err) < 0)
 			return error_result(err);
 	}
-	for (size_t node = first_node; node < flame->nodes.count; node++) {
+	for (size_t node = adder.first_node; node < flame->nodes.count; node++) {
 		bytes += strlen(flame_name(flame, node));
 		if (expansion_check(profile, EXPANSION_NAME_BYTES, bytes, err) < 0)
 			return error_result(err);

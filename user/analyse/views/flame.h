@@ -19,6 +19,7 @@ struct flame_options {
 	bool states; /* "[on-cpu]" and "[off-cpu]" come next */
 	bool wakers; /* a wait's stack goes on with its waker's name, and that one's stack, innermost first */
 	bool by_name; /* namesakes are one frame, whatever their module and inlining */
+	bool by_function; /* namesakes are apart if they are two functions, as in a report */
 	bool differential; /* leaves out ids, which two recordings do not share */
 };
 
@@ -27,6 +28,7 @@ struct flame_frame {
 	uint32_t name;
 	uint32_t module;
 	bool inlined;
+	uint32_t function; /* only if ->by_function; 0 for a label such as "[on-cpu]" */
 };
 
 struct flame_node {
@@ -55,6 +57,53 @@ void flame_fini(struct flame *flame);
 /* Add @count measures of one profile, to the columns from @first_column on. Fails past a cap. */
 int flame_add(struct flame *flame, const struct measure *measures, size_t count,
 	      size_t first_column, struct error *err);
+
+/* A part of a measure, and its label under ->states. */
+struct flame_state {
+	const char *label;
+	uint64_t (*value)(const struct measure *measure, size_t entry);
+};
+
+enum {
+	STATE_ON_CPU,
+	STATE_OFF_CPU,
+	STATE_UNKNOWN,
+	STATE_COUNT
+};
+
+extern const struct flame_state flame_states[STATE_COUNT];
+
+/* Adds one profile's stacks to a tree, for a caller that keeps the values itself. */
+struct flame_adder {
+	struct flame *flame;
+	const struct profile *profile;
+	const id_vec *identities; /* by function: what its frames call it; NULL for its own id */
+
+	/* Private. */
+	struct functions *functions;
+	size_t first_node;
+	id_vec frame_of_function; /* two places a function: called, and inlined */
+	id_vec node_of_thread;
+	struct map node_of_stack; /* by the node that the stack hangs from; the id plus one */
+	id_vec pending;
+};
+
+void flame_adder_init(struct flame_adder *adder, struct flame *flame,
+		      const struct profile *profile);
+void flame_adder_fini(struct flame_adder *adder);
+
+/* The node where @owner's stack ends, and the frame of @function. Each is added if need be. */
+uint32_t flame_adder_node(struct flame_adder *adder, const struct owner *owner, size_t state);
+uint32_t flame_adder_frame(struct flame_adder *adder, uint32_t function, bool inlined);
+
+/* Fails once it has added more than the cap. */
+int flame_adder_check(const struct flame_adder *adder, struct error *err);
+
+/* The frame that is like @frame, but not inlined. */
+uint32_t flame_called_frame(struct flame *flame, uint32_t frame);
+
+/* The frame of a name that is no function's. */
+uint32_t flame_label(struct flame *flame, const char *label);
 
 /* Call it once, after the last flame_add() and before what follows. */
 void flame_finish(struct flame *flame);

@@ -251,18 +251,17 @@ static void take_off_totals(struct profile *profile, size_t index)
 	entry->samples = 0;
 }
 
-/* The stack that an entry is to have, or STACK_DROPPED. */
-static uint32_t filter_stack(struct profile *profile, struct owner owner)
+bool profile_filter_owner(const struct profile *profile, struct owner *owner)
 {
 	struct code_filter *filter = profile->code_filter;
-	uint32_t own;
 
-	owner.stack = code_filter_stack(filter, owner.stack);
-	own = profile_own_stack(profile, &owner);
-	if (!(profile->options.children ? code_filter_selects_within(filter, owner.stack) :
-					  code_filter_selects(filter, own)))
-		return STACK_DROPPED;
-	return profile->options.stacks ? owner.stack : leaf_stack(profile, own);
+	if (!profile->filters_code)
+		return true;
+	owner->waker = code_filter_stack(filter, owner->waker);
+	owner->stack = code_filter_stack(filter, owner->stack);
+	return profile->options.children ?
+		       code_filter_selects_within(filter, owner->stack) :
+		       code_filter_selects(filter, profile_own_stack(profile, owner));
 }
 
 /* This follows the split, so that a function has the same counts with these filters as without. */
@@ -277,8 +276,11 @@ static void filter_code(struct profile *profile)
 
 		entry->chance_repeats += (double)entry->samples * chances[i - first];
 		entry->function = 0;
-		entry->owner.waker = code_filter_stack(profile->code_filter, entry->owner.waker);
-		entry->owner.stack = filter_stack(profile, entry->owner);
+		if (!profile_filter_owner(profile, &entry->owner))
+			entry->owner.stack = STACK_DROPPED;
+		else if (!profile->options.stacks)
+			entry->owner.stack =
+				leaf_stack(profile, profile_own_stack(profile, &entry->owner));
 	}
 	for (size_t i = first; i < entries->count; i++) {
 		struct profile_entry *entry = &entries->items[i];

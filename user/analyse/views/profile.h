@@ -66,6 +66,9 @@ void profile_free(struct profile *profile);
 /* Look up every function, for functions_find(). Returns, by stack, whether it is used; free it. */
 bool *profile_look_up_functions(const struct profile *profile);
 
+/* Apply --no-kernel to @owner's stacks. False if --module or --function leaves it out. */
+bool profile_filter_owner(const struct profile *profile, struct owner *owner);
+
 static inline void release_profile(struct profile **profile)
 {
 	profile_free(*profile);

@@ -5,12 +5,6 @@
 
 #include "util/scope.h"
 
-/* With this many samples of a counter, a thread's own exact total says more than its program's. */
-#define OWN_POOL_HITS 32
-
-/* A rider may grow this much more than its trigger does. The samples do not explain any more. */
-#define MOST_RIDER_GROWTH 3
-
 /* An entry that has counts to give, or weights. */
 struct pool_member {
 	uint64_t pool;

@@ -8,10 +8,16 @@
  * proportion to their weights. No count changes its thread, CPU, domain, region or context.
  *
  * A thread with many samples is a pool of its own. The short threads of one program share a pool,
- * since most of them may have no sample at all.
+ * since most of them may have no sample at all. The HTML report repeats this in split.js.
  */
 
 #include "analyse/views/entries.h"
+
+/* With this many samples of a counter, a thread's own exact total says more than its program's. */
+#define OWN_POOL_HITS 32
+
+/* A rider may grow this much more than its trigger does. The samples do not explain any more. */
+#define MOST_RIDER_GROWTH 3
 
 /* What the rows will tell apart. A pool never spans two of those. */
 struct split_options {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The report's data, and what every view needs. Names reach the page only as text nodes.
-/* exported data, byId, element, fill, swatch, exact, brief, percent, change, counterValue,
-   ratioValue, ratioText, isDark, themeColour, shade, prepareCanvas, fitText */
+/* exported data, byId, element, fill, hint, swatch, table, exact, brief, seconds, percent, change,
+   counterValue, ratioValue, ratioText, shortName, isDark, themeColour, shade, prepareCanvas, fitText */
 "use strict";
 
 const byId = id => document.getElementById(id);
@@ -15,6 +15,21 @@ function element(tag, properties, ...children) {
 }
 
 const fill = (id, children) => byId(id).replaceChildren(...children);
+
+const hint = (...children) => element("span", { className: "hint" }, ...children);
+
+// The first heading is over text, and the others over numbers. In a narrow window, each cell names its own.
+function table(headings, rows) {
+	const cell = (tag, content, index) => {
+		const node = element(tag, { className: index ? "" : "text" }, content);
+
+		node.dataset.label = headings[index].textContent || headings[index];
+		return node;
+	};
+	const row = (tag, cells) => element("tr", {}, ...cells.map((content, index) => cell(tag, content, index)));
+
+	return [element("thead", {}, row("th", headings)), element("tbody", {}, ...rows.map(cells => row("td", cells)))];
+}
 
 function swatch(colour, label) {
 	return element("span", {}, element("span", { className: "swatch", style: `background:${colour}` }), label);
@@ -37,6 +52,9 @@ function brief(value, unit) {
 		return exact(value);
 	return scaled(value, unit === "ns" ? [" ns", " µs", " ms", " s"] : ["", " k", " M", " G", " T", " P"]);
 }
+
+// With every digit, as --time takes it.
+const seconds = ns => (ns / 1e9).toFixed(9).replace(/\.?0+$/, "");
 
 const counterValue = (counter, value) => brief(value, data.counters[counter].unit);
 const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
@@ -61,6 +79,19 @@ function ratioText(value) {
 	if (value === null)
 		return "–";
 	return value >= 100 ? exact(value) : value >= 0.01 || !value ? value.toFixed(2) : value.toPrecision(2);
+}
+
+// Without what is between a C++ or Rust name's brackets.
+function shortName(name) {
+	let depth = 0;
+
+	return name.replace(/operator(<=>|<<|>>|<|>|\(\)|->)|\(anonymous namespace\)|->|[<(]|[>)]|[^<>()o-]+|[o-]/g, part => {
+		if (part === "<" || part === "(")
+			return depth++ ? "" : `${part}…`;
+		if ((part === ">" || part === ")") && depth)
+			depth--;
+		return depth ? "" : part;
+	});
 }
 
 const isDark = () => document.documentElement.dataset.theme === "dark";
@@ -89,5 +120,17 @@ function fitText(context, text, width) {
 
 	if (text.length <= room)
 		return text;
-	return room < 3 ? "" : `${text.slice(0, room - 1)}…`;
+	if (room < 3)
+		return "";
+	// Qualified names differ at their ends, and long plain ones often do.
+	const short = shortName(text);
+	const last = short.lastIndexOf("::");
+
+	if (short.length <= room)
+		return short;
+	if (last >= 0)
+		return short.length - last - 2 < room ? `…${short.slice(1 - room)}` : `${short.slice(last + 2, last + 1 + room)}…`;
+	const tail = room < 12 ? 0 : Math.floor(room / 3);
+
+	return `${short.slice(0, room - 1 - tail)}…${short.slice(short.length - tail)}`;
 }

@@ -39,7 +39,7 @@ static void write_means(struct json *json, const char *key, const struct flame_v
 {
 	json_begin_array(json, key);
 	for (size_t i = 0; i < view->count; i++) {
-		const struct t_test *test = &row->tests[html_matched_index(view, i)];
+		const struct t_test *test = &row->tests[flame_view_matched(view, i)];
 
 		json_real(json, NULL, side == SIDE_BASE ? test->base.mean : test->new.mean);
 	}
@@ -52,7 +52,7 @@ static int list_changes(struct json *json, const struct flame_view *view, struct
 
 	if (diff_table_init(&changes, view->matching, &by_context, err) < 0)
 		return error_result(err);
-	diff_table_sort(&changes, html_matched_index(view, view->shown));
+	diff_table_sort(&changes, flame_view_matched(view, view->shown));
 	for (size_t at = 0; at < MIN(changes.rows.count, MOST_CONTEXTS); at++) {
 		const struct diff_row *row = &changes.rows.items[at];
 

@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The exact counts of each system call, interrupt and softirq, in order of the chosen counter.
-/* global data, byId, element, fill, exact, percent, change, counterValue */
+/* global data, byId, fill, table, exact, percent, change, counterValue */
 /* exported showContexts */
 
 function contextRow(row, counter, columns) {
-	const cell = (...children) => element("td", {}, ...children);
 	const count = index => `${data.counters[index].scaled ? "~" : ""}${counterValue(index, row.values[index])}`;
-	const each = row.entries ? counterValue(counter, row.values[counter] / row.entries) : "";
 
-	return element("tr", {}, element("td", { className: "text" }, row.name),
-		cell(data.differential ? `${exact(row.base_entries)} to ${exact(row.entries)}` : exact(row.entries)),
-		cell(data.differential ? change(row.base[counter], row.values[counter]) :
-			percent(row.values[counter], data.counters[counter].total)),
-		cell(each), ...columns.map(index => cell(count(index))));
+	return [row.name, data.differential ? `${exact(row.base_entries)} to ${exact(row.entries)}` : exact(row.entries),
+		data.differential ? change(row.base[counter], row.values[counter]) :
+			percent(row.values[counter], data.counters[counter].total),
+		row.entries ? counterValue(counter, row.values[counter] / row.entries) : "", ...columns.map(count)];
 }
 
-function showContexts(chosen) {
+function showContexts(chosen, isNarrowed) {
 	byId("contexts-section").hidden = !data.contexts;
 	if (!data.contexts)
 		return;
@@ -26,10 +23,7 @@ function showContexts(chosen) {
 	const titles = ["entries", `${data.differential ? "change in" : "share of"} ${name}`, `${name} an entry`,
 		...columns.map(index => data.counters[index].name)];
 
-	fill("contexts", [
-		element("thead", {}, element("tr", {}, element("th", { className: "text" }, "context"),
-			...titles.map(title => element("th", {}, title)))),
-		element("tbody", {}, ...[...data.contexts].sort((a, b) => size(b) - size(a))
-			.map(row => contextRow(row, counter, columns)))]);
-	fill("contexts-note", [data.overhead || ""]);
+	fill("contexts", table(["context", ...titles],
+		[...data.contexts].sort((a, b) => size(b) - size(a)).map(row => contextRow(row, counter, columns))));
+	fill("contexts-note", [isNarrowed ? "This table is of the whole export, and is not narrowed. " : "", data.overhead || ""]);
 }

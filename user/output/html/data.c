@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/data.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "output/text.h"
@@ -9,6 +8,7 @@
 #include "util/scope.h"
 
 #define LONGEST_TEXT 1000
+#define MOST_TEXTS 100
 
 static char *shown_text(const char *text)
 {
@@ -31,29 +31,41 @@ void html_text(struct json *json, const char *key, const char *text)
 	json_string(json, key, shown);
 }
 
-size_t html_text_size(const char *text)
+void html_texts(struct json *json, const char *key, const warning_vec *texts)
 {
-	auto_free char *shown = shown_text(text ? text : "");
-	size_t size = sizeof("null");
-
-	for (const char *at = shown; *at; at++)
-		size += strchr("<\"\\", *at) ? strlen("\\u003c") : 1;
-	return size;
+	json_begin_array(json, key);
+	for (size_t i = 0; i < MIN(texts->count, MOST_TEXTS); i++)
+		html_text(json, NULL, texts->items[i]);
+	if (texts->count > MOST_TEXTS)
+		html_text(json, NULL, "there are more warnings than this page holds");
+	json_end_array(json);
 }
 
-size_t html_number_size(double value)
+void html_draft_init(struct html_draft *draft)
 {
-	if (value != floor(value) || value >= 1e15)
-		return sizeof("1.23456789012345e+100");
-	return 2 + (value >= 1 ? (size_t)log10(value) : 0);
+	*draft = (struct html_draft){ 0 };
+	draft->json.out = open_memstream(&draft->text, &draft->size);
+	if (!draft->json.out)
+		memory_exhausted();
+	json_begin_object(&draft->json, NULL);
 }
 
-size_t html_matched_index(const struct flame_view *view, size_t column)
+void html_draft_fini(struct html_draft *draft)
 {
-	size_t index = 0;
+	fclose(draft->json.out);
+	free(draft->text);
+}
 
-	while (view->matching->counters.items[index].index[SIDE_NEW] !=
-	       view->measures.items[column].counter)
-		index++;
-	return index;
+size_t html_draft_size(struct html_draft *draft)
+{
+	if (fflush(draft->json.out) || ferror(draft->json.out))
+		memory_exhausted();
+	return draft->size;
+}
+
+void html_draft_keep(struct html_draft *draft, struct json *json, const char *key)
+{
+	json_end_object(&draft->json);
+	html_draft_size(draft);
+	json_verbatim(json, key, draft->text);
 }

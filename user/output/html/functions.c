@@ -1,225 +1,191 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/html/data.h"
+#include "output/html/functions.h"
 
 #include <math.h>
 
-#include "analyse/compare/diff_table.h"
 #include "analyse/views/bottleneck.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
-#define MOST_BYTES 1500000
-#define HOT_LINES 8
-#define ROW_BYTES sizeof("{'name':,'module':,'purity':0.99,'rough':false,'values':[],'lines':[]},")
-#define LINE_BYTES sizeof("{'file':,'line':1000000,'rough':false,'values':[]},")
-#define METRIC_BYTES (2 * sizeof("1.23456789012345e+100"))
-#define CHANGE_BYTES (4 * sizeof("1.23456789012345e+100"))
-
 static const struct grouping by_function = { { KEY_FUNCTION }, .key_count = 1 };
-static const struct grouping by_line = { { KEY_LINE }, .key_count = 1 };
 
-struct hot_lines {
-	const struct row *rows[HOT_LINES];
-	size_t count;
-};
-
-struct function_list {
-	struct json *json;
-	const struct flame_view *view;
-	size_t column_count; /* a measure of time is the flame graph's alone */
-	metric_vec metrics;
-	size_t size;
-	size_t omitted; /* functions that did not fit */
-};
-
-static double largest_share(const struct rows *rows, const struct row *row, const void *argument)
+int function_facts_init(struct function_facts *facts, const struct html_model *model,
+			struct error *err)
 {
-	const struct function_list *list = argument;
-	double share = 0;
+	const struct matching *matching = model->view->matching;
+	const struct profile *profile = model->profile;
+	const struct code *code = &profile->catalog->code;
 
-	for (size_t i = 0; i < list->column_count; i++) {
-		int counter = list->view->measures.items[i].counter;
-
-		share = fmax(share, row_value(rows, row, counter) /
-					    row_value(rows, &rows->total, counter));
+	*facts = (struct function_facts){ .model = model };
+	if (matching ? diff_table_init(&facts->changes, matching, &by_function, err) < 0 :
+		       rows_init(&facts->rows, profile, &by_function, err) < 0 ||
+			       metrics_init(&facts->metrics, profile->catalog, NULL, err) < 0)
+		return error_result(err);
+	for (size_t i = 0; i < facts->changes.rows.count; i++)
+		*vec_slot(&facts->row_of, facts->changes.rows.items[i].function_id) = i + 1;
+	for (size_t i = 0; i < facts->rows.all.count; i++)
+		*vec_slot(&facts->row_of, facts->rows.all.items[i].place.function) = i + 1;
+	for (uint32_t id = 1; id < (matching ? matching->function_ids[SIDE_NEW].count :
+					       profile->functions->all.count);
+	     id++)
+		*vec_slot(&facts->own_id,
+			  matching ? matching->function_ids[SIDE_NEW].items[id] : id) = id;
+	for (uint32_t frame = 1; frame < code->frames.count; frame++) {
+		if (code->symbols.items[code->frames.items[frame].symbol].synthetic)
+			*vec_slot(&facts->unnamed_frames, code->frames.items[frame].binary) = frame;
 	}
-	return share;
+	return 0;
 }
 
-static void write_text(struct function_list *list, const char *key, const char *text)
+void function_facts_fini(struct function_facts *facts)
 {
-	html_text(list->json, key, text);
-	list->size += html_text_size(text);
-}
-
-static void write_values(struct function_list *list, const struct rows *rows, const struct row *row)
-{
-	bool is_rough = vec_any(metric, &list->metrics, metric_is_unreliable(metric, rows, row));
-
-	json_bool(list->json, "rough", is_rough);
-	json_begin_array(list->json, "values");
-	for (size_t i = 0; i < list->column_count; i++) {
-		double value = row_value(rows, row, list->view->measures.items[i].counter);
-
-		json_real(list->json, NULL, value);
-		list->size += html_number_size(value);
-	}
-	json_end_array(list->json);
+	rows_fini(&facts->rows);
+	diff_table_fini(&facts->changes);
+	metrics_fini(&facts->metrics);
+	vec_fini(&facts->row_of);
+	vec_fini(&facts->own_id);
+	vec_fini(&facts->unnamed_frames);
 }
 
 /* The values of the recorded metrics, their margins, and top-down's verdict. */
-static void write_metrics(struct function_list *list, const struct rows *rows,
-			  const struct row *row)
+static void write_metrics(struct json *json, struct function_facts *facts, const struct row *row)
 {
-	struct topdown_split split = topdown_split_of(&list->metrics, rows, row);
-	auto_free char *verdict = topdown_verdict(&split);
+	const struct rows *rows = &facts->rows;
+	auto_free char *verdict = NULL;
+	struct topdown_split split;
 
-	if (!vec_any(metric, &list->metrics, metric->is_recorded))
+	if (!vec_any(metric, &facts->metrics, metric->is_recorded))
 		return;
-	json_begin_array(list->json, "metrics");
-	vec_for_each(metric, &list->metrics) {
+	split = topdown_split_of(&facts->metrics, rows, row);
+	verdict = topdown_verdict(&split);
+	json_begin_array(json, "metrics");
+	vec_for_each(metric, &facts->metrics) {
 		if (!metric->is_recorded)
 			continue;
-		json_begin_array(list->json, NULL);
-		json_real(list->json, NULL, metric_of_row(metric, rows, row));
+		json_begin_array(json, NULL);
+		json_real(json, NULL, metric_of_row(metric, rows, row));
 		if (metric_is_estimated(metric, rows->profile))
-			json_real(list->json, NULL, metric_margin(metric, rows, row));
-		json_end_array(list->json);
-		list->size += METRIC_BYTES;
+			json_real(json, NULL, metric_margin(metric, rows, row));
+		json_end_array(json);
 	}
-	json_end_array(list->json);
-	write_text(list, "verdict", verdict);
+	json_end_array(json);
+	html_text(json, "verdict", verdict);
 }
 
-static void describe_metrics(struct function_list *list, const struct rows *rows)
+static void describe_metrics(struct json *json, struct function_facts *facts)
 {
-	json_begin_object(list->json, "whole");
-	write_metrics(list, rows, &rows->total);
-	json_end_object(list->json);
-	json_begin_array(list->json, "metrics");
-	vec_for_each(metric, &list->metrics) {
+	json_begin_object(json, "whole");
+	write_metrics(json, facts, &facts->rows.total);
+	json_end_object(json);
+	json_begin_array(json, "metrics");
+	vec_for_each(metric, &facts->metrics) {
 		if (!metric->is_recorded)
 			continue;
-		json_begin_object(list->json, NULL);
-		write_text(list, "name", metric->name);
-		write_text(list, "title", metric->title);
-		json_end_object(list->json);
+		json_begin_object(json, NULL);
+		html_text(json, "name", metric->name);
+		html_text(json, "title", metric->title);
+		json_end_object(json);
 	}
-	json_end_array(list->json);
-}
-
-static void write_lines(struct function_list *list, const struct rows *lines,
-			const struct hot_lines *hot)
-{
-	json_begin_array(list->json, "lines");
-	for (size_t i = 0; i < hot->count; i++) {
-		const struct row_place *place = &hot->rows[i]->place;
-
-		json_begin_object(list->json, NULL);
-		write_text(list, "file", catalog_text(lines->profile->catalog, place->file));
-		json_u64(list->json, "line", place->line);
-		write_values(list, lines, hot->rows[i]);
-		json_end_object(list->json);
-		list->size += LINE_BYTES;
-	}
-	json_end_array(list->json);
-}
-
-static int list_costs(struct function_list *list, const struct profile *profile, struct error *err)
-{
-	scoped(rows_fini) struct rows rows = { 0 };
-	scoped(rows_fini) struct rows lines = { 0 };
-	auto_free struct hot_lines *hot = NULL;
-	size_t at = 0;
-
-	if (rows_init(&rows, profile, &by_function, err) < 0 ||
-	    rows_init(&lines, profile, &by_line, err) < 0 ||
-	    metrics_init(&list->metrics, profile->catalog, NULL, err) < 0)
-		return error_result(err);
-	rows_sort(&rows, largest_share, list);
-	rows_sort(&lines, largest_share, list);
-	hot = alloc_zeroed(profile->functions->all.count, sizeof(*hot));
-	vec_for_each(line, &lines.all) {
-		struct hot_lines *own = &hot[line->place.function];
-
-		if (line->place.line && own->count < HOT_LINES)
-			own->rows[own->count++] = line;
-	}
-	describe_metrics(list, &rows);
-	json_begin_array(list->json, "functions");
-	for (; at < rows.all.count && list->size < MOST_BYTES; at++) {
-		const struct row *row = &rows.all.items[at];
-
-		json_begin_object(list->json, NULL);
-		write_text(list, "name", function_name(profile->functions, row->place.function));
-		write_text(list, "module",
-			   function_module(profile->functions, row->place.function));
-		json_real(list->json, "purity", round(row->purity * 100) / 100);
-		write_values(list, &rows, row);
-		write_metrics(list, &rows, row);
-		write_lines(list, &lines, &hot[row->place.function]);
-		json_end_object(list->json);
-		list->size += ROW_BYTES;
-	}
-	json_end_array(list->json);
-	metrics_fini(&list->metrics);
-	list->omitted = rows.all.count - at;
-	return 0;
-}
-
-static void write_change(struct function_list *list, const struct diff_row *row)
-{
-	const struct flame_view *view = list->view;
-	struct json *json = list->json;
-
-	json_begin_object(json, NULL);
-	write_text(list, "name", row->function);
-	write_text(list, "module", row->module);
-	json_begin_array(json, "values");
-	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[html_matched_index(view, i)].new.mean);
 	json_end_array(json);
-	json_begin_array(json, "base");
-	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[html_matched_index(view, i)].base.mean);
-	json_end_array(json);
+}
+
+static void write_row(struct json *json, struct function_facts *facts, const struct row *row)
+{
+	if (!isnan(row->purity))
+		json_real(json, "purity", round(row->purity * 100) / 100);
+	if (vec_any(metric, &facts->metrics, metric_is_unreliable(metric, &facts->rows, row)))
+		json_bool(json, "rough", true);
+	write_metrics(json, facts, row);
+}
+
+static void write_change(struct json *json, const struct flame_view *view,
+			 const struct diff_row *row)
+{
 	json_begin_array(json, "moved");
 	for (size_t i = 0; i < view->count; i++)
-		json_real(json, NULL, row->tests[html_matched_index(view, i)].moved);
+		json_real(json, NULL, row->tests[flame_view_matched(view, i)].moved);
 	json_end_array(json);
 	json_begin_array(json, "significant");
 	for (size_t i = 0; i < view->count; i++)
-		json_bool(json, NULL, row->tests[html_matched_index(view, i)].significant);
+		json_bool(json, NULL, row->tests[flame_view_matched(view, i)].significant);
 	json_end_array(json);
+}
+
+/* Why some code of @binary has no name, and the remedy; to be freed. */
+static char *explain_unnamed(struct function_facts *facts, uint32_t binary)
+{
+	const struct functions *functions = facts->model->profile->functions;
+	const struct code *code = &functions->catalog->code;
+	uint32_t frame = *vec_slot(&facts->unnamed_frames, binary);
+	struct machine_code unused;
+	struct error why;
+
+	if (!binary || !frame)
+		return alloc_string("the input has no file for these addresses");
+	if (code->binaries.items[binary].kind == BINARY_KERNEL)
+		return alloc_string(
+			"the kernel's symbols do not cover it; record as root, or give --vmlinux");
+	if (code->binaries.items[binary].kind == BINARY_ANONYMOUS)
+		return alloc_string(
+			"it was generated at run time; have the runtime write a perf map or a jitdump");
+	if (!symbolizer_code(functions->symbolizer, frame, &unused, &why))
+		return alloc_string(why.message);
+	return alloc_string(
+		"it is stripped of their symbols; install its debug package, or give its debug file with --debug-dir");
+}
+
+/* Adds its binary to @unnamed if it has no name of its own. */
+static void write_function(struct json *json, struct function_facts *facts,
+			   const struct flame_frame *frame, struct numbering *unnamed)
+{
+	const struct flame_view *view = facts->model->view;
+	const struct functions *functions = facts->model->profile->functions;
+	const struct function *own =
+		&functions->all.items[*vec_slot(&facts->own_id, frame->function)];
+	uint32_t row = frame->function ? *vec_slot(&facts->row_of, frame->function) : 0;
+
+	json_begin_object(json, NULL);
+	html_text(json, "name", strings_text(&view->flame.strings, frame->name));
+	if (frame->module)
+		html_text(json, "module", strings_text(&view->flame.strings, frame->module));
+	if (!frame->function)
+		json_bool(json, "label", true);
+	if (own->has_namesake && own->file)
+		html_text(json, "file", catalog_text(functions->catalog, own->file));
+	if (functions->catalog->code.symbols.items[own->symbol].synthetic)
+		json_u64(json, "unnamed",
+			 numbering_add(unnamed,
+				       functions->catalog->code.symbols.items[own->symbol].binary));
+	if (row && view->matching)
+		write_change(json, view, &facts->changes.rows.items[row - 1]);
+	else if (row)
+		write_row(json, facts, &facts->rows.all.items[row - 1]);
 	json_end_object(json);
-	list->size += ROW_BYTES + view->count * CHANGE_BYTES;
 }
 
-static int list_changes(struct function_list *list, struct error *err)
+void function_facts_write(struct function_facts *facts, struct html_draft *draft, size_t most_bytes)
 {
-	scoped(diff_table_fini) struct diff_table changes = { 0 };
-	size_t at = 0;
+	const struct html_model *model = facts->model;
+	scoped(numbering_fini) struct numbering unnamed = { 0 };
+	struct json *json = &draft->json;
 
-	if (diff_table_init(&changes, list->view->matching, &by_function, err) < 0)
-		return error_result(err);
-	diff_table_sort(&changes, html_matched_index(list->view, list->view->shown));
-	json_begin_array(list->json, "functions");
-	for (; at < changes.rows.count && list->size < MOST_BYTES; at++)
-		write_change(list, &changes.rows.items[at]);
-	json_end_array(list->json);
-	list->omitted = changes.rows.count - at;
-	return 0;
-}
+	describe_metrics(json, facts);
+	json_begin_array(json, "functions");
+	for (size_t i = 0; i < model->functions.ids.count && html_draft_size(draft) <= most_bytes;
+	     i++)
+		write_function(json, facts,
+			       &model->view->flame.frames.items[model->functions.ids.items[i]],
+			       &unnamed);
+	json_end_array(json);
+	json_begin_array(json, "unnamed");
+	vec_for_each(binary, &unnamed.ids) {
+		auto_free char *reason = explain_unnamed(facts, *binary);
 
-int html_functions(struct json *json, const struct flame_view *view, struct error *err)
-{
-	struct function_list list = { json, view,
-				      .column_count = view->count - view->flame.options.states };
-	int status;
-
-	json_u64(json, "table_counters", list.column_count);
-	status = view->matching ? list_changes(&list, err) :
-				  list_costs(&list, view->measures.items[0].profile, err);
-	json_u64(json, "functions_omitted", list.omitted);
-	return status;
+		json_begin_object(json, NULL);
+		html_text(json, "module",
+			  code_module_name(&model->profile->catalog->code, *binary));
+		html_text(json, "reason", reason);
+		json_end_object(json);
+	}
+	json_end_array(json);
 }

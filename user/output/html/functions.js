@@ -1,149 +1,106 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The function table, with each function's hottest lines folded under it.
-/* global data, byId, element, fill, exact, percent, change, counterValue, ratioValue, ratioText, metricColumns */
-/* exported FunctionTable */
+// The function table.
+/* global data, functions, whole, baseOf, byId, element, fill, hint, exact, shortName, functionColumns */
+/* exported nameCells, FunctionTable */
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 100;
-const PURITY_HELP = "Near 1, the function ran in long stretches and its counts are its own. " +
-	"Near 0, it alternated with others between samples, and counters blur between them.";
+const LONG_NAME = 60;
 
-function shareCell(counter, value) {
-	const share = percent(value, data.counters[counter].total);
+// For each function, a button that opens it, and where it is. A long name is shortened, unless another would look the same.
+function nameCells(ids, state) {
+	const shorts = ids.map(id => functions[id].name).map(name => name.length > LONG_NAME ? shortName(name) : name);
+	const uses = new Map();
 
-	return element("td", { className: "share", style: `--share:${share}`, title: exact(value) },
-		(data.counters[counter].scaled ? "~" : "") + counterValue(counter, value), element("span", { className: "hint" }, share));
-}
+	for (const short of shorts)
+		uses.set(short, (uses.get(short) || 0) + 1);
+	return ids.map((id, index) => {
+		const { name, module, file, isInlined } = functions[id];
+		const button = element("button", { type: "button", className: "name", title: name, onclick: () => state.set({ function: id }) },
+			uses.get(shorts[index]) > 1 ? name : shorts[index]);
 
-function ratioCell(value, rough) {
-	if (!rough || value === null)
-		return element("td", {}, ratioText(value));
-	return element("td", { className: "hint", title: "Rough: from few samples, or of low purity" }, `~${ratioText(value)}`);
-}
-
-// What moved between a caller and a callee counts for both sides, as in diff.
-function changeCell(base, value, moved) {
-	const cell = element("td", {}, change(base + Math.max(moved, 0), value + Math.max(-moved, 0)));
-
-	if (moved)
-		cell.append(element("span", { className: "hint", title: "Between a caller and a callee, as by inlining" },
-			` besides ${exact(Math.round(Math.abs(moved)))} moved ${moved > 0 ? "in" : "out"}`));
-	return cell;
-}
-
-// A column has a label, a sort key and a cell. Those with "lines" apply to a hot line too.
-function functionColumns(counter) {
-	const plain = text => element("td", {}, text);
-	const ratioOf = (ratio, row) => ratioValue(ratio, index => row.values[index]);
-
-	return [
-		{ label: "function", text: true, key: row => row.name },
-		{ label: "binary", text: true, key: row => row.module || "",
-			cell: row => element("td", { className: "text hint" }, row.module || "") },
-		...data.counters.slice(0, data.table_counters).map(({ name }, index) => ({ label: name, lines: true, counter: index,
-			key: row => row.values[index], cell: row => shareCell(index, row.values[index]) }))
-			.filter(column => column.counter === counter || !data.counters[column.counter].helper),
-		...metricColumns(),
-		...data.ratios.filter(({ well_known }) => well_known).map(ratio => ({ label: ratio.name, lines: true,
-			key: row => ratioOf(ratio, row), cell: row => ratioCell(ratioOf(ratio, row), row.rough) })),
-		...data.differential ? [
-			{ label: "significant", title: "More than noise, allowing for the number of functions",
-				key: row => row.significant[counter], cell: row => plain(row.significant[counter] ? "yes" : "no") },
-			{ label: `change in ${data.counters[counter].name}`, title: "Sorts by the size of the change",
-				key: row => row.moved[counter] > 0 && !row.significant[counter] ? -1 :
-					Math.abs(row.values[counter] - row.base[counter] - row.moved[counter]),
-				cell: row => changeCell(row.base[counter], row.values[counter], row.moved[counter]) },
-		] : [{ label: "purity", title: PURITY_HELP, key: row => row.purity, cell: row => plain(ratioText(row.purity)) }],
-	];
+		button.dataset.key = `function ${id}`;
+		return element("span", {}, button, " ", hint([module, file, isInlined && "inlined"].filter(Boolean).join(", ")));
+	});
 }
 
 class FunctionTable {
-	constructor() {
+	constructor(state) {
+		this.state = state;
 		this.limit = FIRST_ROWS;
-		this.open = new Set();
-		this.test = null;
+		this.showsAll = false;
 		byId("more").addEventListener("click", () => {
 			this.limit += MORE_ROWS;
-			this.draw();
+			this.draw(this.view);
+		});
+		byId("all-columns").addEventListener("click", () => {
+			this.showsAll = !this.showsAll;
+			this.fit();
 		});
 	}
 
-	configure(counter) {
-		this.columns = functionColumns(counter);
-		this.sorted = data.differential ? this.columns.length - 1 :
-			this.columns.findLastIndex(column => column.counter <= counter);
-		this.descending = true;
-		this.draw();
-	}
+	// The state has a column's id, after a "-" if the order is the reverse of its usual one.
+	heading(column) {
+		const isSorted = column === this.sorted;
+		const button = element("button", { type: "button",
+			onclick: () => this.state.set({ sort: (isSorted && !this.isReversed ? "-" : "") + column.id }) }, column.label);
+		const cell = element("th", { className: column.text ? "text" : "", title: column.title || "" },
+			button, ...column.note ? [hint(column.note)] : []);
 
-	search(test) {
-		this.test = test;
-		this.draw();
-	}
-
-	sortBy(index) {
-		this.descending = index === this.sorted ? !this.descending : !this.columns[index].text;
-		this.sorted = index;
-		this.draw();
-		byId("functions").querySelectorAll("th button")[index].focus();
-	}
-
-	heading(column, index) {
-		const cell = element("th", { className: column.text ? "text" : "" },
-			element("button", { type: "button", onclick: () => this.sortBy(index) }, column.label));
-
-		if (column.title)
-			cell.title = column.title;
-		if (index === this.sorted)
-			cell.setAttribute("aria-sort", this.descending ? "descending" : "ascending");
+		button.dataset.key = `heading ${column.id}`;
+		if (isSorted)
+			cell.setAttribute("aria-sort", this.isReversed === Boolean(column.text) ? "descending" : "ascending");
 		return cell;
 	}
 
-	lineRow(line) {
-		return element("tr", { className: "line" },
-			element("td", { className: "text" }, element("span", { className: "name", title: line.file },
-				`${line.file.split("/").pop()}:${line.line}`)),
-			...this.columns.slice(1).map(column => column.lines ? column.cell(line) : element("td")));
+	// The functions that are in the selection and match the search. Labels such as [on-cpu] are rows only if sought.
+	rows({ selection, counter, isMatch }) {
+		const columns = [counter, ...data.differential ? [baseOf(counter)] : [...data.counters.keys()]];
+		const isCounted = id => columns.some(column => selection.total(column)[id]);
+		const { key, text } = this.sorted;
+		const sign = this.isReversed === Boolean(text) ? -1 : 1;
+		const total = selection.total(counter);
+
+		return [...functions.keys()]
+			.filter(id => (isMatch ? isMatch[id] : !functions[id].label || selection.self(counter)[id]) && isCounted(id))
+			.map(id => ({ id, value: key(id) }))
+			.sort((a, b) => sign * ((a.value > b.value) - (a.value < b.value)) || total[b.id] - total[a.id])
+			.map(({ id }) => id);
 	}
 
-	// A function's row, then those of its lines, which its name shows and hides.
-	functionRows(row) {
-		const cells = this.columns.slice(1).map(column => column.cell(row));
+	draw(view) {
+		const wanted = this.state.get("sort");
+		const find = id => this.columns.find(column => column.id === id);
 
-		if (!row.lines)
-			return [element("tr", {}, element("td", { className: "text" },
-				element("span", { className: "name", title: row.name }, row.name)), ...cells)];
-		const lines = row.lines.length ? row.lines.map(line => this.lineRow(line)) :
-			[element("tr", { className: "line" }, element("td", { className: "text hint", colSpan: this.columns.length },
-				"No source lines: the binary or its debug information was not found."))];
-		const name = element("button", { type: "button", className: "name", title: row.name }, row.name);
-		const update = () => {
-			name.setAttribute("aria-expanded", this.open.has(row));
-			for (const line of lines)
-				line.hidden = !this.open.has(row);
-		};
-
-		name.addEventListener("click", () => {
-			if (!this.open.delete(row))
-				this.open.add(row);
-			update();
-		});
-		update();
-		return [element("tr", {}, element("td", { className: "text" }, name), ...cells), ...lines];
-	}
-
-	draw() {
-		const { key } = this.columns[this.sorted];
-		const sign = this.descending ? -1 : 1;
-		const rows = data.functions.filter(row => !this.test || this.test(row.name))
-			.sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
+		this.view = view;
+		this.columns = [{ id: "name", label: "function", text: true, rank: 0, key: id => functions[id].name }, ...functionColumns(view)];
+		this.sorted = find(wanted.replace(/^-/, "")) || find(`self ${data.differential ? "change " : ""}${view.counter}`);
+		this.isReversed = wanted === `-${this.sorted.id}`;
+		const rows = this.rows(view);
 		const shown = rows.slice(0, this.limit);
+		const names = nameCells(shown, this.state);
 
 		fill("functions", [
-			element("thead", {}, element("tr", {}, ...this.columns.map((column, index) => this.heading(column, index)))),
-			element("tbody", {}, ...shown.flatMap(row => this.functionRows(row)))]);
-		fill("functions-note", [`${exact(shown.length)} of ${exact(rows.length)}${this.test ? " matching" : ""} functions` +
-			(data.functions_omitted ? `; ${exact(data.functions_omitted)} smaller ones are left out of this file` : "")]);
+			element("thead", {}, element("tr", {}, ...this.columns.map(column => this.heading(column)))),
+			element("tbody", {}, ...shown.map((id, index) => element("tr", {}, element("td", { className: "text" }, names[index]),
+				...this.columns.slice(1).map(column => element("td", {}, ...column.content(id))))))]);
+		fill("functions-note", [`${exact(shown.length)} of ${exact(rows.length)}${view.isMatch ? " matching" : ""} functions`,
+			view.selection === whole ? "" : `. Purity${data.tree.metrics.length ? " and the recorded metrics are" : " is"} only known for the whole export`]);
 		byId("more").hidden = shown.length === rows.length;
+		this.fit();
+	}
+
+	// Hides columns until none is cut by the table's edge. The one that sorts always stays.
+	fit() {
+		const table = byId("functions");
+		const hide = (column, hidden) => [...table.rows].forEach(row => row.cells[this.columns.indexOf(column)].hidden = hidden);
+		const spare = this.columns.filter(column => column.rank && column !== this.sorted).sort((a, b) => a.rank - b.rank);
+		let hidden = 0;
+
+		spare.forEach(column => hide(column, false));
+		for (; !this.showsAll && spare.length && table.offsetWidth > table.parentNode.clientWidth; hidden++)
+			hide(spare.pop(), true);
+		byId("all-columns").hidden = !hidden && !this.showsAll;
+		fill("all-columns", [this.showsAll ? "Fit the window" : `${hidden} more column${hidden > 1 ? "s" : ""}`]);
 	}
 }

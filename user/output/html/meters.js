@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Uncore and energy events, which are the whole machine's. A step is [from ns, to ns, units a second].
-/* global brief, themeColour */
+/* global brief, themeColour, fitText */
 /* exported METER_PX, meterAmount, meterRate, meterRateAt, drawMeter */
 
 const METER_PX = 56;
@@ -20,8 +20,8 @@ function drawMeter(context, { name, unit, steps }, left, y, pxPerNs) {
 	const height = METER_PX - METER_TITLE_PX - 4;
 
 	context.fillStyle = themeColour("--faint");
-	context.fillText(`${name}, whole machine: ${steps.length ? `up to ${meterRate(peak, unit)}` : "not measured"}`,
-		left, y + METER_TITLE_PX / 2);
+	context.fillText(fitText(context, `${name}, whole machine: ${steps.length ? `up to ${meterRate(peak, unit)}` : "not measured"}`,
+		context.canvas.clientWidth), 0, y + METER_TITLE_PX / 2);
 	context.fillStyle = "#0f9488";
 	for (const [from, to, rate] of steps) {
 		const x = Math.round(left + from * pxPerNs);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The metrics that the recording asked for, and top-down's bar.
-/* global data, element, swatch, ratioText */
+/* global data, functions, element, swatch, ratioText */
 /* exported metricColumns, metricText, topdownSummary */
 
 const TOPDOWN_PARTS = [
@@ -10,7 +10,7 @@ const TOPDOWN_PARTS = [
 	["backend_bound_percent", "#3b7ddd", "back end"],
 ];
 
-const metricIndex = wanted => (data.metrics || []).findIndex(({ name }) => name === wanted);
+const metricIndex = wanted => data.tree.metrics.findIndex(({ name }) => name === wanted);
 const hasTopdown = () => TOPDOWN_PARTS.every(([name]) => metricIndex(name) >= 0);
 
 // A scaled metric comes with its margin, which is null if unknown.
@@ -29,20 +29,23 @@ function topdownBar(row) {
 		element("span", { style: `flex:${rest}` }));
 }
 
+// A function that has no cost of its own has no metrics.
 function metricColumns() {
-	const columns = (data.metrics || []).map(({ title }, index) => ({ label: title, key: row => row.metrics[index][0],
-		cell: row => element("td", { className: row.rough ? "hint" : "" }, metricText(row.metrics[index], row.rough)) }));
+	const column = (label, index, content) => ({ id: label, label, rank: 2,
+		key: id => functions[id].metrics ? functions[id].metrics[index][0] : -Infinity,
+		content: id => [functions[id].metrics ? content(functions[id]) : ""] });
+	const columns = data.tree.metrics.map(({ title }, index) =>
+		column(title, index, row => metricText(row.metrics[index], row.rough)));
 
 	if (hasTopdown())
-		columns.push({ label: "slots", key: row => row.metrics[metricIndex("retiring_percent")][0],
-			cell: row => element("td", {}, topdownBar(row)) });
+		columns.push({ ...column("slots", metricIndex("retiring_percent"), topdownBar), rank: 1 });
 	return columns;
 }
 
 function topdownSummary() {
-	if (!hasTopdown() || !data.whole.verdict)
+	if (!hasTopdown() || !data.tree.whole.verdict)
 		return [];
-	return [topdownBar(data.whole),
+	return [topdownBar(data.tree.whole),
 		element("p", { className: "hint" }, ...TOPDOWN_PARTS.flatMap(([, colour, words]) => [swatch(colour, words), " "])),
-		element("p", {}, `In all: ${data.whole.verdict}`)];
+		element("p", {}, `In all: ${data.tree.whole.verdict}`)];
 }

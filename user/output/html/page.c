@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/page.h"
 
-#include "output/html/data.h"
+#include "util/scope.h"
+
+#define DATA_BYTES 9800000 /* what the other parts leave of this is for narrowing */
+#define TREE_BYTES 4500000
+#define SOURCE_BYTES 1000000
 
 #define FILE_TEXT(name) ".incbin \"user/output/html/" name "\"\n"
 #define EMBED(symbol, files)                                                                       \
@@ -11,8 +15,10 @@
 /* clang-format off */
 EMBED(html_page, FILE_TEXT("report.html"));
 EMBED(html_style, FILE_TEXT("report.css"));
-EMBED(html_script, FILE_TEXT("common.js") FILE_TEXT("summary.js") FILE_TEXT("colours.js")
-		   FILE_TEXT("flame.js") FILE_TEXT("metrics.js") FILE_TEXT("functions.js")
+EMBED(html_script, FILE_TEXT("common.js") FILE_TEXT("model.js") FILE_TEXT("split.js")
+		   FILE_TEXT("state.js") FILE_TEXT("narrowing.js") FILE_TEXT("summary.js")
+		   FILE_TEXT("colours.js") FILE_TEXT("flame.js") FILE_TEXT("metrics.js")
+		   FILE_TEXT("columns.js") FILE_TEXT("functions.js") FILE_TEXT("details.js")
 		   FILE_TEXT("timeline.js") FILE_TEXT("meters.js") FILE_TEXT("contexts.js")
 		   FILE_TEXT("main.js"));
 /* clang-format on */
@@ -26,21 +32,57 @@ static const char *write_until(FILE *out, const char *text, const char *marker)
 	return end + strlen(marker);
 }
 
-int html_write(FILE *out, const struct flame_view *view, struct occupancy *occupancy,
-	       struct error *err)
+void html_report_init(struct html_report *report, struct functions *functions,
+		      const struct filter *filter, const struct flame_options *options,
+		      bool narrows)
 {
-	const char *rest = write_until(out, html_page, "@STYLE@");
-	struct json json = { .out = out };
+	*report = (struct html_report){ .sink = narrows ? &report->bins.sink :
+							  &report->occupancy.sink };
+	occupancy_init(&report->occupancy, functions->catalog, filter);
+	time_bins_init(&report->bins, functions, filter, options->wakers, &report->occupancy.sink);
+}
 
+void html_report_fini(struct html_report *report)
+{
+	time_bins_fini(&report->bins);
+	occupancy_fini(&report->occupancy);
+}
+
+static int write_data(struct html_draft *data, struct html_report *report, struct flame_view *view,
+		      struct error *err)
+{
+	bool narrows = report->sink == &report->bins.sink && !report->bins.entries.too_large;
+	scoped(html_model_fini) struct html_model model;
+	struct json *json = &data->json;
+
+	if (html_model_init(&model, view, narrows ? &report->bins : NULL, err) < 0)
+		return error_result(err);
+	html_summary(json, &model);
+	html_timeline(json, model.profile->catalog, &report->occupancy);
+	if (html_contexts(json, view, err) < 0 || html_tree(json, &model, TREE_BYTES, err) < 0)
+		return error_result(err);
+	if (report->source)
+		report->embedded = html_source(json, &model, report->source, SOURCE_BYTES);
+	/* Last, since looking for names and source adds to them. */
+	html_texts(json, "input_warnings", &model.profile->catalog->warnings);
+	if (narrows)
+		html_narrowing(json, &model, &report->bins,
+			       DATA_BYTES - MIN(html_draft_size(data), DATA_BYTES));
+	return 0;
+}
+
+int html_write(FILE *out, struct html_report *report, struct flame_view *view, struct error *err)
+{
+	scoped(html_draft_fini) struct html_draft data;
+	const char *rest;
+
+	html_draft_init(&data);
+	if (write_data(&data, report, view, err) < 0)
+		return error_result(err);
+	rest = write_until(out, html_page, "@STYLE@");
 	fputs(html_style, out);
 	rest = write_until(out, rest, "@DATA@");
-	json_begin_object(&json, NULL);
-	html_summary(&json, view);
-	html_tree(&json, view);
-	if (html_functions(&json, view, err) < 0 || html_contexts(&json, view, err) < 0)
-		return error_result(err);
-	html_timeline(&json, view->measures.items[0].profile->catalog, occupancy);
-	json_end_object(&json);
+	html_draft_keep(&data, &(struct json){ .out = out }, NULL);
 	rest = write_until(out, rest, "@SCRIPT@");
 	fputs(html_script, out);
 	fputs(rest, out);

@@ -3,18 +3,32 @@
 #define OUTPUT_HTML_PAGE_H
 
 /*
- * The HTML report: a page, its style and its scripts, around one JSON object. Each of this folder's
- * other C files writes the members that one script draws, and leaves out its smallest details so
- * that the file stays under 10 MB.
+ * The HTML report: a page, its style and its scripts, around one JSON object. model.h is what the
+ * scripts derive their figures from. Each part of the object has a budget, and merges its smallest
+ * details to stay within it, so that the file is under 10 MB.
  */
 
 #include <stdio.h>
 
-#include "analyse/sched/occupancy.h"
-#include "output/flame_view.h"
+#include "output/html/data.h"
 
-/* Unless it is differential, the view's first measure must be samples, and one of time the last. */
-int html_write(FILE *out, const struct flame_view *view, struct occupancy *occupancy,
-	       struct error *err);
+struct html_report {
+	struct sink *sink; /* give it the input's tagged events */
+	const struct lookup_options *source; /* where source text is found; NULL leaves it out */
+	struct html_source_count embedded; /* set by html_write() */
+
+	/* Private. */
+	struct occupancy occupancy;
+	struct time_bins bins;
+};
+
+/* Without @narrows the page cannot be narrowed. The pointers must outlive it, and it must not move. */
+void html_report_init(struct html_report *report, struct functions *functions,
+		      const struct filter *filter, const struct flame_options *options,
+		      bool narrows);
+void html_report_fini(struct html_report *report);
+
+/* @view must have chosen all of its columns, and have an empty tree. */
+int html_write(FILE *out, struct html_report *report, struct flame_view *view, struct error *err);
 
 #endif

@@ -43,8 +43,45 @@ static void write_runs(struct json *json, const struct catalog *catalog)
 	json_u64(json, "wall_ns", wall_ns);
 }
 
-static void write_counters(struct json *json, const struct flame_view *view)
+/* An option for each filter that the page can narrow further, and one text for all the others. */
+static void write_filters(struct json *json, const struct filter *filter)
 {
+	static const char *const names[FILTER_KIND_COUNT] = { [FILTER_PID] = "pid",
+							      [FILTER_TID] = "tid",
+							      [FILTER_COMM] = "comm",
+							      [FILTER_TIME] = "time" };
+	struct filter_options windows_only = *filter->options;
+	struct filter rest = *filter;
+	auto_free char *others = NULL;
+
+	windows_only.modules.count = windows_only.functions.count = 0;
+	windows_only.subtracts_overhead = false;
+	json_begin_object(json, "filters");
+	json_string(json, "kernel", filter->options->no_kernel ? "--no-kernel" : NULL);
+	for (unsigned int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
+		struct filter one = { &windows_only, .active = 1U << kind };
+		auto_free char *option = NULL;
+
+		if (!names[kind] || !(filter->active & 1U << kind))
+			continue;
+		option = filter_describe(&one);
+		html_text(json, names[kind], option);
+		rest.active &= ~(1U << kind);
+	}
+	others = filter_describe(&rest);
+	html_text(json, "others", others);
+	json_end_object(json);
+	if (!(filter->active & 1U << FILTER_TIME))
+		return;
+	json_u64(json, "from_ns", filter->options->from_ns);
+	json_u64_if(json, "to_ns", filter->options->to_ns != UINT64_MAX, filter->options->to_ns);
+}
+
+static void write_counters(struct json *json, const struct html_model *model)
+{
+	const struct flame_view *view = model->view;
+
+	json_u64(json, "table_counters", view->count - view->flame.options.states);
 	json_u64(json, "first_counter", view->shown);
 	json_begin_array(json, "counters");
 	for (size_t i = 0; i < view->count; i++) {
@@ -54,14 +91,11 @@ static void write_counters(struct json *json, const struct flame_view *view)
 		json_begin_object(json, NULL);
 		html_text(json, "name", view->measures.items[i].name);
 		json_string(json, "unit", view->measures.items[i].nanoseconds ? "ns" : "");
-		json_real(json, "total", flame_view_value(view, FLAME_ROOT, i));
+		json_real(json, "total", model->totals.items[i]);
 		json_bool(json, "helper",
 			  counter >= 0 && profile->catalog->counters.items[counter].is_helper);
 		json_bool(json, "scaled",
 			  counter >= 0 && profile_ledger(profile, counter).is_rotated);
-		if (view->matching)
-			json_real(json, "base",
-				  flame_view_value(view, FLAME_ROOT, view->count + i));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -149,9 +183,10 @@ static void write_ledger(struct json *json, const struct profile *profile)
 	json_end_array(json);
 }
 
-void html_summary(struct json *json, const struct flame_view *view)
+void html_summary(struct json *json, const struct html_model *model)
 {
-	const struct profile *profile = view->measures.items[0].profile;
+	const struct flame_view *view = model->view;
+	const struct profile *profile = model->profile;
 
 	html_text(json, "title", view->title);
 	html_text(json, "selection", view->selection);
@@ -163,13 +198,12 @@ void html_summary(struct json *json, const struct flame_view *view)
 				  view->matching->profiles[SIDE_BASE]->catalog->runs.count > 1);
 		json_bool(json, "per_operation", view->matching->per_operation);
 	}
-	json_begin_array(json, "warnings");
-	vec_for_each(caution, view->cautions)
-		html_text(json, NULL, *caution);
-	json_end_array(json);
+	html_texts(json, "warnings", view->cautions);
+	write_filters(json, profile->filter);
+	json_bool(json, "selects_code", filter_selects_code(profile->filter));
 	write_machine(json, profile->catalog);
 	write_runs(json, profile->catalog);
-	write_counters(json, view);
+	write_counters(json, model);
 	if (!view->matching)
 		meters_write_json(profile->catalog, json);
 	json_begin_array(json, "ratios");

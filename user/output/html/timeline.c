@@ -4,43 +4,62 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-#define MOST_BINS 100000
+#define MOST_BINS 40000
 #define MOST_NAMES 2000 /* the others share one */
+#define MOST_RUNS 1000 /* with more, none is wide enough to drag over */
 #define BUSY_STEP_PERCENT 5
 
 struct holder {
-	uint32_t id;
+	uint32_t name;
 	uint64_t busy;
 };
 
-/* The threads or the domains of a chart. */
+typedef char *holder_namer(const struct catalog *catalog, uint32_t id);
+
+/* The threads or the domains of a chart. Those with one name are one, as before and after an exec. */
 struct roster {
-	vec_of(struct holder) holders; /* by id; busiest first once ranked */
-	id_vec ranks; /* by id */
+	const struct catalog *catalog;
+	holder_namer *name_of;
+	struct strings names;
+	id_vec name_of_id;
+	vec_of(struct holder) holders; /* by name; busiest first once ranked */
+	id_vec ranks; /* by name */
 };
 
 static void roster_add(struct roster *roster, uint32_t id, uint64_t busy)
 {
-	struct holder *holder = vec_slot(&roster->holders, id);
+	uint32_t *name = vec_slot(&roster->name_of_id, id);
+	struct holder *holder;
 
-	holder->id = id;
+	if (!*name) {
+		auto_free char *text = roster->name_of(roster->catalog, id);
+
+		*name = strings_intern(&roster->names, text);
+	}
+	holder = vec_slot(&roster->holders, *name);
+	holder->name = *name;
 	holder->busy += busy;
+}
+
+static uint32_t roster_rank(const struct roster *roster, uint32_t id)
+{
+	return roster->ranks.items[roster->name_of_id.items[id]];
 }
 
 static int compare_holders(const void *left, const void *right)
 {
 	const struct holder *a = left, *b = right;
 
-	return ORDER(b->busy, a->busy) ?: ORDER(a->id, b->id);
+	return ORDER(b->busy, a->busy) ?: ORDER(a->name, b->name);
 }
 
 static void roster_fini(struct roster *roster)
 {
+	strings_fini(&roster->names);
+	vec_fini(&roster->name_of_id);
 	vec_fini(&roster->holders);
 	vec_fini(&roster->ranks);
 }
-
-typedef char *holder_namer(const struct catalog *catalog, uint32_t id);
 
 static char *thread_name(const struct catalog *catalog, uint32_t id)
 {
@@ -57,18 +76,17 @@ static char *domain_name(const struct catalog *catalog, uint32_t id)
 }
 
 /* Ranks the roster, and writes its names in that order. */
-static void write_roster(struct json *json, const char *key, struct roster *roster,
-			 holder_namer *name_of, const struct catalog *catalog)
+static void write_roster(struct json *json, const char *key, struct roster *roster)
 {
 	vec_sort(&roster->holders, compare_holders);
 	json_begin_array(json, key);
 	for (size_t i = 0; i < roster->holders.count && roster->holders.items[i].busy; i++) {
-		uint32_t id = roster->holders.items[i].id;
-		auto_free char *name = name_of(catalog, id);
+		uint32_t name = roster->holders.items[i].name;
 
-		*vec_slot(&roster->ranks, id) = MIN(i, MOST_NAMES);
+		*vec_slot(&roster->ranks, name) = MIN(i, MOST_NAMES);
 		if (i <= MOST_NAMES)
-			html_text(json, NULL, i < MOST_NAMES ? name : "[others]");
+			html_text(json, NULL,
+				  i < MOST_NAMES ? strings_text(&roster->names, name) : "[others]");
 	}
 	json_end_array(json);
 }
@@ -100,8 +118,8 @@ static void write_spans(struct json *json, const occupancy_lane *lane, uint64_t 
 		json_begin_array(json, NULL);
 		json_u64(json, NULL, start);
 		json_u64(json, NULL, end - start);
-		json_u64(json, NULL, *vec_slot(&threads->ranks, bin->thread));
-		json_u64(json, NULL, *vec_slot(&domains->ranks, bin->domain));
+		json_u64(json, NULL, roster_rank(threads, bin->thread));
+		json_u64(json, NULL, roster_rank(domains, bin->domain));
 		json_u64(json, NULL, busy);
 		json_end_array(json);
 	}
@@ -128,8 +146,8 @@ static void write_meter(struct json *json, const struct meter *meter, const mete
 void html_timeline(struct json *json, const struct catalog *catalog, struct occupancy *occupancy)
 {
 	const struct occupancy_chart *chart = occupancy_finish(occupancy, MOST_BINS);
-	scoped(roster_fini) struct roster threads = { 0 };
-	scoped(roster_fini) struct roster domains = { 0 };
+	scoped(roster_fini) struct roster threads = { catalog, .name_of = thread_name };
+	scoped(roster_fini) struct roster domains = { catalog, .name_of = domain_name };
 	bool is_sampled = chart == &occupancy->sampled;
 
 	if (!chart)
@@ -144,8 +162,13 @@ void html_timeline(struct json *json, const struct catalog *catalog, struct occu
 	json_bool(json, "sampled", is_sampled);
 	json_u64(json, "bins", chart->bin_count);
 	json_u64(json, "bin_ns", chart->bin_ns);
-	write_roster(json, "threads", &threads, thread_name, catalog);
-	write_roster(json, "domains", &domains, domain_name, catalog);
+	write_roster(json, "threads", &threads);
+	write_roster(json, "domains", &domains);
+	json_begin_array(json, "run_ends");
+	for (size_t i = 0; occupancy->run_ends.count <= MOST_RUNS && i < occupancy->run_ends.count;
+	     i++)
+		json_u64(json, NULL, occupancy->run_ends.items[i]);
+	json_end_array(json);
 	json_begin_array(json, "meters");
 	for (size_t i = 0; i < catalog->meters.count; i++)
 		write_meter(json, &catalog->meters.items[i], &occupancy->meters[i]);

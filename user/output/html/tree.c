@@ -1,120 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "output/html/data.h"
-
-#include <math.h>
-
-#include "util/alloc.h"
+#include "output/html/functions.h"
 #include "util/scope.h"
 
-#define MOST_BYTES 4500000
-#define NODE_BYTES sizeof("65535,1000000,")
-#define FRAME_BYTES sizeof("{'name':,'module':,'inlined':false},")
+#define LEAST_NODE_BYTES strlen("0,0,0,")
 
-struct ranked_node {
-	double share; /* its largest, in any column */
-	uint32_t node;
-};
-
-/* A caller is never narrower than its callee, and has the smaller id, so it comes first. */
-static int compare_ranks(const void *left, const void *right)
+/* Fills @nodes with those that are wide enough, in preorder, and starts the numbers afresh. */
+static void choose_nodes(struct html_model *model, id_vec *nodes)
 {
-	const struct ranked_node *a = left, *b = right;
-
-	return ORDER(b->share, a->share) ?: ORDER(a->node, b->node);
-}
-
-static struct ranked_node *rank_nodes(const struct flame *flame)
-{
-	struct ranked_node *ranks = alloc_zeroed(flame->nodes.count, sizeof(*ranks));
-
-	for (uint32_t node = 0; node < flame->nodes.count; node++) {
-		ranks[node].node = node;
-		for (size_t i = 0; i < flame->column_count; i++)
-			ranks[node].share = fmax(ranks[node].share,
-						 (double)flame_value(flame, node, i) /
-							 (double)flame_value(flame, FLAME_ROOT, i));
-	}
-	qsort(ranks, flame->nodes.count, sizeof(*ranks), compare_ranks);
-	return ranks;
-}
-
-static const char *module_of(const struct flame *flame, const struct flame_frame *frame)
-{
-	return frame->module ? strings_text(&flame->strings, frame->module) : NULL;
-}
-
-/* Marks the nodes that fit the budget, writes their frames, and numbers those from 1. */
-static void choose_nodes(struct json *json, const struct flame_view *view, bool *is_kept,
-			 uint32_t *frame_numbers)
-{
-	const struct flame *flame = &view->flame;
-	auto_free struct ranked_node *ranks = rank_nodes(flame);
-	uint32_t frame_count = 0;
-	size_t size = 0;
-
-	json_begin_array(json, "frames");
-	for (size_t i = 0; i < flame->nodes.count && size < MOST_BYTES; i++) {
-		uint32_t node = ranks[i].node,
-			 *number = &frame_numbers[flame->nodes.items[node].frame];
-		const struct flame_frame *frame = flame_frame(flame, node);
-
-		is_kept[node] = true;
-		size += NODE_BYTES;
-		for (size_t column = 0; column < flame->column_count; column++)
-			size += html_number_size(flame_view_value(view, node, column));
-		if (*number)
-			continue;
-		*number = ++frame_count;
-		size += FRAME_BYTES + html_text_size(flame_name(flame, node)) +
-			html_text_size(module_of(flame, frame));
-		json_begin_object(json, NULL);
-		html_text(json, "name", flame_name(flame, node));
-		html_text(json, "module", module_of(flame, frame));
-		json_bool(json, "inlined", frame->inlined);
-		json_end_object(json);
-	}
-	json_end_array(json);
-}
-
-static void write_columns(struct json *json, const char *key, const struct flame_view *view,
-			  const id_vec *nodes, size_t first)
-{
-	json_begin_array(json, key);
-	for (size_t column = first; column < first + view->count; column++) {
-		json_begin_array(json, NULL);
-		vec_for_each(node, nodes)
-			json_real(json, NULL, flame_view_value(view, *node, column));
-		json_end_array(json);
-	}
-	json_end_array(json);
-}
-
-void html_tree(struct json *json, const struct flame_view *view)
-{
-	const struct flame *flame = &view->flame;
-	auto_free bool *is_kept = alloc_zeroed(flame->nodes.count, sizeof(*is_kept));
-	auto_free uint32_t *frame_numbers = alloc_zeroed(flame->frames.count, sizeof(uint32_t));
-	auto_vec id_vec nodes = { 0 };
+	const struct flame *flame = &model->view->flame;
 	uint32_t at = FLAME_ROOT;
+	bool is_kept;
 
-	choose_nodes(json, view, is_kept, frame_numbers);
+	numbering_fini(&model->functions);
+	numbering_fini(&model->kept_lines);
+	numbering_fini(&model->files);
+	numbering_add(&model->kept_lines, 0);
+	vec_extend(&model->node_numbers, flame->nodes.count);
 	do {
-		if (is_kept[at])
-			vec_push(&nodes, at);
-	} while ((at = flame_next(flame, FLAME_ROOT, at, is_kept[at])));
+		is_kept = model->node_shares.items[at] >= model->least_share;
+		if (is_kept) {
+			model->node_numbers.items[at] = nodes->count;
+			vec_push(nodes, at);
+		}
+	} while ((at = flame_next(flame, FLAME_ROOT, at, is_kept)));
+	numbering_add(&model->functions, html_function_of_node(model, FLAME_ROOT));
+	numbering_add(&model->functions, model->smaller);
+}
 
-	json_begin_object(json, "tree");
-	json_u64(json, "omitted", flame->nodes.count - nodes.count);
+static void write_nodes(struct json *json, struct html_model *model, const id_vec *nodes)
+{
+	const struct flame *flame = &model->view->flame;
+
+	json_begin_object(json, "nodes");
 	json_begin_array(json, "depth");
-	vec_for_each(node, &nodes)
+	vec_for_each(node, nodes)
 		json_u64(json, NULL, flame->nodes.items[*node].depth);
 	json_end_array(json);
-	json_begin_array(json, "frame");
-	vec_for_each(node, &nodes)
-		json_u64(json, NULL, frame_numbers[flame->nodes.items[*node].frame] - 1);
+	json_begin_array(json, "function");
+	vec_for_each(node, nodes)
+		json_u64(json, NULL,
+			 numbering_add(&model->functions, html_function_of_node(model, *node)));
 	json_end_array(json);
-	write_columns(json, "values", view, &nodes, 0);
-	if (view->matching)
-		write_columns(json, "base", view, &nodes, view->count);
+	json_begin_array(json, "inlined");
+	vec_for_each(node, nodes)
+		json_u64(json, NULL, flame_frame(flame, *node)->inlined);
+	json_end_array(json);
 	json_end_object(json);
+}
+
+static void write_lines(struct json *json, struct html_model *model)
+{
+	scoped(sums_fini) struct sums lines = { 0 };
+
+	vec_for_each(line, &model->kept_lines.ids) {
+		const uint32_t *key = model->lines.keys.items[*line].parts;
+
+		sums_row(&lines, numbering_add(&model->functions, key[LINE_FUNCTION]),
+			 numbering_add(&model->files, key[LINE_FILE]), key[LINE_NUMBER]);
+	}
+	sums_write(json, "lines", &lines, (const char *const[]){ "function", "file", "number" });
+	json_begin_array(json, "files");
+	vec_for_each(file, &model->files.ids)
+		html_text(json, NULL, catalog_text(model->profile->catalog, *file));
+	json_end_array(json);
+}
+
+/* False, having written nothing, if what has the model's least share is too much. */
+static bool try_tree(struct json *json, struct html_model *model, struct function_facts *facts,
+		     size_t most_bytes)
+{
+	scoped(sums_fini) struct sums places = { .width = model->places.width };
+	scoped(html_draft_fini) struct html_draft draft;
+	auto_free uint32_t *rows = NULL;
+	auto_vec id_vec nodes = { 0 };
+
+	html_draft_init(&draft);
+	choose_nodes(model, &nodes);
+	if (nodes.count * LEAST_NODE_BYTES > most_bytes)
+		return false;
+	rows = html_merge_places(model, model->least_share, &places);
+	for (size_t place = 0; place < model->places.keys.count; place++) {
+		for (size_t i = 0; i < places.width; i++)
+			sums_of(&places, rows[place])[i] += sums_of(&model->places, place)[i];
+	}
+	if (nodes.count * LEAST_NODE_BYTES + sums_least_bytes(&places) > most_bytes)
+		return false;
+	json_real(&draft.json, "least_share", model->least_share);
+	write_nodes(&draft.json, model, &nodes);
+	html_write_places(&draft.json, &places);
+	write_lines(&draft.json, model);
+	function_facts_write(facts, &draft, most_bytes);
+	if (html_draft_size(&draft) > most_bytes && nodes.count > 1)
+		return false;
+	html_draft_keep(&draft, json, "tree");
+	return true;
+}
+
+/* The least share that anything has. Merging what is under that would change nothing. */
+static double narrowest(const struct html_model *model)
+{
+	double least = 1;
+
+	vec_for_each(share, &model->node_shares)
+		least = *share > 0 ? MIN(least, *share) : least;
+	vec_for_each(share, &model->line_shares)
+		least = *share > 0 ? MIN(least, *share) : least;
+	return least;
+}
+
+int html_tree(struct json *json, struct html_model *model, size_t most_bytes, struct error *err)
+{
+	scoped(function_facts_fini) struct function_facts facts;
+	double least = narrowest(model);
+
+	if (function_facts_init(&facts, model, err) < 0)
+		return error_result(err);
+	while (!try_tree(json, model, &facts, most_bytes)) {
+		do
+			model->least_share = html_next_share(model->least_share);
+		while (model->least_share <= least);
+	}
+	return 0;
 }
