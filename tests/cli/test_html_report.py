@@ -406,7 +406,8 @@ class Report(unittest.TestCase):
         markup = "</script><img src=x onerror=alert(1)>"
         self.mixer(workloads.build(names.MIXER))
         (self.folder / "mixer.c").write_text(f"{markup}\x1b\n" * 50)
-        arguments = self.folder / "perf.data", f"--substitute={workloads.FOLDER}/names={self.folder}"
+        arguments = (self.folder / "perf.data",
+                     f"--substitute={workloads.FOLDER}/names={self.folder}")
         self.export(*arguments)
         self.open_function("mix")
         self.assertIn(f"{markup}\\x1b", self.page.texts("#source .code"))
@@ -478,7 +479,8 @@ class Report(unittest.TestCase):
             self.page.evaluate("var labels = new Map()")
             self.page.resize(width)
             self.assertEqual(self.page.evaluate(r"""[...document.querySelectorAll(
-                    "html, .scrolls, .total, td")].filter(node => node.scrollWidth > node.clientWidth + 1)
+                    "html, .scrolls, .total, td")]
+                .filter(node => node.scrollWidth > node.clientWidth + 1)
                 .map(node => node.innerText)"""), [])
             self.assertEqual(self.page.evaluate("""[...document.querySelectorAll(
                     ".total *, .amount *, #ledger td")].flatMap(node => [...node.childNodes])

@@ -119,7 +119,7 @@ class Browser:
 
     def rows(self, selector):
         """For each row of a table's body, the text of its cells as it is shown, on one line."""
-        return self.evaluate(f"""[...document.querySelectorAll({json.dumps(selector + " tbody tr")})]
+        return self.evaluate(f"""[...document.querySelectorAll("{selector} tbody tr")]
             .map(row => [...row.cells].filter(cell => !cell.hidden)
                 .map(cell => cell.innerText.replace(/\\s+/g, " ").trim()))""")
 

@@ -31,13 +31,13 @@ enum {
 typedef vec_of(double) share_vec;
 
 /* Numbers things from 0 as they are met. */
-struct numbering {
+struct page_numbers {
 	id_vec ids; /* by number */
 	struct map numbers;
 };
 
-uint32_t numbering_add(struct numbering *numbering, uint32_t id);
-void numbering_fini(struct numbering *numbering);
+uint32_t page_numbers_add(struct page_numbers *numbering, uint32_t id);
+void page_numbers_fini(struct page_numbers *numbering);
 
 struct html_model {
 	struct flame_view *view;
@@ -53,7 +53,7 @@ struct html_model {
 	/* What the page has, and by which numbers. Set by html_tree(). */
 	double least_share;
 	id_vec node_numbers;
-	struct numbering functions, kept_lines, files;
+	struct page_numbers functions, kept_lines, files;
 
 	/* Private. */
 	struct flame_adder adders[SIDE_COUNT];

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Every figure in the graph, the tables and the totals is a sum over the places of one Selection.
+// Every figure in the graph, the tables and the totals is a sum over the places of one Profile:
+// the whole export's, or that of the selection (split.js).
 // A place is a node, the function whose own cost it is, and a source line: see model.h.
 // Nodes are in preorder. Node 0 is the root, function 0 is the root's, and line 0 is no line.
 /* global data */
-/* exported nodes, functions, lines, baseOf, Selection, whole */
+/* exported nodes, functions, lines, baseOf, Profile, whole */
 
 const { nodes, functions, lines } = data.tree;
 const NODE_COUNT = nodes.depth.length;
@@ -77,7 +78,7 @@ function addTo(map, key, value) {
 		map.set(key, (map.get(key) || 0) + value);
 }
 
-class Selection {
+class Profile {
 	// values has, for each column, a value for each place; or null if all are 0.
 	// What had less than leastShare of the whole export has been merged.
 	constructor(places, values, leastShare) {
@@ -177,4 +178,4 @@ class Selection {
 }
 
 linkNodes();
-const whole = new Selection(data.tree.places, data.tree.places.values, data.tree.least_share);
+const whole = new Profile(data.tree.places, data.tree.places.values, data.tree.least_share);

@@ -37,7 +37,7 @@ enum {
 	TAG_KINDS
 };
 
-struct track {
+struct thread_track {
 	int32_t pid, tid; /* or PID_UNKNOWN */
 	uint32_t comm, process; /* in the names */
 	uint32_t own_pool; /* 0 for threads that were merged */
@@ -58,9 +58,9 @@ struct narrower {
 struct cells {
 	struct sums places;
 	struct sums tables[CELL_KINDS]; /* the weights' columns are followed by their hits */
-	vec_of(struct track) tracks;
+	vec_of(struct thread_track) tracks;
 	struct map track_ids, pool_ids;
-	struct numbering names;
+	struct page_numbers names;
 };
 
 static void cells_fini(struct cells *cells)
@@ -71,7 +71,7 @@ static void cells_fini(struct cells *cells)
 	vec_fini(&cells->tracks);
 	map_fini(&cells->track_ids);
 	map_fini(&cells->pool_ids);
-	numbering_fini(&cells->names);
+	page_numbers_fini(&cells->names);
 }
 
 static bool is_time_column(const struct flame_view *view, size_t column)
@@ -172,7 +172,7 @@ static uint32_t find_track(struct narrower *narrower, struct cells *cells, size_
 	const struct thread *threads = narrower->model->profile->catalog->threads.items;
 	const struct thread *thread = &threads[named.thread];
 	uint32_t tags[TAG_KINDS], number;
-	struct track track;
+	struct thread_track track;
 	uint64_t key;
 
 	find_tags(narrower, entry, tags);
@@ -180,11 +180,11 @@ static uint32_t find_track(struct narrower *narrower, struct cells *cells, size_
 		if (narrower->tag_shares.items[tags[tag]] < narrower->least_share)
 			tags[tag] = 0;
 	}
-	track = (struct track){
+	track = (struct thread_track){
 		tags[TAG_PID] ? thread->pid : PID_UNKNOWN,
 		tags[TAG_TID] ? thread->tid : PID_UNKNOWN,
-		numbering_add(&cells->names, tags[TAG_COMM] ? named.comm : 0),
-		numbering_add(&cells->names, tags[TAG_PID] ? threads[thread->leader].comm : 0),
+		page_numbers_add(&cells->names, tags[TAG_COMM] ? named.comm : 0),
+		page_numbers_add(&cells->names, tags[TAG_PID] ? threads[thread->leader].comm : 0),
 		tags[TAG_TID] ?
 			map_number(&cells->pool_ids, pair_key(named.thread, tags[TAG_GROUP])) :
 			0,

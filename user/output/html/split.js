@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Narrows the profile to some tracks and bins (see narrowing.c). A report with the same filters shares
 // the exact counts of each pool among its samples, and so does this: keep it in step with split.c.
-/* global data, Selection */
+/* global data, Profile */
 /* exported tracks, sumTracks, samplesByBin, narrow */
 
 const tracks = (data.narrowing ? data.narrowing.tracks : []).map(([pid, tid, comm, process, ownPool, sharedPool]) =>
@@ -101,7 +101,7 @@ function narrow(isChosen, bins) {
 	for (const members of poolsBy("sharedPool", chosen))
 		splitPool(books.slice(1), members, 0);
 
-	return new Selection(places, books.map((book, column) => {
+	return new Profile(places, books.map((book, column) => {
 		const sums = new Float64Array(places.node.length);
 
 		for (const [cells, rows, factors] of [[counts, countRows, book.left], [weights, weightRows, book.scale], [values, valueRows, ones()]])
