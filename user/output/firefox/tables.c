@@ -6,40 +6,18 @@
 
 #define RESOURCE_LIBRARY 1
 
-/* Some of the catalog's ids, numbered from 0 as they come. */
-struct numbering {
-	id_vec ids;
-	struct map numbers;
-};
-
-static void numbering_fini(struct numbering *numbering)
-{
-	vec_fini(&numbering->ids);
-	map_fini(&numbering->numbers);
-}
-
-static uint32_t index_in(id_vec *ids, struct map *numbers, uint32_t id)
-{
-	uint32_t number = map_number(numbers, id);
-
-	if (number > ids->count)
-		vec_push(ids, id);
-	return number - 1;
-}
-
 void firefox_tables_fini(struct firefox_tables *tables)
 {
 	source_frames_fini(&tables->sources);
 	vec_fini(&tables->stacks);
 	vec_fini(&tables->stack_ids);
 	vec_fini(&tables->inline_depths);
-	vec_fini(&tables->strings);
-	map_fini(&tables->string_ids);
+	numbering_fini(&tables->strings);
 }
 
 uint32_t firefox_string_index(struct firefox_tables *tables, uint32_t string)
 {
-	return index_in(&tables->strings, &tables->string_ids, string);
+	return numbering_add(&tables->strings, string);
 }
 
 uint32_t firefox_stack_index(struct firefox_tables *tables, uint32_t stack)
@@ -150,7 +128,7 @@ static void write_index(struct numbering *numbering, uint32_t id, const char *no
 			struct json *json)
 {
 	if (id)
-		json_u64(json, NULL, index_in(&numbering->ids, &numbering->numbers, id));
+		json_u64(json, NULL, numbering_add(numbering, id));
 	else
 		json_verbatim(json, NULL, none);
 }
@@ -243,8 +221,8 @@ void firefox_tables_write(struct firefox_tables *tables, struct json *json)
 	write_functions(tables, &binaries, &files, json);
 	write_files(tables, &files.ids, json);
 	write_resources(tables, &binaries.ids, json);
-	firefox_column(json, "stringArray", i, tables->strings.count,
-		       firefox_text(json, NULL, code_text(code, tables->strings.items[i])));
+	firefox_column(json, "stringArray", i, tables->strings.ids.count,
+		       firefox_text(json, NULL, code_text(code, tables->strings.ids.items[i])));
 	json_end_object(json);
 	firefox_column(json, "libs", i, binaries.ids.count,
 		       write_library(code, binaries.ids.items[i], json));

@@ -6,6 +6,7 @@
 
 #include "analyse/views/source_frames.h"
 #include "output/json.h"
+#include "util/numbering.h"
 
 /* The format keeps a table as one array for each column. @row is declared as the index. */
 #define firefox_column(json, key, row, length, write_cell)                                         \
@@ -40,8 +41,7 @@ struct firefox_tables {
 	/* Private. */
 	id_vec stack_ids; /* by the code's stack; plus one */
 	id_vec inline_depths; /* by frame of the sources */
-	id_vec strings;
-	struct map string_ids;
+	struct numbering strings;
 };
 
 void firefox_tables_fini(struct firefox_tables *tables);

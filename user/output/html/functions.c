@@ -136,7 +136,7 @@ static char *explain_unnamed(struct function_facts *facts, uint32_t binary)
 
 /* Adds its binary to @unnamed if it has no name of its own. */
 static void write_function(struct json *json, struct function_facts *facts,
-			   const struct flame_frame *frame, struct page_numbers *unnamed)
+			   const struct flame_frame *frame, struct numbering *unnamed)
 {
 	const struct flame_view *view = facts->model->view;
 	const struct functions *functions = facts->model->profile->functions;
@@ -154,7 +154,7 @@ static void write_function(struct json *json, struct function_facts *facts,
 		html_text(json, "file", catalog_text(functions->catalog, own->file));
 	if (functions->catalog->code.symbols.items[own->symbol].synthetic)
 		json_u64(json, "unnamed",
-			 page_numbers_add(unnamed,
+			 numbering_add(unnamed,
 				       functions->catalog->code.symbols.items[own->symbol].binary));
 	if (row && view->matching)
 		write_change(json, view, &facts->changes.rows.items[row - 1]);
@@ -166,7 +166,7 @@ static void write_function(struct json *json, struct function_facts *facts,
 void function_facts_write(struct function_facts *facts, struct html_draft *draft, size_t most_bytes)
 {
 	const struct html_model *model = facts->model;
-	scoped(page_numbers_fini) struct page_numbers unnamed = { 0 };
+	scoped(numbering_fini) struct numbering unnamed = { 0 };
 	struct json *json = &draft->json;
 
 	describe_metrics(json, facts);

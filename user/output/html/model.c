@@ -9,21 +9,6 @@
 #define NAME_SMALLER "[smaller functions]"
 #define FIRST_SHARE 1e-7
 
-uint32_t page_numbers_add(struct page_numbers *numbering, uint32_t id)
-{
-	uint32_t number = map_number(&numbering->numbers, id);
-
-	if (number > numbering->ids.count)
-		vec_push(&numbering->ids, id);
-	return number - 1;
-}
-
-void page_numbers_fini(struct page_numbers *numbering)
-{
-	vec_fini(&numbering->ids);
-	map_fini(&numbering->numbers);
-}
-
 static uint32_t find_line(struct html_model *model, uint32_t frame)
 {
 	struct functions *functions = model->profile->functions;
@@ -198,9 +183,9 @@ void html_model_fini(struct html_model *model)
 	vec_fini(&model->function_shares);
 	vec_fini(&model->line_shares);
 	vec_fini(&model->node_numbers);
-	page_numbers_fini(&model->functions);
-	page_numbers_fini(&model->kept_lines);
-	page_numbers_fini(&model->files);
+	numbering_fini(&model->functions);
+	numbering_fini(&model->kept_lines);
+	numbering_fini(&model->files);
 }
 
 /* 1, 2, 5, 10: the page quotes it. */
@@ -232,8 +217,8 @@ uint32_t *html_merge_places(struct html_model *model, double least_share, struct
 		if (function == model->smaller || model->line_shares.items[line] < least_share)
 			line = 0;
 		rows[place] = sums_row(out, model->node_numbers.items[kept[node]],
-				       page_numbers_add(&model->functions, function),
-				       page_numbers_add(&model->kept_lines, line));
+				       numbering_add(&model->functions, function),
+				       numbering_add(&model->kept_lines, line));
 	}
 	return rows;
 }

@@ -14,6 +14,7 @@
 #include "analyse/views/time_bins.h"
 #include "output/flame_view.h"
 #include "output/html/sums.h"
+#include "util/numbering.h"
 
 enum {
 	PLACE_NODE,
@@ -30,15 +31,6 @@ enum {
 
 typedef vec_of(double) share_vec;
 
-/* Numbers things from 0 as they are met. */
-struct page_numbers {
-	id_vec ids; /* by number */
-	struct map numbers;
-};
-
-uint32_t page_numbers_add(struct page_numbers *numbering, uint32_t id);
-void page_numbers_fini(struct page_numbers *numbering);
-
 struct html_model {
 	struct flame_view *view;
 	const struct profile *profile; /* the new one, if there are two */
@@ -53,7 +45,7 @@ struct html_model {
 	/* What the page has, and by which numbers. Set by html_tree(). */
 	double least_share;
 	id_vec node_numbers;
-	struct page_numbers functions, kept_lines, files;
+	struct numbering functions, kept_lines, files;
 
 	/* Private. */
 	struct flame_adder adders[SIDE_COUNT];

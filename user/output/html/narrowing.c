@@ -60,7 +60,7 @@ struct cells {
 	struct sums tables[CELL_KINDS]; /* the weights' columns are followed by their hits */
 	vec_of(struct thread_track) tracks;
 	struct map track_ids, pool_ids;
-	struct page_numbers names;
+	struct numbering names;
 };
 
 static void cells_fini(struct cells *cells)
@@ -71,7 +71,7 @@ static void cells_fini(struct cells *cells)
 	vec_fini(&cells->tracks);
 	map_fini(&cells->track_ids);
 	map_fini(&cells->pool_ids);
-	page_numbers_fini(&cells->names);
+	numbering_fini(&cells->names);
 }
 
 static bool is_time_column(const struct flame_view *view, size_t column)
@@ -183,8 +183,8 @@ static uint32_t find_track(struct narrower *narrower, struct cells *cells, size_
 	track = (struct thread_track){
 		tags[TAG_PID] ? thread->pid : PID_UNKNOWN,
 		tags[TAG_TID] ? thread->tid : PID_UNKNOWN,
-		page_numbers_add(&cells->names, tags[TAG_COMM] ? named.comm : 0),
-		page_numbers_add(&cells->names, tags[TAG_PID] ? threads[thread->leader].comm : 0),
+		numbering_add(&cells->names, tags[TAG_COMM] ? named.comm : 0),
+		numbering_add(&cells->names, tags[TAG_PID] ? threads[thread->leader].comm : 0),
 		tags[TAG_TID] ?
 			map_number(&cells->pool_ids, pair_key(named.thread, tags[TAG_GROUP])) :
 			0,

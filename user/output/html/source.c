@@ -107,7 +107,7 @@ static void write_file(struct source_writer *writer, const struct hot_line *firs
 	struct error unused;
 
 	json_begin_object(json, NULL);
-	json_u64(json, "file", page_numbers_add(&writer->model->files, first->file));
+	json_u64(json, "file", numbering_add(&writer->model->files, first->file));
 	if (source_text_read(writer->lookup, catalog_text(profile->catalog, first->file),
 			     &source)) {
 		symbolizer_code(profile->functions->symbolizer, first->frame, &code, &unused);

@@ -11,10 +11,10 @@ static void choose_nodes(struct html_model *model, id_vec *nodes)
 	uint32_t at = FLAME_ROOT;
 	bool is_kept;
 
-	page_numbers_fini(&model->functions);
-	page_numbers_fini(&model->kept_lines);
-	page_numbers_fini(&model->files);
-	page_numbers_add(&model->kept_lines, 0);
+	numbering_fini(&model->functions);
+	numbering_fini(&model->kept_lines);
+	numbering_fini(&model->files);
+	numbering_add(&model->kept_lines, 0);
 	vec_extend(&model->node_numbers, flame->nodes.count);
 	do {
 		is_kept = model->node_shares.items[at] >= model->least_share;
@@ -23,8 +23,8 @@ static void choose_nodes(struct html_model *model, id_vec *nodes)
 			vec_push(nodes, at);
 		}
 	} while ((at = flame_next(flame, FLAME_ROOT, at, is_kept)));
-	page_numbers_add(&model->functions, html_function_of_node(model, FLAME_ROOT));
-	page_numbers_add(&model->functions, model->smaller);
+	numbering_add(&model->functions, html_function_of_node(model, FLAME_ROOT));
+	numbering_add(&model->functions, model->smaller);
 }
 
 static void write_nodes(struct json *json, struct html_model *model, const id_vec *nodes)
@@ -39,7 +39,7 @@ static void write_nodes(struct json *json, struct html_model *model, const id_ve
 	json_begin_array(json, "function");
 	vec_for_each(node, nodes)
 		json_u64(json, NULL,
-			 page_numbers_add(&model->functions, html_function_of_node(model, *node)));
+			 numbering_add(&model->functions, html_function_of_node(model, *node)));
 	json_end_array(json);
 	json_begin_array(json, "inlined");
 	vec_for_each(node, nodes)
@@ -55,8 +55,8 @@ static void write_lines(struct json *json, struct html_model *model)
 	vec_for_each(line, &model->kept_lines.ids) {
 		const uint32_t *key = model->lines.keys.items[*line].parts;
 
-		sums_row(&lines, page_numbers_add(&model->functions, key[LINE_FUNCTION]),
-			 page_numbers_add(&model->files, key[LINE_FILE]), key[LINE_NUMBER]);
+		sums_row(&lines, numbering_add(&model->functions, key[LINE_FUNCTION]),
+			 numbering_add(&model->files, key[LINE_FILE]), key[LINE_NUMBER]);
 	}
 	sums_write(json, "lines", &lines, (const char *const[]){ "function", "file", "number" });
 	json_begin_array(json, "files");
