@@ -11,4 +11,8 @@ $(O)/scripted-recording: $(O)/tests/lib/scripted_recording.o $(O)/libpmccollect.
 $(O)/stack-addresses: $(O)/tests/lib/stack_addresses.o $(O)/libpmccollect.a
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+# For tests/lib/sframe.py.
+$(O)/sframe-rows: $(O)/tests/lib/sframe_rows.o $(O)/libpmccollect.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
+
 -include $(wildcard $(O)/tests/lib/*.d)

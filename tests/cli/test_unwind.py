@@ -11,8 +11,8 @@ import sys
 import unittest
 from pathlib import Path
 
-from lib import ROOT, reference, stacks, tool
-from lib.stacks import TRUNCATED
+from lib import ROOT, musl, reference, sframe, stacks, tool
+from lib.stacks import TRUNCATED, records, section
 
 BUILDS = stacks.builds("x86_64")
 
@@ -21,8 +21,9 @@ def run_stepper(test, build, mode="marked"):
     if platform.machine() != "x86_64":
         test.skipTest("the stepper runs x86-64 programs on the host")
     folder = tool.scratch(test)
+    workload = {**BUILDS, "throws": stacks.THROWS}.get(build, build)
     tool.command(stacks.STEPPER.build("x86_64", "stepper"), mode,
-                 {**BUILDS, "throws": stacks.THROWS}[build].build("x86_64", "program"), cwd=folder)
+                 workload.build("x86_64", "program"), cwd=folder)
     return folder
 
 
@@ -61,20 +62,57 @@ for name in BUILDS:
             lambda self, build=name: self.check(build))
 
 
-def section(program, name):
-    """Its range in the file."""
-    listing = tool.command("readelf", "-SW", program).stdout
-    offset, size = re.search(rf" {re.escape(name)} +\S+ +\S+ (\S+) (\S+)", listing).groups()
-    return range(int(offset, 16), int(offset, 16) + int(size, 16))
+class Musl(unittest.TestCase):
+    def test_a_program_has_its_true_callers_from_exec_to_exit(self):
+        for name in "dynamic", "stripped":
+            with self.subTest(name):
+                stacks.check_whole(self, run_stepper(self, musl.TOURS[name], "whole"), 10000)
+
+    def test_a_thread_has_its_true_callers_from_clone_to_its_end(self):
+        for name, workload in musl.THREADS.items():
+            with self.subTest(name):
+                stacks.check_whole(self, run_stepper(self, workload, "thread"), 500)
 
 
-def records(data):
-    """The range of each record in a file of the stepper's, and whether it is a sample."""
-    at = 16
-    while at < len(data):
-        kind, _, size = struct.unpack_from("<IHH", data, at)
-        yield at, at + size, kind == 9
-        at += size
+class Sframe(unittest.TestCase):
+    def test_it_gives_the_stacks_that_eh_frame_does(self):
+        """Only GNU ld merges the tables, and its rows for a PLT with landing pads are wrong."""
+        for flags in ((), ("-O0", "-fno-omit-frame-pointer"), ("-fuse-ld=lld",),
+                      ("-fcf-protection=full", "-Wl,-z,ibtplt")):
+            with self.subTest(flags):
+                sframe.check_stepped(self, run_stepper(self, sframe.program(*flags)))
+
+    def test_each_row_is_the_one_that_readelf_shows(self):
+        for arch in "x86_64", "arm64":
+            with self.subTest(arch):
+                sframe.check_rows(self, sframe.program().build(arch, "program"))
+
+    def stepped_without_other_tables(self):
+        folder = run_stepper(self, sframe.program("-s"))
+        sframe.keep_only_sframe(folder / "program")
+        return folder, bytearray((folder / "program").read_bytes())
+
+    def test_its_segment_finds_it_and_it_bounds_the_functions_of_a_stripped_program(self):
+        folder, data = self.stepped_without_other_tables()
+        before = stacks.folded(folder / "stacks.data")
+        data[0x28:0x30], data[0x3c:0x40] = bytes(8), bytes(4)  # no section headers
+        (folder / "program").write_bytes(data)
+        after = stacks.folded(folder / "stacks.data")
+        symbols = tool.command("nm", sframe.program().build("x86_64", "program")).stdout
+        leaf = f"program+0x{int(re.search(r'(.+) t leaf', symbols)[1], 16):x}"
+        for found in before, after:
+            self.assertGreater(sum(count for stack, count in found.items()
+                                   if stack[-1] == leaf and stack[0] != TRUNCATED), 10)
+
+    def test_an_unknown_version_or_damage_is_named(self):
+        folder, whole = self.stepped_without_other_tables()
+        start = section(folder / "program", ".sframe").start
+        for offset, problem in ((2, "has the unknown version 99"), (11, "is damaged")):
+            data = whole.copy()
+            data[start + offset] = 99
+            (folder / "program").write_bytes(data)
+            self.assertIn(f"the SFrame table of program {problem}",
+                          tool.run("report", "-i", folder / "stacks.data").stderr)
 
 
 def sample_bodies(data):

@@ -20,8 +20,8 @@ SAME = "same"
 
 
 @functools.cache
-def printer():
-    program = BUILD / "stack-addresses"
+def printer(name="stack-addresses"):
+    program = BUILD / name
     with locked(program):
         tool.command("make", "-s", program.relative_to(ROOT), cwd=ROOT, env={"MAKEFLAGS": ""})
     return program

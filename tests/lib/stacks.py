@@ -2,6 +2,7 @@
 """Reading stacks back, and the ways to build a program that matter to an unwinder."""
 
 import ctypes
+import re
 import struct
 from collections import Counter
 
@@ -12,6 +13,7 @@ TRUNCATED = "[truncated]"
 LAZY = "-Wl,-z,lazy"
 NO_EH_FRAME = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 FRAME_POINTERS_ONLY = (*NO_EH_FRAME, "-g0", "-fno-omit-frame-pointer", "-DALIGNMENT=16")
+SIGNALLERS = ("kill", "__restore_sigs")  # where glibc and musl take a signal of their own
 STEPPER = Workload(["stacks/stepper.c", "stacks/perf_file.c"])
 THROWS = Workload("stacks/throws.cc", "-static", "-fno-reorder-blocks-and-partition")
 
@@ -35,6 +37,13 @@ def decompressed(recording):
                                                ctypes.c_size_t(stored_size))
         data, content = data[32 + stored_size:], content + out.raw
     return content
+
+
+def section(program, name):
+    """Its range in the file."""
+    listing = tool.command("readelf", "-SW", program).stdout
+    offset, size = re.search(rf" {re.escape(name)} +\S+ +\S+ (\S+) (\S+)", listing).groups()
+    return range(int(offset, 16), int(offset, 16) + int(size, 16))
 
 
 def builds(arch):
@@ -68,6 +77,15 @@ def builds(arch):
     }
 
 
+def records(data):
+    """The range of each record in a file of the stepper's, and whether it is a sample."""
+    at = 16
+    while at < len(data):
+        kind, _, size = struct.unpack_from("<IHH", data, at)
+        yield at, at + size, kind == 9
+        at += size
+
+
 def stepped_chains(folder):
     """For each instruction that the stepper sampled: its PC, the unwound chain and the true one."""
     def samples(name):
@@ -76,7 +94,7 @@ def stepped_chains(folder):
 
     def named_alike(unwound, true):
         """The true chain has the signal trampoline as a return address, named a byte early."""
-        trampolines = [at - 1 for at, name in enumerate(true) if name == "kill" and at > 1]
+        trampolines = [at - 1 for at, name in enumerate(true) if name in SIGNALLERS and at > 1]
         return [unwound[at] if at in trampolines and at < len(unwound) else name
                 for at, name in enumerate(true)]
 
@@ -97,6 +115,15 @@ def check_stepped(test, folder, may_truncate=False):
         if may_truncate and unwound[-1] == TRUNCATED:
             expected = expected[:len(unwound) - 1] + [TRUNCATED]
         test.assertEqual(unwound, expected, f"at {pc}")
+
+
+def check_whole(test, folder, at_least):
+    """The stepper saw every call. Only the jump that leaves a loader may be truncated."""
+    chains = stepped_chains(folder)
+    test.assertGreater(len(chains), at_least)
+    differing = [(pc, unwound, true) for pc, unwound, true in chains if unwound != true]
+    test.assertIn([unwound for _, unwound, _ in differing[:3]], ([], [["__dls3", TRUNCATED]]),
+                  differing[:3])
 
 
 def check_thrown(test, folder):

@@ -5,6 +5,9 @@
 #define MAX_BLOCK_INSTRUCTIONS 20
 #define MAX_FUNCTION_BYTES 4096
 #define MAX_PROLOGUES 8
+#define MAX_CALLEES 8
+#define MAX_CALLEE_DEPTH 2
+#define MAX_CALLEE_INSTRUCTIONS 128
 
 static bool fits(int64_t offset)
 {
@@ -52,8 +55,8 @@ static bool rule_from_return(const struct code_site *site, const struct path *pa
 	struct value cfa = path->registers[TRACKED_SP];
 
 	/*
-	 * A function that calls has a frame, if only to align the stack. Without one, the call did
-	 * not return, and the path has run into the next function.
+	 * A function that calls has a frame, if only to align the stack. Without one, a call that
+	 * is not sure to return did not, and the path has run into the next function.
 	 */
 	if (cfa.base == TRACKED_SP && path->highest_call >= cfa.offset - arch_call_size(site->arch))
 		return false;
@@ -69,16 +72,51 @@ static bool has_left_frame(const struct code_site *site, const struct path *path
 	       value_equal(path->registers[TRACKED_FP], path_load(path, value_initial(TRACKED_FP)));
 }
 
-bool infer_from_return(const struct code_site *site, struct rule *rule)
+/*
+ * Whether the x86-64 function at @start has a way to its own "ret" through no calls but those, @depth
+ * deep, of which the same is true. gcc need not align the stack to call such a function.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool surely_returns(const struct code_site *site, uint64_t start, int depth)
 {
 	struct explorer explorer;
 	enum flow_kind flow;
 
+	if (site->arch->has_link_register || !start || !depth)
+		return false;
+	explorer_init(&explorer, site, start);
+	explorer.instructions_left = MAX_CALLEE_INSTRUCTIONS;
+	do {
+		uint64_t address = explorer.path.address;
+
+		flow = explorer_step(&explorer);
+		/* A PLT's jump counts as a return too, but is longer. */
+		if (flow == FLOW_RETURN && explorer.path.address - address <= 2)
+			return true;
+		if (flow == FLOW_CALL && !surely_returns(site, explorer.target, depth - 1))
+			flow = FLOW_STOP;
+	} while (explorer_carry_on(&explorer, flow));
+	return false;
+}
+
+bool infer_from_return(const struct code_site *site, struct rule *rule)
+{
+	struct explorer explorer;
+	enum flow_kind flow;
+	uint64_t callee;
+	int callees_left = MAX_CALLEES;
+
 	explorer_init(&explorer, site, site->address);
-	if (site->is_return)
+	if (site->is_return && !(site->arch->follows_call(&site->text, site->address, &callee) &&
+				 surely_returns(site, callee, MAX_CALLEE_DEPTH)))
 		explorer.path.highest_call = 0;
 	do {
+		int64_t highest_call = explorer.path.highest_call;
+
 		flow = explorer_step(&explorer);
+		if (explorer.path.highest_call != highest_call && callees_left-- > 0 &&
+		    surely_returns(site, explorer.target, MAX_CALLEE_DEPTH))
+			explorer.path.highest_call = highest_call;
 		if (flow == FLOW_RETURN && rule_from_return(site, &explorer.path, rule))
 			return true;
 		if (has_left_frame(site, &explorer.path))

@@ -65,7 +65,7 @@ static FRAME long has_large_frame(long value)
 	return leaf(value) + 1;
 }
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(NO_ASSEMBLY)
 /* Like some of glibc's assembly, it has CFI that does not mention its push. */
 void hides_its_push(void);
 __asm__(".pushsection .text; .type hides_its_push, @function\n"

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * stepper marked|whole PROGRAM: single-steps PROGRAM up to its second breakpoint, from its first or
- * from its exec, and watches each call and return. It writes two perf.data files with the same
- * samples: stacks.data has registers and stack memory, and truth.data the callers that it saw.
+ * stepper marked|whole|thread PROGRAM: single-steps PROGRAM up to its second breakpoint, from its
+ * first or from its exec; or else its second thread, from its start to a breakpoint. It watches each
+ * call and return, and writes two perf.data files with the same samples: stacks.data has registers
+ * and stack memory, and truth.data the callers that it saw.
  * They name copies of the mapped binaries, so they can be read on another machine.
  */
 #include <elf.h>
@@ -36,6 +37,7 @@ struct stepper {
 	uint64_t registers[REGISTER_COUNT];
 	uint64_t callers[MAX_DEPTH];
 	size_t depth;
+	uint64_t first_sp;
 	uint64_t mappings[MAX_MAPPINGS][2];
 	size_t mapping_count;
 	bool seen[SEEN_SLOTS];
@@ -188,6 +190,12 @@ static void pass_breakpoint(struct stepper *stepper)
 {
 	read_registers(stepper);
 }
+
+static bool emulate(struct stepper *stepper)
+{
+	(void)stepper;
+	return false;
+}
 #else
 static uint64_t return_address_at_entry(const struct stepper *stepper)
 {
@@ -215,6 +223,26 @@ static void pass_breakpoint(struct stepper *stepper)
 	ptrace(PTRACE_SETREGSET, stepper->pid, NT_PRSTATUS, &(struct iovec){ &r, sizeof(r) });
 	read_registers(stepper);
 }
+
+/* A store-exclusive always fails when it is stepped to, so do it for the program. */
+static bool emulate(struct stepper *stepper)
+{
+	uint32_t word = read_word(stepper, stepper->registers[PC]);
+	struct user_regs_struct r;
+	uint64_t value;
+
+	if ((word & 0x3fe07c00) != 0x08007c00)
+		return false;
+	r = read_registers(stepper);
+	value = (word & 31) == 31 ? 0 : r.regs[word & 31];
+	if (pwrite(stepper->memory, &value, 1U << (word >> 30),
+		   (off_t)stepper->registers[word >> 5 & 31]) < 0)
+		err(1, "cannot store");
+	r.regs[word >> 16 & 31] = 0;
+	r.pc += 4;
+	ptrace(PTRACE_SETREGSET, stepper->pid, NT_PRSTATUS, &(struct iovec){ &r, sizeof(r) });
+	return true;
+}
 #endif
 
 /* Returns the signal that stopped the program again. */
@@ -235,10 +263,16 @@ static void push_caller(struct stepper *stepper, uint64_t address)
 	stepper->callers[stepper->depth++] = address;
 }
 
+/* musl's loader jumps to the program from within a call, and drops its own frames. */
+static bool has_left_loader(const struct stepper *stepper)
+{
+	return stepper->registers[SP] == stepper->first_sp;
+}
+
 static void step(struct stepper *stepper)
 {
 	uint64_t pc = stepper->registers[PC], sp = stepper->registers[SP];
-	int signal = resume(stepper, PTRACE_SINGLESTEP, 0);
+	int signal = emulate(stepper) ? SIGTRAP : resume(stepper, PTRACE_SINGLESTEP, 0);
 
 	read_registers(stepper);
 	if (signal != SIGTRAP) {
@@ -248,6 +282,8 @@ static void step(struct stepper *stepper)
 		push_caller(stepper, return_address_at_entry(stepper));
 	} else if (has_called(stepper, pc, sp)) {
 		push_caller(stepper, return_address_at_entry(stepper));
+	} else if (has_left_loader(stepper)) {
+		stepper->depth = 0;
 	} else if (stepper->depth &&
 		   stepper->registers[PC] == stepper->callers[stepper->depth - 1]) {
 		stepper->depth--;
@@ -278,9 +314,26 @@ static void launch(struct stepper *stepper, char *program)
 	}
 	waitpid(stepper->pid, NULL, 0);
 	(void)snprintf(path, sizeof(path), "/proc/%d/mem", stepper->pid);
-	stepper->memory = open(path, O_RDONLY);
+	stepper->memory = open(path, O_RDWR);
 	if (stepper->memory < 0 || ptrace(PTRACE_SETOPTIONS, stepper->pid, NULL, PTRACE_O_EXITKILL))
 		err(1, "cannot trace %s", program);
+	read_registers(stepper);
+#ifdef __x86_64__
+	stepper->first_sp = stepper->registers[SP];
+#endif
+}
+
+/* The first thread stays stopped in clone(). */
+static void follow_new_thread(struct stepper *stepper)
+{
+	unsigned long thread;
+
+	ptrace(PTRACE_SETOPTIONS, stepper->pid, NULL, PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE);
+	resume(stepper, PTRACE_CONT, 0);
+	if (ptrace(PTRACE_GETEVENTMSG, stepper->pid, NULL, &thread) ||
+	    waitpid((pid_t)thread, NULL, __WALL) < 0)
+		err(1, "cannot trace the thread");
+	stepper->pid = (pid_t)thread;
 	read_registers(stepper);
 }
 
@@ -289,15 +342,19 @@ int main(int argc, char **argv)
 	static struct stepper stepper;
 
 	if (argc != 3)
-		errx(2, "usage: stepper marked|whole PROGRAM");
+		errx(2, "usage: stepper marked|whole|thread PROGRAM");
 	stepper.stacks =
 		perf_file_start("stacks.data", PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 	stepper.truth = perf_file_start("truth.data", PERF_SAMPLE_CALLCHAIN);
 	launch(&stepper, argv[2]);
 	if (!strcmp(argv[1], "whole"))
 		step_to_breakpoint(&stepper);
-	resume(&stepper, PTRACE_CONT, 0);
-	pass_breakpoint(&stepper);
+	if (!strcmp(argv[1], "thread")) {
+		follow_new_thread(&stepper);
+	} else {
+		resume(&stepper, PTRACE_CONT, 0);
+		pass_breakpoint(&stepper);
+	}
 	step_to_breakpoint(&stepper);
 	return fclose(stepper.stacks) || fclose(stepper.truth);
 }
