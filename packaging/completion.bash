@@ -9,7 +9,7 @@ _pmc_options() {
 _pmc_values() {
 	case "${1##*/} $2 $3" in
 	*" history --format") echo table json csv markdown html ;;
-	*" export --format") echo folded svg html pprof trace gmon ;;
+	*" export --format") echo folded svg html pprof firefox trace callgrind script gmon ;;
 	*" diff --format" | *" compare --format") echo table json csv markdown junit ktap ;;
 	*" --format") echo table json csv ;;
 	*" sched --by") echo thread domain cpu ;;

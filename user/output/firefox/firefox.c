@@ -329,7 +329,8 @@ static void write_meta(struct firefox_writer *writer, const warning_vec *caution
 	write_ms(json, "interval", usual_interval_ns(writer->tracks));
 	json_u64(json, "startTime", 0);
 	json_u64(json, "profilingStartTime", 0);
-	write_ms(json, "profilingEndTime", MAX(writer->tracks->end_ns, NS_PER_US));
+	/* The profiler leaves out a sample that is just at the end. */
+	write_ms(json, "profilingEndTime", writer->tracks->end_ns + NS_PER_US);
 	json_u64(json, "processType", 0);
 	json_u64(json, "stackwalk", 1);
 	json_bool(json, "symbolicated", true);
