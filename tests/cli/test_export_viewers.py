@@ -116,7 +116,8 @@ class Firefox(ViewerCase):
                 found[thread["name"], shared["stringArray"][name]] = (
                     round(end - start), firefox_stack(shared, data.get("cause", {}).get("stack")))
         # It never leaves the region, though it is runnable for the last 40 ms.
-        self.assertEqual((found["helper", "hot"], found["helper", "Runnable"]), ((90, ""), (40, "")))
+        self.assertEqual(found["helper", "hot"], (90, ""))
+        self.assertEqual(found["helper", "Runnable"], (40, ""))
         self.assertEqual(found["boss", "Off CPU: unknown"], (50, "main;join"))
 
     def test_later_runs_follow_under_other_ids(self):

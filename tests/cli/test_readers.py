@@ -8,7 +8,8 @@ from lib import recordings, tool, xen
 from lib import xctrace as xc
 
 READERS = (["report"], ["report", "--format=json"], ["info"], ["dump"], ["modules"],
-           ["annotate", "parse"], ["export"], ["export", "--format=trace"])
+           ["annotate", "parse"], ["export"], ["export", "--format=trace"],
+           ["export", "--format=script"], ["export", "--format=firefox"], ["report", "--tree"])
 PROFILE = xc.document(xc.time_profile())
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The pprof export as the profile of "go build -pgo", which finds a call by its function's start."""
+"""The pprof export for "go build -pgo", which finds a call by its function's first line."""
 
 import re
 import shutil

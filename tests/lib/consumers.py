@@ -101,7 +101,7 @@ def callgrind_costs(path, event, *arguments):
 
 
 def script_samples(text):
-    """perf script's text as (comm, tid, period, event, stack), with the outermost function first."""
+    """perf script's text as (comm, tid, period, event, stack), with stacks outermost first."""
     samples = []
     for line in text.split("\n"):
         if line.startswith("\t"):

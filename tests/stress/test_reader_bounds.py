@@ -81,6 +81,17 @@ class Bounds(unittest.TestCase):
                 else:
                     self.assertEqual(value_of(result), 1 + getattr(shape, figure))
 
+    def test_the_firefox_export_stops_at_its_limits(self):
+        made = Crafted()
+        result = tool.run("export", "--format=firefox", "-i-", status=2,
+                          input=made.fill(made.sample(1) * 5_000_001).to_bytes())
+        self.assertEqual((result.stdout, "limit of 5000000 samples" in result.stderr), ("", True))
+        result = tool.run("export", "--format=firefox", "-i-",
+                          input=SHAPES["switches"]().made.to_bytes())
+        self.assertIn("only the first 1000000 markers", result.stderr)
+        self.assertEqual(sum(thread["markers"]["length"] for thread in result.json()["threads"]),
+                         1_000_000)
+
 
 for name, make in SHAPES.items():
     setattr(Bounds, f"test_readers_are_bounded_on_{name}",

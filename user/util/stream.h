@@ -18,13 +18,13 @@ struct stream {
 	/* If set, called now and then with the bytes read so far. */
 	void (*progress)(void *argument, const struct stream *stream, uint64_t done);
 	void *progress_argument;
+	uint64_t bytes_read;
 
 	/* Private. */
 	byte_vec buffer;
 	size_t buffer_at;
 	uint64_t offset;
 	uint64_t base;
-	uint64_t bytes_read;
 };
 
 /* "-" is standard input. A folder fails with -EISDIR. */
