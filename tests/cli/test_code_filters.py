@@ -93,6 +93,12 @@ class CodeFilters(unittest.TestCase):
         self.assertEqual(self.samples("--no-kernel", "--function=load"), {"load": 30})
         self.assertEqual(self.samples("--no-kernel", "--callees=load"), {"load": 30})
 
+    def test_no_kernel_gives_a_tally_the_callers_of_its_samples(self):
+        made = Recording(tally=True).begin().samples(["main", "load", READ], 3)
+        made.tally([READ], 500).end().save(self.folder / "pmc.data")
+        self.assertEqual([(row["function"], row["values"]["executed:k"])
+                          for row in self.report("--no-kernel")["rows"]], [("load", 500)])
+
     def test_other_readers_take_them(self):
         self.assertEqual(
             consumers.folded_counts(self.run_tool("export", "--module=[kernel]").stdout),

@@ -200,7 +200,7 @@ class Refusals(ExportCase):
                 self.assertEqual(kept.read_text(), "mine")
 
     def test_an_empty_selection_names_its_filter_in_every_format(self):
-        for name in ("folded", "svg", "html", "pprof", "gmon"):
+        for name in ("folded", "svg", "html", "pprof", "gmon", "callgrind", "script", "firefox"):
             result = self.export("--format", name, "--cpu=0", "--comm=nobody", "-o", name)
             self.assertIn("--comm", result.stderr)
         self.assertEqual(consumers.svg_boxes((self.folder / "svg").read_bytes()), [])
