@@ -99,6 +99,14 @@ class Detection(Case):
             self.assertRegex(self.refusal(content[:-missing]),
                              f"(?s)offset {len(self.module)}, is cut.*has no samples")
 
+    def test_a_short_cut_file_is_not_read_as_more_rows_of_another_layout(self):
+        rows = aspt.Rows(4, 12)
+        sample = rows.sample(1, RUNNING, self.main, self.main).replace(b"\xa5", b"\0")
+        content = rows.module(MODULE, self.abc.checksum, self.path) + sample * 2
+        for missing in range(1, len(sample)):
+            self.assertEqual(self.folded(content[:-missing], warning="is cut"),
+                             {f"{MAIN};{MAIN}": 1})
+
     def test_damage_is_refused_with_its_offset(self):
         for row, fault in ((ROWS.sample(1, 3, self.main), "status"),
                            (ROWS.sample(1, RUNNING, *[self.main] * 101), "limit of 100"),
@@ -280,7 +288,7 @@ class Names(Case):
     def test_what_is_no_method_stays_an_offset(self):
         content = self.profile + ROWS.sample(1, RUNNING, (MODULE, 1 << 40), (0x5000, 0x40))
         self.assertEqual(
-            self.folded(content, warning="(?s)1 of 18 frames.*no method .* 0x10000000000"),
+            self.folded(content, warning="(?s)fits best.*1 of 18 frames.*no method .* 0x10000000000"),
             {**STACKS, "app.abc+0x10000000000;[module 0x5000]+0x40": 1})
 
     def test_the_first_row_of_a_repeated_id_wins(self):

@@ -37,7 +37,7 @@ void abc_free(struct abc_file *file);
 /* Whether @path starts as an .abc file or a zip archive does. */
 bool abc_may_be_in(const char *path);
 
-/* "Class::method" in UTF-8, to be freed; or NULL when no method is at @offset. */
+/* "Class::method" in UTF-8, to be freed; or NULL when what is at @offset cannot be a method. */
 char *abc_method_name(const struct abc_file *file, uint64_t offset);
 
 #endif

@@ -184,6 +184,11 @@ static int read_aspt(struct source *source, struct error *err)
 		if (row.kind == ASPT_SAMPLE && send_sample(&reader, &row, &batch, err) < 0)
 			return error_result(err);
 	}
+	if (survey.undeclared_frames && !source->options->aspt_layout)
+		warnings_add(
+			&catalog->warnings,
+			"%s fits no layout wholly, and is read as %s, which fits best; --aspt-layout chooses another",
+			stream->path, survey.layout->name);
 	add_warnings(&reader, &survey, stream->path);
 	return batch_flush(&batch, err);
 }

@@ -48,11 +48,13 @@ static void count_sample(struct aspt_survey *survey, struct module_uses *modules
 			 const struct aspt_row *row)
 {
 	survey->samples++;
+	survey->oddities += !row->depth || !row->status || row->thread > INT32_MAX;
 	survey->frames += row->depth;
 	survey->digest = hash_mix(survey->digest, pair_key(row->thread, row->status));
 	for (const struct aspt_frame *frame = row->frames; frame < row->frames + row->depth;
 	     frame++) {
 		use_of(modules, frame->module)->frames++;
+		survey->oddities += frame->module == ASPT_BRIDGE && frame->method != ASPT_BRIDGE;
 		survey->digest = hash_mix(hash_mix(survey->digest, frame->module), frame->method);
 	}
 }
@@ -88,22 +90,36 @@ static bool is_consistent(const struct aspt_survey *survey)
 	       (survey->modules || survey->frames);
 }
 
-/* How well the layout fits. Under a wrong one, rows soon stop making sense. */
-static uint64_t score(const struct aspt_survey *survey)
+/* Whether it could be an .aspt file at all. */
+static bool is_credible(const struct aspt_survey *survey)
 {
-	if (is_consistent(survey))
-		return UINT64_MAX;
+	return survey->modules || is_consistent(survey);
+}
+
+/* How much of the file makes sense. Under a wrong layout, rows soon stop doing so. */
+static int64_t score(const struct aspt_survey *survey)
+{
+	bool is_sound = survey->ending == ASPT_END && !survey->oddities;
+	uint64_t good = survey->modules + survey->samples + survey->frames;
+	uint64_t bad = survey->undeclared_frames + survey->oddities;
+
 	/* Any frame size reads the first sample, and gets its first frame right. */
-	if (!survey->modules ||
-	    (survey->ending != ASPT_END && survey->samples == 1 && survey->undeclared_frames))
-		return !!survey->modules;
-	return 1 + survey->modules + survey->samples + survey->frames - survey->undeclared_frames;
+	if (survey->undeclared_frames && !is_sound && survey->samples == 1)
+		return 0;
+	/* By luck it may read another row or two, which must not decide a short file. */
+	return (int64_t)(good - bad) - (survey->undeclared_frames && !is_sound ? 2 : 0);
 }
 
 /* Above 0 if @a fits better. Of two that explain as much, a whole file beats a cut or bad one. */
 static int compare_fit(const struct aspt_survey *a, const struct aspt_survey *b)
 {
-	return ORDER(score(a), score(b)) ?: ORDER(b->ending, a->ending);
+	int order = ORDER(is_credible(a), is_credible(b));
+
+	if (is_consistent(a) || is_consistent(b))
+		return is_consistent(a) - is_consistent(b);
+	order = order ?: ORDER(score(a), score(b));
+	order = order ?: ORDER(b->undeclared_frames, a->undeclared_frames);
+	return order ?: ORDER(b->ending, a->ending);
 }
 
 static int choose_layout(struct stream *stream, struct aspt_survey *best, struct error *err)
@@ -115,7 +131,7 @@ static int choose_layout(struct stream *stream, struct aspt_survey *best, struct
 		if (!i || compare_fit(&surveys[i], best) > 0)
 			*best = surveys[i];
 	}
-	if (!score(best))
+	if (!is_credible(best))
 		return fail(
 			err, EBADMSG,
 			"%s is not a recording: no known header at offset 0. If it is an .aspt file that has lost its module rows, give --aspt-layout",

@@ -14,6 +14,7 @@ struct aspt_survey {
 	const char *fault; /* BAD */
 	uint64_t modules;
 	uint64_t samples;
+	uint64_t oddities; /* valid, but unlike a sampler's work, such as a sample with no status */
 	uint64_t frames;
 	uint64_t undeclared_frames; /* no row declares their module */
 	uint64_t digest; /* of the samples */
