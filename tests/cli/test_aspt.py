@@ -176,6 +176,8 @@ class Views(Case):
         for arguments, reason in ((["report", "--time=0,1"], "no times"),
                                   (["report", "--pid=11"], "no process ids"),
                                   (["report", "--by=process"], "which process"),
+                                  (["export", "--format=script"], "a time and a pid"),
+                                  (["export", "--format=firefox"], "times of samples"),
                                   (["sched"], "no context switches"),
                                   (["export", "--format=trace"], "samples with times")):
             self.assertIn(reason, self.refusal(self.profile, *arguments))
@@ -288,7 +290,7 @@ class Names(Case):
     def test_what_is_no_method_stays_an_offset(self):
         content = self.profile + ROWS.sample(1, RUNNING, (MODULE, 1 << 40), (0x5000, 0x40))
         self.assertEqual(
-            self.folded(content, warning="(?s)fits best.*1 of 18 frames.*no method .* 0x10000000000"),
+            self.folded(content, warning="(?s)fits best.*1 of 18.*no method .* 0x10000000000"),
             {**STACKS, "app.abc+0x10000000000;[module 0x5000]+0x40": 1})
 
     def test_the_first_row_of_a_repeated_id_wins(self):

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/export_timed.h"
 
+#include "import/aspt/rows.h"
 #include "output/firefox/firefox.h"
 #include "output/script.h"
 #include "output/trace.h"
@@ -95,6 +96,10 @@ int export_script(struct reader *reader, const char *event, warning_vec *caution
 {
 	struct destination destination;
 
+	if (reader->input.format == &aspt_format)
+		return fail(
+			err, ENODATA,
+			"the script format gives each sample a time and a pid, and an .aspt file has neither; use the folded format");
 	if (open_early(reader, &destination, err) < 0)
 		return error_result(err);
 	return destination_end(

@@ -90,6 +90,11 @@ static bool is_consistent(const struct aspt_survey *survey)
 	       (survey->modules || survey->frames);
 }
 
+static bool is_flawless(const struct aspt_survey *survey)
+{
+	return is_consistent(survey) && !survey->oddities;
+}
+
 /* Whether it could be an .aspt file at all. */
 static bool is_credible(const struct aspt_survey *survey)
 {
@@ -115,8 +120,9 @@ static int compare_fit(const struct aspt_survey *a, const struct aspt_survey *b)
 {
 	int order = ORDER(is_credible(a), is_credible(b));
 
-	if (is_consistent(a) || is_consistent(b))
-		return is_consistent(a) - is_consistent(b);
+	if (is_consistent(a) && is_consistent(b))
+		return 0;
+	order = order ?: ORDER(is_flawless(a), is_flawless(b));
 	order = order ?: ORDER(score(a), score(b));
 	order = order ?: ORDER(b->undeclared_frames, a->undeclared_frames);
 	return order ?: ORDER(b->ending, a->ending);
