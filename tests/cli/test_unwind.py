@@ -6,13 +6,13 @@ import platform
 import random
 import re
 import shutil
-import struct
 import sys
 import unittest
 from pathlib import Path
 
 from lib import ROOT, musl, reference, sframe, stacks, tool
 from lib.stacks import TRUNCATED, records, section
+from lib.workloads import Workload
 
 BUILDS = stacks.builds("x86_64")
 
@@ -76,11 +76,18 @@ class Musl(unittest.TestCase):
 
 class Sframe(unittest.TestCase):
     def test_it_gives_the_stacks_that_eh_frame_does(self):
-        """Only GNU ld merges the tables, and its rows for a PLT with landing pads are wrong."""
+        """Only GNU ld merges the tables."""
         for flags in ((), ("-O0", "-fno-omit-frame-pointer"), ("-fuse-ld=lld",),
                       ("-fcf-protection=full", "-Wl,-z,ibtplt")):
             with self.subTest(flags):
                 sframe.check_stepped(self, run_stepper(self, sframe.program(*flags)))
+
+    def test_the_linkers_wrong_row_for_a_plt_with_landing_pads_is_overruled(self):
+        folder = run_stepper(self, Workload("stacks/one_import.c", *sframe.FLAGS, "-Wl,-z,now",
+                                            "-fcf-protection=full", "-Wl,-z,ibtplt"))
+        sframe.keep_only_sframe(folder / "program")
+        self.assertEqual({stack[3:] for stack in stacks.folded(folder / "stacks.data")
+                          if stack[-1] == "getpid@plt"}, {("main", "calls_import", "getpid@plt")})
 
     def test_each_row_is_the_one_that_readelf_shows(self):
         for arch in "x86_64", "arm64":

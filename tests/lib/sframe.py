@@ -42,6 +42,7 @@ def check_rows(test, path, readelf="readelf"):
     listing = tool.command(readelf, "--sframe", path).stdout
     rows = re.findall(r"^ +0*([1-9a-f]\w{2,}) +([sf]p\S+) +(\S+) +(\S+)", listing, re.M)
     test.assertGreater(len(rows), 30)
-    found = tool.command(reference.printer("sframe-rows"), path, *(row[0] for row in rows)).stdout.splitlines()
+    found = tool.command(reference.printer("sframe-rows"), path, *(row[0] for row in rows)).stdout
     fixed = "AArch64" not in tool.command(readelf, "-h", path).stdout
-    test.assertEqual(found, [f"{cfa} {fp} {'c-8' if fixed else ra}" for _, cfa, fp, ra in rows])
+    test.assertEqual(found.splitlines(),
+                     [f"{cfa} {fp} {'c-8' if fixed else ra}" for _, cfa, fp, ra in rows])

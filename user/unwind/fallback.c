@@ -187,16 +187,19 @@ static bool try_nearest_start(struct guess *guess)
 	struct cursor *cursor = guess->cursor;
 	const struct unwind_arch *arch = cursor->arch;
 	struct rule rule = *rule_of(guess);
+	uint64_t link = cursor->registers[arch->return_register] & cursor->address_mask;
 	struct caller_state caller;
 	struct code_site site;
 	enum stack_end end;
+	uint64_t start;
 
 	if (!rule.needs_start || !cursor_knows(cursor, arch->sp) ||
 	    !rule_finder_site(&guess->cache->finder, &guess->place, &site))
 		return false;
 	rule.needs_start = rule_of(guess)->needs_start = false;
-	if (!sweep_from_start(&site, cursor->registers[arch->sp], cursor->registers[arch->fp],
-			      &rule))
+	start = sweep_from_start(&site, cursor->registers[arch->sp], cursor->registers[arch->fp],
+				 &rule);
+	if (!start)
 		return false;
 	end = cursor_find_caller(cursor, &rule, &caller);
 	/* A copy that is too short says nothing about the rule. */
@@ -205,7 +208,8 @@ static bool try_nearest_start(struct guess *guess)
 	/* An arm64 leaf has no prologue, so the start may be that of the function before it. */
 	if (end != STEP_TAKEN ||
 	    (arch->has_link_register && !cursor->is_return &&
-	     !is_in_link_register(cursor, caller.pc)) ||
+	     !is_in_link_register(cursor, caller.pc) &&
+	     !sweep_follows_own_call(&site, start, site.address + (link - cursor->pc))) ||
 	    !try_move(guess, &caller, rule.method))
 		return false;
 	*rule_of(guess) = rule;

@@ -112,7 +112,7 @@ bool sweep_from_branch(const struct code_site *site, struct rule *rule)
 	return infer_from_return(&branch, rule);
 }
 
-bool sweep_from_start(const struct code_site *site, uint64_t sp, uint64_t fp, struct rule *rule)
+uint64_t sweep_from_start(const struct code_site *site, uint64_t sp, uint64_t fp, struct rule *rule)
 {
 	/* On arm64, only the saving of the link register shows that a function starts. */
 	bool may_be_frameless = !site->is_return && !site->arch->has_link_register;
@@ -120,7 +120,7 @@ bool sweep_from_start(const struct code_site *site, uint64_t sp, uint64_t fp, st
 	int tries = 0;
 
 	if (!sweep_to(site, SWEEP_BYTES, &sweep))
-		return false;
+		return 0;
 	for (uint64_t at = site->address - sweep.first + 1; at-- && tries < MAX_STARTS;) {
 		if (!(sweep.marks[at] & MAY_START_FUNCTION))
 			continue;
@@ -130,7 +130,18 @@ bool sweep_from_start(const struct code_site *site, uint64_t sp, uint64_t fp, st
 			continue;
 		tries++;
 		if (try_start(site, sweep.first + at, sp, fp, rule))
-			return true;
+			return sweep.first + at;
 	}
-	return false;
+	return 0;
+}
+
+bool sweep_follows_own_call(const struct code_site *site, uint64_t start, uint64_t link)
+{
+	struct code_site call = { site->arch, site->text, link, true };
+	struct rule rule = { 0 };
+	uint64_t callee;
+
+	/* A callee between the two may be the function that the site is really in. */
+	return site->arch->follows_call(&site->text, link, &callee) && callee &&
+	       (callee <= start || callee > site->address) && infer_from_start(&call, start, &rule);
 }

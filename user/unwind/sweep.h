@@ -16,7 +16,14 @@
  */
 bool sweep_from_branch(const struct code_site *site, struct rule *rule);
 
-/* Follow the code from the nearest start of a function that fits @sp and @fp, as they are at @site. */
-bool sweep_from_start(const struct code_site *site, uint64_t sp, uint64_t fp, struct rule *rule);
+/*
+ * Follow the code from the nearest start of a function that fits @sp and @fp, as they are at @site.
+ * Returns that start, or 0.
+ */
+uint64_t sweep_from_start(const struct code_site *site, uint64_t sp, uint64_t fp,
+			  struct rule *rule);
+
+/* Whether @link was left by a call that the function at @start made, and that is over by @site. */
+bool sweep_follows_own_call(const struct code_site *site, uint64_t start, uint64_t link);
 
 #endif

@@ -49,6 +49,7 @@ static FRAME void handles_signal(int number)
 {
 	char text[16];
 
+	/* NOLINTNEXTLINE(bugprone-signal-handler): only raise() gets here. */
 	sink = snprintf(text, sizeof(text), "%d", number);
 }
 

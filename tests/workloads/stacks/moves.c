@@ -89,7 +89,7 @@ int main(int argc, char **argv)
 	CHECK(argc == 2 + !!plugin);
 	dl_iterate_phdr(find_text, &text);
 	copy = memcpy(map(NULL, text.size, PROT_READ | PROT_WRITE), text.start, text.size);
-	if (!strcmp(argv[1], "other"))
+	if (plugin && !strcmp(argv[1], "other"))
 		dlclose(plugin);
 	replace(&text, copy, argv[1]);
 	if (!strcmp(argv[1], "other"))

@@ -207,7 +207,9 @@ static bool has_called(const struct stepper *stepper, uint64_t old_pc, uint64_t 
 	uint32_t instruction = read_word(stepper, old_pc);
 
 	(void)old_sp;
-	return instruction >> 26 == 0x25 || instruction >> 16 == 0xd63f; /* bl, blr */
+	/* After a system call, a step may stop again without moving. */
+	return stepper->registers[PC] != old_pc &&
+	       (instruction >> 26 == 0x25 || instruction >> 16 == 0xd63f); /* bl, blr */
 }
 
 static bool is_at_breakpoint(const struct stepper *stepper)
