@@ -239,6 +239,7 @@ static bool pipe_announces_aux(const struct perf_file *file)
 		const uint8_t *data;
 		size_t got = stream_peek(file->stream, at + RECORD_HEADER_SIZE + 4, &data);
 		struct bytes bytes = perf_file_bytes(file, data, got);
+		uint64_t tracing_size;
 		uint32_t type;
 		uint16_t size;
 
@@ -251,7 +252,9 @@ static bool pipe_announces_aux(const struct perf_file *file)
 		if (size < RECORD_HEADER_SIZE || type == PERF_RECORD_SAMPLE ||
 		    type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2)
 			break;
-		at += size + (type == RECORD_TRACING_DATA ? (uint64_t)bytes_u32(&bytes) : 0);
+		/* Tracing data follows its record, unless that is large enough to hold it. */
+		tracing_size = type == RECORD_TRACING_DATA ? bytes_u32(&bytes) : 0;
+		at += size + (RECORD_HEADER_SIZE + 4 + tracing_size > size ? tracing_size : 0);
 	}
 	return false;
 }

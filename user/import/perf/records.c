@@ -104,6 +104,11 @@ static bool take_tracing_data(struct perf_records *records, struct perf_record *
 	uint32_t size = bytes_u32(&record->body);
 	const uint8_t *data;
 
+	/* perf puts the data after the record. simpleperf used to put it inside. */
+	if (size <= bytes_left(&record->body)) {
+		record->body = bytes_split(&record->body, size);
+		return true;
+	}
 	if (size > MAX_FEATURE_SIZE)
 		return stop(records, ENDING_BAD_SIZE, record->offset);
 	data = stream_take(records->stream, size);
