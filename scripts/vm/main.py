@@ -91,7 +91,8 @@ def main(arguments: list[str]) -> int:
                           options.qemu == "newest", PROCESSORS.get(options.pmu))
         job = make_job(options)
         # The guest has these at paths that the host lacks.
-        publish(job.tool)
+        for path in [job.tool, job.pmcsample, *job.modules]:
+            publish(path)
         publish(static_busybox(job.kernel))
         return boot(job, machine)
     except BrokenPipeError:

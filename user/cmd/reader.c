@@ -202,6 +202,13 @@ static int compare_paths(const void *first, const void *second, void *argument)
 	return order ?: ORDER(a, b);
 }
 
+static void add_binary(uint32_t binary, byte_vec *seen, id_vec *out)
+{
+	if (binary && !*vec_slot(seen, binary))
+		vec_push(out, binary);
+	*vec_slot(seen, binary) = true;
+}
+
 int reader_binaries(struct reader *reader, id_vec *out, struct error *err)
 {
 	const struct profile_options options = { .stacks = true };
@@ -212,15 +219,19 @@ int reader_binaries(struct reader *reader, id_vec *out, struct error *err)
 	if (!profile)
 		return error_result(err);
 	vec_extend(&stack_seen, code->stacks.count);
-	vec_extend(&binary_seen, code->binaries.count);
 	vec_for_each(entry, &profile->entries) {
 		for (uint32_t stack = entry->owner.stack; stack && !stack_seen.items[stack];
 		     stack = code->stacks.items[stack].parent) {
-			uint32_t binary = code->frames.items[code_leaf(code, stack)].binary;
+			uint32_t frame = code_leaf(code, stack);
 
-			if (binary && !binary_seen.items[binary])
-				vec_push(out, binary);
-			stack_seen.items[stack] = binary_seen.items[binary] = true;
+			add_binary(code->frames.items[frame].binary, &binary_seen, out);
+			/* Only its symbol says that a frame is in a kernel module. */
+			if (code_frame_in_kernel(code, frame)) {
+				uint32_t symbol = symbolizer_symbol(reader->symbolizer, frame);
+
+				add_binary(code->symbols.items[symbol].binary, &binary_seen, out);
+			}
+			stack_seen.items[stack] = true;
 		}
 	}
 	if (out->count)

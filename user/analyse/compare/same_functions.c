@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analyse/compare/matching.h"
+#include "analyse/compare/same_folded.h"
 
 #include <ctype.h>
 
 #include "analyse/views/expansion.h"
 #include "elf/symbols/demangle.h"
+#include "elf/symbols/folded.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -100,7 +101,7 @@ static void add_candidates(struct profile *const *profiles, enum side side, cand
 		/* A name such as libc.so.6+0x1234 means nothing in another build. */
 		if (symbol.synthetic && (!build || build > other_builds))
 			function->name = catalog_string(catalog, NAME_UNKNOWN);
-		else if (original)
+		else if (original && !folded_is_name(catalog_text(catalog, function->name)))
 			function->name = catalog_string(catalog, original);
 		vec_push(out, (struct candidate){ catalog_text(catalog, function->name),
 						  catalog_text(catalog, function->module),
@@ -204,11 +205,12 @@ int matching_find_functions(struct matching *matching, struct error *err)
 	uint32_t *into[SIDE_COUNT];
 	uint64_t pairs = 0;
 
-	for (int side = 0; side < SIDE_COUNT; side++) {
-		size_t count;
-
+	for (int side = 0; side < SIDE_COUNT; side++)
 		free(profile_look_up_functions(profiles[side]));
-		count = profiles[side]->functions->all.count;
+	folded_rename(profiles);
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		size_t count = profiles[side]->functions->all.count;
+
 		into[side] = alloc_zeroed(count, sizeof(*into[side]));
 		for (uint32_t id = 0; id < count; id++)
 			vec_push(&ids[side], id ? candidates.count + id : 0);

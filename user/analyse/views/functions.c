@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 
+#include "elf/symbols/folded.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/parse.h"
@@ -150,11 +151,23 @@ void functions_merge(struct functions *functions, const uint32_t *into)
 	}
 }
 
+void function_folded_names(const struct functions *functions, uint32_t function,
+			   struct strings *out)
+{
+	const struct code *code = &functions->catalog->code;
+	const char *name =
+		code_text(code, code->symbols.items[functions->all.items[function].symbol].name);
+
+	if (folded_is_name(name))
+		folded_split(name, out);
+}
+
 /* From the strictest way of reading a typed name to the loosest. */
 enum match {
 	MATCH_IN_FULL, /* NAME@MODULE:FILE, or NAME@MODULE for a function that has no file */
 	MATCH_NAME,
-	MATCH_STEM, /* without C++ parameters or a compiler's suffix */
+	MATCH_FOLDED, /* one of the functions that share its code */
+	MATCH_STEM, /* without C++ parameters, template arguments or a compiler's suffix */
 	MATCH_PREFIX, /* without whatever follows a dot */
 	MATCH_COUNT
 };
@@ -197,10 +210,10 @@ static bool may_leave_off(const char *rest, enum match match)
 	return !*rest || (match >= MATCH_STEM && strchr("(.", *rest));
 }
 
-static bool is_meant(const struct functions *functions, uint32_t id, const char *typed,
-		     enum match match)
+static bool is_meant_as(const struct functions *functions, uint32_t id, const char *name,
+			const char *typed, enum match match)
 {
-	const char *name = function_name(functions, id), *at = typed;
+	const char *at = typed;
 
 	/* A name may hold an @ too, and so may a path. */
 	do {
@@ -224,6 +237,17 @@ bool function_is_named(const struct functions *functions, uint32_t function, con
 
 	return is_meant(functions, function, typed, MATCH_STEM) ||
 	       !strcmp(typed, code_text(code, mangled));
+}
+
+static bool is_meant(const struct functions *functions, uint32_t id, const char *typed,
+		     enum match match)
+{
+	scoped(strings_fini) struct strings names = { 0 };
+
+	if (match >= MATCH_FOLDED)
+		function_folded_names(functions, id, &names);
+	return is_meant_as(functions, id, function_name(functions, id), typed, match) ||
+	       vec_any(name, &names.texts, is_meant_as(functions, id, *name, typed, match));
 }
 
 static void find_all(const struct functions *functions, const char *typed, id_vec *found)

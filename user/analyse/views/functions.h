@@ -66,6 +66,10 @@ int functions_find(const struct functions *functions, const char *name, struct e
 /* Whether @typed is one way to write @function, as above. Unlike there, it may also fit others. */
 bool function_is_named(const struct functions *functions, uint32_t function, const char *typed);
 
+/* If @function is the one copy of several that were folded, add all their names to @out. */
+void function_folded_names(const struct functions *functions, uint32_t function,
+			   struct strings *out);
+
 static inline const char *function_name(const struct functions *functions, uint32_t function)
 {
 	return catalog_text(functions->catalog, functions->all.items[function].name);

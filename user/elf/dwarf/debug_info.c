@@ -4,6 +4,8 @@
 #include <dwarf.h>
 
 #include "elf/dwarf/inflate.h"
+#include "elf/dwarf/package.h"
+#include "elf/dwarf/relocate.h"
 #include "elf/dwarf/scopes.h"
 #include "util/sorted.h"
 #include "util/alloc.h"
@@ -18,12 +20,16 @@ struct unit {
 
 struct debug_info {
 	const struct lookup *lookup;
-	const char *path;
-	Elf *elf;
+	uint32_t binary;
+	const struct image *image;
+	struct image *relocated; /* a module's copy */
+	Elf *elf; /* any other file */
 	inflated_vec inflated;
 	Dwarf *dwarf;
 	struct image *supplement_image;
 	Dwarf *supplement;
+	struct package *package;
+	bool tried_package;
 	vec_of(struct unit) units;
 	scope_vec ranges; /* each item is an index of units */
 	struct map paths; /* string ids by the address of libdw's text */
@@ -35,16 +41,22 @@ static bool open_dwarf(struct debug_info *info, const struct image *image)
 {
 	struct stat status;
 	auto_close int fd = image->path ? open_regular(image->path, &status) : -1;
+	Elf *elf = NULL;
 
-	if (fd < 0 || (size_t)status.st_size != image->size)
-		return false;
-	info->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	if (!info->elf) {
-		alloc_check_errno();
-		return false;
+	if (image->header.e_type == ET_REL) {
+		info->relocated = image_copy(image->data, image->size);
+		elf = info->relocated ? info->relocated->elf : NULL;
+	} else if (fd >= 0 && (size_t)status.st_size == image->size) {
+		elf = info->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+		if (!elf)
+			alloc_check_errno();
 	}
-	inflate_debug_sections(info->elf, &info->inflated);
-	info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
+	if (!elf)
+		return false;
+	inflate_debug_sections(elf, &info->inflated);
+	if (info->relocated)
+		relocate_debug_sections(elf);
+	info->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (info->dwarf)
 		dwarf_new_oom_handler(info->dwarf, memory_exhausted);
 	else
@@ -92,19 +104,21 @@ static void index_units(struct debug_info *info)
 		size_t known = info->ranges.count;
 
 		if (unit.die.addr)
-			scopes_add(&info->ranges, &unit.die, 0, info->units.count);
+			scopes_add(&info->ranges, &unit.die, 0, 0, info->units.count);
 		if (info->ranges.count > known)
 			vec_push(&info->units, unit);
 	}
 	vec_sort(&info->ranges, compare_starts);
 }
 
-struct debug_info *debug_info_new(const struct lookup *lookup, const struct image *image)
+struct debug_info *debug_info_new(const struct lookup *lookup, uint32_t binary,
+				  const struct image *image)
 {
 	struct debug_info *info = alloc_one(struct debug_info);
 
 	info->lookup = lookup;
-	info->path = image->path;
+	info->binary = binary;
+	info->image = image;
 	if (!open_dwarf(info, image) || !open_supplement(info, image)) {
 		debug_info_free(info);
 		return NULL;
@@ -123,9 +137,11 @@ void debug_info_free(struct debug_info *info)
 	vec_fini(&info->ranges);
 	vec_fini(&info->dies);
 	map_fini(&info->paths);
+	package_free(info->package);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->supplement);
 	elf_end(info->elf);
+	image_free(info->relocated);
 	image_free(info->supplement_image);
 	inflated_fini(&info->inflated);
 	free(info);
@@ -173,6 +189,14 @@ static const char *split_name(struct unit *unit)
 					dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
 }
 
+const struct image *debug_info_package(struct debug_info *info)
+{
+	if (!info->tried_package && vec_any(unit, &info->units, split_name(unit)))
+		info->package = package_find(info->lookup, info->binary, info->image, info->dwarf);
+	info->tried_package = true;
+	return info->package ? package_image(info->package) : NULL;
+}
+
 static void open_unit(struct debug_info *info, struct unit *unit)
 {
 	Dwarf_Die split = { 0 };
@@ -181,13 +205,18 @@ static void open_unit(struct debug_info *info, struct unit *unit)
 	unit->body = unit->die;
 	if (!split_name(unit))
 		return;
-	if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) && split.addr)
+	if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) &&
+	    split.addr) {
 		unit->body = split;
-	else
+	} else if (debug_info_package(info) && package_unit(info->package, &unit->die, &split)) {
+		unit->body = split;
+		dwarf_lowpc(&unit->die, &unit->scopes.base);
+	} else {
 		warnings_add(
 			info->lookup->warnings,
-			"%s lacks some inlined calls: its .dwo files are neither beside it nor where they were built",
-			info->path);
+			"%s lacks some inlined calls: its .dwo files are neither beside it nor where they were built, and no .dwp package has them",
+			info->image->path);
+	}
 }
 
 /* In C, a linkage name is an internal alias such as __GI_memcpy. */

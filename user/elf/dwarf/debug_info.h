@@ -19,14 +19,18 @@ typedef vec_of(struct source_step) source_chain;
 
 struct debug_info;
 
-/* @lookup must outlive it. NULL, perhaps after a warning, when @image's DWARF is of no use. */
-struct debug_info *debug_info_new(const struct lookup *lookup, const struct image *image);
+/* For @binary's DWARF in @image. NULL, perhaps after a warning, if that is of no use. */
+struct debug_info *debug_info_new(const struct lookup *lookup, uint32_t binary,
+				  const struct image *image);
 
 /* Takes NULL. */
 void debug_info_free(struct debug_info *info);
 
 /* Replace @out with what is at the link-time @address; empty if nothing is known. */
 void debug_info_find(struct debug_info *info, uint64_t address, bool lines, source_chain *out);
+
+/* The .dwp package that has its split units, or NULL. */
+const struct image *debug_info_package(struct debug_info *info);
 
 /* A .dwo file, as string ids. */
 struct split_file {

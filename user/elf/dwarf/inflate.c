@@ -43,15 +43,15 @@ static void *map_output(size_t size)
 }
 
 /* Versions of libdw differ in which of a section's two views they read. */
-static void replace_contents(Elf_Scn *section, const struct inflated_section *contents)
+void section_replace_contents(Elf_Scn *section, void *data, size_t size)
 {
 	Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(views); i++) {
 		if (!views[i])
 			continue;
-		views[i]->d_buf = contents->data;
-		views[i]->d_size = contents->size;
+		views[i]->d_buf = data;
+		views[i]->d_size = size;
 		views[i]->d_type = ELF_T_BYTE;
 	}
 }
@@ -71,17 +71,18 @@ static bool inflate_section(Elf *elf, Elf_Scn *section, inflated_vec *out)
 	if (!decompress(&header, (const char *)raw->d_buf + skipped, raw->d_size - skipped,
 			contents.data))
 		return false;
-	replace_contents(section, &contents);
+	section_replace_contents(section, contents.data, contents.size);
 	return true;
 }
 
 static bool is_needed(const char *name)
 {
 	static const char *const needed[] = { "info", "abbrev",	     "line",   "line_str", "str",
-					      "addr", "str_offsets", "ranges", "rnglists" };
+					      "addr", "str_offsets", "ranges", "rnglists", "cu_index" };
+	size_t length = strcspn(name, "."); /* a package's end in ".dwo" */
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
-		if (!strcmp(name, needed[i]))
+		if (strlen(needed[i]) == length && !strncmp(name, needed[i], length))
 			return true;
 	}
 	return false;

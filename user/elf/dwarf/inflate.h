@@ -25,4 +25,7 @@ typedef vec_of(struct inflated_section) inflated_vec;
 void inflate_debug_sections(Elf *elf, inflated_vec *out);
 void inflated_fini(inflated_vec *sections);
 
+/* Make libdw read @data, which is borrowed, as the contents of @section. */
+void section_replace_contents(Elf_Scn *section, void *data, size_t size);
+
 #endif

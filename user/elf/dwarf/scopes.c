@@ -7,12 +7,19 @@
 
 #define MAX_NESTING 1024
 
-void scopes_add(scope_vec *scopes, Dwarf_Die *die, uint32_t depth, uint32_t item)
+void scopes_add(scope_vec *scopes, Dwarf_Die *die, uint64_t unit_base, uint32_t depth,
+		uint32_t item)
 {
 	struct scope scope = { .die = *die, .depth = depth, .item = item };
-	Dwarf_Addr base;
+	Dwarf_Addr base = 0;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &scope.start, &scope.end)) > 0;) {
+		/* libdw counted the first range from 0. It takes the others' base from us. */
+		if (unit_base && !base && dwarf_hasattr(die, DW_AT_ranges)) {
+			base = unit_base;
+			scope.start += base;
+			scope.end += base;
+		}
 		if (scope.start > 1 && scope.start < scope.end)
 			vec_push(scopes, scope);
 	}
@@ -37,7 +44,7 @@ static bool may_hold_functions(int tag, bool thorough)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING. */
-static void add_functions(scope_vec *functions, Dwarf_Die *parent, bool thorough, int nesting)
+static void add_functions(struct unit_scopes *scopes, Dwarf_Die *parent, bool thorough, int nesting)
 {
 	Dwarf_Die die;
 
@@ -48,14 +55,15 @@ static void add_functions(scope_vec *functions, Dwarf_Die *parent, bool thorough
 
 		if (tag == DW_TAG_subprogram &&
 		    (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)))
-			scopes_add(functions, &die, 0, 0);
+			scopes_add(&scopes->functions, &die, scopes->base, 0, 0);
 		if (may_hold_functions(tag, thorough))
-			add_functions(functions, &die, thorough, nesting + 1);
+			add_functions(scopes, &die, thorough, nesting + 1);
 	} while (!dwarf_siblingof(&die, &die));
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_NESTING. */
-static void add_calls(scope_vec *calls, Dwarf_Die *parent, uint32_t depth, int nesting)
+static void add_calls(scope_vec *calls, Dwarf_Die *parent, uint64_t base, uint32_t depth,
+		      int nesting)
 {
 	Dwarf_Die die;
 
@@ -65,11 +73,11 @@ static void add_calls(scope_vec *calls, Dwarf_Die *parent, uint32_t depth, int n
 		int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			scopes_add(calls, &die, depth, 0);
-			add_calls(calls, &die, depth + 1, nesting + 1);
+			scopes_add(calls, &die, base, depth, 0);
+			add_calls(calls, &die, base, depth + 1, nesting + 1);
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
 			   tag == DW_TAG_catch_block) {
-			add_calls(calls, &die, depth, nesting + 1);
+			add_calls(calls, &die, base, depth, nesting + 1);
 		}
 	} while (!dwarf_siblingof(&die, &die));
 }
@@ -85,7 +93,7 @@ static struct scope *find_function(struct unit_scopes *scopes, Dwarf_Die *unit, 
 		if (scopes->passes == 2)
 			return NULL;
 		scopes->functions.count = 0;
-		add_functions(&scopes->functions, unit, scopes->passes++, 0);
+		add_functions(scopes, unit, scopes->passes++, 0);
 		vec_sort(&scopes->functions, compare_starts);
 	}
 }
@@ -98,7 +106,7 @@ void unit_scopes_find(struct unit_scopes *scopes, Dwarf_Die *unit, uint64_t addr
 	if (!function)
 		return;
 	if (!function->item) {
-		add_calls(vec_add(&scopes->calls), &function->die, 0, 0);
+		add_calls(vec_add(&scopes->calls), &function->die, scopes->base, 0, 0);
 		function->item = scopes->calls.count;
 	}
 	vec_push(out, function->die);

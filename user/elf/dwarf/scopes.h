@@ -24,10 +24,13 @@ typedef vec_of(struct scope) scope_vec;
 typedef vec_of(Dwarf_Die) die_vec;
 
 /* Add the ranges of @die, leaving out those of code that the linker dropped. */
-void scopes_add(scope_vec *scopes, Dwarf_Die *die, uint32_t depth, uint32_t item);
+void scopes_add(scope_vec *scopes, Dwarf_Die *die, uint64_t unit_base, uint32_t depth,
+		uint32_t item);
 
 /* A zeroed one has indexed nothing yet. */
 struct unit_scopes {
+	uint64_t
+		base; /* what its ranges count from, if it is from a package; libdw knows the others' */
 	unsigned int passes;
 	scope_vec functions;
 	vec_of(scope_vec) calls; /* by a function's item, less one */

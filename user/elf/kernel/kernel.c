@@ -2,7 +2,7 @@
 #include "elf/kernel/kernel.h"
 
 #include "elf/kernel/kallsyms.h"
-#include "elf/locate/image.h"
+#include "elf/kernel/modules.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/clock.h"
@@ -11,9 +11,9 @@
 
 #define CORE_PREFIX "[kernel.kallsyms]"
 #define RUNNING_KALLSYMS "/proc/kallsyms"
+#define RUNNING_NOTES "/sys/kernel/notes"
 #define NAME_GONE_MODULE "[module]"
 #define MAX_NAME_SIZE 1024
-#define MAX_NOTES_SIZE 65536
 #define REREAD_AFTER_NS (5 * NS_PER_SECOND)
 
 /* KASLR moves the kernel by a multiple of this, at the least. */
@@ -34,6 +34,8 @@ struct kernel_names {
 	uint64_t reference_address;
 	struct ranges modules;
 
+	struct kernel_modules files;
+
 	struct ranges programs; /* BPF code as of the latest event; named "" once it has gone */
 	struct ranges unloaded; /* addresses that a module has freed */
 	struct ranges reloaded; /* the functions that have been found there since */
@@ -50,30 +52,6 @@ struct kernel_names {
 	size_t symbols_tried;
 };
 
-static struct build_id running_build_id(void)
-{
-	auto_vec byte_vec contents = { 0 };
-	struct build_id id = { 0 };
-	struct bytes notes;
-
-	if (file_read_all("/sys/kernel/notes", MAX_NOTES_SIZE, &contents) < 0)
-		return id;
-	for (notes = bytes_over(contents.items, contents.count); bytes_left(&notes) && !id.size;) {
-		const void *name, *value;
-		Elf64_Nhdr note;
-
-		bytes_copy(&notes, sizeof(note), &note);
-		name = bytes_take(&notes, roundup((uint64_t)note.n_namesz, 4));
-		value = bytes_take(&notes, roundup((uint64_t)note.n_descsz, 4));
-		if (name && value && note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
-		    !memcmp(name, "GNU", 4)) {
-			id.size = MIN(note.n_descsz, MAX_BUILD_ID);
-			memcpy(id.bytes, value, id.size);
-		}
-	}
-	return id;
-}
-
 /* From "/lib/modules/.../kvm-amd.ko.xz" or "[kvm_amd]" to the latter, as kallsyms has it. */
 static void add_module(struct kernel_names *names, const char *path, const struct mapping *map)
 {
@@ -83,6 +61,7 @@ static void add_module(struct kernel_names *names, const char *path, const struc
 	for (char *dash = name; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	ranges_set(&names->modules, map->start, map->end, name, strlen(name));
+	kernel_modules_note(&names->files, names->lookup->code, name, map);
 }
 
 uint32_t kernel_binary(struct kernel_names *names, const struct mapping *map)
@@ -103,7 +82,7 @@ uint32_t kernel_binary(struct kernel_names *names, const struct mapping *map)
 	}
 	if (!names->binary) {
 		if (!kernel.build_id.size && lookup_is_this_kernel(names->lookup))
-			kernel.build_id = running_build_id();
+			kernel.build_id = kernel_notes_build_id(RUNNING_NOTES);
 		kernel.path = code_string(code, NAME_KERNEL);
 		names->binary = code_binary(code, &kernel);
 	} else if (kernel.build_id.size) {
@@ -121,6 +100,7 @@ void kernel_note_unload(struct kernel_names *names, const struct mapping *map)
 {
 	ranges_merge(&names->unloaded, map->start, map->end, "", 0);
 	ranges_set(&names->reloaded, map->start, map->end, "", 0);
+	map_clear(&names->files.binaries); /* another build may take its name */
 }
 
 static void listing_discard(struct kernel_listing *listing)
@@ -139,6 +119,7 @@ void kernel_names_free(struct kernel_names *names)
 	free(names->reference);
 	free(names->answer);
 	ranges_fini(&names->modules);
+	kernel_modules_fini(&names->files);
 	ranges_fini(&names->programs);
 	ranges_fini(&names->unloaded);
 	ranges_fini(&names->reloaded);
@@ -155,12 +136,41 @@ static const struct range *answer(struct kernel_names *names, uint64_t start, ui
 	return names->answer;
 }
 
+static const struct range *answer_in_module(struct kernel_names *names, uint64_t start,
+					    uint64_t end, struct bytes name, struct bytes module)
+{
+	auto_free char *text =
+		alloc_printf("%.*s%s%.*s", (int)bytes_left(&name), (const char *)name.at,
+			     bytes_left(&module) ? "\t" : "", (int)bytes_left(&module),
+			     module.at ? (const char *)module.at : "");
+
+	return answer(names, start, end, text, strlen(text));
+}
+
+uint32_t kernel_symbol(struct kernel_names *names, uint32_t binary, const struct range *found)
+{
+	struct code *code = names->lookup->code;
+	const char *tab = strchrnul(found->name, '\t');
+	struct symbol symbol = { .start = found->start };
+
+	symbol.binary = *tab ? kernel_modules_binary(&names->files, names->lookup, tab + 1) : 0;
+	symbol.binary = symbol.binary ?: binary;
+	symbol.name = strings_intern_bytes(code->strings, found->name, tab - found->name);
+	return code_symbol(code, &symbol);
+}
+
+bool kernel_module_address(struct kernel_names *names, uint32_t symbol, const struct image *module,
+			   uint64_t *address)
+{
+	return kernel_modules_place(&names->files, names->lookup->code, symbol, module, address);
+}
+
 /* The module answers "name+0x12/0x80 [module]", or with the bare address. */
 static const struct range *ask_device(struct kernel_names *names, uint64_t address,
 				      uint64_t time_ns)
 {
 	const struct kernel_namer *namer = &names->lookup->options->kernel_namer;
-	char text[MAX_NAME_SIZE], *plus, *slash;
+	char text[MAX_NAME_SIZE], *plus, *slash, *module;
 	uint64_t start, size;
 
 	names->device_refused =
@@ -170,12 +180,17 @@ static const struct range *ask_device(struct kernel_names *names, uint64_t addre
 		return NULL;
 	start = address - strtoull(plus + 1, &slash, 16);
 	size = *slash ? strtoull(slash + 1, NULL, 16) : 0;
-	return answer(names, start, MAX(address + 1, start + size), text, plus - text);
+	module = strchrnul(plus, '[');
+	return answer_in_module(names, start, MAX(address + 1, start + size),
+				bytes_over(text, plus - text), bytes_over(module, strlen(module)));
 }
 
 const struct range *kernel_names_ask(struct kernel_names *names, uint64_t address)
 {
-	return names->device_refused ? NULL : ask_device(names, address, 0);
+	if (names->device_refused || !ask_device(names, address, 0))
+		return NULL;
+	*strchrnul(names->answer->name, '\t') = '\0';
+	return names->answer;
 }
 
 const struct range *kernel_names_find_at(struct kernel_names *names, uint64_t address,
@@ -248,7 +263,7 @@ static void try_cached_listing(struct kernel_names *names, const char *folder,
 static void choose_listing(struct kernel_names *names, const struct build_id *id)
 {
 	struct kernel_listing *listing = &names->listing, fresh = { 0 };
-	struct build_id running = running_build_id();
+	struct build_id running = kernel_notes_build_id(RUNNING_NOTES);
 	auto_free char *cache = perf_cache_folder();
 
 	vec_for_each(folder, &names->lookup->options->debug_dirs)
@@ -324,8 +339,8 @@ const struct range *kernel_names_find(struct kernel_names *names, uint32_t binar
 	if (live ? !find_while_recording(names, address, &symbol) :
 		   !find_in_import(names, binary, address, &symbol))
 		return NULL;
-	return answer(names, symbol.address + names->listing.slide, address + 1, symbol.name.at,
-		      bytes_left(&symbol.name));
+	return answer_in_module(names, symbol.address + names->listing.slide, address + 1,
+				symbol.name, symbol.module);
 }
 
 /* The address of the code called @name, or 0 unless there is just one. */

@@ -31,6 +31,13 @@ const struct range *kernel_names_find(struct kernel_names *names, uint32_t binar
 const struct range *kernel_names_find_at(struct kernel_names *names, uint64_t address,
 					 uint64_t time_ns);
 
+/* The symbol for what either has @found, whose name may go on with a tab and its module's. */
+uint32_t kernel_symbol(struct kernel_names *names, uint32_t binary, const struct range *found);
+
+/* Turn the run-time *@address in a module's @symbol into one of the file @module, if it can. */
+bool kernel_module_address(struct kernel_names *names, uint32_t symbol, const struct image *module,
+			   uint64_t *address);
+
 /* Whatever symbol the module knows at @address, data included; or NULL. Valid until the next call. */
 const struct range *kernel_names_ask(struct kernel_names *names, uint64_t address);
 

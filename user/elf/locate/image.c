@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <xxhash.h>
 
+#include "elf/locate/unpack.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -77,12 +78,45 @@ struct image *image_map(int fd, size_t size, const char *path)
 		path);
 }
 
+static bool ends_with(const char *path, const char *suffix)
+{
+	return strlen(path) >= strlen(suffix) &&
+	       !strcmp(path + strlen(path) - strlen(suffix), suffix);
+}
+
+bool is_packed_module(const char *path)
+{
+	return ends_with(path, ".ko.xz") || ends_with(path, ".ko.zst") || ends_with(path, ".ko.gz");
+}
+
+bool is_module_path(const char *path)
+{
+	return ends_with(path, ".ko") || ends_with(path, ".ko.debug") || is_packed_module(path);
+}
+
+static struct image *image_unpack(int fd, size_t size, const char *path)
+{
+	void *packed = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	auto_vec byte_vec contents = { 0 };
+	struct image *image;
+
+	if (packed == MAP_FAILED)
+		return NULL;
+	image = unpack(packed, size, &contents) ? image_copy(contents.items, contents.count) : NULL;
+	munmap(packed, size);
+	if (image)
+		image->path = alloc_string(path);
+	return image;
+}
+
 struct image *image_open(const char *path)
 {
 	struct stat status;
 	auto_close int fd = open_regular(path, &status);
 
-	return fd < 0 ? NULL : image_map(fd, status.st_size, path);
+	if (fd < 0)
+		return NULL;
+	return (is_packed_module(path) ? image_unpack : image_map)(fd, status.st_size, path);
 }
 
 struct image *image_copy(const void *data, size_t size)

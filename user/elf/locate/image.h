@@ -28,7 +28,11 @@ int open_regular(const char *path, struct stat *status);
 /* Whether both paths exist and lead to different files. */
 bool is_other_file(const char *a, const char *b);
 
-/* Each returns NULL unless given an ELF file. */
+/* Whether @path names a kernel module; and a compressed one, such as kvm.ko.xz. */
+bool is_module_path(const char *path);
+bool is_packed_module(const char *path);
+
+/* Each returns NULL unless given an ELF file. A compressed module is opened as its contents. */
 struct image *image_open(const char *path);
 struct image *image_map(int fd, size_t size, const char *path);
 struct image *image_copy(const void *data, size_t size);

@@ -26,6 +26,8 @@ struct search {
 	struct binary wanted;
 	const char *path;
 	bool wants_debug;
+	bool is_module;
+	const struct package_test *package; /* if set, it wants each path with ".dwp" added */
 	const char *link; /* .gnu_debuglink's name and checksum */
 	uint32_t link_checksum;
 	const char *linked_from; /* the path of the file that has that link */
@@ -142,10 +144,29 @@ static void try_image(struct search *search, enum lead lead, const char *path)
 	}
 }
 
+static void try_package(struct search *search, const char *beside)
+{
+	auto_free char *path = alloc_printf("%s.dwp", beside);
+	struct image *image = image_open(path);
+
+	search->done = image && search->package->fits(search->package->argument, image);
+	if (search->done) {
+		search->found = image;
+	} else if (image) {
+		refuse(search, LEAD_GUESS,
+		       alloc_printf(
+			       "%s is not used: it lacks the units of this build of %s; give the right file's folder with --debug-dir",
+			       path, search->path));
+		image_free(image);
+	}
+}
+
 /* Takes over @path, which may be NULL. */
 static void try_path(struct search *search, enum lead lead, char *path)
 {
-	if (path && !search->done)
+	if (path && !search->done && search->package)
+		try_package(search, path);
+	else if (path && !search->done)
 		(search->wanted.kind == BINARY_ABC ? try_abc : try_image)(search, lead, path);
 	free(path);
 }
@@ -195,6 +216,10 @@ static void try_debug_beside(struct search *search, const char *path)
 /* Takes over @path, which may be NULL. */
 static void try_place(struct search *search, enum lead lead, char *path)
 {
+	static const char *const packings[] = { ".xz", ".zst", ".gz" };
+
+	for (size_t i = 0; path && search->is_module && i < ARRAY_SIZE(packings); i++)
+		try_path(search, lead, alloc_printf("%s%s", path, packings[i]));
 	if (path && search->wants_debug && !search->done)
 		try_debug_beside(search, path);
 	try_path(search, search->wants_debug ? LEAD_GUESS : lead, path);
@@ -237,7 +262,7 @@ static void try_given_abc(struct search *search)
 static void try_given_file(struct search *search)
 {
 	const struct lookup_options *options = search->lookup->options;
-	bool is_kernel = search->wanted.kind == BINARY_KERNEL;
+	bool is_kernel = search->wanted.kind == BINARY_KERNEL && !search->is_module;
 	const char *given = is_kernel ? options->vmlinux : options->binary;
 	struct image *image = given && search->target->binary ? image_open(given) : NULL;
 	struct build_id id;
@@ -329,12 +354,25 @@ static struct image *run_search(struct search *search, enum reach reach)
 	return search->found;
 }
 
+bool is_kernel_module(const struct code *code, uint32_t binary)
+{
+	const struct binary *entry = &code->binaries.items[binary];
+
+	return entry->kind == BINARY_KERNEL && is_module_path(code_text(code, entry->path));
+}
+
 static struct search search_for(const struct lookup *lookup, struct search_target *target)
 {
-	const struct binary *binary = &lookup->code->binaries.items[target->binary];
+	struct code *code = lookup->code;
+	const struct binary *binary = &code->binaries.items[target->binary];
+	const char *path = code_text(code, binary->path);
+	bool is_module = is_kernel_module(code, target->binary);
 
-	return (struct search){ lookup, target, *binary,
-				.path = code_text(lookup->code, binary->path) };
+	/* A copy may be compressed in another way, and debug files are not. */
+	if (is_module && is_packed_module(path))
+		path = code_text(
+			code, strings_intern_bytes(code->strings, path, strrchr(path, '.') - path));
+	return (struct search){ lookup, target, *binary, path, .is_module = is_module };
 }
 
 struct image *search_binary(const struct lookup *lookup, struct search_target *target,
@@ -375,6 +413,18 @@ struct image *search_debug(const struct lookup *lookup, struct search_target *ta
 			try_debug_beside(&search, binary->path);
 	}
 	return run_search(&search, reach);
+}
+
+struct image *search_package(const struct lookup *lookup, uint32_t binary,
+			     const struct image *dwarf, const struct package_test *test)
+{
+	struct search_target target = { .binary = binary };
+	struct search search = search_for(lookup, &target);
+
+	search.wants_debug = true;
+	search.package = test;
+	try_place(&search, LEAD_GUESS, alloc_string(dwarf->path));
+	return run_search(&search, REACH_DISK);
 }
 
 const char *supplement_link(const struct image *dwarf, struct build_id *id)

@@ -38,6 +38,19 @@ struct image *search_debug(const struct lookup *lookup, struct search_target *ta
 /* The file of a BINARY_ABC, from the same places on the disk, and from inside archives. */
 struct abc_file *search_abc(const struct lookup *lookup, struct search_target *target);
 
+/* Says whether a .dwp file has the split units of the right build. */
+struct package_test {
+	bool (*fits)(const void *argument, const struct image *package);
+	const void *argument;
+};
+
+/* The package of @binary, whose @dwarf has only skeletons. */
+struct image *search_package(const struct lookup *lookup, uint32_t binary,
+			     const struct image *dwarf, const struct package_test *test);
+
+/* Whether @binary is a kernel module; see kernel/modules.h. */
+bool is_kernel_module(const struct code *code, uint32_t binary);
+
 /* The supplement, to which dwz moved what @dwarf shares with other files, if it names one. */
 struct image *search_supplement(const struct lookup *lookup, const struct image *dwarf);
 

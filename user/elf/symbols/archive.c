@@ -119,15 +119,17 @@ static int store_dwarf_parts(struct archive_job *job, const struct image *dwarf)
 	/* Only split DWARF and DWARF 5 have this section; opening the rest would be wasted. */
 	if (result < 0 || !section_named(dwarf->elf, ".debug_addr", NULL))
 		return result;
-	info = debug_info_new(&job->files->lookup, dwarf);
-	if (info)
+	info = debug_info_new(&job->files->lookup, job->binary, dwarf);
+	if (info && debug_info_package(info))
+		result = store_by_id(job, debug_info_package(info), &job->id, ".dwp");
+	else if (info)
 		debug_info_split_files(info, &splits);
 	debug_info_free(info);
 	vec_for_each(split, &splits) {
 		if (store_split_file(job, split, dwarf->path) < 0)
 			return error_result(job->err);
 	}
-	return 0;
+	return result;
 }
 
 static int store_files(struct archive_job *job, bool is_kernel)
@@ -138,7 +140,7 @@ static int store_files(struct archive_job *job, bool is_kernel)
 	const struct image *dwarf = binaries_dwarf(binaries, job->binary);
 
 	/* One vmlinux serves as both. */
-	if (is_kernel) {
+	if (is_kernel && !is_kernel_module(job->files->lookup.code, job->binary)) {
 		job->result->debug = debug || binary;
 		if (store_by_id(job, debug ?: binary, &job->id, ".debug") < 0)
 			return error_result(job->err);

@@ -15,8 +15,9 @@ struct elf_files *elf_files_new(struct code *code, const struct facts *facts, wa
 	auto_free struct elf_files *files = alloc_one(struct elf_files);
 
 	files->lookup = (struct lookup){ code, facts, warnings, options };
-	if (lookup_check(options, err) < 0 || (options->binary && !abc_may_be_in(options->binary) &&
-					       !(files->given = given_open(&files->lookup, err))))
+	if (lookup_check(options, err) < 0 ||
+	    (options->binary && !abc_may_be_in(options->binary) &&
+	     !is_module_path(options->binary) && !(files->given = given_open(&files->lookup, err))))
 		return NULL;
 	files->binaries = binaries_new(&files->lookup);
 	files->kernel = kernel_names_new(&files->lookup);
@@ -86,7 +87,9 @@ void elf_files_name_generated(struct elf_files *files, const struct moment *mome
 			struct symbol symbol = { frame.binary, code_string(code, found->name),
 						 .start = found->start };
 
-			frame.symbol = code_symbol(code, &symbol);
+			frame.symbol = kind == BINARY_KERNEL ?
+					       kernel_symbol(files->kernel, frame.binary, found) :
+					       code_symbol(code, &symbol);
 			*id = code_frame(code, &frame);
 		}
 	}
@@ -96,7 +99,8 @@ void elf_files_explain_unused(struct elf_files *files)
 {
 	if (files->given && files->looked_up && !binaries_tried_given(files->binaries))
 		given_explain_unused(files->given);
-	else if (!files->given && files->looked_up && files->lookup.options->binary)
+	else if (!files->given && files->looked_up && files->lookup.options->binary &&
+		 !is_module_path(files->lookup.options->binary))
 		abc_names_explain_unused(files->abc);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/symbols/plt.h"
 
+#include "elf/symbols/dynamic.h"
 #include "util/bytes.h"
 #include "util/sorted.h"
 
@@ -143,6 +144,38 @@ static void add_arm64_stubs(struct plt *plt, struct bytes code, uint64_t address
 	}
 }
 
+/* With no sections, search all the code: nothing but a stub jumps through one of the PLT's slots. */
+static void add_from_segments(struct plt *plt, const struct image *image)
+{
+	struct dynamic_tables tables;
+	GElf_Rela relocation;
+	GElf_Phdr segment;
+	const uint8_t *code;
+	GElf_Sym symbol;
+	uint64_t start;
+	size_t size;
+
+	if (!dynamic_tables_find(image, &tables) ||
+	    !segment_of_type(image->elf, PT_LOAD, PF_X, &segment))
+		return;
+	for (int i = 0; gelf_getrela(tables.plt_relocations, i, &relocation); i++) {
+		int index = (int)GELF_R_SYM(relocation.r_info);
+
+		if (index && gelf_getsym(tables.symbols, index, &symbol))
+			vec_push(
+				&plt->slots,
+				(struct got_slot){ relocation.r_offset,
+						   .name = dynamic_name(&tables, symbol.st_name) });
+	}
+	vec_sort(&plt->slots, compare_starts);
+	start = roundup(segment.p_vaddr, X86_STUB_SIZE);
+	code = plt->slots.count ? image_bytes_at(image, start, &size) : NULL;
+	if (code && image->arch == ARCH_X86_64)
+		add_x86_stubs(plt, bytes_over(code, size), start);
+	else if (code)
+		add_arm64_stubs(plt, bytes_over(code, size), start);
+}
+
 void plt_read(const struct image *image, plt_stub_vec *out)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
@@ -150,6 +183,8 @@ void plt_read(const struct image *image, plt_stub_vec *out)
 
 	if (image->arch == ARCH_UNKNOWN)
 		return;
+	if (!section_of_type(image->elf, SHT_PROGBITS, NULL))
+		add_from_segments(&plt, image);
 	read_slots(&plt, image, ".rela.plt", true);
 	read_slots(&plt, image, ".rela.dyn", false);
 	vec_sort(&plt.slots, compare_starts);

@@ -7,7 +7,8 @@
 #include "elf/dwarf/debug_info.h"
 #include "elf/kernel/kernel.h"
 #include "elf/symbols/abc_names.h"
-#include "elf/symbols/demangle.h"
+#include "elf/symbols/aliases.h"
+#include "elf/symbols/folded.h"
 #include "elf/symbols/given.h"
 #include "elf/symbols/jit_code.h"
 #include "elf/symbols/symtab.h"
@@ -16,6 +17,7 @@
 
 /* What has been opened for one binary. */
 struct indexes {
+	struct aliases aliases;
 	struct bounds *bounds;
 	struct debug_info *debug_info;
 	bool tried_debug_info;
@@ -57,6 +59,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	vec_for_each(indexes, &symbolizer->indexes) {
+		aliases_fini(&indexes->aliases);
 		bounds_free(indexes->bounds);
 		map_fini(&indexes->symbols);
 		debug_info_free(indexes->debug_info);
@@ -92,6 +95,20 @@ static uint32_t stand_in(struct symbolizer *symbolizer, uint32_t binary, uint64_
 	return add_symbol(symbolizer, symbol, name);
 }
 
+static bool is_in_module(const struct code *code, const struct frame *frame)
+{
+	return is_kernel_module(code, code->symbols.items[frame->symbol].binary);
+}
+
+static bool place_in_module(struct elf_files *files, uint32_t symbol, struct file_address *out)
+{
+	const struct image *module;
+
+	out->binary = files->lookup.code->symbols.items[symbol].binary;
+	module = binaries_dwarf(files->binaries, out->binary);
+	return module && kernel_module_address(files->kernel, symbol, module, &out->address);
+}
+
 /* False when no file can say anything about @frame. */
 static bool place_frame(struct elf_files *files, const struct frame *frame,
 			struct file_address *out)
@@ -106,6 +123,8 @@ static bool place_frame(struct elf_files *files, const struct frame *frame,
 		return files->given && given_place(files->given, frame, out);
 	if (kind != BINARY_KERNEL)
 		return binaries_link_address(files->binaries, frame->binary, &out->address);
+	if (is_in_module(files->lookup.code, frame))
+		return place_in_module(files, frame->symbol, out);
 	vmlinux = binaries_debug(files->binaries, frame->binary, REACH_DISK) ?:
 			  binaries_image(files->binaries, frame->binary, REACH_DISK);
 	return vmlinux && kernel_link_address(files->kernel, frame->binary, vmlinux, &out->address);
@@ -144,12 +163,18 @@ static bool find_function(struct symbolizer *symbolizer, const struct file_addre
 
 /* @symbol has its binary and start already. */
 static uint32_t function_symbol(struct symbolizer *symbolizer, struct symbol symbol,
-				const struct symtab_entry *function)
+				uint32_t binary, const struct symtab_entry *function)
 {
 	struct strings *strings = symbolizer->code->strings;
+	auto_free char *folded = NULL;
 
 	if (!function->name)
 		return stand_in(symbolizer, symbol.binary, symbol.start);
+	folded = aliases_folded_name(&vec_slot(&symbolizer->indexes, binary)->aliases,
+				     symbolizer->binaries, binary,
+				     elf_files_symtab(symbolizer->files, binary), function);
+	if (folded)
+		return add_symbol(symbolizer, symbol, folded);
 	symbol.name = strings_intern_bytes(strings, function->name,
 					   strcspn(function->name, function->is_plt ? "" : "@"));
 	symbol.file = function->file ? strings_intern(strings, function->file) : 0;
@@ -178,10 +203,11 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 	if (!frame->binary && !function.name)
 		symbol.start = function.start -
 			       symbolizer->code->binaries.items[place.binary].address_bias;
+	vec_extend(&symbolizer->indexes, place.binary + 1); /* so that nothing below moves it */
 	known = &vec_slot(&symbolizer->indexes, symbol.binary)->symbols;
 	key = 2 * function.start + (function.name != NULL);
 	if (!map_get(known, key))
-		map_set(known, key, function_symbol(symbolizer, symbol, &function));
+		map_set(known, key, function_symbol(symbolizer, symbol, place.binary, &function));
 	return map_get(known, key);
 }
 
@@ -223,6 +249,8 @@ static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *fra
 		found = jit_map_find(jit_code_map(files->jit, frame->binary), lookup_offset(frame));
 	else if (kind == BINARY_FILE && stand_in_is_final(symbolizer, frame))
 		return frame->symbol;
+	if (found && kind == BINARY_KERNEL)
+		return kernel_symbol(files->kernel, frame->binary, found);
 	if (found)
 		return add_symbol(symbolizer,
 				  (struct symbol){ frame->binary, .start = found->start },
@@ -267,7 +295,7 @@ static struct debug_info *debug_info_of(struct symbolizer *symbolizer, uint32_t 
 		const struct image *image = binaries_dwarf(symbolizer->binaries, binary);
 
 		indexes->debug_info =
-			image ? debug_info_new(&symbolizer->files->lookup, image) : NULL;
+			image ? debug_info_new(&symbolizer->files->lookup, binary, image) : NULL;
 		indexes->tried_debug_info = true;
 	}
 	return indexes->debug_info;
@@ -373,6 +401,11 @@ bool symbolizer_code(struct symbolizer *symbolizer, uint32_t frame_id, struct ma
 
 	*out = (struct machine_code){ 0 };
 	frame.kind = FRAME_PC;
+	if (is_in_module(code, &frame)) {
+		error_set(why, ENOTSUP,
+			  "a module's code changes as it is loaded, and is not shown");
+		return false;
+	}
 	if (place_frame(symbolizer->files, &frame, &place) &&
 	    (place.external ? read_macho_code(&place, out) : read_code(symbolizer, &place, out)))
 		return true;
@@ -396,7 +429,7 @@ uint32_t symbolizer_display_name(struct symbolizer *symbolizer, uint32_t symbol)
 	uint32_t *shown = vec_slot(&symbolizer->display_names, name);
 
 	if (!*shown) {
-		auto_free char *readable = demangle(code_text(code, name));
+		auto_free char *readable = folded_demangle(code_text(code, name));
 
 		*shown = readable ? code_string(code, readable) : name;
 	}

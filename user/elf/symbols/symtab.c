@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/symbols/symtab.h"
 
-#include <lzma.h>
-
+#include "elf/locate/unpack.h"
+#include "elf/symbols/dynamic.h"
 #include "elf/symbols/plt.h"
 #include "util/sorted.h"
 #include "util/alloc.h"
 
-#define MAX_MINIDEBUG_SIZE ((size_t)256 << 20)
 #define VERSION_HIDDEN 0x8000
 
 /* Why an alias is less likely to be the name in the source, most telling first. */
@@ -26,6 +25,7 @@ struct symbol_section {
 	bool has_thumb_bit;
 	bool partial;
 	const char *file;
+	const struct image *sectionless; /* the file, if it has no section headers */
 };
 
 /* The part of the rank that needs no look at the name. full_obscurity() adds the rest. */
@@ -42,6 +42,22 @@ static uint8_t obscurity(const struct symbol_section *table, const GElf_Sym *sym
 	       (binding == STB_WEAK ? OBSCURE_WEAK : 0);
 }
 
+/* Where the code around @symbol ends, or 0 if it is not in code. */
+static uint64_t end_of_code(const struct symbol_section *table, const GElf_Sym *symbol)
+{
+	GElf_Shdr section;
+	size_t left;
+
+	/* Without sections, only its type tells a function from data. */
+	if (table->sectionless && GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE &&
+	    image_bytes_at(table->sectionless, symbol->st_value, &left))
+		return symbol->st_value + left;
+	if (gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &section) &&
+	    section.sh_flags & SHF_EXECINSTR)
+		return section.sh_addr + section.sh_size;
+	return 0;
+}
+
 static void add_symbol(struct symtab *symtab, struct symbol_section *table, const GElf_Sym *symbol,
 		       int index)
 {
@@ -49,21 +65,21 @@ static void add_symbol(struct symtab *symtab, struct symbol_section *table, cons
 	unsigned int type = GELF_ST_TYPE(symbol->st_info);
 	struct symtab_entry entry = { .name = name,
 				      .sized = symbol->st_size,
-				      .partial = table->partial };
-	GElf_Shdr section;
+				      .partial = table->partial,
+				      .is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK };
+	uint64_t code_end;
 
 	if (type == STT_FILE)
 		table->file = *name && *name != '<' ? name : NULL;
 	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
-	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
-	    !gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &section) ||
-	    !(section.sh_flags & SHF_EXECINSTR))
+	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
 		return;
+	code_end = end_of_code(table, symbol);
 	/* Arm's mapping symbols, and labels that an assembler or annobin left behind. */
-	if (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.'))
+	if (!code_end || (type == STT_NOTYPE && (name[0] == '$' || name[0] == '.')))
 		return;
 	entry.start = symbol->st_value & ~(uint64_t)table->has_thumb_bit;
-	entry.end = entry.sized ? entry.start + symbol->st_size : section.sh_addr + section.sh_size;
+	entry.end = entry.sized ? entry.start + symbol->st_size : code_end;
 	entry.obscurity = obscurity(table, symbol, index);
 	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL &&
 	    GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT)
@@ -95,8 +111,18 @@ static bool add_table(struct symtab *symtab, const struct image *image, GElf_Wor
 	GElf_Shdr header;
 	Elf_Data *symbols = section_contents(section_of_type(image->elf, type, &header));
 	Elf_Data *names = symbols ? section_contents(elf_getscn(image->elf, header.sh_link)) : NULL;
+	struct dynamic_tables dynamic;
 	GElf_Sym symbol;
 
+	if (type == SHT_DYNSYM && names) {
+		table.versions =
+			section_contents(section_of_type(image->elf, SHT_GNU_versym, NULL));
+	} else if (type == SHT_DYNSYM && dynamic_tables_find(image, &dynamic)) {
+		symbols = dynamic.symbols;
+		names = dynamic.names;
+		table.versions = dynamic.versions;
+		table.sectionless = image;
+	}
 	if (!names)
 		return false;
 	table.names = names->d_buf;
@@ -108,34 +134,11 @@ static bool add_table(struct symtab *symtab, const struct image *image, GElf_Wor
 	}
 	vec_reserve(&symtab->entries, symtab->entries.count + symbols->d_size / sizeof(Elf64_Sym));
 	table.has_thumb_bit = image->header.e_machine == EM_ARM;
-	if (type == SHT_DYNSYM)
-		table.versions =
-			section_contents(section_of_type(image->elf, SHT_GNU_versym, NULL));
 	for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
 		if (symbol.st_name < names->d_size)
 			add_symbol(symtab, &table, &symbol, i);
 	}
 	return true;
-}
-
-static bool decompress_xz(const Elf_Data *data, byte_vec *out)
-{
-	lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, MAX_MINIDEBUG_SIZE, 0);
-
-	stream.next_in = data->d_buf;
-	stream.avail_in = data->d_size;
-	while (result == LZMA_OK && out->count < MAX_MINIDEBUG_SIZE) {
-		vec_reserve(out, out->count + data->d_size + 1);
-		stream.next_out = out->items + out->count;
-		stream.avail_out = out->capacity - out->count;
-		result = lzma_code(&stream, LZMA_FINISH);
-		out->count = stream.total_out;
-	}
-	lzma_end(&stream);
-	if (result == LZMA_MEM_ERROR)
-		memory_exhausted();
-	return result == LZMA_STREAM_END;
 }
 
 /* MiniDebugInfo is an ELF file with a symbol table, compressed into .gnu_debugdata. */
@@ -145,7 +148,7 @@ static void add_minidebug(struct symtab *symtab, const struct image *image)
 	auto_vec byte_vec contents = { 0 };
 	struct image *inner;
 
-	if (!data || !decompress_xz(data, &contents))
+	if (!data || !unpack(data->d_buf, data->d_size, &contents))
 		return;
 	inner = image_copy(contents.items, contents.count);
 	if (!inner)
@@ -155,11 +158,16 @@ static void add_minidebug(struct symtab *symtab, const struct image *image)
 	image_free(inner);
 }
 
-static unsigned int full_obscurity(const struct symtab_entry *entry)
+bool symtab_is_old_version(const struct symtab_entry *entry)
 {
 	const char *version = strchr(entry->name, '@');
 
-	return entry->obscurity | (version && version[1] != '@' ? OBSCURE_OLD_VERSION : 0) |
+	return entry->obscurity & OBSCURE_OLD_VERSION || (version && version[1] != '@');
+}
+
+static unsigned int full_obscurity(const struct symtab_entry *entry)
+{
+	return entry->obscurity | (symtab_is_old_version(entry) ? OBSCURE_OLD_VERSION : 0) |
 	       MIN(strspn(entry->name, "_"), 3) * OBSCURE_UNDERSCORE;
 }
 
@@ -226,8 +234,13 @@ static void index_entries(struct symtab *symtab)
 		struct symtab_entry entry = entries[i], *last = kept ? &entries[kept - 1] : NULL;
 
 		if (last && last->start == entry.start) {
+			bool is_better = is_better_alias(&entry, last);
+
 			entry.enclosing = last->enclosing;
-			if (is_better_alias(&entry, last))
+			/* A binary and its debug file may both have the whole table. */
+			if (strcmp(entry.name, last->name) != 0)
+				vec_push(&symtab->others, is_better ? *last : entry);
+			if (is_better)
 				*last = entry;
 			continue;
 		}
@@ -291,6 +304,7 @@ void symtab_fini(struct symtab *symtab)
 		free(*text);
 	vec_fini(&symtab->owned);
 	vec_fini(&symtab->entries);
+	vec_fini(&symtab->others);
 	vec_fini(&symtab->stubs);
 }
 

@@ -15,12 +15,14 @@ struct symtab_entry {
 	uint8_t obscurity; /* private: ranks aliases, of which the lowest is shown */
 	bool sized; /* else the end is a guess */
 	bool partial; /* from a table that leaves functions out */
-	bool is_plt;
+	bool is_plt : 1;
+	bool is_weak : 1;
 };
 
 /* A zeroed one is empty. */
 struct symtab {
 	vec_of(struct symtab_entry) entries;
+	vec_of(struct symtab_entry) others; /* that start where an entry does, by address */
 	vec_of(struct symtab_entry) stubs; /* of the PLT */
 	vec_of(char *) owned;
 	bool is_final; /* loading it again would find no more */
@@ -29,6 +31,9 @@ struct symtab {
 /* Fill the empty @symtab from the files of @binary, whose names it may borrow. False if none. */
 bool symtab_load(struct symtab *symtab, struct binaries *binaries, uint32_t binary);
 void symtab_fini(struct symtab *symtab);
+
+/* Whether only programs that were linked against an older library use this name. */
+bool symtab_is_old_version(const struct symtab_entry *entry);
 
 /* The innermost entry that holds @address, or NULL. */
 const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address);

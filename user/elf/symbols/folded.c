@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "elf/symbols/folded.h"
+
+#include "elf/symbols/demangle.h"
+#include "util/alloc.h"
+#include "util/scope.h"
+
+#define OPENING " [or "
+#define NAMES_SHOWN 3
+
+char *folded_join(const text_vec *names)
+{
+	byte_vec text = { 0 };
+
+	vec_for_each(name, names) {
+		auto_free char *part =
+			alloc_printf(name == names->items ? "%s" : OPENING "%s]", *name);
+
+		vec_append(&text, part, strlen(part));
+	}
+	vec_push(&text, '\0');
+	return (char *)text.items;
+}
+
+bool folded_is_name(const char *name)
+{
+	return strstr(name, OPENING) && name[strlen(name) - 1] == ']';
+}
+
+void folded_split(const char *name, struct strings *out)
+{
+	for (const char *at = name, *end; at; at = *end ? end + strlen(OPENING) : NULL) {
+		auto_free char *part = NULL, *readable = NULL;
+
+		end = strstr(at, OPENING) ?: at + strlen(at);
+		part = alloc_printf("%.*s", (int)(end - at) - (at != name && end[-1] == ']'), at);
+		readable = demangle(part);
+		strings_intern(out, readable ?: part);
+	}
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+char *folded_label(const struct strings *names)
+{
+	auto_vec text_vec sorted = { 0 };
+	auto_free char *rest = NULL;
+
+	vec_for_each(name, &names->texts)
+		vec_push(&sorted, *name);
+	vec_sort(&sorted, compare_texts);
+	if (sorted.count > NAMES_SHOWN) {
+		rest = alloc_printf("%zu more", sorted.count - (NAMES_SHOWN - 1));
+		sorted.items[NAMES_SHOWN - 1] = rest;
+		sorted.count = NAMES_SHOWN;
+	}
+	return folded_join(&sorted);
+}
+
+char *folded_demangle(const char *name)
+{
+	scoped(strings_fini) struct strings names = { 0 };
+
+	if (!folded_is_name(name))
+		return demangle(name);
+	folded_split(name, &names);
+	return names.texts.count ? folded_label(&names) : NULL;
+}
