@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Kernel names in perf.data files."""
 
+import gzip
+import lzma
+import re
 import shutil
 from collections import Counter
 
@@ -30,17 +33,17 @@ class Kernel(names.NamesCase):
         data = perf_data.PerfData()
         data.mmap(-1, TEXT + slide, 0x1000000, "[kernel.kallsyms]_text", TEXT + slide,
                   bytes.fromhex(identity))
-        for start, size, path in mappings:
-            data.mmap(-1, start, size, path)
+        for mapping in mappings:
+            data.mmap(-1, *mapping)
         for address in addresses:
             data.sample(address, time=1, mode=perf_data.IN_KERNEL,
                         chain=[perf_data.KERNEL, address])
         data.write(self.input)
 
-    def cache_listing(self):
+    def cache_listing(self, modules=None):
         folder = names.by_id(self.folder / ".debug", ID)
-        folder.mkdir()
-        (folder / "kallsyms").write_text(KALLSYMS)
+        folder.mkdir(exist_ok=True)
+        (folder / "kallsyms").write_text(f"{TEXT:x} T _text\n{modules}" if modules else KALLSYMS)
 
     def test_a_cached_listing_from_another_boot_is_moved_by_kaslr(self):
         self.cache_listing()
@@ -105,6 +108,52 @@ class Kernel(names.NamesCase):
         self.assertNotIn("mix", self.functions("--vmlinux", vmlinux))
         warning, = self.warnings
         self.assertRegex(warning, f"{vmlinux}.*{'cd' * 20}.*{ID}")
+
+    def build_module(self, *flags, arch="x86_64"):
+        """Write a profile of every instruction in a module. Returns it, and addr2line's chains."""
+        module = self.build("-r", "-nostdlib", "-Wl,--build-id", "-fno-reorder-functions", *flags,
+                            arch=arch, to="my_mod.ko")
+        listed = tool.command("nm", module).stdout
+        self.cache_listing("".join(f"{MODULE + int(start, 16):x} t {name}\t[my_mod]\n" for
+                                   start, name in re.findall(r"(\w+) [Tt] (\w+)", listed)))
+        offsets = names.instructions(module, "main", "mix", "helper", "second_file")
+        self.write([MODULE + offset for offset in offsets], mappings=[
+            (MODULE, 0x4000, "/lib/modules/none/my_mod.ko.xz", 0,
+             bytes.fromhex(names.build_id(module)))])
+        return module, {MODULE + offset: chain for offset, chain in
+                        zip(offsets, names.module_chains(module, offsets))}
+
+    def check_module(self, chains, *options):
+        self.assertEqual(self.lines(*options),
+                         {address: chain[0][1:] for address, chain in chains.items()})
+        self.assertEqual(self.folded(*options), Counter(
+            ";".join(step[0] for step in reversed(chain)) for chain in chains.values()))
+
+    def test_a_module_has_lines_and_inlined_calls_even_in_static_namesakes(self):
+        for arch in ("x86_64", "arm64"):
+            with self.subTest(arch):
+                module, chains = self.build_module(arch=arch)
+                self.check_module(chains, "--binary", module)
+
+    def test_a_module_may_be_compressed_or_a_debug_file_and_is_archived(self):
+        module, chains = self.build_module()
+        whole = module.read_bytes()
+        for suffix, packed in (("xz", lzma.compress(whole)), ("gz", gzip.compress(whole)),
+                               ("zst", perf_data.zstd(whole))):
+            (self.subfolder(suffix) / f"my_mod.ko.{suffix}").write_bytes(packed)
+            self.check_module(chains, "--debug-dir", suffix)
+        self.run_tool("archive", "--debug-dir", "xz", "kept")
+        self.check_module(chains, "--debug-dir", "kept")
+        tool.command("objcopy", "--only-keep-debug", "--compress-debug-sections", module,
+                     names.by_id(self.folder / "debug", names.build_id(module), ".debug"))
+        self.check_module(chains, "--debug-dir", "debug")
+
+    def test_a_module_of_another_build_is_refused(self):
+        module, _ = self.build_module()
+        identity = bytes.fromhex(names.build_id(module))
+        module.write_bytes(module.read_bytes().replace(identity, identity[::-1]))
+        self.assertEqual(set(self.lines("--debug-dir", self.folder).values()), {(None, None)})
+        self.assertRegex("".join(self.warnings), f"my_mod.ko is not used.*{identity.hex()}")
 
     def test_the_running_kernel_is_named_as_perf_names_it(self):
         self.perf_record("dd", "if=/dev/urandom", "of=/dev/null", "bs=64k", "count=500")

@@ -75,6 +75,41 @@ class Lines(names.NamesCase):
         shutil.rmtree(folder)
         self.check("--debug-dir", "kept")
 
+    def pack(self, folder, packer):
+        """Returns the package, which replaces the .dwo files."""
+        parts = sorted(folder.glob("*.dwo"))
+        tool.command(packer, "-o", folder / "mixer.dwp", *parts)
+        for part in parts:
+            part.unlink()
+        return folder / "mixer.dwp"
+
+    def test_packages(self):
+        for compiler, version, packer in (
+                ("gcc", "-gdwarf-4", "dwp"), ("clang", "-gdwarf-4", "dwp"),
+                ("clang", "-gdwarf-5", "llvm-dwp")):
+            with self.subTest(compiler=compiler, version=version):
+                self.pack(self.build_split(compiler, version), packer)
+                self.check()
+
+    def test_a_compressed_package_is_found_by_the_options_and_archived(self):
+        folder = self.build_split("gcc", "-gdwarf-4")
+        package = self.pack(folder, "dwp")
+        tool.command("llvm-objcopy", "--compress-debug-sections", package,
+                     self.subfolder("elsewhere") / "mixer.dwp")
+        package.unlink()
+        self.check("--debug-dir", "elsewhere")
+        self.run_tool("archive", "--debug-dir", "elsewhere", "kept")
+        shutil.rmtree(folder)
+        self.check("--debug-dir", "kept")
+
+    def test_a_package_of_another_build_is_refused(self):
+        folder = self.build_split("gcc", "-gdwarf-4")
+        tool.command("gcc", "-O1", "-g", "-gdwarf-4", "-gsplit-dwarf", "-c", SOURCES[0], cwd=folder)
+        package = self.pack(folder, "dwp")
+        self.assertEqual(set(self.folded()), set(FUNCTIONS))
+        self.report()
+        self.assertIn(f"{package} is not used", "\n".join(self.warnings))
+
     def test_missing_dwo_files_cost_only_the_inlined_calls(self):
         for path in self.build_split("gcc", "-gdwarf-5").glob("*.dwo"):
             path.unlink()

@@ -43,6 +43,20 @@ class Symbols(names.NamesCase):
                 tool.command("strip", binary)
                 self.assertEqual(self.names(), expected)
 
+    def test_exported_names_and_stubs_need_no_section_headers(self):
+        for arch, style in (("x86_64", "gnu"), ("x86_64", "sysv"), ("arm64", "gnu")):
+            with self.subTest(arch=arch, style=style):
+                binary = self.build("-rdynamic", f"-Wl,--hash-style={style}", arch=arch)
+                exported = ("main", "mix", "second_file", "strtoul@plt")
+                labels = {address: label for address, label, _ in names.disassembly(binary)}
+                expected = {address: labels[address]
+                            for address in names.instructions(binary, *exported)}
+                names.profile(binary, list(expected)).write(self.input)
+                contents = bytearray(binary.read_bytes())
+                contents[0x28:0x30], contents[0x3c:0x40] = bytes(8), bytes(4)
+                binary.write_bytes(contents)
+                self.assertEqual(self.names(), expected)
+
     def test_minidebuginfo_names_static_functions(self):
         binary = self.build("-rdynamic")
         expected = self.sample_every_instruction(binary)

@@ -236,6 +236,16 @@ class Switches(Case):
         self.assertIn("prev_pid=5 prev_state=256 next_comm=work next_pid=6",
                       tool.run("dump", "-i", self.save(data)).stdout)
 
+    def test_tracing_data_may_be_inside_its_record_as_older_simpleperf_has_it(self):
+        data = PerfData([Event("", type=2, config=300)])
+        data.tracepoints({"irq:softirq_entry": (300, [])})
+        formats = data.features.pop(1)
+        data.add(66, perf.padded(data.pack("I", len(formats)) + formats, 4))
+        for time in range(3):
+            data.sample(1, time=time)
+        report = tool.json("report", "-i", self.save(data))
+        self.assertEqual((report["samples"], report["total"]), (3, {"irq:softirq_entry": 3}))
+
     def test_a_thread_whose_last_switch_has_no_ids_stays_one_thread(self):
         data = PerfData([Event("", type=2, config=300, sample_type=perf.USUAL | perf.RAW)])
         data.tracepoints({"sched:sched_switch": (300, [

@@ -35,6 +35,14 @@ class Samples(unittest.TestCase):
                 self.assertLessEqual(set(map(int, row["totals"].split())),
                                      set(report["total"].values()))
 
+    def test_an_older_tracepoint_file_of_simpleperf_opens_whole(self):
+        path = data.path().parent / "faults/perf_with_tracepoint_event.data"
+        if not path.exists():
+            self.skipTest(f"{path} is absent")
+        result = tool.run("report", "-i", path, "--format", "json")
+        self.assertEqual(result.json()["samples"], 45)
+        self.assertNotIn("impossible", result.stderr)
+
     def test_a_pipe_gives_what_the_file_gives(self):
         for name in ("quipper/perf.data.intel_pt-4.14", "linuxtracepoints/pipe.data",
                      "linux-perf-data/fibo.compressed2.pipe.data"):

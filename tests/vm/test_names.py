@@ -183,6 +183,21 @@ class ReloadedModules(Recorded):
         self.assertEqual({pair for pair in self.spinners(out) if "spin" in pair[1]},
                          {("first", "spin_in_first"), ("second", "spin_in_second")})
 
+    @step(BOTH, PREPARE + f"""
+        . ./load-first; {RECORD} -- sh ./use-first; rmmod first""")
+    def test_a_module_has_its_lines_on_the_host_with_no_option(self, out):
+        self.input = out.path("pmc.data")
+        identity = re.search(r"(\w+) \S*first.ko", self.run_tool("modules").stdout)[1]
+        self.env.clear()
+        self.run_tool("archive", "kept")
+        module = names.by_id(self.folder / "kept", identity)
+        slide = int(out.stdout.split()[0], 16) - names.symbols(module)["spin_in_first"].start
+        rows = [row for row in self.report() if row["function"] == "spin_in_first"]
+        self.assertTrue(rows)
+        chains = names.module_chains(module, [int(row["pc"], 16) - slide for row in rows])
+        self.assertEqual([(row["file"], row["line"]) for row in rows],
+                         [chain[0][1:] for chain in chains])
+
     @step(GUEST, PREPARE + f"""
         . ./load-first
         {RECORD} -- sh -ec 'kill -STOP $PPID; . ./use-first; rmmod first

@@ -167,7 +167,8 @@ enum match {
 	MATCH_IN_FULL, /* NAME@MODULE:FILE, or NAME@MODULE for a function that has no file */
 	MATCH_NAME,
 	MATCH_FOLDED, /* one of the functions that share its code */
-	MATCH_STEM, /* without C++ parameters, template arguments or a compiler's suffix */
+	MATCH_STEM, /* without C++ parameters or a compiler's suffix */
+	MATCH_GENERIC, /* without template arguments either */
 	MATCH_PREFIX, /* without whatever follows a dot */
 	MATCH_COUNT
 };
@@ -200,10 +201,25 @@ static bool is_in(const struct functions *functions, uint32_t id, const char *pl
 		!strcmp(place, file_base_name(file)));
 }
 
+/* Whether the template arguments that start @rest are a class's, as in "<int>::size()". */
+static bool names_a_member(const char *rest)
+{
+	int depth = 0;
+
+	for (rest = strchr(rest, '<'); *rest; rest++) {
+		depth += (*rest == '<') - (*rest == '>' && rest[-1] != '-');
+		if (!depth)
+			return rest[1] == ':';
+	}
+	return false;
+}
+
 /* Whether a name can be typed without its end, @rest. */
 static bool may_leave_off(const char *rest, enum match match)
 {
-	if (match == MATCH_STEM && *rest == '.')
+	if (*rest == '<' || !strncmp(rest, "::<", 3))
+		return match >= MATCH_GENERIC && !names_a_member(rest);
+	if (match >= MATCH_STEM && match < MATCH_PREFIX && *rest == '.')
 		return !fnmatch(
 			".@(cold|part|isra|constprop|lto_priv|llvm|localalias|[0-9])?([.0-9]*)",
 			rest, FNM_EXTMATCH);
@@ -230,15 +246,6 @@ static bool is_meant_as(const struct functions *functions, uint32_t id, const ch
 	return false;
 }
 
-bool function_is_named(const struct functions *functions, uint32_t function, const char *typed)
-{
-	const struct code *code = &functions->catalog->code;
-	uint32_t mangled = code->symbols.items[functions->all.items[function].symbol].name;
-
-	return is_meant(functions, function, typed, MATCH_STEM) ||
-	       !strcmp(typed, code_text(code, mangled));
-}
-
 static bool is_meant(const struct functions *functions, uint32_t id, const char *typed,
 		     enum match match)
 {
@@ -248,6 +255,15 @@ static bool is_meant(const struct functions *functions, uint32_t id, const char 
 		function_folded_names(functions, id, &names);
 	return is_meant_as(functions, id, function_name(functions, id), typed, match) ||
 	       vec_any(name, &names.texts, is_meant_as(functions, id, *name, typed, match));
+}
+
+bool function_is_named(const struct functions *functions, uint32_t function, const char *typed)
+{
+	const struct code *code = &functions->catalog->code;
+	uint32_t mangled = code->symbols.items[functions->all.items[function].symbol].name;
+
+	return is_meant(functions, function, typed, MATCH_GENERIC) ||
+	       !strcmp(typed, code_text(code, mangled));
 }
 
 static void find_all(const struct functions *functions, const char *typed, id_vec *found)

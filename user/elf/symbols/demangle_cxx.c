@@ -61,39 +61,36 @@ static node *own_node(const struct job *job, node *candidate)
 	return offset < job->capacity * sizeof(node) && !(offset % sizeof(node)) ? candidate : NULL;
 }
 
+/* Whether the first word of @at is a number, where other nodes have a pointer. */
+static bool is_number(const node *at)
+{
+	return at->type == DEMANGLE_COMPONENT_TEMPLATE_PARAM ||
+	       at->type == DEMANGLE_COMPONENT_FUNCTION_PARAM ||
+	       at->type == DEMANGLE_COMPONENT_UNNAMED_TYPE ||
+	       at->type == DEMANGLE_COMPONENT_NUMBER || at->type == DEMANGLE_COMPONENT_CHARACTER;
+}
+
+static bool has_kind_and_name(const node *at)
+{
+	return at->type == DEMANGLE_COMPONENT_CTOR || at->type == DEMANGLE_COMPONENT_DTOR ||
+	       at->type == DEMANGLE_COMPONENT_EXTENDED_OPERATOR;
+}
+
 static node *left_of(const struct job *job, const node *at)
 {
-	switch (at->type) {
-	case DEMANGLE_COMPONENT_CTOR:
-	case DEMANGLE_COMPONENT_DTOR:
-	case DEMANGLE_COMPONENT_EXTENDED_OPERATOR:
-	case DEMANGLE_COMPONENT_TEMPLATE_PARAM:
-	case DEMANGLE_COMPONENT_FUNCTION_PARAM:
-	case DEMANGLE_COMPONENT_UNNAMED_TYPE:
-	case DEMANGLE_COMPONENT_NUMBER:
-	case DEMANGLE_COMPONENT_CHARACTER:
-		return NULL;
-	default:
-		return own_node(job, at->u.s_binary.left);
-	}
+	return is_number(at) || has_kind_and_name(at) ? NULL : own_node(job, at->u.s_binary.left);
 }
 
 static node *right_of(const struct job *job, const node *at)
 {
-	switch (at->type) {
-	case DEMANGLE_COMPONENT_LAMBDA:
-	case DEMANGLE_COMPONENT_DEFAULT_ARG:
-	case DEMANGLE_COMPONENT_FIXED_TYPE:
-		return NULL;
-	case DEMANGLE_COMPONENT_CTOR:
-	case DEMANGLE_COMPONENT_DTOR:
-	case DEMANGLE_COMPONENT_EXTENDED_OPERATOR:
+	if (has_kind_and_name(at))
 		return own_node(job, at->u.s_binary.right);
-	default:
-		return left_of(job, at) || !at->u.s_binary.left ?
-			       own_node(job, at->u.s_binary.right) :
-			       NULL;
-	}
+	if (is_number(at) || at->type == DEMANGLE_COMPONENT_LAMBDA ||
+	    at->type == DEMANGLE_COMPONENT_DEFAULT_ARG || at->type == DEMANGLE_COMPONENT_FIXED_TYPE)
+		return NULL;
+	/* A leaf, such as a name, points elsewhere, and its second word means nothing. */
+	return left_of(job, at) || !at->u.s_binary.left ? own_node(job, at->u.s_binary.right) :
+							  NULL;
 }
 
 static bool is_type(const node *at, enum demangle_component_type type)
@@ -177,7 +174,8 @@ static void split_list(struct job *job, node *list)
 		for (size_t i = 1; i < part_length && last->u.s_binary.right; i++)
 			last = last->u.s_binary.right;
 		rest = take_pointer(&last->u.s_binary.right);
-		holder->u.s_binary.right = rest ? add_node(job, (node){ .type = list->type }) : NULL;
+		holder->u.s_binary.right =
+			rest ? add_node(job, (node){ .type = list->type }) : NULL;
 	}
 }
 

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Functions with the same code, and one function with two names. */
+#define apart __attribute__((noinline))
+
+volatile unsigned long sink;
+
+apart void drain(long count)
+{
+	while (count--)
+		sink += count;
+}
+
+apart void fill(long count)
+{
+	while (count--)
+		sink += count;
+}
+
+apart void reset(void)
+{
+	sink = 7;
+}
+
+#ifdef WITH_ALIAS
+void clear(void) __attribute__((alias("reset")));
+#endif
+void __reset(void) __attribute__((alias("reset")));
+
+int main(int argc, char **argv)
+{
+	if (argc > 5)
+		drain(argc);
+	fill(argc > 1 ? 30000000 : 1);
+	reset();
+	return !argv;
+}
