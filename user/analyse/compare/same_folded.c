@@ -6,7 +6,7 @@
 #include "util/scope.h"
 
 /* One name in one module. */
-struct member {
+struct folded_name {
 	uint32_t parent; /* towards the root of its group */
 	uint32_t name;
 	bool is_folded[SIDE_COUNT];
@@ -19,7 +19,7 @@ struct groups {
 	struct strings texts;
 	struct map module_sides; /* by a module's name: a bit for each side that has it */
 	struct map ids; /* by module and name */
-	vec_of(struct member) members;
+	vec_of(struct folded_name) members;
 };
 
 static uint32_t module_of(struct groups *groups, enum side side, uint32_t function)
@@ -39,7 +39,7 @@ static uint64_t key_of(struct groups *groups, enum side side, uint32_t function,
 
 static uint32_t root_of(struct groups *groups, uint32_t id)
 {
-	struct member *members = groups->members.items;
+	struct folded_name *members = groups->members.items;
 
 	while (members[id].parent != id)
 		id = members[id].parent = members[members[id].parent].parent;
@@ -56,7 +56,7 @@ static uint32_t add_function(struct groups *groups, enum side side, uint32_t fun
 	vec_for_each(name, &names.texts) {
 		uint64_t key = key_of(groups, side, function, *name);
 		uint32_t id = map_number(&groups->ids, key);
-		struct member *member = vec_slot(&groups->members, id);
+		struct folded_name *member = vec_slot(&groups->members, id);
 
 		member->parent = member->parent ?: id;
 		member->name = (uint32_t)key;
@@ -70,7 +70,7 @@ static uint32_t add_function(struct groups *groups, enum side side, uint32_t fun
 static void rename_function(struct groups *groups, enum side side, uint32_t id, uint32_t member)
 {
 	struct functions *functions = groups->profiles[side]->functions;
-	struct member *root;
+	struct folded_name *root;
 
 	if (!member) {
 		member = map_get(&groups->ids,

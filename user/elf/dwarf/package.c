@@ -10,7 +10,7 @@
 #define MAX_COLUMNS 16
 
 /* The sections of one unit. The last three are not in the index, and the last two are the binary's. */
-enum part {
+enum {
 	PART_INFO,
 	PART_ABBREV,
 	PART_STR_OFFSETS,
@@ -185,29 +185,27 @@ static void find_parts(const struct package *package, Dwarf_Die *skeleton, uint3
 				continue;
 			all = section_bytes(package->image->elf, part_names[part]);
 			bytes_take(&all, cell(index, row, column));
-			parts[part] =
-				bytes_split(&all, cell(index, (uint64_t)index->units + row, column));
+			parts[part] = bytes_split(
+				&all, cell(index, (uint64_t)index->units + row, column));
 		}
 	}
 	parts[PART_STR] = section_bytes(package->image->elf, part_names[PART_STR]);
-	parts[PART_ADDR] = part_in_binary(package, ".debug_addr", skeleton,
-					  dwarf_hasattr(skeleton, DW_AT_addr_base) ?
-						  DW_AT_addr_base :
-						  DW_AT_GNU_addr_base);
+	parts[PART_ADDR] = part_in_binary(
+		package, ".debug_addr", skeleton,
+		dwarf_hasattr(skeleton, DW_AT_addr_base) ? DW_AT_addr_base : DW_AT_GNU_addr_base);
 	parts[PART_RANGES] =
 		part_in_binary(package, ".debug_ranges", skeleton, DW_AT_GNU_ranges_base);
 }
 
 static void open_parts(struct unit_file *file, const struct bytes parts[PART_COUNT])
 {
-	file->header = (Elf64_Ehdr){
-		{ ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
-		.e_version = EV_CURRENT,
-		.e_shoff = offsetof(struct unit_file, sections),
-		.e_shentsize = sizeof(Elf64_Shdr),
-		.e_shnum = ARRAY_SIZE(file->sections),
-		.e_shstrndx = PART_COUNT + 1
-	};
+	file->header = (Elf64_Ehdr){ { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+				       EV_CURRENT },
+				     .e_version = EV_CURRENT,
+				     .e_shoff = offsetof(struct unit_file, sections),
+				     .e_shentsize = sizeof(Elf64_Shdr),
+				     .e_shnum = ARRAY_SIZE(file->sections),
+				     .e_shstrndx = PART_COUNT + 1 };
 	memcpy(file->names, part_names, sizeof(part_names));
 	for (size_t part = 0; part <= PART_COUNT; part++)
 		file->sections[part + 1] =

@@ -32,13 +32,13 @@ struct word {
 };
 
 /* Where a path, type or constant stands, which decides its punctuation. */
-enum place {
+enum position {
 	IN_TYPE,
 	IN_VALUE,
 	IN_DYN /* a trait whose bindings follow: leave the '<' of its arguments open */
 };
 
-typedef bool rule(struct parser *parser, enum place place);
+typedef bool rule(struct parser *parser, enum position place);
 static rule path, type, constant;
 
 static char next(struct parser *parser)
@@ -119,7 +119,7 @@ static struct word identifier(struct parser *parser)
 }
 
 /* Apply @parse here, or where a back-reference points. Returns whether a '<' was left open. */
-static bool descend(struct parser *parser, rule *parse, enum place place)
+static bool descend(struct parser *parser, rule *parse, enum position place)
 {
 	const char *origin = parser->at;
 	bool is_open = false;
@@ -146,7 +146,7 @@ static bool descend(struct parser *parser, rule *parse, enum place place)
 }
 
 /* Items up to an 'E'. Returns their number. */
-static size_t list(struct parser *parser, rule *parse, enum place place, const char *separator)
+static size_t list(struct parser *parser, rule *parse, enum position place, const char *separator)
 {
 	size_t count = 0;
 
@@ -157,17 +157,17 @@ static size_t list(struct parser *parser, rule *parse, enum place place, const c
 	return count;
 }
 
-static bool any_type(struct parser *parser, enum place place)
+static bool any_type(struct parser *parser, enum position place)
 {
 	return descend(parser, type, place);
 }
 
-static bool any_constant(struct parser *parser, enum place place)
+static bool any_constant(struct parser *parser, enum position place)
 {
 	return descend(parser, constant, place);
 }
 
-static void tuple(struct parser *parser, rule *parse, enum place place)
+static void tuple(struct parser *parser, rule *parse, enum position place)
 {
 	put(parser, "(");
 	put(parser, list(parser, parse, place, ", ") == 1 ? ",)" : ")");
@@ -209,7 +209,7 @@ static void binder(struct parser *parser)
 	put(parser, count ? "> " : "");
 }
 
-static bool generic_argument(struct parser *parser, enum place place)
+static bool generic_argument(struct parser *parser, enum position place)
 {
 	if (accept(parser, 'L'))
 		put_lifetime(parser, base_62(parser));
@@ -218,17 +218,17 @@ static bool generic_argument(struct parser *parser, enum place place)
 	return false;
 }
 
-static void nested_path(struct parser *parser, enum place place)
+static void nested_path(struct parser *parser, enum position place)
 {
 	char namespace[] = { next(parser), '\0' };
 	uint64_t number;
 	struct word name;
 
-	parser->failed |= !isalpha((uint8_t)*namespace);
+	parser->failed |= !isalpha((uint8_t) * namespace);
 	descend(parser, path, place);
 	number = optional_number(parser, 's');
 	name = identifier(parser);
-	if (islower((uint8_t)*namespace)) {
+	if (islower((uint8_t) * namespace)) {
 		put(parser, name.length ? "::" : "");
 		put_word(parser, name);
 		return;
@@ -242,9 +242,9 @@ static void nested_path(struct parser *parser, enum place place)
 	put(parser, "}");
 }
 
-static bool path(struct parser *parser, enum place place)
+static bool path(struct parser *parser, enum position place)
 {
-	enum place inner = place == IN_DYN ? IN_TYPE : place;
+	enum position inner = place == IN_DYN ? IN_TYPE : place;
 	char tag = next(parser);
 
 	if (tag == 'C') {
@@ -300,7 +300,7 @@ static void function_type(struct parser *parser)
 	parser->lifetimes = outer;
 }
 
-static bool dyn_trait(struct parser *parser, enum place place)
+static bool dyn_trait(struct parser *parser, enum position place)
 {
 	bool is_open = descend(parser, path, place);
 
@@ -343,12 +343,13 @@ static void reference_type(struct parser *parser, bool is_mutable)
 	any_type(parser, IN_TYPE);
 }
 
-static bool type(struct parser *parser, enum place place)
+static bool type(struct parser *parser, enum position place)
 {
-	static const char *const basic[26] = { "i8",   "bool",	"char",	 "f64", "str", "f32", NULL,
-					       "u8",   "isize", "usize", NULL,	"i32", "u32", "i128",
-					       "u128", "_",	NULL,	 NULL,	"i16", "u16", "()",
-					       "...",  NULL,	"i64",	 "u64", "!" };
+	static const char *const basic[26] = { "i8",  "bool", "char",  "f64",	"str", "f32",
+					       NULL,  "u8",   "isize", "usize", NULL,  "i32",
+					       "u32", "i128", "u128",  "_",	NULL,  NULL,
+					       "i16", "u16",  "()",    "...",	NULL,  "i64",
+					       "u64", "!" };
 	char tag = next(parser);
 
 	if (tag >= 'a' && tag <= 'z' && basic[tag - 'a']) {
@@ -381,7 +382,8 @@ static bool type(struct parser *parser, enum place place)
 
 static struct word hex_digits(struct parser *parser)
 {
-	struct word digits = { parser->at, .length = parser->failed ? 0 : strspn(parser->at, HEX_DIGITS) };
+	struct word digits = { parser->at,
+			       .length = parser->failed ? 0 : strspn(parser->at, HEX_DIGITS) };
 
 	parser->at += digits.length;
 	parser->failed |= next(parser) != '_';
@@ -455,7 +457,7 @@ static void scalar_constant(struct parser *parser, char tag)
 	}
 }
 
-static bool named_field(struct parser *parser, enum place place)
+static bool named_field(struct parser *parser, enum position place)
 {
 	optional_number(parser, 's');
 	put_word(parser, identifier(parser));
@@ -498,7 +500,7 @@ static void compound_constant(struct parser *parser, char tag)
 	}
 }
 
-static bool constant(struct parser *parser, enum place place)
+static bool constant(struct parser *parser, enum position place)
 {
 	char tag = next(parser);
 
