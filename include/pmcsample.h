@@ -495,7 +495,13 @@ struct pmcsample_sample {
 /*
  * A run of user memory, never empty. Runs ascend, with gaps for absent pages and device memory. From
  * an alternate signal stack, the runs of the interrupted stack follow, at unrelated addresses.
+ *
+ * A Go thread may have callers both on its goroutine's stack and on its own. Then the one in use is
+ * followed by two runs of PMCSAMPLE_GO_HEAD_BYTES, and then by the other. The two are the start of
+ * the runtime's struct g, for the goroutine and then for the thread's own stack.
  */
+#define PMCSAMPLE_GO_HEAD_BYTES 112
+
 struct pmcsample_stack {
 	struct pmcsample_header header;
 	__u64 address; /* a multiple of 8 */

@@ -9,6 +9,7 @@
 #ifndef PMC_PAGES_H
 #define PMC_PAGES_H
 
+#include <linux/mm.h>
 #include <linux/types.h>
 
 /* The reads of one sample. It starts zeroed, but for the deadline. */
@@ -24,5 +25,19 @@ bool pmc_pages_is_readable(struct pmc_pages *pages, unsigned long address);
 
 /* Read within one page. On failure, @to may be partly written. */
 bool pmc_pages_read(struct pmc_pages *pages, void *to, unsigned long from, size_t bytes);
+
+/* Read up to the first absent page. Returns the number of bytes. */
+static inline size_t pmc_pages_read_present(struct pmc_pages *pages, void *to, unsigned long from,
+					    size_t bytes)
+{
+	size_t done, step;
+
+	for (done = 0; done < bytes; done += step) {
+		step = min_t(size_t, bytes - done, PAGE_SIZE - offset_in_page(from + done));
+		if (!pmc_pages_read(pages, to + done, from + done, step))
+			break;
+	}
+	return done;
+}
 
 #endif

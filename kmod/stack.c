@@ -5,6 +5,7 @@
 
 #include "channel.h"
 #include "compat/mm.h"
+#include "goroutine.h"
 #include "pages.h"
 #include "signal_stack.h"
 #include "stack.h"
@@ -21,19 +22,6 @@ struct copy {
 	u32 copied;
 	struct pmc_pages pages;
 };
-
-/* Read up to the first absent page. Returns the number of bytes. */
-static size_t read_present(struct pmc_pages *pages, u8 *to, unsigned long from, size_t bytes)
-{
-	size_t done, step;
-
-	for (done = 0; done < bytes; done += step) {
-		step = min_t(size_t, bytes - done, PAGE_SIZE - offset_in_page(from + done));
-		if (!pmc_pages_read(pages, to + done, from + done, step))
-			break;
-	}
-	return done;
-}
 
 /* Write at most one record. Returns its bytes of data, 0 at an absent page, or -ENOSPC. */
 static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
@@ -54,7 +42,7 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	if (!record)
 		return -ENOSPC;
 
-	got = read_present(&copy->pages, record->data, from, reserved - sizeof(*record));
+	got = pmc_pages_read_present(&copy->pages, record->data, from, reserved - sizeof(*record));
 	used = got ? sizeof(*record) + got : 0;
 	pmc_buffer_fill_header(buffer, &record->header, PMCSAMPLE_RECORD_STACK, 0, used, 0);
 	record->address = from;
@@ -121,7 +109,44 @@ static bool may_be_disarmed(unsigned long sp, unsigned long top)
 	return pmc_signal_stack_may_be_in_use();
 }
 
-static enum pmcsample_stack_end copy_stacks(struct copy *copy, unsigned long sp)
+/* The heads that tell the collector where the other stack goes on, and then that stack. */
+static enum pmcsample_stack_end copy_other_go_stack(struct copy *copy,
+						    const struct pmc_go_thread *go,
+						    unsigned long sp, unsigned long top)
+{
+	if (copy_run(copy, go->goroutine.address, PMCSAMPLE_GO_HEAD_BYTES) < 0 ||
+	    copy_run(copy, go->system.address, PMCSAMPLE_GO_HEAD_BYTES) < 0)
+		return PMCSAMPLE_STACK_SHED;
+	return copy_span(copy, sp, top);
+}
+
+/* Like copy_span(), in what may be a Go program. Out of line, so that others pay nothing for it. */
+static noinline enum pmcsample_stack_end copy_go_stacks(struct copy *copy, const u64 *regs,
+							unsigned long sp, unsigned long top)
+{
+	enum pmcsample_stack_end end, other_end;
+	unsigned long other_sp, other_top;
+	struct pmc_go_thread go;
+
+	if (!pmc_go_find_thread(&copy->pages, regs, sp, &go))
+		return copy_span(copy, sp, top);
+	if (pmc_go_stack_holds(&go.goroutine, sp)) {
+		top = go.goroutine.head.high;
+		other_sp = pmc_go_is_called_back(&go) ? go.system.head.saved_sp : 0;
+		other_top = pmc_go_system_top(&go, other_sp) ?: find_top(other_sp, copy->budget);
+	} else {
+		top = pmc_go_system_top(&go, sp) ?: top;
+		other_sp = pmc_go_goroutine_sp(&copy->pages, &go, regs, sp);
+		other_top = go.goroutine.head.high;
+	}
+	end = copy_span(copy, sp, top);
+	if (!other_sp || end == PMCSAMPLE_STACK_SHED || end == PMCSAMPLE_STACK_LIMIT)
+		return end;
+	other_end = copy_other_go_stack(copy, &go, other_sp, other_top);
+	return other_end == PMCSAMPLE_STACK_TOP ? end : other_end;
+}
+
+static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, unsigned long sp)
 {
 	struct pmc_signal_stack alternate = { current->sas_ss_sp, current->sas_ss_size };
 	unsigned long top = find_top(sp, copy->budget);
@@ -141,6 +166,8 @@ static enum pmcsample_stack_end copy_stacks(struct copy *copy, unsigned long sp)
 			return end;
 		top = find_top(sp, copy->budget);
 	}
+	if (unlikely(pmc_go_may_be_running()))
+		return copy_go_stacks(copy, regs, sp, top);
 	return copy_span(copy, sp, top);
 }
 
@@ -152,7 +179,7 @@ void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, u64 allowed_ns,
 	if (!copy.budget)
 		return;
 	copy.pages.deadline_ns = allowed_ns ? cpu->buffer.time_ns + allowed_ns : 0;
-	sample->stack_end = copy_stacks(&copy, sp);
+	sample->stack_end = copy_stacks(&copy, sample->words, sp);
 	if (copy.pages.is_late) {
 		sample->stack_end = PMCSAMPLE_STACK_LIMIT;
 		sample->flags |= PMCSAMPLE_SAMPLE_STACK_LATE;

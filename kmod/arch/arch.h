@@ -11,11 +11,17 @@
 #if defined(CONFIG_X86_64)
 #define PMC_ARCH PMCSAMPLE_ARCH_X86_64
 #define PMC_NR_REGS PMCSAMPLE_X86_64_REGS
+#define PMC_FP_REG 6
+#define PMC_GO_REG 14 /* where Go code keeps its goroutine */
+#define PMC_TLS_STEP (-8) /* thread-local storage lies below the thread pointer */
 #define PMC_RED_ZONE_BYTES 128
 #define PMC_MIN_PMU_PERIOD 2 /* Intel takes branches with a period of 1 to mean branch tracing */
 #else
 #define PMC_ARCH PMCSAMPLE_ARCH_ARM64
 #define PMC_NR_REGS PMCSAMPLE_ARM64_REGS
+#define PMC_FP_REG 29
+#define PMC_GO_REG 28
+#define PMC_TLS_STEP 8
 #define PMC_RED_ZONE_BYTES 0
 #define PMC_MIN_PMU_PERIOD 1
 #endif

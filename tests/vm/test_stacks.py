@@ -5,13 +5,12 @@ Most cases sample page faults: each call of probe() takes exactly one, whatever 
 """
 
 import unittest
-from bisect import bisect_right
 from fnmatch import fnmatchcase
 
-from lib import BUILD, reference, stacks, tool
+from lib import go, reference, stacks, tool
 from lib.guest import Guest, step
 from lib.stacks import TRUNCATED
-from lib.workloads import FOLDER, Workload
+from lib.workloads import Workload
 
 # The C library's own functions have names only where its debug file is installed.
 MAIN = "_start __libc_start_main* * main"
@@ -43,36 +42,14 @@ RECORD = "pmccollect record -e page-faults/period=1/"
 WAITING = f"{MAIN} waits inner probe"
 
 
-class GoProgram(Workload):
-    def build(self, arch, name):
-        program = BUILD / "workloads" / f"{arch}-{name}"
-        tool.command("go", "build", *self.flags, "-o", program, FOLDER / self.sources,
-                     env={"GOCACHE": str(BUILD / "go-cache"), "CGO_ENABLED": "0",
-                          "GOARCH": "amd64" if arch == "x86_64" else arch})
-        return program
-
-    def functions(self, arch):
-        """A function from a frame such as "chain+0x455e40" to its name in this build."""
-        listing = tool.command("nm", "-n", self.build(arch, "chain-with-symbols")).stdout
-        symbols = [line.split(None, 2) for line in listing.splitlines() if " T " in line]
-
-        def function(frame):
-            _, _, address = frame.partition("chain+")
-            if not address:
-                return frame
-            at = bisect_right(symbols, int(address, 16), key=lambda symbol: int(symbol[0], 16))
-            return symbols[at - 1][2]
-        return function
-
-
 PROGRAMS = {
     "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
     "alone": Workload("stacks/shapes.c", "-fomit-frame-pointer", "-static"),
     "other": Workload("stacks/shapes.c", "-O0", "-Dinner=other_inner"),
     "loads": Workload("stacks/loads.c", "-fomit-frame-pointer"),
     "remaps": Workload("stacks/remaps.c", "-fomit-frame-pointer", "-no-pie", "-Wl,-z,now"),
-    "chain": GoProgram("stacks/chain.go", "-ldflags=-s -w"),
-    "whole_chain": GoProgram("stacks/chain.go"),
+    "go_shapes": go.GoProgram("shapes.go", go.STRIPPED),
+    "calls_c": go.GoProgram("calls_c.go", cgo=True),
     **{f"{name}.so": Workload("stacks/plugin.c", "-shared", "-fPIC", "-fomit-frame-pointer",
                               f"-DNAME={name}", f"-DFRAME_SIZE={size}")
        for name, size in (("first", 200), ("second", 136))},
@@ -229,25 +206,24 @@ class Binaries(StackTest):
         self.assert_probed(out.path("pmc.data"), [WAITING])
 
 
+class Go(go.Checks):
+    @step(BOTH, f"{RECORD} --save-raw raw -- go_shapes")
+    def test_a_stripped_program_has_the_callers_that_its_runtime_sees(self, out):
+        self.assert_runtime_agrees(out.path("pmc.data"), out.stderr)
+        self.assert_crosses_system_stack(out.path("pmc.data"))
+        self.assert_copies_are_small(out.path("pmc.data"), out.path("raw"))
+
+    @step(BOTH, f"{RECORD} -- calls_c")
+    def test_calls_to_c_and_back_skip_no_caller(self, out):
+        self.assert_crosses_c(out.path("pmc.data"))
+
+
 class WithoutCfi(StackTest):
     @step(X86, f"{RECORD} -- assembly")
     def test_assembly_gives_its_true_caller_or_is_truncated(self, out):
         self.assert_probed(out.path("pmc.data"), [f"{MAIN} caller bare_frameless probe",
                                                   f"{MAIN} caller bare_clobbers_rbp probe",
                                                   f"{TRUNCATED} bare_opaque probe"])
-
-    @step(BOTH, f"{RECORD} -- sh -ec 'chain; whole_chain'")
-    def test_a_go_program_has_all_its_callers_stripped_or_not(self, out):
-        """Its leaf has no frame. A stripped frame is named by an address, which symbols place."""
-        functions = GoProgram("stacks/chain.go", "-ldflags=-w").functions(out.guest.arch)
-        for comm in "chain", "whole_chain":
-            chains = [[functions(frame) for frame in stack]
-                      for stack in stacks.folded(out.path("pmc.data"), "--comm", comm).elements()]
-            in_leaf = [chain for chain in chains if chain[-1] == "main.leaf"]
-            self.assertGreaterEqual(len(in_leaf), 60)
-            for chain in in_leaf:
-                self.assertEqual(chain, ["runtime.goexit.abi0", "runtime.main", "main.main",
-                                         "main.outer", "main.middle", "main.leaf"])
 
     @step(BOTH, f"""
         echo 2 >/proc/sys/vm/nr_hugepages

@@ -57,6 +57,7 @@ const char *unwind_method_name(enum unwind_method method)
 		[METHOD_FRAME_POINTER] = "frame_pointer",
 		[METHOD_SFRAME] = "sframe",
 		[METHOD_TRUSTED_FP] = "trusted_fp",
+		[METHOD_GO_TABLE] = "go_table",
 	};
 
 	return names[method];

@@ -79,6 +79,7 @@ enum unwind_method {
 	METHOD_FRAME_POINTER,
 	METHOD_SFRAME,
 	METHOD_TRUSTED_FP, /* a frame pointer with nothing for it but --call-graph fp */
+	METHOD_GO_TABLE,
 	METHOD_COUNT
 };
 
@@ -87,7 +88,7 @@ static inline enum unwind_method unwind_method_worse(enum unwind_method a, enum 
 {
 	static const uint8_t doubts[METHOD_COUNT] = {
 		[METHOD_EH_FRAME] = 1,	     [METHOD_DEBUG_FRAME] = 2,
-		[METHOD_SFRAME] = 3,	     [METHOD_SIGNAL_FRAME] = 10,
+		[METHOD_SFRAME] = 3, [METHOD_GO_TABLE] = 4,	     [METHOD_SIGNAL_FRAME] = 10,
 		[METHOD_RECORDED] = 11,	     [METHOD_INSTRUCTIONS] = 12,
 		[METHOD_LINK_REGISTER] = 13, [METHOD_FRAME_POINTER] = 14,
 		[METHOD_TRUSTED_FP] = 20,

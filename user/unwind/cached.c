@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The default unwinder: a walk from the innermost frame outwards, by rules that are cached. */
 #include "unwind/fallback.h"
+#include "unwind/go_steps.h"
 #include "unwind/trail.h"
 #include "util/alloc.h"
 
@@ -16,6 +17,7 @@ struct walk {
 	struct unwind_result *result;
 	struct trail *trail;
 	struct cursor cursor;
+	struct go_walk go;
 	bool restores_all_registers;
 	bool seeks_catcher;
 	vec_of(struct step) steps; /* one for each frame of the result */
@@ -148,6 +150,8 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 	    (rule->kind == RULE_SP && !cursor_knows(cursor, arch->sp)))
 		end = fallback_step(&walk->cache, cursor, frame->key,
 				    frame->is_return ? frame[-1].key : 0, &method);
+	else if (rule->kind == RULE_GO)
+		end = go_step(&walk->go, &walk->cache, cursor, *rule, &method);
 	else if (rule->kind == RULE_SIGNAL)
 		end = cursor_step_signal(cursor);
 	else
@@ -196,6 +200,7 @@ static enum stack_end walk_once(struct walk *walk)
 	enum stack_end end;
 
 	*walk->result = (struct unwind_result){ .frames = walk->result->frames };
+	walk->go = (struct go_walk){ 0 };
 	cursor_init(cursor, walk->cache.finder.arch, walk->input->raw);
 	trail_check(walk->trail, pair_key(walk->input->layout, walk->cache.generation), cursor);
 	do {

@@ -269,21 +269,6 @@ bool infer_in_prologue(const struct code_site *site, uint64_t earliest, struct r
 	return infer_from_start(site, block_start(site, earliest), rule);
 }
 
-bool has_switched_stacks(const struct code_site *site, uint64_t start)
-{
-	struct explorer explorer;
-
-	explorer_init(&explorer, site, start);
-	while (explorer.path.address != site->address) {
-		bool is_between = explorer.path.address - start < site->address - start;
-
-		if (!explorer_carry_on(&explorer,
-				       is_between ? explorer_step(&explorer) : FLOW_STOP))
-			return false;
-	}
-	return explorer.path.registers[TRACKED_SP].base == UNTRACKED;
-}
-
 bool is_entry_code(const struct code_site *site, uint64_t entry)
 {
 	uint64_t address = entry;

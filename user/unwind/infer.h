@@ -32,9 +32,6 @@ uint64_t infer_from_nearest_prologue(const struct code_site *site, struct rule *
 bool infer_in_prologue(const struct code_site *site, uint64_t earliest, struct rule *rule);
 bool infer_in_epilogue(const struct code_site *site, struct rule *rule);
 
-/* Whether the code from @start to @site loads the stack pointer from somewhere else. */
-bool has_switched_stacks(const struct code_site *site, uint64_t start);
-
 /* Whether @site is in the few instructions that run from the entry point @entry. */
 bool is_entry_code(const struct code_site *site, uint64_t entry);
 

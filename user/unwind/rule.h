@@ -16,6 +16,7 @@ enum rule_kind {
 	RULE_FP, /* the CFA is fp + cfa_offset */
 	RULE_ROW, /* it needs the whole CFI row */
 	RULE_SIGNAL, /* the kernel's signal frame is at sp */
+	RULE_GO, /* its go_role says how the offsets apply */
 	RULE_OUTERMOST,
 	RULE_NO_CFI,
 	RULE_NO_BINARY,
@@ -34,6 +35,7 @@ struct rule {
 	int32_t fp_offset; /* from the CFA, IN_REGISTER or NOWHERE */
 	uint8_t kind; /* enum rule_kind */
 	uint8_t method; /* enum unwind_method */
+	uint8_t go_role; /* enum go_role */
 	bool is_plain;
 	bool is_trampoline : 1; /* the kernel or a runtime, not a call, arranged the return to it */
 	bool is_inferred : 1; /* from the instructions */

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/rule_finder.h"
 
+#include "unwind/go_rules.h"
 #include "unwind/sweep.h"
 
 #define LANDING_PAD_SIZE 4 /* bti or endbr64 */
 
 void rule_finder_fini(struct rule_finder *finder)
 {
-	vec_for_each(binary, &finder->binaries)
+	vec_for_each(binary, &finder->binaries) {
 		cfi_free(binary->cfi);
+		go_table_free(binary->go);
+	}
 	vec_fini(&finder->binaries);
 }
 
@@ -20,6 +23,7 @@ static struct cfi *cfi_of(struct rule_finder *finder, uint32_t id)
 	if (!binary->is_opened) {
 		binary->elf = finder->opener.open(finder->opener.context, id, &binary->origin);
 		binary->cfi = binary->elf ? cfi_new(binary->elf, finder->arch->machine) : NULL;
+		binary->go = binary->cfi ? go_table_new(binary->elf) : NULL;
 	}
 	binary->is_opened = true;
 	return binary->cfi;
@@ -257,12 +261,6 @@ static void decode_site(struct rule_finder *finder, uint32_t binary, const struc
 	if (result == CFI_FOUND) {
 		rule->kind = compact_row(arch, &row, rule);
 		rule->method = methods[row.table];
-		/* Go's CFI takes no notice of a move to the system stack. */
-		if (row.table == CFI_DEBUG_FRAME && rule->kind == RULE_SP &&
-		    has_switched_stacks(site, row.start)) {
-			rule->kind = RULE_NO_CFI;
-			return;
-		}
 		if (arch->has_link_register && !site->is_return && rule_is_compact(rule))
 			correct_coarse_cfi(site, &row, rule);
 		else if (row.table == CFI_SFRAME && !site->is_return)
@@ -319,6 +317,6 @@ void rule_finder_rule(struct rule_finder *finder, const struct place *place, str
 	if ((!rule->may_be_returned_to || is_in_sigreturn(&site)) &&
 	    decode_trampoline(finder, place->binary, &site, rule))
 		rule->may_be_returned_to = rule->is_trampoline = true;
-	else
+	else if (!go_find_rule(finder->binaries.items[place->binary].go, &site, rule))
 		decode_site(finder, place->binary, &site, rule);
 }

@@ -18,6 +18,7 @@ struct place {
 struct rule_finder_binary {
 	struct Elf *elf;
 	struct cfi *cfi;
+	struct go_table *go;
 	enum code_origin origin;
 	bool is_opened;
 	bool has_other_tables;

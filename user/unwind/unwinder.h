@@ -12,7 +12,8 @@
  *	cached.c	the default unwinder. It reduces each row to a rule (rule_finder.c), or infers
  *			one from machine code (infer.c, sweep.c), and keeps it (cache.c). It applies
  *			rules to registers (cursor.c), guesses where there is none (fallback.c), and
- *			stops where it meets the thread's last stack (trail.c)
+ *			stops where it meets the thread's last stack (trail.c). Go has rules and steps
+ *			of its own (go_rules.c, go_steps.c)
  *
  * An unwinder changes nothing but the cache that its caller owns, so several can run at once, each
  * with its own. They would still share two things. One is the binaries: the callbacks below, and the

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/symbols/symtab.h"
 
+#include "elf/go/table.h"
 #include "elf/locate/unpack.h"
 #include "elf/symbols/dynamic.h"
 #include "elf/symbols/plt.h"
@@ -158,6 +159,33 @@ static void add_minidebug(struct symtab *symtab, const struct image *image)
 	image_free(inner);
 }
 
+/* These replace the symbols of Go code, so a program has the same names stripped or not. */
+static void add_go_functions(struct symtab *symtab, const struct image *image)
+{
+	struct go_table *table = go_table_new(image->elf);
+	struct go_function function;
+	size_t kept = 0;
+
+	if (!table)
+		return;
+	vec_for_each(entry, &symtab->entries) {
+		if (!go_table_find(table, entry->start, &function) || function.start != entry->start)
+			symtab->entries.items[kept++] = *entry;
+	}
+	symtab->entries.count = kept;
+	for (size_t i = 0; i < go_table_count(table); i++) {
+		if (!go_table_function(table, i, &function))
+			continue;
+		if (image->is_transient) {
+			vec_push(&symtab->owned, alloc_printf("%s", function.name));
+			function.name = *vec_last(&symtab->owned);
+		}
+		vec_push(&symtab->entries, (struct symtab_entry){ function.start, function.end,
+								  function.name, .sized = true });
+	}
+	go_table_free(table);
+}
+
 bool symtab_is_old_version(const struct symtab_entry *entry)
 {
 	const char *version = strchr(entry->name, '@');
@@ -290,6 +318,8 @@ bool symtab_load(struct symtab *symtab, struct binaries *binaries, uint32_t bina
 		add_table(symtab, image, SHT_DYNSYM, true);
 		add_minidebug(symtab, image);
 	}
+	if (image)
+		add_go_functions(symtab, image);
 	index_entries(symtab);
 	if (image)
 		add_stubs(symtab, image);

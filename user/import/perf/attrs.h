@@ -21,6 +21,7 @@ struct perf_attr {
 	uint64_t branch_sample_type;
 	uint64_t user_registers;
 	uint64_t interrupt_registers;
+	bool chain_only_extends_dump; /* nobody vouches for the frame pointers, so it is no stack */
 
 	uint32_t name; /* a string; 0 while the file has given none */
 	int counter; /* in the catalog, or NO_COUNTER */

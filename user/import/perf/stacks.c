@@ -188,7 +188,9 @@ static void read_dump(struct perf_stacks *stacks, struct catalog *catalog, uint6
 	raw->is_32_bit = fields->is_32_bit;
 	if (arch == ARCH_ARM64)
 		raw->pac_mask = ARM64_USER_PAC_MASK;
-	stacks->user_chain.count = 0;
+	/* Beside a dump, the chain may lead on to a stack that the dump lacks. */
+	if (!raw->piece_count)
+		stacks->user_chain.count = 0;
 }
 
 void perf_stacks_read(struct perf_stacks *stacks, struct catalog *catalog,
@@ -208,6 +210,8 @@ void perf_stacks_read(struct perf_stacks *stacks, struct catalog *catalog,
 		return;
 	kernel->count = user->count = 0;
 	split_chain(stacks, body_part_bytes(record, fields->chain), interrupted);
+	if (attr->chain_only_extends_dump && !fields->stack.size)
+		user->count = 0;
 	/* With precise sampling the chain starts a little after the sample's own address. */
 	if (attr->sample_type & PERF_SAMPLE_IP)
 		*vec_slot(interrupted, 0) = fields->ip;

@@ -23,6 +23,7 @@ void perf_format_describe(struct perf_attrs *attrs, enum arch arch, bool follows
 		if (part >= PERF_SLOTS)
 			continue;
 		attr->sample_type |= STACK;
+		attr->chain_only_extends_dump = true;
 		attr->user_registers =
 			arch == ARCH_ARM64 ? ARM64_DEFAULT_REGISTERS : X86_64_DEFAULT_REGISTERS;
 		/* Asked for its period, a software event with a fixed one would sample every count. */
