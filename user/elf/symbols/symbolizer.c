@@ -5,6 +5,7 @@
 
 #include "elf/dwarf/bounds.h"
 #include "elf/dwarf/debug_info.h"
+#include "elf/go/table.h"
 #include "elf/kernel/kernel.h"
 #include "elf/symbols/abc_names.h"
 #include "elf/symbols/aliases.h"
@@ -20,7 +21,9 @@ struct indexes {
 	struct aliases aliases;
 	struct bounds *bounds;
 	struct debug_info *debug_info;
+	struct go_table *go_table;
 	bool tried_debug_info;
+	bool tried_go_table;
 	bool recorder_had_file;
 	struct map symbols; /* by twice the function's address, plus one if it has a name */
 };
@@ -61,6 +64,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	vec_for_each(indexes, &symbolizer->indexes) {
 		aliases_fini(&indexes->aliases);
 		bounds_free(indexes->bounds);
+		go_table_free(indexes->go_table);
 		map_fini(&indexes->symbols);
 		debug_info_free(indexes->debug_info);
 	}
@@ -301,6 +305,22 @@ static struct debug_info *debug_info_of(struct symbolizer *symbolizer, uint32_t 
 	return indexes->debug_info;
 }
 
+/* Go's own table survives stripping, and unlike its DWARF needs no inflating. */
+static bool find_go_chain(struct symbolizer *symbolizer, const struct file_address *place)
+{
+	struct indexes *indexes = vec_slot(&symbolizer->indexes, place->binary);
+
+	if (!indexes->tried_go_table) {
+		const struct image *image =
+			binaries_image(symbolizer->binaries, place->binary, REACH_DISK);
+
+		indexes->go_table = image ? go_table_new(image->elf) : NULL;
+		indexes->tried_go_table = true;
+	}
+	return go_table_chain(indexes->go_table, place->address, symbolizer->code->strings,
+			      &symbolizer->chain);
+}
+
 static void find_chain(struct symbolizer *symbolizer, const struct frame *frame, bool lines)
 {
 	struct debug_info *info;
@@ -312,7 +332,8 @@ static void find_chain(struct symbolizer *symbolizer, const struct frame *frame,
 		return;
 	if (place.external)
 		external_find(place.external, place.address, &symbolizer->chain);
-	else if ((info = debug_info_of(symbolizer, place.binary)))
+	else if (!find_go_chain(symbolizer, &place) &&
+		 (info = debug_info_of(symbolizer, place.binary)))
 		debug_info_find(info, place.address, lines, &symbolizer->chain);
 }
 
