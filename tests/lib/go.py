@@ -11,6 +11,8 @@ from vm.arch import ARCHES
 from vm.host import digest, locked
 
 STRIPPED = "-ldflags=-s -w"
+# Real frames, which runtime.Callers hides.
+WRAPPERS = ("runtime.deferCallSave:", "runtime.runOpenDeferFrame:")
 
 
 class GoProgram(Workload):
@@ -48,8 +50,8 @@ class Checks(unittest.TestCase):
     def assert_runtime_agrees(self, recording, printed):
         """For the page faults of shapes.go, and the output of its runtime.Callers."""
         expected = [line.split() for line in printed.splitlines() if "runtime.goexit:" in line]
-        found = [trace[2:] for trace in traces(recording)
-                 if trace and trace[0].startswith("main.touch:")]
+        found = [[frame for frame in trace[2:] if not frame.startswith(WRAPPERS)]
+                 for trace in traces(recording) if trace and trace[0].startswith("main.touch:")]
         self.assertEqual(len(expected), 3)
         # The line of goexit is that of an address which no call precedes.
         self.assertCountEqual([trace[:-1] for trace in found], [trace[:-1] for trace in expected])

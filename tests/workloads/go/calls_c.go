@@ -5,16 +5,15 @@ package main
 
 /*
 #include <pthread.h>
+#include <sys/mman.h>
 
 #define KEPT static __attribute__((noipa))
 
 void calledBack(int depth);
 
-static volatile char pages[16][65536];
-static int used;
-
-KEPT void c_touch(void) { pages[++used][32768] = 1; }
-KEPT void c_calls(int depth) { c_touch(); calledBack(depth); c_touch(); used++; }
+KEPT char *c_page(void) { return mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+KEPT void c_touch(char *page) { *page = 1; }
+KEPT int c_calls(int depth) { c_touch(c_page()); calledBack(depth); c_touch(c_page()); return 0; }
 KEPT void *c_thread(void *unused) { calledBack(0); return unused; }
 
 KEPT void c_starts_thread(void)
@@ -27,18 +26,14 @@ KEPT void c_starts_thread(void)
 */
 import "C"
 
-var pages [16][65536]byte
-var used int
-
 //go:noinline
-func touch() {
-	used++
-	pages[used][32768] = 1
+func touch(page *C.char) {
+	*page = 1
 }
 
 //export calledBack
 func calledBack(depth C.int) {
-	touch()
+	touch(C.c_page())
 	if depth > 0 {
 		goCaller(depth - 1)
 	}

@@ -3,24 +3,25 @@
 // Each call of probe takes one page fault in touch, and prints its callers as the runtime sees them.
 package main
 
-import "runtime"
+import (
+	"runtime"
+	"syscall"
+)
 
-var pages [32][65536]byte
-var used int
 var nowhere *int
 var kept [][]byte
 
 //go:noinline
-func touch(page int) {
-	pages[page][32768] = 1
+func touch(page []byte) {
+	page[0] = 1
 }
 
 //go:noinline
 func probe() {
 	var addresses [400]uintptr
 
-	used++
-	touch(used)
+	page, _ := syscall.Mmap(-1, 0, 1, syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	touch(page)
 	frames := runtime.CallersFrames(addresses[:runtime.Callers(2, addresses[:])])
 	for more := true; more; {
 		var frame runtime.Frame
@@ -56,7 +57,7 @@ func recurse(depth int) byte {
 		return 0
 	}
 	padding[depth] = recurse(depth - 1)
-	return padding[used]
+	return padding[len(kept)]
 }
 
 // It has no frame when the signal comes.
