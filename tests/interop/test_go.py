@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Go's oldest and newest releases and Debian's, on both architectures; and real Go programs."""
 
-from pathlib import Path
-
-from lib import go, registries, stacks, tool
+from lib import go, registries, stacks
 from lib.guest import Guest, step
 from lib.workloads import Workload
 
@@ -30,7 +28,7 @@ class Program(Workload):
 
 PROGRAMS = {f"{build}_{release}": Program(build, release=release)
             for build in BUILDS for release in RELEASES}
-ROOT = Path(tool.command("go", "env", "GOROOT").stdout.strip()).resolve()
+ROOT = go.root()
 X86 = Guest(cpus=2, programs={**PROGRAMS, "gofmt": ROOT / "bin/gofmt",
                               "compile": ROOT / "pkg/tool/linux_amd64/compile"})
 BOTH = [X86, Guest("arm64", cpus=2, programs=PROGRAMS)]

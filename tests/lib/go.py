@@ -4,6 +4,7 @@
 import re
 import unittest
 from collections import Counter
+from pathlib import Path
 
 from . import BUILD, stacks, tool
 from .workloads import FOLDER, Workload
@@ -32,6 +33,10 @@ class GoProgram(Workload):
         return program
 
 
+def root(command="go"):
+    return Path(tool.command(command, "env", "GOROOT").stdout.strip()).resolve()
+
+
 def traces(recording):
     """Each distinct stack as "function:line" words, innermost first, as pprof reads our export."""
     profile = recording.with_suffix(".pprof")
@@ -47,6 +52,19 @@ def share_complete(recording):
 
 
 class Checks(unittest.TestCase):
+    def assert_addr2line_agrees(self, recording, program):
+        """It gives the outer function, and the line of the innermost inlined call."""
+        def rows(*options):
+            report = tool.json("report", "-i", recording, "--by=pc", "--limit=0", *options)
+            return {row["pc"]: row for row in report["rows"] if row["module"] == program.name}
+
+        inner, outer = rows(), rows("--no-inline")
+        lines = tool.command("go", "tool", "addr2line", program,
+                             input="\n".join(inner)).stdout.splitlines()
+        self.assertGreater(len(inner), 10)
+        self.assertEqual([(outer[pc]["function"], f"{row['file']}:{row['line']}")
+                          for pc, row in inner.items()], list(zip(lines[::2], lines[1::2])))
+
     def assert_runtime_agrees(self, recording, printed):
         """For the page faults of shapes.go, and the output of its runtime.Callers."""
         expected = [line.split() for line in printed.splitlines() if "runtime.goexit:" in line]

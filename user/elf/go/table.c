@@ -194,11 +194,11 @@ bool go_table_chain(const struct go_table *table, uint64_t address, struct strin
 			break;
 		}
 		step.function = strings_intern(strings, call.name);
-		//START step.start_line = call.start_line;
+		step.start_line = call.start_line;
 		vec_push(out, step);
 	}
 	step.function = strings_intern(strings, function.name);
-	//START step.start_line = function.start_line;
+	step.start_line = function.start_line;
 	vec_push(out, step);
 	return true;
 }
