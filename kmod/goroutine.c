@@ -70,7 +70,7 @@ static bool try_thread_of(struct pmc_pages *pages, unsigned long g, unsigned lon
 		return false;
 	if (!read_goroutine(pages, thread, THREAD_GOROUTINE, &go->goroutine))
 		read_goroutine(pages, thread, THREAD_GOROUTINE + BEFORE_1_25, &go->goroutine);
-	go->may_be_in_vdso = g == go->goroutine.address;
+	go->may_be_in_vdso = g != go->system.address;
 	if (pmc_go_stack_holds(&go->goroutine, sp))
 		return true;
 
@@ -80,13 +80,13 @@ static bool try_thread_of(struct pmc_pages *pages, unsigned long g, unsigned lon
 	       read_word(pages, thread + THREAD_ID + BEFORE_1_25) == tid;
 }
 
-bool pmc_go_find_thread(struct pmc_pages *pages, const u64 *regs, unsigned long sp,
+bool pmc_go_find_thread(struct pmc_pages *pages, unsigned long g, unsigned long sp,
 			struct pmc_go_thread *go)
 {
 	unsigned long slot = pmc_arch_thread_pointer();
 	int i;
 
-	if (try_thread_of(pages, regs[PMC_GO_REG], sp, go))
+	if (try_thread_of(pages, g, sp, go))
 		return true;
 	/* A thread that has never run Go code has no alternate stack. */
 	for (i = 0; current->sas_ss_size && i < TLS_WORDS; i++) {
@@ -124,7 +124,7 @@ static unsigned long lower_if_on(const struct pmc_go_stack *stack, unsigned long
 }
 
 unsigned long pmc_go_goroutine_sp(struct pmc_pages *pages, const struct pmc_go_thread *go,
-				  const u64 *regs, unsigned long sp)
+				  unsigned long sp, unsigned long fp)
 {
 	const struct pmc_go_stack *stack = &go->goroutine;
 	unsigned long lowest = lower_if_on(stack, ULONG_MAX, stack->head.saved_sp);
@@ -132,7 +132,7 @@ unsigned long pmc_go_goroutine_sp(struct pmc_pages *pages, const struct pmc_go_t
 
 	/* A call to the vDSO saves nothing, but its frame pointer is still the goroutine's. */
 	if (go->may_be_in_vdso) {
-		lowest = lower_if_on(stack, lowest, regs[PMC_FP_REG]);
+		lowest = lower_if_on(stack, lowest, fp);
 		for (i = 0; i < VDSO_WORDS && sp < go->system.head.saved_sp; i++, sp += sizeof(u64))
 			lowest = lower_if_on(stack, lowest, read_word(pages, sp));
 	}

@@ -45,8 +45,8 @@ static inline bool pmc_go_may_be_running(void)
 	return READ_ONCE(actions[SIGURG - 1].sa.sa_flags) & SA_ONSTACK;
 }
 
-/* False unless the user registers @regs, or thread-local storage, lead to this Go thread. */
-bool pmc_go_find_thread(struct pmc_pages *pages, const u64 *regs, unsigned long sp,
+/* False unless @g, from the register PMC_GO_REG, or thread-local storage, lead to this Go thread. */
+bool pmc_go_find_thread(struct pmc_pages *pages, unsigned long g, unsigned long sp,
 			struct pmc_go_thread *go);
 
 static inline bool pmc_go_stack_holds(const struct pmc_go_stack *stack, unsigned long sp)
@@ -62,6 +62,6 @@ bool pmc_go_is_called_back(const struct pmc_go_thread *go);
 
 /* For a thread at @sp on its system stack: where the goroutine's frames begin, or 0. */
 unsigned long pmc_go_goroutine_sp(struct pmc_pages *pages, const struct pmc_go_thread *go,
-				  const u64 *regs, unsigned long sp);
+				  unsigned long sp, unsigned long fp);
 
 #endif

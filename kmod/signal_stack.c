@@ -5,11 +5,14 @@
 #include <asm/sigcontext.h>
 #include <asm/ucontext.h>
 
+#include "arch/arch.h"
 #include "signal_stack.h"
 
 /* The most that a signal frame takes, with the largest vector registers. */
 #define FRAME_BYTES SZ_128K
 #define CONTEXT_ALIGN 16
+
+#define SAVED(reg) offsetof(struct ucontext, uc_mcontext.reg)
 
 #define SEARCH_STEP_BYTES 256
 
@@ -80,7 +83,7 @@ bool pmc_signal_stack_find_disarmed(struct pmc_pages *pages, unsigned long sp, u
 /* The frame's size depends on the CPU, so search down for the context that describes @stack. */
 unsigned long pmc_signal_stack_interrupted_sp(struct pmc_pages *pages,
 					      const struct pmc_signal_stack *stack,
-					      unsigned long sp)
+					      unsigned long sp, unsigned long *fp)
 {
 	unsigned long top = stack->base + stack->size;
 	unsigned long floor = top - min_t(unsigned long, top - sp, FRAME_BYTES);
@@ -96,9 +99,8 @@ unsigned long pmc_signal_stack_interrupted_sp(struct pmc_pages *pages,
 			continue;
 		}
 		if (saved.base == stack->base && saved.size == stack->size &&
-		    pmc_pages_read(pages, &interrupted,
-				   context + offsetof(struct ucontext, uc_mcontext.sp),
-				   sizeof(interrupted)) &&
+		    pmc_pages_read(pages, &interrupted, context + SAVED(sp), sizeof(interrupted)) &&
+		    pmc_pages_read(pages, fp, context + SAVED(PMC_SIGCONTEXT_FP), sizeof(*fp)) &&
 		    !pmc_signal_stack_holds(stack, interrupted))
 			return interrupted < TASK_SIZE_MAX ? interrupted : 0;
 	}

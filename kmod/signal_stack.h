@@ -31,9 +31,12 @@ bool pmc_signal_stack_may_be_in_use(void);
 bool pmc_signal_stack_find_disarmed(struct pmc_pages *pages, unsigned long sp, unsigned long end,
 				    struct pmc_signal_stack *stack);
 
-/* The stack pointer that the first signal on @stack interrupted, or 0. @stack holds @sp. */
+/*
+ * The stack pointer that the first signal on @stack interrupted, or 0. @stack holds @sp. *@fp gets
+ * the frame pointer that goes with it.
+ */
 unsigned long pmc_signal_stack_interrupted_sp(struct pmc_pages *pages,
 					      const struct pmc_signal_stack *stack,
-					      unsigned long sp);
+					      unsigned long sp, unsigned long *fp);
 
 #endif

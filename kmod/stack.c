@@ -121,14 +121,15 @@ static enum pmcsample_stack_end copy_other_go_stack(struct copy *copy,
 }
 
 /* Like copy_span(), in what may be a Go program. Out of line, so that others pay nothing for it. */
-static noinline enum pmcsample_stack_end copy_go_stacks(struct copy *copy, const u64 *regs,
-							unsigned long sp, unsigned long top)
+static noinline enum pmcsample_stack_end copy_go_stacks(struct copy *copy, unsigned long g,
+							unsigned long sp, unsigned long fp,
+							unsigned long top)
 {
 	enum pmcsample_stack_end end, other_end;
 	unsigned long other_sp, other_top;
 	struct pmc_go_thread go;
 
-	if (!pmc_go_find_thread(&copy->pages, regs, sp, &go))
+	if (!pmc_go_find_thread(&copy->pages, g, sp, &go))
 		return copy_span(copy, sp, top);
 	if (pmc_go_stack_holds(&go.goroutine, sp)) {
 		top = go.goroutine.head.high;
@@ -136,7 +137,7 @@ static noinline enum pmcsample_stack_end copy_go_stacks(struct copy *copy, const
 		other_top = pmc_go_system_top(&go, other_sp) ?: find_top(other_sp, copy->budget);
 	} else {
 		top = pmc_go_system_top(&go, sp) ?: top;
-		other_sp = pmc_go_goroutine_sp(&copy->pages, &go, regs, sp);
+		other_sp = pmc_go_goroutine_sp(&copy->pages, &go, sp, fp);
 		other_top = go.goroutine.head.high;
 	}
 	end = copy_span(copy, sp, top);
@@ -149,7 +150,7 @@ static noinline enum pmcsample_stack_end copy_go_stacks(struct copy *copy, const
 static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, unsigned long sp)
 {
 	struct pmc_signal_stack alternate = { current->sas_ss_sp, current->sas_ss_size };
-	unsigned long top = find_top(sp, copy->budget);
+	unsigned long top = find_top(sp, copy->budget), fp = regs[PMC_FP_REG];
 	enum pmcsample_stack_end end;
 
 	if (sp >= TASK_SIZE_MAX)
@@ -161,13 +162,13 @@ static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, 
 		end = copy_span(copy, sp, alternate.base + alternate.size);
 		if (end != PMCSAMPLE_STACK_TOP)
 			return end;
-		sp = pmc_signal_stack_interrupted_sp(&copy->pages, &alternate, sp);
+		sp = pmc_signal_stack_interrupted_sp(&copy->pages, &alternate, sp, &fp);
 		if (!sp)
 			return end;
 		top = find_top(sp, copy->budget);
 	}
 	if (unlikely(pmc_go_may_be_running()))
-		return copy_go_stacks(copy, regs, sp, top);
+		return copy_go_stacks(copy, regs[PMC_GO_REG], sp, fp, top);
 	return copy_span(copy, sp, top);
 }
 

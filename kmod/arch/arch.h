@@ -12,6 +12,7 @@
 #define PMC_ARCH PMCSAMPLE_ARCH_X86_64
 #define PMC_NR_REGS PMCSAMPLE_X86_64_REGS
 #define PMC_FP_REG 6
+#define PMC_SIGCONTEXT_FP bp
 #define PMC_GO_REG 14 /* where Go code keeps its goroutine */
 #define PMC_TLS_STEP (-8) /* thread-local storage lies below the thread pointer */
 #define PMC_RED_ZONE_BYTES 128
@@ -20,6 +21,7 @@
 #define PMC_ARCH PMCSAMPLE_ARCH_ARM64
 #define PMC_NR_REGS PMCSAMPLE_ARM64_REGS
 #define PMC_FP_REG 29
+#define PMC_SIGCONTEXT_FP regs[29]
 #define PMC_GO_REG 28
 #define PMC_TLS_STEP 8
 #define PMC_RED_ZONE_BYTES 0

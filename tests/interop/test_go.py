@@ -6,7 +6,7 @@ from lib.guest import Guest, step
 from lib.workloads import Workload
 
 RELEASES = {"oldest": "go-nocgo=1.18", "debian": None, "newest": "go-nocgo"}
-FAULTS = "pmccollect record -e page-faults/period=1/"
+FAULTS = "pmccollect record -e page-faults/period=1/ -o $release --save-raw $release.raw"
 CLOCK = "pmccollect record -e cpu-clock"
 EXTERNAL = "-ldflags=-s -w -linkmode=external"
 BUILDS = {
@@ -35,7 +35,8 @@ BOTH = [X86, Guest("arm64", cpus=2, programs=PROGRAMS)]
 
 
 def for_each_release(command):
-    return f"for release in {' '.join(RELEASES)}; do {command} 2>$release.out; done"
+    return go.without_huge_pages(
+        f"for release in {' '.join(RELEASES)}; do {command} 2>$release.out; done")
 
 
 class Releases(go.Checks):
@@ -46,20 +47,19 @@ class Releases(go.Checks):
                 self.assert_crosses_system_stack(out.path(release))
                 self.assert_copies_are_small(out.path(release), out.path(f"{release}.raw"))
 
-    @step(BOTH, for_each_release(f"{FAULTS} -o $release --save-raw $release.raw -- shapes_$release"))
+    @step(BOTH, for_each_release(f"{FAULTS} -- shapes_$release"))
     def test_stripped(self, out):
         self.check_shapes(out)
 
-    @step(BOTH, for_each_release(f"{FAULTS} -o $release --save-raw $release.raw -- pie_$release"))
+    @step(BOTH, for_each_release(f"{FAULTS} -- pie_$release"))
     def test_position_independent(self, out):
         self.check_shapes(out)
 
-    @step(BOTH,
-          for_each_release(f"{FAULTS} -o $release --save-raw $release.raw -- external_$release"))
+    @step(BOTH, for_each_release(f"{FAULTS} -- external_$release"))
     def test_linked_by_the_system(self, out):
         self.check_shapes(out)
 
-    @step(BOTH, for_each_release(f"{FAULTS} -o $release -- calls_c_$release"))
+    @step(BOTH, for_each_release(f"{FAULTS} -- calls_c_$release"))
     def test_calls_to_c_and_back(self, out):
         for release in RELEASES:
             with self.subTest(release):
@@ -87,7 +87,7 @@ class RealPrograms(go.Checks):
         self.assertGreaterEqual(share, 0.99)
         self.assertTrue(any(function in stack for stack in stacks.folded(out.path("pmc.data"))))
 
-    @step(X86, f"{CLOCK} -- gofmt -l {ROOT}/src/go/types/")
+    @step(X86, f"{CLOCK} -- gofmt -l {ROOT}/src/go/types/*.go")
     def test_gofmt(self, out):
         self.check(out, "go/parser.ParseFile")
 

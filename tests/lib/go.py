@@ -37,6 +37,15 @@ def root(command="go"):
     return Path(tool.command(command, "env", "GOROOT").stdout.strip()).resolve()
 
 
+def without_huge_pages(script):
+    """For a guest's step. They hide page faults, and making one takes a stack away for a moment."""
+    return f"""
+        setting=/sys/kernel/mm/transparent_hugepage/enabled
+        trap "echo $(sed 's/.*\\[//; s/].*//' $setting) >$setting" EXIT
+        echo never >$setting
+        {script}"""
+
+
 def traces(recording):
     """Each distinct stack as "function:line" words, innermost first, as pprof reads our export."""
     profile = recording.with_suffix(".pprof")
@@ -55,7 +64,7 @@ class Checks(unittest.TestCase):
     def assert_addr2line_agrees(self, recording, program):
         """It gives the outer function, and the line of the innermost inlined call."""
         def rows(*options):
-            report = tool.json("report", "-i", recording, "--by=pc", "--limit=0", *options)
+            report = tool.json("report", "-i", recording, "--by=pc", "--top=100000", *options)
             return {row["pc"]: row for row in report["rows"] if row["module"] == program.name}
 
         inner, outer = rows(), rows("--no-inline")

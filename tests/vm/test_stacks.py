@@ -207,7 +207,7 @@ class Binaries(StackTest):
 
 
 class Go(go.Checks):
-    @step(BOTH, f"{RECORD} --save-raw raw -- go_shapes")
+    @step(BOTH, go.without_huge_pages(f"{RECORD} --save-raw raw -- go_shapes"))
     def test_a_stripped_program_has_the_callers_that_its_runtime_sees(self, out):
         self.assert_runtime_agrees(out.path("pmc.data"), out.stderr)
         self.assert_crosses_system_stack(out.path("pmc.data"))
