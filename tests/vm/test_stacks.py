@@ -49,6 +49,7 @@ PROGRAMS = {
     "loads": Workload("stacks/loads.c", "-fomit-frame-pointer"),
     "remaps": Workload("stacks/remaps.c", "-fomit-frame-pointer", "-no-pie", "-Wl,-z,now"),
     "go_shapes": go.GoProgram("shapes.go", go.STRIPPED),
+    "impostor": Workload("go/impostor.c"),
     "calls_c": go.GoProgram("calls_c.go", cgo=True),
     **{f"{name}.so": Workload("stacks/plugin.c", "-shared", "-fPIC", "-fomit-frame-pointer",
                               f"-DNAME={name}", f"-DFRAME_SIZE={size}")
@@ -206,7 +207,7 @@ class Binaries(StackTest):
         self.assert_probed(out.path("pmc.data"), [WAITING])
 
 
-class Go(go.Checks):
+class Go(go.Checks, StackTest):
     @step(BOTH, go.without_huge_pages(f"{RECORD} --save-raw raw -- go_shapes"))
     def test_a_stripped_program_has_the_callers_that_its_runtime_sees(self, out):
         self.assert_runtime_agrees(out.path("pmc.data"), out.stderr)
@@ -216,6 +217,10 @@ class Go(go.Checks):
     @step(BOTH, f"{RECORD} -- calls_c")
     def test_calls_to_c_and_back_skip_no_caller(self, out):
         self.assert_crosses_c(out.path("pmc.data"))
+
+    @step(BOTH, f"{RECORD} -- impostor")
+    def test_a_program_that_only_looks_like_go_keeps_its_stacks(self, out):
+        self.assert_probed(out.path("pmc.data"), [f"{MAIN} pretend probe"] * 5)
 
 
 class WithoutCfi(StackTest):
