@@ -74,11 +74,16 @@ func main() {
 		work := work
 		group.Add(1)
 		go func() {
-			for time.Now().Before(end) {
+			for i := 0; i < 20 || time.Now().Before(end); i++ {
 				work()
 			}
 			group.Done()
 		}()
 	}
 	group.Wait()
+	kept := grow(17)
+	for i := 0; i < 10; i++ {
+		runtime.GC()
+	}
+	runtime.KeepAlive(kept)
 }
