@@ -18,13 +18,13 @@
 
 #define MAX_CROSSINGS 4096
 
-enum owner {
+enum g_owner {
 	GOROUTINE,
 	SYSTEM
 };
 
 /* A word of the struct g of either stack, or 0 if the sample has none. */
-static uint64_t saved_word(const struct cursor *cursor, enum owner owner, size_t offset)
+static uint64_t saved_word(const struct cursor *cursor, enum g_owner owner, size_t offset)
 {
 	const struct raw_stack *raw = cursor->raw;
 
