@@ -27,6 +27,11 @@ class Folded(names.NamesCase):
         self.sample(*LLD, "-g0")
         self.assertEqual(self.functions(), {BOTH, "reset"})
 
+    def test_gcc_folds_static_functions_itself(self):
+        for flags in ([], ["-g0"]):
+            self.sample("-DLINKAGE=static", *flags, functions=["fill"])
+            self.assertEqual(self.functions(), {BOTH})
+
     def test_gnu_ld_folds_nothing(self):
         self.sample("-g0", "-DWITH_ALIAS")
         self.assertEqual(self.functions(), {"fill", "clear"})

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Source lines and inlined calls, at every instruction, against llvm-symbolizer."""
 
+import random
 import shutil
 from collections import Counter
 
@@ -109,6 +110,25 @@ class Lines(names.NamesCase):
         self.assertEqual(set(self.folded()), set(FUNCTIONS))
         self.report()
         self.assertIn(f"{package} is not used", "\n".join(self.warnings))
+
+    def test_a_stale_package_is_refused_though_clang_gives_it_the_same_ids(self):
+        folder = self.build_split("clang", "-gdwarf-5")
+        tool.command("clang", "-O2", "-g", "-gdwarf-5", "-gsplit-dwarf", "-fcf-protection",
+                     "-c", SOURCES[0], cwd=folder)
+        self.pack(folder, "llvm-dwp")
+        self.assertEqual({stack for stack in self.folded() if stack.startswith("mix")}, {"mix"})
+        self.report()
+        self.assertIn("mixer.dwo is not used", "\n".join(self.warnings))
+
+    def test_a_damaged_package_never_stops_a_report(self):
+        package = self.pack(self.build_split("clang", "-gdwarf-5"), "llvm-dwp")
+        whole, chance = package.read_bytes(), random.Random(1)
+        for _ in range(20):
+            damaged = bytearray(whole)
+            for _ in range(8):
+                damaged[chance.randrange(len(whole))] = chance.choice((0, 1, 0xff))
+            package.write_bytes(damaged)
+            self.assertEqual(sum(self.folded().values()), len(self.addresses))
 
     def test_missing_dwo_files_cost_only_the_inlined_calls(self):
         for path in self.build_split("gcc", "-gdwarf-5").glob("*.dwo"):

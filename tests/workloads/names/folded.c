@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Functions with the same code, and one function with two names. */
 #define apart __attribute__((noinline))
+#ifndef LINKAGE
+#define LINKAGE
+#endif
 
 volatile unsigned long sink;
 
-apart void drain(long count)
+LINKAGE apart void drain(long count)
 {
 	while (count--)
 		sink += count;
 }
 
-apart void fill(long count)
+LINKAGE apart void fill(long count)
 {
 	while (count--)
 		sink += count;

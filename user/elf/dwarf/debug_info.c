@@ -7,6 +7,7 @@
 #include "elf/dwarf/package.h"
 #include "elf/dwarf/relocate.h"
 #include "elf/dwarf/scopes.h"
+#include "elf/dwarf/split_check.h"
 #include "util/sorted.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -30,6 +31,7 @@ struct debug_info {
 	Dwarf *supplement;
 	struct package *package;
 	bool tried_package;
+	struct map function_bounds; /* for split_check.h */
 	vec_of(struct unit) units;
 	scope_vec ranges; /* each item is an index of units */
 	struct map paths; /* string ids by the address of libdw's text */
@@ -137,6 +139,7 @@ void debug_info_free(struct debug_info *info)
 	vec_fini(&info->ranges);
 	vec_fini(&info->dies);
 	map_fini(&info->paths);
+	map_fini(&info->function_bounds);
 	package_free(info->package);
 	dwarf_end(info->dwarf);
 	dwarf_end(info->supplement);
@@ -197,6 +200,19 @@ const struct image *debug_info_package(struct debug_info *info)
 	return info->package ? package_image(info->package) : NULL;
 }
 
+static bool is_of_this_build(struct debug_info *info, struct unit *unit, Dwarf_Die *split)
+{
+	if (!info->function_bounds.count)
+		split_check_prepare(info->image, &info->function_bounds);
+	if (split_check_fits(&info->function_bounds, split))
+		return true;
+	warnings_add(
+		info->lookup->warnings,
+		"%s is not used, in a file or a package: it is from another build of %s; build or pack it again",
+		split_name(unit), info->image->path);
+	return false;
+}
+
 static void open_unit(struct debug_info *info, struct unit *unit)
 {
 	Dwarf_Die split = { 0 };
@@ -206,9 +222,10 @@ static void open_unit(struct debug_info *info, struct unit *unit)
 	if (!split_name(unit))
 		return;
 	if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) &&
-	    split.addr) {
+	    split.addr && is_of_this_build(info, unit, &split)) {
 		unit->body = split;
-	} else if (debug_info_package(info) && package_unit(info->package, &unit->die, &split)) {
+	} else if (debug_info_package(info) && package_unit(info->package, &unit->die, &split) &&
+		   is_of_this_build(info, unit, &split)) {
 		unit->body = split;
 		dwarf_lowpc(&unit->die, &unit->scopes.base);
 	} else {

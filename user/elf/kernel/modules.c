@@ -11,6 +11,7 @@
 
 #define MAX_NOTES_SIZE 65536
 #define MAX_INDEX_SIZE ((size_t)64 << 20)
+#define NO_BUILD_ID UINT32_MAX /* in place of a binary, so that it is asked for only once */
 
 typedef vec_of(GElf_Sym) elf_symbol_vec;
 
@@ -99,12 +100,14 @@ uint32_t kernel_modules_binary(struct kernel_modules *modules, const struct look
 	struct build_id id;
 
 	if (binary || !lookup->options->live || *name != '[')
-		return binary;
+		return binary == NO_BUILD_ID ? 0 : binary;
 	notes = alloc_printf("/sys/module/%.*s/notes/.note.gnu.build-id",
 			     (int)strcspn(name + 1, "]"), name + 1);
 	id = kernel_notes_build_id(notes);
-	if (!id.size)
+	if (!id.size) {
+		map_set(&modules->binaries, code_string(lookup->code, name), NO_BUILD_ID);
 		return 0;
+	}
 	file_name = bare_file_name(name);
 	return add_module(modules, lookup->code, name,
 			  installed_path(modules, file_name) ?: take_pointer(&file_name), &id);
