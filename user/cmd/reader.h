@@ -33,7 +33,10 @@ struct reader {
 	struct progress_line progress;
 };
 
-/* Open what ->options names, and detect its format. Refuses an output that is also an input. */
+/*
+ * Open what ->options names, and detect its format, unless ->input is open already. Refuses an output
+ * that is also an input.
+ */
 int reader_open(struct reader *reader, struct error *err);
 
 /* Prints any warnings that are left, and frees the options too. */

@@ -1,21 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/report.h"
 
-#include <math.h>
-
+#include "analyse/views/ranking.h"
 #include "cmd/reader.h"
-#include "model/counter_name.h"
 #include "output/call_tree.h"
 #include "output/locks.h"
-#include "util/parse.h"
 #include "util/scope.h"
 
 #define TOP_NOT_GIVEN UINT64_MAX
-
-struct sort_key {
-	int counter; /* or MEASURE_SAMPLES */
-	struct metric *metric; /* if set, it is the key */
-};
 
 struct report_job {
 	struct grouping grouping;
@@ -31,7 +23,7 @@ struct report_job {
 	struct reader reader;
 	struct profile *profile;
 	metric_vec metrics;
-	struct sort_key key;
+	struct ranking key;
 	warning_vec cautions;
 };
 
@@ -91,50 +83,6 @@ static const struct option_spec report_specs[] = {
 	{ 0 }
 };
 
-static int choose_sort(const struct profile *profile, const metric_vec *metrics, const char *typed,
-		       struct sort_key *key, struct error *err)
-{
-	size_t count = profile->catalog->counters.count;
-	uint64_t index;
-
-	*key = (struct sort_key){ count && !profile_ledger(profile, 0).invalid ? 0 :
-										 MEASURE_SAMPLES,
-				  NULL };
-	if (!typed)
-		return 0;
-	key->metric = metrics_find(metrics, typed);
-	if (key->metric)
-		return 0;
-	if (!strcmp(typed, "samples")) {
-		key->counter = MEASURE_SAMPLES;
-		return 0;
-	}
-	key->counter = counter_choose(profile->catalog, typed, err);
-	if (key->counter >= 0)
-		return 0;
-	if (!parse_u64(typed, &index))
-		return fail(err, EINVAL,
-			    "--sort: %s. Sort by one of those, its index, a metric or samples",
-			    err->message);
-	if (index >= count)
-		return fail(err, EINVAL,
-			    "--sort: no counter has index %s; this input has %zu, counted from 0",
-			    typed, count);
-	key->counter = (int)index;
-	return 0;
-}
-
-static double score_row(const struct rows *rows, const struct row *row, const void *argument)
-{
-	const struct sort_key *key = argument;
-
-	if (key->metric)
-		return metric_of_row(key->metric, rows, row);
-	if (key->counter != MEASURE_SAMPLES && !row_value_known(rows, row, key->counter))
-		return NAN;
-	return row_value(rows, row, key->counter);
-}
-
 static int open_output(struct report_job *job, struct destination *destination, struct error *err)
 {
 	say_warnings(job->profile->catalog);
@@ -185,7 +133,7 @@ static int report_rows(struct report_job *job, struct error *err)
 	if (rows_init(&rows, job->profile, &job->grouping, err) < 0)
 		return error_result(err);
 	if (job->sort)
-		rows_sort(&rows, score_row, &job->key);
+		ranking_sort(&job->key, &rows);
 	report.shown = job->top ? MIN(job->top, rows.all.count) : rows.all.count;
 	if (rows_check_summaries(&rows, report.shown, err) < 0 ||
 	    open_output(job, &destination, err) < 0)
@@ -216,7 +164,7 @@ static int report_input(struct report_job *job, struct error *err)
 	if (!job->profile || grouping_check(&job->grouping, catalog, err) < 0 ||
 	    metrics_init(&job->metrics, catalog, &job->definitions, err) < 0 ||
 	    metrics_select(&job->metrics, &job->selected, err) < 0 ||
-	    choose_sort(job->profile, &job->metrics, job->sort, &job->key, err) < 0)
+	    ranking_choose(job->profile, &job->metrics, job->sort, &job->key, err) < 0)
 		return error_result(err);
 	find_names(job);
 	profile_cautions(job->profile, &job->cautions);

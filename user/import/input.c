@@ -128,6 +128,13 @@ int input_open(struct input *input, const char *const *paths, size_t count, stru
 	return 0;
 }
 
+void input_open_view(struct input *view, const struct input *of)
+{
+	*view = (struct input){ .format = of->format };
+	vec_for_each(stream, &of->streams)
+		stream_open_view(vec_add(&view->streams), stream);
+}
+
 void input_close(struct input *input)
 {
 	vec_for_each(stream, &input->streams)

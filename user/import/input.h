@@ -21,6 +21,9 @@ struct input {
 int input_open(struct input *input, const char *const *paths, size_t count, struct error *err);
 void input_close(struct input *input);
 
+/* A second reader of @of, whose streams must be seekable, and must outlive it. */
+void input_open_view(struct input *view, const struct input *of);
+
 /* Send every event to @sink, inside runs. */
 int input_read(struct input *input, const struct source_options *options, struct catalog *catalog,
 	       struct sink *sink, struct error *err);

@@ -110,6 +110,17 @@ static int scan_if_due(struct worker *worker)
 	return decode(worker, packet);
 }
 
+static int scan_if_wanted(struct worker *worker)
+{
+	const struct capture_client *client = worker->options.client;
+
+	if (!client->wants_mappings || !client->wants_mappings(client->argument))
+		return 0;
+	worker->decoder.tracker.missed_mappings = true;
+	worker->next_scan_ns = 0;
+	return scan_if_due(worker);
+}
+
 static int tick(struct worker *worker, bool stalled)
 {
 	const struct capture_client *client = worker->options.client;
@@ -125,8 +136,11 @@ static int take_packet(struct worker *worker, struct packet *packet)
 {
 	bool is_watermark = packet->header.kind == PACKET_WATERMARK;
 	bool is_end = packet->header.kind == PACKET_END;
+	bool is_interval = packet->header.kind == PACKET_INTERVAL;
 	int result = decode(worker, packet);
 
+	if (result >= 0 && is_interval && worker->options.live)
+		return scan_if_wanted(worker);
 	if (result >= 0 && is_watermark && worker->options.live)
 		result = scan_if_due(worker);
 	return result >= 0 && (is_watermark || is_end) ? tick(worker, false) : result;

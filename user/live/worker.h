@@ -19,6 +19,9 @@ struct capture_client {
 	/* Something to tell the user. Called between runs, on the caller's thread. */
 	void (*note)(void *argument, const char *text);
 	void *argument;
+
+	/* Called on the worker's thread after each interval. True if the sink has dropped its mappings. */
+	bool (*wants_mappings)(void *argument);
 };
 
 struct worker_options {

@@ -72,32 +72,29 @@ static bool *choose_rows(const struct annotated_counts *first, size_t stride, si
 	return listing_choose(has_count, count, all);
 }
 
-static void write_lines(const struct annotation *annotation, bool all,
-			const struct terminal *terminal)
+void annotation_lines_table(const struct annotation *annotation, bool all,
+			struct table *table)
 {
 	const struct annotated_line *lines = annotation->lines.items, *last = NULL;
 	auto_free bool *shown =
 		choose_rows(&lines->counts, sizeof(*lines), annotation->lines.count, all);
-	auto_table struct table table = { 0 };
 
-	add_count_columns(annotation, &table);
-	table_column(&table, NULL, "line", 0);
-	table_column(&table, NULL, "source", COLUMN_LEFT | COLUMN_NAME);
+	add_count_columns(annotation, table);
+	table_column(table, NULL, "line", 0);
+	table_column(table, NULL, "source", COLUMN_LEFT | COLUMN_NAME);
 	vec_for_each(line, &annotation->lines) {
 		if (!shown[line - lines] || (!line->has_text && !line->counts.values))
 			continue;
 		if (!last || last->file != line->file)
-			listing_marker(&table, 0, catalog_name(catalog_of(annotation), line->file));
+			listing_marker(table, 0, catalog_name(catalog_of(annotation), line->file));
 		else if (last->line + 1 != line->line && line->has_text)
-			listing_marker(&table, 1, LISTING_GAP);
-		add_count_cells(annotation, &line->counts, &table);
-		table_count(&table, line->line);
-		table_show_as(&table, "%u", line->line);
-		listing_source_cell(&table, catalog_text(catalog_of(annotation), line->text));
+			listing_marker(table, 1, LISTING_GAP);
+		add_count_cells(annotation, &line->counts, table);
+		table_count(table, line->line);
+		table_show_as(table, "%u", line->line);
+		listing_source_cell(table, catalog_text(catalog_of(annotation), line->text));
 		last = line;
 	}
-	fputc('\n', terminal->file);
-	table_write(&table, FORMAT_TABLE, terminal);
 }
 
 static void add_instruction_cells(const struct annotation *annotation,
@@ -120,21 +117,20 @@ static void add_instruction_cells(const struct annotation *annotation,
 	table_text(table, catalog_name(catalog_of(annotation), instruction->text));
 }
 
-static void write_instructions(const struct annotation *annotation, enum table_format format,
-			       bool all, const struct terminal *terminal)
+void annotation_instructions_table(const struct annotation *annotation, enum table_format format,
+			       bool all, struct table *table)
 {
 	const struct annotated_instruction *first = annotation->instructions.items;
 	auto_free bool *shown =
 		choose_rows(&first->counts, sizeof(*first), annotation->instructions.count,
 			    all || format != FORMAT_TABLE);
-	auto_table struct table table = { 0 };
 
-	add_count_columns(annotation, &table);
-	table_column(&table, "address", "address", 0);
-	table_column(&table, "file", NULL, COLUMN_LEFT);
-	table_column(&table, "line", annotation->lines.count ? "line" : NULL,
+	add_count_columns(annotation, table);
+	table_column(table, "address", "address", 0);
+	table_column(table, "file", NULL, COLUMN_LEFT);
+	table_column(table, "line", annotation->lines.count ? "line" : NULL,
 		     COLUMN_LEFT | COLUMN_LAST_TO_GO);
-	table_column(&table, "instruction", "instruction", COLUMN_LEFT | COLUMN_NAME);
+	table_column(table, "instruction", "instruction", COLUMN_LEFT | COLUMN_NAME);
 	vec_for_each(instruction, &annotation->instructions) {
 		size_t row = instruction - first;
 
@@ -142,13 +138,12 @@ static void write_instructions(const struct annotation *annotation, enum table_f
 			continue;
 		if (format == FORMAT_TABLE && row &&
 		    (!shown[row - 1] || (instruction->after_gap && instruction->text)))
-			listing_marker(&table, 3, LISTING_GAP);
-		add_instruction_cells(annotation, instruction, &table);
+			listing_marker(table, 3, LISTING_GAP);
+		add_instruction_cells(annotation, instruction, table);
 	}
-	table_write(&table, format, terminal);
 }
 
-static void write_heading(const struct annotation *annotation, const struct terminal *terminal)
+void annotation_write_heading(const struct annotation *annotation, int only, const struct terminal *terminal)
 {
 	const struct profile *profile = annotation->profile;
 	const char *module = function_module(profile->functions, annotation->function);
@@ -163,7 +158,7 @@ static void write_heading(const struct annotation *annotation, const struct term
 	for (size_t i = 0; i < profile->catalog->counters.count; i++) {
 		uint64_t value = annotation_value(annotation, &annotation->total, i);
 
-		if (is_counted(annotation, i) && value)
+		if (is_counted(annotation, i) && value && (only == EVERY_COUNTER || only == (int)i))
 			text_paragraph(terminal, "%s: %s, %.2f%% of the total",
 				       catalog_counter_name(profile->catalog, i),
 				       profile->catalog->counters.items[i].nanoseconds ?
@@ -235,16 +230,23 @@ static void write_json(const struct annotation *annotation, FILE *out)
 void annotation_write(const struct annotation *annotation, enum table_format format, bool all,
 		      const struct terminal *terminal)
 {
+	auto_table struct table lines = { 0 }, instructions = { 0 };
+
 	if (format == FORMAT_JSON) {
 		write_json(annotation, terminal->file);
 		return;
 	}
 	if (format == FORMAT_TABLE) {
-		write_heading(annotation, terminal);
-		if (annotation->lines.count)
-			write_lines(annotation, all, terminal);
+		annotation_write_heading(annotation, EVERY_COUNTER, terminal);
+		if (annotation->lines.count) {
+			annotation_lines_table(annotation, all, &lines);
+			fputc('\n', terminal->file);
+			table_write(&lines, format, terminal);
+		}
 		fputc('\n', terminal->file);
 	}
-	if (annotation->instructions.count)
-		write_instructions(annotation, format, all, terminal);
+	if (annotation->instructions.count) {
+		annotation_instructions_table(annotation, format, all, &instructions);
+		table_write(&instructions, format, terminal);
+	}
 }

@@ -88,7 +88,7 @@ static void write_json(const struct pruned_tree *pruned, const warning_vec *caut
 	json_end_object(&json);
 }
 
-static void add_amount(const struct profile *profile, size_t counter, uint64_t value,
+void call_tree_amount_cell(const struct profile *profile, size_t counter, uint64_t value,
 		       struct table *table)
 {
 	struct ledger ledger = profile_ledger(profile, counter);
@@ -124,12 +124,12 @@ static void write_csv(const struct pruned_tree *pruned, const struct terminal *t
 	vec_for_each(node, &pruned->nodes) {
 		table_count(&table, tree->nodes.items[*node].depth);
 		for (size_t i = 0; i < count; i++)
-			add_amount(tree->profile, i, call_tree_value(tree, *node, (int)i), &table);
+			call_tree_amount_cell(tree->profile, i, call_tree_value(tree, *node, (int)i), &table);
 		table_count(&table, call_tree_value(tree, *node, MEASURE_SAMPLES));
 		table_text(&table, call_tree_name(tree, *node));
 		table_text(&table, call_tree_module(tree, *node));
 		for (size_t i = 0; i < selves; i++)
-			add_amount(tree->profile, i, call_tree_self(tree, *node, (int)i), &table);
+			call_tree_amount_cell(tree->profile, i, call_tree_self(tree, *node, (int)i), &table);
 	}
 	table_write(&table, FORMAT_CSV, terminal);
 }
@@ -222,27 +222,25 @@ static void add_columns(struct drawing *drawing)
 		     COLUMN_NAME);
 }
 
-static void add_share(struct drawing *drawing, int counter, uint64_t value)
+void call_tree_share_cell(const struct profile *profile, int counter, uint64_t value, struct table *table)
 {
-	const struct profile *profile = drawing->pruned->tree->profile;
-
 	if (counter == MEASURE_SAMPLES)
-		table_percent(&drawing->table, value, profile->samples);
+		table_percent(table, value, profile->samples);
 	else if (profile_ledger(profile, counter).invalid)
-		table_text(&drawing->table, "invalid");
+		table_text(table, "invalid");
 	else
-		table_percent(&drawing->table, value, profile_total(profile, counter).value);
+		table_percent(table, value, profile_total(profile, counter).value);
 }
 
 static void add_counter_cells(struct drawing *drawing, uint32_t node, int counter)
 {
 	const struct call_tree *tree = drawing->pruned->tree;
 
-	add_share(drawing, counter, call_tree_value(tree, node, counter));
+	call_tree_share_cell(tree->profile, counter, call_tree_value(tree, node, counter), &drawing->table);
 	if (counter == drawing->lead && tree->kind != TREE_CALLERS)
-		add_share(drawing, counter, call_tree_self(tree, node, counter));
+		call_tree_share_cell(tree->profile, counter, call_tree_self(tree, node, counter), &drawing->table);
 	if (drawing->has_counts && counter != MEASURE_SAMPLES)
-		add_amount(tree->profile, counter, call_tree_value(tree, node, counter),
+		call_tree_amount_cell(tree->profile, counter, call_tree_value(tree, node, counter),
 			   &drawing->table);
 }
 

@@ -15,6 +15,7 @@ struct report {
 	const struct metric *lead_metric; /* likewise, or NULL */
 	const warning_vec *cautions;
 	bool without_heading;
+	bool without_spreads; /* the runs are no repeats of one thing */
 };
 
 void report_write_table(const struct report *report, enum table_format format,

@@ -131,17 +131,28 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	return 0;
 }
 
-struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
-			  const struct frame_namer *namer, struct error *err)
+static struct writer *writer_without_file(struct catalog *catalog, const struct frame_namer *namer)
 {
 	struct writer *writer = alloc_one(struct writer);
-	struct append_point point = { 0 };
 
 	writer->sink.take = take;
 	writer->catalog = writer->tables.catalog = catalog;
 	writer->events.tables = &writer->tables;
 	if (namer)
 		writer->tables.namer = *namer;
+	writer->compressor = ZSTD_createCCtx();
+	if (!writer->compressor)
+		memory_exhausted();
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	return writer;
+}
+
+struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
+			  const struct frame_namer *namer, struct error *err)
+{
+	struct writer *writer = writer_without_file(catalog, namer);
+	struct append_point point = { 0 };
+
 	if (output_file_prepare(&writer->file, path, append, err) < 0 ||
 	    (writer->file.size && append_point_find(&writer->file, catalog, &point, err) < 0)) {
 		writer_free(writer);
@@ -150,10 +161,14 @@ struct writer *writer_new(const char *path, bool append, struct catalog *catalog
 	writer->position.run = writer->position.first_run = point.run;
 	writer->sequence = point.sequence;
 	writer->is_older_format = point.is_older_format;
-	writer->compressor = ZSTD_createCCtx();
-	if (!writer->compressor)
-		memory_exhausted();
-	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	return writer;
+}
+
+struct writer *writer_new_on(int fd, const char *name, struct catalog *catalog, const struct frame_namer *namer)
+{
+	struct writer *writer = writer_without_file(catalog, namer);
+
+	writer->file = (struct output_file){ .path = alloc_string(name), .fd = fd };
 	return writer;
 }
 

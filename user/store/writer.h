@@ -28,6 +28,9 @@ struct writer;
 struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
 			  const struct frame_namer *namer, struct error *err);
 
+/* The same for an empty file that is open as @fd, which it takes. @name is for messages. */
+struct writer *writer_new_on(int fd, const char *name, struct catalog *catalog, const struct frame_namer *namer);
+
 /*
  * Write the end mark, if the last run has ended. Fails if the recording is then not at its path; the
  * message says where it is instead.

@@ -391,3 +391,53 @@ void tagger_fini(struct tagger *tagger)
 	map_fini(&tagger->thread_ids);
 	vec_fini(&tagger->cpus);
 }
+
+static struct event *add_event(event_vec *out, enum event_type type, int32_t cpu,
+			       const struct thread *thread)
+{
+	vec_push(out, event_of(type));
+	vec_last(out)->cpu = cpu;
+	vec_last(out)->pid = thread->pid;
+	vec_last(out)->tid = thread->tid;
+	return vec_last(out);
+}
+
+static void restate_thread(const struct thread *thread, event_vec *out)
+{
+	if (thread->tid <= 0)
+		return;
+	if (thread->comm)
+		add_event(out, EVENT_RENAME, CPU_UNKNOWN, thread)->comm = thread->comm;
+	if (thread->region) {
+		add_event(out, EVENT_REGION, CPU_UNKNOWN, thread)->region.name = thread->region;
+		vec_last(out)->region.restated = true;
+	}
+	if (thread->ended)
+		add_event(out, EVENT_EXIT, CPU_UNKNOWN, thread);
+}
+
+void tagger_restate(const struct tagger *tagger, event_vec *out)
+{
+	for (uint32_t id = 1; id < tagger->catalog->threads.count; id++) {
+		const struct thread *thread = thread_at(tagger, id);
+
+		if (!thread->ended && map_get(&tagger->thread_ids, (uint32_t)thread->tid) == id)
+			restate_thread(thread, out);
+	}
+	for (int32_t number = 0; (size_t)number + 1 < tagger->cpus.count; number++) {
+		const struct tagger_cpu *cpu = &tagger->cpus.items[number + 1];
+		const struct thread *thread = thread_at(tagger, cpu->thread);
+
+		/* A thread runs on for a moment after its exit. */
+		if (thread->ended)
+			restate_thread(thread, out);
+		if (cpu->domain)
+			add_event(out, EVENT_DOMAIN, number, thread)->domain = cpu->domain;
+		if (cpu->context && !cpu->has_own_context)
+			add_event(out, EVENT_CONTEXT, number, thread)->context.name = cpu->context;
+		if (cpu->thread || cpu->role != ROLE_TARGET)
+			add_event(out, EVENT_CURRENT, number, thread)->role = cpu->role;
+		if (cpu->has_own_context)
+			add_event(out, EVENT_CONTEXT, number, thread)->context.name = cpu->context;
+	}
+}

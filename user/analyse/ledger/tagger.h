@@ -35,4 +35,12 @@ void tagger_init(struct tagger *tagger, struct catalog *catalog, struct filter *
 		 struct sink *next);
 void tagger_fini(struct tagger *tagger);
 
+typedef vec_of(struct event) event_vec;
+
+/*
+ * Add to @out the events that tell a new tagger what this one knows: the names and regions of the
+ * threads that are alive, and what each CPU is doing. They have no time.
+ */
+void tagger_restate(const struct tagger *tagger, event_vec *out);
+
 #endif

@@ -28,6 +28,9 @@ static inline size_t diff_view_counter(const struct diff_view *view, size_t n)
 void diff_write_page(const struct diff_view *view, enum table_format format,
 		     const struct terminal *terminal);
 
+/* Only the rows of that page. */
+void diff_rows_table(const struct diff_view *view, struct table *table);
+
 void diff_write_csv(const struct diff_view *view, const struct terminal *terminal);
 
 /* As members of the object that is open. */

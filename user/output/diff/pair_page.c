@@ -88,51 +88,59 @@ static struct short_text entries_text(double entries)
 	return entries == floor(entries) ? text_count((uint64_t)entries) : text_real(entries);
 }
 
-static void write_rows(struct page *page, const struct diff_view *view)
+void diff_rows_table(const struct diff_view *view, struct table *table)
 {
 	const struct diff_table *changes = view->changes;
 	const struct matched_counter *counters = changes->matching->counters.items;
 	size_t counter_count = MIN(changes->matching->counter_count, 1 + MAX_OTHER_COUNTERS);
+	bool shows_moves = any_row(view, view->row_count, has_moved);
+
+	diff_key_columns(table, &changes->grouping);
+	t_test_columns(table);
+	if (shows_moves)
+		table_column(table, NULL, "moved", 0);
+	if (diff_table_has_entries(changes))
+		table_column(table, NULL, "entries", COLUMN_LAST_TO_GO);
+	for (size_t i = 0; i < counter_count; i++) {
+		if (i != view->counter)
+			table_column(table, NULL, counters[i].name, COLUMN_OPTIONAL);
+	}
+	for (size_t at = 0; at < view->row_count; at++) {
+		const struct diff_row *row = &changes->rows.items[at];
+
+		diff_key_cells(table, &changes->grouping, row);
+		t_test_cells(table, &row->tests[view->counter],
+			     matched_counter_unit(&counters[view->counter]),
+			     diff_row_presence(row));
+		if (shows_moves)
+			moved_cell(table, row->tests[view->counter].moved,
+				   counters[view->counter].nanoseconds);
+		if (diff_table_has_entries(changes)) {
+			table_unknown(table);
+			table_show_as(table, "%s to %s",
+				      entries_text(row->entries[SIDE_BASE]).text,
+				      entries_text(row->entries[SIDE_NEW]).text);
+		}
+		for (size_t i = 0; i < counter_count; i++) {
+			if (i != view->counter)
+				t_test_change_cell(table, &row->tests[i], diff_row_presence(row));
+		}
+	}
+}
+
+static void write_rows(struct page *page, const struct diff_view *view)
+{
+	const struct diff_table *changes = view->changes;
+	const struct matched_counter *counters = changes->matching->counters.items;
 	auto_free char *heading = alloc_printf(
 		"Largest changes in %s%s, %zu of %zu rows%s:", counters[view->counter].name,
 		changes->grouping.children ? " with callees" : "", view->row_count,
 		changes->rows.count,
 		any_row(view, changes->rows.count, is_significant) ? "" :
 								     ", none of them significant");
-	bool shows_moves = any_row(view, view->row_count, has_moved);
 	auto_table struct table table = { 0 };
 
-	diff_key_columns(&table, &changes->grouping);
-	t_test_columns(&table);
-	if (shows_moves)
-		table_column(&table, NULL, "moved", 0);
-	if (diff_table_has_entries(changes))
-		table_column(&table, NULL, "entries", COLUMN_LAST_TO_GO);
-	for (size_t i = 0; i < counter_count; i++) {
-		if (i != view->counter)
-			table_column(&table, NULL, counters[i].name, COLUMN_OPTIONAL);
-	}
-	for (size_t at = 0; at < view->row_count; at++) {
-		const struct diff_row *row = &changes->rows.items[at];
-
-		diff_key_cells(&table, &changes->grouping, row);
-		t_test_cells(&table, &row->tests[view->counter],
-			     matched_counter_unit(&counters[view->counter]),
-			     diff_row_presence(row));
-		if (shows_moves)
-			moved_cell(&table, row->tests[view->counter].moved,
-				   counters[view->counter].nanoseconds);
-		if (diff_table_has_entries(changes)) {
-			table_unknown(&table);
-			table_show_as(&table, "%s to %s",
-				      entries_text(row->entries[SIDE_BASE]).text,
-				      entries_text(row->entries[SIDE_NEW]).text);
-		}
-		for (size_t i = 0; i < counter_count; i++) {
-			if (i != view->counter)
-				t_test_change_cell(&table, &row->tests[i], diff_row_presence(row));
-		}
-	}
+	diff_rows_table(view, &table);
 	page_prose(page, "", heading);
 	page_table(page, &table);
 }
