@@ -230,7 +230,8 @@ static double seconds_of(clockid_t clock)
 static void measure(struct replay *replay, uint64_t length_ms)
 {
 	struct stages *stages = &replay->stages;
-	struct capture_client client = { stack_stage_sink(stages->stacks), tick, NULL, stages };
+	struct capture_client client = { stack_stage_sink(stages->stacks), tick,
+					 .argument = stages };
 	struct worker_options options = { &stages->catalog, &client, .raw_fd = -1 };
 	double elapsed = seconds_of(CLOCK_MONOTONIC), all = seconds_of(CLOCK_PROCESS_CPUTIME_ID);
 	double draining = seconds_of(CLOCK_THREAD_CPUTIME_ID);

@@ -4,11 +4,13 @@
 /* Measuring */
 COMMAND(profile)
 COMMAND(record)
+COMMAND(top)
 COMMAND(stat)
 COMMAND(compare)
 
 /* Reading */
 COMMAND(report)
+COMMAND(browse)
 COMMAND(info)
 COMMAND(dump)
 

@@ -5,6 +5,7 @@
 
 #include "cmd/command.h"
 #include "live/backend.h"
+#include "output/terminal/display.h"
 #include "store/chunk.h"
 #include "util/alloc.h"
 #include "util/parse.h"
@@ -18,6 +19,7 @@ static const struct command *const commands[] = {
 
 void memory_exhausted(void)
 {
+	display_rescue();
 	fputs("pmccollect: out of memory; free some, or raise the limit ('ulimit -v')\n", stderr);
 	_exit(STATUS_REFUSED);
 }

@@ -41,6 +41,10 @@ struct record_options {
 	/* Only compare sets these. */
 	const text_vec *own_metrics; /* whose events are kept together */
 	warning_vec *notes; /* takes what would be said, since every run would say it again */
+
+	/* Only top sets these. At each interval it borrows a slice, in place of any output. */
+	int (*take_slice)(void *argument, int fd, const warning_vec *warnings, struct error *err);
+	void *argument;
 };
 
 /* Its target is a struct record_options. */

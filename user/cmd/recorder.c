@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cmd/recorder.h"
 
+#include <malloc.h>
+
+#include "analyse/recent/slicer.h"
+#include "analyse/recent/slices.h"
 #include "analyse/views/cautions.h"
 #include "cmd/destination.h"
 #include "elf/symbols/symbolizer.h"
@@ -12,6 +16,10 @@
 
 #define STATUS_LINE_NS (150 * NS_PER_MS)
 
+/* The tables of code only grow, so a run that is sliced starts them afresh after either of these. */
+#define MOST_SLICES_A_CODE 128
+#define MOST_STACKS_A_CODE (1U << 18)
+
 struct recorder {
 	struct sink sink; /* adds the peak memory, ahead of the stages */
 	const struct record_options *options;
@@ -21,7 +29,9 @@ struct recorder {
 	struct elf_files *files;
 	struct symbolizer *symbolizer;
 	struct frame_namer namer;
-	struct writer *writer;
+	struct writer *writer; /* or else the next */
+	struct slicer *slicer;
+	size_t slices_of_code; /* since the tables of code began */
 	struct stack_stage *stacks;
 	struct capture_result result;
 
@@ -33,12 +43,18 @@ struct recorder {
 	struct progress total; /* of the runs that have ended */
 };
 
+static void close_code_stages(struct recorder *recorder)
+{
+	stack_stage_free(take_pointer(&recorder->stacks));
+	symbolizer_free(take_pointer(&recorder->symbolizer));
+	elf_files_free(take_pointer(&recorder->files));
+}
+
 static void recorder_fini(struct recorder *recorder)
 {
-	stack_stage_free(recorder->stacks);
 	writer_free(recorder->writer);
-	symbolizer_free(recorder->symbolizer);
-	elf_files_free(recorder->files);
+	slicer_free(recorder->slicer);
+	close_code_stages(recorder);
 	capture_free(recorder->capture);
 	catalog_fini(&recorder->catalog);
 }
@@ -84,7 +100,9 @@ static int tick(void *argument, const struct progress *progress, struct error *e
 		recorder->status_due_ns = clock_monotonic_ns() + STATUS_LINE_NS;
 		show_status_line(recorder, progress);
 	}
-	return flush_when_due(recorder->writer, progress, &recorder->flush_due_ns, err);
+	return recorder->writer ?
+		       flush_when_due(recorder->writer, progress, &recorder->flush_due_ns, err) :
+		       0;
 }
 
 static void name_frame(void *symbolizer, uint32_t frame)
@@ -92,9 +110,8 @@ static void name_frame(void *symbolizer, uint32_t frame)
 	symbolizer_symbol(symbolizer, frame);
 }
 
-static int open_stages(struct recorder *recorder, struct error *err)
+static int open_code_stages(struct recorder *recorder, struct error *err)
 {
-	const struct record_options *options = recorder->options;
 	struct catalog *catalog = &recorder->catalog;
 
 	recorder->lookup.binary = options->binary;
@@ -104,15 +121,56 @@ static int open_stages(struct recorder *recorder, struct error *err)
 		return error_result(err);
 	recorder->symbolizer = symbolizer_new(recorder->files);
 	recorder->namer = (struct frame_namer){ name_frame, recorder->symbolizer };
-	recorder->writer =
-		writer_new(options->output, options->append, catalog, &recorder->namer, err);
-	if (!recorder->writer)
+	recorder->stacks = stack_stage_new(
+		recorder->options->unwinder, &catalog->code, recorder->files,
+		recorder->slicer ? slicer_sink(recorder->slicer) : writer_sink(recorder->writer));
+	return 0;
+}
+
+static int pass_slice_on(void *argument, int fd, struct error *err)
+{
+	struct recorder *recorder = argument;
+	const struct record_options *options = recorder->options;
+	int status = options->take_slice(options->argument, fd, &recorder->catalog.warnings, err);
+
+	warnings_fini(&recorder->catalog.warnings);
+	recorder->slices_of_code++;
+	return status;
+}
+
+static int open_stages(struct recorder *recorder, struct error *err)
+{
+	const struct record_options *options = recorder->options;
+	struct catalog *catalog = &recorder->catalog;
+
+	if (options->take_slice)
+		recorder->slicer = slicer_new(catalog, &recorder->namer, pass_slice_on, recorder);
+	else if (!(recorder->writer = writer_new(options->output, options->append, catalog,
+						 &recorder->namer, err)))
 		return error_result(err);
 	if (options->unwinder)
 		facts_set(&catalog->facts, "unwinder", "%s", options->unwinder->name);
-	recorder->stacks = stack_stage_new(options->unwinder, &catalog->code, recorder->files,
-					   writer_sink(recorder->writer));
-	return 0;
+	return open_code_stages(recorder, err);
+}
+
+/* Between two slices, let go of the stacks, frames and binaries of all that has run so far. */
+static bool renew_code_if_due(void *argument)
+{
+	struct recorder *recorder = argument;
+	struct code *code = &recorder->catalog.code;
+	enum arch arch = code->arch;
+	struct error impossible; /* only a reader's options can be refused */
+
+	if (recorder->slices_of_code < MOST_SLICES_A_CODE &&
+	    (code->stacks.count < MOST_STACKS_A_CODE || recorder->slices_of_code < SLICES_KEPT))
+		return false;
+	close_code_stages(recorder);
+	code_fini(code);
+	malloc_trim(0);
+	code_init(code, &recorder->catalog.strings);
+	code->arch = arch;
+	recorder->slices_of_code = 0;
+	return open_code_stages(recorder, &impossible) == 0;
 }
 
 static int add_peak_memory(struct sink *sink, struct event *events, size_t count, struct error *err)
@@ -136,11 +194,13 @@ static void note(void *argument, const char *text)
 
 static struct capture_client client_of(struct recorder *recorder)
 {
-	struct sink *sink = recorder->options->capture.keeps_peak_memory ?
+	/* Under a slicer the stack stage is replaced now and then, so events go through our sink. */
+	struct sink *sink = recorder->options->capture.keeps_peak_memory || recorder->slicer ?
 				    &recorder->sink :
 				    stack_stage_sink(recorder->stacks);
 
-	return (struct capture_client){ sink, tick, note, recorder };
+	return (struct capture_client){ sink, tick, note, recorder,
+					recorder->slicer ? renew_code_if_due : NULL };
 }
 
 static int replay(struct recorder *recorder, struct error *err)
@@ -160,6 +220,11 @@ static int replay(struct recorder *recorder, struct error *err)
 	return outcome;
 }
 
+static uint32_t earlier_runs(const struct recorder *recorder)
+{
+	return recorder->writer ? writer_earlier_runs(recorder->writer) : 0;
+}
+
 static int measure(struct recorder *recorder, struct error *err)
 {
 	scoped(metrics_fini) metric_vec metrics = { 0 };
@@ -170,6 +235,10 @@ static int measure(struct recorder *recorder, struct error *err)
 	    metrics_init(&metrics, &recorder->catalog, recorder->options->own_metrics, err) < 0 ||
 	    spread_events(recorder->capture, &metrics, err) < 0)
 		return error_result(err);
+	if (recorder->options->take_slice && recorder->catalog.meters.count)
+		return fail(err, EINVAL,
+			    "%s is the whole machine's, and no function's; watch it with 'stat -I'",
+			    recorder->catalog.meters.items[0].name);
 	recorder->lookup.live = true;
 	recorder->lookup.kernel_namer = capture_kernel_namer(recorder->capture);
 	if (open_stages(recorder, err) < 0)
@@ -177,14 +246,14 @@ static int measure(struct recorder *recorder, struct error *err)
 	recorder->terminal = terminal_for_messages();
 	recorder->wants_status_line = !recorder->options->quiet && terminal_is_capable(stderr);
 	client = client_of(recorder);
-	return capture_run(recorder->capture, &client, writer_earlier_runs(recorder->writer),
-			   &recorder->result, err);
+	return capture_run(recorder->capture, &client, earlier_runs(recorder), &recorder->result,
+			   err);
 }
 
 static void summarise(struct recorder *recorder)
 {
 	const struct record_options *options = recorder->options;
-	size_t runs = recorder->catalog.runs.count + writer_earlier_runs(recorder->writer);
+	size_t runs = recorder->catalog.runs.count + earlier_runs(recorder);
 	auto_free char *of_runs = runs > 1 ? alloc_printf(", %zu runs", runs) : alloc_string("");
 
 	if (recorder->total.lost_records)
@@ -199,6 +268,8 @@ static void summarise(struct recorder *recorder)
 		return;
 	if (recorder->capture)
 		say_plan_notes(recorder->capture);
+	if (!recorder->writer)
+		return;
 	say("wrote %s sample%s to %s (%s%s)", text_count(recorder->total.samples).text,
 	    plural(recorder->total.samples),
 	    strcmp(options->output, "-") ? options->output : "standard output",

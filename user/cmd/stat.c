@@ -335,7 +335,8 @@ static int write_results(struct counting *counting, struct error *err)
 static int run_stat(const struct command *command, int argc, char **argv, struct error *err)
 {
 	scoped(counting_fini) struct counting counting = { .observer.take = observe };
-	struct capture_client client = { &counting.tagger.sink, tick, say_note, &counting };
+	struct capture_client client = { &counting.tagger.sink, tick, say_note,
+					 .argument = &counting };
 	int outcome;
 
 	catalog_init(&counting.catalog);
