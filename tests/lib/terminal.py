@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A terminal for the interactive commands: a shell in a tmux server of its own."""
 
+import contextlib
 import os
 import re
 import shlex
+import tempfile
 import termios
 import time
 from pathlib import Path
@@ -25,15 +27,21 @@ def poll(attempt, describe):
 
 
 def children(pid):
-    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children")
-            for child in path.read_text().split()]
+    """Not every kernel lists them in /proc/PID/task."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if path.read_bytes().rpartition(b")")[2].split()[1] == str(pid).encode():
+                found.append(int(path.parent.name))
+    return found
 
 
 class Terminal:
     """It starts in folder, and lasts until close()."""
 
     def __init__(self, folder, width=80, height=24):
-        self.socket = folder / f"tmux.{time.monotonic_ns()}"
+        self.home = tempfile.TemporaryDirectory(prefix="pmc-tmux.")
+        self.socket = Path(self.home.name) / "socket"
         self.tmux("-f", "/dev/null", "-u", "new-session", "-d", "-x", width, "-y", height,
                   "-c", folder, "env", "LC_ALL=C.UTF-8", "PS1=$ ", "TERM=screen", "HISTFILE=",
                   "bash", "--norc", "--noediting", ";", "set", "-g", "status", "off")
@@ -45,6 +53,7 @@ class Terminal:
 
     def close(self):
         self.tmux("kill-server")
+        self.home.cleanup()
 
     def ask(self, variable):
         return self.tmux("display-message", "-p", f"#{{{variable}}}").strip()
@@ -52,19 +61,23 @@ class Terminal:
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)
 
-    def start(self, *arguments, before="", after='; echo "status $?."'):
-        """Run pmccollect. Both other arguments are shell text."""
-        command = shlex.join(map(str, (tool.PATH, *arguments)))
-        self.type(f"printf '\\033[H\\033[J'; {before} {command} {after}")
-        return self
+    def start(self, *arguments, before="", after='; echo "status $?."', program=tool.PATH):
+        """Clear the screen, and run pmccollect. before and after are shell text."""
+        marker = f"cleared{time.monotonic_ns()}"
+        self.type(f"printf '\\033[H\\033[J%s\\n' {marker}").wait(rf"\A{marker}$")
+        return self.type(f"{before} {shlex.join(map(str, (program, *arguments)))} {after}")
 
-    def pid(self):
-        """That of the shell's command."""
-        return children(self.ask("pane_pid"))[0]
+    def pid(self, depth=1):
+        """That of the shell's command; or of its child, and so on."""
+        pid = self.ask("pane_pid")
+        for _ in range(depth):
+            pid = children(pid)[0]
+        return pid
 
     def keys(self, *keys):
         """By tmux's names for them."""
-        self.tmux("send-keys", *keys)
+        for key in keys:
+            self.tmux("send-keys", key)
         return self
 
     def type(self, line):

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""top on this machine, through perf_event_open. Page faults are counted exactly everywhere."""
+
+import os
+import re
+import shutil
+import signal
+import unittest
+from pathlib import Path
+
+from lib import counts, tool, workloads
+from lib.host import ARCH, IS_ROOT, NOBODY, PARANOID
+from lib.terminal import poll, terminal
+
+PAGES = 4000
+FAULTS = "--backend=perf", "-e", "page-faults", "-c", "10"
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@unittest.skipIf(PARANOID > 2 and not IS_ROOT, "kernel.perf_event_paranoid forbids perf events")
+class Top(unittest.TestCase):
+    def setUp(self):
+        self.folder = tool.scratch(self)
+        self.folder.chmod(0o777)
+        shutil.copy(workloads.build("on_cue.c", arch=ARCH), self.folder)
+        os.mkfifo(self.folder / "cues")
+        (self.folder / "cues").chmod(0o666)
+        self.cues = os.open(self.folder / "cues", os.O_RDWR)
+        self.addCleanup(os.close, self.cues)
+        self.screen = terminal(self, self.folder, width=120)
+
+    def start(self, *options, **keywords):
+        self.screen.start("top", *FAULTS, *options, "--", "./on_cue", "cues", **keywords)
+        self.screen.wait("^Live")
+        return self.screen
+
+    def cue(self, letter):
+        os.write(self.cues, letter.encode())
+
+    def saved(self, *arguments, name="top.data"):
+        self.screen.keys("S").wait(f"Saved the last .* to {name}$")
+        return tool.json("report", "-i", self.folder / name, *arguments)
+
+    def check_weights_and_saving(self, **keywords):
+        screen = self.start("-d", "0.5", **keywords)
+        self.cue("a")
+        screen.wait(r"\A4\d\d samples", " earlier ")
+        self.cue("b7")
+        text = screen.wait("^Ended.*recent ones weigh most", r"\A8\d\d samples.* 0 lost", " later ")
+        share = {name: float(percent)
+                 for percent, name in re.findall(r"([\d.]+)% .* (earlier|later) ", text)}
+        self.assertGreater(share["later"], share["earlier"] * 1.1)
+        report = self.saved()
+        self.assertEqual(report["runs"], 1)
+        for row in report["rows"][:2]:
+            self.assertAlmostEqual(*row["values"].values(), PAGES, delta=PAGES / 20)
+        counts.assert_ledger_closes(self, tool.json("info", "-i", self.folder / "top.data"))
+        screen.keys("q").wait("^ready$", "wrote top.data")
+        self.assertEqual(screen.status(), 7)
+
+    def test_recent_samples_weigh_most_but_are_saved_as_they_were(self):
+        self.check_weights_and_saving()
+
+    @unittest.skipUnless(IS_ROOT and PARANOID <= 2, "needs root, to give it up")
+    def test_so_it_is_without_privilege(self):
+        self.check_weights_and_saving(before=" ".join(NOBODY),
+                                      program=shutil.copy(tool.PATH, self.folder))
+
+    def test_saving_overwrites_nothing(self):
+        (self.folder / "mine").write_text("precious")
+        self.start("-d", "0.05", "-o", "mine")
+        self.saved(name="mine.2")
+        self.saved(name="mine.3")
+        self.assertEqual((self.folder / "mine").read_text(), "precious")
+
+    def test_old_samples_go_but_names_and_stacks_outlive_a_renewal(self):
+        screen = self.start("-d", "0.01")
+        collector = screen.pid(depth=2)
+
+        def slices():
+            """Each is one write or more."""
+            return int(re.search(r"syscw: (\d+)", Path(f"/proc/{collector}/io").read_text())[1])
+
+        self.cue("a")
+        first = slices()
+        poll(lambda: slices() > first + 2 * 150, lambda: "the collector has stalled")
+        self.cue("b0")
+        screen.wait("^Ended", " later ", without="earlier")
+        screen.keys("/").type("later").keys("Enter").wait(r"Callers of later\n.* main")
+        screen.keys("t").wait(r"^> .* on_cue$")
+
+    def test_it_can_be_frozen_and_can_forget(self):
+        screen = self.start("-d", "1")
+        self.cue("a")
+        screen.wait(" earlier ")
+        screen.keys("f").wait("^Frozen")
+        screen.keys("z").wait("^Live", without="earlier")
+        self.cue("b")
+        screen.wait(" later ", without="earlier")
+
+    def test_it_attaches_to_a_process_and_leaves_it_running(self):
+        self.screen.type("./on_cue cues &").wait("ready")
+        pid = self.screen.pid()
+        self.addCleanup(self.cue, "0")
+        self.screen.start("top", *FAULTS, "-d", "0.2", "-p", pid).wait(f"process {pid}$")
+        self.cue("a")
+        self.screen.wait(r"^> .* earlier ")
+        self.assertEqual(self.screen.keys("q").status(), 0)
+        self.assertTrue(is_running(pid))
+
+    def test_nothing_is_left_behind_however_it_ends(self):
+        modes = self.screen.modes()
+        for ending, status in ("q", 0), ("C-c", 130), (signal.SIGTERM, 143), (signal.SIGQUIT, 131):
+            with self.subTest(ending=ending):
+                screen = self.start("-d", "0.05", before="ulimit -c 0;")
+                family = [screen.pid(depth=depth) for depth in (1, 2, 3)]
+                if isinstance(ending, str):
+                    screen.keys(ending)
+                else:
+                    os.kill(family[0], ending)
+                # bash gives up the rest of a line after a command that Ctrl-C has killed.
+                screen.wait(r"^\$$", without="^Live")
+                self.assertIn(f"status {status}." if ending != "C-c" else "", screen.text())
+                self.assertEqual(screen.modes(), modes)
+                poll(lambda: not any(map(is_running, family)), lambda: f"{family} still run")
+
+    def test_mistakes_end_it_with_their_message(self):
+        self.assertIn("'pmccollect record'", tool.run("top", status=2).stderr)
+        for arguments, message in ((["-e", "none-such", "--", "true"], "unknown event"),
+                                   ([*FAULTS, "--", "./absent"], "cannot run ./absent"),
+                                   (["--off-cpu"], "cannot be shown live")):
+            self.screen.start("top", *arguments).wait(message, r"status 2\.")
