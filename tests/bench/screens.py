@@ -78,7 +78,7 @@ def top(place):
         while (share := (time.monotonic() - start) / seconds) < 1:
             quarters[int(4 * share)].append([footprint(pid) for pid in pids])
             time.sleep(0.1)
-        screen.wait(r"^Live.*\n.*\n>.* wander ")
+        screen.wait(r"^Live.*\n.*\n\*.* wander ")
         screen.keys("q").status()
     for side, name in enumerate(("screen", "collector")):
         for index, what in enumerate(("memory, MB", "open files")):

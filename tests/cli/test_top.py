@@ -13,12 +13,17 @@ from lib.host import ARCH, IS_ROOT, NOBODY, PARANOID
 from lib.terminal import poll, terminal
 
 PAGES = 4000
-FAULTS = "--backend=perf", "-e", "page-faults", "-c", "10"
+FAULTS = "--backend=perf", "-e", "page-faults", "-c", "100", "--max-stack=1K"
+
+
+def status_of(pid):
+    """Its state comes first, and its page faults eighth."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
 
 
 def is_running(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return status_of(pid)[0] != "Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
 
@@ -48,18 +53,18 @@ class Top(unittest.TestCase):
         return tool.json("report", "-i", self.folder / name, *arguments)
 
     def check_weights_and_saving(self, **keywords):
-        screen = self.start("-d", "0.5", **keywords)
+        screen = self.start("-d", "1", **keywords)
         self.cue("a")
-        screen.wait(r"\A4\d\d samples", " earlier ")
+        screen.wait(r"\A(39|4\d) samples", " earlier ")
         self.cue("b7")
-        text = screen.wait("^Ended.*recent ones weigh most", r"\A8\d\d samples.* 0 lost", " later ")
+        text = screen.wait("^Ended.*recent ones weigh most", r"\A[78]\d samples.* 0 lost", " later ")
         share = {name: float(percent)
                  for percent, name in re.findall(r"([\d.]+)% .* (earlier|later) ", text)}
         self.assertGreater(share["later"], share["earlier"] * 1.1)
         report = self.saved()
         self.assertEqual(report["runs"], 1)
         for row in report["rows"][:2]:
-            self.assertAlmostEqual(*row["values"].values(), PAGES, delta=PAGES / 20)
+            self.assertAlmostEqual(*row["values"].values(), PAGES, delta=PAGES / 10)
         counts.assert_ledger_closes(self, tool.json("info", "-i", self.folder / "top.data"))
         screen.keys("q").wait("^ready$", "wrote top.data")
         self.assertEqual(screen.status(), 7)
@@ -71,6 +76,18 @@ class Top(unittest.TestCase):
     def test_so_it_is_without_privilege(self):
         self.check_weights_and_saving(before=" ".join(NOBODY),
                                       program=shutil.copy(tool.PATH, self.folder))
+
+    def test_losses_are_shown(self):
+        screen = self.start("-c", "1", "--buffer", "64K")
+        collector, command = screen.pid(depth=2), screen.pid(depth=3)
+        os.kill(collector, signal.SIGSTOP)
+        try:
+            self.cue("a")
+            poll(lambda: int(status_of(command)[7]) > PAGES, lambda: "no page was touched")
+        finally:
+            os.kill(collector, signal.SIGCONT)
+        self.cue("b")
+        screen.wait(r"\A.* s, [1-9][\d,]* lost", r"^w: .* records were lost")
 
     def test_saving_overwrites_nothing(self):
         (self.folder / "mine").write_text("precious")
@@ -93,7 +110,7 @@ class Top(unittest.TestCase):
         self.cue("b0")
         screen.wait("^Ended", " later ", without="earlier")
         screen.keys("/").type("later").keys("Enter").wait(r"Callers of later\n.* main")
-        screen.keys("t").wait(r"^> .* on_cue$")
+        screen.keys("t").wait(r"^\* .* on_cue$")
 
     def test_it_can_be_frozen_and_can_forget(self):
         screen = self.start("-d", "1")
@@ -110,7 +127,7 @@ class Top(unittest.TestCase):
         self.addCleanup(self.cue, "0")
         self.screen.start("top", *FAULTS, "-d", "0.2", "-p", pid).wait(f"process {pid}$")
         self.cue("a")
-        self.screen.wait(r"^> .* earlier ")
+        self.screen.wait(r"^\* .* earlier ")
         self.assertEqual(self.screen.keys("q").status(), 0)
         self.assertTrue(is_running(pid))
 

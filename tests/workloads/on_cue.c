@@ -42,7 +42,7 @@ int main(int argc, char **argv)
 
 	puts("ready");
 	fflush(stdout);
-	pmc_mark("cued");
+	pmc_region("cued");
 	while (read(fd, &cue, 1) == 1 && cue > '9')
 		(cue == 'a' ? earlier : later)();
 	return cue - '0';

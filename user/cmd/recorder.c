@@ -114,7 +114,7 @@ static int open_code_stages(struct recorder *recorder, struct error *err)
 {
 	struct catalog *catalog = &recorder->catalog;
 
-	recorder->lookup.binary = options->binary;
+	recorder->lookup.binary = recorder->options->binary;
 	recorder->files = elf_files_new(&catalog->code, &catalog->facts, &catalog->warnings,
 					&recorder->lookup, err);
 	if (!recorder->files)
@@ -154,23 +154,22 @@ static int open_stages(struct recorder *recorder, struct error *err)
 }
 
 /* Between two slices, let go of the stacks, frames and binaries of all that has run so far. */
-static bool renew_code_if_due(void *argument)
+static int renew_code_if_due(void *argument, struct error *err)
 {
 	struct recorder *recorder = argument;
 	struct code *code = &recorder->catalog.code;
 	enum arch arch = code->arch;
-	struct error impossible; /* only a reader's options can be refused */
 
 	if (recorder->slices_of_code < MOST_SLICES_A_CODE &&
 	    (code->stacks.count < MOST_STACKS_A_CODE || recorder->slices_of_code < SLICES_KEPT))
-		return false;
+		return 0;
 	close_code_stages(recorder);
 	code_fini(code);
 	malloc_trim(0);
 	code_init(code, &recorder->catalog.strings);
 	code->arch = arch;
 	recorder->slices_of_code = 0;
-	return open_code_stages(recorder, &impossible) == 0;
+	return open_code_stages(recorder, err) ?: 1;
 }
 
 static int add_peak_memory(struct sink *sink, struct event *events, size_t count, struct error *err)

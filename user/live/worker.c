@@ -113,9 +113,12 @@ static int scan_if_due(struct worker *worker)
 static int scan_if_wanted(struct worker *worker)
 {
 	const struct capture_client *client = worker->options.client;
+	int result = client->wants_mappings ?
+			     client->wants_mappings(client->argument, &worker->error) :
+			     0;
 
-	if (!client->wants_mappings || !client->wants_mappings(client->argument))
-		return 0;
+	if (result <= 0)
+		return result;
 	worker->decoder.tracker.missed_mappings = true;
 	worker->next_scan_ns = 0;
 	return scan_if_due(worker);

@@ -20,8 +20,8 @@ struct capture_client {
 	void (*note)(void *argument, const char *text);
 	void *argument;
 
-	/* Called on the worker's thread after each interval. True if the sink has dropped its mappings. */
-	bool (*wants_mappings)(void *argument);
+	/* Called on the worker's thread after each interval. 1 if the sink has dropped its mappings. */
+	int (*wants_mappings)(void *argument, struct error *err);
 };
 
 struct worker_options {

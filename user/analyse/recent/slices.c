@@ -53,7 +53,7 @@ static double *weigh_runs(const struct catalog *catalog, uint64_t half_life_ns)
 	for (size_t run = catalog->runs.count; run--;) {
 		double elapsed_ns = (double)catalog->runs.items[run].elapsed_ns;
 
-		weights[run] = exp2(-age_ns / (double)half_life_ns);
+		weights[run] = exp2(-(age_ns + elapsed_ns / 2) / (double)half_life_ns);
 		weighted_ns += weights[run] * elapsed_ns;
 		age_ns += elapsed_ns;
 	}

@@ -8,7 +8,6 @@
 #include "util/scope.h"
 
 #define SHIFT_STEP 20
-#define MAX_SHIFT 2000
 #define MAX_PROMPT_BYTES 4096
 #define SLOW_NS (300 * NS_PER_MS) /* a read that takes longer may have printed its progress */
 
@@ -300,7 +299,7 @@ static void take_common_key(struct browser *browser, int key)
 	else if (key == 'b' && browser->browsing->source->compare)
 		toggle_comparison(browser);
 	else if (key == '>')
-		chrome->shift = MIN(chrome->shift + SHIFT_STEP, MAX_SHIFT);
+		chrome->shift += chrome->may_scroll ? SHIFT_STEP : 0;
 	else if (key == '<')
 		chrome->shift -= MIN(chrome->shift, SHIFT_STEP);
 	else if (key == PRESS_CONTROL('l'))

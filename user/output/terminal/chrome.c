@@ -14,7 +14,7 @@ static struct pane pane_of(const struct chrome *chrome, size_t row, size_t end)
 			      end,
 			      chrome->width,
 			      MAX(chrome->width, LEAST_WIDTH) - 1 + chrome->shift,
-			      chrome->shift };
+			      .shift = chrome->shift };
 }
 
 static void draw_title(const struct screen *screen, struct pane *pane)
@@ -94,6 +94,7 @@ void chrome_draw(struct chrome *chrome, struct screen *screen)
 	draw_selection(screen->snapshot, &screen->browsing->narrowings, &pane);
 	if (screen->is_ready)
 		screen->kind->draw(screen, &pane);
+	chrome->may_scroll = pane.widest > chrome->width / 2;
 	display_end(chrome->display, chrome->height - 1, 0, false);
 }
 

@@ -10,6 +10,7 @@ struct chrome {
 	struct display *display;
 	size_t shift; /* the columns that are scrolled off to the left */
 	bool is_frozen;
+	bool may_scroll; /* further to the right, by the last drawing */
 
 	/* Private. */
 	size_t width, height;

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <wchar.h>
 
@@ -177,6 +178,12 @@ int display_close(struct display *display)
 
 void display_begin(struct display *display maybe_unused, size_t *width, size_t *height)
 {
+	struct winsize size;
+
+	/* A resize while we were suspended sent its signal to the shell. */
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col &&
+	    is_term_resized(size.ws_row, size.ws_col))
+		resizeterm(size.ws_row, size.ws_col);
 	erase();
 	*width = COLS;
 	*height = LINES;
@@ -219,19 +226,20 @@ static size_t put_character(const struct spot *spot, size_t used, const char **t
 	return width;
 }
 
-void display_put(struct display *display, struct spot spot, const char *text)
+size_t display_put(struct display *display, struct spot spot, const char *text)
 {
 	attr_t base = spot.emphasis == EMPHASIS_REVERSE ? A_REVERSE :
 		      spot.emphasis == EMPHASIS_BOLD	? A_BOLD :
 							  A_NORMAL;
+	size_t used = 0;
 
 	if (spot.row >= (size_t)LINES || spot.column >= (size_t)COLS)
-		return;
+		return 0;
 	spot.width = MIN(spot.width, COLS - spot.column);
 	attrset(A_NORMAL);
 	mvhline((int)spot.row, (int)spot.column, ' ' | base, (int)spot.width);
 	attrset(base);
-	for (size_t used = 0; *text && used < spot.skipped + spot.width;) {
+	while (*text && used < spot.skipped + spot.width) {
 		if (!strncmp(text, "\033[", 2)) {
 			attr_t style = take_style(display, &text);
 
@@ -240,6 +248,7 @@ void display_put(struct display *display, struct spot spot, const char *text)
 			used += put_character(&spot, used, &text);
 		}
 	}
+	return used - MIN(used, spot.skipped);
 }
 
 void display_end(struct display *display maybe_unused, size_t row, size_t column, bool is_prompt)
@@ -342,9 +351,10 @@ void display_begin(struct display *display maybe_unused, size_t *width, size_t *
 	*width = *height = 0;
 }
 
-void display_put(struct display *display maybe_unused, struct spot spot maybe_unused,
-		 const char *text maybe_unused)
+size_t display_put(struct display *display maybe_unused, struct spot spot maybe_unused,
+		   const char *text maybe_unused)
 {
+	return 0;
 }
 
 void display_end(struct display *display maybe_unused, size_t row maybe_unused,

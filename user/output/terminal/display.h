@@ -59,8 +59,11 @@ void display_rescue(void);
 /* Start a blank frame, and get its size. */
 void display_begin(struct display *display, size_t *width, size_t *height);
 
-/* @text may have text_set_style()'s codes, so any name in it must be escaped already. */
-void display_put(struct display *display, struct spot spot, const char *text);
+/*
+ * @text may have text_set_style()'s codes, so any name in it must be escaped already. Returns the
+ * columns of the spot that it fills.
+ */
+size_t display_put(struct display *display, struct spot spot, const char *text);
 
 /* Show the frame. The cursor is visible only at a prompt. */
 void display_end(struct display *display, size_t row, size_t column, bool is_prompt);

@@ -101,15 +101,17 @@ bool screen_find_item(struct screen *screen, bool backwards,
 static void add_line(struct pane *pane, bool is_selected, const char *line)
 {
 	enum emphasis emphasis = is_selected ? EMPHASIS_REVERSE : EMPHASIS_NONE;
+	size_t used;
 
 	if (pane->row >= pane->end)
 		return;
 	/* The mark is for terminals, and readers, that cannot tell reverse video. */
 	display_put(pane->display, (struct spot){ pane->row, 0, 1, 0, emphasis },
-		    is_selected ? ">" : "");
-	display_put(pane->display,
-		    (struct spot){ pane->row++, 1, pane->visible_width, pane->shift, emphasis },
-		    line);
+		    is_selected ? "*" : "");
+	used = display_put(
+		pane->display,
+		(struct spot){ pane->row++, 1, pane->visible_width, pane->shift, emphasis }, line);
+	pane->widest = MAX(pane->widest, used);
 }
 
 void pane_add(struct pane *pane, const char *line)

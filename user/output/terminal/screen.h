@@ -14,6 +14,7 @@ struct pane {
 	size_t visible_width;
 	size_t width; /* to lay text out in: without the cursor's margin, and with what is scrolled off */
 	size_t shift; /* the columns that are scrolled off to the left */
+	size_t widest; /* of the lines so far, as far as they are visible */
 };
 
 enum key_outcome {
