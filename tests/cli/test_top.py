@@ -87,7 +87,8 @@ class Top(unittest.TestCase):
         finally:
             os.kill(collector, signal.SIGCONT)
         self.cue("b")
-        screen.wait(r"\A.* s, [1-9][\d,]* lost", r"^w: .* records were lost")
+        screen.wait(r"\A.* s, [1-9][\d,]* lost")
+        screen.keys("w").wait("records were lost")
 
     def test_saving_overwrites_nothing(self):
         (self.folder / "mine").write_text("precious")

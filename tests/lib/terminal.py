@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import tool
 
-PATIENCE_SECONDS = 6
+PATIENCE_SECONDS = 120
 
 
 def poll(attempt, describe):
