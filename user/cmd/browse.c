@@ -99,6 +99,20 @@ static struct snapshot *compare_inputs(struct browser_source *source,
 	return browser_input_compare(&job->common, narrowings, &job->base, err);
 }
 
+/* These read the debug information and walk every stack, which is too slow to follow a key. */
+static void prepare_views(struct snapshot *snapshot)
+{
+	const struct grouping inclusive = { { KEY_FUNCTION }, 1, .children = true };
+	struct error later; /* the screen that needs the view fails again, and says why */
+
+	if (isatty(STDERR_FILENO))
+		fputs("Finding callers...\r", stderr);
+	if (snapshot_rows(snapshot, &inclusive, &later))
+		snapshot_whole_tree(snapshot, &later);
+	if (isatty(STDERR_FILENO))
+		fputs("\033[K", stderr);
+}
+
 /* Before the screen opens, so that a mistake on the command line is an error like any other. */
 static int read_first(struct browsing *browsing, struct error *err)
 {
@@ -106,10 +120,12 @@ static int read_first(struct browsing *browsing, struct error *err)
 						     browsing_read(browsing, KEY_FUNCTION, err);
 	struct ranking ranking;
 
-	if (!snapshot)
+	if (!snapshot || ranking_choose(snapshot->profile, &snapshot->metrics, browsing->measure,
+					&ranking, err) < 0)
 		return error_result(err);
-	return ranking_choose(snapshot->profile, &snapshot->metrics, browsing->measure, &ranking,
-			      err);
+	if (!browsing->base)
+		prepare_views(snapshot);
+	return 0;
 }
 
 static int refuse_output(void *field maybe_unused, const char *value maybe_unused,
@@ -143,6 +159,7 @@ static int run_browse(const struct command *command, int argc, char **argv, stru
 		return error_result(err);
 	while (first < argc)
 		vec_push(&common->options.inputs, argv[first++]);
+	common->filters_callers = common->browsing.children;
 	if (!common->options.inputs.count)
 		vec_push(&common->options.inputs, DEFAULT_RECORDING);
 	if (open_for_good(&common->input, &common->options.inputs, &job.stamps[SIDE_NEW], err) <

@@ -114,7 +114,7 @@ static int read_profile(struct browser_input *input, struct read_snapshot *self,
 
 	/* Every screen is reached from the table of functions. */
 	wanted.stacks = key == KEY_FUNCTION;
-	wanted.only_symbols = false;
+	wanted.children = input->filters_callers;
 	reader_options_copy(&self->options.diff.reader, input->input.streams.items[0].path,
 			    &reader->options);
 	input_open_view(&reader->input, &input->input);

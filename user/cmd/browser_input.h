@@ -14,6 +14,7 @@ struct browser_input {
 	struct reader_options options;
 	text_vec definitions; /* of metrics */
 	text_vec selected; /* lists of metrics */
+	bool filters_callers; /* --module and --function look at those too, as under --children */
 	struct input input; /* seekable */
 
 	/* If set, it may change a new snapshot, before the metrics are added. */

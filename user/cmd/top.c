@@ -167,6 +167,7 @@ static int parse(struct top_job *job, const struct command *command, int argc, c
 		return first;
 	capture->argv = first < argc ? argv + first : NULL;
 	capture->all |= !capture->argv && !capture->pids.count && !capture->cgroup;
+	job->options.binary = job->common.options.lookup.binary;
 	job->options.own_metrics = &job->common.definitions;
 	if (!strcmp(job->options.output, "-"))
 		return fail(err, EINVAL, "-o -: standard output is the screen; name a file");
