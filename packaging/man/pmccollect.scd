@@ -10,7 +10,7 @@
 *2*
 	A usage or input error, or anything refused before the program starts.
 
-Once the program has started, *record* and *stat* give its status, or 125 for a
+Once the program has started, *record*, *stat* and *top* give its status, or 125 for a
 failure of their own. Data goes to standard output, all else to standard error.
 
 # ENVIRONMENT

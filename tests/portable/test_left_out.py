@@ -14,6 +14,7 @@ class LeftOut(unittest.TestCase):
     def setUpClass(cls):
         cls.said = tool.command("make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"O={OUTPUT}",
                                 "CFLAGS=-O0", "HAVE_CAPSTONE=0", "HAVE_EXPAT=0", "HAVE_LIBIPT=0",
+                                "HAVE_NCURSES=0",
                                 "HAVE_MINIZIP=0", cwd=ROOT, env={"MAKEFLAGS": ""}).stdout
 
     def setUp(self):
@@ -38,6 +39,9 @@ class LeftOut(unittest.TestCase):
         archive.write_bytes(aspt.archive({"classes.abc": abc.data}))
         self.input.write_bytes(aspt.profile(abc, archive))
         self.assert_names("libminizip-dev", "report")
+
+    def test_browse_names_ncurses(self):
+        self.assert_names("libncurses-dev", "browse", status=2)
 
     def test_history_names_expat(self):
         done = tool.command(OUTPUT / "pmccollect", "history", self.input, status=2)

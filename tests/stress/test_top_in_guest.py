@@ -15,7 +15,7 @@ SCRIPT = """
     export LC_ALL=C.UTF-8
     t() { tmux -S "$TMPDIR/tmux" -f /dev/null "$@"; }
     see() {
-        for try in $(seq 600); do
+        for try in $(seq 200); do
             t capture-pane -p >"$1"
             if grep -Eq "$2" "$1"; then return; fi
             sleep 0.2
@@ -35,8 +35,8 @@ SCRIPT = """
     see saved 'Saved the last'
     t send-keys r / c u e d Enter Enter
     see region 'Only --region cued'
-    t send-keys x / f a u l t Enter Enter
-    see context 'Only .*--context'
+    t send-keys x / u s e r Enter Enter
+    see context 'Only .*--context user'
     t send-keys Q
     see end 'status 0'
     t kill-server
