@@ -319,6 +319,19 @@ class Report(unittest.TestCase):
         self.assertEqual(self.page.value("#width"), "samples")
         self.assertIn("a took turns", self.page.text("#narrow-note"))
 
+    def test_recorded_metrics_are_shown_only_for_the_whole_export(self):
+        made = format_v1.Recording("cycles", "done", formulas={"metric m": '"done" / "cycles"'})
+        made.switch(7, "app")
+        for stack, done in [("main;busy", 3000)] * 40 + [("main;stalled", 1000)] * 40:
+            made.sample(stack, 1000, done)
+        self.show(made, width=1400)
+        self.assertIn("m2.00", self.page.texts(".total"))
+        self.assertEqual({row[0]: row[-2] for row in self.page.rows("#functions")},
+                         {"busy bench": "3.00", "stalled bench": "1.00", "main bench": ""})
+        self.page.choose("#comm", "app")
+        self.assertNotIn("m", self.page.texts(".total > :first-child, #functions th button"))
+        self.assertIn("only known for the whole export", self.page.text("#functions-note"))
+
     def test_the_url_keeps_the_view_and_back_undoes_a_step(self):
         def view():
             return (self.selected(), self.page.value("#search"), self.page.value("#comm"),

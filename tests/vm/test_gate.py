@@ -63,7 +63,7 @@ class Exports(unittest.TestCase):
         tool.run("export", "-i", recording("base"), "-o", path)
         line = tool.json("report", "-i", recording("base"), "--by=line")["rows"][0]
         page.open(path)
-        self.assertEqual(page.texts("tr.line"), [])
+        self.assertEqual(page.texts("#lines"), [])
         page.click("#functions button.name")
-        self.assertEqual(page.text("tr.line .name"), f"layers.c:{line['line']}")
+        self.assertEqual(page.rows("#lines")[0][0], f"layers.c:{line['line']}")
         self.assertEqual(page.problems, [])

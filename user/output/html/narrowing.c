@@ -18,6 +18,7 @@
 #define ENOUGH_BINS 100
 #define FEWEST_BINS 40
 #define WIDE_SHARE 0.0009
+#define LEAST_TRACK_BYTES strlen("[0,0,0,0,0,0],")
 #define TINY_SHARE 5e-6 /* merging less would not help */
 
 enum {
@@ -31,6 +32,7 @@ enum {
 enum {
 	TAG_PID,
 	TAG_TID,
+	TAG_THREAD, /* one life of a tid, between execs */
 	TAG_COMM,
 	TAG_PROGRAM,
 	TAG_GROUP,
@@ -140,8 +142,10 @@ static void find_tags(struct narrower *narrower, size_t entry, uint32_t out[TAG_
 			       .region = owner->region,
 			       .run = owner->run,
 			       .context = owner->context };
-	const uint32_t values[TAG_KINDS] = { thread->pid, thread->tid, named.comm, thread->program,
-					     map_number(&narrower->group_ids, owner_key(&group)) };
+	const uint32_t values[TAG_KINDS] = {
+		thread->pid, thread->tid,     named.thread,
+		named.comm,  thread->program, map_number(&narrower->group_ids, owner_key(&group))
+	};
 
 	for (uint32_t tag = 0; tag < TAG_KINDS; tag++)
 		out[tag] = map_number(&narrower->tag_ids, pair_key(tag, values[tag]));
@@ -185,7 +189,7 @@ static uint32_t find_track(struct narrower *narrower, struct cells *cells, size_
 		tags[TAG_TID] ? thread->tid : PID_UNKNOWN,
 		numbering_add(&cells->names, tags[TAG_COMM] ? named.comm : 0),
 		numbering_add(&cells->names, tags[TAG_PID] ? threads[thread->leader].comm : 0),
-		tags[TAG_TID] ?
+		tags[TAG_THREAD] ?
 			map_number(&cells->pool_ids, pair_key(named.thread, tags[TAG_GROUP])) :
 			0,
 		map_number(&cells->pool_ids,
@@ -306,7 +310,7 @@ static bool try_cells(struct json *json, struct narrower *narrower, size_t most_
 		add_cell(narrower, &cells, places, entry);
 	for (size_t kind = 0; kind < CELL_KINDS; kind++)
 		least_bytes += sums_least_bytes(&cells.tables[kind]);
-	if (least_bytes > most_bytes)
+	if (least_bytes + cells.tracks.count * LEAST_TRACK_BYTES > most_bytes)
 		return false;
 	json_real(&draft.json, "least_share", narrower->least_share);
 	json_u64_if(&draft.json, "bin_ns", !bins->lacks_times, bins->bin_ns);
