@@ -251,6 +251,9 @@ class Report(unittest.TestCase):
         self.page.focus("#time")
         self.page.press(*"0.2,0.7", "Enter")
         self.assertEqual(self.page.text(".total"), "samples500 k500,000 50.0% of the export")
+        # The second frame of a stack is one of two functions, at random.
+        self.page.click("#flame-canvas", 0.25, 2.5 * ROW)
+        self.assertRegex(self.page.text("#flame-detail"), r"samples ~2[45]\d k")
 
     def test_a_name_a_process_and_a_thread_narrow_as_the_filters_do(self):
         self.show(machine())

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The columns of the function table. Each has an id, a label, a sort key and a cell's content, both
 // from a function's id. Where the window is too narrow for all, those of the highest rank go first.
-/* global data, functions, whole, baseOf, element, hint, exact, percent, change, counterValue, ratioValue,
+/* global data, LEAST_SHARE, functions, whole, baseOf, element, hint, exact, percent, change, counterValue, ratioValue,
    ratioText, metricColumns, FEWEST_SAMPLES_FOR_RATIO */
 /* exported amount, functionColumns */
 
@@ -15,13 +15,13 @@ function amount(selection, column, value, isBound) {
 	const share = percent(value, selection.sum(column));
 
 	return element("span", { className: "amount", style: `--share:${share}`, title: exact(value) },
-		element("span", {}, (isBound ? "≥" : data.counters[counter].scaled ? "~" : "") +
+		element("span", {}, (selection.isApproximate || data.counters[counter].scaled ? "~" : isBound ? "≥" : "") +
 			counterValue(counter, data.differential ? value : Math.round(value))), hint(share));
 }
 
 // Merging loses the smallest parts of a total, and of a small function's own cost.
 function amountColumn(selection, column, kind, label, note, rank) {
-	const isBound = value => selection.leastShare > 0 && (kind === "total" || value < selection.leastShare * whole.sum(column));
+	const isBound = value => LEAST_SHARE > 0 && (kind === "total" || value < LEAST_SHARE * whole.sum(column));
 	const key = id => selection[kind](column)[id];
 
 	return { id: `${kind} ${column}`, label, note, title: KIND_HELP[kind], rank, key,
@@ -30,7 +30,7 @@ function amountColumn(selection, column, kind, label, note, rank) {
 
 function ratioColumn(selection, ratio) {
 	const key = id => ratioValue(ratio, counter => selection.self(counter)[id]);
-	const isRough = id => functions[id].rough || (selection !== whole && selection.self(0)[id] < FEWEST_SAMPLES_FOR_RATIO);
+	const isRough = id => functions[id].rough || selection.isApproximate || (selection !== whole && selection.self(0)[id] < FEWEST_SAMPLES_FOR_RATIO);
 
 	return { id: ratio.name, label: ratio.name, note: "self", rank: 2, key,
 		content: id => [key(id) === null || !isRough(id) ? ratioText(key(id)) :

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // One function: its figures, callers, callees, hottest lines and source.
-/* global data, functions, baseOf, byId, element, fill, hint, table, change, amount, nameCells, functionColumns */
+/* global data, LEAST_SHARE, functions, baseOf, byId, element, fill, hint, table, change, amount, nameCells, functionColumns */
 /* exported showDetails */
 
 const MOST_LISTED = 200;
@@ -25,9 +25,9 @@ function showRelatives(id, { selection, counter }, state) {
 
 		listing(kind, [kind, ...data.differential ? ["base", "new", "change"] : [data.counters[counter].name]],
 			ids.map((other, index) => [names[index],
-				...valuesOf(other).map((value, side) => amount(selection, columns[side], value, selection.leastShare > 0)),
+				...valuesOf(other).map((value, side) => amount(selection, columns[side], value, LEAST_SHARE > 0)),
 				...data.differential ? [change(...valuesOf(other))] : []]),
-			selection.leastShare ? `The narrowest ${kind} are not in this file.` : ids.length ? "" : `No ${kind} in this selection.`);
+			LEAST_SHARE ? `The narrowest ${kind} are not in this file.` : ids.length ? "" : `No ${kind} in this selection.`);
 	}
 }
 
@@ -40,7 +40,7 @@ function whyNoLines(id, selection) {
 		return "This is not code, so it has no lines.";
 	if (!selection.linesOf(id).length)
 		return "It has no cost of its own in this selection, so no line has counts.";
-	if (selection.leastShare)
+	if (LEAST_SHARE)
 		return "No source lines: they are too small for this file, or have no debug information.";
 	return module === "[kernel]" ? "No source lines: they take a --vmlinux with debug information." :
 		`No source lines: no debug information was found for ${module}; build with -g, or give its debug file with --debug-dir.`;
@@ -81,7 +81,7 @@ function showLines(id, view) {
 	const all = data.differential ? [] : selection.linesOf(id).sort((a, b) => b.values[counter] - a.values[counter] || a.number - b.number);
 	const placed = all.filter(line => line.number);
 	const label = ({ file, number }) => number ? `${data.tree.files[file].split("/").pop()}:${number}` :
-		selection.leastShare ? "smaller lines, or none" : "no line";
+		LEAST_SHARE ? "smaller lines, or none" : "no line";
 	const files = [...new Set(placed.map(line => line.file))];
 
 	listing("lines", ["hottest lines", data.counters[counter].name],

@@ -169,7 +169,7 @@ class FlameGraph {
 		const figures = counter => data.differential ?
 			[`base ${counterValue(counter, valueOf(baseOf(counter)))}, new ${counterValue(counter, valueOf(counter))} (`,
 				change(valueOf(baseOf(counter)), valueOf(counter)), ")"] :
-			[`${counterValue(counter, Math.round(valueOf(counter)))} (${percent(valueOf(counter), selection.sum(counter))})`];
+			[`${node && selection.isApproximate ? "~" : ""}${counterValue(counter, Math.round(valueOf(counter)))} (${percent(valueOf(counter), selection.sum(counter))})`];
 		const ratios = data.ratios.filter(ratio => isKnown(ratio.numerator) && isKnown(ratio.denominator));
 
 		fill("flame-detail", [element("strong", {}, name), hint(`${module || ""}${nodes.inlined[node] ? ", inlined" : ""}`),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Draws the views from the state, and turns the controls into changes of it.
-/* global data, nodes, functions, baseOf, byId, element, fill, percent, isDark, showHeader, showTotals, showContexts,
+/* global data, LEAST_SHARE, nodes, functions, baseOf, byId, element, fill, percent, isDark, showHeader, showTotals, showContexts,
    showDetails, colourSchemes, ViewState, Narrowing, FlameGraph, FunctionTable, Timeline */
 
 // A flag for each function, or null for no query. Names such as "operator[]" match as typed; anything else may be a regular expression.
@@ -153,7 +153,7 @@ class Report {
 		if (byId("search").value !== this.state.get("search"))
 			byId("search").value = this.state.get("search");
 		byId("open").disabled = !this.flame.zoomed;
-		fill("matches", [isMatch ? `in ${selection.leastShare ? "≥" : ""}${percent(selection.covered(column, isMatch), selection.sum(column))} ` +
+		fill("matches", [isMatch ? `in ${selection.isApproximate ? "~" : LEAST_SHARE ? "≥" : ""}${percent(selection.covered(column, isMatch), selection.sum(column))} ` +
 			`of ${data.counters[counter].name}${position ? `; box ${position}` : ""}` : ""]);
 	}
 }

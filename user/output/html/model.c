@@ -122,6 +122,16 @@ static int add_side(struct html_model *model, enum side side, const struct profi
 	return status;
 }
 
+double html_share_of(const struct html_model *model, const double *values)
+{
+	double share = 0;
+
+	for (size_t i = 0; i < model->totals.count; i++)
+		share = fmax(share,
+			     model->totals.items[i] ? values[i] / model->totals.items[i] : 0);
+	return share;
+}
+
 static void find_shares(struct html_model *model)
 {
 	const struct flame *flame = &model->view->flame;
@@ -132,11 +142,8 @@ static void find_shares(struct html_model *model)
 	vec_extend(&model->line_shares, model->lines.keys.count);
 	for (size_t place = 0; place < model->places.keys.count; place++) {
 		const uint32_t *key = model->places.keys.items[place].parts;
-		double share = 0;
+		double share = html_share_of(model, sums_of(&model->places, place));
 
-		for (size_t i = 0; i < model->places.width; i++)
-			share = fmax(share,
-				     sums_of(&model->places, place)[i] / model->totals.items[i]);
 		nodes->items[key[PLACE_NODE]] += share;
 		model->function_shares.items[key[PLACE_FUNCTION]] += share;
 		model->line_shares.items[key[PLACE_LINE]] += share;
@@ -182,6 +189,8 @@ void html_model_fini(struct html_model *model)
 	vec_fini(&model->node_shares);
 	vec_fini(&model->function_shares);
 	vec_fini(&model->line_shares);
+	sums_fini(&model->kept_places);
+	vec_fini(&model->place_numbers);
 	vec_fini(&model->node_numbers);
 	numbering_fini(&model->functions);
 	numbering_fini(&model->kept_lines);
@@ -194,36 +203,4 @@ double html_next_share(double share)
 	double digit = share / pow(10, floor(log10(share * 1.1)));
 
 	return !share ? FIRST_SHARE : share * (lround(digit) == 2 ? 2.5 : 2);
-}
-
-/* A narrow node's cost goes to its nearest wide caller, but stays its function's if that is large. */
-uint32_t *html_merge_places(struct html_model *model, double least_share, struct sums *out)
-{
-	const struct flame *flame = &model->view->flame;
-	auto_free uint32_t *kept = alloc_zeroed(flame->nodes.count, sizeof(*kept));
-	uint32_t *rows = alloc_zeroed(model->places.keys.count, sizeof(*rows));
-
-	for (uint32_t node = 0; node < flame->nodes.count; node++)
-		kept[node] = model->node_shares.items[node] >= least_share ?
-				     node :
-				     kept[flame->nodes.items[node].parent];
-	for (size_t place = 0; place < model->places.keys.count; place++) {
-		const uint32_t *key = model->places.keys.items[place].parts;
-		uint32_t node = key[PLACE_NODE], function = key[PLACE_FUNCTION];
-		uint32_t line = key[PLACE_LINE];
-
-		if (kept[node] != node && model->function_shares.items[function] < least_share)
-			function = model->smaller;
-		if (function == model->smaller || model->line_shares.items[line] < least_share)
-			line = 0;
-		rows[place] = sums_row(out, model->node_numbers.items[kept[node]],
-				       numbering_add(&model->functions, function),
-				       numbering_add(&model->kept_lines, line));
-	}
-	return rows;
-}
-
-void html_write_places(struct json *json, const struct sums *places)
-{
-	sums_write(json, "places", places, (const char *const[]){ "node", "function", "line" });
 }

@@ -44,7 +44,8 @@ struct html_model {
 
 	/* What the page has, and by which numbers. Set by html_tree(). */
 	double least_share;
-	id_vec node_numbers;
+	struct sums kept_places;
+	id_vec place_numbers, node_numbers;
 	struct numbering functions, kept_lines, files;
 
 	/* Private. */
@@ -65,12 +66,7 @@ uint32_t html_function_of_node(struct html_model *model, uint32_t node);
 /* The next share to try, when too much has @share. */
 double html_next_share(double share);
 
-/*
- * Add to @out the places that are left when all under @least_share is merged, by the page's numbers.
- * Returns the row of each of the model's; to be freed.
- */
-uint32_t *html_merge_places(struct html_model *model, double least_share, struct sums *out);
-
-void html_write_places(struct json *json, const struct sums *places);
+/* The largest part of its total that any of @values is, one for each column. */
+double html_share_of(const struct html_model *model, const double *values);
 
 #endif

@@ -4,9 +4,11 @@
 // A place is a node, the function whose own cost it is, and a source line: see model.h.
 // Nodes are in preorder. Node 0 is the root, function 0 is the root's, and line 0 is no line.
 /* global data */
-/* exported nodes, functions, lines, baseOf, Profile, whole */
+/* exported nodes, functions, lines, LEAST_SHARE, baseOf, Profile, whole */
 
-const { nodes, functions, lines } = data.tree;
+const { nodes, functions, lines, places } = data.tree;
+// What had less than this share of the whole export has been merged.
+const LEAST_SHARE = data.tree.least_share;
 const NODE_COUNT = nodes.depth.length;
 
 // A comparison has a second column for each counter.
@@ -46,23 +48,21 @@ function linkNodes() {
 }
 
 // The places whose function is not on their node's stack, because its box was merged into a caller.
-function straysOf(places) {
-	if (!places.strays) {
-		const first = new Int32Array(NODE_COUNT).fill(-1);
-		const next = new Int32Array(places.node.length);
+function findStrays() {
+	const first = new Int32Array(NODE_COUNT).fill(-1);
+	const next = new Int32Array(places.node.length);
+	const found = [];
 
-		places.strays = [];
-		places.node.forEach((node, place) => {
-			next[place] = first[node];
-			first[node] = place;
-		});
-		walkNodes((node, calls) => {
-			for (let place = first[node]; place >= 0; place = next[place])
-				if (!calls[places.function[place]])
-					places.strays.push(place);
-		});
-	}
-	return places.strays;
+	places.node.forEach((node, place) => {
+		next[place] = first[node];
+		first[node] = place;
+	});
+	walkNodes((node, calls) => {
+		for (let place = first[node]; place >= 0; place = next[place])
+			if (!calls[places.function[place]])
+				found.push(place);
+	});
+	return found;
 }
 
 function sumBy(keys, values, length) {
@@ -80,9 +80,9 @@ function addTo(map, key, value) {
 
 class Profile {
 	// values has, for each column, a value for each place; or null if all are 0.
-	// What had less than leastShare of the whole export has been merged.
-	constructor(places, values, leastShare) {
-		Object.assign(this, { places, values, leastShare });
+	// An approximate one has exact sums, but only a sample of the stacks.
+	constructor(values, isApproximate) {
+		Object.assign(this, { values, isApproximate });
 		this.known = new Map();
 	}
 
@@ -95,7 +95,7 @@ class Profile {
 	// By node, with its callees.
 	widths(column) {
 		return this.once("widths", column, () => {
-			const sums = sumBy(this.places.node, this.values[column], NODE_COUNT);
+			const sums = sumBy(places.node, this.values[column], NODE_COUNT);
 
 			for (let node = NODE_COUNT - 1; node; node--)
 				sums[nodes.parent[node]] += sums[node];
@@ -109,7 +109,7 @@ class Profile {
 
 	// By function, without its callees.
 	self(column) {
-		return this.once("self", column, () => sumBy(this.places.function, this.values[column], functions.length));
+		return this.once("self", column, () => sumBy(places.function, this.values[column], functions.length));
 	}
 
 	// By function, with its callees. A stack counts once, however often the function is on it.
@@ -121,8 +121,8 @@ class Profile {
 			for (let node = 0; node < NODE_COUNT; node++)
 				if (nodes.isOutermost[node])
 					sums[nodes.function[node]] += widths[node];
-			for (const place of this.leastShare && this.values[column] ? straysOf(this.places) : [])
-				sums[this.places.function[place]] += this.values[column][place];
+			for (const place of this.values[column] ? strays : [])
+				sums[places.function[place]] += this.values[column][place];
 			return sums;
 		});
 	}
@@ -134,7 +134,7 @@ class Profile {
 		for (let node = 1; node < NODE_COUNT; node++)
 			isUnder[node] = isUnder[nodes.parent[node]] || isMatch[nodes.function[node]];
 		return (this.values[column] || []).reduce((sum, value, place) =>
-			isUnder[this.places.node[place]] || isMatch[this.places.function[place]] ? sum + value : sum, 0);
+			isUnder[places.node[place]] || isMatch[places.function[place]] ? sum + value : sum, 0);
 	}
 
 	// Maps from the callers and the callees of function id to their parts of its total.
@@ -152,8 +152,8 @@ class Profile {
 			calleeAt[node] = calleeAt[parent] || (above === id && own !== id ? own : 0);
 		}
 		(this.values[column] || []).forEach((value, place) => {
-			addTo(found.callers, callerAt[this.places.node[place]], value);
-			addTo(found.callees, calleeAt[this.places.node[place]], value);
+			addTo(found.callers, callerAt[places.node[place]], value);
+			addTo(found.callees, calleeAt[places.node[place]], value);
 		});
 		found.callers.delete(0);
 		found.callees.delete(0);
@@ -164,8 +164,8 @@ class Profile {
 	linesOf(id) {
 		const found = new Map();
 
-		this.places.line.forEach((line, place) => {
-			if (this.places.function[place] !== id && (!line || lines.function[line] !== id))
+		places.line.forEach((line, place) => {
+			if (places.function[place] !== id && (!line || lines.function[line] !== id))
 				return;
 			const key = `${lines.file[line]}:${lines.number[line]}`;
 
@@ -178,4 +178,5 @@ class Profile {
 }
 
 linkNodes();
-const whole = new Profile(data.tree.places, data.tree.places.values, data.tree.least_share);
+const strays = LEAST_SHARE ? findStrays() : [];
+const whole = new Profile(places.values, false);

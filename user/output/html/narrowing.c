@@ -11,15 +11,15 @@
 
 #include "analyse/views/cautions.h"
 #include "model/counter_name.h"
-#include "util/alloc.h"
+#include "output/html/thinning.h"
 #include "util/scope.h"
 
-/* Time is coarsened first, down to so many bins; and further once wide boxes would have to go. */
+/* Time is coarsened first, down to so many bins; and further once few cells would be left. */
 #define ENOUGH_BINS 100
 #define FEWEST_BINS 40
-#define WIDE_SHARE 0.0009
+#define WIDE_SHARE 4e-5
 #define LEAST_TRACK_BYTES strlen("[0,0,0,0,0,0],")
-#define TINY_SHARE 5e-6 /* merging less would not help */
+#define TINY_SHARE 2e-6 /* thinning less would not help */
 
 enum {
 	CELL_COUNTS,
@@ -58,7 +58,6 @@ struct narrower {
 
 /* The tables at one share and one width of the bins. */
 struct cells {
-	struct sums places;
 	struct sums tables[CELL_KINDS]; /* the weights' columns are followed by their hits */
 	vec_of(struct thread_track) tracks;
 	struct map track_ids, pool_ids;
@@ -67,7 +66,6 @@ struct cells {
 
 static void cells_fini(struct cells *cells)
 {
-	sums_fini(&cells->places);
 	for (size_t kind = 0; kind < CELL_KINDS; kind++)
 		sums_fini(&cells->tables[kind]);
 	vec_fini(&cells->tracks);
@@ -204,8 +202,7 @@ static uint32_t find_track(struct narrower *narrower, struct cells *cells, size_
 	return number - 1;
 }
 
-static void add_cell(struct narrower *narrower, struct cells *cells, const uint32_t *places,
-		     size_t entry)
+static void add_cell(struct narrower *narrower, struct cells *cells, size_t entry)
 {
 	const struct flame_view *view = narrower->view;
 	const struct time_bins *bins = narrower->bins;
@@ -213,8 +210,8 @@ static void add_cell(struct narrower *narrower, struct cells *cells, const uint3
 	uint32_t place = html_binned_place(narrower->model, bins, entry);
 	uint32_t track = find_track(narrower, cells, entry);
 	struct sums *table = &cells->tables[kind];
-	double *sums = sums_of(
-		table, sums_row(table, places[place], track, bins->entries.items[entry].owner.cpu));
+	double *sums = sums_of(table, sums_row(table, narrower->model->place_numbers.items[place],
+					       track, bins->entries.items[entry].owner.cpu));
 
 	for (size_t i = 0; i < view->count; i++) {
 		const struct measure *measure = &view->measures.items[i];
@@ -301,13 +298,13 @@ static bool try_cells(struct json *json, struct narrower *narrower, size_t most_
 	scoped(cells_fini) struct cells cells = {
 		.tables = { { .width = width }, { .width = 2 * width }, { .width = width } }
 	};
-	auto_free uint32_t *places =
-		html_merge_places(narrower->model, narrower->least_share, &cells.places);
 	scoped(html_draft_fini) struct html_draft draft;
 
 	html_draft_init(&draft);
 	for (size_t entry = 0; entry < bins->entries.count; entry++)
-		add_cell(narrower, &cells, places, entry);
+		add_cell(narrower, &cells, entry);
+	for (size_t kind = CELL_WEIGHTS; narrower->least_share && kind < CELL_KINDS; kind++)
+		cells_thin(&cells.tables[kind], narrower->model, narrower->least_share);
 	for (size_t kind = 0; kind < CELL_KINDS; kind++)
 		least_bytes += sums_least_bytes(&cells.tables[kind]);
 	if (least_bytes + cells.tracks.count * LEAST_TRACK_BYTES > most_bytes)
@@ -318,7 +315,6 @@ static bool try_cells(struct json *json, struct narrower *narrower, size_t most_
 	write_rules(&draft.json, narrower->view);
 	write_cautions(&draft.json, narrower->model->profile);
 	write_tracks(&draft.json, &cells, narrower->model->profile->catalog);
-	html_write_places(&draft.json, &cells.places);
 	for (size_t kind = 0; kind < CELL_KINDS; kind++)
 		sums_write(&draft.json, names[kind], &cells.tables[kind],
 			   (const char *const[]){ "place", "track", "bin" });
@@ -331,7 +327,7 @@ static bool try_cells(struct json *json, struct narrower *narrower, size_t most_
 void html_narrowing(struct json *json, struct html_model *model, struct time_bins *bins,
 		    size_t most_bytes)
 {
-	struct narrower narrower = { model, model->view, bins, .least_share = model->least_share };
+	struct narrower narrower = { model, model->view, .bins = bins };
 
 	for (size_t i = 0; i < model->view->count; i++)
 		vec_push(&narrower.flaws, flaw_of(model->view, i));

@@ -135,7 +135,7 @@ class Narrowing {
 				"This input has no times to narrow by.",
 			this.isActive && "The split by function is estimated from the selected samples, as in a report.",
 			cells.least_share && `To keep this file small, threads under ${+(100 * cells.least_share).toPrecision(1)}% ` +
-				"of the whole cannot be chosen, and a narrowed split is approximate.",
+				"of the whole cannot be chosen, and a narrowed split is approximate (~): it is from a sample of the stacks.",
 			...data.counters.map(({ name }, counter) => this.flaw(counter) &&
 				`${name} ${this.flaw(counter)}, so this page cannot narrow it.`),
 		].filter(Boolean);

@@ -4,7 +4,7 @@
 
 /*
  * The HTML report: a page, its style and its scripts, around one JSON object. model.h is what the
- * scripts derive their figures from. Each part of the object has a budget, and merges its smallest
+ * scripts derive their figures from. Each part of the object has a budget, and gives up its smallest
  * details to stay within it, so that the file is under 10 MB.
  */
 

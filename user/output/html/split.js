@@ -82,7 +82,8 @@ function splitPool(books, members, leastHits) {
 
 // isChosen has a flag for each track, and bins is the first and the one after the last.
 function narrow(isChosen, bins) {
-	const { counts, weights, values, places, columns } = data.narrowing;
+	const { counts, weights, values, columns } = data.narrowing;
+	const { places } = data.tree;
 	const [countRows, weightRows, valueRows] = [counts, weights, values].map(cells => rowsOf(cells, isChosen, bins));
 	const chosen = [...tracks.keys()].filter(track => isChosen[track]);
 	const ones = () => new Float64Array(tracks.length).fill(1);
@@ -101,7 +102,7 @@ function narrow(isChosen, bins) {
 	for (const members of poolsBy("sharedPool", chosen))
 		splitPool(books.slice(1), members, 0);
 
-	return new Profile(places, books.map((book, column) => {
+	return new Profile(books.map((book, column) => {
 		const sums = new Float64Array(places.node.length);
 
 		for (const [cells, rows, factors] of [[counts, countRows, book.left], [weights, weightRows, book.scale], [values, valueRows, ones()]])
@@ -110,5 +111,5 @@ function narrow(isChosen, bins) {
 		// What --module or --function refused has had its part of the split.
 		sums[0] = 0;
 		return sums;
-	}), data.narrowing.least_share);
+	}), data.narrowing.least_share > 0);
 }

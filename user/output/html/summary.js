@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The command, machine and warnings; and the selection's totals, beside the ledger's.
-/* global data, functions, whole, baseOf, byId, element, fill, hint, swatch, table, exact, brief, seconds, percent,
+/* global data, LEAST_SHARE, functions, whole, baseOf, byId, element, fill, hint, swatch, table, exact, brief, seconds, percent,
    change, counterValue, ratioValue, ratioText, metricText, topdownSummary, meterAmount, meterRate, FROM_NS */
 /* exported showHeader, showTotals */
 
@@ -107,7 +107,7 @@ function showTotals(view, span) {
 	}
 	fill("totals", [...cards, ...data.differential ? [] : timeCard(span)]);
 	fill("topdown", selection === whole ? topdownSummary() : []);
-	fill("flame-note", [selection.leastShare ? `To keep this file small, the narrowest boxes, under ${+(100 * selection.leastShare).toPrecision(1)}% ` +
+	fill("flame-note", [LEAST_SHARE ? `To keep this file small, the narrowest boxes, under ${+(100 * LEAST_SHARE).toPrecision(1)}% ` +
 		"of the export, are counted in their callers. Figures marked ≥ may lack some." : ""]);
 	showUnnamed(view);
 	showLedger(view);

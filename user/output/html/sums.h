@@ -34,6 +34,12 @@ static inline double *sums_of(const struct sums *sums, size_t row)
 	return &sums->values.items[row * sums->width];
 }
 
+static inline void sums_add(struct sums *sums, size_t row, const double *values)
+{
+	for (size_t i = 0; i < sums->width; i++)
+		sums_of(sums, row)[i] += values[i];
+}
+
 /* No fewer bytes than this would sums_write() take. */
 size_t sums_least_bytes(const struct sums *sums);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/functions.h"
+#include "util/alloc.h"
 #include "util/scope.h"
 
 #define LEAST_NODE_BYTES strlen("0,0,0,")
@@ -25,6 +26,36 @@ static void choose_nodes(struct html_model *model, id_vec *nodes)
 	} while ((at = flame_next(flame, FLAME_ROOT, at, is_kept)));
 	numbering_add(&model->functions, html_function_of_node(model, FLAME_ROOT));
 	numbering_add(&model->functions, model->smaller);
+}
+
+/* A narrow node's cost goes to its nearest wide caller, but stays its function's if that is large. */
+static void merge_places(struct html_model *model)
+{
+	const struct flame *flame = &model->view->flame;
+	auto_free uint32_t *kept = alloc_zeroed(flame->nodes.count, sizeof(*kept));
+	double least_share = model->least_share;
+
+	sums_fini(&model->kept_places);
+	model->kept_places.width = model->places.width;
+	for (uint32_t node = 0; node < flame->nodes.count; node++)
+		kept[node] = model->node_shares.items[node] >= least_share ?
+				     node :
+				     kept[flame->nodes.items[node].parent];
+	for (size_t place = 0; place < model->places.keys.count; place++) {
+		const uint32_t *key = model->places.keys.items[place].parts;
+		uint32_t node = key[PLACE_NODE], function = key[PLACE_FUNCTION];
+		uint32_t line = key[PLACE_LINE], row;
+
+		if (kept[node] != node && model->function_shares.items[function] < least_share)
+			function = model->smaller;
+		if (function == model->smaller || model->line_shares.items[line] < least_share)
+			line = 0;
+		row = sums_row(&model->kept_places, model->node_numbers.items[kept[node]],
+			       numbering_add(&model->functions, function),
+			       numbering_add(&model->kept_lines, line));
+		sums_add(&model->kept_places, row, sums_of(&model->places, place));
+		*vec_slot(&model->place_numbers, place) = row;
+	}
 }
 
 static void write_nodes(struct json *json, struct html_model *model, const id_vec *nodes)
@@ -69,25 +100,20 @@ static void write_lines(struct json *json, struct html_model *model)
 static bool try_tree(struct json *json, struct html_model *model, struct function_facts *facts,
 		     size_t most_bytes)
 {
-	scoped(sums_fini) struct sums places = { .width = model->places.width };
 	scoped(html_draft_fini) struct html_draft draft;
-	auto_free uint32_t *rows = NULL;
 	auto_vec id_vec nodes = { 0 };
 
 	html_draft_init(&draft);
 	choose_nodes(model, &nodes);
 	if (nodes.count * LEAST_NODE_BYTES > most_bytes)
 		return false;
-	rows = html_merge_places(model, model->least_share, &places);
-	for (size_t place = 0; place < model->places.keys.count; place++) {
-		for (size_t i = 0; i < places.width; i++)
-			sums_of(&places, rows[place])[i] += sums_of(&model->places, place)[i];
-	}
-	if (nodes.count * LEAST_NODE_BYTES + sums_least_bytes(&places) > most_bytes)
+	merge_places(model);
+	if (nodes.count * LEAST_NODE_BYTES + sums_least_bytes(&model->kept_places) > most_bytes)
 		return false;
 	json_real(&draft.json, "least_share", model->least_share);
 	write_nodes(&draft.json, model, &nodes);
-	html_write_places(&draft.json, &places);
+	sums_write(&draft.json, "places", &model->kept_places,
+		   (const char *const[]){ "node", "function", "line" });
 	write_lines(&draft.json, model);
 	function_facts_write(facts, &draft, most_bytes);
 	if (html_draft_size(&draft) > most_bytes && nodes.count > 1)
