@@ -126,6 +126,8 @@ class Views(Case):
                           (PARSE, "app.abc", 2, {"running": 2, "suspended": 0}),
                           (CONCAT, "app.abc", 1, {"running": 1, "suspended": 0})])
         self.assertIn(WAIT, tool.run("export", "-i-", "--format=svg", input=self.profile).stdout)
+        tree = tool.run("report", "--tree", "-i-", input=self.profile).stdout
+        self.assertLess(tree.index(WAIT), tree.index(PARSE))
 
     def test_threads_are_labelled_split_and_selected(self):
         second = {f"{MAIN};{WAIT}": 4, f"{MAIN};{PARSE};{CONCAT}": 1}

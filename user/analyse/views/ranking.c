@@ -12,9 +12,7 @@ int ranking_choose(const struct profile *profile, const metric_vec *metrics, con
 	size_t count = profile->catalog->counters.count;
 	uint64_t index;
 
-	*key = (struct ranking){ count && !profile_ledger(profile, 0).invalid ? 0 :
-										 MEASURE_SAMPLES,
-				  NULL };
+	*key = (struct ranking){ profile_default_measure(profile), NULL };
 	if (!typed)
 		return 0;
 	key->metric = metrics_find(metrics, typed);
