@@ -266,9 +266,9 @@ static void push_caller(struct stepper *stepper, uint64_t address)
 }
 
 /* musl's loader jumps to the program from within a call, and drops its own frames. */
-static bool has_left_loader(const struct stepper *stepper)
+static bool has_left_loader(const struct stepper *stepper, uint64_t old_sp)
 {
-	return stepper->registers[SP] == stepper->first_sp;
+	return old_sp == stepper->first_sp && stepper->registers[SP] == old_sp;
 }
 
 static void step(struct stepper *stepper)
@@ -284,7 +284,7 @@ static void step(struct stepper *stepper)
 		push_caller(stepper, return_address_at_entry(stepper));
 	} else if (has_called(stepper, pc, sp)) {
 		push_caller(stepper, return_address_at_entry(stepper));
-	} else if (has_left_loader(stepper)) {
+	} else if (has_left_loader(stepper, sp)) {
 		stepper->depth = 0;
 	} else if (stepper->depth &&
 		   stepper->registers[PC] == stepper->callers[stepper->depth - 1]) {
@@ -320,9 +320,7 @@ static void launch(struct stepper *stepper, char *program)
 	if (stepper->memory < 0 || ptrace(PTRACE_SETOPTIONS, stepper->pid, NULL, PTRACE_O_EXITKILL))
 		err(1, "cannot trace %s", program);
 	read_registers(stepper);
-#ifdef __x86_64__
 	stepper->first_sp = stepper->registers[SP];
-#endif
 }
 
 /* The first thread stays stopped in clone(). */
