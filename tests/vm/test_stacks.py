@@ -7,7 +7,7 @@ Most cases sample page faults: each call of probe() takes exactly one, whatever 
 import unittest
 from fnmatch import fnmatchcase
 
-from lib import go, reference, stacks, tool
+from lib import go, musl, reference, sframe, stacks, tool
 from lib.guest import Guest, step
 from lib.stacks import TRUNCATED
 from lib.workloads import Workload
@@ -65,6 +65,8 @@ ARM = Guest("arm64", cpus=1, qemu_opts="-cpu max,pauth-impdef=on,sve=off", progr
     "signed": Workload("stacks/shapes.c", "-mbranch-protection=standard"),
     "stepper": stacks.STEPPER,
     "throws": stacks.THROWS,
+    "musl_thread": musl.THREADS["static"],
+    "sframe": sframe.program(),
     **stacks.builds("arm64"),
 })
 BOTH = [X86, ARM]
@@ -253,6 +255,14 @@ class EveryInstruction(unittest.TestCase):
         kinds = reference.compare_perf_data(self, out.path("stacks.data"))
         self.assertGreater(kinds[reference.SAME], 200, kinds)
         self.assertIn("lazy_binding", kinds)
+
+    @step(ARM, "stepper thread ../bin/musl_thread")
+    def test_a_thread_of_musl_has_its_true_callers(self, out):
+        stacks.check_whole(self, out.folder, 500)
+
+    @step(ARM, "stepper marked ../bin/sframe")
+    def test_sframe_gives_the_stacks_that_eh_frame_does(self, out):
+        sframe.check_stepped(self, out.folder, "sframe")
 
     @step(ARM, "stepper marked ../bin/static")
     def test_the_signal_trampoline_is_known_without_the_vdso_that_holds_it(self, out):
