@@ -72,7 +72,8 @@ def top(place):
     """top's memory over an hour's refreshes, 50 times as fast, of ever new processes and stacks"""
     seconds, quarters = 72, [[], [], [], []]
     with contextlib.closing(Terminal(FOLDER)) as screen:
-        screen.start("top", "-d", seconds / 3600, "-e", "cpu-clock", "-F", 10000, "--",
+        screen.start("top", "-d", seconds / 3600, "-e", "cpu-clock", "-F", 10000,
+                     "--max-stack=2K", "--",
                      workloads.build("churn.c", arch=ARCH)).wait("^Live")
         pids, start = (screen.pid(), screen.pid(depth=2)), time.monotonic()
         while (share := (time.monotonic() - start) / seconds) < 1:

@@ -8,7 +8,7 @@ import unittest
 
 from lib import names, tool, workloads
 from lib.recordings import Recording
-from lib.terminal import terminal
+from lib.terminal import PLAIN_SHELL, terminal
 
 TABLE = "Enter calls"
 HOSTILE = "a\x1b[2J\x1b]0;title\x07b\nc\udcffd"
@@ -49,7 +49,8 @@ class BrowseCase(unittest.TestCase):
 class Table(BrowseCase):
     def test_it_fits_80_by_24_and_follows_a_resize(self):
         screen = self.browse()
-        screen.wait(r"\A1,000 samples", r"^\* +50\.0% .* 0\.50* .* parse +app$", without="samples +purity")
+        screen.wait(r"\A1,000 samples", r"^\* +50\.0% .* 0\.50* .* parse +app$",
+                    without="samples +purity")
         screen.resize(140, 40)
         screen.wait(r"^\* +50\.0% +500,000 .* 250,000 .* parse +app$", r"\A(.*\n){39}\? keys")
         for size in (1, 1), (12, 3), (30, 6):
@@ -254,15 +255,14 @@ class Terminals(BrowseCase):
         modes = screen.modes()
         for ending in "q", "C-c", signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGABRT:
             with self.subTest(ending=ending):
-                # Under another shell, since bash itself tidies up after a signal.
-                screen.start("browse", before="""sh -c 'ulimit -c 0; trap : INT; "$0" "$@"; exit'""")
+                screen.start("browse", before=PLAIN_SHELL)
                 screen.wait(TABLE)
                 self.assertNotEqual(screen.modes(), modes)
                 if isinstance(ending, str):
                     screen.keys(ending)
                 else:
                     os.kill(screen.pid(depth=2), ending)
-                self.assertEqual(screen.status(), {"q": 0, "C-c": 130}.get(ending, None)
+                self.assertEqual(screen.status(), {"q": 0, "C-c": 130}[ending]
                                  if isinstance(ending, str) else 128 + ending)
                 self.assertEqual(screen.modes(), modes)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lib import counts, tool, workloads
 from lib.host import ARCH, IS_ROOT, NOBODY, PARANOID
-from lib.terminal import poll, terminal
+from lib.terminal import PLAIN_SHELL, poll, terminal
 
 PAGES = 4000
 FAULTS = "--backend=perf", "-e", "page-faults", "-c", "100", "--max-stack=1K"
@@ -57,7 +57,8 @@ class Top(unittest.TestCase):
         self.cue("a")
         screen.wait(r"\A(39|4\d) samples", " earlier ")
         self.cue("b7")
-        text = screen.wait("^Ended.*recent ones weigh most", r"\A[78]\d samples.* 0 lost", " later ")
+        text = screen.wait("^Ended.*recent ones weigh most", " later ",
+                           r"\A[78]\d samples.* 0 lost")
         share = {name: float(percent)
                  for percent, name in re.findall(r"([\d.]+)% .* (earlier|later) ", text)}
         self.assertGreater(share["later"], share["earlier"] * 1.1)
@@ -136,17 +137,22 @@ class Top(unittest.TestCase):
         modes = self.screen.modes()
         for ending, status in ("q", 0), ("C-c", 130), (signal.SIGTERM, 143), (signal.SIGQUIT, 131):
             with self.subTest(ending=ending):
-                screen = self.start("-d", "0.05", before="ulimit -c 0;")
-                family = [screen.pid(depth=depth) for depth in (1, 2, 3)]
+                screen = self.start("-d", "0.05", before=PLAIN_SHELL)
+                family = [screen.pid(depth=depth) for depth in (2, 3, 4)]
                 if isinstance(ending, str):
                     screen.keys(ending)
                 else:
                     os.kill(family[0], ending)
-                # bash gives up the rest of a line after a command that Ctrl-C has killed.
-                screen.wait(r"^\$$", without="^Live")
-                self.assertIn(f"status {status}." if ending != "C-c" else "", screen.text())
+                self.assertEqual(screen.status(), status)
                 self.assertEqual(screen.modes(), modes)
                 poll(lambda: not any(map(is_running, family)), lambda: f"{family} still run")
+
+    def test_it_goes_on_after_a_suspension(self):
+        screen = self.start("-d", "0.5", after="")
+        screen.keys("C-z").wait("Stopped")
+        screen.type("fg").wait("^Live")
+        self.cue("b")
+        screen.wait(" later ")
 
     def test_mistakes_end_it_with_their_message(self):
         self.assertIn("'pmccollect record'", tool.run("top", status=2).stderr)

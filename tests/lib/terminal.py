@@ -14,6 +14,9 @@ from . import tool
 
 PATIENCE_SECONDS = 120
 
+# To put before a command that a signal ends, after which bash would tidy up the terminal itself.
+PLAIN_SHELL = """sh -c 'ulimit -c 0; trap : INT; "$0" "$@"; exit'"""
+
 
 def poll(attempt, describe):
     """The first result of attempt() that is true."""

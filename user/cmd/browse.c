@@ -105,12 +105,9 @@ static void prepare_views(struct snapshot *snapshot)
 	const struct grouping inclusive = { { KEY_FUNCTION }, 1, .children = true };
 	struct error later; /* the screen that needs the view fails again, and says why */
 
-	if (isatty(STDERR_FILENO))
-		fputs("Finding callers...\r", stderr);
+	browser_input_find_names(snapshot);
 	if (snapshot_rows(snapshot, &inclusive, &later))
 		snapshot_whole_tree(snapshot, &later);
-	if (isatty(STDERR_FILENO))
-		fputs("\033[K", stderr);
 }
 
 /* Before the screen opens, so that a mistake on the command line is an error like any other. */

@@ -103,6 +103,22 @@ static struct read_snapshot *snapshot_new(const struct browser_input *input,
 	return self;
 }
 
+static int add_metrics(const struct browser_input *input, struct snapshot *snapshot,
+		       struct error *err)
+{
+	struct ranking ranking;
+
+	if (metrics_init(&snapshot->metrics, snapshot->profile->catalog, &input->definitions, err) <
+		    0 ||
+	    metrics_select(&snapshot->metrics, &input->selected, err) < 0)
+		return error_result(err);
+	/* top knows its counters only once it is running. */
+	if (ranking_choose(snapshot->profile, &snapshot->metrics, input->browsing.measure, &ranking,
+			   err) < 0)
+		warnings_add(&snapshot->warnings, "%s", err->message);
+	return 0;
+}
+
 static int read_profile(struct browser_input *input, struct read_snapshot *self, enum row_key key,
 			struct error *err)
 {
@@ -131,9 +147,14 @@ static int read_profile(struct browser_input *input, struct read_snapshot *self,
 	grouping_cautions(&grouping, snapshot->profile, &snapshot->warnings);
 	if (input->adjust)
 		input->adjust(input, snapshot);
-	if (metrics_init(&snapshot->metrics, &reader->catalog, &input->definitions, err) < 0)
-		return error_result(err);
-	return metrics_select(&snapshot->metrics, &input->selected, err);
+	return add_metrics(input, snapshot, err);
+}
+
+void browser_input_find_names(struct snapshot *snapshot)
+{
+	struct read_snapshot *self = container_of(snapshot, struct read_snapshot, snapshot);
+
+	progress_line_find_names(&self->reader.progress, snapshot->profile, false);
 }
 
 struct snapshot *browser_input_read(struct browser_source *source, const narrowing_vec *narrowings,

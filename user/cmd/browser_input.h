@@ -35,6 +35,9 @@ option_setter option_owned_text;
 struct snapshot *browser_input_read(struct browser_source *source, const narrowing_vec *narrowings,
 				    enum row_key key, struct error *err);
 
+/* For such a snapshot: load the debug information now, with progress on a terminal. */
+void browser_input_find_names(struct snapshot *snapshot);
+
 /* ->input beside @base, which is open and seekable too. NULL with @err set. */
 struct snapshot *browser_input_compare(struct browser_input *input, const narrowing_vec *narrowings,
 				       const struct input *base, struct error *err);

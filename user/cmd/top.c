@@ -36,13 +36,14 @@ static bool receive(struct browser_source *source)
 {
 	struct collector *collector = &top_job_of(source)->collector;
 	uint64_t before = collector->slice_count;
+	bool had_ended = source->has_ended;
 
 	collector_receive(collector);
 	source->fds[0] = collector->slice_fd;
 	source->fds[1] = collector->output_fd;
 	source->has_ended = collector->slice_fd < 0;
 	source->has_failed = source->has_ended && !collector->slice_count;
-	return collector->slice_count != before;
+	return collector->slice_count != before || source->has_ended != had_ended;
 }
 
 static void advance(struct browser_source *source, bool forgets)

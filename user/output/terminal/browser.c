@@ -93,14 +93,19 @@ static int draw_and_wait(struct browser *browser, const char *prompt)
 {
 	struct browser_source *source = browser->browsing->source;
 	int key, timeout_ms;
+	bool is_news;
 
 	update_screens(browser, true);
 	timeout_ms = refresh_if_due(browser);
 	chrome_draw(&browser->chrome, top_screen(browser));
 	if (prompt)
 		chrome_show_line(&browser->chrome, prompt, true);
-	key = display_key(browser->chrome.display, source->fds, timeout_ms);
-	browser->has_news |= source->receive && source->receive(source);
+	/* A command's output, which may never pause, is no reason to draw. */
+	do {
+		key = display_key(browser->chrome.display, source->fds, timeout_ms);
+		is_news = source->receive && source->receive(source);
+	} while (key == PRESS_DATA && !is_news && timeout_ms < 0);
+	browser->has_news |= is_news;
 	browser->is_done |= key == PRESS_STOP;
 	return key;
 }
@@ -339,7 +344,7 @@ int browser_run(struct browsing *browsing, struct error *err)
 	while (!browser.is_done && !browsing->source->has_failed) {
 		int key = draw_and_wait(&browser, NULL);
 
-		if (key == PRESS_NONE || key == PRESS_STOP)
+		if (key < 0 || key == PRESS_STOP)
 			continue;
 		if (top_screen(&browser)->is_ready)
 			free(take_pointer(&browsing->message));

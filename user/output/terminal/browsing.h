@@ -29,7 +29,7 @@ struct browser_source {
 	bool has_ended;
 	bool has_failed; /* before it had anything to show */
 
-	/* Take in what ->fds have, without waiting. True if ->advance would change anything. */
+	/* Take in what ->fds have, without waiting. True if there is anything new to show. */
 	bool (*receive)(struct browser_source *source);
 
 	/* From now on, read what has been received. With @forgets, only what is yet to come. */

@@ -48,8 +48,7 @@ static void draw(struct screen *screen, struct pane *pane)
 	auto_printout struct printout out = { 0 };
 	auto_table struct table table = { 0 };
 
-	pane_print(pane, EMPHASIS_NONE,
-		   " Largest changes in %s, %zu of %zu rows.%s w has the notes.",
+	pane_print(pane, EMPHASIS_NONE, " Changes in %s, %zu of %zu rows.%s Notes: w",
 		   visible.matching->counters.items[view.counter].name, screen->count,
 		   visible.rows.count, t_test_knows_noise(total) ? "" : " Noise is unknown.");
 	view.changes = &visible;

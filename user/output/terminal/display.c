@@ -294,7 +294,7 @@ int display_key(struct display *display, const int fds[MAX_WATCHED_FDS], int tim
 	struct pollfd watched[1 + MAX_WATCHED_FDS] = { { fileno(display->keyboard), POLLIN, 0 } };
 	struct timespec limit = { timeout_ms / 1000, timeout_ms % 1000 * (long)NS_PER_MS };
 	sigset_t resizing, usual;
-	int key;
+	int key, ready = 0;
 
 	for (size_t i = 0; i < MAX_WATCHED_FDS; i++)
 		watched[1 + i] = (struct pollfd){ fds[i], POLLIN, 0 };
@@ -309,7 +309,7 @@ int display_key(struct display *display, const int fds[MAX_WATCHED_FDS], int tim
 		sigfillset(&all);
 		sigprocmask(SIG_BLOCK, &all, NULL);
 		rescue.is_waiting = true;
-		ppoll(watched, ARRAY_SIZE(watched), timeout_ms < 0 ? NULL : &limit, &usual);
+		ready = ppoll(watched, ARRAY_SIZE(watched), timeout_ms < 0 ? NULL : &limit, &usual);
 		rescue.is_waiting = false;
 	}
 	sigprocmask(SIG_SETMASK, &usual, NULL);
@@ -317,7 +317,8 @@ int display_key(struct display *display, const int fds[MAX_WATCHED_FDS], int tim
 		rescue.stop_signal = SIGHUP;
 	if (rescue.stop_signal)
 		return PRESS_STOP;
-	return translate(key == ERR ? getch() : key);
+	key = key == ERR ? getch() : key;
+	return key == ERR && ready > 0 ? PRESS_DATA : translate(key);
 }
 
 #else

@@ -8,6 +8,7 @@
 
 /* A key is one of these, or a byte. */
 enum key_press {
+	PRESS_DATA = -2, /* only a descriptor that is watched has become readable */
 	PRESS_NONE = -1, /* something else happened: draw again */
 	PRESS_TAB = '\t',
 	PRESS_ENTER = '\n',
@@ -71,7 +72,7 @@ void display_end(struct display *display, size_t row, size_t column, bool is_pro
 /* Something else has written to the terminal, so the next frame is to be sent whole. */
 void display_forget(struct display *display);
 
-/* The next key. PRESS_NONE after @timeout_ms (-1: never), or if one of @fds (-1: none) is readable. */
+/* The next key, or PRESS_NONE after @timeout_ms (-1: never). It watches @fds, of which -1 is none. */
 int display_key(struct display *display, const int fds[MAX_WATCHED_FDS], int timeout_ms);
 
 #endif

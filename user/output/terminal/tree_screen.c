@@ -62,7 +62,7 @@ static void list_branch(struct tree_screen *self, uint16_t index)
 		/* Indent only where the tree branches, or deep stacks would run off the screen. */
 		bool steps_in =
 			depth == 1 || nodes[nodes[nodes[node].parent].first_child].next_sibling;
-		uint32_t indent = depth ? indents.items[depth - 1] + steps_in : 0;
+		uint32_t indent = depth ? *vec_slot(&indents, depth - 1) + steps_in : 0;
 
 		*vec_slot(&indents, depth) = indent;
 		is_hidden = is_cut && depth == 1 && ++rank > FIRST_CALLERS;
