@@ -75,7 +75,8 @@ static int refresh_if_due(struct browser *browser)
 
 	if (!browser->has_news || browser->chrome.is_frozen || !screen->kind->follows_source)
 		return -1;
-	if (start_ns < browser->refresh_due_ns)
+	/* The screen is about to say that this is the end, so it must show the end. */
+	if (start_ns < browser->refresh_due_ns && !source->has_ended)
 		return (int)((browser->refresh_due_ns - start_ns) / NS_PER_MS) + 1;
 	if (!screen->is_ready)
 		free(take_pointer(&browser->browsing->message));
