@@ -54,7 +54,7 @@ static const struct abi abis[] = {
 	{ 3, 7, 6, 16 }, /* x86-64 */
 };
 
-struct table {
+struct sframe_table {
 	uint64_t address;
 	uint8_t version;
 	uint8_t flags;
@@ -65,7 +65,7 @@ struct table {
 	struct bytes rows;
 };
 
-struct function {
+struct sframe_function {
 	uint64_t start;
 	uint32_t size;
 	uint32_t row_count;
@@ -79,7 +79,7 @@ struct function {
 };
 
 struct sframe {
-	vec_of(struct function) functions; /* by start */
+	vec_of(struct sframe_function) functions; /* by start */
 	char *problem;
 };
 
@@ -108,7 +108,7 @@ static struct bytes part_of(struct bytes whole, uint64_t offset, uint64_t size)
 }
 
 /* From just after the version. Leaves @input at the end of the table. */
-static bool read_header(struct bytes *input, struct table *table)
+static bool read_header(struct bytes *input, struct sframe_table *table)
 {
 	static const uint8_t entry_sizes[NEWEST_VERSION + 1] = { 0, 17, 20, 16 };
 	uint32_t rows_size, functions_offset, rows_offset;
@@ -139,14 +139,14 @@ static bool read_header(struct bytes *input, struct table *table)
 }
 
 /* @address is that of the table's next entry. */
-static bool read_function(struct table *table, uint64_t address, struct function *out)
+static bool read_function(struct sframe_table *table, uint64_t address, struct sframe_function *out)
 {
 	struct bytes *entry = &table->functions, rows = table->rows;
 	/* Only a linker that merges tables makes a start count from the header. */
 	bool is_self_relative =
 		table->flags & STARTS_ARE_SELF_RELATIVE || !(table->flags & IS_SORTED);
 
-	*out = (struct function){ .abi = table->abi, .return_offset = table->return_offset };
+	*out = (struct sframe_function){ .abi = table->abi, .return_offset = table->return_offset };
 	out->start = table->version < 3 ? (uint64_t)(int32_t)bytes_u32(entry) : bytes_u64(entry);
 	out->start += is_self_relative ? address : table->address;
 	out->size = bytes_u32(entry);
@@ -171,7 +171,7 @@ static bool read_function(struct table *table, uint64_t address, struct function
 static bool read_table(struct sframe *sframe, struct bytes *input, uint64_t address)
 {
 	const uint8_t *header = input->at;
-	struct table table = { .address = address };
+	struct sframe_table table = { .address = address };
 	bool is_whole = bytes_u16(input) == MAGIC;
 
 	table.version = bytes_u8(input);
@@ -185,7 +185,7 @@ static bool read_table(struct sframe *sframe, struct bytes *input, uint64_t addr
 		return false;
 	}
 	for (uint32_t i = 0; is_whole && i < table.function_count; i++) {
-		struct function function;
+		struct sframe_function function;
 
 		is_whole =
 			read_function(&table, address + (table.functions.at - header), &function);
@@ -244,9 +244,9 @@ const char *sframe_problem(const struct sframe *sframe)
 	return sframe->problem;
 }
 
-static const struct function *function_at(const struct sframe *sframe, uint64_t address)
+static const struct sframe_function *function_at(const struct sframe *sframe, uint64_t address)
 {
-	const struct function *function = last_starting_by(&sframe->functions, address);
+	const struct sframe_function *function = last_starting_by(&sframe->functions, address);
 
 	return function && address - function->start < function->size ? function : NULL;
 }
@@ -254,7 +254,7 @@ static const struct function *function_at(const struct sframe *sframe, uint64_t 
 bool sframe_find_function(const struct sframe *sframe, uint64_t address, uint64_t *start,
 			  uint64_t *end)
 {
-	const struct function *function = function_at(sframe, address);
+	const struct sframe_function *function = function_at(sframe, address);
 
 	if (function) {
 		*start = function->start;
@@ -280,7 +280,7 @@ static bool read_rule(struct words *words, enum row_form form, struct cfi_rule *
 	return control >> 3 < CFI_MAX_REGISTERS && !words->bytes.overrun;
 }
 
-static bool decode_row(const struct function *function, bool is_from_sp, struct words *words,
+static bool decode_row(const struct sframe_function *function, bool is_from_sp, struct words *words,
 		       struct cfi_row *row)
 {
 	const struct abi *abi = function->abi;
@@ -312,7 +312,7 @@ static bool decode_row(const struct function *function, bool is_from_sp, struct 
 
 enum cfi_lookup sframe_find_row(const struct sframe *sframe, uint64_t address, struct cfi_row *row)
 {
-	const struct function *function = function_at(sframe, address);
+	const struct sframe_function *function = function_at(sframe, address);
 	uint64_t offset, found_start = 0;
 	struct words found = { 0 };
 	uint8_t found_flags = 0;
