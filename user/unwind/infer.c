@@ -7,7 +7,7 @@
 #define MAX_PROLOGUES 8
 #define MAX_CALLEES 8
 #define MAX_CALLEE_DEPTH 2
-#define MAX_CALLEE_INSTRUCTIONS 128
+#define MAX_CALLEE_INSTRUCTIONS 256
 
 static bool fits(int64_t offset)
 {
@@ -73,13 +73,14 @@ static bool has_left_frame(const struct code_site *site, const struct path *path
 }
 
 /*
- * Whether the x86-64 function at @start has a way to its own "ret" through no calls but those, @depth
- * deep, of which the same is true. gcc need not align the stack to call such a function.
+ * Whether the x86-64 function at @start returns, and calls none but others of its kind, at most @depth
+ * deep. gcc need not align the stack to call such a function.
  */
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static bool surely_returns(const struct code_site *site, uint64_t start, int depth)
 {
 	struct explorer explorer;
+	bool has_return = false;
 	enum flow_kind flow;
 
 	if (site->arch->has_link_register || !start || !depth)
@@ -90,13 +91,13 @@ static bool surely_returns(const struct code_site *site, uint64_t start, int dep
 		uint64_t address = explorer.path.address;
 
 		flow = explorer_step(&explorer);
-		/* A PLT's jump counts as a return too, but is longer. */
-		if (flow == FLOW_RETURN && explorer.path.address - address <= 2)
-			return true;
-		if (flow == FLOW_CALL && !surely_returns(site, explorer.target, depth - 1))
-			flow = FLOW_STOP;
+		/* A PLT's jump counts as a return too, but is longer than a "ret". */
+		if ((flow == FLOW_RETURN && explorer.path.address - address > 2) ||
+		    (flow == FLOW_CALL && !surely_returns(site, explorer.target, depth - 1)))
+			return false;
+		has_return |= flow == FLOW_RETURN;
 	} while (explorer_carry_on(&explorer, flow));
-	return false;
+	return has_return && explorer.instructions_left;
 }
 
 bool infer_from_return(const struct code_site *site, struct rule *rule)
