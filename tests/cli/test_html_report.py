@@ -38,9 +38,10 @@ def machine():
     recording = Recording(("cycles", "page-faults")).begin()
     for second in range(4):
         for tid in (100, 101):
-            recording.switch(tid, "server").samples("", 1, 300, 5000 * second, ns=MS)
+            recording.switch(tid, "server")
             for stack in ("main serve read", f"main serve phase{second}", f"main task{tid}"):
                 recording.samples(stack, 100, pick.randrange(600, 1400), pick.randrange(9), ns=MS)
+            recording.samples("", 1, 300, 90000 * (second == 3), ns=MS)
         for pid in range(200 + 10 * second, 210 + 10 * second):
             recording.switch(pid, "cc 1", pid=pid, domain=f"/job{pid % 2}")
             recording.samples("", 1, 400, 7, ns=(10 - pid % 3) * MS)
@@ -514,13 +515,14 @@ class Report(unittest.TestCase):
     def test_it_says_why_names_are_missing(self):
         binary = Path(shutil.copy(workloads.build(names.MIXER), self.folder))
         self.mixer(binary)
-        for change, reason in (("strip", "mixer, 100.0% of cycles: it is stripped"),
-                               ("rm", f"{binary} was not found")):
-            tool.command(change, binary)
+        for change, reason in ((["strip"], "mixer, 100.0% of cycles: it is stripped"),
+                               (["cp", "/bin/true"], f"{binary} was not found")):
+            tool.command(*change, binary)
             warnings = re.findall("warning: (.*)", self.export(self.folder / "perf.data"))
             self.page.click("#unnamed-title")
             self.assertIn(reason, self.page.text("#unnamed-list"))
             self.assertEqual(sorted(self.page.texts(".warning")), sorted(warnings))
+        self.assertRegex(" ".join(warnings), "build")
 
     def test_the_legend_has_a_thread_once_though_it_is_in_two_runs(self):
         self.show(Recording().run({"main a": 100}).run({"main b": 100}))
