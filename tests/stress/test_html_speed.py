@@ -9,7 +9,8 @@ from lib.browser import Browser
 from lib.recordings import sprawling
 
 
-CHANGES = ["time=0.2,0.7", "time=0.2,0.7&search=Key12", "width=instructions", "function=9", "zoom=3"]
+CHANGES = ["time=0.2,0.7", "time=0.2,0.7&search=Key12", "width=instructions", "function=9",
+           "zoom=3"]
 
 
 def cpu_seconds(page):

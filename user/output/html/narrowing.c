@@ -39,7 +39,7 @@ enum {
 	TAG_KINDS
 };
 
-struct thread_track {
+struct cell_track {
 	int32_t pid, tid; /* or PID_UNKNOWN */
 	uint32_t comm, process; /* in the names */
 	uint32_t own_pool; /* 0 for threads that were merged */
@@ -59,7 +59,7 @@ struct narrower {
 /* The tables at one share and one width of the bins. */
 struct cells {
 	struct sums tables[CELL_KINDS]; /* the weights' columns are followed by their hits */
-	vec_of(struct thread_track) tracks;
+	vec_of(struct cell_track) tracks;
 	struct map track_ids, pool_ids;
 	struct numbering names;
 };
@@ -174,7 +174,7 @@ static uint32_t find_track(struct narrower *narrower, struct cells *cells, size_
 	const struct thread *threads = narrower->model->profile->catalog->threads.items;
 	const struct thread *thread = &threads[named.thread];
 	uint32_t tags[TAG_KINDS], number;
-	struct thread_track track;
+	struct cell_track track;
 	uint64_t key;
 
 	find_tags(narrower, entry, tags);
@@ -182,7 +182,7 @@ static uint32_t find_track(struct narrower *narrower, struct cells *cells, size_
 		if (narrower->tag_shares.items[tags[tag]] < narrower->least_share)
 			tags[tag] = 0;
 	}
-	track = (struct thread_track){
+	track = (struct cell_track){
 		tags[TAG_PID] ? thread->pid : PID_UNKNOWN,
 		tags[TAG_TID] ? thread->tid : PID_UNKNOWN,
 		numbering_add(&cells->names, tags[TAG_COMM] ? named.comm : 0),
