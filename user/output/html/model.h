@@ -35,8 +35,7 @@ struct html_model {
 	struct flame_view *view;
 	const struct profile *profile; /* the new one, if there are two */
 	struct sums places; /* with a column for each of the view's measures */
-	struct sums
-		lines; /* the innermost function, a string of the catalog's, a number; 0 is none */
+	struct sums lines; /* by innermost function, file and number; row 0 is no line */
 	id_vec frame_of_line; /* one of the code's frames there */
 	share_vec totals; /* by column */
 	share_vec node_shares, function_shares, line_shares; /* a function's is its own cost's */
