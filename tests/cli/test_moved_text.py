@@ -88,16 +88,19 @@ class MovedBefore(Recording):
         return "--pid", process.pid
 
     def test_the_text_of_a_running_process_is_found_from_the_rest_of_its_file(self):
-        for linker in "bfd", "lld":
-            moves = build("moves", f"-fuse-ld={linker}")
-            library = plugin("-shared", "-fPIC", f"-fuse-ld={linker}")
+        """The last has the text as its first segment, as arm64 does."""
+        for linker in "-fuse-ld=bfd", "-fuse-ld=lld", "-Wl,-z,noseparate-code":
+            moves = build("moves", linker)
+            library = plugin("-shared", "-fPIC", linker)
             for way, which, expected in (("anonymous", [], OWN), ("memfd", [], OWN),
                                          ("anonymous", [library], PLUGIN)):
                 with self.subTest(linker=linker, way=way, which=which):
                     self.assertEqual(self.faulting(*self.attach(moves, way, *which)), [expected])
 
     def test_it_is_found_by_the_gap_that_it_fills_when_its_memory_says_nothing(self):
-        self.assertEqual(self.faulting(*self.attach(build("moves"), "late", plugin())), [PLUGIN])
+        for layout in "-Wl,-z,separate-code", "-Wl,-z,noseparate-code":
+            own = self.attach(build("moves"), "late", plugin("-shared", "-fPIC", layout))
+            self.assertEqual(self.faulting(*own), [PLUGIN])
 
     def test_other_code_in_that_gap_stays_anonymous(self):
         own = self.attach(build("moves", "-Wl,--no-as-needed", plugin()), "other", plugin())
