@@ -7,7 +7,7 @@ import struct
 import unittest
 import zipfile
 
-from lib import ROOT, aspt, data, tool
+from lib import ROOT, aspt, data, perf_data, tool
 from lib.aspt import BRIDGE, OTHER_VM, RUNNING, SUSPENDED, UNDECLARED
 
 MAIN, WAIT = "Lapp/Main::main", "Lapp/Main::wait"
@@ -99,6 +99,16 @@ class Detection(Case):
             self.assertRegex(self.refusal(content[:-missing]),
                              f"(?s)offset {len(self.module)}, is cut.*has no samples")
 
+    def test_a_file_that_may_be_whole_or_cut_says_so(self):
+        for layout, missing, doubt in (((8, 24), 8, "as 8/16, .* layout 8/24 "),
+                                       ((4, 12), 4, "as 4/8, .* layout 4/12 ")):
+            rows = aspt.Rows(*layout)
+            content = (rows.module(MODULE, self.abc.checksum, self.path)
+                       + rows.sample(1, RUNNING, self.main))[:-missing]
+            self.folded(content, warning=doubt + ".*--aspt-layout")
+        self.folded(content, "--aspt-layout=4/8")
+        self.folded(self.module + ROWS.sample(1, RUNNING, *[self.main] * 3))
+
     def test_a_short_cut_file_is_not_read_as_more_rows_of_another_layout(self):
         rows = aspt.Rows(4, 12)
         sample = rows.sample(1, RUNNING, self.main, self.main).replace(b"\xa5", b"\0")
@@ -132,19 +142,51 @@ class Views(Case):
     def test_threads_are_labelled_split_and_selected(self):
         second = {f"{MAIN};{WAIT}": 4, f"{MAIN};{PARSE};{CONCAT}": 1}
         self.assertEqual(self.folded(self.profile, "--threads=label"), {
-            f"[unknown]-?/11;{MAIN};{PARSE}": 2,
-            **{f"[unknown]-?/12;{stack}": count for stack, count in second.items()}})
+            f"[unknown]--1/11;{MAIN};{PARSE}": 2,
+            **{f"[unknown]--1/12;{stack}": count for stack, count in second.items()}})
         self.folded(self.profile, "--threads=split", "-o", "split")
         self.assertEqual({path.name: parse_folded(path.read_text())
                           for path in (self.folder / "split").iterdir()},
-                         {"unknown-11.folded": {f"{MAIN};{PARSE}": 2}, "unknown-12.folded": second})
+                         {"0-11.folded": {f"{MAIN};{PARSE}": 2}, "0-12.folded": second})
         self.assertEqual(self.folded(self.profile, "--tid=12"), second)
+
+    def test_all_threads_are_of_one_process(self):
+        for rows in (tool.json("report", "--by=process", "-i-", input=self.profile)["rows"],
+                     tool.json("info", "-i-", input=self.profile)["processes"]):
+            self.assertEqual([(row["pid"], row["samples"]) for row in rows], [(None, 7)])
+
+    def test_another_input_without_pids_keeps_its_file_names_and_keys(self):
+        recording = perf_data.PerfData()
+        for time in range(1, 4):
+            recording.sample(0x1000, pid=-1, tid=7, time=time)
+        path = recording.write(self.folder / "perf.data")
+        tool.run("export", "-i", path, "--threads=split", "-o", self.folder / "split")
+        self.assertEqual([file.name for file in (self.folder / "split").iterdir()], ["0-7.folded"])
+        self.assertEqual([row["samples"] for row in
+                          tool.json("report", "--by=process", "-i", path)["rows"]], [3])
+
+    def test_modules_of_one_name_go_by_their_paths(self):
+        paths = ["/a.hap!/ets/modules.abc", "/b/ets/modules.abc"]
+        content = self.profile + ROWS.module(7, self.abc.checksum, "/copy/app.abc") + b"".join(
+            ROWS.module(number, number, path) + ROWS.sample(1, RUNNING, (number, 0x40))
+            for number, path in enumerate(paths, 8))
+        self.assertEqual(self.folded(content, warning="not found"),
+                         {**STACKS, **{f"{path}+0x40": 1 for path in paths}})
+        for options, modules in (([], ["app.abc", *paths]),
+                                 ([f"--module={paths[0]}"], paths[:1])):
+            rows = tool.json("report", "--by=module", "-i-", *options, input=content)["rows"]
+            self.assertCountEqual([row["module"] for row in rows], modules)
+
+    def test_annotate_does_not_ask_for_debug_information(self):
+        said = tool.run("annotate", PARSE, "-i-", input=self.profile).stderr
+        self.assertIn("placed only by method", said)
+        self.assertNotIn("-g", said)
 
     def test_odd_thread_ids_are_neither_idle_nor_a_module(self):
         content = self.module + b"".join(ROWS.sample(tid, RUNNING, self.main)
                                          for tid in (0, 0xFFFFFFFF, 1 << 31))
         self.assertEqual(self.folded(content, "--threads=label", warning="2 of 3 .* past 31 bits"),
-                         {f"[unknown]-?/0;{MAIN}": 1, f"[unknown];{MAIN}": 2})
+                         {f"[unknown]--1/0;{MAIN}": 1, f"[unknown];{MAIN}": 2})
 
     def test_states_part_running_from_suspended(self):
         content = self.profile + ROWS.sample(11, UNDECLARED, self.main) + ROWS.sample(
@@ -177,7 +219,6 @@ class Views(Case):
                          [None, None, None, 11])
         for arguments, reason in ((["report", "--time=0,1"], "no times"),
                                   (["report", "--pid=11"], "no process ids"),
-                                  (["report", "--by=process"], "which process"),
                                   (["export", "--format=script"], "a time and a pid"),
                                   (["export", "--format=firefox"], "times of samples"),
                                   (["sched"], "no context switches"),
@@ -210,9 +251,9 @@ class Names(Case):
 
     def test_a_real_file(self):
         content = (ROWS.module(MODULE, 0x504FFAB4, data.path("abc/demo.abc"))
-                   + ROWS.sample(1, RUNNING, (MODULE, 1373)))
+                   + ROWS.sample(1, RUNNING, (MODULE, 1373)) * 2)
         self.assertEqual(self.folded(content), {
-            "Lcom.example.myapplication/entry/ets/entryability/EntryAbility::onCreate": 1})
+            "Lcom.example.myapplication/entry/ets/entryability/EntryAbility::onCreate": 2})
 
     def test_each_header(self):
         for version in aspt.HEADER_SIZES:
@@ -288,6 +329,12 @@ class Names(Case):
     def test_changed_contents_bring_a_warning(self):
         self.path.write_bytes(self.abc.data.replace(b"wait", b"wail"))
         self.folded(self.profile, warning="app.abc .* names may be wrong")
+
+    def test_an_intact_copy_wins_and_is_not_replaced(self):
+        changed = self.abc.data.replace(b"wait", b"wail")
+        self.write("debug/app.abc", changed)
+        for option in ("--debug-dir=debug", "--binary=debug/app.abc"):
+            self.assertEqual(self.folded(self.profile, option), STACKS)
 
     def test_what_is_no_method_stays_an_offset(self):
         content = self.profile + ROWS.sample(1, RUNNING, (MODULE, 1 << 40), (0x5000, 0x40))

@@ -14,8 +14,8 @@ class LeftOut(unittest.TestCase):
     def setUpClass(cls):
         cls.said = tool.command("make", "-s", f"-j{len(os.sched_getaffinity(0))}", f"O={OUTPUT}",
                                 "CFLAGS=-O0", "HAVE_CAPSTONE=0", "HAVE_EXPAT=0", "HAVE_LIBIPT=0",
-                                "HAVE_NCURSES=0",
-                                "HAVE_MINIZIP=0", cwd=ROOT, env={"MAKEFLAGS": ""}).stdout
+                                "HAVE_MINIZIP=0", "HAVE_NCURSES=0", cwd=ROOT,
+                                env={"MAKEFLAGS": ""}).stdout
 
     def setUp(self):
         self.input = tool.scratch(self) / "input"
@@ -39,6 +39,8 @@ class LeftOut(unittest.TestCase):
         archive.write_bytes(aspt.archive({"classes.abc": abc.data}))
         self.input.write_bytes(aspt.profile(abc, archive))
         self.assert_names("libminizip-dev", "report")
+        self.assert_names("libminizip-dev", "report", "--binary",
+                          archive.rename(archive.with_name("renamed.hap")))
 
     def test_browse_names_ncurses(self):
         self.assert_names("libncurses-dev", "browse", status=2)

@@ -113,6 +113,8 @@ const char *code_module_name(const struct code *code, uint32_t binary)
 		return NULL;
 	if (entry->kind == BINARY_KERNEL)
 		return NAME_KERNEL;
+	if (entry->kind == BINARY_ABC && entry->instance)
+		return code_text(code, entry->path);
 	return file_base_name(code_text(code, entry->path));
 }
 

@@ -48,6 +48,9 @@ static void join_process(struct tagger *tagger, uint32_t id, int32_t pid)
 		leader = map_get(&tagger->thread_ids, (uint32_t)pid);
 		if (!leader)
 			leader = new_thread(tagger, pid, pid);
+	} else if (tagger->catalog->counts_states) {
+		/* A runtime's sampler sees one process, and gives no pid. Its first thread leads. */
+		leader = 1;
 	}
 	thread_at(tagger, id)->pid = pid;
 	thread_at(tagger, id)->leader = leader;

@@ -272,8 +272,13 @@ static void note_absent(struct annotation *annotation, const id_vec *absent)
 {
 	const struct profile *profile = annotation->profile;
 	const char *module = function_module(profile->functions, annotation->function);
+	const struct code *code = &profile->catalog->code;
+	uint32_t symbol = profile->functions->all.items[annotation->function].symbol;
 
-	if (!annotation->lines.count && module && !strcmp(module, NAME_KERNEL))
+	if (code->binaries.items[code->symbols.items[symbol].binary].kind == BINARY_ABC)
+		warnings_add(&annotation->missing,
+			     "no source lines: those of .abc files are not read");
+	else if (!annotation->lines.count && module && !strcmp(module, NAME_KERNEL))
 		warnings_add(&annotation->missing,
 			     "no source lines: they take a --vmlinux with debug information");
 	else if (!annotation->lines.count)

@@ -89,14 +89,13 @@ static char *thread_label(const struct flame_options *options, const struct cata
 {
 	const struct thread *thread = &catalog->threads.items[id];
 	const char *comm = thread_comm(catalog, id) ? thread_comm(catalog, id) : NAME_UNKNOWN;
-	auto_free char *pid = thread->pid == PID_UNKNOWN ? NULL : alloc_printf("%d", thread->pid);
 
 	if (options->threads == THREADS_SPLIT)
-		return id ? alloc_printf("%s-%d", pid ?: "unknown", thread->tid) :
+		return id ? alloc_printf("%d-%d", MAX(thread->pid, 0), thread->tid) :
 			    alloc_string("unknown");
 	if (options->differential || !id)
 		return alloc_string(comm);
-	return alloc_printf("%s-%s/%d", comm, pid ?: "?", thread->tid);
+	return alloc_printf("%s-%d/%d", comm, thread->pid, thread->tid);
 }
 
 static uint32_t thread_node(struct flame_adder *adder, uint32_t thread)

@@ -94,11 +94,7 @@ static bool has_data(const struct catalog *catalog, enum row_key key)
 {
 	bool is_recording = catalog_has_readings(catalog);
 
-	if (key == KEY_PROCESS)
-		return is_recording ||
-		       vec_any(thread, &catalog->threads,
-			       thread != catalog->threads.items && thread->pid != PID_UNKNOWN);
-	if (key == KEY_THREAD)
+	if (key == KEY_THREAD || key == KEY_PROCESS)
 		return is_recording || catalog->threads.count > 1;
 	if (key == KEY_DOMAIN || key == KEY_REGION)
 		return is_recording ||

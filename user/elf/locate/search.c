@@ -111,18 +111,30 @@ static bool is_wanted(struct search *search, const struct image *image, enum lea
 				     image->path, search->path))));
 }
 
+/* Takes over @file, which may be NULL. One whose contents have changed is the last resort. */
+static void take_abc(struct search *search, struct abc_file *file)
+{
+	if (file && (file->is_intact || !search->found_abc)) {
+		abc_free(search->found_abc);
+		search->found_abc = file;
+		search->done = file->is_intact;
+	} else {
+		abc_free(file);
+	}
+}
+
 static void try_abc(struct search *search, enum lead lead, const char *path)
 {
 	struct error why;
+	struct abc_file *file = abc_open(path, &search->wanted.build_id, &why);
 
-	search->found_abc = abc_open(path, &search->wanted.build_id, &why);
-	search->done = search->found_abc;
-	if (!search->done && why.code != ENOENT)
+	if (!file && why.code != ENOENT)
 		refuse(search, lead,
 		       alloc_printf("%s is not used: %s%s", path, why.message,
 				    why.code == ENOTSUP ?
 					    "" :
 					    "; give the right file with --substitute or --binary"));
+	take_abc(search, file);
 }
 
 static void try_image(struct search *search, enum lead lead, const char *path)
@@ -236,27 +248,36 @@ static void try_folder(struct search *search, const char *folder)
 			  alloc_printf("%s/%s", folder, last_file(search->path)));
 }
 
-/* --binary may be the .abc file or its archive. If its name differs, only a match is worth a word. */
+/* A file of another name may be meant for another module, so a mismatch is not worth a word. */
+static void try_renamed_abc(struct search *search, const char *path)
+{
+	struct error why;
+	struct abc_file *file = abc_open(path, &search->wanted.build_id, &why);
+
+	if (!file && why.code == ENOTSUP)
+		refuse(search, LEAD_GUESS, alloc_printf("%s is not used: %s", path, why.message));
+	take_abc(search, file);
+}
+
+/* --binary may be the .abc file or its archive. */
 static void try_given_abc(struct search *search)
 {
 	const char *given = search->lookup->options->binary, *file = last_file(search->path);
 	const char *entry = strstr(file, ZIP_SEPARATOR);
 	auto_free char *inside = given && entry ? alloc_printf("%s%s", given, entry) : NULL;
-	struct error ignored;
 
 	if (!given)
 		return;
-	if (inside && !strcmp(last_file(inside), file))
+	if (inside && !strcmp(last_file(inside), file)) {
 		try_abc(search, LEAD_DIRECTED, inside);
-	else if (!strcmp(file_base_name(given), file_base_name(file)))
+	} else if (!strcmp(file_base_name(given), file_base_name(file))) {
 		try_abc(search, LEAD_DIRECTED, given);
-	else
-		search->found_abc = abc_open(given, &search->wanted.build_id, &ignored) ?:
-					    inside ?
-					    abc_open(inside, &search->wanted.build_id, &ignored) :
-					    NULL;
-	search->done = search->found_abc;
-	search->target->tried_given = search->done || search->refusal;
+	} else {
+		try_renamed_abc(search, given);
+		if (inside && !search->done)
+			try_renamed_abc(search, inside);
+	}
+	search->target->tried_given = search->found_abc || search->refusal;
 }
 
 static void try_given_file(struct search *search)

@@ -5,6 +5,7 @@
 
 #include "import/aspt/survey.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/scope.h"
 
 #define NAME_BRIDGE "[bridge]"
@@ -32,21 +33,63 @@ static void reader_fini(struct aspt_reader *reader)
 }
 
 /* The checksum serves as the build id, in the order in which a number is written. */
-static void add_module(struct aspt_reader *reader, const struct aspt_row *row)
+static struct binary binary_of(struct aspt_reader *reader, const struct aspt_row *row)
 {
 	struct binary binary = { .kind = BINARY_ABC, .build_id.size = sizeof(row->checksum) };
-	uint32_t checksum = htobe32(row->checksum), known = map_get(&reader->binaries, row->module);
-	uint32_t id;
+	uint32_t checksum = htobe32(row->checksum);
 
 	binary.path = strings_intern_bytes(reader->code->strings, row->path, row->path_length);
 	memcpy(binary.build_id.bytes, &checksum, sizeof(checksum));
-	id = code_binary(reader->code, &binary);
+	return binary;
+}
+
+static void add_module(struct aspt_reader *reader, uint64_t module, const struct binary *binary)
+{
+	uint32_t known = map_get(&reader->binaries, module), id = code_binary(reader->code, binary);
+
 	if (!known)
-		map_set(&reader->binaries, row->module, id);
+		map_set(&reader->binaries, module, id);
 	else if (known != id)
 		warnings_add(
 			&reader->catalog->warnings,
 			"several files have had one module id, and their frames cannot be told apart; all are taken to be in the first, so some names may be wrong");
+}
+
+/*
+ * Each package of an application has a modules.abc. Views would merge files of one base name, so
+ * those that differ get an instance, and then go by their paths.
+ */
+static void read_modules(struct aspt_reader *reader, struct stream *stream,
+			 const struct aspt_layout *layout)
+{
+	struct module {
+		uint64_t id;
+		struct binary binary;
+		uint32_t base_name;
+	};
+	auto_vec vec_of(struct module) modules = { 0 };
+	scoped(map_fini) struct map seen = { 0 }; /* by base name and checksum */
+	scoped(map_fini) struct map checksum_counts = { 0 }; /* by base name */
+	struct aspt_row row;
+
+	for (stream_seek(stream, 0); aspt_row_read(stream, layout, &row);) {
+		struct binary binary;
+		uint32_t name;
+
+		if (row.kind != ASPT_MODULE)
+			continue;
+		binary = binary_of(reader, &row);
+		name = code_string(reader->code,
+				   file_base_name(code_text(reader->code, binary.path)));
+		if (!map_get(&seen, pair_key(name, row.checksum)))
+			map_set(&checksum_counts, name, map_get(&checksum_counts, name) + 1);
+		map_set(&seen, pair_key(name, row.checksum), true);
+		vec_push(&modules, (struct module){ row.module, binary, name });
+	}
+	vec_for_each(module, &modules) {
+		module->binary.instance = map_get(&checksum_counts, module->base_name) > 1;
+		add_module(reader, module->id, &module->binary);
+	}
 }
 
 static uint32_t frame_of(struct aspt_reader *reader, const struct aspt_frame *frame)
@@ -176,10 +219,7 @@ static int read_aspt(struct source *source, struct error *err)
 	catalog->census.incomplete = survey.ending == ASPT_CUT;
 	facts_set(&catalog->facts, "aspt_layout", "%s", survey.layout->name);
 	/* A module may come after its samples. */
-	for (stream_seek(stream, 0); aspt_row_read(stream, survey.layout, &row);) {
-		if (row.kind == ASPT_MODULE)
-			add_module(&reader, &row);
-	}
+	read_modules(&reader, stream, survey.layout);
 	for (stream_seek(stream, 0); aspt_row_read(stream, survey.layout, &row);) {
 		if (row.kind == ASPT_SAMPLE && send_sample(&reader, &row, &batch, err) < 0)
 			return error_result(err);
@@ -189,6 +229,11 @@ static int read_aspt(struct source *source, struct error *err)
 			&catalog->warnings,
 			"%s fits no layout wholly, and is read as %s, which fits best; --aspt-layout chooses another",
 			stream->path, survey.layout->name);
+	else if (survey.rival)
+		warnings_add(
+			&catalog->warnings,
+			"%s is read as %s, but it may be a file of layout %s that is cut short; --aspt-layout chooses",
+			stream->path, survey.layout->name, survey.rival->name);
 	add_warnings(&reader, &survey, stream->path);
 	return batch_flush(&batch, err);
 }

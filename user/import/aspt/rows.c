@@ -59,12 +59,15 @@ static enum aspt_row_kind parse_sample(struct bytes *bytes, const struct aspt_la
 	if (!row->thread && !status && !depth)
 		return bad_row(row, "only zeros");
 	row->status = status;
-	row->depth = depth;
-	for (size_t i = 0; i < depth; i++) {
-		struct bytes frame = bytes_split(bytes, layout->frame_size);
+	while (row->depth < depth) {
+		struct aspt_frame *frame = &row->frames[row->depth];
 
-		row->frames[i].method = read_word(&frame, layout);
-		row->frames[i].module = read_word(&frame, layout);
+		frame->method = read_word(bytes, layout);
+		frame->module = read_word(bytes, layout);
+		if (bytes->overrun)
+			break;
+		row->depth++;
+		bytes_take(bytes, layout->frame_size - 2 * layout->word_size);
 	}
 	return bytes->overrun ? ASPT_CUT : ASPT_SAMPLE;
 }

@@ -67,7 +67,7 @@ struct aspt_row {
 	/* SAMPLE. */
 	uint32_t thread;
 	enum aspt_status status;
-	size_t depth;
+	size_t depth; /* a CUT row has the frames before the cut */
 	struct aspt_frame frames[ASPT_MAX_FRAMES]; /* innermost first */
 };
 

@@ -78,6 +78,9 @@ static struct aspt_survey survey_under(struct stream *stream, const struct aspt_
 	}
 	vec_for_each(use, &modules.uses)
 		survey.undeclared_frames += use->declared ? 0 : use->frames;
+	survey.is_clean_cut = row.kind == ASPT_CUT && !survey.undeclared_frames && !survey.oddities;
+	for (size_t i = 0; i < row.depth; i++)
+		survey.is_clean_cut &= use_of(&modules, row.frames[i].module)->declared;
 	survey.ending = row.kind;
 	survey.end_offset = stream_offset(stream);
 	survey.fault = row.fault;
@@ -143,7 +146,11 @@ static int choose_layout(struct stream *stream, struct aspt_survey *best, struct
 			"%s is not a recording: no known header at offset 0. If it is an .aspt file that has lost its module rows, give --aspt-layout",
 			stream->path);
 	for (size_t i = 0; best->ending != ASPT_BAD && i < ASPT_LAYOUT_COUNT; i++) {
-		if (!compare_fit(&surveys[i], best) && surveys[i].digest != best->digest)
+		bool differs = surveys[i].digest != best->digest;
+
+		if (surveys[i].is_clean_cut && (differs || best->ending != ASPT_CUT))
+			best->rival = best->rival ?: surveys[i].layout;
+		if (differs && !compare_fit(&surveys[i], best))
 			return fail(
 				err, EBADMSG,
 				"%s is ambiguous: it fits the .aspt layouts %s and %s (bytes in a word, and in a frame), with different samples; choose with --aspt-layout",

@@ -18,6 +18,8 @@ struct aspt_survey {
 	uint64_t frames;
 	uint64_t undeclared_frames; /* no row declares their module */
 	uint64_t digest; /* of the samples */
+	bool is_clean_cut; /* nothing is amiss but that the last row is cut */
+	const struct aspt_layout *rival; /* one that lost the choice, but cannot be ruled out */
 };
 
 /* Whether a file that starts so is worth a survey. */

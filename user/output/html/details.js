@@ -38,6 +38,8 @@ function whyNoLines(id, selection) {
 		return "A comparison has no lines: 'pmccollect annotate --base' sets them side by side.";
 	if (label || !module)
 		return "This is not code, so it has no lines.";
+	if (data.facts.some(([key]) => key === "aspt_layout"))
+		return "No source lines: those of .abc files are not read.";
 	if (!selection.linesOf(id).length)
 		return "It has no cost of its own in this selection, so no line has counts.";
 	if (LEAST_SHARE)
