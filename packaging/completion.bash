@@ -17,6 +17,7 @@ _pmc_values() {
 	*" --backend") echo auto module perf ;;
 	*" --aspt-layout") echo 8/16 8/24 8/40 4/8 4/12 4/20 ;;
 	*" --unwinder") echo cached libdwfl ;;
+	*" --call-graph") echo fp dwarf ;;
 	*" --threads") echo merge label split ;;
 	*" record -e" | *" stat -e" | *" top -e" | *" record --event" | *" stat --event" | *" top --event")
 		"$1" list --format csv 2>/dev/null | sed '1d; s/,.*//'

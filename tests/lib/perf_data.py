@@ -37,6 +37,7 @@ class Event:
     flags: int = SAMPLE_ID_ALL
     branch_type: int = 0
     registers: int = 0
+    clock: int = None
     ids: list = field(default_factory=list)  # PerfData gives one to an event that has none
 
 
@@ -192,12 +193,12 @@ class PerfData:
             self.add(kind, part if kind == 81 else padded(self.words([len(part)]) + part))
 
     def attr(self, event):
-        flags = struct.pack("<Q", event.flags)
+        flags = struct.pack("<Q", event.flags | (event.clock is not None) << 25)
         if self.order == ">":  # bit fields then start at the top of each byte
             flags = bytes(int(f"{byte:08b}"[::-1], 2) for byte in flags)
         head = self.pack("IIQQQQ", event.type, ATTR_SIZE, event.config, event.period,
                          event.sample_type, event.read_format)
-        tail = self.words([event.branch_type, event.registers])
+        tail = self.words([event.branch_type, event.registers]) + self.pack("Ii", 0, event.clock or 0)
         return (head + flags + bytes(24) + tail).ljust(ATTR_SIZE, b"\0")
 
     def all_features(self):

@@ -39,8 +39,10 @@ int reader_open(struct reader *reader, struct error *err)
 	    check_output(reader, err) < 0)
 		return error_result(err);
 	catalog_init(&reader->catalog);
-	if (options->unwinder && reader->input.format->has_runs && !reader->is_quiet)
-		say("warning: a recording is already unwound; give --unwinder to record instead");
+	if ((options->unwinder || options->trusts_frame_pointers) &&
+	    reader->input.format->has_runs && !reader->is_quiet)
+		say("warning: a recording is already unwound; give %s to record instead",
+		    options->unwinder ? "--unwinder" : "--call-graph fp");
 	filter_init(&reader->filter, &options->filter, &reader->catalog);
 	reader->files = elf_files_new(&reader->catalog.code, &reader->catalog.facts,
 				      &reader->catalog.warnings, &options->lookup, err);
@@ -97,6 +99,8 @@ static int read_events(struct reader *reader, struct sink *consumer, struct erro
 	tagger_init(&tagger, &reader->catalog, &reader->filter, consumer);
 	stacks = stack_stage_new(reader->options.unwinder, &reader->catalog.code, reader->files,
 				 &tagger.sink);
+	if (reader->options.trusts_frame_pointers && !reader->input.format->has_runs)
+		stack_stage_trust_frame_pointers(stacks, &reader->catalog.facts);
 	first = stack_stage_sink(stacks);
 	if (!reader->no_progress)
 		first = progress_line_start(&reader->progress, &reader->input, first);

@@ -96,6 +96,23 @@ int option_unwinder(void *field, const char *value, struct error *err)
 	return choice;
 }
 
+int option_call_graph(void *field, const char *value, struct error *err maybe_unused)
+{
+	/* perf record's other modes all ask for what is done anyway. */
+	*(bool *)field = !strcmp(value, "fp") || !strncmp(value, "fp,", 3);
+	return 0;
+}
+
+/* perf report's modes ask for a view. */
+static int set_call_graph(void *field, const char *value, struct error *err)
+{
+	if (!strcmp(value, "fp") || !strcmp(value, "dwarf"))
+		return option_call_graph(field, value, err);
+	return fail(
+		err, EINVAL,
+		"it takes fp or dwarf; for call graphs use 'pmccollect report' with --tree or --children");
+}
+
 #define AT(field) offsetof(struct reader_options, field)
 
 const struct option_spec reader_input_specs[] = {
@@ -110,6 +127,8 @@ const struct option_spec reader_input_specs[] = {
 	  "show the runtime's own frames in an .aspt file" },
 	{ "unwinder", 0, "NAME", option_unwinder, AT(unwinder),
 	  "for the stacks of perf.data: cached (default) or libdwfl" },
+	{ "call-graph", 0, "fp", set_call_graph, AT(trusts_frame_pointers),
+	  "for those stacks, trust frame pointers where there is no CFI" },
 	{ "no-work-limit", 0, NULL, option_ignore, 0, NULL },
 	{ "stdio", 0, NULL, option_ignore, 0, NULL },
 	{ 0 }

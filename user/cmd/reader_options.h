@@ -22,6 +22,7 @@ struct reader_options {
 	struct filter_options filter;
 	struct lookup_options lookup;
 	const struct unwinder *unwinder; /* NULL for the default */
+	bool trusts_frame_pointers;
 	bool is_copy; /* its filters and lookups are borrowed */
 };
 
@@ -50,5 +51,8 @@ option_setter option_grouping;
 
 /* --unwinder NAME into a const struct unwinder *, which is NULL for the default. */
 option_setter option_unwinder;
+
+/* --call-graph MODE into a bool: whether frame pointers are to be trusted. */
+option_setter option_call_graph;
 
 #endif

@@ -187,7 +187,8 @@ const struct option_spec record_sampling_specs[] = {
 	{ "unwinder", 0, "NAME", option_unwinder, RECORD_FIELD(unwinder),
 	  "cached (default), or libdwfl, the slower reference" },
 	{ "stacks", 'g', NULL, option_ignore, 0, NULL },
-	{ "call-graph", 0, "MODE", option_ignore, 0, NULL },
+	{ "call-graph", 0, "fp", option_call_graph, RECORD_FIELD(trusts_frame_pointers),
+	  "trust frame pointers where there is no CFI; this may skip callers" },
 	{ "compress", 'z', NULL, option_ignore, 0, NULL },
 	{ 0 }
 };

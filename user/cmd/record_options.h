@@ -37,6 +37,7 @@ struct record_options {
 	const char *replay;
 	const char *binary; /* that the command unpacks into anonymous memory, or NULL */
 	const struct unwinder *unwinder; /* NULL for the default */
+	bool trusts_frame_pointers;
 
 	/* Only compare sets these. */
 	const text_vec *own_metrics; /* whose events are kept together */

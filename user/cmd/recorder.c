@@ -124,6 +124,8 @@ static int open_code_stages(struct recorder *recorder, struct error *err)
 	recorder->stacks = stack_stage_new(
 		recorder->options->unwinder, &catalog->code, recorder->files,
 		recorder->slicer ? slicer_sink(recorder->slicer) : writer_sink(recorder->writer));
+	if (recorder->options->trusts_frame_pointers)
+		stack_stage_trust_frame_pointers(recorder->stacks, &catalog->facts);
 	return 0;
 }
 

@@ -79,7 +79,7 @@ static const struct option_spec report_specs[] = {
 	FORMAT_OPTION(AT(format)),
 	{ "no-children", 0, NULL, option_false, AT(grouping.children), NULL },
 	{ "show-nr-samples", 'n', NULL, option_ignore, 0, NULL },
-	{ "call-graph", 'g', NULL, hint_call_graph, 0, NULL },
+	{ "graph", 'g', NULL, hint_call_graph, 0, NULL },
 	{ 0 }
 };
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analyse/views/triggers.h"
+#include "model/runtime.h"
 #include "output/meters.h"
 #include "util/scope.h"
 
@@ -33,6 +34,19 @@ static const char *stack_end_remedy(enum stack_end end)
 	};
 
 	return remedies[end] ? remedies[end] : "";
+}
+
+/* The same cause calls for another remedy in code that a runtime generated. */
+static const char *remedy_of(const struct catalog *catalog, const struct binary_count *count)
+{
+	const struct binary *binary = &catalog->code.binaries.items[count->binary];
+
+	if (count->cause == END_NO_CFI && binary->kind == BINARY_ANONYMOUS)
+		return runtime_stack_advice(binary->runtimes);
+	if (count->cause == END_NO_CFI &&
+	    runtime_of_file(catalog_text(catalog, binary->path)) == RUNTIME_V8)
+		return runtime_stack_advice(RUNTIME_V8);
+	return stack_end_remedy(count->cause);
 }
 
 static void fill_ledger(const struct info *info, struct table *table)
@@ -155,7 +169,7 @@ static void fill_incomplete(const struct info *info, struct table *table)
 		table_count(table, count->samples);
 		table_text(table, stack_end_name(count->cause));
 		add_binary(table, info->catalog, count->binary);
-		table_text(table, stack_end_remedy(count->cause));
+		table_text(table, remedy_of(info->catalog, count));
 	}
 }
 
@@ -378,16 +392,23 @@ static void write_csv_summary(const figure_vec *figures, const struct terminal *
 	table_write(&table, FORMAT_CSV, terminal);
 }
 
-static void write_remedies(const struct stack_quality *quality, const struct terminal *terminal)
+static void write_remedies(const struct info *info, const struct terminal *terminal)
 {
-	unsigned int told = 0;
+	auto_vec text_vec told = { 0 };
 
-	vec_for_each(count, &quality->incomplete) {
-		if (!(told & 1U << count->cause))
-			text_paragraph(terminal, "%s: %s.", stack_end_name(count->cause),
-				       stack_end_remedy(count->cause));
-		told |= 1U << count->cause;
+	vec_for_each(count, &info->quality->incomplete) {
+		const char *remedy = remedy_of(info->catalog, count);
+
+		if (vec_any(earlier, &told, *earlier == remedy))
+			continue;
+		text_paragraph(terminal, "%s: %s.", stack_end_name(count->cause), remedy);
+		vec_push(&told, remedy);
 	}
+	if (info->quality->trusting)
+		text_paragraph(
+			terminal,
+			"trusted_fp: %s stacks follow a frame pointer only because of --call-graph fp, and may skip a caller.",
+			text_count(info->quality->trusting).text);
 }
 
 static void write_facts(const struct catalog *catalog, const struct terminal *terminal)
@@ -417,7 +438,7 @@ static void write_tables(const struct info *info, const struct terminal *termina
 	}
 	if (info->format != FORMAT_TABLE)
 		return;
-	write_remedies(quality, terminal);
+	write_remedies(info, terminal);
 	if (MAX(MAX(quality->processes.count, quality->binaries.count), quality->incomplete.count) >
 	    info->most_rows)
 		text_paragraph(terminal,

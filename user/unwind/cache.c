@@ -12,6 +12,8 @@ void cache_fini(struct rule_cache *cache)
 		free(entry->row);
 	vec_fini(&cache->entries);
 	map_fini(&cache->keys);
+	vec_fini(&cache->jit_frames);
+	map_fini(&cache->jit_numbers);
 	rule_finder_fini(&cache->finder);
 }
 

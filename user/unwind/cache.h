@@ -7,6 +7,7 @@
  * has a key, from 1 up. All processes share them. A hit calls no library and allocates nothing.
  */
 
+#include "unwind/jit_frame.h"
 #include "unwind/rule_finder.h"
 #include "util/map.h"
 
@@ -42,6 +43,8 @@ struct rule_cache {
 	struct rule_finder finder;
 	vec_of(struct cache_entry) entries; /* by key */
 	struct map keys;
+	vec_of(struct jit_frame) jit_frames; /* kept by jit_sites.c */
+	struct map jit_numbers;
 	uint32_t generation; /* goes up when a rule is replaced */
 	const struct address_space *space;
 	uint32_t layout;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/fallback.h"
 
+#include "model/runtime.h"
+#include "unwind/jit_sites.h"
+#include "unwind/jit_step.h"
 #include "unwind/sweep.h"
 
 #define MAX_FAILED_GUESSES 15
@@ -16,6 +19,7 @@ struct guess {
 	uint32_t key;
 	struct place place;
 	uint8_t method; /* of the step that was taken */
+	bool has_saved_link; /* the link register is known to say nothing of its caller */
 };
 
 static struct rule *rule_of(const struct guess *guess)
@@ -121,13 +125,10 @@ static bool may_skip_a_caller(struct guess *guess)
 	uint64_t fp = cursor->registers[cursor->arch->fp];
 
 	for (uint64_t at = cursor->registers[cursor->arch->sp]; at <= fp; at += 8) {
-		struct place place;
 		uint64_t word;
 
-		if (!cursor_read(cursor, at, &word))
-			return true;
-		if (cache_locate(guess->cache, word & cursor->address_mask, true, &place) &&
-		    rule_finder_may_be_returned_to(&guess->cache->finder, &place))
+		if (!cursor_read(cursor, at, &word) ||
+		    jit_may_be_returned_to(guess->cache, word & cursor->address_mask))
 			return true;
 	}
 	return false;
@@ -216,29 +217,49 @@ static bool try_nearest_start(struct guess *guess)
 	return true;
 }
 
-static bool try_frame_pointer(struct guess *guess, const struct rule *rule)
+/* Where the frame pointer leads, if it points at a record in the copy of the stack. */
+static bool read_record(struct guess *guess, const struct rule *rule, struct caller_state *caller)
 {
 	struct cursor *cursor = guess->cursor;
 	const struct unwind_arch *arch = cursor->arch;
 	uint64_t fp = cursor->registers[arch->fp];
-	struct caller_state caller = { .sp = fp + RECORD_SIZE };
 
-	if (fp % 8 || fp < cursor->registers[arch->sp] || caller.sp < fp ||
-	    !cursor_read(cursor, fp, &caller.fp) || !cursor_read(cursor, fp + 8, &caller.pc) ||
-	    may_skip_a_caller(guess))
+	*caller = (struct caller_state){ .sp = fp + RECORD_SIZE };
+	if (fp % 8 || fp < cursor->registers[arch->sp] || caller->sp < fp ||
+	    !cursor_read(cursor, fp, &caller->fp) || !cursor_read(cursor, fp + 8, &caller->pc))
 		return false;
-	caller.pc &= cursor->address_mask;
-	if (!arch->has_link_register)
-		return try_move(guess, &caller, METHOD_FRAME_POINTER);
-	/* A leaf keeps its return address off the stack, where the search above cannot see it. */
-	if (!cursor->is_return && !is_in_link_register(cursor, caller.pc))
-		return false;
-	/* Only a rule knows how far above its record a frame ends. */
-	if (rule_is_compact(rule) && rule_has_frame_record(rule) && rule->fp_offset <= -RECORD_SIZE)
-		caller.sp = fp - (uint64_t)rule->fp_offset;
+	caller->pc &= cursor->address_mask;
+	/* Only a rule knows how far above its record an arm64 frame ends, or one of the JVM's. */
+	if (arch->has_link_register && rule_is_compact(rule) && rule_has_frame_record(rule) &&
+	    rule->fp_offset <= -RECORD_SIZE)
+		caller->sp = fp - (uint64_t)rule->fp_offset;
 	else
-		caller.sp_is_lower_bound = true;
+		caller->sp_is_lower_bound = arch->has_link_register ||
+					    (jit_habits(guess->cache).runtimes & RUNTIME_JVM &&
+					     jit_returns_to_generated(guess->cache, caller->pc));
+	return true;
+}
+
+static bool try_frame_pointer(struct guess *guess, const struct rule *rule)
+{
+	const struct cursor *cursor = guess->cursor;
+	struct caller_state caller;
+
+	if (!read_record(guess, rule, &caller) || may_skip_a_caller(guess))
+		return false;
+	/* A leaf keeps its return address off the stack, where the search above cannot see it. */
+	if (cursor->arch->has_link_register && !cursor->is_return && !guess->has_saved_link &&
+	    !is_in_link_register(cursor, caller.pc))
+		return false;
 	return try_move(guess, &caller, METHOD_FRAME_POINTER);
+}
+
+static bool try_trusted_frame_pointer(struct guess *guess, const struct rule *rule)
+{
+	struct caller_state caller;
+
+	return guess->cache->finder.opener.jit->trusts_frame_pointers &&
+	       read_record(guess, rule, &caller) && try_move(guess, &caller, METHOD_TRUSTED_FP);
 }
 
 /* A function's own calls leave the link register inside it. One in another binary is its caller. */
@@ -274,21 +295,51 @@ static bool try_unseen_trampoline(struct guess *guess, uint32_t callee_key)
 	       cursor_step_signal(guess->cursor) == STEP_TAKEN;
 }
 
+static enum stack_end step_from_jit_code(struct guess *guess, const struct rule *rule)
+{
+	enum jit_doubt doubt;
+	enum stack_end end = jit_step(guess->cache, guess->cursor, &guess->method, &doubt);
+
+	if (end != END_NO_CFI || doubt == JIT_FP_MAY_BE_CALLERS)
+		return end;
+	guess->has_saved_link = doubt == JIT_RETURN_IS_SAVED;
+	if (try_frame_pointer(guess, rule) ||
+	    (doubt == JIT_CODE_UNSEEN && try_link_register(guess)))
+		return STEP_TAKEN;
+	return END_NO_CFI;
+}
+
+static enum stack_end step_from_file(struct guess *guess, const struct rule *rule,
+				     uint32_t callee_key)
+{
+	enum stack_end end = rule->kind == RULE_NO_BINARY ? END_NO_BINARY : END_NO_CFI;
+
+	if (rule->is_inferred)
+		end = step_by_inference(guess, rule);
+	if (end != END_NO_CFI && end != END_NO_BINARY)
+		return end;
+	if ((rule->kind == RULE_NO_BINARY && try_unseen_trampoline(guess, callee_key)) ||
+	    (rule->kind == RULE_NO_CFI &&
+	     (try_function_starts(guess) || try_nearest_prologue(guess) ||
+	      try_nearest_start(guess))) ||
+	    try_frame_pointer(guess, rule) || try_link_register(guess))
+		return STEP_TAKEN;
+	return end;
+}
+
 enum stack_end fallback_step(struct rule_cache *cache, struct cursor *cursor, uint32_t key,
 			     uint32_t callee_key, uint8_t *method)
 {
-	struct guess guess = { cache, cursor, key, cache_entry(cache, key)->place, METHOD_NONE };
+	struct guess guess = { cache, cursor, key, cache_entry(cache, key)->place,
+			       .method = METHOD_NONE };
 	const struct rule rule = *rule_of(&guess); /* a copy, since a step may grow the cache */
-	enum stack_end end = rule.kind == RULE_NO_BINARY ? END_NO_BINARY : END_NO_CFI;
+	bool lacks_cfi = rule.kind == RULE_NO_CFI || rule.is_inferred;
+	enum stack_end end = lacks_cfi && jit_step_applies(cache, &guess.place) ?
+				     step_from_jit_code(&guess, &rule) :
+				     step_from_file(&guess, &rule, callee_key);
 
-	if (rule.is_inferred)
-		end = step_by_inference(&guess, &rule);
 	if (end == END_NO_CFI || end == END_NO_BINARY) {
-		if ((rule.kind == RULE_NO_BINARY && try_unseen_trampoline(&guess, callee_key)) ||
-		    (rule.kind == RULE_NO_CFI &&
-		     (try_function_starts(&guess) || try_nearest_prologue(&guess) ||
-		      try_nearest_start(&guess))) ||
-		    try_frame_pointer(&guess, &rule) || try_link_register(&guess))
+		if (try_trusted_frame_pointer(&guess, &rule))
 			end = STEP_TAKEN;
 		else if (cursor->raw->shed)
 			end = END_SHED;

@@ -49,8 +49,7 @@ static bool set_rule(const struct code_site *site, struct value cfa, int32_t ret
 	return true;
 }
 
-static bool rule_from_return(const struct code_site *site, const struct path *path,
-			     struct rule *rule)
+bool infer_at_return(const struct code_site *site, const struct path *path, struct rule *rule)
 {
 	struct value cfa = path->registers[TRACKED_SP];
 
@@ -118,7 +117,7 @@ bool infer_from_return(const struct code_site *site, struct rule *rule)
 		if (explorer.path.highest_call != highest_call && callees_left-- > 0 &&
 		    surely_returns(site, explorer.target, MAX_CALLEE_DEPTH))
 			explorer.path.highest_call = highest_call;
-		if (flow == FLOW_RETURN && rule_from_return(site, &explorer.path, rule))
+		if (flow == FLOW_RETURN && infer_at_return(site, &explorer.path, rule))
 			return true;
 		if (has_left_frame(site, &explorer.path))
 			return set_rule(site, value_plus(value_initial(TRACKED_FP), 16), -8, -16,
@@ -175,12 +174,12 @@ bool infer_in_epilogue(const struct code_site *site, struct rule *rule)
 	do {
 		flow = explorer_step(&explorer);
 		if (flow == FLOW_RETURN)
-			return rule_from_return(site, &explorer.path, rule);
+			return infer_at_return(site, &explorer.path, rule);
 	} while (explorer_carry_on(&explorer, flow == FLOW_CALL ? FLOW_STOP : flow));
 	if (!precedes_tail_call(site))
 		return false;
 	run_block(&explorer, site, site->address);
-	return rule_from_return(site, &explorer.path, rule);
+	return infer_at_return(site, &explorer.path, rule);
 }
 
 /* Where a path from a function's start has put the caller's @reg, counting from that start's sp. */

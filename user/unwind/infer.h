@@ -15,6 +15,9 @@
 /* Follow the code from @site to a return. */
 bool infer_from_return(const struct code_site *site, struct rule *rule);
 
+/* The rule for @site, given a @path from it that has just returned. */
+bool infer_at_return(const struct code_site *site, const struct path *path, struct rule *rule);
+
 /* Follow the code from the function at @start to @site: for a function that never returns. */
 bool infer_from_start(const struct code_site *site, uint64_t start, struct rule *rule);
 

@@ -203,6 +203,7 @@ static void unmap_all(struct processes *processes, struct process *process)
 	process->awaits_program = false;
 	process->may_miss_exec = false;
 	process->has_generated_code = false;
+	process->habits = (struct jit_habits){ 0 };
 	process->life = ++processes->last_life;
 	change_layout(processes, process);
 }
@@ -255,6 +256,7 @@ static void follow_fork(struct processes *processes, const struct event *event)
 	child->awaits_program = parent->awaits_program;
 	child->may_miss_exec = parent->may_miss_exec;
 	child->has_generated_code = parent->has_generated_code;
+	child->habits = parent->habits;
 	child->life = ++processes->last_life;
 }
 

@@ -4,8 +4,8 @@
 
 /* The live processes and their mappings. */
 
-#include "model/address_space.h"
 #include "model/code.h"
+#include "unwind/unwinder.h"
 
 /* A thread runs on for a moment after its EXIT, so this many ended processes are kept. */
 #define ENDED_PROCESSES_KEPT 1024
@@ -20,6 +20,7 @@ struct process {
 	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
 	bool has_generated_code; /* JIT code; for the kernel, BPF programs or reloaded modules */
 	bool is_in_exec; /* no sample has shown the new program's registers yet */
+	struct jit_habits habits;
 
 	/* Private. */
 	struct address_space program_text; /* as it was before anything covered it */

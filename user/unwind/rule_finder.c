@@ -29,6 +29,12 @@ static struct cfi *cfi_of(struct rule_finder *finder, uint32_t id)
 	return binary->cfi;
 }
 
+enum code_origin rule_finder_origin(struct rule_finder *finder, uint32_t binary)
+{
+	cfi_of(finder, binary);
+	return finder->binaries.items[binary].origin;
+}
+
 bool rule_finder_site(struct rule_finder *finder, const struct place *place, struct code_site *site)
 {
 	struct cfi *cfi = cfi_of(finder, place->binary);

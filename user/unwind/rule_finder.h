@@ -33,6 +33,8 @@ struct rule_finder {
 
 void rule_finder_fini(struct rule_finder *finder);
 
+enum code_origin rule_finder_origin(struct rule_finder *finder, uint32_t binary);
+
 void rule_finder_rule(struct rule_finder *finder, const struct place *place, struct rule *rule);
 
 /* The whole row, for a place whose rule came from CFI. */

@@ -3,7 +3,9 @@
 
 #include "elf/kernel/kernel.h"
 #include "elf/symbols/given.h"
+#include "elf/symbols/jit_memory.h"
 #include "elf/symbols/variables.h"
+#include "unwind/jit_tracker.h"
 #include "unwind/processes.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -28,6 +30,7 @@ struct stack_stage {
 	struct elf_files *files;
 	struct processes processes;
 	struct process unknown_process; /* it has no mappings */
+	struct jit_tracker jit;
 	uint32_t truncated_root;
 
 	const struct unwinder *unwinder;
@@ -75,7 +78,8 @@ static void note_unread_sframe(void *context, uint32_t binary, const char *probl
 
 static void replace_cache(struct stack_stage *stage, enum arch arch)
 {
-	const struct binary_opener opener = { open_binary, open_debug, stage, note_unread_sframe };
+	const struct binary_opener opener = { open_binary, open_debug, stage, note_unread_sframe,
+					      &stage->jit.source };
 
 	if (stage->cache)
 		stage->unwinder->cache_free(stage->cache);
@@ -226,6 +230,8 @@ static out_of_line void resolve_stack(struct stack_stage *stage, struct event *e
 		stack->end = END_COMPLETE;
 		return;
 	}
+	stage->jit.process = process;
+	stage->jit.event = event;
 	stage->next_frame = stage->frames;
 	stage->result = (struct unwind_result){ .frames = stage->unwound };
 	is_cut = !add_chain(stage, kernel, raw->kernel_chain, raw->kernel_depth) ||
@@ -287,17 +293,28 @@ static void name_lock(struct stack_stage *stage, int32_t pid, struct wait *wait)
 	map_set(&stage->lock_names, key, wait->lock_name + 1);
 }
 
+static void follow_map(struct stack_stage *stage, struct event *event)
+{
+	struct mapping *map = &event->map;
+
+	if (!map->binary)
+		map->binary = elf_files_identify(stage->files, event->pid, map);
+	if (stage->files->given && given_claim(stage->files->given, event->pid, map))
+		map->binary = elf_files_identify(stage->files, event->pid, map);
+	if (map->start >= map->end)
+		return;
+	processes_map(&stage->processes, stage->code, event->pid, map);
+	if (event->pid != PID_UNKNOWN)
+		jit_tracker_follow(&stage->jit, processes_find(&stage->processes, event->pid),
+				   event);
+}
+
 static out_of_line void follow(struct stack_stage *stage, struct event *event)
 {
 	struct mapping *map = &event->map;
 
 	if (event->type == EVENT_MAP) {
-		if (!map->binary)
-			map->binary = elf_files_identify(stage->files, event->pid, map);
-		if (stage->files->given && given_claim(stage->files->given, event->pid, map))
-			map->binary = elf_files_identify(stage->files, event->pid, map);
-		if (map->start < map->end)
-			processes_map(&stage->processes, stage->code, event->pid, map);
+		follow_map(stage, event);
 	} else if (event->type == EVENT_UNMAP_ALL && event->pid == PID_UNKNOWN) {
 		processes_forget_libraries(&stage->processes);
 	} else if (event->type == EVENT_UNMAP_ALL) {
@@ -347,6 +364,7 @@ struct stack_stage *stack_stage_new(const struct unwinder *unwinder, struct code
 	stage->files = files;
 	stage->unwinder = unwinder ?: &cached_unwinder;
 	processes_init(&stage->processes, files);
+	jit_tracker_init(&stage->jit, files);
 	return stage;
 }
 
@@ -360,6 +378,19 @@ void stack_stage_free(struct stack_stage *stage)
 	map_fini(&stage->lock_names);
 	processes_fini(&stage->processes);
 	free(stage);
+}
+
+void stack_stage_trust_frame_pointers(struct stack_stage *stage, struct facts *facts)
+{
+	if (stage->unwinder != &cached_unwinder) {
+		warnings_add(
+			stage->files->lookup.warnings,
+			"--call-graph fp does nothing under --unwinder %s; leave one of them out",
+			stage->unwinder->name);
+		return;
+	}
+	stage->jit.source.trusts_frame_pointers = true;
+	facts_set(facts, FACT_CALL_GRAPH, "fp");
 }
 
 struct sink *stack_stage_sink(struct stack_stage *stage)

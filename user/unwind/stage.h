@@ -23,6 +23,9 @@ struct stack_stage *stack_stage_new(const struct unwinder *unwinder, struct code
 				    struct elf_files *files, struct sink *next);
 void stack_stage_free(struct stack_stage *stage);
 
+/* For --call-graph fp: follow the frame pointer wherever nothing else gives a caller. */
+void stack_stage_trust_frame_pointers(struct stack_stage *stage, struct facts *facts);
+
 struct sink *stack_stage_sink(struct stack_stage *stage);
 
 #endif

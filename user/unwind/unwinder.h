@@ -14,6 +14,7 @@
  *			rules to registers (cursor.c), guesses where there is none (fallback.c), and
  *			stops where it meets the thread's last stack (trail.c). Go has rules and steps
  *			of its own (go_rules.c, go_steps.c)
+ *	jit_step.c	its steps out of generated code, which jit_tracker.c supplies
  *
  * An unwinder changes nothing but the cache that its caller owns, so several can run at once, each
  * with its own. They would still share two things. One is the binaries: the callbacks below, and the
@@ -25,11 +26,32 @@
 #include "model/event.h"
 
 struct Elf;
+struct cfi_row;
+struct segment;
 
 enum code_origin {
 	CODE_FROM_FILE,
 	CODE_FROM_VDSO,
 	CODE_GENERATED /* by a JIT compiler, so there is no file to miss */
+};
+
+/* What is known of the compilers that run in a process. */
+struct jit_habits {
+	unsigned int runtimes; /* a mask (model/runtime.h) */
+	bool keeps_frame_pointers; /* generated code sets the frame pointer before it calls */
+	uint32_t
+		v8_binary; /* the file that holds V8, and the code that V8 made when it was built */
+};
+
+/* Generated code as it was for the sample in hand. Each result is valid until the next call. */
+struct jit_source {
+	const struct jit_habits *(*habits)(struct jit_source *source);
+	bool (*text)(struct jit_source *source, const struct area *area, uint64_t address,
+		     uint64_t reach, struct segment *text);
+	bool (*starts_at)(struct jit_source *source, uint32_t binary, uint64_t address);
+	bool (*row)(struct jit_source *source, uint32_t binary, uint64_t address,
+		    struct cfi_row *row);
+	bool trusts_frame_pointers; /* --call-graph fp: in any code without CFI */
 };
 
 /* The files of the binaries that areas name. Each is NULL if missing, or else outlives the cache. */
@@ -39,6 +61,7 @@ struct binary_opener {
 	void *context;
 	/* May be NULL. Told once why a binary's SFrame, which was needed, could not be read. */
 	void (*note_unread_sframe)(void *context, uint32_t binary, const char *problem);
+	struct jit_source *jit;
 };
 
 /* A trail is what an unwinder remembers of a thread's last complete stack: its outer frames. */

@@ -72,6 +72,11 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
 	return address == UINT64_MAX ? NULL : find_overlap(ranges, address, address + 1);
 }
 
+bool ranges_overlap(const struct ranges *ranges, uint64_t start, uint64_t end)
+{
+	return start < end && find_overlap(ranges, start, end);
+}
+
 void ranges_fini(struct ranges *ranges)
 {
 	tdestroy(ranges->tree, free);

@@ -31,6 +31,9 @@ void ranges_merge(struct ranges *ranges, uint64_t start, uint64_t end, const cha
 /* Valid until the next change; NULL when no range holds @address. */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 
+/* Whether any range has an address from @start to just before @end. */
+bool ranges_overlap(const struct ranges *ranges, uint64_t start, uint64_t end);
+
 void ranges_fini(struct ranges *ranges);
 
 #endif

@@ -60,6 +60,7 @@ static void count_sample(struct stack_quality *quality, const struct event *even
 	add_to_process(&quality->processes.items[process], &sample);
 	add_to_process(&quality->total, &sample);
 	vec_slot(&quality->binaries, binary)->samples++;
+	quality->trusting += stack->worst_method == METHOD_TRUSTED_FP;
 }
 
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)

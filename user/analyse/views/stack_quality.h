@@ -27,6 +27,7 @@ struct stack_quality {
 	struct sink sink;
 	struct accounting *accounting; /* sees the same events, for the ledger */
 	uint64_t switches; /* those that the filters keep */
+	uint64_t trusting; /* samples that needed --call-graph fp */
 
 	/* Each by falling samples, once stack_quality_finish() has run. */
 	vec_of(struct process_quality) processes;

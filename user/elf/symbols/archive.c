@@ -80,6 +80,19 @@ static int store_listing(struct archive_job *job, const char *source, char *path
 	return store(job, destination, contents.items, contents.count, PRIVATE_MODE);
 }
 
+static int store_jit_listings(struct archive_job *job)
+{
+	auto_vec text_vec paths = { 0 };
+
+	jit_code_sources(job->files->jit, job->binary, &paths);
+	vec_for_each(path, &paths) {
+		if (store_listing(job, *path,
+				  alloc_printf("%s/%s", job->folder, file_base_name(*path))) < 0)
+			return error_result(job->err);
+	}
+	return 0;
+}
+
 /* libdw looks for a .dwo file by its relative name, beside the file that names it. */
 static int store_split_file(struct archive_job *job, const struct split_file *split,
 			    const char *beside)
@@ -175,12 +188,7 @@ int archive_binary(struct elf_files *files, uint32_t binary, const char *folder,
 	*out = (struct archived){ 0 };
 	if (entry->kind == BINARY_ABC)
 		return job.id.size ? store_abc(&job) : 0;
-	if (entry->kind == BINARY_ANONYMOUS) {
-		const char *map = jit_map_source(jit_code_map(files->jit, binary));
-
-		return map ? store_listing(&job, map,
-					   alloc_printf("%s/%s", folder, file_base_name(map))) :
-			     0;
-	}
+	if (entry->kind == BINARY_ANONYMOUS)
+		return store_jit_listings(&job);
 	return job.id.size ? store_files(&job, entry->kind == BINARY_KERNEL) : 0;
 }

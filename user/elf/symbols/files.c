@@ -61,14 +61,15 @@ uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct m
 		return kernel_binary(files->kernel, map);
 	if (map->path && !is_anonymous(map->path))
 		binary = binaries_identify(files->binaries, pid, map);
-	return binary ?: jit_code_binary(files->jit, pid, 0);
+	if (binary && !jit_code_claims(files->jit, pid, map, binary))
+		return binary;
+	return jit_code_binary(files->jit, pid, 0);
 }
 
 void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
 			      uint32_t *frames, size_t count)
 {
 	struct code *code = files->lookup.code;
-	uint32_t own = 0;
 
 	for (uint32_t *id = frames; id < frames + count; id++) {
 		struct frame frame = code->frames.items[*id];
@@ -79,9 +80,10 @@ void elf_files_name_generated(struct elf_files *files, const struct moment *mome
 			found = kernel_names_find_at(files->kernel, lookup_offset(&frame),
 						     moment->time_ns);
 		} else if (kind == BINARY_ANONYMOUS) {
-			own = own ?: jit_code_binary(files->jit, moment->pid, moment->life);
-			found = jit_code_find_at(files->jit, own, lookup_offset(&frame),
-						 moment->time_ns, &frame.binary);
+			/* It may have been given a name that was not of this moment. */
+			frame.symbol = frame.file = frame.line = 0;
+			if (jit_code_name_at(files->jit, moment, &frame))
+				*id = code_frame(code, &frame);
 		}
 		if (found && *found->name) {
 			struct symbol symbol = { frame.binary, code_string(code, found->name),
@@ -97,6 +99,7 @@ void elf_files_name_generated(struct elf_files *files, const struct moment *mome
 
 void elf_files_explain_unused(struct elf_files *files)
 {
+	jit_code_explain_unnamed(files->jit);
 	if (files->given && files->looked_up && !binaries_tried_given(files->binaries))
 		given_explain_unused(files->given);
 	else if (!files->given && files->looked_up && files->lookup.options->binary &&

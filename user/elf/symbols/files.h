@@ -13,6 +13,7 @@
 #include "elf/locate/lookup.h"
 
 struct Elf;
+struct moment; /* who was sampled, and when: see jit_memory.h */
 
 /* The sources of names. Each is opaque, and has a header of its own. */
 struct elf_files {
@@ -37,13 +38,6 @@ void elf_files_free(struct elf_files *files);
  */
 uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct mapping *map);
 
-/* Who was sampled, and when. */
-struct moment {
-	int32_t pid;
-	uint32_t life; /* not 0; it changes when the pid is reused, and at exec */
-	uint64_t time_ns;
-};
-
 /*
  * Replace those of @frames that are in JIT code, BPF programs or reloaded modules by frames with the
  * name that their address had at @moment. Call it in the order of time.
@@ -51,7 +45,7 @@ struct moment {
 void elf_files_name_generated(struct elf_files *files, const struct moment *moment,
 			      uint32_t *frames, size_t count);
 
-/* Once every frame has been named: warn if --binary turned out to fit none of them. */
+/* Once every frame has been named: warn if --binary fitted none, or if JIT code has no names. */
 void elf_files_explain_unused(struct elf_files *files);
 
 /*

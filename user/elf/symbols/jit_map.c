@@ -213,6 +213,11 @@ const struct range *jit_map_find(const struct jit_map *map, uint64_t address)
 	return found && *found->name ? found : NULL;
 }
 
+bool jit_map_overlaps(const struct jit_map *map, uint64_t start, uint64_t end)
+{
+	return ranges_overlap(&map->all, start, end);
+}
+
 const struct range *jit_map_find_at(struct jit_map *map, uint64_t address, uint64_t time_ns)
 {
 	const struct range *settled, *recent;

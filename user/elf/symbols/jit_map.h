@@ -44,6 +44,9 @@ const char *jit_map_source(const struct jit_map *map);
 /* The code at @address, unless the lines so far give it several names. Else NULL. */
 const struct range *jit_map_find(const struct jit_map *map, uint64_t address);
 
+/* Whether any line lies between @start and @end. */
+bool jit_map_overlaps(const struct jit_map *map, uint64_t start, uint64_t end);
+
 /*
  * For a running process's map: the code that was at @address at the monotonic @time_ns, or NULL if
  * that is not known. It refreshes the map as needed. Ask in the order of time.

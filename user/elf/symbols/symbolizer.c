@@ -235,7 +235,8 @@ static bool stand_in_is_final(struct symbolizer *symbolizer, const struct frame 
 	return image && !image->has_symtab;
 }
 
-static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *frame)
+/* A jitdump also gives @frame its line. */
+static uint32_t find_name(struct symbolizer *symbolizer, struct frame *frame)
 {
 	enum binary_kind kind = symbolizer->code->binaries.items[frame->binary].kind;
 	struct elf_files *files = symbolizer->files;
@@ -249,8 +250,8 @@ static uint32_t find_name(struct symbolizer *symbolizer, const struct frame *fra
 			       stand_in(symbolizer, frame->binary, frame->offset);
 	if (kind == BINARY_KERNEL)
 		found = kernel_names_find(files->kernel, frame->binary, lookup_offset(frame));
-	else if (kind == BINARY_ANONYMOUS)
-		found = jit_map_find(jit_code_map(files->jit, frame->binary), lookup_offset(frame));
+	else if (kind == BINARY_ANONYMOUS && jit_code_name(files->jit, frame))
+		return frame->symbol;
 	else if (kind == BINARY_FILE && stand_in_is_final(symbolizer, frame))
 		return frame->symbol;
 	if (found && kind == BINARY_KERNEL)
@@ -284,10 +285,12 @@ uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id)
 		return frame.symbol;
 	answers->named = true;
 	symbolizer->files->looked_up = true;
-	if (!frame.symbol || code->symbols.items[frame.symbol].synthetic)
-		code->frames.items[frame_id].symbol = find_name(symbolizer, &frame);
-	else if (frame.kind != FRAME_NAME)
+	if (!frame.symbol || code->symbols.items[frame.symbol].synthetic) {
+		frame.symbol = find_name(symbolizer, &frame);
+		code->frames.items[frame_id] = frame;
+	} else if (frame.kind != FRAME_NAME) {
 		check_file(symbolizer->files, &frame);
+	}
 	return code->frames.items[frame_id].symbol;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "import/perf/attrs.h"
 
+#include <time.h>
 #include <inttypes.h>
 
 #include "pmu/event_names.h"
@@ -47,7 +48,8 @@ static struct perf_attr read_attr(struct bytes *bytes)
 	bytes_take(bytes, 24); /* wake-up, breakpoint type, config1, config2 */
 	attr.branch_sample_type = bytes_u64(bytes);
 	attr.user_registers = bytes_u64(bytes);
-	bytes_u64(bytes); /* stack size, clock */
+	bytes_u32(bytes); /* stack size */
+	attr.clock_id = bytes_u32(bytes);
 	attr.interrupt_registers = bytes_u64(bytes);
 	return attr;
 }
@@ -127,6 +129,8 @@ int perf_attr_counter(struct perf_attr *attr, struct catalog *catalog, struct er
 		counter->frequency_hz = attr->period;
 	else
 		counter->period = attr->period;
+	if (perf_attr_has(attr, ATTR_USE_CLOCKID) && attr->clock_id == CLOCK_MONOTONIC)
+		facts_set(&catalog->facts, FACT_CLOCK, "monotonic");
 	attr->counter = index;
 	return index;
 }

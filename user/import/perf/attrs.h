@@ -20,6 +20,7 @@ struct perf_attr {
 	uint64_t flags;
 	uint64_t branch_sample_type;
 	uint64_t user_registers;
+	uint32_t clock_id;
 	uint64_t interrupt_registers;
 	bool chain_only_extends_dump; /* nobody vouches for the frame pointers, so it is no stack */
 
