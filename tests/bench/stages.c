@@ -28,7 +28,7 @@ void stages_open(struct stages *stages, const char *path)
 				      &stages->lookup, &stages->error);
 	stages_check(stages, stages->files ? 0 : -1);
 	stages->symbolizer = symbolizer_new(stages->files);
-	stages->namer = (struct frame_namer){ name_frame, stages->symbolizer };
+	stages->namer = (struct frame_namer){ name_frame, stages->symbolizer, NULL };
 	stages->writer = writer_new(path, false, catalog, &stages->namer, &stages->error);
 	stages_check(stages, stages->writer ? 0 : -1);
 	stages->stacks =

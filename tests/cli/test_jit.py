@@ -289,6 +289,12 @@ class Live(unittest.TestCase):
     def test_code_whose_record_is_still_in_a_buffer_does_not_get_the_old_name(self):
         self.assertRegex(self.record("buffered")[1][0], r"^\[anon\]\+")
 
+    def test_a_name_that_comes_only_at_exit_is_kept_in_the_recording(self):
+        self.record("late")
+        rows = tool.json("report", "--by=line", "--children", "--top=0", cwd=self.folder)["rows"]
+        self.assertEqual({(row["function"], row["line"]) for row in rows
+                          if row["module"] == "[anon]"}, {("first", 11), ("second", 22)})
+
     def test_code_is_read_from_its_process_wherever_it_is_mapped_from(self):
         for case in "anonymous", "memfd", "deleted":
             self.assertEqual({(*chain[:3], chain[-1]) for chain in self.record(case)},

@@ -110,6 +110,11 @@ static void name_frame(void *symbolizer, uint32_t frame)
 	symbolizer_symbol(symbolizer, frame);
 }
 
+static uint32_t name_frame_late(void *symbolizer, uint32_t frame)
+{
+	return symbolizer_name_late(symbolizer, frame);
+}
+
 static int open_code_stages(struct recorder *recorder, struct error *err)
 {
 	struct catalog *catalog = &recorder->catalog;
@@ -120,7 +125,7 @@ static int open_code_stages(struct recorder *recorder, struct error *err)
 	if (!recorder->files)
 		return error_result(err);
 	recorder->symbolizer = symbolizer_new(recorder->files);
-	recorder->namer = (struct frame_namer){ name_frame, recorder->symbolizer };
+	recorder->namer = (struct frame_namer){ name_frame, recorder->symbolizer, name_frame_late };
 	recorder->stacks = stack_stage_new(
 		recorder->options->unwinder, &catalog->code, recorder->files,
 		recorder->slicer ? slicer_sink(recorder->slicer) : writer_sink(recorder->writer));

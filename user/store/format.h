@@ -23,6 +23,7 @@ enum record_type {
 	RECORD_FORMULAS = 7,
 	RECORD_TABLES = 8, /* plus an enum table_kind */
 	RECORD_METERS = 13,
+	RECORD_LATE_NAMES = 14,
 };
 
 enum table_kind {

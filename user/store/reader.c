@@ -93,6 +93,8 @@ static int read_record(struct recording_reader *reader, uint8_t type, struct byt
 		formulas_record_get(&body, catalog);
 	else if (type == RECORD_METERS)
 		meters_record_get(&body, &catalog->meters, &reader->events.meters);
+	else if (type == RECORD_LATE_NAMES)
+		table_reader_late_names(&reader->tables, &body);
 	else if (type == RECORD_CPUS)
 		cpus_record_get(&body, catalog);
 	else if (type == RECORD_RESULT)

@@ -187,3 +187,23 @@ int table_reader_define(struct table_reader *reader, enum table_kind table, stru
 	}
 	return 0;
 }
+
+static struct frame *get_known_frame(struct table_reader *reader, struct bytes *in)
+{
+	uint32_t id = checked_id(reader, TABLE_FRAMES, bytes_varint(in), in);
+
+	return &reader->catalog->code.frames.items[reader->ids[TABLE_FRAMES].items[id]];
+}
+
+void table_reader_late_names(struct table_reader *reader, struct bytes *in)
+{
+	while (bytes_left(in) && !in->overrun) {
+		struct frame *frame = get_known_frame(reader, in);
+		const struct frame *named = get_known_frame(reader, in);
+
+		/* Either may have been lost with a damaged chunk. */
+		if (frame->binary && frame->binary == named->binary && named->symbol &&
+		    frame->offset == named->offset && frame->kind == named->kind)
+			*frame = *named;
+	}
+}

@@ -26,6 +26,9 @@ int table_reader_start_chunk(struct table_reader *reader, const struct chunk_pos
 int table_reader_define(struct table_reader *reader, enum table_kind table, struct bytes *in,
 			struct error *err);
 
+/* Give frames that were stored without a name the symbol and line of later ones. */
+void table_reader_late_names(struct table_reader *reader, struct bytes *in);
+
 /* Each reads an id. What was lost with a damaged chunk becomes "[damaged]". */
 uint32_t table_reader_string(struct table_reader *reader, struct bytes *in);
 uint32_t table_reader_binary(struct table_reader *reader, struct bytes *in);

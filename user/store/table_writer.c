@@ -9,6 +9,7 @@ void table_writer_fini(struct table_writer *writer)
 	}
 	vec_fini(&writer->biases);
 	vec_fini(&writer->path);
+	vec_fini(&writer->unnamed);
 }
 
 void table_writer_next_chunk(struct table_writer *writer)
@@ -102,6 +103,9 @@ static uint32_t write_frame(struct table_writer *writer, uint32_t id)
 	if (writer->namer.name)
 		writer->namer.name(writer->namer.argument, id);
 	frame = code->frames.items[id];
+	if (code->binaries.items[frame.binary].kind == BINARY_ANONYMOUS &&
+	    code->symbols.items[frame.symbol].synthetic)
+		vec_push(&writer->unnamed, id);
 	binary = table_writer_binary(writer, frame.binary);
 	put_varint(out, binary << 3 | (frame.file ? FRAME_HAS_LINE : 0) | frame.kind);
 	put_reference(out, &writer->tables[TABLE_SYMBOLS], write_symbol(writer, frame.symbol));
@@ -134,4 +138,18 @@ uint32_t table_writer_stack(struct table_writer *writer, uint32_t stack)
 		assign_id(table, writer->path.items[i]);
 	}
 	return table->size;
+}
+
+void table_writer_late_names(struct table_writer *writer, byte_vec *body)
+{
+	for (size_t i = 0; writer->namer.name_late && i < writer->unnamed.count; i++) {
+		uint32_t frame = writer->unnamed.items[i];
+		uint32_t named = writer->namer.name_late(writer->namer.argument, frame);
+
+		if (named) {
+			put_varint(body, written_id(&writer->tables[TABLE_FRAMES], frame));
+			put_varint(body, write_frame(writer, named));
+		}
+	}
+	writer->unnamed.count = 0;
 }

@@ -21,6 +21,7 @@ struct table_writer {
 	struct written_table tables[TABLE_KIND_COUNT];
 	u64_vec biases; /* as stored, by the catalog's binary */
 	id_vec path;
+	id_vec unnamed; /* this run's frames in JIT code that were stored without a name */
 };
 
 void table_writer_fini(struct table_writer *writer);
@@ -39,5 +40,8 @@ static inline uint32_t written_id(const struct written_table *table, uint32_t en
 uint32_t table_writer_string(struct table_writer *writer, uint32_t string);
 uint32_t table_writer_binary(struct table_writer *writer, uint32_t id);
 uint32_t table_writer_stack(struct table_writer *writer, uint32_t stack);
+
+/* A compiler may list its code only as it exits. Put in @body the frames that have got a name since. */
+void table_writer_late_names(struct table_writer *writer, byte_vec *body);
 
 #endif

@@ -59,6 +59,15 @@ static int write_chunk(struct writer *writer, const byte_vec *const *parts, size
 	return writer->has_failed ? error_result(err) : 0;
 }
 
+static void put_late_names(struct writer *writer)
+{
+	auto_vec byte_vec body = { 0 };
+
+	table_writer_late_names(&writer->tables, &body);
+	if (body.count)
+		put_record(&writer->events.pending, RECORD_LATE_NAMES, &body);
+}
+
 static int flush(struct writer *writer, bool ends_run, struct error *err)
 {
 	byte_vec head = { 0 }, tables[TABLE_KIND_COUNT] = { 0 };
@@ -66,6 +75,8 @@ static int flush(struct writer *writer, bool ends_run, struct error *err)
 	size_t count = 1;
 	int status;
 
+	if (ends_run)
+		put_late_names(writer);
 	run_record_put(writer->catalog, &writer->position, &head);
 	meters_record_put(&writer->catalog->meters, &head);
 	if (writer->describes_machine || ends_run)

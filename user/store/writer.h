@@ -10,6 +10,9 @@
 struct frame_namer {
 	void (*name)(void *argument, uint32_t frame);
 	void *argument;
+
+	/* May be NULL. At a run's end: a frame like this unnamed one of JIT code, but named; or 0. */
+	uint32_t (*name_late)(void *argument, uint32_t frame);
 };
 
 struct writer;

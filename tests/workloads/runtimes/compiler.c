@@ -5,6 +5,7 @@
  * compiler dump	lists it in a jitdump as "first", moves it, puts "second" where it was, and
  *			runs each; then deletes the dump
  * compiler buffered	overwrites "first", and runs the new code before its record is flushed
+ * compiler late	runs "second", and flushes its record only as it exits
  * compiler anonymous|memfd|deleted	maps it from there, and lists it in a perf map as "listed"
  */
 #include <fcntl.h>
@@ -68,8 +69,9 @@ static FRAME void run_until_seen(const char *code, FILE *listing, const char *pa
 	}
 }
 
-static FRAME void list_in_dump(char *code, int is_buffered)
+static FRAME void list_in_dump(char *code, const char *how)
 {
+	int is_buffered = strcmp(how, "dump");
 	static const uint32_t unknown_record[] = { 99, 16, 0, 0 };
 	FILE *dump = dump_open("");
 	char path[64];
@@ -84,6 +86,8 @@ static FRAME void list_in_dump(char *code, int is_buffered)
 		generate(code + SIZE, 0);
 		dump_move(dump, code, code + SIZE, SIZE);
 	}
+	if (!strcmp(how, "late"))
+		code += SIZE;
 	generate(code, 1);
 	dump_line(dump, code, "second.src", 22);
 	dump_load(dump, "second", code, SIZE);
@@ -93,7 +97,8 @@ static FRAME void list_in_dump(char *code, int is_buffered)
 	}
 	run_until_seen(code, dump, path, unknown_record, sizeof(unknown_record));
 	unlink(path);
-	_exit(0);
+	if (strcmp(how, "late") != 0)
+		_exit(0);
 }
 
 static FRAME void list_in_map(char *code)
@@ -124,8 +129,8 @@ int main(int argc, char **argv)
 		    fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
 	CHECK(code != MAP_FAILED);
 	close(fd);
-	if (!strcmp(argv[1], "dump") || !strcmp(argv[1], "buffered"))
-		list_in_dump(code, !strcmp(argv[1], "buffered"));
+	if (!strcmp(argv[1], "dump") || !strcmp(argv[1], "buffered") || !strcmp(argv[1], "late"))
+		list_in_dump(code, argv[1]);
 	else
 		list_in_map(code);
 	NO_TAIL_CALL();

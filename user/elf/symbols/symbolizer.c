@@ -294,6 +294,15 @@ uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id)
 	return code->frames.items[frame_id].symbol;
 }
 
+uint32_t symbolizer_name_late(struct symbolizer *symbolizer, uint32_t frame_id)
+{
+	struct frame frame = symbolizer->code->frames.items[frame_id];
+
+	return jit_code_name(symbolizer->files->jit, &frame) ?
+		       code_frame(symbolizer->code, &frame) :
+		       0;
+}
+
 static struct debug_info *debug_info_of(struct symbolizer *symbolizer, uint32_t binary)
 {
 	struct indexes *indexes = vec_slot(&symbolizer->indexes, binary);
