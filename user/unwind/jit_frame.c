@@ -195,9 +195,7 @@ static void note_instruction(const struct code_site *site, struct path *path,
 		path->registers[TRACKED_FP] = value_initial(TRACKED_FP);
 	if (has_called(path) || !keeps(path, TRACKED_FP))
 		return;
-	if (keeps(path, TRACKED_SP) && frame->entry_sp == NO_OFFSET &&
-	    takes_top_of_stack(site, path->address))
-		frame->entry_sp = 0;
+	frame->takes_top |= keeps(path, TRACKED_SP) && takes_top_of_stack(site, path->address);
 	passed = register_passed_at(site, path->address);
 	if (passed >= 0)
 		frame->passed_registers |= CFI_BIT(passed);

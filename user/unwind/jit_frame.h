@@ -32,6 +32,7 @@ struct jit_frame {
 	bool is_frameless;
 	int32_t entry_sp; /* then, how far above sp its return address would be; or NO_OFFSET */
 	uint64_t passed_registers; /* a mask of those that it pushes or jumps to: one may hold it */
+	bool takes_top; /* it starts by taking the word at sp, which may be the return address */
 	bool is_at_jump; /* to such a register, which nothing changes first */
 
 	/* It is V8's builtin that makes its caller's frame. entry_sp is that caller's, until it has. */

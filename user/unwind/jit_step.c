@@ -244,6 +244,8 @@ static bool try_frameless(struct leaving *leaving)
 			return false;
 	} else if (leaving->frame.is_at_jump && find_passed_return(leaving, &caller.pc)) {
 		is_where_expected = false;
+	} else if (leaving->frame.takes_top && has_return_at(leaving, leaving->sp, &caller.pc)) {
+		is_where_expected = !offset;
 	} else if (!is_where_expected ||
 		   !has_return_at(leaving, leaving->sp + offset, &caller.pc)) {
 		is_where_expected = false;
