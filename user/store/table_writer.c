@@ -100,8 +100,8 @@ static uint32_t write_frame(struct table_writer *writer, uint32_t id)
 
 	if (written_id(table, id))
 		return written_id(table, id);
-	if (writer->namer.name)
-		writer->namer.name(writer->namer.argument, id);
+	if (writer->namer)
+		writer->namer->name(writer->namer->argument, id);
 	frame = code->frames.items[id];
 	if (code->binaries.items[frame.binary].kind == BINARY_ANONYMOUS &&
 	    code->symbols.items[frame.symbol].synthetic)
@@ -142,9 +142,10 @@ uint32_t table_writer_stack(struct table_writer *writer, uint32_t stack)
 
 void table_writer_late_names(struct table_writer *writer, byte_vec *body)
 {
-	for (size_t i = 0; writer->namer.name_late && i < writer->unnamed.count; i++) {
+	for (size_t i = 0; writer->namer && writer->namer->name_late && i < writer->unnamed.count;
+	     i++) {
 		uint32_t frame = writer->unnamed.items[i];
-		uint32_t named = writer->namer.name_late(writer->namer.argument, frame);
+		uint32_t named = writer->namer->name_late(writer->namer->argument, frame);
 
 		if (named) {
 			put_varint(body, written_id(&writer->tables[TABLE_FRAMES], frame));

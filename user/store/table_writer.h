@@ -17,7 +17,7 @@ struct written_table {
 /* Set the catalog and the namer, and leave the rest zero. */
 struct table_writer {
 	struct catalog *catalog;
-	struct frame_namer namer;
+	const struct frame_namer *namer; /* or NULL */
 	struct written_table tables[TABLE_KIND_COUNT];
 	u64_vec biases; /* as stored, by the catalog's binary */
 	id_vec path;

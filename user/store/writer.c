@@ -149,8 +149,7 @@ static struct writer *writer_without_file(struct catalog *catalog, const struct 
 	writer->sink.take = take;
 	writer->catalog = writer->tables.catalog = catalog;
 	writer->events.tables = &writer->tables;
-	if (namer)
-		writer->tables.namer = *namer;
+	writer->tables.namer = namer;
 	writer->compressor = ZSTD_createCCtx();
 	if (!writer->compressor)
 		memory_exhausted();
@@ -175,7 +174,8 @@ struct writer *writer_new(const char *path, bool append, struct catalog *catalog
 	return writer;
 }
 
-struct writer *writer_new_on(int fd, const char *name, struct catalog *catalog, const struct frame_namer *namer)
+struct writer *writer_new_on(int fd, const char *name, struct catalog *catalog,
+			     const struct frame_namer *namer)
 {
 	struct writer *writer = writer_without_file(catalog, namer);
 

@@ -26,13 +26,14 @@ struct writer;
  * With @append, runs are added to @path if it exists. The catalog must then have its counters
  * already: a recording of other events is refused.
  *
- * @catalog must outlive the writer. @namer may be NULL. Returns NULL with @err set.
+ * @catalog and @namer, which may be NULL, must outlive the writer. Returns NULL with @err set.
  */
 struct writer *writer_new(const char *path, bool append, struct catalog *catalog,
 			  const struct frame_namer *namer, struct error *err);
 
 /* The same for an empty file that is open as @fd, which it takes. @name is for messages. */
-struct writer *writer_new_on(int fd, const char *name, struct catalog *catalog, const struct frame_namer *namer);
+struct writer *writer_new_on(int fd, const char *name, struct catalog *catalog,
+			     const struct frame_namer *namer);
 
 /*
  * Write the end mark, if the last run has ended. Fails if the recording is then not at its path; the
