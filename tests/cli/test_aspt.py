@@ -335,6 +335,10 @@ class Names(Case):
         self.write("debug/app.abc", changed)
         for option in ("--debug-dir=debug", "--binary=debug/app.abc"):
             self.assertEqual(self.folded(self.profile, option), STACKS)
+        for content in (self.abc.data, changed):
+            self.path.write_bytes(content)
+            tool.run("archive", "-i-", "kept", input=self.profile, cwd=self.folder)
+        self.assertEqual(self.folded(self.profile, "--debug-dir=kept"), STACKS)
 
     def test_what_is_no_method_stays_an_offset(self):
         content = self.profile + ROWS.sample(1, RUNNING, (MODULE, 1 << 40), (0x5000, 0x40))

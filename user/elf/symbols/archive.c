@@ -174,9 +174,11 @@ static int store_abc(struct archive_job *job)
 	auto_free char *path = build_id_path(job->folder, &job->id, "");
 
 	job->result->binary = file;
-	return file ? store(job, path, file->contents.items, file->contents.count,
-			    file->is_private ? PRIVATE_MODE : PUBLIC_MODE) :
-		      0;
+	/* A changed file must not replace what may be the only good copy. */
+	if (!file || (!file->is_intact && !access(path, F_OK)))
+		return 0;
+	return store(job, path, file->contents.items, file->contents.count,
+		     file->is_private ? PRIVATE_MODE : PUBLIC_MODE);
 }
 
 int archive_binary(struct elf_files *files, uint32_t binary, const char *folder,
