@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "analyse/recent/slices.h"
@@ -50,6 +51,8 @@ static void advance(struct browser_source *source, bool forgets)
 {
 	struct top_job *job = top_job_of(source);
 
+	/* Snapshots come and go, and would otherwise leave the heap as large as it has ever been. */
+	malloc_trim(0);
 	if (forgets)
 		input_close(&job->collector.slices);
 	input_close(&job->common.input);
