@@ -35,7 +35,8 @@ int reader_open(struct reader *reader, struct error *err)
 				err, EINVAL,
 				"standard input is a terminal; pipe a recording in, or name a file");
 	}
-	if ((!reader->input.format && input_open(&reader->input, options->inputs.items, options->inputs.count, err) < 0) ||
+	if ((!reader->input.format &&
+	     input_open(&reader->input, options->inputs.items, options->inputs.count, err) < 0) ||
 	    check_output(reader, err) < 0)
 		return error_result(err);
 	catalog_init(&reader->catalog);

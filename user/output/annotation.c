@@ -72,8 +72,7 @@ static bool *choose_rows(const struct annotated_counts *first, size_t stride, si
 	return listing_choose(has_count, count, all);
 }
 
-void annotation_lines_table(const struct annotation *annotation, bool all,
-			struct table *table)
+void annotation_lines_table(const struct annotation *annotation, bool all, struct table *table)
 {
 	const struct annotated_line *lines = annotation->lines.items, *last = NULL;
 	auto_free bool *shown =
@@ -118,7 +117,7 @@ static void add_instruction_cells(const struct annotation *annotation,
 }
 
 void annotation_instructions_table(const struct annotation *annotation, enum table_format format,
-			       bool all, struct table *table)
+				   bool all, struct table *table)
 {
 	const struct annotated_instruction *first = annotation->instructions.items;
 	auto_free bool *shown =
@@ -143,7 +142,8 @@ void annotation_instructions_table(const struct annotation *annotation, enum tab
 	}
 }
 
-void annotation_write_heading(const struct annotation *annotation, int only, const struct terminal *terminal)
+void annotation_write_heading(const struct annotation *annotation, int only,
+			      const struct terminal *terminal)
 {
 	const struct profile *profile = annotation->profile;
 	const char *module = function_module(profile->functions, annotation->function);

@@ -89,7 +89,7 @@ static void write_json(const struct pruned_tree *pruned, const warning_vec *caut
 }
 
 void call_tree_amount_cell(const struct profile *profile, size_t counter, uint64_t value,
-		       struct table *table)
+			   struct table *table)
 {
 	struct ledger ledger = profile_ledger(profile, counter);
 
@@ -124,12 +124,14 @@ static void write_csv(const struct pruned_tree *pruned, const struct terminal *t
 	vec_for_each(node, &pruned->nodes) {
 		table_count(&table, tree->nodes.items[*node].depth);
 		for (size_t i = 0; i < count; i++)
-			call_tree_amount_cell(tree->profile, i, call_tree_value(tree, *node, (int)i), &table);
+			call_tree_amount_cell(tree->profile, i,
+					      call_tree_value(tree, *node, (int)i), &table);
 		table_count(&table, call_tree_value(tree, *node, MEASURE_SAMPLES));
 		table_text(&table, call_tree_name(tree, *node));
 		table_text(&table, call_tree_module(tree, *node));
 		for (size_t i = 0; i < selves; i++)
-			call_tree_amount_cell(tree->profile, i, call_tree_self(tree, *node, (int)i), &table);
+			call_tree_amount_cell(tree->profile, i, call_tree_self(tree, *node, (int)i),
+					      &table);
 	}
 	table_write(&table, FORMAT_CSV, terminal);
 }
@@ -222,7 +224,8 @@ static void add_columns(struct drawing *drawing)
 		     COLUMN_NAME);
 }
 
-void call_tree_share_cell(const struct profile *profile, int counter, uint64_t value, struct table *table)
+void call_tree_share_cell(const struct profile *profile, int counter, uint64_t value,
+			  struct table *table)
 {
 	if (counter == MEASURE_SAMPLES)
 		table_percent(table, value, profile->samples);
@@ -236,12 +239,14 @@ static void add_counter_cells(struct drawing *drawing, uint32_t node, int counte
 {
 	const struct call_tree *tree = drawing->pruned->tree;
 
-	call_tree_share_cell(tree->profile, counter, call_tree_value(tree, node, counter), &drawing->table);
+	call_tree_share_cell(tree->profile, counter, call_tree_value(tree, node, counter),
+			     &drawing->table);
 	if (counter == drawing->lead && tree->kind != TREE_CALLERS)
-		call_tree_share_cell(tree->profile, counter, call_tree_self(tree, node, counter), &drawing->table);
+		call_tree_share_cell(tree->profile, counter, call_tree_self(tree, node, counter),
+				     &drawing->table);
 	if (drawing->has_counts && counter != MEASURE_SAMPLES)
 		call_tree_amount_cell(tree->profile, counter, call_tree_value(tree, node, counter),
-			   &drawing->table);
+				      &drawing->table);
 }
 
 /* A row with the numbers of @node, the last function in @names. */

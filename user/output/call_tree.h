@@ -16,7 +16,9 @@ void call_tree_write(const struct call_tree *tree, size_t most, const warning_ve
 		     enum table_format format, const struct terminal *terminal);
 
 /* Cells for a node's @value: its share of the total, and the amount with any mark. */
-void call_tree_share_cell(const struct profile *profile, int counter, uint64_t value, struct table *table);
-void call_tree_amount_cell(const struct profile *profile, size_t counter, uint64_t value, struct table *table);
+void call_tree_share_cell(const struct profile *profile, int counter, uint64_t value,
+			  struct table *table);
+void call_tree_amount_cell(const struct profile *profile, size_t counter, uint64_t value,
+			   struct table *table);
 
 #endif

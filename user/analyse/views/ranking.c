@@ -7,7 +7,7 @@
 #include "util/parse.h"
 
 int ranking_choose(const struct profile *profile, const metric_vec *metrics, const char *typed,
-		       struct ranking *key, struct error *err)
+		   struct ranking *key, struct error *err)
 {
 	size_t count = profile->catalog->counters.count;
 	uint64_t index;

@@ -117,8 +117,7 @@ void diff_rows_table(const struct diff_view *view, struct table *table)
 				   counters[view->counter].nanoseconds);
 		if (diff_table_has_entries(changes)) {
 			table_unknown(table);
-			table_show_as(table, "%s to %s",
-				      entries_text(row->entries[SIDE_BASE]).text,
+			table_show_as(table, "%s to %s", entries_text(row->entries[SIDE_BASE]).text,
 				      entries_text(row->entries[SIDE_NEW]).text);
 		}
 		for (size_t i = 0; i < counter_count; i++) {
