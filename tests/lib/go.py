@@ -64,7 +64,7 @@ class Checks(unittest.TestCase):
     def assert_addr2line_agrees(self, recording, program):
         """It gives the outer function, and the line of the innermost inlined call."""
         def rows(*options):
-            report = tool.json("report", "-i", recording, "--by=pc", "--top=100000", *options)
+            report = tool.json("report", "-i", recording, "--by=pc", "--top=0", *options)
             return {row["pc"]: row for row in report["rows"] if row["module"] == program.name}
 
         inner, outer = rows(), rows("--no-inline")

@@ -79,6 +79,7 @@ static struct perf_event_attr counter_event(const struct group_setup *setup, uin
 	attr.freq = !!(spec->flags & COUNTER_FREQUENCY);
 	attr.sample_regs_user = setup->attrs.list.items[slot].user_registers;
 	attr.sample_stack_user = setup->stack_bytes;
+	attr.exclude_callchain_user = !setup->wants_user_chain;
 	attr.exclude_callchain_kernel = attr.exclude_kernel;
 	/* Some drivers refuse an event that only counts, if it asks for what samples have. */
 	if (!spec->period)

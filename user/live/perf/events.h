@@ -15,6 +15,7 @@ struct group_setup {
 	uint32_t flags; /* enum session_flag */
 	bool follows_cpus;
 	bool from_exec;
+	bool wants_user_chain;
 	uint32_t stack_bytes;
 	struct perf_attrs attrs; /* by part, and by the kernel's id of each event */
 	uint32_t host_only_slots; /* whose driver made us leave out guests */

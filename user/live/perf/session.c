@@ -6,6 +6,7 @@
 #include "live/perf/access.h"
 #include "live/perf/buffers.h"
 #include "live/perf/decode.h"
+#include "live/perf/go_target.h"
 #include "live/refusals.h"
 #include "machine/rate_cap.h"
 #include "machine/topology.h"
@@ -99,6 +100,7 @@ static void describe_groups(struct perf_session *perf, const struct session_requ
 {
 	struct group_setup *setup = &perf->setup;
 	uint64_t frequency_slots = 0;
+	bool samples = false;
 
 	setup->plan = request->plan;
 	setup->flags = request->flags;
@@ -112,8 +114,10 @@ static void describe_groups(struct perf_session *perf, const struct session_requ
 			frequency_slots |= 1U << setup->slot_count;
 		if (spec->period && !counter_is_software(spec))
 			perf->rate_cap = rate_cap_read();
+		samples |= spec->period != 0;
 		setup->specs[setup->slot_count++] = spec;
 	}
+	setup->wants_user_chain = samples && target_may_be_go(setup->plan->options);
 	perf_format_describe(&setup->attrs, perf->session.arch, setup->follows_cpus,
 			     frequency_slots);
 }
