@@ -41,7 +41,21 @@ def program(machine, is_new):
     return (header + segment).ljust(TEXT, b"\0") + code + struct.pack("<48Q", *words) + data
 
 
+def relocated(plain):
+    """With sections, and its first pointer left to a relocation."""
+    names = b"\0.gopclntab\0.rela.dyn\0"
+    kind = 8 if plain[18] == 62 else 1027
+    data = bytearray(plain + struct.pack("<3Q", MODULE, kind, TABLE) + names)
+    struct.pack_into("<Q", data, MODULE, 0)
+    struct.pack_into("<Q", data, 40, len(data))
+    struct.pack_into("<3H", data, 58, 64, 4, 3)
+    sections = (1, 1, TABLE, 8), (12, 4, len(plain), 24), (0, 3, len(plain) + 24, len(names))
+    return data + bytes(64) + b"".join(struct.pack("<II4Q24x", name, kind, 0, at, at, size)
+                                       for name, kind, at, size in sections)
+
+
 def write_seeds(folder):
     for machine in 62, 183:
+        (folder / f"{machine}-relocated").write_bytes(relocated(program(machine, True)))
         for is_new in False, True:
             (folder / f"{machine}-{is_new}").write_bytes(program(machine, is_new))
