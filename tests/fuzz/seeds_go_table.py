@@ -26,7 +26,8 @@ def table(is_new, quantum):
         offsets.append(72 + len(body))
         body += part
     call = bytes(4 if is_new else 12) + struct.pack("<3I", names.index(b"main.inlined"), 0, 1)
-    header = struct.pack("<I2xBB8Q", 0xfffffff0 + is_new, quantum, 8, len(FUNCTIONS), 1, 0, *offsets)
+    header = struct.pack("<I2xBB8Q", 0xfffffff0 + is_new, quantum, 8, len(FUNCTIONS), 1, 0,
+                         *offsets)
     return header + body + call, 72 + len(body)
 
 

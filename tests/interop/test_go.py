@@ -43,7 +43,8 @@ class Releases(go.Checks):
     def check_shapes(self, out):
         for release in RELEASES:
             with self.subTest(release):
-                self.assert_runtime_agrees(out.path(release), out.path(f"{release}.out").read_text())
+                printed = out.path(f"{release}.out").read_text()
+                self.assert_runtime_agrees(out.path(release), printed)
                 self.assert_crosses_system_stack(out.path(release))
                 self.assert_copies_are_small(out.path(release), out.path(f"{release}.raw"))
 

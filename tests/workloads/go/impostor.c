@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "stacks/probe.h"
+#include "../stacks/probe.h"
 
 #ifdef __x86_64__
 register void *current_g __asm__("r14");
@@ -43,7 +43,8 @@ int main(void)
 {
 	static char alternate[65536];
 	struct sigaction action = { .sa_handler = SIG_IGN, .sa_flags = SA_ONSTACK };
-	char *pages = mmap(NULL, 8192, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	char *pages =
+		mmap(NULL, 8192, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	uintptr_t here = (uintptr_t)&action;
 
 	CHECK(!sigaltstack(&(stack_t){ .ss_sp = alternate, .ss_size = sizeof(alternate) }, NULL));
