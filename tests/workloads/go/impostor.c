@@ -8,9 +8,9 @@
 #include "../stacks/probe.h"
 
 #ifdef __x86_64__
-register void *current_g __asm__("r14");
+#define GO_REGISTER "r14"
 #else
-register void *current_g __asm__("x28");
+#define GO_REGISTER "x28"
 #endif
 
 struct g {
@@ -32,11 +32,11 @@ static struct m thread;
 
 static FRAME void pretend(void *g)
 {
-	void *volatile saved = current_g;
+	register void *held __asm__(GO_REGISTER) = g;
 
-	current_g = g;
+	__asm__ volatile("" : "+r"(held));
 	probe();
-	current_g = saved;
+	__asm__ volatile("" : "+r"(held));
 }
 
 int main(void)
