@@ -77,8 +77,9 @@ static bool inflate_section(Elf *elf, Elf_Scn *section, inflated_vec *out)
 
 static bool is_needed(const char *name)
 {
-	static const char *const needed[] = { "info", "abbrev",	     "line",   "line_str", "str",
-					      "addr", "str_offsets", "ranges", "rnglists", "cu_index" };
+	static const char *const needed[] = { "info",	  "abbrev",  "line",	    "line_str",
+					      "str",	  "addr",    "str_offsets", "ranges",
+					      "rnglists", "cu_index" };
 	size_t length = strcspn(name, "."); /* a package's end in ".dwo" */
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {

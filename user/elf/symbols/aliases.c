@@ -39,8 +39,8 @@ static bool looks_like_alias(const struct symtab_entry *entry)
 /* GNU ld never folds. The others sign their work. */
 static bool has_folding_linker(const struct image *image)
 {
-	Elf_Data *data = image ? elf_rawdata(section_named(image->elf, ".comment", NULL), NULL) :
-				 NULL;
+	Elf_Data *data =
+		image ? elf_rawdata(section_named(image->elf, ".comment", NULL), NULL) : NULL;
 
 	if (data && data->d_buf &&
 	    (memmem(data->d_buf, data->d_size, "LLD ", 4) ||

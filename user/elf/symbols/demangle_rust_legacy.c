@@ -14,8 +14,9 @@ static bool is_hash(const char *text)
 /* The character for the @code between two dollar signs, or 0. */
 static uint64_t unescape(const char *code, size_t length)
 {
-	static const char *const escapes[] = { "@SP", "*BP", "&RF", "<LT",
-					       ">GT", "(LP", ")RP", ",C" };
+	static const char *const escapes[] = {
+		"@SP", "*BP", "&RF", "<LT", ">GT", "(LP", ")RP", ",C"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(escapes); i++) {
 		if (strlen(escapes[i] + 1) == length && !memcmp(escapes[i] + 1, code, length))

@@ -169,7 +169,8 @@ static void add_go_functions(struct symtab *symtab, const struct image *image)
 	if (!table)
 		return;
 	vec_for_each(entry, &symtab->entries) {
-		if (!go_table_find(table, entry->start, &function) || function.start != entry->start)
+		if (!go_table_find(table, entry->start, &function) ||
+		    function.start != entry->start)
 			symtab->entries.items[kept++] = *entry;
 	}
 	symtab->entries.count = kept;
