@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """--module, --function and --no-kernel, in each reader."""
 
+import re
 import unittest
 
 from lib import consumers, tool
@@ -55,6 +56,21 @@ class CodeFilters(unittest.TestCase):
             out = self.run_tool("report", *options, "--format=json")
             self.assertEqual(out.json()["rows"], [])
             self.assertIn("the selection is empty", out.stderr)
+
+    def test_a_list_may_hold_a_name_with_commas(self):
+        self.assertEqual(self.samples("--function=add(int, int),load"),
+                         {"add(int, int)": 2, "load": 10})
+
+    def test_the_kernel_needs_no_brackets(self):
+        self.assertEqual(self.samples("--module=kernel"), {"vfs_read": 20, "do_softirq": 5})
+
+    def test_a_name_that_matches_nothing_is_pointed_out(self):
+        for options, missed in ((["--function=load,prase"], ["--function prase"]),
+                                (["--module=libz", "--module=libc"], ["--module libz"]),
+                                (["--function=main,copy", "--children"], []),
+                                (["--function=add(int, int)"], [])):
+            said = self.run_tool("report", *options).stderr
+            self.assertEqual(re.findall("no selected sample is in (.*)", said), missed)
 
     def test_children_has_the_named_rows_with_all_that_they_call(self):
         self.assertEqual(self.samples("--children", "--function=main,load",

@@ -263,6 +263,7 @@ static void caution_code_filters(const struct profile *profile, warning_vec *out
 			"%s keeps %" PRIu64 " of %" PRIu64
 			" samples, and shares are of those; even totals are a split by samples, not counted",
 			filters, profile->samples, profile->samples + profile->refused_samples);
+	code_filter_cautions(profile->code_filter, out);
 }
 
 void count_cautions(const struct profile *profile, warning_vec *out)

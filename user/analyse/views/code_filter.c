@@ -8,16 +8,33 @@ enum code_verdict {
 	CODE_PASSES
 };
 
+/* @list itself, which may be one name, and then its parts. C++ and Rust have ", " within a name. */
+static void split_names(struct catalog *catalog, const char *list, id_vec *out)
+{
+	const char *start = list;
+
+	vec_push(out, catalog_string(catalog, list));
+	for (const char *at = list; *start; at++) {
+		if (*at && (*at != ',' || at[1] == ' '))
+			continue;
+		if (at > start)
+			vec_push(out, strings_intern_bytes(&catalog->strings, start, at - start));
+		start = *at ? at + 1 : at;
+	}
+}
+
 void code_filter_init(struct code_filter *filter, const struct filter *of,
 		      struct functions *functions)
 {
-	*filter = (struct code_filter){ .drops_kernel = of->options && of->options->no_kernel,
-					.selects = filter_selects_code(of),
-					.functions = functions };
-	if (!filter->selects)
+	*filter = (struct code_filter){ .options = of->options, .functions = functions };
+	if (!of->options)
 		return;
-	filter_intern_names(functions->catalog, &of->options->modules, &filter->modules);
-	filter_intern_names(functions->catalog, &of->options->functions, &filter->names);
+	filter->drops_kernel = of->options->no_kernel;
+	filter->selects = filter_selects_code(of);
+	vec_for_each(list, &of->options->modules)
+		split_names(functions->catalog, *list, &filter->modules);
+	vec_for_each(list, &of->options->functions)
+		split_names(functions->catalog, *list, &filter->names);
 }
 
 void code_filter_fini(struct code_filter *filter)
@@ -52,7 +69,7 @@ uint32_t code_filter_stack(struct code_filter *filter, uint32_t stack)
 	return user ?: code_named_stack(code, NAME_KERNEL);
 }
 
-/* By the name that reports show, which needs no ".so.6"; or by path. */
+/* By the name that reports show, which needs neither ".so.6" nor brackets; or by path. */
 static bool is_in_module(const struct functions *functions, uint32_t function, const char *typed)
 {
 	const struct code *code = &functions->catalog->code;
@@ -64,6 +81,8 @@ static bool is_in_module(const struct functions *functions, uint32_t function, c
 		return false;
 	if (!strcmp(typed, PERF_KERNEL_MODULE))
 		return !strcmp(module, NAME_KERNEL);
+	if (*module == '[' && !strncmp(module + 1, typed, length) && module[length + 1] == ']')
+		return true;
 	return (!strncmp(module, typed, length) &&
 		(!module[length] || !strncmp(module + length, ".so", 3))) ||
 	       !strcmp(typed, code_text(code, code->binaries.items[binary].path));
@@ -136,8 +155,45 @@ bool code_filter_selects_within(struct code_filter *filter, uint32_t stack)
 	passes = stack && filter->stack_verdicts.items[stack] == CODE_PASSES;
 	while (filter->pending.count) {
 		stack = filter->pending.items[--filter->pending.count];
-		passes = passes || code_filter_has_frame(filter, code_leaf(code, stack));
+		passes |= code_filter_has_frame(filter, code_leaf(code, stack));
 		filter->stack_verdicts.items[stack] = passes ? CODE_PASSES : CODE_FAILS;
 	}
 	return note_verdict(filter, passes);
+}
+
+typedef bool name_test(const struct functions *functions, uint32_t function, const char *typed);
+
+static bool fits_any(const struct functions *functions, name_test *fits, const char *typed)
+{
+	for (uint32_t function = 1; function < functions->all.count; function++) {
+		if (fits(functions, function, typed))
+			return true;
+	}
+	return false;
+}
+
+static void caution_list(const struct functions *functions, const char *option, const char *list,
+			 name_test *fits, warning_vec *out)
+{
+	auto_vec id_vec names = { 0 };
+
+	if (fits_any(functions, fits, list))
+		return;
+	split_names(functions->catalog, list, &names);
+	for (size_t i = 1; i < names.count; i++) {
+		const char *name = catalog_text(functions->catalog, names.items[i]);
+
+		if (!fits_any(functions, fits, name))
+			warnings_add(out, "no selected sample is in %s %s", option, name);
+	}
+}
+
+void code_filter_cautions(const struct code_filter *filter, warning_vec *out)
+{
+	if (!filter->has_selected)
+		return;
+	vec_for_each(list, &filter->options->modules)
+		caution_list(filter->functions, "--module", *list, is_in_module, out);
+	vec_for_each(list, &filter->options->functions)
+		caution_list(filter->functions, "--function", *list, function_is_named, out);
 }

@@ -17,6 +17,7 @@ struct code_filter {
 	bool has_selected;
 
 	/* Private. Verdicts are 0 until known. */
+	const struct filter_options *options;
 	struct functions *functions;
 	id_vec modules, names;
 	byte_vec function_verdicts, frame_verdicts, stack_verdicts;
@@ -40,5 +41,8 @@ bool code_filter_selects_within(struct code_filter *filter, uint32_t stack);
 
 bool code_filter_has_frame(struct code_filter *filter, uint32_t frame);
 bool code_filter_has_function(struct code_filter *filter, uint32_t function);
+
+/* After the last stack: each name that matched nothing though others did, as a misspelt one would. */
+void code_filter_cautions(const struct code_filter *filter, warning_vec *out);
 
 #endif
