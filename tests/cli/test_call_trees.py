@@ -20,7 +20,7 @@ def report(made, *arguments, **options):
 def paths(made, *arguments, key="values"):
     """Each row's cycles, by the functions that lead to it."""
     path, found = [], {}
-    for row in report(made, "--format=json", *arguments).json()["rows"]:
+    for row in report(made, "--format=json", "--top=0", *arguments).json()["rows"]:
         path[row["depth"]:] = [row["function"]]
         found[tuple(path)] = row[key]["cycles"]
     return found
@@ -65,7 +65,8 @@ class AgainstAModel(unittest.TestCase):
         inclusive, own = self.expect(lambda stack: ["[all]", *stack])
         self.assertEqual(paths(self.made, "--tree"), inclusive)
         self.assertEqual(paths(self.made, "--tree", key="self"), own)
-        rows = csv.DictReader(io.StringIO(report(self.made, "--tree", "--format=csv").stdout))
+        rows = csv.DictReader(
+            io.StringIO(report(self.made, "--tree", "--format=csv", "--top=0").stdout))
         self.assertCountEqual(
             [(int(row["depth"]), row["function"], int(row["cycles"]), int(row["self_cycles"]))
              for row in rows],
@@ -102,9 +103,23 @@ class ForPeople(unittest.TestCase):
         self.assertEqual(len(drawn(made, "--callees=main")), 2)
         self.assertIn("Hidden: 2 branches, with 0.60% of", report(made, "--callees=main").stdout)
         self.assertEqual(len(paths(made, "--callees=main")), 5)
-        cut = report(made, "--callees=main", "--top=2", "--format=json").json()
-        self.assertEqual(([row["function"] for row in cut["rows"]], cut["hidden_branches"]),
-                         (["main", "hot", "z"], 1))
+
+    def test_json_and_csv_hide_the_same_branches_and_say_so(self):
+        made = Recording().switch(7)
+        for stack in ["hot;f"] * 400 + ["warm;f"] * 99 + ["sliver;f"]:
+            made.sample(stack, 100)
+        for options, shown in (([], ["f", "hot", "warm"]), (["--top=1"], ["f", "hot"])):
+            found = report(made, "--callers=f", "--format=json", *options).json()
+            self.assertEqual(([row["function"] for row in found["rows"]], found["hidden_branches"]),
+                             (shown, 4 - len(shown)))
+            out = report(made, "--callers=f", "--format=csv", *options)
+            self.assertEqual([row["function"] for row in csv.DictReader(io.StringIO(out.stdout))],
+                             shown)
+            self.assertIn(f"leaves out {4 - len(shown)} branch", out.stderr)
+
+    def test_a_long_module_is_cut_between_characters(self):
+        made = Recording().switch(7).sample("main@" + "é" * 30, 100)
+        self.assertIn(f" {'é' * 11}.. ", report(made, "--tree", env={"COLUMNS": "80"}).stdout)
 
     def test_only_one_tree_is_drawn(self):
         made = Recording().switch(7).sample("main", 100)

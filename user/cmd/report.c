@@ -7,8 +7,6 @@
 #include "output/locks.h"
 #include "util/scope.h"
 
-#define TOP_NOT_GIVEN UINT64_MAX
-
 struct report_job {
 	struct grouping grouping;
 	const char *sort;
@@ -65,7 +63,7 @@ static const struct option_spec report_specs[] = {
 	{ "sort", 's', "KEY", set_sort, 0,
 	  "samples, an event, its index from 0, or a metric\n(default: the first counter); for locks total, waits or longest" },
 	{ "top", 0, "N", option_u64, AT(top),
-	  "show N rows, or N branches of each function in a tree\n(default 25, but trees in JSON and CSV are whole; 0 for all)" },
+	  "show N rows, or N branches of each function in a tree\n(default 25; 0 for all)" },
 	{ "children", 0, NULL, option_true, AT(grouping.children),
 	  "add to each function what it calls" },
 	{ "callers", 0, "FUNCTION", option_text, AT(callers), "show the tree of its callers" },
@@ -100,6 +98,7 @@ static int report_tree(struct report_job *job, struct error *err)
 	struct call_tree_options options = { .kind = TREE_WHOLE };
 	scoped(call_tree_fini) struct call_tree tree = { 0 };
 	struct destination destination;
+	size_t hidden;
 
 	if (!job->tree) {
 		int function;
@@ -116,7 +115,11 @@ static int report_tree(struct report_job *job, struct error *err)
 	    open_output(job, &destination, err) < 0)
 		return error_result(err);
 	call_tree_sort(&tree, job->key.counter);
-	call_tree_write(&tree, job->top, &job->cautions, job->format, &destination.terminal);
+	hidden = call_tree_write(&tree, job->top, &job->cautions, job->format,
+				 &destination.terminal);
+	if (hidden && job->format == FORMAT_CSV)
+		say("the tree leaves out %s branch%s; --top 0 shows all", text_count(hidden).text,
+		    hidden == 1 ? "" : "es");
 	return destination_close(&destination, err);
 }
 
@@ -227,15 +230,13 @@ static int check_tree(const struct report_job *job, struct error *err)
 
 static int run_report(const struct command *command, int argc, char **argv, struct error *err)
 {
-	scoped(job_fini) struct report_job job = { .top = TOP_NOT_GIVEN };
+	scoped(job_fini) struct report_job job = { .top = DEFAULT_TOP };
 	const struct option_group groups[] = { { "Options", report_specs, &job },
 					       READER_OPTION_GROUPS(&job.reader.options) };
 
 	if (options_parse(command, groups, ARRAY_SIZE(groups), argc, argv, err) < 0 ||
 	    check_tree(&job, err) < 0)
 		return error_result(err);
-	if (job.top == TOP_NOT_GIVEN)
-		job.top = count_trees(&job) && job.format != FORMAT_TABLE ? 0 : DEFAULT_TOP;
 	if (!job.grouping.key_count)
 		grouping_add(&job.grouping, KEY_FUNCTION);
 	if (reader_open(&job.reader, err) < 0)

@@ -26,11 +26,10 @@ static void pruned_fini(struct pruned_tree *pruned)
 	vec_fini(&pruned->nodes);
 }
 
-static void prune(struct pruned_tree *pruned, const struct call_tree *tree, size_t most,
-		  double least_percent)
+static void prune(struct pruned_tree *pruned, const struct call_tree *tree, size_t most)
 {
 	const struct call_tree_node *nodes = tree->nodes.items;
-	double least = least_percent / 100 *
+	double least = SLIVER_PERCENT / 100 *
 		       (double)call_tree_value(tree, CALL_TREE_ROOT, tree->sorted_by);
 	uint32_t node = CALL_TREE_ROOT;
 
@@ -249,6 +248,16 @@ static void add_counter_cells(struct drawing *drawing, uint32_t node, int counte
 				      &drawing->table);
 }
 
+/* The length of the first @count characters of @text. */
+static size_t prefix_length(const char *text, size_t count)
+{
+	const char *end = text;
+
+	while (*end && count--)
+		utf8_next(&end);
+	return end - text;
+}
+
 /* A row with the numbers of @node, the last function in @names. */
 static void add_row(struct drawing *drawing, uint32_t node, const char *names)
 {
@@ -261,7 +270,8 @@ static void add_row(struct drawing *drawing, uint32_t node, const char *names)
 	table_count(&drawing->table, call_tree_value(tree, node, MEASURE_SAMPLES));
 	table_text(&drawing->table, module);
 	if (module && text_width(module) > drawing->module_room)
-		table_show_as(&drawing->table, "%.*s..", (int)drawing->module_room - 2, module);
+		table_show_as(&drawing->table, "%.*s..",
+			      (int)prefix_length(module, drawing->module_room - 2), module);
 	table_text(&drawing->table, names);
 }
 
@@ -391,16 +401,17 @@ static void draw(const struct pruned_tree *pruned, size_t most, const struct ter
 	write_hidden(&drawing, most, terminal);
 }
 
-void call_tree_write(const struct call_tree *tree, size_t most, const warning_vec *cautions,
-		     enum table_format format, const struct terminal *terminal)
+size_t call_tree_write(const struct call_tree *tree, size_t most, const warning_vec *cautions,
+		       enum table_format format, const struct terminal *terminal)
 {
 	scoped(pruned_fini) struct pruned_tree pruned;
 
-	prune(&pruned, tree, most, format == FORMAT_TABLE ? SLIVER_PERCENT : 0);
+	prune(&pruned, tree, most);
 	if (format == FORMAT_JSON)
 		write_json(&pruned, cautions, terminal->file);
 	else if (format == FORMAT_CSV)
 		write_csv(&pruned, terminal);
 	else
 		draw(&pruned, most, terminal);
+	return pruned.hidden_branches;
 }

@@ -9,11 +9,11 @@
 
 /*
  * For people, an indented tree; else rows with a "depth", each before its children. A node shows its
- * first @most children, or all if that is 0. Unless it is 0, people also get a chain of calls on one
- * line, and no slivers. Whatever is hidden is summed up at the end.
+ * first @most children, but for slivers, and people get a chain of calls on one line. If @most is 0,
+ * nothing is hidden or folded. Returns the number of hidden branches, which CSV has no place for.
  */
-void call_tree_write(const struct call_tree *tree, size_t most, const warning_vec *cautions,
-		     enum table_format format, const struct terminal *terminal);
+size_t call_tree_write(const struct call_tree *tree, size_t most, const warning_vec *cautions,
+		       enum table_format format, const struct terminal *terminal);
 
 /* Cells for a node's @value: its share of the total, and the amount with any mark. */
 void call_tree_share_cell(const struct profile *profile, int counter, uint64_t value,
