@@ -11,6 +11,12 @@ from lib import consumers, format_v1, names, perf_data, tool, workloads
 from lib.recordings import Recording, two_jobs
 
 
+def without_times():
+    made = perf_data.PerfData([perf_data.Event(sample_type=perf_data.IP | perf_data.TID)])
+    made.sample(0x1000)
+    return made
+
+
 class ViewerCase(unittest.TestCase):
     def setUp(self):
         self.folder = tool.scratch(self)
@@ -70,6 +76,11 @@ class Script(ViewerCase):
         for text in (out.stderr, out.stdout.splitlines()[-1]):
             self.assertIn("warning: the samples stand for 75% of the cycles", text)
 
+    def test_times_that_the_input_lacks_are_owned_up_to(self):
+        self.assertNotIn("no time", self.export("--format=script").stderr)
+        without_times().write(self.input)
+        self.assertIn("have no time", self.export("--format=script").stderr)
+
 
 def firefox_stack(shared, index):
     stacks, path = shared["stackTable"], []
@@ -120,6 +131,12 @@ class Firefox(ViewerCase):
         self.assertEqual(found["helper", "Runnable"], (40, ""))
         self.assertEqual(found["boss", "Off CPU: unknown"], (50, "main;join"))
 
+    def test_a_process_without_samples_keeps_its_counts(self):
+        made = Recording().begin().samples("main", 3, ns=10**6).switch(tid=200, pid=200)
+        made.samples("", 1, 700, ns=10**6).end().save(self.input)
+        self.assertEqual({track["pid"]: sum(track["samples"]["count"])
+                          for track in self.load()["counters"]}, {"100": 3000, "200": 700})
+
     def test_later_runs_follow_under_other_ids(self):
         Recording().run({"a": 3}).run({"b": 2}).save(self.input)
         first, second = self.load()["threads"]
@@ -127,9 +144,7 @@ class Firefox(ViewerCase):
         self.assertLessEqual(first["samples"]["time"][-1], second["samples"]["time"][0])
 
     def test_samples_without_times_are_refused(self):
-        made = perf_data.PerfData([perf_data.Event(sample_type=perf_data.IP | perf_data.TID)])
-        made.sample(0x1000)
-        made.write(self.input)
+        without_times().write(self.input)
         self.assertIn("needs the times", self.export("--format=firefox", status=2).stderr)
 
 

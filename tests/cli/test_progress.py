@@ -22,9 +22,9 @@ def perf_pipe():
 
 
 class Progress(unittest.TestCase):
-    def start(self, data, errors, term="xterm"):
+    def start(self, data, errors, term="xterm", command=("report",)):
         """Returns the process, which has all but the end of its input."""
-        process = subprocess.Popen([tool.PATH, "report", "-i-"], stderr=errors,
+        process = subprocess.Popen([tool.PATH, *command, "-i-"], stderr=errors,
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
                                    env={**os.environ, "TERM": term})
         self.addCleanup(process.kill)
@@ -53,7 +53,10 @@ class Progress(unittest.TestCase):
         screen, device = self.terminal()
         data = perf_pipe()
         piped, dumb = self.start(data, subprocess.PIPE), self.start(data, device, term="dumb")
+        # Its output may reach the same screen through head or less, while it still reads.
+        streaming = self.start(data, device, command=("export", "--format=script"))
         time.sleep(2 * DELAY_SECONDS)
+        self.assertEqual(streaming.communicate(data[-300:])[0].count(b" cycles: "), 2000)
         self.assertEqual(piped.communicate(data[-300:])[1], b"")
         self.assertIn(b"2,000 samples", dumb.communicate(data[-300:])[0])
         self.assertEqual(select.select([screen], [], [], 0)[0], [])

@@ -102,6 +102,13 @@ class Tracks(unittest.TestCase):
                           if event["name"] == PKG],
                          [(0, 10), (100_000, 0), (200_000, 30), (300_000, 0)])
 
+    def test_the_firefox_profile_has_each_steps_amount(self):
+        path = self.export("out.firefox", [(0, 0, 0), (100, 2, 100), (200, 2, 100), (300, 8, 200)])
+        steps, = (track["samples"] for track in json.loads(path.read_text())["counters"]
+                  if track["name"] == f"{PKG} (Joules, whole machine)")
+        self.assertEqual(list(zip(steps["time"], steps["count"])),
+                         [(0, 0), (100, 1), (200, 0), (300, 3)])
+
     def test_the_page_has_a_card_and_a_track_of_bounded_size(self):
         readings = [(time, time + 2 * max(time - 2000, 0), time) for time in range(4001)]
         page = Browser()

@@ -6,7 +6,7 @@ import json
 import time
 import unittest
 
-from lib import ROOT, registries, tool
+from lib import ROOT, format_v1, registries, tool
 from lib.browser import Browser
 from lib.recordings import Recording, two_jobs
 
@@ -103,6 +103,13 @@ class FirefoxProfiler(ViewerCase):
         counts = [self.ask("thread", "info", "--thread", thread["threadHandle"])["sampleCount"]
                   for thread in threads]
         self.assertEqual(sum(counts), tool.json("report", "-i", source)["samples"])
+
+    def test_a_meter_and_a_process_without_samples_have_tracks(self):
+        made = format_v1.Recording().meter("energy", 0, 0).switch(7, "a").switch(8, "b")
+        self.load(self.export(made.meter("energy", 2000, 10**9, flags=1).save(self.folder / "in"),
+                              "out.firefox"))
+        self.assertIn("energy (Joules, whole machine)",
+                      [counter["name"] for counter in self.ask("counter", "list")["counters"]])
 
     def test_it_also_reads_the_script_export(self):
         threads = self.load(self.export(awkward(), "out.perf"))

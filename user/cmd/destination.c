@@ -28,6 +28,13 @@ static bool is_set(const char *variable)
 	return value && *value;
 }
 
+bool destination_is_on_disk(const struct destination *destination)
+{
+	struct stat status;
+
+	return !fstat(fileno(destination->terminal.file), &status) && S_ISREG(status.st_mode);
+}
+
 bool terminal_is_capable(FILE *file)
 {
 	const char *name = getenv("TERM");

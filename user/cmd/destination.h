@@ -48,6 +48,9 @@ int destination_end(struct destination *destination, int status, struct error *e
 /* Flush, and put a file in place already, so that it can be followed while it grows. */
 int destination_publish(struct destination *destination, struct error *err);
 
+/* Whether it is a regular file. What goes elsewhere may reach the screen as it is written. */
+bool destination_is_on_disk(const struct destination *destination);
+
 /* Whether @file is a terminal that can move its cursor. */
 bool terminal_is_capable(FILE *file);
 

@@ -40,7 +40,7 @@ static int run_dump(const struct command *command, int argc, char **argv, struct
 	    reader_open(&reader, err) < 0 ||
 	    destination_open(&destination, reader.options.output, true, err) < 0)
 		return error_result(err);
-	reader.no_progress = !reader.options.output;
+	reader.no_progress = !destination_is_on_disk(&destination);
 	dump_init(&dump, &reader.functions, &reader.filter, options.as_json,
 		  destination.terminal.file);
 	dump.has_addresses = options.addresses;

@@ -20,7 +20,7 @@ static int open_early(struct reader *reader, struct destination *destination, st
 {
 	if (destination_open(destination, reader->options.output, false, err) < 0)
 		return error_result(err);
-	reader->no_progress = isatty(fileno(destination->terminal.file));
+	reader->no_progress = !destination_is_on_disk(destination);
 	return 0;
 }
 
@@ -58,10 +58,9 @@ int export_trace(struct reader *reader, const char *event maybe_unused, warning_
 	return destination_end(&destination, status, err);
 }
 
-static struct profile *read_samples(struct reader *reader, struct sink *writer,
+static struct profile *read_samples(struct reader *reader, struct profile_options options,
 				    warning_vec *cautions, struct error *err)
 {
-	const struct profile_options options = beside(writer);
 	auto_profile struct profile *profile = reader_profile(reader, &options, err);
 	const uint64_t *events = reader->catalog.census.events;
 
@@ -84,9 +83,12 @@ static int write_script(struct reader *reader, const char *event, FILE *out, war
 	auto_profile struct profile *profile = NULL;
 
 	sample_stream_init(&stream, &reader->functions, &reader->filter, &client);
-	profile = read_samples(reader, &stream.sink, cautions, err);
+	profile = read_samples(reader, beside(&stream.sink), cautions, err);
 	if (!profile || sample_stream_check(&stream, profile, cautions, err) < 0)
 		return error_result(err);
+	if (writer.lacks_times)
+		warnings_add(cautions, "samples in %s have no time, and are written with 0",
+			     reader_name(reader));
 	script_write_cautions(&writer, cautions);
 	return 0;
 }
@@ -111,14 +113,19 @@ int export_firefox(struct reader *reader, const char *event, warning_vec *cautio
 		   struct error *err)
 {
 	scoped(firefox_tracks_fini) struct firefox_tracks tracks;
+	/* Its stacks say which names to look up. */
+	const struct profile_options options = { .stacks = true,
+						 .split.threads = true,
+						 .observer = &tracks.sink };
 	auto_profile struct profile *profile = NULL;
 	struct destination destination;
 
 	firefox_tracks_init(&tracks, &reader->functions, &reader->filter, event);
-	profile = read_samples(reader, &tracks.sink, cautions, err);
+	profile = read_samples(reader, options, cautions, err);
 	if (!profile || firefox_tracks_check(&tracks, profile, cautions, err) < 0 ||
 	    destination_open(&destination, reader->options.output, false, err) < 0)
 		return error_result(err);
+	progress_line_find_names(&reader->progress, profile, true);
 	return destination_end(
 		&destination,
 		firefox_write(destination.terminal.file, &tracks, profile, cautions, err), err);

@@ -98,6 +98,7 @@ void script_write_sample(void *script_writer, const struct timed_sample *sample)
 	auto_free char *event = one_word(
 		sample->counter < 0 ? "samples" : catalog_counter_name(catalog, sample->counter));
 
+	writer->lacks_times |= sample->time_ns == TIME_UNKNOWN;
 	fprintf(writer->out, "%s %5d/%-5d ", comm, MAX(thread->pid, 0), MAX(thread->tid, 0));
 	if (sample->owner.cpu != CPU_UNKNOWN)
 		fprintf(writer->out, "[%03d] ", sample->owner.cpu);

@@ -12,6 +12,7 @@
 struct script_writer {
 	FILE *out;
 	struct functions *functions;
+	bool lacks_times; /* some sample had none */
 
 	/* Private. */
 	struct strings texts;

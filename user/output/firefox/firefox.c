@@ -35,7 +35,6 @@ struct firefox_writer {
 	struct json json;
 	struct firefox_tables tables;
 	struct map thread_indices; /* by leader: one of its threads in the file, plus one */
-	size_t thread_count;
 	struct map earlier_ids; /* by pid or tid: how many have had it */
 	struct map id_suffixes; /* by leader or thread; plus one */
 };
@@ -137,14 +136,14 @@ static void write_markers(struct firefox_writer *writer, const struct firefox_th
 	json_end_object(json);
 }
 
-static void write_thread(struct firefox_writer *writer, const struct firefox_thread *thread)
+static void write_thread(struct firefox_writer *writer, size_t index)
 {
+	const struct firefox_thread *thread = &writer->tracks->threads.items[index];
 	uint32_t leader = writer->catalog->threads.items[thread->thread].leader;
 	struct json *json = &writer->json;
 
-	writer->thread_count++;
 	if (thread->thread == leader || !map_get(&writer->thread_indices, leader))
-		map_set(&writer->thread_indices, leader, writer->thread_count);
+		map_set(&writer->thread_indices, leader, index + 1);
 	json_begin_object(json, NULL);
 	firefox_text(json, "name", thread_comm(writer->catalog, thread->thread) ?: NAME_UNKNOWN);
 	firefox_text(json, "processName", thread_comm(writer->catalog, leader) ?: NAME_UNKNOWN);
@@ -185,11 +184,20 @@ static char *counter_label(const struct firefox_writer *writer,
 			    ledger_is_short(&ledger) ? " (lower bound)" : "");
 }
 
-/* A counter is drawn beside a thread of its process, and a meter beside the first of all. */
-static void write_counter(struct firefox_writer *writer, const struct firefox_counter *counter,
-			  uint32_t first_leader)
+/* The process that a counter is drawn beside. For a meter it is the first, if there is any. */
+static uint32_t leader_of(const struct firefox_writer *writer,
+			  const struct firefox_counter *counter)
 {
-	uint32_t leader = counter->is_meter ? first_leader : counter->leader;
+	const struct firefox_tracks *tracks = writer->tracks;
+
+	if (!counter->is_meter || !tracks->threads.count)
+		return counter->leader;
+	return writer->catalog->threads.items[tracks->threads.items[0].thread].leader;
+}
+
+static void write_counter(struct firefox_writer *writer, const struct firefox_counter *counter)
+{
+	uint32_t leader = leader_of(writer, counter);
 	uint32_t thread = map_get(&writer->thread_indices, leader);
 	auto_free char *label = counter_label(writer, counter);
 	const struct firefox_step *steps = counter->steps.items;
@@ -390,23 +398,14 @@ int firefox_write(FILE *out, const struct firefox_tracks *tracks, const struct p
 		.tables.sources.functions = profile->functions,
 	};
 	struct json *json = &writer.json;
-	uint32_t first_leader = 0;
 
 	if (add_stacks(&writer, err) < 0)
 		return error_result(err);
 	json_begin_object(json, NULL);
 	write_meta(&writer, cautions);
-	json_begin_array(json, "threads");
-	vec_for_each(thread, &tracks->threads) {
-		if (!thread->samples.count && !thread->markers.count)
-			continue;
-		if (!writer.thread_count)
-			first_leader = writer.catalog->threads.items[thread->thread].leader;
-		write_thread(&writer, thread);
-	}
-	json_end_array(json);
+	firefox_column(json, "threads", i, tracks->threads.count, write_thread(&writer, i));
 	firefox_column(json, "counters", i, tracks->counters.count,
-		       write_counter(&writer, &tracks->counters.items[i], first_leader));
+		       write_counter(&writer, &tracks->counters.items[i]));
 	firefox_tables_write(&writer.tables, json);
 	json_end_object(json);
 	return 0;
