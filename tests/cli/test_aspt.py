@@ -172,7 +172,7 @@ class Views(Case):
             for number, path in enumerate(paths, 8))
         self.assertEqual(self.folded(content, warning="not found"),
                          {**STACKS, **{f"{path}+0x40": 1 for path in paths}})
-        for options, modules in (([], ["app.abc", *paths]),
+        for options, modules in (([], ["app.abc", *paths]), (["--module=modules.abc"], paths),
                                  ([f"--module={paths[0]}"], paths[:1])):
             rows = tool.json("report", "--by=module", "-i-", *options, input=content)["rows"]
             self.assertCountEqual([row["module"] for row in rows], modules)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analyse/views/code_filter.h"
 
+#include "util/file.h"
+
 #define PERF_KERNEL_MODULE "[kernel.kallsyms]"
 
 enum code_verdict {
@@ -79,6 +81,7 @@ static bool is_in_module(const struct functions *functions, uint32_t function, c
 
 	if (!module)
 		return false;
+	module = file_base_name(module);
 	if (!strcmp(typed, PERF_KERNEL_MODULE))
 		return !strcmp(module, NAME_KERNEL);
 	if (*module == '[' && !strncmp(module + 1, typed, length) && module[length + 1] == ']')
