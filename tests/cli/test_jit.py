@@ -222,6 +222,7 @@ class FramePointers(Imported):
         for file, command, is_known in (
                 ("/bin/other", None, False), ("/bin/node", None, True),
                 ("/lib/libnode.so.108", None, True), ("/bin/node_exporter", None, False),
+                ("/lib/node.napi.node", None, False),
                 ("/lib/libjvm.so", "perf record -g java A", False),
                 ("/lib/libjvm.so", f"perf record -- /bin/java -cp . {flag} A", True),
                 ("/lib/libjvm.so", f"perf record javac A.java -J{flag}", True),

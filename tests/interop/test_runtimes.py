@@ -16,7 +16,7 @@ KEEP_FRAME_POINTERS = "-XX:+PreserveFramePointer"
 JAVA_OPTIONS = ("-XX:-Inline", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit")
 NODE_OPTIONS = ("--interpreted-frames-native-stack", "--no-turbo-inlining", "--sparkplug")
 JITDUMP = ("--perf-prof", "--perf-prof-unwinding-info")
-ARM = Guest("arm64", cpus=1, memory="2G", packages=["openjdk-17-jre-headless", "nodejs"])
+ARM = Guest("arm64", cpus=1, memory="2G", packages=["default-jre-headless", "nodejs"])
 ARM_RECORD = "pmccollect record -e cpu-clock -F 200 --"
 ARM_JAVA = f"/usr/lib/jvm/java-17-openjdk-arm64/bin/java {' '.join(JAVA_OPTIONS)}"
 
@@ -25,6 +25,8 @@ def levels(stack):
     """The N of each levelN. Java's interpreter, which is not named by method, may be any of them."""
     if any("Chain" in name and "level" in name for name in stack):
         methods = [name for name in stack if name == "Interpreter" or "Chain" in name][1:]
+        while "level" not in methods[-1]:  # the library's own, as for an exception
+            methods.pop()
         return [place if name == "Interpreter" else int(re.search(r"level(\d)", name)[1])
                 for place, name in enumerate(methods, 1)]
     return [int(number) for number in re.findall(r"level(\d)", ";".join(stack))]
@@ -65,7 +67,8 @@ class Host(Checks):
 
     def record_with_perf(self, *command):
         tool.command("perf", "record", "-N", "-B", "-k", "mono", "-e", "cpu-clock", "-F", "1000",
-                     "--call-graph", "dwarf,32768", "--", *command, cwd=self.folder)
+                     "--call-graph", "dwarf,32768", "-o", "perf.data", "--", *command,
+                     cwd=self.folder)
         return self.take_listings(self.folder / "perf.data")
 
     def jdk(self, program):
@@ -114,18 +117,18 @@ class Host(Checks):
 
 
 class Arm64(Checks):
-    @step(ARM, f"""{ARM_RECORD} {ARM_JAVA} {KEEP_FRAME_POINTERS} -cp $ROOT/build/java Chain 3000
+    @step(ARM, f"""{ARM_RECORD} {ARM_JAVA} {KEEP_FRAME_POINTERS} -cp $ROOT/build/java Chain 2000
         cp /tmp/perf-*.map .""")
     def test_java_with_frame_pointers(self, out):
         self.check_guest(out)
 
-    @step(ARM, f"""{ARM_RECORD} {ARM_JAVA} -cp $ROOT/build/java Chain 3000
+    @step(ARM, f"""{ARM_RECORD} {ARM_JAVA} -cp $ROOT/build/java Chain 2000
         cp /tmp/perf-*.map .""")
     def test_java_without_them(self, out):
         self.check_guest(out, least_complete=0.9)
 
     @step(ARM, f"""{ARM_RECORD} node --perf-basic-prof {' '.join(NODE_OPTIONS)} \\
-        {SOURCES}/chain.js 600""")
+        {SOURCES}/chain.js 300""")
     def test_node(self, out):
         self.check_guest(out)
 

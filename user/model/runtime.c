@@ -16,8 +16,11 @@ unsigned int runtime_of_file(const char *path)
 		{ "libv8", RUNTIME_V8 },      { "d8", RUNTIME_V8 },
 		{ "python", RUNTIME_PYTHON }, { "libpython", RUNTIME_PYTHON },
 	};
-	const char *name = file_base_name(path);
+	const char *name = file_base_name(path), *suffix = strrchr(name, '.');
 
+	/* Node's add-ons have such names as node.napi.node. */
+	if (suffix && !strcmp(suffix, ".node"))
+		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		size_t length = strlen(files[i].name);
 

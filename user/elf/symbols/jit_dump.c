@@ -193,6 +193,7 @@ static bool take_header(struct jit_dump *dump, struct bytes *bytes)
 
 	if (bytes_left(bytes) < HEADER_SIZE)
 		return false;
+	bytes->big_endian = false;
 	magic = bytes_u32(bytes);
 	bytes->big_endian = dump->is_big_endian = magic != MAGIC;
 	version = bytes_u32(bytes);
