@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Generated code: its stacks, its jitdumps and maps, and the advice. tests/interop has real runtimes."""
+"""Generated code: its stacks, jitdumps, maps and advice. tests/interop has real runtimes."""
 
 import platform
 import struct
@@ -145,8 +145,8 @@ class Dumps(Imported):
     def test_v8s_lines_lose_their_bias_and_its_spoilt_file_names_are_mended(self):
         path, spoilt = b"/home/someone/project/app.js", b"AW\xf0D\0\0\0\0\xce\xae\x7f \xe3<\xe6\xd9"
         dump = JitDump(padding=V8).lines(0x1000, [
-            (0x40, 1, spoilt + path[16:]), (0x50, 2, spoilt + b"inlined.js"), (0x60, 3, b"sound.js"),
-            (0x70, 4, spoilt + path[16:])])
+            (0x40, 1, spoilt + path[16:]), (0x50, 2, spoilt + b"inlined.js"),
+            (0x60, 3, b"sound.js"), (0x70, 4, spoilt + path[16:])])
         dump.load(0x1000, f"JS:*get size {path.decode()}:1:20")
         self.assertEqual(self.lines_at(dump, 0x1000, 0x1010, 0x1020, 0x1030),
                          [(path.decode(), 1), (None, None), ("sound.js", 3), (path.decode(), 4)])
@@ -182,7 +182,8 @@ class Dumps(Imported):
         self.put(DUMP, dump.data)
         for when in 2, 4:
             self.sample(0x1000, when, stack=[0, 0x2008, 0, 0x3008])
-        self.assertEqual([chain[:2] for chain in self.chains()], [["small", "near"], ["large", "far"]])
+        self.assertEqual([chain[:2] for chain in self.chains()],
+                         [["small", "near"], ["large", "far"]])
 
 
 class Maps(Imported):

@@ -22,7 +22,7 @@ ARM_JAVA = f"/usr/lib/jvm/java-17-openjdk-arm64/bin/java {' '.join(JAVA_OPTIONS)
 
 
 def levels(stack):
-    """The N of each levelN. Java's interpreter, which is not named by method, may be any of them."""
+    """The N of each levelN. Java's interpreter, which is not named by method, may be any."""
     if any("Chain" in name and "level" in name for name in stack):
         methods = [name for name in stack if name == "Interpreter" or "Chain" in name][1:]
         while "level" not in methods[-1]:  # the library's own, as for an exception

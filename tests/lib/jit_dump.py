@@ -39,7 +39,8 @@ class JitDump:
             body += bytes(-(len(body) + 4) % 8)
             return struct.pack("<I", len(body)) + body
 
-        start = b"\x10\x01\x1b\x0c\x07\x08\x90\x01" if arch == "x86_64" else b"\x1e\x01\x1b\x0c\x1f\0"
+        start = {"x86_64": b"\x10\x01\x1b\x0c\x07\x08\x90\x01",
+                 "arm64": b"\x1e\x01\x1b\x0c\x1f\0"}[arch]
         cie = entry(b"\0\0\0\0\x01zR\0\x01\x78" + start)
         distance = code_size + -code_size % 8 + len(cie) + 8
         fde = entry(struct.pack("<IiI", len(cie) + 4, -distance, code_size) + b"\0" + instructions)

@@ -92,8 +92,10 @@ void jit_dump_free(struct jit_dump *dump)
 	free(dump);
 }
 
+typedef void range_inserter(struct ranges *, uint64_t start, uint64_t end, const char *, size_t);
+
 /* @insert is ranges_set() or ranges_merge(). A @number of 0 stands for no function. */
-static void mark(struct ranges *ranges, __typeof__(ranges_set) *insert, const struct segment *text,
+static void mark(struct ranges *ranges, range_inserter *insert, const struct segment *text,
 		 size_t number)
 {
 	char name[24] = "";

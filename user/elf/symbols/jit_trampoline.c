@@ -26,8 +26,10 @@ bool jit_trampoline_code(enum arch arch, const struct range *line, struct segmen
 		const uint8_t *code;
 		uint64_t size; /* which tells them apart */
 	} shapes[] = {
-		SHAPE(ARCH_X86_64, X86_BARE),	SHAPE(ARCH_X86_64, X86_LANDING_PAD X86_BARE),
-		SHAPE(ARCH_X86_64, X86_FRAMED), SHAPE(ARCH_X86_64, X86_LANDING_PAD X86_FRAMED),
+		SHAPE(ARCH_X86_64, X86_BARE),
+		SHAPE(ARCH_X86_64, X86_LANDING_PAD X86_BARE), /* built with -fcf-protection */
+		SHAPE(ARCH_X86_64, X86_FRAMED),
+		SHAPE(ARCH_X86_64, X86_LANDING_PAD X86_FRAMED),
 		SHAPE(ARCH_ARM64, ARM64_FRAMED),
 	};
 
