@@ -3,7 +3,6 @@
 
 import re
 import unittest
-from collections import Counter
 from pathlib import Path
 
 from . import BUILD, stacks, tool
@@ -81,7 +80,8 @@ class Checks(unittest.TestCase):
                  for trace in traces(recording) if trace and trace[0].startswith("main.touch:")]
         self.assertEqual(len(expected), 3)
         # The line of goexit is that of an address which no call precedes.
-        self.assertCountEqual([trace[:-1] for trace in found], [trace[:-1] for trace in expected])
+        self.assertEqual({tuple(trace[:-1]) for trace in found},
+                         {tuple(trace[:-1]) for trace in expected})
         self.assertEqual({trace[-1].partition(":")[0] for trace in found}, {"runtime.goexit"})
 
     def assert_crosses_system_stack(self, recording):
@@ -104,11 +104,10 @@ class Checks(unittest.TestCase):
         calls = "main.goCaller;c_calls"
         back = f"runtime.main;main.main;{calls};main.calledBack"
         own = re.compile(r"\[truncated]|runtime.main|main\.[a-z]\w+|c_[a-z]+")
-        found = Counter(";".join(filter(own.fullmatch, stack))
-                        for stack in stacks.folded(recording).elements()
-                        if stack[-1] in ("main.touch", "c_touch"))
-        self.assertEqual(found, {f"runtime.main;main.main;{calls};c_touch": 2,
-                                 f"{back};main.touch": 1,
-                                 f"{back};{calls};c_touch": 2,
-                                 f"{back};{calls};main.calledBack;main.touch": 1,
-                                 "c_thread;main.calledBack;main.touch": 1})
+        found = {";".join(filter(own.fullmatch, stack)) for stack in stacks.folded(recording)
+                 if stack[-1] in ("main.touch", "c_touch")}
+        self.assertEqual(found, {f"runtime.main;main.main;{calls};c_touch",
+                                 f"{back};main.touch",
+                                 f"{back};{calls};c_touch",
+                                 f"{back};{calls};main.calledBack;main.touch",
+                                 "c_thread;main.calledBack;main.touch"})

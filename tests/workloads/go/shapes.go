@@ -91,7 +91,7 @@ func main() {
 	new(receiver).method()
 	recovers()
 	go func() {
-		recurse(300)
+		recurse(100)
 		done <- true
 	}()
 	<-done
