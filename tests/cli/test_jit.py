@@ -296,6 +296,11 @@ class Live(unittest.TestCase):
         rows = tool.json("report", "--by=line", "--children", "--top=0", cwd=self.folder)["rows"]
         self.assertEqual({(row["function"], row["line"]) for row in rows
                           if row["module"] == "[anon]"}, {("first", 11), ("second", 22)})
+        # The one sample in the code itself is counted long before its name is read.
+        for options in [], ["--by=line"], ["--no-kernel"]:
+            rows = tool.json("report", "--top=0", *options, cwd=self.folder)["rows"]
+            self.assertEqual([row["function"] for row in rows if row.get("module") == "[anon]"],
+                             ["second"], options)
 
     def test_code_is_read_from_its_process_wherever_it_is_mapped_from(self):
         for case in "anonymous", "memfd", "deleted":

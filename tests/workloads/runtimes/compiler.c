@@ -74,7 +74,7 @@ static FRAME void list_in_dump(char *code, const char *how)
 	int is_buffered = strcmp(how, "dump");
 	static const uint32_t unknown_record[] = { 99, 16, 0, 0 };
 	FILE *dump = dump_open("");
-	char path[64];
+	char path[64], *mapping = code;
 
 	snprintf(path, sizeof(path), "jit-%d.dump", getpid());
 	generate(code, 0);
@@ -95,6 +95,8 @@ static FRAME void list_in_dump(char *code, const char *how)
 		CHECK(!fflush(dump));
 		run(code + SIZE);
 	}
+	/* Shared memory keeps its contents, so this only makes the code's own next fetch fault. */
+	CHECK(!madvise(mapping, PAGE, MADV_DONTNEED));
 	run_until_seen(code, dump, path, unknown_record, sizeof(unknown_record));
 	unlink(path);
 	if (strcmp(how, "late") != 0)
@@ -126,7 +128,7 @@ int main(int argc, char **argv)
 		CHECK((fd = open("code", O_RDWR | O_CREAT, 0700)) >= 0 && !unlink("code"));
 	CHECK(fd < 0 || !ftruncate(fd, PAGE));
 	code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
-		    fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, 0);
+		    MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
 	CHECK(code != MAP_FAILED);
 	close(fd);
 	if (!strcmp(argv[1], "dump") || !strcmp(argv[1], "buffered") || !strcmp(argv[1], "late"))

@@ -80,16 +80,25 @@ uint32_t functions_of_symbol(struct functions *functions, uint32_t symbol)
 	return *known;
 }
 
+static out_of_line uint32_t look_up_frame(struct functions *functions, uint32_t frame)
+{
+	const struct code *code = &functions->catalog->code;
+	uint32_t symbol = functions->symbolizer ? symbolizer_symbol(functions->symbolizer, frame) :
+						  code->frames.items[frame].symbol;
+	uint32_t function = functions_of_symbol(functions, symbol);
+
+	/* A recording may name JIT code only at the end of its run. */
+	if (code->binaries.items[code->frames.items[frame].binary].kind != BINARY_ANONYMOUS ||
+	    !code->symbols.items[symbol].synthetic)
+		functions->of_frame.items[frame] = function;
+	return function;
+}
+
 uint32_t functions_of_frame(struct functions *functions, uint32_t frame)
 {
-	uint32_t *known = vec_slot(&functions->of_frame, frame);
+	uint32_t known = *vec_slot(&functions->of_frame, frame);
 
-	if (unlikely(!*known))
-		*known = functions_of_symbol(
-			functions, functions->symbolizer ?
-					   symbolizer_symbol(functions->symbolizer, frame) :
-					   functions->catalog->code.frames.items[frame].symbol);
-	return *known;
+	return likely(known) ? known : look_up_frame(functions, frame);
 }
 
 /* A chain is its length, then its functions. */
@@ -118,7 +127,9 @@ size_t functions_at(struct functions *functions, uint32_t frame, const uint32_t 
 {
 	uint32_t *start = vec_slot(&functions->chain_of_frame, frame);
 
-	if (unlikely(!*start))
+	/* A chain ends in its frame's function, which changes if that is named late. */
+	if (unlikely(!*start || functions->chains.items[*start + functions->chains.items[*start]] !=
+					functions_of_frame(functions, frame)))
 		*start = add_chain(functions, frame);
 	*out = &functions->chains.items[*start + 1];
 	return functions->chains.items[*start];

@@ -378,7 +378,10 @@ size_t symbolizer_locations(struct symbolizer *symbolizer, uint32_t frame_id, bo
 
 	symbolizer_symbol(symbolizer, frame_id);
 	answers = &symbolizer->answers.items[frame_id];
-	if (!answers->location_count || (lines && !answers->has_lines)) {
+	/* The last location is the frame's own symbol, which changes if that is named late. */
+	if (!answers->location_count || (lines && !answers->has_lines) ||
+	    symbolizer->locations.items[answers->first_location + answers->location_count - 1]
+			    .symbol != symbolizer->code->frames.items[frame_id].symbol) {
 		struct frame frame = symbolizer->code->frames.items[frame_id];
 
 		find_chain(symbolizer, &frame, lines);
