@@ -117,11 +117,11 @@ class Host(Checks):
 
 
 class Arm64(Checks):
-    @step(ARM, f"""{ARM_RECORD} {ARM_JAVA} {KEEP_FRAME_POINTERS} -cp $ROOT/build/java Chain 10000""")
+    @step(ARM, f"{ARM_RECORD} {ARM_JAVA} {KEEP_FRAME_POINTERS} -cp $ROOT/build/java Chain 10000")
     def test_java_with_frame_pointers(self, out):
         self.check_guest(out)
 
-    @step(ARM, f"""{ARM_RECORD} {ARM_JAVA} -cp $ROOT/build/java Chain 10000""")
+    @step(ARM, f"{ARM_RECORD} {ARM_JAVA} -cp $ROOT/build/java Chain 10000")
     def test_java_without_them(self, out):
         self.check_guest(out, least_complete=0.9)
 
