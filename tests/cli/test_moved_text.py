@@ -73,6 +73,10 @@ class MovedWhileRecording(Recording):
             self.assertNotIn("plugin_run", sum(self.stacks(), ()))
             tool.run("record", "--replay=raw", cwd=self.folder)
 
+    def test_not_even_if_the_library_is_back_when_the_memory_is_read(self):
+        self.record(f"{STAYS} {build('moves')} other-then-reopen {plugin()}")
+        self.assertEqual(len(self.in_anonymous_code()), 1)
+
     def test_nor_does_other_code_over_a_library_that_stays_loaded(self):
         self.record(f"{STAYS} {build('moves', '-Wl,--no-as-needed', plugin())} other {plugin()}")
         self.assertEqual(len(self.in_anonymous_code()), 1)

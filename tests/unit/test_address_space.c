@@ -60,9 +60,10 @@ enum {
 
 static void map(struct machine *machine, int32_t pid, uint64_t start, uint32_t binary)
 {
-	struct mapping mapping = { .start = start, .end = start + 0x1000, .binary = binary };
+	struct event event = { .type = EVENT_MAP, .pid = pid };
 
-	processes_map(&machine->processes, &machine->code, pid, &mapping);
+	event.map = (struct mapping){ .start = start, .end = start + 0x1000, .binary = binary };
+	processes_map(&machine->processes, &machine->code, &event);
 }
 
 /* Process 1 has the program at 0x1000 and the library at 0x5000. */

@@ -8,8 +8,6 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
-#define DELETED_SUFFIX " (deleted)"
-
 static bool maps_file_of(const struct maps_line *line, const struct mapping *file)
 {
 	return line->map.inode == file->inode && line->map.device == file->device;
@@ -59,7 +57,7 @@ static bool holds_text(int32_t pid, const struct maps_line lines[3], const struc
 	out->start = part.start;
 	out->end = part.end;
 	out->file_offset = part.start - part.bias;
-	match = text_copy_compare(pid, image, &part);
+	match = text_copy_compare(pid, 0, image, &part);
 	return match == TEXT_SAME || (match == TEXT_UNKNOWN && fills_gap(lines, file, &text));
 }
 

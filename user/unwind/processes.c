@@ -2,6 +2,7 @@
 #include "unwind/processes.h"
 
 #include "elf/locate/binaries.h"
+#include "elf/locate/process_files.h"
 #include "elf/locate/text_copy.h"
 #include "elf/symbols/files.h"
 #include "util/file.h"
@@ -83,7 +84,7 @@ static bool is_permanent(const struct processes *processes, const struct process
 				   code_text(code, code->binaries.items[text->binary].path));
 }
 
-static enum text_match compare_memory(const struct processes *processes, int32_t pid,
+static enum text_match compare_memory(const struct processes *processes, const struct event *event,
 				      const struct area *part)
 {
 	const struct elf_files *files = processes->files;
@@ -92,7 +93,7 @@ static enum text_match compare_memory(const struct processes *processes, int32_t
 			binaries_image(files->binaries, part->binary, REACH_DISK) :
 			NULL;
 
-	return image ? text_copy_compare(pid, image, part) : TEXT_UNKNOWN;
+	return image ? text_copy_compare(event->pid, event->time_ns, image, part) : TEXT_UNKNOWN;
 }
 
 /*
@@ -102,12 +103,13 @@ static enum text_match compare_memory(const struct processes *processes, int32_t
  * which. If it cannot be read, the text must be there to stay, and the copy must fit it.
  */
 static bool is_copy(const struct processes *processes, const struct process *process,
-		    const struct code *code, const struct mapping *map, const struct area *text,
+		    const struct code *code, const struct event *event, const struct area *text,
 		    const struct area *part)
 {
+	const struct mapping *map = &event->map;
 	const struct binary *binary = &code->binaries.items[map->binary];
-	bool has_no_file =
-		binary->kind == BINARY_ANONYMOUS || (map->path && strstr(map->path, " (deleted)"));
+	bool has_no_file = binary->kind == BINARY_ANONYMOUS ||
+			   (map->path && strstr(map->path, DELETED_SUFFIX));
 	enum text_match match;
 
 	if (map->binary == text->binary || !(has_no_file || text->binary == process->program))
@@ -117,7 +119,7 @@ static bool is_copy(const struct processes *processes, const struct process *pro
 						    &code->binaries.items[text->binary].build_id) :
 				    !has_no_file)
 		return false;
-	match = compare_memory(processes, process->pid, part);
+	match = compare_memory(processes, event, part);
 	if (match != TEXT_UNKNOWN)
 		return match == TEXT_SAME;
 	return (map->start >= text->start || map->start % HUGE_PAGE_SIZE == 0) &&
@@ -125,10 +127,11 @@ static bool is_copy(const struct processes *processes, const struct process *pro
 	       is_permanent(processes, process, code, text);
 }
 
-/* Give back to their files the parts of @map that are copies. False if there are none. */
+/* Give back to their files the parts of a mapping that are copies. False if there are none. */
 static bool restore_moved_text(const struct processes *processes, struct process *process,
-			       const struct code *code, const struct mapping *map)
+			       const struct code *code, const struct event *event)
 {
+	const struct mapping *map = &event->map;
 	uint64_t end = map->end;
 	bool has_restored = false;
 
@@ -140,7 +143,7 @@ static bool restore_moved_text(const struct processes *processes, struct process
 			break;
 		part = (struct area){ MAX(text->start, map->start), MIN(text->end, end), text->bias,
 				      text->binary };
-		if (is_copy(processes, process, code, map, text, &part)) {
+		if (is_copy(processes, process, code, event, text, &part)) {
 			address_space_map(&process->space, &part);
 			has_restored = true;
 		}
@@ -167,11 +170,11 @@ static uint64_t bias_of(const struct mapping *map, enum binary_kind kind)
 	return map->start - map->file_offset;
 }
 
-void processes_map(struct processes *processes, const struct code *code, int32_t pid,
-		   const struct mapping *map)
+void processes_map(struct processes *processes, const struct code *code, const struct event *event)
 {
+	const struct mapping *map = &event->map;
 	struct process *process =
-		pid == PID_UNKNOWN ? &processes->kernel : find_or_add(processes, pid);
+		event->pid == PID_UNKNOWN ? &processes->kernel : find_or_add(processes, event->pid);
 	enum binary_kind kind = code->binaries.items[map->binary].kind;
 	struct area area = {
 		.start = map->start,
@@ -189,7 +192,7 @@ void processes_map(struct processes *processes, const struct code *code, int32_t
 	address_space_map(&process->space, &area);
 	if (map->binary == process->program)
 		address_space_map(&process->program_text, &area);
-	if (!restore_moved_text(processes, process, code, map) && kind == BINARY_FILE)
+	if (!restore_moved_text(processes, process, code, event) && kind == BINARY_FILE)
 		address_space_map(&process->file_text, &area);
 	change_layout(processes, process);
 }

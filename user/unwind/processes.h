@@ -60,9 +60,8 @@ static inline struct process *processes_find(const struct processes *processes, 
 	return position ? &processes->list.items[position - 1] : NULL;
 }
 
-/* @map must have its binary, and not be empty. PID_UNKNOWN is the kernel. */
-void processes_map(struct processes *processes, const struct code *code, int32_t pid,
-		   const struct mapping *map);
+/* Take note of a MAP, which must have its binary, and not be empty. PID_UNKNOWN is the kernel. */
+void processes_map(struct processes *processes, const struct code *code, const struct event *event);
 
 /* The old program's mappings are gone. */
 void processes_begin_exec(struct processes *processes, int32_t pid);

@@ -299,11 +299,11 @@ static void follow_map(struct stack_stage *stage, struct event *event)
 
 	if (!map->binary)
 		map->binary = elf_files_identify(stage->files, event->pid, map);
-	if (stage->files->given && given_claim(stage->files->given, event->pid, map))
+	if (stage->files->given && given_claim(stage->files->given, event))
 		map->binary = elf_files_identify(stage->files, event->pid, map);
 	if (map->start >= map->end)
 		return;
-	processes_map(&stage->processes, stage->code, event->pid, map);
+	processes_map(&stage->processes, stage->code, event);
 	if (event->pid != PID_UNKNOWN)
 		jit_tracker_follow(&stage->jit, processes_find(&stage->processes, event->pid),
 				   event);

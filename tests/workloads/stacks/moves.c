@@ -6,9 +6,11 @@
  *	anonymous, memfd	a copy in such memory
  *	late			the same, but filled only after the line is read
  *	other			different code, once PLUGIN is closed
+ *	other-then-reopen	the same, and PLUGIN returns to its place once that code has run
  */
 #include <dlfcn.h>
 #include <link.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -82,6 +84,8 @@ static void replace(const struct text *text, char *copy, const char *way)
 
 int main(int argc, char **argv)
 {
+	char *pages = fresh_pages();
+	bool is_other = !strncmp(argv[1], "other", strlen("other"));
 	void *plugin = argc > 2 ? dlopen(argv[2], RTLD_NOW) : NULL;
 	struct text text = { .inside = plugin ? dlsym(plugin, "plugin_run") : (char *)own_run };
 	char *copy;
@@ -89,16 +93,20 @@ int main(int argc, char **argv)
 	CHECK(argc == 2 + !!plugin);
 	dl_iterate_phdr(find_text, &text);
 	copy = memcpy(map(NULL, text.size, PROT_READ | PROT_WRITE), text.start, text.size);
-	if (plugin && !strcmp(argv[1], "other"))
+	if (plugin && is_other)
 		dlclose(plugin);
 	replace(&text, copy, argv[1]);
-	if (!strcmp(argv[1], "other"))
+	if (is_other)
 		memcpy(text.inside, (char *)touches, 64);
 	CHECK(write(STDOUT_FILENO, "\n", 1) == 1 && getchar() != EOF);
 	if (!strcmp(argv[1], "late"))
 		memcpy(text.start, copy, text.size);
 	__builtin___clear_cache(text.start, text.start + text.size);
-	((void (*)(void *))text.inside)(*argv[1] == 'o' ? fresh_pages() : (char *)faults);
+	((void (*)(void *))text.inside)(is_other ? pages : (char *)faults);
+	if (strstr(argv[1], "reopen")) {
+		CHECK(!munmap(text.start, text.size));
+		CHECK(dlsym(dlopen(argv[2], RTLD_NOW), "plugin_run") == text.inside);
+	}
 	CHECK(write(STDOUT_FILENO, "\n", 1) == 1);
 	while (getchar() != EOF)
 		continue;

@@ -12,7 +12,6 @@
 #define MAX_COPY_SIZE ((size_t)4 << 20)
 #define MAX_COPIED_BYTES ((size_t)128 << 20)
 
-#define DELETED_SUFFIX " (deleted)"
 #define MEMFD_PREFIX "/memfd:"
 
 struct binary_files {

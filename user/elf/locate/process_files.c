@@ -6,7 +6,11 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/clock.h"
+#include "util/file.h"
 #include "util/scope.h"
+
+#define START_TIME_FIELD 22 /* of /proc/PID/stat */
 
 struct mapped_file {
 	const struct mapping *map;
@@ -107,4 +111,17 @@ int process_file_open(struct other_roots *roots, int32_t pid, const struct mappi
 	for (size_t i = 0; file.fd < 0 && i < MIN(roots->count, ARRAY_SIZE(roots->pids)); i++)
 		try_under_root(&file, roots->pids[i]);
 	return file.fd;
+}
+
+bool process_age(int32_t pid, uint64_t *age_ns)
+{
+	auto_free char *status = file_read_text("/proc/%d/stat", pid);
+	const char *field = status ? strrchr(status, ')') : NULL;
+	uint64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+
+	for (int number = 2; field && number < START_TIME_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	if (field)
+		*age_ns = clock_read_ns(CLOCK_BOOTTIME) - strtoull(field, NULL, 10) * tick_ns;
+	return field;
 }

@@ -6,6 +6,8 @@
 
 #include "elf/locate/image.h"
 
+#define DELETED_SUFFIX " (deleted)"
+
 /* Recent processes that see other files than we do. A zeroed one has none. */
 struct other_roots {
 	int32_t pids[8];
@@ -15,5 +17,8 @@ struct other_roots {
 /* A descriptor for the file of @map, with its @status; or -1. @path is @map's, less " (deleted)". */
 int process_file_open(struct other_roots *roots, int32_t pid, const struct mapping *map,
 		      const char *path, struct stat *status);
+
+/* How long ago @pid began, perhaps overstated by a clock tick. False if it has gone. */
+bool process_age(int32_t pid, uint64_t *age_ns);
 
 #endif

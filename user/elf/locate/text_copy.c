@@ -2,9 +2,12 @@
 #include "elf/locate/text_copy.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
+#include "elf/locate/process_files.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/scope.h"
 
@@ -22,7 +25,8 @@ static enum text_match compare_block(int memory, uint64_t address, const uint8_t
 	return memcmp(block, text, size) ? TEXT_DIFFERENT : TEXT_SAME;
 }
 
-enum text_match text_copy_compare(int32_t pid, const struct image *image, const struct area *area)
+static enum text_match compare_memory(int32_t pid, const struct image *image,
+				      const struct area *area)
 {
 	auto_free char *path = alloc_printf("/proc/%d/mem", pid);
 	auto_close int memory = open(path, O_RDONLY | O_CLOEXEC);
@@ -46,6 +50,40 @@ enum text_match text_copy_compare(int32_t pid, const struct image *image, const 
 		}
 	}
 	return worst;
+}
+
+/* Whether @address is mapped from no file, or from one without a name, as a memfd is. */
+static bool has_no_file(int32_t pid, uint64_t address)
+{
+	auto_free char *path = alloc_printf("/proc/%d/maps", pid);
+	auto_free char *line = NULL;
+	FILE *maps = fopen(path, "re");
+	bool is_found = false;
+	size_t size = 0;
+
+	if (!maps)
+		return false;
+	while (!is_found && getline(&line, &size, maps) > 0) {
+		char *dash;
+
+		is_found = strtoull(line, &dash, 16) <= address &&
+			   address < strtoull(dash + 1, NULL, 16);
+	}
+	fclose(maps);
+	return is_found && (!strchr(line, '/') || strstr(line, DELETED_SUFFIX));
+}
+
+enum text_match text_copy_compare(int32_t pid, uint64_t mapped_ns, const struct image *image,
+				  const struct area *area)
+{
+	enum text_match match = compare_memory(pid, image, area);
+	uint64_t now_ns = clock_monotonic_ns(), age_ns;
+
+	/* By now an exec or a dlopen() may have put a file there, or the pid may be another's. */
+	if (match == TEXT_UNKNOWN || !has_no_file(pid, area->start) || !process_age(pid, &age_ns) ||
+	    (mapped_ns && mapped_ns + age_ns < now_ns))
+		return TEXT_UNKNOWN;
+	return match;
 }
 
 bool text_copy_area(const struct image *image, uint64_t slide, uint64_t page, struct area *out)

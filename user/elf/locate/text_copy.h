@@ -11,13 +11,17 @@
 #include "model/address_space.h"
 
 enum text_match {
-	TEXT_UNKNOWN, /* the process has gone, may not be read, or has not filled the memory yet */
+	TEXT_UNKNOWN, /* the memory has gone, may not be read, or has not been filled yet */
 	TEXT_SAME,
 	TEXT_DIFFERENT,
 };
 
-/* Compares @area of the running process @pid with @image; of a large one, pages spread over it. */
-enum text_match text_copy_compare(int32_t pid, const struct image *image, const struct area *area);
+/*
+ * Compares @area of the running process @pid with @image; of a large one, pages spread over it.
+ * @mapped_ns is when the area was mapped, or 0 if /proc has just shown it.
+ */
+enum text_match text_copy_compare(int32_t pid, uint64_t mapped_ns, const struct image *image,
+				  const struct area *area);
 
 /* Where @image's text would be mapped, if it were loaded with @slide on pages of @page bytes. */
 bool text_copy_area(const struct image *image, uint64_t slide, uint64_t page, struct area *out);

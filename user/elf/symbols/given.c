@@ -217,8 +217,9 @@ static bool rewrite_as_file(struct given *given, const struct area *text, struct
 	return true;
 }
 
-bool given_claim(struct given *given, int32_t pid, struct mapping *map)
+bool given_claim(struct given *given, struct event *event)
 {
+	struct mapping *map = &event->map;
 	const struct binary *binary = &given->lookup->code->binaries.items[map->binary];
 	enum text_match match = TEXT_UNKNOWN;
 	struct unpacking *unpacking;
@@ -239,7 +240,7 @@ bool given_claim(struct given *given, int32_t pid, struct mapping *map)
 			return false;
 	}
 	if (given->lookup->options->live && text_copy_area(given->image, slide, page, &text))
-		match = text_copy_compare(pid, given->image, &text);
+		match = text_copy_compare(event->pid, event->time_ns, given->image, &text);
 	if (match != TEXT_UNKNOWN)
 		return match == TEXT_SAME && rewrite_as_file(given, &text, map);
 	unpacking = vec_slot(&given->unpackings, map->binary);

@@ -24,10 +24,10 @@ struct given *given_open(const struct lookup *lookup, struct error *err);
 void given_free(struct given *given);
 
 /*
- * Take note of @map, which has its binary, in case the file was unpacked there. While recording the
- * memory can prove that. Then this returns true, with @map rewritten as a mapping of the file.
+ * Take note of a MAP, which has its binary, in case the file was unpacked there. While recording the
+ * memory can prove that. Then this returns true, with @event rewritten as a mapping of the file.
  */
-bool given_claim(struct given *given, int32_t pid, struct mapping *map);
+bool given_claim(struct given *given, struct event *event);
 
 /* For a frame in foreign or anonymous code, or in no binary. False if it is not in this file. */
 bool given_place(struct given *given, const struct frame *frame, struct file_address *out);

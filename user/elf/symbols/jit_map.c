@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "util/hex.h"
-#include "elf/locate/image.h"
+#include "elf/locate/process_files.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -13,7 +13,6 @@
 #define MAX_MAP_SIZE ((off_t)1 << 30)
 #define MAX_LINE_LENGTH 65536
 #define READ_SIZE 32768
-#define START_TIME_FIELD 22 /* of /proc/PID/stat */
 #define TIME_SLACK_SECONDS 2
 
 struct jit_map {
@@ -62,16 +61,11 @@ static long own_pid_of(int32_t pid)
 /* 0 if the process has gone. */
 static time_t start_time_of(int32_t pid)
 {
-	auto_free char *status = file_read_text("/proc/%d/stat", pid);
-	const char *field = status ? strrchr(status, ')') : NULL;
-	struct timespec uptime;
+	uint64_t age_ns;
 
-	for (int number = 2; field && number < START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime) < 0)
+	if (!process_age(pid, &age_ns))
 		return 0;
-	return time(NULL) - uptime.tv_sec + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) -
-	       TIME_SLACK_SECONDS;
+	return time(NULL) - (time_t)(age_ns / NS_PER_SECOND) - TIME_SLACK_SECONDS;
 }
 
 struct jit_map *jit_map_of_process(int32_t pid, bool may_hold_folder)
