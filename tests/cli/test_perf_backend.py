@@ -133,6 +133,7 @@ class EitherUser:
         result = self.measure("record", "-e page-faults -c 10 --buffer 256K -- sh -c",
                               f"kill -STOP $PPID; ./touchers {PAGES}; kill -CONT $PPID")
         self.assertIn("records were lost", result.stderr)
+        self.assertEqual("of every program" in result.stderr, not self.user)
         self.assertIn("stacks stop at 8 KB", result.stderr)
         report = self.read("report")
         # On a busy machine the other programs' switches overflow too, and that must show.

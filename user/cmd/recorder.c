@@ -261,10 +261,13 @@ static void summarise(struct recorder *recorder)
 	const struct record_options *options = recorder->options;
 	size_t runs = recorder->catalog.runs.count + earlier_runs(recorder);
 	auto_free char *of_runs = runs > 1 ? alloc_printf(", %zu runs", runs) : alloc_string("");
+	/* With privilege, perf_event_open samples whole CPUs, whatever the target. */
+	bool samples_others = (recorder->catalog.gaps & (GAP_MODULE | GAP_READINGS)) == GAP_MODULE;
 
 	if (recorder->total.lost_records)
-		say("warning: %s records were lost; raise --buffer or lower the rate",
-		    text_count(recorder->total.lost_records).text);
+		say("warning: %s records were lost%s; raise --buffer or lower the rate",
+		    text_count(recorder->total.lost_records).text,
+		    samples_others ? ", counting those of every program on the machine" : "");
 	if (recorder->total.shed_stacks)
 		say("warning: %s stacks were shed for want of space; raise --buffer or lower the rate",
 		    text_count(recorder->total.shed_stacks).text);
