@@ -138,6 +138,21 @@ class Unpacked(Recording):
                 self.assertEqual(self.callers("--binary", payload), ["first"])
                 self.assertIn("assumed", self.warnings(payload))
 
+    def test_a_memfd_counts_as_anonymous_in_a_recording_and_in_perf_data(self):
+        payload = self.payload("-static-pie")
+        script = f": | {build('unpacks', '-DMEMFD')} {payload}"
+        self.record(script)
+        self.assertEqual(self.callers("--binary", payload), ["first"])
+        tool.command("perf", "record", "--no-buildid-cache", "-e", "page-faults:u", "-c", "40",
+                     "--call-graph=dwarf", "-o", "pmc.data", "sh", "-ec", script, cwd=self.folder)
+        self.assertEqual(self.callers("--binary", payload), ["first"])
+
+    def test_record_says_when_the_process_was_gone_too_soon_to_be_read(self):
+        payload = self.payload("-static-pie")
+        script = f"kill -STOP $PPID; : | {build('unpacks')} {payload}; kill -CONT $PPID"
+        self.assertIn("had ended", self.record(script, "--binary", payload).stderr)
+        self.assertEqual(self.callers(), ["first"])
+
     def test_two_mappings_that_fit_are_not_guessed_between(self):
         payload = self.payload("-static-pie")
         self.record(f": | {build('unpacks')} {payload} {self.payload('-static-pie', 'second')}")

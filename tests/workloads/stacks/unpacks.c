@@ -2,6 +2,7 @@
 /*
  * unpacks FILE...: loads each FILE into anonymous memory as a packer's stub would, and calls its entry
  * point with faults(). It then stays until the end of its input. A FILE must need no relocations.
+ * With -DMEMFD the text goes into a memfd, as with UPX 5.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -10,6 +11,19 @@
 #include <unistd.h>
 
 #include "faults.h"
+
+static void make_executable(char *start, size_t size)
+{
+#ifdef MEMFD
+	int file = memfd_create("text", 0);
+
+	CHECK(write(file, start, size) == (ssize_t)size);
+	CHECK(mmap(start, size, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, file, 0) == start);
+	close(file);
+#else
+	CHECK(!mprotect(start, size, PROT_READ | PROT_EXEC));
+#endif
+}
 
 static FRAME void unpack(const char *path)
 {
@@ -31,8 +45,8 @@ static FRAME void unpack(const char *path)
 			continue;
 		memcpy(start, image + at->p_offset, at->p_filesz);
 		if (at->p_flags & PF_X)
-			CHECK(!mprotect(start - at->p_vaddr % page,
-					at->p_memsz + at->p_vaddr % page, PROT_READ | PROT_EXEC));
+			make_executable(start - at->p_vaddr % page,
+					at->p_memsz + at->p_vaddr % page);
 	}
 	((void (*)(void (*)(void)))(memory + (header->e_entry - base)))(faults);
 	NO_TAIL_CALL();

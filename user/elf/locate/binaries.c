@@ -12,8 +12,6 @@
 #define MAX_COPY_SIZE ((size_t)4 << 20)
 #define MAX_COPIED_BYTES ((size_t)128 << 20)
 
-#define MEMFD_PREFIX "/memfd:"
-
 struct binary_files {
 	struct search_target target;
 	struct image *pinned; /* while recording: opened at its mapping, and not used yet */

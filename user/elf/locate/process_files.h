@@ -6,6 +6,8 @@
 
 #include "elf/locate/image.h"
 
+/* How the kernel shows the paths of files that have no name. */
+#define MEMFD_PREFIX "/memfd:"
 #define DELETED_SUFFIX " (deleted)"
 
 /* Recent processes that see other files than we do. A zeroed one has none. */

@@ -61,6 +61,8 @@ uint32_t elf_files_identify(struct elf_files *files, int32_t pid, const struct m
 		return kernel_binary(files->kernel, map);
 	if (map->path && !is_anonymous(map->path))
 		binary = binaries_identify(files->binaries, pid, map);
+	if (binary && files->given && given_fits_memfd(files->given, map, binary))
+		binary = 0;
 	if (binary && !jit_code_claims(files->jit, pid, map, binary))
 		return binary;
 	return jit_code_binary(files->jit, pid, 0);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "elf/locate/process_files.h"
 #include "elf/locate/slide.h"
 #include "elf/locate/text_copy.h"
 #include "util/alloc.h"
@@ -201,6 +202,25 @@ static bool fit_mapping(const struct image *image, const struct mapping *map, ui
 	return map->end - map->start == text.end - text.start;
 }
 
+/* The size of the pages with which @map fits, or 0. */
+static uint64_t fit_any_page(const struct image *image, const struct mapping *map, uint64_t *slide)
+{
+	for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 4) {
+		if (fit_mapping(image, map, page, slide))
+			return page;
+	}
+	return 0;
+}
+
+bool given_fits_memfd(const struct given *given, const struct mapping *map, uint32_t binary)
+{
+	uint64_t slide;
+
+	return given->image && !strncmp(map->path, MEMFD_PREFIX, strlen(MEMFD_PREFIX)) &&
+	       !given->lookup->code->binaries.items[binary].build_id.size &&
+	       !is_same_name(given, binary) && fit_any_page(given->image, map, &slide);
+}
+
 static bool rewrite_as_file(struct given *given, const struct area *text, struct mapping *map)
 {
 	struct stat status;
@@ -223,7 +243,7 @@ bool given_claim(struct given *given, struct event *event)
 	const struct binary *binary = &given->lookup->code->binaries.items[map->binary];
 	enum text_match match = TEXT_UNKNOWN;
 	struct unpacking *unpacking;
-	uint64_t page = SMALLEST_PAGE, slide;
+	uint64_t page, slide;
 	struct area text;
 
 	if (!given->image)
@@ -232,13 +252,9 @@ bool given_claim(struct given *given, struct event *event)
 			    (given->image->build_id.size ?
 				     build_id_matches(&given->image->build_id, &binary->build_id) :
 				     is_same_name(given, map->binary));
-	if (binary->kind != BINARY_ANONYMOUS)
+	page = binary->kind == BINARY_ANONYMOUS ? fit_any_page(given->image, map, &slide) : 0;
+	if (!page)
 		return false;
-	while (!fit_mapping(given->image, map, page, &slide)) {
-		page *= 4;
-		if (page > LARGEST_PAGE)
-			return false;
-	}
 	if (given->lookup->options->live && text_copy_area(given->image, slide, page, &text))
 		match = text_copy_compare(event->pid, event->time_ns, given->image, &text);
 	if (match != TEXT_UNKNOWN)
@@ -268,8 +284,11 @@ static bool unpacked_address(struct given *given, uint32_t binary, uint64_t *add
 	if (*address - given->text->start < given->text->end - given->text->start)
 		warnings_add(
 			given->lookup->warnings,
-			"assumed that %s was unpacked into the anonymous mapping that fits it; 'record --binary' checks that, and finds its callers",
-			given->path);
+			"assumed that %s was unpacked into the anonymous mapping that fits it; %s",
+			given->path,
+			given->lookup->options->live ?
+				"its process had ended or may not be read, so its callers are missing" :
+				"'record --binary' checks that, and finds its callers");
 	return true;
 }
 

@@ -23,6 +23,9 @@ struct given *given_open(const struct lookup *lookup, struct error *err);
 /* Takes NULL. */
 void given_free(struct given *given);
 
+/* Whether @map, of @binary, is a memfd that the file may have been unpacked into, as by UPX 5. */
+bool given_fits_memfd(const struct given *given, const struct mapping *map, uint32_t binary);
+
 /*
  * Take note of a MAP, which has its binary, in case the file was unpacked there. While recording the
  * memory can prove that. Then this returns true, with @event rewritten as a mapping of the file.
