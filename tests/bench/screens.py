@@ -2,6 +2,7 @@
 """The rows about browse and top."""
 
 import contextlib
+import os
 import re
 import time
 from pathlib import Path
@@ -22,22 +23,25 @@ VISIT = (("move", "Down NPage End Home", "Enter calls"),
          ("add children", "c", "Enter calls"),
          ("callers and callees of the root", "Home Enter E C q c", "Enter calls"),
          ("flame graph", "F Down Down Right Enter Tab BTab / 1 Enter n q", "Enter calls"),
+         ("list regions", "r q", "Enter calls"),
          ("list threads", "t", "narrow to"),
-         ("narrow to one, and back", "Enter Escape", "Enter calls"))
+         ("narrow to one, and back", "Down Enter Escape", "Enter calls"))
 
 
 def cpu_ms_once_idle(pid):
-    """Its time on a CPU, once that has stopped growing."""
+    """The CPU time of the thread that answers keys, and of all, once no other is left."""
     def read():
-        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-        return state == "S" and int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return fields[0] == "S" and fields[17] == "1" and (
+            int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6,
+            (int(fields[11]) + int(fields[12])) * 1000 / os.sysconf("SC_CLK_TCK"))
 
     def attempt():
         before = read()
         time.sleep(0.1)
         return before == read() and before
 
-    return poll(attempt, lambda: "it never rests") / 1e6
+    return poll(attempt, lambda: "it never rests")
 
 
 def keys(place):
@@ -51,15 +55,19 @@ def keys(place):
             screen.start("browse", path).wait("Enter calls")
             pid = screen.pid()
             spent = cpu_ms_once_idle(pid)
-            yield Figure(f"browse of a million samples in {what}: start, ms", spent)
+            yield Figure(f"browse of a million samples in {what}: start, ms", spent[0],
+                         note=f"then {spent[1] - spent[0]:.0f} in the background")
             for step, presses, hints in VISIT:
-                times = []
+                own, background = [], []
                 for key in presses.split():
                     screen.keys(key)
-                    times.append(cpu_ms_once_idle(pid) - spent)
-                    spent += times[-1]
+                    before, spent = spent, cpu_ms_once_idle(pid)
+                    own.append(spent[0] - before[0])
+                    background.append(spent[1] - before[1] - own[-1])
                 screen.wait(hints)
-                yield Figure(f"  {step}: the slowest key, ms", max(times), at_most=100)
+                yield Figure(f"  {step}: the slowest key, ms", max(own), at_most=100,
+                             note=f"then {max(background):.0f} to read ahead"
+                             if max(background) > 20 else "")
 
 
 def footprint(pid):

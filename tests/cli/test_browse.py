@@ -157,6 +157,22 @@ class Narrowing(BrowseCase):
                                  rows(self.printed("report", *option.split()), "cycles"))
                 screen.keys("Escape").wait(r"\A1,000 samples", without="Only")
 
+    def test_the_lists_are_those_of_report(self):
+        for filters in (), ("--function=parse",):
+            screen = self.browse(*filters, width=200)
+            for key, by in ("t", "thread"), ("p", "process"), ("r", "region"), ("g", "domain"):
+                with self.subTest(by=by, filters=filters):
+                    text = screen.keys(key).wait("narrow to", r"\btotal\b")
+                    self.assertEqual(rows(text, "cycles  "),
+                                     rows(self.printed("report", "--by", by, *filters), "cycles  "))
+                    screen.keys("q").wait(TABLE)
+
+    def test_filters_of_code_give_what_they_give_in_report(self):
+        for options in (["--module=libc.so"], ["--no-kernel"], ["--function=serve", "--children"]):
+            with self.subTest(options=options):
+                self.assertEqual(rows(self.browse(*options, width=200).text(), "cycles  "),
+                                 rows(self.printed("report", *options), "cycles  "))
+
     def test_it_holds_in_the_other_screens(self):
         screen = self.browse()
         screen.keys("t", "/").type("helper").keys("Enter", "Home", "Down", "Enter")
@@ -171,7 +187,7 @@ class Narrowing(BrowseCase):
         Recording().run({"other": 5}).save(self.path)
         screen.keys("t").wait("helper")
         (self.folder / "moved").write_bytes(self.path.read_bytes())
-        screen.keys("p").wait("has been written since it was opened")
+        screen.keys("End", "Enter").wait("has been written since it was opened")
 
     def test_a_pipe_can_be_read_again(self):
         self.browse("-i", "-", before="cat pmc.data |").keys("t").wait(r"40\.0% .* server")
@@ -194,6 +210,18 @@ class Base(BrowseCase):
         screen = self.browse()
         screen.keys("b").type("absent").wait("absent does not exist", r"^\* .* parse")
         screen.keys("b").type("old.data").wait(r"\ABase: old.data", r"\+150\.0%")
+
+    def test_keys_are_answered_while_it_is_read(self):
+        os.mkfifo(self.folder / "slow")
+        screen = self.browse()
+        screen.keys("b").type("slow").wait("Esc cancels")
+        screen.keys("?").wait("flame graph")
+        screen.keys("q", "Down").wait("1 key will follow")
+        screen.keys("Escape").wait(TABLE, r"^\* .* parse")
+        screen.keys("Enter").wait("Callers of parse")
+        screen.keys("b").type("pmc.data").keys("/").type("ask").wait("5 keys will follow")
+        (self.folder / "slow").write_bytes(b"")
+        screen.wait(r"\ABase: pmc.data", "1 of 4 rows", r"^\*ask")
 
 
 class Code(BrowseCase):

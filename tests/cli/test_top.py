@@ -123,6 +123,30 @@ class Top(unittest.TestCase):
         self.cue("b")
         screen.wait(" later ", without="earlier")
 
+    def test_a_tree_is_live_and_keeps_its_place(self):
+        screen = self.start("-d", "1")
+        self.cue("a")
+        screen.wait(" earlier ")
+        screen.keys("T", "/").type("earlier").wait("^Live", r"^\* .* earlier$")
+        self.cue("b")
+        screen.wait("^Live", r"^\* .* earlier$", " later$")
+
+    def test_the_flame_graph_is_live_and_keeps_its_place(self):
+        screen = self.start("-d", "1")
+        self.cue("a")
+        screen.wait(" earlier ")
+        screen.keys("F", "/").type("earlier").wait("^Live", "^> earlier")
+        self.cue("b")
+        screen.wait("^Live", "^> earlier", r"\[later")
+
+    def test_an_annotation_is_live(self):
+        screen = self.start("-d", "1")
+        self.cue("a")
+        screen.wait(" earlier ")
+        screen.keys("/").type("earlier").keys("a").wait("^Live", r"earlier in on_cue: \d+ samples")
+        first = screen.text().splitlines()[0]
+        screen.wait("^Live", "earlier in on_cue", without=re.escape(first))
+
     def test_it_attaches_to_a_process_and_leaves_it_running(self):
         self.screen.type("./on_cue cues &").wait("ready")
         pid = self.screen.pid()

@@ -7,7 +7,7 @@
 #include "workload/launch.h"
 
 /*
- * Each question reads the files again. They stay open, so a new recording that takes the name of one
+ * Lists and narrowings read the files again. They stay open, so a new recording that takes the name of one
  * changes nothing.
  */
 struct browse_job {
@@ -64,25 +64,12 @@ static int check_unchanged(const struct input *input, uint64_t stamp, struct err
 		    input->streams.items[0].path);
 }
 
-static struct snapshot *read_input(struct browser_source *source, const narrowing_vec *narrowings,
-				   enum row_key key, struct error *err)
-{
-	const struct browse_job *job = browse_job_of(source);
-
-	/* The first reading may be of a file that is still being recorded. */
-	if ((narrowings->count || key != KEY_FUNCTION) &&
-	    check_unchanged(&job->common.input, job->stamps[SIDE_NEW], err) < 0)
-		return NULL;
-	return browser_input_read(source, narrowings, key, err);
-}
-
-static struct snapshot *compare_inputs(struct browser_source *source,
-				       const narrowing_vec *narrowings, const char *base,
+static struct snapshot *compare_inputs(struct browse_job *job, struct reading *reading,
 				       struct error *err)
 {
-	struct browse_job *job = browse_job_of(source);
+	const char *base = reading->base;
 
-	/* The base changes only after a failure, so no snapshot reads the one before. */
+	/* The base changes only if the one before was never shown. */
 	if (!job->base_path || strcmp(base, job->base_path) != 0) {
 		input_close(&job->base);
 		free(job->base_path);
@@ -96,33 +83,34 @@ static struct snapshot *compare_inputs(struct browser_source *source,
 	if (check_unchanged(&job->base, job->stamps[SIDE_BASE], err) < 0 ||
 	    check_unchanged(&job->common.input, job->stamps[SIDE_NEW], err) < 0)
 		return NULL;
-	return browser_input_compare(&job->common, narrowings, &job->base, err);
+	return browser_input_compare(&job->common, reading, &job->base, err);
 }
 
-/* These read the debug information and walk every stack, which is too slow to follow a key. */
-static void prepare_views(struct snapshot *snapshot)
+static struct snapshot *read_input(void *source, struct reading *reading, struct error *err)
 {
-	const struct grouping inclusive = { { KEY_FUNCTION }, 1, .children = true };
-	struct error later; /* the screen that needs the view fails again, and says why */
+	struct browse_job *job = browse_job_of(source);
 
-	browser_input_find_names(snapshot);
-	if (snapshot_rows(snapshot, &inclusive, &later))
-		snapshot_whole_tree(snapshot, &later);
+	if (reading->question.compares)
+		return compare_inputs(job, reading, err);
+	/* The first reading may be of a file that is still being recorded. */
+	if (reading->is_in_background &&
+	    check_unchanged(&job->common.input, job->stamps[SIDE_NEW], err) < 0)
+		return NULL;
+	return browser_input_read(&job->common, reading, err);
 }
 
 /* Before the screen opens, so that a mistake on the command line is an error like any other. */
 static int read_first(struct browsing *browsing, struct error *err)
 {
-	struct snapshot *snapshot = browsing->base ? browsing_compare(browsing, err) :
-						     browsing_read(browsing, KEY_FUNCTION, err);
+	struct snapshot *snapshot;
 	struct ranking ranking;
 
-	if (!snapshot || ranking_choose(snapshot->profile, &snapshot->metrics, browsing->measure,
-					&ranking, err) < 0)
+	browsing->is_comparing = browsing->base;
+	snapshot = browsing_read_first(browsing, err);
+	if (!snapshot)
 		return error_result(err);
-	if (!browsing->base)
-		prepare_views(snapshot);
-	return 0;
+	return ranking_choose(snapshot->profile, &snapshot->metrics, browsing->measure, &ranking,
+			      err);
 }
 
 static int refuse_output(void *field maybe_unused, const char *value maybe_unused,
@@ -143,7 +131,7 @@ static const struct option_spec browse_specs[] = {
 static int run_browse(const struct command *command, int argc, char **argv, struct error *err)
 {
 	scoped(job_fini) struct browse_job job = {
-		.common = { .source = { read_input, compare_inputs, .fds = { -1, -1 } },
+		.common = { .source = { read_input, .fds = { -1, -1 } },
 			    .browsing.source = &job.common.source }
 	};
 	struct browser_input *common = &job.common;

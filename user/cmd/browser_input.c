@@ -103,8 +103,29 @@ static struct read_snapshot *snapshot_new(const struct browser_input *input,
 	return self;
 }
 
-static int add_metrics(const struct browser_input *input, struct snapshot *snapshot,
-		       struct error *err)
+/* A stream that has failed seems to end, which is how a reading is broken off. */
+static void follow_stream(void *argument, const struct stream *stream, uint64_t done)
+{
+	struct reading *reading = argument;
+
+	reading->bytes = done;
+	if (reading->is_cancelled)
+		((struct stream *)stream)->read_errno = ECANCELED;
+}
+
+static void attach(struct reader *reader, const struct input *input, struct reading *reading)
+{
+	input_open_view(&reader->input, input);
+	reader->is_quiet = true;
+	reader->no_progress = reading->is_in_background;
+	vec_for_each(stream, &reader->input.streams) {
+		stream->progress = follow_stream;
+		stream->progress_argument = reading;
+	}
+}
+
+static int add_metrics(const struct browser_input *input, const char *measure,
+		       struct snapshot *snapshot, struct error *err)
 {
 	struct ranking ranking;
 
@@ -113,15 +134,15 @@ static int add_metrics(const struct browser_input *input, struct snapshot *snaps
 	    metrics_select(&snapshot->metrics, &input->selected, err) < 0)
 		return error_result(err);
 	/* top knows its counters only once it is running. */
-	if (ranking_choose(snapshot->profile, &snapshot->metrics, input->browsing.measure, &ranking,
-			   err) < 0)
+	if (ranking_choose(snapshot->profile, &snapshot->metrics, measure, &ranking, err) < 0)
 		warnings_add(&snapshot->warnings, "%s", err->message);
 	return 0;
 }
 
-static int read_profile(struct browser_input *input, struct read_snapshot *self, enum row_key key,
-			struct error *err)
+static int read_profile(struct browser_input *input, struct read_snapshot *self,
+			struct reading *reading, struct error *err)
 {
+	enum row_key key = reading->question.key;
 	const struct grouping grouping = { { key }, .key_count = 1 };
 	struct profile_options wanted = grouping_profile_options(&grouping);
 	struct snapshot *snapshot = &self->snapshot;
@@ -133,46 +154,37 @@ static int read_profile(struct browser_input *input, struct read_snapshot *self,
 	wanted.children = input->filters_callers;
 	reader_options_copy(&self->options.diff.reader, input->input.streams.items[0].path,
 			    &reader->options);
-	input_open_view(&reader->input, &input->input);
-	reader->is_quiet = true;
-	reader->no_progress = input->adjust;
+	attach(reader, &input->input, reading);
 	if (reader_open(reader, err) < 0 ||
-	    !(snapshot->profile = reader_profile(reader, &wanted, err)) ||
-	    grouping_check(&grouping, &reader->catalog, err) < 0)
+	    !(snapshot->profile = reader_profile(reader, &wanted, err)))
 		return error_result(err);
+	if (reading->question.needs_calls)
+		progress_line_find_names(&reader->progress, snapshot->profile, false);
 	why_empty = filter_explain(&reader->filter, &reader->filter.charges);
 	if (why_empty)
 		warnings_add(&snapshot->warnings, "%s", why_empty);
 	profile_cautions(snapshot->profile, &snapshot->warnings);
-	grouping_cautions(&grouping, snapshot->profile, &snapshot->warnings);
 	if (input->adjust)
 		input->adjust(input, snapshot);
-	return add_metrics(input, snapshot, err);
+	return add_metrics(input, reading->measure, snapshot, err);
 }
 
-void browser_input_find_names(struct snapshot *snapshot)
+struct snapshot *browser_input_read(struct browser_input *input, struct reading *reading,
+				    struct error *err)
 {
-	struct read_snapshot *self = container_of(snapshot, struct read_snapshot, snapshot);
+	struct read_snapshot *self = snapshot_new(input, &reading->narrowings, false);
 
-	progress_line_find_names(&self->reader.progress, snapshot->profile, false);
-}
-
-struct snapshot *browser_input_read(struct browser_source *source, const narrowing_vec *narrowings,
-				    enum row_key key, struct error *err)
-{
-	struct read_snapshot *self = snapshot_new(browser_input_of(source), narrowings, false);
-
-	if (read_profile(browser_input_of(source), self, key, err) == 0)
+	if (read_profile(input, self, reading, err) == 0)
 		return &self->snapshot;
 	snapshot_release(&self->snapshot);
 	return NULL;
 }
 
-struct snapshot *browser_input_compare(struct browser_input *input, const narrowing_vec *narrowings,
+struct snapshot *browser_input_compare(struct browser_input *input, struct reading *reading,
 				       const struct input *base, struct error *err)
 {
 	const struct input *sides[SIDE_COUNT] = { base, &input->input };
-	struct read_snapshot *self = snapshot_new(input, narrowings, true);
+	struct read_snapshot *self = snapshot_new(input, &reading->narrowings, true);
 	struct comparison *pair = &self->comparison;
 	struct snapshot *snapshot = &self->snapshot;
 	char *paths[SIDE_COUNT];
@@ -181,8 +193,7 @@ struct snapshot *browser_input_compare(struct browser_input *input, const narrow
 	self->options.diff.metrics = input->definitions;
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		paths[side] = (char *)sides[side]->streams.items[0].path;
-		input_open_view(&pair->readers[side].input, sides[side]);
-		pair->readers[side].is_quiet = true;
+		attach(&pair->readers[side], sides[side], reading);
 	}
 	if (comparison_read(pair, paths, err) < 0 || comparison_judge(pair, err) < 0) {
 		snapshot_release(snapshot);

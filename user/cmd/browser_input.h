@@ -21,7 +21,8 @@ struct browser_input {
 	void (*adjust)(struct browser_input *input, struct snapshot *snapshot);
 };
 
-#define browser_input_of(pointer) container_of(pointer, struct browser_input, source)
+#define browser_input_of(pointer)                                                                  \
+	container_of((struct browser_source *)(pointer), struct browser_input, source)
 
 void browser_input_fini(struct browser_input *input);
 
@@ -31,15 +32,12 @@ extern const struct option_spec browser_specs[];
 /* A copy of the value, to be freed, into a char *. */
 option_setter option_owned_text;
 
-/* For ->source.read. */
-struct snapshot *browser_input_read(struct browser_source *source, const narrowing_vec *narrowings,
-				    enum row_key key, struct error *err);
+/* ->input, for ->source.read. NULL with @err set, as from the next. */
+struct snapshot *browser_input_read(struct browser_input *input, struct reading *reading,
+				    struct error *err);
 
-/* For such a snapshot: load the debug information now, with progress on a terminal. */
-void browser_input_find_names(struct snapshot *snapshot);
-
-/* ->input beside @base, which is open and seekable too. NULL with @err set. */
-struct snapshot *browser_input_compare(struct browser_input *input, const narrowing_vec *narrowings,
+/* ->input beside @base, which is open and seekable too. */
+struct snapshot *browser_input_compare(struct browser_input *input, struct reading *reading,
 				       const struct input *base, struct error *err);
 
 #endif

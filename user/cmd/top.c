@@ -19,6 +19,7 @@ struct top_job {
 	struct browser_input common; /* its input has the slices that are shown */
 	struct record_options options;
 	struct collector collector;
+	warning_vec warnings; /* the collector's, at the last advance */
 	text_vec saved; /* the paths */
 };
 
@@ -28,6 +29,7 @@ static void job_fini(struct top_job *job)
 {
 	browser_input_fini(&job->common);
 	record_options_fini(&job->options);
+	warnings_fini(&job->warnings);
 	vec_for_each(path, &job->saved)
 		free((char *)*path);
 	vec_fini(&job->saved);
@@ -47,14 +49,20 @@ static bool receive(struct browser_source *source)
 	return collector->slice_count != before || source->has_ended != had_ended;
 }
 
-static void advance(struct browser_source *source, bool forgets)
+static void forget(struct browser_source *source)
+{
+	input_close(&top_job_of(source)->collector.slices);
+}
+
+static void advance(struct browser_source *source)
 {
 	struct top_job *job = top_job_of(source);
 
 	/* Snapshots come and go, and would otherwise leave the heap as large as it has ever been. */
 	malloc_trim(0);
-	if (forgets)
-		input_close(&job->collector.slices);
+	warnings_fini(&job->warnings);
+	vec_for_each(warning, &job->collector.warnings)
+		warnings_add(&job->warnings, "%s", *warning);
 	input_close(&job->common.input);
 	vec_for_each(slice, &job->collector.slices.streams)
 		slices_add(&job->common.input, fcntl(slice->fd, F_DUPFD_CLOEXEC, 3));
@@ -65,12 +73,12 @@ static int check_has_slices(const struct top_job *job, struct error *err)
 	return job->common.input.streams.count ? 0 : fail(err, EAGAIN, "Waiting for samples...");
 }
 
-static struct snapshot *read_recent(struct browser_source *source, const narrowing_vec *narrowings,
-				    enum row_key key, struct error *err)
+static struct snapshot *read_recent(void *source, struct reading *reading, struct error *err)
 {
-	return check_has_slices(top_job_of(source), err) < 0 ?
-		       NULL :
-		       browser_input_read(source, narrowings, key, err);
+	struct top_job *job = top_job_of(source);
+
+	return check_has_slices(job, err) < 0 ? NULL :
+						browser_input_read(&job->common, reading, err);
 }
 
 static void fade(struct browser_input *common, struct snapshot *snapshot)
@@ -91,7 +99,7 @@ static void fade(struct browser_input *common, struct snapshot *snapshot)
 			     (double)half_life_ns / NS_PER_SECOND);
 	snapshot->is_faded = true;
 	slices_fade(snapshot->profile, half_life_ns);
-	vec_for_each(warning, &job->collector.warnings)
+	vec_for_each(warning, &job->warnings)
 		warnings_add(&snapshot->warnings, "%s", *warning);
 }
 
@@ -182,7 +190,7 @@ static int run_top(const struct command *command, int argc, char **argv, struct 
 {
 	scoped(job_fini) struct top_job job = {
 		.common = { .source = { read_recent, .receive = receive, .advance = advance,
-					.save = save },
+					.forget = forget, .save = save },
 			    .browsing.source = &job.common.source,
 			    .adjust = fade },
 		.options = { .capture = CAPTURE_DEFAULTS, .output = DEFAULT_NAME },

@@ -9,7 +9,7 @@
 
 #define SHIFT_STEP 20
 #define MAX_PROMPT_BYTES 4096
-#define SLOW_NS (300 * NS_PER_MS) /* a read that takes longer may have printed its progress */
+#define PROGRESS_MS 200
 
 /* A refresh that took some time is not repeated for this many times as long. */
 #define REFRESH_REST_FACTOR 4
@@ -18,9 +18,11 @@ struct browser {
 	struct browsing *browsing;
 	struct chrome chrome;
 	vec_of(struct screen *) screens;
-	bool is_comparing;
+	id_vec held_keys; /* typed while the top screen was waiting */
+	bool tries_base, has_new_base; /* b was pressed, and has shown nothing yet */
 	bool is_done;
 	bool has_news; /* the source has received more than is shown */
+	uint64_t refresh_start_ns; /* 0 between two */
 	uint64_t refresh_due_ns;
 };
 
@@ -34,6 +36,9 @@ static void keep_screens(struct browser *browser, size_t count)
 	while (browser->screens.count > count)
 		screen_free(browser->screens.items[--browser->screens.count]);
 	browser->chrome.shift = 0;
+	/* It has to ask again, since a refresh puts the last question. */
+	if (count && browser->browsing->source->receive)
+		top_screen(browser)->version--;
 }
 
 static void push_screen(struct browser *browser, struct screen *screen)
@@ -42,73 +47,148 @@ static void push_screen(struct browser *browser, struct screen *screen)
 	browser->chrome.shift = 0;
 }
 
-/* Bring the top screen up to date. One that fails is closed, unless it is the first. */
-static void update_screens(struct browser *browser, bool says_so)
+static void start_afresh(struct browser *browser)
+{
+	keep_screens(browser, 0);
+	push_screen(browser, browser->browsing->is_comparing ?
+				     changes_screen_new(browser->browsing) :
+				     rows_screen_new(browser->browsing, KEY_FUNCTION));
+}
+
+/* Leave the top screen, which has nothing to show. False if there is none to go back to. */
+static bool retreat(struct browser *browser)
+{
+	browser->held_keys.count = 0;
+	if (browser->screens.count > 1) {
+		keep_screens(browser, browser->screens.count - 1);
+		return true;
+	}
+	if (!browser->tries_base)
+		return false;
+	if (browser->has_new_base)
+		free(take_pointer(&browser->browsing->base));
+	browser->tries_base = browser->browsing->is_comparing = false;
+	start_afresh(browser);
+	return true;
+}
+
+/* Bring the top screen up to date, as far as what it needs has been read. */
+static void update_screens(struct browser *browser)
 {
 	struct browsing *browsing = browser->browsing;
+	struct screen *screen;
 
-	while (top_screen(browser)->version != browsing->version) {
-		struct screen *screen = top_screen(browser);
-		uint64_t start_ns = clock_monotonic_ns();
+	while ((screen = top_screen(browser))->version != browsing->version || screen->is_waiting) {
 		struct error err;
+		int status = screen->kind->update ? screen->kind->update(screen, &err) : 0;
 
-		if (says_so)
-			chrome_show_line(&browser->chrome, "Working...", false);
+		/* It has said why it failed, and that may be over. */
+		if (screen->has_failed)
+			free(take_pointer(&browsing->message));
 		screen->version = browsing->version;
-		screen->is_ready = !screen->kind->update || screen->kind->update(screen, &err) == 0;
-		if (says_so && clock_monotonic_ns() - start_ns > SLOW_NS)
-			display_forget(browser->chrome.display);
-		if (screen->is_ready)
-			continue;
+		screen->is_ready = !status;
+		screen->is_waiting = status == -EINPROGRESS;
+		screen->has_failed = status && !screen->is_waiting;
+		browser->tries_base &= status || browser->screens.count > 1;
+		if (!screen->has_failed)
+			return;
 		browsing_say(browsing, "%s", err.message);
-		if (browser->screens.count > 1)
-			keep_screens(browser, browser->screens.count - 1);
+		retreat(browser);
 	}
 }
 
-/* Show the latest data if it is time to. Returns how long to wait for that; or -1. */
+/* Start to read the latest data if it is time to. Returns how long to wait for that; or -1. */
 static int refresh_if_due(struct browser *browser)
 {
-	struct browser_source *source = browser->browsing->source;
-	const struct screen *screen = top_screen(browser);
-	uint64_t start_ns = clock_monotonic_ns(), end_ns;
+	struct browsing *browsing = browser->browsing;
+	uint64_t now_ns = clock_monotonic_ns();
 
-	if (!browser->has_news || browser->chrome.is_frozen || !screen->kind->follows_source)
+	if (browsing->running)
 		return -1;
-	/* The screen is about to say that this is the end, so it must show the end. */
-	if (start_ns < browser->refresh_due_ns && !source->has_ended)
-		return (int)((browser->refresh_due_ns - start_ns) / NS_PER_MS) + 1;
-	if (!screen->is_ready)
-		free(take_pointer(&browser->browsing->message));
-	source->advance(source, false);
+	if (browser->refresh_start_ns)
+		browser->refresh_due_ns =
+			now_ns + REFRESH_REST_FACTOR * (now_ns - browser->refresh_start_ns);
+	browser->refresh_start_ns = 0;
+	if (!browser->has_news || browser->chrome.is_frozen ||
+	    !top_screen(browser)->kind->follows_source)
+		return -1;
+	if (now_ns < browser->refresh_due_ns && !browsing->source->has_ended)
+		return (int)((browser->refresh_due_ns - now_ns) / NS_PER_MS) + 1;
 	browser->has_news = false;
-	browsing_forget(browser->browsing);
-	update_screens(browser, false);
-	end_ns = clock_monotonic_ns();
-	browser->refresh_due_ns = end_ns + REFRESH_REST_FACTOR * (end_ns - start_ns);
+	browser->refresh_start_ns = now_ns;
+	browsing_refresh(browsing);
 	return -1;
+}
+
+/* Returns how long to wait for a key before this is to be called again; or -1. */
+static int keep_reading(struct browser *browser)
+{
+	struct screen *screen = top_screen(browser);
+	struct narrowing likely;
+	bool has_likely = screen->is_ready && screen->kind->narrowing &&
+			  screen->kind->narrowing(screen, &likely);
+
+	browsing_work(browser->browsing, screen->is_waiting, has_likely ? &likely : NULL);
+	return screen->is_waiting ? PROGRESS_MS : refresh_if_due(browser);
+}
+
+static void show_progress(struct browser *browser)
+{
+	const struct reading *running = browser->browsing->running;
+	size_t keys = browser->held_keys.count;
+	auto_free char *held = alloc_printf(" %zu key%s will follow.", keys, plural(keys));
+	auto_free char *line = alloc_printf(
+		"Reading: %s so far. Esc cancels.%s",
+		text_size(running->is_cancelled ? 0 : running->bytes).text, keys ? held : "");
+
+	chrome_show_line(&browser->chrome, line, false);
+}
+
+/* A key, or PRESS_NONE once there may be something new to draw. */
+static int wait_for_key(struct browser *browser, int timeout_ms)
+{
+	struct browsing *browsing = browser->browsing;
+	struct browser_source *source = browsing->source;
+	bool is_news = false;
+	int key = PRESS_DATA;
+
+	/* A command's output, which may never pause, is no reason to draw. */
+	while (key == PRESS_DATA && !is_news && !browsing_collect(browsing)) {
+		const int fds[] = { source->fds[0], source->fds[1],
+				    browsing->running ? browsing->running_fd : -1 };
+
+		key = display_key(browser->chrome.display, fds, timeout_ms);
+		is_news = source->receive && source->receive(source);
+		if (key == PRESS_DATA && timeout_ms >= 0)
+			key = PRESS_NONE;
+	}
+	browser->has_news |= is_news;
+	browser->is_done |= key == PRESS_STOP;
+	return key;
 }
 
 /* @prompt is for the last line; or NULL. */
 static int draw_and_wait(struct browser *browser, const char *prompt)
 {
-	struct browser_source *source = browser->browsing->source;
+	id_vec *held = &browser->held_keys;
 	int key, timeout_ms;
-	bool is_news;
 
-	update_screens(browser, true);
-	timeout_ms = refresh_if_due(browser);
+	browsing_collect(browser->browsing);
+	update_screens(browser);
+	if (held->count && (prompt || !top_screen(browser)->is_waiting)) {
+		/* Some keys need the layout that drawing finds. */
+		chrome_draw(&browser->chrome, top_screen(browser));
+		key = (int)held->items[0];
+		memmove(held->items, held->items + 1, --held->count * sizeof(*held->items));
+		return key;
+	}
+	timeout_ms = keep_reading(browser);
 	chrome_draw(&browser->chrome, top_screen(browser));
 	if (prompt)
 		chrome_show_line(&browser->chrome, prompt, true);
-	/* A command's output, which may never pause, is no reason to draw. */
-	do {
-		key = display_key(browser->chrome.display, source->fds, timeout_ms);
-		is_news = source->receive && source->receive(source);
-	} while (key == PRESS_DATA && !is_news && timeout_ms < 0);
-	browser->has_news |= is_news;
-	browser->is_done |= key == PRESS_STOP;
-	return key;
+	else if (top_screen(browser)->is_waiting)
+		show_progress(browser);
+	return wait_for_key(browser, timeout_ms);
 }
 
 /* What the user types, to be freed; NULL if that is nothing, or was cancelled. */
@@ -151,7 +231,7 @@ static void search(struct browser *browser, char *pattern)
 	free(top_screen(browser)->pattern);
 	top_screen(browser)->pattern = pattern;
 	top_screen(browser)->version--;
-	update_screens(browser, true);
+	update_screens(browser);
 	find_match(browser, false);
 }
 
@@ -169,31 +249,14 @@ static void go_back(struct browser *browser, bool may_quit)
 		browsing_say(browser->browsing, "This is the first screen. q quits.");
 }
 
-static void start_afresh(struct browser *browser)
-{
-	keep_screens(browser, 0);
-	push_screen(browser, browser->is_comparing ?
-				     changes_screen_new(browser->browsing) :
-				     rows_screen_new(browser->browsing, KEY_FUNCTION));
-}
-
 static void toggle_comparison(struct browser *browser)
 {
 	struct browsing *browsing = browser->browsing;
-	bool is_new = !browsing->base;
-	struct error err;
 
-	if (is_new && !(browsing->base = ask(browser, "Base recording: ")))
+	browser->has_new_base = !browsing->base;
+	if (!browsing->base && !(browsing->base = ask(browser, "Base recording: ")))
 		return;
-	chrome_show_line(&browser->chrome, "Working...", false);
-	display_forget(browser->chrome.display);
-	if (!browser->is_comparing && !browsing_compare(browsing, &err)) {
-		browsing_say(browsing, "%s", err.message);
-		if (is_new)
-			free(take_pointer(&browsing->base));
-		return;
-	}
-	browser->is_comparing = !browser->is_comparing;
+	browser->tries_base = browsing->is_comparing = !browsing->is_comparing;
 	start_afresh(browser);
 }
 
@@ -254,7 +317,6 @@ static bool take_live_key(struct browser *browser, int key)
 	if (key == 'f') {
 		browser->chrome.is_frozen = !browser->chrome.is_frozen;
 	} else if (key == 'z' && !source->has_ended) {
-		source->advance(source, true);
 		browser->chrome.is_frozen = false;
 		browsing_forget(browsing);
 		keep_screens(browser, 1);
@@ -302,7 +364,7 @@ static void take_common_key(struct browser *browser, int key)
 		search(browser, ask(browser, "Search: "));
 	else if (key == 'n' || key == 'N')
 		find_match(browser, key == 'N');
-	else if (key == 'b' && browser->browsing->source->compare)
+	else if (key == 'b' && !browser->browsing->source->receive)
 		toggle_comparison(browser);
 	else if (key == '>')
 		chrome->shift += chrome->may_scroll ? SHIFT_STEP : 0;
@@ -333,24 +395,41 @@ static void take_key(struct browser *browser, int key)
 		take_common_key(browser, key);
 }
 
+/* Keys that leave a waiting screen act at once. The others are meant for what it will show. */
+static void take_key_while_waiting(struct browser *browser, int key)
+{
+	bool leaves = key == 'q' || key == 'Q' || key == '?' || key == PRESS_LEFT;
+
+	if (key == PRESS_ESCAPE) {
+		if (!retreat(browser) && browser->browsing->narrowings.count)
+			browsing_widen(browser->browsing);
+	} else if (leaves && !browser->held_keys.count) {
+		take_common_key(browser, key);
+	} else {
+		vec_push(&browser->held_keys, key);
+	}
+}
+
 int browser_run(struct browsing *browsing, struct error *err)
 {
-	struct browser browser = { browsing, .chrome.display = display_open(err),
-				   .is_comparing = browsing->base };
+	struct browser browser = { browsing, .chrome.display = display_open(err) };
 
 	if (!browser.chrome.display)
 		return error_result(err);
 	start_afresh(&browser);
-	chrome_draw(&browser.chrome, top_screen(&browser));
 	while (!browser.is_done && !browsing->source->has_failed) {
 		int key = draw_and_wait(&browser, NULL);
 
 		if (key < 0 || key == PRESS_STOP)
 			continue;
-		if (top_screen(&browser)->is_ready)
+		if (!top_screen(&browser)->has_failed)
 			free(take_pointer(&browsing->message));
-		take_key(&browser, key);
+		if (top_screen(&browser)->is_waiting)
+			take_key_while_waiting(&browser, key);
+		else
+			take_key(&browser, key);
 	}
+	vec_fini(&browser.held_keys);
 	keep_screens(&browser, 0);
 	vec_fini(&browser.screens);
 	return display_close(browser.chrome.display);

@@ -5,7 +5,8 @@
 /*
  * The interactive browser of 'browse' and 'top'. browser.c keeps a stack of screens (screen.h), and
  * gives each key to the top one first. Screens show snapshots (snapshot.h), which a source reads for
- * them (browsing.h). They lay nothing out themselves if a command can print it (printout.h).
+ * them (browsing.h) in the background (reading.h). They lay nothing out themselves if a command can
+ * print it (printout.h).
  */
 
 #include "output/terminal/browsing.h"

@@ -6,71 +6,82 @@
 
 #include "analyse/views/ranking.h"
 #include "output/terminal/display.h"
-#include "output/terminal/snapshot.h"
+#include "output/terminal/reading.h"
 
-/* One step towards less: a row of the table by @key, as a filter. */
-struct narrowing {
-	enum row_key key;
-	int32_t id; /* of a thread or a process */
-	char *name;
-};
-
-typedef vec_of(struct narrowing) narrowing_vec;
-
-/* The readers return NULL with @err set. */
 struct browser_source {
-	struct snapshot *(*read)(struct browser_source *source, const narrowing_vec *narrowings,
-				 enum row_key key, struct error *err);
-	struct snapshot *(*compare)(struct browser_source *source, const narrowing_vec *narrowings,
-				    const char *base, struct error *err);
+	snapshot_reader *read; /* one call at a time, but on any thread */
 
-	/* The rest is for a live one, which has no ->compare. */
-	int fds[MAX_WATCHED_FDS];
+	/* The rest is for a live one, which cannot compare. */
+	int fds[2];
 	bool has_ended;
 	bool has_failed; /* before it had anything to show */
 
 	/* Take in what ->fds have, without waiting. True if there is anything new to show. */
 	bool (*receive)(struct browser_source *source);
 
-	/* From now on, read what has been received. With @forgets, only what is yet to come. */
-	void (*advance)(struct browser_source *source, bool forgets);
+	/* From now on, read what has been received. It is never called during ->read. */
+	void (*advance)(struct browser_source *source);
+
+	/* Drop what has been received. */
+	void (*forget)(struct browser_source *source);
 
 	/* Write what is being read as a recording. Returns what to tell the user, to be freed. */
 	char *(*save)(struct browser_source *source, struct error *err);
-};
-
-/* The snapshots under one list of narrowings. */
-struct snapshot_cache {
-	struct snapshot *by_key[KEY_COUNT];
-	struct snapshot *comparison;
 };
 
 struct browsing {
 	struct browser_source *source;
 	char *measure; /* what to rank by, as for --sort; or NULL */
 	char *base; /* or NULL */
+	bool is_comparing;
 	bool children;
 	narrowing_vec narrowings;
 	char *message; /* shown until the next key; or NULL */
 	unsigned int version; /* it changes with anything that screens are made from */
 
+	bool shows_end; /* of a live source */
+	struct reading *running; /* in the background; or NULL */
+	int running_fd; /* readable once that has ended */
+
 	/* Private. */
-	vec_of(struct snapshot_cache) caches; /* by the number of narrowings */
+	vec_of(struct reading *) ended; /* oldest first */
+	struct question last_question;
+	bool is_refreshing; /* ->running is to replace all that have ended */
+	bool is_behind; /* the source is to advance before the next reading */
+	bool has_read_end;
 };
 
 void browsing_fini(struct browsing *browsing);
 
 void browsing_say(struct browsing *browsing, const char *format, ...) printf_like(2, 3);
 
-/* The input as it is narrowed now, fit for rows by @key, or beside the base. Borrowed; or NULL. */
-struct snapshot *browsing_read(struct browsing *browsing, enum row_key key, struct error *err);
-struct snapshot *browsing_compare(struct browsing *browsing, struct error *err);
+/*
+ * The input as it is narrowed now. Borrowed; or NULL. It fails with EINPROGRESS if that has yet to be
+ * read: then call browsing_work(), and ask again after browsing_collect().
+ */
+struct snapshot *browsing_ask(struct browsing *browsing, struct question question,
+			      struct error *err);
 
-void browsing_narrow(struct browsing *browsing, enum row_key key, int32_t id, const char *name);
-void browsing_widen(struct browsing *browsing);
+/* Read for the first screen, on this thread. Borrowed; or NULL. */
+struct snapshot *browsing_read_first(struct browsing *browsing, struct error *err);
 
-/* The source has changed. */
+/*
+ * Keep the background busy with the right thing. If the user @is_waiting, that is the last question.
+ * Otherwise it is what may be asked next: the narrowing @likely, which may be NULL, or the lists.
+ */
+void browsing_work(struct browsing *browsing, bool is_waiting, const struct narrowing *likely);
+
+/* Take ->running's result if it has ended. True if so. */
+bool browsing_collect(struct browsing *browsing);
+
+/* Put the last question to a live source's latest data. Nothing may be ->running. */
+void browsing_refresh(struct browsing *browsing);
+
+/* Have a live source forget what is past. */
 void browsing_forget(struct browsing *browsing);
+
+void browsing_narrow(struct browsing *browsing, const struct narrowing *step);
+void browsing_widen(struct browsing *browsing);
 
 /* ->measure in @snapshot; or the default, if it has no such thing. */
 struct ranking browsing_ranking(const struct browsing *browsing, const struct snapshot *snapshot);

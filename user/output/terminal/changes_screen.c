@@ -19,11 +19,12 @@ static int update(struct screen *screen, struct error *err)
 {
 	id_vec *items = &changes_screen_of(screen)->items;
 	const char *measure = screen->browsing->measure;
+	const struct question question = { KEY_FUNCTION, .compares = true };
 	struct diff_table *changes;
 	int counter;
 
 	screen->count = screen->cursor = items->count = 0;
-	if (!screen_take_snapshot(screen, browsing_compare(screen->browsing, err)))
+	if (!screen_take_snapshot(screen, browsing_ask(screen->browsing, question, err)))
 		return error_result(err);
 	changes = screen->snapshot->changes;
 	counter = measure ? matching_find_counter(changes->matching, measure, err) : 0;

@@ -34,15 +34,13 @@ static void draw_title(const struct screen *screen, struct pane *pane)
 
 static void draw_status(const struct chrome *chrome, const struct screen *screen, struct pane *pane)
 {
-	const struct browser_source *source = screen->browsing->source;
-
 	if (!screen->snapshot || !screen->snapshot->status)
 		return;
 	pane_print(pane, EMPHASIS_NONE, "%s %s",
-		   chrome->is_frozen		 ? "Frozen." :
-		   !screen->kind->follows_source ? "Held." :
-		   source->has_ended		 ? "Ended." :
-						   "Live.",
+		   chrome->is_frozen				    ? "Frozen." :
+		   !screen->kind->follows_source || screen->is_held ? "Held." :
+		   screen->browsing->shows_end			    ? "Ended." :
+								      "Live.",
 		   screen->snapshot->status);
 }
 

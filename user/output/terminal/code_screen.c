@@ -7,7 +7,7 @@
 struct code_screen {
 	struct screen screen;
 	uint32_t function;
-	struct annotation annotation;
+	struct annotation *annotation; /* the snapshot's */
 	bool shows_source;
 	int counter;
 	struct table table; /* a column for each counter, then the samples, then the code */
@@ -19,7 +19,7 @@ struct code_screen {
 static uint64_t value_at(const struct code_screen *self, size_t row)
 {
 	size_t column = self->counter == MEASURE_SAMPLES ?
-				self->annotation.profile->catalog->counters.count :
+				self->annotation->profile->catalog->counters.count :
 				(size_t)self->counter;
 	const struct table_cell *cell =
 		&self->table.cells.items[row * self->table.columns.count + column];
@@ -57,39 +57,45 @@ static void go_to_hot_row(struct code_screen *self, int step)
 
 static void make_table(struct code_screen *self)
 {
-	int count = (int)self->annotation.profile->catalog->counters.count;
+	int count = (int)self->annotation->profile->catalog->counters.count;
 
 	table_fini(&self->table);
 	printout_fini(&self->printout);
 	if (self->shows_source)
-		annotation_lines_table(&self->annotation, true, &self->table);
-	else if (self->annotation.instructions.count)
-		annotation_instructions_table(&self->annotation, FORMAT_TABLE, true, &self->table);
+		annotation_lines_table(self->annotation, true, &self->table);
+	else if (self->annotation->instructions.count)
+		annotation_instructions_table(self->annotation, FORMAT_TABLE, true, &self->table);
 	self->screen.count = self->table.cells.count / MAX(self->table.columns.count, 1);
 	for (int i = 0; self->screen.count && i <= count; i++) {
 		bool leads = i == (self->counter == MEASURE_SAMPLES ? count : self->counter);
 
 		self->table.columns.items[i].flags = leads ? 0 : COLUMN_OPTIONAL;
 	}
-	go_to_hot_row(self, 0);
 }
 
 static int update(struct screen *screen, struct error *err)
 {
 	struct code_screen *self = code_screen_of(screen);
-	struct snapshot *snapshot = screen->snapshot;
-	int counter = browsing_counter(screen->browsing, snapshot);
+	struct snapshot *snapshot = screen_next_snapshot(screen, &self->function, true, err);
+	struct annotation *annotation =
+		snapshot ? snapshot_annotation(snapshot, self->function, err) : NULL;
+	bool is_first = !self->annotation, keeps_cursor;
+	int counter;
 
-	if (self->annotation.profile && counter == self->counter)
+	if (!annotation)
+		return error_result(err);
+	counter = browsing_counter(screen->browsing, snapshot);
+	keeps_cursor = !is_first && counter == self->counter;
+	if (keeps_cursor && annotation == self->annotation)
 		return 0;
-	if (!self->annotation.profile) {
-		if (annotation_init(&self->annotation, snapshot->profile, snapshot->lookup,
-				    self->function, err) < 0)
-			return error_result(err);
-		self->shows_source = vec_any(line, &self->annotation.lines, line->has_text);
-	}
+	if (is_first)
+		self->shows_source = vec_any(line, &annotation->lines, line->has_text);
+	self->annotation = annotation;
 	self->counter = counter;
 	make_table(self);
+	screen_take_snapshot(screen, snapshot);
+	if (!keeps_cursor)
+		go_to_hot_row(self, 0);
 	return 0;
 }
 
@@ -100,8 +106,8 @@ static void draw(struct screen *screen, struct pane *pane)
 	const struct terminal *terminal = printout_begin(&heading, pane->width);
 	size_t most = pane_room(pane, 0) / 3, shown;
 
-	annotation_write_heading(&self->annotation, self->counter, terminal);
-	vec_for_each(note, &self->annotation.missing)
+	annotation_write_heading(self->annotation, self->counter, terminal);
+	vec_for_each(note, &self->annotation->missing)
 		text_paragraph(terminal, "%s", *note);
 	printout_end(&heading);
 	for (size_t i = 0; i < MIN(heading.lines.count, most); i++)
@@ -124,11 +130,12 @@ static enum key_outcome take_key(struct screen *screen, int key)
 
 	if (key == 'H' || key == PRESS_TAB || key == PRESS_BACK_TAB) {
 		go_to_hot_row(self, (key == PRESS_TAB) - (key == PRESS_BACK_TAB));
-	} else if (key == 's' && !self->annotation.lines.count) {
+	} else if (key == 's' && !self->annotation->lines.count) {
 		browsing_say(screen->browsing, "There are no source lines.");
 	} else if (key == 's') {
 		self->shows_source = !self->shows_source;
 		make_table(self);
+		go_to_hot_row(self, 0);
 	} else if (key != 'a') {
 		return OUTCOME_IGNORED;
 	}
@@ -163,13 +170,13 @@ static void fini(struct screen *screen)
 
 	printout_fini(&self->printout);
 	table_fini(&self->table);
-	annotation_fini(&self->annotation);
 }
 
 struct screen *code_screen_new(struct screen *parent, uint32_t function)
 {
 	static const struct screen_kind kind = {
 		"s source or instructions  H hottest  Tab next hottest  Esc back",
+		.follows_source = true,
 		.update = update,
 		.draw = draw,
 		.take_key = take_key,

@@ -41,7 +41,7 @@ struct spot {
 	enum emphasis emphasis;
 };
 
-#define MAX_WATCHED_FDS 2
+#define MAX_WATCHED_FDS 3
 
 struct display;
 

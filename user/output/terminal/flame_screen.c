@@ -36,14 +36,32 @@ static bool is_match(const struct flame_screen *self, uint32_t node)
 	return self->matches && self->matches[self->tree->nodes.items[node].function];
 }
 
+/* The match of @node in the next tree, or of the nearest node above that has one. */
+static uint32_t carried(const struct flame_screen *self, const uint32_t *matches, uint32_t node)
+{
+	while (node && !matches[node])
+		node = self->tree->nodes.items[node].parent;
+	return matches[node];
+}
+
 static int update(struct screen *screen, struct error *err)
 {
 	struct flame_screen *self = flame_screen_of(screen);
-	int counter = browsing_counter(screen->browsing, screen->snapshot);
+	struct snapshot *snapshot = screen_next_snapshot(screen, &(uint32_t){ 0 }, false, err);
+	struct call_tree *tree = snapshot ? snapshot_whole_tree(snapshot, err) : NULL;
+	int counter;
 
-	self->tree = snapshot_whole_tree(screen->snapshot, err);
-	if (!self->tree)
+	if (!tree)
 		return error_result(err);
+	if (self->selected && tree != self->tree) {
+		auto_free uint32_t *matches = match_tree_nodes(self->tree, tree);
+
+		self->zoomed = carried(self, matches, self->zoomed);
+		self->selected = carried(self, matches, self->selected);
+	}
+	self->tree = tree;
+	screen_take_snapshot(screen, snapshot);
+	counter = browsing_counter(screen->browsing, snapshot);
 	if (self->tree->sorted_by != counter)
 		call_tree_sort(self->tree, counter);
 	free(self->matches);
@@ -274,6 +292,7 @@ struct screen *flame_screen_new(struct screen *parent)
 {
 	static const struct screen_kind kind = {
 		"Arrows move  Enter zoom  Esc out  / search  n next  a annotate",
+		.follows_source = true,
 		.update = update,
 		.draw = draw,
 		.take_key = take_key,

@@ -22,6 +22,11 @@ static const struct row *row_at(const struct rows_screen *self, size_t item)
 	return item < self->items.count ? &self->rows->all.items[self->items.items[item]] : NULL;
 }
 
+static bool has_ids(const struct rows_screen *self)
+{
+	return self->key == KEY_THREAD || self->key == KEY_PROCESS;
+}
+
 static const char *module_of(const struct rows_screen *self, const struct row *row)
 {
 	return catalog_text(self->rows->profile->catalog, row->place.module);
@@ -83,10 +88,13 @@ static int update(struct screen *screen, struct error *err)
 	auto_free char *selected = row && screen->cursor ? label_of(self, row) : NULL;
 	struct grouping grouping = { .children = self->key == KEY_FUNCTION &&
 						 screen->browsing->children };
+	/* Only threads and processes change how a profile is made. */
+	const struct question question = { has_ids(self) ? self->key : KEY_FUNCTION,
+					   .needs_calls = grouping.children };
 
 	grouping_add(&grouping, self->key);
 	screen->count = self->items.count = 0;
-	if (!screen_take_snapshot(screen, browsing_read(screen->browsing, self->key, err)) ||
+	if (!screen_take_snapshot(screen, browsing_ask(screen->browsing, question, err)) ||
 	    !(self->rows = snapshot_rows(screen->snapshot, &grouping, err)))
 		return error_result(err);
 	self->ranking = browsing_ranking(screen->browsing, screen->snapshot);
@@ -160,22 +168,30 @@ static enum key_outcome take_function_key(struct screen *screen, int key)
 	return OUTCOME_TAKEN;
 }
 
-static enum key_outcome take_scope_key(struct screen *screen, int key)
+static bool selected_scope(struct screen *screen, struct narrowing *out)
 {
 	struct rows_screen *self = rows_screen_of(screen);
 	const struct row *row = row_at(self, screen->cursor);
+
+	if (!row)
+		return false;
+	*out = identify(self, row);
+	return has_ids(self) ? out->id >= 0 : *out->name;
+}
+
+static enum key_outcome take_scope_key(struct screen *screen, int key)
+{
 	struct narrowing chosen;
 
-	if ((key != PRESS_ENTER && key != PRESS_RIGHT) || !row)
+	if ((key != PRESS_ENTER && key != PRESS_RIGHT) || !screen->count)
 		return OUTCOME_IGNORED;
-	chosen = identify(self, row);
-	if (self->key == KEY_THREAD || self->key == KEY_PROCESS ? chosen.id < 0 : !*chosen.name) {
+	if (!selected_scope(screen, &chosen)) {
 		browsing_say(screen->browsing,
 			     "This row is what no %s has, so no filter selects it.",
-			     row_key_names[self->key]);
+			     row_key_names[rows_screen_of(screen)->key]);
 		return OUTCOME_TAKEN;
 	}
-	browsing_narrow(screen->browsing, chosen.key, chosen.id, chosen.name);
+	browsing_narrow(screen->browsing, &chosen);
 	return OUTCOME_NARROWED;
 }
 
@@ -206,6 +222,7 @@ struct screen *rows_screen_new(struct browsing *browsing, enum row_key key)
 		"Enter narrow to this row  / search  m measure  Esc back",
 		ROWS_KIND,
 		.take_key = take_scope_key,
+		.narrowing = selected_scope,
 	};
 	struct rows_screen *self = screen_new(
 		sizeof(*self), key == KEY_FUNCTION ? &functions : &scopes, browsing, NULL);

@@ -31,6 +31,27 @@ bool screen_take_snapshot(struct screen *screen, struct snapshot *snapshot)
 	return snapshot;
 }
 
+struct snapshot *screen_next_snapshot(struct screen *screen, uint32_t *function, bool annotates,
+				      struct error *err)
+{
+	struct question question = { KEY_FUNCTION, .needs_calls = true };
+	struct snapshot *latest;
+	uint64_t identity;
+	uint32_t found;
+
+	if (!screen->browsing->source->receive)
+		return screen->snapshot;
+	identity = function_identity(screen->snapshot->profile->functions, *function);
+	question.annotated = annotates ? identity : 0;
+	latest = browsing_ask(screen->browsing, question, err);
+	if (!latest || !*function)
+		return latest;
+	found = snapshot_find_function(latest, identity);
+	screen->is_held = !found;
+	*function = found ?: *function;
+	return found ? latest : screen->snapshot;
+}
+
 size_t screen_scroll(struct screen *screen, size_t room)
 {
 	room = MAX(room, 1);

@@ -42,6 +42,9 @@ struct screen_kind {
 
 	/* The function under the cursor, in the snapshot's profile; or 0. */
 	uint32_t (*function)(struct screen *screen);
+
+	/* What Enter would narrow to, if anything. Its name is borrowed. */
+	bool (*narrowing)(struct screen *screen, struct narrowing *out);
 	void (*fini)(struct screen *screen);
 };
 
@@ -57,6 +60,9 @@ struct screen {
 	char *pattern; /* of the search; or NULL */
 	unsigned int version; /* of the browsing, at the last update */
 	bool is_ready; /* that update succeeded */
+	bool is_waiting; /* it lacked a snapshot that is still to be read */
+	bool has_failed; /* it ended in an error */
+	bool is_held; /* its function is not in a live source's latest snapshot */
 };
 
 /* A zeroed struct of @size bytes that starts with a screen. It holds @snapshot, which may be NULL. */
@@ -66,6 +72,13 @@ void screen_free(struct screen *screen);
 
 /* Hold @snapshot in place of the present one. False if it is NULL. */
 bool screen_take_snapshot(struct screen *screen, struct snapshot *snapshot);
+
+/*
+ * For a screen of calls or code: the snapshot to show next, which only a live source changes. Borrowed;
+ * or NULL. Sets *@function, unless it is 0, to its id there.
+ */
+struct snapshot *screen_next_snapshot(struct screen *screen, uint32_t *function, bool annotates,
+				      struct error *err);
 
 /* Scroll so that the cursor is within @room rows. Returns how many items are then visible. */
 size_t screen_scroll(struct screen *screen, size_t room);

@@ -4,6 +4,7 @@
 
 /* One reading of the input, and the views that have been made of it so far. Screens share it. */
 
+#include "analyse/views/annotation.h"
 #include "analyse/views/call_tree.h"
 #include "analyse/views/metric.h"
 #include "output/diff/pair.h"
@@ -26,7 +27,8 @@ struct snapshot {
 
 	/* Private. */
 	unsigned int other_holders;
-	struct rows rows[2]; /* without children, and with */
+	struct rows rows[KEY_COUNT], inclusive_rows;
+	vec_of(struct annotation *) annotations;
 	struct call_tree whole_tree;
 };
 
@@ -34,10 +36,21 @@ struct snapshot {
 struct snapshot *snapshot_hold(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 
-/* Both are kept for the next call, so @grouping must have the same keys. NULL with @err set. */
+/* Each is kept for the next call. @grouping has one key. NULL with @err set. */
 struct rows *snapshot_rows(struct snapshot *snapshot, const struct grouping *grouping,
 			   struct error *err);
 struct call_tree *snapshot_whole_tree(struct snapshot *snapshot, struct error *err);
+struct annotation *snapshot_annotation(struct snapshot *snapshot, uint32_t function,
+				       struct error *err);
+
+/* Ids differ from one snapshot to the next. This hash of its names does not. */
+uint64_t function_identity(const struct functions *functions, uint32_t function);
+
+/* 0 if it has none such. */
+uint32_t snapshot_find_function(const struct snapshot *snapshot, uint64_t identity);
+
+/* For each node of @old, that of @new with the same path, or else 0. To be freed. */
+uint32_t *match_tree_nodes(const struct call_tree *old, const struct call_tree *new);
 
 /* Add what the input has warned of since the last call, such as a binary that is missing. */
 void snapshot_gather_warnings(struct snapshot *snapshot);

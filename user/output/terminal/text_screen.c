@@ -98,7 +98,7 @@ struct screen *code_pair_screen_new(struct screen *parent, const char *function)
 static void write_help(const struct text_screen *self, const struct terminal *terminal)
 {
 	fputs("Arrows PgUp PgDn Space Home End   move           < >   scroll sideways\n"
-	      "Esc Left    back; clear a search; widen again\n"
+	      "Esc Left    back; cancel a reading; clear a search; widen again\n"
 	      "q           back, or quit at the first screen    Q     quit\n"
 	      "Enter       callers and callees of the function  a     annotate it\n"
 	      "F           flame graph                          T     whole call tree\n"
@@ -107,7 +107,7 @@ static void write_help(const struct text_screen *self, const struct terminal *te
 	      "t p r x g   list threads, processes, regions, contexts or cgroups;\n"
 	      "            Enter there narrows every screen to one\n",
 	      terminal->file);
-	fputs(self->screen.browsing->source->compare ?
+	fputs(!self->screen.browsing->source->receive ?
 		      "b           compare with a base, or stop comparing\n" :
 		      "f           freeze, or go on                     z     forget what is past\n"
 		      "S           save the seconds that are shown as a recording\n",

@@ -93,15 +93,58 @@ static void list_items(struct tree_screen *self)
 	}
 }
 
+static void branches_fini(struct tree_screen *self)
+{
+	for (size_t i = 0; i < self->branch_count; i++) {
+		call_tree_fini(&self->branches[i].own);
+		free(self->branches[i].is_open);
+	}
+}
+
+/* Keep open what was open in @old, and keep the cursor on its node or the nearest above. */
+static void carry_over(struct tree_screen *self, const struct tree_screen *old, size_t index)
+{
+	const struct branch *from = &old->branches[index];
+	const struct call_tree *tree = from->own.profile ? &from->own : from->tree;
+	auto_free uint32_t *matches = match_tree_nodes(tree, self->branches[index].tree);
+	struct tree_item *selected = &self->items.items[self->screen.cursor];
+
+	for (size_t node = 1; node < tree->nodes.count; node++)
+		self->branches[index].is_open[matches[node]] |= from->is_open[node];
+	if (selected->branch != index || selected->node == ALL_CALLERS)
+		return;
+	while (selected->node && !matches[selected->node])
+		selected->node = tree->nodes.items[selected->node].parent;
+	selected->node = matches[selected->node];
+}
+
+static int make_branches(struct tree_screen *self, struct snapshot *snapshot, struct error *err)
+{
+	struct tree_screen old = *self;
+	int status;
+
+	self->screen.snapshot = snapshot_hold(snapshot);
+	self->branch_count = 0;
+	memset(self->branches, 0, sizeof(self->branches));
+	status = (self->function ? add_branch(self, TREE_CALLERS, err) : 0) ?:
+			 add_branch(self, self->function ? TREE_CALLEES : TREE_WHOLE, err);
+	for (size_t i = 0; !status && i < old.branch_count; i++)
+		carry_over(self, &old, i);
+	branches_fini(&old);
+	snapshot_release(old.screen.snapshot);
+	return status;
+}
+
 static int update(struct screen *screen, struct error *err)
 {
 	struct tree_screen *self = tree_screen_of(screen);
-	int counter = browsing_counter(screen->browsing, screen->snapshot);
+	struct snapshot *snapshot = screen_next_snapshot(screen, &self->function, false, err);
+	int counter;
 
-	if (!self->branch_count &&
-	    ((self->function && add_branch(self, TREE_CALLERS, err) < 0) ||
-	     add_branch(self, self->function ? TREE_CALLEES : TREE_WHOLE, err) < 0))
+	if (!snapshot || ((!self->branch_count || snapshot != screen->snapshot) &&
+			  make_branches(self, snapshot, err) < 0))
 		return error_result(err);
+	counter = browsing_counter(screen->browsing, snapshot);
 	for (size_t i = 0; i < self->branch_count; i++) {
 		if (self->branches[i].tree->sorted_by != counter)
 			call_tree_sort(self->branches[i].tree, counter);
@@ -273,10 +316,7 @@ static void fini(struct screen *screen)
 {
 	struct tree_screen *self = tree_screen_of(screen);
 
-	for (size_t i = 0; i < self->branch_count; i++) {
-		call_tree_fini(&self->branches[i].own);
-		free(self->branches[i].is_open);
-	}
+	branches_fini(self);
 	vec_fini(&self->items);
 }
 
@@ -284,6 +324,7 @@ struct screen *tree_screen_new(struct screen *parent, uint32_t function)
 {
 	static const struct screen_kind kind = {
 		"+ open  E open all  C close all  Enter go there  a annotate",
+		.follows_source = true,
 		.update = update,
 		.draw = draw,
 		.take_key = take_key,
