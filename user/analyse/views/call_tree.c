@@ -12,7 +12,7 @@ struct tree_builder {
 	const struct code *code;
 	struct functions *functions;
 	id_vec entries;
-	struct map node_ids; /* by parent and function */
+	struct map node_ids; /* by parent and function; only of those that are no first child */
 
 	/* By stack. */
 	bool *is_used; /* it is an entry's stack, or the callers of one */
@@ -50,16 +50,24 @@ static void take_entry(struct tree_builder *builder, uint32_t entry)
 static uint32_t step_to(struct tree_builder *builder, uint32_t node, uint32_t function)
 {
 	struct call_tree *tree = builder->tree;
-	struct call_tree_node child = { function, node,
-					.depth = tree->nodes.items[node].depth + 1 };
-	uint32_t id;
+	struct call_tree_node *parent = &tree->nodes.items[node];
+	struct call_tree_node child = { function, node, .depth = parent->depth + 1 };
+	uint32_t id = parent->first_child;
 
-	if (tree->nodes.items[node].function == function)
+	if (parent->function == function)
 		return node;
-	id = map_number(&builder->node_ids, pair_key(node, function));
-	if (id == tree->nodes.count)
-		vec_push(&tree->nodes, child);
-	return id;
+	/* Most nodes are only children, and leaving them out keeps the map within the cache. */
+	if (!id) {
+		parent->first_child = tree->nodes.count;
+	} else {
+		if (tree->nodes.items[id].function != function)
+			id = map_get(&builder->node_ids, pair_key(node, function));
+		if (id)
+			return id;
+		map_set(&builder->node_ids, pair_key(node, function), tree->nodes.count);
+	}
+	vec_push(&tree->nodes, child);
+	return tree->nodes.count - 1;
 }
 
 static int check_size(const struct call_tree *tree, struct error *err)
@@ -196,14 +204,17 @@ static void add_values(const struct tree_builder *builder)
 
 static int check_names(const struct call_tree *tree, struct error *err)
 {
+	auto_free size_t *lengths =
+		alloc_zeroed(tree->profile->functions->all.count, sizeof(*lengths));
 	uint64_t bytes = 0;
 
 	for (uint32_t node = 0; node < tree->nodes.count; node++) {
-		bytes += strlen(call_tree_name(tree, node));
-		if (expansion_check(tree->profile, EXPANSION_NAME_BYTES, bytes, err) < 0)
-			return error_result(err);
+		size_t *length = &lengths[tree->nodes.items[node].function];
+
+		*length = *length ?: strlen(call_tree_name(tree, node));
+		bytes += *length;
 	}
-	return 0;
+	return expansion_check(tree->profile, EXPANSION_NAME_BYTES, bytes, err);
 }
 
 int call_tree_init(struct call_tree *tree, const struct profile *profile,
@@ -231,7 +242,7 @@ int call_tree_init(struct call_tree *tree, const struct profile *profile,
 	    check_names(tree, err) < 0)
 		return error_result(err);
 	add_values(&builder);
-	call_tree_sort(tree, MEASURE_SAMPLES);
+	call_tree_sort(tree, options->sort_by ? *options->sort_by : MEASURE_SAMPLES);
 	return 0;
 }
 
@@ -241,40 +252,43 @@ void call_tree_fini(struct call_tree *tree)
 	vec_fini(&tree->values);
 }
 
-static int compare_nodes(const void *left, const void *right, void *argument)
-{
-	const struct call_tree *tree = argument;
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	int order = ORDER(call_tree_value(tree, b, tree->sorted_by),
-			  call_tree_value(tree, a, tree->sorted_by));
+struct ranked_node {
+	uint64_t value;
+	uint32_t id;
+};
 
-	return order ?: ORDER(a, b);
+static int compare_nodes(const void *left, const void *right)
+{
+	const struct ranked_node *a = left, *b = right;
+
+	return ORDER(b->value, a->value) ?: ORDER(a->id, b->id);
 }
 
 void call_tree_sort(struct call_tree *tree, int counter)
 {
 	struct call_tree_node *nodes = tree->nodes.items;
-	auto_vec id_vec children = { 0 };
+	size_t count = tree->nodes.count;
+	auto_free struct ranked_node *ranked = alloc_zeroed(count, sizeof(*ranked));
+	auto_free uint32_t *ends =
+		alloc_zeroed(count + 1, sizeof(*ends)); /* of each family there */
 
 	tree->sorted_by = counter;
-	vec_for_each(node, &tree->nodes)
-		node->first_child = 0;
-	for (uint32_t id = 1; id < tree->nodes.count; id++) {
-		nodes[id].next_sibling = nodes[nodes[id].parent].first_child;
-		nodes[nodes[id].parent].first_child = id;
-	}
+	for (uint32_t id = 1; id < count; id++)
+		ends[nodes[id].parent + 1]++;
+	for (uint32_t id = 1; id < count; id++)
+		ends[id] += ends[id - 1];
+	for (uint32_t id = 1; id < count; id++)
+		ranked[ends[nodes[id].parent]++] =
+			(struct ranked_node){ call_tree_value(tree, id, counter), id };
 	/* Most nodes are only children, so sorting each family is far less work than sorting all. */
-	vec_for_each(node, &tree->nodes) {
-		if (!node->first_child || !nodes[node->first_child].next_sibling)
-			continue;
-		for (children.count = 0; node->first_child;
-		     node->first_child = nodes[node->first_child].next_sibling)
-			vec_push(&children, node->first_child);
-		qsort_r(children.items, children.count, sizeof(uint32_t), compare_nodes, tree);
-		for (size_t i = children.count; i--;) {
-			nodes[children.items[i]].next_sibling = node->first_child;
-			node->first_child = children.items[i];
-		}
+	for (uint32_t id = 0, start = 0; id < count; start = ends[id++]) {
+		uint32_t next = 0;
+
+		if (ends[id] - start > 1)
+			qsort(ranked + start, ends[id] - start, sizeof(*ranked), compare_nodes);
+		for (uint32_t at = ends[id]; at-- > start; next = ranked[at].id)
+			nodes[ranked[at].id].next_sibling = next;
+		nodes[id].first_child = next;
 	}
 }
 

@@ -22,6 +22,7 @@ struct call_tree_options {
 	enum call_tree_kind kind;
 	uint32_t function; /* the root's; not for TREE_WHOLE */
 	const id_vec *entries; /* the indices of the profile's entries to take; NULL for all */
+	const int *sort_by; /* as for call_tree_sort(); NULL for samples */
 };
 
 struct call_tree_node {
@@ -44,7 +45,7 @@ struct call_tree {
 };
 
 /*
- * @profile must keep stacks. The tree comes sorted by samples, and needs call_tree_fini() even if it
+ * @profile must keep stacks. The tree comes sorted, and needs call_tree_fini() even if it
  * is past a cap. A function that is in none of the entries gives a bare root.
  */
 int call_tree_init(struct call_tree *tree, const struct profile *profile,

@@ -35,7 +35,8 @@ struct tree_screen {
 static int add_branch(struct tree_screen *self, enum call_tree_kind kind, struct error *err)
 {
 	struct branch *branch = &self->branches[self->branch_count++];
-	const struct call_tree_options options = { .kind = kind, .function = self->function };
+	int counter = browsing_counter(self->screen.browsing, self->screen.snapshot);
+	const struct call_tree_options options = { kind, self->function, .sort_by = &counter };
 
 	if (kind == TREE_WHOLE)
 		branch->tree = snapshot_whole_tree(self->screen.snapshot, err);
