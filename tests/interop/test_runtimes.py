@@ -91,7 +91,8 @@ class Host(Checks):
                                SOURCES / "Chain.java"), 0)
 
     def test_node_with_a_map_in_each_tier(self):
-        for tier, rounds in ([], "20000"), (["--no-opt"], "2000"):
+        for tier, rounds in (([], "20000"), (["--no-opt"], "2000"),
+                             (["--no-opt", "--no-short-builtin-calls"], "2000")):
             self.check(self.record("node", "--perf-basic-prof", *NODE_OPTIONS, *tier,
                                    SOURCES / "chain.js", rounds), 6)
 

@@ -197,6 +197,10 @@ static void note_instruction(const struct code_site *site, struct path *path,
 		return;
 	frame->takes_top |= keeps(path, TRACKED_SP) && takes_top_of_stack(site, path->address);
 	passed = register_passed_at(site, path->address);
+	/* Unless the stack pointer has been replaced, a later jump's target is yet to be loaded. */
+	if (path->address != site->address && path->registers[TRACKED_SP].base != UNTRACKED &&
+	    jit_exit_at(site, path->address) == JIT_EXIT_JUMP)
+		return;
 	if (passed >= 0)
 		frame->passed_registers |= CFI_BIT(passed);
 }

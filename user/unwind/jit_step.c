@@ -209,10 +209,12 @@ static bool find_moving_return(struct leaving *leaving, uint64_t *address)
 {
 	if (find_passed_return(leaving, address))
 		return true;
-	if (!has_return_at(leaving, leaving->sp, address))
-		*address = 0;
+	leaving->is_ambiguous = *address != 0;
+	/* Any other register may hold an old return address, so it can only cast doubt. */
+	if (leaving->is_ambiguous || !has_return_at(leaving, leaving->sp, address))
+		return false;
 	leaving->is_ambiguous = !search_registers(leaving, UINT64_MAX, address);
-	return !leaving->is_ambiguous && *address;
+	return !leaving->is_ambiguous;
 }
 
 /*
@@ -369,6 +371,7 @@ static enum jit_doubt doubt_of(struct leaving *leaving, bool has_code)
 	if (has_code && leaving->frame.calls)
 		return JIT_RETURN_IS_SAVED;
 	if (!cursor->is_return && !cursor->arch->has_link_register && leaving->habits.runtimes &&
+	    !leaving->frame.is_frameless &&
 	    (!search_registers(leaving, UINT64_MAX, &in_register) || in_register))
 		return JIT_FP_MAY_BE_CALLERS;
 	return has_code ? JIT_CODE_UNCLEAR : JIT_CODE_UNSEEN;

@@ -57,8 +57,8 @@ __asm__(".pushsection .data.listed, \"aw\"; listed: .popsection\n"
 	/* Baseline: a builtin makes its frame. It pops a varying number of arguments. */
 	FUNCTION("js2")
 	"mov $0x10,%ebx; movabs $0x1122334455,%r12; call maker3\n"
-	"lea 1f(%rip),%rcx; call *%rcx; mov $2,%ebx\n"
-	"mov %rbp,%rsp; pop %rbp; pop %rcx; lea (%rsp,%rbx,8),%rsp; push %rcx; ret\n" END
+	"lea 1f(%rip),%rcx; call *%rcx; mov $2,%ebx; lea 2f(%rip),%r10; jmp *%r10\n"
+	"2: mov %rbp,%rsp; pop %rbp; pop %rcx; lea (%rsp,%rbx,8),%rsp; push %rcx; ret\n" END
 	FUNCTION("maker3")
 	"nop; pop %r15; push %rbp; mov %rsp,%rbp; push %rsi; push %rdi\n"
 	"push %r15; mov 0x10(%r13),%rax; ret\n" END
