@@ -174,6 +174,16 @@ class Dumps(Imported):
                 self.sample(0x1000, stack=[0x3008, 0, 0, 0x2008], link=0x3008)
                 self.assertEqual(self.chains()[0][:2], ["loop", caller], arch)
 
+    def test_v8s_last_call_on_arm64_is_not_taken_for_its_caller(self):
+        """blr x17; nop; br x17. It is sampled at the jump, which leads to a builtin."""
+        code = struct.pack("<3I", 0xd63f0220, 0xd503201f, 0xd61f0220)
+        for link, caller in (0x1004, TRUNCATED), (0x9004, "far"):
+            self.start(DUMP, "/bin/node", arch="arm64")
+            self.put(DUMP, JitDump("arm64").load(0x1000, "baseline", code)
+                     .load(0x9000, "far", code).data)
+            self.sample(0x1008, link=link)
+            self.assertEqual(self.chains()[0][:2], ["baseline", caller])
+
     def test_replaced_code_is_unwound_as_it_was_at_the_time(self):
         self.start(DUMP)
         dump = JitDump().load(0x2000, "near").load(0x3000, "far")

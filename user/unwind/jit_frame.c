@@ -34,6 +34,7 @@ static void note_frameless(struct jit_frame *frame, struct value entry_sp)
 /* A prologue lies ahead, which sets the frame pointer to @fp. */
 static void note_prologue(const struct code_site *site, struct value fp, struct jit_frame *frame)
 {
+	frame->is_surely_frameless = true;
 	note_frameless(frame, value_plus(fp, 16 - arch_call_size(site->arch)));
 }
 
@@ -81,6 +82,7 @@ static bool note_exit(const struct code_site *site, const struct path *path, boo
 		frame->calls = true;
 	else
 		note_frameless(frame, value_plus(cfa, -call_size));
+	frame->is_surely_frameless |= is_return && frame->is_frameless;
 	return frame->rule.kind != RULE_NONE;
 }
 

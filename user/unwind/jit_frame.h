@@ -30,6 +30,7 @@ struct jit_frame {
 
 	/* It has yet to make a record, or has taken it down, or jumps on without one. */
 	bool is_frameless;
+	bool is_surely_frameless; /* by a prologue or a return: a jump may also pass a frame on */
 	int32_t entry_sp; /* then, how far above sp its return address would be; or NO_OFFSET */
 	uint64_t passed_registers; /* a mask of those that it pushes or jumps to: one may hold it */
 	bool takes_top; /* it starts by taking the word at sp, which may be the return address */

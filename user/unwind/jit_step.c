@@ -230,6 +230,16 @@ static bool may_be_adapting(const struct leaving *leaving, uint64_t callers_sp)
 		registers[19] - callers_sp - 1 < MAX_ARGUMENT_BYTES);
 }
 
+/* V8's baseline code jumps to a builtin that pops its frame, with @link left from a call of its own. */
+static bool may_be_own_call(struct leaving *leaving, uint64_t link)
+{
+	uint64_t pc = leaving->cursor->pc;
+
+	return (leaving->habits.runtimes & RUNTIME_V8) && !leaving->frame.is_surely_frameless &&
+	       link - pc + JIT_REACH < 2 * JIT_REACH &&
+	       jit_returns_to_generated(leaving->cache, pc);
+}
+
 /* Its caller's frame pointer is in the register. The return address may be on its way somewhere. */
 static bool try_frameless(struct leaving *leaving)
 {
@@ -244,6 +254,10 @@ static bool try_frameless(struct leaving *leaving)
 		if (!cursor_knows(cursor, arch->return_register) ||
 		    !may_be_own_return(leaving, caller.pc))
 			return false;
+		if (may_be_own_call(leaving, caller.pc)) {
+			leaving->is_ambiguous = !leaving->frame.calls;
+			return false;
+		}
 	} else if (leaving->frame.is_at_jump && find_passed_return(leaving, &caller.pc)) {
 		is_where_expected = false;
 	} else if (leaving->frame.takes_top && has_return_at(leaving, leaving->sp, &caller.pc)) {
