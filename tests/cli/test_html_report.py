@@ -17,6 +17,7 @@ from lib.recordings import Recording, sprawling
 ROW = 20
 LABEL = 64  # pixels left of the timeline's lanes
 MS = 1_000_000
+HAS_CONTEXTS = 2
 FUNCTION_NAMES = "#functions .name"
 
 
@@ -314,6 +315,68 @@ class Report(unittest.TestCase):
                          ["51", "51,000", "150 ms", "unknown", "unknown", "201 ms", "200 ms"])
         self.assertIn("executed:u is an emulator's tally", self.page.text("#narrow-note"))
 
+    def test_a_wait_whose_end_was_lost_stays_in_its_own_span(self):
+        made = format_v1.Recording("cycles", "off-cpu").switch(8, "other")
+        made.sample("main;work", 1000).switch(7, "app")
+        made.wait_for_lock("main;take", 0, None, 8).pass_time(100 * MS).lose(5).pass_time(300 * MS)
+        made.running[0] = 7
+        self.show(made.switch(8), fragment="#time=0,0.05")
+        self.assertEqual(self.figures()["take"][4], 42 * MS)
+        self.assert_as_reported("--time 0,0.05")
+        # The other exports that place waits in time end it at the loss too.
+        self.assertRegex(
+            tool.run("export", "-i", self.input, "--format=script", "--event=off-cpu").stdout,
+            r" 0\.109000\d*: +101000000 ")
+
+    def test_a_span_may_lie_past_the_commands_elapsed_time(self):
+        made = format_v1.Recording().pass_time(300 * MS).switch(7, "app").sample("main;f", 1000)
+        self.show(made.pass_time(100 * MS).sample("main;g", 1000).end_run(elapsed=100 * MS),
+                  fragment="#time=0.2,0.35")
+        self.assertEqual(self.page.texts(".total")[-1], "span150 msfrom 0.2 to 0.35 s")
+
+    def test_the_command_that_repeats_a_view_has_the_exports_filters_whole_and_quoted(self):
+        self.show(machine(), "--comm=cc 1", "--cpu=0-39,41", fragment="#time=1,2")
+        self.assert_as_reported("--comm 'cc 1' --time 1,2 --cpu 0-39,41")
+
+    def test_a_thread_named_null_is_not_one_without_a_name(self):
+        made = format_v1.Recording().switch(7, "null").sample("f", 1000)
+        self.show(made.switch(8).sample("g", 1000), fragment="#comm=null")
+        self.assert_as_reported("--comm null")
+
+    def test_contexts_say_whether_they_were_counted_and_have_their_base(self):
+        def calls(cycles):
+            made = format_v1.Recording().with_flags(HAS_CONTEXTS).switch(7, "app")
+            made.context("user", enters=False).sample("main", 1000)
+            for _ in range(2):
+                made.context("syscall:read").sample("main;read", cycles).context("user", False)
+            return made
+
+        self.show(calls(1500))
+        self.assertEqual(self.page.rows("#contexts")[0],
+                         ["syscall:read", "2", "75.0%", "1,500", "2", "3,000"])
+        self.assertIn("Counted", self.page.text("#contexts-hint"))
+        self.show(calls(1500), "--function=read")
+        self.assertEqual(self.page.rows("#contexts")[0][-1], "~3,000")
+        self.assertNotIn("Counted", self.page.text("#contexts-hint"))
+        self.show(calls(1500), "--base", calls(1000).save(self.folder / "base.data"))
+        self.assertEqual(self.page.rows("#contexts")[0],
+                         ["syscall:read", "2 to 2", "2,000", "+50.00%", "1,500", "3,000"])
+
+    def test_top_down_has_a_bar_for_the_whole_and_for_each_function(self):
+        retiring = '25 * "done" / "cycles"'
+        made = format_v1.Recording("cycles", "done", formulas={
+            "metric retiring_percent": retiring, "metric bad_speculation_percent": "0",
+            "metric frontend_bound_percent": "5",
+            "metric backend_bound_percent": f"95 - {retiring}"}).switch(7, "app")
+        for stack, done in [("main;busy", 3600)] * 40 + [("main;stalled", 400)] * 60:
+            made.sample(stack, 1000, done)
+        self.show(made, width=1400)
+        self.assertIn("bound by the back end", self.page.text("#topdown"))
+        self.assertEqual(self.page.evaluate("""[...document.querySelectorAll(
+                "#topdown .stacked, #functions .stacked")].map(bar => [...bar.children].map(part =>
+                Math.round(100 * part.getBoundingClientRect().width / bar.offsetWidth)))"""),
+                         [[42, 0, 5, 53, 0], [10, 0, 5, 85, 0], [90, 0, 5, 5, 0]])
+
     def test_a_rotated_counter_is_not_narrowed_in_silence(self):
         made = format_v1.Recording("cycles", "a", "b").in_sets(0, 1, 2).switch(7, "app")
         for turn in (1, 2, 1, 2):
@@ -434,6 +497,20 @@ class Report(unittest.TestCase):
         self.open_function("mix")
         self.assertIn("exported with --no-source", self.page.text("#source"))
 
+    def test_only_what_is_named_as_source_is_embedded_and_the_export_lists_it(self):
+        self.mixer(workloads.build(names.MIXER))
+        (self.folder / "key").write_text("private\n" * 50)
+        (self.folder / "mixer.c").symlink_to("key")
+        (self.folder / "mixer.h").write_text("public\n" * 50)
+        said = self.export(self.folder / "perf.data",
+                           f"--substitute={workloads.FOLDER}/names={self.folder}")
+        self.assertNotIn("private", self.path.read_text())
+        self.assertIn("1 file; --no-source leaves that out\n"
+                      f"  {self.folder.resolve()}/mixer.h\n", said)
+        self.open_function("mix")
+        self.assertIn("mixer.c left out, since it is not named", self.page.text("#source"))
+        self.assertIn("public", self.page.texts("#source .code"))
+
     def test_an_export_of_a_span_has_its_totals_and_its_times(self):
         self.show(machine(), "--time=2,3")
         report = tool.json("report", "-i", self.input, "--time=2,3")
@@ -527,3 +604,13 @@ class Report(unittest.TestCase):
     def test_the_legend_has_a_thread_once_though_it_is_in_two_runs(self):
         self.show(Recording().run({"main a": 100}).run({"main b": 100}))
         self.assertEqual(self.page.texts("#timeline-threads > span"), ["Threads", "app 100"])
+
+
+class Size(unittest.TestCase):
+    def test_a_page_that_cannot_fit_ten_megabytes_is_not_written(self):
+        folder = tool.scratch(self)
+        made = format_v1.Recording(facts={f"{n}{'<' * 990}": "<" * 990 for n in range(1000)})
+        result = tool.run("export", "-i", made.switch(7).sample("f", 1000).save(folder / "in"),
+                          "-o", folder / "report.html", status=2)
+        self.assertIn("do not fit in a page of 10 MB", result.stderr)
+        self.assertFalse((folder / "report.html").exists())

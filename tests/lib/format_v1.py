@@ -214,7 +214,7 @@ class Recording:
         self.events += record(13, number(1) + text(name) + text(unit) + number(bits))
         return self.event(1, -1, number(20, len(fields)) + fields, tid=0)
 
-    def end_run(self, status=0, operations=0, invalid=0, lower_bound=0):
+    def end_run(self, status=0, operations=0, invalid=0, lower_bound=0, elapsed=None):
         for cpu in range(self.cpus):
             self.event(3, cpu, number(1), reads=True)
         run, slots = len(self.bodies), len(self.counters)
@@ -235,7 +235,8 @@ class Recording:
                                     for (parent, frame), own in self.tables[4].items()))
         operation_bits, = struct.unpack("<Q", struct.pack("<d", operations))
         self.bodies.append(body + bytes(self.events) + record(2, number(
-            3 if status else 2, status, self.now + 1, operation_bits, 0, 0, 0, 0, *self.totals)))
+            3 if status else 2, status, elapsed or self.now + 1, operation_bits, 0, 0, 0, 0,
+            *self.totals)))
         self.events = None
         return self
 

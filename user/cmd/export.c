@@ -191,6 +191,35 @@ static int export_tree(struct export_job *job, struct error *err)
 	return 0;
 }
 
+static int compare_paths(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Whoever sends the page should know which files go with it. A line has those of one folder. */
+static void say_embedded(struct html_embedded *embedded)
+{
+	auto_free char *list = alloc_string("");
+	const char *last = "";
+
+	if (!embedded->lines)
+		return;
+	vec_sort(&embedded->paths, compare_paths);
+	vec_for_each(path, &embedded->paths) {
+		auto_free char *before = list;
+		size_t folder = file_base_name(*path) - *path;
+		bool is_beside = (size_t)(file_base_name(last) - last) == folder &&
+				 !strncmp(last, *path, folder);
+
+		list = alloc_printf("%s%s%s", before, is_beside ? ", " : "\n",
+				    is_beside ? *path + folder : *path);
+		last = *path;
+	}
+	say("the report holds %s line%s of source text from %zu file%s; --no-source leaves that out%s",
+	    text_count(embedded->lines).text, plural(embedded->lines), embedded->paths.count,
+	    plural(embedded->paths.count), list);
+}
+
 static int export_html(struct export_job *job, struct error *err)
 {
 	scoped(flame_view_fini) struct flame_view view = { 0 };
@@ -207,10 +236,7 @@ static int export_html(struct export_job *job, struct error *err)
 	    destination_end(&destination,
 			    html_write(destination.terminal.file, &report, &view, err), err) < 0)
 		return error_result(err);
-	if (report.embedded.lines)
-		say("the report holds %s line%s of source text from %zu file%s; --no-source leaves that out",
-		    text_count(report.embedded.lines).text, plural(report.embedded.lines),
-		    report.embedded.files, plural(report.embedded.files));
+	say_embedded(&report.embedded);
 	return 0;
 }
 

@@ -55,6 +55,8 @@ struct charge {
 	uint32_t value_count;
 	uint64_t context_entries;
 	uint64_t borders;
+	uint64_t
+		end_ns; /* of a wait, before --time cuts it. After a loss, it is not the event's time */
 	bool is_weight; /* the values are a sample's weights: the counts come in other charges */
 	bool is_sample; /* it counts in "samples" */
 	bool is_hit; /* it is one observation of each of its counters */

@@ -7,6 +7,8 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
+#define MOST_SHOWN_NUMBERS 16
+
 #define MODULE_FILTERS (1U << FILTER_DOMAIN | 1U << FILTER_REGION)
 
 void filter_intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
@@ -148,6 +150,23 @@ unsigned int filter_judged(const struct filter *filter, const struct filter_subj
 	       !!subject->context << FILTER_CONTEXT;
 }
 
+static void print_numbers(FILE *out, const id_vec *numbers, bool has_ranges)
+{
+	size_t at = 0;
+
+	for (size_t shown = 0; at < numbers->count && shown < MOST_SHOWN_NUMBERS; shown++, at++) {
+		size_t last = at;
+
+		while (has_ranges && last + 1 < numbers->count &&
+		       numbers->items[last + 1] == numbers->items[last] + 1)
+			last++;
+		fprintf(out, "%s%u", at ? "," : "", numbers->items[at]);
+		if (last > at + 1)
+			fprintf(out, "-%u", numbers->items[at = last]);
+	}
+	fputs(at < numbers->count ? ",.." : "", out);
+}
+
 static void print_filter(FILE *out, const struct filter_options *options, enum filter_kind kind)
 {
 	static const char *const names[] = { "pid",    "tid",	 "comm", "cpu",
@@ -161,8 +180,8 @@ static void print_filter(FILE *out, const struct filter_options *options, enum f
 						     [FILTER_CONTEXT] = &options->contexts };
 
 	fprintf(out, "--%s %s", names[kind], kind == FILTER_TIME ? options->time : "");
-	for (size_t i = 0; numbers[kind] && i < MIN(numbers[kind]->count, 16); i++)
-		fprintf(out, "%s%u", i ? "," : "", numbers[kind]->items[i]);
+	if (numbers[kind])
+		print_numbers(out, numbers[kind], kind == FILTER_CPU);
 	for (size_t i = 0; texts[kind] && i < texts[kind]->count; i++)
 		fprintf(out, "%s%s", i ? "," : "", texts[kind]->items[i]);
 }

@@ -49,6 +49,7 @@ static void charge_until(struct off_cpu *off_cpu, struct sleep *sleep, uint64_t 
 	if (off_cpu->by_waker && sleep->wait.waker.time_ns)
 		charge->owner.waker = waker_stack(off_cpu->catalog, &sleep->wait.waker);
 	charge->values[0] = (struct sample_value){ off_cpu->counter, selected_ns };
+	charge->end_ns = time_ns;
 	charge->is_hit = true;
 	charges_commit(off_cpu->charges);
 }

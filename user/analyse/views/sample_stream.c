@@ -67,17 +67,16 @@ static void take_sample(struct sample_stream *stream, const struct charge *charg
 	}
 }
 
-static void take_wait(struct sample_stream *stream, struct sample_value length,
+static void take_wait(struct sample_stream *stream, const struct charge *charge,
 		      struct timed_sample *wait)
 {
 	const struct run *run = catalog_last_run(stream->catalog);
 	uint64_t first_ns = MAX(filter_start_ns(stream->filter), run->start_ns);
-	uint64_t end_ns = stream->event->type == EVENT_RUN_END ? run->end_ns : wait->time_ns;
 
 	/* --time may have cut it short. */
-	wait->time_ns = first_ns + filter_overlap_ns(stream->filter, first_ns, end_ns);
-	wait->counter = (int)length.counter;
-	wait->value = length.value;
+	wait->time_ns = first_ns + filter_overlap_ns(stream->filter, first_ns, charge->end_ns);
+	wait->counter = (int)charge->values[0].counter;
+	wait->value = charge->values[0].value;
 	if (stream->client.wait)
 		stream->client.wait(stream->client.argument, wait);
 	if (wait->counter == stream->chosen)
@@ -102,7 +101,7 @@ static void take_charges(void *argument, struct charge *charges, size_t count)
 		if (!code_filter_selects(filter, own))
 			continue;
 		if (sample.owner.reason)
-			take_wait(stream, charge->values[0], &sample);
+			take_wait(stream, charge, &sample);
 		else
 			take_sample(stream, charge, &sample);
 	}
@@ -115,7 +114,7 @@ static void take_window(void *argument, const struct window *window)
 	stream->client.window(stream->client.argument, window);
 }
 
-/* A charge has no time, so each event's charges are taken before the next event. */
+/* A sample's charge has no time, so each event's charges are taken before the next event. */
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct sample_stream *stream = container_of(sink, struct sample_stream, sink);

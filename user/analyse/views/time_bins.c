@@ -51,11 +51,10 @@ static void reach(struct time_bins *bins, uint64_t since_start_ns)
 	bins->bin_count = MAX(bins->bin_count, bin_of(bins, since_start_ns) + 1);
 }
 
-/* The time of the event in hand since its run's start, within --time. */
-static uint64_t present_ns(struct time_bins *bins)
+/* @time_ns since its run's start, within --time. */
+static uint64_t since_start(struct time_bins *bins, uint64_t time_ns)
 {
 	const struct run *run = catalog_last_run(bins->entries.functions->catalog);
-	uint64_t time_ns = bins->event->type == EVENT_RUN_END ? run->end_ns : bins->event->time_ns;
 
 	if (time_ns == TIME_UNKNOWN || (run->has_contexts && !run->trigger_slots)) {
 		bins->lacks_times = true;
@@ -63,6 +62,14 @@ static uint64_t present_ns(struct time_bins *bins)
 	}
 	time_ns -= MIN(run->start_ns, time_ns);
 	return MIN(MAX(time_ns, bins->from_ns), bins->to_ns);
+}
+
+static uint64_t present_ns(struct time_bins *bins)
+{
+	const struct run *run = catalog_last_run(bins->entries.functions->catalog);
+
+	return since_start(bins,
+			   bins->event->type == EVENT_RUN_END ? run->end_ns : bins->event->time_ns);
 }
 
 /* A rename has taken effect by now, but the filters saw its window under the old name. */
@@ -141,7 +148,7 @@ static void add_sample(struct time_bins *bins, const struct charge *charge)
 /* A wait is charged when it ends, and --time cuts it, so each bin gets its own part. */
 static void add_wait(struct time_bins *bins, const struct charge *charge)
 {
-	uint64_t end_ns = present_ns(bins), left_ns = charge->values[0].value;
+	uint64_t end_ns = since_start(bins, charge->end_ns), left_ns = charge->values[0].value;
 	size_t entry;
 
 	reach(bins, MAX(end_ns, bins->from_ns + 1) - 1);
@@ -169,7 +176,7 @@ static void take_charges(void *argument, struct charge *charges, size_t count)
 	}
 }
 
-/* One event at a time, since a charge does not say when it was made. */
+/* One event at a time, since a sample's charge does not say when it was made. */
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct time_bins *bins = container_of(sink, struct time_bins, sink);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/locate/source_text.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "util/alloc.h"
@@ -34,6 +35,7 @@ static bool try_path(const char *path, struct source_text *out)
 	if (!path || stat(path, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size ||
 	    file_read_all(path, MAX_SOURCE_SIZE, &out->contents) < 0)
 		return false;
+	out->path = realpath(path, NULL) ?: alloc_string(path);
 	out->modified = status.st_mtime;
 	split_lines(out);
 	return true;
@@ -52,6 +54,8 @@ bool source_text_read(const struct lookup_options *options, const char *path,
 
 void source_text_fini(struct source_text *text)
 {
+	free(text->path);
+	text->path = NULL;
 	vec_fini(&text->lines);
 	vec_fini(&text->contents);
 }

@@ -10,6 +10,7 @@
 
 struct source_text {
 	text_vec lines; /* without their endings */
+	char *path; /* of the file that was read, with links followed */
 	time_t modified;
 	byte_vec contents; /* private */
 };

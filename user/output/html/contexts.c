@@ -17,6 +17,8 @@ static int list_costs(struct json *json, const struct flame_view *view, struct e
 
 	if (rows_init(&rows, profile, &by_context, err) < 0)
 		return error_result(err);
+	json_u64(json, "context_count", rows.all.count);
+	json_begin_array(json, "contexts");
 	for (size_t at = 0; at < MIN(rows.all.count, MOST_CONTEXTS); at++) {
 		const struct row *row = &rows.all.items[at];
 
@@ -31,6 +33,7 @@ static int list_costs(struct json *json, const struct flame_view *view, struct e
 		json_end_array(json);
 		json_end_object(json);
 	}
+	json_end_array(json);
 	return 0;
 }
 
@@ -53,6 +56,8 @@ static int list_changes(struct json *json, const struct flame_view *view, struct
 	if (diff_table_init(&changes, view->matching, &by_context, err) < 0)
 		return error_result(err);
 	diff_table_sort(&changes, flame_view_matched(view, view->shown));
+	json_u64(json, "context_count", changes.rows.count);
+	json_begin_array(json, "contexts");
 	for (size_t at = 0; at < MIN(changes.rows.count, MOST_CONTEXTS); at++) {
 		const struct diff_row *row = &changes.rows.items[at];
 
@@ -64,6 +69,7 @@ static int list_changes(struct json *json, const struct flame_view *view, struct
 		write_means(json, "base", view, row, SIDE_BASE);
 		json_end_object(json);
 	}
+	json_end_array(json);
 	return 0;
 }
 
@@ -71,14 +77,10 @@ int html_contexts(struct json *json, const struct flame_view *view, struct error
 {
 	const struct profile *profile = view->measures.items[0].profile;
 	auto_free char *overhead = overhead_text(profile);
-	int status;
 
 	if (!catalog_has_contexts(profile->catalog) ||
 	    (view->matching && !catalog_has_contexts(view->matching->profiles[SIDE_BASE]->catalog)))
 		return 0;
 	html_text(json, "overhead", overhead);
-	json_begin_array(json, "contexts");
-	status = view->matching ? list_changes(json, view, err) : list_costs(json, view, err);
-	json_end_array(json);
-	return status;
+	return view->matching ? list_changes(json, view, err) : list_costs(json, view, err);
 }

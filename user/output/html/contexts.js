@@ -4,12 +4,12 @@
 /* exported showContexts */
 
 function contextRow(row, counter, columns) {
-	const count = index => `${data.counters[index].scaled ? "~" : ""}${counterValue(index, row.values[index])}`;
+	const count = (index, value) => `${data.selects_code || data.counters[index].scaled ? "~" : ""}${counterValue(index, value)}`;
 
-	return [row.name, data.differential ? `${exact(row.base_entries)} to ${exact(row.entries)}` : exact(row.entries),
-		data.differential ? change(row.base[counter], row.values[counter]) :
-			percent(row.values[counter], data.counters[counter].total),
-		row.entries ? counterValue(counter, row.values[counter] / row.entries) : "", ...columns.map(count)];
+	return [row.name, ...data.differential ?
+		[`${exact(row.base_entries)} to ${exact(row.entries)}`, count(counter, row.base[counter]), change(row.base[counter], row.values[counter])] :
+		[exact(row.entries), percent(row.values[counter], data.counters[counter].total)],
+	row.entries ? count(counter, row.values[counter] / row.entries) : "", ...columns.map(index => count(index, row.values[index]))];
 }
 
 function showContexts(chosen, isNarrowed) {
@@ -20,10 +20,13 @@ function showContexts(chosen, isNarrowed) {
 	const name = data.counters[counter].name;
 	const columns = [...Array(data.table_counters).keys()].filter(index => !data.counters[index].helper);
 	const size = row => Math.abs(row.values[counter] - (data.differential ? row.base[counter] : 0));
-	const titles = ["entries", `${data.differential ? "change in" : "share of"} ${name}`, `${name} an entry`,
+	const titles = ["entries", ...data.differential ? [`base ${name}`, `change in ${name}`] : [`share of ${name}`], `${name} an entry`,
 		...columns.map(index => data.counters[index].name)];
 
 	fill("contexts", table(["context", ...titles],
 		[...data.contexts].sort((a, b) => size(b) - size(a)).map(row => contextRow(row, counter, columns))));
-	fill("contexts-note", [isNarrowed ? "This table is of the whole export, and is not narrowed. " : "", data.overhead || ""]);
+	fill("contexts-hint", [data.selects_code ? "With --module or --function, these are a split by samples." : "Counted, not sampled."]);
+	fill("contexts-note", [isNarrowed ? "This table is of the whole export, and is not narrowed. " : "",
+		data.context_count > data.contexts.length ? `The largest ${exact(data.contexts.length)} of ${exact(data.context_count)}. ` : "",
+		data.overhead || ""]);
 }

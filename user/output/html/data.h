@@ -17,14 +17,14 @@ int html_tree(struct json *json, struct html_model *model, size_t most_bytes, st
 void html_narrowing(struct json *json, struct html_model *model, struct time_bins *bins,
 		    size_t most_bytes);
 
-struct html_source_count {
-	size_t files;
+struct html_embedded {
+	vec_of(char *) paths; /* of the files that were read; to be freed */
 	size_t lines;
 };
 
 /* After html_tree(): the text around the costliest lines. */
-struct html_source_count html_source(struct json *json, struct html_model *model,
-				     const struct lookup_options *lookup, size_t most_bytes);
+void html_source(struct json *json, struct html_model *model, const struct lookup_options *lookup,
+		 size_t most_bytes, struct html_embedded *out);
 
 /* The table of contexts, if the input has any. */
 int html_contexts(struct json *json, const struct flame_view *view, struct error *err);

@@ -55,6 +55,8 @@ function whyNoText(file) {
 		return "exported with --no-source";
 	if (!source)
 		return "its text did not fit in this file";
+	if (source.is_refused)
+		return "left out, since it is not named as source files are";
 	if (!source.text)
 		return "not found at export; say where with --substitute OLD=NEW";
 	return source.is_newer ? "newer than the binary, so its lines may have moved" : "";

@@ -14,6 +14,7 @@ const TRACK_LABELS = {
 };
 
 const shellWord = text => /^[\w./:@%+=,-]+$/.test(text) ? text : `'${text.replace(/'/g, "'\\''")}'`;
+const quoteValues = options => options && options.split(/ (?=--)/).map(option => option.replace(/(?<= ).+/, shellWord)).join(" ");
 
 class Narrowing {
 	constructor(state) {
@@ -64,7 +65,7 @@ class Narrowing {
 	}
 
 	passes(track, keys) {
-		return keys.every(key => !this.chosen[key] || String(track[key]) === this.chosen[key]);
+		return keys.every(key => !this.chosen[key] || (track[key] !== null && String(track[key]) === this.chosen[key]));
 	}
 
 	// Sets ->span, ->isActive and ->selection from the state; and ->activity, if threads are chosen in a single run.
@@ -121,8 +122,8 @@ class Narrowing {
 	options() {
 		const own = { ...this.chosen, time: this.span && this.span.text };
 
-		return [...Object.entries(own).map(([key, value]) => value ? `--${key} ${shellWord(value)}` : data.filters[key]),
-			data.filters.others, data.filters.kernel].filter(Boolean).join(" ");
+		return [...Object.entries(own).map(([key, value]) => value ? `--${key} ${shellWord(value)}` : quoteValues(data.filters[key])),
+			quoteValues(data.filters.others), data.filters.kernel].filter(Boolean).join(" ");
 	}
 
 	notes() {

@@ -3,7 +3,9 @@
 
 #include "util/scope.h"
 
+#define MOST_DATA_BYTES 9850000 /* the rest of 10 MB is for the scripts and the style */
 #define DATA_BYTES 9800000 /* what the other parts leave of this is for narrowing */
+#define LEAST_ROOM 2000000 /* for the parts that can be coarsened */
 #define TREE_BYTES 4500000
 #define SOURCE_BYTES 1000000
 
@@ -44,8 +46,23 @@ void html_report_init(struct html_report *report, struct functions *functions,
 
 void html_report_fini(struct html_report *report)
 {
+	vec_for_each(path, &report->embedded.paths)
+		free(*path);
+	vec_fini(&report->embedded.paths);
 	time_bins_fini(&report->bins);
 	occupancy_fini(&report->occupancy);
+}
+
+static size_t room_in(struct html_draft *data)
+{
+	return DATA_BYTES - MIN(html_draft_size(data), DATA_BYTES);
+}
+
+static int refuse_size(struct error *err)
+{
+	return fail(
+		err, EFBIG,
+		"the input's facts and the names of its counters and contexts do not fit in a page of 10 MB: use --format svg, or 'pmccollect report'");
 }
 
 static int write_data(struct html_draft *data, struct html_report *report, struct flame_view *view,
@@ -59,16 +76,20 @@ static int write_data(struct html_draft *data, struct html_report *report, struc
 		return error_result(err);
 	html_summary(json, &model);
 	html_timeline(json, model.profile->catalog, &report->occupancy);
-	if (html_contexts(json, view, err) < 0 || html_tree(json, &model, TREE_BYTES, err) < 0)
+	if (html_contexts(json, view, err) < 0)
+		return error_result(err);
+	if (room_in(data) < LEAST_ROOM)
+		return refuse_size(err);
+	if (html_tree(json, &model, MIN(TREE_BYTES, room_in(data) / 2), err) < 0)
 		return error_result(err);
 	if (report->source)
-		report->embedded = html_source(json, &model, report->source, SOURCE_BYTES);
+		html_source(json, &model, report->source, MIN(SOURCE_BYTES, room_in(data) / 2),
+			    &report->embedded);
 	/* Last, since looking for names and source adds to them. */
 	html_texts(json, "input_warnings", &model.profile->catalog->warnings);
 	if (narrows)
-		html_narrowing(json, &model, &report->bins,
-			       DATA_BYTES - MIN(html_draft_size(data), DATA_BYTES));
-	return 0;
+		html_narrowing(json, &model, &report->bins, room_in(data));
+	return html_draft_size(data) > MOST_DATA_BYTES ? refuse_size(err) : 0;
 }
 
 int html_write(FILE *out, struct html_report *report, struct flame_view *view, struct error *err)

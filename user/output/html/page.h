@@ -5,7 +5,7 @@
 /*
  * The HTML report: a page, its style and its scripts, around one JSON object. model.h is what the
  * scripts derive their figures from. Each part of the object has a budget, and gives up its smallest
- * details to stay within it, so that the file is under 10 MB.
+ * details to stay within it, so that the file is under 10 MB. If it cannot be, none is written.
  */
 
 #include <stdio.h>
@@ -15,7 +15,7 @@
 struct html_report {
 	struct sink *sink; /* give it the input's tagged events */
 	const struct lookup_options *source; /* where source text is found; NULL leaves it out */
-	struct html_source_count embedded; /* set by html_write() */
+	struct html_embedded embedded; /* set by html_write() */
 
 	/* Private. */
 	struct occupancy occupancy;

@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/html/data.h"
 
+#include <fnmatch.h>
+
 #include "elf/locate/source_text.h"
 #include "output/listing.h"
 #include "util/alloc.h"
+#include "util/file.h"
 #include "util/scope.h"
 
 #define MOST_HOT_LINES 4000
 #define MOST_FILES 500
 #define CONTEXT_LINES 3
+#define SOURCE_NAMES                                                                               \
+	"*.@(c|h|cc|hh|cp|[ch]pp|[ch]xx|[ch]++|in[cl]|[it]pp|tcc|def|s|asm|m|mm|cu|cuh|y|yy|l|ll|" \
+	"rs|go|zig|swift|d|nim|f|for|f[0-9][0-9]|ad[abs]|pas|ml|hs|py|pyx|pxd|js|[cm]js|ts|java|"  \
+	"kt|scala|cs|rb|lua|jl)"
 
 struct hot_line {
 	double share;
@@ -25,7 +32,7 @@ struct source_writer {
 	struct html_model *model;
 	const struct lookup_options *lookup;
 	size_t most_bytes;
-	struct html_source_count count;
+	struct html_embedded *embedded;
 	bool is_cut;
 };
 
@@ -90,13 +97,23 @@ static void write_text(struct source_writer *writer, const struct source_text *s
 			json_u64(json, NULL, next);
 			html_text(json, NULL, text);
 			json_end_array(json);
-			writer->count.lines++;
+			writer->embedded->lines++;
 		}
 	}
 	json_end_array(json);
 }
 
-/* A file that was not found has no "text". */
+/*
+ * The page is made to be sent, and an input may name any file at all, such as a key. C++'s own
+ * headers have no suffix.
+ */
+static bool is_named_as_source(const char *path)
+{
+	return !fnmatch(SOURCE_NAMES, file_base_name(path), FNM_EXTMATCH | FNM_CASEFOLD) ||
+	       strstr(path, "/include/c++/");
+}
+
+/* A file that was not found, or is refused, has no "text". */
 static void write_file(struct source_writer *writer, const struct hot_line *first,
 		       const struct hot_line *end)
 {
@@ -108,22 +125,24 @@ static void write_file(struct source_writer *writer, const struct hot_line *firs
 
 	json_begin_object(json, NULL);
 	json_u64(json, "file", numbering_add(&writer->model->files, first->file));
-	if (source_text_read(writer->lookup, catalog_text(profile->catalog, first->file),
-			     &source)) {
+	source_text_read(writer->lookup, catalog_text(profile->catalog, first->file), &source);
+	if (source.path && is_named_as_source(source.path)) {
 		symbolizer_code(profile->functions->symbolizer, first->frame, &code, &unused);
 		json_bool(json, "is_newer", code.built && source.modified > code.built);
 		write_text(writer, &source, first, end);
-		writer->count.files++;
+		vec_push(&writer->embedded->paths, alloc_string(source.path));
+	} else if (source.path) {
+		json_bool(json, "is_refused", true);
 	}
 	json_end_object(json);
 }
 
-struct html_source_count html_source(struct json *json, struct html_model *model,
-				     const struct lookup_options *lookup, size_t most_bytes)
+void html_source(struct json *json, struct html_model *model, const struct lookup_options *lookup,
+		 size_t most_bytes, struct html_embedded *out)
 {
-	struct source_writer writer = { .model = model,
-					.lookup = lookup,
-					.most_bytes = most_bytes };
+	struct source_writer writer = {
+		.model = model, .lookup = lookup, .most_bytes = most_bytes, .embedded = out
+	};
 	auto_vec hot_line_vec lines = { 0 };
 
 	html_draft_init(&writer.draft);
@@ -141,5 +160,4 @@ struct html_source_count html_source(struct json *json, struct html_model *model
 	json_bool(&writer.draft.json, "is_cut", writer.is_cut);
 	html_draft_keep(&writer.draft, json, "source");
 	html_draft_fini(&writer.draft);
-	return writer.count;
 }

@@ -33,9 +33,10 @@ function counterCard({ selection, isKnown }, index) {
 // The span that is selected, here or by the export's --time; else the runs' own time.
 function timeCard(span) {
 	const runs = data.runs > 1 ? ` in each of ${data.runs} runs` : "";
-	const single = data.runs === 1 && data.wall_ns ? data.wall_ns : Infinity;
+	// Times count from before the command starts, so a run ends later than its elapsed time.
+	const [length] = data.runs === 1 && data.wall_ns && data.timeline ? data.timeline.run_ends : [];
 	const from = span ? span.from : FROM_NS;
-	const to = Math.max(from, Math.min(span ? span.to : data.to_ns || Infinity, single));
+	const to = Math.max(from, Math.min(span ? span.to : data.to_ns || Infinity, FROM_NS + (length || Infinity)));
 
 	if (!span && !data.filters.time)
 		return data.wall_ns ? [totalCard("elapsed", brief(data.wall_ns, "ns"), data.runs > 1 ? `over ${data.runs} runs` : "1 run")] : [];

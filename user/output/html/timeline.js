@@ -38,7 +38,7 @@ class Timeline {
 		fill("timeline-threads", ownerLegend("Threads", this.threads, OWNER_COLOURS));
 		fill("timeline-domains", ownerLegend("Domains", this.domains, DOMAIN_COLOURS));
 		byId("timeline-domains").hidden = this.domains.every(name => name === "[unknown]");
-		fill("timeline-detail", [`Each ${brief(this.bin_ns, "ns")} shows ${this.sampled ? "its most sampled thread" :
+		fill("timeline-detail", [`Each ${brief(this.bin_ns, "ns")}${data.differential ? " of the new recording" : ""} shows ${this.sampled ? "its most sampled thread" :
 			"its dominant thread; a lower bar is a CPU partly idle"}. Point, or use the arrow keys.`]);
 	}
 
