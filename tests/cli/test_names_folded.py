@@ -50,6 +50,26 @@ class Folded(names.NamesCase):
         self.assertEqual(self.functions(), {label, "gadget::gadget()"})
         self.assertIn(label, self.run_tool("annotate", "step<4>").stdout)
 
+    def test_json_lists_every_name_and_a_mangled_one_finds_it(self):
+        self.sample(*LLD, source="folded.cc", functions=["_Z4stepILi0EEvi", "_ZN6gadgetC1Ev"])
+        steps = [f"step<{number}>(int)" for number in range(5)]
+        for rows in (self.report(by="function"), self.report(),
+                     self.run_tool("report", "--tree", "--format", "json").json()["rows"],
+                     [self.run_tool("annotate", "step<4>", "--format", "json").json()]):
+            self.assertEqual([row["folded"] for row in rows if "folded" in row], [steps])
+        for number in range(5):
+            row, = self.report("--function", f"_Z4stepILi{number}EEvi", by="function")
+            self.assertEqual(row["folded"], steps)
+
+    def test_an_inlined_copy_does_not_hide_the_folded_one(self):
+        binary = self.sample(*LLD, "-DWITH_INLINED")
+        symbols = names.symbols(binary)
+        names.profile(binary, [symbols["fill"].start, *names.instructions(binary, "refill")]
+                      ).write(self.input)
+        refusal = self.run_tool("report", "--callers", "fill", status=None).stderr
+        self.assertIn("'fill' is ambiguous", refusal)
+        self.assertIn(BOTH, refusal)
+
     def test_diff_sets_the_copy_against_the_functions_that_it_replaced(self):
         self.sample(functions=["drain", "fill", "fill"], to="plain")
         self.sample(*LLD, functions=["fill"] * 3)

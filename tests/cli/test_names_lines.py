@@ -92,6 +92,15 @@ class Lines(names.NamesCase):
                 self.pack(self.build_split(compiler, version), packer)
                 self.check()
 
+    def test_a_package_for_arm64(self):
+        compiler = ("aarch64-linux-gnu-gcc", "-O2", "-g", "-gdwarf-4")
+        tool.command(*compiler, *SOURCES, "-o", "plain", cwd=self.folder)
+        self.prepare(self.folder / "plain").unlink()
+        tool.command(*compiler, "-gsplit-dwarf", *SOURCES, "-o", "mixer", cwd=self.folder)
+        names.profile(self.folder / "mixer", self.addresses).write(self.input)
+        self.pack(self.folder, "llvm-dwp")
+        self.check()
+
     def test_a_compressed_package_is_found_by_the_options_and_archived(self):
         folder = self.build_split("gcc", "-gdwarf-4")
         package = self.pack(folder, "dwp")

@@ -31,6 +31,15 @@ static void cxx_names_keep_parameters_and_suffixes(void)
 	CU_ASSERT(reads_as("_Znwm@plt", "operator new(unsigned long)@plt"));
 }
 
+/* "sr" has two grammars, and a parser must try both. The readings are c++filt's. */
+static void dependent_names_are_read_as_clang_and_gcc_mangle_them(void)
+{
+	CU_ASSERT(reads_as("_Z1fIiENSt9enable_ifIXsr4testIT_EE5valueEvE4typeES1_", "f<int>(int)"));
+	CU_ASSERT(reads_as("_Z1fIiENSt9enable_ifIXsr4testIT_E5valueEvE4typeEi", "f<int>(int)"));
+	CU_ASSERT(reads_as("_Z1fIJicEENSt9enable_ifIXsr4testIDpT_EE5valueEvE4typeEi",
+			   "f<int, char>(int)"));
+}
+
 static void both_rust_manglings_are_read_without_their_hash(void)
 {
 	CU_ASSERT(reads_as("_ZN4core3fmt5write17h7d0ebd26afb1a225E", "core::fmt::write"));
@@ -147,6 +156,7 @@ static void a_name_that_would_expand_to_gigabytes_is_abridged(void)
 UNIT_MAIN(TEST(cxx_names_keep_parameters_and_suffixes),
 	  TEST(both_rust_manglings_are_read_without_their_hash),
 	  TEST(rust_escapes_in_an_imported_name_are_decoded), TEST(other_names_stay_as_they_are),
+	  TEST(dependent_names_are_read_as_clang_and_gcc_mangle_them),
 	  TEST(rust_names_read_as_in_a_backtrace),
 	  TEST(a_list_of_thousands_of_arguments_is_shown_whole),
 	  TEST(no_nesting_overflows_the_stack),

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "output/listing.h"
+#include "output/row_identity.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
@@ -216,6 +217,7 @@ static void write_json(const struct annotation *annotation, FILE *out)
 
 	json_string(&json, "function", function_name(profile->functions, annotation->function));
 	json_string(&json, "module", function_module(profile->functions, annotation->function));
+	folded_names_json(profile->functions, annotation->function, &json);
 	json_bool(&json, "inlined", annotation->is_inlined);
 	json_begin_array(&json, "counters");
 	for (size_t i = 0; i < profile->catalog->counters.count; i++)

@@ -2,6 +2,7 @@
 #include "output/call_tree.h"
 
 #include "output/report.h"
+#include "output/row_identity.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -78,6 +79,8 @@ static void write_json(const struct pruned_tree *pruned, const warning_vec *caut
 		json_u64(&json, "depth", tree->nodes.items[*node].depth);
 		json_string(&json, "function", call_tree_name(tree, *node));
 		json_string(&json, "module", call_tree_module(tree, *node));
+		folded_names_json(tree->profile->functions, tree->nodes.items[*node].function,
+				  &json);
 		write_json_values(tree, *node, false, &json);
 		if (tree->kind != TREE_CALLERS)
 			write_json_values(tree, *node, true, &json);

@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
+#include "elf/symbols/folded.h"
 #include "util/file.h"
+#include "util/scope.h"
 
 enum field {
 	FIELD_PC,
@@ -147,6 +149,22 @@ void row_identity_cells(const struct rows *rows, const struct row *row, struct t
 	}
 }
 
+void folded_names_json(const struct functions *functions, uint32_t function, struct json *json)
+{
+	scoped(strings_fini) struct strings names = { 0 };
+	auto_vec text_vec sorted = { 0 };
+
+	if (function)
+		function_folded_names(functions, function, &names);
+	folded_sort(&names, &sorted);
+	if (!sorted.count)
+		return;
+	json_begin_array(json, "folded");
+	vec_for_each(name, &sorted)
+		json_string(json, NULL, *name);
+	json_end_array(json);
+}
+
 void row_identity_json(const struct rows *rows, const struct row *row, struct json *json)
 {
 	auto_table struct table table = { 0 };
@@ -154,4 +172,6 @@ void row_identity_json(const struct rows *rows, const struct row *row, struct js
 	row_identity_columns(&rows->grouping, &table);
 	row_identity_cells(rows, row, &table);
 	table_write_json_members(&table, 0, json);
+	if (row->place.function)
+		folded_names_json(rows->profile->functions, row->place.function, json);
 }

@@ -14,4 +14,7 @@ void row_identity_cells(const struct rows *rows, const struct row *row, struct t
 
 void row_identity_json(const struct rows *rows, const struct row *row, struct json *json);
 
+/* If @function, which may be 0, stands for several: the member "folded", with all their names. */
+void folded_names_json(const struct functions *functions, uint32_t function, struct json *json);
+
 #endif

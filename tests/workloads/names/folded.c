@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Functions with the same code, and one function with two names. */
+#ifdef WITH_INLINED
+#define apart
+#else
 #define apart __attribute__((noinline))
+#endif
 #ifndef LINKAGE
 #define LINKAGE
 #endif
@@ -18,6 +22,13 @@ LINKAGE apart void fill(long count)
 	while (count--)
 		sink += count;
 }
+
+#ifdef WITH_INLINED
+void refill(void)
+{
+	fill(sink);
+}
+#endif
 
 apart void reset(void)
 {

@@ -176,8 +176,7 @@ void function_folded_names(const struct functions *functions, uint32_t function,
 /* From the strictest way of reading a typed name to the loosest. */
 enum match {
 	MATCH_IN_FULL, /* NAME@MODULE:FILE, or NAME@MODULE for a function that has no file */
-	MATCH_NAME,
-	MATCH_FOLDED, /* one of the functions that share its code */
+	MATCH_NAME, /* its own, or that of any function folded into it */
 	MATCH_STEM, /* without C++ parameters or a compiler's suffix */
 	MATCH_GENERIC, /* without template arguments either */
 	MATCH_PREFIX, /* without whatever follows a dot */
@@ -262,7 +261,7 @@ static bool is_meant(const struct functions *functions, uint32_t id, const char 
 {
 	scoped(strings_fini) struct strings names = { 0 };
 
-	if (match >= MATCH_FOLDED)
+	if (match >= MATCH_NAME)
 		function_folded_names(functions, id, &names);
 	return is_meant_as(functions, id, function_name(functions, id), typed, match) ||
 	       vec_any(name, &names.texts, is_meant_as(functions, id, *name, typed, match));
@@ -274,7 +273,8 @@ bool function_is_named(const struct functions *functions, uint32_t function, con
 	uint32_t mangled = code->symbols.items[functions->all.items[function].symbol].name;
 
 	return is_meant(functions, function, typed, MATCH_GENERIC) ||
-	       !strcmp(typed, code_text(code, mangled));
+	       !strcmp(typed, code_text(code, mangled)) ||
+	       folded_has_symbol(code_text(code, mangled), typed);
 }
 
 static void find_all(const struct functions *functions, const char *typed, id_vec *found)

@@ -28,14 +28,22 @@ static void add_unit(Dwarf_Die *unit, struct map *out)
 	} while (!dwarf_siblingof(&die, &die));
 }
 
-void definitions_read(const struct image *image, struct map *out)
+static bool has_small_dwarf(const struct image *image)
 {
 	GElf_Shdr header;
+	Elf_Scn *info = section_named(image->elf, ".debug_info", &header);
+	GElf_Chdr packed;
+
+	return info &&
+	       (gelf_getchdr(info, &packed) ? packed.ch_size : header.sh_size) <= MAX_INFO_SIZE;
+}
+
+void definitions_read(const struct image *image, struct map *out)
+{
 	Dwarf_Die unit;
 	Dwarf *dwarf;
 
-	if (!image || !section_named(image->elf, ".debug_info", &header) ||
-	    header.sh_size > MAX_INFO_SIZE)
+	if (!image || !has_small_dwarf(image))
 		return;
 	dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	for (Dwarf_CU *at = NULL;

@@ -4,10 +4,8 @@
 #include <dwarf.h>
 
 #include "elf/dwarf/inflate.h"
+#include "elf/dwarf/package_index.h"
 #include "util/alloc.h"
-#include "util/bytes.h"
-
-#define MAX_COLUMNS 16
 
 /* The sections of one unit. The last three are not in the index, and the last two are the binary's. */
 enum {
@@ -26,13 +24,6 @@ static const char part_names[PART_COUNT + 1][24] = {
 	".debug_str.dwo",  ".debug_addr.dwo",	".debug_ranges.dwo",	  ".shstrtab"
 };
 
-/* DWARF 5, section 7.3.5.3. GNU's version 2 has the same layout. */
-struct unit_index {
-	uint32_t version, columns, units;
-	struct map rows; /* by a unit's id; they count from 1 */
-	struct bytes table; /* a row of section ids, the rows of offsets, then those of sizes */
-};
-
 /* The headers of an ELF file whose sections are given their contents once it is open. */
 struct unit_file {
 	Elf64_Ehdr header;
@@ -46,7 +37,7 @@ struct package {
 	struct image *image;
 	Elf *binary;
 	inflated_vec inflated;
-	struct unit_index index;
+	struct package_index index;
 	vec_of(struct unit_file *) files;
 };
 
@@ -57,35 +48,9 @@ static struct bytes section_bytes(Elf *elf, const char *name)
 	return data && data->d_buf ? bytes_over(data->d_buf, data->d_size) : bytes_over(NULL, 0);
 }
 
-static void read_index(Elf *elf, struct unit_index *out)
+static void read_index(Elf *elf, struct package_index *out)
 {
-	struct bytes bytes = section_bytes(elf, ".debug_cu_index"), ids, rows;
-	uint64_t slots;
-
-	out->version = bytes_u32(&bytes);
-	out->columns = bytes_u32(&bytes);
-	out->units = bytes_u32(&bytes);
-	slots = bytes_u32(&bytes);
-	ids = bytes_split(&bytes, slots * sizeof(uint64_t));
-	rows = bytes_split(&bytes, slots * sizeof(uint32_t));
-	out->table = bytes;
-	if ((out->version != 2 && out->version != 5) || out->columns > MAX_COLUMNS)
-		return;
-	while (bytes_left(&rows)) {
-		uint64_t id = bytes_u64(&ids);
-		uint32_t row = bytes_u32(&rows);
-
-		if (row && row <= out->units)
-			map_set(&out->rows, id, row);
-	}
-}
-
-static uint32_t cell(const struct unit_index *index, uint64_t row, uint32_t column)
-{
-	struct bytes table = index->table;
-
-	bytes_take(&table, (row * index->columns + column) * sizeof(uint32_t));
-	return bytes_u32(&table);
+	package_index_read(section_bytes(elf, ".debug_cu_index"), out);
 }
 
 /* 0 unless @unit is a skeleton or a split unit. */
@@ -102,7 +67,7 @@ static bool has_every_unit(const void *skeletons, const struct image *image)
 {
 	/* A copy of its own, since inflating changes the headers. */
 	struct image *copy = image_open(image->path);
-	struct unit_index index = { 0 };
+	struct package_index index = { 0 };
 	inflated_vec inflated = { 0 };
 	bool has_all;
 
@@ -114,7 +79,7 @@ static bool has_every_unit(const void *skeletons, const struct image *image)
 	for (Dwarf_CU *at = NULL;
 	     has_all && !dwarf_get_units((Dwarf *)skeletons, at, &at, NULL, NULL, NULL, NULL);)
 		has_all = !unit_id(at) || map_get(&index.rows, unit_id(at));
-	map_fini(&index.rows);
+	package_index_fini(&index);
 	image_free(copy);
 	inflated_fini(&inflated);
 	return has_all;
@@ -147,7 +112,7 @@ void package_free(struct package *package)
 		free(*file);
 	}
 	vec_fini(&package->files);
-	map_fini(&package->index.rows);
+	package_index_fini(&package->index);
 	image_free(package->image);
 	inflated_fini(&package->inflated);
 	free(package);
@@ -175,20 +140,12 @@ static void find_parts(const struct package *package, Dwarf_Die *skeleton, uint3
 		       struct bytes parts[PART_COUNT])
 {
 	static const uint32_t section_ids[PART_STR] = { 1, 3, 6, 8 };
-	const struct unit_index *index = &package->index;
+	const struct package_index *index = &package->index;
 
-	for (int part = 0; part < (index->version == 5 ? PART_STR : PART_RNGLISTS); part++) {
-		for (uint32_t column = 0; column < index->columns; column++) {
-			struct bytes all;
-
-			if (cell(index, 0, column) != section_ids[part])
-				continue;
-			all = section_bytes(package->image->elf, part_names[part]);
-			bytes_take(&all, cell(index, row, column));
-			parts[part] = bytes_split(
-				&all, cell(index, (uint64_t)index->units + row, column));
-		}
-	}
+	for (int part = 0; part < (index->version == 5 ? PART_STR : PART_RNGLISTS); part++)
+		parts[part] =
+			package_index_part(index, row, section_ids[part],
+					   section_bytes(package->image->elf, part_names[part]));
 	parts[PART_STR] = section_bytes(package->image->elf, part_names[PART_STR]);
 	parts[PART_ADDR] = part_in_binary(
 		package, ".debug_addr", skeleton,

@@ -65,19 +65,9 @@ void kernel_modules_note(struct kernel_modules *modules, struct code *code, cons
 			   map->build_id);
 }
 
-/* Where the module whose @file_name has '_' for each '-' is installed, to be freed; or NULL. */
-static char *installed_path(struct kernel_modules *modules, const char *file_name)
+char *kernel_modules_path(const char *index, const char *folder, const char *file_name)
 {
-	auto_free char *index = NULL;
-	struct utsname names;
-
-	if (uname(&names) < 0)
-		return NULL;
-	index = alloc_printf("/lib/modules/%s/modules.dep", names.release);
-	if (!modules->index.count && file_read_all(index, MAX_INDEX_SIZE, &modules->index) < 0)
-		return NULL;
-	for (const char *line = (char *)modules->index.items; *line;
-	     line = strchrnul(line, '\n'), line += !!*line) {
+	for (const char *line = index; *line; line = strchrnul(line, '\n'), line += !!*line) {
 		size_t length = strcspn(line, ":\n");
 		const char *slash = memrchr(line, '/', length), *at = slash ? slash + 1 : line;
 		const char *wanted = file_name;
@@ -85,11 +75,24 @@ static char *installed_path(struct kernel_modules *modules, const char *file_nam
 		for (; *wanted && *wanted == (*at == '-' ? '_' : *at); at++)
 			wanted++;
 		if (!*wanted)
-			return alloc_printf("%.*s%.*s",
-					    *line == '/' ? 0 : (int)(file_base_name(index) - index),
-					    index, (int)length, line);
+			return alloc_printf("%s%.*s", *line == '/' ? "" : folder, (int)length,
+					    line);
 	}
 	return NULL;
+}
+
+static char *installed_path(struct kernel_modules *modules, const char *file_name)
+{
+	auto_free char *folder = NULL, *index = NULL;
+	struct utsname names;
+
+	if (uname(&names) < 0)
+		return NULL;
+	folder = alloc_printf("/lib/modules/%s/", names.release);
+	index = alloc_printf("%smodules.dep", folder);
+	if (!modules->index.count && file_read_all(index, MAX_INDEX_SIZE, &modules->index) < 0)
+		return NULL;
+	return kernel_modules_path((char *)modules->index.items, folder, file_name);
 }
 
 uint32_t kernel_modules_binary(struct kernel_modules *modules, const struct lookup *lookup,

@@ -26,6 +26,12 @@ struct build_id kernel_notes_build_id(const char *path);
 void kernel_modules_note(struct kernel_modules *modules, struct code *code, const char *name,
 			 const struct mapping *map);
 
+/*
+ * Where @index, the text of modules.dep in @folder, has the module whose @file_name has '_' for each
+ * '-'; to be freed. Or NULL.
+ */
+char *kernel_modules_path(const char *index, const char *folder, const char *file_name);
+
 /* The binary of the module @name, or 0 when its build id is not known. */
 uint32_t kernel_modules_binary(struct kernel_modules *modules, const struct lookup *lookup,
 			       const char *name);

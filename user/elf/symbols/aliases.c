@@ -63,20 +63,33 @@ static void add_distinct(entry_vec *entries, struct strings *seen, const struct 
 		vec_push(entries, *entry);
 }
 
-static void gather(const struct symtab *symtab, const struct symtab_entry *function, entry_vec *out)
+static bool has_same_code(const struct symtab_entry *other, const struct symtab_entry *function)
 {
-	scoped(strings_fini) struct strings seen = { 0 };
+	return other->sized && other->end == function->end && !symtab_is_old_version(other);
+}
+
+/* Without the linker's help, the only C functions that are folded are static. */
+static bool may_be_folded(const struct aliases *aliases, const struct symtab_entry *entry)
+{
+	return is_mangled(entry) || aliases->linker_folds ||
+	       (entry->file && !looks_like_alias(entry));
+}
+
+/* The symbols of @function's code that may be functions of their own, itself included. */
+static void gather(const struct aliases *aliases, const struct symtab *symtab,
+		   const struct symtab_entry *function, entry_vec *out)
+{
 	const struct symtab_entry *others = symtab->others.items;
 	size_t count =
 		count_starting_by(others, symtab->others.count, sizeof(*others), function->start);
 
+	if (may_be_folded(aliases, function))
+		vec_push(out, *function);
 	for (; count && others[count - 1].start == function->start; count--) {
 		const struct symtab_entry *other = &others[count - 1];
 
-		if (!out->count)
-			add_distinct(out, &seen, function);
-		if (other->sized && other->end == function->end && !symtab_is_old_version(other))
-			add_distinct(out, &seen, other);
+		if (has_same_code(other, function) && may_be_folded(aliases, other))
+			vec_push(out, *other);
 	}
 }
 
@@ -105,22 +118,21 @@ static char *join(const entry_vec *functions)
 char *aliases_folded_name(struct aliases *aliases, struct binaries *binaries, uint32_t binary,
 			  const struct symtab *symtab, const struct symtab_entry *function)
 {
-	auto_vec entry_vec all = { 0 }, functions = { 0 };
-	const struct image *image, *debug;
-	bool linker_folds, dwarf_knows;
-	size_t suspects = 0;
+	auto_vec entry_vec suspects = { 0 }, all = { 0 }, functions = { 0 };
+	scoped(strings_fini) struct strings seen = { 0 };
+	const struct image *image = binaries_image(binaries, binary, REACH_NOWHERE);
+	const struct image *debug = binaries_debug(binaries, binary, REACH_NOWHERE);
+	bool dwarf_knows;
 
-	gather(symtab, function, &all);
-	if (all.count < 2)
+	if (!aliases->knows_linker)
+		aliases->linker_folds = has_folding_linker(image) || has_folding_linker(debug);
+	aliases->knows_linker = true;
+	gather(aliases, symtab, function, &suspects);
+	if (suspects.count < 2)
 		return NULL;
-	image = binaries_image(binaries, binary, REACH_NOWHERE);
-	debug = binaries_debug(binaries, binary, REACH_NOWHERE);
-	linker_folds = has_folding_linker(image) || has_folding_linker(debug);
-	/* Without the linker's help, only static functions are folded. */
-	vec_for_each(entry, &all)
-		suspects += is_mangled(entry) || linker_folds ||
-			    (entry->file && !looks_like_alias(entry));
-	if (suspects < 2)
+	vec_for_each(entry, &suspects)
+		add_distinct(&all, &seen, entry);
+	if (all.count < 2)
 		return NULL;
 	if (!aliases->has_read_dwarf && vec_any(entry, &all, !is_mangled(entry))) {
 		definitions_read(debug ?: image, &aliases->defined);
@@ -130,7 +142,7 @@ char *aliases_folded_name(struct aliases *aliases, struct binaries *binaries, ui
 	vec_for_each(entry, &all) {
 		if (is_mangled(entry) ? !is_new_or_delete(entry) :
 		    dwarf_knows	      ? is_defined(aliases, entry) :
-					!looks_like_alias(entry) && (linker_folds || entry->file))
+					!looks_like_alias(entry))
 			vec_push(&functions, *entry);
 	}
 	return functions.count > 1 ? join(&functions) : NULL;

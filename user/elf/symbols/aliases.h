@@ -11,6 +11,7 @@
 
 /* What is known of one binary. A zeroed one knows nothing yet. */
 struct aliases {
+	bool knows_linker, linker_folds;
 	bool has_read_dwarf;
 	struct map defined; /* the names of the functions in its DWARF, by hash */
 };

@@ -34,9 +34,10 @@ char *demangle(const char *name)
 	length = strcspn(name, "@");
 	if (length > MAX_MANGLED_LENGTH)
 		return NULL;
-	bare = alloc_printf("%.*s", (int)length, name);
+	if (name[length])
+		bare = alloc_printf("%.*s", (int)length, name);
 	out = (struct demangled){ .limit = BASE_LIMIT + MAX_EXPANSION * length };
-	if (!demangle_into(bare, &out) || !out.text.count) {
+	if (!demangle_into(bare ?: name, &out) || !out.text.count) {
 		vec_fini(&out.text);
 		return NULL;
 	}

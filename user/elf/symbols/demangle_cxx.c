@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * libiberty parses a name into a graph, and prints that. It guards its stack by refusing names of
- * over 1,024 bytes, and does not guard its time. So long names get a stack of their own here, and
- * each graph is measured before it is printed.
+ * One call to libiberty reads nearly every name, a long one on a stack of its own. The rest of this
+ * file works on the graph that libiberty parses a name into, and is for names that it will not print
+ * or would take too long over.
  */
 #include "elf/symbols/demangle_cxx.h"
 
@@ -11,7 +11,11 @@
 #include <setjmp.h>
 #include <xxhash.h>
 
-#include "elf/symbols/libiberty.h"
+/* libiberty would declare these again. */
+#define HAVE_DECL_BASENAME 1
+#undef ARRAY_SIZE
+#include <demangle.h>
+
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -19,10 +23,11 @@
 
 #define SHORT_NAME_LENGTH 1024
 #define STACK_FOR_EACH_BYTE 512
-#define STACK_FOR_PRINTING ((size_t)48 << 20)
+#define STACK_FOR_PRINTING ((size_t)8 << 20)
 
-/* The printer's stack takes 64 bytes for each pair of a template and a reference to a parameter. */
-#define MAX_PAIRS (1 << 19)
+/* The printer's stack also grows with each pair of a template and a reference. */
+#define STACK_FOR_EACH_PAIR 64
+#define MAX_PAIRS (1 << 22)
 
 /* A pack's pattern is searched whole each time, even if nothing is printed. */
 #define MAX_PATTERN_NODES 16384
@@ -38,6 +43,7 @@ typedef struct demangle_component node;
 struct job {
 	const char *name;
 	struct demangled *out;
+	size_t pairs;
 	bool succeeded;
 	jmp_buf too_long;
 
@@ -45,7 +51,6 @@ struct job {
 	size_t capacity;
 	uint32_t *sizes; /* by node: how many it expands to, or 0 until that is known */
 	bool *is_indexed; /* by node: a list in which template parameters are looked up by number */
-	uint64_t templates, references;
 	vec_of(node *) long_lists;
 	vec_of(node *) added;
 };
@@ -136,10 +141,6 @@ static uint32_t measure(struct job *job, node *at, bool continues)
 	if (!at || *known)
 		return at ? *known : 0;
 	*known = TOO_MANY;
-	job->templates += at->type == DEMANGLE_COMPONENT_TEMPLATE;
-	job->references += (at->type == DEMANGLE_COMPONENT_REFERENCE ||
-			    at->type == DEMANGLE_COMPONENT_RVALUE_REFERENCE) &&
-			   is_type(left_of(job, at), DEMANGLE_COMPONENT_TEMPLATE_PARAM);
 	if (at->type == DEMANGLE_COMPONENT_TYPED_NAME)
 		mark_indexed(job, left_of(job, at));
 	if (!continues && list_length(at) > LONG_LIST)
@@ -183,22 +184,22 @@ static void append(const char *text, size_t length, void *argument)
 		longjmp(job->too_long, 1);
 }
 
+/* Print the graph at @root, or if that is NULL, the name. */
 static bool print(struct job *job, node *root)
 {
 	if (setjmp(job->too_long))
 		return false;
-	return cplus_demangle_print_callback(OPTIONS, root, append, job);
+	return root ? cplus_demangle_print_callback(OPTIONS, root, append, job) :
+		      cplus_demangle_v3_callback(job->name, OPTIONS, append, job);
 }
 
-static bool print_whole(struct job *job, node *root)
+static bool print_split(struct job *job, node *root)
 {
-	if (measure(job, root, false) > job->out->limit ||
-	    job->templates * job->references > MAX_PAIRS)
-		return false;
 	vec_for_each(list, &job->long_lists) {
 		if (!job->is_indexed[*list - job->nodes])
 			split_list(job, *list);
 	}
+	job->out->text.count = 0;
 	return print(job, root);
 }
 
@@ -249,18 +250,30 @@ static bool print_abridged(struct job *job, const node *root)
 static void *run_job(void *argument)
 {
 	struct job *job = argument;
+	/* Only a pack expansion can take time without filling the output. */
+	bool is_quick = job->pairs <= MAX_PAIRS && !strstr(job->name, "Dp") &&
+			!strstr(job->name, "sp") && !strstr(job->name, "sZ");
 	auto_free void *memory = NULL;
-	node *root = cplus_demangle_v3_components(job->name, OPTIONS, &memory);
+	bool fits;
+	node *root;
 
+	job->succeeded = is_quick && print(job, NULL);
+	if (job->succeeded)
+		return NULL;
+	/* This parser tries only one of the two grammars for "sr", so it may fail on a good name. */
+	root = cplus_demangle_v3_components(job->name, OPTIONS, &memory);
 	if (!root) {
 		memory = NULL; /* it has been freed, or was never set */
+		job->succeeded = !is_quick && job->pairs <= MAX_PAIRS && print(job, NULL);
 		return NULL;
 	}
 	job->nodes = memory;
 	job->capacity = 2 * strlen(job->name);
 	job->sizes = alloc_zeroed(job->capacity, sizeof(*job->sizes));
 	job->is_indexed = alloc_zeroed(job->capacity, sizeof(*job->is_indexed));
-	job->succeeded = print_whole(job, root) || print_abridged(job, root);
+	fits = job->pairs <= MAX_PAIRS && measure(job, root, false) <= job->out->limit;
+	job->succeeded = (fits && ((!is_quick && print(job, NULL)) || print_split(job, root))) ||
+			 print_abridged(job, root);
 	vec_for_each(added, &job->added)
 		free(*added);
 	vec_fini(&job->added);
@@ -281,6 +294,18 @@ static size_t count_rereads(const char *name)
 	return count;
 }
 
+/* An upper bound. */
+static size_t count_pairs(const char *name)
+{
+	size_t templates = 0, references = 0;
+
+	for (; *name; name++) {
+		templates += *name == 'I';
+		references += *name == 'R' || *name == 'O';
+	}
+	return templates * references;
+}
+
 bool demangle_cxx(const char *name, struct demangled *out)
 {
 	struct job job = { .name = name, .out = out };
@@ -294,9 +319,11 @@ bool demangle_cxx(const char *name, struct demangled *out)
 		run_job(&job);
 		return job.succeeded;
 	}
+	job.pairs = count_pairs(name);
 	pthread_attr_init(&attributes);
 	if (!pthread_attr_setstacksize(&attributes,
-				       STACK_FOR_PRINTING + STACK_FOR_EACH_BYTE * length) &&
+				       STACK_FOR_PRINTING + STACK_FOR_EACH_BYTE * length +
+					       STACK_FOR_EACH_PAIR * MIN(job.pairs, MAX_PAIRS)) &&
 	    !pthread_create(&thread, &attributes, run_job, &job))
 		pthread_join(thread, NULL);
 	pthread_attr_destroy(&attributes);

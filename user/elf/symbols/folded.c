@@ -27,16 +27,34 @@ bool folded_is_name(const char *name)
 	return strstr(name, OPENING) && name[strlen(name) - 1] == ']';
 }
 
-void folded_split(const char *name, struct strings *out)
+/* Add each part of @name, as the symbol table has it. */
+static void split(const char *name, struct strings *out)
 {
 	for (const char *at = name, *end; at; at = *end ? end + strlen(OPENING) : NULL) {
-		auto_free char *part = NULL, *readable = NULL;
-
 		end = strstr(at, OPENING) ?: at + strlen(at);
-		part = alloc_printf("%.*s", (int)(end - at) - (at != name && end[-1] == ']'), at);
-		readable = demangle(part);
-		strings_intern(out, readable ?: part);
+		strings_intern_bytes(out, at, end - at - (at != name && end[-1] == ']'));
 	}
+}
+
+void folded_split(const char *name, struct strings *out)
+{
+	scoped(strings_fini) struct strings parts = { 0 };
+
+	split(name, &parts);
+	vec_for_each(part, &parts.texts) {
+		auto_free char *readable = demangle(*part);
+
+		strings_intern(out, readable ?: *part);
+	}
+}
+
+bool folded_has_symbol(const char *name, const char *symbol)
+{
+	scoped(strings_fini) struct strings parts = { 0 };
+
+	if (folded_is_name(name))
+		split(name, &parts);
+	return vec_any(part, &parts.texts, !strcmp(*part, symbol));
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -44,14 +62,19 @@ static int compare_texts(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+void folded_sort(const struct strings *names, text_vec *out)
+{
+	vec_for_each(name, &names->texts)
+		vec_push(out, *name);
+	vec_sort(out, compare_texts);
+}
+
 char *folded_label(const struct strings *names)
 {
 	auto_vec text_vec sorted = { 0 };
 	auto_free char *rest = NULL;
 
-	vec_for_each(name, &names->texts)
-		vec_push(&sorted, *name);
-	vec_sort(&sorted, compare_texts);
+	folded_sort(names, &sorted);
 	if (sorted.count > NAMES_SHOWN) {
 		rest = alloc_printf("%zu more", sorted.count - (NAMES_SHOWN - 1));
 		sorted.items[NAMES_SHOWN - 1] = rest;

@@ -17,6 +17,12 @@ bool folded_is_name(const char *name);
 /* Add the readable name of each function that the symbol @name stands for. */
 void folded_split(const char *name, struct strings *out);
 
+/* Whether @name stands for several functions, one of which has the mangled name @symbol. */
+bool folded_has_symbol(const char *name, const char *symbol);
+
+/* Fill the empty @out with @names, borrowed, in alphabetical order. */
+void folded_sort(const struct strings *names, text_vec *out);
+
 /* The first few of the readable @names in alphabetical order, and the others' number; to be freed. */
 char *folded_label(const struct strings *names);
 

@@ -27,6 +27,8 @@ struct symbol_section {
 	bool partial;
 	const char *file;
 	const struct image *sectionless; /* the file, if it has no section headers */
+	GElf_Section last_section; /* most symbols are in the same one as the last */
+	uint64_t last_code_end;
 };
 
 /* The part of the rank that needs no look at the name. full_obscurity() adds the rest. */
@@ -44,19 +46,23 @@ static uint8_t obscurity(const struct symbol_section *table, const GElf_Sym *sym
 }
 
 /* Where the code around @symbol ends, or 0 if it is not in code. */
-static uint64_t end_of_code(const struct symbol_section *table, const GElf_Sym *symbol)
+static uint64_t end_of_code(struct symbol_section *table, const GElf_Sym *symbol)
 {
 	GElf_Shdr section;
 	size_t left;
 
+	if (symbol->st_shndx == table->last_section)
+		return table->last_code_end;
 	/* Without sections, only its type tells a function from data. */
 	if (table->sectionless && GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE &&
 	    image_bytes_at(table->sectionless, symbol->st_value, &left))
 		return symbol->st_value + left;
-	if (gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &section) &&
-	    section.sh_flags & SHF_EXECINSTR)
-		return section.sh_addr + section.sh_size;
-	return 0;
+	if (!gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &section))
+		return 0;
+	table->last_section = symbol->st_shndx;
+	table->last_code_end =
+		section.sh_flags & SHF_EXECINSTR ? section.sh_addr + section.sh_size : 0;
+	return table->last_code_end;
 }
 
 static void add_symbol(struct symtab *symtab, struct symbol_section *table, const GElf_Sym *symbol,
