@@ -11,11 +11,7 @@
 #include <setjmp.h>
 #include <xxhash.h>
 
-/* libiberty would declare these again. */
-#define HAVE_DECL_BASENAME 1
-#undef ARRAY_SIZE
-#include <demangle.h>
-
+#include "elf/symbols/libiberty.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
