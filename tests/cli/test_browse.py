@@ -118,6 +118,7 @@ class Calls(BrowseCase):
             r"30\.0% +0\.0% .* Callees of serve\n +20\.0% +20\.0% .* copy\n +10\.0% .* parse")
         screen.keys("Escape").wait(r"^\* .* serve", "Callers of parse")
         screen.keys("q").wait(TABLE)
+        screen.keys("+").wait("Callers of parse")
 
     def test_many_callers_leave_room_for_the_callees(self):
         Recording().run({f"f{n:02} hub leaf": 50 - n for n in range(40)}).save(self.path)

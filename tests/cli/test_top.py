@@ -49,7 +49,7 @@ class Top(unittest.TestCase):
         os.write(self.cues, letter.encode())
 
     def saved(self, *arguments, name="top.data"):
-        self.screen.keys("S").wait(f"Saved the last .* to {name}$")
+        self.screen.keys("S").wait(f"Saved the last .* whole target, without weights, to {name}$")
         return tool.json("report", "-i", self.folder / name, *arguments)
 
     def check_weights_and_saving(self, **keywords):

@@ -126,7 +126,8 @@ static char *save(struct browser_source *source, struct error *err)
 	    slices_save(&job->common.input, path, &span_ns, err) < 0)
 		return NULL;
 	vec_push(&job->saved, alloc_string(path));
-	return alloc_printf("Saved the last %.1f s to %s", (double)span_ns / NS_PER_SECOND, path);
+	return alloc_printf("Saved the last %.1f s of the whole target, without weights, to %s",
+			    (double)span_ns / NS_PER_SECOND, path);
 }
 
 static int set_delay(void *field, const char *value, struct error *err)

@@ -11,7 +11,7 @@
 #define MAX_PROMPT_BYTES 4096
 #define PROGRESS_MS 200
 
-/* A refresh that took some time is not repeated for this many times as long. */
+/* After a refresh, rest for this many times its CPU time, so as not to crowd out the target. */
 #define REFRESH_REST_FACTOR 4
 
 struct browser {
@@ -22,7 +22,7 @@ struct browser {
 	bool tries_base, has_new_base; /* b was pressed, and has shown nothing yet */
 	bool is_done;
 	bool has_news; /* the source has received more than is shown */
-	uint64_t refresh_start_ns; /* 0 between two */
+	uint64_t refresh_start_ns; /* in our CPU time; 0 between two */
 	uint64_t refresh_due_ns;
 };
 
@@ -101,13 +101,13 @@ static void update_screens(struct browser *browser)
 static int refresh_if_due(struct browser *browser)
 {
 	struct browsing *browsing = browser->browsing;
-	uint64_t now_ns = clock_monotonic_ns();
+	uint64_t now_ns = clock_monotonic_ns(), cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 	if (browsing->running)
 		return -1;
 	if (browser->refresh_start_ns)
 		browser->refresh_due_ns =
-			now_ns + REFRESH_REST_FACTOR * (now_ns - browser->refresh_start_ns);
+			now_ns + REFRESH_REST_FACTOR * (cpu_ns - browser->refresh_start_ns);
 	browser->refresh_start_ns = 0;
 	if (!browser->has_news || browser->chrome.is_frozen ||
 	    !top_screen(browser)->kind->follows_source)
@@ -115,7 +115,7 @@ static int refresh_if_due(struct browser *browser)
 	if (now_ns < browser->refresh_due_ns && !browsing->source->has_ended)
 		return (int)((browser->refresh_due_ns - now_ns) / NS_PER_MS) + 1;
 	browser->has_news = false;
-	browser->refresh_start_ns = now_ns;
+	browser->refresh_start_ns = cpu_ns;
 	browsing_refresh(browsing);
 	return -1;
 }
@@ -291,7 +291,7 @@ static bool take_view_key(struct browser *browser, int key)
 	/* Only the first screen's snapshot is sure to have stacks. */
 	struct screen *with_stacks = screen->snapshot->profile->options.stacks ? screen : first;
 
-	if (key == PRESS_ENTER || key == PRESS_RIGHT || key == 'a')
+	if (key == PRESS_ENTER || key == PRESS_RIGHT || key == '+' || key == 'e' || key == 'a')
 		open_function(browser, key == 'a');
 	else if (key == 'F' && with_stacks->snapshot)
 		push_screen(browser, flame_screen_new(with_stacks));
