@@ -38,7 +38,9 @@ def newest_kernel(arch: Arch) -> Kernel:
 
     root = cached(f"kernels/{release}", fill)
     prefix = ("unshare", "--map-root-user", "--mount", "sh", "-ec", WITH_TOOLS, "-", str(root))
-    return dataclasses.replace(unpacked_kernel(release, arch, root), make_prefix=prefix)
+    # The headers name their compiler, which came with them. No plain "gcc" need have.
+    return dataclasses.replace(unpacked_kernel(release, arch, root), make_prefix=prefix,
+                               make_variables=())
 
 
 def newest_qemu(arch: Arch) -> list[str]:
