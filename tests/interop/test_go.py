@@ -73,6 +73,7 @@ class Releases(go.Checks):
                 share = go.share_complete(out.path(release))
                 print(f"{out.guest.arch} {release}: {share:.2%} complete")
                 self.assertGreaterEqual(share, 0.99)
+                self.assert_no_caller_is_skipped(out.path(release))
                 found = stacks.folded(out.path(release))
                 for inner, outer in (("time.now", "main.readsClock"),
                                      ("runtime.sigtramp", "main.signalsItself"),

@@ -88,6 +88,8 @@ class Checks(unittest.TestCase):
         """For the page faults of shapes.go."""
         chains = [";".join(stack) for stack in stacks.folded(recording)]
         for pattern in (r"runtime.main;main.main;main.allocates;[^[]*;runtime.systemstack;",
+                        r"runtime.main;main.main;main.isPreempted;(main.descends;)+main.spins;"
+                        r"runtime.asyncPreempt",
                         r"main.main.func1;(main.recurse;)+runtime.morestack;runtime.newstack;"):
             self.assertTrue(any(re.match(f"runtime.goexit;{pattern}", chain) for chain in chains),
                             f"no {pattern} among {str(chains)[:4000]}")
@@ -98,6 +100,19 @@ class Checks(unittest.TestCase):
         folded = stacks.folded(recording)
         deep = sum(600 * stack.count("main.recurse") for stack in folded.elements())
         self.assertLess(raw.stat().st_size - deep, 3000 * folded.total())
+
+    def assert_no_caller_is_skipped(self, recording):
+        """For busy.go: in a complete stack, each of these has only one caller."""
+        workers = ("makesGarbage", "readsClock", "signalsItself", "spins", "passes")
+        callers = {**{f"main.{name}": "main.main.func1" for name in workers},
+                   "main.main.func1": "runtime.goexit",
+                   "syscall.Tgkill": "main.signalsItself",
+                   "runtime.gcAssistAlloc": ("runtime.mallocgc", "runtime.deductAssistCredit"),
+                   "runtime.gcBgMarkWorker.func2": "runtime.systemstack"}
+        for stack in stacks.folded(recording):
+            for caller, callee in zip(stack, stack[1:]):
+                if callee in callers and stack[0] != stacks.TRUNCATED:
+                    self.assertTrue(caller.startswith(callers[callee]), stack)
 
     def assert_crosses_c(self, recording):
         """For the page faults of calls_c.go."""

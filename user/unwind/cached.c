@@ -200,7 +200,7 @@ static enum stack_end walk_once(struct walk *walk)
 	enum stack_end end;
 
 	*walk->result = (struct unwind_result){ .frames = walk->result->frames };
-	walk->go = (struct go_walk){ 0 };
+	walk->go = (struct go_walk){ .result = walk->result };
 	cursor_init(cursor, walk->cache.finder.arch, walk->input->raw);
 	trail_check(walk->trail, pair_key(walk->input->layout, walk->cache.generation), cursor);
 	do {

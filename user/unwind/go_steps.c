@@ -87,32 +87,6 @@ static enum stack_end resume_interrupted(struct cursor *cursor, struct caller_st
 	return STEP_TAKEN;
 }
 
-static enum stack_end step_in_place(struct go_walk *walk, struct rule_cache *cache,
-				    struct cursor *cursor, struct rule *rule)
-{
-	const struct unwind_arch *arch = cursor->arch;
-	struct caller_state caller = { walk->link, .sp = cursor->registers[arch->sp],
-				       .fp = cursor->registers[arch->fp] };
-	enum stack_end end = STEP_TAKEN;
-
-	rule->kind = RULE_SP;
-	if (rule->go_role == GO_VFORK && cursor_knows(cursor, X86_64_R12) && !cursor->is_return)
-		caller.pc = cursor->registers[X86_64_R12];
-	else if (rule->return_offset != IN_REGISTER || !cursor->is_return || !walk->link)
-		end = cursor_find_caller(cursor, rule, &caller);
-	/* Go handles signals on a stack of their own, so no longer dump would have the rest. */
-	if (end == END_STACK_LIMIT && cursor->leaps && cursor->raw->piece_count == 1)
-		return END_STACK_MISSING;
-	if (end != STEP_TAKEN)
-		return end;
-	walk->link = rule->go_role == GO_GROWING && cursor_knows(cursor, ARM64_X3) ?
-			     cursor->registers[ARM64_X3] :
-			     0;
-	if (rule->go_role == GO_INJECTED)
-		return resume_interrupted(cursor, &caller);
-	return return_to(cache, cursor, &caller);
-}
-
 /* The chain skips the caller of a function without a frame, so it ends at any but a plain one. */
 static enum stack_end step_along_chain(struct go_walk *walk, struct rule_cache *cache,
 				       struct cursor *cursor)
@@ -130,18 +104,104 @@ static enum stack_end step_along_chain(struct go_walk *walk, struct rule_cache *
 	return STEP_TAKEN;
 }
 
-/* Where the kernel's chain has the caller of this frame, which has a frame record; or 0. */
-static uint32_t find_in_chain(const struct cursor *cursor)
+/*
+ * Where the kernel's chain goes on from the cursor's frame pointer, or 0. The last entry before that
+ * is the address of frame @last, unless no callee has made a record. The entries must be among the
+ * frames, in order: one further out may have the same address.
+ */
+static uint32_t find_in_chain(const struct go_walk *walk, const struct cursor *cursor,
+			      uint32_t last)
 {
 	const struct raw_stack *raw = cursor->raw;
 	unsigned int fp = cursor->arch->fp;
+	uint32_t next = 1;
 
-	for (uint32_t i = 0; i < raw->user_depth; i++) {
-		if (raw->user_chain[i] == cursor->pc)
-			return i + 1;
+	for (uint32_t i = 1; i <= last && next < raw->user_depth; i++) {
+		if (raw->user_chain[next] != walk->result->frames[i].address)
+			continue;
+		next++;
+		if (i == last)
+			return next;
 	}
-	/* No callee has made a record, so the chain began with this frame's. */
-	return cursor->registers[fp] == raw->registers[fp];
+	return raw->user_depth && cursor->registers[fp] == raw->registers[fp];
+}
+
+/* x86-64: the step that the chain lacks, out of a function that moved stacks without a frame. */
+static enum stack_end bridge_chain(struct go_walk *walk, struct rule_cache *cache,
+				   struct cursor *cursor)
+{
+	const struct unwound_frame *frame = &walk->result->frames[walk->result->count - 1];
+	uint32_t next = find_in_chain(walk, cursor, walk->result->count - 1);
+	struct place inner = cache_entry(cache, frame->key)->place, outer;
+	struct rule_finder_binary *binary;
+	struct go_gap gap = { 0 };
+	uint64_t bias, address;
+
+	if (!next || next >= cursor->raw->user_depth ||
+	    !cache_locate(cache, cursor->raw->user_chain[next], true, &outer) ||
+	    outer.binary != inner.binary || !rule_finder_site(&cache->finder, &inner, &gap.inner) ||
+	    !rule_finder_site(&cache->finder, &outer, &gap.outer))
+		return END_STACK_MISSING;
+	bias = frame->address - gap.inner.address;
+	if (frame->is_return)
+		gap.in_closure = frame[-1].address - frame[-1].is_return - bias;
+	binary = &cache->finder.binaries.items[inner.binary];
+	address = go_calls_bridge(&binary->go_calls, binary->go, &gap);
+	if (!address)
+		return END_STACK_MISSING;
+	walk->next_in_chain = next;
+	cursor_move(cursor,
+		    &(struct caller_state){ .pc = address + bias, .sp_is_lower_bound = true });
+	return STEP_TAKEN;
+}
+
+/* Go handles signals on a stack of their own, so no longer dump would have the interrupted frame. */
+static enum stack_end leave_signalled(struct go_walk *walk, struct rule_cache *cache,
+				      struct cursor *cursor, const struct rule *rule)
+{
+	const struct unwind_arch *arch = cursor->arch;
+	uint32_t inner = walk->result->count - 2;
+	uint64_t cfa = cursor->registers[arch->sp] + (uint64_t)rule->cfa_offset;
+	bool has_record = rule->fp_offset != IN_REGISTER &&
+			  cursor->registers[arch->fp] == cfa + (uint64_t)rule->fp_offset;
+
+	/* The handler's record returns to the trampoline, and points to this frame's. */
+	if (has_record && rule->go_role == GO_ORDINARY &&
+	    walk->result->frames[inner].is_trampoline && !arch->has_link_register)
+		walk->next_in_chain = find_in_chain(walk, cursor, inner);
+	return walk->next_in_chain ? step_along_chain(walk, cache, cursor) : END_STACK_MISSING;
+}
+
+static enum stack_end step_in_place(struct go_walk *walk, struct rule_cache *cache,
+				    struct cursor *cursor, struct rule *rule)
+{
+	const struct unwind_arch *arch = cursor->arch;
+	struct caller_state caller = { walk->link, .sp = cursor->registers[arch->sp],
+				       .fp = cursor->registers[arch->fp] };
+	enum stack_end end = STEP_TAKEN;
+
+	rule->kind = RULE_SP;
+	if (rule->go_role == GO_VFORK && cursor_knows(cursor, X86_64_R12) && !cursor->is_return)
+		caller.pc = cursor->registers[X86_64_R12];
+	else if (rule->return_offset != IN_REGISTER || !cursor->is_return || !walk->link)
+		end = cursor_find_caller(cursor, rule, &caller);
+	if ((end == END_STACK_LIMIT || end == END_STACK_MISSING) && cursor->leaps &&
+	    cursor->raw->piece_count == 1)
+		return leave_signalled(walk, cache, cursor, rule);
+	if (end != STEP_TAKEN)
+		return end;
+	walk->link = rule->go_role == GO_GROWING && cursor_knows(cursor, ARM64_X3) ?
+			     cursor->registers[ARM64_X3] :
+			     0;
+	if (rule->go_role == GO_INJECTED)
+		return resume_interrupted(cursor, &caller);
+	return return_to(cache, cursor, &caller);
+}
+
+static bool is_frameless_move(const struct unwind_arch *arch, const struct rule *rule)
+{
+	return !arch->has_link_register && rule->go_role == GO_ON_SYSTEM_STACK &&
+	       rule->cfa_offset == arch_call_size(arch);
 }
 
 static enum stack_end leave_other_stack(struct go_walk *walk, struct rule_cache *cache,
@@ -152,8 +212,11 @@ static enum stack_end leave_other_stack(struct go_walk *walk, struct rule_cache 
 
 	if (find_caller_from(cursor, rule, base, &caller) == STEP_TAKEN)
 		return return_to(cache, cursor, &caller);
-	if (rule->fp_offset != NOWHERE && cursor->raw->user_depth)
-		walk->next_in_chain = find_in_chain(cursor);
+	if (rule->fp_offset != NOWHERE)
+		walk->next_in_chain = find_in_chain(walk, cursor, walk->result->count - 1);
+	else if (is_frameless_move(cursor->arch, rule) &&
+		 bridge_chain(walk, cache, cursor) == STEP_TAKEN)
+		return STEP_TAKEN;
 	if (walk->next_in_chain)
 		return step_along_chain(walk, cache, cursor);
 	/* A larger copy helps only if it is the module's, which knows of the other stack. */

@@ -11,8 +11,9 @@
 #include "unwind/cache.h"
 #include "unwind/cursor.h"
 
-/* What a walk has learnt from its inner frames. It starts zeroed. */
+/* What a walk has learnt from its inner frames. It starts zeroed, but for the result. */
 struct go_walk {
+	const struct unwind_result *result; /* its last frame is the cursor's */
 	uint64_t goroutine_sp; /* where each stack goes on; 0 until a callback has been passed */
 	uint64_t system_sp;
 	uint64_t link; /* arm64: the return address of a caller that has no frame yet */

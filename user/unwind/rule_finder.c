@@ -11,6 +11,7 @@ void rule_finder_fini(struct rule_finder *finder)
 	vec_for_each(binary, &finder->binaries) {
 		cfi_free(binary->cfi);
 		go_table_free(binary->go);
+		go_calls_fini(&binary->go_calls);
 	}
 	vec_fini(&finder->binaries);
 }

@@ -4,6 +4,7 @@
 
 /* Works out a rule from a binary. Every call is slow: the rule cache keeps the results. */
 
+#include "unwind/go_calls.h"
 #include "unwind/infer.h"
 #include "unwind/unwinder.h"
 #include "util/vec.h"
@@ -19,6 +20,7 @@ struct rule_finder_binary {
 	struct Elf *elf;
 	struct cfi *cfi;
 	struct go_table *go;
+	struct go_calls go_calls;
 	enum code_origin origin;
 	bool is_opened;
 	bool has_other_tables;

@@ -5,11 +5,14 @@ package main
 
 import (
 	"runtime"
+	"sync/atomic"
 	"syscall"
+	"unsafe"
 )
 
 var nowhere *int
 var kept [][]byte
+var spinning int32
 
 //go:noinline
 func touch(page []byte) {
@@ -85,9 +88,57 @@ func allocates() {
 	}
 }
 
+// It has no frame, and only a signal can preempt it.
+//
+//go:noinline
+func spins() {
+	atomic.StoreInt32(&spinning, 1)
+	for atomic.LoadInt32(&spinning) == 1 {
+	}
+}
+
+// Spins just above the start of a page that is below the limit.
+//
+//go:noinline
+func descends(limit uintptr) {
+	var local byte
+
+	if here := uintptr(unsafe.Pointer(&local)); here < limit && here%4096-96 < 64 {
+		spins()
+	} else {
+		descends(limit)
+	}
+}
+
+// The call that the signal makes up takes a page fault, for want of the stack's next page.
+//
+//go:noinline
+func isPreempted() {
+	var local byte
+
+	runtime.GOMAXPROCS(1)
+	grows()
+	limit := uintptr(unsafe.Pointer(&local))&^4095 - 4096
+	go func() {
+		for !atomic.CompareAndSwapInt32(&spinning, 1, 0) {
+			runtime.Gosched()
+		}
+	}()
+	syscall.RawSyscall(syscall.SYS_MADVISE, limit-16384, 16384, syscall.MADV_DONTNEED)
+	descends(limit)
+}
+
+//go:noinline
+func grows() byte {
+	var padding [40000]byte
+
+	return padding[len(kept)]
+}
+
 func main() {
 	done := make(chan bool)
 
+	isPreempted()
 	new(receiver).method()
 	recovers()
 	go func() {

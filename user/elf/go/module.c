@@ -45,6 +45,11 @@ static struct bytes bytes_at(const struct program *program, uint64_t address)
 	return (struct bytes){ 0 };
 }
 
+bool go_has_sections(Elf *elf)
+{
+	return section_named(elf, ".go.buildinfo", NULL) || section_named(elf, ".gopclntab", NULL);
+}
+
 static bool read_program(Elf *elf, struct program *program)
 {
 	size_t size;
@@ -57,8 +62,7 @@ static bool read_program(Elf *elf, struct program *program)
 	    header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return false;
 	/* Spare other programs the search. */
-	if (header.e_shnum && !section_named(elf, ".go.buildinfo", NULL) &&
-	    !section_named(elf, ".gopclntab", NULL))
+	if (header.e_shnum && !go_has_sections(elf))
 		return false;
 	for (int i = 0; i < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && segment.p_offset < size)
@@ -111,8 +115,10 @@ static bool read_module(const struct program *program, uint64_t table, uint64_t 
 	}
 	*out = (struct go_module){ header, .text = words[WORD_TEXT], .end = words[WORD_END] };
 	data = bytes_u32(&header) == GO_1_18_MAGIC ? WORD_DATA_1_18 : WORD_DATA_1_20;
-	for (size_t i = 0; i < GO_DATA_GUESSES; i++)
+	for (size_t i = 0; i < GO_DATA_GUESSES; i++) {
 		out->function_data[i] = bytes_at(program, words[data + i]);
+		out->function_data_addresses[i] = words[data + i];
+	}
 	bytes_take(&header, HEADER_NAMES_AT - sizeof(uint32_t));
 	return words[WORD_NAMES] == table + bytes_u64(&header) && !header.overrun;
 }

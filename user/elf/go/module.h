@@ -25,7 +25,11 @@ struct go_module {
 	uint64_t text; /* the link-time address from which the table counts */
 	uint64_t end; /* of the last function */
 	struct bytes function_data[GO_DATA_GUESSES];
+	uint64_t function_data_addresses[GO_DATA_GUESSES];
 };
+
+/* Whether Go's linker made its sections in @elf, whatever the release. */
+bool go_has_sections(struct Elf *elf);
 
 /* False unless @elf is a 64-bit, little-endian Go program or library. @out borrows from it. */
 bool go_module_find(struct Elf *elf, struct go_module *out);

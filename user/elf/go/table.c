@@ -25,7 +25,8 @@ struct go_table {
 	struct bytes files;
 	struct bytes series;
 	struct bytes functions; /* the start and the entry's offset of each; then the entries */
-	struct bytes data; /* has the trees of inlined calls */
+	struct bytes data; /* has the trees of inlined calls, and static closures */
+	uint64_t data_address;
 };
 
 struct inlined_call {
@@ -140,6 +141,14 @@ bool go_table_depth(const struct go_table *table, const struct go_function *func
 	return value_at(table, function->depths, address - function->start, bytes);
 }
 
+uint64_t go_table_static_closure(const struct go_table *table, uint64_t address)
+{
+	struct bytes closure = from_offset(table->data, address - table->data_address);
+	uint64_t code = bytes_u64(&closure);
+
+	return closure.overrun ? 0 : code;
+}
+
 static bool read_call(const struct go_table *table, const struct go_function *function,
 		      uint32_t index, struct inlined_call *out)
 {
@@ -247,6 +256,7 @@ struct go_table *go_table_new(struct Elf *elf)
 		return NULL;
 	for (size_t i = 0; i < GO_DATA_GUESSES; i++) {
 		table.data = module.function_data[i];
+		table.data_address = module.function_data_addresses[i];
 		if (has_sound_trees(&table))
 			break;
 		table.data = (struct bytes){ 0 };

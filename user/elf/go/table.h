@@ -39,6 +39,9 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 bool go_table_depth(const struct go_table *table, const struct go_function *function,
 		    uint64_t address, int32_t *bytes);
 
+/* A closure that captures nothing is a constant, with the address of its code. Returns that, or 0. */
+uint64_t go_table_static_closure(const struct go_table *table, uint64_t address);
+
 /* Add the calls inlined at @address to @out, and last their function. False if there is none. */
 bool go_table_chain(const struct go_table *table, uint64_t address, struct strings *strings,
 		    source_chain *out);

@@ -113,10 +113,16 @@ const struct symtab *elf_files_symtab(struct elf_files *files, uint32_t binary)
 {
 	struct symtab *symtab = vec_slot(&files->symtabs, binary);
 
+	if (symtab->is_final)
+		return symtab;
 	/* While recording, a later mapping may bring the file that is missing now. */
-	if (!symtab->is_final)
-		symtab->is_final = symtab_load(symtab, files->binaries, binary) ||
-				   !files->lookup.options->live;
+	symtab->is_final =
+		symtab_load(symtab, files->binaries, binary) || !files->lookup.options->live;
+	if (symtab->has_unread_go_table)
+		warnings_add(
+			files->lookup.warnings,
+			"the Go table of %s is not supported, so names and callers may be missing; build it for 64 bits with Go 1.18 or later",
+			code_module_name(files->lookup.code, binary));
 	return symtab;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/symbols/symtab.h"
 
+#include "elf/go/module.h"
 #include "elf/go/table.h"
 #include "elf/locate/unpack.h"
 #include "elf/symbols/dynamic.h"
@@ -172,6 +173,7 @@ static void add_go_functions(struct symtab *symtab, const struct image *image)
 	struct go_function function;
 	size_t kept = 0;
 
+	symtab->has_unread_go_table = !table && go_has_sections(image->elf);
 	if (!table)
 		return;
 	vec_for_each(entry, &symtab->entries) {

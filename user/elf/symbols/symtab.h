@@ -26,6 +26,7 @@ struct symtab {
 	vec_of(struct symtab_entry) stubs; /* of the PLT */
 	vec_of(char *) owned;
 	bool is_final; /* loading it again would find no more */
+	bool has_unread_go_table;
 };
 
 /* Fill the empty @symtab from the files of @binary, whose names it may borrow. False if none. */

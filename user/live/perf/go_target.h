@@ -4,12 +4,12 @@
 
 /*
  * The kernel's chain of user frame pointers leads from Go's system stack back to the goroutine. It
- * would make other programs' samples dearer for nothing, so it is asked for only where Go is expected.
+ * can make other programs' samples a fifth dearer, so it is asked for only where Go may run.
  */
 
 #include "live/options.h"
 
-/* Whether a process of -p runs a Go program, or one of the command's first words names one. */
+/* Whether Go is running in the target, or one of the command's first words is or may start it. */
 bool target_may_be_go(const struct capture_options *options);
 
 #endif
