@@ -14,7 +14,8 @@ class Go(go.Checks):
         if not IS_ROOT and PARANOID > 2:
             self.skipTest("kernel.perf_event_paranoid forbids recording")
         recording = tool.scratch(self) / "pmc.data"
-        tool.run("record", "--backend=perf", "-e", "cpu-clock:u", "-o", recording, "--", *command)
+        self.said = tool.run("record", "--backend=perf", "-e", "cpu-clock:u", "-o", recording,
+                             "--", *command).stderr
         return recording
 
     def test_the_stripped_gofmt_has_the_names_and_lines_of_addr2line(self):
@@ -54,6 +55,5 @@ class Go(go.Checks):
         self.assertIn("runtime.goexit", roots)
 
     def test_a_table_from_before_go_1_18_is_said_to_be_unsupported(self):
-        recording = self.record(Workload("go/old_table.c").build(ARCH, "old"))
-        self.assertRegex(tool.run("report", "-i", recording).stderr,
-                         "Go table of old is not supported.*Go 1.18 or later")
+        self.record(Workload("go/old_table.c").build(ARCH, "old"))
+        self.assertRegex(self.said, "Go table of old is not supported.*Go 1.18 or later")
