@@ -7,6 +7,7 @@ import time
 import unittest
 
 from lib import names, perf_data as perf, stacks, tool, workloads
+from lib.format_v1 import Recording
 from lib.host import ARCH, IS_ROOT, PARANOID
 from lib.jit_dump import PROCESSOR_TIME, V8, JitDump
 from lib.stacks import TRUNCATED
@@ -46,7 +47,8 @@ class EveryInstruction(unittest.TestCase):
 class Imported(names.NamesCase):
     """A perf.data of one process, whose files are under the scratch folder."""
 
-    def start(self, *files, clock=time.CLOCK_MONOTONIC, arch="x86_64", code="//anon"):
+    def start(self, *files, clock=time.CLOCK_MONOTONIC, arch="x86_64", code="//anon",
+              command=None):
         self.arch = arch
         self.data = perf.PerfData([perf.Event(
             sample_type=perf.USUAL | perf.REGS_USER | perf.STACK_USER, clock=clock,
@@ -55,9 +57,12 @@ class Imported(names.NamesCase):
         for index, path in enumerate(files):
             self.data.mmap(PID, 0x100000 * (index + 1), 0x1000, path)
         self.data.mmap(PID, 0x1000, 0x10000, code)
+        if command:
+            self.data.features[11] = self.data.pack("I", len(command.split())) + b"".join(
+                map(self.data.string, command.split()))
 
-    def sample(self, pc, when=1, stack=(), fp=0, link=0, pid=PID):
-        registers = [fp, SP, pc] if self.arch == "x86_64" else [fp, link, SP, pc]
+    def sample(self, pc, when=1, stack=(), fp=0, link=0, pid=PID, sp=SP):
+        registers = [fp, sp, pc] if self.arch == "x86_64" else [fp, link, sp, pc]
         self.data.sample(pc, pid=pid, time=when, registers=registers,
                          stack=struct.pack(f"<{len(stack)}Q", *stack))
 
@@ -184,6 +189,15 @@ class Dumps(Imported):
             self.sample(0x1008, link=link)
             self.assertEqual(self.chains()[0][:2], ["baseline", caller])
 
+    def test_v8s_caller_is_not_skipped_when_its_code_has_been_replaced(self):
+        """A stub without a frame jumps on, or else calls. What called it is now other code."""
+        self.start(DUMP, "/bin/node")
+        stub = bytes.fromhex("4885c0 7402 ffe1 ffd2 ebfe")
+        self.put(DUMP, JitDump().load(0x1000, "stub", stub).load(0x2000, "new", b"\x90" * 64)
+                 .load(0x3000, "far", b"\xff\xd0" * 32).data)
+        self.sample(0x1000, stack=[0x2008, 0, 0x3008], fp=SP + 8)
+        self.assertEqual(self.chains(), [["stub", TRUNCATED]])
+
     def test_replaced_code_is_unwound_as_it_was_at_the_time(self):
         self.start(DUMP)
         dump = JitDump().load(0x2000, "near").load(0x3000, "far")
@@ -221,10 +235,7 @@ class FramePointers(Imported):
 
     def record(self, *files, command=None, old=(0, 0x4008)):
         """old is a word in the frame of each of the first two."""
-        self.start(*files)
-        if command:
-            self.data.features[11] = self.data.pack("I", len(command.split())) + b"".join(
-                map(self.data.string, command.split()))
+        self.start(*files, command=command)
         self.put("/tmp/perf-7.map", b"1000 40 inner\n2000 40 middle\n3000 40 outer\n4000 40 gone\n")
         self.sample(0x1010, stack=[old[0], SP + 32, 0x2008, old[1], 0, 0x3008], fp=SP + 8)
 
@@ -248,7 +259,31 @@ class FramePointers(Imported):
         self.record("/bin/node", old=(0x4008, 0))
         self.assertEqual(self.chains(), [["inner", TRUNCATED]])
 
-    def test_call_graph_fp_trusts_them_and_info_says_so(self):
+    def test_a_maps_line_may_show_where_the_return_address_is(self):
+        """The top word and the link register lead to top(), and the frame pointer to record()."""
+        java, on = "int A.f()", "perf record java -XX:+PreserveFramePointer A"
+        for arch, file, command, name, offset, sp, fp, caller in (
+                ("x86_64", "node", None, "JS:*f", 0, 8, 16, "top"),
+                ("arm64", "node", None, "JS:*f", 0, 0, 16, "top"),
+                ("x86_64", "node", None, "JS:*f", 1, 8, 16, TRUNCATED),
+                ("x86_64", "node", None, "BytecodeHandler:Add", 0, 8, 16, TRUNCATED),
+                ("x86_64", "other", None, "vtable chunks", 8, 8, 16, TRUNCATED),
+                ("x86_64", "libjvm", None, "vtable chunks", 8, 8, 16, "top"),
+                ("arm64", "libjvm", None, "vtable chunks", 8, 0, 16, "top"),
+                ("x86_64", "libjvm", on, "StubRoutines (1)", 200, 0, 16, TRUNCATED),
+                ("x86_64", "libjvm", on, java, 200, 8, 16, "top"),  # about to return
+                ("x86_64", "libjvm", on, java, 200, 0, 16, "record"),
+                ("x86_64", "libjvm", None, java, 200, 0, 16, TRUNCATED),
+                ("arm64", "libjvm", on, java, 200, 0, 16, TRUNCATED),
+                ("x86_64", "libjvm", on, java, 7, 0, 16, TRUNCATED),  # perhaps in its prologue
+                ("x86_64", "libjvm", on, java, 15, 0, 0, TRUNCATED)):
+            self.start(f"/bin/{file}", arch=arch, command=command)
+            self.put("/tmp/perf-7.map", f"1000 100 {name}\n2000 40 top\n3000 40 record\n".encode())
+            self.sample(0x1000 + offset, sp=SP + sp, fp=SP + sp + fp, link=0x2008,
+                        stack=[0x2008, 0, 0, 0x3008] if fp else [0, 0x3008, 0, 0x2008])
+            self.assertEqual(self.chains()[0][1], caller, (arch, file, name, offset, sp))
+
+    def test_call_graph_fp_trusts_them_and_every_view_says_so(self):
         self.record(old=(0x4008, 0x4008))
         self.assertEqual(self.chains("--call-graph=dwarf"), [["inner", TRUNCATED]])
         self.assertNotIn("call_graph", self.info()["facts"])
@@ -258,7 +293,10 @@ class FramePointers(Imported):
         self.assertEqual(info["processes"][0]["worst_method"], "trusted_fp")
         self.assertIn("may skip a caller", " ".join(
             self.run_tool("info", "--call-graph=fp").stdout.split()))
-        self.run_tool("report", "--call-graph", "fp")
+        for view in ["report"], ["report", "--tree"], ["export", "--format=folded"]:
+            trusting = self.run_tool(*view, "--call-graph", "fp")
+            self.assertRegex(trusting.stdout + trusting.stderr, r"may\s+skip\s+a\s+caller")
+            self.assertNotIn("skip", self.run_tool(*view).stderr)
         self.assertIn("--tree", self.run_tool("report", "--call-graph=flat", status=2).stderr)
         self.assertIn("does nothing",
                       self.run_tool("info", "--call-graph=fp", "--unwinder=libdwfl").stderr)
@@ -276,15 +314,32 @@ class FramePointers(Imported):
             self.assertIn(for_names, self.run_tool("report", "--symfs", self.folder).stderr)
 
 
+class LateNames(unittest.TestCase):
+    def test_an_address_has_the_late_name_of_its_own_run(self):
+        made = Recording("cycles").switch(7, "a").sample_generated("early", 5).end_run()
+        made.begin_run().switch(7, "a").sample_generated("later", 9).end_run()
+        made.save(path := tool.scratch(self) / "pmc.data")
+        self.assertEqual([event["frames"] for event in tool.json("dump", "-i", path)["events"]
+                          if event["type"] == "sample"], [["early"], ["later"]])
+        (row,) = tool.json("report", "-i", path, "--function=later")["rows"]
+        self.assertEqual(row["values"], {"cycles": 9})
+
+
 @unittest.skipUnless(IS_ROOT or PARANOID <= 2, "this user may not record")
 class Live(unittest.TestCase):
     """Each page fault is a sample. The listings are gone before anything is reported."""
 
+    def run_compiler(self, case, *options):
+        result = tool.run("record", "--backend=perf", "-e", "page-faults", "-c", "1", *options,
+                          "--", workloads.build("runtimes/compiler.c", arch=ARCH), case,
+                          cwd=self.folder)
+        if "records were lost" in result.stderr:
+            self.skipTest("other programs' page faults filled the buffer")
+
     def record(self, case, *options):
         """The callers of touch() in each sample there, innermost first."""
         self.folder = tool.scratch(self)
-        tool.run("record", "--backend=perf", "-e", "page-faults", "-c", "1", *options, "--",
-                 workloads.build("runtimes/compiler.c", arch=ARCH), case, cwd=self.folder)
+        self.run_compiler(case, *options)
         events = tool.json("dump", "--no-inline", cwd=self.folder)["events"]
         return [event["frames"][1:] for event in events
                 if event["type"] == "sample" and event["frames"][0] == "touch"]
@@ -302,15 +357,24 @@ class Live(unittest.TestCase):
         self.assertRegex(self.record("buffered")[1][0], r"^\[anon\]\+")
 
     def test_a_name_that_comes_only_at_exit_is_kept_in_the_recording(self):
-        self.record("late")
+        self.assertEqual({chain[0] for chain in self.record("late")}, {"first", "second"})
         rows = tool.json("report", "--by=line", "--children", "--top=0", cwd=self.folder)["rows"]
         self.assertEqual({(row["function"], row["line"]) for row in rows
                           if row["module"] == "[anon]"}, {("first", 11), ("second", 22)})
         # The one sample in the code itself is counted long before its name is read.
-        for options in [], ["--by=line"], ["--no-kernel"]:
+        for options in [], ["--by=line"], ["--no-kernel"], ["--function=second"]:
             rows = tool.json("report", "--top=0", *options, cwd=self.folder)["rows"]
             self.assertEqual([row["function"] for row in rows if row.get("module") == "[anon]"],
                              ["second"], options)
+
+    def test_each_appended_run_has_its_late_names_in_every_export(self):
+        self.record("late")
+        self.run_compiler("late", "--append")
+        for command in (["dump"], *(["export", "--format", name, "-o", "-"]
+                                    for name in ("folded", "trace", "script", "firefox"))):
+            text = tool.run(*command, cwd=self.folder).stdout
+            self.assertIn("second", text, command)
+            self.assertNotIn("[anon]+", text, command)
 
     def test_code_is_read_from_its_process_wherever_it_is_mapped_from(self):
         for case in "anonymous", "memfd", "deleted":

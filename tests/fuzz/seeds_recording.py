@@ -24,6 +24,9 @@ def write_seeds(folder):
         made.turn(turn % 2 + 1).strobe("f", turn < 2, 90, 3, 4).sample("main;f", 9, 1, 2)
     (folder / "turns").write_bytes(b"NEXT".join(made.end_run().bodies))
 
+    made = Recording("cycles").switch(7, "a").sample_generated("late", 9)
+    (folder / "late").write_bytes(b"NEXT".join(made.end_run().bodies))
+
     made = Recording("cycles", "off-cpu").with_flags(6).switch(7, "a").extension(22, 16, 0)
     made.context("user").work(5).context("syscall:futex").extension(26, 1 << 63, 0, 3, 0)
     made.extension(27, 1 << 63, 0, 3, 0).wait_for_lock("main;f", 64, "lock", 8).wake(7, "main;g")

@@ -24,12 +24,20 @@ ARM_JAVA = f"/usr/lib/jvm/java-17-openjdk-arm64/bin/java {' '.join(JAVA_OPTIONS)
 def levels(stack):
     """The N of each levelN. Java's interpreter, which is not named by method, may be any."""
     if any("Chain" in name and "level" in name for name in stack):
-        methods = [name for name in stack if name == "Interpreter" or "Chain" in name][1:]
+        outer = 4 if "thread_entry" in ";".join(stack) else 1  # Thread.run, Busy's lambda, main
+        methods = [name for name in stack if name == "Interpreter" or "Chain" in name][outer:]
         while "level" not in methods[-1]:  # the library's own, as for an exception
+            methods.pop()
+        if methods[-2:] == [methods[-1]] * 2:  # on arm64, a stub that is listed with its method
             methods.pop()
         return [place if name == "Interpreter" else int(re.search(r"level(\d)", name)[1])
                 for place, name in enumerate(methods, 1)]
     return [int(number) for number in re.findall(r"level(\d)", ";".join(stack))]
+
+
+def chains_of(recording, *options):
+    events = tool.json("dump", "-i", recording, "--no-inline", *options)["events"]
+    return [event["frames"] for event in events if event["type"] == "sample"]
 
 
 class Checks(unittest.TestCase):
@@ -86,6 +94,26 @@ class Host(Checks):
     def test_java_skips_no_caller_without_them(self):
         self.check(self.record_java(), 6, least_complete=0.95)
 
+    def test_java_with_threads_exceptions_and_collections(self):
+        tool.command(self.jdk("javac"), "-d", self.folder, SOURCES / "Chain.java",
+                     SOURCES / "Busy.java")
+        self.check(self.record(self.jdk("java"), *JAVA_OPTIONS, KEEP_FRAME_POINTERS, "-Xmx16m",
+                               "Busy", "20000"), 6)
+
+    def test_perf_data_with_only_a_map_skips_no_caller(self):
+        tool.command(self.jdk("javac"), "-d", self.folder, SOURCES / "Chain.java")
+        for command in ((self.jdk("java"), *JAVA_OPTIONS, KEEP_FRAME_POINTERS, "Chain", "100000"),
+                        ("node", "--perf-basic-prof", *NODE_OPTIONS, SOURCES / "chain.js",
+                         "20000")):
+            recording = self.record_with_perf(*command)
+            self.check(recording, 6, least_complete=0.4)
+            # Trust only adds to what the evidence gave.
+            for sure, trusting in zip(chains_of(recording), chains_of(recording, "--call-graph=fp"),
+                                      strict=True):
+                if sure[-1] == TRUNCATED:
+                    sure, trusting = sure[:-1], trusting[:len(sure) - 1]
+                self.assertEqual(trusting, sure)
+
     def test_javac(self):
         self.check(self.record(self.jdk("javac"), f"-J{KEEP_FRAME_POINTERS}", "-d", self.folder,
                                SOURCES / "Chain.java"), 0)
@@ -95,6 +123,24 @@ class Host(Checks):
                              (["--no-opt", "--no-short-builtin-calls"], "2000")):
             self.check(self.record("node", "--perf-basic-prof", *NODE_OPTIONS, *tier,
                                    SOURCES / "chain.js", rounds), 6)
+
+    def test_node_skips_no_caller_while_its_code_is_replaced(self):
+        """A reused address may have no name, so each level is checked by its depth. Code that may
+        have been replaced is not read, so some stacks are cut."""
+        recording = self.record("node", "--expose-gc", "--perf-basic-prof", *NODE_OPTIONS,
+                                "--no-opt", SOURCES / "churn.js", "60")
+        chains, deepest = chains_of(recording), 0
+        for chain in chains:
+            calls = [name for name in reversed(chain) if name.startswith(("JS:", "[anon]"))]
+            start = max((at for at, name in enumerate(calls) if "churn.js" in name), default=None)
+            if chain[-1] == TRUNCATED or start is None:
+                continue
+            for depth, name in enumerate(calls[start + 1:]):
+                if "level" in name:
+                    self.assertIn(f"level{depth} ", name, chain)
+                    deepest = max(deepest, depth)
+        self.assertEqual(deepest, 6)
+        self.assertLess(sum(chain[-1] == TRUNCATED for chain in chains), len(chains) / 4)
 
     def test_node_with_a_jitdump_has_lines(self):
         source = (SOURCES / "chain.js").read_text().splitlines()
@@ -109,9 +155,9 @@ class Host(Checks):
             self.assertLessEqual({line for _, line in places}, {first, first + 1, first + 2})
 
     def test_python_has_its_own_frames_among_those_of_c(self):
-        python = registries.conda("python=3.13") / "python3"
-        for record in self.record, self.record_with_perf:
-            for mode in "perf", "perf_jit":
+        for version, mode in ("3.12", "perf"), ("3.13", "perf"), ("3.13", "perf_jit"):
+            python = registries.conda(f"python={version}") / "python3"
+            for record in self.record, self.record_with_perf:
                 folded = self.check(record(python, "-X", mode, SOURCES / "chain.py", "1000"), 4)
                 self.assertTrue(any(re.search(r"py::level3:.*;builtin_sum\b.*;py::level4:",
                                               ";".join(stack)) for stack in folded))

@@ -77,6 +77,7 @@ class Recording:
 
     def begin_run(self):
         self.tables = [{} for _ in range(5)]
+        self.late_names = b""
         self.events = bytearray()
         self.now = self.last_time = 0
         self.totals = [0] * len(self.counters)
@@ -190,6 +191,16 @@ class Recording:
         fields = self._stack_fields(stack, end, method)
         return self.work(*counts, cpu=cpu).event(2, cpu, number(0), reads=True, stack=fields)
 
+    def sample_generated(self, late_name, *counts):
+        """In JIT code that gets its name only when the run ends."""
+        binary = self._define(1, number(3, self.string("[anon]"), 7, 0, 0, 0))
+        unnamed, named = (self._define(3, number(binary << 3, 1 + self._define(2, number(
+            binary << 1 | is_stand_in, self.string(name) + 1, 1) + signed(64)), 0))
+            for name, is_stand_in in (("[anon]+0x40", 1), (late_name, 0)))
+        self.late_names += record(14, number(unnamed, named))
+        fields = number(self._define(4, (0, unnamed))) + recent(COMPLETE) + recent(0) + signed(0)
+        return self.work(*counts).event(2, 0, number(0), reads=True, stack=fields)
+
     def fork(self, tid, cpu=0):
         """The CPU's thread starts the process tid."""
         self.pids[tid] = tid
@@ -234,7 +245,7 @@ class Recording:
         body += record(12, b"".join(number(own - parent if parent else 0, 1, frame + 1)
                                     for (parent, frame), own in self.tables[4].items()))
         operation_bits, = struct.unpack("<Q", struct.pack("<d", operations))
-        self.bodies.append(body + bytes(self.events) + record(2, number(
+        self.bodies.append(body + self.late_names + bytes(self.events) + record(2, number(
             3 if status else 2, status, elapsed or self.now + 1, operation_bits, 0, 0, 0, 0,
             *self.totals)))
         self.events = None

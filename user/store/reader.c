@@ -4,6 +4,7 @@
 
 #include "store/chunk.h"
 #include "store/event_reader.h"
+#include "store/late_names.h"
 #include "store/meter_record.h"
 #include "store/reader.h"
 
@@ -12,6 +13,7 @@ struct recording_reader {
 	struct chunk_reader chunks;
 	struct table_reader tables;
 	struct event_reader events;
+	struct late_names late_names;
 	bool in_run;
 	uint32_t run; /* as the file numbers it */
 	uint32_t missing; /* chunks since the last one with a run */
@@ -81,6 +83,7 @@ static int read_record(struct recording_reader *reader, uint8_t type, struct byt
 {
 	struct catalog *catalog = reader->source->catalog;
 	struct bytes body = bytes_split(in, bytes_varint(in));
+	size_t frames = reader->tables.ids[TABLE_FRAMES].count;
 	int status = 0;
 
 	if (type >= RECORD_TABLES && type < RECORD_TABLES + TABLE_KIND_COUNT)
@@ -101,6 +104,7 @@ static int read_record(struct recording_reader *reader, uint8_t type, struct byt
 		result_record_get(&body, catalog_last_run(catalog));
 	else
 		catalog->census.unknown_records++;
+	late_names_apply(&reader->late_names, reader->chunks.stream, &reader->tables, frames);
 	in->overrun |= body.overrun;
 	return status;
 }
@@ -193,6 +197,7 @@ static int read_recording(struct source *source, struct error *err)
 	if (status >= 0)
 		status = read_chunks(&reader, err);
 	event_reader_fini(&reader.events);
+	late_names_fini(&reader.late_names);
 	table_reader_fini(&reader.tables);
 	chunk_reader_fini(&reader.chunks);
 	return status;

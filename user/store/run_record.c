@@ -70,16 +70,21 @@ static void get_counters(struct bytes *in, struct catalog *catalog, id_vec *indi
 	}
 }
 
+void chunk_position_get(struct bytes *in, struct chunk_position *position)
+{
+	position->run = get_below(in, UINT32_MAX);
+	position->first_run = get_below(in, UINT32_MAX);
+	for (size_t table = 0; table < TABLE_KIND_COUNT; table++)
+		position->table_sizes[table] = get_below(in, UINT32_MAX);
+}
+
 int run_record_get(struct bytes *in, struct catalog *catalog, struct chunk_position *position,
 		   struct run *run, struct error *err)
 {
 	auto_vec id_vec counters = { 0 };
 	uint64_t arch, features;
 
-	position->run = get_below(in, UINT32_MAX);
-	position->first_run = get_below(in, UINT32_MAX);
-	for (size_t table = 0; table < TABLE_KIND_COUNT; table++)
-		position->table_sizes[table] = get_below(in, UINT32_MAX);
+	chunk_position_get(in, position);
 	arch = bytes_varint(in);
 	catalog->code.arch = arch <= ARCH_ARM64 ? (enum arch)arch : ARCH_UNKNOWN;
 	*run = (struct run){ .elapsed_ns = TIME_UNKNOWN, .end_ns = TIME_UNKNOWN };

@@ -27,4 +27,7 @@ void facts_record_get(struct bytes *in, struct facts *facts);
 void formulas_record_get(struct bytes *in, struct catalog *catalog);
 void cpus_record_get(struct bytes *in, struct catalog *catalog);
 
+/* Read only the start of a run's record. */
+void chunk_position_get(struct bytes *in, struct chunk_position *position);
+
 #endif

@@ -188,22 +188,31 @@ int table_reader_define(struct table_reader *reader, enum table_kind table, stru
 	return 0;
 }
 
-static struct frame *get_known_frame(struct table_reader *reader, struct bytes *in)
+uint32_t table_reader_late_name(struct table_reader *reader, struct bytes *in, uint32_t *unnamed)
 {
-	uint32_t id = checked_id(reader, TABLE_FRAMES, bytes_varint(in), in);
+	const struct frame *frames = reader->catalog->code.frames.items, *old, *new;
+	const uint32_t *ids = reader->ids[TABLE_FRAMES].items;
+	uint32_t named;
 
-	return &reader->catalog->code.frames.items[reader->ids[TABLE_FRAMES].items[id]];
+	*unnamed = checked_id(reader, TABLE_FRAMES, bytes_varint(in), in);
+	named = ids[checked_id(reader, TABLE_FRAMES, bytes_varint(in), in)];
+	old = &frames[ids[*unnamed]];
+	new = &frames[named];
+	/* Either may have been lost with a damaged chunk. */
+	if (!old->binary || old->binary != new->binary || !new->symbol ||
+	    old->offset != new->offset || old->kind != new->kind)
+		return 0;
+	return named;
 }
 
 void table_reader_late_names(struct table_reader *reader, struct bytes *in)
 {
-	while (bytes_left(in) && !in->overrun) {
-		struct frame *frame = get_known_frame(reader, in);
-		const struct frame *named = get_known_frame(reader, in);
+	struct frame *frames = reader->catalog->code.frames.items;
 
-		/* Either may have been lost with a damaged chunk. */
-		if (frame->binary && frame->binary == named->binary && named->symbol &&
-		    frame->offset == named->offset && frame->kind == named->kind)
-			*frame = *named;
+	while (bytes_left(in) && !in->overrun) {
+		uint32_t unnamed, named = table_reader_late_name(reader, in, &unnamed);
+
+		if (named)
+			frames[reader->ids[TABLE_FRAMES].items[unnamed]] = frames[named];
 	}
 }

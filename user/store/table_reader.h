@@ -26,7 +26,10 @@ int table_reader_start_chunk(struct table_reader *reader, const struct chunk_pos
 int table_reader_define(struct table_reader *reader, enum table_kind table, struct bytes *in,
 			struct error *err);
 
-/* Give frames that were stored without a name the symbol and line of later ones. */
+/* Read a late name: the catalog's frame for the file's frame @unnamed, or 0 if it does not fit. */
+uint32_t table_reader_late_name(struct table_reader *reader, struct bytes *in, uint32_t *unnamed);
+
+/* Rename frames that are already in use. That is for a pipe, where late_names.h cannot look ahead. */
 void table_reader_late_names(struct table_reader *reader, struct bytes *in);
 
 /* Each reads an id. What was lost with a damaged chunk becomes "[damaged]". */

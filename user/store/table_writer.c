@@ -103,8 +103,7 @@ static uint32_t write_frame(struct table_writer *writer, uint32_t id)
 	if (writer->namer)
 		writer->namer->name(writer->namer->argument, id);
 	frame = code->frames.items[id];
-	if (code->binaries.items[frame.binary].kind == BINARY_ANONYMOUS &&
-	    code->symbols.items[frame.symbol].synthetic)
+	if (awaits_name(code, id))
 		vec_push(&writer->unnamed, id);
 	binary = table_writer_binary(writer, frame.binary);
 	put_varint(out, binary << 3 | (frame.file ? FRAME_HAS_LINE : 0) | frame.kind);

@@ -59,24 +59,25 @@ static int write_chunk(struct writer *writer, const byte_vec *const *parts, size
 	return writer->has_failed ? error_result(err) : 0;
 }
 
-static void put_late_names(struct writer *writer)
+static void put_late_names(struct writer *writer, byte_vec *out)
 {
 	auto_vec byte_vec body = { 0 };
 
 	table_writer_late_names(&writer->tables, &body);
 	if (body.count)
-		put_record(&writer->events.pending, RECORD_LATE_NAMES, &body);
+		put_record(out, RECORD_LATE_NAMES, &body);
 }
 
 static int flush(struct writer *writer, bool ends_run, struct error *err)
 {
 	byte_vec head = { 0 }, tables[TABLE_KIND_COUNT] = { 0 };
-	const byte_vec *parts[TABLE_KIND_COUNT + 2] = { &head };
+	auto_vec byte_vec late_names = { 0 };
+	const byte_vec *parts[TABLE_KIND_COUNT + 3] = { &head };
 	size_t count = 1;
 	int status;
 
 	if (ends_run)
-		put_late_names(writer);
+		put_late_names(writer, &late_names);
 	run_record_put(writer->catalog, &writer->position, &head);
 	meters_record_put(&writer->catalog->meters, &head);
 	if (writer->describes_machine || ends_run)
@@ -90,6 +91,8 @@ static int flush(struct writer *writer, bool ends_run, struct error *err)
 			parts[count++] = &tables[i];
 		}
 	}
+	if (late_names.count)
+		parts[count++] = &late_names;
 	if (ends_run && catalog_last_run(writer->catalog)->finished)
 		result_record_put(writer->catalog, &writer->events.pending);
 	parts[count++] = &writer->events.pending;

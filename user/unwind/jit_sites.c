@@ -87,12 +87,21 @@ bool jit_site_frame(struct rule_cache *cache, uint64_t address, bool is_return,
 	return true;
 }
 
-bool jit_may_be_returned_to(struct rule_cache *cache, uint64_t address)
+const char *jit_listed_name(struct rule_cache *cache, uint64_t address, uint64_t *start)
 {
 	struct jit_source *source = cache->finder.opener.jit;
+	struct place place;
+
+	return cache_locate(cache, address, false, &place) && jit_is_generated(cache, &place) ?
+		       source->listed(source, place.binary, address, start) :
+		       NULL;
+}
+
+bool jit_may_be_returned_to(struct rule_cache *cache, uint64_t address)
+{
 	struct code_site site;
 	struct place place;
-	uint64_t target;
+	uint64_t start, target;
 
 	if (!cache_locate(cache, address, true, &place))
 		return false;
@@ -102,7 +111,7 @@ bool jit_may_be_returned_to(struct rule_cache *cache, uint64_t address)
 	if (!jit_habits(cache).runtimes)
 		return true;
 	if (!jit_site(cache, address, true, NEARBY_BYTES, &site))
-		return !source->starts_at(source, place.binary, address);
+		return !jit_listed_name(cache, address, &start) || start != address;
 	return site.arch->follows_call(&site.text, address, &target) ||
 	       is_hotspot_return_entry(&site) || is_hotspot_deopt_handler(&site);
 }

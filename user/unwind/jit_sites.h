@@ -29,6 +29,9 @@ bool jit_site(struct rule_cache *cache, uint64_t address, bool is_return, uint64
 bool jit_site_frame(struct rule_cache *cache, uint64_t address, bool is_return,
 		    struct jit_frame *frame);
 
+/* The name and @start that a map or a jitdump has for the generated code at @address; or NULL. */
+const char *jit_listed_name(struct rule_cache *cache, uint64_t address, uint64_t *start);
+
 /* False when @address is in no code, or its code shows that nothing returns there. */
 bool jit_may_be_returned_to(struct rule_cache *cache, uint64_t address);
 

@@ -3,6 +3,7 @@
 
 #include "model/runtime.h"
 #include "unwind/jit_idioms.h"
+#include "unwind/jit_listing.h"
 #include "unwind/jit_sites.h"
 #include "unwind/x86_64_encoding.h"
 
@@ -258,7 +259,9 @@ static bool try_frameless(struct leaving *leaving)
 			leaving->is_ambiguous = !leaving->frame.calls;
 			return false;
 		}
-	} else if (leaving->frame.is_at_jump && find_passed_return(leaving, &caller.pc)) {
+	} else if (leaving->frame.is_at_jump && !(leaving->habits.runtimes & RUNTIME_V8) &&
+		   find_passed_return(leaving, &caller.pc)) {
+		/* V8 never returns by a jump, and its target may be a function that is gone. */
 		is_where_expected = false;
 	} else if (leaving->frame.takes_top && has_return_at(leaving, leaving->sp, &caller.pc)) {
 		is_where_expected = !offset;
@@ -322,7 +325,7 @@ static bool try_frame_maker(struct leaving *leaving)
 
 	if (read_address(leaving, leaving->sp, &caller.pc))
 		start = baseline_start_before(leaving, caller.pc);
-	if (!start) {
+	if (!start && !leaving->frame.takes_top) {
 		caller.pc = leaving->cursor->registers[15];
 		start = baseline_start_before(leaving, caller.pc);
 	}
@@ -338,6 +341,27 @@ static bool try_frame_maker(struct leaving *leaving)
 	return true;
 }
 
+/*
+ * V8 is quick to reuse its memory. A word that points into it, where a return address should be, may
+ * follow no call only because that code is gone. Any other caller would then be a wrong one.
+ */
+static bool may_return_to_replaced_code(struct leaving *leaving)
+{
+	const struct jit_frame *frame = &leaving->frame;
+	struct caller_state caller = { 0 };
+
+	if (!(leaving->habits.runtimes & RUNTIME_V8) || leaving->cursor->is_return)
+		return false;
+	if (rule_is_compact(&frame->rule))
+		cursor_find_caller(leaving->cursor, &frame->rule, &caller);
+	else if (frame->is_frameless && leaving->cursor->arch->has_link_register)
+		caller.pc = leaving->cursor->registers[leaving->cursor->arch->return_register];
+	else if (frame->is_frameless && frame->entry_sp != NO_OFFSET)
+		read_address(leaving, leaving->sp + frame->entry_sp, &caller.pc);
+	return jit_returns_to_generated(leaving->cache, caller.pc) &&
+	       !jit_may_be_returned_to(leaving->cache, caller.pc);
+}
+
 static bool try_code(struct leaving *leaving)
 {
 	const struct jit_frame *frame = &leaving->frame;
@@ -349,6 +373,9 @@ static bool try_code(struct leaving *leaving)
 	}
 	if (record && record == leaving->fp && try_record(leaving, record))
 		return true;
+	leaving->is_ambiguous = may_return_to_replaced_code(leaving);
+	if (leaving->is_ambiguous)
+		return false;
 	if (try_rule(leaving, &frame->rule) || try_cfi(leaving) ||
 	    (record && try_record(leaving, record)))
 		return true;
@@ -358,6 +385,28 @@ static bool try_code(struct leaving *leaving)
 		return try_stub_start(leaving, return_address);
 	return frame->calls && leaving->habits.keeps_frame_pointers &&
 	       try_record(leaving, leaving->fp);
+}
+
+static bool try_without_code(struct leaving *leaving)
+{
+	if (leaving->cursor->is_return)
+		return leaving->habits.keeps_frame_pointers && try_record(leaving, leaving->fp);
+	switch (jit_listed_frame(leaving->cache, leaving->cursor)) {
+	case LISTED_FRAMELESS:
+		leaving->frame.is_frameless = leaving->frame.is_surely_frameless = true;
+		leaving->is_ambiguous = !try_frameless(leaving);
+		return !leaving->is_ambiguous;
+	case LISTED_RECORD_AT_FP:
+		return try_record(leaving, leaving->fp);
+	case LISTED_RETURN_ON_STACK:
+		leaving->frame.calls = true;
+		return false;
+	case LISTED_FP_IN_FLUX:
+		leaving->is_ambiguous = true;
+		return false;
+	default:
+		return false;
+	}
 }
 
 static bool find_frame(struct leaving *leaving)
@@ -382,7 +431,7 @@ static enum jit_doubt doubt_of(struct leaving *leaving, bool has_code)
 
 	if (leaving->is_ambiguous)
 		return JIT_FP_MAY_BE_CALLERS;
-	if (has_code && leaving->frame.calls)
+	if (leaving->frame.calls)
 		return JIT_RETURN_IS_SAVED;
 	if (!cursor->is_return && !cursor->arch->has_link_register && leaving->habits.runtimes &&
 	    !leaving->frame.is_frameless &&
@@ -402,12 +451,11 @@ enum stack_end jit_step(struct rule_cache *cache, struct cursor *cursor, uint8_t
 		.sp = cursor->registers[arch->sp],
 		.fp = cursor->registers[arch->fp],
 		.knows_sp = cursor_knows(cursor, arch->sp),
+		.frame.record_to_cfa = NO_OFFSET,
 	};
 	bool has_code = find_frame(&leaving);
 
-	if (has_code ? try_code(&leaving) :
-		       cursor->is_return && leaving.habits.keeps_frame_pointers &&
-			       try_record(&leaving, leaving.fp)) {
+	if (has_code ? try_code(&leaving) : try_without_code(&leaving)) {
 		*method = leaving.method;
 		return STEP_TAKEN;
 	}

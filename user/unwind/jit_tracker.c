@@ -31,12 +31,13 @@ static bool text(struct jit_source *source, const struct area *area, uint64_t ad
 	return jit_code_text(tracker->files->jit, &moment, area->binary, &span, out);
 }
 
-static bool starts_at(struct jit_source *source, uint32_t binary, uint64_t address)
+static const char *listed(struct jit_source *source, uint32_t binary, uint64_t address,
+			  uint64_t *start)
 {
 	const struct jit_tracker *tracker = tracker_of(source);
 	struct moment moment = moment_of(tracker->process, tracker->event);
 
-	return jit_code_starts_at(tracker->files->jit, &moment, binary, address);
+	return jit_code_listed(tracker->files->jit, &moment, binary, address, start);
 }
 
 static bool row(struct jit_source *source, uint32_t binary, uint64_t address, struct cfi_row *out)
@@ -50,8 +51,7 @@ static bool row(struct jit_source *source, uint32_t binary, uint64_t address, st
 void jit_tracker_init(struct jit_tracker *tracker, struct elf_files *files)
 {
 	*tracker = (struct jit_tracker){
-		{ .habits = habits, .text = text, .starts_at = starts_at, .row = row },
-		.files = files
+		{ .habits = habits, .text = text, .listed = listed, .row = row }, .files = files
 	};
 }
 

@@ -48,7 +48,8 @@ struct jit_source {
 	const struct jit_habits *(*habits)(struct jit_source *source);
 	bool (*text)(struct jit_source *source, const struct area *area, uint64_t address,
 		     uint64_t reach, struct segment *text);
-	bool (*starts_at)(struct jit_source *source, uint32_t binary, uint64_t address);
+	const char *(*listed)(struct jit_source *source, uint32_t binary, uint64_t address,
+			      uint64_t *start);
 	bool (*row)(struct jit_source *source, uint32_t binary, uint64_t address,
 		    struct cfi_row *row);
 	bool trusts_frame_pointers; /* --call-graph fp: in any code without CFI */

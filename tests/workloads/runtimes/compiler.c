@@ -15,7 +15,7 @@
 #include "listing.h"
 
 #define PAGE 65536
-#define SIZE 64
+#define SIZE 128
 
 /* After the no-ops, it calls its argument. */
 #ifdef __x86_64__
@@ -35,11 +35,12 @@ static FRAME void touch(void)
 	NO_TAIL_CALL();
 }
 
+/* Both versions start alike, as real functions do. */
 static void generate(char *code, int version)
 {
-	for (int at = 0; at < 32; at += 4)
-		memcpy(code + at, no_ops[version], 4);
-	memcpy(code + 32, BODY, sizeof(BODY));
+	for (int at = 0; at < 64; at += 4)
+		memcpy(code + at, no_ops[at < 32 ? 0 : version], 4);
+	memcpy(code + 64, BODY, sizeof(BODY));
 	__builtin___clear_cache(code, code + SIZE);
 }
 

@@ -282,4 +282,9 @@ void profile_cautions(const struct profile *profile, warning_vec *out)
 	caution_overhead(profile, out);
 	caution_code_filters(profile, out);
 	caution_samples(profile, out);
+	if (profile->trusting_stacks)
+		caution(out,
+			"%" PRIu64
+			" stacks follow a frame pointer only because of --call-graph fp, and may skip a caller",
+			profile->trusting_stacks);
 }

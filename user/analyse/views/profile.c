@@ -320,6 +320,10 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	struct profile *profile = container_of(sink, struct profile, sink);
 	int status = sink_take(accounting_sink(profile->accounting), events, count, err);
 
+	for_each_event(event, events, count) {
+		if (unlikely(event->stack.worst_method == METHOD_TRUSTED_FP))
+			profile->trusting_stacks += event->tags.selected;
+	}
 	if (events->type == EVENT_RUN_END) {
 		finish_run(profile);
 	} else if (events->type == EVENT_RUN_BEGIN) {

@@ -45,6 +45,7 @@ struct profile {
 	struct scaling scaling;
 	uint64_t samples;
 	uint64_t refused_samples; /* by --module and --function */
+	uint64_t trusting_stacks; /* those that needed --call-graph fp */
 
 	/* Private. */
 	bool filters_code; /* so a run has whole stacks until its end */

@@ -125,3 +125,10 @@ bool process_age(int32_t pid, uint64_t *age_ns)
 		*age_ns = clock_read_ns(CLOCK_BOOTTIME) - strtoull(field, NULL, 10) * tick_ns;
 	return field;
 }
+
+bool process_is_same(int32_t pid, uint64_t time_ns)
+{
+	uint64_t now_ns = clock_monotonic_ns(), age_ns;
+
+	return process_age(pid, &age_ns) && (!time_ns || time_ns + age_ns >= now_ns);
+}

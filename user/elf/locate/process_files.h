@@ -23,4 +23,7 @@ int process_file_open(struct other_roots *roots, int32_t pid, const struct mappi
 /* How long ago @pid began, perhaps overstated by a clock tick. False if it has gone. */
 bool process_age(int32_t pid, uint64_t *age_ns);
 
+/* Whether @pid still names the process that it did at the monotonic @time_ns; or at 0, any. */
+bool process_is_same(int32_t pid, uint64_t time_ns);
+
 #endif

@@ -7,7 +7,6 @@
 #include "elf/locate/process_files.h"
 #include "util/alloc.h"
 #include "util/bytes.h"
-#include "util/clock.h"
 #include "util/file.h"
 #include "util/scope.h"
 
@@ -77,11 +76,10 @@ enum text_match text_copy_compare(int32_t pid, uint64_t mapped_ns, const struct 
 				  const struct area *area)
 {
 	enum text_match match = compare_memory(pid, image, area);
-	uint64_t now_ns = clock_monotonic_ns(), age_ns;
 
 	/* By now an exec or a dlopen() may have put a file there, or the pid may be another's. */
-	if (match == TEXT_UNKNOWN || !has_no_file(pid, area->start) || !process_age(pid, &age_ns) ||
-	    (mapped_ns && mapped_ns + age_ns < now_ns))
+	if (match == TEXT_UNKNOWN || !has_no_file(pid, area->start) ||
+	    !process_is_same(pid, mapped_ns))
 		return TEXT_UNKNOWN;
 	return match;
 }

@@ -13,7 +13,7 @@
 #define NAME_ANONYMOUS "[anon]"
 #define MAX_HELD_FOLDERS 32
 #define MAX_HELD_DUMPS 32
-#define COMPARED_BYTES 32
+#define COMPARED_REACH 256
 #define MAX_LINE ((1U << 30) - 1) /* that a frame holds */
 
 struct jit_process {
@@ -234,24 +234,27 @@ void jit_code_note_map(struct jit_code *jit, const struct moment *moment, const 
 
 /*
  * Compilers buffer their dumps, so the record that replaces a function can be long in coming. The
- * process's memory shows it sooner. A few bytes differ anyway, where calls and constants are patched.
+ * process's memory shows it sooner, around @address: the old start may be intact, and prologues are
+ * alike. A few bytes differ anyway, where calls and constants are patched.
  */
 static bool is_overwritten(struct jit_code *jit, const struct moment *moment,
-			   const struct jit_function *function)
+			   const struct segment *listed, uint64_t address)
 {
-	uint64_t start = function->text.address, size = MIN(function->text.size, COMPARED_BYTES);
-	const uint8_t *present;
+	uint64_t start = address - MIN(address - listed->address, COMPARED_REACH);
+	uint64_t size = MIN(listed->address + listed->size - start, 2 * COMPARED_REACH);
+	const uint8_t *present, *old = segment_at(listed, start, size);
 	struct segment text;
 	size_t changed = 0;
 
-	if (!jit_memory_read(&jit->memory, moment,
-			     &(struct code_span){ start, start, start + size }, &text) ||
-	    !jit_memory_is_fresh(&jit->memory, moment, start) ||
-	    !(present = segment_at(&text, start, size)))
+	if (!old ||
+	    !jit_memory_read(&jit->memory, moment,
+			     &(struct code_span){ start, address, start + size }, &text) ||
+	    !jit_memory_is_fresh(&jit->memory, moment, address) ||
+	    !(present = segment_at(&text, start, size)) || !memcmp(present, old, size))
 		return false;
 	for (size_t i = 0; i < size; i++)
-		changed += present[i] != function->text.bytes[i];
-	return changed > COMPARED_BYTES / 2;
+		changed += present[i] != old[i];
+	return changed > size / 8;
 }
 
 static const struct jit_function *function_at(struct jit_code *jit, const struct moment *moment,
@@ -263,7 +266,7 @@ static const struct jit_function *function_at(struct jit_code *jit, const struct
 
 	if (!function || !jit->lookup->options->live ||
 	    jit_dump_last_time(file->dump) > moment->time_ns ||
-	    !is_overwritten(jit, moment, function))
+	    !is_overwritten(jit, moment, &function->text, address))
 		return function;
 	jit_dump_forget(file->dump, function);
 	return NULL;
@@ -363,19 +366,25 @@ bool jit_code_text(struct jit_code *jit, const struct moment *moment, uint32_t b
 		*text = listing.function->text;
 		return true;
 	}
-	if (jit->lookup->options->live && jit_memory_read(&jit->memory, moment, span, text) &&
-	    !is_blank(text, span->address))
+	if (jit->lookup->options->live &&
+	    !jit_map_is_changing(jit->processes.items[own_binary(jit, moment)].map,
+				 span->address) &&
+	    jit_memory_read(&jit->memory, moment, span, text) && !is_blank(text, span->address))
 		return true;
 	return listing.line && jit_trampoline_code(jit->lookup->code->arch, listing.line, text);
 }
 
-bool jit_code_starts_at(struct jit_code *jit, const struct moment *moment, uint32_t binary,
-			uint64_t address)
+const char *jit_code_listed(struct jit_code *jit, const struct moment *moment, uint32_t binary,
+			    uint64_t address, uint64_t *start)
 {
 	struct listing listing = find_at(jit, moment, binary, address);
 
-	return listing.function ? listing.function->text.address == address :
-				  listing.line && listing.line->start == address;
+	if (listing.function) {
+		*start = listing.function->text.address;
+		return listing.function->name;
+	}
+	*start = listing.line ? listing.line->start : 0;
+	return listing.line ? listing.line->name : NULL;
 }
 
 bool jit_code_row(struct jit_code *jit, const struct moment *moment, uint32_t binary,

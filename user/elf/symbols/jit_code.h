@@ -39,9 +39,9 @@ bool jit_code_name(struct jit_code *jit, struct frame *frame);
 bool jit_code_text(struct jit_code *jit, const struct moment *moment, uint32_t binary,
 		   const struct code_span *span, struct segment *text);
 
-/* Whether a function is listed as starting at @address. */
-bool jit_code_starts_at(struct jit_code *jit, const struct moment *moment, uint32_t binary,
-			uint64_t address);
+/* The name and @start of the function at @address, or NULL. Valid until the next call on @jit. */
+const char *jit_code_listed(struct jit_code *jit, const struct moment *moment, uint32_t binary,
+			    uint64_t address, uint64_t *start);
 
 /* The CFI row that a jitdump has for @address. */
 bool jit_code_row(struct jit_code *jit, const struct moment *moment, uint32_t binary,

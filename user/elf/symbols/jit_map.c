@@ -13,6 +13,7 @@
 #define MAX_MAP_SIZE ((off_t)1 << 30)
 #define MAX_LINE_LENGTH 65536
 #define READ_SIZE 32768
+#define NEARBY_BYTES 128
 #define TIME_SLACK_SECONDS 2
 
 struct jit_map {
@@ -31,6 +32,7 @@ struct jit_map {
 	uint64_t refresh_ended_ns;
 	struct ranges settled; /* the lines from before the sample at hand; the last one wins */
 	struct ranges recent; /* the others, kept like those of "all" */
+	struct ranges reused; /* those of them that overlap an earlier line */
 	vec_of(struct range *) recent_lines;
 };
 
@@ -100,6 +102,7 @@ static void settle(struct jit_map *map)
 	}
 	vec_fini(&map->recent_lines);
 	ranges_fini(&map->recent);
+	ranges_fini(&map->reused);
 }
 
 void jit_map_free(struct jit_map *map)
@@ -118,6 +121,8 @@ void jit_map_free(struct jit_map *map)
 static void add_line(struct jit_map *map, uint64_t start, uint64_t end, const char *name,
 		     size_t name_length)
 {
+	if (map->is_live && ranges_overlap(&map->all, start, end))
+		ranges_set(&map->reused, start, end, "", 0);
 	ranges_merge(&map->all, start, end, name, name_length);
 	if (!map->is_live)
 		return;
@@ -225,4 +230,12 @@ const struct range *jit_map_find_at(struct jit_map *map, uint64_t address, uint6
 	if (!recent)
 		return settled;
 	return *recent->name && (!settled || !strcmp(settled->name, recent->name)) ? recent : NULL;
+}
+
+bool jit_map_is_changing(const struct jit_map *map, uint64_t address)
+{
+	const struct range *old = ranges_find(&map->settled, address);
+
+	return old ? ranges_overlap(&map->reused, old->start, old->end) :
+		     ranges_overlap(&map->reused, address - NEARBY_BYTES, address + NEARBY_BYTES);
 }

@@ -53,4 +53,7 @@ bool jit_map_overlaps(const struct jit_map *map, uint64_t start, uint64_t end);
  */
 const struct range *jit_map_find_at(struct jit_map *map, uint64_t address, uint64_t time_ns);
 
+/* After that: whether other code may have replaced that around @address since that time. */
+bool jit_map_is_changing(const struct jit_map *map, uint64_t address);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include <sys/uio.h>
 
+#include "elf/locate/process_files.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -29,6 +30,19 @@ static uint64_t page_key(const struct moment *moment, uint64_t address)
 	return hash_mix(hash_mix(0, moment->life), address / PAGE_BYTES);
 }
 
+/* Whether its pid has not gone to another process. One look serves every sample before it. */
+static bool is_same_process(struct jit_memory *memory, const struct moment *moment)
+{
+	struct moment now = { moment->pid, moment->life, clock_monotonic_ns() };
+
+	if (memory->seen.life == moment->life && memory->seen.time_ns >= moment->time_ns)
+		return true;
+	if (!process_is_same(moment->pid, moment->time_ns))
+		return false;
+	memory->seen = now;
+	return true;
+}
+
 /* Samples come in bursts, some time after they were taken, so one read serves many. */
 static const uint8_t *page_at(struct jit_memory *memory, const struct moment *moment,
 			      uint64_t address)
@@ -42,7 +56,8 @@ static const uint8_t *page_at(struct jit_memory *memory, const struct moment *mo
 		struct iovec theirs = { (void *)(uintptr_t)address, PAGE_BYTES };
 
 		page->asked_ns = clock_monotonic_ns();
-		if (process_vm_readv(moment->pid, &ours, 1, &theirs, 1, 0) > 0)
+		if (is_same_process(memory, moment) &&
+		    process_vm_readv(moment->pid, &ours, 1, &theirs, 1, 0) > 0)
 			page->read_ns = page->asked_ns;
 	}
 	return page->read_ns ? page->bytes : NULL;

@@ -30,6 +30,7 @@ struct jit_memory {
 	vec_of(struct jit_page *) pages;
 	struct map page_numbers;
 	byte_vec joined;
+	struct moment seen; /* when a pid was last found to be the sampled process's */
 };
 
 void jit_memory_fini(struct jit_memory *memory);
