@@ -330,11 +330,11 @@ class Live(unittest.TestCase):
     """Each page fault is a sample. The listings are gone before anything is reported."""
 
     def run_compiler(self, case, *options):
-        result = tool.run("record", "--backend=perf", "-e", "page-faults", "-c", "1", *options,
-                          "--", workloads.build("runtimes/compiler.c", arch=ARCH), case,
-                          cwd=self.folder)
-        if "records were lost" in result.stderr:
-            self.skipTest("other programs' page faults filled the buffer")
+        """With privilege, other programs' page faults could fill the buffers."""
+        as_a_user = ["setpriv", "--bounding-set=-all"] * (IS_ROOT and PARANOID <= 2)
+        tool.command(*as_a_user, tool.PATH, "record", "--backend=perf", "-e", "page-faults", "-c",
+                     "1", *options, "--", workloads.build("runtimes/compiler.c", arch=ARCH), case,
+                     cwd=self.folder)
 
     def record(self, case, *options):
         """The callers of touch() in each sample there, innermost first."""
