@@ -198,7 +198,9 @@ class ReloadedModules(Recorded):
         self.assertEqual([(row["file"], row["line"]) for row in rows],
                          [chain[0][1:] for chain in chains])
 
+    # The first recording takes the unloads that earlier steps left for the next one.
     @step(GUEST, PREPARE + f"""
+        {RECORD} -o $TMPDIR/earlier.data -- true
         . ./load-first
         {RECORD} -- sh -ec 'kill -STOP $PPID; . ./use-first; rmmod first
                             . ./load-second; kill -CONT $PPID'

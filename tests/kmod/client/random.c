@@ -84,7 +84,7 @@ static void set_up(struct fuzzer *fuzzer, int fd)
 
 static void any_ioctl(struct fuzzer *fuzzer, int fd)
 {
-	uint64_t bytes[128];
+	uint64_t bytes[sizeof(struct pmcsample_sleeper) / 8]; /* the largest argument */
 	unsigned long command = _IOC(below(fuzzer, 4), PMCSAMPLE_IOCTL, 0x1e + below(fuzzer, 0x14),
 				     below(fuzzer, sizeof(bytes)));
 	static const unsigned long real[] = { PMCSAMPLE_GET_INFO,   PMCSAMPLE_SETUP,
