@@ -69,15 +69,6 @@ static bool add_mangled(struct demangled *out, const char *at, const char *end)
 	return false;
 }
 
-static bool add_half_demangled(struct demangled *out, const char *at, const char *end)
-{
-	for (const char *next; (next = memmem(at, end - at, "::", 2)); at = next + 2) {
-		if (!add_element(out, at, next) || !demangled_add(out, "::", 2))
-			return false;
-	}
-	return add_element(out, at, end);
-}
-
 bool demangle_rust_legacy(const char *name, struct demangled *out)
 {
 	size_t length = strlen(name), tail = strlen("::") + HASH_LENGTH;
@@ -85,6 +76,7 @@ bool demangle_rust_legacy(const char *name, struct demangled *out)
 
 	if (!strncmp(name, "_ZN", 3))
 		return strstr(name, "17h") && add_mangled(out, name + 3, end);
+	/* Taken as one element, it keeps the '_' of "::_{{closure}}", as stack collapsers do. */
 	return length > tail && !strncmp(end - tail, "::", 2) && is_hash(end - HASH_LENGTH) &&
-	       add_half_demangled(out, name, end - tail);
+	       add_element(out, name, end - tail);
 }
