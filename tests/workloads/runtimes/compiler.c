@@ -67,6 +67,8 @@ static FRAME void run_until_seen(const char *code, FILE *listing, const char *pa
 			run(code);
 		while (poll(&watch, 1, 20) <= 0);
 		CHECK(read(watch.fd, event, sizeof(event)) > 0);
+		/* It reads to the end, so a prompt addition would be part of the same reading. */
+		usleep(30000);
 	}
 }
 
