@@ -330,11 +330,11 @@ class Live(unittest.TestCase):
     """Each page fault is a sample. The listings are gone before anything is reported."""
 
     def run_compiler(self, case, *options):
-        """With privilege, other programs' page faults could fill the buffers."""
+        """Others' page faults, or whole stacks in the burst at start-up, could fill the buffers."""
         as_a_user = ["setpriv", "--bounding-set=-all"] * (IS_ROOT and PARANOID <= 2)
         tool.command(*as_a_user, tool.PATH, "record", "--backend=perf", "-e", "page-faults", "-c",
-                     "1", *options, "--", workloads.build("runtimes/compiler.c", arch=ARCH), case,
-                     cwd=self.folder)
+                     "1", "--max-stack=4K", *options, "--",
+                     workloads.build("runtimes/compiler.c", arch=ARCH), case, cwd=self.folder)
 
     def record(self, case, *options):
         """The callers of touch() in each sample there, innermost first."""

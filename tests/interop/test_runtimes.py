@@ -28,8 +28,6 @@ def levels(stack):
         methods = [name for name in stack if name == "Interpreter" or "Chain" in name][outer:]
         while "level" not in methods[-1]:  # the library's own, as for an exception
             methods.pop()
-        if methods[-2:] == [methods[-1]] * 2:  # on arm64, a stub that is listed with its method
-            methods.pop()
         return [place if name == "Interpreter" else int(re.search(r"level(\d)", name)[1])
                 for place, name in enumerate(methods, 1)]
     return [int(number) for number in re.findall(r"level(\d)", ";".join(stack))]
@@ -41,6 +39,8 @@ def chains_of(recording, *options):
 
 
 class Checks(unittest.TestCase):
+    levels = staticmethod(levels)
+
     def check(self, recording, depth, least_complete=0.99):
         """No complete stack skips a level, and some have all of them."""
         folded = stacks.folded(recording)
@@ -48,7 +48,7 @@ class Checks(unittest.TestCase):
         chains = Counter()
         for stack, count in folded.items():
             if stack[0] != TRUNCATED:
-                chains[tuple(levels(stack))] += count
+                chains[tuple(self.levels(stack))] += count
         whole = tuple(range(1, depth + 1))
         print(f"{self.id()}: {process['complete']} of {process['samples']} complete")
         self.assertLessEqual(set(chains), {whole[:length] for length in range(depth + 1)})
@@ -176,6 +176,11 @@ class Arm64(Checks):
         {SOURCES}/chain.js 300""")
     def test_node(self, out):
         self.check_guest(out)
+
+    def levels(self, stack):
+        """A far call goes through a stub of the calling method's, which has that method's name."""
+        is_in_stub = "Chain" in stack[-1] and stack[-2] == stack[-1]
+        return levels(stack[:-1] if is_in_stub else stack)
 
     def check_guest(self, out, **options):
         self.check(out.path("pmc.data"), 6, **options)
