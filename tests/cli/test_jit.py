@@ -12,7 +12,7 @@ from lib.host import ARCH, IS_ROOT, PARANOID
 from lib.jit_dump import PROCESSOR_TIME, V8, JitDump
 from lib.stacks import TRUNCATED
 
-PID, DUMP, SP = 7, "/work/jit-7.dump", 0x7000_0000
+PID, DUMP, SP = 7, "/app/jit-7.dump", 0x7000_0000
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "the shapes are x86-64's")

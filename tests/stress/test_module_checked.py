@@ -3,17 +3,19 @@
 
 import unittest
 
-from lib import counts, survival
+from lib import counts, go, survival
 from lib.guest import Guest
 from lib.kernels import debug_kernel
 from lib.survival import PROGRAMS, TEST_PMU, audits, module_step
+from lib.workloads import Workload
 
-CHECKED = Guest(kernel=debug_kernel, programs={**PROGRAMS, **counts.programs("calls")},
+GO = {"calls_c": go.GoProgram("calls_c.go", cgo=True), "impostor": Workload("go/impostor.c")}
+CHECKED = Guest(kernel=debug_kernel, programs={**PROGRAMS, **GO, **counts.programs("calls")},
                 modules=[TEST_PMU], append="nohz_full=1", qemu="newest", timeout=3600)
 DEBUGFS = "test -e /sys/kernel/debug/kmemleak || mount -t debugfs none /sys/kernel/debug"
 
 
-class Paths(unittest.TestCase):
+class Paths(go.Checks):
     @module_step(CHECKED, """
         kmtest fields >&2
         kmtest access >&2
@@ -40,6 +42,12 @@ class Paths(unittest.TestCase):
             rows = counts.rows(outcome, "context", "--comm", "calls", file=file)
             self.assertEqual(rows["syscall:getppid"]["entries"], 500)
             counts.assert_ledger_closes(self, counts.read(outcome, "info", file=file))
+
+    @module_step(CHECKED, """
+        pmccollect record -e page-faults/period=1/ -- sh -ec 'calls_c; impostor'
+        """)
+    def test_the_search_for_gos_stacks_passes_the_checkers(self, outcome):
+        self.assert_crosses_c(outcome.path("pmc.data"))
 
     @module_step(CHECKED, """
         kmtest watch $SAMPLE sh -ec 'for n in $(seq 40); do modprobe testpmu; rmmod testpmu; done'
