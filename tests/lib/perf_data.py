@@ -198,7 +198,7 @@ class PerfData:
             flags = bytes(int(f"{byte:08b}"[::-1], 2) for byte in flags)
         head = self.pack("IIQQQQ", event.type, ATTR_SIZE, event.config, event.period,
                          event.sample_type, event.read_format)
-        tail = self.words([event.branch_type, event.registers]) + self.pack("Ii", 0, event.clock or 0)
+        tail = self.pack("QQIi", event.branch_type, event.registers, 0, event.clock or 0)
         return (head + flags + bytes(24) + tail).ljust(ATTR_SIZE, b"\0")
 
     def all_features(self):

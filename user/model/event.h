@@ -87,11 +87,10 @@ enum unwind_method {
 static inline enum unwind_method unwind_method_worse(enum unwind_method a, enum unwind_method b)
 {
 	static const uint8_t doubts[METHOD_COUNT] = {
-		[METHOD_EH_FRAME] = 1,	     [METHOD_DEBUG_FRAME] = 2,
-		[METHOD_SFRAME] = 3, [METHOD_GO_TABLE] = 4,	     [METHOD_SIGNAL_FRAME] = 10,
-		[METHOD_RECORDED] = 11,	     [METHOD_INSTRUCTIONS] = 12,
-		[METHOD_LINK_REGISTER] = 13, [METHOD_FRAME_POINTER] = 14,
-		[METHOD_TRUSTED_FP] = 20,
+		[METHOD_EH_FRAME] = 1,	   [METHOD_DEBUG_FRAME] = 2,   [METHOD_SFRAME] = 3,
+		[METHOD_GO_TABLE] = 4,	   [METHOD_SIGNAL_FRAME] = 5,  [METHOD_RECORDED] = 6,
+		[METHOD_INSTRUCTIONS] = 7, [METHOD_LINK_REGISTER] = 8, [METHOD_FRAME_POINTER] = 9,
+		[METHOD_TRUSTED_FP] = 10,
 	};
 
 	return doubts[a] > doubts[b] ? a : b;
