@@ -3,14 +3,14 @@
 
 import unittest
 
-from lib import counts, go, survival
+from lib import costs, counts, go, survival
 from lib.guest import Guest
 from lib.kernels import debug_kernel
 from lib.survival import PROGRAMS, TEST_PMU, audits, module_step
 from lib.workloads import Workload
 
 GO = {"calls_c": go.GoProgram("calls_c.go", cgo=True), "impostor": Workload("go/impostor.c")}
-CHECKED = Guest(kernel=debug_kernel, programs={**PROGRAMS, **GO, **counts.programs("calls")},
+CHECKED = Guest(kernel=debug_kernel, programs={**PROGRAMS, **GO, "load": costs.PROGRAMS["load"]},
                 modules=[TEST_PMU], append="nohz_full=1", qemu="newest", timeout=3600)
 DEBUGFS = "test -e /sys/kernel/debug/kmemleak || mount -t debugfs none /sys/kernel/debug"
 
@@ -34,12 +34,12 @@ class Paths(go.Checks):
 
     @module_step(CHECKED, """
         for command in "stat --save stat -o /dev/null" "record --off-cpu -o record"; do
-            pmccollect $command -a --contexts -e cpu-clock -- sh -c 'kmload storm 1; calls 500'
+            pmccollect $command -a --contexts -e cpu-clock -- sh -c 'kmload storm 1; load calls 500'
         done
         """)
     def test_the_collectors_contexts_pass_the_checkers_summed_and_one_by_one(self, outcome):
         for file in "stat", "record":
-            rows = counts.rows(outcome, "context", "--comm", "calls", file=file)
+            rows = counts.rows(outcome, "context", "--comm", "load", file=file)
             self.assertEqual(rows["syscall:getppid"]["entries"], 500)
             counts.assert_ledger_closes(self, counts.read(outcome, "info", file=file))
 
