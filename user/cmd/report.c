@@ -95,7 +95,7 @@ static int count_trees(const struct report_job *job)
 
 static int report_tree(struct report_job *job, struct error *err)
 {
-	struct call_tree_options options = { .kind = TREE_WHOLE };
+	struct call_tree_options options = { .kind = TREE_WHOLE, .sort_by = job->key.counter };
 	scoped(call_tree_fini) struct call_tree tree = { 0 };
 	struct destination destination;
 	size_t hidden;
@@ -114,7 +114,6 @@ static int report_tree(struct report_job *job, struct error *err)
 	if (call_tree_init(&tree, job->profile, &options, err) < 0 ||
 	    open_output(job, &destination, err) < 0)
 		return error_result(err);
-	call_tree_sort(&tree, job->key.counter);
 	hidden = call_tree_write(&tree, job->top, &job->cautions, job->format,
 				 &destination.terminal);
 	if (hidden && job->format == FORMAT_CSV)

@@ -11,7 +11,7 @@
 
 #define MODULE_FILTERS (1U << FILTER_DOMAIN | 1U << FILTER_REGION)
 
-void filter_intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
+static void intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out)
 {
 	vec_for_each(list, lists) {
 		vec_push(out, catalog_string(catalog, *list));
@@ -31,10 +31,10 @@ void filter_init(struct filter *filter, const struct filter_options *options,
 	*filter = (struct filter){ .options = options, .catalog = catalog };
 	if (!options)
 		return;
-	filter_intern_names(catalog, &options->comms, &filter->comms);
-	filter_intern_names(catalog, &options->domains, &filter->domains);
-	filter_intern_names(catalog, &options->regions, &filter->regions);
-	filter_intern_names(catalog, &options->contexts, &filter->contexts);
+	intern_names(catalog, &options->comms, &filter->comms);
+	intern_names(catalog, &options->domains, &filter->domains);
+	intern_names(catalog, &options->regions, &filter->regions);
+	intern_names(catalog, &options->contexts, &filter->contexts);
 	filter->context_verdicts = alloc_one(struct map);
 	filter->active =
 		!!options->pids.count << FILTER_PID | !!options->tids.count << FILTER_TID |

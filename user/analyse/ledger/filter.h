@@ -75,9 +75,6 @@ void filter_init(struct filter *filter, const struct filter_options *options,
 void filter_fini(struct filter *filter);
 void filter_options_fini(struct filter_options *options);
 
-/* Add to @out each of @lists as a string id, and each of its parts between commas. */
-void filter_intern_names(struct catalog *catalog, const text_vec *lists, id_vec *out);
-
 /* The set of active filters that @subject passes, in the catalog's last run. */
 unsigned int filter_passed(const struct filter *filter, const struct filter_subject *subject);
 

@@ -229,20 +229,19 @@ int call_tree_init(struct call_tree *tree, const struct profile *profile,
 		.is_used = alloc_zeroed(code->stacks.count, sizeof(bool)),
 		.ends = alloc_zeroed(code->stacks.count, sizeof(uint32_t)),
 	};
-	const id_vec *subset = options->entries;
 
 	*tree = (struct call_tree){ .profile = profile,
 				    .kind = options->kind,
 				    .stride = 1 + profile->catalog->counters.count };
 	vec_push(&tree->nodes, (struct call_tree_node){ .function = root });
-	for (size_t i = 0; i < (subset ? subset->count : profile->entries.count); i++)
-		take_entry(&builder, subset ? subset->items[i] : i);
+	for (size_t i = 0; i < profile->entries.count; i++)
+		take_entry(&builder, i);
 	if ((options->kind == TREE_CALLERS ? add_callers(&builder, root, err) :
 					     add_callees(&builder, err)) < 0 ||
 	    check_names(tree, err) < 0)
 		return error_result(err);
 	add_values(&builder);
-	call_tree_sort(tree, options->sort_by ? *options->sort_by : MEASURE_SAMPLES);
+	call_tree_sort(tree, options->sort_by);
 	return 0;
 }
 

@@ -21,8 +21,7 @@ enum call_tree_kind {
 struct call_tree_options {
 	enum call_tree_kind kind;
 	uint32_t function; /* the root's; not for TREE_WHOLE */
-	const id_vec *entries; /* the indices of the profile's entries to take; NULL for all */
-	const int *sort_by; /* as for call_tree_sort(); NULL for samples */
+	int sort_by; /* a counter, or MEASURE_SAMPLES */
 };
 
 struct call_tree_node {

@@ -76,25 +76,20 @@ void elf_files_name_generated(struct elf_files *files, const struct moment *mome
 	for (uint32_t *id = frames; id < frames + count; id++) {
 		struct frame frame = code->frames.items[*id];
 		enum binary_kind kind = code->binaries.items[frame.binary].kind;
-		const struct range *found = NULL;
 
 		if (kind == BINARY_KERNEL) {
-			found = kernel_names_find_at(files->kernel, lookup_offset(&frame),
-						     moment->time_ns);
+			const struct range *found = kernel_names_find_at(
+				files->kernel, lookup_offset(&frame), moment->time_ns);
+
+			if (found && *found->name) {
+				frame.symbol = kernel_symbol(files->kernel, frame.binary, found);
+				*id = code_frame(code, &frame);
+			}
 		} else if (kind == BINARY_ANONYMOUS) {
 			/* It may have been given a name that was not of this moment. */
 			frame.symbol = frame.file = frame.line = 0;
 			if (jit_code_name_at(files->jit, moment, &frame))
 				*id = code_frame(code, &frame);
-		}
-		if (found && *found->name) {
-			struct symbol symbol = { frame.binary, code_string(code, found->name),
-						 .start = found->start };
-
-			frame.symbol = kind == BINARY_KERNEL ?
-					       kernel_symbol(files->kernel, frame.binary, found) :
-					       code_symbol(code, &symbol);
-			*id = code_frame(code, &frame);
 		}
 	}
 }

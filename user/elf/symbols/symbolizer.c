@@ -254,12 +254,8 @@ static uint32_t find_name(struct symbolizer *symbolizer, struct frame *frame)
 		return frame->symbol;
 	else if (kind == BINARY_FILE && stand_in_is_final(symbolizer, frame))
 		return frame->symbol;
-	if (found && kind == BINARY_KERNEL)
-		return kernel_symbol(files->kernel, frame->binary, found);
 	if (found)
-		return add_symbol(symbolizer,
-				  (struct symbol){ frame->binary, .start = found->start },
-				  found->name);
+		return kernel_symbol(files->kernel, frame->binary, found);
 	symbol = name_from_files(symbolizer, frame) ?: frame->symbol;
 	return symbol ?: stand_in(symbolizer, frame->binary, frame->offset);
 }

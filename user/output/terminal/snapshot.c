@@ -57,7 +57,7 @@ struct rows *snapshot_rows(struct snapshot *snapshot, const struct grouping *gro
 struct call_tree *snapshot_whole_tree(struct snapshot *snapshot, struct error *err)
 {
 	int counter = profile_default_measure(snapshot->profile);
-	const struct call_tree_options options = { TREE_WHOLE, .sort_by = &counter };
+	const struct call_tree_options options = { TREE_WHOLE, .sort_by = counter };
 	struct call_tree *tree = &snapshot->whole_tree;
 
 	if (tree->profile || call_tree_init(tree, snapshot->profile, &options, err) == 0)

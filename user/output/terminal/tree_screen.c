@@ -36,7 +36,7 @@ static int add_branch(struct tree_screen *self, enum call_tree_kind kind, struct
 {
 	struct branch *branch = &self->branches[self->branch_count++];
 	int counter = browsing_counter(self->screen.browsing, self->screen.snapshot);
-	const struct call_tree_options options = { kind, self->function, .sort_by = &counter };
+	const struct call_tree_options options = { kind, self->function, .sort_by = counter };
 
 	if (kind == TREE_WHOLE)
 		branch->tree = snapshot_whole_tree(self->screen.snapshot, err);
