@@ -67,9 +67,7 @@ static char *details_of(const struct diff_view *view, enum table_format format,
 	char *text = NULL;
 	size_t size;
 
-	terminal.file = open_memstream(&text, &size);
-	if (!terminal.file)
-		memory_exhausted();
+	terminal.file = alloc_stream(&text, &size);
 	if (format == FORMAT_JSON) {
 		struct json json = { .out = terminal.file };
 

@@ -10,6 +10,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/scope.h"
+#include "util/sorted.h"
 
 struct export_job {
 	struct reader reader;
@@ -191,11 +192,6 @@ static int export_tree(struct export_job *job, struct error *err)
 	return 0;
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-	return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* Whoever sends the page should know which files go with it. A line has those of one folder. */
 static void say_embedded(struct html_embedded *embedded)
 {
@@ -204,7 +200,7 @@ static void say_embedded(struct html_embedded *embedded)
 
 	if (!embedded->lines)
 		return;
-	vec_sort(&embedded->paths, compare_paths);
+	vec_sort(&embedded->paths, compare_texts);
 	vec_for_each(path, &embedded->paths) {
 		auto_free char *before = list;
 		size_t folder = file_base_name(*path) - *path;

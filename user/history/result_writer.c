@@ -116,10 +116,8 @@ char *result_encode(const struct result *result)
 	size_t room = RESULT_MAX_BYTES - END_BYTES - REST_BYTES_A_COUNTER * result->counters.count;
 	size_t size, written = 0;
 	char *text;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = alloc_stream(&text, &size);
 
-	if (!out)
-		memory_exhausted();
 	write_head(out, result);
 	while (written < result->shares.count) {
 		long start = ftell(out);

@@ -150,4 +150,13 @@ static inline bool code_frame_in_kernel(const struct code *code, uint32_t frame)
 	return code->binaries.items[code->frames.items[frame].binary].kind == BINARY_KERNEL;
 }
 
+/* Whether the frame @id is in generated code and has a stand-in name, which a late one may replace. */
+static inline bool code_frame_awaits_name(const struct code *code, uint32_t id)
+{
+	const struct frame *frame = &code->frames.items[id];
+
+	return code->binaries.items[frame->binary].kind == BINARY_ANONYMOUS &&
+	       code->symbols.items[frame->symbol].synthetic;
+}
+
 #endif

@@ -50,3 +50,11 @@ const char *facts_subject(const struct facts *facts)
 {
 	return facts_get(facts, FACT_TARGET) ?: facts_get(facts, FACT_COMMAND);
 }
+
+time_t facts_date(const struct facts *facts)
+{
+	const char *date = facts_get(facts, FACT_DATE);
+	struct tm parts = { 0 };
+
+	return date && strptime(date, "%FT%TZ", &parts) ? timegm(&parts) : 0;
+}

@@ -4,6 +4,8 @@
 
 /* Pairs of texts that describe the command and the machine, in the order of their first setting. */
 
+#include <time.h>
+
 #include "util/strings.h"
 
 /* Facts that more than one part reads. A machine setting's key starts with FACT_SETTING. */
@@ -37,6 +39,9 @@ const char *facts_get(const struct facts *facts, const char *key);
 
 /* What was profiled, for a title; or NULL. With another target, a command only sets the duration. */
 const char *facts_subject(const struct facts *facts);
+
+/* When it was recorded; 0 if that is unknown. */
+time_t facts_date(const struct facts *facts);
 
 void facts_fini(struct facts *facts);
 

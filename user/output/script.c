@@ -58,10 +58,8 @@ static char *describe_frame(struct functions *functions, uint32_t id)
 	uint64_t start = MIN(code->symbols.items[frame->symbol].start, address);
 	auto_free char *binary = one_word(binary_name(code, frame->binary));
 	char *text;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = alloc_stream(&text, &size);
 
-	if (!out)
-		memory_exhausted();
 	for (size_t i = 0; i < count; i++) {
 		const char *name = function_name(functions, chain[i]);
 

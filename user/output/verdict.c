@@ -126,10 +126,8 @@ char *verdict_text(const struct gate *gate, const struct matching *matching)
 								"not significant, though above";
 	char *text = NULL;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = alloc_stream(&text, &size);
 
-	if (!out)
-		memory_exhausted();
 	fprintf(out, "gate %s: %s changed %s%s, %s the limit of %g%%",
 		gate->failed ? "failed" : "passed", matching->counters.items[gate->counter].name,
 		isinf(percent) ? "" : "by ", text_change(percent).text, relation,

@@ -219,13 +219,4 @@ static inline uint64_t get_below(struct bytes *in, uint64_t limit)
 	return 0;
 }
 
-/* Whether the frame @id is in generated code and has a stand-in name, which a late one may replace. */
-static inline bool awaits_name(const struct code *code, uint32_t id)
-{
-	const struct frame *frame = &code->frames.items[id];
-
-	return code->binaries.items[frame->binary].kind == BINARY_ANONYMOUS &&
-	       code->symbols.items[frame->symbol].synthetic;
-}
-
 #endif

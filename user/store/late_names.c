@@ -67,7 +67,7 @@ void late_names_apply(struct late_names *late, const struct stream *stream,
 	id_vec *ids = &tables->ids[TABLE_FRAMES];
 
 	for (size_t id = first; stream->seekable && id < ids->count; id++) {
-		if (!awaits_name(&tables->catalog->code, ids->items[id]))
+		if (!code_frame_awaits_name(&tables->catalog->code, ids->items[id]))
 			continue;
 		if (!late->has_looked)
 			look_ahead(late, stream, tables->catalog);

@@ -103,7 +103,7 @@ static uint32_t write_frame(struct table_writer *writer, uint32_t id)
 	if (writer->namer)
 		writer->namer->name(writer->namer->argument, id);
 	frame = code->frames.items[id];
-	if (awaits_name(code, id))
+	if (code_frame_awaits_name(code, id))
 		vec_push(&writer->unnamed, id);
 	binary = table_writer_binary(writer, frame.binary);
 	put_varint(out, binary << 3 | (frame.file ? FRAME_HAS_LINE : 0) | frame.kind);

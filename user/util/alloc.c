@@ -2,7 +2,6 @@
 #include "util/alloc.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,4 +63,13 @@ char *alloc_printf(const char *format, ...)
 	text = alloc_vprintf(format, args);
 	va_end(args);
 	return text;
+}
+
+FILE *alloc_stream(char **text, size_t *size)
+{
+	FILE *stream = open_memstream(text, size);
+
+	if (!stream)
+		memory_exhausted();
+	return stream;
 }

@@ -8,6 +8,7 @@
  */
 
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "util/base.h"
 
@@ -19,6 +20,9 @@ void *alloc_copy(const void *memory, size_t size) never_null;
 char *alloc_string(const char *text) never_null;
 char *alloc_printf(const char *format, ...) printf_like(1, 2) never_null;
 char *alloc_vprintf(const char *format, va_list args) printf_like(1, 0) never_null;
+
+/* open_memstream(): what is written is in *@text after a flush, and is to be freed. */
+FILE *alloc_stream(char **text, size_t *size) never_null;
 
 #define alloc_one(type) ((type *)alloc_zeroed(1, sizeof(type)))
 

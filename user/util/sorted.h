@@ -2,9 +2,17 @@
 #ifndef UTIL_SORTED_H
 #define UTIL_SORTED_H
 
-/* For arrays of structures whose first member is a uint64_t start address. */
+#include <string.h>
 
 #include "util/base.h"
+
+/* For arrays of strings. */
+static inline int compare_texts(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The rest is for arrays of structures whose first member is a uint64_t start address. */
 
 static inline int compare_starts(const void *a, const void *b)
 {

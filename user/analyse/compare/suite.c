@@ -7,6 +7,7 @@
 #include "import/input.h"
 #include "util/alloc.h"
 #include "util/scope.h"
+#include "util/sorted.h"
 
 static size_t length_without(const char *name, const char *suffix)
 {
@@ -56,11 +57,6 @@ void paths_fini(path_vec *paths)
 	vec_fini(paths);
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-	return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* record leaves the recording that it replaced as NAME.old. */
 static bool is_no_benchmark(const char *name)
 {
@@ -93,7 +89,7 @@ int suite_list_files(const char *folder, path_vec *out, struct error *err)
 		}
 	}
 	fts_close(tree);
-	vec_sort(out, compare_paths);
+	vec_sort(out, compare_texts);
 	return status;
 }
 

@@ -190,10 +190,8 @@ static char *list_filters(const struct filter *filter, unsigned int kinds, const
 {
 	char *text;
 	size_t size;
-	FILE *out = open_memstream(&text, &size);
+	FILE *out = alloc_stream(&text, &size);
 
-	if (!out)
-		memory_exhausted();
 	for (unsigned int kind = 0; kind < FILTER_KIND_COUNT; kind++) {
 		if (kinds & 1U << kind) {
 			fputs(ftell(out) ? separator : "", out);

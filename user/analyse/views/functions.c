@@ -88,8 +88,7 @@ static out_of_line uint32_t look_up_frame(struct functions *functions, uint32_t 
 	uint32_t function = functions_of_symbol(functions, symbol);
 
 	/* A recording may name JIT code only at the end of its run. */
-	if (code->binaries.items[code->frames.items[frame].binary].kind != BINARY_ANONYMOUS ||
-	    !code->symbols.items[symbol].synthetic)
+	if (!code_frame_awaits_name(code, frame))
 		functions->of_frame.items[frame] = function;
 	return function;
 }

@@ -8,6 +8,7 @@
 #include "util/alloc.h"
 #include "util/bytes.h"
 #include "util/scope.h"
+#include "util/utf8.h"
 
 #define MAGIC "PANDA\0\0"
 #define DEFAULT_ENTRY "classes.abc"
@@ -190,15 +191,6 @@ static uint32_t read_character(struct bytes *bytes)
 									unit;
 }
 
-static void append_utf8(byte_vec *text, uint32_t character)
-{
-	unsigned int more = character > 0xffff ? 3 : character > 0x7ff ? 2 : character > 0x7f;
-
-	vec_push(text, (more ? 0xff80 >> more & 0xff : 0) | character >> 6 * more);
-	while (more--)
-		vec_push(text, 0x80 | (character >> 6 * more & 0x3f));
-}
-
 /* A string is its length and then its text. Unless the two agree, this is no string. */
 static bool append_string(const struct abc_file *file, uint32_t offset, byte_vec *text)
 {
@@ -209,9 +201,11 @@ static bool append_string(const struct abc_file *file, uint32_t offset, byte_vec
 		return false;
 	while (units < length && bytes_left(&bytes) && *bytes.at) {
 		uint32_t character = read_character(&bytes);
+		char encoded[UTF8_MAX_BYTES];
+		size_t size = utf8_encode(character, encoded);
 
 		units += character > 0xffff ? 2 : 1;
-		append_utf8(text, character);
+		vec_append(text, encoded, size);
 	}
 	return units == length && !bytes_u8(&bytes) && !bytes.overrun;
 }

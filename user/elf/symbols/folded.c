@@ -4,6 +4,7 @@
 #include "elf/symbols/demangle.h"
 #include "util/alloc.h"
 #include "util/scope.h"
+#include "util/sorted.h"
 
 #define OPENING " [or "
 #define NAMES_SHOWN 3
@@ -55,11 +56,6 @@ bool folded_has_symbol(const char *name, const char *symbol)
 	if (folded_is_name(name))
 		split(name, &parts);
 	return vec_any(part, &parts.texts, !strcmp(*part, symbol));
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 void folded_sort(const struct strings *names, text_vec *out)

@@ -121,12 +121,7 @@ static char *find_listing(const struct lookup *lookup, const char *path)
  */
 static time_t oldest_allowed(const struct lookup *lookup, const char *path, const char *found)
 {
-	const char *date = facts_get(lookup->facts, FACT_DATE);
-	struct tm parts = { 0 };
-
-	if (!found || strcmp(found, path) != 0)
-		return 0;
-	return date && strptime(date, "%FT%TZ", &parts) ? timegm(&parts) : 0;
+	return found && !strcmp(found, path) ? facts_date(lookup->facts) : 0;
 }
 
 /* The up-to-date map of @binary; empty if there is none. */

@@ -3,6 +3,8 @@
 
 #include <limits.h>
 
+#include "util/sorted.h"
+
 /* V8 counts addresses from the ELF header that perf inject would put before the code. */
 #define V8_BIAS 64
 
@@ -127,18 +129,10 @@ void jit_lines_init(struct jit_lines *lines, struct bytes record, const struct s
 
 uint32_t jit_lines_find(const struct jit_lines *lines, uint64_t offset, const char **file)
 {
-	size_t low = 0, high = lines->entries.count;
+	const struct jit_line *line = last_starting_by(&lines->entries, offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (lines->entries.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!line)
 		return 0;
-	*file = lines->files.items + lines->entries.items[low - 1].file;
-	return **file ? lines->entries.items[low - 1].number : 0;
+	*file = lines->files.items + line->file;
+	return **file ? line->number : 0;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "elf/symbols/unicode.h"
 
+#include "util/utf8.h"
+
 #define LAST_CHARACTER 0x10ffff
 #define MAX_PUNYCODE_LENGTH 4096 /* decoding takes quadratic time */
 
@@ -17,15 +19,11 @@ enum {
 
 bool unicode_add(struct demangled *out, uint64_t point)
 {
-	size_t length = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-	char bytes[4];
+	char bytes[UTF8_MAX_BYTES];
 
 	if (point > LAST_CHARACTER || (point >= 0xd800 && point < 0xe000))
 		return false;
-	for (size_t i = length - 1; i; i--, point >>= 6)
-		bytes[i] = (char)(0x80 | (point & 0x3f));
-	bytes[0] = (char)(length == 1 ? point : 0xff00U >> length | point);
-	return demangled_add(out, bytes, length);
+	return demangled_add(out, bytes, utf8_encode(point, bytes));
 }
 
 static bool take_delta(const char **at, const char *end, int64_t bias, uint64_t *out)

@@ -173,10 +173,8 @@ static void write_part(struct page *page, const struct suite *suite,
 {
 	auto_free char *text = NULL;
 	size_t size;
-	struct terminal memory = { .file = open_memstream(&text, &size) };
+	struct terminal memory = { .file = alloc_stream(&text, &size) };
 
-	if (!memory.file)
-		memory_exhausted();
 	write(&(struct page){ .terminal = &memory, .format = page->format }, suite);
 	if (fclose(memory.file))
 		memory_exhausted();

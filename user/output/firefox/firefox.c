@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "output/firefox/firefox.h"
 
-#include <time.h>
-
 #include "output/firefox/tables.h"
 #include "util/alloc.h"
 #include "util/scope.h"
@@ -319,17 +317,6 @@ static void write_notes(struct firefox_writer *writer, const warning_vec *cautio
 	json_end_array(json);
 }
 
-/* Since 1970; 0 if the input has no date. */
-static uint64_t start_date_ms(const struct catalog *catalog)
-{
-	const char *date = facts_get(&catalog->facts, FACT_DATE);
-	struct tm parts = { 0 };
-
-	return date && strptime(date, "%Y-%m-%dT%H:%M:%SZ", &parts) ?
-		       MAX(timegm(&parts), 0) * 1000 :
-		       0;
-}
-
 static void write_meta(struct firefox_writer *writer, const warning_vec *cautions)
 {
 	const char *command = facts_subject(&writer->catalog->facts);
@@ -348,7 +335,7 @@ static void write_meta(struct firefox_writer *writer, const warning_vec *caution
 	firefox_text(json, "product", title);
 	json_string(json, "importedFrom", "pmccollect");
 	write_ms(json, "interval", usual_interval_ns(writer->tracks));
-	json_u64(json, "startTime", start_date_ms(writer->catalog));
+	json_u64(json, "startTime", MAX(facts_date(&writer->catalog->facts), 0) * 1000);
 	json_u64(json, "profilingStartTime", 0);
 	/* The profiler leaves out a sample that is just at the end. */
 	write_ms(json, "profilingEndTime", writer->tracks->end_ns + NS_PER_US);

@@ -44,9 +44,7 @@ void html_texts(struct json *json, const char *key, const warning_vec *texts)
 void html_draft_init(struct html_draft *draft)
 {
 	*draft = (struct html_draft){ 0 };
-	draft->json.out = open_memstream(&draft->text, &draft->size);
-	if (!draft->json.out)
-		memory_exhausted();
+	draft->json.out = alloc_stream(&draft->text, &draft->size);
 	json_begin_object(&draft->json, NULL);
 }
 

@@ -6,10 +6,8 @@
 const struct terminal *printout_begin(struct printout *printout, size_t width)
 {
 	printout_fini(printout);
-	printout->terminal = (struct terminal){ open_memstream(&printout->text, &printout->size),
+	printout->terminal = (struct terminal){ alloc_stream(&printout->text, &printout->size),
 						width, .colour = true };
-	if (!printout->terminal.file)
-		memory_exhausted();
 	return &printout->terminal;
 }
 
