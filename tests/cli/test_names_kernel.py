@@ -110,7 +110,7 @@ class Kernel(names.NamesCase):
         self.assertRegex(warning, f"{vmlinux}.*{'cd' * 20}.*{ID}")
 
     def build_module(self, *flags, arch="x86_64"):
-        """Write a profile of every instruction in a module. Returns it, and addr2line's chains."""
+        """Write a profile of every instruction in a module. Returns it, and LLVM's chains."""
         module = self.build("-r", "-nostdlib", "-Wl,--build-id", "-fno-reorder-functions", *flags,
                             arch=arch, to="my_mod.ko")
         listed = tool.command("nm", module).stdout
@@ -121,7 +121,7 @@ class Kernel(names.NamesCase):
             (MODULE, 0x4000, "/lib/modules/none/my_mod.ko.xz", 0,
              bytes.fromhex(names.build_id(module)))])
         return module, {MODULE + offset: chain for offset, chain in
-                        zip(offsets, names.module_chains(module, offsets))}
+                        zip(offsets, names.llvm_chains(module, offsets))}
 
     def check_module(self, chains, *options):
         self.assertEqual(self.lines(*options),

@@ -60,15 +60,6 @@ def llvm_chains(binary, addresses, *options):
              for step in json.loads(line)["Symbol"]] for line in answers.splitlines()]
 
 
-def module_chains(module, offsets):
-    """The same from addr2line, for offsets in the .text of a kernel module."""
-    listed = tool.command(binutils("addr2line", module), "-afi", "-j", ".text", "-e", module,
-                          *map(hex, offsets)).stdout
-    return [[(function, file, int(line))
-             for function, file, line in re.findall(r"(.+)\n(.+):(\d+).*\n", answer)]
-            for answer in re.split(r"(?m)^0x\w+\n", listed)[1:]]
-
-
 def code_mapping(binary):
     """The page-aligned (file offset, address, size) of the executable segment."""
     segment = re.search(r"LOAD +(\w+) (\w+) \w+ \w+ (\w+) R.E",

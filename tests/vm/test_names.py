@@ -194,7 +194,7 @@ class ReloadedModules(Recorded):
         slide = int(out.stdout.split()[0], 16) - names.symbols(module)["spin_in_first"].start
         rows = [row for row in self.report() if row["function"] == "spin_in_first"]
         self.assertTrue(rows)
-        chains = names.module_chains(module, [int(row["pc"], 16) - slide for row in rows])
+        chains = names.llvm_chains(module, [int(row["pc"], 16) - slide for row in rows])
         self.assertEqual([(row["file"], row["line"]) for row in rows],
                          [chain[0][1:] for chain in chains])
 
