@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (sframe_find_row(sframe, address, &row) != CFI_FOUND)
 			continue;
 		if (!sframe_find_function(sframe, address, &start, &end) || row.start < start ||
-		    row.start > address)
+		    row.start > address || row.end - address - 1 >= end - address)
 			abort();
 		cfi_evaluate(&row.cfa, &context, &value);
 		for (int reg = 0; reg < CFI_MAX_REGISTERS; reg++) {

@@ -2,8 +2,10 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "elf/dwarf/cfi_program.h"
 #include "unit.h"
 #include "unwind/infer.h"
 
@@ -162,7 +164,140 @@ static void arm64_instructions_give_the_frame_sizes_that_the_compiler_states(voi
 	check_inference(&unwind_arm64, "/usr/aarch64-linux-gnu/lib/libc.so.6");
 }
 
-UNIT_MAIN(TEST(the_plt_expression_counts_the_pushed_word),
+/* Whether libdw's rule for @reg means the same as @rule. It calls most unchanged ones undefined. */
+static bool is_libdws_rule(Dwarf_Frame *frame, int reg, const struct cfi_row *row)
+{
+	const struct cfi_rule *rule = &row->registers[reg];
+	Dwarf_Op scratch[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(frame, reg, scratch, &ops, &count) < 0)
+		return false;
+	if (rule->kind == CFI_SAVED_AT_CFA)
+		return count && ops->atom == DW_OP_call_frame_cfa &&
+		       ops[count - 1].atom != DW_OP_stack_value &&
+		       rule->offset == (count > 1 ? (int64_t)ops[1].number : 0);
+	if (reg == row->return_register)
+		return !count && rule->kind == (ops ? CFI_UNDEFINED : CFI_UNCHANGED);
+	/* Its rule for a stack pointer is the CFA itself. */
+	return !count || (count == 2 && ops[1].atom == DW_OP_stack_value);
+}
+
+static bool is_libdws_row(Dwarf_CFI *reference, uint64_t address, const struct cfi_row *row)
+{
+	Dwarf_Frame *frame;
+	bool is_signal, same;
+	Dwarf_Addr end;
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (dwarf_cfi_addrframe(reference, address, &frame) < 0)
+		return false;
+	same = dwarf_frame_info(frame, NULL, &end, &is_signal) == row->return_register &&
+	       end == row->end && is_signal == row->is_signal_frame &&
+	       !dwarf_frame_cfa(frame, &cfa, &count) && count == 1 && cfa->number == row->cfa.reg &&
+	       cfa->number2 == (uint64_t)row->cfa.offset;
+	for (int reg = 0; reg < CFI_MAX_REGISTERS; reg++)
+		same &= is_libdws_rule(frame, reg, row);
+	free(frame);
+	return same;
+}
+
+/* Visits each row at its last address, so one that claims too early a start overlaps the last. */
+static void check_rows(const struct unwind_arch *arch, const char *path)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	struct tally tally = { 0 };
+	struct eh_function function;
+	struct eh_frame *table;
+	Dwarf_CFI *reference;
+	struct segment text;
+	struct cfi_row row;
+	uint64_t address;
+	struct cfi *cfi;
+	Elf *elf;
+
+	if (file < 0) {
+		unit_skip("Debian's C library for this architecture is not installed");
+		return;
+	}
+	elf_version(EV_CURRENT);
+	elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+	cfi = cfi_new(elf, arch->machine);
+	table = eh_frame_new(elf);
+	reference = dwarf_getcfi_elf(elf);
+	CU_ASSERT(cfi_locate(cfi, 0x40000, &text, &address));
+	for (address = text.address; segment_at(&text, address, 1); address++) {
+		uint64_t start = address;
+
+		if (cfi_find_row(cfi, address, 0, &row) != CFI_FOUND)
+			continue;
+		address = MAX(row.end - 1, address);
+		tally.asked++;
+		tally.wrong +=
+			cfi_find_row(cfi, address, 0, &row) != CFI_FOUND || row.start < start;
+		if (!eh_frame_find(table, address, &function) ||
+		    !cfi_program_run(&function, arch->machine, address, &row))
+			continue;
+		tally.answered++;
+		tally.wrong += row.start != start || !is_libdws_row(reference, start, &row) ||
+			       !is_libdws_row(reference, address, &row);
+	}
+	CU_ASSERT(tally.asked > 10000);
+	CU_ASSERT(tally.answered > tally.asked / 100 * 98);
+	ASSERT_U64(tally.wrong, 0);
+	dwarf_cfi_end(reference);
+	eh_frame_free(table);
+	cfi_free(cfi);
+	elf_end(elf);
+	close(file);
+}
+
+static void x86_64_rows_are_those_of_libdw_and_do_not_overlap(void)
+{
+	check_rows(&unwind_x86_64, "/lib/x86_64-linux-gnu/libc.so.6");
+}
+
+static void arm64_rows_are_those_of_libdw_and_do_not_overlap(void)
+{
+	check_rows(&unwind_arm64, "/usr/aarch64-linux-gnu/lib/libc.so.6");
+}
+
+/* At the second byte of a function whose common entry says that the CFA is rsp + 8. */
+static bool run_program(const uint8_t *instructions, size_t size, struct cfi_row *row)
+{
+	static const uint8_t initial[] = { DW_CFA_def_cfa, RSP, 8 };
+	const struct eh_common common = { bytes_over(initial, sizeof(initial)), 1, -8, RIP, true };
+	const struct eh_function function = { 0x100, 0x110, bytes_over(instructions, size),
+					      &common };
+
+	return cfi_program_run(&function, EM_X86_64, 0x101, row);
+}
+
+#define RUN(row, ...)                                                                              \
+	run_program((const uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ }), row)
+
+static void damaged_and_unusual_instructions_are_left_to_libdw(void)
+{
+	const uint8_t remember = DW_CFA_remember_state;
+	struct cfi_row row;
+
+	CU_ASSERT(RUN(&row, DW_CFA_offset_extended_sf, 3, 0x7e, DW_CFA_advance_loc1, 200));
+	ASSERT_U64(row.registers[3].offset, 16);
+	ASSERT_U64(row.end, 0x110);
+	CU_ASSERT(!RUN(&row, DW_CFA_restore_state));
+	CU_ASSERT(!RUN(&row, remember, remember, remember, remember, remember));
+	CU_ASSERT(!RUN(&row, DW_CFA_def_cfa_offset, 0x80));
+	CU_ASSERT(!RUN(&row, DW_CFA_advance_loc4, 1));
+	CU_ASSERT(!RUN(&row, DW_CFA_def_cfa_register, CFI_MAX_REGISTERS));
+	CU_ASSERT(!RUN(&row, DW_CFA_restore_extended, 0xff, 0x7f));
+	CU_ASSERT(!RUN(&row, DW_CFA_def_cfa_expression, 1, DW_OP_lit0));
+}
+
+UNIT_MAIN(TEST(x86_64_rows_are_those_of_libdw_and_do_not_overlap),
+	  TEST(arm64_rows_are_those_of_libdw_and_do_not_overlap),
+	  TEST(damaged_and_unusual_instructions_are_left_to_libdw),
+	  TEST(the_plt_expression_counts_the_pushed_word),
 	  TEST(operations_follow_the_dwarf_standard), TEST(a_bad_expression_fails_and_says_why),
 	  TEST(x86_64_instructions_give_the_frame_sizes_that_the_compiler_states),
 	  TEST(arm64_instructions_give_the_frame_sizes_that_the_compiler_states))

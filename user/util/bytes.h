@@ -118,6 +118,18 @@ static inline uint64_t bytes_varint(struct bytes *bytes)
 	return 0;
 }
 
+/* A signed one. */
+static inline int64_t bytes_signed_varint(struct bytes *bytes)
+{
+	size_t before = bytes_left(bytes);
+	uint64_t value = bytes_varint(bytes);
+	size_t bits = 7 * (before - bytes_left(bytes));
+
+	if (bits && bits < 64 && value >> (bits - 1))
+		value |= UINT64_MAX << bits;
+	return (int64_t)value;
+}
+
 /* A NUL-terminated string in place; "" and an overrun when it has no terminator. */
 static inline const char *bytes_string(struct bytes *bytes)
 {

@@ -5,15 +5,22 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
+#include "elf/dwarf/cfi_program.h"
 #include "elf/dwarf/sframe.h"
 #include "elf/locate/image.h"
 #include "util/alloc.h"
+#include "util/vec.h"
+
+#define MAX_ROWS_PASSED 16
 
 struct cfi {
 	Elf *elf;
 	const uint8_t *image;
 	size_t image_size;
+	unsigned int machine;
 	uint64_t entry_point;
+	vec_of(GElf_Phdr) code_segments;
+	struct eh_frame *functions; /* The same section as the next, for ordinary functions. */
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* Owns debug_frame. */
 	Dwarf_CFI *debug_frame;
@@ -40,7 +47,8 @@ static bool is_runnable(Elf *elf)
 
 struct cfi *cfi_new(Elf *elf, unsigned int machine)
 {
-	struct cfi cfi = { .elf = elf };
+	struct cfi cfi = { .elf = elf, .machine = machine };
+	GElf_Phdr segment;
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header) || header.e_machine != machine ||
@@ -51,6 +59,11 @@ struct cfi *cfi_new(Elf *elf, unsigned int machine)
 		return NULL;
 	cfi.entry_point = is_runnable(elf) ? header.e_entry : 0;
 	cfi.eh_frame = dwarf_getcfi_elf(elf);
+	cfi.functions = cfi.eh_frame ? eh_frame_new(elf) : NULL;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			vec_push(&cfi.code_segments, segment);
+	}
 	return alloc_copy(&cfi, sizeof(cfi));
 }
 
@@ -58,6 +71,8 @@ void cfi_free(struct cfi *cfi)
 {
 	if (!cfi)
 		return;
+	vec_fini(&cfi->code_segments);
+	eh_frame_free(cfi->functions);
 	dwarf_cfi_end(cfi->eh_frame);
 	dwarf_end(cfi->dwarf);
 	sframe_free(cfi->sframe);
@@ -91,17 +106,14 @@ const char *cfi_add_sframe(struct cfi *cfi)
 bool cfi_locate(const struct cfi *cfi, uint64_t file_offset, struct segment *text,
 		uint64_t *address)
 {
-	GElf_Phdr segment;
-
-	for (int i = 0; file_offset < cfi->image_size && gelf_getphdr(cfi->elf, i, &segment); i++) {
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
-		    file_offset < segment.p_offset ||
-		    file_offset - segment.p_offset >= segment.p_filesz)
+	vec_for_each(segment, &cfi->code_segments) {
+		if (file_offset >= cfi->image_size || file_offset < segment->p_offset ||
+		    file_offset - segment->p_offset >= segment->p_filesz)
 			continue;
-		text->bytes = cfi->image + segment.p_offset;
-		text->address = segment.p_vaddr;
-		text->size = MIN(cfi->image_size - segment.p_offset, segment.p_filesz);
-		*address = segment.p_vaddr + (file_offset - segment.p_offset);
+		text->bytes = cfi->image + segment->p_offset;
+		text->address = segment->p_vaddr;
+		text->size = MIN(cfi->image_size - segment->p_offset, segment->p_filesz);
+		*address = segment->p_vaddr + (file_offset - segment->p_offset);
 		return true;
 	}
 	return false;
@@ -174,7 +186,8 @@ static bool decode_register(Dwarf_Frame *frame, int reg, struct cfi_rule *rule)
 
 static bool decode_row(Dwarf_Frame *frame, uint64_t wanted, struct cfi_row *row)
 {
-	int return_register = dwarf_frame_info(frame, &row->start, NULL, &row->is_signal_frame);
+	int return_register =
+		dwarf_frame_info(frame, &row->start, &row->end, &row->is_signal_frame);
 
 	if (return_register < 0 || return_register >= CFI_MAX_REGISTERS)
 		return false;
@@ -191,6 +204,24 @@ static bool decode_row(Dwarf_Frame *frame, uint64_t wanted, struct cfi_row *row)
 	       decode_cfa(frame, &row->cfa);
 }
 
+/* After DW_CFA_restore_state, libdw gives the start of the row that was remembered. */
+static void correct_start(Dwarf_CFI *table, uint64_t address, struct cfi_row *row)
+{
+	for (int i = 0; i < MAX_ROWS_PASSED; i++) {
+		Dwarf_Frame *frame;
+		Dwarf_Addr end;
+
+		if (dwarf_cfi_addrframe(table, row->start, &frame) < 0)
+			break;
+		dwarf_frame_info(frame, NULL, &end, NULL);
+		free(frame);
+		if (end > address)
+			return;
+		row->start = end;
+	}
+	row->start = address;
+}
+
 static enum cfi_lookup search(Dwarf_CFI *table, uint64_t address, uint64_t wanted,
 			      struct cfi_row *row)
 {
@@ -201,14 +232,20 @@ static enum cfi_lookup search(Dwarf_CFI *table, uint64_t address, uint64_t wante
 		return CFI_ABSENT;
 	is_valid = decode_row(frame, wanted, row);
 	free(frame);
+	correct_start(table, address, row);
 	return is_valid ? CFI_FOUND : CFI_DAMAGED;
 }
 
 enum cfi_lookup cfi_find_row(struct cfi *cfi, uint64_t address, uint64_t wanted,
 			     struct cfi_row *row)
 {
-	enum cfi_lookup result = search(cfi->eh_frame, address, wanted, row);
+	struct eh_function function;
+	enum cfi_lookup result;
 
+	if (cfi->functions && eh_frame_find(cfi->functions, address, &function) &&
+	    cfi_program_run(&function, cfi->machine, address, row))
+		return CFI_FOUND;
+	result = search(cfi->eh_frame, address, wanted, row);
 	row->table = result == CFI_ABSENT ? CFI_DEBUG_FRAME : CFI_EH_FRAME;
 	if (result == CFI_ABSENT)
 		result = search(cfi->debug_frame, address, wanted, row);

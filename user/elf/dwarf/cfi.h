@@ -66,7 +66,8 @@ struct cfi_rule {
 
 /* How to get from the registers at one address to the caller's. */
 struct cfi_row {
-	uint64_t start; /* The first address that the row covers. */
+	uint64_t start; /* The row holds at every address from here to just before the end. */
+	uint64_t end;
 	bool is_signal_frame;
 	uint8_t table; /* enum cfi_table */
 	uint8_t return_register;
@@ -104,8 +105,8 @@ bool cfi_locate(const struct cfi *cfi, uint64_t file_offset, struct segment *tex
 uint64_t cfi_entry_point(const struct cfi *cfi);
 
 /*
- * Decodes the row for @address, which takes microseconds: cache it. The rules filled in are the
- * CFA's, the return register's and those of the mask @wanted; the others are CFI_UNDEFINED.
+ * Decodes the row for @address, which can take microseconds: cache it. The rules filled in are the
+ * CFA's, the return register's and at least those of the mask @wanted; any other is CFI_UNDEFINED.
  */
 enum cfi_lookup cfi_find_row(struct cfi *cfi, uint64_t address, uint64_t wanted,
 			     struct cfi_row *row);

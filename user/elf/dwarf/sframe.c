@@ -313,7 +313,7 @@ static bool decode_row(const struct sframe_function *function, bool is_from_sp, 
 enum cfi_lookup sframe_find_row(const struct sframe *sframe, uint64_t address, struct cfi_row *row)
 {
 	const struct sframe_function *function = function_at(sframe, address);
-	uint64_t offset, found_start = 0;
+	uint64_t offset, found_start = 0, found_end;
 	struct words found = { 0 };
 	uint8_t found_flags = 0;
 	struct bytes rows;
@@ -326,6 +326,9 @@ enum cfi_lookup sframe_find_row(const struct sframe *sframe, uint64_t address, s
 	offset = address - function->start;
 	if (function->flags & ROWS_REPEAT)
 		offset %= function->period;
+	found_end = function->size - (address - function->start - offset);
+	if (function->flags & ROWS_REPEAT)
+		found_end = MIN(found_end, function->period);
 	rows = bytes_over(function->rows, function->rows_limit - function->rows);
 	for (uint32_t i = 0; i < function->row_count; i++) {
 		uint32_t start = read_unsigned(&rows, 1U << (function->flags & 0xf));
@@ -335,8 +338,10 @@ enum cfi_lookup sframe_find_row(const struct sframe *sframe, uint64_t address, s
 
 		if (rows.overrun || size > 4)
 			return CFI_DAMAGED;
-		if (start > offset)
+		if (start > offset) {
+			found_end = MIN(found_end, start);
 			break;
+		}
 		found = words;
 		found_start = start;
 		found_flags = flags;
@@ -346,5 +351,6 @@ enum cfi_lookup sframe_find_row(const struct sframe *sframe, uint64_t address, s
 	if (!decode_row(function, found_flags & 1, &found, row))
 		return CFI_DAMAGED;
 	row->start = address - (offset - found_start);
+	row->end = address + (found_end - offset);
 	return CFI_FOUND;
 }

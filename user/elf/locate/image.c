@@ -63,6 +63,8 @@ static struct image *image_adopt(void *data, size_t size, const char *path)
 		      image->header.e_machine == EM_AARCH64 ? ARCH_ARM64 :
 							      ARCH_UNKNOWN;
 	image->has_symtab = section_of_type(image->elf, SHT_SYMTAB, NULL);
+	if (!segment_of_type(image->elf, PT_LOAD, PF_X, &image->first_code))
+		image->first_code = (GElf_Phdr){ 0 };
 	id_size = dwelf_elf_gnu_build_id(image->elf, &image->build_id_at);
 	if (id_size > 0) {
 		image->build_id.size = MIN(id_size, MAX_BUILD_ID);
@@ -264,31 +266,33 @@ bool segment_of_type(Elf *elf, GElf_Word type, GElf_Word flags, GElf_Phdr *out)
 
 bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t *address)
 {
-	GElf_Phdr segment;
+	GElf_Phdr segment = image->first_code;
 
 	/* A mapping starts on a page, which may be before its segment does. */
-	for (int i = 0; segment_at(image->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-		    file_offset < segment.p_offset + segment.p_filesz) {
-			*address = file_offset - segment.p_offset + segment.p_vaddr;
-			return true;
-		}
+	for (int i = 0; segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
+			file_offset >= segment.p_offset + segment.p_filesz;
+	     i++) {
+		if (!segment_at(image->elf, i, &segment))
+			return false;
 	}
-	return false;
+	*address = file_offset - segment.p_offset + segment.p_vaddr;
+	return true;
 }
 
-const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size)
+const uint8_t *segment_bytes_at(Elf *elf, uint64_t address, size_t *size)
 {
+	size_t file_size;
+	const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &file_size);
 	GElf_Phdr segment;
 
-	for (int i = 0; segment_at(image->elf, i, &segment); i++) {
+	for (int i = 0; file && segment_at(elf, i, &segment); i++) {
 		uint64_t into = address - segment.p_vaddr;
 
 		if (segment.p_type != PT_LOAD || into >= segment.p_filesz ||
-		    segment.p_offset > image->size || into >= image->size - segment.p_offset)
+		    segment.p_offset > file_size || into >= file_size - segment.p_offset)
 			continue;
-		*size = MIN(segment.p_filesz, image->size - segment.p_offset) - into;
-		return image->data + segment.p_offset + into;
+		*size = MIN(segment.p_filesz, file_size - segment.p_offset) - into;
+		return file + segment.p_offset + into;
 	}
 	return NULL;
 }

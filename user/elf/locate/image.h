@@ -19,7 +19,10 @@ struct image {
 	struct build_id build_id; /* of size 0 when it has none */
 	bool has_symtab; /* it is not stripped */
 	bool is_transient; /* it may be overwritten or freed, so copy what is to be kept */
-	const void *build_id_at; /* private */
+
+	/* Private. */
+	const void *build_id_at;
+	GElf_Phdr first_code; /* the first executable segment, or zeros */
 };
 
 /* Open @path if it is a regular file, without ever waiting or waking a device; else -1. */
@@ -68,6 +71,12 @@ bool segment_of_type(Elf *elf, GElf_Word type, GElf_Word flags, GElf_Phdr *out);
 bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t *address);
 
 /* The file's bytes from @address to the end of their segment, or NULL. */
-const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *size);
+const uint8_t *segment_bytes_at(Elf *elf, uint64_t address, size_t *size);
+
+static inline const uint8_t *image_bytes_at(const struct image *image, uint64_t address,
+					    size_t *size)
+{
+	return segment_bytes_at(image->elf, address, size);
+}
 
 #endif

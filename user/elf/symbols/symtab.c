@@ -259,6 +259,11 @@ static uint32_t innermost(const struct symtab_entry *entries, uint32_t count, ui
 	return count;
 }
 
+static in_line uint64_t entry_start(const void *entries, size_t index)
+{
+	return ((const struct symtab_entry *)entries)[index].start;
+}
+
 /* Sort by address, keep the best of each set of aliases, and link nested symbols. */
 static void index_entries(struct symtab *symtab)
 {
@@ -289,6 +294,7 @@ static void index_entries(struct symtab *symtab)
 			entries[kept++] = entry;
 	}
 	symtab->entries.count = kept;
+	guide_init(&symtab->guide, entries, kept, entry_start);
 }
 
 /* The stub of an IFUNC goes by the name of its resolver. */
@@ -343,6 +349,7 @@ void symtab_fini(struct symtab *symtab)
 		free(*text);
 	vec_fini(&symtab->owned);
 	vec_fini(&symtab->entries);
+	vec_fini(&symtab->guide.firsts);
 	vec_fini(&symtab->others);
 	vec_fini(&symtab->stubs);
 }
@@ -351,7 +358,7 @@ const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t add
 {
 	const struct symtab_entry *stub = last_starting_by(&symtab->stubs, address);
 	const struct symtab_entry *entries = symtab->entries.items;
-	size_t count = count_starting_by(entries, symtab->entries.count, sizeof(*entries), address);
+	size_t count = guide_count(&symtab->guide, entries, address, entry_start);
 	uint32_t found = innermost(entries, count, address);
 
 	if (stub && address < stub->end)

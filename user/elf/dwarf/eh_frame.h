@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef ELF_DWARF_EH_FRAME_H
+#define ELF_DWARF_EH_FRAME_H
+
+/*
+ * Finds the entry of .eh_frame for an address. Each function has an entry (FDE), and shares a
+ * common one (CIE) with others. Both hold instructions, which build the function's rows.
+ */
+
+#include <gelf.h>
+
+#include "util/bytes.h"
+
+struct eh_frame;
+
+struct eh_common {
+	struct bytes instructions;
+	uint64_t code_factor; /* the unit of a step through the code */
+	int64_t data_factor; /* the unit of an offset on the stack */
+	uint64_t return_register;
+	bool is_ordinary; /* no signal frame, and nothing that we do not know */
+};
+
+struct eh_function {
+	uint64_t start;
+	uint64_t end;
+	struct bytes instructions; /* overrun if they cannot be found */
+	const struct eh_common *common; /* valid until the next search */
+};
+
+/* Borrows @elf. A file without the section gives an empty table. */
+struct eh_frame *eh_frame_new(Elf *elf);
+void eh_frame_free(struct eh_frame *table);
+
+/* The function that holds the link-time @address, if an entry covers it. */
+bool eh_frame_find(struct eh_frame *table, uint64_t address, struct eh_function *out);
+
+#endif
