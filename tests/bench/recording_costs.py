@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The rows about what recording costs the machine."""
 
+from pathlib import Path
+
 from figures import Figure
 from lib import costs, tool, workloads
 from lib.guest import Guest
+from places import FOLDER
+from vm.tally import interface_version
 
 SWITCHES = costs.SWITCH_LENGTHS
 FEW_EVENTS = (10_000, 40_000)  # enough where the figure has no target
+DEEP_LENGTHS = (34, 100)
 PYTHON = f"python3 {workloads.FOLDER}/bench/compile_modules.py $length"
 
 
@@ -82,13 +87,43 @@ def switch(place):
 
 def deep(place):
     """the cost of a sample of python3, whose stacks are deep and varied"""
-    python = trial(place, "deep", PYTHON, (34, 100), {
+    python = trial(place, "deep", PYTHON, DEEP_LENGTHS, {
         "ours": ours(place, costs.SAMPLE_PERIOD), "8k": perf_samples(place, "--call-graph dwarf"),
         "64k": perf_samples(place, "--call-graph dwarf,65528")})
     own, cut, whole = (python.cost(label, "samples") for label in ("ours", "8k", "64k"))
     yield Figure(f"A sample of python3, {place.unit}; perf dwarf, 8 KB", own.each, cut.each,
                  note=depth(own.recording))
     yield Figure("  the same; perf dwarf, 64 KB", own.each, whole.each)
+
+
+def touched_lines(label, profiler):
+    """The mean lines of data and of code for a sample of python3. Each profiler has its own boot."""
+    plugin, out = FOLDER / "cache_lines.so", FOLDER / f"{label}.lines"
+    tool.command("gcc", "-O2", "-shared", "-fPIC", "-o", plugin,
+                 f"-DPLUGIN_VERSION={interface_version(['qemu-system-aarch64'])}",
+                 Path(__file__).with_name("cache_lines.c"))
+    guest = costs.counting_guest(timeout=7200, qemu_opts=f"-plugin file={plugin},out={out}")
+    guest.add("lines", f"file=$TMPDIR/data length={DEEP_LENGTHS[1]}\n"
+              f"{profiler} {PYTHON}\nmv $file .")
+    samples = costs.count_events(guest.outcome("lines").path("data"), "samples")
+    interrupts = [map(int, line.split()) for line in out.read_text().splitlines()]
+    if len(interrupts) < samples:
+        raise AssertionError(f"{plugin} saw {len(interrupts)} interrupts for {samples} samples")
+    return [sum(column) / samples for column in zip(*interrupts)]
+
+
+def lines(place):
+    """the distinct cache lines that the interrupt for a sample of python3 touches"""
+    if not place.in_instructions:
+        return
+    own = touched_lines("ours", ours(place, costs.SAMPLE_PERIOD))
+    dwarf = touched_lines("dwarf", perf_samples(place, "--call-graph dwarf"))
+    pointers = touched_lines("fp", perf_samples(place, "-g"))
+    yield Figure("Cache lines of data, a sample of python3; perf dwarf", own[0], dwarf[0],
+                 at_most_ratio=0.5)
+    yield Figure("  the same; perf with frame pointers", own[0], pointers[0])
+    yield Figure("Cache lines of code, likewise; perf dwarf", own[1], dwarf[1])
+    yield Figure("  the same; perf with frame pointers", own[1], pointers[1])
 
 
 def stat(place):
@@ -171,4 +206,4 @@ def start(place):
         yield Figure(f"{what}, {unit}", own, theirs, at_most=limit)
 
 
-ROWS = [sample, switch, deep, stat, contexts, mark, idle, start]
+ROWS = [sample, switch, deep, lines, stat, contexts, mark, idle, start]
