@@ -109,9 +109,20 @@ static __attribute__((noinline, cold, unused)) int pmcmark_reopen(int stale)
 	return found - 1;
 }
 
-static __attribute__((noinline, unused)) void pmcmark_send(const char *name)
+/* Whether the mark was made in one system call, which fails harmlessly on any other file. */
+static __inline__ int pmcmark_advise(int fd, const char *name)
 {
-	int fd = __atomic_load_n(&pmcmark_state.fd_plus_one, __ATOMIC_SEQ_CST) - 1;
+#if defined(POSIX_FADV_NORMAL) && defined(__LP64__) /* strict ISO C hides the call */
+	return !posix_fadvise(fd, (off_t)name, -1, PMCMARK_IOCTL);
+#else
+	(void)fd;
+	(void)name;
+	return 0;
+#endif
+}
+
+static __attribute__((noinline, unused)) void pmcmark_control(int fd, const char *name)
+{
 	int saved_errno = errno;
 	int flags = fcntl(fd, F_GETFL);
 
@@ -121,6 +132,14 @@ static __attribute__((noinline, unused)) void pmcmark_send(const char *name)
 	if (fd >= 0)
 		ioctl(fd, PMCMARK_IOCTL, name);
 	errno = saved_errno;
+}
+
+static __attribute__((noinline, unused)) void pmcmark_send(const char *name)
+{
+	int fd = __atomic_load_n(&pmcmark_state.fd_plus_one, __ATOMIC_SEQ_CST) - 1;
+
+	if (!pmcmark_advise(fd, name))
+		pmcmark_control(fd, name);
 }
 
 static __inline__ void pmc_region(const char *name)

@@ -74,6 +74,7 @@
 #define PMCSAMPLE_FEATURE_WAITS (1U << 12) /* the session's flag, and GET_SLEEPER */
 #define PMCSAMPLE_FEATURE_TRACEPOINTS (1U << 13) /* as counters */
 #define PMCSAMPLE_FEATURE_PROCESSES (1U << 14) /* ADD_PROCESS */
+#define PMCSAMPLE_FEATURE_TOTALS (1U << 15)
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -164,6 +165,8 @@ enum pmcsample_target {
 #define PMCSAMPLE_SESSION_CONTEXTS (1U << 6) /* write CONTEXT records; not with a strobe */
 /* With WAKEUPS, write WAKER records; with OFF_CPU, WAIT, CONTEND and ACQUIRE records. */
 #define PMCSAMPLE_SESSION_WAITS (1U << 7)
+/* Write TOTAL records, and no SWITCH or MARK. Not with a trigger, OFF_CPU, TALLY or CONTEXTS. */
+#define PMCSAMPLE_SESSION_TOTALS (1U << 8)
 
 /* Why SETUP failed, and the errno that goes with it. @ names a field of pmcsample_error. */
 enum pmcsample_cause {
@@ -391,6 +394,7 @@ enum pmcsample_type {
 	PMCSAMPLE_RECORD_CONTEND = 26, /* pmcsample_contention, and a pmcsample_sample */
 	PMCSAMPLE_RECORD_ACQUIRE = 27, /* pmcsample_contention */
 	PMCSAMPLE_RECORD_SLEEPER = 28, /* pmcsample_sleeper; never in a buffer */
+	PMCSAMPLE_RECORD_TOTAL = 29, /* pmcsample_total; detail is enum pmcsample_role */
 };
 
 struct pmcsample_header {
@@ -555,6 +559,17 @@ struct pmcsample_context {
 	__u64 values[]; /* as in a reading */
 };
 
+/*
+ * With PMCSAMPLE_SESSION_TOTALS, the module reads the counters at each switch, but only sums the windows
+ * by role. It writes the sums before its next other reading, as if the roles had run one after the
+ * other. This record closes a window of that role, and of no particular thread or domain.
+ */
+struct pmcsample_total {
+	struct pmcsample_header header;
+	__u64 length_ns; /* how long the role ran */
+	__u64 values[]; /* as in a reading */
+};
+
 /* Comes before the first use of @context on each CPU, and may be repeated. */
 struct pmcsample_irq {
 	struct pmcsample_header header;
@@ -699,7 +714,7 @@ struct pmcsample_unload {
 
 /* One read-only page at offset 0. */
 struct pmcsample_mark_page {
-	__u32 session_open;
+	__u32 session_open; /* and it takes marks */
 };
 
 /*
@@ -708,5 +723,10 @@ struct pmcsample_mark_page {
  * PMCSAMPLE_MAX_REGIONS leaves the region too, and counts as dropped.
  */
 #define PMCSAMPLE_MARK _IO(PMCSAMPLE_IOCTL, 0x30)
+
+/*
+ * posix_fadvise(fd, name, -1, PMCSAMPLE_MARK) does the same. On any other file, and with an older module,
+ * it fails and has no effect. So the caller need not first check that the descriptor is still its own.
+ */
 
 #endif

@@ -61,6 +61,12 @@ void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_priority prior
 			      size_t *bytes);
 void *pmc_buffer_reserve_slow(struct pmc_buffer *buffer, size_t bytes);
 
+static __always_inline void pmc_buffer_read_clock(struct pmc_buffer *buffer)
+{
+	/* The NMI-safe clock can step back a little. */
+	buffer->time_ns = max(ktime_get_mono_fast_ns(), buffer->time_ns);
+}
+
 static __always_inline void pmc_buffer_begin(struct pmc_buffer *buffer, enum pmc_priority priority)
 {
 	/*
@@ -70,9 +76,7 @@ static __always_inline void pmc_buffer_begin(struct pmc_buffer *buffer, enum pmc
 	 */
 	WRITE_ONCE(buffer->control->commit, buffer->committed | PMCSAMPLE_COMMIT_WRITING);
 	buffer->priority = priority;
-
-	/* The NMI-safe clock can step back a little. */
-	buffer->time_ns = max(ktime_get_mono_fast_ns(), buffer->time_ns);
+	pmc_buffer_read_clock(buffer);
 }
 
 /* Returns NULL for want of space. The caller must write every byte. */

@@ -15,7 +15,9 @@
 #define SESSION_FLAGS                                                                              \
 	(PMCSAMPLE_SESSION_IDLE | PMCSAMPLE_SESSION_OFF_CPU | PMCSAMPLE_SESSION_WAKEUPS |          \
 	 PMCSAMPLE_SESSION_PAUSED | PMCSAMPLE_SESSION_STRETCH_ALL | PMCSAMPLE_SESSION_TALLY |      \
-	 PMCSAMPLE_SESSION_CONTEXTS | PMCSAMPLE_SESSION_WAITS)
+	 PMCSAMPLE_SESSION_CONTEXTS | PMCSAMPLE_SESSION_WAITS | PMCSAMPLE_SESSION_TOTALS)
+#define FLAGS_NEEDING_SWITCHES                                                                     \
+	(PMCSAMPLE_SESSION_OFF_CPU | PMCSAMPLE_SESSION_TALLY | PMCSAMPLE_SESSION_CONTEXTS)
 #define COUNTER_FLAGS                                                                              \
 	(PMCSAMPLE_COUNTER_EXCLUDE_USER | PMCSAMPLE_COUNTER_EXCLUDE_KERNEL |                       \
 	 PMCSAMPLE_COUNTER_EXCLUDE_HV | PMCSAMPLE_COUNTER_EXCLUDE_GUEST |                          \
@@ -180,6 +182,9 @@ int pmc_config_init(struct pmc_config *config, const struct pmcsample_setup *set
 						   (setup->nr_counters - PMCSAMPLE_MAX_COUNTERS) *
 							   sizeof(*setup->counters)))
 		return -EFAULT;
+	if (setup->flags & PMCSAMPLE_SESSION_TOTALS &&
+	    (setup->flags & FLAGS_NEEDING_SWITCHES || pmc_config_has_trigger(config)))
+		return pmc_refuse(error, PMCSAMPLE_CAUSE_FIELD, EINVAL);
 
 	result = copy_cpus(config, error);
 	for (i = 0; !result && i < setup->nr_counters; i++) {

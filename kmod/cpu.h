@@ -14,6 +14,7 @@
 #include "nest.h"
 #include "sums.h"
 #include "target.h"
+#include "totals.h"
 
 /* The size of the cache of cgroups whose paths this CPU has written, and of that of interrupts. */
 #define PMC_KNOWN_NAMES 64
@@ -50,6 +51,7 @@ struct pmc_cpu {
 	bool follows_contexts; /* it is measuring, and interrupts of this thread take readings */
 	bool follows_syscalls; /* and so do its system calls */
 	bool sums_contexts;
+	bool sums_roles; /* PMCSAMPLE_SESSION_TOTALS */
 	bool tallies; /* PMCSAMPLE_SESSION_TALLY */
 	u32 reading_bytes;
 	u64 dropped; /* records dropped since the last one that was written */
@@ -86,6 +88,7 @@ struct pmc_cpu {
 	const char *
 		irq_names[PMC_NESTED_IRQS]; /* of nest.irqs; each lasts until its handler returns */
 	struct pmc_sums sums;
+	struct pmc_totals totals;
 	struct pmc_callchain callchain; /* scratch space for one sample */
 };
 

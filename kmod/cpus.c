@@ -58,6 +58,7 @@ static void start_measuring(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 	pmc_stream_begin(cpu, PMC_PRIORITY_STATE);
 	pmc_tally_start(cpu);
 	pmc_counters_resume(&cpu->counters, cpu->buffer.time_ns);
+	cpu->totals.time_ns = cpu->buffer.time_ns;
 	cpu->has_measured = true;
 	cpu->task = current;
 
@@ -332,6 +333,7 @@ static void init_cpu(struct pmc_cpus *cpus, unsigned int number, struct pmc_regi
 	cpu->explains_waits = cpu->samples_blocking && setup->flags & PMCSAMPLE_SESSION_WAITS;
 	cpu->saved_nests = cpus->saved_nests;
 	cpu->sums_contexts = !pmc_config_has_trigger(cpus->config);
+	cpu->sums_roles = setup->flags & PMCSAMPLE_SESSION_TOTALS;
 	cpu->tallies = setup->flags & PMCSAMPLE_SESSION_TALLY;
 	cpu->max_stack_bytes = setup->max_stack_bytes;
 	cpu->counters.count = setup->nr_counters;

@@ -21,6 +21,7 @@
  *	  strobe		  the short periods between the long ones
  *	  budget		  the limit on the time that their overflows take
  *	  nest, sums		  the contexts that it is in, and what each has counted
+ *	  totals		  what each role has counted, if switches are not written
  *	  buffer, channel	  its ring, and the memory that the collector maps
  *	config, target		what the collector asked for, and whose work is measured
  *
@@ -49,7 +50,7 @@
 	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE | PMCSAMPLE_FEATURE_TALLY |     \
 	 PMCSAMPLE_FEATURE_WIDE | PMCSAMPLE_FEATURE_SETS | PMCSAMPLE_FEATURE_STROBE |              \
 	 PMCSAMPLE_FEATURE_CONTEXTS | PMCSAMPLE_FEATURE_WAITS | PMCSAMPLE_FEATURE_TRACEPOINTS |    \
-	 PMCSAMPLE_FEATURE_PROCESSES)
+	 PMCSAMPLE_FEATURE_PROCESSES | PMCSAMPLE_FEATURE_TOTALS)
 
 /* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
 static struct pmc_session *file_session(struct file *file)

@@ -19,37 +19,43 @@ void pmc_marks_enable(bool session_open)
 	WRITE_ONCE(status->session_open, session_open);
 }
 
-static void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name, size_t length)
+static __always_inline void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name,
+				       size_t length)
 {
-	unsigned int region = length ? pmc_regions_number(cpu->regions, name, length) : 0;
-	bool refused = length && !region;
-	size_t name_bytes = region ? length : 0;
-	size_t padded = round_up(name_bytes + 1, sizeof(u64));
+	struct pmc_identity who = pmc_target_identify(cpu->target, current);
 	struct pmcsample_mark *mark;
+	unsigned int region, words, i;
+
+	if (who.role != PMCSAMPLE_ROLE_TARGET)
+		return;
+	if (unlikely(cpu->paused))
+		who.role = PMCSAMPLE_ROLE_OTHER;
+	region = length ? pmc_regions_number(cpu->regions, name, length) : 0;
+	words = region ? pmc_region_words(length) : 1;
 
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	pmc_tally(cpu, PMCTALLY_REGION, region);
-	mark = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_MARK, sizeof(*mark) + padded);
+	mark = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_MARK, who,
+				      sizeof(*mark) + words * sizeof(u64));
 	if (mark) {
 		mark->region = region;
-		mark->name_bytes = name_bytes;
-		memcpy_and_pad(mark->name, padded, name->text, name_bytes, 0);
+		mark->name_bytes = region ? length : 0;
+		for (i = 0; i < words; i++)
+			((u64 *)mark->name)[i] = region ? name->words[i] : 0;
 	}
-	if (!mark || refused)
+	if (!mark || (length && !region))
 		cpu->stats.dropped_marks++;
 	pmc_stream_end(cpu);
 }
 
-static long marks_ioctl(struct file *file, unsigned int command, unsigned long argument)
+static int take_mark(unsigned long user_name)
 {
 	struct pmc_region_name name = {};
 	struct pmc_cpu *cpu;
 	long length = 0;
 
-	if (command != PMCSAMPLE_MARK)
-		return -ENOTTY;
-	if (argument) {
-		length = strncpy_from_user(name.text, (const char __user *)argument,
+	if (user_name) {
+		length = strncpy_from_user(name.text, (const char __user *)user_name,
 					   sizeof(name.text) - 1);
 		if (length < 0)
 			return length;
@@ -57,10 +63,21 @@ static long marks_ioctl(struct file *file, unsigned int command, unsigned long a
 
 	local_irq_disable();
 	cpu = pmc_cpus_recording();
-	if (cpu && pmc_target_identify(cpu->target, current).role == PMCSAMPLE_ROLE_TARGET)
+	if (cpu && !cpu->sums_roles)
 		write_mark(cpu, &name, length);
 	local_irq_enable();
 	return 0;
+}
+
+static long marks_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	return command == PMCSAMPLE_MARK ? take_mark(argument) : -ENOTTY;
+}
+
+/* pmcsample.h says why. It also skips the security hooks, which cost an ioctl as much as its call. */
+static int marks_fadvise(struct file *file, loff_t offset, loff_t length, int advice)
+{
+	return advice == PMCSAMPLE_MARK && length == -1 ? take_mark(offset) : -EINVAL;
 }
 
 static int marks_mmap(struct file *file, struct vm_area_struct *vma)
@@ -79,6 +96,7 @@ static const struct file_operations marks_operations = {
 	.open = nonseekable_open,
 	.unlocked_ioctl = marks_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
+	.fadvise = marks_fadvise,
 	.mmap = marks_mmap,
 };
 

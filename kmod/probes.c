@@ -64,6 +64,21 @@ static void on_switch(void *data, bool preempt, PMC_SWITCH_PROBE_ARGS(prev, next
 	pmc_stream_end(cpu);
 }
 
+/* The same for PMCSAMPLE_SESSION_TOTALS. That has no trigger, and so no NMI to keep out. */
+static void on_summed_switch(void *data, bool preempt, PMC_SWITCH_PROBE_ARGS(prev, next))
+{
+	struct pmc_cpu *cpu = pmc_probe_cpu(data);
+
+	if (unlikely(!cpu->measuring))
+		return;
+	if (unlikely(cpu->counters.counts_switches))
+		pmc_sampler_count_switch(cpu, _RET_IP_);
+	pmc_buffer_read_clock(&cpu->buffer);
+	pmc_totals_read(&cpu->totals, cpu->who.role, &cpu->counters, cpu->buffer.time_ns);
+	cpu->task = next;
+	cpu->who = pmc_stream_identify(cpu, next);
+}
+
 /*
  * For the probes that may run with IRQs on. Returns this CPU, ready for records and with IRQs off
  * until probe_end(); or NULL if it is not recording.
@@ -170,7 +185,8 @@ static void write_exec(struct pmc_cpu *cpu, struct task_struct *task, pid_t old_
 	struct pmcsample_exec *exec;
 
 	pmc_tally_leave(cpu);
-	exec = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_EXEC, sizeof(*exec));
+	exec = pmc_stream_own_reading(cpu, PMCSAMPLE_RECORD_EXEC, pmc_stream_identify(cpu, task),
+				      sizeof(*exec));
 	if (!exec)
 		return;
 	exec->old_tid = old_tid;
@@ -207,11 +223,14 @@ int pmc_probes_attach(struct pmc_cpus *cpus)
 
 	/* These generate no code. They fail the build if a probe's prototype is wrong. */
 	check_trace_callback_type_sched_switch(on_switch);
+	check_trace_callback_type_sched_switch(on_summed_switch);
 	check_trace_callback_type_sched_process_fork(on_fork);
 	check_trace_callback_type_sched_process_exec(on_exec);
 	check_trace_callback_type_sched_process_exit(on_exit);
 	check_trace_callback_type_task_rename(on_rename);
 
+	if (flags & PMCSAMPLE_SESSION_TOTALS)
+		probes[PMC_TRACEPOINT_SWITCH] = on_summed_switch;
 	pmc_waits_list(probes, flags);
 	if (flags & PMCSAMPLE_SESSION_CONTEXTS)
 		pmc_borders_list(probes);

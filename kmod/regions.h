@@ -7,15 +7,26 @@
 
 #include "pmcsample.h"
 
+#define PMC_REGION_SLOTS (2 * PMCSAMPLE_MAX_REGIONS)
+
 /* Padded with zeros. */
 struct pmc_region_name {
-	char text[PMCSAMPLE_REGION_BYTES];
-} __aligned(sizeof(u64));
+	union {
+		char text[PMCSAMPLE_REGION_BYTES];
+		u64 words[PMCSAMPLE_REGION_BYTES / sizeof(u64)];
+	};
+};
+
+/* That a name of @length bytes takes, with its NUL. */
+static inline unsigned int pmc_region_words(size_t length)
+{
+	return length / sizeof(u64) + 1;
+}
 
 struct pmc_regions {
 	raw_spinlock_t lock; /* for adding; looking up needs none */
 	unsigned int count;
-	u16 slots[2 * PMCSAMPLE_MAX_REGIONS]; /* open addressing; 0 is free */
+	u16 slots[PMC_REGION_SLOTS]; /* open addressing; 0 is free */
 	struct pmc_region_name names[PMCSAMPLE_MAX_REGIONS]; /* region n is at n - 1 */
 };
 

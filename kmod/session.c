@@ -99,7 +99,7 @@ static int activate(struct pmc_session *session, struct pmcsample_error *error)
 	if (!result)
 		result = pmc_probes_attach(&session->cpus);
 	if (!result)
-		pmc_marks_enable(true);
+		pmc_marks_enable(!(session->config.setup.flags & PMCSAMPLE_SESSION_TOTALS));
 	mutex_unlock(&session->cpus.lock);
 	return result;
 }

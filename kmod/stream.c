@@ -209,6 +209,38 @@ void pmc_stream_follow_context(struct pmc_cpu *cpu)
 	pmc_stream_restate_context(cpu, pmc_nest_innermost(&cpu->nest), 0);
 }
 
+/* Write each role's total as a window. The last one ends at the latest reading. */
+static void write_totals(struct pmc_cpu *cpu)
+{
+	unsigned int i, role, later, count = cpu->counters.count;
+	const struct pmc_total *totals = cpu->totals.by_role;
+	struct pmcsample_total *record;
+
+	for (role = 0; role < ARRAY_SIZE(cpu->totals.by_role); role++) {
+		if (!totals[role].length_ns &&
+		    !memchr_inv(totals[role].values, 0, count * sizeof(u64)))
+			continue;
+		record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_TOTAL, role,
+					   struct_size(record, values, count), 0);
+		if (!record)
+			return;
+		record->length_ns = totals[role].length_ns;
+		for (i = 0; i < count; i++) {
+			record->values[i] = cpu->counters.each[i].value;
+			for (later = role + 1; later < ARRAY_SIZE(cpu->totals.by_role); later++)
+				record->values[i] -= totals[later].values[i];
+		}
+	}
+}
+
+void pmc_stream_close_totals(struct pmc_cpu *cpu, bool is_lost)
+{
+	pmc_totals_read(&cpu->totals, cpu->who.role, &cpu->counters, cpu->buffer.time_ns);
+	if (!is_lost)
+		write_totals(cpu);
+	memset(cpu->totals.by_role, 0, sizeof(cpu->totals.by_role));
+}
+
 static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	struct pmcsample_reading *reading;
@@ -230,13 +262,13 @@ static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	if (cpu->measuring)
-		pmc_stream_read_counters(cpu);
+		pmc_stream_close_window(cpu, reason == PMCSAMPLE_REASON_LOSS);
 	write_current(cpu, reason);
 }
 
 void pmc_stream_turn(struct pmc_cpu *cpu, unsigned int set)
 {
-	pmc_stream_read_counters(cpu);
+	pmc_stream_close_window(cpu, false);
 	pmc_counters_turn(&cpu->counters, set, cpu->buffer.time_ns);
 	write_current(cpu, PMCSAMPLE_REASON_ROTATE);
 }
@@ -260,8 +292,8 @@ struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type 
 	return record;
 }
 
-static void *unmeasured_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
-				struct pmc_identity who, size_t extra_bytes)
+void *pmc_stream_unmeasured_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
+				    struct pmc_identity who, size_t extra_bytes)
 {
 	struct pmcsample_reading *reading =
 		pmc_stream_record(cpu, type, 0, cpu->reading_bytes + extra_bytes, who.tid);
@@ -274,19 +306,4 @@ static void *unmeasured_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
 	reading->reserved = 0;
 	memset(reading->values, 0, cpu->counters.count * sizeof(*reading->values));
 	return &reading->values[cpu->counters.count];
-}
-
-void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size_t extra_bytes)
-{
-	struct pmc_identity who = pmc_stream_identify(cpu, current);
-	void *extra;
-
-	if (!cpu->measuring)
-		return unmeasured_reading(cpu, type, who, extra_bytes);
-	pmc_stream_read_counters(cpu);
-	pmc_stream_set_task(cpu, current, who);
-	extra = pmc_stream_reading(cpu, type, 0, extra_bytes);
-	if (extra)
-		pmc_stream_follow(cpu);
-	return extra;
 }

@@ -9,7 +9,7 @@
  * for want of space, all later ones are too, until there is room for a LOSS record and a CURRENT
  * one that says again what is running. So a loss is one gap, with a reading on each side.
  *
- * The functions that every context switch or border runs are inline.
+ * The functions that every context switch, border or mark runs are inline.
  */
 #ifndef PMC_STREAM_H
 #define PMC_STREAM_H
@@ -21,6 +21,9 @@ void pmc_stream_recover(struct pmc_cpu *cpu);
 void pmc_stream_drop(struct pmc_cpu *cpu);
 void pmc_stream_health(struct pmc_cpu *cpu);
 void pmc_stream_write_sums(struct pmc_cpu *cpu);
+void pmc_stream_close_totals(struct pmc_cpu *cpu, bool is_lost);
+void *pmc_stream_unmeasured_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
+				    struct pmc_identity who, size_t extra_bytes);
 struct pmc_sum *pmc_stream_add_sum(struct pmc_cpu *cpu, u64 context);
 
 /* Write an IRQ record for the innermost interrupt, unless this CPU remembers having done so. */
@@ -44,12 +47,6 @@ void pmc_stream_turn(struct pmc_cpu *cpu, unsigned int set);
 /* Write a THREAD, FORK, RENAME or EXIT record. Returns NULL if it was dropped. */
 struct pmcsample_task *pmc_stream_task(struct pmc_cpu *cpu, enum pmcsample_type type,
 				       struct pmc_identity who, const char *comm);
-
-/*
- * Write a reading for the current thread, on any recording CPU. Returns the @extra_bytes that
- * follow it, for the caller to fill, or NULL if it was dropped.
- */
-void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type, size_t extra_bytes);
 
 static __always_inline void pmc_stream_begin(struct pmc_cpu *cpu, enum pmc_priority priority)
 {
@@ -182,6 +179,15 @@ static __always_inline void pmc_stream_read_counters(struct pmc_cpu *cpu)
 	pmc_counters_read(&cpu->counters, cpu->buffer.time_ns);
 }
 
+/* The same in any session. The window @is_lost if records were dropped in it. */
+static __always_inline void pmc_stream_close_window(struct pmc_cpu *cpu, bool is_lost)
+{
+	if (unlikely(cpu->sums_roles))
+		pmc_stream_close_totals(cpu, is_lost);
+	else
+		pmc_stream_read_counters(cpu);
+}
+
 /* Where contexts are not summed: one border into @context, with the counters read into its record. */
 static __always_inline void pmc_stream_border(struct pmc_cpu *cpu, u64 context, bool enters)
 {
@@ -220,6 +226,25 @@ static __always_inline void *pmc_stream_reading(struct pmc_cpu *cpu, enum pmcsam
 		reading->values[i] = cpu->counters.each[i].value;
 	} while (++i < count);
 	return &reading->values[count];
+}
+
+/*
+ * Write a reading for the current thread, known as @who, on any recording CPU. Returns the @extra_bytes
+ * that follow it, for the caller to fill, or NULL if it was dropped.
+ */
+static __always_inline void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
+						    struct pmc_identity who, size_t extra_bytes)
+{
+	void *extra;
+
+	if (unlikely(!cpu->measuring))
+		return pmc_stream_unmeasured_reading(cpu, type, who, extra_bytes);
+	pmc_stream_close_window(cpu, false);
+	pmc_stream_set_task(cpu, current, who);
+	extra = pmc_stream_reading(cpu, type, 0, extra_bytes);
+	if (likely(extra))
+		pmc_stream_follow(cpu);
+	return extra;
 }
 
 #endif

@@ -76,6 +76,7 @@ static int check_options(struct stat_options *options, struct error *err)
 	options->capture.contexts |= grouping_has(&options->grouping, KEY_CONTEXT);
 	if (options->capture.contexts && !options->grouping.key_count)
 		grouping_add(&options->grouping, KEY_CONTEXT);
+	options->capture.totals_only = !options->grouping.key_count && !options->save;
 	if (options->selection.subtracts_overhead &&
 	    (!options->capture.contexts || options->capture.slice_ns))
 		return fail(err, EINVAL,
@@ -272,7 +273,7 @@ static double cpus_used(const struct counting *counting)
 	for (size_t run = 0; run < counting->catalog.runs.count; run++) {
 		if (counting->catalog.runs.items[run].failed && !all_failed)
 			continue;
-		busy_ns += (double)(counting->catalog.gaps & GAP_READINGS ?
+		busy_ns += (double)(counting->catalog.runs.items[run].has_busy_ns ?
 					    counting->catalog.runs.items[run].busy_ns :
 					    counting->busy_ns.items[run]);
 		elapsed_ns += (double)counting->catalog.runs.items[run].elapsed_ns;

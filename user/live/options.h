@@ -26,6 +26,7 @@ struct capture_options {
 	text_vec metrics; /* likewise */
 	uint64_t detail; /* how often -d was given */
 	bool counts_only;
+	bool totals_only; /* nothing needs to know which thread, domain or region counted */
 	uint64_t frequency_hz;
 	uint64_t period;
 	bool contexts;

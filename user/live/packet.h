@@ -56,6 +56,7 @@ enum session_flag {
 	SESSION_CONTEXTS = 1 << 6,
 	SESSION_WAITS = 1 << 7, /* wake-ups have their wakers, and blocks their reasons */
 	SESSION_STROBE = 1 << 8,
+	SESSION_TOTALS = 1 << 9, /* windows are summed by role, in place of switches and marks */
 
 	/* Only for perf_event_open. */
 	SESSION_USER_ONLY = 1 << 16, /* the kernel may not be sampled */

@@ -224,6 +224,7 @@ static void choose_flags(struct capture_plan *plan)
 		(options->delay_ns ? SESSION_PAUSED : 0) | (plan->tally_path ? SESSION_TALLY : 0) |
 		(options->strobe_period ? SESSION_STROBE : 0) |
 		(options->contexts ? SESSION_CONTEXTS : 0) |
+		(options->totals_only && !options->slice_ns ? SESSION_TOTALS : 0) |
 		(options->counts_only ? 0 : SESSION_WAITS);
 }
 

@@ -136,6 +136,7 @@ static int add_run(struct catalog *catalog, struct run_begin *begin, struct erro
 	struct run *run = catalog_add_run(catalog);
 
 	run->start_ns = begin->start_ns;
+	run->has_busy_ns = catalog->gaps & GAP_READINGS || begin->session_flags & SESSION_TOTALS;
 	run->strobes = begin->session_flags & SESSION_STROBE;
 	run->has_contexts = begin->session_flags & SESSION_CONTEXTS;
 	run->has_wakers =

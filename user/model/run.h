@@ -71,7 +71,8 @@ struct run {
 	uint64_t
 		hidden_ns; /* of tasks that left a CPU without a reading, if a target was involved */
 
-	uint64_t busy_ns; /* with GAP_READINGS, and only live: the target's time on CPUs */
+	bool has_busy_ns; /* only live, where the lengths of windows do not add up to that */
+	uint64_t busy_ns; /* the target's time on CPUs */
 	uint64_t end_ns; /* the last event's time; set by the tagger */
 };
 

@@ -12,7 +12,8 @@
  * batch before the next starts on it, so a stage finds the catalog as it is after the batch's last
  * event. That is why only samples, switches, wake-ups and contexts may share a batch: any other can
  * change a thread or a run, and travels alone. So does an event whose stack is still raw, which lets
- * the unwinder pass a batch on without looking into it.
+ * the unwinder pass a batch on without looking into it. A region mark changes its thread only in the
+ * tagger, so it may share a batch until then.
  */
 
 #include "model/event.h"

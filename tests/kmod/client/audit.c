@@ -213,6 +213,16 @@ static void check_context(struct audit *audit, struct cpu_audit *cpu,
 	cpu->context = context->context;
 }
 
+static void check_total(struct audit *audit, struct cpu_audit *cpu,
+			const struct pmcsample_total *total)
+{
+	REQUIRE(total->values + audit->nr_counters == end_of(&total->header));
+	REQUIRE(cpu->started && !cpu->stopped && !cpu->offline && !cpu->after_loss);
+	REQUIRE(total->header.detail <= PMCSAMPLE_ROLE_IDLE && !total->header.tid);
+	cpu->role = total->header.detail;
+	close_window(audit, cpu, total->values);
+}
+
 static void check_waker(struct audit *audit, struct cpu_audit *cpu,
 			const struct pmcsample_waker *waker)
 {
@@ -291,6 +301,9 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 		break;
 	case PMCSAMPLE_RECORD_CONTEXT:
 		check_context(audit, cpu, record);
+		break;
+	case PMCSAMPLE_RECORD_TOTAL:
+		check_total(audit, cpu, record);
 		break;
 	case PMCSAMPLE_RECORD_IRQ:
 		REQUIRE(header->size == sizeof(*irq));

@@ -47,7 +47,7 @@ struct audit {
 	const struct client *client;
 	unsigned int nr_counters;
 	struct cpu_audit cpus[MAX_CPUS];
-	uint64_t types[PMCSAMPLE_RECORD_ACQUIRE + 1];
+	uint64_t types[PMCSAMPLE_RECORD_TOTAL + 1];
 	uint64_t reasons[PMCSAMPLE_REASON_CHANGE + 1];
 	uint64_t leaves[PMCSAMPLE_LEAVE_DEAD + 1];
 	uint64_t stack_ends[PMCSAMPLE_STACK_SHED + 1];

@@ -34,7 +34,10 @@
 static void check_session_fields(struct client *client)
 {
 	REFUSED(EINVAL, FIELD, setup.abi_version++);
-	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_WAITS << 1);
+	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TOTALS << 1);
+	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TOTALS, first->period = 1000000);
+	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TOTALS | PMCSAMPLE_SESSION_CONTEXTS,
+		first->period = 0);
 	REFUSED(EINVAL, FIELD, setup.reserved[3] = 1);
 	REFUSED(EINVAL, FIELD, setup.max_stack_bytes = PMCSAMPLE_MAX_STACK_BYTES + 1);
 	REFUSED(EINVAL, FIELD, setup.buffer_bytes = PMCSAMPLE_MAX_BUFFER_BYTES + 1);
@@ -185,6 +188,9 @@ static void check_mark_node(void)
 	FAILS_WITH(ioctl(fd, PMCSAMPLE_STOP, NULL), ENOTTY);
 	FAILS_WITH(ioctl(fd, PMCSAMPLE_MARK, UNMAPPED), EFAULT);
 	REQUIRE(!ioctl(fd, PMCSAMPLE_MARK, "outsider"));
+	REQUIRE(posix_fadvise(fd, (off_t)UNMAPPED, -1, PMCSAMPLE_MARK) == EFAULT);
+	REQUIRE(posix_fadvise(fd, 0, 0, POSIX_FADV_WILLNEED) == EINVAL);
+	REQUIRE(!posix_fadvise(fd, (off_t) "outsider", -1, PMCSAMPLE_MARK));
 }
 
 /* Give up privilege by stages. */

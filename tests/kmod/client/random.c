@@ -76,6 +76,12 @@ static void set_up(struct fuzzer *fuzzer, int fd)
 	setup.nr_counters = 1 + below(fuzzer, PMCSAMPLE_MAX_COUNTERS);
 	for (unsigned int i = 0; i < setup.nr_counters; i++)
 		fill_counter(fuzzer, &setup.counters[i]);
+	if (!below(fuzzer, 8)) {
+		setup.flags &= PMCSAMPLE_SESSION_IDLE | PMCSAMPLE_SESSION_PAUSED;
+		setup.flags |= PMCSAMPLE_SESSION_TOTALS;
+		for (unsigned int i = 0; i < setup.nr_counters; i++)
+			setup.counters[i].period = setup.counters[i].flags = 0;
+	}
 	if (!below(fuzzer, 3))
 		memcpy((uint32_t *)&setup + below(fuzzer, sizeof(setup) / 4), &stray,
 		       sizeof(stray));
@@ -127,7 +133,12 @@ static void mark(struct fuzzer *fuzzer)
 
 	for (size_t i = below(fuzzer, sizeof(name)); i--;)
 		name[i] = (char)next_random(&fuzzer->random);
-	ioctl(fuzzer->shared->marks, PMCSAMPLE_MARK, below(fuzzer, 8) ? name : NULL);
+	if (below(fuzzer, 2))
+		ioctl(fuzzer->shared->marks, PMCSAMPLE_MARK, below(fuzzer, 8) ? name : NULL);
+	else
+		posix_fadvise(fuzzer->shared->marks,
+			      below(fuzzer, 8) ? (off_t)name : (off_t)awkward(fuzzer), -1,
+			      PMCSAMPLE_MARK);
 }
 
 /* The collector is never a target, but its child is when the target is all or a cgroup. */

@@ -355,30 +355,38 @@ static void name_the_remainder(const struct tagger *tagger)
 		nobody->comm = nobody->program = catalog_string(tagger->catalog, NAME_UNSAMPLED);
 }
 
+static in_line void take_event(struct tagger *tagger, struct event *event)
+{
+	event->tags = (__typeof__(event->tags)){ .migrated_from = CPU_UNKNOWN, .selected = true };
+	tagger->catalog->census.events[event->type]++;
+	if (unlikely(event->stack.end == END_SHED))
+		tagger->catalog->census.shed_stacks++;
+	if (event->type == EVENT_RUN_BEGIN) {
+		map_fini(&tagger->thread_ids);
+		tagger->cpus.count = 0;
+		tagger->waker.time_ns = 0;
+		name_the_remainder(tagger);
+	} else if (unlikely(event->type == EVENT_METER)) {
+		meters_take(&tagger->catalog->meters, tagger->catalog->runs.count - 1, event);
+		event->tags.selected = !tagger->filter->active;
+	} else if (event->type != EVENT_RUN_END) {
+		tag(tagger, event);
+	}
+}
+
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
 {
 	struct tagger *tagger = container_of(sink, struct tagger, sink);
 
-	for_each_event(event, events, count) {
-		event->tags =
-			(__typeof__(event->tags)){ .migrated_from = CPU_UNKNOWN, .selected = true };
-		tagger->catalog->census.events[event->type]++;
-		if (unlikely(event->stack.end == END_SHED))
-			tagger->catalog->census.shed_stacks++;
-		if (event->type == EVENT_RUN_BEGIN) {
-			map_fini(&tagger->thread_ids);
-			tagger->cpus.count = 0;
-			tagger->waker.time_ns = 0;
-			name_the_remainder(tagger);
-		} else if (unlikely(event->type == EVENT_METER)) {
-			meters_take(&tagger->catalog->meters, tagger->catalog->runs.count - 1,
-				    event);
-			event->tags.selected = !tagger->filter->active;
-		} else if (event->type != EVENT_RUN_END) {
-			tag(tagger, event);
-		}
+	for (struct event *event = events, *end = events + count; event < end; events = event) {
+		/* A mark changes its thread here, so it goes on alone. */
+		do
+			take_event(tagger, event++);
+		while (event < end && event->type != EVENT_REGION && events->type != EVENT_REGION);
+		if (sink_take(tagger->next, events, event - events, err) < 0)
+			return error_result(err);
 	}
-	return sink_take(tagger->next, events, count, err);
+	return 0;
 }
 
 void tagger_init(struct tagger *tagger, struct catalog *catalog, struct filter *filter,

@@ -86,8 +86,8 @@ void intervals_close(struct intervals *intervals, uint64_t time_ns)
 	vec_sort(&intervals->open, compare_rows);
 	vec_for_each(row, &intervals->open) {
 		row->run = run;
-		/* Without readings at switches, only the kernel knows this, and only for all threads. */
-		if (catalog->gaps & GAP_READINGS)
+		/* Without a record of each switch, only the kernel knows this, and only in all. */
+		if (catalog->runs.items[run].has_busy_ns)
 			row->busy_ns = intervals->keys.grouping->key_count ?
 					       TIME_UNKNOWN :
 					       busy_ns - earlier_busy_ns;

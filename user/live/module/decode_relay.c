@@ -125,10 +125,10 @@ static const void *after_reading(const struct relay_cpu *cpu, const void *record
 }
 
 /* Whether @reading names the thread that we already believe to be on the CPU. */
-static bool matches_cpu(const struct relay_cpu *cpu, const struct pmcsample_reading *reading)
+static in_line bool is_on_cpu(const struct on_cpu *on, const struct pmcsample_reading *reading)
 {
-	return cpu->on.tid == (int32_t)reading->header.tid &&
-	       cpu->on.pid == (int32_t)reading->pid && cpu->on.role == roles[reading->role];
+	return on->tid == (int32_t)reading->header.tid && on->pid == (int32_t)reading->pid &&
+	       on->role == roles[reading->role];
 }
 
 /* Send @event, and then an EVENT_CURRENT if its @reading shows another thread or role on the CPU. */
@@ -140,7 +140,7 @@ static int send_then_current(struct relay_cpu *cpu, struct event *event,
 	if (tracker_send(cpu->tracker, event, err) < 0)
 		return error_result(err);
 	current = event_of_reading(cpu, EVENT_CURRENT, reading);
-	if (!current.reading || matches_cpu(cpu, reading))
+	if (!current.reading || is_on_cpu(&cpu->on, reading))
 		return 0;
 	put_on_cpu(&cpu->on, reading);
 	current.reading = NULL;
@@ -206,19 +206,25 @@ static int take_current(struct relay_cpu *cpu, const void *record, struct error 
 }
 
 /*
- * Switches, wake-ups and contexts far outnumber all other records, so their events are filled in place in the
+ * Switches, wake-ups, contexts and marks far outnumber all other records, so their events are filled in place in the
  * batch. The batch holds no other kind of event, so the fields left alone here are still zero.
  */
+static in_line void fill_reading(struct event *event, enum event_type type, const struct on_cpu *on,
+				 const __u64 *values, uint64_t time_ns)
+{
+	event->type = type;
+	event->cpu = on->cpu;
+	event->pid = on->pid;
+	event->tid = on->tid;
+	event->time_ns = time_ns;
+	event->reading = (const uint64_t *)values;
+}
+
 static in_line void fill_switch(struct event *event, struct on_cpu *on,
 				const struct pmcsample_reading *reading, uint64_t time_ns)
 {
-	event->type = EVENT_SWITCH;
-	event->cpu = on->cpu;
-	event->time_ns = time_ns;
-	event->reading = (const uint64_t *)reading->values;
+	fill_reading(event, EVENT_SWITCH, on, reading->values, time_ns);
 	event->context_switch.reason = leave_reasons[reading->header.detail];
-	event->pid = on->pid;
-	event->tid = on->tid;
 	put_on_cpu(on, reading);
 	event->context_switch.next_pid = on->pid;
 	event->context_switch.next_tid = on->tid;
@@ -242,12 +248,7 @@ static in_line void fill_context(struct event *event, const struct on_cpu *on,
 {
 	uint32_t entries = context->entries, borders = context->borders;
 
-	event->type = EVENT_CONTEXT;
-	event->cpu = on->cpu;
-	event->pid = on->pid;
-	event->tid = on->tid;
-	event->time_ns = time_ns;
-	event->reading = (const uint64_t *)context->values;
+	fill_reading(event, EVENT_CONTEXT, on, context->values, time_ns);
 	event->context.name = name;
 	event->context.entries = entries;
 	event->context.borders = borders;
@@ -274,9 +275,10 @@ static in_line bool is_due(const struct pmcsample_header *header, uint32_t shape
 
 /*
  * Add to the batch the switches that come next, each with the wake-up before it if there is one.
- * It stops at anything unusual, which is left to relay_decode() and its checks.
+ * It stops at anything unusual, which is left to relay_decode() and its checks. Call only just after
+ * a switch: then no BLOCK is waiting.
  */
-static out_of_line void fill_batch(struct relay_cpu *cpu, uint64_t limit_ns)
+static out_of_line void fill_switches(struct relay_cpu *cpu, uint64_t limit_ns)
 {
 	struct tracker *tracker = cpu->tracker;
 	const uint32_t switch_size = cpu->relay->reading_size;
@@ -312,19 +314,7 @@ static out_of_line void fill_batch(struct relay_cpu *cpu, uint64_t limit_ns)
 	cpu->on = on;
 }
 
-/* Call only just after a switch: then the CPU is known to be measured, and no BLOCK is waiting. */
-static int batch_switches(struct relay_cpu *cpu, uint64_t limit_ns, struct error *err)
-{
-	struct batch *batch = &cpu->tracker->batch;
-
-	while (fill_batch(cpu, limit_ns), batch->count >= BATCH_EVENTS - 1) {
-		if (batch_flush(batch, err) < 0)
-			return error_result(err);
-	}
-	return 0;
-}
-
-/* Like fill_batch(), for contexts. It calls nothing, so that all it needs stays in registers. */
+/* Like fill_switches(), for contexts. It calls nothing, so that all it needs stays in registers. */
 static out_of_line void fill_contexts(struct relay_cpu *cpu, uint64_t limit_ns)
 {
 	struct tracker *tracker = cpu->tracker;
@@ -351,18 +341,6 @@ static out_of_line void fill_contexts(struct relay_cpu *cpu, uint64_t limit_ns)
 	cpu->lane->at = at;
 }
 
-/* Call only just after a context: then the CPU is known to be measured. */
-static int batch_contexts(struct relay_cpu *cpu, uint64_t limit_ns, struct error *err)
-{
-	struct batch *batch = &cpu->tracker->batch;
-
-	while (fill_contexts(cpu, limit_ns), batch->count == BATCH_EVENTS) {
-		if (batch_flush(batch, err) < 0)
-			return error_result(err);
-	}
-	return 0;
-}
-
 static int take_context(struct relay_cpu *cpu, const void *record, struct error *err)
 {
 	const struct pmcsample_context *context = record;
@@ -374,6 +352,27 @@ static int take_context(struct relay_cpu *cpu, const void *record, struct error 
 	fill_context(&tracker->batch.events[tracker->batch.count], &cpu->on, context,
 		     decode_context(&cpu->relay->contexts, context->context), tracker->now_ns);
 	return batch_commit(&tracker->batch, err);
+}
+
+/* Its window is no thread's, so the idle task stands in, with the role in question. */
+static int take_total(struct relay_cpu *cpu, const void *record, struct error *err)
+{
+	const struct pmcsample_total *total = record;
+	struct event current, reading;
+
+	if (cpu->on.cpu == CPU_UNKNOWN)
+		return fail_damaged(cpu, err);
+	cpu->on = (struct on_cpu){ .cpu = cpu->on.cpu, .role = roles[total->header.detail] };
+	if (cpu->on.role == ROLE_TARGET)
+		catalog_last_run(cpu->tracker->catalog)->busy_ns += total->length_ns;
+	current = event_on(cpu, EVENT_CURRENT, &total->header);
+	current.role = cpu->on.role;
+	reading = event_on(cpu, EVENT_READING, &total->header);
+	reading.cause = READING_REQUESTED;
+	reading.reading = (const uint64_t *)total->values;
+	if (tracker_send(cpu->tracker, &current, err) < 0)
+		return error_result(err);
+	return tracker_send(cpu->tracker, &reading, err);
 }
 
 static int take_irq(struct relay_cpu *cpu, const void *record, struct error *err maybe_unused)
@@ -510,7 +509,7 @@ static int take_strobe(struct relay_cpu *cpu, const void *record, struct error *
 
 	if (!event.reading)
 		return fail_damaged(cpu, err);
-	if (!matches_cpu(cpu, record) && send_reading(cpu, record, READING_REQUESTED, err) < 0)
+	if (!is_on_cpu(&cpu->on, record) && send_reading(cpu, record, READING_REQUESTED, err) < 0)
 		return error_result(err);
 	event.stack = (struct call_stack){ .raw = &raw, .pc = pc };
 	event.is_blank = strobe->is_blank;
@@ -538,7 +537,7 @@ static int take_sample(struct relay_cpu *cpu, const void *record, struct error *
 		return fail_damaged(cpu, err);
 	cpu->lane->at = end;
 	/* A reading between the two keeps a STROBE from pairing with a sample that is not its own. */
-	if (unlikely(!matches_cpu(cpu, reading) ||
+	if (unlikely(!is_on_cpu(&cpu->on, reading) ||
 		     (cpu->is_strobing && !closes_strobe(cpu, record))) &&
 	    send_reading(cpu, reading, READING_REQUESTED, err) < 0)
 		return error_result(err);
@@ -608,15 +607,55 @@ static int take_sleeper(struct relay_cpu *cpu, const void *record, struct error 
 	return send_waiting(cpu, &event, wait, err);
 }
 
+static uint32_t name_of_region(struct relay_cpu *cpu, const struct pmcsample_mark *mark)
+{
+	uint32_t *names = cpu->relay->region_names;
+
+	if (mark->region > PMCSAMPLE_MAX_REGIONS)
+		return intern_tail(cpu, mark->name);
+	if (mark->region && !names[mark->region])
+		names[mark->region] = intern_tail(cpu, mark->name);
+	return names[mark->region];
+}
+
 static int take_mark(struct relay_cpu *cpu, const void *record, struct error *err)
 {
-	const struct pmcsample_mark *mark = after_reading(cpu, record);
 	struct event event = event_of_reading(cpu, EVENT_REGION, record);
 
-	event.region.name = mark->region ? intern_tail(cpu, mark->name) : 0;
-	if (mark->region <= PMCSAMPLE_MAX_REGIONS)
-		cpu->relay->region_names[mark->region] = event.region.name;
+	event.region.name = name_of_region(cpu, after_reading(cpu, record));
 	return send_then_current(cpu, &event, record, err);
+}
+
+/* Like fill_switches(), for marks of the thread that is on the CPU, in regions that are known. */
+static out_of_line void fill_marks(struct relay_cpu *cpu, uint64_t limit_ns)
+{
+	struct tracker *tracker = cpu->tracker;
+	const size_t mark_offset = cpu->relay->reading_size;
+	const uint32_t *names = cpu->relay->region_names;
+	const uint8_t *at = cpu->lane->at, *end = cpu->lane->end;
+	struct event *event = &tracker->batch.events[tracker->batch.count];
+	const struct on_cpu on = cpu->on;
+	uint64_t now_ns = tracker->now_ns;
+
+	for (; event < tracker->batch.events + BATCH_EVENTS && at < end; event++) {
+		const struct pmcsample_reading *reading = (const void *)at;
+		const struct pmcsample_mark *mark = (const void *)(at + mark_offset);
+
+		if (reading->header.type != PMCSAMPLE_RECORD_MARK || !record_fits(at, end) ||
+		    reading->header.size < mark_offset + sizeof(*mark) ||
+		    reading->header.time_ns < now_ns || reading->header.time_ns > limit_ns ||
+		    !is_measured(reading) || !is_on_cpu(&on, reading) ||
+		    mark->region > PMCSAMPLE_MAX_REGIONS || (mark->region && !names[mark->region]))
+			break;
+		now_ns = reading->header.time_ns;
+		fill_reading(event, EVENT_REGION, &on, reading->values, now_ns);
+		event->region.name = names[mark->region];
+		event->region.restated = false;
+		at += reading->header.size;
+	}
+	tracker->batch.count = event - tracker->batch.events;
+	tracker->now_ns = now_ns;
+	cpu->lane->at = at;
 }
 
 static int take_exec(struct relay_cpu *cpu, const void *record, struct error *err)
@@ -775,13 +814,15 @@ static const struct record_kind {
 	int (*take)(struct relay_cpu *cpu, const void *record, struct error *err);
 	uint16_t size; /* at least */
 	bool has_values; /* one for each counter, which that size leaves out */
+	void (*fill)(struct relay_cpu *cpu, uint64_t limit_ns); /* takes more of the same kind */
 } record_kinds[] = {
 	[PMCSAMPLE_RECORD_CURRENT] = { take_current, READING, true },
-	[PMCSAMPLE_RECORD_SWITCH] = { take_switch, READING, true },
+	[PMCSAMPLE_RECORD_SWITCH] = { take_switch, READING, true, fill_switches },
 	[PMCSAMPLE_RECORD_SAMPLE] = { take_sample, READING + sizeof(struct pmcsample_sample),
 				      true },
 	[PMCSAMPLE_RECORD_BLOCK] = { take_block, READING + sizeof(struct pmcsample_sample), true },
-	[PMCSAMPLE_RECORD_MARK] = { take_mark, READING + sizeof(struct pmcsample_mark), true },
+	[PMCSAMPLE_RECORD_MARK] = { take_mark, READING + sizeof(struct pmcsample_mark), true,
+				    fill_marks },
 	[PMCSAMPLE_RECORD_EXEC] = { take_exec, READING + sizeof(struct pmcsample_exec), true },
 	[PMCSAMPLE_RECORD_DOMAIN] = { take_domain, sizeof(struct pmcsample_domain), false },
 	[PMCSAMPLE_RECORD_CGROUP] = { take_cgroup, sizeof(struct pmcsample_cgroup), false },
@@ -795,7 +836,8 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_UNLOAD] = { take_unload, sizeof(struct pmcsample_unload), false },
 	[PMCSAMPLE_RECORD_STROBE] = { take_strobe, READING + sizeof(struct pmcsample_strobe),
 				      true },
-	[PMCSAMPLE_RECORD_CONTEXT] = { take_context, sizeof(struct pmcsample_context), true },
+	[PMCSAMPLE_RECORD_CONTEXT] = { take_context, sizeof(struct pmcsample_context), true,
+				       fill_contexts },
 	[PMCSAMPLE_RECORD_IRQ] = { take_irq, sizeof(struct pmcsample_irq), false },
 	[PMCSAMPLE_RECORD_OVERHEAD] = { take_overhead, sizeof(struct pmcsample_overhead), true },
 	[PMCSAMPLE_RECORD_WAKER] = { take_waker, sizeof(struct pmcsample_waker), false },
@@ -805,10 +847,24 @@ static const struct record_kind {
 	[PMCSAMPLE_RECORD_ACQUIRE] = { take_contention, sizeof(struct pmcsample_contention),
 				       false },
 	[PMCSAMPLE_RECORD_SLEEPER] = { take_sleeper, sizeof(struct pmcsample_sleeper), false },
+	[PMCSAMPLE_RECORD_TOTAL] = { take_total, sizeof(struct pmcsample_total), true },
 	[PMCTALLY_RECORD_BLOCK] = { take_tally_block, sizeof(struct pmctally_block), false },
 	[PMCTALLY_RECORD_COUNTS] = { take_tally_counts, sizeof(struct pmctally_counts), false },
 	[PMCTALLY_RECORD_END] = { take_tally_end, sizeof(struct pmcsample_header), false },
 };
+
+static int fill_batches(struct relay_cpu *cpu, const struct record_kind *kind, uint64_t limit_ns,
+			struct error *err)
+{
+	struct batch *batch = &cpu->tracker->batch;
+
+	/* A switch may need two places, with its wake-up. */
+	while (kind->fill(cpu, limit_ns), batch->count >= BATCH_EVENTS - 1) {
+		if (batch_flush(batch, err) < 0)
+			return error_result(err);
+	}
+	return 0;
+}
 
 int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 {
@@ -831,11 +887,8 @@ int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 		lane->at += header->size;
 		if (kind->take && kind->take(cpu, header, err) < 0)
 			return error_result(err);
-		if (header->type == PMCSAMPLE_RECORD_SWITCH &&
-		    batch_switches(cpu, limit_ns, err) < 0)
-			return error_result(err);
-		if (header->type == PMCSAMPLE_RECORD_CONTEXT &&
-		    batch_contexts(cpu, limit_ns, err) < 0)
+		if (kind->fill && cpu->on.cpu != CPU_UNKNOWN &&
+		    fill_batches(cpu, kind, limit_ns, err) < 0)
 			return error_result(err);
 	}
 	return 0;

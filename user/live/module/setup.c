@@ -82,7 +82,7 @@ static struct pmcsample_setup setup_for(const struct session_request *request)
 
 	return (struct pmcsample_setup){
 		.abi_version = PMCSAMPLE_ABI_VERSION,
-		.flags = request->flags & ~SESSION_STROBE,
+		.flags = request->flags & ~(SESSION_STROBE | SESSION_TOTALS),
 		.target = target,
 		.target_id = target_id,
 		.seed = request->seed,
@@ -194,8 +194,11 @@ int setup_session(struct session *session, const struct session_request *request
 		alloc_zeroed(ARRAY_SIZE(specs) * session->cpu_count, sizeof(*cpu_events));
 	uint32_t slot;
 
-	session->ignored_flags = features & PMCSAMPLE_FEATURE_WAITS ? 0 : SESSION_WAITS;
+	session->ignored_flags = (features & PMCSAMPLE_FEATURE_WAITS ? 0 : SESSION_WAITS) |
+				 (features & PMCSAMPLE_FEATURE_TOTALS ? 0 : SESSION_TOTALS);
 	setup.flags &= ~session->ignored_flags;
+	if (request->flags & ~session->ignored_flags & SESSION_TOTALS)
+		setup.flags |= PMCSAMPLE_SESSION_TOTALS;
 	if (features & PMCSAMPLE_FEATURE_STRETCH_ALL &&
 	    !vec_any(spec, &plan->counters, wants_every_event(spec)))
 		setup.flags |= PMCSAMPLE_SESSION_STRETCH_ALL;

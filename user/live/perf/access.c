@@ -84,7 +84,7 @@ static int leave_out_module_features(struct capture_plan *plan, struct error *er
 	if (plan->tally_path)
 		warnings_add(&plan->catalog->warnings, "there is no tally, which needs the module");
 	plan->tally_path = NULL;
-	plan->session_flags &= ~(SESSION_WAKEUPS | SESSION_WAITS | SESSION_TALLY);
+	plan->session_flags &= ~(SESSION_WAKEUPS | SESSION_WAITS | SESSION_TALLY | SESSION_TOTALS);
 	return 0;
 }
 
