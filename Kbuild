@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := pmcsample.o
 
-pmcsample-y := $(addprefix kmod/, borders.o budget.o buffer.o cgroup.o channel.o config.o counters.o \
-	cpus.o device.o goroutine.o marks.o nest.o pages.o period.o probes.o regions.o sampler.o \
-	session.o signal_stack.o stack.o stream.o tally.o target.o tracepoints.o unloads.o waits.o)
+pmcsample-y := $(addprefix kmod/, borders.o budget.o buffer.o cgroup.o chain.o channel.o config.o \
+	counters.o cpus.o device.o goroutine.o marks.o nest.o pages.o period.o probes.o \
+	regions.o sampler.o session.o signal_stack.o stack.o stream.o tally.o target.o \
+	tracepoints.o unloads.o waits.o)
 pmcsample-$(CONFIG_X86_64) += kmod/arch/x86_64.o
 pmcsample-$(CONFIG_ARM64) += kmod/arch/arm64.o
 

@@ -75,6 +75,7 @@
 #define PMCSAMPLE_FEATURE_TRACEPOINTS (1U << 13) /* as counters */
 #define PMCSAMPLE_FEATURE_PROCESSES (1U << 14) /* ADD_PROCESS */
 #define PMCSAMPLE_FEATURE_TOTALS (1U << 15)
+#define PMCSAMPLE_FEATURE_HINTS (1U << 16)
 
 enum pmcsample_arch {
 	PMCSAMPLE_ARCH_X86_64 = 1,
@@ -167,6 +168,7 @@ enum pmcsample_target {
 #define PMCSAMPLE_SESSION_WAITS (1U << 7)
 /* Write TOTAL records, and no SWITCH or MARK. Not with a trigger, OFF_CPU, TALLY or CONTEXTS. */
 #define PMCSAMPLE_SESSION_TOTALS (1U << 8)
+#define PMCSAMPLE_SESSION_HINTS (1U << 9) /* leave out locals: see struct pmcsample_chain */
 
 /* Why SETUP failed, and the errno that goes with it. @ names a field of pmcsample_error. */
 enum pmcsample_cause {
@@ -395,6 +397,7 @@ enum pmcsample_type {
 	PMCSAMPLE_RECORD_ACQUIRE = 27, /* pmcsample_contention */
 	PMCSAMPLE_RECORD_SLEEPER = 28, /* pmcsample_sleeper; never in a buffer */
 	PMCSAMPLE_RECORD_TOTAL = 29, /* pmcsample_total; detail is enum pmcsample_role */
+	PMCSAMPLE_RECORD_CHAIN = 30, /* pmcsample_chain */
 };
 
 struct pmcsample_header {
@@ -483,12 +486,12 @@ enum pmcsample_stack_end {
 
 /*
  * Only targets are sampled. The sample's STACK records come next, with nothing between them but PAD
- * and CPU records, and are committed together with it.
+ * and CPU records and at most one CHAIN, and are committed together with it.
  */
 struct pmcsample_sample {
 	__u64 pc;
 	__u64 sp; /* the kernel's if pc is in the kernel, else the user's */
-	__u32 stack_bytes; /* the sum of the data in its STACK records */
+	__u32 stack_bytes; /* the sum of the data in its STACK records, and of its links */
 	__u8 nr_regs; /* info.nr_regs, or 0 without a user context */
 	__u8 nr_kernel_frames;
 	__u8 flags; /* PMCSAMPLE_SAMPLE_* */
@@ -511,6 +514,42 @@ struct pmcsample_stack {
 	__u64 address; /* a multiple of 8 */
 	__u8 data[]; /* to the end of the record */
 };
+
+/*
+ * With PMCSAMPLE_SESSION_HINTS, the control area ends in a table of __u64 words, which the collector may
+ * write at any time. They start as 0. A word whose upper half is the TAG of a process and an address
+ * covers that code: it keeps frame pointers. If the address's BIT is set too, the word vouches for it:
+ * of a function that is returned to there, unwinding needs nothing but the frame record.
+ */
+#define PMCSAMPLE_HINTS_BYTES (512U << 10)
+#define PMCSAMPLE_HINT_SPAN_SHIFT 14 /* a word is for 16 KB of code, and a bit for 512 bytes */
+#define PMCSAMPLE_HINT_INDEX(pid, address)                                                         \
+	((__u16)((pid)*0x9e37U + ((address) >> PMCSAMPLE_HINT_SPAN_SHIFT)))
+#define PMCSAMPLE_HINT_TAG(pid, address) ((__u32)((pid)*0x9e3779b1U ^ (address) >> 30))
+#define PMCSAMPLE_HINT_BIT(address) ((address) >> (PMCSAMPLE_HINT_SPAN_SHIFT - 5) & 31)
+
+/*
+ * A frame record is two words at the frame pointer: the address of the next record, or 0, and a return
+ * address. If a sample's user PC is covered, the module follows them while each returns to covered code.
+ * A link stands for one record's words, less any signature, and is always true, whatever the hints say.
+ *
+ * STACK records then hold only the rest of what may be needed: the stack below @first, that from the next
+ * record after @last on, and that on either side of the next record after a doubted link.
+ */
+struct pmcsample_chain {
+	struct pmcsample_header header;
+	__u64 first; /* the addresses of the first link's record, and of the last's */
+	__u64 last;
+	__u64 links[]; /* at least one, to the end of the record */
+};
+
+#define PMCSAMPLE_FRAME_RECORD_BYTES 16
+#define PMCSAMPLE_LINK_CALLER(link) ((link) & ((1ULL << 48) - 1))
+#define PMCSAMPLE_MAX_LINK_STEP 0x3fff8
+#define PMCSAMPLE_LINK_STEP_SHIFT 45
+/* The bytes from its record to the next; 0 if the first word is 0. */
+#define PMCSAMPLE_LINK_STEP(link) ((link) >> PMCSAMPLE_LINK_STEP_SHIFT & PMCSAMPLE_MAX_LINK_STEP)
+#define PMCSAMPLE_LINK_DOUBTED (1ULL << 63) /* no hint vouches for its caller */
 
 /*
  * With a strobe_period, the first counter must be a PMU's trigger. It then overflows once more, that

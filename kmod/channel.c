@@ -68,8 +68,9 @@ static u32 choose_buffer_bytes(u32 asked)
 	return bytes <= affordable ? bytes : 0;
 }
 
-int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes)
+int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes, bool has_hints)
 {
+	size_t hints_offset = PAGE_ALIGN(nr_cpu_ids * sizeof(*channel->controls));
 	struct pmcsample_layout *layout = &channel->layout;
 
 	init_waitqueue_head(&channel->readers);
@@ -80,10 +81,12 @@ int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes)
 		return -ENOMEM;
 	layout->subbuffer_bytes =
 		min_t(u32, layout->buffer_bytes / MIN_SUBBUFFERS, MAX_SUBBUFFER_BYTES);
-	layout->control_bytes = PAGE_ALIGN(nr_cpu_ids * sizeof(*channel->controls));
+	layout->control_bytes = hints_offset + (has_hints ? PMCSAMPLE_HINTS_BYTES : 0);
 	layout->data_offset = layout->control_bytes;
 
 	channel->controls = vmalloc_user(layout->control_bytes);
+	if (channel->controls && has_hints)
+		channel->hints = (void *)channel->controls + hints_offset;
 	channel->buffers = kcalloc(nr_cpu_ids, sizeof(struct rchan_buf *), GFP_KERNEL);
 	return channel->controls && channel->buffers ? 0 : -ENOMEM;
 }

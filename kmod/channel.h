@@ -17,13 +17,14 @@ struct pmc_channel {
 	struct pmcsample_layout layout;
 	struct rchan_buf **buffers; /* by CPU; NULL for one that has never been online */
 	struct pmcsample_control *controls;
+	const u64 *hints; /* after the controls, and user-writable too; or NULL */
 	struct irq_work wake;
 	wait_queue_head_t readers;
 	atomic_t cpu_returned; /* a CPU has come online since the last poll */
 };
 
 /* @channel starts zeroed. @buffer_bytes is as the user gave it. */
-int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes);
+int pmc_channel_init(struct pmc_channel *channel, u32 buffer_bytes, bool has_hints);
 
 /* The buffer of @cpu, which is online and stays so. It is made at the first call. NULL on failure. */
 struct rchan_buf *pmc_channel_open_buffer(struct pmc_channel *channel, unsigned int cpu);

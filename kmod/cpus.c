@@ -379,7 +379,8 @@ static int open_channel(struct pmc_cpus *cpus)
 	unsigned int number;
 	int result;
 
-	result = pmc_channel_init(&cpus->channel, cpus->config->setup.buffer_bytes);
+	result = pmc_channel_init(&cpus->channel, cpus->config->setup.buffer_bytes,
+				  cpus->config->setup.flags & PMCSAMPLE_SESSION_HINTS);
 	if (result)
 		return result;
 	for_each_online_cpu(number) {

@@ -14,6 +14,7 @@
  *	cpus			starts and stops the CPUs, and follows hotplug
  *	borders, waits		the probes of contexts, and those of wake-ups and locks
  *	sampler, stack		write a sample, and its copy of the user stack
+ *	chain			follows frame records, so that the copy can leave out locals
  *	stream			writes records, and recovers from a full buffer
  *	tally			tells an emulator whose instructions it is counting
  *	cpu.h			one CPU's state, which consists of:
@@ -50,7 +51,7 @@
 	 PMCSAMPLE_FEATURE_STRETCH_ALL | PMCSAMPLE_FEATURE_RESERVE | PMCSAMPLE_FEATURE_TALLY |     \
 	 PMCSAMPLE_FEATURE_WIDE | PMCSAMPLE_FEATURE_SETS | PMCSAMPLE_FEATURE_STROBE |              \
 	 PMCSAMPLE_FEATURE_CONTEXTS | PMCSAMPLE_FEATURE_WAITS | PMCSAMPLE_FEATURE_TRACEPOINTS |    \
-	 PMCSAMPLE_FEATURE_PROCESSES | PMCSAMPLE_FEATURE_TOTALS)
+	 PMCSAMPLE_FEATURE_PROCESSES | PMCSAMPLE_FEATURE_TOTALS | PMCSAMPLE_FEATURE_HINTS)
 
 /* NULL before SETUP. Once set, it stays until the file is released, so no lock is needed. */
 static struct pmc_session *file_session(struct file *file)

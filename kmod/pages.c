@@ -10,8 +10,6 @@
 #include "compat/mm.h"
 #include "pages.h"
 
-#define NO_PFN (~0UL)
-
 /* So this much is read however late it is, and a small stack never pays for the clock. */
 #define VISITS_PER_CLOCK_READ DIV_ROUND_UP(SZ_32K, PAGE_SIZE)
 
@@ -20,16 +18,16 @@ static unsigned long pfn_in_pmd(pmd_t pmd, unsigned long address)
 	pte_t pte;
 
 	if (!pmd_present(pmd))
-		return NO_PFN;
+		return PMC_NO_PFN;
 	if (pmd_leaf(pmd)) {
 		if (!pmd_protnone(pmd) && !pmd_access_permitted(pmd, false))
-			return NO_PFN;
+			return PMC_NO_PFN;
 		return pmd_pfn(pmd) + pte_index(address);
 	}
 	pte = READ_ONCE(*pte_offset_kernel(&pmd, address));
 	if (!pte_present(pte) || pte_special(pte) ||
 	    (!pte_protnone(pte) && !pte_access_permitted(pte, false)))
-		return NO_PFN;
+		return PMC_NO_PFN;
 	return pte_pfn(pte);
 }
 
@@ -42,30 +40,30 @@ static unsigned long find_pfn(unsigned long address)
 
 	lockdep_assert_irqs_disabled();
 	if (address >= TASK_SIZE_MAX)
-		return NO_PFN;
+		return PMC_NO_PFN;
 	pgdp = pgd_offset(current->mm, address);
 	pgd = READ_ONCE(*pgdp);
 	if (pgd_none(pgd))
-		return NO_PFN;
+		return PMC_NO_PFN;
 	p4dp = p4d_offset_lockless(pgdp, pgd, address);
 	p4d = READ_ONCE(*p4dp);
 	if (!p4d_present(p4d))
-		return NO_PFN;
+		return PMC_NO_PFN;
 	pudp = pud_offset_lockless(p4dp, p4d, address);
 	pud = READ_ONCE(*pudp);
 	if (!pud_present(pud))
-		return NO_PFN;
+		return PMC_NO_PFN;
 	if (!pud_leaf(pud))
 		return pfn_in_pmd(READ_ONCE(*pmd_offset_lockless(pudp, pud, address)), address);
 	if (!pud_access_permitted(pud, false))
-		return NO_PFN;
+		return PMC_NO_PFN;
 	return pud_pfn(pud) + ((address & ~PUD_MASK) >> PAGE_SHIFT);
 }
 
 /* Anonymous or a file's. Device memory has no online page, and a driver's buffer no mapping. */
 static bool is_ordinary(unsigned long pfn)
 {
-	struct page *page = pfn == NO_PFN ? NULL : pfn_to_online_page(pfn);
+	struct page *page = pfn == PMC_NO_PFN ? NULL : pfn_to_online_page(pfn);
 
 	return page && !PageReserved(page) && READ_ONCE(compound_head(page)->mapping);
 }
@@ -77,15 +75,12 @@ static bool is_late(struct pmc_pages *pages)
 	return pages->is_late;
 }
 
-bool pmc_pages_is_readable(struct pmc_pages *pages, unsigned long address)
+void pmc_pages_look_up(struct pmc_pages *pages, unsigned long address)
 {
-	if (pages->last_byte != (address | ~PAGE_MASK)) {
-		pages->last_byte = address | ~PAGE_MASK;
-		pages->pfn = is_late(pages) ? NO_PFN : find_pfn(address);
-		if (!is_ordinary(pages->pfn))
-			pages->pfn = NO_PFN;
-	}
-	return pages->pfn != NO_PFN;
+	pages->last_byte = address | ~PAGE_MASK;
+	pages->pfn = is_late(pages) ? PMC_NO_PFN : find_pfn(address);
+	if (!is_ordinary(pages->pfn))
+		pages->pfn = PMC_NO_PFN;
 }
 
 /*

@@ -12,6 +12,8 @@
 #include <linux/mm.h>
 #include <linux/types.h>
 
+#define PMC_NO_PFN (~0UL)
+
 /* The reads of one sample. It starts zeroed, but for the deadline. */
 struct pmc_pages {
 	u64 deadline_ns; /* or 0 */
@@ -21,7 +23,14 @@ struct pmc_pages {
 	unsigned long pfn;
 };
 
-bool pmc_pages_is_readable(struct pmc_pages *pages, unsigned long address);
+void pmc_pages_look_up(struct pmc_pages *pages, unsigned long address);
+
+static inline bool pmc_pages_is_readable(struct pmc_pages *pages, unsigned long address)
+{
+	if (pages->last_byte != (address | ~PAGE_MASK))
+		pmc_pages_look_up(pages, address);
+	return pages->pfn != PMC_NO_PFN;
+}
 
 /* Read within one page. On failure, @to may be partly written. */
 bool pmc_pages_read(struct pmc_pages *pages, void *to, unsigned long from, size_t bytes);

@@ -3,6 +3,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
+#include "chain.h"
 #include "channel.h"
 #include "compat/mm.h"
 #include "goroutine.h"
@@ -20,6 +21,7 @@ struct copy {
 	struct pmc_buffer *buffer;
 	unsigned long budget; /* bytes of address space still allowed, present or not */
 	u32 copied;
+	unsigned int absent; /* pages in a row, at the end so far */
 	struct pmc_pages pages;
 };
 
@@ -51,29 +53,95 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	return got;
 }
 
-/* Copy from just below @sp to @top, skipping unreadable pages. @top is 0 when it is unknown. */
-static enum pmcsample_stack_end copy_span(struct copy *copy, unsigned long sp, unsigned long top)
+/* Skips unreadable pages. Returns false if there is no more room or time. */
+static bool copy_range(struct copy *copy, unsigned long from, unsigned long end)
 {
-	unsigned long from = round_down(sp - min_t(unsigned long, sp, PMC_RED_ZONE_BYTES), 8);
-	unsigned long limit = round_down(sp + copy->budget, 8);
-	unsigned long end = top ? min(round_up(top, 8), limit) : limit;
-	unsigned int absent = 0;
 	long got;
 
 	while (from < end) {
 		got = pmc_pages_is_readable(&copy->pages, from) ? copy_run(copy, from, end - from) :
 								  0;
-		if (got < 0)
-			return PMCSAMPLE_STACK_SHED;
-		if (copy->pages.is_late)
-			return PMCSAMPLE_STACK_LIMIT;
-		absent = got ? 0 : absent + 1;
+		if (got < 0 || copy->pages.is_late)
+			return false;
+		copy->absent = got ? 0 : copy->absent + 1;
 		from = got ? from + got : PAGE_ALIGN(from + 1);
 	}
+	return true;
+}
+
+/* The frame of a caller that no hint vouches for may lie on either side of its record. */
+static noinline bool copy_doubted(struct copy *copy, const u64 *links, unsigned int count,
+				  unsigned long at, unsigned long end)
+{
+	unsigned long next;
+	unsigned int i;
+
+	for (i = 0; i < count; i++, at = next) {
+		next = PMCSAMPLE_LINK_STEP(links[i]) ? at + PMCSAMPLE_LINK_STEP(links[i]) : end;
+		if ((links[i] | links[i ? i - 1 : 0]) & PMCSAMPLE_LINK_DOUBTED &&
+		    !copy_range(copy, at + PMCSAMPLE_FRAME_RECORD_BYTES, min(next, end)))
+			return false;
+	}
+	return true;
+}
+
+/* Like copy_range() from chain->next on, less the locals that the hints allow. */
+static bool copy_chain(struct copy *copy, struct pmc_chain *chain)
+{
+	struct pmc_buffer *buffer = copy->buffer;
+	unsigned long first = chain->next, end = chain->end;
+	struct pmcsample_chain *record;
+	size_t reserved = min_t(
+		size_t, struct_size(record, links, (end - first) / PMCSAMPLE_FRAME_RECORD_BYTES),
+		buffer->channel->layout.subbuffer_bytes / 8);
+	unsigned int count;
+	size_t used;
+
+	record = pmc_buffer_reserve_some(buffer, PMC_PRIORITY_STACK, reserved, &reserved);
+	if (!record)
+		return false;
+	count = pmc_chain_follow(chain, &copy->pages, record->links,
+				 (reserved - sizeof(*record)) / sizeof(u64));
+	used = count ? struct_size(record, links, count) : 0;
+	pmc_buffer_fill_header(buffer, &record->header, PMCSAMPLE_RECORD_CHAIN, 0, used, 0);
+	record->first = first;
+	record->last = chain->last;
+	pmc_buffer_unreserve(buffer, reserved - used);
+	copy->copied += count * sizeof(u64);
+	return (!chain->has_doubts || copy_doubted(copy, record->links, count, first, end)) &&
+	       (!chain->next || copy_range(copy, chain->next, end));
+}
+
+/*
+ * Copy from just below @sp to @top, which is 0 when it is unknown. With a @chain, use that from its
+ * first record on, if that lies between them.
+ */
+static __always_inline enum pmcsample_stack_end
+copy_span_by(struct copy *copy, unsigned long sp, unsigned long top, struct pmc_chain *chain)
+{
+	unsigned long from = round_down(sp - min_t(unsigned long, sp, PMC_RED_ZONE_BYTES), 8);
+	unsigned long limit = round_down(sp + copy->budget, 8);
+	unsigned long end = top ? min(round_up(top, 8), limit) : limit;
+	bool is_whole;
+
+	copy->absent = 0;
+	if (chain && IS_ALIGNED(chain->next, 8) && chain->next >= sp && chain->next < end) {
+		chain->end = end;
+		is_whole = copy_range(copy, from, chain->next) && copy_chain(copy, chain);
+	} else {
+		is_whole = copy_range(copy, from, end);
+	}
+	if (!is_whole)
+		return copy->pages.is_late ? PMCSAMPLE_STACK_LIMIT : PMCSAMPLE_STACK_SHED;
 	copy->budget -= min(copy->budget, end - min(end, sp));
-	if (!top && absent >= ABSENT_RUN_PAGES)
+	if (!top && copy->absent >= ABSENT_RUN_PAGES)
 		return PMCSAMPLE_STACK_ABSENT;
 	return top && top <= limit ? PMCSAMPLE_STACK_TOP : PMCSAMPLE_STACK_LIMIT;
+}
+
+static enum pmcsample_stack_end copy_span(struct copy *copy, unsigned long sp, unsigned long top)
+{
+	return copy_span_by(copy, sp, top, NULL);
 }
 
 static bool is_on_main_stack(const struct mm_struct *mm, unsigned long sp)
@@ -147,8 +215,10 @@ static noinline enum pmcsample_stack_end copy_go_stacks(struct copy *copy, unsig
 	return other_end == PMCSAMPLE_STACK_TOP ? end : other_end;
 }
 
-static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, unsigned long sp)
+static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, unsigned long sp,
+					    u32 pid)
 {
+	struct pmc_chain chain = { copy->buffer->channel->hints, pid, regs[PMC_FP_REG] };
 	struct pmc_signal_stack alternate = { current->sas_ss_sp, current->sas_ss_size };
 	unsigned long top = find_top(sp, copy->budget), fp = regs[PMC_FP_REG];
 	enum pmcsample_stack_end end;
@@ -166,9 +236,12 @@ static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, 
 		if (!sp)
 			return end;
 		top = find_top(sp, copy->budget);
+		chain.hints = NULL;
 	}
 	if (unlikely(pmc_go_may_be_running()))
 		return copy_go_stacks(copy, regs[PMC_GO_REG], sp, fp, top);
+	if (chain.hints && top && pmc_chain_begin(&chain, regs[PMC_NR_REGS - 1]))
+		return copy_span_by(copy, sp, top, &chain);
 	return copy_span(copy, sp, top);
 }
 
@@ -180,7 +253,7 @@ void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, u64 allowed_ns,
 	if (!copy.budget)
 		return;
 	copy.pages.deadline_ns = allowed_ns ? cpu->buffer.time_ns + allowed_ns : 0;
-	sample->stack_end = copy_stacks(&copy, sample->words, sp);
+	sample->stack_end = copy_stacks(&copy, sample->words, sp, cpu->who.pid);
 	if (copy.pages.is_late) {
 		sample->stack_end = PMCSAMPLE_STACK_LIMIT;
 		sample->flags |= PMCSAMPLE_SAMPLE_STACK_LATE;

@@ -3,7 +3,8 @@
  * Copies the current thread's user stack into STACK records: from the stack pointer to the top, so
  * that no frame is cut off and no more is copied than is in use. The kernel does not record every
  * stack's top, so stack.c infers it. pages.h reads the memory without faulting, and signal_stack.h
- * leads from an alternate signal stack back to the interrupted one. goroutine.h finds Go's stacks.
+ * leads from an alternate signal stack back to the interrupted one. goroutine.h finds Go's stacks,
+ * and chain.h leaves out locals.
  */
 #ifndef PMC_STACK_H
 #define PMC_STACK_H

@@ -56,6 +56,9 @@ u64 pmc_arch_pac_mask(void);
 /* Load from @address with the instruction that the emulator's plugin watches for. */
 void pmc_arch_signal_emulator(const u8 *address);
 
+/* Whether an NMI has found the current process's page tables loaded. @address is in its RAM. */
+bool pmc_arch_may_read_user(unsigned long address);
+
 /* @from must be a user address. It faults no page in, and on failure may write part of @to. */
 bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes);
 

@@ -72,6 +72,11 @@ u64 pmc_arch_pac_mask(void)
 	return system_supports_address_auth() ? ptrauth_user_pac_mask() : 0;
 }
 
+bool pmc_arch_may_read_user(unsigned long address)
+{
+	return true;
+}
+
 /*
  * Not copy_from_user_nofault(): in early 6.1 kernels its hardened-usercopy check takes a lock when
  * the destination is vmalloc memory, as relay's buffers are.

@@ -96,6 +96,14 @@ u64 pmc_arch_pac_mask(void)
 	return 0;
 }
 
+/* nmi_uaccess_okay() is not exported, but this copy asks it. */
+bool pmc_arch_may_read_user(unsigned long address)
+{
+	u8 byte;
+
+	return pmc_arch_read_user(&byte, address, sizeof(byte));
+}
+
 bool pmc_arch_read_user(void *to, unsigned long from, unsigned long bytes)
 {
 	return !copy_from_user_nmi(to, (const void __user *)from, bytes);

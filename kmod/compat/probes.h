@@ -9,6 +9,7 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/sched.h>
+#include <linux/uaccess.h>
 #include <trace/events/lock.h>
 #include <trace/events/sched.h>
 #ifdef CONFIG_ARM64
@@ -39,6 +40,9 @@ HAS_TYPE(vm_flags_set, void(struct vm_area_struct *, vm_flags_t));
 HAS_TYPE(FIELD(struct module, mem[0].base), void *);
 
 #ifdef CONFIG_ARM64
+#line 1 "PMC_LACKS_ARM_USER_ACCESS" /* 6.11 */
+HAS_TYPE(user_access_begin, bool(const void __user *, size_t));
+
 #line 1 "PMC_LACKS_ARM_PMU_CNTR_MASK" /* 6.12 */
 HAS_TYPE(FIELD(struct arm_pmu, cntr_mask[0]), unsigned long);
 

@@ -131,6 +131,8 @@ static int open_code_stages(struct recorder *recorder, struct error *err)
 		recorder->slicer ? slicer_sink(recorder->slicer) : writer_sink(recorder->writer));
 	if (recorder->options->trusts_frame_pointers)
 		stack_stage_trust_frame_pointers(recorder->stacks, &catalog->facts);
+	if (recorder->capture)
+		stack_stage_give_hints(recorder->stacks, capture_plan_of(recorder->capture)->hints);
 	return 0;
 }
 

@@ -32,6 +32,7 @@ struct session {
 	uint64_t pac_mask; /* as in struct raw_stack */
 	uint32_t
 		ignored_flags; /* of the request's: those that an older module lacks, and can do without */
+	struct stack_hints *hints; /* of a session with no request, if the backend takes any */
 	struct mappings mappings; /* closed if the session needs none */
 
 	/* Valid once started. Times are on the clock of the records. */
@@ -55,7 +56,7 @@ struct backend {
 
 	/*
 	 * NULL with @err set, to ENOSPC if the counters do not fit. With no @request it holds what
-	 * a series of sessions needs until it is closed, and the result serves only name_address().
+	 * a series of sessions needs until it is closed, and the result serves only for names and hints.
 	 */
 	struct session *(*open)(const struct session_request *request, struct error *err);
 	void (*close)(struct session *session);

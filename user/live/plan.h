@@ -26,6 +26,8 @@ struct capture_plan {
 	char *backend_note; /* one line on what the backend lacks; or NULL */
 	uint32_t session_flags; /* enum session_flag */
 	const char *tally_path; /* with SESSION_TALLY: the memory that the emulator shares */
+	struct stack_hints
+		*hints; /* the series', for its sessions to share with the kernel; or NULL */
 	u64_vec passes; /* each is the counters of one run, with a bit for each */
 };
 

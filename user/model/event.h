@@ -123,6 +123,33 @@ struct stack_piece {
 	const uint8_t *data;
 };
 
+/*
+ * Frame records (hints.h) that stand in for the memory around them. A link has one record's return
+ * address, and the distance to the record that its frame pointer leads to.
+ */
+struct frame_chain {
+	uint64_t first; /* the addresses of the first link's record, and of the last's */
+	uint64_t last;
+	const uint64_t *links;
+	uint32_t count;
+};
+
+#define LINK_CALLER_MASK ((1ULL << 48) - 1)
+#define LINK_STEP_SHIFT 45
+#define LINK_STEP_MASK 0x3fff8ULL
+#define LINK_SPARE_BIT (1ULL << 63)
+
+static inline uint64_t link_caller(uint64_t link)
+{
+	return link & LINK_CALLER_MASK;
+}
+
+/* 0 if the frame pointer is 0. */
+static inline uint64_t link_step(uint64_t link)
+{
+	return link >> LINK_STEP_SHIFT & LINK_STEP_MASK;
+}
+
 /* What the unwinder makes a stack from. Each part is optional. */
 struct raw_stack {
 	/* Recorded chains, innermost first: an interrupted PC, then return addresses. */
@@ -142,6 +169,7 @@ struct raw_stack {
 
 	const struct stack_piece *pieces; /* in any order */
 	uint32_t piece_count;
+	struct frame_chain chain;
 	bool hit_limit; /* the live stack went on past the copy */
 	bool out_of_time;
 	bool shed;

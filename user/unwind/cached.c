@@ -25,13 +25,18 @@ struct walk {
 
 /*
  * The hot loop: steps whose address, rule and memory are all at hand. It stops at the trail, or
- * before any other frame, which it leaves to take_any_step().
+ * before any other frame, which it leaves to take_any_step(). The memory is the cursor's piece, and
+ * @with_links its chain.
  */
-static out_of_line void take_plain_steps(struct walk *walk)
+static in_line void take_steps_at_hand(struct walk *walk, bool with_links)
 {
 	struct cursor *cursor = &walk->cursor;
 	struct rule_cache *cache = &walk->cache;
-	const uint64_t base = cursor->piece->address, last_word = cursor->piece->size - 8;
+	const uint64_t base = cursor->piece->address;
+	const uint64_t word_starts = MAX(cursor->piece->size, 7) - 7;
+	const uint64_t *const last_link =
+		with_links ? cursor->raw->chain.links + cursor->raw->chain.count - 1 : NULL;
+	struct chain_place place = cursor->place;
 	const uint8_t *memory = cursor->piece->data;
 	uint32_t is_return = cursor->is_return;
 	struct unwind_result *result = walk->result;
@@ -66,18 +71,29 @@ static out_of_line void take_plain_steps(struct walk *walk)
 			cfa = fp + (uint64_t)slot->rule.cfa_offset;
 		else
 			break;
-		return_at = cfa - base + (uint64_t)slot->rule.return_offset;
-		if (unlikely(cfa <= sp || return_at > last_word))
+		if (unlikely(cfa <= sp))
 			break;
 		*step = (struct step){ sp, pc, fp, slot->rule };
-		if (slot->rule.fp_offset != IN_REGISTER) {
-			fp_at = cfa - base + (uint64_t)slot->rule.fp_offset;
-			if (unlikely(fp_at > last_word))
-				break;
-			fp = word_load(memory + fp_at);
+		*out = (struct unwound_frame){ pc, slot->key, is_return, false, false };
+		return_at = cfa + (uint64_t)slot->rule.return_offset;
+		fp_at = cfa + (uint64_t)slot->rule.fp_offset;
+		out->has_record = fp_at == fp && return_at == fp + 8;
+		if (with_links && fp_at == place.at && return_at == place.at + 8) {
+			pc = link_caller(*place.link);
+			fp = chain_frame_pointer(place);
+			if (place.link != last_link)
+				place.at += link_step(*place.link++);
+		} else if (unlikely(return_at - base >= word_starts)) {
+			break;
+		} else {
+			if (slot->rule.fp_offset != IN_REGISTER) {
+				if (unlikely(fp_at - base >= word_starts))
+					break;
+				fp = word_load(memory + (fp_at - base));
+			}
+			pc = word_load(memory + (return_at - base)) & cursor->address_mask;
 		}
-		*out++ = (struct unwound_frame){ pc, slot->key, is_return, false };
-		pc = word_load(memory + return_at) & cursor->address_mask;
+		out++;
 		sp = cfa;
 		step++;
 	}
@@ -90,7 +106,19 @@ static out_of_line void take_plain_steps(struct walk *walk)
 	if (!cursor->is_return)
 		walk->steps.items[result->count].rule.kind = RULE_NONE;
 	result->count = out - result->frames;
+	cursor->place = place;
 	cursor_move(cursor, &(struct caller_state){ .pc = pc, .sp = sp, .fp = fp });
+}
+
+static out_of_line void take_plain_steps(struct walk *walk)
+{
+	struct cursor *cursor = &walk->cursor;
+
+	if (cursor->raw->chain.count &&
+	    cursor_seek_link(cursor, cursor->registers[cursor->arch->sp]))
+		take_steps_at_hand(walk, true);
+	else
+		take_steps_at_hand(walk, false);
 }
 
 /* Register 0 passes an exception to its catcher. Only a function that throws saves it. */
@@ -138,6 +166,10 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 {
 	struct cursor *cursor = &walk->cursor;
 	const struct unwind_arch *arch = cursor->arch;
+	bool is_guess = rule->is_inferred || rule->kind == RULE_NO_CFI ||
+			rule->kind == RULE_NO_BINARY ||
+			(rule->kind == RULE_SP && !cursor_knows(cursor, arch->sp));
+	bool is_go = rule->kind == RULE_GO;
 	uint8_t method = rule->method;
 	enum stack_end end;
 
@@ -146,16 +178,19 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 		return END_COMPLETE;
 	if (rule->kind == RULE_BAD_CFI)
 		return END_BAD_CFI;
-	if (rule->is_inferred || rule->kind == RULE_NO_CFI || rule->kind == RULE_NO_BINARY ||
-	    (rule->kind == RULE_SP && !cursor_knows(cursor, arch->sp)))
+	cursor->has_lacked_local = false;
+	if (is_guess)
 		end = fallback_step(&walk->cache, cursor, frame->key,
 				    frame->is_return ? frame[-1].key : 0, &method);
-	else if (rule->kind == RULE_GO)
+	else if (is_go)
 		end = go_step(&walk->go, &walk->cache, cursor, *rule, &method);
 	else if (rule->kind == RULE_SIGNAL)
 		end = cursor_step_signal(cursor);
 	else
 		end = step_by_cfi(walk, frame->key, rule);
+	/* A guess that could not see every word is not to be trusted. */
+	if (unlikely(cursor->has_lacked_local) && (is_guess || is_go))
+		return cursor_missing(cursor);
 	if (end == STEP_TAKEN)
 		unwind_note_method(walk->result, method);
 	return end;
@@ -166,6 +201,15 @@ static bool is_past_outermost(const struct cursor *cursor)
 {
 	return cursor->arch->has_link_register && cursor->is_return && !cursor->pc &&
 	       !cursor->registers[cursor->arch->fp];
+}
+
+static bool is_at_record(const struct cursor *cursor, const struct rule *rule)
+{
+	uint64_t fp = cursor->registers[cursor->arch->fp];
+	uint64_t base = rule->kind == RULE_SP ? cursor->registers[cursor->arch->sp] : fp;
+
+	return rule_is_compact(rule) && !rule->is_inferred && rule_has_frame_record(rule) &&
+	       base + (uint64_t)rule->cfa_offset + (uint64_t)rule->fp_offset == fp;
 }
 
 static enum stack_end take_any_step(struct walk *walk)
@@ -184,7 +228,8 @@ static enum stack_end take_any_step(struct walk *walk)
 		return END_DEPTH_LIMIT;
 	walk->result->count++;
 	rule = &cache_entry(&walk->cache, key)->rule;
-	*frame = (struct unwound_frame){ cursor->pc, key, cursor->is_return, rule->is_trampoline };
+	*frame = (struct unwound_frame){ cursor->pc, key, cursor->is_return, rule->is_trampoline,
+					 is_at_record(cursor, rule) };
 	*step = (struct step){ .sp = cursor->registers[cursor->arch->sp],
 			       .pc = cursor->pc,
 			       .fp = cursor->registers[cursor->arch->fp] };
@@ -204,8 +249,7 @@ static enum stack_end walk_once(struct walk *walk)
 	cursor_init(cursor, walk->cache.finder.arch, walk->input->raw);
 	trail_check(walk->trail, pair_key(walk->input->layout, walk->cache.generation), cursor);
 	do {
-		if (!walk->restores_all_registers && cursor->piece->size >= 8 &&
-		    cursor_knows(cursor, cursor->arch->sp))
+		if (!walk->restores_all_registers && cursor_knows(cursor, cursor->arch->sp))
 			take_plain_steps(walk);
 		end = walk->result->shared ? END_COMPLETE : take_any_step(walk);
 	} while (end == STEP_TAKEN);

@@ -11,6 +11,7 @@ void cursor_init(struct cursor *cursor, const struct unwind_arch *arch, const st
 	cursor->arch = arch;
 	cursor->raw = raw;
 	cursor->piece = raw->piece_count ? raw->pieces : &nothing;
+	cursor->place = (struct chain_place){ raw->chain.links, raw->chain.first };
 	cursor->address_mask = ~(raw->pac_mask ? raw->pac_mask : arch->default_pac_mask);
 	cursor->pc = raw->user_pc;
 	cursor->is_return = false;
@@ -20,13 +21,43 @@ void cursor_init(struct cursor *cursor, const struct unwind_arch *arch, const st
 		cursor->registers[arch->fp] = 0;
 	if (!cursor_knows(cursor, arch->sp))
 		cursor->registers[arch->sp] = 0;
-	cursor->has_lacked_register = false;
+	cursor->has_lacked_register = cursor->has_lacked_local = false;
 	cursor->leaps = 0;
 }
 
 static bool holds_word(const struct stack_piece *piece, uint64_t address)
 {
 	return piece->size >= 8 && address - piece->address <= piece->size - 8;
+}
+
+bool cursor_seek_link(struct cursor *cursor, uint64_t address)
+{
+	const struct frame_chain *chain = &cursor->raw->chain;
+	struct chain_place *place = &cursor->place;
+
+	if (!chain->count)
+		return false;
+	while (place->link != chain->links && place->at - link_step(place->link[-1]) >= address)
+		place->at -= link_step(*--place->link);
+	while (place->at < address && place->link != chain->links + chain->count - 1)
+		place->at += link_step(*place->link++);
+	return place->at >= address;
+}
+
+static bool read_link(struct cursor *cursor, uint64_t address, uint64_t *word)
+{
+	const struct frame_chain *chain = &cursor->raw->chain;
+	bool is_near = cursor_seek_link(cursor, address - 8);
+
+	if (is_near && address == cursor->place.at) {
+		*word = chain_frame_pointer(cursor->place);
+	} else if (is_near && address == cursor->place.at + 8) {
+		*word = link_caller(*cursor->place.link);
+	} else {
+		cursor->has_lacked_local |= chain->count && address >= chain->first;
+		return false;
+	}
+	return true;
 }
 
 bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t *word)
@@ -37,7 +68,7 @@ bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t *word)
 	/* Pieces usually ascend, so the search starts with the next one. */
 	for (uint32_t tried = 1; !holds_word(piece, address); tried++) {
 		if (tried >= raw->piece_count)
-			return false;
+			return read_link(cursor, address, word);
 		if (++piece == raw->pieces + raw->piece_count)
 			piece = raw->pieces;
 	}

@@ -15,10 +15,17 @@
 
 #define STEP_TAKEN END_UNKNOWN
 
+/* A link of a frame chain, and the address of its record. */
+struct chain_place {
+	const uint64_t *link;
+	uint64_t at;
+};
+
 struct cursor {
 	const struct unwind_arch *arch;
 	const struct raw_stack *raw;
 	const struct stack_piece *piece; /* the one that was last read; never NULL */
+	struct chain_place place; /* in the raw stack's chain, if it has one */
 	uint64_t address_mask; /* strips arm64's pointer authentication code from an address */
 
 	uint64_t pc;
@@ -28,6 +35,7 @@ struct cursor {
 		[CFI_MAX_REGISTERS]; /* an unknown sp is a lower bound; an unknown fp is 0 */
 
 	bool has_lacked_register; /* a step failed for want of one that compact rules do not restore */
+	bool has_lacked_local; /* a read failed where the chain stands in for memory */
 	unsigned int leaps; /* steps that did not simply go up the stack */
 };
 
@@ -54,6 +62,15 @@ static inline bool cursor_knows(const struct cursor *cursor, unsigned int reg)
 
 void cursor_init(struct cursor *cursor, const struct unwind_arch *arch,
 		 const struct raw_stack *raw);
+
+/* The frame pointer in the record of @place. */
+static inline uint64_t chain_frame_pointer(struct chain_place place)
+{
+	return link_step(*place.link) ? place.at + link_step(*place.link) : 0;
+}
+
+/* Put ->place at the first link whose record is at or above @address. False if there is none. */
+bool cursor_seek_link(struct cursor *cursor, uint64_t address);
 
 bool cursor_read(struct cursor *cursor, uint64_t address, uint64_t *word);
 

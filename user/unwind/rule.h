@@ -71,4 +71,9 @@ static inline bool rule_has_frame_record(const struct rule *rule)
 	return (int64_t)rule->return_offset - rule->fp_offset == 8;
 }
 
+static inline bool plain_rule_has_frame_record(const struct plain_rule *rule)
+{
+	return (int64_t)rule->return_offset - rule->fp_offset == 8;
+}
+
 #endif

@@ -219,6 +219,21 @@ static enum rule_kind compact_row(const struct unwind_arch *arch, const struct c
 	return row->cfa.reg == arch->fp ? RULE_FP : RULE_ROW;
 }
 
+static bool runs_on(const struct code_site *site, uint64_t address)
+{
+	struct instruction insn;
+
+	return site->arch->decode(&site->text, address, &insn) && insn.flow == FLOW_NEXT;
+}
+
+/* Whether @row ends within an epilogue, or begins after one. Coarse CFI has one row for a whole body. */
+static bool shows_epilogues(const struct code_site *site, const struct cfi_row *row)
+{
+	const uint64_t length = 4;
+
+	return runs_on(site, row->end - length) || !runs_on(site, row->start - length);
+}
+
 /* Old clang's arm64 CFI is wrong within prologues and epilogues, so the instructions overrule it. */
 static void correct_coarse_cfi(const struct code_site *site, const struct cfi_row *row,
 			       struct rule *rule)
@@ -226,6 +241,8 @@ static void correct_coarse_cfi(const struct code_site *site, const struct cfi_ro
 	bool says_no_frame = rule->kind == RULE_SP && !rule->cfa_offset;
 	struct rule seen = *rule;
 
+	if (!says_no_frame && shows_epilogues(site, row))
+		return;
 	if (!infer_in_epilogue(site, &seen) &&
 	    !(says_no_frame && infer_in_prologue(site, row->start, &seen)))
 		return;

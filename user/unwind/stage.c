@@ -5,6 +5,7 @@
 #include "elf/symbols/given.h"
 #include "elf/symbols/jit_memory.h"
 #include "elf/symbols/variables.h"
+#include "unwind/hinter.h"
 #include "unwind/jit_tracker.h"
 #include "unwind/processes.h"
 #include "util/alloc.h"
@@ -31,6 +32,7 @@ struct stack_stage {
 	struct processes processes;
 	struct process unknown_process; /* it has no mappings */
 	struct jit_tracker jit;
+	struct hinter hinter;
 	uint32_t truncated_root;
 
 	const struct unwinder *unwinder;
@@ -143,6 +145,19 @@ static void add_unwound_frames(struct stack_stage *stage, const struct process *
 	}
 }
 
+static void revise_hints(struct stack_stage *stage, const struct raw_stack *raw,
+			 const struct process *process)
+{
+	const struct unwind_result *result = &stage->result;
+
+	if (result->end == END_COMPLETE)
+		hinter_learn(&stage->hinter,
+			     &(struct walked_stack){ process, raw, result,
+						     stage->next_frame - result->count });
+	else if (raw->chain.count)
+		hinter_note_failure(&stage->hinter, process->pid, result->end);
+}
+
 static enum stack_end unwind(struct stack_stage *stage, const struct raw_stack *raw,
 			     struct process *process, uint32_t trail)
 {
@@ -159,6 +174,8 @@ static enum stack_end unwind(struct stack_stage *stage, const struct raw_stack *
 	if (likely(result->count)) {
 		process->is_in_exec = false;
 		add_unwound_frames(stage, process);
+		if (stage->hinter.hints)
+			revise_hints(stage, raw, process);
 		return result->end;
 	}
 	/* Until exec is done the registers are the old program's: there is no user context. */
@@ -313,6 +330,8 @@ static out_of_line void follow(struct stack_stage *stage, struct event *event)
 {
 	struct mapping *map = &event->map;
 
+	if (stage->hinter.hints)
+		hinter_follow(&stage->hinter, event);
 	if (event->type == EVENT_MAP) {
 		follow_map(stage, event);
 	} else if (event->type == EVENT_UNMAP_ALL && event->pid == PID_UNKNOWN) {
@@ -375,6 +394,7 @@ void stack_stage_free(struct stack_stage *stage)
 	replace_cache(stage, ARCH_UNKNOWN);
 	for (size_t i = 0; i < TRAIL_COUNT; i++)
 		vec_fini(&stage->trail_stacks[i]);
+	hinter_fini(&stage->hinter);
 	map_fini(&stage->lock_names);
 	processes_fini(&stage->processes);
 	free(stage);
@@ -391,6 +411,12 @@ void stack_stage_trust_frame_pointers(struct stack_stage *stage, struct facts *f
 	}
 	stage->jit.source.trusts_frame_pointers = true;
 	facts_set(facts, FACT_CALL_GRAPH, "fp");
+}
+
+void stack_stage_give_hints(struct stack_stage *stage, struct stack_hints *hints)
+{
+	if (stage->unwinder == &cached_unwinder)
+		stage->hinter = (struct hinter){ hints, .code = stage->code };
 }
 
 struct sink *stack_stage_sink(struct stack_stage *stage)

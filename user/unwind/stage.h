@@ -10,6 +10,7 @@
 
 #include "elf/symbols/files.h"
 #include "model/code.h"
+#include "model/hints.h"
 #include "model/sink.h"
 #include "unwind/unwinder.h"
 
@@ -25,6 +26,9 @@ void stack_stage_free(struct stack_stage *stage);
 
 /* For --call-graph fp: follow the frame pointer wherever nothing else gives a caller. */
 void stack_stage_trust_frame_pointers(struct stack_stage *stage, struct facts *facts);
+
+/* Keep @hints, which may be NULL and must outlive the stage, up to date from the stacks that it sees. */
+void stack_stage_give_hints(struct stack_stage *stage, struct stack_hints *hints);
 
 struct sink *stack_stage_sink(struct stack_stage *stage);
 

@@ -24,6 +24,7 @@ struct waypoint {
 	uint64_t sp;
 	uint64_t pc;
 	uint64_t fp;
+	uint64_t link; /* of a chain, that takes the same step to its caller's record */
 	int32_t return_offset; /* from the sp of the waypoint before it, which is its caller's */
 	int32_t fp_offset; /* IN_REGISTER if no caller depends on a value that it saved */
 	bool needs_fp; /* the way on from here depends on the frame pointer */

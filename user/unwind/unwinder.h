@@ -8,6 +8,7 @@
  * registers are, counting from the canonical frame address (CFA), the stack pointer before the call.
  *
  *	stage.c		the sink: follows processes, calls an unwinder, and interns what it returns
+ *	hinter.c	tells the module what it need not copy
  *	libdwfl.c	the reference unwinder
  *	cached.c	the default unwinder. It reduces each row to a rule (rule_finder.c), or infers
  *			one from machine code (infer.c, sweep.c), and keeps it (cache.c). It applies
@@ -84,6 +85,7 @@ struct unwound_frame {
 	uint32_t key; /* 0, or a small number that in this cache always means the same code */
 	bool is_return; /* else the thread was interrupted there */
 	bool is_trampoline; /* returned to, but with no call before it */
+	bool has_record; /* it was left by the frame record at its frame pointer; false if in doubt */
 };
 
 struct unwind_result {

@@ -34,7 +34,7 @@
 static void check_session_fields(struct client *client)
 {
 	REFUSED(EINVAL, FIELD, setup.abi_version++);
-	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TOTALS << 1);
+	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_HINTS << 1);
 	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TOTALS, first->period = 1000000);
 	REFUSED(EINVAL, FIELD, setup.flags = PMCSAMPLE_SESSION_TOTALS | PMCSAMPLE_SESSION_CONTEXTS,
 		first->period = 0);

@@ -4,26 +4,40 @@
 #define CACHE_LINE_BYTES 64
 #define PREFETCH_BYTES 512
 
-/* Gather the STACK records from @at on. Returns their end, or NULL. */
+_Static_assert(PMCSAMPLE_LINK_CALLER(~0ULL) == LINK_CALLER_MASK &&
+		       PMCSAMPLE_LINK_STEP_SHIFT == LINK_STEP_SHIFT &&
+		       PMCSAMPLE_MAX_LINK_STEP == LINK_STEP_MASK,
+	       "as in the ABI");
+
+/* Gather the STACK and CHAIN records from @at on. Returns their end, or NULL. */
 static const uint8_t *gather_pieces(struct stack_decoder *decoder, const uint8_t *at,
-				    const uint8_t *end, uint64_t wanted_bytes)
+				    const uint8_t *end, uint64_t wanted_bytes,
+				    struct frame_chain *chain)
 {
 	decoder->pieces.count = 0;
+	chain->count = 0;
 	while (wanted_bytes) {
-		const struct pmcsample_stack *record = (const void *)at;
+		const struct pmcsample_stack *run = (const void *)at;
+		const struct pmcsample_chain *links = (const void *)at;
 		uint64_t size;
 
 		if (at == end || !record_fits(at, end))
 			return NULL;
-		at += record->header.size;
-		if (record->header.type == PMCSAMPLE_RECORD_PAD ||
-		    record->header.type == PMCSAMPLE_RECORD_CPU)
+		at += run->header.size;
+		size = run->header.size -
+		       (run->header.type == PMCSAMPLE_RECORD_CHAIN ? sizeof(*links) : sizeof(*run));
+		if (run->header.type == PMCSAMPLE_RECORD_STACK && size <= wanted_bytes)
+			vec_push(&decoder->pieces,
+				 (struct stack_piece){ run->address, size, run->data });
+		else if (run->header.type == PMCSAMPLE_RECORD_CHAIN && size <= wanted_bytes)
+			*chain = (struct frame_chain){ links->first, links->last,
+						       (const uint64_t *)links->links,
+						       size / sizeof(uint64_t) };
+		else if (run->header.type == PMCSAMPLE_RECORD_PAD ||
+			 run->header.type == PMCSAMPLE_RECORD_CPU)
 			continue;
-		size = record->header.size - sizeof(*record);
-		if (record->header.type != PMCSAMPLE_RECORD_STACK || size > wanted_bytes)
+		else
 			return NULL;
-		vec_push(&decoder->pieces,
-			 (struct stack_piece){ record->address, size, record->data });
 		wanted_bytes -= size;
 	}
 	return at;
@@ -64,7 +78,7 @@ const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, si
 
 	if (offset + sizeof(*sample) + words * sizeof(__u64) > size || !copy_registers(sample, raw))
 		return NULL;
-	end = gather_pieces(decoder, at + size, end, sample->stack_bytes);
+	end = gather_pieces(decoder, at + size, end, sample->stack_bytes, &raw->chain);
 	if (end)
 		prefetch_stack(at + size, end);
 

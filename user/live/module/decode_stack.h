@@ -14,7 +14,7 @@ struct stack_decoder {
 };
 
 /*
- * Fill in @raw and @stack from the record at @at, whose sample is at @offset, and from its STACK records,
+ * Fill in @raw and @stack from the record at @at, whose sample is at @offset, and from those of its stack,
  * which @raw then points into. Returns the end of the last of them, or NULL if they are damaged.
  */
 const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, size_t offset,

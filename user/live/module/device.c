@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "live/module/decode_relay.h"
+#include "live/module/hint_table.h"
 #include "live/module/ring.h"
 #include "live/module/setup.h"
 #include "live/module/sleepers.h"
@@ -33,6 +34,7 @@ struct device {
 	struct pmcsample_layout layout;
 	struct pmcsample_control *control;
 	uint8_t *data;
+	struct stack_hints *attached_hints; /* or NULL */
 	vec_of(struct device_cpu) cpus;
 	struct record_ring tally; /* zeroed without one */
 	const char *names[PMCSAMPLE_MAX_WIDE_COUNTERS]; /* of the counters, by slot */
@@ -120,6 +122,10 @@ static void close_session(struct session *session)
 		munmap(device->control, device->layout.control_bytes);
 	if (device->data)
 		munmap(device->data, data_size(device));
+	if (device->attached_hints)
+		hint_table_detach(device->attached_hints);
+	if (session->hints)
+		hint_table_free(session->hints);
 	ring_unmap_tally(&device->tally);
 	mappings_close(&session->mappings);
 	release_fd(&session->poll_fd);
@@ -198,6 +204,8 @@ static int prepare(struct device *device, const struct session_request *request,
 	device->features = info.features;
 	device->session.cpu_count = info.nr_cpus;
 	device->session.pac_mask = info.pac_mask;
+	if (!request && info.features & PMCSAMPLE_FEATURE_HINTS)
+		device->session.hints = hint_table_new();
 	if (!request)
 		return reserve(fd, &info, err);
 	note_counters(device, request);
@@ -213,6 +221,11 @@ static int prepare(struct device *device, const struct session_request *request,
 	if (!request->plan->options->counts_only &&
 	    mappings_open(&device->session.mappings, info.nr_cpus, &(struct mappings_scope){ 0 },
 			  err) < 0)
+		return error_result(err);
+	device->attached_hints = request->plan->hints;
+	if (device->attached_hints &&
+	    hint_table_attach(device->attached_hints, fd,
+			      device->layout.control_bytes - PMCSAMPLE_HINTS_BYTES, err) < 0)
 		return error_result(err);
 	return map_buffers(device, err);
 }

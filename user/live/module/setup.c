@@ -202,6 +202,8 @@ int setup_session(struct session *session, const struct session_request *request
 	if (features & PMCSAMPLE_FEATURE_STRETCH_ALL &&
 	    !vec_any(spec, &plan->counters, wants_every_event(spec)))
 		setup.flags |= PMCSAMPLE_SESSION_STRETCH_ALL;
+	if (plan->hints && !request->trial)
+		setup.flags |= PMCSAMPLE_SESSION_HINTS;
 	if (plan->options->cpus.count) {
 		setup.cpu_mask = (uintptr_t)&mask;
 		setup.cpu_mask_bytes = sizeof(mask);

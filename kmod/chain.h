@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Most of a stack is locals, which unwinding never reads. In code that keeps a frame pointer, it needs
+ * only each function's frame record: the caller's frame pointer and the return address. This follows
+ * those records through the code for which the collector has given hints, and stores each as a link.
+ * pmcsample.h defines both. The rules of pages.h apply, and no hint is trusted for more than what to copy.
+ */
+#ifndef PMC_CHAIN_H
+#define PMC_CHAIN_H
+
+#include "pages.h"
+#include "pmcsample.h"
+
+struct pmc_chain {
+	const u64 *hints;
+	u32 pid;
+	unsigned long next; /* the first frame record that has no link yet; 0 after the outermost */
+	unsigned long last; /* the last one that has */
+	unsigned long end; /* of the stack */
+	bool has_doubts; /* some link has PMCSAMPLE_LINK_DOUBTED */
+
+	/* The hint that was last read, since most callers are near their callees. */
+	u64 span; /* an address that it covers */
+	u32 doubts; /* its bits, inverted */
+};
+
+/* Whether a hint covers @pc, so that the chain may be followed. */
+static inline bool pmc_chain_begin(struct pmc_chain *chain, unsigned long pc)
+{
+	u64 hint = READ_ONCE(chain->hints[PMCSAMPLE_HINT_INDEX(chain->pid, pc)]);
+
+	chain->span = pc;
+	chain->doubts = ~hint;
+	return hint >> 32 == PMCSAMPLE_HINT_TAG(chain->pid, pc) && pc == PMCSAMPLE_LINK_CALLER(pc);
+}
+
+/* Store up to @most links, from chain->next on. Returns how many. */
+unsigned int pmc_chain_follow(struct pmc_chain *chain, struct pmc_pages *pages, u64 *links,
+			      unsigned int most);
+
+#endif
