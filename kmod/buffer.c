@@ -24,7 +24,7 @@ static void reclaim(struct pmc_buffer *buffer)
 	/*
 	 * Orders this load before our stores into the space that it frees, so that we overwrite
 	 * nothing that the collector is still copying. Pairs with the release of consumed in
-	 * drain_cpu(), in user/live/module/device.c.
+	 * ring_take(), in user/live/module/ring.c.
 	 */
 	u64 consumed = smp_load_acquire(&buffer->control->consumed);
 

@@ -70,8 +70,8 @@ static __always_inline void pmc_buffer_read_clock(struct pmc_buffer *buffer)
 static __always_inline void pmc_buffer_begin(struct pmc_buffer *buffer, enum pmc_priority priority)
 {
 	/*
-	 * Tell the collector that a record with an earlier time may still come; drain_cpu() in
-	 * user/live/module/device.c then holds back its watermark. No barrier orders this store
+	 * Tell the collector that a record with an earlier time may still come; ring_set_drain() in
+	 * user/live/module/ring_set.c then holds back its watermark. No barrier orders this store
 	 * before the clock is read: PMCSAMPLE_CLOCK_SLACK_NS covers the time it takes to be seen.
 	 */
 	WRITE_ONCE(buffer->control->commit, buffer->committed | PMCSAMPLE_COMMIT_WRITING);
@@ -102,8 +102,8 @@ static __always_inline void pmc_buffer_commit(struct pmc_buffer *buffer)
 
 	/*
 	 * Orders the records' bytes before the new position, so that the collector never reads a
-	 * record that is half written. Pairs with the acquire of commit in drain_cpu(), in
-	 * user/live/module/device.c.
+	 * record that is half written. Pairs with the acquire of commit in ring_claim(), in
+	 * user/live/module/ring.c.
 	 */
 	smp_store_release(&buffer->control->commit, buffer->head);
 }

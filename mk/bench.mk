@@ -2,6 +2,7 @@
 # The benchmarks. docs/performance.md describes them.
 
 BENCH_PROGRAMS := $(O)/bench/replay $(O)/bench/synthesize
+BENCH_HELPERS := $(patsubst %,$(O)/tests/bench/%.o,big_machine program stages)
 
 .PHONY: bench bench-programs
 
@@ -11,7 +12,7 @@ bench: setup
 
 bench-programs: $(BENCH_PROGRAMS)
 
-$(BENCH_PROGRAMS): $(O)/bench/%: $(O)/tests/bench/%.o $(O)/tests/bench/stages.o $(O)/libpmccollect.a
+$(BENCH_PROGRAMS): $(O)/bench/%: $(O)/tests/bench/%.o $(BENCH_HELPERS) $(O)/libpmccollect.a
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
 

@@ -5,6 +5,15 @@
 
 #define FIELD(name) offsetof(struct record_options, name)
 
+static int option_workers(void *field, const char *value, struct error *err)
+{
+	if (option_positive(field, value, err) < 0)
+		return error_result(err);
+	return *(uint64_t *)field > MAX_WORKERS ?
+		       fail(err, ERANGE, "give at most %d", MAX_WORKERS) :
+		       0;
+}
+
 static const struct option_spec output_specs[] = {
 	{ "output", 'o', "FILE", option_text, FIELD(output),
 	  "the recording (default " DEFAULT_RECORDING "); one that exists becomes .old" },
@@ -16,6 +25,8 @@ static const struct option_spec output_specs[] = {
 	  "also save the buffers' bytes, stack memory included" },
 	{ "replay", 0, "FILE", option_text, FIELD(replay),
 	  "make the recording from such a file, without the module" },
+	{ "workers", 0, "N", option_workers, FIELD(capture.workers),
+	  "unwind on this many threads (default: 1, or from 256\nCPUs, one for each 64); the recording is the same" },
 	{ 0 }
 };
 

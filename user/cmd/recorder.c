@@ -206,9 +206,16 @@ static struct capture_client client_of(struct recorder *recorder)
 	struct sink *sink = recorder->options->capture.keeps_peak_memory || recorder->slicer ?
 				    &recorder->sink :
 				    stack_stage_sink(recorder->stacks);
+	uint32_t workers = recorder->capture ? capture_plan_of(recorder->capture)->workers :
+					       plan_workers(&recorder->options->capture, 1);
 
-	return (struct capture_client){ sink, tick, note, recorder,
-					recorder->slicer ? renew_code_if_due : NULL };
+	if (recorder->slicer)
+		return (struct capture_client){
+			sink, tick, note, recorder, renew_code_if_due, NULL
+		};
+	return (struct capture_client){ sink, tick,
+					note, recorder,
+					NULL, stack_stage_add_scouts(recorder->stacks, workers) };
 }
 
 static int replay(struct recorder *recorder, struct error *err)

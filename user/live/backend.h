@@ -10,6 +10,7 @@
 #include "live/mappings.h"
 #include "live/plan.h"
 #include "machine/findings.h"
+#include "model/forecast.h"
 
 #define MAX_RATE_HZ 50000
 #define MAX_AT_ONCE 16 /* counters, besides tracepoints */
@@ -95,6 +96,10 @@ struct backend {
 	lane_reader *decode;
 	lane_reader *decode_samples; /* of PACKET_SAMPLES, if it sends those */
 	task_taker *decode_task;
+
+	/* Optional: show a packet's samples to a scout, before decode(). CPUs may be shown at once. */
+	void (*scout)(void *context, const struct packet *packet, struct scouts *scouts,
+		      size_t scout);
 
 	/* Put what stop() wrote into @run. Returns how many records were lost in all. */
 	uint64_t (*decode_totals)(const void *totals, struct run *run);

@@ -3,6 +3,7 @@
 
 #include "live/decode_meters.h"
 #include "util/alloc.h"
+#include "util/pool.h"
 #include "util/scope.h"
 
 void decoder_init(struct decoder *decoder, const struct backend *backend, struct catalog *catalog,
@@ -22,6 +23,7 @@ static void drop_lanes(struct decoder *decoder)
 
 void decoder_fini(struct decoder *decoder)
 {
+	pool_free(decoder->pool);
 	heap_fini(&decoder->waiting);
 	packets_fini(&decoder->spent);
 	drop_lanes(decoder);
@@ -39,6 +41,8 @@ static void add_to_lane(struct decoder *decoder, struct lane *lane, struct packe
 	bool was_empty = !lane->packets.first;
 
 	packets_add(&lane->packets, packet);
+	if (decoder->pool && !lane->unscouted && packet->header.kind == PACKET_RECORDS)
+		lane->unscouted = packet;
 	if (!was_empty)
 		return;
 	open_first_packet(lane);
@@ -54,11 +58,30 @@ static uint64_t limit_of_turn(const struct heap *lanes, uint64_t watermark_ns)
 	return watermark_ns;
 }
 
+/* Each CPU keeps to one scout, which then remembers its threads' last stacks. */
+static void scout_lanes(void *argument, size_t scout)
+{
+	struct decoder *decoder = argument;
+
+	for (size_t cpu = scout; cpu <= decoder->tracker.begin.cpu_count;
+	     cpu += decoder->scouts->count) {
+		struct lane *lane = &decoder->lanes.items[cpu];
+
+		for (; lane->unscouted; lane->unscouted = lane->unscouted->next)
+			decoder->backend->scout(decoder->decoding, lane->unscouted, decoder->scouts,
+						scout);
+	}
+}
+
 /* Read every record up to @watermark_ns, in time order. */
 static int merge_lanes(struct decoder *decoder, uint64_t watermark_ns, struct error *err)
 {
 	const struct heap_entry *first;
 
+	if (decoder->pool) {
+		decoder->scouts->brief(decoder->scouts);
+		pool_run(decoder->pool, scout_lanes, decoder);
+	}
 	while ((first = heap_least(&decoder->waiting)) && first->key <= watermark_ns) {
 		struct lane *lane = first->item;
 
@@ -91,6 +114,9 @@ static int begin_run(struct decoder *decoder, struct run_begin *begin, struct er
 	    begin->counter_count > backend->max_counters ||
 	    (begin->arch != ARCH_X86_64 && begin->arch != ARCH_ARM64))
 		return fail(err, EBADMSG, "the raw data describes an impossible session");
+	if (decoder->scouts && backend->scout && !decoder->pool &&
+	    !(decoder->pool = pool_new(decoder->scouts->count, err)))
+		return error_result(err);
 	if (tracker_begin(&decoder->tracker, begin, err) < 0)
 		return error_result(err);
 	decoder->decoding = backend->decoding_new(&decoder->tracker);

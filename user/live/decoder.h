@@ -10,10 +10,12 @@
 struct decoder {
 	struct tracker tracker;
 	struct packets spent; /* read to their end; the caller takes and frees them */
+	struct scouts *scouts; /* optional: set it before the first packet */
 
 	/* Private. */
 	const struct backend *backend;
 	void *decoding; /* the backend's context; NULL between runs */
+	struct pool *pool; /* a thread for each scout */
 	struct mappings_reader mappings;
 	/* Each CPU's records and the tally's, then the mappings and /proc's, the samples, the meters. */
 	vec_of(struct lane) lanes;

@@ -120,6 +120,8 @@ int drainer_start(struct drainer *drainer, const struct session_request *request
 	if (request->flags & SESSION_TALLY && plan->target.kind == TARGET_ALL)
 		drainer->room_to_defer = drainer->max_backlog;
 	drainer->rest_ns = plan->options->counts_only ? LONGEST_REST_NS : SHORTEST_REST_NS;
+	/* On a machine that needs a pool, longer rounds would take gigabytes. */
+	drainer->longest_rest_ns = plan->workers ? SHORTEST_REST_NS : LONGEST_REST_NS;
 	read_meters(drainer, 0);
 	drainer->wants_sleepers = begin->session_flags & SESSION_WAITS;
 	if (plan->target.kind != TARGET_COMMAND && !(request->flags & SESSION_PAUSED))
@@ -173,7 +175,7 @@ void drainer_round(struct drainer *drainer, uint64_t now_ns)
 	if (drainer->backlogged || drain(drainer, PACKET_WATERMARK, false))
 		drainer->rest_ns = SHORTEST_REST_NS;
 	else
-		drainer->rest_ns = MIN(2 * drainer->rest_ns, LONGEST_REST_NS);
+		drainer->rest_ns = MIN(2 * drainer->rest_ns, drainer->longest_rest_ns);
 	set_due(drainer, now_ns);
 }
 

@@ -26,6 +26,7 @@ struct drainer {
 	size_t max_backlog;
 	size_t room_to_defer; /* the bytes that may yet be drained before any is sent */
 	uint64_t rest_ns;
+	uint64_t longest_rest_ns;
 	struct packet *end; /* once the totals are in it */
 };
 

@@ -11,6 +11,7 @@
 #define DEFAULT_STROBE_PERIOD 8000
 #define SHORTEST_STROBE_PERIOD 500
 #define DEFAULT_MAX_STACK (512U << 10)
+#define MAX_WORKERS 256
 #define DELAY_UNTIL_ENABLED UINT64_MAX
 
 enum backend_choice {
@@ -35,6 +36,7 @@ struct capture_options {
 	uint64_t max_stack;
 	bool has_max_stack; /* the user gave it */
 	uint64_t buffer_bytes;
+	uint64_t workers; /* threads that unwind */
 	uint64_t interval_ns;
 	bool passes;
 	uint64_t slice_ns; /* the mean length of a set's turn; 0 not to rotate */

@@ -24,15 +24,22 @@ struct packet *packet_of(enum packet_kind kind, uint32_t cpu, const void *data, 
 	return packet;
 }
 
-struct packet *packet_from_ring(enum packet_kind kind, uint32_t cpu, const uint8_t *ring,
-				size_t ring_size, uint64_t from, uint64_t to)
+void packet_fill_from_ring(struct packet *packet, const uint8_t *ring, size_t ring_size,
+			   uint64_t from)
 {
-	size_t size = MIN(to - from, ring_size), offset = from & (ring_size - 1);
+	size_t size = packet->header.size, offset = from & (ring_size - 1);
 	size_t before_wrap = MIN(size, ring_size - offset);
-	struct packet *packet = packet_new(kind, cpu, size);
 
 	memcpy(packet->data, ring + offset, before_wrap);
 	memcpy((uint8_t *)packet->data + before_wrap, ring, size - before_wrap);
+}
+
+struct packet *packet_from_ring(enum packet_kind kind, uint32_t cpu, const uint8_t *ring,
+				size_t ring_size, uint64_t from, uint64_t to)
+{
+	struct packet *packet = packet_new(kind, cpu, MIN(to - from, ring_size));
+
+	packet_fill_from_ring(packet, ring, ring_size, from);
 	return packet;
 }
 

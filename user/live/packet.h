@@ -112,6 +112,8 @@ struct packet *packet_of(enum packet_kind kind, uint32_t cpu, const void *data, 
 /* A copy of positions @from to @to of a ring of @ring_size bytes, a power of two. */
 struct packet *packet_from_ring(enum packet_kind kind, uint32_t cpu, const uint8_t *ring,
 				size_t ring_size, uint64_t from, uint64_t to);
+void packet_fill_from_ring(struct packet *packet, const uint8_t *ring, size_t ring_size,
+			   uint64_t from);
 
 /* A queue of packets. A zeroed one is empty. */
 struct packets {
@@ -143,6 +145,7 @@ struct lane {
 	const uint8_t *end;
 	uint64_t time_ns;
 	struct packets packets; /* ->at is within the first */
+	const struct packet *unscouted; /* the first of those that no scout has seen; or NULL */
 };
 
 #endif

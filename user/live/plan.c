@@ -2,6 +2,7 @@
 #include "live/plan.h"
 
 #include <inttypes.h>
+#include <sys/sysinfo.h>
 #include <linux/perf_event.h>
 
 #include "live/backend.h"
@@ -13,6 +14,8 @@
 
 #define PERIOD_VARIABLE "PMCCOLLECT_PERIOD"
 #define MAX_PASS_EVENTS 64
+#define CPUS_FOR_A_POOL 256 /* one thread keeps up with fewer */
+#define CPUS_A_WORKER 64
 #define STROBES_IN_PERIOD 10
 
 void plan_fini(struct capture_plan *plan)
@@ -228,6 +231,17 @@ static void choose_flags(struct capture_plan *plan)
 		(options->counts_only ? 0 : SESSION_WAITS);
 }
 
+uint32_t plan_workers(const struct capture_options *options, uint32_t cpus)
+{
+	uint32_t measured = options->cpus.count ?: cpus;
+
+	if (options->workers)
+		return options->workers > 1 ? options->workers : 0;
+	if (options->counts_only || options->collector_cpus.count || measured < CPUS_FOR_A_POOL)
+		return 0;
+	return measured / CPUS_A_WORKER;
+}
+
 size_t plan_most_at_once(const struct capture_plan *plan, uint64_t counters)
 {
 	size_t most = MAX_AT_ONCE;
@@ -245,6 +259,7 @@ int plan_from_options(struct capture_plan *plan, struct error *err)
 
 	pmus_init(&plan->pmus, "");
 	choose_flags(plan);
+	plan->workers = plan->backend->scout ? plan_workers(options, get_nprocs()) : 0;
 	if (check_limits(options, plan->backend, err) < 0 || choose_counters(plan, err) < 0)
 		return error_result(err);
 	if (!options->counts_only && set_first_period(options, &specs->items[0], err) < 0)

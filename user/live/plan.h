@@ -21,6 +21,7 @@ struct capture_plan {
 	u64_vec meter_passes; /* as ->passes; pass N has entry N, modulo their count */
 	counter_specs counters; /* in the catalog's order */
 	struct chosen_metrics metrics;
+	uint32_t workers; /* in the pool that unwinds; 0 for no pool */
 	uint32_t set_count; /* 0 unless the counters take turns */
 	char *note; /* one line on the events, where the user did not choose them all; or NULL */
 	char *backend_note; /* one line on what the backend lacks; or NULL */
@@ -35,6 +36,9 @@ void plan_fini(struct capture_plan *plan);
 
 /* Choose the counters and the target, within the backend's limits. All counters share one pass. */
 int plan_from_options(struct capture_plan *plan, struct error *err);
+
+/* The size of the pool that unwinds for @options on a machine with @cpus, or 0 for none. */
+uint32_t plan_workers(const struct capture_options *options, uint32_t cpus);
 
 /* How many of these @counters, with a bit for each, may be in a session. Tracepoints are cheap to read. */
 size_t plan_most_at_once(const struct capture_plan *plan, uint64_t counters);

@@ -16,6 +16,7 @@
 
 #define TICK_NS (400 * NS_PER_MS)
 #define KEPT_HEAP_BYTES (32 << 20)
+#define KEPT_LARGE_HEAP_BYTES (256 << 20) /* a few rounds of a thousand CPUs */
 
 /* A scan that took some time is not repeated for this many times as long. */
 #define SCAN_REST_FACTOR 10
@@ -216,9 +217,11 @@ struct worker *worker_start(const struct backend *backend, const struct worker_o
 
 	/* Packets are large and short-lived: reuse their memory rather than fault it in again. */
 	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
-	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+	mallopt(M_TRIM_THRESHOLD,
+		options->client->scouts ? KEPT_LARGE_HEAP_BYTES : KEPT_HEAP_BYTES);
 	worker->options = *options;
 	decoder_init(&worker->decoder, backend, options->catalog, options->client->sink);
+	worker->decoder.scouts = options->client->scouts;
 	sem_init(&worker->wake, 0, 0);
 	errno = pthread_create(&worker->thread, NULL, work, worker);
 	if (!errno)

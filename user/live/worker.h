@@ -22,6 +22,8 @@ struct capture_client {
 
 	/* Called on the worker's thread after each interval. 1 if the sink has dropped its mappings. */
 	int (*wants_mappings)(void *argument, struct error *err);
+
+	struct scouts *scouts; /* of the stack stage behind the sink, to unwind on more threads */
 };
 
 struct worker_options {

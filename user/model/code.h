@@ -132,6 +132,16 @@ static inline uint32_t code_stack_push(struct code *code, uint32_t parent, uint3
 	return code_stack_lookup(code, parent, frame);
 }
 
+/* The same if there is one already; else 0. It changes nothing, so threads may share it. */
+static inline uint32_t code_stack_find(const struct code *code, uint32_t parent, uint32_t frame)
+{
+	uint32_t child = code->recent_children.items[parent];
+
+	if (!child || code->stacks.items[child].frame == frame)
+		return child;
+	return map_get(&code->stack_ids, pair_key(parent, frame));
+}
+
 static inline uint32_t code_leaf(const struct code *code, uint32_t stack)
 {
 	return code->stacks.items[stack].frame;

@@ -170,6 +170,7 @@ struct raw_stack {
 	const struct stack_piece *pieces; /* in any order */
 	uint32_t piece_count;
 	struct frame_chain chain;
+	const uint32_t *forecast; /* see forecast.h; or NULL */
 	bool hit_limit; /* the live stack went on past the copy */
 	bool out_of_time;
 	bool shed;

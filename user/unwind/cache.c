@@ -8,6 +8,8 @@
 
 void cache_fini(struct rule_cache *cache)
 {
+	if (cache->is_follower)
+		return;
 	vec_for_each(entry, &cache->entries)
 		free(entry->row);
 	vec_fini(&cache->entries);
@@ -15,6 +17,17 @@ void cache_fini(struct rule_cache *cache)
 	vec_fini(&cache->jit_frames);
 	map_fini(&cache->jit_numbers);
 	rule_finder_fini(&cache->finder);
+}
+
+void cache_follow(struct rule_cache *cache, const struct rule_cache *leader)
+{
+	if (cache->generation != leader->generation)
+		memset(cache->slots, 0, sizeof(cache->slots));
+	cache->is_follower = true;
+	cache->finder.arch = leader->finder.arch;
+	cache->entries = leader->entries;
+	cache->keys = leader->keys;
+	cache->generation = leader->generation;
 }
 
 bool cache_locate(const struct rule_cache *cache, uint64_t address, bool is_return,
@@ -54,6 +67,8 @@ static uint32_t find_or_add(struct rule_cache *cache, const struct place *place)
 		    known->is_return == place->is_return)
 			return key;
 	}
+	if (cache->is_follower)
+		return 0;
 	key = MAX(cache->entries.count, 1);
 	map_set(&cache->keys, hash, key);
 	entry = vec_slot(&cache->entries, key);
@@ -68,14 +83,16 @@ uint32_t cache_key(struct rule_cache *cache, uint64_t address, bool is_return)
 	struct place place = { address - window->bias, window->tag / 2 - 1, is_return };
 	struct cache_slot *slot = cache_slot(cache, place.offset);
 	const struct rule *rule;
+	uint32_t key;
 
 	if (likely(slot->offset == place.offset && slot->tag == window->tag + is_return))
 		return slot->key;
-	if (window->tag == UNMAPPED_TAG)
+	key = window->tag == UNMAPPED_TAG ? 0 : find_or_add(cache, &place);
+	if (!key)
 		return 0;
 	*slot = (struct cache_slot){ .offset = place.offset,
 				     .tag = window->tag + is_return,
-				     .key = find_or_add(cache, &place) };
+				     .key = key };
 	rule = &cache_entry(cache, slot->key)->rule;
 	if (rule->is_plain)
 		slot->rule = rule_as_plain(rule);

@@ -46,6 +46,7 @@ struct rule_cache {
 	vec_of(struct jit_frame) jit_frames; /* kept by jit_sites.c */
 	struct map jit_numbers;
 	uint32_t generation; /* goes up when a rule is replaced */
+	bool is_follower; /* the entries and keys are another cache's, and no more are added */
 	const struct address_space *space;
 	uint32_t layout;
 	struct cache_window window;
@@ -53,6 +54,9 @@ struct rule_cache {
 };
 
 void cache_fini(struct rule_cache *cache);
+
+/* Make @cache, which is zeroed or a follower, know what @leader does until that next changes. */
+void cache_follow(struct rule_cache *cache, const struct rule_cache *leader);
 
 /* From now on, addresses are those of the process of @input. */
 static inline void cache_enter(struct rule_cache *cache, const struct unwind_input *input)
@@ -82,7 +86,7 @@ static inline struct cache_slot *cache_slot(struct rule_cache *cache, uint64_t o
 	return &cache->slots[((uint32_t)offset * 0x9e3779b1U) >> (32 - CACHE_SLOT_BITS)];
 }
 
-/* The key of @address, whose rule is then decoded; or 0 when nothing is mapped there. */
+/* The key of @address, whose rule is then decoded; or 0 if it is unmapped, or new to a follower. */
 uint32_t cache_key(struct rule_cache *cache, uint64_t address, bool is_return);
 
 /* Valid until the next cache_key(). */

@@ -178,6 +178,9 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 		return END_COMPLETE;
 	if (rule->kind == RULE_BAD_CFI)
 		return END_BAD_CFI;
+	/* Any other step may read a binary, or change a rule. */
+	if (walk->cache.is_follower && (is_guess || !rule_is_compact(rule)))
+		return END_NO_CFI;
 	cursor->has_lacked_local = false;
 	if (is_guess)
 		end = fallback_step(&walk->cache, cursor, frame->key,
@@ -261,6 +264,8 @@ static bool prepare_retry(struct walk *walk)
 {
 	const struct unwind_result *result = walk->result;
 
+	if (walk->cache.is_follower)
+		return false;
 	/* Few rules need more than sp and fp. The loader's lazy binding is one: it uses rbx. */
 	if (walk->cursor.has_lacked_register && !walk->restores_all_registers)
 		return walk->restores_all_registers = true;
@@ -308,6 +313,19 @@ static void walk_free(void *cache)
 	vec_fini(&walk->steps);
 	cache_fini(&walk->cache);
 	free(walk);
+}
+
+void *cached_follow(void *follower, const void *cache)
+{
+	struct walk *walk = follower ?: alloc_one(struct walk);
+
+	cache_follow(&walk->cache, &((const struct walk *)cache)->cache);
+	return walk;
+}
+
+uint32_t cached_generation(const void *cache)
+{
+	return ((const struct walk *)cache)->cache.generation;
 }
 
 const struct unwinder cached_unwinder = { "cached", walk_new, walk_free, unwind };

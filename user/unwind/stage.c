@@ -7,7 +7,7 @@
 #include "elf/symbols/variables.h"
 #include "unwind/hinter.h"
 #include "unwind/jit_tracker.h"
-#include "unwind/processes.h"
+#include "unwind/scouts.h"
 #include "util/alloc.h"
 #include "util/scope.h"
 
@@ -33,6 +33,7 @@ struct stack_stage {
 	struct process unknown_process; /* it has no mappings */
 	struct jit_tracker jit;
 	struct hinter hinter;
+	struct scouts *scouts; /* or NULL */
 	uint32_t truncated_root;
 
 	const struct unwinder *unwinder;
@@ -83,6 +84,7 @@ static void replace_cache(struct stack_stage *stage, enum arch arch)
 	const struct binary_opener opener = { open_binary, open_debug, stage, note_unread_sframe,
 					      &stage->jit.source };
 
+	scouts_forget(stage->scouts);
 	if (stage->cache)
 		stage->unwinder->cache_free(stage->cache);
 	vec_fini(&stage->frames_by_key);
@@ -201,6 +203,14 @@ static enum stack_end add_user_frames(struct stack_stage *stage, const struct ra
 	return END_UNKNOWN;
 }
 
+/* The id of the frames in hand, called from @stack. */
+static uint32_t intern_under(struct stack_stage *stage, uint32_t stack)
+{
+	for (const uint32_t *frame = stage->next_frame; frame != stage->frames;)
+		stack = code_stack_push(stage->code, stack, *--frame);
+	return stack;
+}
+
 /* The id of the frames in hand, under the [truncated] root if @end calls for it. */
 static uint32_t intern_stack(struct stack_stage *stage, enum stack_end end)
 {
@@ -211,9 +221,7 @@ static uint32_t intern_stack(struct stack_stage *stage, enum stack_end end)
 			stage->truncated_root = code_named_stack(stage->code, NAME_TRUNCATED);
 		stack = stage->truncated_root;
 	}
-	for (const uint32_t *frame = stage->next_frame; frame != stage->frames;)
-		stack = code_stack_push(stage->code, stack, *--frame);
-	return stack;
+	return intern_under(stage, stack);
 }
 
 /* The id of a stack that the unwinder completed. The next on its trail may share some of @stacks. */
@@ -232,6 +240,21 @@ static uint32_t intern_on_trail(struct stack_stage *stage, id_vec *stacks)
 	return stack;
 }
 
+/* In place of add_user_frames(). Returns false if @forecast no longer holds. */
+static bool add_forecast(struct stack_stage *stage, const struct forecast *forecast,
+			 struct process *process)
+{
+	if (forecast->layout != process->layout ||
+	    forecast->generation != cached_generation(stage->cache))
+		return false;
+	process->is_in_exec = false;
+	for (uint32_t i = 0; i < forecast->frame_count; i++)
+		*stage->next_frame++ = forecast->frames[i];
+	stage->result.last_method = forecast->last_method;
+	stage->result.worst_method = forecast->worst_method;
+	return true;
+}
+
 static out_of_line void resolve_stack(struct stack_stage *stage, struct event *event)
 {
 	struct process *kernel = &stage->processes.kernel;
@@ -239,6 +262,7 @@ static out_of_line void resolve_stack(struct stack_stage *stage, struct event *e
 		processes_find(&stage->processes, event->pid) ?: &stage->unknown_process;
 	struct call_stack *stack = &event->stack;
 	const struct raw_stack *raw = take_pointer(&stack->raw);
+	const struct forecast *forecast = (const void *)raw->forecast;
 	uint32_t trail;
 	bool is_cut;
 
@@ -255,7 +279,9 @@ static out_of_line void resolve_stack(struct stack_stage *stage, struct event *e
 		 raw->kernel_chain_cut;
 	/* A cut stack goes under another root, so it can share no ids with a complete one. */
 	trail = is_cut ? NO_TRAIL : (uint32_t)event->tid % TRAIL_COUNT;
-	stack->end = add_user_frames(stage, raw, process, trail);
+	if (forecast && (is_cut || !add_forecast(stage, forecast, process)))
+		forecast = NULL;
+	stack->end = forecast ? END_COMPLETE : add_user_frames(stage, raw, process, trail);
 	if (is_cut && stack->end <= END_COMPLETE)
 		stack->end = END_DEPTH_LIMIT;
 	stack->last_method = stage->result.last_method;
@@ -265,7 +291,9 @@ static out_of_line void resolve_stack(struct stack_stage *stage, struct event *e
 		elf_files_name_generated(
 			stage->files, &(struct moment){ event->pid, process->life, event->time_ns },
 			stage->frames, stage->next_frame - stage->frames);
-	if (stage->result.end == END_COMPLETE && !is_cut)
+	if (forecast)
+		stack->id = intern_under(stage, forecast->outer_stack);
+	else if (stage->result.end == END_COMPLETE && !is_cut)
 		stack->id = intern_on_trail(stage, &stage->trail_stacks[trail]);
 	else
 		stack->id = intern_stack(stage, stack->end);
@@ -394,6 +422,7 @@ void stack_stage_free(struct stack_stage *stage)
 	replace_cache(stage, ARCH_UNKNOWN);
 	for (size_t i = 0; i < TRAIL_COUNT; i++)
 		vec_fini(&stage->trail_stacks[i]);
+	scouts_free(stage->scouts);
 	hinter_fini(&stage->hinter);
 	map_fini(&stage->lock_names);
 	processes_fini(&stage->processes);
@@ -417,6 +446,16 @@ void stack_stage_give_hints(struct stack_stage *stage, struct stack_hints *hints
 {
 	if (stage->unwinder == &cached_unwinder)
 		stage->hinter = (struct hinter){ hints, .code = stage->code };
+}
+
+struct scouts *stack_stage_add_scouts(struct stack_stage *stage, size_t count)
+{
+	const struct scouted_stage parts = { stage->code, &stage->processes, &stage->hinter,
+					     &stage->frames_by_key, &stage->cache };
+
+	if (count && stage->unwinder == &cached_unwinder)
+		stage->scouts = scouts_new(count, &parts);
+	return stage->scouts;
 }
 
 struct sink *stack_stage_sink(struct stack_stage *stage)

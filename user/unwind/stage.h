@@ -10,6 +10,7 @@
 
 #include "elf/symbols/files.h"
 #include "model/code.h"
+#include "model/forecast.h"
 #include "model/hints.h"
 #include "model/sink.h"
 #include "unwind/unwinder.h"
@@ -29,6 +30,9 @@ void stack_stage_trust_frame_pointers(struct stack_stage *stage, struct facts *f
 
 /* Keep @hints, which may be NULL and must outlive the stage, up to date from the stacks that it sees. */
 void stack_stage_give_hints(struct stack_stage *stage, struct stack_hints *hints);
+
+/* Call it at most once. They are the stage's. NULL if @count is 0, or the unwinder is not the cached one. */
+struct scouts *stack_stage_add_scouts(struct stack_stage *stage, size_t count);
 
 struct sink *stack_stage_sink(struct stack_stage *stage);
 

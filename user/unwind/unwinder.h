@@ -9,6 +9,7 @@
  *
  *	stage.c		the sink: follows processes, calls an unwinder, and interns what it returns
  *	hinter.c	tells the module what it need not copy
+ *	scouts.c	unwind ahead of it, on other threads
  *	libdwfl.c	the reference unwinder
  *	cached.c	the default unwinder. It reduces each row to a rule (rule_finder.c), or infers
  *			one from machine code (infer.c, sweep.c), and keeps it (cache.c). It applies
@@ -17,10 +18,7 @@
  *			of its own (go_rules.c, go_steps.c)
  *	jit_step.c	its steps out of generated code, which jit_tracker.c supplies
  *
- * An unwinder changes nothing but the cache that its caller owns, so several can run at once, each
- * with its own. They would still share two things. One is the binaries: the callbacks below, and the
- * Elf handles that they return, which libelf changes as it reads. The other is the address spaces,
- * which must not change during a call.
+ * An unwinder changes nothing but the cache that its caller owns, and the binaries that it opens.
  */
 
 #include "model/address_space.h"
@@ -106,6 +104,16 @@ struct unwinder {
 
 extern const struct unwinder cached_unwinder;
 extern const struct unwinder libdwfl_unwinder;
+
+/*
+ * A follower is a cache of the cached unwinder that only reads another, so several can run at once while
+ * that one rests. It completes only the stacks whose rules are known and simple, just as the other would.
+ * This brings @follower up to date with @cache, or makes one if it is NULL.
+ */
+void *cached_follow(void *follower, const void *cache);
+
+/* It changes when a known rule does. */
+uint32_t cached_generation(const void *cache);
 
 static inline void unwind_note_method(struct unwind_result *result, uint8_t method)
 {

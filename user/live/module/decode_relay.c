@@ -5,6 +5,7 @@
 #include "live/module/decode_context.h"
 #include "live/module/decode_stack.h"
 #include "live/module/decode_tally.h"
+#include "live/module/forecasts.h"
 #include "util/alloc.h"
 
 /* A CPU, and the thread that is on it. */
@@ -22,6 +23,7 @@ struct relay_cpu {
 	struct on_cpu on;
 	uint32_t set; /* that has the turn, as our events have said */
 	bool is_strobing; /* a STROBE has had no sample yet */
+	struct forecast_queue forecasts;
 	byte_vec blocked; /* a BLOCK with its STACK records, until its SWITCH */
 	struct wait wait; /* likewise; its reason is 0 without one */
 };
@@ -42,7 +44,8 @@ void *relay_new(struct tracker *tracker)
 {
 	struct relay *relay = alloc_one(struct relay);
 	struct relay_cpu fresh = { relay, tracker,
-				   .on = { CPU_UNKNOWN, PID_UNKNOWN, PID_UNKNOWN, ROLE_OTHER } };
+				   .on = { CPU_UNKNOWN, PID_UNKNOWN, PID_UNKNOWN, ROLE_OTHER },
+				   .forecasts.stacks.pac_mask = tracker->begin.pac_mask };
 
 	while (relay->cpus.count <= tracker->begin.cpu_count)
 		vec_push(&relay->cpus, fresh);
@@ -58,8 +61,10 @@ void relay_free(void *context)
 {
 	struct relay *relay = context;
 
-	vec_for_each(cpu, &relay->cpus)
+	vec_for_each(cpu, &relay->cpus) {
+		forecast_queue_fini(&cpu->forecasts);
 		vec_fini(&cpu->blocked);
+	}
 	vec_fini(&relay->cpus);
 	vec_fini(&relay->stacks.pieces);
 	context_decoder_fini(&relay->contexts);
@@ -535,7 +540,9 @@ static int take_sample(struct relay_cpu *cpu, const void *record, struct error *
 
 	if (!end || !event.reading || reading->header.detail >= tracker->begin.counter_count)
 		return fail_damaged(cpu, err);
+	raw.forecast = forecast_queue_take(&cpu->forecasts, record);
 	cpu->lane->at = end;
+	decode_prefetch(end, cpu->lane->end);
 	/* A reading between the two keeps a STROBE from pairing with a sample that is not its own. */
 	if (unlikely(!is_on_cpu(&cpu->on, reading) ||
 		     (cpu->is_strobing && !closes_strobe(cpu, record))) &&
@@ -892,6 +899,14 @@ int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 			return error_result(err);
 	}
 	return 0;
+}
+
+void relay_scout(void *context, const struct packet *packet, struct scouts *scouts, size_t scout)
+{
+	struct relay *relay = context;
+
+	forecast_queue_add(&relay->cpus.items[packet->header.cpu].forecasts, packet,
+			   relay->reading_size, scouts, scout);
 }
 
 uint64_t relay_decode_totals(const void *totals, struct run *run)

@@ -9,6 +9,7 @@
 void *relay_new(struct tracker *tracker);
 void relay_free(void *context);
 lane_reader relay_decode;
+void relay_scout(void *context, const struct packet *packet, struct scouts *scouts, size_t scout);
 uint64_t relay_decode_totals(const void *totals, struct run *run);
 
 #endif

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/module/decode_stack.h"
 
-#define CACHE_LINE_BYTES 64
-#define PREFETCH_BYTES 512
-
 _Static_assert(PMCSAMPLE_LINK_CALLER(~0ULL) == LINK_CALLER_MASK &&
 		       PMCSAMPLE_LINK_STEP_SHIFT == LINK_STEP_SHIFT &&
 		       PMCSAMPLE_MAX_LINK_STEP == LINK_STEP_MASK,
@@ -59,16 +56,6 @@ static bool copy_registers(const struct pmcsample_sample *sample, struct raw_sta
 	return true;
 }
 
-/* On a large machine the bytes have left the cache, and the walk would wait for each frame's. */
-static void prefetch_stack(const uint8_t *start, const uint8_t *end)
-{
-	size_t size = MIN((size_t)(end - start), PREFETCH_BYTES);
-
-	for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
-		__builtin_prefetch(start + at);
-	__builtin_prefetch(end); /* the next record */
-}
-
 const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, size_t offset,
 			    const uint8_t *end, struct raw_stack *raw, struct call_stack *stack)
 {
@@ -79,11 +66,10 @@ const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, si
 	if (offset + sizeof(*sample) + words * sizeof(__u64) > size || !copy_registers(sample, raw))
 		return NULL;
 	end = gather_pieces(decoder, at + size, end, sample->stack_bytes, &raw->chain);
-	if (end)
-		prefetch_stack(at + size, end);
 
 	raw->kernel_chain = (const uint64_t *)sample->words + sample->nr_regs;
 	raw->kernel_depth = sample->nr_kernel_frames;
+	raw->forecast = NULL;
 	raw->user_chain = NULL;
 	raw->user_depth = 0;
 	raw->pac_mask = decoder->pac_mask;

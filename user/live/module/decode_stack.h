@@ -20,6 +20,18 @@ struct stack_decoder {
 const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, size_t offset,
 			    const uint8_t *end, struct raw_stack *raw, struct call_stack *stack);
 
+/* On a large machine, the next sample has left the cache. Its registers end within this many lines. */
+static inline void decode_prefetch(const uint8_t *next, const uint8_t *end)
+{
+	const size_t line_bytes = 64, lines = 6;
+
+	if ((size_t)(end - next) < lines * line_bytes)
+		return;
+#pragma GCC unroll 6
+	for (size_t i = 0; i < lines; i++)
+		__builtin_prefetch(next + i * line_bytes);
+}
+
 /* Whether a whole record starts at @at, which is 8-aligned and before @end. */
 static inline bool record_fits(const uint8_t *at, const uint8_t *end)
 {

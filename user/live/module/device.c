@@ -9,7 +9,7 @@
 
 #include "live/module/decode_relay.h"
 #include "live/module/hint_table.h"
-#include "live/module/ring.h"
+#include "live/module/ring_set.h"
 #include "live/module/setup.h"
 #include "live/module/sleepers.h"
 #include "live/refusals.h"
@@ -23,19 +23,15 @@
 
 _Static_assert(MAX_RATE_HZ == PMCSAMPLE_MAX_RATE_HZ, "as in the ABI");
 
-struct device_cpu {
-	struct record_ring ring;
-	uint64_t watermark_ns;
-	uint64_t onlines;
-};
-
 struct device {
 	struct session session; /* its poll_fd is the device */
 	struct pmcsample_layout layout;
 	struct pmcsample_control *control;
 	uint8_t *data;
 	struct stack_hints *attached_hints; /* or NULL */
-	vec_of(struct device_cpu) cpus;
+	struct ring_set rings;
+	bool drains_by_node;
+	u64_vec onlines; /* by CPU, as last seen */
 	struct record_ring tally; /* zeroed without one */
 	const char *names[PMCSAMPLE_MAX_WIDE_COUNTERS]; /* of the counters, by slot */
 	uint32_t features;
@@ -130,7 +126,8 @@ static void close_session(struct session *session)
 	mappings_close(&session->mappings);
 	release_fd(&session->poll_fd);
 	rate_cap_restore(device->rate_cap);
-	vec_fini(&device->cpus);
+	ring_set_fini(&device->rings);
+	vec_fini(&device->onlines);
 	free(device);
 }
 
@@ -142,7 +139,7 @@ static void *map_part(const struct device *device, uint64_t offset, size_t size,
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-static int map_buffers(struct device *device, struct error *err)
+static int map_buffers(struct device *device, const struct catalog *catalog, struct error *err)
 {
 	const struct pmcsample_layout *layout = &device->layout;
 
@@ -151,11 +148,15 @@ static int map_buffers(struct device *device, struct error *err)
 		device->data = map_part(device, layout->data_offset, data_size(device), PROT_READ);
 	if (!device->data)
 		return fail(err, errno, "cannot map the buffers (%m): try a smaller --buffer");
-	for (size_t cpu = 0; cpu < device->session.cpu_count; cpu++)
-		vec_add(&device->cpus)->ring =
-			(struct record_ring){ &device->control[cpu],
-					      device->data + cpu * layout->buffer_bytes,
-					      .size = layout->buffer_bytes };
+	for (size_t cpu = 0; cpu < device->session.cpu_count; cpu++) {
+		struct cpu_ring *ring = vec_add(&device->rings.cpus);
+
+		ring->ring = (struct record_ring){ &device->control[cpu],
+						   device->data + cpu * layout->buffer_bytes,
+						   .size = layout->buffer_bytes };
+		ring->node = cpu < catalog->cpus.count ? MAX(catalog->cpus.items[cpu].node, 0) : 0;
+	}
+	vec_extend(&device->onlines, device->session.cpu_count);
 	return 0;
 }
 
@@ -222,12 +223,13 @@ static int prepare(struct device *device, const struct session_request *request,
 	    mappings_open(&device->session.mappings, info.nr_cpus, &(struct mappings_scope){ 0 },
 			  err) < 0)
 		return error_result(err);
+	device->drains_by_node = request->plan->workers;
 	device->attached_hints = request->plan->hints;
 	if (device->attached_hints &&
 	    hint_table_attach(device->attached_hints, fd,
 			      device->layout.control_bytes - PMCSAMPLE_HINTS_BYTES, err) < 0)
 		return error_result(err);
-	return map_buffers(device, err);
+	return map_buffers(device, request->plan->catalog, err);
 }
 
 static struct session *open_session(const struct session_request *request, struct error *err)
@@ -264,6 +266,10 @@ static int start(struct session *session, struct error *err)
 {
 	struct pmcsample_wide_status wide;
 
+	/* Only now, so that they inherit the drainer's priority. */
+	if (device_of(session)->drains_by_node &&
+	    ring_set_spread(&device_of(session)->rings, err) < 0)
+		return error_result(err);
 	if (command(session, PMCSAMPLE_START, err) < 0)
 		return error_result(err);
 	/* A time namespace shifts our clock. A delay here only makes watermarks earlier, which is safe. */
@@ -345,26 +351,25 @@ static uint64_t drain(struct session *session, struct packets *out)
 	struct device *device = device_of(session);
 	uint64_t settled_ns =
 		clock_monotonic_ns() + session->clock_offset_ns - PMCSAMPLE_CLOCK_SLACK_NS;
-	uint64_t watermark_ns = settled_ns;
+	uint64_t watermark_ns = ring_set_drain(&device->rings, settled_ns, out);
+	struct packet *tally = NULL;
 
-	vec_for_each(cpu, &device->cpus) {
-		if (ring_drain(&cpu->ring, cpu - device->cpus.items, out))
-			cpu->watermark_ns = settled_ns;
-		watermark_ns = MIN(watermark_ns, cpu->watermark_ns);
-	}
 	if (device->tally.control)
-		ring_drain(&device->tally, session->cpu_count, out);
+		ring_claim(&device->tally, session->cpu_count, &tally);
+	if (tally) {
+		ring_take(&device->tally, tally);
+		packets_add(out, tally);
+	}
 	return watermark_ns;
 }
 
 static bool cpu_returned(struct session *session, uint32_t cpu)
 {
 	struct device *device = device_of(session);
-	uint64_t before = device->cpus.items[cpu].onlines;
+	uint64_t *onlines = &device->onlines.items[cpu], before = *onlines;
 
-	device->cpus.items[cpu].onlines =
-		__atomic_load_n(&device->control[cpu].onlines, __ATOMIC_RELAXED);
-	return device->cpus.items[cpu].onlines != before;
+	*onlines = __atomic_load_n(&device->control[cpu].onlines, __ATOMIC_RELAXED);
+	return *onlines != before;
 }
 
 const struct backend module_backend = {
@@ -391,5 +396,6 @@ const struct backend module_backend = {
 	.decoding_new = relay_new,
 	.decoding_free = relay_free,
 	.decode = relay_decode,
+	.scout = relay_scout,
 	.decode_totals = relay_decode_totals,
 };

@@ -11,20 +11,22 @@
 
 #define TALLY_BYTES (2UL * PMCTALLY_RING_BYTES)
 
-bool ring_drain(struct record_ring *ring, uint32_t cpu, struct packets *out)
+bool ring_claim(const struct record_ring *ring, uint32_t cpu, struct packet **packet)
 {
 	/* The writer stores records before commit: acquire, so that the copy sees them whole. */
 	uint64_t commit = __atomic_load_n(&ring->control->commit, __ATOMIC_ACQUIRE);
-	uint64_t end = commit & ~PMCSAMPLE_COMMIT_WRITING;
+	uint64_t size = (commit & ~PMCSAMPLE_COMMIT_WRITING) - ring->consumed;
 
-	if (end != ring->consumed) {
-		packets_add(out, packet_from_ring(PACKET_RECORDS, cpu, ring->data, ring->size,
-						  ring->consumed, end));
-		ring->consumed = end;
-		/* Release: the copy must be over before the writer sees this, and overwrites it. */
-		__atomic_store_n(&ring->control->consumed, end, __ATOMIC_RELEASE);
-	}
+	*packet = size ? packet_new(PACKET_RECORDS, cpu, MIN(size, ring->size)) : NULL;
 	return !(commit & PMCSAMPLE_COMMIT_WRITING);
+}
+
+void ring_take(struct record_ring *ring, struct packet *packet)
+{
+	packet_fill_from_ring(packet, ring->data, ring->size, ring->consumed);
+	ring->consumed += packet->header.size;
+	/* Release: the copy must be over before the writer sees this, and overwrites it. */
+	__atomic_store_n(&ring->control->consumed, ring->consumed, __ATOMIC_RELEASE);
 }
 
 int ring_map_tally(struct record_ring *ring, const char *path, struct error *err)

@@ -13,8 +13,14 @@ struct record_ring {
 	uint64_t consumed;
 };
 
-/* Add what it holds to @out, as records of @cpu. False if more were being written just then. */
-bool ring_drain(struct record_ring *ring, uint32_t cpu, struct packets *out);
+/*
+ * Make a packet of @cpu with room for what it holds, or NULL for nothing. False if more records were
+ * being written just then.
+ */
+bool ring_claim(const struct record_ring *ring, uint32_t cpu, struct packet **packet);
+
+/* Move those records into that packet. */
+void ring_take(struct record_ring *ring, struct packet *packet);
 
 /* Drain that ring only after the session's start. One that is still zeroed may be unmapped. */
 int ring_map_tally(struct record_ring *ring, const char *path, struct error *err);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef LIVE_MODULE_FORECASTS_H
+#define LIVE_MODULE_FORECASTS_H
+
+/* The forecasts (model/forecast.h) of one CPU's samples, kept until those are decoded. */
+
+#include "live/module/decode_stack.h"
+#include "live/packet.h"
+#include "model/forecast.h"
+
+/* Set the stack decoder's mask, and leave the rest zero. */
+struct forecast_queue {
+	struct stack_decoder stacks;
+	id_vec words;
+	size_t next;
+	vec_of(struct forecast_entry {
+		const void *record;
+		size_t first_word;
+	}) entries;
+};
+
+void forecast_queue_fini(struct forecast_queue *queue);
+
+/* Show the samples of @packet to that one of the @scouts. Damage is left for decoding to report. */
+void forecast_queue_add(struct forecast_queue *queue, const struct packet *packet,
+			size_t reading_size, struct scouts *scouts, size_t scout);
+
+/* That of the next sample, which is at @record; or NULL. Valid until the next are added. */
+static inline const uint32_t *forecast_queue_take(struct forecast_queue *queue, const void *record)
+{
+	const struct forecast_entry *entries = queue->entries.items;
+
+	if (likely(queue->next == queue->entries.count) || entries[queue->next].record != record)
+		return NULL;
+	return queue->words.items + entries[queue->next++].first_word;
+}
+
+#endif
