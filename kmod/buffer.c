@@ -11,6 +11,7 @@ int pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, un
 		return -ENOMEM;
 	buffer->base = buffer->relay->start;
 	buffer->mask = channel->layout.buffer_bytes - 1;
+	buffer->subbuffer_bytes = channel->layout.subbuffer_bytes;
 	buffer->control = &channel->controls[cpu];
 	buffer->channel = channel;
 	buffer->cpu = cpu;
@@ -20,7 +21,7 @@ int pmc_buffer_attach(struct pmc_buffer *buffer, struct pmc_channel *channel, un
 /* Hand relay the sub-buffers that the collector has finished. */
 static void reclaim(struct pmc_buffer *buffer)
 {
-	u64 subbuffer_bytes = buffer->channel->layout.subbuffer_bytes;
+	u64 subbuffer_bytes = buffer->subbuffer_bytes;
 	/*
 	 * Orders this load before our stores into the space that it frees, so that we overwrite
 	 * nothing that the collector is still copying. Pairs with the release of consumed in
@@ -59,7 +60,7 @@ static u64 ceiling(const struct pmc_buffer *buffer, enum pmc_priority priority)
 
 static void close_subbuffer(struct pmc_buffer *buffer)
 {
-	u32 subbuffer_bytes = buffer->channel->layout.subbuffer_bytes;
+	u32 subbuffer_bytes = buffer->subbuffer_bytes;
 	size_t padding = buffer->subbuffer_end - buffer->head;
 	struct pmcsample_header pad = { .type = PMCSAMPLE_RECORD_PAD, .size = padding };
 
@@ -80,7 +81,7 @@ static void open_subbuffer(struct pmc_buffer *buffer)
 {
 	pmc_buffer_fill_header(buffer, buffer->relay->data, PMCSAMPLE_RECORD_CPU, 0,
 			       sizeof(struct pmcsample_header), buffer->cpu);
-	buffer->subbuffer_end = buffer->head + buffer->channel->layout.subbuffer_bytes;
+	buffer->subbuffer_end = buffer->head + buffer->subbuffer_bytes;
 	buffer->head += sizeof(struct pmcsample_header);
 }
 
@@ -110,6 +111,7 @@ void *pmc_buffer_reserve_some(struct pmc_buffer *buffer, enum pmc_priority prior
 	*bytes = min_t(u64, *bytes, min(end, buffer->subbuffer_end) - start);
 	buffer->head = start + *bytes;
 	buffer->limit = min(buffer->subbuffer_end, ceiling(buffer, PMC_PRIORITY_NORMAL));
+	buffer->stack_limit = min(buffer->subbuffer_end, ceiling(buffer, PMC_PRIORITY_STACK));
 	return buffer->base + (start & buffer->mask);
 }
 

@@ -39,10 +39,12 @@ struct pmc_buffer {
 	u64 mask;
 	u64 head; /* the next free byte; positions are as in struct pmcsample_control */
 	u64 limit; /* a record that ends by here needs no further check */
+	u64 stack_limit; /* the same for PMC_PRIORITY_STACK */
 	u64 committed;
 	u64 time_ns; /* the timestamp of every record from begin to commit */
 	struct pmcsample_control *control; /* user-writable: nothing read from it is trusted */
 	enum pmc_priority priority;
+	u32 subbuffer_bytes;
 	unsigned int cpu;
 	u64 subbuffer_end;
 	u64 consumed; /* rounded down to a sub-buffer */
@@ -87,6 +89,18 @@ static __always_inline void *pmc_buffer_reserve(struct pmc_buffer *buffer, size_
 	if (unlikely(head + bytes > buffer->limit))
 		return pmc_buffer_reserve_slow(buffer, bytes);
 	buffer->head = head + bytes;
+	return buffer->base + (head & buffer->mask);
+}
+
+/* As pmc_buffer_reserve_some(), for PMC_PRIORITY_STACK. */
+static __always_inline void *pmc_buffer_reserve_stack(struct pmc_buffer *buffer, size_t least,
+						      size_t *bytes)
+{
+	u64 head = buffer->head;
+
+	if (unlikely(head + *bytes > buffer->stack_limit))
+		return pmc_buffer_reserve_some(buffer, PMC_PRIORITY_STACK, least, bytes);
+	buffer->head = head + *bytes;
 	return buffer->base + (head & buffer->mask);
 }
 

@@ -28,7 +28,7 @@ static u64 *follow_in_page(struct pmc_chain *chain, unsigned long last, u64 addr
 		pmc_unsafe_get_user(next, (u64 __user *)at, out);
 		pmc_unsafe_get_user(caller, (u64 __user *)at + 1, out);
 		caller &= address_mask;
-		if ((caller ^ span) >> PMCSAMPLE_HINT_SPAN_SHIFT) {
+		if (unlikely((caller ^ span) >> PMCSAMPLE_HINT_SPAN_SHIFT)) {
 			hint = READ_ONCE(hints[PMCSAMPLE_HINT_INDEX(pid, caller)]);
 			if (hint >> 32 != PMCSAMPLE_HINT_TAG(pid, caller) ||
 			    caller != PMCSAMPLE_LINK_CALLER(caller))
@@ -54,7 +54,7 @@ out:
 	chain->next = at;
 	chain->span = span;
 	chain->doubts = doubts;
-	chain->has_doubts |= !!(all & PMCSAMPLE_LINK_DOUBTED);
+	chain->all_links |= all;
 	return link;
 }
 

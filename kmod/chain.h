@@ -13,25 +13,32 @@
 
 struct pmc_chain {
 	const u64 *hints;
+
+	/* The rest is of the sample in hand. */
 	u32 pid;
+
+	/* The hint that was last read, since most callers are near their callees. */
+	u32 doubts; /* its bits, inverted */
+	u64 span; /* an address that it covers */
+
 	unsigned long next; /* the first frame record that has no link yet; 0 after the outermost */
 	unsigned long last; /* the last one that has */
 	unsigned long end; /* of the stack */
-	bool has_doubts; /* some link has PMCSAMPLE_LINK_DOUBTED */
-
-	/* The hint that was last read, since most callers are near their callees. */
-	u64 span; /* an address that it covers */
-	u32 doubts; /* its bits, inverted */
+	u64 all_links; /* or-ed together */
 };
 
-/* Whether a hint covers @pc, so that the chain may be followed. */
-static inline bool pmc_chain_begin(struct pmc_chain *chain, unsigned long pc)
+/* Returns whether a hint covers @pc, so that the chain may be followed. The caller sets its end. */
+static inline bool pmc_chain_begin(struct pmc_chain *chain, u32 pid, unsigned long pc,
+				   unsigned long fp)
 {
-	u64 hint = READ_ONCE(chain->hints[PMCSAMPLE_HINT_INDEX(chain->pid, pc)]);
+	u64 hint = READ_ONCE(chain->hints[PMCSAMPLE_HINT_INDEX(pid, pc)]);
 
-	chain->span = pc;
+	chain->pid = pid;
 	chain->doubts = ~hint;
-	return hint >> 32 == PMCSAMPLE_HINT_TAG(chain->pid, pc) && pc == PMCSAMPLE_LINK_CALLER(pc);
+	chain->span = pc;
+	chain->next = fp;
+	chain->all_links = 0;
+	return hint >> 32 == PMCSAMPLE_HINT_TAG(pid, pc) && pc == PMCSAMPLE_LINK_CALLER(pc);
 }
 
 /* Store up to @most links, from chain->next on. Returns how many. */

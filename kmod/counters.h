@@ -16,6 +16,7 @@
 #include "period.h"
 #include "strobe.h"
 
+/* A reading touches the first cache line, and a trigger's overflow the next two. */
 struct pmc_counter {
 	enum pmc_source source;
 	u8 index;
@@ -29,18 +30,18 @@ struct pmc_counter {
 	u64 switches_left; /* until the next sample; 0 unless it is a trigger */
 	u64 due; /* the count of the next sample; 0 unless it is a tracepoint's trigger */
 	u64 min_period;
-	struct pmc_period period;
 	struct pmc_share share;
-};
+	struct pmc_period period;
+} ____cacheline_aligned;
 
 struct pmc_counters {
 	unsigned int count;
 	bool counts_switches;
 	bool health_changed; /* a HEALTH record is due */
 	u8 set; /* that has the turn; or 0 */
-	struct pmcsample_wide_health health;
 	struct pmc_budget budget;
 	struct pmc_strobe strobe; /* of the first counter */
+	struct pmcsample_wide_health health;
 	struct pmc_counter each[PMC_MAX_COUNTERS];
 };
 

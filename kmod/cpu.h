@@ -10,6 +10,7 @@
 
 #include "arch/arch.h"
 #include "buffer.h"
+#include "chain.h"
 #include "counters.h"
 #include "nest.h"
 #include "sums.h"
@@ -64,13 +65,17 @@ struct pmc_cpu {
 	u64 domain;
 	u64 context; /* or 0 */
 
-	/* With PMCSAMPLE_SESSION_CONTEXTS, these are followed from set-up on, for every thread. */
-	u16 *saved_nests; /* the session's; else NULL */
-	struct pmc_nest nest;
+	u16 *saved_nests; /* the session's, with PMCSAMPLE_SESSION_CONTEXTS; else NULL */
 
 	struct pmc_buffer buffer;
+	struct pmc_chain chain; /* its hints are NULL if the session has none */
+	struct pmc_known_pages known_pages;
 	struct pmc_cpu_stats stats;
 	struct pmc_counters counters;
+
+	/* Each sample touches what is above, so that is kept in few cache lines. */
+
+	struct pmc_nest nest; /* followed from set-up on, for every thread, if nests are saved */
 
 	/*
 	 * Hotplug. @generation goes up each time that the CPU comes or goes, and is odd while it is

@@ -383,6 +383,8 @@ static int open_channel(struct pmc_cpus *cpus)
 				  cpus->config->setup.flags & PMCSAMPLE_SESSION_HINTS);
 	if (result)
 		return result;
+	for_each_possible_cpu(number)
+		per_cpu_ptr(cpus->each, number)->chain.hints = cpus->channel.hints;
 	for_each_online_cpu(number) {
 		cpu = per_cpu_ptr(cpus->each, number);
 		result = pmc_buffer_attach(&cpu->buffer, &cpus->channel, number);

@@ -14,7 +14,6 @@
  *	cpus			starts and stops the CPUs, and follows hotplug
  *	borders, waits		the probes of contexts, and those of wake-ups and locks
  *	sampler, stack		write a sample, and its copy of the user stack
- *	chain			follows frame records, so that the copy can leave out locals
  *	stream			writes records, and recovers from a full buffer
  *	tally			tells an emulator whose instructions it is counting
  *	cpu.h			one CPU's state, which consists of:
@@ -23,6 +22,7 @@
  *	  budget		  the limit on the time that their overflows take
  *	  nest, sums		  the contexts that it is in, and what each has counted
  *	  totals		  what each role has counted, if switches are not written
+ *	  chain			  the frame records that let a copy leave out locals
  *	  buffer, channel	  its ring, and the memory that the collector maps
  *	config, target		what the collector asked for, and whose work is measured
  *

@@ -48,24 +48,33 @@ static __always_inline void write_mark(struct pmc_cpu *cpu, const struct pmc_reg
 	pmc_stream_end(cpu);
 }
 
-static int take_mark(unsigned long user_name)
+static void take_name(const struct pmc_region_name *name, size_t length)
 {
-	struct pmc_region_name name = {};
 	struct pmc_cpu *cpu;
-	long length = 0;
-
-	if (user_name) {
-		length = strncpy_from_user(name.text, (const char __user *)user_name,
-					   sizeof(name.text) - 1);
-		if (length < 0)
-			return length;
-	}
 
 	local_irq_disable();
 	cpu = pmc_cpus_recording();
 	if (cpu && !cpu->sums_roles)
-		write_mark(cpu, &name, length);
+		write_mark(cpu, name, length);
 	local_irq_enable();
+}
+
+static noinline int take_user_name(const char __user *text)
+{
+	struct pmc_region_name name = {};
+	long length = strncpy_from_user(name.text, text, sizeof(name.text) - 1);
+
+	if (length < 0)
+		return length;
+	take_name(&name, length);
+	return 0;
+}
+
+static int take_mark(unsigned long text)
+{
+	if (text)
+		return take_user_name((const char __user *)text);
+	take_name(NULL, 0);
 	return 0;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/hash.h>
 #include <linux/ktime.h>
 #include <linux/memory_hotplug.h>
 #include <linux/mm.h>
@@ -75,11 +76,20 @@ static bool is_late(struct pmc_pages *pages)
 	return pages->is_late;
 }
 
+/* The same page at the same address is the same stack, and asking again would touch five cache lines. */
 void pmc_pages_look_up(struct pmc_pages *pages, unsigned long address)
 {
+	unsigned long page = address >> PAGE_SHIFT, key;
+	unsigned long *known = &pages->known->keys[page % ARRAY_SIZE(pages->known->keys)];
+
 	pages->last_byte = address | ~PAGE_MASK;
 	pages->pfn = is_late(pages) ? PMC_NO_PFN : find_pfn(address);
-	if (!is_ordinary(pages->pfn))
+	key = ~(page * GOLDEN_RATIO_64 + pages->pfn);
+	if (*known == key)
+		return;
+	if (is_ordinary(pages->pfn))
+		*known = key;
+	else
 		pages->pfn = PMC_NO_PFN;
 }
 

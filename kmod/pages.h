@@ -14,8 +14,14 @@
 
 #define PMC_NO_PFN (~0UL)
 
-/* The reads of one sample. It starts zeroed, but for the deadline. */
+/* The pages that a CPU has lately found to be ordinary RAM, each mixed with its address. */
+struct pmc_known_pages {
+	unsigned long keys[4];
+};
+
+/* The reads of one sample. It starts zeroed, but for the first two fields. */
 struct pmc_pages {
+	struct pmc_known_pages *known;
 	u64 deadline_ns; /* or 0 */
 	bool is_late; /* every page is refused from here on */
 	unsigned int visits;

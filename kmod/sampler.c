@@ -135,8 +135,8 @@ static __always_inline void fill_sample(struct pmc_cpu *cpu, struct pmcsample_sa
 }
 
 /* The counters have been read. Returns false if the record was dropped. */
-static bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detail,
-			 const struct site *site)
+static __always_inline bool write_sample(struct pmc_cpu *cpu, enum pmcsample_type type, u8 detail,
+					 const struct site *site)
 {
 	struct pmcsample_sample *sample =
 		pmc_stream_reading(cpu, type, detail, sample_bytes(cpu, site));

@@ -3,8 +3,6 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
-#include "chain.h"
-#include "channel.h"
 #include "compat/mm.h"
 #include "goroutine.h"
 #include "pages.h"
@@ -38,9 +36,9 @@ static long copy_run(struct copy *copy, unsigned long from, size_t wanted)
 	 * Keep a small stack in one record, even if that pads out the sub-buffer: the collector can
 	 * then unwind it in place, without joining pieces.
 	 */
-	if (reserved <= buffer->channel->layout.subbuffer_bytes / 2)
+	if (reserved <= buffer->subbuffer_bytes / 2)
 		least = reserved;
-	record = pmc_buffer_reserve_some(buffer, PMC_PRIORITY_STACK, least, &reserved);
+	record = pmc_buffer_reserve_stack(buffer, least, &reserved);
 	if (!record)
 		return -ENOSPC;
 
@@ -93,11 +91,11 @@ static bool copy_chain(struct copy *copy, struct pmc_chain *chain)
 	struct pmcsample_chain *record;
 	size_t reserved = min_t(
 		size_t, struct_size(record, links, (end - first) / PMCSAMPLE_FRAME_RECORD_BYTES),
-		buffer->channel->layout.subbuffer_bytes / 8);
+		buffer->subbuffer_bytes / 8);
 	unsigned int count;
 	size_t used;
 
-	record = pmc_buffer_reserve_some(buffer, PMC_PRIORITY_STACK, reserved, &reserved);
+	record = pmc_buffer_reserve_stack(buffer, reserved, &reserved);
 	if (!record)
 		return false;
 	count = pmc_chain_follow(chain, &copy->pages, record->links,
@@ -108,7 +106,8 @@ static bool copy_chain(struct copy *copy, struct pmc_chain *chain)
 	record->last = chain->last;
 	pmc_buffer_unreserve(buffer, reserved - used);
 	copy->copied += count * sizeof(u64);
-	return (!chain->has_doubts || copy_doubted(copy, record->links, count, first, end)) &&
+	return (!(chain->all_links & PMCSAMPLE_LINK_DOUBTED) ||
+		copy_doubted(copy, record->links, count, first, end)) &&
 	       (!chain->next || copy_range(copy, chain->next, end));
 }
 
@@ -215,12 +214,12 @@ static noinline enum pmcsample_stack_end copy_go_stacks(struct copy *copy, unsig
 	return other_end == PMCSAMPLE_STACK_TOP ? end : other_end;
 }
 
-static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, unsigned long sp,
-					    u32 pid)
+static __always_inline enum pmcsample_stack_end copy_stacks(struct copy *copy, struct pmc_cpu *cpu,
+							    const u64 *regs, unsigned long sp)
 {
-	struct pmc_chain chain = { copy->buffer->channel->hints, pid, regs[PMC_FP_REG] };
 	struct pmc_signal_stack alternate = { current->sas_ss_sp, current->sas_ss_size };
 	unsigned long top = find_top(sp, copy->budget), fp = regs[PMC_FP_REG];
+	bool may_use_hints = cpu->chain.hints && top;
 	enum pmcsample_stack_end end;
 
 	if (sp >= TASK_SIZE_MAX)
@@ -236,24 +235,24 @@ static enum pmcsample_stack_end copy_stacks(struct copy *copy, const u64 *regs, 
 		if (!sp)
 			return end;
 		top = find_top(sp, copy->budget);
-		chain.hints = NULL;
+		may_use_hints = false;
 	}
 	if (unlikely(pmc_go_may_be_running()))
 		return copy_go_stacks(copy, regs[PMC_GO_REG], sp, fp, top);
-	if (chain.hints && top && pmc_chain_begin(&chain, regs[PMC_NR_REGS - 1]))
-		return copy_span_by(copy, sp, top, &chain);
+	if (may_use_hints && pmc_chain_begin(&cpu->chain, cpu->who.pid, regs[PMC_NR_REGS - 1], fp))
+		return copy_span_by(copy, sp, top, &cpu->chain);
 	return copy_span(copy, sp, top);
 }
 
 void pmc_stack_copy(struct pmc_cpu *cpu, unsigned long sp, u64 allowed_ns,
 		    struct pmcsample_sample *sample)
 {
-	struct copy copy = { &cpu->buffer, cpu->max_stack_bytes };
+	struct copy copy = { &cpu->buffer, cpu->max_stack_bytes, .pages.known = &cpu->known_pages };
 
 	if (!copy.budget)
 		return;
 	copy.pages.deadline_ns = allowed_ns ? cpu->buffer.time_ns + allowed_ns : 0;
-	sample->stack_end = copy_stacks(&copy, sample->words, sp, cpu->who.pid);
+	sample->stack_end = copy_stacks(&copy, cpu, sample->words, sp);
 	if (copy.pages.is_late) {
 		sample->stack_end = PMCSAMPLE_STACK_LIMIT;
 		sample->flags |= PMCSAMPLE_SAMPLE_STACK_LATE;

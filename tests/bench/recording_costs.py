@@ -12,6 +12,7 @@ from vm.tally import interface_version
 SWITCHES = costs.SWITCH_LENGTHS
 FEW_EVENTS = (10_000, 40_000)  # enough where the figure has no target
 DEEP_LENGTHS = (34, 100)
+LINES_RUNS = 4
 PYTHON = f"python3 {workloads.FOLDER}/bench/compile_modules.py $length"
 
 
@@ -103,9 +104,12 @@ def touched_lines(label, profiler):
                  f"-DPLUGIN_VERSION={interface_version(['qemu-system-aarch64'])}",
                  Path(__file__).with_name("cache_lines.c"))
     guest = costs.counting_guest(timeout=7200, qemu_opts=f"-plugin file={plugin},out={out}")
-    guest.add("lines", f"file=$TMPDIR/data length={DEEP_LENGTHS[1]}\n"
-              f"{profiler} {PYTHON}\nmv $file .")
-    samples = costs.count_events(guest.outcome("lines").path("data"), "samples")
+    # perf's copy ends with the stack's mapping, whose place in a page is random.
+    guest.add("lines", f"""
+        length={DEEP_LENGTHS[1]} file=$TMPDIR/data
+        for run in $(seq {LINES_RUNS}); do {profiler} {PYTHON}; mv $file $run.data; done""")
+    samples = sum(costs.count_events(path, "samples")
+                  for path in guest.outcome("lines").folder.glob("*.data"))
     interrupts = [map(int, line.split()) for line in out.read_text().splitlines()]
     if len(interrupts) < samples:
         raise AssertionError(f"{plugin} saw {len(interrupts)} interrupts for {samples} samples")

@@ -542,7 +542,7 @@ static int take_sample(struct relay_cpu *cpu, const void *record, struct error *
 		return fail_damaged(cpu, err);
 	raw.forecast = forecast_queue_take(&cpu->forecasts, record);
 	cpu->lane->at = end;
-	decode_prefetch(end, cpu->lane->end);
+	decode_prefetch(end);
 	/* A reading between the two keeps a STROBE from pairing with a sample that is not its own. */
 	if (unlikely(!is_on_cpu(&cpu->on, reading) ||
 		     (cpu->is_strobing && !closes_strobe(cpu, record))) &&

@@ -20,16 +20,14 @@ struct stack_decoder {
 const uint8_t *decode_stack(struct stack_decoder *decoder, const uint8_t *at, size_t offset,
 			    const uint8_t *end, struct raw_stack *raw, struct call_stack *stack);
 
-/* On a large machine, the next sample has left the cache. Its registers end within this many lines. */
-static inline void decode_prefetch(const uint8_t *next, const uint8_t *end)
+/* On a large machine, a sample has left the cache by its turn. Its registers end in the first few lines. */
+static inline void decode_prefetch(const void *sample)
 {
-	const size_t line_bytes = 64, lines = 6;
+	const size_t line_bytes = 64;
 
-	if ((size_t)(end - next) < lines * line_bytes)
-		return;
-#pragma GCC unroll 6
-	for (size_t i = 0; i < lines; i++)
-		__builtin_prefetch(next + i * line_bytes);
+#pragma GCC unroll 5
+	for (size_t line = 0; line < 5; line++)
+		__builtin_prefetch((const uint8_t *)sample + line * line_bytes);
 }
 
 /* Whether a whole record starts at @at, which is 8-aligned and before @end. */

@@ -45,7 +45,7 @@ void forecast_queue_add(struct forecast_queue *queue, const struct packet *packe
 		if (reading->header.size < reading_size + sizeof(struct pmcsample_sample) ||
 		    !(at = decode_stack(&queue->stacks, at, reading_size, end, &raw, &stack)))
 			return;
-		decode_prefetch(at, end);
+		decode_prefetch(at);
 		scouts->forecast(scouts, scout, (int32_t)reading->pid, (int32_t)reading->header.tid,
 				 &raw, &queue->words);
 		if (queue->words.count != entry.first_word)

@@ -28,11 +28,21 @@ void forecast_queue_add(struct forecast_queue *queue, const struct packet *packe
 /* That of the next sample, which is at @record; or NULL. Valid until the next are added. */
 static inline const uint32_t *forecast_queue_take(struct forecast_queue *queue, const void *record)
 {
-	const struct forecast_entry *entries = queue->entries.items;
+	size_t left = queue->entries.count - queue->next;
+	const struct forecast_entry *entry =
+		likely(!left) ? NULL : &queue->entries.items[queue->next];
 
-	if (likely(queue->next == queue->entries.count) || entries[queue->next].record != record)
+	if (!entry || entry->record != record)
 		return NULL;
-	return queue->words.items + entries[queue->next++].first_word;
+	queue->next++;
+	/* Merging needs the next record's time at once, so that must be fetched a turn earlier. */
+	if (left > 2) {
+		__builtin_prefetch(entry + 3);
+		__builtin_prefetch(entry[2].record);
+	}
+	if (left > 1)
+		__builtin_prefetch(queue->words.items + entry[1].first_word);
+	return queue->words.items + entry->first_word;
 }
 
 #endif
