@@ -2,9 +2,12 @@
 """report, on recordings whose counts the test chooses."""
 
 import csv
+import hashlib
 import io
 import statistics
+import subprocess
 import unittest
+from pathlib import Path
 
 from lib import recordings, tool
 from lib.format_v1 import OTHER, Recording
@@ -117,6 +120,17 @@ class Rows(unittest.TestCase):
             return int(done.stderr.split()[-1]) * 1024
 
         self.assertGreater(peak_bytes(dead=False) - peak_bytes(dead=True), 32 * processes)
+
+    def test_the_heap_is_offered_huge_pages_before_the_input_is_read(self):
+        if not Path("/sys/kernel/mm/transparent_hugepage").exists():
+            self.skipTest("this kernel has no transparent huge pages")
+        with subprocess.Popen([tool.PATH, "report", "-i-"], stdin=subprocess.PIPE, bufsize=0,
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            # More than a pipe holds, so it has started to read; and it waits for the end.
+            made = Recording().switch(7, "sh")
+            made.sample(";".join(hashlib.sha256(b"%d" % n).hexdigest() for n in range(4000)), 1)
+            process.stdin.write(made.to_bytes()[:-100])
+            self.assertRegex(Path(f"/proc/{process.pid}/smaps").read_text(), r"VmFlags:.* hg")
 
     def test_sort_takes_an_event_an_index_a_metric_or_samples(self):
         for key, first in (("instructions:u", "copy"), ("instructions", "copy"), ("1", "copy"),

@@ -420,6 +420,7 @@ static int run_export(const struct command *command, int argc, char **argv, stru
 		job.format = format_by_suffix(job.reader.options.output);
 	if (job.base)
 		reader_options_copy(&job.reader.options, job.base, &job.base_reader.options);
+	alloc_prefer_huge_pages();
 	if (check_abilities(&job, err) < 0 || reader_open(&job.reader, err) < 0 ||
 	    (job.base && reader_open(&job.base_reader, err) < 0) ||
 	    (job.format->write ?

@@ -5,6 +5,7 @@
 #include "cmd/reader.h"
 #include "output/call_tree.h"
 #include "output/locks.h"
+#include "util/alloc.h"
 #include "util/scope.h"
 
 struct report_job {
@@ -238,6 +239,7 @@ static int run_report(const struct command *command, int argc, char **argv, stru
 		return error_result(err);
 	if (!job.grouping.key_count)
 		grouping_add(&job.grouping, KEY_FUNCTION);
+	alloc_prefer_huge_pages();
 	if (reader_open(&job.reader, err) < 0)
 		return error_result(err);
 	if (job.grouping.key_count == 1 && job.grouping.keys[0] == KEY_LOCK)

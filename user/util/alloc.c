@@ -2,8 +2,14 @@
 #include "util/alloc.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_HEAP_BYTES (31 << 20) /* glibc maps any block from 32 MB on by itself */
+#define OWN_MAPPING_BYTES (1 << 20)
 
 __attribute__((weak)) void memory_exhausted(void)
 {
@@ -14,6 +20,21 @@ void alloc_check_errno(void)
 {
 	if (errno == ENOMEM)
 		memory_exhausted();
+}
+
+void alloc_prefer_huge_pages(void)
+{
+	size_t page_size = getpagesize();
+	char *block;
+
+	/* Grow the heap by one block, which then stays in it for malloc() to hand out first. */
+	mallopt(M_MMAP_THRESHOLD, HUGE_HEAP_BYTES + (int)page_size);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);
+	block = malloc(HUGE_HEAP_BYTES);
+	if (block)
+		madvise(block - (uintptr_t)block % page_size, HUGE_HEAP_BYTES, MADV_HUGEPAGE);
+	free(block);
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
 }
 
 static void *checked(void *memory)

@@ -26,6 +26,12 @@ FILE *alloc_stream(char **text, size_t *size) never_null;
 
 #define alloc_one(type) ((type *)alloc_zeroed(1, sizeof(type)))
 
+/*
+ * For a command that fills tables and then exits: ask for huge pages under the first megabytes of
+ * the heap. Faulting in small ones, and missing the TLB in them, is a fifth of a report's time.
+ */
+void alloc_prefer_huge_pages(void);
+
 /* Called when memory runs out. It aborts, unless the program defines its own. */
 void memory_exhausted(void) __attribute__((noreturn));
 
