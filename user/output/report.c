@@ -254,11 +254,8 @@ static void add_value_cells(struct report_layout *layout, const struct row *row,
 	if (layout->children)
 		table_count(table, row->samples);
 	table_count(table, row->self_samples);
-	if (layout->purity) {
-		table_real(table, row->purity);
-		if (!isnan(row->purity))
-			table_show_as(table, "%.2f", row->purity);
-	}
+	if (layout->purity)
+		table_fixed(table, row->purity, 2);
 	if (layout->windows)
 		table_count_if(
 			table, row->place.function,

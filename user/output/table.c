@@ -10,18 +10,12 @@
 
 void table_keep_rows(struct table *table, size_t count)
 {
-	while (table->cells.count > count * table->columns.count) {
-		struct table_cell *cell = &table->cells.items[--table->cells.count];
-
-		if (cell->kind == CELL_TEXT)
-			free(cell->text);
-		free(cell->shown);
-	}
+	table->cells.count = MIN(table->cells.count, count * table->columns.count);
 }
 
 void table_fini(struct table *table)
 {
-	table_keep_rows(table, 0);
+	arena_fini(&table->texts);
 	vec_for_each(column, &table->columns) {
 		free(column->key);
 		free(column->title);
@@ -44,7 +38,7 @@ static struct table_cell *add_cell(struct table *table, enum cell_kind kind, con
 	struct table_cell *cell = vec_add(&table->cells);
 
 	cell->kind = kind;
-	cell->shown = alloc_string(shown);
+	cell->shown = arena_text(&table->texts, shown, strlen(shown));
 	return cell;
 }
 
@@ -55,10 +49,13 @@ void table_unknown(struct table *table)
 
 void table_text(struct table *table, const char *text)
 {
-	if (text)
-		add_cell(table, CELL_TEXT, text)->text = alloc_string(text);
-	else
+	if (text) {
+		struct table_cell *cell = add_cell(table, CELL_TEXT, text);
+
+		cell->text = cell->shown;
+	} else {
 		table_unknown(table);
+	}
 }
 
 void table_count(struct table *table, uint64_t count)
@@ -88,6 +85,14 @@ void table_real(struct table *table, double value)
 {
 	if (isfinite(value))
 		add_cell(table, CELL_REAL, text_real(value).text)->real = value;
+	else
+		table_unknown(table);
+}
+
+void table_fixed(struct table *table, double value, int decimals)
+{
+	if (isfinite(value))
+		add_cell(table, CELL_REAL, text_fixed(value, decimals).text)->real = value;
 	else
 		table_unknown(table);
 }
@@ -177,14 +182,13 @@ void table_percent(struct table *table, uint64_t part, uint64_t whole)
 
 void table_show_as(struct table *table, const char *format, ...)
 {
-	struct table_cell *cell = vec_last(&table->cells);
-	char *old = cell->shown;
+	auto_free char *shown = NULL;
 	va_list args;
 
 	va_start(args, format);
-	cell->shown = alloc_vprintf(format, args);
+	shown = alloc_vprintf(format, args);
 	va_end(args);
-	free(old);
+	vec_last(&table->cells)->shown = arena_text(&table->texts, shown, strlen(shown));
 }
 
 void table_style(struct table *table, enum text_style style)

@@ -10,8 +10,8 @@
 
 #include "output/json.h"
 #include "output/text.h"
+#include "util/arena.h"
 #include "util/error.h"
-#include "util/vec.h"
 
 enum table_format {
 	FORMAT_TABLE,
@@ -48,18 +48,19 @@ struct table_cell {
 	enum cell_kind kind;
 	enum text_style style;
 	union {
-		char *text;
+		const char *text;
 		uint64_t count;
 		int64_t number;
 		double real;
 	};
-	char *shown; /* for people */
+	const char *shown; /* for people */
 };
 
 /* A zeroed table is empty. */
 struct table {
 	vec_of(struct table_column) columns;
 	vec_of(struct table_cell) cells;
+	struct arena texts; /* of the cells */
 	bool continues; /* rows of a table whose titles are already out: for a terminal, and CSV */
 };
 
@@ -75,6 +76,7 @@ void table_count(struct table *table, uint64_t count);
 void table_count_if(struct table *table, bool known, uint64_t count);
 void table_signed(struct table *table, int64_t number, int64_t unknown); /* such as a pid, and -1 */
 void table_real(struct table *table, double value); /* NAN is unknown */
+void table_fixed(struct table *table, double value, int decimals); /* the same */
 void table_bool(struct table *table, bool value);
 void table_duration(struct table *table, uint64_t ns);
 void table_amount(struct table *table, uint64_t value, bool nanoseconds, bool is_lower_bound);

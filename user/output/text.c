@@ -62,8 +62,11 @@ static size_t plain_length(const char *text)
 
 char *text_escaped(const char *text)
 {
-	char *escaped = alloc_resize(NULL, strlen(text) + 1, 4), *out = escaped;
+	char *escaped, *out;
 
+	if (plain_length(text) != SIZE_MAX)
+		return alloc_string(text);
+	out = escaped = alloc_resize(NULL, strlen(text) + 1, 4);
 	while (*text) {
 		const char *start = text;
 		bool control = utf8_is_control(utf8_next(&text));
@@ -219,15 +222,42 @@ struct short_text text_count(uint64_t count)
 	return result;
 }
 
+/* By hand where the rounding is beyond doubt: printf takes a thousand instructions. */
+struct short_text text_fixed(double value, int decimals)
+{
+	static const double scales[] = { 1, 10, 100, 1000 };
+	double scaled = value * scales[decimals];
+	struct short_text result;
+	char digits[16], *out = result.text;
+	int length = 0;
+
+	if (signbit(value) || !(scaled < 1e9) || fabs(scaled - floor(scaled) - 0.5) < 1e-6) {
+		snprintf(result.text, sizeof(result.text), "%.*f", decimals, value);
+		return result;
+	}
+	for (uint32_t left = lround(scaled); left || length <= decimals; left /= 10)
+		digits[length++] = '0' + left % 10;
+	while (length--) {
+		*out++ = digits[length];
+		if (length && length == decimals)
+			*out++ = '.';
+	}
+	*out = '\0';
+	return result;
+}
+
 struct short_text text_duration(double ns)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
+	static const char *const units[] = { " ns", " us", " ms", " s" };
 	struct short_text result;
-	size_t unit = 0;
+	size_t unit = 0, length;
 
 	for (; fabs(ns) >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)
 		ns /= 1000;
-	snprintf(result.text, sizeof(result.text), "%.*f %s", unit ? 3 : 0, ns, units[unit]);
+	result = text_fixed(ns, unit ? 3 : 0);
+	length = strlen(result.text);
+	memccpy(result.text + length, units[unit], '\0', sizeof(result.text) - 1 - length);
+	result.text[sizeof(result.text) - 1] = '\0';
 	return result;
 }
 
@@ -254,7 +284,7 @@ struct short_text text_real(double value)
 		snprintf(result.text, sizeof(result.text), "%s%.30s", value < 0 ? "-" : "",
 			 text_count(llround(size)).text);
 	else if (size == 0 || (size >= 0.1 && size < 1000))
-		snprintf(result.text, sizeof(result.text), "%.2f", value);
+		result = text_fixed(value, 2);
 	else
 		snprintf(result.text, sizeof(result.text), "%.3g", value);
 	return result;

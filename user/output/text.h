@@ -59,6 +59,7 @@ struct short_text {
 };
 
 struct short_text text_count(uint64_t count); /* 1,234,567 */
+struct short_text text_fixed(double value, int decimals); /* as "%.*f", with up to 3 */
 struct short_text text_duration(double ns); /* 1.235 ms */
 struct short_text text_size(uint64_t bytes); /* 1.2 MB */
 struct short_text text_real(double value); /* 1,235 or 12.35 or 0.00123 */

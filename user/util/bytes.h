@@ -104,6 +104,8 @@ static inline uint64_t bytes_varint(struct bytes *bytes)
 	const uint8_t *at = bytes->at;
 	uint64_t value = 0;
 
+	if (likely(at < bytes->end && *at < 0x80))
+		return *bytes->at++;
 	for (unsigned int shift = 0; likely(at < bytes->end && shift < 64); shift += 7) {
 		uint8_t byte = *at++;
 

@@ -36,11 +36,14 @@ bool file_is_removed(int fd)
 int file_read_all(const char *path, size_t limit, byte_vec *out)
 {
 	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat status;
 	ssize_t got;
 
 	out->count = 0;
 	if (fd < 0)
 		return -1;
+	if (!fstat(fd, &status))
+		vec_reserve(out, MIN((size_t)status.st_size, limit) + READ_SIZE + 1);
 	do {
 		vec_reserve(out, out->count + READ_SIZE + 1);
 		got = TEMP_FAILURE_RETRY(

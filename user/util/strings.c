@@ -3,8 +3,6 @@
 
 #include <xxhash.h>
 
-#include "util/alloc.h"
-
 uint32_t strings_intern_bytes(struct strings *strings, const char *text, size_t length)
 {
 	uint64_t key;
@@ -20,7 +18,7 @@ uint32_t strings_intern_bytes(struct strings *strings, const char *text, size_t 
 		if (!strncmp(known, text, length) && !known[length])
 			return id;
 	}
-	vec_push(&strings->texts, memcpy(alloc_zeroed(length + 1, 1), text, length));
+	vec_push(&strings->texts, arena_text(&strings->arena, text, length));
 	map_set(&strings->by_hash, key, strings->texts.count);
 	return strings->texts.count;
 }
@@ -32,8 +30,7 @@ uint32_t strings_intern(struct strings *strings, const char *text)
 
 void strings_fini(struct strings *strings)
 {
-	vec_for_each(text, &strings->texts)
-		free(*text);
+	arena_fini(&strings->arena);
 	vec_fini(&strings->texts);
 	map_fini(&strings->by_hash);
 }

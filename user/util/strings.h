@@ -2,13 +2,14 @@
 #ifndef UTIL_STRINGS_H
 #define UTIL_STRINGS_H
 
+#include "util/arena.h"
 #include "util/map.h"
-#include "util/vec.h"
 
 /* Interned strings: equal text has one id. Id 0 is "". A zeroed table is empty. */
 struct strings {
 	vec_of(char *) texts;
 	struct map by_hash;
+	struct arena arena;
 };
 
 /* The text ends at @length bytes or at a NUL, whichever comes first. */

@@ -33,10 +33,16 @@ static inline void *vec_make_room(void *items, size_t *capacity, size_t needed, 
 						      vec_grow(items, capacity, needed, item_size);
 }
 
-static inline void *vec_zero_tail(void *items, size_t *count, size_t new_count, size_t item_size)
+static in_line void *vec_zero_tail(void *items, size_t *count, size_t new_count, size_t item_size)
 {
 	if (unlikely(new_count > *count)) {
-		memset((char *)items + *count * item_size, 0, (new_count - *count) * item_size);
+		char *tail = (char *)items + *count * item_size;
+
+		/* Most grow by one item, whose constant size needs no call. */
+		if (new_count - *count == 1)
+			memset(tail, 0, item_size);
+		else
+			memset(tail, 0, (new_count - *count) * item_size);
 		*count = new_count;
 	}
 	return items;
