@@ -16,6 +16,16 @@ static void print_slot(const struct cfi_rule *rule)
 		printf(" %s", rule->kind == CFI_UNCHANGED ? "u" : "?");
 }
 
+/* Whether the row for @address goes as far as it says, and no further. */
+static bool has_true_end(const struct sframe *sframe, uint64_t address, const struct cfi_row *row)
+{
+	struct cfi_row last, next;
+
+	return row->end > address && sframe_find_row(sframe, row->end - 1, &last) == CFI_FOUND &&
+	       last.start == row->start &&
+	       (sframe_find_row(sframe, row->end, &next) != CFI_FOUND || next.start == row->end);
+}
+
 int main(int argc, char **argv)
 {
 	struct image *image = argc > 1 ? image_open(argv[1]) : NULL;
@@ -27,9 +37,11 @@ int main(int argc, char **argv)
 	arch = unwind_arch_of(image->arch);
 	sframe = sframe_of_elf(image->elf);
 	for (int i = 2; i < argc; i++) {
+		uint64_t address = strtoull(argv[i], NULL, 16);
 		struct cfi_row row;
 
-		if (sframe_find_row(sframe, strtoull(argv[i], NULL, 16), &row) != CFI_FOUND)
+		if (sframe_find_row(sframe, address, &row) != CFI_FOUND ||
+		    !has_true_end(sframe, address, &row))
 			return 1;
 		printf("%s%+" PRId64, row.cfa.reg == arch->sp ? "sp" : "fp", row.cfa.offset);
 		print_slot(&row.registers[arch->fp]);

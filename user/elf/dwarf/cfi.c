@@ -114,6 +114,10 @@ bool cfi_locate(const struct cfi *cfi, uint64_t file_offset, struct segment *tex
 		text->address = segment->p_vaddr;
 		text->size = MIN(cfi->image_size - segment->p_offset, segment->p_filesz);
 		*address = segment->p_vaddr + (file_offset - segment->p_offset);
+		/* Callers read the code and then its row. Both miss the cache, so overlap them. */
+		__builtin_prefetch(cfi->image + file_offset);
+		if (cfi->functions)
+			eh_frame_prefetch(cfi->functions, *address);
 		return true;
 	}
 	return false;

@@ -11,115 +11,106 @@
 /* Three instructions keep an operand in their own low bits. */
 #define OPERAND_MASK 0x3f
 
+/* A row, in a form that is quick to copy. A register in neither mask is unchanged. */
+struct plain_row {
+	uint64_t saved;
+	uint64_t undefined;
+	int64_t cfa_offset;
+	uint64_t cfa_register;
+	int16_t offsets[CFI_MAX_REGISTERS]; /* from the CFA, of those that are saved */
+};
+
+/* The functions that take one are inline, so that it can stay in registers. */
 struct cfi_program {
 	struct bytes bytes; /* overrun also once an instruction is left to libdw */
 	const struct eh_common *common;
 	unsigned int machine;
-	struct cfi_row *row;
-	const struct cfi_row *initial; /* what the common entry built; NULL while it does */
-	struct cfi_row *remembered;
+	struct plain_row *row;
+	const struct plain_row *initial; /* what the common entry built; NULL while it does */
+	struct plain_row *remembered;
 	size_t remembered_count;
 };
 
-static void require(struct cfi_program *program, bool condition)
+static in_line bool require(struct cfi_program *program, bool condition)
 {
-	program->bytes.overrun |= !condition;
-}
-
-static int64_t scaled(const struct cfi_program *program, uint64_t offset)
-{
-	return (int64_t)(offset * (uint64_t)program->common->data_factor);
-}
-
-static uint8_t take_general_register(struct cfi_program *program)
-{
-	uint64_t reg = bytes_varint(&program->bytes);
-
-	require(program, reg < CFI_MAX_REGISTERS);
-	return reg;
+	if (unlikely(!condition))
+		bytes_take(&program->bytes, UINT64_MAX);
+	return condition;
 }
 
 /* Vector registers have rules too, which unwinding never needs. */
-static void set_rule(struct cfi_program *program, uint64_t reg, struct cfi_rule rule)
+static in_line bool is_general(struct cfi_program *program, uint64_t reg)
 {
 	require(program, reg <= MAX_REGISTER_NUMBER);
-	if (reg < CFI_MAX_REGISTERS)
-		program->row->registers[reg] = rule;
+	return reg < CFI_MAX_REGISTERS;
 }
 
-static void set_saved(struct cfi_program *program, uint64_t reg, uint64_t offset)
+static in_line void set_saved(struct cfi_program *program, uint64_t reg, uint64_t units)
 {
-	set_rule(program, reg,
-		 (struct cfi_rule){ CFI_SAVED_AT_CFA, .offset = scaled(program, offset) });
+	int64_t offset = (int64_t)(units * (uint64_t)program->common->data_factor);
+
+	if (!is_general(program, reg) || !require(program, offset == (int16_t)offset))
+		return;
+	program->row->saved |= CFI_BIT(reg);
+	program->row->offsets[reg] = (int16_t)offset;
 }
 
-static void restore_rule(struct cfi_program *program, uint64_t reg)
+static in_line void set_undefined(struct cfi_program *program, uint64_t reg)
 {
-	require(program, program->initial && reg <= MAX_REGISTER_NUMBER);
-	if (program->initial && reg < CFI_MAX_REGISTERS)
-		program->row->registers[reg] = program->initial->registers[reg];
+	if (!is_general(program, reg))
+		return;
+	program->row->saved &= ~CFI_BIT(reg);
+	program->row->undefined |= CFI_BIT(reg);
 }
 
-static void remember_rules(struct cfi_program *program)
+static in_line void restore_rule(struct cfi_program *program, uint64_t reg)
 {
-	require(program, program->initial && program->remembered_count < MAX_REMEMBERED);
-	if (!program->bytes.overrun)
-		program->remembered[program->remembered_count++] = *program->row;
+	const struct plain_row *initial = program->initial;
+	struct plain_row *row = program->row;
+
+	if (!require(program, initial) || !is_general(program, reg))
+		return;
+	row->saved ^= (row->saved ^ initial->saved) & CFI_BIT(reg);
+	row->undefined ^= (row->undefined ^ initial->undefined) & CFI_BIT(reg);
+	row->offsets[reg] = initial->offsets[reg];
 }
 
-static void recall_rules(struct cfi_program *program)
+/* Any instruction but the commonest, and steps. */
+static in_line void change_rules(struct cfi_program *program, uint8_t code)
 {
-	require(program, program->remembered_count);
-	if (!program->bytes.overrun)
-		*program->row = program->remembered[--program->remembered_count];
-}
-
-/* The instructions whose first operand is the register that they give a rule. */
-static void change_register(struct cfi_program *program, uint8_t code)
-{
+	struct plain_row *row = program->row;
 	struct bytes *bytes = &program->bytes;
-	uint64_t reg = bytes_varint(bytes);
-
-	if (code == DW_CFA_offset_extended)
-		set_saved(program, reg, bytes_varint(bytes));
-	else if (code == DW_CFA_offset_extended_sf)
-		set_saved(program, reg, bytes_signed_varint(bytes));
-	else if (code == DW_CFA_restore_extended)
-		restore_rule(program, reg);
-	else if (code == DW_CFA_undefined)
-		set_rule(program, reg, (struct cfi_rule){ .kind = CFI_UNDEFINED });
-	else
-		require(program, false);
-}
-
-static void change_rules(struct cfi_program *program, uint8_t code)
-{
-	struct cfi_rule *cfa = &program->row->cfa;
-	struct bytes *bytes = &program->bytes;
+	uint64_t reg;
 
 	switch (code) {
-	case DW_CFA_offset ... DW_CFA_offset + OPERAND_MASK:
-		set_saved(program, code & OPERAND_MASK, bytes_varint(bytes));
-		break;
-	case DW_CFA_restore ... DW_CFA_restore + OPERAND_MASK:
-		restore_rule(program, code & OPERAND_MASK);
-		break;
 	case DW_CFA_def_cfa:
-		cfa->kind = CFI_REGISTER_PLUS;
-		cfa->reg = take_general_register(program);
-		cfa->offset = (int64_t)bytes_varint(bytes);
+		row->cfa_register = bytes_varint(bytes);
+		row->cfa_offset = (int64_t)bytes_varint(bytes);
 		break;
 	case DW_CFA_def_cfa_register:
-		cfa->reg = take_general_register(program);
-		break;
-	case DW_CFA_def_cfa_offset:
-		cfa->offset = (int64_t)bytes_varint(bytes);
+		row->cfa_register = bytes_varint(bytes);
 		break;
 	case DW_CFA_remember_state:
-		remember_rules(program);
+		if (require(program,
+			    program->initial && program->remembered_count < MAX_REMEMBERED))
+			program->remembered[program->remembered_count++] = *row;
 		break;
 	case DW_CFA_restore_state:
-		recall_rules(program);
+		if (require(program, program->remembered_count))
+			*row = program->remembered[--program->remembered_count];
+		break;
+	case DW_CFA_offset_extended:
+	case DW_CFA_offset_extended_sf:
+		reg = bytes_varint(bytes);
+		set_saved(program, reg,
+			  code == DW_CFA_offset_extended ? bytes_varint(bytes) :
+							   (uint64_t)bytes_signed_varint(bytes));
+		break;
+	case DW_CFA_restore_extended:
+		restore_rule(program, bytes_varint(bytes));
+		break;
+	case DW_CFA_undefined:
+		set_undefined(program, bytes_varint(bytes));
 		break;
 	case DW_CFA_GNU_args_size:
 		bytes_varint(bytes);
@@ -127,45 +118,62 @@ static void change_rules(struct cfi_program *program, uint8_t code)
 	case DW_CFA_AARCH64_negate_ra_state: /* the unwinder strips every return address */
 		require(program, program->machine == EM_AARCH64);
 		break;
-	case DW_CFA_nop:
-		break;
 	default:
-		change_register(program, code);
+		require(program, code == DW_CFA_nop);
 	}
 }
 
-/* Runs up to the next step through the code, and gives its size. False at the end. */
-static bool run_to_step(struct cfi_program *program, uint64_t *size)
+/* Runs up to the next step through the code, and gives its size in units. False at the end. */
+static in_line bool run_to_step(struct cfi_program *program, uint64_t *units)
 {
 	struct bytes *bytes = &program->bytes;
 
-	while (bytes_left(bytes) && !bytes->overrun) {
-		uint8_t code = bytes_u8(bytes);
+	while (bytes_left(bytes)) {
+		uint8_t code = *bytes->at++, kind = code & ~OPERAND_MASK;
 
-		if ((code & ~OPERAND_MASK) == DW_CFA_advance_loc) {
-			*size = code & OPERAND_MASK;
-		} else if (code == DW_CFA_advance_loc1) {
-			*size = bytes_u8(bytes);
-		} else if (code == DW_CFA_advance_loc2) {
-			*size = bytes_u16(bytes);
-		} else if (code == DW_CFA_advance_loc4) {
-			*size = bytes_u32(bytes);
+		if (kind == DW_CFA_advance_loc) {
+			*units = code & OPERAND_MASK;
+			return true;
+		} else if (code == DW_CFA_def_cfa_offset) {
+			program->row->cfa_offset = (int64_t)bytes_varint(bytes);
+		} else if (kind == DW_CFA_offset) {
+			set_saved(program, code & OPERAND_MASK, bytes_varint(bytes));
+		} else if (kind == DW_CFA_restore) {
+			restore_rule(program, code & OPERAND_MASK);
+		} else if (code >= DW_CFA_advance_loc1 && code <= DW_CFA_advance_loc4) {
+			*units = code == DW_CFA_advance_loc1 ? bytes_u8(bytes) :
+				 code == DW_CFA_advance_loc2 ? bytes_u16(bytes) :
+							       bytes_u32(bytes);
+			return true;
 		} else {
 			change_rules(program, code);
-			continue;
 		}
-		*size *= program->common->code_factor;
-		return true;
 	}
 	return false;
+}
+
+static void spell_out(const struct plain_row *plain, struct cfi_row *row)
+{
+	row->cfa = (struct cfi_rule){ CFI_REGISTER_PLUS, plain->cfa_register,
+				      .offset = plain->cfa_offset };
+	for (uint64_t left = plain->saved | plain->undefined; left; left &= left - 1) {
+		int reg = __builtin_ctzll(left);
+
+		if (plain->saved & CFI_BIT(reg))
+			row->registers[reg] = (struct cfi_rule){ CFI_SAVED_AT_CFA,
+								 .offset = plain->offsets[reg] };
+		else
+			row->registers[reg].kind = CFI_UNDEFINED;
+	}
 }
 
 bool cfi_program_run(const struct eh_function *function, unsigned int machine, uint64_t address,
 		     struct cfi_row *row)
 {
 	const struct eh_common *common = function->common;
-	struct cfi_row initial, remembered[MAX_REMEMBERED];
-	struct cfi_program program = { common->instructions, common, machine, row,
+	struct plain_row plain = { .cfa_register = CFI_MAX_REGISTERS };
+	struct plain_row initial, remembered[MAX_REMEMBERED];
+	struct cfi_program program = { common->instructions, common, machine, &plain,
 				       .remembered = remembered };
 	uint64_t start = function->start, end = function->end, step;
 
@@ -174,21 +182,23 @@ bool cfi_program_run(const struct eh_function *function, unsigned int machine, u
 	    common->return_register !=
 		    (machine == EM_AARCH64 ? ARM64_RETURN_COLUMN : X86_64_RETURN_COLUMN))
 		return false;
-	*row = (struct cfi_row){ .table = CFI_EH_FRAME,
-				 .return_register = common->return_register };
 	if (run_to_step(&program, &step) || program.bytes.overrun ||
-	    row->cfa.kind != CFI_REGISTER_PLUS)
+	    plain.cfa_register >= CFI_MAX_REGISTERS)
 		return false;
-	initial = *row;
+	initial = plain;
 	program.initial = &initial;
 	program.bytes = function->instructions;
 	for (; run_to_step(&program, &step); start += step) {
+		step *= common->code_factor;
 		if (step > address - start) {
 			end = start + MIN(step, end - start);
 			break;
 		}
 	}
-	row->start = start;
-	row->end = end;
-	return !program.bytes.overrun;
+	if (program.bytes.overrun || plain.cfa_register >= CFI_MAX_REGISTERS)
+		return false;
+	*row = (struct cfi_row){ start, end, .table = CFI_EH_FRAME,
+				 .return_register = common->return_register };
+	spell_out(&plain, row);
+	return true;
 }

@@ -27,6 +27,7 @@ struct eh_frame {
 	uint64_t index_address;
 	struct guide guide;
 	vec_of(struct listed_entry) list;
+	struct listed_entry ahead; /* the last address prefetched, and its entry */
 
 	/* The common entry that was read last: most functions have the same. */
 	Dwarf_Off common_offset;
@@ -225,11 +226,20 @@ static Dwarf_Off entry_offset(const struct eh_frame *table, uint64_t address)
 	return listed ? listed->offset : table->frames.d_size;
 }
 
+void eh_frame_prefetch(struct eh_frame *table, uint64_t address)
+{
+	table->ahead = (struct listed_entry){ address, entry_offset(table, address) };
+	if (table->ahead.offset < table->frames.d_size)
+		__builtin_prefetch((const char *)table->frames.d_buf + table->ahead.offset);
+}
+
 bool eh_frame_find(struct eh_frame *table, uint64_t address, struct eh_function *out)
 {
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
 
-	return read_entry(table, entry_offset(table, address), &next, &entry) &&
+	if (!address || address != table->ahead.start)
+		eh_frame_prefetch(table, address);
+	return read_entry(table, table->ahead.offset, &next, &entry) &&
 	       read_function(table, &entry, out) && address >= out->start && address < out->end;
 }

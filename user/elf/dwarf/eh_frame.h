@@ -32,6 +32,9 @@ struct eh_function {
 struct eh_frame *eh_frame_new(Elf *elf);
 void eh_frame_free(struct eh_frame *table);
 
+/* Start to load the entry that eh_frame_find() will read for @address. */
+void eh_frame_prefetch(struct eh_frame *table, uint64_t address);
+
 /* The function that holds the link-time @address, if an entry covers it. */
 bool eh_frame_find(struct eh_frame *table, uint64_t address, struct eh_function *out);
 

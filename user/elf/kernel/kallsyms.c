@@ -8,6 +8,7 @@
 #include "util/file.h"
 
 #define MAX_LISTING_SIZE ((size_t)256 << 20)
+#define SHORT_LINE_SIZE 36 /* below the mean */
 #define SMALLEST_PAGE 4096
 #define MAX_ALIASES 256
 
@@ -15,7 +16,7 @@
 #define MAX_FUNCTION_SIZE ((uint64_t)1 << 20)
 
 /* Split off what comes before @separator, or everything. */
-static struct bytes take_until(struct bytes *text, uint8_t separator)
+static in_line struct bytes take_until(struct bytes *text, uint8_t separator)
 {
 	const uint8_t *found =
 		bytes_left(text) ? memchr(text->at, separator, bytes_left(text)) : NULL;
@@ -35,6 +36,7 @@ void kallsyms_read(const char *path, struct kallsyms *out)
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    file_read_all(path, MAX_LISTING_SIZE, &out->text) < 0)
 		return;
+	vec_reserve(&out->lines, out->text.count / SHORT_LINE_SIZE);
 	for (struct bytes text = bytes_over(out->text.items, out->text.count); bytes_left(&text);) {
 		struct bytes line = take_until(&text, '\n');
 		uint64_t address;

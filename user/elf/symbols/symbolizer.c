@@ -329,13 +329,18 @@ static bool find_go_chain(struct symbolizer *symbolizer, const struct file_addre
 			      &symbolizer->chain);
 }
 
+bool symbolizer_shows_inlined(const struct symbolizer *symbolizer)
+{
+	return !symbolizer->files->lookup.options->no_inline;
+}
+
 static void find_chain(struct symbolizer *symbolizer, const struct frame *frame, bool lines)
 {
 	struct debug_info *info;
 	struct file_address place;
 
 	symbolizer->chain.count = 0;
-	if ((!lines && symbolizer->files->lookup.options->no_inline) ||
+	if ((!lines && !symbolizer_shows_inlined(symbolizer)) ||
 	    !place_frame(symbolizer->files, frame, &place))
 		return;
 	if (place.external)
@@ -358,7 +363,7 @@ static void add_locations(struct symbolizer *symbolizer, const struct frame *fra
 
 		if (step == vec_last(&symbolizer->chain)) {
 			outermost = step->file ? location : outermost;
-		} else if (step->function && !symbolizer->files->lookup.options->no_inline) {
+		} else if (step->function && symbolizer_shows_inlined(symbolizer)) {
 			inlined.name = step->function;
 			location.symbol = code_symbol(code, &inlined);
 			vec_push(&symbolizer->locations, location);

@@ -31,6 +31,9 @@ uint32_t symbolizer_symbol(struct symbolizer *symbolizer, uint32_t frame_id);
 /* For an unnamed frame in JIT code that has been listed since: a frame with its name. Else 0. */
 uint32_t symbolizer_name_late(struct symbolizer *symbolizer, uint32_t frame_id);
 
+/* False under --no-inline. */
+bool symbolizer_shows_inlined(const struct symbolizer *symbolizer);
+
 /*
  * The calls inlined at @frame_id, innermost first, and last the symbol that holds it, each with its
  * line. Returns their number, at least 1. *@out is valid until the next call.

@@ -6,8 +6,9 @@
 #include "elf/locate/unpack.h"
 #include "elf/symbols/dynamic.h"
 #include "elf/symbols/plt.h"
-#include "util/sorted.h"
 #include "util/alloc.h"
+#include "util/radix_sort.h"
+#include "util/sorted.h"
 
 #define VERSION_HIDDEN 0x8000
 
@@ -134,12 +135,8 @@ static bool add_table(struct symtab *symtab, const struct image *image, GElf_Wor
 	if (!names)
 		return false;
 	table.names = names->d_buf;
-	if (image->is_transient || !names->d_size || table.names[names->d_size - 1]) {
-		char *copy = alloc_zeroed(names->d_size + 1, 1);
-
-		table.names = memcpy(copy, names->d_buf, names->d_size);
-		vec_push(&symtab->owned, copy);
-	}
+	if (image->is_transient || !names->d_size || table.names[names->d_size - 1])
+		table.names = arena_text(&symtab->owned, names->d_buf, names->d_size);
 	vec_reserve(&symtab->entries, symtab->entries.count + symbols->d_size / sizeof(Elf64_Sym));
 	table.has_thumb_bit = image->header.e_machine == EM_ARM;
 	for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
@@ -185,10 +182,9 @@ static void add_go_functions(struct symtab *symtab, const struct image *image)
 	for (size_t i = 0; i < go_table_count(table); i++) {
 		if (!go_table_function(table, i, &function))
 			continue;
-		if (image->is_transient) {
-			vec_push(&symtab->owned, alloc_printf("%s", function.name));
-			function.name = *vec_last(&symtab->owned);
-		}
+		if (image->is_transient)
+			function.name =
+				arena_text(&symtab->owned, function.name, strlen(function.name));
 		vec_push(&symtab->entries, (struct symtab_entry){ function.start, function.end,
 								  function.name, .sized = true });
 	}
@@ -219,38 +215,6 @@ static bool is_better_alias(const struct symtab_entry *a, const struct symtab_en
 	return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
 }
 
-/* A radix sort: with qsort(), sorting is most of the cost of a report. */
-static void sort_by_start(struct symtab *symtab)
-{
-	struct symtab_entry *from = symtab->entries.items;
-	size_t count = symtab->entries.count;
-	struct symtab_entry *to = alloc_resize(NULL, count, sizeof(*to));
-	uint64_t differing = 0;
-	enum {
-		BITS = 12,
-		BUCKETS = 1 << BITS
-	};
-
-	for (size_t i = 1; i < count; i++)
-		differing |= from[i].start ^ from[0].start;
-	for (unsigned int shift = 0; shift < 64 && differing >> shift; shift += BITS) {
-		uint32_t next[BUCKETS + 1] = { 0 };
-		struct symtab_entry *emptied = from;
-
-		for (size_t i = 0; i < count; i++)
-			next[(from[i].start >> shift) % BUCKETS + 1]++;
-		for (size_t bucket = 1; bucket < BUCKETS; bucket++)
-			next[bucket] += next[bucket - 1];
-		for (size_t i = 0; i < count; i++)
-			to[next[(from[i].start >> shift) % BUCKETS]++] = from[i];
-		from = to;
-		to = emptied;
-	}
-	free(to);
-	symtab->entries.items = from;
-	symtab->entries.capacity = count;
-}
-
 /* 1 + the index of the innermost of the first @count entries that holds @address, or 0. */
 static uint32_t innermost(const struct symtab_entry *entries, uint32_t count, uint64_t address)
 {
@@ -270,7 +234,7 @@ static void index_entries(struct symtab *symtab)
 	struct symtab_entry *entries;
 	uint32_t kept = 0;
 
-	sort_by_start(symtab);
+	vec_sort_by(&symtab->entries, start);
 	entries = symtab->entries.items;
 	for (size_t i = 0; i < symtab->entries.count; i++) {
 		struct symtab_entry entry = entries[i], *last = kept ? &entries[kept - 1] : NULL;
@@ -301,11 +265,12 @@ static void index_entries(struct symtab *symtab)
 static void add_stubs(struct symtab *symtab, const struct image *image)
 {
 	auto_vec plt_stub_vec stubs = { 0 };
+	auto_vec vec_of(char) text = { 0 };
 
 	plt_read(image, &stubs);
 	vec_for_each(stub, &stubs) {
 		const struct symtab_entry *resolver =
-			last_starting_by(&symtab->entries, stub->resolver);
+			stub->name ? NULL : last_starting_by(&symtab->entries, stub->resolver);
 		const char *name = stub->name ?:
 					   resolver && resolver->start == stub->resolver ?
 					   resolver->name :
@@ -313,12 +278,14 @@ static void add_stubs(struct symtab *symtab, const struct image *image)
 
 		if (!*name)
 			continue;
-		vec_push(&symtab->owned, alloc_printf("%.*s@plt", (int)strcspn(name, "@"), name));
-		vec_push(&symtab->stubs,
-			 (struct symtab_entry){ stub->start, stub->end, *vec_last(&symtab->owned),
-						.sized = true, .is_plt = true });
+		text.count = 0;
+		vec_append(&text, name, strcspn(name, "@"));
+		vec_append(&text, "@plt", strlen("@plt"));
+		name = arena_text(&symtab->owned, text.items, text.count);
+		vec_push(&symtab->stubs, (struct symtab_entry){ stub->start, stub->end, name,
+								.sized = true, .is_plt = true });
 	}
-	vec_sort(&symtab->stubs, compare_starts);
+	vec_sort_by(&symtab->stubs, start);
 }
 
 bool symtab_load(struct symtab *symtab, struct binaries *binaries, uint32_t binary)
@@ -345,9 +312,7 @@ bool symtab_load(struct symtab *symtab, struct binaries *binaries, uint32_t bina
 
 void symtab_fini(struct symtab *symtab)
 {
-	vec_for_each(text, &symtab->owned)
-		free(*text);
-	vec_fini(&symtab->owned);
+	arena_fini(&symtab->owned);
 	vec_fini(&symtab->entries);
 	vec_fini(&symtab->guide.firsts);
 	vec_fini(&symtab->others);

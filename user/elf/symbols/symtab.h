@@ -5,6 +5,7 @@
 /* The functions of one binary by link-time address, gathered from all its symbol tables. */
 
 #include "elf/locate/binaries.h"
+#include "util/arena.h"
 #include "util/guide.h"
 
 struct symtab_entry {
@@ -26,7 +27,7 @@ struct symtab {
 	vec_of(struct symtab_entry) others; /* that start where an entry does, by address */
 	vec_of(struct symtab_entry) stubs; /* of the PLT */
 	struct guide guide; /* to the entries */
-	vec_of(char *) owned;
+	struct arena owned; /* the names that are not borrowed */
 	bool is_final; /* loading it again would find no more */
 	bool has_unread_go_table;
 };
