@@ -150,6 +150,19 @@ static void read_registers(enum arch arch, uint64_t mask, struct bytes values,
 		raw->user_pc = bytes_u64(&values);
 		return;
 	}
+	/* Of x86-64's, the first eight need sorting, and the last eight do not. */
+	if (arch == ARCH_X86_64 && mask == X86_64_DEFAULT_REGISTERS && !values.big_endian) {
+		uint64_t words[20];
+
+		bytes_copy(&values, sizeof(words), words);
+		for (unsigned int i = 0; i < 8; i++) {
+			raw->registers[register_number(arch, i)] = words[i];
+			raw->registers[8 + i] = words[12 + i];
+		}
+		raw->register_mask = 0xffff;
+		raw->user_pc = words[8];
+		return;
+	}
 	for (; mask; mask &= mask - 1) {
 		int number = register_number(arch, __builtin_ctzll(mask));
 		uint64_t value = bytes_u64(&values);
