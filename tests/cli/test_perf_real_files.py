@@ -35,6 +35,12 @@ class Samples(unittest.TestCase):
                 self.assertLessEqual(set(map(int, row["totals"].split())),
                                      set(report["total"].values()))
 
+    def test_a_flame_graph_warns_of_unused_binaries_before_it_warns_of_the_result(self):
+        path = data.path("perf/quipper/perf.data.piped.header_features_aligned-6.12")
+        warnings = tool.run("export", "--format", "folded", "-i", path).stderr.splitlines()
+        self.assertIn("libc.so.6", "".join(warnings))
+        self.assertIn("too few samples", warnings[-1])
+
     def test_an_older_tracepoint_file_of_simpleperf_opens_whole(self):
         path = data.path().parent / "faults/perf_with_tracepoint_event.data"
         if not path.exists():

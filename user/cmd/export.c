@@ -171,11 +171,12 @@ static int export_tree(struct export_job *job, struct error *err)
 	bool split = job->flame.threads == THREADS_SPLIT;
 	scoped(flame_view_fini) struct flame_view view = { 0 };
 	const struct flame *flame = &view.flame;
+	/* Naming and unwinding by turns would drive each other's tables out of the cache. */
+	struct profile_options options = { .no_purity = !job->reader.input.format->has_runs };
 
 	job->flame.by_name = is_folded;
 	if ((split && export_need_folder(job, "--threads split", err) < 0) ||
-	    export_read(job, (struct profile_options){ 0 }, err) < 0 ||
-	    build_view(&view, job, false, err) < 0)
+	    export_read(job, options, err) < 0 || build_view(&view, job, false, err) < 0)
 		return error_result(err);
 	if (!split)
 		return write_tree(&view, FLAME_ROOT, is_folded, output, err);

@@ -47,16 +47,25 @@ uint32_t flame_called_frame(struct flame *flame, uint32_t frame)
 
 static uint32_t child_node(struct flame *flame, uint32_t parent, uint32_t frame)
 {
-	uint32_t id = map_number(&flame->node_ids, pair_key(parent, frame));
+	struct flame_node *above = &flame->nodes.items[parent];
+	struct flame_node node = { .parent = parent, .frame = frame, .depth = above->depth + 1 };
+	uint32_t first = above->first_child, id;
 
-	if (id == flame->nodes.count) {
-		struct flame_node node = { .parent = parent,
-					   .frame = frame,
-					   .depth = flame->nodes.items[parent].depth + 1 };
-
-		vec_push(&flame->nodes, node);
-		vec_extend(&flame->values, flame->nodes.count * flame->column_count);
+	if (first && flame->nodes.items[first].frame == frame)
+		return first;
+	id = first ? map_get(&flame->node_ids, pair_key(parent, frame)) : 0;
+	if (id)
+		return id;
+	id = flame->nodes.count;
+	if (first) {
+		map_set(&flame->node_ids, pair_key(parent, frame), id);
+		node.next_sibling = flame->nodes.items[first].next_sibling;
+		flame->nodes.items[first].next_sibling = id;
+	} else {
+		above->first_child = id;
 	}
+	vec_push(&flame->nodes, node);
+	vec_extend(&flame->values, flame->nodes.count * flame->column_count);
 	return id;
 }
 
@@ -146,13 +155,32 @@ static uint32_t descend_frame(struct flame_adder *adder, uint32_t node, uint32_t
 	return node;
 }
 
+static uint32_t known_place(const struct flame_adder *adder, uint32_t top, uint32_t stack)
+{
+	const struct stack_place *first = &adder->first_places.items[stack];
+
+	return first->top == top || !first->node ?
+		       first->node :
+		       map_get(&adder->other_places, pair_key(top, stack));
+}
+
+static void add_place(struct flame_adder *adder, uint32_t stack, struct stack_place place)
+{
+	if (adder->first_places.items[stack].node)
+		map_set(&adder->other_places, pair_key(place.top, stack), place.node);
+	else
+		adder->first_places.items[stack] = place;
+	adder->place_count++;
+}
+
 /* Stacks share their callers, so only the part that is new is walked. */
 static uint32_t stack_node(struct flame_adder *adder, uint32_t top, uint32_t stack)
 {
 	const struct code *code = &adder->functions->catalog->code;
 	uint32_t known = 0, node;
 
-	while (stack && !(known = map_get(&adder->node_of_stack, pair_key(top, stack)))) {
+	vec_extend(&adder->first_places, code->stacks.count);
+	while (stack && !(known = known_place(adder, top, stack))) {
 		vec_push(&adder->pending, stack);
 		stack = code->stacks.items[stack].parent;
 	}
@@ -160,7 +188,7 @@ static uint32_t stack_node(struct flame_adder *adder, uint32_t top, uint32_t sta
 	while (adder->pending.count) {
 		stack = adder->pending.items[--adder->pending.count];
 		node = descend_frame(adder, node, code_leaf(code, stack), false);
-		map_set(&adder->node_of_stack, pair_key(top, stack), node + 1);
+		add_place(adder, stack, (struct stack_place){ top, node + 1 });
 	}
 	return node != top ? node : labelled_child(adder->flame, top, NAME_UNKNOWN);
 }
@@ -192,15 +220,15 @@ void flame_adder_fini(struct flame_adder *adder)
 	vec_fini(&adder->frame_of_function);
 	vec_fini(&adder->node_of_thread);
 	vec_fini(&adder->pending);
-	map_fini(&adder->node_of_stack);
+	vec_fini(&adder->first_places);
+	map_fini(&adder->other_places);
 }
 
 int flame_adder_check(const struct flame_adder *adder, struct error *err)
 {
 	return expansion_check(
 		adder->profile, EXPANSION_ROWS,
-		MAX(adder->flame->nodes.count - adder->first_node, adder->node_of_stack.count),
-		err);
+		MAX(adder->flame->nodes.count - adder->first_node, adder->place_count), err);
 }
 
 static void add_measure(struct flame_adder *adder, const struct measure *measure, size_t entry,
@@ -245,33 +273,45 @@ static int compare_siblings(const void *left, const void *right, void *argument)
 {
 	const struct flame *flame = argument;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	const struct flame_node *nodes = flame->nodes.items;
-	int order = ORDER(nodes[a].parent, nodes[b].parent) ?:
-			    strcmp(flame_name(flame, a), flame_name(flame, b));
 
-	return order ?: ORDER(a, b);
+	return strcmp(flame_name(flame, a), flame_name(flame, b)) ?: ORDER(a, b);
+}
+
+static void sort_children(struct flame *flame, uint32_t parent, id_vec *children)
+{
+	struct flame_node *nodes = flame->nodes.items;
+	uint32_t *link = &nodes[parent].first_child;
+
+	children->count = 0;
+	for (uint32_t child = *link; child; child = nodes[child].next_sibling)
+		vec_push(children, child);
+	if (children->count < 2)
+		return;
+	qsort_r(children->items, children->count, sizeof(uint32_t), compare_siblings, flame);
+	/* Nodes may still be looked up, so one that stops being first goes into the map. */
+	if (*link != children->items[0])
+		map_set(&flame->node_ids, pair_key(parent, nodes[*link].frame), *link);
+	vec_for_each(child, children) {
+		*link = *child;
+		link = &nodes[*child].next_sibling;
+	}
+	*link = 0;
 }
 
 void flame_finish(struct flame *flame)
 {
-	size_t count = flame->nodes.count, columns = flame->column_count;
-	auto_free uint32_t *order = alloc_zeroed(count, sizeof(*order));
-	struct flame_node *nodes = flame->nodes.items;
+	size_t columns = flame->column_count;
+	const struct flame_node *nodes = flame->nodes.items;
 	uint64_t *values = flame->values.items;
+	auto_vec id_vec children = { 0 };
 
 	/* A parent's id is the smaller, so going down the ids meets callees first. */
-	for (size_t node = count - 1; node; node--) {
-		order[node] = node;
+	for (size_t node = flame->nodes.count - 1; node; node--) {
 		for (size_t i = 0; i < columns; i++)
 			values[nodes[node].parent * columns + i] += values[node * columns + i];
 	}
-	qsort_r(order + 1, count - 1, sizeof(*order), compare_siblings, flame);
-	for (size_t i = count - 1; i; i--) {
-		struct flame_node *parent = &nodes[nodes[order[i]].parent];
-
-		nodes[order[i]].next_sibling = parent->first_child;
-		parent->first_child = order[i];
-	}
+	for (uint32_t node = 0; node < flame->nodes.count; node++)
+		sort_children(flame, node, &children);
 }
 
 uint64_t flame_self_value(const struct flame *flame, uint32_t node, size_t column)

@@ -48,7 +48,8 @@ struct flame {
 
 	/* Private. */
 	u64_vec values;
-	struct map frame_ids, node_ids;
+	struct map frame_ids;
+	struct map node_ids; /* by parent and frame; a first child need not be in it */
 };
 
 void flame_init(struct flame *flame, const struct flame_options *options, size_t column_count);
@@ -73,6 +74,12 @@ enum {
 
 extern const struct flame_state flame_states[STATE_COUNT];
 
+/* Where a stack ends, when it hangs from the node @top. */
+struct stack_place {
+	uint32_t top;
+	uint32_t node; /* the id plus one */
+};
+
 /* Adds one profile's stacks to a tree, for a caller that keeps the values itself. */
 struct flame_adder {
 	struct flame *flame;
@@ -84,7 +91,9 @@ struct flame_adder {
 	size_t first_node;
 	id_vec frame_of_function; /* two places a function: called, and inlined */
 	id_vec node_of_thread;
-	struct map node_of_stack; /* by the node that the stack hangs from; the id plus one */
+	vec_of(struct stack_place) first_places; /* by stack: most hang from only one node */
+	struct map other_places; /* by that node and the stack; as ->node */
+	size_t place_count;
 	id_vec pending;
 };
 

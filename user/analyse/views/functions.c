@@ -106,9 +106,7 @@ static uint32_t add_chain(struct functions *functions, uint32_t frame)
 	uint32_t holder = functions_of_frame(functions, frame), start = functions->chains.count;
 	const struct location *locations = NULL;
 	auto_vec id_vec symbols = { 0 };
-	size_t count = functions->symbolizer ? symbolizer_locations(functions->symbolizer, frame,
-								    false, &locations) :
-					       1;
+	size_t count = symbolizer_locations(functions->symbolizer, frame, false, &locations);
 
 	for (size_t i = 0; i + 1 < count; i++)
 		vec_push(&symbols, locations[i].symbol);
@@ -124,8 +122,14 @@ static uint32_t add_chain(struct functions *functions, uint32_t frame)
 
 size_t functions_at(struct functions *functions, uint32_t frame, const uint32_t **out)
 {
-	uint32_t *start = vec_slot(&functions->chain_of_frame, frame);
+	uint32_t *start;
 
+	if (!functions->symbolizer || !symbolizer_shows_inlined(functions->symbolizer)) {
+		functions->lone_chain = functions_of_frame(functions, frame);
+		*out = &functions->lone_chain;
+		return 1;
+	}
+	start = vec_slot(&functions->chain_of_frame, frame);
 	/* A chain ends in its frame's function, which changes if that is named late. */
 	if (unlikely(!*start || functions->chains.items[*start + functions->chains.items[*start]] !=
 					functions_of_frame(functions, frame)))

@@ -31,6 +31,7 @@ struct functions {
 	id_vec of_frame;
 	id_vec chain_of_frame;
 	id_vec chains;
+	uint32_t lone_chain; /* takes their place where no inlined call is shown */
 	byte_vec wait_uses; /* by function, for askers.c: 0 until known */
 };
 

@@ -160,6 +160,7 @@ void row_keys_fini(struct row_keys *keys)
 	map_fini(&keys->place_ids);
 	map_fini(&keys->scope_ids);
 	map_fini(&keys->thread_ids);
+	vec_fini(&keys->latest_places);
 	vec_fini(&keys->list_of_frame);
 	vec_fini(&keys->lists);
 }
@@ -181,12 +182,14 @@ static uint32_t number_item(struct map *ids, const void *items, size_t count, co
 
 static void list_place(struct row_keys *keys, const struct row_place *place)
 {
-	uint32_t id = number_item(&keys->place_ids, keys->places.items, keys->places.count, place,
-				  sizeof(*place));
+	uint32_t *id = vec_slot(&keys->latest_places, place->function);
 
-	if (id > keys->places.count)
+	if (!*id || memcmp(&keys->places.items[*id - 1], place, sizeof(*place)) != 0)
+		*id = number_item(&keys->place_ids, keys->places.items, keys->places.count, place,
+				  sizeof(*place));
+	if (*id > keys->places.count)
 		vec_push(&keys->places, *place);
-	vec_push(&keys->lists, id);
+	vec_push(&keys->lists, *id);
 }
 
 static void list_lines(struct row_keys *keys, uint32_t frame, struct row_place place)
@@ -244,19 +247,14 @@ static void list_places(struct row_keys *keys, uint32_t frame)
 	}
 }
 
-size_t row_keys_places(struct row_keys *keys, uint32_t frame, const uint32_t **out)
+uint32_t row_keys_add_list(struct row_keys *keys, uint32_t frame)
 {
-	uint32_t *start = vec_slot(&keys->list_of_frame, frame);
+	uint32_t start = keys->lists.count + 1;
 
-	/* Each list follows its length. */
-	if (unlikely(!*start)) {
-		vec_push(&keys->lists, 0);
-		*start = keys->lists.count;
-		list_places(keys, frame);
-		keys->lists.items[*start - 1] = keys->lists.count - *start;
-	}
-	*out = &keys->lists.items[*start];
-	return keys->lists.items[*start - 1];
+	vec_push(&keys->lists, 0);
+	list_places(keys, frame);
+	keys->lists.items[start - 1] = keys->lists.count - start;
+	return *vec_slot(&keys->list_of_frame, frame) = start;
 }
 
 /* Entries before and after an exec of the same name are one, and so are those of several runs. */

@@ -84,17 +84,29 @@ struct row_keys {
 
 	/* Private. */
 	struct map place_ids, scope_ids, thread_ids;
+	id_vec latest_places; /* by function; most have only one */
 	id_vec list_of_frame;
-	id_vec lists;
+	id_vec lists; /* each follows its length */
 };
 
 void row_keys_fini(struct row_keys *keys);
+
+/* Private: where the new list of @frame's places starts. */
+uint32_t row_keys_add_list(struct row_keys *keys, uint32_t frame);
 
 /*
  * The places that a sample in @frame counts for. The first is its own; under --children the others
  * are the functions around and inside it by inlining. *@out is valid until the next call.
  */
-size_t row_keys_places(struct row_keys *keys, uint32_t frame, const uint32_t **out);
+static inline size_t row_keys_places(struct row_keys *keys, uint32_t frame, const uint32_t **out)
+{
+	uint32_t start = frame < keys->list_of_frame.count ? keys->list_of_frame.items[frame] : 0;
+
+	if (unlikely(!start))
+		start = row_keys_add_list(keys, frame);
+	*out = &keys->lists.items[start];
+	return keys->lists.items[start - 1];
+}
 
 uint32_t row_keys_scope(struct row_keys *keys, const struct owner *owner);
 

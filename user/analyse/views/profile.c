@@ -133,13 +133,15 @@ static bool is_folding_due(const struct profile *profile)
 
 static void count_sample(struct profile *profile, struct profile_entry *entry)
 {
-	uint32_t *last = vec_slot(&profile->last_functions, entry->owner.thread);
-	uint32_t function = unlikely(profile->filters_code) ?
-				    shown_function(profile, entry->owner.stack) :
-				    entries_function(&profile->entries, entry);
+	uint32_t *last, function;
 
 	profile->samples++;
 	entry->samples++;
+	if (profile->options.no_purity)
+		return;
+	last = vec_slot(&profile->last_functions, entry->owner.thread);
+	function = unlikely(profile->filters_code) ? shown_function(profile, entry->owner.stack) :
+						     entries_function(&profile->entries, entry);
 	entry->repeats += *last == function;
 	*last = function;
 }
@@ -297,10 +299,23 @@ static void filter_code(struct profile *profile)
 	entries_merge(entries);
 }
 
+/* What count_sample() has put off. Reading the input is when missing files are warned of. */
+static void name_samples(const struct profile *profile)
+{
+	const struct entries *entries = &profile->entries;
+
+	for (size_t i = entries->first_of_run; i < entries->count; i++) {
+		if (entries->items[i].samples)
+			shown_function(profile, entries->items[i].owner.stack);
+	}
+}
+
 static void finish_run(struct profile *profile)
 {
 	struct entries *entries = &profile->entries;
 
+	if (profile->options.no_purity)
+		name_samples(profile);
 	if (profile->is_partial)
 		scaling_finish_run(&profile->scaling, profile->totals.items);
 	split_own_pools(entries, profile->options.split, false);

@@ -9,16 +9,26 @@
 #include "util/alloc.h"
 #include "util/scope.h"
 
+/* The row that a place counted for last. An entry has one scope, so it needs no other. */
+struct latest_row {
+	uint32_t scope;
+	uint32_t id;
+	size_t entry; /* plus one: a recursive stack counts once */
+};
+
 struct row_builder {
 	struct rows *rows;
 	const struct profile *profile;
 	struct row_keys keys;
 	struct recursion recursion;
 	struct map row_ids; /* by place and scope */
+	vec_of(struct latest_row) latest; /* by place */
+	id_vec reached; /* the rows of the entry in hand */
 	double *chances; /* by entry; see purity_chances() */
 	int off_cpu; /* that counter, or -1 */
 	bool rotates;
 	bool by_context;
+	bool filters_rows;
 };
 
 static void builder_fini(struct row_builder *builder)
@@ -26,10 +36,12 @@ static void builder_fini(struct row_builder *builder)
 	free(builder->recursion.next);
 	row_keys_fini(&builder->keys);
 	map_fini(&builder->row_ids);
+	vec_fini(&builder->latest);
+	vec_fini(&builder->reached);
 	free(builder->chances);
 }
 
-static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_t scope)
+static out_of_line uint32_t find_row(struct row_builder *builder, uint32_t place, uint32_t scope)
 {
 	struct rows *rows = builder->rows;
 	uint32_t id = map_number(&builder->row_ids, pair_key(place, scope));
@@ -42,7 +54,12 @@ static struct row *find_row(struct row_builder *builder, uint32_t place, uint32_
 		vec_push(&rows->all, row);
 		vec_extend(&rows->tallies, ((size_t)id + 1) * 2 * rows->counter_count);
 	}
-	return &rows->all.items[id - 1];
+	return id;
+}
+
+static struct row *row_of(struct rows *rows, uint32_t id)
+{
+	return id ? &rows->all.items[id - 1] : &rows->total;
 }
 
 static void add_tallies(const struct row_builder *builder, size_t entry, struct tally *sums)
@@ -83,25 +100,40 @@ static void add_margins(struct rows *rows, const struct row *row, size_t entry)
 	}
 }
 
-static void add_to_row(struct row_builder *builder, struct row *row, size_t index, bool is_own)
+/* Add an entry to the values of @count rows that include what they call. Row 0 is the total. */
+static void add_to_rows(struct row_builder *builder, const uint32_t *ids, size_t count,
+			size_t index)
+{
+	const struct profile_entry entry = builder->profile->entries.items[index];
+	uint64_t entries = builder->by_context ? entry.context_entries : entry.region_entries;
+	struct rows *rows = builder->rows;
+	const size_t counters = rows->counter_count;
+
+	for (size_t i = 0; i < count; i++)
+		row_of(rows, ids[i])->samples += entry.samples;
+	for (size_t counter = 0; counter < counters; counter++) {
+		struct tally tally = profile_tally(builder->profile, index, counter);
+		struct tally *sums = rows->tallies.items + counter;
+
+		for (size_t i = 0; i < count; i++)
+			tally_add(&sums[2 * counters * ids[i]], tally);
+	}
+	for (size_t i = 0; (entries || entry.borders) && i < count; i++) {
+		row_of(rows, ids[i])->entries += entries;
+		row_of(rows, ids[i])->borders += entry.borders;
+	}
+	for (size_t i = 0; builder->rotates && i < count; i++)
+		add_margins(rows, row_of(rows, ids[i]), index);
+	for (size_t i = 0; builder->profile->catalog->runs.count > 1 && i < count; i++)
+		add_to_run(builder, row_of(rows, ids[i]), index);
+}
+
+static void add_own(struct row_builder *builder, struct row *row, size_t index)
 {
 	const struct profile_entry *entry = &builder->profile->entries.items[index];
 	struct rows *rows = builder->rows;
 	struct tally *tallies = &rows->tallies.items[(size_t)row->id * 2 * rows->counter_count];
 
-	if (row->last_entry == index + 1)
-		return;
-	row->last_entry = index + 1;
-	row->samples += entry->samples;
-	row->entries += builder->by_context ? entry->context_entries : entry->region_entries;
-	row->borders += entry->borders;
-	add_tallies(builder, index, tallies);
-	if (unlikely(builder->rotates))
-		add_margins(rows, row, index);
-	if (builder->profile->catalog->runs.count > 1)
-		add_to_run(builder, row, index);
-	if (!is_own)
-		return;
 	if (unlikely(entry->owner.reason))
 		row->wait_ns[entry->owner.reason] +=
 			profile_tally(builder->profile, index, builder->off_cpu).value;
@@ -138,42 +170,68 @@ static bool is_shown(const struct row_builder *builder, size_t index)
 }
 
 /* Under --children, --module and --function keep whole stacks, but only their own rows. */
-static void add_to_place(struct row_builder *builder, uint32_t frame, uint32_t place,
-			 uint32_t scope, size_t index, bool is_own)
+static bool is_filtered_out(const struct row_builder *builder, uint32_t frame, uint32_t place)
 {
-	const struct profile *profile = builder->profile;
-	struct code_filter *filter = profile->code_filter;
+	struct code_filter *filter = builder->profile->code_filter;
 	uint32_t function = builder->keys.places.items[place - 1].function;
 
-	if (unlikely(filter->selects) && profile->options.children &&
-	    !(function ? code_filter_has_function(filter, function) :
-			 code_filter_has_frame(filter, frame)))
+	return !(function ? code_filter_has_function(filter, function) :
+			    code_filter_has_frame(filter, frame));
+}
+
+static in_line void reach_place(struct row_builder *builder, uint32_t frame, uint32_t place,
+				uint32_t scope, size_t index)
+{
+	struct latest_row *latest;
+
+	if (unlikely(place >= builder->latest.count))
+		vec_extend(&builder->latest, place + 1);
+	latest = &builder->latest.items[place];
+	if (latest->entry == index + 1 ||
+	    (unlikely(builder->filters_rows) && is_filtered_out(builder, frame, place)))
 		return;
-	add_to_row(builder, find_row(builder, place, scope), index, is_own);
+	if (unlikely(latest->scope != scope))
+		*latest = (struct latest_row){ scope, .id = find_row(builder, place, scope) };
+	latest->entry = index + 1;
+	vec_push(&builder->reached, latest->id);
+}
+
+static void reach_callers(struct row_builder *builder, uint32_t stack, uint32_t scope, size_t index)
+{
+	const struct code *code = &builder->profile->catalog->code;
+
+	for (; stack; stack = recursion_next(&builder->recursion, stack)) {
+		uint32_t frame = code_leaf(code, stack);
+		const uint32_t *places;
+		size_t count = row_keys_places(&builder->keys, frame, &places);
+
+		for (size_t i = 0; i < count; i++)
+			reach_place(builder, frame, places[i], scope, index);
+	}
 }
 
 static void add_entry(struct row_builder *builder, size_t index)
 {
 	const struct owner *owner = &builder->profile->entries.items[index].owner;
 	const struct code *code = &builder->profile->catalog->code;
-	const uint32_t *places;
-	uint32_t scope, own;
+	id_vec *reached = &builder->reached;
 
-	add_to_row(builder, &builder->rows->total, index, true);
-	if (!is_shown(builder, index) || !owner->stack)
-		return;
-	scope = row_keys_scope(&builder->keys, owner);
-	own = code_leaf(code, profile_own_stack(builder->profile, owner));
-	row_keys_places(&builder->keys, own, &places);
-	add_to_place(builder, own, places[0], scope, index, true);
-	for (uint32_t stack = owner->stack; stack && builder->rows->grouping.children;
-	     stack = recursion_next(&builder->recursion, stack)) {
-		size_t count = row_keys_places(&builder->keys, code_leaf(code, stack), &places);
+	reached->count = 0;
+	vec_push(reached, 0);
+	if (is_shown(builder, index) && owner->stack) {
+		uint32_t scope = row_keys_scope(&builder->keys, owner);
+		uint32_t own = code_leaf(code, profile_own_stack(builder->profile, owner));
+		const uint32_t *places;
 
-		for (size_t i = 0; i < count; i++)
-			add_to_place(builder, code_leaf(code, stack), places[i], scope, index,
-				     false);
+		row_keys_places(&builder->keys, own, &places);
+		reach_place(builder, own, places[0], scope, index);
+		if (reached->count > 1)
+			add_own(builder, row_of(builder->rows, *vec_last(reached)), index);
+		if (builder->rows->grouping.children)
+			reach_callers(builder, owner->stack, scope, index);
 	}
+	add_own(builder, &builder->rows->total, index);
+	add_to_rows(builder, reached->items, reached->count, index);
 }
 
 static double score_first_counter(const struct rows *rows, const struct row *row,
@@ -220,6 +278,7 @@ int rows_init(struct rows *rows, const struct profile *profile, const struct gro
 		.chances = purity_chances(profile, 0),
 		.off_cpu = catalog_find_counter(profile->catalog, OFF_CPU_COUNTER),
 		.by_context = grouping_has(grouping, KEY_CONTEXT),
+		.filters_rows = profile->code_filter->selects && profile->options.children,
 		.rotates = vec_any(run, &profile->catalog->runs, run_rotates(run)),
 	};
 	uint64_t bytes = 0;

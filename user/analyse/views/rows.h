@@ -27,7 +27,6 @@ struct row {
 	/* Private. */
 	uint32_t id;
 	uint32_t last_run;
-	size_t last_entry; /* that it took, plus one: a recursive stack counts once */
 	double chance_repeats; /* those expected if samples fell independently */
 	double score;
 };

@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "util/radix_sort.h"
 #include "util/scope.h"
 
 /* An entry that has counts to give, or weights. */
@@ -88,13 +89,6 @@ static void add_member(struct splitter *splitter, size_t index, bool by_thread)
 		vec_push(&splitter->members, member);
 }
 
-static int compare_members(const void *left, const void *right)
-{
-	const struct pool_member *a = left, *b = right;
-
-	return ORDER(a->pool, b->pool) ?: ORDER(a->order, b->order) ?: ORDER(a->entry, b->entry);
-}
-
 static struct pool_sums sum_pool(const struct splitter *splitter, size_t counter)
 {
 	struct pool_sums sums = { 0 };
@@ -119,16 +113,19 @@ static void share_out(struct splitter *splitter, size_t counter, struct pool_sum
 
 	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
 		struct owner own = entries->items[at->entry].owner;
-		uint32_t stack = own.stack;
-		uint64_t due;
+		uint64_t due, paid, *left;
 
 		weight += entries_weights(entries, at->entry)[counter];
 		due = sums.count * (weight >> shift) / (sums.weight >> shift) - given;
 		given += due;
 		own.stack = splitter->unsampled;
-		due -= entries_move_count(entries, entries_find(entries, &own, owner_key(&own)),
-					  counter, stack, due);
-		entries_weights(entries, at->entry)[counter] = due;
+		left = &entries_tallies(entries,
+					entries_find(entries, &own, owner_key(&own)))[counter]
+				.value;
+		paid = MIN(due, *left);
+		*left -= paid;
+		entries_tallies(entries, at->entry)[counter].value += paid;
+		entries_weights(entries, at->entry)[counter] = due - paid;
 	}
 	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
 		uint32_t stack = entries->items[at->entry].owner.stack;
@@ -208,7 +205,9 @@ static void split_pool(struct splitter *splitter, uint64_t least_hits)
 
 static void split_pools(struct splitter *splitter, uint64_t least_hits)
 {
-	vec_sort(&splitter->members, compare_members);
+	/* They were added in order of entry, which stable sorts keep. */
+	vec_sort_by(&splitter->members, order);
+	vec_sort_by(&splitter->members, pool);
 	for (size_t next = 0; next < splitter->members.count;) {
 		splitter->sources = splitter->sampled = &splitter->members.items[next];
 		while (next < splitter->members.count &&
