@@ -71,7 +71,7 @@ def folded(place):
                   runs=place.runs)
     theirs = seconds(place, "perf", "script", "--no-inline", "-i", path, runs=place.runs)
     yield Figure("Folded stacks from perf's file of g++, ms; perf script", own * 1000,
-                 theirs * 1000, at_most_ratio=1 / 6, note=f"aim: 1/15; {counts(path)}")
+                 theirs * 1000, at_most_ratio=1 / 12, note=f"aim: 1/20; {counts(path)}")
 
 
 def report(place):
@@ -82,7 +82,7 @@ def report(place):
     theirs = seconds(place, "perf", "report", "--no-inline", "--stdio", "-i", paths[1],
                      runs=place.runs)
     yield Figure("Report with callers, g++, ms", own * 1000, theirs * 1000 * sample_ratio(*paths),
-                 at_most_ratio=1 / 20, note=f"aim: 1/50; {counts(*paths)}")
+                 at_most_ratio=1 / 60, note=f"aim: 1/100; {counts(*paths)}")
 
 
 def require_debug_file(program):
