@@ -30,6 +30,23 @@ static void check(struct checker *checker, const struct event *event)
 		if (raw->pieces[i].size)
 			checker->sum += raw->pieces[i].data[raw->pieces[i].size - 1];
 	}
+	for (uint32_t i = 0; raw && i < raw->chain.count; i++)
+		checker->sum += raw->chain.links[i];
+	if (raw && raw->forecast && *raw->forecast != (uint32_t)raw->user_pc)
+		abort();
+}
+
+static void brief(struct scouts *scouts maybe_unused)
+{
+}
+
+/* Some samples get their own PC as a forecast, which must come back with no other. */
+static void forecast(struct scouts *scouts maybe_unused, size_t scout maybe_unused,
+		     int32_t pid maybe_unused, int32_t tid maybe_unused,
+		     const struct raw_stack *raw, id_vec *out)
+{
+	if (raw->user_pc % 3)
+		vec_push(out, raw->user_pc);
 }
 
 static int take(struct sink *sink, struct event *events, size_t count, struct error *err)
@@ -39,7 +56,7 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 	for_each_event(event, events, count) {
 		check(checker, event);
 		if (count > 1 && event->type != EVENT_SWITCH && event->type != EVENT_WAKEUP &&
-		    event->type != EVENT_CONTEXT)
+		    event->type != EVENT_CONTEXT && event->type != EVENT_REGION)
 			abort();
 	}
 	return sink_take(checker->next, events, count, err);
@@ -75,6 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct tagger tagger;
 	struct checker checker = { .sink.take = take, .next = &tagger.sink };
 	struct accounting *accounting;
+	struct scouts scouts = { 2, brief, forecast };
 	struct decoder decoder;
 
 	catalog_init(&catalog);
@@ -82,6 +100,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	accounting = accounting_new(&catalog, &filter, &(struct accounting_client){ 0 });
 	tagger_init(&tagger, &catalog, &filter, accounting_sink(accounting));
 	decoder_init(&decoder, backend ?: backend_choose(BACKEND_MODULE), &catalog, &checker.sink);
+	/* Threads are slow to start, so few inputs get them. */
+	decoder.scouts = size % 64 == 0 ? &scouts : NULL;
 	decode(bytes_over(data, size), &decoder);
 	decoder_fini(&decoder);
 	tagger_fini(&tagger);

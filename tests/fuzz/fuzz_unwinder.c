@@ -76,7 +76,7 @@ static void send_map(struct sink *sink, const char *path, uint64_t start, uint64
 
 static void send_samples(struct sink *sink, struct bytes *input)
 {
-	uint64_t pcs[PC_COUNT], stack[STACK_WORDS];
+	uint64_t pcs[PC_COUNT], stack[STACK_WORDS], links[4];
 	const struct stack_piece pieces[] = {
 		{ STACK_START + 8 * 200, 8UL * (STACK_WORDS - 200), (uint8_t *)&stack[200] },
 		{ STACK_START, 8UL * 192, (uint8_t *)stack },
@@ -90,12 +90,21 @@ static void send_samples(struct sink *sink, struct bytes *input)
 		pcs[i] = take_word(input);
 	for (int i = 0; i < STACK_WORDS; i++)
 		stack[i] = take_word(input);
+	/* The words between the pieces make a chain, which every other sample has. */
+	raw.chain = (struct frame_chain){ STACK_START + 8 * 192, .links = links };
+	raw.chain.last = raw.chain.first;
+	for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
+		links[i] = link_caller(stack[193 + 2 * i]) | (stack[192 + 2 * i] & 0x38)
+								     << LINK_STEP_SHIFT;
+		raw.chain.last += i ? link_step(links[i - 1]) : 0;
+	}
 	/* Twice, so that the second round meets the cache. */
 	for (int i = 0; i < 2 * PC_COUNT; i++) {
 		struct event event = event_of(EVENT_SAMPLE);
 
 		event.pid = event.tid = PID;
 		event.stack.raw = &raw;
+		raw.chain.count = i % 2 * ARRAY_SIZE(links);
 		raw.user_pc = pcs[i % PC_COUNT];
 		sink_take(sink, &event, 1, &err);
 	}

@@ -41,10 +41,15 @@ def write_seeds(folder):
                   raw.wait(5, 7, 0x4ca, 0x1000, 0), raw.sample(5, 7, [5], 0x1020, kind=6),
                   raw.switch(5, 8, [5], blocked=True), raw.record(27, 6, bytes(8), 8)) +
         raw.end([5]))
+    (folder / "totals").write_bytes(
+        raw.MAGIC + raw.begin({"cycles": 0}, flags=1 << 9) +
+        raw.relay(0, raw.current(1, 7, [0], raw.START), raw.total(9, raw.TARGET, 5, [5]),
+                  raw.total(9, raw.IDLE, 3, [8]), raw.current(9, 7, [8], raw.STOP)) + raw.end([8]))
     first = raw.relay(
         0, raw.thread(1, 7, b"shell"), raw.current(1, 7, [0], raw.START), raw.cgroup(1, 5, b"/a"),
         raw.exec_(5, 7, [5], b"new"), raw.sample(9, 7, [9], 0x1010, bytes(24)),
-        raw.fork(10, 8, 7), raw.mark(11, 7, [11], b"hot"),
+        raw.fork(10, 8, 7), raw.mark(11, 7, [11], b"hot"), raw.mark(11, 7, [11], b"hot"),
+        raw.chained_sample(11, 7, [11], 0x1010, (0x1020, 32), (0x1030, 0)),
         raw.sample(12, 7, [12], 0x1020, bytes(8), kind=6), raw.switch(13, 8, [13], blocked=True),
         raw.record(12, 14, tid=7), raw.record(18, 14, bytes(8)), raw.exit_(15, 8),
         raw.unload(16, 0xffffffffc0000000, 0xffffffffc0001000))

@@ -28,6 +28,16 @@ def packets(data):
         at += 8 + size
 
 
+def records(data):
+    """Yield each of the module's records in a raw file."""
+    for kind, _, body in packets(data):
+        at = 0
+        while kind == RELAY and at < len(body):
+            size, = struct.unpack_from("<H", body, at + 2)
+            yield body[at:at + size]
+            at += size
+
+
 def begin(counters, cpus=2, command=0, flags=0, start=0, sets=()):
     """counters maps each name to its period. command is the target's pid; 0 is everything."""
     head = struct.pack("<6I2Q", 1, cpus, len(counters), flags, bool(command), command, 0, start)
@@ -111,6 +121,19 @@ def sample(time, tid, values, pc, stack=b"", sp=0x7000, kind=5):
     pieces = [record(7, time, struct.pack("<Q", sp + at) + part)
               for at, part in ((0, stack[:8]), (8, stack[8:])) if part]
     return reading(kind, time, tid, values, tail=tail) + (pad() + record(2, time)).join(pieces)
+
+
+def chained_sample(time, tid, values, pc, *links, sp=0x7000):
+    """Like sample(), with only frame records. Each link is a return address and a step."""
+    registers = [sp if number in (6, 7) else 0 for number in range(16)] + [pc]
+    tail = struct.pack("<QQI4B17Q", pc, sp, 8 * len(links), 17, 0, 0, 1, *registers)
+    chain = struct.pack(f"<{2 + len(links)}Q", sp, sp + sum(step for _, step in links[:-1]),
+                        *(caller | step << 45 for caller, step in links))
+    return reading(5, time, tid, values, tail=tail) + record(30, time, chain)
+
+
+def total(time, role, length, values):
+    return record(29, time, struct.pack(f"<{1 + len(values)}Q", length, *values), detail=role)
 
 
 def context(time, number, values, entries=1):

@@ -16,13 +16,14 @@ from .workloads import Workload
 
 FOLDER = ROOT / "tests/kmod"
 PROGRAMS = {"kmtest": Workload(sorted(FOLDER.glob("client/*.c")), "-static"),
-            "kmload": Workload(FOLDER / "kmload.c", "-static")}
+            "kmload": Workload(FOLDER / "kmload.c", "-static", "-fno-omit-frame-pointer")}
 TEST_PMU = "tests/kmod/testpmu"
 
 PRELUDE = """\
 CLOCK=1:0 FAULTS=1:2 SWITCHES=1:3 CYCLES=0:0 INSTRUCTIONS=0:1
 SAMPLE="-e $CLOCK:2000000"
 BORDERS="-f 198" # off-CPU stacks, wake-ups, contexts and waits
+TOTALS="-f 256" HINTS="-f 514" # the second with off-CPU stacks
 CPU1=/sys/devices/system/cpu/cpu1/online
 CAP=/proc/sys/kernel/perf_event_max_sample_rate
 KNOBS=/sys/module/testpmu/parameters
@@ -77,6 +78,19 @@ def storms(guests, sessions, loads, calls, **variables):
                 self.assertGreater(audit["types"]["context"], 0)
             for kind in "irq", "overhead", "waker", "wait":
                 self.assertGreater(audits(outcome)[0]["types"][kind], 0)
+
+        @module_step(guests, """
+            storm
+            kmtest watch -a $HINTS $SAMPLE -e $FAULTS:50 kmload storm 1
+            kmtest watch -a -x $HINTS -b 1 $SAMPLE kmload storm 1
+            kmtest watch -x $TOTALS -b 1 -e $CLOCK -e $SWITCHES kmload storm 1
+            """, **variables)
+        def test_random_hints_and_totals_keep_the_books(self, outcome):
+            hinted, _, summed = audits(outcome)
+            self.assertGreater(hinted["types"]["chain"], 0)
+            self.assertGreater(summed["types"]["total"], 0)
+            self.assertEqual((summed["types"]["switch"], summed["types"]["mark"]), (0, 0))
+            self.assertGreater(total(summed, 1), 0)
 
         @module_step(guests, """
             storm

@@ -116,7 +116,83 @@ static void a_trail_ends_at_a_step_that_is_not_plain(void)
 	CU_ASSERT_EQUAL(meeting(scene_new(RULE_NONE), FRAME_COUNT, INNER, 0xf0), 0);
 }
 
-UNIT_MAIN(TEST(an_unchanged_stack_is_met_at_any_frame),
+/* The same frames, each with a record that leads to the next. @links is then their chain. */
+static struct scene *linked_scene_new(uint64_t links[OUTERMOST])
+{
+	struct scene *scene = alloc_one(struct scene);
+
+	for (size_t frame = 0; frame < FRAME_COUNT; frame++) {
+		uint64_t sp = BASE + frame * FRAME_BYTES;
+
+		scene->steps[frame] = (struct step){ sp,
+						     0x100 + frame,
+						     frame == OUTERMOST ? 0 : sp + FRAME_BYTES - 16,
+						     { RULE_FP, 16, -8, -16 } };
+		if (frame != OUTERMOST)
+			links[frame] =
+				(0x100 + frame + 1) | (frame == OUTER ? 0 : FRAME_BYTES / 8 << 48);
+	}
+	scene->steps[OUTERMOST].rule.kind = RULE_OUTERMOST;
+	trail_extend(&scene->trail, scene->steps, FRAME_COUNT);
+	return scene;
+}
+
+/* Frees @scene. How many waypoints hold in a stack that is only @links, from @first on. */
+static size_t held_by_links(struct scene *scene, const uint64_t links[OUTERMOST], uint64_t first)
+{
+	struct raw_stack raw = { .chain = { first,
+					    first + link_step(links[0]) + link_step(links[1]),
+					    links, OUTERMOST } };
+	size_t count;
+
+	trail_check(&scene->trail, scene->epoch, &(struct cursor){ .raw = &raw });
+	count = scene->trail.points.count;
+	vec_fini(&scene->trail.points);
+	free(scene);
+	return count;
+}
+
+static void links_keep_a_trail_only_as_far_as_they_are_the_same(void)
+{
+	const uint64_t first = BASE + FRAME_BYTES - 16;
+	uint64_t links[OUTERMOST];
+	struct scene *scene;
+
+	CU_ASSERT_EQUAL(held_by_links(linked_scene_new(links), links, first), 4);
+	CU_ASSERT_EQUAL(held_by_links(linked_scene_new(links), links, first + 16), 1);
+	scene = linked_scene_new(links);
+	links[MIDDLE]++;
+	CU_ASSERT_EQUAL(held_by_links(scene, links, first), 2);
+	scene = linked_scene_new(links);
+	links[INNER] += 2ULL << 48;
+	CU_ASSERT_EQUAL(held_by_links(scene, links, first - 16), 3);
+}
+
+static void a_chain_has_two_words_a_link_and_no_others(void)
+{
+	const uint64_t links[] = { 0x111 | 8ULL << 48 | 1ULL << 63, 0x222 | 2ULL << 48, 0x333 };
+	const uint64_t words[][2] = {
+		{ 0x58, 0x333 }, { 0x00, BASE + 0x40 }, { 0x50, 0 },
+		{ 0x48, 0x222 }, { 0x08, 0x111 },	{ 0x40, BASE + 0x50 }
+	};
+	const struct raw_stack raw = { .chain = { BASE, BASE + 0x50, links, ARRAY_SIZE(links) } };
+	struct cursor cursor;
+	size_t readable = 0;
+	uint64_t word;
+
+	cursor_init(&cursor, &unwind_arm64, &raw);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		CU_ASSERT(cursor_read(&cursor, BASE + words[i][0], &word) && word == words[i][1]);
+	CU_ASSERT(!cursor_read(&cursor, BASE - 8, &word) && !cursor.has_lacked_local);
+	for (uint64_t at = BASE - 32; at < BASE + 0x100; at++)
+		readable += cursor_read(&cursor, at, &word);
+	CU_ASSERT_EQUAL(readable, ARRAY_SIZE(words));
+	CU_ASSERT(cursor.has_lacked_local);
+}
+
+UNIT_MAIN(TEST(links_keep_a_trail_only_as_far_as_they_are_the_same),
+	  TEST(a_chain_has_two_words_a_link_and_no_others),
+	  TEST(an_unchanged_stack_is_met_at_any_frame),
 	  TEST(the_same_frames_under_another_caller_are_not_met),
 	  TEST(a_frame_pointer_matters_only_where_a_rule_uses_it),
 	  TEST(a_cut_copy_is_not_completed_from_an_earlier_sample),

@@ -8,7 +8,7 @@ import re
 import statistics
 import unittest
 
-from lib import BUILD, ROOT, counts, tool
+from lib import BUILD, ROOT, costs, counts, tool
 from lib.guest import Guest, step
 from lib.workloads import Workload
 
@@ -31,7 +31,7 @@ class PageProgram(Workload):
 
 GUEST = Guest("arm64", exact=True, programs={
     **counts.programs("split", "regions", "harness", "bursts"),
-    "bench-old": PageProgram([]), "bench-new": PageProgram([])})
+    "load": costs.PROGRAMS["load"], "bench-old": PageProgram([]), "bench-new": PageProgram([])})
 STAT = "pmccollect stat --format json -o stat.json"
 USER = "instructions:u"
 
@@ -71,6 +71,29 @@ class Counting(unittest.TestCase):
     def test_stat_agrees_with_perf_within_a_hundredth_of_a_percent(self, out):
         self.assertAlmostEqual(out.json("stat.json")["total"][USER] / perf_count(out), 1,
                                delta=0.0001)
+
+    @step(GUEST, f"""
+        count() {{ pmccollect stat -e {USER},cpu-clock,cs --format json "$@" -- \\
+            bursts 100 200000 300000; }}
+        count -o summed
+        count -o apart --by thread""")
+    def test_totals_that_the_module_sums_are_those_of_the_threads(self, out):
+        summed, apart = out.json("summed"), out.json("apart")
+        self.assertEqual(summed["total"][USER], apart["total"][USER])
+        self.assertAlmostEqual(summed["total"]["cs"], apart["total"]["cs"], delta=5)
+        self.assertLess(apart["cpus_used"], 0.9)
+        self.assertAlmostEqual(summed["cpus_used"], apart["cpus_used"], delta=0.02)
+        self.assertAlmostEqual(summed["cpus_used"] * summed["statistics"]["wall"]["mean"],
+                               summed["total"]["cpu-clock"], delta=summed["total"]["cpu-clock"] / 1e4)
+
+    @step(GUEST, """
+        count() { pmccollect stat -e cs --buffer 64K --format json "$@" -- \\
+            sh -c 'kill -STOP $PPID; load switches 20000; kill -CONT $PPID'; }
+        count -o summed
+        count -o apart --by thread""")
+    def test_a_storm_of_switches_loses_nothing_when_only_totals_are_wanted(self, out):
+        self.assertAlmostEqual(out.json("summed")["total"]["cs"], 20000, delta=50)
+        self.assertLess(out.json("apart")["total"]["cs"], 10000)
 
     @step(GUEST, f"""
         {STAT} -e cycles,{USER} -I 10 --by thread -- bursts 100 200000 300000

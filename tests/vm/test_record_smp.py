@@ -156,3 +156,19 @@ class Hotplug(unittest.TestCase):
         for comm in "split1", "split2":
             functions = counts.rows(out, "function", "--cpu", "3", "--comm", comm)
             self.assertGreater(functions["first"]["samples"], 0)
+
+
+class Workers(unittest.TestCase):
+    @step(ALL, """
+        pmccollect record --workers 3 -e cpu-clock --save-raw raw -- sh -c '
+            hop 4 10 2000000 0 1 2 3
+            grep -h Cpus_allowed_list /proc/$PPID/task/*/status'
+        for workers in 1 2 7; do pmccollect record --replay raw --workers $workers -o $workers; done
+        """)
+    def test_each_node_has_a_thread_and_the_stacks_do_not_depend_on_the_workers(self, out):
+        self.assertEqual(sorted(re.findall(r"\t(\S+)", out.stdout)),
+                         ["0-1", *["0-3"] * 5, "2-3"])
+        counts.assert_ledger_closes(self, counts.read(out, "info"))
+        self.assertEqual(len({out.path(name).read_bytes() for name in "127"}), 1)
+        self.assertGreater(stacks.folded(out.path("1")).total(), 20)
+        self.assertEqual(stacks.folded(out.path("pmc.data")), stacks.folded(out.path("1")))

@@ -4,10 +4,11 @@
 Most cases sample page faults: each call of probe() takes exactly one, whatever the machine's load.
 """
 
+import struct
 import unittest
 from fnmatch import fnmatchcase
 
-from lib import go, musl, reference, sframe, stacks, tool
+from lib import go, musl, raw, reference, sframe, stacks, tool
 from lib.guest import Guest, step
 from lib.stacks import TRUNCATED
 from lib.workloads import Workload
@@ -46,6 +47,8 @@ PROGRAMS = {
     "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
     "alone": Workload("stacks/shapes.c", "-fomit-frame-pointer", "-static"),
     "other": Workload("stacks/shapes.c", "-O0", "-Dinner=other_inner"),
+    "hinted": Workload("stacks/hinted.c", "-fno-omit-frame-pointer", "-fno-toplevel-reorder",
+                       "-Wl,-z,now"),
     "loads": Workload("stacks/loads.c", "-fomit-frame-pointer"),
     "remaps": Workload("stacks/remaps.c", "-fomit-frame-pointer", "-no-pie", "-Wl,-z,now"),
     "go_shapes": go.GoProgram("shapes.go", go.STRIPPED),
@@ -136,6 +139,38 @@ class Shapes(StackTest):
 
 for shape in SHAPES:
     setattr(Shapes, f"test_exact_callers_of_{shape}", lambda self, case=shape: self.check(case))
+
+for guest in BOTH:
+    guest.add("hinted", f"{RECORD} --save-raw raw -- hinted")
+
+
+class Hints(StackTest):
+    """Once a program's code is known to keep frame records, the module leaves out its locals."""
+
+    ROUND = [f"{MAIN} roomy inner probe", f"{MAIN} {'recurse ' * 2000} probe",
+             f"{MAIN} huge inner probe", f"{MAIN} variable inner probe",
+             f"{MAIN} called_back lfind compare inner probe", f"{THREAD} roomy inner probe",
+             f"{MAIN} signalled *kill * handler inner probe"]
+
+    def test_stacks_are_exact_and_the_one_after_a_wrong_hint_is_marked_as_cut(self):
+        for guest in BOTH:
+            with self.subTest(guest=guest.name):
+                self.assert_probed(guest.outcome("hinted").path("pmc.data"), [
+                    *self.ROUND * 3, f"{TRUNCATED} recordless inner probe",
+                    f"{MAIN} recordless inner probe"])
+
+    def test_a_frame_of_4000_bytes_is_copied_in_the_first_round_and_not_in_the_last(self):
+        for guest in BOTH:
+            out = guest.outcome("hinted")
+            samples = [event for event in tool.json("dump", "-i", out.path("pmc.data"))["events"]
+                       if event["type"] == "sample"]
+            copied = [struct.unpack_from("<I", record, 48)[0]
+                      for record in raw.records(out.path("raw").read_bytes()) if record[0] == 5]
+            roomy = [size for size, sample in zip(copied, samples, strict=True)
+                     if "probe inner roomy main" in " ".join(sample["frames"])]
+            self.assertEqual(len(roomy), 3)
+            self.assertGreater(roomy[0], 4000)
+            self.assertLess(roomy[2], 1000)
 
 
 class Processes(StackTest):

@@ -5,6 +5,8 @@
 
 #include "audit.h"
 
+#define HINT_REACH (1U << 20)
+
 static bool is_zero(const void *from, const void *to)
 {
 	for (const char *byte = from; byte < (const char *)to; byte++)
@@ -92,6 +94,7 @@ static void check_reading(struct audit *audit, struct cpu_audit *cpu,
 	close_window(audit, cpu, reading->values);
 	audit->stated[tid_index(audit, header->tid)] = true;
 	audit->foreign_readings += foreign;
+	cpu->pid = reading->pid;
 	cpu->tid = header->tid;
 	cpu->role = reading->role;
 	cpu->started = true;
@@ -106,6 +109,22 @@ static void check_current(struct audit *audit, struct cpu_audit *cpu, unsigned i
 	cpu->offline = reason == PMCSAMPLE_REASON_OFFLINE;
 	if (reason == PMCSAMPLE_REASON_ONLINE)
 		cpu->samples_since_online = 0;
+}
+
+/* Cover the code around a target's PC, and vouch for any of it: no hint may do the module harm. */
+static void give_hints(const struct audit *audit, uint32_t pid, uint64_t pc)
+{
+	const struct client *client = audit->client;
+	uint64_t *hints = (void *)((char *)client->controls + client->layout.control_bytes -
+				   PMCSAMPLE_HINTS_BYTES);
+	uint64_t seed = pc;
+
+	if (client->layout.control_bytes <= PMCSAMPLE_HINTS_BYTES)
+		return;
+	for (uint64_t at = pc - HINT_REACH; at != pc + HINT_REACH;
+	     at += 1 << PMCSAMPLE_HINT_SPAN_SHIFT)
+		hints[PMCSAMPLE_HINT_INDEX(pid, at)] =
+			(uint64_t)PMCSAMPLE_HINT_TAG(pid, at) << 32 | (uint32_t)next_random(&seed);
 }
 
 static void check_sample(struct audit *audit, struct cpu_audit *cpu,
@@ -125,6 +144,8 @@ static void check_sample(struct audit *audit, struct cpu_audit *cpu,
 	REQUIRE(!in_kernel || frames[0] == sample->pc);
 	REQUIRE(in_kernel || !sample->nr_regs || frames[-1] == sample->pc);
 
+	if (sample->nr_regs)
+		give_hints(audit, cpu->pid, frames[-1]);
 	audit->stack_ends[sample->stack_end]++;
 	audit->kernel_samples += in_kernel;
 	if (sample->nr_kernel_frames > audit->deepest_kernel_chain)
@@ -149,6 +170,19 @@ static void check_stack(struct audit *audit, struct cpu_audit *cpu,
 		cpu->marker_seen = words[i] == STACK_MARKER;
 		audit->marked_stacks += cpu->marker_seen;
 	}
+}
+
+static void check_chain(struct cpu_audit *cpu, const struct pmcsample_chain *chain)
+{
+	size_t bytes = chain->header.size - sizeof(*chain), last = bytes / sizeof(uint64_t) - 1;
+	uint64_t at = chain->first;
+
+	REQUIRE(chain->header.size > sizeof(*chain) && bytes <= cpu->stack_bytes_due);
+	REQUIRE(at % 8 == 0 && !chain->header.tid && !chain->header.detail);
+	cpu->stack_bytes_due -= bytes;
+	for (size_t i = 0; i < last; at += PMCSAMPLE_LINK_STEP(chain->links[i]), i++)
+		REQUIRE(PMCSAMPLE_LINK_STEP(chain->links[i]) >= PMCSAMPLE_FRAME_RECORD_BYTES);
+	REQUIRE(at == chain->last && (int64_t)at >= 0);
 }
 
 static void check_mark(struct audit *audit, const struct pmcsample_header *header,
@@ -269,10 +303,14 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 	const struct pmcsample_wait *wait = record;
 	const struct pmcsample_contention *contention = record;
 
-	REQUIRE(!cpu->stack_bytes_due || header->type == PMCSAMPLE_RECORD_STACK);
+	REQUIRE(!cpu->stack_bytes_due || header->type == PMCSAMPLE_RECORD_STACK ||
+		header->type == PMCSAMPLE_RECORD_CHAIN);
 	switch (header->type) {
 	case PMCSAMPLE_RECORD_STACK:
 		check_stack(audit, cpu, record);
+		break;
+	case PMCSAMPLE_RECORD_CHAIN:
+		check_chain(cpu, record);
 		break;
 	case PMCSAMPLE_RECORD_DOMAIN:
 		check_domain(audit, cpu, record);

@@ -36,7 +36,7 @@ struct cpu_audit {
 	uint64_t samples_since_online;
 	uint64_t stack_bytes_due;
 	uint64_t context;
-	uint32_t tid;
+	uint32_t pid, tid;
 	uint8_t role;
 	bool started, stopped, offline, after_loss, marker_seen;
 	struct label *domain;
@@ -47,7 +47,7 @@ struct audit {
 	const struct client *client;
 	unsigned int nr_counters;
 	struct cpu_audit cpus[MAX_CPUS];
-	uint64_t types[PMCSAMPLE_RECORD_TOTAL + 1];
+	uint64_t types[PMCSAMPLE_RECORD_CHAIN + 1];
 	uint64_t reasons[PMCSAMPLE_REASON_CHANGE + 1];
 	uint64_t leaves[PMCSAMPLE_LEAVE_DEAD + 1];
 	uint64_t stack_ends[PMCSAMPLE_STACK_SHED + 1];

@@ -7,12 +7,12 @@
 
 #define PRINT_FIELD(object, field) printf("\"" #field "\": %" PRIu64 ", ", (uint64_t)(object).field)
 
-static const char *const types[] = { "none",   "pad",	  "cpu",     "current",	 "switch",
-				     "sample", "block",	  "stack",   "mark",	 "exec",
-				     "domain", "cgroup",  "wakeup",  "thread",	 "fork",
-				     "rename", "exit",	  "loss",    "health",	 "unload",
-				     "strobe", "context", "irq",     "overhead", "waker",
-				     "wait",   "contend", "acquire", "sleeper",	 "total" };
+static const char *const types[] = {
+	"none",	 "pad",	 "cpu",	    "current", "switch",  "sample",  "block", "stack",
+	"mark",	 "exec", "domain",  "cgroup",  "wakeup",  "thread",  "fork",  "rename",
+	"exit",	 "loss", "health",  "unload",  "strobe",  "context", "irq",   "overhead",
+	"waker", "wait", "contend", "acquire", "sleeper", "total",   "chain"
+};
 static const char *const reasons[] = { "start",	  "stop",   "pause", "resume", "request",
 				       "offline", "online", "loss",  "change" };
 static const char *const leaves[] = { "preempted", "blocked", "dead" };

@@ -65,6 +65,7 @@ static void set_up(struct fuzzer *fuzzer, int fd)
 	uint8_t mask = below(fuzzer, 4);
 
 	setup.flags = below(fuzzer, 2 * PMCSAMPLE_SESSION_WAITS) & ~PMCSAMPLE_SESSION_TALLY;
+	setup.flags |= below(fuzzer, 2) * PMCSAMPLE_SESSION_HINTS;
 	setup.target = below(fuzzer, PMCSAMPLE_TARGET_CGROUP + 1);
 	if (setup.target)
 		setup.target_id = setup.target == PMCSAMPLE_TARGET_CGROUP ? fuzzer->shared->cgroup :

@@ -12,7 +12,7 @@
 
 static FRAME __attribute__((unused)) void probe(void)
 {
-	static volatile char pages[16][4096] __attribute__((aligned(4096)));
+	static volatile char pages[32][4096] __attribute__((aligned(4096)));
 	static int used __attribute__((section(".data")));
 
 	pages[used++][0] = 1;
