@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What format 2 adds, in files that are made from docs/recording-format.md alone."""
+"""What formats 2 and 3 add, in files that are made from docs/recording-format.md alone."""
 
 import struct
 import unittest
 
 from lib import tool
-from lib.format_v1 import Recording, file_header, number, record
+from lib.format_v1 import Recording, columns, file_header, number, recent, record
 
 EXTENSION, FIELD, KERNEL_SYMBOL, BURST, FUTURE = 1, 6, 16, 28, 300
 
@@ -16,7 +16,7 @@ def extend(made, tag, body, reads=False):
 
 def read(made, *arguments, status=0):
     return tool.run(*arguments, "--format=json", "-i-", status=status,
-                    input=file_header(2) + made.to_bytes()[16:])
+                    input=file_header(3) + made.to_bytes()[16:])
 
 
 def functions(result, counter="cycles"):
@@ -80,6 +80,43 @@ class Bursts(unittest.TestCase):
     def test_a_wrong_count_or_name_or_a_missing_part_is_refused(self):
         for fault in ({"count": 0}, {"count": 4}, {"count": 65}, {"last_name": 999},
                       {"reads": False}, {"cut": 1}):
+            with self.subTest(fault):
+                self.assertIn("malformed", read(self.made(**fault), "report", status=2).stderr)
+
+
+class Columns(unittest.TestCase):
+    MORE = 1 << 31
+    # The first slot is predicted as 2.5 times the window, and the second as half the first.
+    WORDS = {"start": 1000, "cpus": [301], "times": [10, 100, MORE + 4, 1001],
+             "stacks": [3, 1, 4], "pointers": [0x4000, 15, MORE],
+             "cycles": (2 * 163840, [0, 6, 0, 3]), "instructions": (2 * 32768 + 1, [0, 0, 9, 2])}
+
+    def made(self, edit=lambda body: body, **changes):
+        made = Recording("cycles", "instructions").sample("main;f").sample("main;g")
+        rest = recent(1) + recent(0)
+        # The reading that starts the CPU, and three samples. The last two have higher bits here.
+        events = (b"\x80" + record(5, number(7, 0, 0, 1010, 0, 0)) + b"\xc5" + number(0) +
+                  b"\xe2" + rest + number(0) +
+                  b"\xe2" + number(2) + rest + number(0) +
+                  b"\xe2" + rest + number(8, 0))
+        return made.in_columns(edit(columns(*{**self.WORDS, **changes}.values())), events)
+
+    def test_events_take_their_cpus_times_counts_and_stacks_from_them(self):
+        samples = [event for event in read(self.made(), "dump").json()["events"]
+                   if event["type"] == "sample"]
+        self.assertEqual([(one["cpu"], one["time_ns"], *one["values"].values(), one["frames"][0],
+                           int(one["sp"], 16)) for one in samples],
+                         [(300, 1110, 250 + 3, 126, "f", 0x2000),
+                          (300, 1114 + 2**32, 10, 5 - 5, "g", 0x2000 - 8),
+                          (300, 2115 + 2**32, 2502 - 2, 1250 + 1, "f", 0x2000 - 8 + 2**33)])
+
+    def test_a_column_that_is_short_or_has_a_wrong_word_or_width_is_refused(self):
+        faults = [{"cpus": []}, {"cpus": [8193]}, {"times": [10, 100, self.MORE + 4]},
+                  {"stacks": [3, 1], "pointers": [0, 0]}, {"stacks": [3, 3, 4]},
+                  {"cycles": (0, [0] * 3), "instructions": (0, [0] * 3)},
+                  {"cycles": (1 << 33, [0] * 4)}, {"cycles": (0, [0, 0, 0, 1 << 32])},
+                  {"edit": lambda body: body[:-1]}, {"edit": lambda body: body[:-5] + b"\0"}]
+        for fault in faults:
             with self.subTest(fault):
                 self.assertIn("malformed", read(self.made(**fault), "report", status=2).stderr)
 

@@ -2,8 +2,9 @@
 """Recordings of every released format must give the reports that they first gave.
 
 tests/recordings/v1 has two appended runs of tests/workloads/counts/regions.c (2 40 20000 30000)
-from each emulated architecture. Never record them again, nor change a figure in an expected file
-unless it was wrong. A later release may add keys.
+from each emulated architecture. v2 and v3 have one such run under --contexts, and one of
+tests/workloads/bench/load.c (calls 300), which v2 holds in bursts. Never record them again, nor
+change a figure in an expected file unless it was wrong. A later release may add keys.
 """
 
 import json
@@ -45,6 +46,14 @@ class Released(unittest.TestCase):
                          "-i", ROOT / "tests/recordings/v1/arm64.data")["rows"]
         self.assertEqual(hot["entries"], 2 * 2 * 40)
         self.assertAlmostEqual(hot["values"]["instructions:u"] / hot["entries"], 20000, delta=200)
+
+    def test_those_with_contexts_have_each_system_call(self):
+        for version in 2, 3:
+            rows = tool.json("report", "--by", "context", "--top", "0",
+                             "-i", ROOT / f"tests/recordings/v{version}/contexts.data")["rows"]
+            entries = {row["context"]: row["entries"] for row in rows}
+            self.assertEqual((entries["syscall:getppid"], entries["syscall:ioctl"]),
+                             (300, 2 * 2 * 40))
 
     def test_the_exact_one_has_its_user_instructions_in_user_code_alone(self):
         rows = tool.json("report", "--top", "0",

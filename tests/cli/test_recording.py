@@ -115,8 +115,8 @@ class Trouble(unittest.TestCase):
                       tool.run("report", cwd=tool.scratch(self), status=2).stderr)
 
     def test_a_newer_version_asks_for_an_upgrade(self):
-        newer = format_v1.file_header(3) + example().to_bytes()[16:]
-        self.assertRegex(self.refusal(newer), "version 3.*upgrade")
+        newer = format_v1.file_header(4) + example().to_bytes()[16:]
+        self.assertRegex(self.refusal(newer), "version 4.*upgrade")
 
     def test_an_unknown_record_is_counted_and_skipped(self):
         data = self.with_record(record(0x55, b"from the future"))

@@ -12,6 +12,7 @@
 #include "output/report.h"
 #include "store/chunk.h"
 #include "store/reader.h"
+#include "util/scope.h"
 
 #define CHUNK_SEPARATOR "NEXT"
 #define SEPARATOR_SIZE 4
@@ -36,20 +37,20 @@ static int observe(struct sink *sink, struct event *events, size_t count, struct
 static void frame_chunks(const uint8_t *data, size_t size, byte_vec *file)
 {
 	static ZSTD_CCtx *compressor;
+	scoped(chunk_body_fini) struct chunk_body body = { 0 };
 	struct error err;
 
 	if (!compressor)
-		compressor = ZSTD_createCCtx();
+		compressor = chunk_compressor_new();
 	file_header_put(file);
 	for (size_t at = 0, sequence = 0; at < size; sequence++) {
 		const uint8_t *end = memmem(data + at, size - at, CHUNK_SEPARATOR, SEPARATOR_SIZE);
-		const byte_vec piece = { (uint8_t *)data + at,
-					 end ? (size_t)(end - data) - at : size - at, 0 };
+		size_t length = end ? (size_t)(end - data) - at : size - at;
 
-		if (piece.count)
-			chunk_put(compressor, sequence, (const byte_vec *[]){ &piece }, 1, file,
-				  &err);
-		at += piece.count + SEPARATOR_SIZE;
+		vec_append(&body.bytes, data + at, length);
+		if (length)
+			chunk_put(compressor, sequence, &body, file, &err);
+		at += length + SEPARATOR_SIZE;
 	}
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Two short runs: as a file, and as the contents of its chunks, with and without a gap."""
 
-from lib.format_v1 import Recording, number
+from lib.format_v1 import Recording, columns, number, recent, record
 
 
 def write_seeds(folder):
@@ -33,3 +33,11 @@ def write_seeds(folder):
     made.extension(28, 2, 3, 0, 2, 0, 9, 0, 5, 0, 0, 0, reads=True)
     made.extension(21, 7, 3, 4, reads=True).extension(25, 0, tid=9).switch(7).sample("main", 9)
     (folder / "contexts").write_bytes(b"NEXT".join(made.end_run().bodies))
+
+    made, more = Recording("cycles", "instructions").sample("main;f").sample("main;g"), 1 << 31
+    body = columns(1000, [1, 2], [10, 100, more, 1001] + [7] * 20, [3, 1, 4], [0x4000, 15, more],
+                   (2 * 163840, [0, 6, 0, 3] + [1] * 20), (2 * 32768 + 1, [0, 0, 9, 2] + [2] * 20))
+    rest, state = recent(1) + recent(0), b"\x80" + record(5, number(7, 0, 0, 1010, 0, 0))
+    made.in_columns(body, state + b"\xc5\0\xe2" + rest + b"\0\xe2\2" + rest + b"\0" + state +
+                    b"\xe2" + rest + b"\x08\0" + b"\xc1\x15\1\6\xc8\1\0" * 10)
+    (folder / "columns").write_bytes(b"NEXT".join(made.bodies))

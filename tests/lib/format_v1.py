@@ -42,6 +42,17 @@ def record(kind, body):
     return bytes([kind]) + number(len(body)) + body
 
 
+def columns(start, cpus, times, stacks, pointers, *slots):
+    """Format 3's record. Each column is a list of words, and each slot a predictor and a column."""
+    def planes(words):
+        count = max(1, -(-max(words, default=0).bit_length() // 8))
+        return bytes([count, *(word >> 8 * at & 0xFF for at in range(count) for word in words)])
+
+    return (number(start, len(cpus), len(times), len(stacks), len(slots[0][1]),
+                   *(predictor for predictor, _ in slots)) +
+            b"".join(map(planes, (cpus, times, stacks, pointers, *(words for _, words in slots)))))
+
+
 def file_header(version=1):
     return b"\x89PMC\r\n\x1a\n" + struct.pack("<II", version, 0)
 
@@ -224,6 +235,11 @@ class Recording:
         fields = number(0, flags, count, measured)
         self.events += record(13, number(1) + text(name) + text(unit) + number(bits))
         return self.event(1, -1, number(20, len(fields)) + fields, tid=0)
+
+    def in_columns(self, body, events):
+        """Ends the run with these events, in place of all before them. They start on no CPU."""
+        self.events, self.cpus = bytearray(record(15, body) + events), 0
+        return self.end_run()
 
     def end_run(self, status=0, operations=0, invalid=0, lower_bound=0, elapsed=None):
         for cpu in range(self.cpus):

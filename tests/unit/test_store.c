@@ -328,15 +328,15 @@ static void two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids
 
 		event_writer_begin_run(&writer);
 		for (int turn = 0; turn < 400; turn++) {
-			size_t before = writer.pending.count;
+			const uint8_t *before = writer.bytes_end;
 
 			event.tid = first + turn / 2 % 2;
 			event.pid = turn % 2 ? event.tid : PID_UNKNOWN;
 			event.time_ns += 3853;
 			event_writer_put(&writer, &event, 1);
-			/* Its tag takes one byte, and its time two. */
+			/* Its tag takes one byte, and its time is in a column. */
 			if (turn >= 396)
-				ASSERT_U64(writer.pending.count - before, 1 + 2 + 1);
+				ASSERT_U64(writer.bytes_end - before, 1 + 1);
 		}
 	}
 	event_writer_fini(&writer);
@@ -393,78 +393,25 @@ static void a_run_of_64_counters_is_read_as_it_was_written(void)
 	leave_folder();
 }
 
-#define CONTEXTS ((size_t)40 * BATCH_EVENTS)
-
-/* Compares the contexts that are read with those that were written. */
-struct contexts {
+/* Events to write, and a sink that compares those that are read with them. */
+struct trip {
 	struct sink sink;
 	struct catalog read;
-	size_t slot_count, seen;
-	struct event events[CONTEXTS];
-	uint64_t values[CONTEXTS][MAX_SLOTS];
+	size_t slot_count, count, seen;
+	struct event *events;
+	uint64_t *values;
 };
 
-static int compare_contexts(struct sink *sink, struct event *events, size_t count,
-			    struct error *unused maybe_unused)
+/* The last counter is a clock. */
+static void trip_init(struct trip *trip, size_t slot_count, size_t count)
 {
-	struct contexts *contexts = container_of(sink, struct contexts, sink);
-
-	for (const struct event *got = events; got < events + count; got++) {
-		const struct event *put;
-
-		if (got->type != EVENT_CONTEXT || contexts->seen++ >= CONTEXTS)
-			continue;
-		put = &contexts->events[contexts->seen - 1];
-		CU_ASSERT(got->cpu == put->cpu && got->pid == put->pid && got->tid == put->tid);
-		ASSERT_U64(got->time_ns, put->time_ns);
-		ASSERT_U64(got->context.entries, put->context.entries);
-		ASSERT_U64(got->context.borders, put->context.borders);
-		CU_ASSERT(!strcmp(catalog_text(&contexts->read, got->context.name),
-				  catalog_text(&s.catalog, put->context.name)));
-		CU_ASSERT(!got->reading == !put->reading);
-		if (!got->reading || !put->reading)
-			continue;
-		for (size_t slot = 0; slot < contexts->slot_count; slot++)
-			ASSERT_U64(got->reading[slot], put->reading[slot]);
-	}
-	return 0;
-}
-
-/* Most fit a burst, with steps up to the widest. Now and then, each thing that ends one happens. */
-static void make_contexts(struct contexts *contexts)
-{
-	struct event event = { .type = EVENT_CONTEXT, .pid = 7, .tid = 7 };
-	uint64_t values[MAX_SLOTS] = { 0 };
-	unsigned int seed = 1;
-
-	for (size_t i = 0; i < CONTEXTS; i++) {
-		int oddity = rand_r(&seed) % 200;
-		char name[] = { (char)('a' + (oddity ? i % 3 : i % 26)), 0 };
-
-		event.cpu ^= oddity == 1;
-		event.tid += oddity == 2;
-		event.time_ns += oddity == 3 ? 65536 :
-				 oddity == 4 ? UINT64_MAX :
-					       65535 - oddity % 2 * i;
-		for (size_t slot = 0; slot < contexts->slot_count; slot++)
-			values[slot] += i % 5 ? rand_r(&seed) % 65536 : 65535;
-		values[i % contexts->slot_count] += oddity == 5 ? 65536 : 0;
-		memcpy(contexts->values[i], values, sizeof(values));
-		event.reading = oddity == 6 ? NULL : contexts->values[i];
-		event.context.name = catalog_string(&s.catalog, name);
-		event.context.entries = oddity == 7 ? 2 : i % 2;
-		event.context.borders = oddity == 8 ? 0 : oddity == 9 ? 2 : 1;
-		contexts->events[i] = event;
-	}
-}
-
-static void check_contexts(size_t slot_count)
-{
-	auto_free struct contexts *contexts = calloc(1, sizeof(*contexts));
-	auto_vec byte_vec bytes = { 0 };
-	struct writer *writer;
 	struct run *run;
 
+	*trip = (struct trip){ .slot_count = slot_count,
+			       .count = count,
+			       .events = calloc(count, sizeof(struct event)),
+			       .values = calloc(count * slot_count, sizeof(uint64_t)) };
+	enter_folder();
 	script_init(&s);
 	run = catalog_add_run(&s.catalog);
 	for (; run->slot_count < slot_count; run->slot_count++) {
@@ -473,39 +420,259 @@ static void check_contexts(size_t slot_count)
 		run->slot_counters[run->slot_count] = catalog_counter(&s.catalog, name, &err);
 	}
 	vec_last(&s.catalog.counters)->nanoseconds = true;
-	contexts->slot_count = slot_count;
-	contexts->sink.take = compare_contexts;
-	make_contexts(contexts);
-	writer = writer_new(FILE_NAME, false, &s.catalog, NULL, &err);
+}
+
+static bool same_text(const struct trip *trip, uint32_t got, uint32_t put)
+{
+	return !strcmp(catalog_text(&trip->read, got), catalog_text(&s.catalog, put));
+}
+
+static uint32_t leaf_name(const struct code *code, uint32_t stack)
+{
+	return code->symbols.items[code->frames.items[code_leaf(code, stack)].symbol].name;
+}
+
+static bool same_fields(const struct trip *trip, const struct event *got, const struct event *put)
+{
+	switch (put->type) {
+	case EVENT_CONTEXT:
+		return got->context.entries == put->context.entries &&
+		       got->context.borders == put->context.borders &&
+		       same_text(trip, got->context.name, put->context.name);
+	case EVENT_REGION:
+		return got->region.restated == put->region.restated &&
+		       same_text(trip, got->region.name, put->region.name);
+	case EVENT_SWITCH:
+		return !memcmp(&got->context_switch, &put->context_switch,
+			       sizeof(put->context_switch));
+	case EVENT_SAMPLE:
+		return !put->reading || got->sample.trigger_slot == put->sample.trigger_slot;
+	default:
+		return true;
+	}
+}
+
+static bool same_event(const struct trip *trip, const struct event *got, const struct event *put)
+{
+	return got->type == put->type && got->cpu == put->cpu && got->pid == put->pid &&
+	       got->tid == put->tid && got->time_ns == put->time_ns &&
+	       !got->reading == !put->reading &&
+	       (!put->reading ||
+		!memcmp(got->reading, put->reading, trip->slot_count * sizeof(uint64_t))) &&
+	       same_text(trip, leaf_name(&trip->read.code, got->stack.id),
+			 leaf_name(&s.catalog.code, put->stack.id)) &&
+	       (!put->stack.id || got->stack.sp == put->stack.sp) && same_fields(trip, got, put);
+}
+
+static int compare_events(struct sink *sink, struct event *events, size_t count,
+			  struct error *error)
+{
+	struct trip *trip = container_of(sink, struct trip, sink);
+
+	for (const struct event *got = events; got < events + count; got++) {
+		if (got->type == EVENT_RUN_BEGIN || got->type == EVENT_RUN_END)
+			continue;
+		if (trip->seen == trip->count || !same_event(trip, got, &trip->events[trip->seen]))
+			return fail(error, EINVAL, "event %zu differs", trip->seen);
+		trip->seen++;
+	}
+	return 0;
+}
+
+/* Write them in full batches, with a flush after each @chunk_events. Returns the file's size. */
+static size_t trip_finish(struct trip *trip, size_t chunk_events)
+{
+	struct writer *writer = writer_new(FILE_NAME, false, &s.catalog, NULL, &err);
+	auto_vec byte_vec bytes = { 0 };
+
 	s.sink = writer_sink(writer);
 	script_send(&s, event_of(EVENT_RUN_BEGIN));
-	for (size_t i = 0; i < CONTEXTS; i += BATCH_EVENTS) {
-		CU_ASSERT(sink_take(s.sink, &contexts->events[i], BATCH_EVENTS, &err) == 0);
-		CU_ASSERT(i % 1024 || writer_flush(writer, &err) == 0);
+	for (size_t i = 0; i < trip->count; i += BATCH_EVENTS) {
+		CU_ASSERT(sink_take(s.sink, &trip->events[i], MIN(BATCH_EVENTS, trip->count - i),
+				    &err) == 0);
+		CU_ASSERT(i % chunk_events || writer_flush(writer, &err) == 0);
 	}
 	script_send(&s, event_of(EVENT_RUN_END));
 	writer_free(writer);
 
 	CU_ASSERT(file_read_all(FILE_NAME, SIZE_MAX, &bytes) == 0);
-	catalog_init(&contexts->read);
+	catalog_init(&trip->read);
+	trip->sink.take = compare_events;
 	CU_ASSERT(input_read_memory(&recording_format, bytes.items, bytes.count,
-				    &(struct source_options){ 0 }, &contexts->read, &contexts->sink,
+				    &(struct source_options){ 0 }, &trip->read, &trip->sink,
 				    &err) == 0);
-	ASSERT_U64(contexts->seen, CONTEXTS);
-	catalog_fini(&contexts->read);
+	ASSERT_U64(trip->seen, trip->count);
+	catalog_fini(&trip->read);
+	free(trip->events);
+	free(trip->values);
 	script_fini(&s);
+	leave_folder();
+	return bytes.count;
 }
 
-static void contexts_are_read_as_they_were_written_in_bursts_or_not(void)
+/* Mostly up to 16 bits; now and then on either side of what a word holds, or backwards. */
+static uint64_t random_step(unsigned int *seed, unsigned int one_in)
 {
+	static const uint64_t edges[] = { 0,	      (1U << 31) - 1, 1U << 31,	 UINT32_MAX,
+					  1ULL << 32, 1ULL << 63,     UINT64_MAX };
+	size_t pick = rand_r(seed) % (one_in * ARRAY_SIZE(edges));
+
+	return pick < ARRAY_SIZE(edges) ? edges[pick] : (uint64_t)rand_r(seed) % 65536;
+}
+
+static void fill_fields(struct event *event, size_t i, int oddity, const char *name,
+			size_t slot_count)
+{
+	if (event->type == EVENT_CONTEXT) {
+		event->context.name = oddity == 10 ? 0 : catalog_string(&s.catalog, name);
+		event->context.entries = oddity == 7 ? 2 : i % 2;
+		event->context.borders = oddity == 8 ? 0 : oddity == 9 ? 2 : 1;
+	} else if (event->type == EVENT_REGION) {
+		event->region.name = i % 2 ? 0 : catalog_string(&s.catalog, name);
+		event->region.restated = oddity == 7;
+	} else if (event->type == EVENT_SWITCH) {
+		event->context_switch = (struct context_switch){ 7, 7 + i % 3, i % 3, i % 4 };
+	} else if (event->type == EVENT_SAMPLE) {
+		event->sample.trigger_slot = i % slot_count;
+	}
+}
+
+/* Series of one type on one CPU. Now and then, each thing that is unusual in one happens. */
+static void make_mixture(struct trip *trip)
+{
+	static const enum event_type types[] = { EVENT_CONTEXT, EVENT_REGION, EVENT_SWITCH,
+						 EVENT_WAKEUP, EVENT_SAMPLE };
+	static const int32_t cpus[] = { 0, 1, 300, MAX_CPUS - 1 };
+	uint64_t values[ARRAY_SIZE(cpus)][MAX_SLOTS] = { 0 }, time_ns = 0;
+	int32_t running[ARRAY_SIZE(cpus)] = { 0 };
+	unsigned int seed = 1, type = 0, cpu = 0;
+
+	for (size_t i = 0; i < trip->count; i++) {
+		struct event *event = &trip->events[i];
+		int oddity = rand_r(&seed) % 200;
+		uint64_t *reading = &trip->values[i * trip->slot_count];
+		char name[32];
+
+		/* So many names are new that the last ones need three bytes. */
+		snprintf(name, sizeof(name), "n%zu", oddity > 60 ? i / 4 : i % 3);
+		type = oddity > 190 ? rand_r(&seed) % ARRAY_SIZE(types) : type;
+		cpu = oddity == 1 ? rand_r(&seed) % ARRAY_SIZE(cpus) : cpu;
+		*event = (struct event){ .type = types[type],
+					 .cpu = cpus[cpu],
+					 .pid = 7,
+					 .tid = oddity == 2 ? 99 : running[cpu],
+					 .time_ns = time_ns +=
+					 oddity == 11 ? 0 : random_step(&seed, 50),
+					 .reading = oddity == 6 ? NULL : reading };
+		for (size_t slot = 0; slot < trip->slot_count; slot++)
+			reading[slot] = values[cpu][slot] +=
+				oddity == 11 ? 1U << 31 : random_step(&seed, 50 * trip->slot_count);
+		if (oddity == 3 || (event->type == EVENT_SAMPLE && oddity != 4)) {
+			event->stack.id = script_stack(&s, name);
+			event->stack.sp = random_step(&seed, 3);
+		}
+		fill_fields(event, i, oddity, name, trip->slot_count);
+		if (event->type == EVENT_SWITCH)
+			running[cpu] = event->context_switch.next_tid;
+	}
+}
+
+static void any_mixture_of_events_in_a_batch_is_read_as_it_was_written(void)
+{
+	/* Slots, events, and events in a chunk. Without flushes, the columns fill up. */
+	static const size_t cases[][3] = { { 1, 5000, 1024 },
+					   { 2, 150000, SIZE_MAX },
+					   { 3, 5000, BATCH_EVENTS },
+					   { MAX_SLOTS, 20000, SIZE_MAX } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct trip trip;
+
+		trip_init(&trip, cases[i][0], cases[i][1]);
+		make_mixture(&trip);
+		trip_finish(&trip, cases[i][2]);
+	}
+}
+
+/* The time has 16 bits of chance, the cycles 12 more, and the instructions 4: 4 bytes in all. */
+static void counts_that_follow_the_time_or_each_other_take_only_the_bits_that_differ(void)
+{
+	uint64_t time_ns = 0, cycles = 0, instructions = 0;
+	unsigned int seed = 1;
+	struct trip trip;
+
+	trip_init(&trip, 2, 50000);
+	for (size_t i = 0; i < trip.count; i++) {
+		uint64_t step_ns = 100000 + rand_r(&seed) % 65536;
+		uint64_t rise = step_ns * 5 / 2 + rand_r(&seed) % 4096;
+
+		trip.values[2 * i] = cycles += rise;
+		trip.values[2 * i + 1] = instructions += rise / 3 + rand_r(&seed) % 16;
+		trip.events[i] = (struct event){ .type = EVENT_SAMPLE,
+						 .time_ns = time_ns += step_ns,
+						 .reading = &trip.values[2 * i] };
+	}
+	CU_ASSERT(trip_finish(&trip, SIZE_MAX) < 50000 * 4.5);
+}
+
+struct last_context {
+	struct sink sink;
+	uint32_t name;
+};
+
+static int keep_context(struct sink *sink, struct event *events, size_t count,
+			struct error *unused maybe_unused)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (events[i].type == EVENT_CONTEXT)
+			container_of(sink, struct last_context, sink)->name =
+				events[i].context.name;
+	}
+	return 0;
+}
+
+static void after_a_damaged_chunk_a_cpu_is_in_the_last_context_of_a_series(void)
+{
+	static const char *const names[2][3] = { { "c", "b", "a" }, { "a", "b", "c" } };
+	struct last_context last = { .sink.take = keep_context };
+	auto_vec byte_vec bytes = { 0 };
+	struct event events[3];
+	struct catalog catalog;
+	struct writer *writer;
+	uint64_t second_end;
+
 	enter_folder();
-	check_contexts(1);
-	check_contexts(2);
-	check_contexts(MAX_SLOTS);
+	script_init(&s);
+	writer = writer_new(FILE_NAME, false, &s.catalog, NULL, &err);
+	script_begin(&s, writer_sink(writer), 1);
+	for (size_t chunk = 0; chunk < 2; chunk++) {
+		for (size_t i = 0; i < 3; i++) {
+			events[i] = script_event(&s, EVENT_CONTEXT, 0, true);
+			events[i].context.name = catalog_string(&s.catalog, names[chunk][i]);
+			events[i].context.borders = 1;
+		}
+		CU_ASSERT(!sink_take(s.sink, events, 3, &err) && !writer_flush(writer, &err));
+	}
+	second_end = writer_size(writer);
+	script_end(&s);
+	writer_free(writer);
+	script_fini(&s);
+
+	CU_ASSERT(file_read_all(FILE_NAME, SIZE_MAX, &bytes) == 0);
+	bytes.items[second_end - 1] ^= 1;
+	catalog_init(&catalog);
+	CU_ASSERT(input_read_memory(&recording_format, bytes.items, bytes.count,
+				    &(struct source_options){ 0 }, &catalog, &last.sink,
+				    &err) == 0);
+	ASSERT_U64(catalog.census.damaged_chunks, 1);
+	CU_ASSERT_STRING_EQUAL(catalog_text(&catalog, last.name), "c");
+	catalog_fini(&catalog);
 	leave_folder();
 }
 
-UNIT_MAIN(TEST(contexts_are_read_as_they_were_written_in_bursts_or_not),
+UNIT_MAIN(TEST(after_a_damaged_chunk_a_cpu_is_in_the_last_context_of_a_series),
+	  TEST(any_mixture_of_events_in_a_batch_is_read_as_it_was_written),
+	  TEST(counts_that_follow_the_time_or_each_other_take_only_the_bits_that_differ),
 	  TEST(two_threads_that_take_turns_soon_need_a_byte_each_whatever_their_ids),
 	  TEST(a_run_of_64_counters_is_read_as_it_was_written),
 	  TEST(after_a_cut_at_any_byte_every_whole_chunk_opens),

@@ -189,7 +189,7 @@ class Runs(unittest.TestCase):
         released = ROOT / "tests/recordings/v1/arm64.data"
         before, after = released.read_bytes(), out.path("pmc.data").read_bytes()
         self.assertEqual(out.path("refused.data").read_bytes(), before)
-        self.assertEqual(after[:len(before)], before[:8] + b"\2" + before[9:])
+        self.assertEqual(after[:len(before)], before[:8] + b"\3" + before[9:])
         old, new = tool.json("report", "-i", released), counts.read(out, "report")
         self.assertEqual(new["runs"], 3)
         self.assertAlmostEqual(new["total"][USER] - old["total"][USER], 1000000, delta=30000)

@@ -79,7 +79,7 @@ class Appending(unittest.TestCase):
     def test_format_1_is_raised_in_place_on_a_shared_folder(self, out):
         before = (ROOT / "tests/recordings/v1/x86_64.data").read_bytes()
         self.assertEqual(out.path("pmc.data").read_bytes()[:len(before)],
-                         before[:8] + b"\2" + before[9:])
+                         before[:8] + b"\3" + before[9:])
         self.assertEqual(counts.read(out, "report")["runs"], 3)
 
 

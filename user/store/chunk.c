@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#define ZSTD_STATIC_LINKING_ONLY /* for the number of one parameter */
 #include "store/chunk.h"
 
 #include <inttypes.h>
@@ -13,7 +14,7 @@
 #define CHUNK_MAGIC 0x4b484389U /* "\x89CHK" */
 
 #define SEARCH_STEP 65536
-#define LEAST_BLOCK_BYTES ((size_t)4) /* that a zstd block is stored in */
+#define LEAST_FRAME_BYTES ((size_t)9) /* that zstd makes of anything */
 /* Searching inside a bad chunk reads its bytes again, so it is done only so often. */
 #define MAX_SEARCHED_CHUNKS 64
 
@@ -46,58 +47,86 @@ static uint32_t header_checksum(const void *header)
 	return XXH32(header, offsetof(struct chunk_header, header_checksum), 0);
 }
 
-/* Add the @size bytes of @parts to @out as one frame, in blocks of at most @block_bytes. */
-static int compress_parts(ZSTD_CCtx *compressor, const byte_vec *const *parts, size_t size,
-			  size_t block_bytes, byte_vec *out, struct error *err)
+void chunk_body_end_part(struct chunk_body *body, size_t least_coded)
 {
-	ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
-	ZSTD_CCtx_setPledgedSrcSize(compressor, size);
-	for (size_t at = 0; size;) {
-		ZSTD_inBuffer input = { (*parts)->items, MIN((*parts)->count, at + block_bytes),
-					at };
-		size_t left;
+	struct chunk_part *last = body->parts.count ? vec_last(&body->parts) : NULL;
+	size_t size = body->bytes.count - (last ? last->end : 0);
+	bool is_coded = size >= least_coded;
 
-		size -= input.size - at;
-		do {
-			ZSTD_outBuffer output;
+	if (last && !last->is_coded && !is_coded)
+		last->end += size;
+	else if (size)
+		vec_push(&body->parts, (struct chunk_part){ body->bytes.count, is_coded });
+}
 
-			vec_reserve(out, out->count + ZSTD_compressBound(input.size - at));
-			output = (ZSTD_outBuffer){ out->items, out->capacity, out->count };
-			left = ZSTD_compressStream2(compressor, &output, &input,
-						    size ? ZSTD_e_flush : ZSTD_e_end);
-			if (ZSTD_isError(left))
+void chunk_body_fini(struct chunk_body *body)
+{
+	vec_fini(&body->bytes);
+	vec_fini(&body->parts);
+}
+
+ZSTD_CCtx *chunk_compressor_new(void)
+{
+	ZSTD_CCtx *compressor = ZSTD_createCCtx();
+
+	if (!compressor)
+		memory_exhausted();
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
+	/* A short repeat costs more work than its bytes are worth, so search in strides for long ones. */
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_targetLength, 4);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, 7);
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, 12);
+	return compressor;
+}
+
+/* Add a frame to @out for each part, or for each @most_bytes of it. */
+static int compress_parts(ZSTD_CCtx *compressor, const struct chunk_body *body, size_t most_bytes,
+			  byte_vec *out, struct error *err)
+{
+	size_t at = 0;
+
+	vec_for_each(part, &body->parts) {
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_literalCompressionMode,
+				       part->is_coded ? ZSTD_lcm_huffman : ZSTD_lcm_uncompressed);
+		while (at < part->end) {
+			size_t size = MIN(part->end - at, most_bytes), stored;
+
+			vec_reserve(out, out->count + ZSTD_compressBound(size));
+			stored = ZSTD_compress2(compressor, out->items + out->count,
+						out->capacity - out->count, body->bytes.items + at,
+						size);
+			if (ZSTD_isError(stored))
 				return fail(err, ENOMEM, "cannot compress: %s",
-					    ZSTD_getErrorName(left));
-			out->count = output.pos;
-		} while (left);
-		at = input.size < (*parts)->count ? input.size : 0;
-		parts += !at;
+					    ZSTD_getErrorName(stored));
+			out->count += stored;
+			at += size;
+		}
 	}
 	return 0;
 }
 
-int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *parts, size_t count,
-	      byte_vec *out, struct error *err)
+int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, struct chunk_body *body, byte_vec *out,
+	      struct error *err)
 {
 	struct chunk_header header = { .magic = htole32(CHUNK_MAGIC),
 				       .sequence = htole32(sequence) };
-	size_t start = out->count + sizeof(header), size = 0;
+	size_t start = out->count + sizeof(header), size = body->bytes.count;
 
-	for (size_t i = 0; i < count; i++)
-		size += parts[i]->count;
 	if (size > MAX_CHUNK_BYTES)
 		return fail(err, E2BIG, "a chunk of %zu bytes is past the limit of %zu", size,
 			    MAX_CHUNK_BYTES);
+	chunk_body_end_part(body, CODE_REPEATS_BYTES);
 	vec_extend(out, start);
-	if (compress_parts(compressor, parts, size, size, out, err) < 0)
+	if (compress_parts(compressor, body, size, out, err) < 0)
 		return error_result(err);
-	/* An emulator's events can repeat exactly. Small blocks keep even those within the limit. */
+	/* An emulator's events can repeat exactly. Small frames keep even those within the limit. */
 	if (size > (out->count - start) * MAX_EXPANSION) {
 		out->count = start;
-		if (compress_parts(compressor, parts, size, LEAST_BLOCK_BYTES * MAX_EXPANSION, out,
-				   err) < 0)
+		if (compress_parts(compressor, body, LEAST_FRAME_BYTES * MAX_EXPANSION, out, err) <
+		    0)
 			return error_result(err);
 	}
+	body->bytes.count = body->parts.count = 0;
 	header.size = htole32(size);
 	header.stored_size = htole32(out->count - start);
 	header.checksum = htole64(XXH3_64bits(out->items + start, out->count - start));

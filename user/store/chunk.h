@@ -8,10 +8,12 @@
 
 #include "util/stream.h"
 
-#define RECORDING_VERSION 2
+#define RECORDING_VERSION 3
 #define FILE_VERSION_OFFSET 8
 #define FILE_HEADER_SIZE 16
 #define MAX_CHUNK_BYTES ((size_t)64 << 20) /* decompressed */
+/* A chunk ends early once the bytes of its events, or its definitions, take this much. */
+#define CHUNK_TARGET_BYTES ((size_t)1 << 20)
 
 /* A chunk decompresses to at most this many times its stored size. */
 #define MAX_EXPANSION 1024
@@ -19,12 +21,34 @@
 bool file_header_detect(const uint8_t *head, size_t size);
 void file_header_put(byte_vec *out);
 
+struct chunk_part {
+	size_t end;
+	bool is_coded; /* by the frequencies of its bytes, besides the search for repeats */
+};
+
+/* A chunk's bytes. Each part is compressed apart, so put bytes of one kind in each. */
+struct chunk_body {
+	byte_vec bytes;
+	vec_of(struct chunk_part) parts;
+};
+
 /*
- * Add to @out a chunk of the bytes of @parts. Each part is coded apart, so put bytes of one kind
- * in each.  A chunk of no parts is the end mark.
+ * zstd takes up to 30,000 instructions to make a part's code. These are the sizes from which that
+ * pays: the first for a part with few repeats, the second for one that is mostly repeats.
  */
-int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, const byte_vec *const *parts, size_t count,
-	      byte_vec *out, struct error *err);
+#define CODE_NOISE_BYTES 1024
+#define CODE_REPEATS_BYTES 4096
+#define CODE_AT_ALL_BYTES 256 /* where the work does not matter */
+
+/* End a part after the bytes so far. It is coded if it has at least @least_coded of them. */
+void chunk_body_end_part(struct chunk_body *body, size_t least_coded);
+void chunk_body_fini(struct chunk_body *body);
+
+ZSTD_CCtx *chunk_compressor_new(void);
+
+/* Add @body to @out as a chunk, and empty it. An empty body makes the end mark. */
+int chunk_put(ZSTD_CCtx *compressor, uint32_t sequence, struct chunk_body *body, byte_vec *out,
+	      struct error *err);
 
 /* Set the stream, and leave the rest zero. */
 struct chunk_reader {

@@ -12,6 +12,18 @@ void event_reader_fini(struct event_reader *reader)
 	sparse_fini(&reader->cpus);
 	vec_fini(&reader->blocks);
 	vec_fini(&reader->meters);
+	columns_fini(&reader->columns);
+}
+
+/* The slots of @run that count nanoseconds. */
+static uint64_t clock_slots(const struct catalog *catalog, const struct run *run)
+{
+	uint64_t slots = 0;
+
+	for (uint32_t slot = 0; slot < run->slot_count; slot++)
+		slots |= (uint64_t)catalog->counters.items[run->slot_counters[slot]].nanoseconds
+			 << slot;
+	return slots;
 }
 
 void event_reader_begin_run(struct event_reader *reader)
@@ -34,7 +46,15 @@ void event_reader_next_chunk(struct event_reader *reader)
 {
 	memset(&reader->codec, 0, sizeof(reader->codec));
 	reader->meters.count = 0;
+	reader->has_columns = false;
 	change_cpu(reader, CPU_UNKNOWN);
+}
+
+void event_reader_columns(struct event_reader *reader, struct bytes *in)
+{
+	columns_get(in, reader->slot_count, &reader->columns);
+	reader->has_columns = !in->overrun;
+	reader->codec.time_ns = reader->columns.start_ns;
 }
 
 static struct event cpu_event(const struct event_reader *reader, enum event_type type)
@@ -60,7 +80,7 @@ static int bridge_gap(struct event_reader *reader, bool was_started, struct erro
 
 	events[0].reading = zeros;
 	events[0].cause = READING_START;
-	events[2].reading = cpu->values;
+	events[2].reading = reader->cpu->values;
 	events[2].role = cpu->role;
 	events[3].domain = cpu->domain;
 	events[4].context.name = cpu->context;
@@ -83,7 +103,7 @@ int event_reader_restate(struct event_reader *reader, struct bytes *in, struct e
 	cpu->domain = table_reader_string(reader->tables, in);
 	cpu->reading_ns = bytes_varint(in);
 	for (uint32_t slot = 0; slot < reader->slot_count; slot++)
-		cpu->values[slot] = bytes_varint(in);
+		reader->cpu->values[slot] = bytes_varint(in);
 	cpu->context = bytes_left(in) ? table_reader_string(reader->tables, in) : 0;
 	if (after_gap && cpu->reading_ns && reader->cpu_number != CPU_UNKNOWN && !in->overrun)
 		return bridge_gap(reader, was_started, err);
@@ -99,18 +119,71 @@ static inline uint64_t get_recent(struct bytes *in, struct recent *recent)
 	return recent->values[place & ~RECENT_NEW];
 }
 
-static inline void get_reading(struct event_reader *reader, struct bytes *in, struct event *event)
+/* Returns the column's next row; or NULL, with @in overrun. */
+static in_line const uint32_t *take_row(struct column_cursor *column, struct bytes *in)
 {
-	struct cpu_codec *cpu = &reader->cpu->codec;
-	uint64_t elapsed_ns = event->time_ns - cpu->reading_ns;
-	uint64_t *reading = &reader->readings[reader->batch.count * reader->slot_count];
+	if (likely(column->at < column->end))
+		return column->at++;
+	in->overrun = true;
+	return NULL;
+}
+
+static in_line uint64_t number_of_word(uint32_t word, struct bytes *in)
+{
+	return likely(word < WORD_GOES_ON) ? word :
+					     bytes_varint(in) << WORD_BITS | (word - WORD_GOES_ON);
+}
+
+static in_line uint64_t take_number(struct column_cursor *column, struct bytes *in)
+{
+	const uint32_t *row = take_row(column, in);
+
+	return row ? number_of_word(*row, in) : 0;
+}
+
+static in_line void take_rises(struct event_reader *reader, struct bytes *in, uint32_t window,
+			       uint64_t *reading)
+{
+	struct columns *columns = &reader->columns;
+	const uint32_t *row = take_row(&columns->readings, in);
+	uint64_t *values = reader->cpu->values;
+	uint32_t word = 0;
+
+	for (size_t slot = 0; row && slot < reader->slot_count; slot++) {
+		struct predictor predictor = columns->predictors[slot];
+		uint32_t basis = predictor.follows_slot ? word : window;
+
+		word = row[slot * columns->reading_count];
+		if (predictor.factor)
+			word = unzigzag(word) + predict(predictor.factor, basis);
+		reading[slot] = values[slot] += number_of_word(word, in);
+	}
+}
+
+/* The same in a chunk without columns. */
+static in_line void get_rises(struct event_reader *reader, struct bytes *in, uint64_t window_ns,
+			      uint64_t *reading)
+{
+	uint64_t *values = reader->cpu->values;
 
 	for (uint32_t slot = 0; slot < reader->slot_count; slot++) {
 		uint64_t number = bytes_varint(in);
 
-		reading[slot] = cpu->values[slot] +=
-			reader->clock_slots >> slot & 1 ? unzigzag(number) + elapsed_ns : number;
+		reading[slot] = values[slot] +=
+			reader->clock_slots >> slot & 1 ? unzigzag(number) + window_ns : number;
 	}
+}
+
+static in_line void get_reading(struct event_reader *reader, struct bytes *in, bool has_columns,
+				struct event *event)
+{
+	struct cpu_codec *cpu = &reader->cpu->codec;
+	uint64_t *reading = &reader->readings[reader->batch.count * reader->slot_count];
+
+	if (has_columns)
+		take_rises(reader, in, event->time_ns - cpu->reading_ns, reading);
+	else
+		get_rises(reader, in, event->time_ns - cpu->reading_ns, reading);
 	cpu->reading_ns = event->time_ns;
 	event->reading = reading;
 	in->overrun |= !reader->slot_count || event->cpu == CPU_UNKNOWN;
@@ -122,20 +195,28 @@ static uint8_t known_or_zero(uint8_t value, unsigned int count)
 	return value < count ? value : 0;
 }
 
-static inline void get_stack(struct event_reader *reader, struct bytes *in,
-			     struct call_stack *stack)
+static in_line uint64_t stack_of_number(struct chunk_codec *codec, uint64_t number)
 {
+	return number % 2 ? codec->highest_stack += number / 2 + 1 : number / 2;
+}
+
+static in_line void get_stack(struct event_reader *reader, struct bytes *in, bool has_columns,
+			      struct call_stack *stack)
+{
+	const uint32_t *row = has_columns ? take_row(&reader->columns.stacks, in) : NULL;
 	const struct code *code = &reader->tables->catalog->code;
 	const struct frame *leaf;
-	uint64_t quality, base;
+	uint64_t id, quality, base;
 
-	stack->id = table_reader_stack(reader->tables, bytes_varint(in), in);
+	id = row ? stack_of_number(&reader->codec, number_of_word(*row, in)) : bytes_varint(in);
+	stack->id = table_reader_stack(reader->tables, id, in);
 	quality = get_recent(in, &reader->codec.qualities);
 	base = get_recent(in, &reader->codec.bases);
 	stack->end = known_or_zero(quality, END_COUNT);
 	stack->last_method = known_or_zero(quality >> 8, METHOD_COUNT);
 	stack->worst_method = known_or_zero(quality >> 16, METHOD_COUNT);
-	stack->sp = reader->cpu->codec.sp += unzigzag(bytes_varint(in));
+	stack->sp = reader->cpu->codec.sp += unzigzag(
+		row ? number_of_word(row[reader->columns.stack_count], in) : bytes_varint(in));
 	/* Only dump shows the PC, and finding the leaf costs two cache misses. */
 	if (!reader->wants_pc)
 		return;
@@ -304,8 +385,8 @@ static void get_details(struct event_reader *reader, struct bytes *in, struct ev
 }
 
 /* All but the type's own fields. Inlined over a local reader, which then stays in registers. */
-static inline void get_common(struct event_reader *reader, uint8_t tag, struct bytes *in,
-			      struct event *event)
+static in_line void get_common(struct event_reader *reader, uint8_t tag, struct bytes *in,
+			       bool has_columns, struct event *event)
 {
 	uint64_t thread = reader->cpu->codec.thread;
 
@@ -314,15 +395,16 @@ static inline void get_common(struct event_reader *reader, uint8_t tag, struct b
 	memset(&event->map, 0, offsetof(struct event, tags) - offsetof(struct event, map));
 	event->type = stored_types[tag & TAG_TYPE_MASK];
 	event->cpu = reader->cpu_number;
-	event->time_ns = reader->codec.time_ns += unzigzag(bytes_varint(in));
+	event->time_ns = reader->codec.time_ns +=
+		has_columns ? take_number(&reader->columns.times, in) : unzigzag(bytes_varint(in));
 	if (tag & TAG_THREAD)
 		thread = thread_from_file(get_recent(in, &reader->codec.threads));
 	event->pid = key_pid(thread);
 	event->tid = key_tid(thread);
 	if (tag & TAG_READING)
-		get_reading(reader, in, event);
+		get_reading(reader, in, has_columns, event);
 	if (tag & TAG_STACK)
-		get_stack(reader, in, &event->stack);
+		get_stack(reader, in, has_columns, &event->stack);
 }
 
 /* Send each context of a burst. @head has the time of the last, and the CPU has its reading. */
@@ -341,7 +423,7 @@ static out_of_line int send_burst(struct event_reader *reader, struct bytes *in,
 	head.context.borders = 1;
 	head.time_ns -= burst_rise(&burst, 0);
 	for (uint32_t slot = 0; slot < reader->slot_count; slot++)
-		cpu->values[slot] -= burst_rise(&burst, 1 + slot);
+		reader->cpu->values[slot] -= burst_rise(&burst, 1 + slot);
 
 	for (size_t i = 0; i < burst.count; i++) {
 		uint64_t *reading = &reader->readings[batch->count * reader->slot_count];
@@ -355,7 +437,8 @@ static out_of_line int send_burst(struct event_reader *reader, struct bytes *in,
 		head.time_ns += le16toh(burst.steps[0][i]);
 		head.reading = reading;
 		for (uint32_t slot = 0; slot < reader->slot_count; slot++)
-			reading[slot] = cpu->values[slot] += le16toh(burst.steps[1 + slot][i]);
+			reading[slot] = reader->cpu->values[slot] +=
+				le16toh(burst.steps[1 + slot][i]);
 		batch->events[batch->count] = head;
 		if (batch_commit(batch, err) < 0)
 			return error_result(err);
@@ -393,7 +476,8 @@ static int get_rest(struct event_reader *reader, uint8_t tag, struct bytes *in, 
 	return event->type != 0;
 }
 
-int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct error *err)
+static in_line int read_events(struct event_reader *reader, struct bytes *chunk, bool has_columns,
+			       struct error *err)
 {
 	struct bytes in = bytes_over(chunk->at, bytes_left(chunk));
 	struct batch *batch = &reader->batch;
@@ -404,10 +488,14 @@ int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct e
 		uint8_t tag = bytes_u8(&in);
 
 		if (tag == TAG_CPU_CHANGE) {
-			change_cpu(reader, (int32_t)get_below(&in, MAX_CPUS + 1) - 1);
+			uint64_t number = has_columns ? take_number(&reader->columns.cpus, &in) :
+							bytes_varint(&in);
+
+			in.overrun |= number > MAX_CPUS;
+			change_cpu(reader, in.overrun ? CPU_UNKNOWN : (int32_t)number - 1);
 			continue;
 		}
-		get_common(reader, tag, &in, event);
+		get_common(reader, tag, &in, has_columns, event);
 		if (likely(event->type == EVENT_SAMPLE)) {
 			event->sample.trigger_slot = get_below(&in, MAX(reader->slot_count, 1));
 			status = 1;
@@ -422,4 +510,10 @@ int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct e
 	}
 	*chunk = in;
 	return MIN(status, 0);
+}
+
+int event_reader_read(struct event_reader *reader, struct bytes *chunk, struct error *err)
+{
+	return reader->has_columns ? read_events(reader, chunk, true, err) :
+				     read_events(reader, chunk, false, err);
 }

@@ -4,12 +4,14 @@
 
 /* Decodes what store/event_writer.h encodes, and sends it on. */
 
+#include "store/columns.h"
 #include "store/table_reader.h"
 #include "util/sparse.h"
 
 struct cpu_reader {
 	uint32_t gaps; /* as many as it has been told of */
 	struct cpu_codec codec;
+	uint64_t values[MAX_SLOTS];
 };
 
 /* Set the first three fields, and leave the rest zero. */
@@ -27,6 +29,8 @@ struct event_reader {
 	struct cpu_reader *cpu;
 	sparse_of(struct cpu_reader) cpus; /* by CPU number plus one */
 	struct chunk_codec codec;
+	bool has_columns; /* the chunk does; none did before format 3 */
+	struct columns columns;
 	vec_of(struct block_count) blocks; /* of the latest tally */
 	uint64_t overhead[MAX_SLOTS]; /* of the latest such event */
 	uint64_t readings[BATCH_EVENTS * MAX_SLOTS]; /* of the batch's events */
@@ -37,6 +41,9 @@ void event_reader_fini(struct event_reader *reader);
 /* For the catalog's last run. */
 void event_reader_begin_run(struct event_reader *reader);
 void event_reader_next_chunk(struct event_reader *reader);
+
+/* Read the record of the chunk's columns. If it is malformed, @in is left overrun. */
+void event_reader_columns(struct event_reader *reader, struct bytes *in);
 
 /* Each leaves @in overrun if it is malformed, and fails only when the sink does. */
 int event_reader_restate(struct event_reader *reader, struct bytes *in, struct error *err);

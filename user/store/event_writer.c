@@ -1,82 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "store/event_writer.h"
 
-#include "store/burst.h"
+#include "store/event_fields.h"
+#include "util/alloc.h"
 
-#define SHORTEST_BURST 8 /* fewer contexts compress better one by one */
 #define NO_CPU_YET INT32_MIN
 #define PLACE_SHIFT (64 - __builtin_ctz(RECENT_COUNT)) /* leaves the top bits of a hash */
 
-/* More than any event takes, but for a tally's blocks. Its texts are in the tables. */
-#define MAX_EVENT_BYTES ((size_t)(2 * MAX_SLOTS + 16) * (MAX_VARINT_BYTES + 1))
+/* More than any event takes with its CPU's state, but for a tally's blocks. Texts are in the tables. */
+#define MAX_EVENT_BYTES ((size_t)(3 * MAX_SLOTS + 24) * (MAX_VARINT_BYTES + 1))
+#define MAX_BATCH_BYTES (BATCH_EVENTS * MAX_EVENT_BYTES + 2 * MAX_TALLY_BLOCKS * MAX_VARINT_BYTES)
 
 #define TAG_OF_TYPE(type, tag) [EVENT_##type] = (tag),
 static const uint8_t stored_tags[EVENT_TYPE_COUNT] = { STORED_EVENTS(TAG_OF_TYPE) };
 
 void event_writer_fini(struct event_writer *writer)
 {
-	vec_fini(&writer->pending);
 	vec_fini(&writer->cpus);
+	free(writer->bytes);
+	free(writer->words);
+}
+
+static void begin_chunk(struct event_writer *writer)
+{
+	writer->bytes_end = writer->bytes;
+	writer->ends = column_starts(writer->words);
+	writer->chunk++;
+	writer->cpu_number = NO_CPU_YET;
+	writer->start_ns = writer->codec.time_ns;
+	writer->codec = (struct chunk_codec){ .time_ns = writer->start_ns };
 }
 
 void event_writer_begin_run(struct event_writer *writer)
 {
-	const struct catalog *catalog = writer->tables->catalog;
-
-	writer->slot_count = catalog_last_run(catalog)->slot_count;
-	writer->clock_slots = clock_slots(catalog, catalog_last_run(catalog));
+	writer->slot_count = catalog_last_run(writer->tables->catalog)->slot_count;
+	/* Only the pages that are used take memory. */
+	writer->bytes = alloc_resize(writer->bytes, CHUNK_TARGET_BYTES + MAX_BATCH_BYTES, 1);
+	writer->words = alloc_resize(writer->words, COLUMN_SLOTS + writer->slot_count,
+				     COLUMN_ROWS * sizeof(uint32_t));
+	/* With many slots a chunk has fewer events, so that their words stay within 2 MB. */
+	writer->last_time = column_starts(writer->words).time - BATCH_EVENTS +
+			    MIN(COLUMN_ROWS, CHUNK_TARGET_BYTES / 2 / (1 + writer->slot_count));
 	writer->cpus.count = 0;
-	event_writer_next_chunk(writer);
+	begin_chunk(writer);
 }
 
-void event_writer_next_chunk(struct event_writer *writer)
+void event_writer_end_chunk(struct event_writer *writer, struct chunk_body *body)
 {
-	writer->pending.count = 0;
-	writer->chunk++;
-	writer->cpu_number = NO_CPU_YET;
-	memset(&writer->codec, 0, sizeof(writer->codec));
+	size_t size = writer->bytes_end - writer->bytes;
+
+	if (size)
+		columns_put(writer->words, &writer->ends, writer->slot_count, writer->start_ns,
+			    body);
+	vec_append(&body->bytes, writer->bytes, size);
+	begin_chunk(writer);
 }
 
-static void put_cpu_state(struct event_writer *writer, struct cpu_writer *state)
-{
-	struct cpu_codec *cpu = &state->codec;
-	auto_vec byte_vec body = { 0 };
-
-	if (!state->chunk)
-		cpu->thread = thread_key(PID_UNKNOWN, PID_UNKNOWN);
-	state->chunk = writer->chunk;
-	cpu->sp = 0;
-	put_varint(&body, thread_to_file(cpu->thread));
-	put_varint(&body, cpu->role);
-	put_varint(&body, table_writer_string(writer->tables, cpu->domain));
-	put_varint(&body, cpu->reading_ns);
-	for (uint32_t slot = 0; slot < writer->slot_count; slot++)
-		put_varint(&body, cpu->values[slot]);
-	if (cpu->context)
-		put_varint(&body, table_writer_string(writer->tables, cpu->context));
-	put_record(&writer->pending, RECORD_CPU_STATE, &body);
-}
-
-static void change_cpu(struct event_writer *writer, int32_t cpu)
-{
-	struct cpu_writer *state = vec_slot(&writer->cpus, cpu + 1);
-
-	writer->cpu_number = cpu;
-	writer->cpu = &state->codec;
-	vec_push(&writer->pending, TAG_CPU_CHANGE);
-	put_varint(&writer->pending, cpu + 1);
-	if (state->chunk != writer->chunk)
-		put_cpu_state(writer, state);
-}
-
-/* What the encoding of a CPU's events keeps in registers. A copy of the writer's own fields. */
+/* What the encoding of a batch keeps in registers, in place of the writer's own fields. */
 struct encoder {
 	struct event_writer *writer;
-	struct cpu_codec *cpu;
+	struct cpu_writer *cpu;
 	uint64_t time_ns;
+	uint32_t *time; /* the next row of COLUMN_TIMES */
+	uint32_t *window; /* and of COLUMN_WINDOWS */
 	size_t slot_count;
-	uint64_t clock_slots;
 };
+
+static in_line struct encoder encoder_begin(struct event_writer *writer, size_t slot_count)
+{
+	return (struct encoder){ writer,
+				 writer->cpu,
+				 writer->codec.time_ns,
+				 writer->ends.time,
+				 writer->ends.window,
+				 slot_count };
+}
+
+static in_line void encoder_end(const struct encoder *encoder, uint8_t *out)
+{
+	struct event_writer *writer = encoder->writer;
+
+	writer->bytes_end = out;
+	writer->codec.time_ns = encoder->time_ns;
+	writer->ends.time = encoder->time;
+	writer->ends.window = encoder->window;
+}
 
 /* Each encode function writes at @out, which has room, and returns the end of what it wrote. */
 
@@ -126,40 +134,98 @@ static in_line uint8_t *encode_thread(uint8_t *out, struct event_writer *writer,
 	return out + 1;
 }
 
-static in_line uint8_t *encode_reading(uint8_t *out, const struct encoder *encoder,
+static in_line uint8_t *encode_word(uint8_t *out, uint64_t number, uint32_t *word)
+{
+	*word = number;
+	if (likely(number < WORD_GOES_ON))
+		return out;
+	*word |= WORD_GOES_ON;
+	return encode_varint(out, number >> WORD_BITS);
+}
+
+static out_of_line uint8_t *encode_cpu_state(uint8_t *out, struct event_writer *writer,
+					     struct cpu_writer *state)
+{
+	struct cpu_codec *cpu = &state->codec;
+	uint8_t *body = out + 1 + MAX_VARINT_BYTES, *end;
+
+	if (!state->chunk)
+		cpu->thread = thread_key(PID_UNKNOWN, PID_UNKNOWN);
+	state->chunk = writer->chunk;
+	cpu->sp = 0;
+	end = encode_varint(encode_varint(body, thread_to_file(cpu->thread)), cpu->role);
+	end = encode_varint(end, table_writer_string(writer->tables, cpu->domain));
+	end = encode_varint(end, cpu->reading_ns);
+	for (uint32_t slot = 0; slot < writer->slot_count; slot++)
+		end = encode_varint(end, state->values[slot]);
+	if (cpu->context)
+		end = encode_varint(end, table_writer_string(writer->tables, cpu->context));
+	*out = RECORD_CPU_STATE;
+	return encode_sized(out + 1, body, end);
+}
+
+static in_line uint8_t *encode_cpu(uint8_t *out, struct encoder *encoder, int32_t number)
+{
+	struct event_writer *writer = encoder->writer;
+	size_t size = sizeof(struct cpu_writer) + encoder->slot_count * sizeof(uint64_t);
+	size_t place = (uint32_t)(number + 1) * size;
+
+	if (unlikely(place >= writer->cpus.count))
+		vec_extend(&writer->cpus, place + size);
+	writer->cpu_number = number;
+	writer->cpu = encoder->cpu = (struct cpu_writer *)(writer->cpus.items + place);
+	*writer->ends.cpu++ = number + 1;
+	*out++ = TAG_CPU_CHANGE;
+	return likely(encoder->cpu->chunk == writer->chunk) ?
+		       out :
+		       encode_cpu_state(out, writer, encoder->cpu);
+}
+
+static in_line uint8_t *encode_reading(uint8_t *out, struct encoder *encoder,
 				       const uint64_t *reading)
 {
-	struct cpu_codec *cpu = encoder->cpu;
-	size_t slot = 0;
+	struct cpu_writer *cpu = encoder->cpu;
+	uint32_t *word = encoder->window++;
 
-	/* A run that has readings has at least one slot. */
-	do {
-		uint64_t value = reading[slot], step = value - cpu->values[slot];
+	*word = encoder->time_ns - cpu->codec.reading_ns;
+	cpu->codec.reading_ns = encoder->time_ns;
+#pragma GCC unroll 2
+	for (size_t slot = 0; slot < encoder->slot_count; slot++) {
+		uint64_t value = reading[slot], rise = value - cpu->values[slot];
 
 		cpu->values[slot] = value;
-		if (unlikely(encoder->clock_slots) && encoder->clock_slots >> slot & 1)
-			step = zigzag(step - (encoder->time_ns - cpu->reading_ns));
-		out = encode_varint(out, step);
-	} while (++slot < encoder->slot_count);
-	cpu->reading_ns = encoder->time_ns;
+		out = encode_word(out, rise, word += COLUMN_ROWS);
+	}
 	return out;
 }
 
-static out_of_line uint8_t *encode_stack(uint8_t *out, struct event_writer *writer,
-					 const struct event *event)
+static in_line uint8_t *encode_stack(uint8_t *out, struct event_writer *writer,
+				     const struct event *event)
 {
 	const struct call_stack *stack = &event->stack;
 	const struct code *code = &writer->tables->catalog->code;
 	const struct frame *leaf = &code->frames.items[code_leaf(code, stack->id)];
 	uint64_t base = leaf->kind == FRAME_NAME ? 0 : stack->pc - leaf->offset;
 	uint64_t quality = stack->end | stack->last_method << 8 | stack->worst_method << 16;
+	uint64_t id = table_writer_stack(writer->tables, stack->id);
+	uint64_t highest = writer->codec.highest_stack;
+	uint32_t *row = writer->ends.stack++;
 
-	out = encode_varint(out, table_writer_stack(writer->tables, stack->id));
+	/* Most stacks of a large program are new, and so come just after the highest. */
+	writer->codec.highest_stack = MAX(highest, id);
+	out = encode_word(out, id > highest ? 2 * (id - highest) - 1 : 2 * id, row);
 	out = encode_recent(out, &writer->codec.qualities, quality, event->time_ns);
 	out = encode_recent(out, &writer->codec.bases, base, event->time_ns);
-	out = encode_varint(out, zigzag(stack->sp - writer->cpu->sp));
-	writer->cpu->sp = stack->sp;
+	out = encode_word(out, zigzag(stack->sp - writer->cpu->codec.sp), row + COLUMN_ROWS);
+	writer->cpu->codec.sp = stack->sp;
 	return out;
+}
+
+/* Few events but samples have one, so for the others it stays out of their loop. */
+static out_of_line uint8_t *encode_rare_stack(uint8_t *out, struct event_writer *writer,
+					      const struct event *event)
+{
+	return encode_stack(out, writer, event);
 }
 
 /* The fields that every event has. */
@@ -167,11 +233,12 @@ static in_line uint8_t *encode_head(uint8_t *out, struct encoder *encoder,
 				    const struct event *event, uint8_t tag)
 {
 	uint64_t thread = thread_key(event->pid, event->tid), before_ns = encoder->time_ns;
+	bool is_sample = tag == stored_tags[EVENT_SAMPLE];
 	uint8_t *first = out;
 
 	encoder->time_ns = event->time_ns;
-	out = encode_varint(out + 1, zigzag(encoder->time_ns - before_ns));
-	if (thread != encoder->cpu->thread) {
+	out = encode_word(out + 1, encoder->time_ns - before_ns, encoder->time++);
+	if (thread != encoder->cpu->codec.thread) {
 		tag |= TAG_THREAD;
 		out = encode_thread(out, encoder->writer, thread, encoder->time_ns);
 	}
@@ -179,9 +246,10 @@ static in_line uint8_t *encode_head(uint8_t *out, struct encoder *encoder,
 		tag |= TAG_READING;
 		out = encode_reading(out, encoder, event->reading);
 	}
-	if (unlikely(event->stack.id)) {
+	if (event->stack.id) {
 		tag |= TAG_STACK;
-		out = encode_stack(out, encoder->writer, event);
+		out = is_sample ? encode_stack(out, encoder->writer, event) :
+				  encode_rare_stack(out, encoder->writer, event);
 	}
 	*first = TAG_EVENT | tag;
 	return out;
@@ -193,8 +261,8 @@ static in_line uint8_t *encode_switch(uint8_t *out, struct encoder *encoder,
 	const struct context_switch *change = &event->context_switch;
 
 	out = encode_head(out, encoder, event, stored_tags[EVENT_SWITCH]);
-	cpu_codec_switch(encoder->cpu, change);
-	out = encode_thread(out, encoder->writer, encoder->cpu->thread, encoder->time_ns);
+	cpu_codec_switch(&encoder->cpu->codec, change);
+	out = encode_thread(out, encoder->writer, encoder->cpu->codec.thread, encoder->time_ns);
 	*out = change->next_role + 4 * change->reason;
 	return out + 1;
 }
@@ -207,7 +275,7 @@ static in_line uint8_t *encode_context(uint8_t *out, struct encoder *encoder,
 	uint64_t name = table_writer_string(encoder->writer->tables, event->context.name);
 	uint8_t *body = encode_head(out, encoder, event, TAG_EXTENSION) + 2;
 
-	encoder->cpu->context = event->context.name;
+	encoder->cpu->codec.context = event->context.name;
 	if (likely(borders <= 1 && entries <= borders)) {
 		out = encode_varint(body, name * CONTEXT_FORMS + borders + entries);
 	} else {
@@ -219,193 +287,194 @@ static in_line uint8_t *encode_context(uint8_t *out, struct encoder *encoder,
 	return out;
 }
 
-/* Encode one or more contexts from *@next on, and leave it at the last. */
-static out_of_line uint8_t *encode_contexts(uint8_t *out, struct encoder encoder,
-					    const struct event **next, const struct event *end)
+static in_line uint8_t *encode_region(uint8_t *out, struct encoder *encoder,
+				      const struct event *event)
 {
+	out = encode_head(out, encoder, event, stored_tags[EVENT_REGION]);
+	out = encode_varint(out, table_writer_string(encoder->writer->tables, event->region.name));
+	*out = event->region.restated;
+	return out + 1;
+}
+
+#define TWO_BYTE_LIMIT (1 << 14)
+
+/* A @number below that as a varint of two bytes, even if one would do. */
+static in_line uint64_t two_bytes(uint64_t number)
+{
+	return number + (number & ~0x7fULL) + 0x80;
+}
+
+/*
+ * A context or a region in a series has a fixed size, so that one store writes it. Each of these
+ * gives its bytes, the first lowest; or 0 if it does not fit, or the file lacks its name.
+ */
+#define SERIES_CONTEXT_BYTES 5
+#define SERIES_REGION_BYTES 4
+
+static in_line uint64_t series_context(const struct event *event, const struct written_table *names)
+{
+	uint64_t id = written_id(names, event->context.name);
+	uint64_t number = id * CONTEXT_FORMS + CONTEXT_RETURNED + event->context.entries;
+
+	if (!id || event->context.borders != 1 || event->context.entries > 1 ||
+	    number >= TWO_BYTE_LIMIT)
+		return 0;
+	return (TAG_EVENT | TAG_READING | TAG_EXTENSION | stored_tags[EVENT_CONTEXT] << 8 |
+		2 << 16) +
+	       (two_bytes(number) << 24);
+}
+
+static in_line uint64_t series_region(const struct event *event, const struct written_table *names)
+{
+	uint64_t id = written_id(names, event->region.name);
+
+	if ((!id && event->region.name) || id >= TWO_BYTE_LIMIT || event->region.restated)
+		return 0;
+	return (TAG_EVENT | TAG_READING | stored_tags[EVENT_REGION]) + (two_bytes(id) << 8);
+}
+
+/*
+ * Contexts and regions come in long series from the CPU's own thread, as in a loop of system calls.
+ * Encode those from *@next on that need nothing unusual, with the CPU's state in registers, and move
+ * *@next past them. The event before them was of the same type and CPU, and had a reading.
+ */
+static in_line uint8_t *encode_series(uint8_t *out, struct encoder *encoder, enum event_type type,
+				      const struct event **next, const struct event *end)
+{
+	const struct written_table strings = encoder->writer->tables->tables[TABLE_STRINGS];
 	const struct event *event = *next;
-	struct burst burst;
+	const uint64_t thread = encoder->cpu->codec.thread, *before = event[-1].reading;
+	const int32_t cpu = event[-1].cpu;
+	uint32_t *times = encoder->time, *windows = encoder->window;
+	uint64_t time_ns = encoder->time_ns;
+	size_t row = 0;
 
-	burst.count = 0;
-	if (end - event >= SHORTEST_BURST)
-		burst_gather(event, end, &encoder.writer->tables->tables[TABLE_STRINGS],
-			     encoder.slot_count, &burst);
-	*next += MAX(burst.count, 1) - 1;
-	if (burst.count < SHORTEST_BURST) {
-		for (; event <= *next; event++)
-			out = encode_context(out, &encoder, event);
-		return out;
-	}
-	out = encode_head(out, &encoder, *next, TAG_EXTENSION);
-	encoder.cpu->context = (*next)->context.name;
-	return burst_encode(encode_varint(out, TAG_BURST), &burst, encoder.slot_count);
-}
+	for (; event < end && event->type == type && event->cpu == cpu; event++, row++) {
+		uint64_t bytes = type == EVENT_CONTEXT ? series_context(event, &strings) :
+							 series_region(event, &strings);
+		uint64_t now_ns = event->time_ns, bits = now_ns - time_ns;
+		const uint64_t *reading = event->reading;
 
-static uint8_t *encode_string(uint8_t *out, struct event_writer *writer, uint32_t string)
-{
-	return encode_varint(out, table_writer_string(writer->tables, string));
-}
+		if (!bytes || thread_key(event->pid, event->tid) != thread || !reading ||
+		    event->stack.id)
+			break;
+#pragma GCC unroll 2
+		for (size_t slot = 0; slot < encoder->slot_count; slot++) {
+			uint64_t rise = reading[slot] - before[slot];
 
-static uint8_t *encode_text(uint8_t *out, struct event_writer *writer, const char *text)
-{
-	return encode_string(out, writer, catalog_string(writer->tables->catalog, text));
-}
-
-static uint8_t *encode_mapping(uint8_t *out, struct event_writer *writer, const struct mapping *map)
-{
-	out = encode_varint(out, table_writer_binary(writer->tables, map->binary));
-	out = encode_varint(out, map->start);
-	out = encode_varint(out, map->end - map->start);
-	return encode_varint(out, map->file_offset);
-}
-
-static uint8_t *encode_tally(uint8_t *out, struct event_writer *writer, const struct event *event)
-{
-	uint64_t before = 0;
-
-	out = encode_string(out, writer, event->tally.domain);
-	out = encode_string(out, writer, event->tally.region);
-	out = encode_varint(out, event->tally.count);
-	for (uint32_t i = 0; i < event->tally.count; i++) {
-		uint64_t id = table_writer_stack(writer->tables, event->tally.blocks[i].block);
-
-		out = encode_varint(out, zigzag(id - before));
-		out = encode_varint(out, event->tally.blocks[i].executions);
-		before = id;
-	}
-	return out;
-}
-
-/* The fields of the event's own type. */
-static uint8_t *encode_body(uint8_t *out, struct event_writer *writer, const struct event *event)
-{
-	switch (event->type) {
-	case EVENT_SAMPLE:
-		return encode_varint(out, event->reading ? event->sample.trigger_slot : 0);
-	case EVENT_READING:
-		return encode_varint(out, event->cause);
-	case EVENT_CURRENT:
-		return encode_varint(out, event->role);
-	case EVENT_DOMAIN:
-	case EVENT_ASLEEP:
-		return encode_string(out, writer, event->domain);
-	case EVENT_REGION:
-		out = encode_string(out, writer, event->region.name);
-		return encode_varint(out, event->region.restated);
-	case EVENT_MAP:
-		return encode_mapping(out, writer, &event->map);
-	case EVENT_KERNEL_SYMBOL:
-		return encode_text(encode_mapping(out, writer, &event->map), writer,
-				   event->map.path);
-	case EVENT_FORK:
-		return encode_thread(out, writer,
-				     thread_key(event->fork.parent_pid, event->fork.parent_tid),
-				     event->time_ns);
-	case EVENT_EXEC:
-		out = encode_string(out, writer, event->exec.comm);
-		return encode_varint(
-			out, event->exec.old_tid == event->tid ? 0 : (uint32_t)event->exec.old_tid);
-	case EVENT_RENAME:
-		return encode_string(out, writer, event->comm);
-	case EVENT_LOSS:
-		return encode_varint(out, event->lost_records);
-	case EVENT_TURN:
-		return encode_varint(out, event->set);
-	case EVENT_STROBE:
-		return encode_varint(out, event->is_blank);
-	case EVENT_TALLY:
-		return encode_tally(out, writer, event);
-	case EVENT_METER:
-		out = encode_varint(encode_varint(out, event->meter.index), event->meter.flags);
-		return encode_varint(encode_varint(out, event->meter.count),
-				     event->meter.measured_ns);
-	case EVENT_OVERHEAD:
-		for (uint32_t slot = 0; slot < writer->slot_count; slot++)
-			out = encode_varint(out, event->overhead[slot]);
-		return out;
-	case EVENT_WAKER:
-		return encode_string(out, writer, event->interrupt);
-	case EVENT_WAIT:
-	case EVENT_CONTEND:
-	case EVENT_ACQUIRE:
-		out = encode_string(encode_varint(out, event->wait.lock), writer,
-				    event->wait.lock_name);
-		return encode_string(encode_varint(out, event->wait.reason), writer,
-				     event->wait.context);
-	case EVENT_NAMED:
-		return encode_text(encode_text(out, writer, event->named.name), writer,
-				   event->named.detail);
-	default:
-		return out;
-	}
-}
-
-static uint8_t *encode_extension(uint8_t *out, struct event_writer *writer,
-				 const struct event *event)
-{
-	uint8_t *length = encode_varint(out, stored_tags[event->type]);
-	uint8_t *body = length + MAX_VARINT_BYTES;
-	size_t size = encode_body(body, writer, event) - body;
-
-	return (uint8_t *)memmove(encode_varint(length, size), body, size) + size;
-}
-
-/* The encoder comes by value, so that the caller's stays in registers. */
-static out_of_line uint8_t *encode_other(uint8_t *out, struct encoder encoder,
-					 const struct event *event)
-{
-	uint8_t tag = stored_tags[event->type];
-
-	out = encode_head(out, &encoder, event, tag > TAG_TYPE_MASK ? TAG_EXTENSION : tag);
-	out = tag > TAG_TYPE_MASK ? encode_extension(out, encoder.writer, event) :
-				    encode_body(out, encoder.writer, event);
-	cpu_codec_follow(encoder.cpu, event);
-	return out;
-}
-
-/* Put the events from @event on that are of the present CPU. Returns the first that is not. */
-static const struct event *put_stretch(struct event_writer *writer, const struct event *event,
-				       const struct event *end)
-{
-	struct encoder encoder = { writer, writer->cpu, writer->codec.time_ns, writer->slot_count,
-				   writer->clock_slots };
-	byte_vec *pending = &writer->pending;
-	size_t blocks = unlikely(event->type == EVENT_TALLY) ? event->tally.count : 0;
-	uint8_t *out;
-
-	vec_reserve(pending, pending->count + (end - event) * MAX_EVENT_BYTES +
-				     2 * blocks * MAX_VARINT_BYTES);
-	out = pending->items + pending->count;
-	/* Switches and wake-ups far outnumber the rest, so their code is in line. */
-	for (int32_t cpu = event->cpu; event < end && event->cpu == cpu; event++) {
-		if (event->type == EVENT_SWITCH) {
-			out = encode_switch(out, &encoder, event);
-		} else if (event->type == EVENT_WAKEUP) {
-			out = encode_head(out, &encoder, event, stored_tags[EVENT_WAKEUP]);
-		} else if (event->type == EVENT_CONTEXT) {
-			const struct event *last = event;
-
-			out = encode_contexts(out, encoder, &last, end);
-			event = last;
-			encoder.time_ns = event->time_ns;
-		} else {
-			out = encode_other(out, encoder, event);
-			encoder.time_ns = event->time_ns;
+			(windows + (1 + slot) * COLUMN_ROWS)[row] = rise;
+			bits |= rise;
 		}
+		if (bits >= WORD_GOES_ON)
+			break;
+		times[row] = windows[row] = now_ns - time_ns;
+		before = reading;
+		time_ns = now_ns;
+		bytes = htole64(bytes);
+		memcpy(out, &bytes, sizeof(bytes));
+		out += type == EVENT_CONTEXT ? SERIES_CONTEXT_BYTES : SERIES_REGION_BYTES;
 	}
-	pending->count = out - pending->items;
-	writer->codec.time_ns = encoder.time_ns;
+	for (size_t slot = 0; slot < encoder->slot_count; slot++)
+		encoder->cpu->values[slot] = before[slot];
+	encoder->cpu->codec.reading_ns = encoder->time_ns = time_ns;
+	if (type == EVENT_CONTEXT)
+		encoder->cpu->codec.context = event[-1].context.name;
+	encoder->time += row;
+	encoder->window += row;
+	*next = event;
+	return out;
+}
+
+static in_line uint8_t *encode_frequent(uint8_t *out, struct encoder *encoder, enum event_type type,
+					const struct event *event)
+{
+	if (type == EVENT_CONTEXT)
+		return encode_context(out, encoder, event);
+	if (type == EVENT_REGION)
+		return encode_region(out, encoder, event);
+	if (type == EVENT_SWITCH)
+		return event->type == EVENT_SWITCH ?
+			       encode_switch(out, encoder, event) :
+			       encode_head(out, encoder, event, stored_tags[EVENT_WAKEUP]);
+	out = encode_head(out, encoder, event, stored_tags[EVENT_SAMPLE]);
+	*out = event->reading ? event->sample.trigger_slot : 0;
+	return out + 1;
+}
+
+/*
+ * Each frequent @type of event has a loop of its own, which then fits in registers; wake-ups go with
+ * switches. It puts @event and those after it that are of its type, and returns the first that is not.
+ */
+static in_line const struct event *put_frequent(struct event_writer *writer, enum event_type type,
+						size_t slot_count, const struct event *event,
+						const struct event *end)
+{
+	struct encoder encoder = encoder_begin(writer, slot_count);
+	uint8_t *out = writer->bytes_end;
+
+	do {
+		if (event->cpu != writer->cpu_number)
+			out = encode_cpu(out, &encoder, event->cpu);
+		out = encode_frequent(out, &encoder, type, event++);
+		if ((type == EVENT_CONTEXT || type == EVENT_REGION) && event[-1].reading)
+			out = encode_series(out, &encoder, type, &event, end);
+	} while (event < end &&
+		 (event->type == type || (type == EVENT_SWITCH && event->type == EVENT_WAKEUP)));
+	encoder_end(&encoder, out);
 	return event;
 }
 
-void event_writer_put(struct event_writer *writer, const struct event *events, size_t count)
-{
-	const struct event *event = events, *end = events + count;
-
-	/* An event that is not stored is alone in its batch. */
-	while (event < end && stored_tags[event->type]) {
-		if (event->cpu != writer->cpu_number)
-			change_cpu(writer, event->cpu);
-		event = put_stretch(writer, event, end);
+/* Two counters are the default, and a constant lets the compiler unroll their loop. */
+#define DEFINE_PUT(name, type)                                                                     \
+	static out_of_line const struct event *name(                                               \
+		struct event_writer *writer, const struct event *event, const struct event *end)   \
+	{                                                                                          \
+		return writer->slot_count == 2 ?                                                   \
+			       put_frequent(writer, type, 2, event, end) :                         \
+			       put_frequent(writer, type, writer->slot_count, event, end);         \
 	}
+
+DEFINE_PUT(put_samples, EVENT_SAMPLE)
+DEFINE_PUT(put_switches, EVENT_SWITCH)
+DEFINE_PUT(put_contexts, EVENT_CONTEXT)
+DEFINE_PUT(put_regions, EVENT_REGION)
+
+static out_of_line const struct event *put_other(struct event_writer *writer,
+						 const struct event *event)
+{
+	struct encoder encoder = encoder_begin(writer, writer->slot_count);
+	uint8_t *out = writer->bytes_end, tag = stored_tags[event->type];
+
+	if (!tag)
+		return event + 1;
+	if (event->cpu != writer->cpu_number)
+		out = encode_cpu(out, &encoder, event->cpu);
+	out = encode_head(out, &encoder, event, tag > TAG_TYPE_MASK ? TAG_EXTENSION : tag);
+	if (event->type == EVENT_FORK)
+		out = encode_thread(out, writer,
+				    thread_key(event->fork.parent_pid, event->fork.parent_tid),
+				    event->time_ns);
+	else
+		out = event_fields_encode(out, writer->tables, writer->slot_count, tag, event);
+	cpu_codec_follow(&encoder.cpu->codec, event);
+	encoder_end(&encoder, out);
+	return event + 1;
+}
+
+bool event_writer_put(struct event_writer *writer, const struct event *events, size_t count)
+{
+	for (const struct event *event = events, *end = events + count; event < end;) {
+		if (event->type == EVENT_SAMPLE)
+			event = put_samples(writer, event, end);
+		else if (event->type == EVENT_SWITCH || event->type == EVENT_WAKEUP)
+			event = put_switches(writer, event, end);
+		else if (event->type == EVENT_CONTEXT)
+			event = put_contexts(writer, event, end);
+		else if (event->type == EVENT_REGION)
+			event = put_regions(writer, event, end);
+		else
+			event = put_other(writer, event);
+	}
+	return writer->bytes_end <= writer->bytes + CHUNK_TARGET_BYTES &&
+	       writer->ends.time <= writer->last_time;
 }

@@ -5,8 +5,9 @@
 /*
  * The recording, as docs/recording-format.md defines it. A file is a series of compressed chunks
  * (chunk.h). A chunk holds records, which describe its run (run_record.h) and define the names and
- * stacks that it uses (table_*.h), and events (event_*.h). This header has the file's numbers, and
- * the state that the writer and the reader both keep so that an event can be stored as differences.
+ * stacks that it uses (table_*.h), and events (event_*.h), whose times and counts are in columns
+ * (columns.h). This header has the file's numbers, and the state that the writer and the reader both
+ * keep so that an event can be stored as differences.
  */
 
 #include "model/catalog.h"
@@ -24,6 +25,7 @@ enum record_type {
 	RECORD_TABLES = 8, /* plus an enum table_kind */
 	RECORD_METERS = 13,
 	RECORD_LATE_NAMES = 14,
+	RECORD_COLUMNS = 15,
 };
 
 enum table_kind {
@@ -64,7 +66,7 @@ static inline uint64_t frame_origin(const struct symbol *symbol)
 	X(METER, 20) X(CONTEXT, 21) X(OVERHEAD, 22) X(WAKER, 23) X(WAIT, 24) X(ASLEEP, 25) \
 	X(CONTEND, 26) X(ACQUIRE, 27)
 /* clang-format on */
-#define TAG_BURST 28 /* several events of type CONTEXT: see burst.h */
+#define TAG_BURST 28 /* several events of type CONTEXT, in format 2: see burst.h */
 
 /* A context's name is stored times this, plus what its window has. */
 #define CONTEXT_FORMS 4
@@ -83,20 +85,23 @@ struct recent {
 	uint64_t values[RECENT_COUNT];
 };
 
-/* What a CPU's next event is written relative to. RECORD_CPU_STATE restates it in each chunk. */
+/*
+ * With the values of its last reading, this is what a CPU's next event is written relative to.
+ * RECORD_CPU_STATE restates it in each chunk.
+ */
 struct cpu_codec {
 	uint64_t thread; /* see thread_key() */
+	uint64_t reading_ns;
+	uint64_t sp;
 	enum role role;
 	uint32_t domain; /* in the catalog, like the next */
 	uint32_t context;
-	uint64_t reading_ns;
-	uint64_t sp;
-	uint64_t values[MAX_SLOTS];
 };
 
 /* Starts afresh with each chunk. */
 struct chunk_codec {
 	uint64_t time_ns;
+	uint64_t highest_stack; /* of the ids that its events have used */
 	struct recent threads, bases, qualities;
 };
 
@@ -150,17 +155,6 @@ static inline void cpu_codec_follow(struct cpu_codec *cpu, const struct event *e
 	}
 }
 
-/* The slots of @run that count nanoseconds: each is stored as its difference from elapsed time. */
-static inline uint64_t clock_slots(const struct catalog *catalog, const struct run *run)
-{
-	uint64_t slots = 0;
-
-	for (uint32_t slot = 0; slot < run->slot_count; slot++)
-		slots |= (uint64_t)catalog->counters.items[run->slot_counters[slot]].nanoseconds
-			 << slot;
-	return slots;
-}
-
 static inline uint64_t zigzag(uint64_t difference)
 {
 	return difference << 1 ^ (0 - (difference >> 63));
@@ -188,6 +182,14 @@ static inline uint8_t *encode_varint(uint8_t *out, uint64_t value)
 	return out;
 }
 
+/* Write the size of a @body, which starts at least MAX_VARINT_BYTES after @out, and then the body. */
+static inline uint8_t *encode_sized(uint8_t *out, const uint8_t *body, const uint8_t *end)
+{
+	size_t size = end - body;
+
+	return (uint8_t *)memmove(encode_varint(out, size), body, size) + size;
+}
+
 static inline void put_varint(byte_vec *out, uint64_t value)
 {
 	vec_reserve(out, out->count + MAX_VARINT_BYTES);
@@ -206,6 +208,26 @@ static inline void put_record(byte_vec *out, unsigned int type, const byte_vec *
 	vec_push(out, type);
 	put_varint(out, body->count);
 	vec_append(out, body->items, body->count);
+}
+
+/* A record that is written in place has a length of this many bytes, whatever its value. */
+#define PADDED_LENGTH_BYTES 4
+
+/* Returns where the body starts, for record_end(). */
+static inline size_t record_begin(byte_vec *out, unsigned int type)
+{
+	vec_push(out, type);
+	vec_extend(out, out->count + PADDED_LENGTH_BYTES);
+	return out->count;
+}
+
+static inline void record_end(byte_vec *out, size_t start)
+{
+	uint8_t *length = out->items + start - PADDED_LENGTH_BYTES;
+
+	for (int i = 0; i < PADDED_LENGTH_BYTES; i++)
+		length[i] = ((out->count - start) >> 7 * i & 0x7f) |
+			    (i + 1 < PADDED_LENGTH_BYTES ? 0x80 : 0);
 }
 
 /* A number below @limit. Any other marks @in as overrun, and gives 0. */

@@ -90,6 +90,8 @@ static int read_record(struct recording_reader *reader, uint8_t type, struct byt
 		status = table_reader_define(&reader->tables, type - RECORD_TABLES, &body, err);
 	else if (type == RECORD_CPU_STATE)
 		status = event_reader_restate(&reader->events, &body, err);
+	else if (type == RECORD_COLUMNS)
+		event_reader_columns(&reader->events, &body);
 	else if (type == RECORD_FACTS)
 		facts_record_get(&body, &catalog->facts);
 	else if (type == RECORD_FORMULAS)

@@ -8,11 +8,6 @@
 #include "store/run_record.h"
 #include "util/alloc.h"
 
-#define COMPRESSION_LEVEL 1
-
-/* A chunk ends early once its events, or its definitions, take this much. */
-#define CHUNK_TARGET_BYTES ((size_t)1 << 20)
-
 struct writer {
 	struct sink sink;
 	struct catalog *catalog;
@@ -27,6 +22,7 @@ struct writer {
 	bool has_failed;
 	bool is_older_format; /* the file that is appended to */
 	bool describes_machine; /* the next chunk does */
+	struct chunk_body body;
 	byte_vec output;
 };
 
@@ -42,74 +38,68 @@ static int raise_version(struct writer *writer, struct error *err)
 				 err);
 }
 
-static int write_chunk(struct writer *writer, const byte_vec *const *parts, size_t count,
-		       struct error *err)
+static int write_chunk(struct writer *writer, struct error *err)
 {
-	if (writer->has_failed)
+	if (writer->has_failed) {
+		chunk_body_fini(&writer->body);
 		return fail(err, EIO, "cannot go on with %s after a failed write",
 			    writer->file.path);
+	}
 	writer->output.count = 0;
 	if (!writer->file.size)
 		file_header_put(&writer->output);
 	writer->has_failed = raise_version(writer, err) < 0 ||
-			     chunk_put(writer->compressor, writer->sequence++, parts, count,
+			     chunk_put(writer->compressor, writer->sequence++, &writer->body,
 				       &writer->output, err) < 0 ||
 			     output_file_write(&writer->file, &writer->output, err) < 0;
 	writer->has_written = true;
 	return writer->has_failed ? error_result(err) : 0;
 }
 
-static void put_late_names(struct writer *writer, byte_vec *out)
+/* A run's first and last chunks are all that a short recording has, and their cost does not grow. */
+static size_t least_coded_bytes(enum table_kind table, bool is_first_or_last)
 {
-	auto_vec byte_vec body = { 0 };
-
-	table_writer_late_names(&writer->tables, &body);
-	if (body.count)
-		put_record(out, RECORD_LATE_NAMES, &body);
+	if (is_first_or_last)
+		return CODE_AT_ALL_BYTES;
+	return table == TABLE_SYMBOLS || table == TABLE_FRAMES ? CODE_NOISE_BYTES :
+								 CODE_REPEATS_BYTES;
 }
 
 static int flush(struct writer *writer, bool ends_run, struct error *err)
 {
-	byte_vec head = { 0 }, tables[TABLE_KIND_COUNT] = { 0 };
 	auto_vec byte_vec late_names = { 0 };
-	const byte_vec *parts[TABLE_KIND_COUNT + 3] = { &head };
-	size_t count = 1;
-	int status;
+	struct chunk_body *body = &writer->body;
+	byte_vec *out = &body->bytes;
 
 	if (ends_run)
-		put_late_names(writer, &late_names);
-	run_record_put(writer->catalog, &writer->position, &head);
-	meters_record_put(&writer->catalog->meters, &head);
+		table_writer_late_names(&writer->tables, &late_names);
+	run_record_put(writer->catalog, &writer->position, out);
+	meters_record_put(&writer->catalog->meters, out);
 	if (writer->describes_machine || ends_run)
-		machine_records_put(writer->catalog, &head);
+		machine_records_put(writer->catalog, out);
 	for (size_t i = 0; i < TABLE_KIND_COUNT; i++) {
 		const struct written_table *table = &writer->tables.tables[i];
 
 		writer->position.table_sizes[i] = table->size;
-		if (table->pending.count) {
-			put_record(&tables[i], RECORD_TABLES + i, &table->pending);
-			parts[count++] = &tables[i];
-		}
+		if (table->pending.count)
+			put_record(out, RECORD_TABLES + i, &table->pending);
+		chunk_body_end_part(body,
+				    least_coded_bytes(i, writer->describes_machine || ends_run));
 	}
 	if (late_names.count)
-		parts[count++] = &late_names;
+		put_record(out, RECORD_LATE_NAMES, &late_names);
+	event_writer_end_chunk(&writer->events, body);
 	if (ends_run && catalog_last_run(writer->catalog)->finished)
-		result_record_put(writer->catalog, &writer->events.pending);
-	parts[count++] = &writer->events.pending;
-	status = write_chunk(writer, parts, count, err);
-
+		result_record_put(writer->catalog, out);
 	writer->describes_machine = false;
 	table_writer_next_chunk(&writer->tables);
-	event_writer_next_chunk(&writer->events);
-	vec_fini(&head);
-	for (size_t i = 0; i < TABLE_KIND_COUNT; i++)
-		vec_fini(&tables[i]);
-	return status;
+	return write_chunk(writer, err);
 }
 
 int writer_flush(struct writer *writer, struct error *err)
 {
-	if (!writer->in_run || (!writer->events.pending.count && !writer->describes_machine))
+	if (!writer->in_run ||
+	    (writer->events.bytes_end == writer->events.bytes && !writer->describes_machine))
 		return 0;
 	return flush(writer, false, err);
 }
@@ -138,9 +128,8 @@ static int take(struct sink *sink, struct event *events, size_t count, struct er
 
 	if (events->type == EVENT_RUN_BEGIN || events->type == EVENT_RUN_END)
 		return mark_run(writer, events->type == EVENT_RUN_BEGIN, err);
-	event_writer_put(&writer->events, events, count);
-	if (unlikely(writer->events.pending.count > CHUNK_TARGET_BYTES ||
-		     table_writer_pending_bytes(&writer->tables) > CHUNK_TARGET_BYTES))
+	if (unlikely(!event_writer_put(&writer->events, events, count) ||
+		     writer->tables.pending_bytes > CHUNK_TARGET_BYTES))
 		return flush(writer, false, err);
 	return 0;
 }
@@ -153,10 +142,7 @@ static struct writer *writer_without_file(struct catalog *catalog, const struct 
 	writer->catalog = writer->tables.catalog = catalog;
 	writer->events.tables = &writer->tables;
 	writer->tables.namer = namer;
-	writer->compressor = ZSTD_createCCtx();
-	if (!writer->compressor)
-		memory_exhausted();
-	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	writer->compressor = chunk_compressor_new();
 	return writer;
 }
 
@@ -193,7 +179,7 @@ int writer_finish(struct writer *writer, struct error *err)
 	if (!writer->has_written)
 		return 0;
 	/* Without the mark every run still reads, and readers say that the file is incomplete. */
-	status = writer->in_run || writer->has_failed ? 0 : write_chunk(writer, NULL, 0, err);
+	status = writer->in_run || writer->has_failed ? 0 : write_chunk(writer, err);
 	writer->has_written = false;
 	return status < 0 ? status : output_file_confirm(&writer->file, err);
 }
@@ -209,6 +195,7 @@ void writer_free(struct writer *writer)
 	ZSTD_freeCCtx(writer->compressor);
 	event_writer_fini(&writer->events);
 	table_writer_fini(&writer->tables);
+	chunk_body_fini(&writer->body);
 	vec_fini(&writer->output);
 	free(writer);
 }
