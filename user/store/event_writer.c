@@ -314,10 +314,12 @@ static in_line uint64_t two_bytes(uint64_t number)
 static in_line uint64_t series_context(const struct event *event, const struct written_table *names)
 {
 	uint64_t id = written_id(names, event->context.name);
-	uint64_t number = id * CONTEXT_FORMS + CONTEXT_RETURNED + event->context.entries;
+	/* One test then covers both fields: a single border, with an entry or none. */
+	uint64_t entries =
+		pair_key(event->context.borders, event->context.entries) - pair_key(1, 0);
+	uint64_t number = id * CONTEXT_FORMS + CONTEXT_RETURNED + entries;
 
-	if (!id || event->context.borders != 1 || event->context.entries > 1 ||
-	    number >= TWO_BYTE_LIMIT)
+	if (entries > 1 || id - 1 >= TWO_BYTE_LIMIT / CONTEXT_FORMS - 1)
 		return 0;
 	return (TAG_EVENT | TAG_READING | TAG_EXTENSION | stored_tags[EVENT_CONTEXT] << 8 |
 		2 << 16) +
@@ -424,14 +426,16 @@ static in_line const struct event *put_frequent(struct event_writer *writer, enu
 	return event;
 }
 
-/* Two counters are the default, and a constant lets the compiler unroll their loop. */
+/* One or two counters are usual, and a constant lets the compiler unroll their loop. */
 #define DEFINE_PUT(name, type)                                                                     \
 	static out_of_line const struct event *name(                                               \
 		struct event_writer *writer, const struct event *event, const struct event *end)   \
 	{                                                                                          \
-		return writer->slot_count == 2 ?                                                   \
-			       put_frequent(writer, type, 2, event, end) :                         \
-			       put_frequent(writer, type, writer->slot_count, event, end);         \
+		if (writer->slot_count == 2)                                                       \
+			return put_frequent(writer, type, 2, event, end);                          \
+		if (writer->slot_count == 1)                                                       \
+			return put_frequent(writer, type, 1, event, end);                          \
+		return put_frequent(writer, type, writer->slot_count, event, end);                 \
 	}
 
 DEFINE_PUT(put_samples, EVENT_SAMPLE)
