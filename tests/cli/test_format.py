@@ -111,13 +111,14 @@ class Columns(unittest.TestCase):
                           (300, 2115 + 2**32, 2502 - 2, 1250 + 1, "f", 0x2000 - 8 + 2**33)])
 
     def test_a_column_that_is_short_or_has_a_wrong_word_or_width_is_refused(self):
-        faults = [{"cpus": []}, {"cpus": [8193]}, {"times": [10, 100, self.MORE + 4]},
+        faults = [{"cpus": []}, {"cpus": [8193]}, {"cpus": [301] * (2**17 + 1)},
+                  {"times": [10, 100, self.MORE + 4]},
                   {"stacks": [3, 1], "pointers": [0, 0]}, {"stacks": [3, 3, 4]},
                   {"cycles": (0, [0] * 3), "instructions": (0, [0] * 3)},
                   {"cycles": (1 << 33, [0] * 4)}, {"cycles": (0, [0, 0, 0, 1 << 32])},
                   {"edit": lambda body: body[:-1]}, {"edit": lambda body: body[:-5] + b"\0"}]
         for fault in faults:
-            with self.subTest(fault):
+            with self.subTest(str(fault)[:80]):
                 self.assertIn("malformed", read(self.made(**fault), "report", status=2).stderr)
 
 

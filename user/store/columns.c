@@ -4,6 +4,7 @@
 #define PLANES sizeof(uint32_t)
 /* Loops go in groups of this many words, which compilers turn into vector instructions at -O2. */
 #define GROUP 16
+#define MAX_ROWS (1 << 17) /* that a file may have, which bounds a reader's memory */
 #define TRIAL_ROWS 16 /* on which predictors are tried */
 #define TRIAL_FACTORS 3 /* that are taken from those rows */
 
@@ -157,7 +158,7 @@ static out_of_line void join_plane(uint32_t *restrict words, const uint8_t *rest
 		words[i] |= (uint32_t)plane[i] << shift;
 }
 
-/* Every word takes a byte at least, which bounds the memory and the time that a file can ask for. */
+/* Every word takes a byte at least, which bounds the work that a file can ask for. */
 static void get_column(struct bytes *in, size_t count, id_vec *words)
 {
 	size_t planes = bytes_u8(in), first = words->count;
@@ -182,10 +183,10 @@ void columns_get(struct bytes *in, size_t slot_count, struct columns *columns)
 	struct column_sizes sizes;
 
 	columns->start_ns = bytes_varint(in);
-	sizes.cpus = get_below(in, MAX_CHUNK_BYTES);
-	sizes.times = get_below(in, MAX_CHUNK_BYTES);
-	sizes.stacks = columns->stack_count = get_below(in, MAX_CHUNK_BYTES);
-	sizes.readings = columns->reading_count = get_below(in, slot_count ? MAX_CHUNK_BYTES : 1);
+	sizes.cpus = get_below(in, MAX_ROWS + 1);
+	sizes.times = get_below(in, MAX_ROWS + 1);
+	sizes.stacks = columns->stack_count = get_below(in, MAX_ROWS + 1);
+	sizes.readings = columns->reading_count = get_below(in, slot_count ? MAX_ROWS + 1 : 1);
 	for (size_t slot = 0; slot < slot_count; slot++) {
 		uint64_t number = get_below(in, 2ULL << 32);
 
