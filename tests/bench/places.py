@@ -51,7 +51,7 @@ class Emulated:
     description = ("Costs are instructions in an emulated arm64 guest. Times are this machine's\n"
                    "CPU time, user and system, the least of {runs} runs.")
     unit, in_instructions, scale, repeats = "instructions", True, 1, 1
-    events, target = costs.TWO_COUNTERS, "-a"
+    has_pmu, events, target = True, costs.TWO_COUNTERS, "-a"
 
     def one_cpu(self):
         return costs.counting_guest(timeout=7200)
@@ -82,8 +82,9 @@ class Lab:
     def __init__(self):
         self.cpu = max(os.sched_getaffinity(0))
         self.target = f"-a -C {self.cpu}"
-        has_pmu = not tool.run("stat", "-e", costs.TWO_COUNTERS, "--", "true", status=None).status
-        self.events = costs.TWO_COUNTERS if has_pmu else "cpu-clock,page-faults"
+        trial = tool.run("stat", "-e", costs.TWO_COUNTERS, "--", "true", status=None)
+        self.has_pmu = not trial.status
+        self.events = costs.TWO_COUNTERS if self.has_pmu else "cpu-clock,page-faults"
 
     def one_cpu(self):
         return ThisMachine(costs.PROGRAMS, ("taskset", "-c", self.cpu))

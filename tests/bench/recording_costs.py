@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from figures import Figure
+from figures import Figure, Skipped
 from lib import costs, tool, workloads
 from lib.guest import Guest
 from places import FOLDER
@@ -13,7 +13,9 @@ SWITCHES = costs.SWITCH_LENGTHS
 FEW_EVENTS = (10_000, 40_000)  # enough where the figure has no target
 DEEP_LENGTHS = (34, 100)
 LINES_RUNS = 4
-PYTHON = f"python3 {workloads.FOLDER}/bench/compile_modules.py $length"
+ROTATED_EVENTS = 12
+TURN_LENGTHS = (500, 4500)
+PYTHON = f"env PYTHONHASHSEED=0 python3 {workloads.FOLDER}/bench/compile_modules.py $length"
 
 
 def perf(place, options):
@@ -31,6 +33,15 @@ def perf_switches(place):
 
 def ours(place, period, options=""):
     return costs.ours(period, place.events, f"{place.target} {options}")
+
+
+def limit(place, instructions):
+    """A target in instructions, which says nothing of time."""
+    return instructions if place.in_instructions else None
+
+
+def aim(place, instructions):
+    return f"aim: {instructions:,}" * place.in_instructions
 
 
 def trial(place, name, workload, lengths, profilers):
@@ -55,7 +66,8 @@ def sample(place):
     own, dwarf, pointers = (spin.cost(label, "samples") for label in ("ours", "dwarf", "fp"))
     yield Figure(f"A sample, {place.unit}; perf dwarf, not yet unwound", own.each, dwarf.each,
                  at_most_ratio=0.4, note=depth(own.recording))
-    yield Figure("  the same; perf with frame pointers", own.each, pointers.each, note="aim: 1")
+    yield Figure("  the same; perf with frame pointers", own.each, pointers.each,
+                 at_most_ratio=1, note=aim(place, 4000))
     for label, text in ("no-module", "the module"), ("no-privilege", "privilege, for one counter"):
         yield Figure(f"  the same without {text}; perf dwarf", spin.cost(label, "samples").each,
                      dwarf.each, at_most_ratio=1)
@@ -69,21 +81,19 @@ def switch(place):
                    "no-module": ours(place, costs.NEVER, "--backend perf")})
     own, alone, theirs = (pipes.cost(label, "switches") for label in ("ours", "alone", "perf"))
     yield Figure(f"A context switch and its wake-up, {place.unit}", own.each, theirs.each,
-                 at_most_ratio=0.4, note="perf records no wake-up")
+                 at_most=limit(place, 800), note=f"perf records no wake-up; {aim(place, 600)}")
     yield Figure("  the switch alone, with --no-wakeups", alone.each, theirs.each,
-                 at_most_ratio=0.4, note="aim: 600" * place.in_instructions)
+                 at_most_ratio=0.4)
     yield Figure("  the switch alone, without the module", pipes.cost("no-module", "switches").each,
                  theirs.each)
-    yield Figure("File bytes a switch", own.bytes_each, theirs.bytes_each, at_most_ratio=1 / 15,
-                 note="aim: 4")
+    yield Figure("File bytes a switch", own.bytes_each, theirs.bytes_each, at_most=6, note="aim: 4")
     if place.in_instructions:
         # Counts that repeat exactly compress to nothing, which no real machine's do.
         jittery = costs.Trial(Guest("arm64", cpus=1, programs=costs.PROGRAMS), "jitter",
                               "load switches $length", (4_000, 24_000),
                               {"ours": costs.ours(costs.NEVER, "cycles,cpu-clock")})
         yield Figure("  the same with counts that jitter, on the host's clock",
-                     jittery.cost("ours", "switches").bytes_each, theirs.bytes_each,
-                     at_most_ratio=1 / 15)
+                     jittery.cost("ours", "switches").bytes_each, theirs.bytes_each, at_most=6)
 
 
 def deep(place):
@@ -93,12 +103,12 @@ def deep(place):
         "64k": perf_samples(place, "--call-graph dwarf,65528")})
     own, cut, whole = (python.cost(label, "samples") for label in ("ours", "8k", "64k"))
     yield Figure(f"A sample of python3, {place.unit}; perf dwarf, 8 KB", own.each, cut.each,
-                 note=depth(own.recording))
+                 at_most=limit(place, 12_000), note=f"{depth(own.recording)}; {aim(place, 8000)}")
     yield Figure("  the same; perf dwarf, 64 KB", own.each, whole.each)
 
 
 def touched_lines(label, profiler):
-    """The mean lines of data and of code for a sample of python3. Each profiler has its own boot."""
+    """The mean lines of data and of code for a sample of python3, in a boot of its own."""
     plugin, out = FOLDER / "cache_lines.so", FOLDER / f"{label}.lines"
     tool.command("gcc", "-O2", "-shared", "-fPIC", "-o", plugin,
                  f"-DPLUGIN_VERSION={interface_version(['qemu-system-aarch64'])}",
@@ -132,11 +142,13 @@ def lines(place):
 
 def stat(place):
     """what stat adds to a context switch"""
-    pipes = trial(place, "stat", "load switches $length", FEW_EVENTS,
+    pipes = trial(place, "stat", "load switches $length", SWITCHES,
                   {"ours": f"pmccollect stat -e {place.events} --",
+                   "rows": f"pmccollect stat -e {place.events} --by thread --",
                    "perf": f"perf stat -e {place.events} --"})
     yield Figure(f"A context switch under stat, {place.unit}", pipes.cost("ours").each,
-                 pipes.cost("perf").each)
+                 pipes.cost("perf").each, at_most=limit(place, 450), note=aim(place, 300))
+    yield Figure("  the same with --by thread", pipes.cost("rows").each, pipes.cost("perf").each)
 
 
 def contexts(place):
@@ -147,12 +159,11 @@ def contexts(place):
         "stat": f"pmccollect stat --contexts -e {place.events} --",
         "record-one": costs.ours(costs.NEVER, first, f"{place.target} --contexts"),
         "stat-one": f"pmccollect stat --contexts -e {first} --"})
-    limit = 900 if place.in_instructions else None
     for command in "record", "stat":
         yield Figure(f"A system call under {command} --contexts, {place.unit}",
-                     calls.cost(command).each, at_most=limit)
+                     calls.cost(command).each, at_most=limit(place, 900))
         yield Figure("  the same with one counter", calls.cost(f"{command}-one").each,
-                     at_most=limit)
+                     at_most=limit(place, 900))
     if place.in_instructions:
         jittery = costs.Trial(Guest("arm64", cpus=1, programs=costs.PROGRAMS), "jitter-calls",
                               "load calls $length", (4_000, 24_000),
@@ -161,10 +172,34 @@ def contexts(place):
                      jittery.cost("ours").bytes_each, at_most=12)
 
 
+def rotate(place):
+    """what it costs for 12 events to take turns, beside perf's multiplexing"""
+    if not place.has_pmu:
+        raise Skipped("it needs a PMU")
+    event = place.events.split(",")[-1]
+    events = ",".join(f"{event}/name=e{number}/" for number in range(ROTATED_EVENTS))
+    spin = trial(place, "rotate", "load spin $length", TURN_LENGTHS,
+                 {"ours": f"pmccollect stat --rotate -e {events} --",
+                  "perf": f"perf stat -e {events} --"})
+    yield Figure(f"stat --rotate, {place.unit} for a million of the program's",
+                 spin.cost("ours").each, spin.cost("perf").each,
+                 note="our turns last 2 ms, and perf's a tick")
+
+
+def strobe(place):
+    """the cost of a sample with a short window before it"""
+    if not place.has_pmu:
+        raise Skipped("it needs a PMU")
+    spin = trial(place, "strobe", "load spin $length", costs.SPIN_LENGTHS,
+                 {"ours": ours(place, costs.SAMPLE_PERIOD, "--strobe")})
+    yield Figure(f"A sample under --strobe, {place.unit}", spin.cost("ours", "samples").each)
+
+
 def mark(place):
     """the cost of a region mark"""
     marks = trial(place, "mark", "load marks $length", SWITCHES, {"ours": ours(place, costs.NEVER)})
-    yield Figure(f"A region mark while recording, {place.unit}", marks.cost("ours").each)
+    yield Figure(f"A region mark while recording, {place.unit}", marks.cost("ours").each,
+                 at_most=limit(place, 1200), note=aim(place, 600))
     yield Figure("  the same with no session",
                  marks.added_time("bare") / (marks.lengths[1] - marks.lengths[0]))
 
@@ -203,11 +238,11 @@ def start(place):
         return min(run[until] - run[0] for run in runs) / 1e6
 
     unit = "million instructions" if place.in_instructions else "ms"
-    for until, what, limit in ((1, "Start-up to the command's exec", 50),
+    for until, what, most in ((1, "Start-up to the command's exec", 50),
                                (2, "  the same to the profiler's exit", None)):
         own, theirs = (milliseconds(label, until) - milliseconds("bare", until)
                        for label in ("ours", "perf"))
-        yield Figure(f"{what}, {unit}", own, theirs, at_most=limit)
+        yield Figure(f"{what}, {unit}", own, theirs, at_most=most)
 
 
-ROWS = [sample, switch, deep, lines, stat, contexts, mark, idle, start]
+ROWS = [sample, switch, deep, lines, stat, contexts, rotate, strobe, mark, idle, start]

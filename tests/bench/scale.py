@@ -12,7 +12,9 @@ from places import FOLDER, peak_megabytes, seconds
 BUSY_CPUS = 4
 RATES = (250, 500, 1000, 2000, 4000, 8000, 16000, 32000)
 EMULATED_PERF_RATES = RATES[:5]  # It loses most samples by then, and is slow to emulate.
-REPLAYED_CPUS, REPLAYED_SECONDS = 256, 4
+FEWER_CPUS, REPLAYED_CPUS, REPLAYED_SECONDS = 256, 1024, 4
+LIFETIME_MS = 1000
+THREAD_KINDS = ("draining", "copying", "decoding", "unwinding")
 USUAL_SHAPE = {"samples": 100_000, "threads": 8, "mappings": 8, "processes": 1}
 GROWING = {"samples": 1_000_000, "threads": 20_000, "mappings": 6_000, "processes": 20_000}
 
@@ -57,24 +59,37 @@ def rate(place):
                  highest("perf"), note=f"asked for up to {RATES[-1]:,}")
 
 
-def replaying(place, output, length):
+def replaying(place, output, cpus, length, lifetime_ms=0):
     raws = [real_programs.ours(place, name).with_suffix(".raw") for name in real_programs.COMMANDS]
-    return BUILD / "bench/replay", output, REPLAYED_CPUS, length, *raws
+    return BUILD / "bench/replay", output, cpus, length, lifetime_ms, *raws
+
+
+def replayed(place, output, cpus):
+    """The least of each figure that the replay prints."""
+    command = replaying(place, output, cpus, REPLAYED_SECONDS, LIFETIME_MS)
+    runs = [json.loads(tool.command(*command).stdout) for _ in range(place.runs)]
+    return {key: min(run[key] for run in runs) for key in runs[0]}
 
 
 def replay(place):
-    """raw data of g++ and python3, replayed as 256 CPUs at 1 kHz"""
+    """raw data of g++ and python3, replayed as 1,024 CPUs at 1 kHz"""
     output = FOLDER / "replayed.pmc"
-    runs = [json.loads(tool.command(*replaying(place, output, REPLAYED_SECONDS)).stdout)
-            for _ in range(place.runs)]
+    fewer, best = (replayed(place, output, cpus) for cpus in (FEWER_CPUS, REPLAYED_CPUS))
     info = tool.json("info", "-i", output)
     complete = sum(process["complete"] for process in info["processes"]) / info["samples"]
-    best = {key: min(run[key] for run in runs) / REPLAYED_SECONDS for key in runs[0]}
-    # The two threads run side by side, so on two free cores the busier one sets the pace.
-    taken = max(best["draining"], best["working"]) if place.in_instructions else best["elapsed"]
-    yield Figure("Seconds to keep up with a second of 256 CPUs at 1 kHz", taken, at_most=1,
-                 note=f"draining {best['draining']:.2f}, the rest {best['working']:.2f}, elapsed "
-                 f"{best['elapsed']:.2f}; {complete:.1%} of {info['samples']:,} stacks complete")
+    times = {kind: best[kind] / REPLAYED_SECONDS for kind in THREAD_KINDS}
+    yield Figure(f"Busiest thread's seconds, a second of {REPLAYED_CPUS:,} CPUs at 1 kHz",
+                 max(times.values()), at_most=1,
+                 note=", ".join(f"{kind} {time:.2f}" for kind, time in times.items()))
+    # The decoding thread waits while the workers unwind.
+    yield Figure(f"  decoding, and the busiest of {best['workers']} workers",
+                 times["decoding"] + times["unwinding"], at_most=1,
+                 note=f"{complete:.1%} of {info['samples']:,} stacks complete")
+    yield Figure(f"  all threads' time, over that for {FEWER_CPUS} CPUs",
+                 best["all"] / fewer["all"], at_most=REPLAYED_CPUS // FEWER_CPUS,
+                 note=f"{best['all'] / REPLAYED_SECONDS:.2f} s a second")
+    yield Figure("  memory beside the buffers, MB", best["megabytes"], at_most=1000,
+                 note="{:,} distinct stacks half way, {:,} at the end".format(*best["stacks"]))
 
 
 def synthesize(path, **changes):
@@ -85,7 +100,7 @@ def large(place):
     """a report of 10 million samples, generated and replayed"""
     path = FOLDER / "large.pmc"
     makers = {"generated samples": synthesize(path, samples=10_000_000),
-              f"samples of {REPLAYED_CPUS} CPUs": replaying(place, path, 40)}
+              f"samples of {FEWER_CPUS} CPUs": replaying(place, path, FEWER_CPUS, 40)}
     for what, maker in makers.items():
         tool.command(*maker, timeout=None)
         command = tool.PATH, "report", "-i", path

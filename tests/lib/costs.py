@@ -42,6 +42,9 @@ def counting_guest(**options):
     guest = Guest("arm64", "6.1", exact=True, programs=PROGRAMS, memory="2G", **options)
     # As on a real machine. Else the stack ends the address space, which cuts perf's copies short.
     guest.add("randomise", "echo 2 >/proc/sys/kernel/randomize_va_space")
+    # It works every ten seconds, for up to 5 million instructions, which only some runs would meet.
+    guest.add("stop-khugepaged", "cd /sys/kernel/mm/transparent_hugepage/khugepaged; "
+              "echo 100000000 >scan_sleep_millisecs")
     guest.add("allow-users", "echo 2 >/proc/sys/kernel/perf_event_paranoid")
     return guest
 

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <ucontext.h>
 
+#include "model/catalog.h"
 #include "unit.h"
 #include "unwind/stage.h"
 #include "util/alloc.h"

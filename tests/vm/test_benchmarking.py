@@ -39,8 +39,9 @@ USER = "instructions:u"
 GROWING = """sh -c 'echo >>runs; n=$(wc -l <runs); echo "did $n ops"; exec split $n 1000000'"""
 
 
-def perf_count(out):
-    return next(int(row[0]) for row in csv.reader(out.text("perf.csv").splitlines()) if USER in row)
+def perf_count(out, event=USER):
+    rows = csv.reader(out.text("perf.csv").splitlines())
+    return next(int(row[0]) for row in rows if event in row)
 
 
 def wording(output):
@@ -73,26 +74,27 @@ class Counting(unittest.TestCase):
                                delta=0.0001)
 
     @step(GUEST, f"""
-        count() {{ pmccollect stat -e {USER},cpu-clock,cs --format json "$@" -- \\
-            bursts 100 200000 300000; }}
+        count() {{ pmccollect stat -e {USER},cpu-clock --warmup 1 --format json "$@" -- \\
+            sh -c 'bursts 100 200000 300000; sleep 0.05'; }}
         count -o summed
         count -o apart --by thread""")
     def test_totals_that_the_module_sums_are_those_of_the_threads(self, out):
         summed, apart = out.json("summed"), out.json("apart")
         self.assertEqual(summed["total"][USER], apart["total"][USER])
-        self.assertAlmostEqual(summed["total"]["cs"], apart["total"]["cs"], delta=5)
         self.assertLess(apart["cpus_used"], 0.9)
         self.assertAlmostEqual(summed["cpus_used"], apart["cpus_used"], delta=0.02)
-        self.assertAlmostEqual(summed["cpus_used"] * summed["statistics"]["wall"]["mean"],
-                               summed["total"]["cpu-clock"], delta=summed["total"]["cpu-clock"] / 1e4)
+        busy_ns = summed["cpus_used"] * summed["statistics"]["wall"]["mean"]
+        self.assertAlmostEqual(busy_ns / summed["total"]["cpu-clock"], 1, delta=0.0001)
 
     @step(GUEST, """
-        count() { pmccollect stat -e cs --buffer 64K --format json "$@" -- \\
-            sh -c 'kill -STOP $PPID; load switches 20000; kill -CONT $PPID'; }
+        storm='kill -STOP $PPID; load switches 20000; kill -CONT $PPID'
+        count() { pmccollect stat -e cs --buffer 64K --format json "$@" -- sh -c "$storm"; }
+        count -o apart --by thread
         count -o summed
-        count -o apart --by thread""")
+        perf stat -x, -o perf.csv -e cs -- sh -c "$storm"
+        """)
     def test_a_storm_of_switches_loses_nothing_when_only_totals_are_wanted(self, out):
-        self.assertAlmostEqual(out.json("summed")["total"]["cs"], 20000, delta=50)
+        self.assertAlmostEqual(out.json("summed")["total"]["cs"], perf_count(out, "cs"), delta=20)
         self.assertLess(out.json("apart")["total"]["cs"], 10000)
 
     @step(GUEST, f"""

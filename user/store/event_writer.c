@@ -34,9 +34,8 @@ static void begin_chunk(struct event_writer *writer)
 void event_writer_begin_run(struct event_writer *writer)
 {
 	writer->slot_count = catalog_last_run(writer->tables->catalog)->slot_count;
-	/* Only the pages that are used take memory. */
-	writer->bytes = alloc_resize(writer->bytes, CHUNK_TARGET_BYTES + MAX_BATCH_BYTES, 1);
-	writer->words = alloc_resize(writer->words, COLUMN_SLOTS + writer->slot_count,
+	writer->bytes = alloc_sparse(writer->bytes, CHUNK_TARGET_BYTES + MAX_BATCH_BYTES, 1);
+	writer->words = alloc_sparse(writer->words, COLUMN_SLOTS + writer->slot_count,
 				     COLUMN_ROWS * sizeof(uint32_t));
 	/* With many slots a chunk has fewer events, so that their words stay within 2 MB. */
 	writer->last_time = column_starts(writer->words).time - BATCH_EVENTS +

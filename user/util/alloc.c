@@ -54,6 +54,15 @@ void *alloc_resize(void *memory, size_t count, size_t size)
 	return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
 }
 
+void *alloc_sparse(void *memory, size_t count, size_t size)
+{
+	char *block = alloc_resize(memory, count, size);
+	size_t offset = (uintptr_t)block % getpagesize();
+
+	madvise(block - offset, offset + count * size, MADV_NOHUGEPAGE);
+	return block;
+}
+
 void *alloc_copy(const void *memory, size_t size)
 {
 	void *copy = checked(malloc(MAX(size, 1)));

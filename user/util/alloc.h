@@ -21,6 +21,9 @@ char *alloc_string(const char *text) never_null;
 char *alloc_printf(const char *format, ...) printf_like(1, 2) never_null;
 char *alloc_vprintf(const char *format, va_list args) printf_like(1, 0) never_null;
 
+/* alloc_resize(), for a block of which little may be used: only the small pages in use take memory. */
+void *alloc_sparse(void *memory, size_t count, size_t size) never_null;
+
 /* open_memstream(): what is written is in *@text after a flush, and is to be freed. */
 FILE *alloc_stream(char **text, size_t *size) never_null;
 
