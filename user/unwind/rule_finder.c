@@ -14,6 +14,8 @@ void rule_finder_fini(struct rule_finder *finder)
 		go_calls_fini(&binary->go_calls);
 	}
 	vec_fini(&finder->binaries);
+	vec_fini(&finder->row_rules);
+	span_cache_fini(&finder->rows);
 }
 
 /* NULL when the binary is missing, or is not a file for this architecture. */
@@ -234,17 +236,19 @@ static bool shows_epilogues(const struct code_site *site, const struct cfi_row *
 	return runs_on(site, row->end - length) || !runs_on(site, row->start - length);
 }
 
+static bool says_no_frame(const struct rule *rule)
+{
+	return rule->kind == RULE_SP && !rule->cfa_offset;
+}
+
 /* Old clang's arm64 CFI is wrong within prologues and epilogues, so the instructions overrule it. */
 static void correct_coarse_cfi(const struct code_site *site, const struct cfi_row *row,
 			       struct rule *rule)
 {
-	bool says_no_frame = rule->kind == RULE_SP && !rule->cfa_offset;
 	struct rule seen = *rule;
 
-	if (!says_no_frame && shows_epilogues(site, row))
-		return;
 	if (!infer_in_epilogue(site, &seen) &&
-	    !(says_no_frame && infer_in_prologue(site, row->start, &seen)))
+	    !(says_no_frame(rule) && infer_in_prologue(site, row->start, &seen)))
 		return;
 	if (seen.kind == rule->kind && seen.cfa_offset == rule->cfa_offset)
 		return;
@@ -268,14 +272,49 @@ static const uint8_t methods[] = {
 	[CFI_SFRAME] = METHOD_SFRAME,
 };
 
+/* Returns false if the rule depends on more than the row, as those of a few addresses do. */
+static bool take_row(const struct code_site *site, const struct cfi_row *row, struct rule *rule)
+{
+	bool is_doubtful;
+
+	rule->kind = compact_row(site->arch, row, rule);
+	rule->method = methods[row->table];
+	is_doubtful = site->arch->has_link_register && rule_is_compact(rule) &&
+		      (says_no_frame(rule) || !shows_epilogues(site, row));
+	if (is_doubtful && !site->is_return)
+		correct_coarse_cfi(site, row, rule);
+	else if (row->table == CFI_SFRAME && !site->is_return && !site->arch->has_link_register)
+		correct_sframe(site, rule);
+	rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
+			 rule->return_offset != IN_REGISTER && row->table == CFI_EH_FRAME &&
+			 !rule->may_follow_clone;
+	return rule->is_plain && !is_doubtful;
+}
+
+static bool reuse_row(const struct rule_finder *finder, uint32_t binary, uint64_t address,
+		      struct rule *rule)
+{
+	uint32_t number = span_cache_get(&finder->rows, binary, address);
+	bool may_be_returned_to = rule->may_be_returned_to;
+
+	if (!number || rule->may_follow_clone)
+		return false;
+	*rule = finder->row_rules.items[number - 1];
+	rule->may_be_returned_to = may_be_returned_to;
+	return true;
+}
+
 static void decode_site(struct rule_finder *finder, uint32_t binary, const struct code_site *site,
 			struct rule *rule)
 {
 	const struct unwind_arch *arch = site->arch;
+	uint64_t address = site->address - site->is_return;
+	enum cfi_lookup result;
 	struct cfi_row row;
-	enum cfi_lookup result = find_row(finder, binary, site->address - site->is_return,
-					  CFI_BIT(arch->sp) | CFI_BIT(arch->fp), &row);
 
+	if (reuse_row(finder, binary, address, rule))
+		return;
+	result = find_row(finder, binary, address, CFI_BIT(arch->sp) | CFI_BIT(arch->fp), &row);
 	/* glibc's CFI gives a caller to the code that ends a coroutine, though it has none. */
 	if (result == CFI_FOUND && is_frameless(arch, &row) &&
 	    arch->ends_coroutine(&site->text, row.start)) {
@@ -283,15 +322,12 @@ static void decode_site(struct rule_finder *finder, uint32_t binary, const struc
 		return;
 	}
 	if (result == CFI_FOUND) {
-		rule->kind = compact_row(arch, &row, rule);
-		rule->method = methods[row.table];
-		if (arch->has_link_register && !site->is_return && rule_is_compact(rule))
-			correct_coarse_cfi(site, &row, rule);
-		else if (row.table == CFI_SFRAME && !site->is_return)
-			correct_sframe(site, rule);
-		rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
-				 rule->return_offset != IN_REGISTER && row.table == CFI_EH_FRAME &&
-				 !rule->may_follow_clone;
+		if (take_row(site, &row, rule)) {
+			vec_push(&finder->row_rules, *rule);
+			span_cache_set(&finder->rows, binary, address,
+				       (struct address_span){ row.start, row.end },
+				       finder->row_rules.count);
+		}
 		if (rule->is_plain || rule->kind == RULE_ROW)
 			return;
 	} else if (result == CFI_DAMAGED) {

@@ -7,6 +7,7 @@
 #include "unwind/go_calls.h"
 #include "unwind/infer.h"
 #include "unwind/unwinder.h"
+#include "util/spans.h"
 #include "util/vec.h"
 
 /* An address of code, in a form that holds in any process. */
@@ -31,6 +32,10 @@ struct rule_finder {
 	struct binary_opener opener;
 	vec_of(struct rule_finder_binary)
 		binaries; /* by id; it has those of all places asked about */
+
+	/* The rules that hold for a whole row, and their numbers from 1, by link-time address. */
+	vec_of(struct rule) row_rules;
+	struct span_cache rows;
 };
 
 void rule_finder_fini(struct rule_finder *finder);

@@ -43,6 +43,7 @@ struct symbolizer {
 	vec_of(struct indexes) indexes; /* by binary */
 	vec_of(struct answers) answers; /* by frame */
 	vec_of(struct location) locations;
+	struct span_cache symbols; /* by a frame's binary and offset */
 	id_vec display_names; /* by string */
 	source_chain chain;
 };
@@ -70,6 +71,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	}
 	vec_fini(&symbolizer->indexes);
 	vec_fini(&symbolizer->answers);
+	span_cache_fini(&symbolizer->symbols);
 	vec_fini(&symbolizer->locations);
 	vec_fini(&symbolizer->display_names);
 	vec_fini(&symbolizer->chain);
@@ -146,17 +148,21 @@ static bool function_bounds(struct symbolizer *symbolizer, const struct file_add
 	return indexes->bounds && bounds_find(indexes->bounds, place->address, start, end);
 }
 
-/* The function at @place. Its name is NULL if only the CFI knows of it. */
+/* The function at @place, and where else it is the @same. Its name is NULL if only the CFI knows of it. */
 static bool find_function(struct symbolizer *symbolizer, const struct file_address *place,
-			  struct symtab_entry *out)
+			  struct symtab_entry *out, struct address_span *same)
 {
-	const struct symtab_entry *entry =
-		symtab_find(elf_files_symtab(symbolizer->files, place->binary), place->address);
-	bool bounded;
+	const struct symtab *symtab = elf_files_symtab(symbolizer->files, place->binary);
+	const struct symtab_entry *entry;
+	bool bounded = false;
 
+	*same = (struct address_span){ 0, symtab->is_final ? UINT64_MAX : 0 };
+	entry = symtab_find(symtab, place->address, same);
 	*out = (struct symtab_entry){ 0 };
-	bounded = !(entry && entry->sized) &&
-		  function_bounds(symbolizer, place, &out->start, &out->end);
+	if (!entry || !entry->sized) {
+		bounded = function_bounds(symbolizer, place, &out->start, &out->end);
+		span_narrow(same, out->start, bounded ? out->end : 0);
+	}
 	/* A symbol with no size counts only if the CFI, or a full table, shows no function between. */
 	if (entry &&
 	    (entry->sized || (bounded ? out->start <= entry->start :
@@ -188,11 +194,15 @@ static uint32_t function_symbol(struct symbolizer *symbolizer, struct symbol sym
 static uint32_t name_from_files(struct symbolizer *symbolizer, const struct frame *frame)
 {
 	struct symbol symbol = { .start = SYMBOL_START_UNKNOWN };
+	uint64_t offset = lookup_offset(frame), key;
+	uint32_t id = span_cache_get(&symbolizer->symbols, frame->binary, offset);
 	struct symtab_entry function;
 	struct file_address place;
+	struct address_span same;
 	struct map *known;
-	uint64_t key;
 
+	if (id)
+		return id;
 	if (!place_frame(symbolizer->files, frame, &place))
 		return 0;
 	symbol.binary = frame->binary ? frame->binary : place.binary;
@@ -201,18 +211,27 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 		symbol.name = symbolizer->chain.count ? vec_last(&symbolizer->chain)->function : 0;
 		return symbol.name ? code_symbol(symbolizer->code, &symbol) : 0;
 	}
-	if (!find_function(symbolizer, &place, &function))
+	if (!find_function(symbolizer, &place, &function, &same))
 		return 0;
-	symbol.start = lookup_offset(frame) - (place.address - function.start);
+	symbol.start = offset - (place.address - function.start);
 	if (!frame->binary && !function.name)
 		symbol.start = function.start -
 			       symbolizer->code->binaries.items[place.binary].address_bias;
 	vec_extend(&symbolizer->indexes, place.binary + 1); /* so that nothing below moves it */
 	known = &vec_slot(&symbolizer->indexes, symbol.binary)->symbols;
 	key = 2 * function.start + (function.name != NULL);
-	if (!map_get(known, key))
-		map_set(known, key, function_symbol(symbolizer, symbol, place.binary, &function));
-	return map_get(known, key);
+	id = map_get(known, key);
+	if (!id) {
+		id = function_symbol(symbolizer, symbol, place.binary, &function);
+		map_set(known, key, id);
+	}
+	if (frame->binary && symbolizer->code->binaries.items[frame->binary].kind == BINARY_FILE &&
+	    same.start < same.end)
+		span_cache_set(&symbolizer->symbols, frame->binary, offset,
+			       (struct address_span){ same.start - place.address + offset,
+						      same.end - place.address + offset },
+			       id);
+	return id;
 }
 
 /*
@@ -420,7 +439,7 @@ static bool read_code(struct symbolizer *symbolizer, const struct file_address *
 		return false;
 	out->arch = image->arch;
 	out->built = image->path && !stat(image->path, &status) ? status.st_mtime : 0;
-	out->is_function = find_function(symbolizer, place, &function);
+	out->is_function = find_function(symbolizer, place, &function, &(struct address_span){ 0 });
 	out->frame_at = out->is_function ? place->address - function.start : 0;
 	out->bytes = image_bytes_at(image, place->address - out->frame_at, &out->size);
 	if (out->is_function)

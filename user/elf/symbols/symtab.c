@@ -319,14 +319,28 @@ void symtab_fini(struct symtab *symtab)
 	vec_fini(&symtab->stubs);
 }
 
-const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address)
+/* innermost(), for the @count of @total entries that start by @address. */
+static const struct symtab_entry *find_among(const struct symtab_entry *entries, size_t count,
+					     size_t total, uint64_t address,
+					     struct address_span *same)
 {
-	const struct symtab_entry *stub = last_starting_by(&symtab->stubs, address);
-	const struct symtab_entry *entries = symtab->entries.items;
-	size_t count = guide_count(&symtab->guide, entries, address, entry_start);
-	uint32_t found = innermost(entries, count, address);
+	span_narrow(same, count ? entries[count - 1].start : 0,
+		    count < total ? entries[count].start : UINT64_MAX);
+	for (; count && entries[count - 1].end <= address; count = entries[count - 1].enclosing)
+		span_narrow(same, entries[count - 1].end, UINT64_MAX);
+	if (!count)
+		return NULL;
+	span_narrow(same, 0, entries[count - 1].end);
+	return &entries[count - 1];
+}
 
-	if (stub && address < stub->end)
-		return stub;
-	return found ? &entries[found - 1] : NULL;
+const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address,
+				       struct address_span *same)
+{
+	const struct symtab_entry *stubs = symtab->stubs.items, *entries = symtab->entries.items;
+	size_t stub_count = count_starting_by(stubs, symtab->stubs.count, sizeof(*stubs), address);
+	size_t count = guide_count(&symtab->guide, entries, address, entry_start);
+
+	return find_among(stubs, stub_count, symtab->stubs.count, address, same) ?:
+		       find_among(entries, count, symtab->entries.count, address, same);
 }

@@ -7,6 +7,7 @@
 #include "elf/locate/binaries.h"
 #include "util/arena.h"
 #include "util/guide.h"
+#include "util/spans.h"
 
 struct symtab_entry {
 	uint64_t start;
@@ -39,7 +40,8 @@ void symtab_fini(struct symtab *symtab);
 /* Whether only programs that were linked against an older library use this name. */
 bool symtab_is_old_version(const struct symtab_entry *entry);
 
-/* The innermost entry that holds @address, or NULL. */
-const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address);
+/* The innermost entry that holds @address, or NULL. @same is narrowed to addresses with that answer. */
+const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address,
+				       struct address_span *same);
 
 #endif
