@@ -20,7 +20,7 @@ static u64 *follow_in_page(struct pmc_chain *chain, unsigned long last, u64 addr
 	const u64 *hints = chain->hints;
 	unsigned long at = chain->next;
 	u64 next, caller, hint, all = 0, span = chain->span;
-	u32 pid = chain->pid, doubts = chain->doubts;
+	u32 index = chain->index, tag = chain->tag, doubts = chain->doubts;
 
 	if (!user_read_access_begin((void __user *)at, last + RECORD_BYTES - at))
 		return link;
@@ -29,8 +29,8 @@ static u64 *follow_in_page(struct pmc_chain *chain, unsigned long last, u64 addr
 		pmc_unsafe_get_user(caller, (u64 __user *)at + 1, out);
 		caller &= address_mask;
 		if (unlikely((caller ^ span) >> PMCSAMPLE_HINT_SPAN_SHIFT)) {
-			hint = READ_ONCE(hints[PMCSAMPLE_HINT_INDEX(pid, caller)]);
-			if (hint >> 32 != PMCSAMPLE_HINT_TAG(pid, caller) ||
+			hint = READ_ONCE(hints[(u16)(index + PMCSAMPLE_HINT_INDEX(0, caller))]);
+			if (hint >> 32 != (tag ^ PMCSAMPLE_HINT_TAG(0, caller)) ||
 			    caller != PMCSAMPLE_LINK_CALLER(caller))
 				break;
 			span = caller;

@@ -15,7 +15,7 @@ struct pmc_chain {
 	const u64 *hints;
 
 	/* The rest is of the sample in hand. */
-	u32 pid;
+	u32 index, tag; /* of its hint for address 0 */
 
 	/* The hint that was last read, since most callers are near their callees. */
 	u32 doubts; /* its bits, inverted */
@@ -33,7 +33,8 @@ static inline bool pmc_chain_begin(struct pmc_chain *chain, u32 pid, unsigned lo
 {
 	u64 hint = READ_ONCE(chain->hints[PMCSAMPLE_HINT_INDEX(pid, pc)]);
 
-	chain->pid = pid;
+	chain->index = PMCSAMPLE_HINT_INDEX(pid, 0);
+	chain->tag = PMCSAMPLE_HINT_TAG(pid, 0);
 	chain->doubts = ~hint;
 	chain->span = pc;
 	chain->next = fp;

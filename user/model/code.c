@@ -144,3 +144,26 @@ uint32_t code_stack_lookup(struct code *code, uint32_t parent, uint32_t frame)
 	code->recent_children.items[parent] = id;
 	return id;
 }
+
+uint32_t code_stack_push_all(struct code *code, uint32_t parent, const uint32_t *frames,
+			     size_t count, uint32_t *stacks)
+{
+	struct stack_node *nodes;
+	uint32_t *children, depth, id;
+
+	while (count && code->recent_children.items[parent])
+		*stacks++ = parent = code_stack_push(code, parent, frames[--count]);
+	if (!count)
+		return parent;
+	/* Below a stack with no child, all are new. */
+	id = code->stacks.count;
+	code->recent_children.count = code->stacks.count += count;
+	nodes = vec_reserve(&code->stacks, code->stacks.count);
+	children = vec_reserve(&code->recent_children, code->stacks.count);
+	for (depth = nodes[parent].depth; count; parent = id++) {
+		nodes[id] = (struct stack_node){ parent, frames[--count], .depth = ++depth };
+		*stacks++ = children[parent] = id;
+	}
+	children[parent] = 0;
+	return parent;
+}

@@ -132,7 +132,11 @@ static inline uint32_t code_stack_push(struct code *code, uint32_t parent, uint3
 	return code_stack_lookup(code, parent, frame);
 }
 
-/* The same if there is one already; else 0. It changes nothing, so threads may share it. */
+/* Push @count @frames, which are innermost first. @stacks gets each result, outermost first. */
+uint32_t code_stack_push_all(struct code *code, uint32_t parent, const uint32_t *frames,
+			     size_t count, uint32_t *stacks);
+
+/* code_stack_push() if there is one already; else 0. It changes nothing, so threads may share it. */
 static inline uint32_t code_stack_find(const struct code *code, uint32_t parent, uint32_t frame)
 {
 	uint32_t child = code->recent_children.items[parent];

@@ -36,7 +36,7 @@ struct chunk_body {
  * zstd takes up to 30,000 instructions to make a part's code. These are the sizes from which that
  * pays: the first for a part with few repeats, the second for one that is mostly repeats.
  */
-#define CODE_NOISE_BYTES 1024
+#define CODE_NOISE_BYTES 2048
 #define CODE_REPEATS_BYTES 4096
 #define CODE_AT_ALL_BYTES 256 /* where the work does not matter */
 

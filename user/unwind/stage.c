@@ -41,7 +41,7 @@ struct stack_stage {
 	enum arch arch; /* of the cache */
 	id_vec frames_by_key;
 	struct map lock_names; /* by layout and address; the name plus one */
-	id_vec trail_stacks[TRAIL_COUNT]; /* the id of each trail's outermost N + 1 frames */
+	id_vec trail_stacks[TRAIL_COUNT + 1]; /* the id of each trail's outermost N + 1 frames */
 
 	/* The stack in hand. */
 	struct unwind_result result;
@@ -133,18 +133,21 @@ static in_line bool add_chain(struct stack_stage *stage, const struct process *p
 static void add_unwound_frames(struct stack_stage *stage, const struct process *process)
 {
 	const struct unwound_frame *end = stage->unwound + stage->result.count;
-	id_vec *known = &stage->frames_by_key;
+	id_vec known = stage->frames_by_key;
+	uint32_t *out = stage->next_frame;
 
 	for (const struct unwound_frame *at = stage->unwound; at < end; at++) {
-		uint32_t frame = at->key < known->count ? known->items[at->key] : 0;
+		uint32_t frame = at->key < known.count ? known.items[at->key] : 0;
 
 		if (unlikely(!frame)) {
 			frame = intern_frame(stage, process, at);
 			if (at->key)
-				*vec_slot(known, at->key) = frame;
+				*vec_slot(&stage->frames_by_key, at->key) = frame;
+			known = stage->frames_by_key;
 		}
-		*stage->next_frame++ = frame;
+		*out++ = frame;
 	}
+	stage->next_frame = out;
 }
 
 static void revise_hints(struct stack_stage *stage, const struct raw_stack *raw,
@@ -206,9 +209,10 @@ static enum stack_end add_user_frames(struct stack_stage *stage, const struct ra
 /* The id of the frames in hand, called from @stack. */
 static uint32_t intern_under(struct stack_stage *stage, uint32_t stack)
 {
-	for (const uint32_t *frame = stage->next_frame; frame != stage->frames;)
-		stack = code_stack_push(stage->code, stack, *--frame);
-	return stack;
+	size_t count = stage->next_frame - stage->frames;
+
+	return code_stack_push_all(stage->code, stack, stage->frames, count,
+				   vec_reserve(&stage->trail_stacks[NO_TRAIL], count));
 }
 
 /* The id of the frames in hand, under the [truncated] root if @end calls for it. */
@@ -228,16 +232,12 @@ static uint32_t intern_stack(struct stack_stage *stage, enum stack_end end)
 static uint32_t intern_on_trail(struct stack_stage *stage, id_vec *stacks)
 {
 	uint32_t depth = stage->result.shared;
-	uint32_t limit = MIN(depth + stage->result.count, MAX_TRAIL_DEPTH);
-	uint32_t *ids = vec_reserve(stacks, limit);
-	uint32_t stack = depth ? ids[depth - 1] : 0;
+	size_t count = MIN(stage->result.count, MAX_TRAIL_DEPTH - depth);
+	uint32_t *ids = vec_reserve(stacks, depth + count), stack = depth ? ids[depth - 1] : 0;
 
-	for (const uint32_t *frame = stage->next_frame; frame != stage->frames; depth++) {
-		stack = code_stack_push(stage->code, stack, *--frame);
-		if (depth < limit)
-			ids[depth] = stack;
-	}
-	return stack;
+	stage->next_frame -= count;
+	stack = code_stack_push_all(stage->code, stack, stage->next_frame, count, ids + depth);
+	return stage->next_frame == stage->frames ? stack : intern_under(stage, stack);
 }
 
 /* In place of add_user_frames(). Returns false if @forecast no longer holds. */
@@ -420,7 +420,7 @@ void stack_stage_free(struct stack_stage *stage)
 	if (!stage)
 		return;
 	replace_cache(stage, ARCH_UNKNOWN);
-	for (size_t i = 0; i < TRAIL_COUNT; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(stage->trail_stacks); i++)
 		vec_fini(&stage->trail_stacks[i]);
 	scouts_free(stage->scouts);
 	hinter_fini(&stage->hinter);

@@ -23,7 +23,9 @@ static void grow(struct map *map)
 	size_t new_count = MAX(old_count * 2, FIRST_SLOT_COUNT);
 	struct map_slot *old = map->slots;
 
-	map->slots = alloc_zeroed(new_count, sizeof(*map->slots));
+	/* Not calloc(): a fresh page that is read before it is written faults twice. */
+	map->slots =
+		memset(alloc_resize(NULL, new_count, sizeof(*old)), 0, new_count * sizeof(*old));
 	map->mask = new_count - 1;
 	for (size_t i = 0; i < old_count; i++) {
 		if (old[i].value)
