@@ -44,9 +44,10 @@ def aim(place, instructions):
     return f"aim: {instructions:,}" * place.in_instructions
 
 
-def trial(place, name, workload, lengths, profilers):
+def trial(place, name, workload, lengths, profilers, repeats=1):
     return costs.Trial(place.one_cpu(), name, workload,
-                       tuple(length * place.scale for length in lengths), profilers, place.repeats)
+                       tuple(length * place.scale for length in lengths), profilers,
+                       max(repeats, place.repeats))
 
 
 def depth(recording):
@@ -98,10 +99,15 @@ def switch(place):
 
 def deep(place):
     """the cost of a sample of python3, whose stacks are deep and varied"""
-    python = trial(place, "deep", PYTHON, DEEP_LENGTHS, {
-        "ours": ours(place, costs.SAMPLE_PERIOD), "8k": perf_samples(place, "--call-graph dwarf"),
-        "64k": perf_samples(place, "--call-graph dwarf,65528")})
-    own, cut, whole = (python.cost(label, "samples") for label in ("ours", "8k", "64k"))
+    # Python's own work varies with its addresses, by 2,000 instructions a sample. So they are fixed,
+    # except under perf, whose copy would then be cut short. A repeat finds Python's files cached.
+    steady = trial(place, "deep", f"setarch -R {PYTHON}", DEEP_LENGTHS,
+                   {"ours": ours(place, costs.SAMPLE_PERIOD)}, repeats=2)
+    python = trial(place, "deep-perf", PYTHON, DEEP_LENGTHS, {
+        "8k": perf_samples(place, "--call-graph dwarf"),
+        "64k": perf_samples(place, "--call-graph dwarf,65528")}, repeats=2)
+    own = steady.cost("ours", "samples")
+    cut, whole = (python.cost(label, "samples") for label in ("8k", "64k"))
     yield Figure(f"A sample of python3, {place.unit}; perf dwarf, 8 KB", own.each, cut.each,
                  at_most=limit(place, 12_000), note=f"{depth(own.recording)}; {aim(place, 8000)}")
     yield Figure("  the same; perf dwarf, 64 KB", own.each, whole.each)
