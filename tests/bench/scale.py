@@ -71,6 +71,17 @@ def replayed(place, output, cpus):
     return {key: min(run[key] for run in runs) for key in runs[0]}
 
 
+def replayed_instructions(place, cpus):
+    """Of two seconds. valgrind would count each byte of x86's "rep movsb" as an instruction."""
+    tunables = ":".join(f"glibc.cpu.x86_rep_{name}_threshold={1 << 30}"
+                        for name in ("movsb", "stosb"))
+    log = tool.command("valgrind", "--tool=cachegrind", "--cache-sim=no",
+                       "--cachegrind-out-file=/dev/null",
+                       *replaying(place, FOLDER / "counted.pmc", cpus, 2, LIFETIME_MS),
+                       env={"GLIBC_TUNABLES": tunables}, timeout=None).stderr
+    return int(re.search(r"I +refs: +([\d,]+)", log)[1].replace(",", ""))
+
+
 def replay(place):
     """raw data of g++ and python3, replayed as 1,024 CPUs at 1 kHz"""
     output = FOLDER / "replayed.pmc"
@@ -85,8 +96,10 @@ def replay(place):
     yield Figure(f"  decoding, and the busiest of {best['workers']} workers",
                  times["decoding"] + times["unwinding"], at_most=1,
                  note=f"{complete:.1%} of {info['samples']:,} stacks complete")
-    yield Figure(f"  all threads' time, over that for {FEWER_CPUS} CPUs",
-                 best["all"] / fewer["all"], at_most=REPLAYED_CPUS // FEWER_CPUS,
+    yield Figure(f"  all threads' instructions, over those for {FEWER_CPUS} CPUs",
+                 replayed_instructions(place, REPLAYED_CPUS)
+                 / replayed_instructions(place, FEWER_CPUS), at_most=REPLAYED_CPUS // FEWER_CPUS)
+    yield Figure("  their time likewise, in this machine's one cache", best["all"] / fewer["all"],
                  note=f"{best['all'] / REPLAYED_SECONDS:.2f} s a second")
     yield Figure("  memory beside the buffers, MB", best["megabytes"], at_most=1000,
                  note="{:,} distinct stacks half way, {:,} at the end".format(*best["stacks"]))

@@ -1,28 +1,28 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What recording costs, against what perf 6.1 takes for the same readings and stacks.
+"""What recording costs, by the targets of docs/performance.md.
 
-The figures are instructions in an emulated guest, and repeat within about 5 million a run.
-"make bench" measures perf's again.
+The figures are instructions in an emulated guest. "make bench" measures perf's too.
 """
 
 import unittest
 
 from lib import costs, tool
 
-PERF_DWARF_SAMPLE = 20_000
-PERF_SWITCH = 2_500
 GUEST = costs.counting_guest()
 SAMPLES = costs.Trial(GUEST, "samples", "load spin $length", costs.SPIN_LENGTHS,
                       {"ours": costs.ours(costs.SAMPLE_PERIOD)})
 SWITCHES = costs.Trial(GUEST, "switches", "load switches $length", costs.SWITCH_LENGTHS,
-                       {"ours": costs.ours(costs.NEVER)})
+                       {"ours": costs.ours(costs.NEVER),
+                        "stat": f"pmccollect stat -e {costs.TWO_COUNTERS} --"})
+MARKS = costs.Trial(GUEST, "marks", "load marks $length", costs.SWITCH_LENGTHS,
+                    {"ours": costs.ours(costs.NEVER)})
 
 
 class Cost(unittest.TestCase):
     def test_a_sample_with_its_whole_stack_is_cheap(self):
         cost = SAMPLES.cost("ours", "samples")
         print(f"{cost.each:.0f} instructions a sample")
-        self.assertLess(cost.each, 0.4 * PERF_DWARF_SAMPLE)
+        self.assertLess(cost.each, 5_400)
         folded = tool.run("export", "--format", "folded", "-i", cost.recording).stdout
         stack, samples = max((line.rsplit(" ", 1) for line in folded.splitlines()),
                              key=lambda row: int(row[1]))
@@ -32,7 +32,20 @@ class Cost(unittest.TestCase):
     def test_a_switch_with_its_reading_and_its_wake_up_is_cheap(self):
         cost = SWITCHES.cost("ours", "switches")
         print(f"{cost.each:.0f} instructions and {cost.bytes_each:.2f} bytes a switch")
-        self.assertLess(cost.each, 0.4 * PERF_SWITCH)
+        self.assertLess(cost.each, 800)
         self.assertGreaterEqual(costs.count_events(cost.recording, "switches"),
                                 costs.SWITCH_LENGTHS[1])
         self.assertNotIn("no wake-ups", tool.run("sched", "-i", cost.recording).stderr)
+
+    def test_a_switch_is_cheaper_still_when_only_totals_are_wanted(self):
+        cost = SWITCHES.cost("stat")
+        print(f"{cost.each:.0f} instructions a switch under stat")
+        self.assertLess(cost.each, 300)
+
+    def test_a_mark_is_cheap(self):
+        cost = MARKS.cost("ours")
+        print(f"{cost.each:.0f} instructions a mark")
+        self.assertLess(cost.each, 1_200)
+        rows = tool.json("report", "--by", "region", "-i", cost.recording)["rows"]
+        self.assertEqual([row["entries"] for row in rows if row["region"] == "request"],
+                         [costs.SWITCH_LENGTHS[1] // 2])
