@@ -112,7 +112,9 @@ static __attribute__((noinline, cold, unused)) int pmcmark_reopen(int stale)
 /* Whether the mark was made in one system call, which fails harmlessly on any other file. */
 static __inline__ int pmcmark_advise(int fd, const char *name)
 {
-#if defined(POSIX_FADV_NORMAL) && defined(__LP64__) /* strict ISO C hides the call */
+/* glibc hides the call from strict ISO C. */
+#if defined(__LP64__) && defined(POSIX_FADV_NORMAL) &&                                             \
+	(!defined(__GLIBC__) || defined(__USE_XOPEN2K))
 	return !posix_fadvise(fd, (off_t)name, -1, PMCMARK_IOCTL);
 #else
 	(void)fd;

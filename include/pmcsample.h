@@ -531,10 +531,12 @@ struct pmcsample_stack {
 /*
  * A frame record is two words at the frame pointer: the address of the next record, or 0, and a return
  * address. If a sample's user PC is covered, the module follows them while each returns to covered code.
- * A link stands for one record's words, less any signature, and is always true, whatever the hints say.
+ * A link stands for one record's words, less arm64's pointer authentication code. It is always true,
+ * whatever the hints say.
  *
- * STACK records then hold only the rest of what may be needed: the stack below @first, that from the next
- * record after @last on, and that on either side of the next record after a doubted link.
+ * STACK records then hold what lies below @first, and all from the record that the last link leads to.
+ * The gap between a link's record and the next is left out, unless that link or the one before it is
+ * doubted. The first gap is also kept unless hints vouch for the PC and for arm64's link register.
  */
 struct pmcsample_chain {
 	struct pmcsample_header header;
@@ -753,7 +755,7 @@ struct pmcsample_unload {
 
 /* One read-only page at offset 0. */
 struct pmcsample_mark_page {
-	__u32 session_open; /* and it takes marks */
+	__u32 session_open; /* 0 also with PMCSAMPLE_SESSION_TOTALS, which takes no marks */
 };
 
 /*

@@ -8,7 +8,8 @@
 /* Whether a link can say that the next record is @step bytes on: aligned, and neither near nor far. */
 static __always_inline bool step_fits(unsigned long step)
 {
-	return ror64(step - RECORD_BYTES, 3) <= (PMCSAMPLE_MAX_LINK_STEP - RECORD_BYTES) / 8;
+	step -= RECORD_BYTES;
+	return (step >> 3 | step << 61) <= (PMCSAMPLE_MAX_LINK_STEP - RECORD_BYTES) / 8;
 }
 
 /*
@@ -25,8 +26,11 @@ static u64 *follow_in_page(struct pmc_chain *chain, unsigned long last, u64 addr
 	if (!user_read_access_begin((void __user *)at, last + RECORD_BYTES - at))
 		return link;
 	do {
-		pmc_unsafe_get_user(next, (u64 __user *)at, out);
-		pmc_unsafe_get_user(caller, (u64 __user *)at + 1, out);
+		/* The process chose @at. Keep it in the page even if the CPU mispredicts our tests. */
+		u64 __user *record = (u64 __user *)((last & PAGE_MASK) | (at & ~PAGE_MASK));
+
+		pmc_unsafe_get_user(next, record, out);
+		pmc_unsafe_get_user(caller, record + 1, out);
 		caller &= address_mask;
 		if (unlikely((caller ^ span) >> PMCSAMPLE_HINT_SPAN_SHIFT)) {
 			hint = READ_ONCE(hints[(u16)(index + PMCSAMPLE_HINT_INDEX(0, caller))]);

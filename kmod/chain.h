@@ -8,6 +8,7 @@
 #ifndef PMC_CHAIN_H
 #define PMC_CHAIN_H
 
+#include "arch/arch.h"
 #include "pages.h"
 #include "pmcsample.h"
 
@@ -25,21 +26,36 @@ struct pmc_chain {
 	unsigned long last; /* the last one that has */
 	unsigned long end; /* of the stack */
 	u64 all_links; /* or-ed together */
+	bool doubts_first; /* the gap after the first record is needed */
 };
 
-/* Returns whether a hint covers @pc, so that the chain may be followed. The caller sets its end. */
-static inline bool pmc_chain_begin(struct pmc_chain *chain, u32 pid, unsigned long pc,
-				   unsigned long fp)
+static inline bool pmc_chain_covers(const struct pmc_chain *chain, u32 pid, unsigned long address,
+				    u64 *hint)
 {
-	u64 hint = READ_ONCE(chain->hints[PMCSAMPLE_HINT_INDEX(pid, pc)]);
+	*hint = READ_ONCE(chain->hints[PMCSAMPLE_HINT_INDEX(pid, address)]);
+	return *hint >> 32 == PMCSAMPLE_HINT_TAG(pid, address) &&
+	       address == PMCSAMPLE_LINK_CALLER(address);
+}
 
+/* Returns whether a hint covers the PC of @regs, so that the chain may be followed. The caller sets its end. */
+static inline bool pmc_chain_begin(struct pmc_chain *chain, u32 pid, const u64 *regs)
+{
+	unsigned long pc = regs[PMC_NR_REGS - 1], link = regs[PMC_LINK_REG] & ~pmc_arch_pac_mask();
+	u64 hint;
+
+	if (!pmc_chain_covers(chain, pid, pc, &hint))
+		return false;
 	chain->index = PMCSAMPLE_HINT_INDEX(pid, 0);
 	chain->tag = PMCSAMPLE_HINT_TAG(pid, 0);
 	chain->doubts = ~hint;
 	chain->span = pc;
-	chain->next = fp;
+	chain->next = regs[PMC_FP_REG];
 	chain->all_links = 0;
-	return hint >> 32 == PMCSAMPLE_HINT_TAG(pid, pc) && pc == PMCSAMPLE_LINK_CALLER(pc);
+	/* A signal handler that has no record yet returns to the vDSO, and the first record is the kernel's. */
+	chain->doubts_first = chain->doubts >> PMCSAMPLE_HINT_BIT(pc) & 1 ||
+			      !pmc_chain_covers(chain, pid, link, &hint) ||
+			      !(hint >> PMCSAMPLE_HINT_BIT(link) & 1);
+	return true;
 }
 
 /* Store up to @most links, from chain->next on. Returns how many. */

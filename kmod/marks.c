@@ -12,11 +12,11 @@
 
 static struct page *status_page;
 
-void pmc_marks_enable(bool session_open)
+void pmc_marks_enable(bool takes_marks)
 {
 	struct pmcsample_mark_page *status = page_address(status_page);
 
-	WRITE_ONCE(status->session_open, session_open);
+	WRITE_ONCE(status->session_open, takes_marks);
 }
 
 static __always_inline void write_mark(struct pmc_cpu *cpu, const struct pmc_region_name *name,
@@ -83,7 +83,7 @@ static long marks_ioctl(struct file *file, unsigned int command, unsigned long a
 	return command == PMCSAMPLE_MARK ? take_mark(argument) : -ENOTTY;
 }
 
-/* pmcsample.h says why. It also skips the security hooks, which cost an ioctl as much as its call. */
+/* This spares the caller a second system call; see PMCSAMPLE_MARK. */
 static int marks_fadvise(struct file *file, loff_t offset, loff_t length, int advice)
 {
 	return advice == PMCSAMPLE_MARK && length == -1 ? take_mark(offset) : -EINVAL;

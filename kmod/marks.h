@@ -14,6 +14,6 @@ int pmc_marks_register(void);
 void pmc_marks_unregister(void);
 
 /* Tell programs whether a session takes marks, and so whether one is worth its system call. */
-void pmc_marks_enable(bool session_open);
+void pmc_marks_enable(bool takes_marks);
 
 #endif

@@ -76,7 +76,10 @@ static bool is_late(struct pmc_pages *pages)
 	return pages->is_late;
 }
 
-/* The same page at the same address is the same stack, and asking again would touch five cache lines. */
+/*
+ * is_ordinary() touches five cache lines, so it is not asked again about the same page at the same address.
+ * A driver may have taken that page meanwhile, but it is still RAM, which is harmless to read.
+ */
 void pmc_pages_look_up(struct pmc_pages *pages, unsigned long address)
 {
 	unsigned long page = address >> PAGE_SHIFT, key;

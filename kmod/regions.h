@@ -17,7 +17,7 @@ struct pmc_region_name {
 	};
 };
 
-/* That a name of @length bytes takes, with its NUL. */
+/* The words that a name of @length bytes takes, with its NUL. */
 static inline unsigned int pmc_region_words(size_t length)
 {
 	return length / sizeof(u64) + 1;

@@ -68,16 +68,21 @@ static bool copy_range(struct copy *copy, unsigned long from, unsigned long end)
 }
 
 /* The frame of a caller that no hint vouches for may lie on either side of its record. */
-static noinline bool copy_doubted(struct copy *copy, const u64 *links, unsigned int count,
-				  unsigned long at, unsigned long end)
+static noinline bool copy_doubted(struct copy *copy, const struct pmc_chain *chain,
+				  const struct pmcsample_chain *record, unsigned int count)
 {
-	unsigned long next;
+	bool was_doubted = chain->doubts_first, is_doubted;
+	unsigned long at = record->first, next;
 	unsigned int i;
 
-	for (i = 0; i < count; i++, at = next) {
-		next = PMCSAMPLE_LINK_STEP(links[i]) ? at + PMCSAMPLE_LINK_STEP(links[i]) : end;
-		if ((links[i] | links[i ? i - 1 : 0]) & PMCSAMPLE_LINK_DOUBTED &&
-		    !copy_range(copy, at + PMCSAMPLE_FRAME_RECORD_BYTES, min(next, end)))
+	if (!(chain->all_links & PMCSAMPLE_LINK_DOUBTED))
+		count = min(count, 1U);
+	for (i = 0; i < count; i++, at = next, was_doubted = is_doubted) {
+		next = PMCSAMPLE_LINK_STEP(record->links[i]);
+		next = next ? min(at + next, chain->end) : chain->end;
+		is_doubted = record->links[i] & PMCSAMPLE_LINK_DOUBTED;
+		if ((was_doubted || is_doubted) &&
+		    !copy_range(copy, at + PMCSAMPLE_FRAME_RECORD_BYTES, next))
 			return false;
 	}
 	return true;
@@ -106,9 +111,10 @@ static bool copy_chain(struct copy *copy, struct pmc_chain *chain)
 	record->last = chain->last;
 	pmc_buffer_unreserve(buffer, reserved - used);
 	copy->copied += count * sizeof(u64);
-	return (!(chain->all_links & PMCSAMPLE_LINK_DOUBTED) ||
-		copy_doubted(copy, record->links, count, first, end)) &&
-	       (!chain->next || copy_range(copy, chain->next, end));
+	if (count && (chain->doubts_first || chain->all_links & PMCSAMPLE_LINK_DOUBTED) &&
+	    !copy_doubted(copy, chain, record, count))
+		return false;
+	return !chain->next || copy_range(copy, chain->next, end);
 }
 
 /*
@@ -239,7 +245,7 @@ static __always_inline enum pmcsample_stack_end copy_stacks(struct copy *copy, s
 	}
 	if (unlikely(pmc_go_may_be_running()))
 		return copy_go_stacks(copy, regs[PMC_GO_REG], sp, fp, top);
-	if (may_use_hints && pmc_chain_begin(&cpu->chain, cpu->who.pid, regs[PMC_NR_REGS - 1], fp))
+	if (may_use_hints && pmc_chain_begin(&cpu->chain, cpu->who.pid, regs))
 		return copy_span_by(copy, sp, top, &cpu->chain);
 	return copy_span(copy, sp, top);
 }

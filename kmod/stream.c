@@ -4,19 +4,51 @@
 #include "stream.h"
 
 /*
- * The room needed to resume after a loss: LOSS, CURRENT and the records that go with them. The
+ * The room needed to resume after a loss: TOTAL, LOSS, CURRENT and the records that go with them. The
  * longest holds a cgroup's path, and may need as much again in padding.
  */
-#define RECOVERY_BYTES (2 * PMCSAMPLE_PATH_BYTES + 1024)
+#define RECOVERY_BYTES (2 * PMCSAMPLE_PATH_BYTES + 2048)
 
 /* The reserve must hold a recovery and then the STOP reading, which needs no cgroup path. */
-static_assert(RECOVERY_BYTES + 1024 <= PMC_FINAL_RESERVE_BYTES);
+static_assert(RECOVERY_BYTES + 2048 <= PMC_FINAL_RESERVE_BYTES);
 
 /* Inlined, this rare path would add instructions to the common one. */
 noinline void pmc_stream_drop(struct pmc_cpu *cpu)
 {
 	cpu->dropped++;
 	cpu->stats.lost_records++;
+}
+
+/* Write each role's total as a window, or else keep it. The last one ends at the latest reading. */
+static void write_totals(struct pmc_cpu *cpu)
+{
+	unsigned int i, role, later, count = cpu->counters.count;
+	struct pmc_total *totals = cpu->totals.by_role;
+	struct pmcsample_total *record;
+
+	for (role = 0; role < ARRAY_SIZE(cpu->totals.by_role); role++) {
+		if (!totals[role].length_ns &&
+		    !memchr_inv(totals[role].values, 0, count * sizeof(u64)))
+			continue;
+		record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_TOTAL, role,
+					   struct_size(record, values, count), 0);
+		if (!record)
+			return;
+		record->length_ns = totals[role].length_ns;
+		for (i = 0; i < count; i++) {
+			record->values[i] = cpu->counters.each[i].value;
+			for (later = role + 1; later < ARRAY_SIZE(cpu->totals.by_role); later++)
+				record->values[i] -= totals[later].values[i];
+		}
+		memset(&totals[role], 0, sizeof(*totals));
+	}
+}
+
+void pmc_stream_close_totals(struct pmc_cpu *cpu)
+{
+	if (cpu->measuring)
+		pmc_totals_read(&cpu->totals, cpu->who.role, &cpu->counters, cpu->buffer.time_ns);
+	write_totals(cpu);
 }
 
 void pmc_stream_recover(struct pmc_cpu *cpu)
@@ -27,6 +59,9 @@ void pmc_stream_recover(struct pmc_cpu *cpu)
 	if (!pmc_buffer_has_room(&cpu->buffer, RECOVERY_BYTES))
 		return;
 	cpu->dropped = 0;
+	/* Totals depend on no record that was dropped, so they leave no count in the gap. */
+	if (cpu->sums_roles)
+		pmc_stream_close_totals(cpu);
 	loss = pmc_stream_record(cpu, PMCSAMPLE_RECORD_LOSS, 0, sizeof(*loss), 0);
 	if (WARN_ON_ONCE(!loss))
 		return;
@@ -209,38 +244,6 @@ void pmc_stream_follow_context(struct pmc_cpu *cpu)
 	pmc_stream_restate_context(cpu, pmc_nest_innermost(&cpu->nest), 0);
 }
 
-/* Write each role's total as a window. The last one ends at the latest reading. */
-static void write_totals(struct pmc_cpu *cpu)
-{
-	unsigned int i, role, later, count = cpu->counters.count;
-	const struct pmc_total *totals = cpu->totals.by_role;
-	struct pmcsample_total *record;
-
-	for (role = 0; role < ARRAY_SIZE(cpu->totals.by_role); role++) {
-		if (!totals[role].length_ns &&
-		    !memchr_inv(totals[role].values, 0, count * sizeof(u64)))
-			continue;
-		record = pmc_stream_record(cpu, PMCSAMPLE_RECORD_TOTAL, role,
-					   struct_size(record, values, count), 0);
-		if (!record)
-			return;
-		record->length_ns = totals[role].length_ns;
-		for (i = 0; i < count; i++) {
-			record->values[i] = cpu->counters.each[i].value;
-			for (later = role + 1; later < ARRAY_SIZE(cpu->totals.by_role); later++)
-				record->values[i] -= totals[later].values[i];
-		}
-	}
-}
-
-void pmc_stream_close_totals(struct pmc_cpu *cpu, bool is_lost)
-{
-	pmc_totals_read(&cpu->totals, cpu->who.role, &cpu->counters, cpu->buffer.time_ns);
-	if (!is_lost)
-		write_totals(cpu);
-	memset(cpu->totals.by_role, 0, sizeof(cpu->totals.by_role));
-}
-
 static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
 	struct pmcsample_reading *reading;
@@ -261,14 +264,14 @@ static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 
 void pmc_stream_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)
 {
-	if (cpu->measuring)
-		pmc_stream_close_window(cpu, reason == PMCSAMPLE_REASON_LOSS);
+	if (cpu->measuring && !(cpu->sums_roles && reason == PMCSAMPLE_REASON_LOSS))
+		pmc_stream_close_window(cpu);
 	write_current(cpu, reason);
 }
 
 void pmc_stream_turn(struct pmc_cpu *cpu, unsigned int set)
 {
-	pmc_stream_close_window(cpu, false);
+	pmc_stream_close_window(cpu);
 	pmc_counters_turn(&cpu->counters, set, cpu->buffer.time_ns);
 	write_current(cpu, PMCSAMPLE_REASON_ROTATE);
 }

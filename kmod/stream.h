@@ -21,7 +21,7 @@ void pmc_stream_recover(struct pmc_cpu *cpu);
 void pmc_stream_drop(struct pmc_cpu *cpu);
 void pmc_stream_health(struct pmc_cpu *cpu);
 void pmc_stream_write_sums(struct pmc_cpu *cpu);
-void pmc_stream_close_totals(struct pmc_cpu *cpu, bool is_lost);
+void pmc_stream_close_totals(struct pmc_cpu *cpu);
 void *pmc_stream_unmeasured_reading(struct pmc_cpu *cpu, enum pmcsample_type type,
 				    struct pmc_identity who, size_t extra_bytes);
 struct pmc_sum *pmc_stream_add_sum(struct pmc_cpu *cpu, u64 context);
@@ -179,11 +179,11 @@ static __always_inline void pmc_stream_read_counters(struct pmc_cpu *cpu)
 	pmc_counters_read(&cpu->counters, cpu->buffer.time_ns);
 }
 
-/* The same in any session. The window @is_lost if records were dropped in it. */
-static __always_inline void pmc_stream_close_window(struct pmc_cpu *cpu, bool is_lost)
+/* Read the counters for a record with a reading, in a session that may keep totals. */
+static __always_inline void pmc_stream_close_window(struct pmc_cpu *cpu)
 {
 	if (unlikely(cpu->sums_roles))
-		pmc_stream_close_totals(cpu, is_lost);
+		pmc_stream_close_totals(cpu);
 	else
 		pmc_stream_read_counters(cpu);
 }
@@ -239,7 +239,7 @@ static __always_inline void *pmc_stream_own_reading(struct pmc_cpu *cpu, enum pm
 
 	if (unlikely(!cpu->measuring))
 		return pmc_stream_unmeasured_reading(cpu, type, who, extra_bytes);
-	pmc_stream_close_window(cpu, false);
+	pmc_stream_close_window(cpu);
 	pmc_stream_set_task(cpu, current, who);
 	extra = pmc_stream_reading(cpu, type, 0, extra_bytes);
 	if (likely(extra))

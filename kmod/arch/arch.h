@@ -12,6 +12,7 @@
 #define PMC_ARCH PMCSAMPLE_ARCH_X86_64
 #define PMC_NR_REGS PMCSAMPLE_X86_64_REGS
 #define PMC_FP_REG 6
+#define PMC_LINK_REG (PMC_NR_REGS - 1) /* there is none, so the PC stands in */
 #define PMC_SIGCONTEXT_FP bp
 #define PMC_GO_REG 14 /* where Go code keeps its goroutine */
 #define PMC_TLS_STEP (-8) /* thread-local storage lies below the thread pointer */
@@ -21,6 +22,7 @@
 #define PMC_ARCH PMCSAMPLE_ARCH_ARM64
 #define PMC_NR_REGS PMCSAMPLE_ARM64_REGS
 #define PMC_FP_REG 29
+#define PMC_LINK_REG 30
 #define PMC_SIGCONTEXT_FP regs[29]
 #define PMC_GO_REG 28
 #define PMC_TLS_STEP 8
@@ -56,7 +58,7 @@ u64 pmc_arch_pac_mask(void);
 /* Load from @address with the instruction that the emulator's plugin watches for. */
 void pmc_arch_signal_emulator(const u8 *address);
 
-/* Whether an NMI has found the current process's page tables loaded. @address is in its RAM. */
+/* False if an NMI finds other page tables loaded. It may read @address, which must be in RAM. */
 bool pmc_arch_may_read_user(unsigned long address);
 
 /* @from must be a user address. It faults no page in, and on failure may write part of @to. */

@@ -81,7 +81,7 @@ def storms(guests, sessions, loads, calls, **variables):
 
         @module_step(guests, """
             storm
-            kmtest watch -a $HINTS $SAMPLE -e $FAULTS:50 kmload storm 1
+            kmtest watch -a $HINTS $SAMPLE -e $FAULTS:50 sh -c 'kmload storm 1; sleep 0.3'
             kmtest watch -a -x $HINTS -b 1 $SAMPLE kmload storm 1
             kmtest watch -x $TOTALS -b 1 -e $CLOCK -e $SWITCHES kmload storm 1
             """, **variables)

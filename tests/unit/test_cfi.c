@@ -197,6 +197,8 @@ static bool is_libdws_row(Dwarf_CFI *reference, uint64_t address, const struct c
 	       end == row->end && is_signal == row->is_signal_frame &&
 	       !dwarf_frame_cfa(frame, &cfa, &count) && count == 1 && cfa->number == row->cfa.reg &&
 	       cfa->number2 == (uint64_t)row->cfa.offset;
+	same &= (row->cfa.kind == CFI_UNDEFINED) ==
+		(row->registers[row->return_register].kind == CFI_UNDEFINED);
 	for (int reg = 0; reg < CFI_MAX_REGISTERS; reg++)
 		same &= is_libdws_rule(frame, reg, row);
 	free(frame);
@@ -210,6 +212,7 @@ static void check_rows(const struct unwind_arch *arch, const char *path)
 	struct tally tally = { 0 };
 	struct eh_function function;
 	struct eh_frame *table;
+	size_t restored = 0;
 	Dwarf_CFI *reference;
 	struct segment text;
 	struct cfi_row row;
@@ -240,10 +243,13 @@ static void check_rows(const struct unwind_arch *arch, const char *path)
 		    !cfi_program_run(&function, arch->machine, address, &row))
 			continue;
 		tally.answered++;
+		tally.wrong += row.follows_restore && row.start == function.start;
+		restored += row.follows_restore;
 		tally.wrong += row.start != start || !is_libdws_row(reference, start, &row) ||
 			       !is_libdws_row(reference, address, &row);
 	}
 	CU_ASSERT(tally.asked > 10000);
+	CU_ASSERT(restored > 1000);
 	CU_ASSERT(tally.answered > tally.asked / 100 * 98);
 	ASSERT_U64(tally.wrong, 0);
 	dwarf_cfi_end(reference);

@@ -98,6 +98,17 @@ class Counting(unittest.TestCase):
         self.assertLess(out.json("apart")["total"]["cs"], 10000)
 
     @step(GUEST, f"""
+        storm='split 1 20000000; kill -STOP $PPID; load processes 400; kill -CONT $PPID'
+        pmccollect stat -e {USER} --buffer 64K --format json -o summed -- sh -c "$storm"
+        pmccollect stat -e {USER} --by thread --format json -o whole -- sh -c "$storm"
+        """)
+    def test_nor_does_a_storm_of_forks_although_their_records_are_lost(self, out):
+        summed, whole = out.json("summed"), out.json("whole")
+        self.assertRegex(" ".join(summed["warnings"]), "records were lost")
+        self.assertEqual(whole["warnings"] + summed["lower_bounds"], [])
+        self.assertAlmostEqual(summed["total"][USER] / whole["total"][USER], 1, delta=0.0001)
+
+    @step(GUEST, f"""
         {STAT} -e cycles,{USER} -I 10 --by thread -- bursts 100 200000 300000
         pmccollect stat -e {USER} -I 10 --format csv -- split 1 35000000""")
     def test_intervals_add_up_to_the_total(self, out):

@@ -141,7 +141,11 @@ for shape in SHAPES:
     setattr(Shapes, f"test_exact_callers_of_{shape}", lambda self, case=shape: self.check(case))
 
 for guest in BOTH:
-    guest.add("hinted", f"{RECORD} --save-raw raw -- hinted")
+    guest.add("hinted", f"""
+        {RECORD} -o odd.data -- hinted odd
+        {RECORD} -o bare.data -- hinted bare
+        {RECORD} -o whole.data --no-hints -- hinted bare
+        {RECORD} --save-raw raw -- hinted""")
 
 
 class Hints(StackTest):
@@ -152,12 +156,31 @@ class Hints(StackTest):
              f"{MAIN} called_back lfind compare inner probe", f"{THREAD} roomy inner probe",
              f"{MAIN} signalled *kill * handler inner probe"]
 
-    def test_stacks_are_exact_and_the_one_after_a_wrong_hint_is_marked_as_cut(self):
+    CASE = f"{MAIN} run_case"
+    FIRST = [f"{CASE} before_recordless inner probe", f"{CASE} before_bare inner probe"]
+
+    def test_stacks_stay_exact(self):
         for guest in BOTH:
-            with self.subTest(guest=guest.name):
-                self.assert_probed(guest.outcome("hinted").path("pmc.data"), [
-                    *self.ROUND * 3, f"{TRUNCATED} recordless inner probe",
-                    f"{MAIN} recordless inner probe"])
+            self.assert_probed(guest.outcome("hinted").path("pmc.data"), self.ROUND * 3)
+
+    def test_a_recordless_neighbour_a_realigned_leaf_and_a_leaf_handler_keep_their_callers(self):
+        for guest in BOTH:
+            path = guest.outcome("hinted").path("odd.data")
+            self.assert_probed(path, [*self.FIRST, f"{self.CASE} recordless inner probe"])
+            found = [" ".join(stack) for stack in stacks.folded(path).elements()]
+            for chain in "realigned", "unready * leaf_handler":
+                matches = [one for one in found if fnmatchcase(one, f"{self.CASE} {chain}")]
+                self.assertEqual(len(matches), 2, f"{chain} on {guest.name}")
+
+    def test_a_wrong_hint_cuts_one_stack_and_is_named_as_the_cause(self):
+        whole = f"{self.CASE} bare inner probe"
+        for guest in BOTH:
+            out = guest.outcome("hinted")
+            self.assert_probed(out.path("bare.data"),
+                               [*self.FIRST, f"{TRUNCATED} bare inner probe", whole])
+            self.assertRegex(tool.run("info", "-i", out.path("bare.data")).stdout,
+                             r"(?s)left_out.*--no-hints")
+            self.assert_probed(out.path("whole.data"), [*self.FIRST, whole, whole])
 
     def test_a_frame_of_4000_bytes_is_copied_in_the_first_round_and_not_in_the_last(self):
         for guest in BOTH:

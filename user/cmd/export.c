@@ -171,7 +171,10 @@ static int export_tree(struct export_job *job, struct error *err)
 	bool split = job->flame.threads == THREADS_SPLIT;
 	scoped(flame_view_fini) struct flame_view view = { 0 };
 	const struct flame *flame = &view.flame;
-	/* Naming and unwinding by turns would drive each other's tables out of the cache. */
+	/*
+	 * Purity needs each sample named as it comes. In another tool's file it is unwound then too, and
+	 * the two drive each other's tables out of the cache. No tree of such a file shows purity.
+	 */
 	struct profile_options options = { .no_purity = !job->reader.input.format->has_runs };
 
 	job->flame.by_name = is_folded;

@@ -26,7 +26,7 @@ static const struct option_spec output_specs[] = {
 	{ "replay", 0, "FILE", option_text, FIELD(replay),
 	  "make the recording from such a file, without the module" },
 	{ "workers", 0, "N", option_workers, FIELD(capture.workers),
-	  "unwind on this many threads (default: 1, or from 256\nCPUs, one for each 64); the recording is the same" },
+	  "unwind on this many threads (default: 1, or one for each 64\nof 256 or more live CPUs); the recording is the same" },
 	{ 0 }
 };
 

@@ -184,6 +184,8 @@ const struct option_spec record_sampling_specs[] = {
 	  "leave out wake-ups: switches cost less, but sched cannot tell waiting from blocking" },
 	{ "max-stack", 0, "BYTES", option_max_stack, RECORD_FIELD(capture),
 	  "unwind at most this much stack (default 512K)" },
+	{ "no-hints", 0, NULL, option_true, RECORD_FIELD(capture.no_hints),
+	  "copy each stack whole, even locals that seem needless" },
 	{ "unwinder", 0, "NAME", option_unwinder, RECORD_FIELD(unwinder),
 	  "cached (default), or libdwfl, the slower reference" },
 	{ "stacks", 'g', NULL, option_ignore, 0, NULL },

@@ -208,14 +208,18 @@ static struct capture_client client_of(struct recorder *recorder)
 				    stack_stage_sink(recorder->stacks);
 	uint32_t workers = recorder->capture ? capture_plan_of(recorder->capture)->workers :
 					       plan_workers(&recorder->options->capture, 1);
+	struct scouts *scouts;
 
 	if (recorder->slicer)
 		return (struct capture_client){
 			sink, tick, note, recorder, renew_code_if_due, NULL
 		};
-	return (struct capture_client){ sink, tick,
-					note, recorder,
-					NULL, stack_stage_add_scouts(recorder->stacks, workers) };
+	scouts = stack_stage_add_scouts(recorder->stacks, workers);
+	if (!scouts && recorder->options->capture.workers > 1)
+		warnings_add(
+			&recorder->catalog.warnings,
+			"--workers needs the module and the cached unwinder, so one thread unwinds");
+	return (struct capture_client){ sink, tick, note, recorder, NULL, scouts };
 }
 
 static int replay(struct recorder *recorder, struct error *err)

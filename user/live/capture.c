@@ -107,7 +107,7 @@ static int prepare(struct capture *capture, struct error *err)
 	capture->probe = plan->backend->open(NULL, err);
 	if (!capture->probe)
 		return error_result(err);
-	plan->hints = options->counts_only ? NULL : capture->probe->hints;
+	plan->hints = options->counts_only || options->no_hints ? NULL : capture->probe->hints;
 	describe(plan);
 	if (plan_settle_counters(plan, err) < 0 || meter_plan_settle(plan, err) < 0)
 		return error_result(err);

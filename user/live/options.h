@@ -36,6 +36,7 @@ struct capture_options {
 	uint64_t max_stack;
 	bool has_max_stack; /* the user gave it */
 	uint64_t buffer_bytes;
+	bool no_hints;
 	uint64_t workers; /* threads that unwind */
 	uint64_t interval_ns;
 	bool passes;

@@ -79,6 +79,7 @@ const char *stack_end_name(enum stack_end end)
 		[END_32_BIT] = "32_bit",
 		[END_DEPTH_LIMIT] = "depth_limit",
 		[END_TIME_LIMIT] = "time_limit",
+		[END_LEFT_OUT] = "left_out",
 	};
 
 	return names[end];

@@ -111,6 +111,7 @@ enum stack_end {
 	END_32_BIT,
 	END_DEPTH_LIMIT,
 	END_TIME_LIMIT, /* the copy ran out of time */
+	END_LEFT_OUT, /* by a wrong hint */
 	END_COUNT
 };
 
@@ -137,7 +138,7 @@ struct frame_chain {
 #define LINK_CALLER_MASK ((1ULL << 48) - 1)
 #define LINK_STEP_SHIFT 45
 #define LINK_STEP_MASK 0x3fff8ULL
-#define LINK_SPARE_BIT (1ULL << 63)
+#define LINK_DOUBTED (1ULL << 63) /* it matters only to the copy */
 
 static inline uint64_t link_caller(uint64_t link)
 {

@@ -10,6 +10,8 @@
 
 #include "util/base.h"
 
+#define HINT_BYTES 512 /* a vouch is for an aligned block of code of this size */
+
 enum hint {
 	HINT_NONE, /* from here outwards, the stack is copied whole */
 	HINT_COVERED, /* the binary keeps frame pointers, so they lead past this frame, which is copied */
@@ -22,7 +24,7 @@ struct stack_hints {
 	/* Make HINT_NONE into HINT_COVERED, from @start up to @end. */
 	void (*cover)(struct stack_hints *hints, uint32_t pid, uint64_t start, uint64_t end);
 
-	/* For a return address that is covered. It also applies to the code nearby. */
+	/* For the block of an address that is covered. */
 	void (*vouch)(struct stack_hints *hints, uint32_t pid, uint64_t address);
 	void (*withdraw)(struct stack_hints *hints, uint32_t pid, uint64_t start, uint64_t end);
 };

@@ -29,6 +29,8 @@ static const char *stack_end_remedy(enum stack_end end)
 		[END_32_BIT] =
 			"a 32-bit process keeps its counts and its PC, but its stack is not unwound; build for 64 bits",
 		[END_DEPTH_LIMIT] = "the stack has more frames than the limit on stack depth",
+		[END_LEFT_OUT] =
+			"a part of the stack was wrongly taken to be needless; record with --no-hints",
 		[END_TIME_LIMIT] =
 			"copying so much would make the kernel throttle the PMU; put cpu-clock first in -e",
 	};

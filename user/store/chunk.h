@@ -33,7 +33,7 @@ struct chunk_body {
 };
 
 /*
- * zstd takes up to 30,000 instructions to make a part's code. These are the sizes from which that
+ * zstd takes up to 30,000 instructions to make a part's Huffman code. These are the sizes from which that
  * pays: the first for a part with few repeats, the second for one that is mostly repeats.
  */
 #define CODE_NOISE_BYTES 2048

@@ -13,6 +13,7 @@ struct column_sizes {
 	size_t cpus, times, stacks, readings;
 };
 
+/* In zigzag order, on 32 bits so that its loop can use vectors. */
 static inline uint32_t residue(uint32_t word, uint32_t factor, uint32_t basis)
 {
 	uint32_t error = word - predict(factor, basis);

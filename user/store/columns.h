@@ -15,8 +15,8 @@
 enum column {
 	COLUMN_CPUS, /* a word for each change of CPU */
 	COLUMN_TIMES, /* for each event */
-	COLUMN_STACKS, /* for each stack, like the next */
-	COLUMN_SPS,
+	COLUMN_STACKS, /* for each stack */
+	COLUMN_SPS, /* likewise */
 	COLUMN_WINDOWS, /* for each reading: the time since its CPU's last. It is not stored */
 	COLUMN_SLOTS, /* plus the slot; for each reading */
 };
@@ -46,7 +46,7 @@ struct column_ends {
 	uint32_t *cpu, *time, *stack, *window;
 };
 
-/* Those of empty columns at @words. */
+/* The ends of columns at @words that are still empty. */
 static inline struct column_ends column_starts(uint32_t *words)
 {
 	return (struct column_ends){ words + COLUMN_CPUS * COLUMN_ROWS,

@@ -121,16 +121,10 @@ static out_of_line void take_plain_steps(struct walk *walk)
 		take_steps_at_hand(walk, false);
 }
 
-/* Register 0 passes an exception to its catcher. Only a function that throws saves it. */
-static bool is_throwing(const struct cfi_row *row)
-{
-	return row && !row->is_signal_frame && row->registers[0].kind == CFI_SAVED_AT_CFA;
-}
-
 static bool is_in_throw(struct walk *walk)
 {
 	for (uint32_t i = 0; i < MIN(walk->result->count, THROW_DEPTH); i++) {
-		if (is_throwing(cache_row(&walk->cache, walk->result->frames[i].key)))
+		if (row_is_throwing(cache_row(&walk->cache, walk->result->frames[i].key)))
 			return true;
 	}
 	return false;
@@ -141,7 +135,7 @@ static enum stack_end step_by_row(struct walk *walk, uint32_t key)
 	const struct cfi_row *row = cache_row(&walk->cache, key);
 	enum stack_end end = row ? cursor_step_row(&walk->cursor, row) : END_BAD_CFI;
 
-	if (end == STEP_TAKEN && walk->seeks_catcher && is_throwing(row)) {
+	if (end == STEP_TAKEN && walk->seeks_catcher && row_is_throwing(row)) {
 		walk->seeks_catcher = false;
 		cursor_find_catcher(&walk->cursor);
 	}
@@ -170,6 +164,7 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 			rule->kind == RULE_NO_BINARY ||
 			(rule->kind == RULE_SP && !cursor_knows(cursor, arch->sp));
 	bool is_go = rule->kind == RULE_GO;
+	const struct rule before = *rule;
 	uint8_t method = rule->method;
 	enum stack_end end;
 
@@ -181,7 +176,6 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 	/* Any other step may read a binary, or change a rule. */
 	if (walk->cache.is_follower && (is_guess || !rule_is_compact(rule)))
 		return END_NO_CFI;
-	cursor->has_lacked_local = false;
 	if (is_guess)
 		end = fallback_step(&walk->cache, cursor, frame->key,
 				    frame->is_return ? frame[-1].key : 0, &method);
@@ -191,9 +185,11 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 		end = cursor_step_signal(cursor);
 	else
 		end = step_by_cfi(walk, frame->key, rule);
-	/* A guess that could not see every word is not to be trusted. */
-	if (unlikely(cursor->has_lacked_local) && (is_guess || is_go))
+	/* A guess that could not see every word is not to be trusted, nor to be learnt from. */
+	if (unlikely(cursor->has_lacked_local) && (is_guess || is_go)) {
+		cache_entry(&walk->cache, frame->key)->rule = before;
 		return cursor_missing(cursor);
+	}
 	if (end == STEP_TAKEN)
 		unwind_note_method(walk->result, method);
 	return end;
@@ -256,6 +252,9 @@ static enum stack_end walk_once(struct walk *walk)
 			take_plain_steps(walk);
 		end = walk->result->shared ? END_COMPLETE : take_any_step(walk);
 	} while (end == STEP_TAKEN);
+	if (end != END_COMPLETE && cursor->has_lacked_local && !cursor->raw->shed &&
+	    !cursor->raw->out_of_time)
+		return END_LEFT_OUT;
 	return end;
 }
 
@@ -321,6 +320,12 @@ void *cached_follow(void *follower, const void *cache)
 
 	cache_follow(&walk->cache, &((const struct walk *)cache)->cache);
 	return walk;
+}
+
+bool cached_needs_only_records(void *cache, uint32_t binary, uint64_t offset, uint64_t size)
+{
+	return rule_finder_needs_only_records(&((struct walk *)cache)->cache.finder, binary, offset,
+					      size);
 }
 
 uint32_t cached_generation(const void *cache)

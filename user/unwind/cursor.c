@@ -44,6 +44,13 @@ bool cursor_seek_link(struct cursor *cursor, uint64_t address)
 	return place->at >= address;
 }
 
+static bool is_left_out(const struct frame_chain *chain, uint64_t address)
+{
+	uint64_t step = chain->count ? link_step(chain->links[chain->count - 1]) : 0;
+
+	return chain->count && address >= chain->first && (!step || address < chain->last + step);
+}
+
 static bool read_link(struct cursor *cursor, uint64_t address, uint64_t *word)
 {
 	const struct frame_chain *chain = &cursor->raw->chain;
@@ -54,7 +61,7 @@ static bool read_link(struct cursor *cursor, uint64_t address, uint64_t *word)
 	} else if (is_near && address == cursor->place.at + 8) {
 		*word = link_caller(*cursor->place.link);
 	} else {
-		cursor->has_lacked_local |= chain->count && address >= chain->first;
+		cursor->has_lacked_local |= is_left_out(chain, address);
 		return false;
 	}
 	return true;

@@ -17,8 +17,14 @@ struct hinted_process {
 enum lesson {
 	LESSON_NONE,
 	LESSON_COVER,
-	LESSON_VOUCH, /* and cover */
+	LESSON_VOUCH, /* if the CFI allows; and cover */
 	LESSON_WITHDRAW, /* from the binary */
+};
+
+enum verdict {
+	VERDICT_NONE,
+	VERDICT_RECORDS_SUFFICE,
+	VERDICT_NEEDS_LOCALS
 };
 
 static struct hinted_process *find(const struct hinter *hinter, int32_t pid)
@@ -75,6 +81,7 @@ void hinter_fini(struct hinter *hinter)
 {
 	forget_all(hinter);
 	vec_fini(&hinter->omits_records);
+	map_fini(&hinter->verdicts);
 }
 
 static bool is_trusted(const struct hinter *hinter, uint32_t frame)
@@ -85,6 +92,42 @@ static bool is_trusted(const struct hinter *hinter, uint32_t frame)
 	       hinter->code->binaries.items[binary].kind == BINARY_FILE;
 }
 
+static void distrust_binary(struct hinter *hinter, uint32_t binary)
+{
+	if (*vec_slot(&hinter->omits_records, binary))
+		return;
+	hinter->omits_records.items[binary] = true;
+	for (struct hinted_process *one = hinter->processes; one; one = one->hh.next) {
+		for (size_t i = one->areas.count; i--;) {
+			if (i < one->areas.count && one->areas.items[i].binary == binary)
+				withdraw(hinter, one, one->areas.items[i].start,
+					 one->areas.items[i].end);
+		}
+	}
+}
+
+static uint64_t block_key(const struct hinter *hinter, uint32_t id)
+{
+	const struct frame *frame = &hinter->code->frames.items[id];
+
+	return pair_key(frame->binary, frame->offset / HINT_BYTES);
+}
+
+static bool may_vouch(struct hinter *hinter, uint32_t id)
+{
+	const struct frame *frame = &hinter->code->frames.items[id];
+	uint64_t key = block_key(hinter, id);
+
+	if (!map_get(&hinter->verdicts, key))
+		map_set(&hinter->verdicts, key,
+			cached_needs_only_records(*hinter->cache, frame->binary,
+						  frame->offset / HINT_BYTES * HINT_BYTES,
+						  HINT_BYTES) ?
+				VERDICT_RECORDS_SUFFICE :
+				VERDICT_NEEDS_LOCALS);
+	return map_get(&hinter->verdicts, key) == VERDICT_RECORDS_SUFFICE;
+}
+
 static enum lesson lesson_of(const struct hinter *hinter, const struct walked_stack *stack,
 			     uint32_t index)
 {
@@ -93,16 +136,19 @@ static enum lesson lesson_of(const struct hinter *hinter, const struct walked_st
 	enum hint hint = hinter->hints->get(hinter->hints, stack->process->pid, frame->address);
 	bool is_outermost = index + 1 == result->count && !result->shared;
 	/* arm64 sets the register aside. On x86-64 only a frame record shows that a binary does. */
-	bool may_cover = hint != HINT_NONE || hinter->code->arch == ARCH_ARM64;
+	bool may_cover = hint != HINT_NONE || hinter->code->arch == ARCH_ARM64 ||
+			 (frame->is_return && frame->has_record);
 
 	if (!is_trusted(hinter, stack->frames[index]))
 		return hint == HINT_NONE ? LESSON_NONE : LESSON_WITHDRAW;
-	if (!frame->is_return)
-		return may_cover && hint == HINT_NONE ? LESSON_COVER : LESSON_NONE;
-	if (!frame->has_record && !is_outermost)
+	if (frame->is_return && !frame->has_record && !is_outermost)
 		return LESSON_WITHDRAW;
-	return hint != HINT_VOUCHED && (frame->has_record || may_cover) ? LESSON_VOUCH :
-									  LESSON_NONE;
+	if (!may_cover || hint == HINT_VOUCHED)
+		return LESSON_NONE;
+	if (map_get(&hinter->verdicts, block_key(hinter, stack->frames[index])) !=
+	    VERDICT_NEEDS_LOCALS)
+		return LESSON_VOUCH;
+	return hint == HINT_NONE ? LESSON_COVER : LESSON_NONE;
 }
 
 /* The first frame from @index on that has a lesson; or the count of frames. */
@@ -114,15 +160,19 @@ static uint32_t next_lesson(const struct hinter *hinter, const struct walked_sta
 	return index;
 }
 
+/* Whether nothing beyond the first frame record was copied, so that no hint could do better. */
+static bool is_all_left_out(const struct raw_stack *raw)
+{
+	return !raw->piece_count || raw->pieces[raw->piece_count - 1].address < raw->chain.first;
+}
+
 bool hinter_would_learn(const struct hinter *hinter, const struct walked_stack *stack)
 {
 	const struct raw_stack *raw = stack->raw;
 	const struct hinted_process *process;
 
-	/* Either the hints left out all that they can, or none could have been used. */
-	if (raw->chain.count ? !raw->piece_count || raw->pieces[raw->piece_count - 1].address <
-							    raw->chain.first :
-			       !is_trusted(hinter, stack->frames[0]))
+	/* A chain can start only in a binary that is trusted. */
+	if (raw->chain.count ? is_all_left_out(raw) : !is_trusted(hinter, stack->frames[0]))
 		return false;
 	if (next_lesson(hinter, stack, 0) == stack->result->count)
 		return false;
@@ -157,24 +207,21 @@ void hinter_learn(struct hinter *hinter, const struct walked_stack *stack)
 		enum lesson lesson = lesson_of(hinter, stack, i);
 
 		if (lesson == LESSON_WITHDRAW) {
-			*vec_slot(&hinter->omits_records, area->binary) = true;
+			distrust_binary(hinter, area->binary);
 			withdraw(hinter, process, area->start, area->end);
 			continue;
 		}
 		cover(hinter, process, area, frame->address);
-		if (lesson == LESSON_VOUCH)
+		if (lesson == LESSON_VOUCH && may_vouch(hinter, stack->frames[i]))
 			hinter->hints->vouch(hinter->hints, process->pid, frame->address);
 	}
 }
 
-void hinter_note_failure(struct hinter *hinter, int32_t pid, enum stack_end end)
+void hinter_note_failure(struct hinter *hinter, int32_t pid, uint32_t frame)
 {
-	struct hinted_process *process;
+	struct hinted_process *process = find_or_add(hinter, pid);
 
-	if (end == END_STACK_LIMIT || end == END_SHED || end == END_TIME_LIMIT ||
-	    end == END_DEPTH_LIMIT)
-		return;
-	process = find_or_add(hinter, pid);
+	distrust_binary(hinter, hinter->code->frames.items[frame].binary);
 	process->is_distrusted = true;
 	withdraw(hinter, process, 0, UINT64_MAX);
 }

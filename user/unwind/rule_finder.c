@@ -5,6 +5,7 @@
 #include "unwind/sweep.h"
 
 #define LANDING_PAD_SIZE 4 /* bti or endbr64 */
+#define FUNCTION_ALIGNMENT 16
 
 void rule_finder_fini(struct rule_finder *finder)
 {
@@ -184,7 +185,8 @@ static bool starts_function(struct rule_finder *finder, uint32_t binary,
 	struct cfi_row row;
 
 	return find_row(finder, binary, site->address, 0, &row) == CFI_FOUND &&
-	       site->address - row.start <= LANDING_PAD_SIZE && is_frameless(site->arch, &row);
+	       !row.follows_restore && site->address - row.start <= LANDING_PAD_SIZE &&
+	       is_frameless(site->arch, &row);
 }
 
 static bool compact_offset(int64_t offset, int32_t *out)
@@ -288,18 +290,18 @@ static bool take_row(const struct code_site *site, const struct cfi_row *row, st
 	rule->is_plain = rule_is_compact(rule) && rule->fp_offset != NOWHERE &&
 			 rule->return_offset != IN_REGISTER && row->table == CFI_EH_FRAME &&
 			 !rule->may_follow_clone;
-	return rule->is_plain && !is_doubtful;
+	return rule->is_plain && !is_doubtful && !row_is_throwing(row);
 }
 
 static bool reuse_row(const struct rule_finder *finder, uint32_t binary, uint64_t address,
 		      struct rule *rule)
 {
-	uint32_t number = span_cache_get(&finder->rows, binary, address);
+	const struct span_slot *known = span_cache_find(&finder->rows, binary, address);
 	bool may_be_returned_to = rule->may_be_returned_to;
 
-	if (!number || rule->may_follow_clone)
+	if (!known || rule->may_follow_clone)
 		return false;
-	*rule = finder->row_rules.items[number - 1];
+	*rule = finder->row_rules.items[known->answer - 1];
 	rule->may_be_returned_to = may_be_returned_to;
 	return true;
 }
@@ -379,4 +381,52 @@ void rule_finder_rule(struct rule_finder *finder, const struct place *place, str
 		rule->may_be_returned_to = rule->is_trampoline = true;
 	else if (!go_find_rule(finder->binaries.items[place->binary].go, &site, rule))
 		decode_site(finder, place->binary, &site, rule);
+}
+
+/* Whether a function has saved nothing yet, or a frame record that its frame pointer can lead to. */
+static bool needs_only_record(const struct unwind_arch *arch, const struct rule *rule)
+{
+	if (!rule_is_compact(rule))
+		return rule->kind != RULE_ROW;
+	if (arch->has_link_register)
+		return rule->return_offset == IN_REGISTER || rule_has_frame_record(rule);
+	return rule->cfa_offset == 8 || (rule->cfa_offset == 16 && rule_has_frame_record(rule));
+}
+
+/* The rule of the CFI alone. Returns how many bytes from @offset on it holds for, or may be skipped. */
+static uint64_t rule_of_row_at(struct rule_finder *finder, uint32_t binary, uint64_t offset,
+			       struct rule *rule)
+{
+	const uint64_t wanted = CFI_BIT(0) | CFI_BIT(finder->arch->sp) | CFI_BIT(finder->arch->fp);
+	uint64_t address, padding = FUNCTION_ALIGNMENT - offset % FUNCTION_ALIGNMENT;
+	struct cfi *cfi = cfi_of(finder, binary);
+	const struct span_slot *known;
+	struct segment text;
+	struct cfi_row row;
+
+	*rule = (struct rule){ .kind = RULE_NO_CFI };
+	if (!cfi || !cfi_locate(cfi, offset, &text, &address))
+		return padding;
+	known = span_cache_find(&finder->rows, binary, address);
+	if (known) {
+		*rule = finder->row_rules.items[known->answer - 1];
+		return known->size - (address - known->start);
+	}
+	if (cfi_find_row(cfi, address, wanted, &row) != CFI_FOUND)
+		return padding;
+	rule->kind = row_is_throwing(&row) ? RULE_ROW : compact_row(finder->arch, &row, rule);
+	return row.end > address ? MIN(row.end - address, UINT32_MAX) : 1;
+}
+
+bool rule_finder_needs_only_records(struct rule_finder *finder, uint32_t binary, uint64_t offset,
+				    uint64_t size)
+{
+	for (uint64_t done = 0; done < size;) {
+		struct rule rule;
+
+		done += rule_of_row_at(finder, binary, offset + done, &rule);
+		if (!needs_only_record(finder->arch, &rule))
+			return false;
+	}
+	return true;
 }

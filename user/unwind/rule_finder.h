@@ -47,6 +47,16 @@ void rule_finder_rule(struct rule_finder *finder, const struct place *place, str
 /* The whole row, for a place whose rule came from CFI. */
 bool rule_finder_row(struct rule_finder *finder, const struct place *place, struct cfi_row *row);
 
+/* Register 0 passes an exception to its catcher. Only a function that throws saves it. */
+static inline bool row_is_throwing(const struct cfi_row *row)
+{
+	return row && !row->is_signal_frame && row->registers[0].kind == CFI_SAVED_AT_CFA;
+}
+
+/* See cached_needs_only_records(). */
+bool rule_finder_needs_only_records(struct rule_finder *finder, uint32_t binary, uint64_t offset,
+				    uint64_t size);
+
 /* The machine code at @place. False when it is not at hand. */
 bool rule_finder_site(struct rule_finder *finder, const struct place *place,
 		      struct code_site *site);

@@ -159,8 +159,8 @@ static void revise_hints(struct stack_stage *stage, const struct raw_stack *raw,
 		hinter_learn(&stage->hinter,
 			     &(struct walked_stack){ process, raw, result,
 						     stage->next_frame - result->count });
-	else if (raw->chain.count)
-		hinter_note_failure(&stage->hinter, process->pid, result->end);
+	else if (result->end == END_LEFT_OUT)
+		hinter_note_failure(&stage->hinter, process->pid, stage->next_frame[-1]);
 }
 
 static enum stack_end unwind(struct stack_stage *stage, const struct raw_stack *raw,
@@ -445,7 +445,7 @@ void stack_stage_trust_frame_pointers(struct stack_stage *stage, struct facts *f
 void stack_stage_give_hints(struct stack_stage *stage, struct stack_hints *hints)
 {
 	if (stage->unwinder == &cached_unwinder)
-		stage->hinter = (struct hinter){ hints, .code = stage->code };
+		stage->hinter = (struct hinter){ hints, stage->code, .cache = &stage->cache };
 }
 
 struct scouts *stack_stage_add_scouts(struct stack_stage *stage, size_t count)

@@ -48,7 +48,7 @@ static const struct waypoint *follow_links(const struct waypoint *point, const s
 		return point;
 	/* From here on, equal steps put each link at its waypoint's record. */
 	end = point + MIN(end - point, link - chain->links + 1);
-	while (point != end && point->link == (*link & ~LINK_SPARE_BIT)) {
+	while (point != end && point->link == (*link & ~LINK_DOUBTED)) {
 		point++;
 		link--;
 	}

@@ -112,6 +112,9 @@ extern const struct unwinder libdwfl_unwinder;
  */
 void *cached_follow(void *follower, const void *cache);
 
+/* Whether all the CFI for @size bytes of code needs nothing from the stack but frame records. */
+bool cached_needs_only_records(void *cache, uint32_t binary, uint64_t offset, uint64_t size);
+
 /* It changes when a known rule does. */
 uint32_t cached_generation(const void *cache);
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define HUGE_HEAP_BYTES (31 << 20) /* glibc maps any block from 32 MB on by itself */
@@ -22,11 +23,20 @@ void alloc_check_errno(void)
 		memory_exhausted();
 }
 
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) < 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
 void alloc_prefer_huge_pages(void)
 {
 	size_t page_size = getpagesize();
 	char *block;
 
+	if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
+		return;
 	/* Grow the heap by one block, which then stays in it for malloc() to hand out first. */
 	mallopt(M_MMAP_THRESHOLD, HUGE_HEAP_BYTES + (int)page_size);
 	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP_BYTES);

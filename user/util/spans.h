@@ -10,7 +10,7 @@
 #include "util/base.h"
 
 #define SPAN_SLOTS 16384
-#define SPAN_SLOT_SHIFT 8 /* a slot is for this many bits of addresses */
+#define SPAN_SLOT_SHIFT 8 /* each slot serves 256 bytes of code */
 
 /* From @start to just before @end. */
 struct address_span {
@@ -39,14 +39,13 @@ static inline struct span_slot *span_slot_of(const struct span_cache *cache, uin
 	return &cache->slots[((address >> SPAN_SLOT_SHIFT) + binary * 0x9e37ULL) % SPAN_SLOTS];
 }
 
-/* 0 if it has none. */
-static inline uint32_t span_cache_get(const struct span_cache *cache, uint32_t binary,
-				      uint64_t address)
+/* NULL if it has no answer. */
+static inline const struct span_slot *span_cache_find(const struct span_cache *cache,
+						      uint32_t binary, uint64_t address)
 {
 	const struct span_slot *slot = cache->slots ? span_slot_of(cache, binary, address) : NULL;
 
-	return slot && slot->binary == binary && address - slot->start < slot->size ? slot->answer :
-										      0;
+	return slot && slot->binary == binary && address - slot->start < slot->size ? slot : NULL;
 }
 
 /* Remember @answer for the part of @span that is near @address. */

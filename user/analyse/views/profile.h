@@ -21,7 +21,7 @@ struct profile_options {
 	bool children; /* --module and --function look at callers too */
 	bool cpus; /* keep CPUs apart */
 	bool wakers; /* keep waits apart by who ended them */
-	bool no_purity; /* so samples need no names until their run ends */
+	bool no_purity; /* without it, samples need no names until their run ends */
 	bool folds_threads; /* a program's threads may become one, and lose their ids */
 	struct split_options split;
 

@@ -20,7 +20,7 @@ struct cfi {
 	unsigned int machine;
 	uint64_t entry_point;
 	vec_of(GElf_Phdr) code_segments;
-	struct eh_frame *functions; /* The same section as the next, for ordinary functions. */
+	struct eh_frame *functions; /* Our own reader of .eh_frame, for ordinary functions. */
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* Owns debug_frame. */
 	Dwarf_CFI *debug_frame;
@@ -222,6 +222,7 @@ static void correct_start(Dwarf_CFI *table, uint64_t address, struct cfi_row *ro
 		if (end > address)
 			return;
 		row->start = end;
+		row->follows_restore = true;
 	}
 	row->start = address;
 }
@@ -246,6 +247,7 @@ enum cfi_lookup cfi_find_row(struct cfi *cfi, uint64_t address, uint64_t wanted,
 	struct eh_function function;
 	enum cfi_lookup result;
 
+	row->follows_restore = false;
 	if (cfi->functions && eh_frame_find(cfi->functions, address, &function) &&
 	    cfi_program_run(&function, cfi->machine, address, row))
 		return CFI_FOUND;

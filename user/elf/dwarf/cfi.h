@@ -69,6 +69,7 @@ struct cfi_row {
 	uint64_t start; /* The row holds at every address from here to just before the end. */
 	uint64_t end;
 	bool is_signal_frame;
+	bool follows_restore; /* of a remembered state, so it cannot begin its function */
 	uint8_t table; /* enum cfi_table */
 	uint8_t return_register;
 	struct cfi_rule cfa;

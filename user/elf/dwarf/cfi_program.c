@@ -29,6 +29,7 @@ struct cfi_program {
 	const struct plain_row *initial; /* what the common entry built; NULL while it does */
 	struct plain_row *remembered;
 	size_t remembered_count;
+	bool has_restored;
 };
 
 static in_line bool require(struct cfi_program *program, bool condition)
@@ -96,6 +97,7 @@ static in_line void change_rules(struct cfi_program *program, uint8_t code)
 			program->remembered[program->remembered_count++] = *row;
 		break;
 	case DW_CFA_restore_state:
+		program->has_restored = true;
 		if (require(program, program->remembered_count))
 			*row = program->remembered[--program->remembered_count];
 		break;
@@ -165,6 +167,9 @@ static void spell_out(const struct plain_row *plain, struct cfi_row *row)
 		else
 			row->registers[reg].kind = CFI_UNDEFINED;
 	}
+	/* An outermost frame has no CFA, so it does not pass for a function's first row. */
+	if (row->registers[row->return_register].kind == CFI_UNDEFINED)
+		row->cfa.kind = CFI_UNDEFINED;
 }
 
 bool cfi_program_run(const struct eh_function *function, unsigned int machine, uint64_t address,
@@ -197,7 +202,8 @@ bool cfi_program_run(const struct eh_function *function, unsigned int machine, u
 	}
 	if (program.bytes.overrun || plain.cfa_register >= CFI_MAX_REGISTERS)
 		return false;
-	*row = (struct cfi_row){ start, end, .table = CFI_EH_FRAME,
+	*row = (struct cfi_row){ start, end, .follows_restore = program.has_restored,
+				 .table = CFI_EH_FRAME,
 				 .return_register = common->return_register };
 	spell_out(&plain, row);
 	return true;

@@ -148,7 +148,10 @@ static bool function_bounds(struct symbolizer *symbolizer, const struct file_add
 	return indexes->bounds && bounds_find(indexes->bounds, place->address, start, end);
 }
 
-/* The function at @place, and where else it is the @same. Its name is NULL if only the CFI knows of it. */
+/*
+ * The function at @place. Its name is NULL if only the CFI knows of it. Every address in @same has that
+ * answer too.
+ */
 static bool find_function(struct symbolizer *symbolizer, const struct file_address *place,
 			  struct symtab_entry *out, struct address_span *same)
 {
@@ -195,14 +198,15 @@ static uint32_t name_from_files(struct symbolizer *symbolizer, const struct fram
 {
 	struct symbol symbol = { .start = SYMBOL_START_UNKNOWN };
 	uint64_t offset = lookup_offset(frame), key;
-	uint32_t id = span_cache_get(&symbolizer->symbols, frame->binary, offset);
+	const struct span_slot *near = span_cache_find(&symbolizer->symbols, frame->binary, offset);
 	struct symtab_entry function;
 	struct file_address place;
 	struct address_span same;
 	struct map *known;
+	uint32_t id;
 
-	if (id)
-		return id;
+	if (near)
+		return near->answer;
 	if (!place_frame(symbolizer->files, frame, &place))
 		return 0;
 	symbol.binary = frame->binary ? frame->binary : place.binary;

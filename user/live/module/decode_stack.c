@@ -3,7 +3,8 @@
 
 _Static_assert(PMCSAMPLE_LINK_CALLER(~0ULL) == LINK_CALLER_MASK &&
 		       PMCSAMPLE_LINK_STEP_SHIFT == LINK_STEP_SHIFT &&
-		       PMCSAMPLE_MAX_LINK_STEP == LINK_STEP_MASK,
+		       PMCSAMPLE_MAX_LINK_STEP == LINK_STEP_MASK &&
+		       PMCSAMPLE_LINK_DOUBTED == LINK_DOUBTED,
 	       "as in the ABI");
 
 /* Gather the STACK and CHAIN records from @at on. Returns their end, or NULL. */

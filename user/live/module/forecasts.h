@@ -25,7 +25,7 @@ void forecast_queue_fini(struct forecast_queue *queue);
 void forecast_queue_add(struct forecast_queue *queue, const struct packet *packet,
 			size_t reading_size, struct scouts *scouts, size_t scout);
 
-/* That of the next sample, which is at @record; or NULL. Valid until the next are added. */
+/* The forecast of the next sample, which is at @record; or NULL. Valid until the next are added. */
 static inline const uint32_t *forecast_queue_take(struct forecast_queue *queue, const void *record)
 {
 	size_t left = queue->entries.count - queue->next;

@@ -9,6 +9,8 @@
 
 #define WORD_SPAN (1ULL << PMCSAMPLE_HINT_SPAN_SHIFT)
 
+_Static_assert(WORD_SPAN == 32ULL * HINT_BYTES, "a word has a bit for each block");
+
 struct hint_table {
 	struct stack_hints hints;
 	uint64_t *words;
