@@ -70,8 +70,10 @@ def folded(place):
     own = seconds(place, tool.PATH, "export", "--format", "folded", "--no-inline", "-i", path,
                   runs=place.runs)
     theirs = seconds(place, "perf", "script", "--no-inline", "-i", path, runs=place.runs)
+    listing = seconds(place, "cat", "/proc/kallsyms", runs=place.runs)
     yield Figure("Folded stacks from perf's file of g++, ms; perf script", own * 1000,
                  theirs * 1000, at_most_ratio=1 / 12, note=f"aim: 1/20; {counts(path)}")
+    yield Figure("  of each, the kernel's time to list its symbols", listing * 1000)
 
 
 def report(place):

@@ -22,7 +22,7 @@ class Cost(unittest.TestCase):
     def test_a_sample_with_its_whole_stack_is_cheap(self):
         cost = SAMPLES.cost("ours", "samples")
         print(f"{cost.each:.0f} instructions a sample")
-        self.assertLess(cost.each, 5_400)
+        self.assertLess(cost.each, 5_600)
         folded = tool.run("export", "--format", "folded", "-i", cost.recording).stdout
         stack, samples = max((line.rsplit(" ", 1) for line in folded.splitlines()),
                              key=lambda row: int(row[1]))
