@@ -22,6 +22,9 @@ struct scouts {
 	/* Add the words of a forecast to @out, or nothing. Each @scout is for one thread at a time. */
 	void (*forecast)(struct scouts *scouts, size_t scout, int32_t pid, int32_t tid,
 			 const struct raw_stack *raw, id_vec *out);
+
+	/* This forecast's sample comes soon, so fetch what it will need into the cache. */
+	void (*expect)(const struct scouts *scouts, const uint32_t *forecast);
 };
 
 #endif

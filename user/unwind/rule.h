@@ -65,15 +65,7 @@ static inline bool rule_is_compact(const struct rule *rule)
 	return rule->kind == RULE_SP || rule->kind == RULE_FP;
 }
 
-/* Whether a compact rule has the caller's frame pointer just below the return address. */
-static inline bool rule_has_frame_record(const struct rule *rule)
-{
-	return (int64_t)rule->return_offset - rule->fp_offset == 8;
-}
-
-static inline bool plain_rule_has_frame_record(const struct plain_rule *rule)
-{
-	return (int64_t)rule->return_offset - rule->fp_offset == 8;
-}
+/* Whether a compact or plain rule has the caller's frame pointer just below the return address. */
+#define rule_has_frame_record(rule) ((int64_t)(rule)->return_offset - (rule)->fp_offset == 8)
 
 #endif

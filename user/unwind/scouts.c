@@ -85,10 +85,13 @@ static void put_forecast(const struct party *party, const struct process *proces
 	size_t words = sizeof(struct forecast) / sizeof(uint32_t) + count;
 	struct forecast *forecast = (void *)(vec_reserve(out, out->count + words) + out->count);
 
-	*forecast = (struct forecast){
-		process->layout, party->generation,   known ? levels[known - 1].stack : 0,
-		count,		 result->last_method, result->worst_method
-	};
+	*forecast = (struct forecast){ .layout = process->layout,
+				       .generation = party->generation,
+				       .outer_stack = known ? levels[known - 1].stack : 0,
+				       .leaf = frame_of(party, result->frames[0].key),
+				       .frame_count = count,
+				       .last_method = result->last_method,
+				       .worst_method = result->worst_method };
 	for (uint32_t i = 0; i < count; i++) {
 		forecast->frames[i] = frame_of(party, levels[known + count - 1 - i].key);
 		if (!forecast->frames[i])
@@ -120,11 +123,22 @@ static void forecast(struct scouts *scouts, size_t number, int32_t pid, int32_t 
 		put_forecast(party, process, &scout->trails[trail], &result, out);
 }
 
+static void expect(const struct scouts *scouts, const uint32_t *words)
+{
+	const struct code *code = container_of(scouts, struct party, scouts)->stage.code;
+	const struct forecast *forecast = (const void *)words;
+
+	__builtin_prefetch(&code->stacks.items[forecast->outer_stack]);
+	__builtin_prefetch(&code->frames.items[forecast->leaf]);
+	if (forecast->frame_count)
+		__builtin_prefetch(&code->recent_children.items[forecast->outer_stack]);
+}
+
 struct scouts *scouts_new(size_t count, const struct scouted_stage *stage)
 {
 	struct party *party = alloc_zeroed(1, sizeof(*party) + count * sizeof(*party->each));
 
-	party->scouts = (struct scouts){ count, brief, forecast };
+	party->scouts = (struct scouts){ count, brief, forecast, expect };
 	party->stage = *stage;
 	return &party->scouts;
 }

@@ -21,6 +21,7 @@ struct forecast {
 	uint32_t layout; /* it holds while the process's and the unwinder's are the same */
 	uint32_t generation;
 	uint32_t outer_stack; /* as much of it as the catalog had */
+	uint32_t leaf; /* its innermost frame */
 	uint16_t frame_count;
 	uint8_t last_method;
 	uint8_t worst_method;

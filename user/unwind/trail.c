@@ -109,7 +109,7 @@ void trail_extend(struct trail *trail, const struct step *steps, size_t count)
 				    (callers_need_fp && rule->fp_offset == IN_REGISTER),
 		};
 		record = record_of(point);
-		point->link = plain_rule_has_frame_record(rule) && point[-1].fp == callers_record ?
+		point->link = rule_has_frame_record(rule) && point[-1].fp == callers_record ?
 				      link_of(point[-1].pc,
 					      callers_record ? callers_record - record : 0) :
 				      NO_LINK;

@@ -319,7 +319,7 @@ void symtab_fini(struct symtab *symtab)
 	vec_fini(&symtab->stubs);
 }
 
-/* innermost(), for the @count of @total entries that start by @address. */
+/* Like innermost(), for the @count of @total entries that start by @address. It narrows @same. */
 static const struct symtab_entry *find_among(const struct symtab_entry *entries, size_t count,
 					     size_t total, uint64_t address,
 					     struct address_span *same)

@@ -883,6 +883,8 @@ int relay_decode(struct lane *lane, uint64_t limit_ns, struct error *err)
 	struct relay_cpu *cpu = &relay->cpus.items[lane->cpu];
 
 	cpu->lane = lane;
+	if (unlikely(cpu->forecasts.is_cold))
+		forecast_queue_warm(&cpu->forecasts);
 	while (lane->at < lane->end) {
 		const struct pmcsample_header *header = (const void *)lane->at;
 		const struct record_kind *kind =

@@ -32,6 +32,8 @@ void forecast_queue_add(struct forecast_queue *queue, const struct packet *packe
 	const uint8_t *at = (const uint8_t *)packet->data, *end = at + packet->header.size;
 
 	drop_taken(queue);
+	queue->scouts = scouts;
+	queue->is_cold = true;
 	while (at < end && record_fits(at, end)) {
 		const struct pmcsample_reading *reading = (const void *)at;
 		struct forecast_entry entry = { at, queue->words.count };
@@ -50,5 +52,14 @@ void forecast_queue_add(struct forecast_queue *queue, const struct packet *packe
 				 &raw, &queue->words);
 		if (queue->words.count != entry.first_word)
 			vec_push(&queue->entries, entry);
+	}
+}
+
+void forecast_queue_warm(struct forecast_queue *queue)
+{
+	queue->is_cold = false;
+	for (size_t i = queue->next; i < MIN(queue->next + 2, queue->entries.count); i++) {
+		__builtin_prefetch(queue->entries.items[i].record);
+		__builtin_prefetch(queue->words.items + queue->entries.items[i].first_word);
 	}
 }

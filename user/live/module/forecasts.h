@@ -11,8 +11,10 @@
 /* Set the stack decoder's mask, and leave the rest zero. */
 struct forecast_queue {
 	struct stack_decoder stacks;
+	const struct scouts *scouts; /* that made them */
 	id_vec words;
 	size_t next;
+	bool is_cold; /* another thread has just added to it */
 	vec_of(struct forecast_entry {
 		const void *record;
 		size_t first_word;
@@ -25,6 +27,9 @@ void forecast_queue_fini(struct forecast_queue *queue);
 void forecast_queue_add(struct forecast_queue *queue, const struct packet *packet,
 			size_t reading_size, struct scouts *scouts, size_t scout);
 
+/* Fetch what the first few samples need, on the thread that will decode them. */
+void forecast_queue_warm(struct forecast_queue *queue);
+
 /* The forecast of the next sample, which is at @record; or NULL. Valid until the next are added. */
 static inline const uint32_t *forecast_queue_take(struct forecast_queue *queue, const void *record)
 {
@@ -35,13 +40,14 @@ static inline const uint32_t *forecast_queue_take(struct forecast_queue *queue, 
 	if (!entry || entry->record != record)
 		return NULL;
 	queue->next++;
-	/* Merging needs the next record's time at once, so that must be fetched a turn earlier. */
-	if (left > 2) {
-		__builtin_prefetch(entry + 3);
-		__builtin_prefetch(entry[2].record);
-	}
+	/* Each step needs what the one below it fetched a turn earlier. */
 	if (left > 1)
-		__builtin_prefetch(queue->words.items + entry[1].first_word);
+		queue->scouts->expect(queue->scouts, queue->words.items + entry[1].first_word);
+	if (left > 2) {
+		__builtin_prefetch(entry[2].record);
+		__builtin_prefetch(queue->words.items + entry[2].first_word);
+		__builtin_prefetch(entry + 3);
+	}
 	return queue->words.items + entry->first_word;
 }
 
