@@ -41,6 +41,11 @@ static void brief(struct scouts *scouts maybe_unused)
 }
 
 /* Some samples get their own PC as a forecast, which must come back with no other. */
+static void expect(const struct scouts *scouts maybe_unused, const uint32_t *words)
+{
+	(void)*(const volatile uint32_t *)words;
+}
+
 static void forecast(struct scouts *scouts maybe_unused, size_t scout maybe_unused,
 		     int32_t pid maybe_unused, int32_t tid maybe_unused,
 		     const struct raw_stack *raw, id_vec *out)
@@ -92,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct tagger tagger;
 	struct checker checker = { .sink.take = take, .next = &tagger.sink };
 	struct accounting *accounting;
-	struct scouts scouts = { 2, brief, forecast };
+	struct scouts scouts = { 2, brief, forecast, expect };
 	struct decoder decoder;
 
 	catalog_init(&catalog);
