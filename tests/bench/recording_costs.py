@@ -99,8 +99,8 @@ def switch(place):
 
 def deep(place):
     """the cost of a sample of python3, whose stacks are deep and varied"""
-    # Python's own work varies with its addresses, by 2,000 instructions a sample. So they are fixed,
-    # except under perf, whose copy would then be cut short. A repeat finds Python's files cached.
+    # Python's own work varies with its addresses, by 2,000 instructions a sample. So they are
+    # fixed, but not under perf, whose copy would be cut short. A repeat finds the files cached.
     steady = trial(place, "deep", f"setarch -R {PYTHON}", DEEP_LENGTHS,
                    {"ours": ours(place, costs.SAMPLE_PERIOD)}, repeats=2)
     python = trial(place, "deep-perf", PYTHON, DEEP_LENGTHS, {
@@ -245,7 +245,7 @@ def start(place):
 
     unit = "million instructions" if place.in_instructions else "ms"
     for until, what, most in ((1, "Start-up to the command's exec", 50),
-                               (2, "  the same to the profiler's exit", None)):
+                              (2, "  the same to the profiler's exit", None)):
         own, theirs = (milliseconds(label, until) - milliseconds("bare", until)
                        for label in ("ours", "perf"))
         yield Figure(f"{what}, {unit}", own, theirs, at_most=most)

@@ -4,7 +4,7 @@
 _Static_assert(PMCSAMPLE_LINK_CALLER(~0ULL) == LINK_CALLER_MASK &&
 		       PMCSAMPLE_LINK_STEP_SHIFT == LINK_STEP_SHIFT &&
 		       PMCSAMPLE_MAX_LINK_STEP == LINK_STEP_MASK &&
-		       PMCSAMPLE_LINK_DOUBTED == LINK_DOUBTED,
+		       PMCSAMPLE_LINK_DOUBTED == LINK_DOUBTED, /* NOLINT */
 	       "as in the ABI");
 
 /* Gather the STACK and CHAIN records from @at on. Returns their end, or NULL. */
