@@ -21,7 +21,7 @@ enum lesson {
 	LESSON_WITHDRAW, /* from the binary */
 };
 
-enum verdict {
+enum block_verdict {
 	VERDICT_NONE,
 	VERDICT_RECORDS_SUFFICE,
 	VERDICT_NEEDS_LOCALS

@@ -7,7 +7,7 @@
 
 #include "util/alloc.h"
 
-struct pool_member {
+struct pool_thread {
 	struct pool *pool;
 	pthread_t thread;
 	sem_t start;
@@ -18,7 +18,7 @@ struct pool {
 	void *argument;
 	sem_t done;
 	size_t size;
-	struct pool_member members[];
+	struct pool_thread members[];
 };
 
 static void wait_for(sem_t *semaphore)
@@ -29,7 +29,7 @@ static void wait_for(sem_t *semaphore)
 
 static void *serve(void *argument)
 {
-	struct pool_member *member = argument;
+	struct pool_thread *member = argument;
 	struct pool *pool = member->pool;
 
 	while (wait_for(&member->start), pool->job) {
@@ -54,7 +54,7 @@ void pool_free(struct pool *pool)
 	if (!pool)
 		return;
 	pool->job = NULL;
-	for (struct pool_member *member = pool->members; member < pool->members + pool->size;
+	for (struct pool_thread *member = pool->members; member < pool->members + pool->size;
 	     member++) {
 		sem_post(&member->start);
 		pthread_join(member->thread, NULL);
@@ -70,7 +70,7 @@ struct pool *pool_new(size_t size, struct error *err)
 
 	sem_init(&pool->done, 0, 0);
 	for (; pool->size < size; pool->size++) {
-		struct pool_member *member = &pool->members[pool->size];
+		struct pool_thread *member = &pool->members[pool->size];
 
 		member->pool = pool;
 		sem_init(&member->start, 0, 0);
