@@ -20,7 +20,8 @@ X86 = [Guest("x86_64", kernel, **MACHINE, programs={**PROGRAMS, **counts.program
 # test_record_exact.py has arm64's other kernels.
 ARM = Guest("arm64", **MACHINE, programs=PROGRAMS)
 ALL = [*X86, ARM]
-NOT_RT = [*X86[:2], ARM]  # RT has neither NUMA balancing nor transparent huge pages.
+X86_NOT_RT = [guest for guest in X86 if not guest.name.endswith("-rt")]
+NOT_RT = [*X86_NOT_RT, ARM]  # RT has neither NUMA balancing nor transparent huge pages.
 
 
 def folded(out):
@@ -81,7 +82,7 @@ class Domains(unittest.TestCase):
                 self.assertGreater(domains[name]["values"]["cpu-clock"], 0)
 
     # On RT, KVM needs a constant TSC, which QEMU does not emulate.
-    @step(X86[:2], """
+    @step(X86_NOT_RT, """
         modprobe kvm-amd
         pmccollect record -e cpu-clock -- kvm_guest""")
     def test_a_nested_kvm_guest_is_its_own_domain(self, out):
