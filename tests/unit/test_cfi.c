@@ -130,11 +130,12 @@ static struct tally sweep(const struct unwind_arch *arch, struct cfi *cfi)
 	return tally;
 }
 
-/* Not all can agree: the CFI of a few of glibc's assembly functions leaves out their pushes. */
-static void check_inference(const struct unwind_arch *arch, const char *path)
+static void check_libc(const struct unwind_arch *arch,
+		       void (*check)(const struct unwind_arch *arch, Elf *elf, struct cfi *cfi))
 {
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	struct tally tally;
+	int file = open(arch == &unwind_arm64 ? "/usr/aarch64-linux-gnu/lib/libc.so.6" :
+						"/lib/x86_64-linux-gnu/libc.so.6",
+			O_RDONLY | O_CLOEXEC);
 	struct cfi *cfi;
 	Elf *elf;
 
@@ -145,23 +146,30 @@ static void check_inference(const struct unwind_arch *arch, const char *path)
 	elf_version(EV_CURRENT);
 	elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
 	cfi = cfi_new(elf, arch->machine);
-	tally = sweep(arch, cfi);
-	CU_ASSERT(tally.asked > 10000);
-	CU_ASSERT(tally.answered > tally.asked / 10 * 9);
-	CU_ASSERT(tally.wrong < tally.answered / 1000);
+	check(arch, elf, cfi);
 	cfi_free(cfi);
 	elf_end(elf);
 	close(file);
 }
 
+/* Not all can agree: the CFI of a few of glibc's assembly functions leaves out their pushes. */
+static void check_inference(const struct unwind_arch *arch, Elf *elf maybe_unused, struct cfi *cfi)
+{
+	struct tally tally = sweep(arch, cfi);
+
+	CU_ASSERT(tally.asked > 10000);
+	CU_ASSERT(tally.answered > tally.asked / 10 * 9);
+	CU_ASSERT(tally.wrong < tally.answered / 1000);
+}
+
 static void x86_64_instructions_give_the_frame_sizes_that_the_compiler_states(void)
 {
-	check_inference(&unwind_x86_64, "/lib/x86_64-linux-gnu/libc.so.6");
+	check_libc(&unwind_x86_64, check_inference);
 }
 
 static void arm64_instructions_give_the_frame_sizes_that_the_compiler_states(void)
 {
-	check_inference(&unwind_arm64, "/usr/aarch64-linux-gnu/lib/libc.so.6");
+	check_libc(&unwind_arm64, check_inference);
 }
 
 /* Whether libdw's rule for @reg means the same as @rule. It calls most unchanged ones undefined. */
@@ -206,29 +214,17 @@ static bool is_libdws_row(Dwarf_CFI *reference, uint64_t address, const struct c
 }
 
 /* Visits each row at its last address, so one that claims too early a start overlaps the last. */
-static void check_rows(const struct unwind_arch *arch, const char *path)
+static void check_rows(const struct unwind_arch *arch, Elf *elf, struct cfi *cfi)
 {
-	int file = open(path, O_RDONLY | O_CLOEXEC);
+	Dwarf_CFI *reference = dwarf_getcfi_elf(elf);
+	struct eh_frame *table = eh_frame_new(elf);
 	struct tally tally = { 0 };
 	struct eh_function function;
-	struct eh_frame *table;
 	size_t restored = 0;
-	Dwarf_CFI *reference;
 	struct segment text;
 	struct cfi_row row;
 	uint64_t address;
-	struct cfi *cfi;
-	Elf *elf;
 
-	if (file < 0) {
-		unit_skip("Debian's C library for this architecture is not installed");
-		return;
-	}
-	elf_version(EV_CURRENT);
-	elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-	cfi = cfi_new(elf, arch->machine);
-	table = eh_frame_new(elf);
-	reference = dwarf_getcfi_elf(elf);
 	CU_ASSERT(cfi_locate(cfi, 0x40000, &text, &address));
 	for (address = text.address; segment_at(&text, address, 1); address++) {
 		uint64_t start = address;
@@ -254,19 +250,16 @@ static void check_rows(const struct unwind_arch *arch, const char *path)
 	ASSERT_U64(tally.wrong, 0);
 	dwarf_cfi_end(reference);
 	eh_frame_free(table);
-	cfi_free(cfi);
-	elf_end(elf);
-	close(file);
 }
 
 static void x86_64_rows_are_those_of_libdw_and_do_not_overlap(void)
 {
-	check_rows(&unwind_x86_64, "/lib/x86_64-linux-gnu/libc.so.6");
+	check_libc(&unwind_x86_64, check_rows);
 }
 
 static void arm64_rows_are_those_of_libdw_and_do_not_overlap(void)
 {
-	check_rows(&unwind_arm64, "/usr/aarch64-linux-gnu/lib/libc.so.6");
+	check_libc(&unwind_arm64, check_rows);
 }
 
 /* At the second byte of a function whose common entry says that the CFA is rsp + 8. */

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "util/alloc.h"
 
@@ -21,18 +22,12 @@ struct pool {
 	struct pool_thread members[];
 };
 
-static void wait_for(sem_t *semaphore)
-{
-	while (sem_wait(semaphore) < 0)
-		continue;
-}
-
 static void *serve(void *argument)
 {
 	struct pool_thread *member = argument;
 	struct pool *pool = member->pool;
 
-	while (wait_for(&member->start), pool->job) {
+	while (TEMP_FAILURE_RETRY(sem_wait(&member->start)), pool->job) {
 		pool->job(pool->argument, member - pool->members);
 		sem_post(&pool->done);
 	}
@@ -46,7 +41,7 @@ void pool_run(struct pool *pool, void (*job)(void *argument, size_t member), voi
 	for (size_t i = 0; i < pool->size; i++)
 		sem_post(&pool->members[i].start);
 	for (size_t i = 0; i < pool->size; i++)
-		wait_for(&pool->done);
+		TEMP_FAILURE_RETRY(sem_wait(&pool->done));
 }
 
 void pool_free(struct pool *pool)

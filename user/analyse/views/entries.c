@@ -94,20 +94,27 @@ size_t entries_find(struct entries *entries, const struct owner *owner, uint64_t
 	return entries->count - 1;
 }
 
+uint64_t entries_transfer(struct entries *entries, size_t from, size_t to, size_t counter,
+			  uint64_t most)
+{
+	uint64_t amount = MIN(most, entries_tallies(entries, from)[counter].value);
+
+	entries_tallies(entries, to)[counter].value += amount;
+	entries_tallies(entries, from)[counter].value -= amount;
+	return amount;
+}
+
 uint64_t entries_move_count(struct entries *entries, size_t entry, size_t counter, uint32_t stack,
 			    uint64_t most)
 {
 	struct owner owner = entries->items[entry].owner;
-	uint64_t amount = MIN(most, entries_tallies(entries, entry)[counter].value);
-	size_t to;
 
-	if (!amount)
+	/* Moving nothing must add no entry. */
+	if (!most || !entries_tallies(entries, entry)[counter].value)
 		return 0;
 	owner.stack = stack;
-	to = entries_find(entries, &owner, owner_key(&owner));
-	entries_tallies(entries, to)[counter].value += amount;
-	entries_tallies(entries, entry)[counter].value -= amount;
-	return amount;
+	return entries_transfer(entries, entry, entries_find(entries, &owner, owner_key(&owner)),
+				counter, most);
 }
 
 static void add_entry(struct entries *entries, size_t into, size_t from)

@@ -81,6 +81,10 @@ size_t entries_find(struct entries *entries, const struct owner *owner, uint64_t
 uint64_t entries_move_count(struct entries *entries, size_t entry, size_t counter, uint32_t stack,
 			    uint64_t most);
 
+/* The same, where the entry that gets the count is known already. */
+uint64_t entries_transfer(struct entries *entries, size_t from, size_t to, size_t counter,
+			  uint64_t most);
+
 #define STACK_DROPPED UINT32_MAX
 
 /*

@@ -113,19 +113,15 @@ static void share_out(struct splitter *splitter, size_t counter, struct pool_sum
 
 	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
 		struct owner own = entries->items[at->entry].owner;
-		uint64_t due, paid, *left;
+		uint64_t due;
 
 		weight += entries_weights(entries, at->entry)[counter];
 		due = sums.count * (weight >> shift) / (sums.weight >> shift) - given;
 		given += due;
 		own.stack = splitter->unsampled;
-		left = &entries_tallies(entries,
-					entries_find(entries, &own, owner_key(&own)))[counter]
-				.value;
-		paid = MIN(due, *left);
-		*left -= paid;
-		entries_tallies(entries, at->entry)[counter].value += paid;
-		entries_weights(entries, at->entry)[counter] = due - paid;
+		due -= entries_transfer(entries, entries_find(entries, &own, owner_key(&own)),
+					at->entry, counter, due);
+		entries_weights(entries, at->entry)[counter] = due;
 	}
 	for (const struct pool_member *at = splitter->sampled; at < splitter->end; at++) {
 		uint32_t stack = entries->items[at->entry].owner.stack;

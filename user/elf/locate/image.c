@@ -264,14 +264,18 @@ bool segment_of_type(Elf *elf, GElf_Word type, GElf_Word flags, GElf_Phdr *out)
 	return false;
 }
 
+/* A mapping starts on a page, which may be before its segment does. */
+static bool is_code_beyond(const GElf_Phdr *segment, uint64_t file_offset)
+{
+	return segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+	       file_offset < segment->p_offset + segment->p_filesz;
+}
+
 bool image_address_of(const struct image *image, uint64_t file_offset, uint64_t *address)
 {
 	GElf_Phdr segment = image->first_code;
 
-	/* A mapping starts on a page, which may be before its segment does. */
-	for (int i = 0; segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
-			file_offset >= segment.p_offset + segment.p_filesz;
-	     i++) {
+	for (int i = 0; !is_code_beyond(&segment, file_offset); i++) {
 		if (!segment_at(image->elf, i, &segment))
 			return false;
 	}

@@ -215,12 +215,22 @@ static bool is_better_alias(const struct symtab_entry *a, const struct symtab_en
 	return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
 }
 
-/* 1 + the index of the innermost of the first @count entries that holds @address, or 0. */
-static uint32_t innermost(const struct symtab_entry *entries, uint32_t count, uint64_t address)
+/*
+ * The innermost of the sorted @entries that holds @address, or NULL. @count of their @total start by
+ * it. @same is narrowed to the addresses with that answer.
+ */
+static const struct symtab_entry *innermost(const struct symtab_entry *entries, size_t count,
+					    size_t total, uint64_t address,
+					    struct address_span *same)
 {
-	while (count && entries[count - 1].end <= address)
-		count = entries[count - 1].enclosing;
-	return count;
+	span_narrow(same, count ? entries[count - 1].start : 0,
+		    count < total ? entries[count].start : UINT64_MAX);
+	for (; count && entries[count - 1].end <= address; count = entries[count - 1].enclosing)
+		span_narrow(same, entries[count - 1].end, UINT64_MAX);
+	if (!count)
+		return NULL;
+	span_narrow(same, 0, entries[count - 1].end);
+	return &entries[count - 1];
 }
 
 static in_line uint64_t entry_start(const void *entries, size_t index)
@@ -238,6 +248,7 @@ static void index_entries(struct symtab *symtab)
 	entries = symtab->entries.items;
 	for (size_t i = 0; i < symtab->entries.count; i++) {
 		struct symtab_entry entry = entries[i], *last = kept ? &entries[kept - 1] : NULL;
+		const struct symtab_entry *outer;
 
 		if (last && last->start == entry.start) {
 			bool is_better = is_better_alias(&entry, last);
@@ -252,7 +263,8 @@ static void index_entries(struct symtab *symtab)
 		}
 		if (last && !last->sized)
 			last->end = MIN(last->end, entry.start);
-		entry.enclosing = innermost(entries, kept, entry.start);
+		outer = innermost(entries, kept, kept, entry.start, &(struct address_span){ 0 });
+		entry.enclosing = outer ? outer - entries + 1 : 0;
 		/* Drop labels inside functions. */
 		if (entry.sized || !entry.enclosing)
 			entries[kept++] = entry;
@@ -319,21 +331,6 @@ void symtab_fini(struct symtab *symtab)
 	vec_fini(&symtab->stubs);
 }
 
-/* Like innermost(), for the @count of @total entries that start by @address. It narrows @same. */
-static const struct symtab_entry *find_among(const struct symtab_entry *entries, size_t count,
-					     size_t total, uint64_t address,
-					     struct address_span *same)
-{
-	span_narrow(same, count ? entries[count - 1].start : 0,
-		    count < total ? entries[count].start : UINT64_MAX);
-	for (; count && entries[count - 1].end <= address; count = entries[count - 1].enclosing)
-		span_narrow(same, entries[count - 1].end, UINT64_MAX);
-	if (!count)
-		return NULL;
-	span_narrow(same, 0, entries[count - 1].end);
-	return &entries[count - 1];
-}
-
 const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t address,
 				       struct address_span *same)
 {
@@ -341,6 +338,6 @@ const struct symtab_entry *symtab_find(const struct symtab *symtab, uint64_t add
 	size_t stub_count = count_starting_by(stubs, symtab->stubs.count, sizeof(*stubs), address);
 	size_t count = guide_count(&symtab->guide, entries, address, entry_start);
 
-	return find_among(stubs, stub_count, symtab->stubs.count, address, same) ?:
-		       find_among(entries, count, symtab->entries.count, address, same);
+	return innermost(stubs, stub_count, symtab->stubs.count, address, same) ?:
+		       innermost(entries, count, symtab->entries.count, address, same);
 }
