@@ -2,7 +2,6 @@
 """Generated perf.data files: every layout reads alike, and each record means what it should."""
 
 import itertools
-import re
 import unittest
 
 from lib import perf_data as perf
@@ -270,11 +269,10 @@ class Memory(Case):
                              + after for n in range(1000)]
             if rounds:
                 data.round()
-        done = tool.command("/usr/bin/time", "-f", "%M", tool.PATH, "report", "--format", "json",
-                            "-i", self.save(data))
+        done, peak = tool.run_with_peak_kb("report", "--format", "json", "-i", self.save(data))
         self.assertEqual(done.json()["samples"], samples)
-        self.assertRegex(done.stderr, r"\A\d+\n\Z")
-        return int(re.search(r"\d+", done.stderr)[0])
+        self.assertEqual(done.stderr, "")
+        return peak
 
     def test_memory_does_not_grow_with_the_records(self):
         for rounds in (True, False):

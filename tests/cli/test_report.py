@@ -113,11 +113,11 @@ class Rows(unittest.TestCase):
                 made.fork(tid).switch(tid).exit().work(1).switch(7, dead=dead)
             made.switch(8).work(40).switch(7, dead=True)
             path = made.save(tool.scratch(self) / "pmc.data")
-            done = tool.command("/usr/bin/time", "-f", "%M", tool.PATH, "report", "-i", path,
-                                "--by", "region", "--comm", "sh", "--format", "json")
+            done, peak_kb = tool.run_with_peak_kb("report", "-i", path, "--by", "region",
+                                                  "--comm", "sh", "--format", "json")
             self.assertEqual([row["values"]["cycles"] for row in done.json()["rows"]],
                              [processes + 5, 40])
-            return int(done.stderr.split()[-1]) * 1024
+            return peak_kb * 1024
 
         self.assertGreater(peak_bytes(dead=False) - peak_bytes(dead=True), 32 * processes)
 

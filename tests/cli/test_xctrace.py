@@ -254,10 +254,10 @@ class LargeFiles(unittest.TestCase):
         def peak_kb(count):
             rows = '<row><sample-time ref="1"/></row>' * count
             text = PROFILE.replace("</node>", rows + "</node>")
-            result = tool.command("/usr/bin/time", "-f%M", tool.PATH, "report", "-i-", input=text,
-                                  env={"ASAN_OPTIONS": "quarantine_size_mb=0"})
+            result, peak = tool.run_with_peak_kb("report", "-i-", input=text,
+                                                 env={"ASAN_OPTIONS": "quarantine_size_mb=0"})
             self.assertIn(f"{count + 4:,} samples", result.stdout)
-            return int(result.stderr.split()[-1])
+            return peak
 
         self.assertLess(peak_kb(400000) - peak_kb(100000), 2000)
 

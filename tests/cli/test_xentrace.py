@@ -117,9 +117,9 @@ class Generated(unittest.TestCase):
                 for turn in range(turns):
                     for cpu in range(4):
                         out.write(xen.window(cpu, xen.keep_running(turn, (1, cpu)) * 25))
-            result = tool.command("/usr/bin/time", "-f%M", tool.PATH, "sched", GHZ, "-i", path)
+            result, peak = tool.run_with_peak_kb("sched", GHZ, "-i", path)
             self.assertIn(f"{25 * turns:,}", result.stdout)
-            return int(result.stderr.split()[-1])
+            return peak
 
         self.assertLess(peak_kb(20000) - peak_kb(200), 1000)
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Running the built pmccollect, and other programs, on the host."""
 
+import ctypes
 import json as json_module
 import os
 import shlex
@@ -12,6 +13,7 @@ from pathlib import Path
 from . import BUILD
 
 PATH = Path(os.environ.get("PMCCOLLECT") or BUILD / "pmccollect").resolve()
+PR_SET_THP_DISABLE = 41
 
 
 @dataclass
@@ -40,12 +42,12 @@ class Result:
         return self
 
 
-def command(*words, status=0, input=b"", cwd=None, env=None, timeout=600):
+def command(*words, status=0, input=b"", cwd=None, env=None, timeout=600, preexec_fn=None):
     """Run any program. env adds to the environment, and input is bytes or text."""
     words = [str(word) for word in words]
     done = subprocess.run(words, cwd=cwd, env={**os.environ, **(env or {})}, timeout=timeout,
                           input=input.encode() if isinstance(input, str) else input,
-                          capture_output=True)
+                          capture_output=True, preexec_fn=preexec_fn)
     return Result(shlex.join(words), done.returncode, done.stdout, done.stderr).expect(status)
 
 
@@ -57,6 +59,18 @@ def run(*arguments, **options):
 def json(subcommand, *arguments, **options):
     """Run a subcommand with --format json, and parse what it prints."""
     return run(subcommand, "--format", "json", *arguments, **options).json()
+
+
+def run_with_peak_kb(*arguments, **options):
+    """Run pmccollect on small pages. Returns the result and its peak resident memory.
+
+    On huge pages, the peak of one command varies by 2 MB with the heap's random start.
+    """
+    prctl = ctypes.CDLL(None).prctl
+    with tempfile.NamedTemporaryFile("r") as peak:
+        result = command("/usr/bin/time", "-f%M", "-o", peak.name, PATH, *arguments, **options,
+                         preexec_fn=lambda: prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0))
+        return result, int(peak.read())
 
 
 def scratch(test):
