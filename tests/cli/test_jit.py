@@ -179,6 +179,16 @@ class Dumps(Imported):
                 self.sample(0x1000, stack=[0x3008, 0, 0, 0x2008], link=0x3008)
                 self.assertEqual(self.chains()[0][:2], ["loop", caller], arch)
 
+    def test_its_cfi_may_hold_an_expression_but_no_register_numbered_in_the_millions(self):
+        """The CFA is rsp + 32, and a register is undefined: number 3, or 100,663,296."""
+        for number, caller in (b"\x03", "caller"), (b"\x80\x80\x80\x30", TRUNCATED):
+            dump = JitDump().load(0x2000, "caller")
+            dump.unwinding("x86_64", 2, b"\x0f\x02\x77\x20\x07" + number)
+            self.start(DUMP)
+            self.put(DUMP, dump.load(0x1000, "loop", b"\xeb\xfe").data)
+            self.sample(0x1000, stack=[0, 0, 0, 0x2008])
+            self.assertEqual(self.chains()[0][:2], ["loop", caller])
+
     def test_v8s_last_call_on_arm64_is_not_taken_for_its_caller(self):
         """blr x17; nop; br x17. It is sampled at the jump, which leads to a builtin."""
         code = struct.pack("<3I", 0xd63f0220, 0xd503201f, 0xd61f0220)

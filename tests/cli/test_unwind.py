@@ -251,6 +251,24 @@ class Damage(unittest.TestCase):
                 seen |= causes(self.folder)
         self.assertIn(("bad_frame", "program"), seen)
 
+    def test_a_register_numbered_in_the_millions_is_damage_and_takes_no_memory(self):
+        """libdw would fill 16 bytes for each register below it: 1.6 GB."""
+        for build, table, header_size in (("gnu_ld", ".eh_frame", 17), ("static", ".eh_frame", 17),
+                                          ("hardened_debug_frame_only", ".debug_frame", 24)):
+            folder = run_stepper(self, build)
+            program = folder / "program"
+            main = re.search(r"(\w+) T main$", tool.command("nm", program).stdout, re.M)[1]
+            entries = tool.command("readelf", "--debug-dump=frames", program).stdout
+            entry = int(re.search(rf"^(\w+) .* FDE .* pc={main}", entries, re.M)[1], 16)
+            with program.open("r+b") as file:
+                file.seek(section(program, table).start + entry + header_size)
+                file.write(b"\x07\x80\x80\x80\x30")  # DW_CFA_undefined
+            for unwinder in "--unwinder=cached", "--unwinder=libdwfl":
+                with self.subTest(build=build, unwinder=unwinder):
+                    self.assertIn(("bad_cfi", "program"), causes(folder, unwinder))
+                    _, peak = tool.run_with_peak_kb("info", unwinder, "-i", folder / "stacks.data")
+                    self.assertLess(peak, 500_000)
+
     def test_junk_in_registers_and_stack_ends_only_those_stacks(self):
         path = self.folder / "stacks.data"
         before = [chain for _, chain, _ in stacks.stepped_chains(self.folder)]

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "elf/dwarf/cfi_limits.h"
 #include "elf/dwarf/cfi_program.h"
 #include "unit.h"
 #include "unwind/infer.h"
@@ -293,7 +294,48 @@ static void damaged_and_unusual_instructions_are_left_to_libdw(void)
 	CU_ASSERT(!RUN(&row, DW_CFA_def_cfa_expression, 1, DW_OP_lit0));
 }
 
-UNIT_MAIN(TEST(x86_64_rows_are_those_of_libdw_and_do_not_overlap),
+#define FITS(...)                                                                                  \
+	cfi_is_within_limits(                                                                      \
+		bytes_over((const uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ })),  \
+		4)
+
+/* As LEB128, 0xff 7 is 1,023 and 0x80 8 is 1,024. DW_CFA_undefined is 7 too. */
+static void libdw_gets_no_rule_for_a_register_past_the_limit(void)
+{
+	static const uint8_t codes[] = {
+		DW_CFA_undefined,  DW_CFA_same_value,	   DW_CFA_restore_extended,
+		DW_CFA_register,   DW_CFA_offset_extended, DW_CFA_offset_extended_sf,
+		DW_CFA_val_offset, DW_CFA_val_offset_sf,   DW_CFA_GNU_negative_offset_extended,
+		DW_CFA_expression, DW_CFA_val_expression,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		CU_ASSERT(FITS(codes[i], 0xff, 7, 0));
+		CU_ASSERT(!FITS(codes[i], 0x80, 8, 0));
+	}
+	CU_ASSERT(FITS(DW_CFA_def_cfa_expression, 3, 7, 0x80, 8));
+	CU_ASSERT(FITS(DW_CFA_set_loc, 0, 7, 0x80, 8));
+	CU_ASSERT(FITS(DW_CFA_advance_loc4, 0, 7, 0x80, 8));
+	CU_ASSERT(FITS(DW_CFA_offset | 3, 7, DW_CFA_offset, 8));
+	CU_ASSERT(!FITS(DW_CFA_restore | 3, 7, 0x80, 8));
+	CU_ASSERT(!FITS(DW_CFA_expression, 3, 2, 0));
+}
+
+static void libdw_gets_no_pile_of_remembered_states(void)
+{
+	uint8_t codes[4000];
+
+	memset(codes, DW_CFA_remember_state, sizeof(codes));
+	CU_ASSERT(cfi_is_within_limits(bytes_over(codes, 1024), 4));
+	CU_ASSERT(!cfi_is_within_limits(bytes_over(codes, 1025), 4));
+	for (size_t i = 1; i < sizeof(codes); i += 2)
+		codes[i] = DW_CFA_restore_state;
+	CU_ASSERT(cfi_is_within_limits(bytes_over(codes, sizeof(codes)), 4));
+}
+
+UNIT_MAIN(TEST(libdw_gets_no_rule_for_a_register_past_the_limit),
+	  TEST(libdw_gets_no_pile_of_remembered_states),
+	  TEST(x86_64_rows_are_those_of_libdw_and_do_not_overlap),
 	  TEST(arm64_rows_are_those_of_libdw_and_do_not_overlap),
 	  TEST(damaged_and_unusual_instructions_are_left_to_libdw),
 	  TEST(the_plt_expression_counts_the_pushed_word),

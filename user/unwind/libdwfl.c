@@ -10,6 +10,7 @@
 #include <elfutils/libdwfl.h>
 #include <sys/mman.h>
 
+#include "elf/dwarf/eh_frame.h"
 #include "unwind/cursor.h"
 #include "unwind/unwinder.h"
 #include "util/alloc.h"
@@ -35,6 +36,7 @@ struct reported_area {
 	struct area area;
 	Elf *elf;
 	const struct binary_opener *opener;
+	struct eh_frame *eh_frame, *debug_frame; /* each made when first needed */
 };
 
 struct reference {
@@ -111,7 +113,12 @@ static void forget_modules(struct reference *self)
 {
 	dwfl_report_begin(self->dwfl);
 	dwfl_report_end(self->dwfl, NULL, NULL);
-	self->module_count = 0;
+	while (self->module_count) {
+		struct reported_area *reported = &self->modules[--self->module_count];
+
+		eh_frame_free(reported->eh_frame);
+		eh_frame_free(reported->debug_frame);
+	}
 }
 
 /* NULL if libdwfl would not find the new module at @address, because an older one overlaps it. */
@@ -161,23 +168,28 @@ static Dwfl_Module *module_at(struct reference *self, const struct area *area, u
 	return report(self, &reported, base, address);
 }
 
-/* The row that libdwfl is about to use, looked for in its order. To be freed; NULL for none. */
-static Dwarf_Frame *find_row(Dwfl_Module *module, uint64_t address, enum unwind_method *method)
+/* The row that libdwfl is about to use, looked for in its order. *@row is to be freed. */
+static enum cfi_lookup find_row(Dwfl_Module *module, uint64_t address, enum unwind_method *method,
+				Dwarf_Frame **row)
 {
-	const struct reported_area *reported = *data_of(module);
-	Dwarf_Addr bias;
-	Dwarf_CFI *table = dwfl_module_eh_cfi(module, &bias);
-	Dwarf_Frame *row;
+	struct reported_area *reported = *data_of(module);
+	Dwarf_Addr bias = 0;
+	Dwarf_CFI *rows = dwfl_module_eh_cfi(module, &bias);
+	enum cfi_lookup result;
 
 	*method = METHOD_EH_FRAME;
-	if (table && !dwarf_cfi_addrframe(table, address - bias, &row))
-		return row;
+	reported->eh_frame = reported->eh_frame ?: eh_frame_new(reported->elf);
+	result = eh_frame_ask_libdw(reported->eh_frame, rows, address - bias, row);
 	/* Look first: opening the DWARF inflates every one of its sections. */
-	if (!cfi_has_debug_frame(reported->elf) && !cfi_has_debug_frame(debug_file(reported)))
-		return NULL;
+	if (result != CFI_ABSENT ||
+	    (!cfi_has_debug_frame(reported->elf) && !cfi_has_debug_frame(debug_file(reported))))
+		return result;
 	*method = METHOD_DEBUG_FRAME;
-	table = dwfl_module_dwarf_cfi(module, &bias);
-	return table && !dwarf_cfi_addrframe(table, address - bias, &row) ? row : NULL;
+	rows = dwfl_module_dwarf_cfi(module, &bias);
+	if (rows && !reported->debug_frame)
+		reported->debug_frame =
+			eh_frame_of_debug_frame(dwfl_module_getdwarf(module, &bias));
+	return eh_frame_ask_libdw(reported->debug_frame, rows, address - bias, row);
 }
 
 static enum return_state return_state(const struct reference *self, Dwarf_Frame *row)
@@ -205,9 +217,10 @@ static enum return_state return_state(const struct reference *self, Dwarf_Frame 
 static bool is_false_start(struct reference *self, Dwfl_Module *module, uint64_t address)
 {
 	enum unwind_method method;
-	auto_free Dwarf_Frame *next = find_row(module, address + 4, &method);
+	auto_free Dwarf_Frame *next = NULL;
 
-	return next && return_state(self, next) >= RETURN_UNDEFINED;
+	return find_row(module, address + 4, &method, &next) == CFI_FOUND &&
+	       return_state(self, next) >= RETURN_UNDEFINED;
 }
 
 /* Whether libdwfl may step out of @frame. Only CFI that says there is no caller completes a stack. */
@@ -215,11 +228,15 @@ static bool may_step(struct reference *self, const struct area *area, struct unw
 {
 	uint64_t address = frame->address - frame->is_return;
 	Dwfl_Module *module = module_at(self, area, address);
-	auto_free Dwarf_Frame *row = module ? find_row(module, address, &self->method) : NULL;
+	auto_free Dwarf_Frame *row = NULL;
+	enum cfi_lookup lookup =
+		module ? find_row(module, address, &self->method, &row) : CFI_ABSENT;
 	enum return_state state;
 	Dwarf_Addr start, end;
 
-	if (!row)
+	if (lookup == CFI_DAMAGED)
+		self->result->end = END_BAD_CFI;
+	if (lookup != CFI_FOUND)
 		return false;
 	dwarf_frame_info(row, &start, &end, &frame->is_trampoline);
 	if (frame->is_trampoline)
@@ -339,6 +356,7 @@ static void reference_free(void *cache)
 {
 	struct reference *self = cache;
 
+	forget_modules(self);
 	dwfl_end(self->dwfl);
 	elf_end(self->header_elf);
 	free(self);

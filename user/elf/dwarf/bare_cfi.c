@@ -12,6 +12,7 @@
 
 struct wrapper {
 	Elf64_Ehdr header;
+	Elf64_Phdr segment;
 	Elf64_Shdr none, names_section, table_section;
 	char names[16];
 	uint8_t table[];
@@ -34,11 +35,18 @@ struct bare_cfi *bare_cfi_new(const uint8_t *table, size_t size, uint64_t addres
 			    .e_type = ET_DYN,
 			    .e_machine = machine,
 			    .e_version = EV_CURRENT,
+			    .e_phoff = offsetof(struct wrapper, segment),
 			    .e_shoff = offsetof(struct wrapper, none),
 			    .e_ehsize = sizeof(Elf64_Ehdr),
+			    .e_phentsize = sizeof(Elf64_Phdr),
+			    .e_phnum = 1,
 			    .e_shentsize = sizeof(Elf64_Shdr),
 			    .e_shnum = 3,
 			    .e_shstrndx = 1 },
+		.segment = { .p_type = PT_LOAD,
+			     .p_offset = offsetof(struct wrapper, table),
+			     .p_vaddr = address,
+			     .p_filesz = size },
 		.names_section = { .sh_type = SHT_STRTAB,
 				   .sh_offset = offsetof(struct wrapper, names),
 				   .sh_size = sizeof(SECTION_NAMES) },

@@ -13,6 +13,12 @@
 
 #define MAX_ROWS_PASSED 16
 
+/* One section, as we find its functions and as libdw does. */
+struct frame_section {
+	struct eh_frame *functions;
+	Dwarf_CFI *rows;
+};
+
 struct cfi {
 	Elf *elf;
 	const uint8_t *image;
@@ -20,10 +26,9 @@ struct cfi {
 	unsigned int machine;
 	uint64_t entry_point;
 	vec_of(GElf_Phdr) code_segments;
-	struct eh_frame *functions; /* Our own reader of .eh_frame, for ordinary functions. */
-	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf; /* Owns debug_frame. */
-	Dwarf_CFI *debug_frame;
+	struct frame_section eh_frame;
+	Dwarf *dwarf; /* Owns the rows of debug_frame. */
+	struct frame_section debug_frame;
 	struct sframe *sframe;
 };
 
@@ -58,8 +63,8 @@ struct cfi *cfi_new(Elf *elf, unsigned int machine)
 	if (!cfi.image)
 		return NULL;
 	cfi.entry_point = is_runnable(elf) ? header.e_entry : 0;
-	cfi.eh_frame = dwarf_getcfi_elf(elf);
-	cfi.functions = cfi.eh_frame ? eh_frame_new(elf) : NULL;
+	cfi.eh_frame.rows = dwarf_getcfi_elf(elf);
+	cfi.eh_frame.functions = cfi.eh_frame.rows ? eh_frame_new(elf) : NULL;
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			vec_push(&cfi.code_segments, segment);
@@ -72,8 +77,9 @@ void cfi_free(struct cfi *cfi)
 	if (!cfi)
 		return;
 	vec_fini(&cfi->code_segments);
-	eh_frame_free(cfi->functions);
-	dwarf_cfi_end(cfi->eh_frame);
+	eh_frame_free(cfi->eh_frame.functions);
+	dwarf_cfi_end(cfi->eh_frame.rows);
+	eh_frame_free(cfi->debug_frame.functions);
 	dwarf_end(cfi->dwarf);
 	sframe_free(cfi->sframe);
 	free(cfi);
@@ -93,7 +99,9 @@ bool cfi_add_debug_frame(struct cfi *cfi, Elf *elf)
 	cfi->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!cfi->dwarf)
 		alloc_check_errno();
-	cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+	cfi->debug_frame.rows = dwarf_getcfi(cfi->dwarf);
+	if (cfi->debug_frame.rows)
+		cfi->debug_frame.functions = eh_frame_of_debug_frame(cfi->dwarf);
 	return true;
 }
 
@@ -116,8 +124,8 @@ bool cfi_locate(const struct cfi *cfi, uint64_t file_offset, struct segment *tex
 		*address = segment->p_vaddr + (file_offset - segment->p_offset);
 		/* Callers read the code and then its row. Both miss the cache, so overlap them. */
 		__builtin_prefetch(cfi->image + file_offset);
-		if (cfi->functions)
-			eh_frame_prefetch(cfi->functions, *address);
+		if (cfi->eh_frame.functions)
+			eh_frame_prefetch(cfi->eh_frame.functions, *address);
 		return true;
 	}
 	return false;
@@ -209,13 +217,15 @@ static bool decode_row(Dwarf_Frame *frame, uint64_t wanted, struct cfi_row *row)
 }
 
 /* After DW_CFA_restore_state, libdw gives the start of the row that was remembered. */
-static void correct_start(Dwarf_CFI *table, uint64_t address, struct cfi_row *row)
+static void correct_start(const struct frame_section *section, uint64_t address,
+			  struct cfi_row *row)
 {
 	for (int i = 0; i < MAX_ROWS_PASSED; i++) {
 		Dwarf_Frame *frame;
 		Dwarf_Addr end;
 
-		if (dwarf_cfi_addrframe(table, row->start, &frame) < 0)
+		if (eh_frame_ask_libdw(section->functions, section->rows, row->start, &frame) !=
+		    CFI_FOUND)
 			break;
 		dwarf_frame_info(frame, NULL, &end, NULL);
 		free(frame);
@@ -227,17 +237,19 @@ static void correct_start(Dwarf_CFI *table, uint64_t address, struct cfi_row *ro
 	row->start = address;
 }
 
-static enum cfi_lookup search(Dwarf_CFI *table, uint64_t address, uint64_t wanted,
-			      struct cfi_row *row)
+static enum cfi_lookup search(const struct frame_section *section, uint64_t address,
+			      uint64_t wanted, struct cfi_row *row)
 {
 	Dwarf_Frame *frame;
+	enum cfi_lookup result =
+		eh_frame_ask_libdw(section->functions, section->rows, address, &frame);
 	bool is_valid;
 
-	if (!table || dwarf_cfi_addrframe(table, address, &frame) < 0)
-		return CFI_ABSENT;
+	if (result != CFI_FOUND)
+		return result;
 	is_valid = decode_row(frame, wanted, row);
 	free(frame);
-	correct_start(table, address, row);
+	correct_start(section, address, row);
 	return is_valid ? CFI_FOUND : CFI_DAMAGED;
 }
 
@@ -248,13 +260,13 @@ enum cfi_lookup cfi_find_row(struct cfi *cfi, uint64_t address, uint64_t wanted,
 	enum cfi_lookup result;
 
 	row->follows_restore = false;
-	if (cfi->functions && eh_frame_find(cfi->functions, address, &function) &&
+	if (cfi->eh_frame.functions && eh_frame_find(cfi->eh_frame.functions, address, &function) &&
 	    cfi_program_run(&function, cfi->machine, address, row))
 		return CFI_FOUND;
-	result = search(cfi->eh_frame, address, wanted, row);
+	result = search(&cfi->eh_frame, address, wanted, row);
 	row->table = result == CFI_ABSENT ? CFI_DEBUG_FRAME : CFI_EH_FRAME;
 	if (result == CFI_ABSENT)
-		result = search(cfi->debug_frame, address, wanted, row);
+		result = search(&cfi->debug_frame, address, wanted, row);
 	if (result == CFI_ABSENT && cfi->sframe)
 		result = sframe_find_row(cfi->sframe, address, row);
 	return result;

@@ -2,8 +2,8 @@
 #include "elf/dwarf/eh_frame.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
+#include "elf/dwarf/cfi_limits.h"
 #include "elf/locate/image.h"
 #include "util/alloc.h"
 #include "util/guide.h"
@@ -21,12 +21,14 @@ struct eh_frame {
 	const unsigned char *ident;
 	Elf_Data frames;
 	uint64_t frames_address;
+	bool is_debug_frame;
 
 	/* The linker's sorted index, if there is one. Else every entry is listed. */
 	const uint8_t *index;
 	uint64_t index_address;
 	struct guide guide;
 	vec_of(struct listed_entry) list;
+	bool has_damaged_entry; /* among those listed: libdw may choose it, whatever the address */
 	struct listed_entry ahead; /* the last address prefetched, and its entry */
 
 	/* The common entry that was read last: most functions have the same. */
@@ -34,6 +36,7 @@ struct eh_frame {
 	struct eh_common common;
 	uint8_t address_encoding;
 	bool has_extra_data; /* its functions have some, after its size */
+	bool has_known_layout;
 };
 
 static struct bytes reader(const struct eh_frame *table, const uint8_t *at, const uint8_t *end)
@@ -85,7 +88,13 @@ static bool read_entry(struct eh_frame *table, Dwarf_Off offset, Dwarf_Off *next
 		       Dwarf_CFI_Entry *entry)
 {
 	return offset < table->frames.d_size &&
-	       !dwarf_next_cfi(table->ident, &table->frames, true, offset, next, entry);
+	       !dwarf_next_cfi(table->ident, &table->frames, !table->is_debug_frame, offset, next,
+			       entry);
+}
+
+static bool has_only(const char *augmentation, const char *letters)
+{
+	return !augmentation[strspn(augmentation, letters)];
 }
 
 static bool read_common(struct eh_frame *table, Dwarf_Off offset)
@@ -101,14 +110,17 @@ static bool read_common(struct eh_frame *table, Dwarf_Off offset)
 	table->common_offset = offset;
 	table->address_encoding = address_encoding(table, cie);
 	table->has_extra_data = cie->augmentation[0] == 'z';
+	table->has_known_layout =
+		(table->address_encoding & 0xf0) <= DW_EH_PE_pcrel &&
+		(table->has_extra_data ? has_only(cie->augmentation + 1, "LPRSBG") :
+					 has_only(cie->augmentation, "S"));
 	table->common = (struct eh_common){
 		reader(table, cie->initial_instructions, cie->initial_instructions_end),
 		cie->code_alignment_factor,
 		cie->data_alignment_factor,
 		cie->return_address_register,
-		.is_ordinary = table->has_extra_data &&
-			       !cie->augmentation[1 + strspn(cie->augmentation + 1, "LPR")] &&
-			       (table->address_encoding & 0xf0) <= DW_EH_PE_pcrel,
+		.is_ordinary = table->has_extra_data && table->has_known_layout &&
+			       has_only(cie->augmentation + 1, "LPR"),
 	};
 	return true;
 }
@@ -132,7 +144,19 @@ static bool read_function(struct eh_frame *table, const Dwarf_CFI_Entry *entry,
 		bytes_take(&bytes, bytes_varint(&bytes));
 	out->instructions = bytes;
 	out->common = &table->common;
-	return out->start < out->end;
+	return true;
+}
+
+/* Of the function that was read last. */
+static bool is_fit_for_libdw(const struct eh_frame *table, const struct eh_function *function)
+{
+	static const uint8_t zeros[sizeof(uint64_t)];
+	struct bytes address = bytes_over(zeros, sizeof(zeros));
+
+	read_encoded(table, &address, table->address_encoding);
+	return table->has_known_layout &&
+	       cfi_is_within_limits(function->common->instructions, address.at - zeros) &&
+	       cfi_is_within_limits(function->instructions, address.at - zeros);
 }
 
 static void set_frames(struct eh_frame *table, Elf *elf, uint64_t address, size_t limit)
@@ -180,18 +204,18 @@ static bool use_index(struct eh_frame *table, Elf *elf)
 	return table->index;
 }
 
-static void list_every_entry(struct eh_frame *table, Elf *elf)
+static void list_every_entry(struct eh_frame *table)
 {
 	struct eh_function function;
 	Dwarf_CFI_Entry entry;
-	GElf_Shdr header;
 
-	if (!section_named(elf, ".eh_frame", &header))
-		return;
-	set_frames(table, elf, header.sh_addr, header.sh_size);
 	for (Dwarf_Off offset = 0, next; read_entry(table, offset, &next, &entry); offset = next) {
-		if (read_function(table, &entry, &function))
+		if (!read_function(table, &entry, &function)) {
+			table->has_damaged_entry |= !dwarf_cfi_cie_p(&entry);
+		} else if (function.start < function.end) {
+			table->has_damaged_entry |= !is_fit_for_libdw(table, &function);
 			vec_push(&table->list, (struct listed_entry){ function.start, offset });
+		}
 	}
 	vec_sort(&table->list, compare_starts);
 }
@@ -199,10 +223,31 @@ static void list_every_entry(struct eh_frame *table, Elf *elf)
 struct eh_frame *eh_frame_new(Elf *elf)
 {
 	struct eh_frame *table = alloc_one(struct eh_frame);
+	GElf_Shdr header;
 
 	table->ident = (const unsigned char *)elf_getident(elf, NULL);
-	if (table->ident && !use_index(table, elf))
-		list_every_entry(table, elf);
+	if (table->ident && !use_index(table, elf) && section_named(elf, ".eh_frame", &header)) {
+		set_frames(table, elf, header.sh_addr, header.sh_size);
+		list_every_entry(table);
+	}
+	return table;
+}
+
+struct eh_frame *eh_frame_of_debug_frame(Dwarf *dwarf)
+{
+	struct eh_frame *table = alloc_one(struct eh_frame);
+	Elf *elf = dwarf_getelf(dwarf);
+	/* libdw has inflated it in place. */
+	Elf_Data *data = elf_getdata(section_named(elf, ".debug_frame", NULL) ?:
+					     section_named(elf, ".zdebug_frame", NULL),
+				     NULL);
+
+	table->is_debug_frame = true;
+	if (data && data->d_buf) {
+		table->ident = (const unsigned char *)elf_getident(elf, NULL);
+		table->frames = *data;
+		list_every_entry(table);
+	}
 	return table;
 }
 
@@ -242,4 +287,16 @@ bool eh_frame_find(struct eh_frame *table, uint64_t address, struct eh_function 
 		eh_frame_prefetch(table, address);
 	return read_entry(table, table->ahead.offset, &next, &entry) &&
 	       read_function(table, &entry, out) && address >= out->start && address < out->end;
+}
+
+enum cfi_lookup eh_frame_ask_libdw(struct eh_frame *table, Dwarf_CFI *rows, uint64_t address,
+				   Dwarf_Frame **row)
+{
+	struct eh_function function;
+
+	if (!rows || !eh_frame_find(table, address, &function))
+		return CFI_ABSENT;
+	if (table->has_damaged_entry || !is_fit_for_libdw(table, &function))
+		return CFI_DAMAGED;
+	return dwarf_cfi_addrframe(rows, address, row) < 0 ? CFI_ABSENT : CFI_FOUND;
 }

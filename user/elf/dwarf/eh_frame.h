@@ -3,12 +3,13 @@
 #define ELF_DWARF_EH_FRAME_H
 
 /*
- * Finds the entry of .eh_frame for an address. Each function has an entry (FDE), and shares a
- * common one (CIE) with others. Both hold instructions, which build the function's rows.
+ * Finds the entry of .eh_frame or .debug_frame for an address. Each function has an entry (FDE),
+ * and shares a common one (CIE) with others. Both hold instructions, which build its rows.
  */
 
-#include <gelf.h>
+#include <elfutils/libdw.h>
 
+#include "elf/dwarf/cfi.h"
 #include "util/bytes.h"
 
 struct eh_frame;
@@ -30,6 +31,11 @@ struct eh_function {
 
 /* Borrows @elf. A file without the section gives an empty table. */
 struct eh_frame *eh_frame_new(Elf *elf);
+
+/* Borrows @dwarf. */
+struct eh_frame *eh_frame_of_debug_frame(Dwarf *dwarf);
+
+/* Takes NULL. */
 void eh_frame_free(struct eh_frame *table);
 
 /* Start to load the entry that eh_frame_find() will read for @address. */
@@ -37,5 +43,12 @@ void eh_frame_prefetch(struct eh_frame *table, uint64_t address);
 
 /* The function that holds the link-time @address, if an entry covers it. */
 bool eh_frame_find(struct eh_frame *table, uint64_t address, struct eh_function *out);
+
+/*
+ * Has libdw build the row at @address from @rows, its handle on the same section, or NULL. It is
+ * given no entry that is past the limits of "cfi_limits.h". *@row is to be freed.
+ */
+enum cfi_lookup eh_frame_ask_libdw(struct eh_frame *table, Dwarf_CFI *rows, uint64_t address,
+				   Dwarf_Frame **row);
 
 #endif
