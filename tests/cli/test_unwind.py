@@ -153,6 +153,27 @@ class Libdwfl(unittest.TestCase):
         self.assertGreater(self.compare(folder)["no_cfi"], 200)
         self.assertEqual(self.process(folder)["complete"], 0)
 
+    def test_the_cfi_of_a_dropped_function_is_not_used_for_live_code(self):
+        folder = run_stepper(self, Workload(
+            ["stacks/dropped.c", "stacks/stepped.c"], *stacks.NO_EH_FRAME, "-ffunction-sections",
+            "-fomit-frame-pointer", "-Wl,-z,now,--gc-sections"))
+        self.assertRegex(tool.command("readelf", "--debug-dump=frames", folder / "program").stdout,
+                         r"pc=0+\.\.0+80")
+        stacks.check_stepped(self, folder, may_truncate=True)
+        self.assertIn(("bad_cfi", "program"), causes(folder, "--unwinder=libdwfl"))
+        self.assertEqual(self.process(folder)["complete"], 0)
+
+    def test_eh_frame_is_found_with_neither_an_index_nor_section_headers(self):
+        folder = run_stepper(self, "gnu_ld")
+        before = self.process(folder)
+        data = bytearray((folder / "program").read_bytes())
+        index = section(folder / "program", ".eh_frame_hdr").start
+        data[index + 2:index + 4] = b"\xff\xff"  # DW_EH_PE_omit
+        data[40:48], data[60:64] = bytes(8), bytes(4)  # e_shoff; e_shnum and e_shstrndx
+        (folder / "program").write_bytes(data)
+        self.assertGreater(before["complete"], 200)
+        self.assertEqual(self.process(folder), before)
+
     def test_cfi_in_a_separate_debug_file_is_used(self):
         folder = run_stepper(self, "debug_frame_only")
         before = self.process(folder)
@@ -266,6 +287,8 @@ class Damage(unittest.TestCase):
             for unwinder in "--unwinder=cached", "--unwinder=libdwfl":
                 with self.subTest(build=build, unwinder=unwinder):
                     self.assertIn(("bad_cfi", "program"), causes(folder, unwinder))
+                    found = stacks.folded(folder / "stacks.data", unwinder)
+                    self.assertIn((TRUNCATED, "main", "takes_signal"), [one[:3] for one in found])
                     _, peak = tool.run_with_peak_kb("info", unwinder, "-i", folder / "stacks.data")
                     self.assertLess(peak, 500_000)
 

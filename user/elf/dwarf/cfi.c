@@ -237,14 +237,19 @@ static void correct_start(const struct frame_section *section, uint64_t address,
 	row->start = address;
 }
 
-static enum cfi_lookup search(const struct frame_section *section, uint64_t address,
-			      uint64_t wanted, struct cfi_row *row)
+static enum cfi_lookup search(const struct frame_section *section, unsigned int machine,
+			      uint64_t address, uint64_t wanted, struct cfi_row *row)
 {
+	struct eh_function function;
+	enum cfi_lookup result;
 	Dwarf_Frame *frame;
-	enum cfi_lookup result =
-		eh_frame_ask_libdw(section->functions, section->rows, address, &frame);
 	bool is_valid;
 
+	if (!section->rows || !eh_frame_find(section->functions, address, &function))
+		return CFI_ABSENT;
+	if (cfi_program_run(&function, machine, address, row))
+		return CFI_FOUND;
+	result = eh_frame_ask_libdw(section->functions, section->rows, address, &frame);
 	if (result != CFI_FOUND)
 		return result;
 	is_valid = decode_row(frame, wanted, row);
@@ -256,17 +261,15 @@ static enum cfi_lookup search(const struct frame_section *section, uint64_t addr
 enum cfi_lookup cfi_find_row(struct cfi *cfi, uint64_t address, uint64_t wanted,
 			     struct cfi_row *row)
 {
-	struct eh_function function;
 	enum cfi_lookup result;
 
 	row->follows_restore = false;
-	if (cfi->eh_frame.functions && eh_frame_find(cfi->eh_frame.functions, address, &function) &&
-	    cfi_program_run(&function, cfi->machine, address, row))
-		return CFI_FOUND;
-	result = search(&cfi->eh_frame, address, wanted, row);
-	row->table = result == CFI_ABSENT ? CFI_DEBUG_FRAME : CFI_EH_FRAME;
-	if (result == CFI_ABSENT)
-		result = search(&cfi->debug_frame, address, wanted, row);
+	result = search(&cfi->eh_frame, cfi->machine, address, wanted, row);
+	row->table = CFI_EH_FRAME;
+	if (result == CFI_ABSENT) {
+		result = search(&cfi->debug_frame, cfi->machine, address, wanted, row);
+		row->table = CFI_DEBUG_FRAME;
+	}
 	if (result == CFI_ABSENT && cfi->sframe)
 		result = sframe_find_row(cfi->sframe, address, row);
 	return result;

@@ -203,7 +203,6 @@ bool cfi_program_run(const struct eh_function *function, unsigned int machine, u
 	if (program.bytes.overrun || plain.cfa_register >= CFI_MAX_REGISTERS)
 		return false;
 	*row = (struct cfi_row){ start, end, .follows_restore = program.has_restored,
-				 .table = CFI_EH_FRAME,
 				 .return_register = common->return_register };
 	spell_out(&plain, row);
 	return true;

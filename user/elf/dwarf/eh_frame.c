@@ -28,7 +28,8 @@ struct eh_frame {
 	uint64_t index_address;
 	struct guide guide;
 	vec_of(struct listed_entry) list;
-	bool has_damaged_entry; /* among those listed: libdw may choose it, whatever the address */
+	/* Here libdw may choose a dead or damaged entry over the one that we find. */
+	uint64_t doubted_start, doubted_end;
 	struct listed_entry ahead; /* the last address prefetched, and its entry */
 
 	/* The common entry that was read last: most functions have the same. */
@@ -119,8 +120,7 @@ static bool read_common(struct eh_frame *table, Dwarf_Off offset)
 		cie->code_alignment_factor,
 		cie->data_alignment_factor,
 		cie->return_address_register,
-		.is_ordinary = table->has_extra_data && table->has_known_layout &&
-			       has_only(cie->augmentation + 1, "LPR"),
+		.is_ordinary = table->has_known_layout && has_only(cie->augmentation, "zLPR"),
 	};
 	return true;
 }
@@ -192,10 +192,12 @@ static bool use_index(struct eh_frame *table, Elf *elf)
 	if (!segment_of_type(elf, PT_GNU_EH_FRAME, 0, &segment))
 		return false;
 	header = segment_bytes_at(elf, segment.p_vaddr, &size);
-	if (!header || size < 12 || memcmp(header, USUAL_INDEX_HEADER, 4) != 0)
+	if (!header || size < 12 || memcmp(header, USUAL_INDEX_HEADER, 2) != 0)
 		return false;
 	bytes = reader(table, header + 4, header + size);
 	set_frames(table, elf, segment.p_vaddr + 4 + (int32_t)bytes_u32(&bytes), SIZE_MAX);
+	if (memcmp(header, USUAL_INDEX_HEADER, 4) != 0)
+		return false;
 	count = bytes_u32(&bytes);
 	table->index_address = segment.p_vaddr;
 	table->index = bytes_take(&bytes, (uint64_t)count * 8);
@@ -204,18 +206,40 @@ static bool use_index(struct eh_frame *table, Elf *elf)
 	return table->index;
 }
 
+static void doubt(struct eh_frame *table, uint64_t start, uint64_t end)
+{
+	table->doubted_start = table->doubted_end ? MIN(table->doubted_start, start) : start;
+	table->doubted_end = MAX(table->doubted_end, end);
+}
+
 static void list_every_entry(struct eh_frame *table)
 {
+	uint64_t lowest = UINT64_MAX;
 	struct eh_function function;
 	Dwarf_CFI_Entry entry;
 
 	for (Dwarf_Off offset = 0, next; read_entry(table, offset, &next, &entry); offset = next) {
-		if (!read_function(table, &entry, &function)) {
-			table->has_damaged_entry |= !dwarf_cfi_cie_p(&entry);
-		} else if (function.start < function.end) {
-			table->has_damaged_entry |= !is_fit_for_libdw(table, &function);
-			vec_push(&table->list, (struct listed_entry){ function.start, offset });
+		if (dwarf_cfi_cie_p(&entry) || !read_common(table, entry.fde.CIE_pointer))
+			continue;
+		if (!table->has_known_layout || !read_function(table, &entry, &function)) {
+			doubt(table, 0, UINT64_MAX);
+			continue;
 		}
+		if (function.start >= function.end)
+			continue;
+		/*
+		 * A function that the linker dropped keeps its entry in .debug_frame, at 0. libdw
+		 * ignores that only if it overlaps an earlier entry.
+		 */
+		if (!function.start) {
+			if (function.end <= lowest)
+				doubt(table, 0, function.end);
+			continue;
+		}
+		if (!is_fit_for_libdw(table, &function))
+			doubt(table, function.start, function.end);
+		lowest = MIN(lowest, function.start);
+		vec_push(&table->list, (struct listed_entry){ function.start, offset });
 	}
 	vec_sort(&table->list, compare_starts);
 }
@@ -226,10 +250,11 @@ struct eh_frame *eh_frame_new(Elf *elf)
 	GElf_Shdr header;
 
 	table->ident = (const unsigned char *)elf_getident(elf, NULL);
-	if (table->ident && !use_index(table, elf) && section_named(elf, ".eh_frame", &header)) {
+	if (!table->ident || use_index(table, elf))
+		return table;
+	if (section_named(elf, ".eh_frame", &header))
 		set_frames(table, elf, header.sh_addr, header.sh_size);
-		list_every_entry(table);
-	}
+	list_every_entry(table);
 	return table;
 }
 
@@ -296,7 +321,8 @@ enum cfi_lookup eh_frame_ask_libdw(struct eh_frame *table, Dwarf_CFI *rows, uint
 
 	if (!rows || !eh_frame_find(table, address, &function))
 		return CFI_ABSENT;
-	if (table->has_damaged_entry || !is_fit_for_libdw(table, &function))
+	if ((address >= table->doubted_start && address < table->doubted_end) ||
+	    !is_fit_for_libdw(table, &function))
 		return CFI_DAMAGED;
 	return dwarf_cfi_addrframe(rows, address, row) < 0 ? CFI_ABSENT : CFI_FOUND;
 }

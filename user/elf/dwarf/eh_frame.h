@@ -46,7 +46,7 @@ bool eh_frame_find(struct eh_frame *table, uint64_t address, struct eh_function 
 
 /*
  * Has libdw build the row at @address from @rows, its handle on the same section, or NULL. It is
- * given no entry that is past the limits of "cfi_limits.h". *@row is to be freed.
+ * not asked where it may run a dead entry, or one past "cfi_limits.h". *@row is to be freed.
  */
 enum cfi_lookup eh_frame_ask_libdw(struct eh_frame *table, Dwarf_CFI *rows, uint64_t address,
 				   Dwarf_Frame **row);
