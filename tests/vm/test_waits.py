@@ -116,7 +116,7 @@ class Wakers(unittest.TestCase):
         for file in "plain", "named", "elsewhere", "pmc.data":
             rows = counts.read(out, "sched", "--wakers", file=file)["rows"]
             row, = (row for row in rows if (row["comm"], row["waker_comm"]) == ("reader", "writer"))
-            # On a busy host, a byte may be there before the reader asks for it.
+            # A busy host may stop the reader's CPU just as it goes to sleep.
             self.assertIn(row["wakeups"], range(40, 52), file)
             self.assertEqual(row["waker_tid"], row["pid"])
             self.assertGreater(row["blocked_ns"], 300 * MS)

@@ -30,6 +30,7 @@ static struct {
 static unsigned long amount;
 static int ends[2];
 static char byte;
+static _Atomic pid_t reader;
 
 WAITER(nap, usleep(amount * 1000))
 WAITER(watch, poll(NULL, 0, (int)amount))
@@ -79,9 +80,25 @@ static void show_reasons(void)
 static void *read_each(void *unused)
 {
 	become("reader", 1);
+	reader = gettid();
 	for (unsigned long i = 0; i < amount; i++)
 		receive();
 	return unused;
+}
+
+static int is_reader_asleep(void)
+{
+	char path[64], state = 0;
+	FILE *stat;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", reader);
+	stat = fopen(path, "r");
+	if (!stat)
+		return 0;
+	if (fscanf(stat, "%*s %*s %c", &state) != 1)
+		abort();
+	fclose(stat);
+	return state == 'S';
 }
 
 static void relay(void)
@@ -90,8 +107,10 @@ static void relay(void)
 
 	become("writer", 0);
 	pthread_create(&thread, NULL, read_each, NULL);
-	usleep(100000);
 	for (unsigned long i = 0; i < amount; i++) {
+		/* A byte that is there before the reader asks for it would wake nobody. */
+		while (!is_reader_asleep())
+			usleep(10000);
 		usleep(10000);
 		send_one();
 	}
