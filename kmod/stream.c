@@ -221,8 +221,12 @@ struct pmc_sum *pmc_stream_add_sum(struct pmc_cpu *cpu, u64 context)
 
 void pmc_stream_restate_context(struct pmc_cpu *cpu, u64 context, u32 entries)
 {
-	if (context != cpu->context || entries)
-		pmc_stream_context(cpu, context, entries, 0);
+	if (context == cpu->context && !entries)
+		return;
+	/* A sample in an NMI can find an interrupt whose border has yet to be written. */
+	if (context & PMCSAMPLE_CONTEXT_IRQ)
+		pmc_stream_name_irq(cpu);
+	pmc_stream_context(cpu, context, entries, 0);
 }
 
 /* Where the whole machine is measured, so are the interrupts of idle and of the collector. */
@@ -237,11 +241,8 @@ void pmc_stream_follow_context(struct pmc_cpu *cpu)
 	cpu->follows_syscalls = cpu->task && cpu->who.role == PMCSAMPLE_ROLE_TARGET;
 	cpu->follows_contexts =
 		cpu->follows_syscalls || (cpu->task && hosts_measured_interrupts(cpu));
-	if (!cpu->follows_contexts)
-		return;
-	if (cpu->nest.depth)
-		pmc_stream_name_irq(cpu);
-	pmc_stream_restate_context(cpu, pmc_nest_innermost(&cpu->nest), 0);
+	if (cpu->follows_contexts)
+		pmc_stream_restate_context(cpu, pmc_nest_innermost(&cpu->nest), 0);
 }
 
 static void write_current(struct pmc_cpu *cpu, enum pmcsample_reason reason)

@@ -29,7 +29,10 @@ struct pmc_sum *pmc_stream_add_sum(struct pmc_cpu *cpu, u64 context);
 /* Write an IRQ record for the innermost interrupt, unless this CPU remembers having done so. */
 void pmc_stream_name_irq(struct pmc_cpu *cpu);
 
-/* Say that the CPU has been in @context since the counters were last read. This is no border. */
+/*
+ * Say that the CPU has been in @context since the counters were last read. This is no border. If
+ * @context is an interrupt, it must be the innermost.
+ */
 void pmc_stream_restate_context(struct pmc_cpu *cpu, u64 context, u32 entries);
 
 /* After a reading: decide whether cpu->task's contexts are followed, and if so state its present one. */

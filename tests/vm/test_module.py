@@ -342,7 +342,17 @@ class TestPmu(unittest.TestCase):
 
 
 class Nmis(survival.nmis([X86, TICKLESS_RT], ms=100), unittest.TestCase):
-    pass
+    @module_step(X86, """
+        # The compiler may add to the name.
+        load_test_pmu nmi_at=$(grep -om 1 ' cross_to_innermost[.a-z0-9]*' /proc/kallsyms | xargs)
+        kmtest watch -a $BORDERS -r 10 -e $PMU:400000 kmload spin 20
+        cat $KNOBS/at_function
+        """)
+    def test_an_interrupt_that_is_sampled_before_its_border_has_been_named(self, outcome):
+        audit, nmis_at_borders = audits(outcome)
+        self.assertGreater(nmis_at_borders, 0)
+        self.assertGreater(audit["types"]["irq"], 0)
+        self.assertGreater(audit["samples"], 0)
 
 
 class Upsets(survival.upsets([X86, TICKLESS_RT], rounds=2), unittest.TestCase):

@@ -228,10 +228,15 @@ static bool is_interrupt(uint64_t context)
 	       (context >= PMCSAMPLE_CONTEXT_SOME_IRQ && context < PMCSAMPLE_CONTEXT_SYSCALL);
 }
 
-static void check_context_name(struct audit *audit, uint64_t context)
+static uint64_t cpu_bit(const struct audit *audit, const struct cpu_audit *cpu)
+{
+	return 1ULL << (cpu - audit->cpus);
+}
+
+static void check_context_name(struct audit *audit, const struct cpu_audit *cpu, uint64_t context)
 {
 	if (context & PMCSAMPLE_CONTEXT_IRQ)
-		find_label(&audit->irqs, context, NULL);
+		REQUIRE(find_label(&audit->irqs, context, NULL)->value & cpu_bit(audit, cpu));
 	else
 		REQUIRE(context &&
 			context <= PMCSAMPLE_CONTEXT_SYSCALL_32 + PMCSAMPLE_SYSCALL_OTHER);
@@ -242,7 +247,7 @@ static void check_context(struct audit *audit, struct cpu_audit *cpu,
 {
 	REQUIRE(context->values + audit->nr_counters == end_of(&context->header));
 	REQUIRE(cpu->started && !cpu->stopped && !cpu->offline && !cpu->after_loss);
-	check_context_name(audit, context->context);
+	check_context_name(audit, cpu, context->context);
 	close_window(audit, cpu, context->values);
 	cpu->context = context->context;
 }
@@ -262,7 +267,7 @@ static void check_waker(struct audit *audit, struct cpu_audit *cpu,
 {
 	REQUIRE(!waker->context || is_interrupt(waker->context));
 	if (waker->context)
-		check_context_name(audit, waker->context);
+		check_context_name(audit, cpu, waker->context);
 	if (waker->header.size != sizeof(*waker))
 		check_sample(audit, cpu, &waker->header, (const void *)(waker + 1));
 }
@@ -346,7 +351,7 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 	case PMCSAMPLE_RECORD_IRQ:
 		REQUIRE(header->size == sizeof(*irq));
 		check_text(irq->name, irq + 1);
-		find_label(&audit->irqs, irq->context, irq->name);
+		find_label(&audit->irqs, irq->context, irq->name)->value |= cpu_bit(audit, cpu);
 		break;
 	case PMCSAMPLE_RECORD_OVERHEAD:
 		REQUIRE(header->size == sizeof(*header) + audit->nr_counters * sizeof(uint64_t));
@@ -356,7 +361,7 @@ static void check_record(struct audit *audit, struct cpu_audit *cpu, const void 
 		break;
 	case PMCSAMPLE_RECORD_WAIT:
 		REQUIRE(header->size == sizeof(*wait) && !is_interrupt(wait->context));
-		check_context_name(audit, wait->context);
+		check_context_name(audit, cpu, wait->context);
 		break;
 	case PMCSAMPLE_RECORD_CONTEND:
 		check_sample(audit, cpu, header, (const void *)(contention + 1));

@@ -54,7 +54,7 @@ struct audit {
 	uint64_t marked_stacks, kernel_samples, deepest_kernel_chain, foreign_readings;
 	struct labels domains; /* the targets' share of each */
 	struct labels regions; /* entries */
-	struct labels irqs;
+	struct labels irqs; /* a mask of the CPUs that have named each */
 	size_t highest_tid_index;
 	uint8_t named[2 << 22], stated[2 << 22]; /* by tid */
 };

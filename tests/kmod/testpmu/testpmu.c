@@ -5,6 +5,7 @@
  * from the CPU itself in the middle of a read, and so inside pmcsample's probes.
  */
 #include <linux/hrtimer.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/prandom.h>
@@ -34,12 +35,17 @@ static bool host_only;
 module_param(host_only, bool, 0444);
 MODULE_PARM_DESC(host_only, "demand exclude_guest, as the driver of Apple's cores does");
 
+static char *nmi_at;
+module_param(nmi_at, charp, 0444);
+MODULE_PARM_DESC(nmi_at, "a function at whose start any overflow that is due arrives");
+
 /* Where the NMIs landed. The updates race, which the tests can bear. */
-static unsigned long in_user, in_module, in_syscall_entry, with_irqs_off;
+static unsigned long in_user, in_module, in_syscall_entry, with_irqs_off, at_function;
 module_param(in_user, ulong, 0644);
 module_param(in_module, ulong, 0644);
 module_param(in_syscall_entry, ulong, 0644);
 module_param(with_irqs_off, ulong, 0644);
+module_param(at_function, ulong, 0644);
 
 struct core {
 	struct perf_event *events[MAX_SLOTS];
@@ -66,6 +72,22 @@ static bool is_due(const struct core *core)
 	return due_ns && due_ns <= ktime_get_mono_fast_ns();
 }
 
+static bool take_due_nmi(void)
+{
+	if (!is_due(this_cpu_ptr(&cores)))
+		return false;
+	send_nmi(smp_processor_id());
+	return true;
+}
+
+static int reach_function(struct kprobe *probe, struct pt_regs *regs)
+{
+	at_function += take_due_nmi();
+	return 0;
+}
+
+static struct kprobe function_probe = { .pre_handler = reach_function };
+
 static u32 read_register(const struct perf_event *event)
 {
 	return ktime_get_mono_fast_ns() + event->hw.config;
@@ -82,8 +104,8 @@ static void update(struct perf_event *event)
 		now = read_register(event);
 	} while (local64_cmpxchg(&hw->prev_count, before, now) != before);
 
-	if (!in_nmi() && is_due(this_cpu_ptr(&cores)))
-		send_nmi(smp_processor_id());
+	if (!in_nmi())
+		take_due_nmi();
 	delta = now - before;
 	local64_add(delta, &event->count);
 	local64_sub(delta, &hw->period_left);
@@ -278,6 +300,8 @@ static int stop_core(unsigned int cpu)
 
 static void shut_down(void)
 {
+	if (function_probe.addr)
+		unregister_kprobe(&function_probe);
 	if (hotplug_state > 0)
 		cpuhp_remove_state(hotplug_state);
 	synchronize_rcu(); /* every CPU has run since, and so has taken its last NMI */
@@ -294,7 +318,12 @@ static int __init testpmu_init(void)
 		test_pmu.task_ctx_nr = perf_invalid_context;
 	syscall_entry = __rdmsr(MSR_LSTAR);
 	hotplug_state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "testpmu", start_core, stop_core);
-	result = hotplug_state < 0 ? hotplug_state : perf_pmu_register(&test_pmu, "testpmu", -1);
+	result = min(hotplug_state, 0);
+	function_probe.symbol_name = nmi_at;
+	if (!result && nmi_at)
+		result = register_kprobe(&function_probe);
+	if (!result)
+		result = perf_pmu_register(&test_pmu, "testpmu", -1);
 	if (result)
 		shut_down();
 	return result;
