@@ -8,7 +8,8 @@ import unittest
 from lib import counts, event_tables, tool
 from lib.guest import Guest, step
 
-GUESTS = [Guest(kernel=kernel, cpus=3, modules=["tests/kmod/testuncore"])
+# Without a trusted TSC, perf's clock waits for the tick. On a busy host that looks like a stop.
+GUESTS = [Guest(kernel=kernel, cpus=3, modules=["tests/kmod/testuncore"], append="tsc=reliable")
           for kernel in ("6.1", "6.12")]
 READ, WRITE = "uncore_imc/cas_count_read/", "uncore_imc/cas_count_write/"
 PKG, RAM = "power/energy-pkg/", "power/energy-ram/"
