@@ -40,7 +40,10 @@ static void cross_to_innermost(struct pmc_cpu *cpu, bool enters)
 /* The thread's context was a guess, and it has turned out to be running its own code. */
 static noinline void correct_guess(struct pmc_cpu *cpu)
 {
-	cpu->nest = (struct pmc_nest){ .thread = PMCSAMPLE_CONTEXT_USER };
+	/* Field by field, so that a sample in an NMI never finds a thread without a context. */
+	cpu->nest.depth = 0;
+	cpu->nest.softirq = 0;
+	cpu->nest.thread = PMCSAMPLE_CONTEXT_USER;
 	if (!cpu->follows_syscalls)
 		return;
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
