@@ -214,15 +214,16 @@ def idle(place):
     """what the loaded module costs with no session"""
     if not place.in_instructions:
         return
-    guest, times = place.one_cpu(), {}
+    # A run's total varies by tens of thousands of instructions, and the target leaves no slack.
+    guest, times, lengths = place.one_cpu(), {}, costs.SWITCH_LENGTHS
     guest.add("session", "pmccollect record -a -o $TMPDIR/earlier -- true")
     for state in ("loaded", "unloaded"):
-        times[state] = costs.Trial(guest, state, "load switches $length", FEW_EVENTS, {})
+        times[state] = costs.Trial(guest, state, "load switches $length", lengths, {})
         guest.add(f"after-{state}", "rmmod pmcsample" * (state == "loaded"))
     guest.outcome("after-loaded")
     added = times["loaded"].added_time("bare") - times["unloaded"].added_time("bare")
     yield Figure("Instructions a switch, module loaded and no session",
-                 round(added / (FEW_EVENTS[1] - FEW_EVENTS[0])), at_most=0)
+                 round(added / (lengths[1] - lengths[0])), at_most=0)
 
 
 def start(place):
