@@ -52,7 +52,8 @@ class Selftest(unittest.TestCase):
 
 class Ledger(unittest.TestCase):
     @module_step(MODELS, """
-        pmccollect record -e r00c5:u,cycles -c 5000 -- set_rates 0xc5
+        # Undisturbed: at each switch, the model passes part of an event on to the next thread.
+        pmccollect record -e r00c5:u,cycles -c 5000 -- chrt -f 1 set_rates 0xc5
         """)
     def test_each_function_gets_its_true_count(self, outcome):
         truth, found = outcome.json(), self_counts(outcome, "r00c5:u", "--region=set")
