@@ -195,7 +195,8 @@ class ReloadedModules(Recorded):
         rows = [row for row in self.report() if row["function"] == "spin_in_first"]
         self.assertTrue(rows)
         chains = names.llvm_chains(module, [int(row["pc"], 16) - slide for row in rows])
-        self.assertEqual([(row["file"], row["line"]) for row in rows],
+        # For an address without a line, LLVM has "" and 0 where we have null.
+        self.assertEqual([(row["file"] or "", row["line"] or 0) for row in rows],
                          [chain[0][1:] for chain in chains])
 
     # The first recording takes the unloads that earlier steps left for the next one.
