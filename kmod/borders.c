@@ -22,8 +22,6 @@ static __always_inline void cross(struct pmc_cpu *cpu, u64 context, bool enters)
 	pmc_stream_begin(cpu, PMC_PRIORITY_NORMAL);
 	if (cpu->sums_contexts || context & PMCSAMPLE_CONTEXT_IRQ) {
 		pmc_stream_read_counters(cpu);
-		if (context & PMCSAMPLE_CONTEXT_IRQ)
-			pmc_stream_name_irq(cpu);
 		pmc_stream_context(cpu, context, enters, 1);
 	} else {
 		pmc_stream_border(cpu, context, enters);

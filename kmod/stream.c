@@ -221,12 +221,8 @@ struct pmc_sum *pmc_stream_add_sum(struct pmc_cpu *cpu, u64 context)
 
 void pmc_stream_restate_context(struct pmc_cpu *cpu, u64 context, u32 entries)
 {
-	if (context == cpu->context && !entries)
-		return;
-	/* A sample in an NMI can find an interrupt whose border has yet to be written. */
-	if (context & PMCSAMPLE_CONTEXT_IRQ)
-		pmc_stream_name_irq(cpu);
-	pmc_stream_context(cpu, context, entries, 0);
+	if (context != cpu->context || entries)
+		pmc_stream_context(cpu, context, entries, 0);
 }
 
 /* Where the whole machine is measured, so are the interrupts of idle and of the collector. */

@@ -158,6 +158,9 @@ static __always_inline void pmc_stream_context(struct pmc_cpu *cpu, u64 context,
 	unsigned int i = 0, count = cpu->counters.count;
 	u64 *values;
 
+	/* Not only at its border: a sample in an NMI can find an interrupt before that is written. */
+	if (context & PMCSAMPLE_CONTEXT_IRQ)
+		pmc_stream_name_irq(cpu);
 	cpu->context = context;
 	if (cpu->sums_contexts) {
 		struct pmc_sum *sum = pmc_sums_find(&cpu->sums, context);
