@@ -10,7 +10,6 @@ from places import FOLDER
 from vm.tally import interface_version
 
 SWITCHES = costs.SWITCH_LENGTHS
-FEW_EVENTS = (10_000, 40_000)  # enough where the figure has no target
 DEEP_LENGTHS = (34, 100)
 LINES_RUNS = 4
 ROTATED_EVENTS = 12
