@@ -2,7 +2,6 @@
 """The checks of pmc-vm --tally on loops of known length, for any guest."""
 
 import collections
-import re
 
 from . import counts, tool
 from .guest import Guest
@@ -33,6 +32,9 @@ ALL = MAIN + HOT + THREAD + CHILD + EXEC
 
 def guest(arch, **options):
     library = ("counts/known_library.c", "-shared")
+    if arch == "arm64":
+        # Its atomics are single instructions. The default CPU's run again after an interrupt.
+        options["qemu_opts"] = "-cpu neoverse-n1"
     made = Guest(arch, tally=True, modules=["tests/planted"], **options, programs={
         "known": Workload("counts/known.c"),
         "longer": Workload("counts/known.c", '-DEXTRA="nop"'),
@@ -82,11 +84,8 @@ class KnownLoops:
         self.assertGreater(found["fill_new"], 200 * 4096)
 
     def test_a_rerun_with_warm_caches_and_another_period_differs_in_no_user_row(self):
-        first, rerun = (self.executed("pc", column="pc", file=file)
-                        for file in ("pmc.data", "rerun.data"))
-        # libgcc's atomics really run again if an interrupt parts their exclusive load and store.
-        self.assertEqual([(function, pc) for function, pc in (first - rerun) + (rerun - first)
-                          if not re.match("__aarch64_(cas|swp|ld)", function or "")], [])
+        self.assertEqual(self.executed("pc", column="pc"),
+                         self.executed("pc", column="pc", file="rerun.data"))
 
     def test_one_more_instruction_shows_as_its_executions_in_each_run_and_its_cgroup(self):
         self.assertEqual(self.spin_by("domain", file="longer.data"),
