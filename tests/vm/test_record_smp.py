@@ -3,6 +3,7 @@
 
 import re
 import unittest
+from collections import Counter
 
 from lib import counts, stacks, tool
 from lib.guest import Guest, step
@@ -171,5 +172,10 @@ class Workers(unittest.TestCase):
                          ["0-1", *["0-3"] * 5, "2-3"])
         counts.assert_ledger_closes(self, counts.read(out, "info"))
         self.assertEqual(len({out.path(name).read_bytes() for name in "127"}), 1)
-        self.assertGreater(stacks.folded(out.path("1")).total(), 20)
-        self.assertEqual(stacks.folded(out.path("pmc.data")), stacks.folded(out.path("1")))
+        live, replayed = stacks.folded(out.path("pmc.data")), stacks.folded(out.path("1"))
+        self.assertEqual(live.total(), replayed.total())
+        # A replay does not know which vDSO ran, and an arm64 shell's signals return through it.
+        elsewhere = Counter({stack: samples for stack, samples in replayed.items()
+                             if not any(name.startswith("[vdso]") for name in stack)})
+        self.assertGreater(elsewhere.total(), 20)
+        self.assertEqual(elsewhere - live, Counter())
