@@ -9,6 +9,7 @@ import time
 import unittest
 
 from lib import perf_data, tool
+from lib.terminal import all_shown
 
 ERASE = b"\r\x1b[K"
 DELAY_SECONDS = 0.7
@@ -45,7 +46,7 @@ class Progress(unittest.TestCase):
             process.stdin.write(rest[:1])
             rest = rest[1:]
         self.assertIn(b"2,000 samples", process.communicate(rest)[0])
-        shown = os.read(screen, 1 << 16)
+        shown = all_shown(screen, device)
         self.assertRegex(shown, rb"^\r\x1b\[KReading standard input: [\d.]+ KB, [\d,]+ samples?\r")
         self.assertNotRegex(shown.rsplit(ERASE, 1)[1], b"Reading|Finding")
 
@@ -59,4 +60,4 @@ class Progress(unittest.TestCase):
         self.assertEqual(streaming.communicate(data[-300:])[0].count(b" cycles: "), 2000)
         self.assertEqual(piped.communicate(data[-300:])[1], b"")
         self.assertIn(b"2,000 samples", dumb.communicate(data[-300:])[0])
-        self.assertEqual(select.select([screen], [], [], 0)[0], [])
+        self.assertEqual(all_shown(screen, device), b"")

@@ -9,6 +9,7 @@ import unittest
 
 from lib import format_v1, tool
 from lib.format_v1 import DEBUG_FRAME, OTHER, STACK_LIMIT, Recording, number, record
+from lib.terminal import all_shown
 
 
 def example():
@@ -75,14 +76,10 @@ class Terminal(unittest.TestCase):
         path = example().save(tool.scratch(self) / "pmc.data")
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
         subprocess.run([tool.PATH, "report", "-i", path], stdout=theirs, check=True, timeout=60,
                        env={"PATH": os.environ["PATH"], "TERM": "xterm", **environment})
-        os.write(theirs, b"END")
-        os.close(theirs)
-        shown = b""
-        while not shown.endswith(b"END"):
-            shown += os.read(ours, 65536)
-        return shown.decode()
+        return all_shown(ours, theirs).decode()
 
     def test_colour_needs_a_terminal_and_no_no_color(self):
         self.assertIn("\033[1m", self.on_terminal(PAGER="cat"))

@@ -29,6 +29,15 @@ def poll(attempt, describe):
     return result
 
 
+def all_shown(screen, device):
+    """All that was written to a pty's device. One read can miss the end, which arrives later."""
+    os.write(device, b"END")
+    shown = b""
+    while not shown.endswith(b"END"):
+        shown += os.read(screen, 1 << 16)
+    return shown.removesuffix(b"END")
+
+
 def children(pid):
     """Not every kernel lists them in /proc/PID/task."""
     found = []
