@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import time
 import unittest
 from pathlib import Path
 
@@ -19,6 +20,10 @@ FAULTS = "--backend=perf", "-e", "page-faults", "-c", "100", "--max-stack=1K"
 def status_of(pid):
     """Its state comes first, and its page faults eighth."""
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
+def wait_for_faults(pid):
+    poll(lambda: int(status_of(pid)[7]) > PAGES, lambda: "no page was touched")
 
 
 def is_running(pid):
@@ -55,7 +60,11 @@ class Top(unittest.TestCase):
     def check_weights_and_saving(self, **keywords):
         screen = self.start("-d", "1", **keywords)
         self.cue("a")
-        screen.wait(r"\A(39|4\d) samples", " earlier ")
+        # The samples so far cannot tell when it is done: root's events count a whole CPU, so other
+        # tasks' faults take up part of each period.
+        wait_for_faults(screen.pid(depth=3))
+        time.sleep(1)  # so that the next ones fall in a later slice
+        screen.wait(" earlier ")
         self.cue("b7")
         text = screen.wait("^Ended.*recent ones weigh most", " later ",
                            r"\A[78]\d samples.* 0 lost")
@@ -84,7 +93,7 @@ class Top(unittest.TestCase):
         os.kill(collector, signal.SIGSTOP)
         try:
             self.cue("a")
-            poll(lambda: int(status_of(command)[7]) > PAGES, lambda: "no page was touched")
+            wait_for_faults(command)
         finally:
             os.kill(collector, signal.SIGCONT)
         self.cue("b")
