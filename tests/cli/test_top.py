@@ -57,14 +57,14 @@ class Top(unittest.TestCase):
         self.screen.keys("S").wait(f"Saved the last .* whole target, without weights, to {name}$")
         return tool.json("report", "-i", self.folder / name, *arguments)
 
-    def check_weights_and_saving(self, **keywords):
+    def check_weights_and_saving(self, *at_half_time, **keywords):
         screen = self.start("-d", "1", **keywords)
         self.cue("a")
         # The samples so far cannot tell when it is done: root's events count a whole CPU, so other
         # tasks' faults take up part of each period.
         wait_for_faults(screen.pid(depth=3))
         time.sleep(1)  # so that the next ones fall in a later slice
-        screen.wait(" earlier ")
+        screen.wait(" earlier ", *at_half_time)
         self.cue("b7")
         text = screen.wait("^Ended.*recent ones weigh most", " later ",
                            r"\A[78]\d samples.* 0 lost")
@@ -84,7 +84,7 @@ class Top(unittest.TestCase):
 
     @unittest.skipUnless(IS_ROOT and PARANOID <= 2, "needs root, to give it up")
     def test_so_it_is_without_privilege(self):
-        self.check_weights_and_saving(before=" ".join(NOBODY),
+        self.check_weights_and_saving(r"\A(39|4\d) samples", before=" ".join(NOBODY),
                                       program=shutil.copy(tool.PATH, self.folder))
 
     def test_losses_are_shown(self):

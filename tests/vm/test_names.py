@@ -193,7 +193,7 @@ class ReloadedModules(Recorded):
         module = names.by_id(self.folder / "kept", identity)
         slide = int(out.stdout.split()[0], 16) - names.symbols(module)["spin_in_first"].start
         rows = [row for row in self.report() if row["function"] == "spin_in_first"]
-        self.assertTrue(rows)
+        self.assertTrue(any(row["line"] for row in rows))
         chains = names.llvm_chains(module, [int(row["pc"], 16) - slide for row in rows])
         # For an address without a line, LLVM has "" and 0 where we have null.
         self.assertEqual([(row["file"] or "", row["line"] or 0) for row in rows],

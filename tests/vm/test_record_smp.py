@@ -177,5 +177,5 @@ class Workers(unittest.TestCase):
         # A replay does not know which vDSO ran, and an arm64 shell's signals return through it.
         elsewhere = Counter({stack: samples for stack, samples in replayed.items()
                              if not any(name.startswith("[vdso]") for name in stack)})
-        self.assertGreater(elsewhere.total(), 20)
+        self.assertGreater(elsewhere.total(), max(20, 0.9 * live.total()))
         self.assertEqual(elsewhere - live, Counter())
