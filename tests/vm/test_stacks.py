@@ -4,6 +4,7 @@
 Most cases sample page faults: each call of probe() takes exactly one, whatever the machine's load.
 """
 
+import re
 import struct
 import unittest
 from fnmatch import fnmatchcase
@@ -43,6 +44,9 @@ RECORD = "pmccollect record -e page-faults/period=1/"
 WAITING = f"{MAIN} waits inner probe"
 
 
+CLEANS_UP = Workload("stacks/throws.cc", "-static", "-fno-reorder-blocks-and-partition",
+                     "-DCLEANS_UP")
+FRAMED = Workload("stacks/stepped.c", "-static", "-fno-omit-frame-pointer")
 PROGRAMS = {
     "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
     "alone": Workload("stacks/shapes.c", "-fomit-frame-pointer", "-static"),
@@ -68,6 +72,8 @@ ARM = Guest("arm64", cpus=1, qemu_opts="-cpu max,pauth-impdef=on,sve=off", progr
     "signed": Workload("stacks/shapes.c", "-mbranch-protection=standard"),
     "stepper": stacks.STEPPER,
     "throws": stacks.THROWS,
+    "cleans_up": CLEANS_UP,
+    "framed": FRAMED,
     "musl_thread": musl.THREADS["static"],
     "sframe": sframe.program(),
     **stacks.builds("arm64"),
@@ -301,12 +307,58 @@ class WithoutCfi(StackTest):
         self.assert_probed(out.path("pmc.data"), [f"{MAIN} moved probe"] * 4)
 
 
+def edit_arm64_samples(path, edit):
+    """Have `edit` change the words of each of the stepper's samples: x0 to pc, and the stack."""
+    data = bytearray(path.read_bytes())
+    for at, end, is_sample in stacks.records(data):
+        if is_sample:
+            words = memoryview(data)[at + 32:end - 8].cast("Q")
+            edit(words[:33], words[34:])
+    path.write_bytes(data)
+
+
+def address_of(symbol, program):
+    return int(re.search(rf"(?m)^(\w+) . {symbol}$", tool.command("nm", program).stdout)[1], 16)
+
+
 class EveryInstruction(unittest.TestCase):
     """The x86-64 builds are stepped on the host, in cli/test_unwind.py."""
 
     @step(ARM, "stepper marked ../bin/throws")
     def test_an_exception_has_its_thrower_and_then_its_catcher(self, out):
         stacks.check_thrown(self, out.folder)
+
+    @step(ARM, "stepper marked ../bin/cleans_up")
+    def test_a_throw_is_not_misled_by_locals_that_point_into_mapped_text(self, out):
+        program = CLEANS_UP.build("arm64", "cleans_up")
+        header, text_end = address_of("__ehdr_start", program), address_of("_fini", program)
+
+        def point_at_header(registers, stack):
+            for at, word in enumerate(stack):
+                if not header <= word < text_end and abs(word - registers[31]) > 1 << 20:
+                    stack[at] = header + 16
+
+        edit_arm64_samples(out.path("stacks.data"), point_at_header)
+        found = stacks.folded(out.path("stacks.data"))
+        # Only the last instructions of each of the two jumps.
+        self.assertLessEqual(sum(found[stack] for stack in found if stack[0] == TRUNCATED), 4)
+        self.assertEqual({stack[3:stack.index("_Unwind_Resume")] for stack in found
+                          if stack[0] != TRUNCATED and "_Unwind_Resume" in stack},
+                         {("main", "catcher", "passer"), ("main", "catcher")})
+
+    @step(ARM, "stepper marked ../bin/framed")
+    def test_a_signal_that_is_half_delivered_gives_no_complete_stack(self, out):
+        """The kernel points pc, sp and fp at the handler before it sets the link register."""
+        handler = address_of("handles_signal", FRAMED.build("arm64", "framed"))
+
+        def restore_link_register(registers, stack):
+            if registers[32] == handler:
+                registers[30] = stack[312 // 8 + 30]  # as saved in the sigcontext
+                stack[:16] = memoryview(bytes(128)).cast("Q")  # a siginfo that nobody asked for
+
+        edit_arm64_samples(out.path("stacks.data"), restore_link_register)
+        self.assertEqual([stack for stack in stacks.folded(out.path("stacks.data"))
+                          if stack[0] != "_start"], [(TRUNCATED, "takes_signal", "handles_signal")])
 
     @step(ARM, "stepper marked ../bin/hardened")
     def test_libdwfl_agrees_on_signed_return_addresses_on_any_host(self, out):

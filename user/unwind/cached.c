@@ -195,11 +195,21 @@ static enum stack_end leave_frame(struct walk *walk, const struct unwound_frame 
 	return end;
 }
 
-/* arm64's ABI ends the chain of frames with zeros. musl's entry code has no frame but leaves those. */
-static bool is_past_outermost(const struct cursor *cursor)
+/*
+ * arm64's ABI ends the chain of frames with zeros. musl's entry code has no frame but leaves those.
+ * A step from junk registers may find other zeros, in a frame that the frame pointer lies outside.
+ */
+static bool is_past_outermost(const struct walk *walk)
 {
-	return cursor->arch->has_link_register && cursor->is_return && !cursor->pc &&
-	       !cursor->registers[cursor->arch->fp];
+	const struct cursor *cursor = &walk->cursor;
+	const struct unwind_arch *arch = cursor->arch;
+	const struct step *last;
+
+	if (!arch->has_link_register || !cursor->is_return || cursor->pc ||
+	    cursor->registers[arch->fp])
+		return false;
+	last = &walk->steps.items[walk->result->count - 1];
+	return !last->fp || last->fp - last->sp < cursor->registers[arch->sp] - last->sp;
 }
 
 static bool is_at_record(const struct cursor *cursor, const struct rule *rule)
@@ -219,7 +229,7 @@ static enum stack_end take_any_step(struct walk *walk)
 	struct step *step = &walk->steps.items[walk->result->count];
 	const struct rule *rule;
 
-	if (!key && is_past_outermost(cursor))
+	if (!key && is_past_outermost(walk))
 		return END_COMPLETE;
 	if (!key)
 		return cursor->is_return ? END_BAD_FRAME : END_NO_MAPPING;
@@ -258,6 +268,16 @@ static enum stack_end walk_once(struct walk *walk)
 	return end;
 }
 
+/* Junk may also point into a mapping, where it follows no call. */
+static bool ends_in_junk(struct walk *walk)
+{
+	const struct unwind_result *result = walk->result;
+	const struct unwound_frame *last = &result->frames[result->count - 1];
+
+	return result->end == END_BAD_FRAME ||
+	       (last->is_return && !cache_entry(&walk->cache, last->key)->rule.may_be_returned_to);
+}
+
 /* After a walk that fell short: false if no other way is left to try. */
 static bool prepare_retry(struct walk *walk)
 {
@@ -268,11 +288,10 @@ static bool prepare_retry(struct walk *walk)
 	/* Few rules need more than sp and fp. The loader's lazy binding is one: it uses rbx. */
 	if (walk->cursor.has_lacked_register && !walk->restores_all_registers)
 		return walk->restores_all_registers = true;
-	if (result->end != END_BAD_FRAME)
-		return false;
-	if (!walk->restores_all_registers && is_in_throw(walk))
+	if (!walk->restores_all_registers && ends_in_junk(walk) && is_in_throw(walk))
 		return walk->restores_all_registers = walk->seeks_catcher = true;
-	return cache_mend_rule(&walk->cache, result->frames[result->count - 1].key);
+	return result->end == END_BAD_FRAME &&
+	       cache_mend_rule(&walk->cache, result->frames[result->count - 1].key);
 }
 
 static void unwind(void *cache, const struct unwind_input *input, struct unwind_result *result)

@@ -4,6 +4,13 @@
 
 static volatile int sink;
 
+struct cleanup {
+	~cleanup()
+	{
+		sink = 0;
+	}
+};
+
 extern "C" {
 
 FRAME void thrower(void)
@@ -13,6 +20,9 @@ FRAME void thrower(void)
 
 FRAME void passer(void)
 {
+#ifdef CLEANS_UP
+	cleanup on_the_way;
+#endif
 	char block[200] = "";
 
 	ESCAPE(block);
