@@ -46,6 +46,8 @@ WAITING = f"{MAIN} waits inner probe"
 
 CLEANS_UP = Workload("stacks/throws.cc", "-static", "-fno-reorder-blocks-and-partition",
                      "-DCLEANS_UP")
+FRAMELESS_CATCHER = Workload("stacks/throws.cc", "-static", "-fno-reorder-blocks-and-partition",
+                             "-fomit-frame-pointer")
 FRAMED = Workload("stacks/stepped.c", "-static", "-fno-omit-frame-pointer")
 PROGRAMS = {
     "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
@@ -73,6 +75,7 @@ ARM = Guest("arm64", cpus=1, qemu_opts="-cpu max,pauth-impdef=on,sve=off", progr
     "stepper": stacks.STEPPER,
     "throws": stacks.THROWS,
     "cleans_up": CLEANS_UP,
+    "frameless_catcher": FRAMELESS_CATCHER,
     "framed": FRAMED,
     "musl_thread": musl.THREADS["static"],
     "sframe": sframe.program(),
@@ -328,6 +331,12 @@ class EveryInstruction(unittest.TestCase):
     def test_an_exception_has_its_thrower_and_then_its_catcher(self, out):
         stacks.check_thrown(self, out.folder)
 
+    @step(ARM, "stepper marked ../bin/frameless_catcher")
+    def test_a_catcher_without_a_frame_record_has_no_caller_skipped(self, out):
+        found = stacks.folded(out.path("stacks.data"))
+        callers = {stack[stack.index("catcher") - 1] for stack in found if "catcher" in stack}
+        self.assertEqual(callers - {TRUNCATED}, {"main"})
+
     @step(ARM, "stepper marked ../bin/cleans_up")
     def test_a_throw_is_not_misled_by_locals_that_point_into_mapped_text(self, out):
         program = CLEANS_UP.build("arm64", "cleans_up")
@@ -347,7 +356,7 @@ class EveryInstruction(unittest.TestCase):
                          {("main", "catcher", "passer"), ("main", "catcher")})
 
     @step(ARM, "stepper marked ../bin/framed")
-    def test_a_signal_that_is_half_delivered_gives_no_complete_stack(self, out):
+    def test_zeros_in_a_half_delivered_signal_are_not_the_end_of_the_stack(self, out):
         """The kernel points pc, sp and fp at the handler before it sets the link register."""
         handler = address_of("handles_signal", FRAMED.build("arm64", "framed"))
 

@@ -130,6 +130,20 @@ static bool is_in_throw(struct walk *walk)
 	return false;
 }
 
+/* Only its frame record shows where an arm64 catcher is. Without one, fp is some caller's. */
+static bool can_find_catcher(struct walk *walk)
+{
+	uint32_t key;
+	const struct rule *rule;
+
+	if (!walk->cursor.arch->has_link_register)
+		return true;
+	/* No call comes before a landing pad, so the rule is that of its own address. */
+	key = cache_key(&walk->cache, walk->cursor.pc, false);
+	rule = key ? &cache_entry(&walk->cache, key)->rule : NULL;
+	return rule && rule_is_compact(rule) && rule_has_frame_record(rule);
+}
+
 static enum stack_end step_by_row(struct walk *walk, uint32_t key)
 {
 	const struct cfi_row *row = cache_row(&walk->cache, key);
@@ -137,6 +151,8 @@ static enum stack_end step_by_row(struct walk *walk, uint32_t key)
 
 	if (end == STEP_TAKEN && walk->seeks_catcher && row_is_throwing(row)) {
 		walk->seeks_catcher = false;
+		if (!can_find_catcher(walk))
+			return END_BAD_FRAME;
 		cursor_find_catcher(&walk->cursor);
 	}
 	return end;
