@@ -4,12 +4,11 @@
 Most cases sample page faults: each call of probe() takes exactly one, whatever the machine's load.
 """
 
-import re
 import struct
 import unittest
 from fnmatch import fnmatchcase
 
-from lib import go, musl, raw, reference, sframe, stacks, tool
+from lib import go, musl, names, raw, reference, sframe, stacks, tool
 from lib.guest import Guest, step
 from lib.stacks import TRUNCATED
 from lib.workloads import Workload
@@ -44,10 +43,8 @@ RECORD = "pmccollect record -e page-faults/period=1/"
 WAITING = f"{MAIN} waits inner probe"
 
 
-CLEANS_UP = Workload("stacks/throws.cc", "-static", "-fno-reorder-blocks-and-partition",
-                     "-DCLEANS_UP")
-FRAMELESS_CATCHER = Workload("stacks/throws.cc", "-static", "-fno-reorder-blocks-and-partition",
-                             "-fomit-frame-pointer")
+CLEANS_UP = Workload(stacks.THROWS.sources, *stacks.THROWS.flags, "-DCLEANS_UP")
+FRAMELESS_CATCHER = Workload(stacks.THROWS.sources, *stacks.THROWS.flags, "-fomit-frame-pointer")
 FRAMED = Workload("stacks/stepped.c", "-static", "-fno-omit-frame-pointer")
 PROGRAMS = {
     "shapes": Workload("stacks/shapes.c", "-fomit-frame-pointer"),
@@ -320,10 +317,6 @@ def edit_arm64_samples(path, edit):
     path.write_bytes(data)
 
 
-def address_of(symbol, program):
-    return int(re.search(rf"(?m)^(\w+) . {symbol}$", tool.command("nm", program).stdout)[1], 16)
-
-
 class EveryInstruction(unittest.TestCase):
     """The x86-64 builds are stepped on the host, in cli/test_unwind.py."""
 
@@ -339,8 +332,9 @@ class EveryInstruction(unittest.TestCase):
 
     @step(ARM, "stepper marked ../bin/cleans_up")
     def test_a_throw_is_not_misled_by_locals_that_point_into_mapped_text(self, out):
-        program = CLEANS_UP.build("arm64", "cleans_up")
-        header, text_end = address_of("__ehdr_start", program), address_of("_fini", program)
+        symbols = names.symbols(CLEANS_UP.build("arm64", "cleans_up"))
+        header = symbols["_init"].start & -4096  # the ELF header starts the first function's page
+        text_end = symbols["_fini"].start
 
         def point_at_header(registers, stack):
             for at, word in enumerate(stack):
@@ -358,7 +352,7 @@ class EveryInstruction(unittest.TestCase):
     @step(ARM, "stepper marked ../bin/framed")
     def test_zeros_in_a_half_delivered_signal_are_not_the_end_of_the_stack(self, out):
         """The kernel points pc, sp and fp at the handler before it sets the link register."""
-        handler = address_of("handles_signal", FRAMED.build("arm64", "framed"))
+        handler = names.symbols(FRAMED.build("arm64", "framed"))["handles_signal"].start
 
         def restore_link_register(registers, stack):
             if registers[32] == handler:
