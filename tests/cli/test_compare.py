@@ -58,6 +58,14 @@ class Compare(unittest.TestCase):
         for key in "gates", "totals", "rows":
             self.assertEqual(found[key], again[key])
 
+    def test_the_commands_may_have_huge_pages_only_if_the_caller_may(self):
+        show = "grep THP_enabled /proc/self/status"
+        words = self.words("--count-only --show-output -r 2 --warmup=0", show, show)
+        for prepare in None, tool.disable_huge_pages:
+            callers = tool.command(*show.split(), preexec_fn=prepare).stdout
+            shown = tool.command(*words, cwd=self.folder, preexec_fn=prepare).stderr
+            self.assertEqual(shown.count(callers), 4)
+
     def test_it_warms_up_and_then_the_seed_orders_each_round(self):
         order, result = self.order("-r 12 --warmup=2 --seed=1")
         self.assertRegex(order, "^bbnn(bn|nb){12}$")

@@ -13,6 +13,7 @@ from pathlib import Path
 from . import BUILD
 
 PATH = Path(os.environ.get("PMCCOLLECT") or BUILD / "pmccollect").resolve()
+PRCTL = ctypes.CDLL(None).prctl
 PR_SET_THP_DISABLE = 41
 
 
@@ -61,15 +62,19 @@ def json(subcommand, *arguments, **options):
     return run(subcommand, "--format", "json", *arguments, **options).json()
 
 
+def disable_huge_pages():
+    """A preexec_fn."""
+    PRCTL(PR_SET_THP_DISABLE, 1, 0, 0, 0)
+
+
 def run_with_peak_kb(*arguments, **options):
     """Run pmccollect on small pages. Returns the result and its peak resident memory.
 
     On huge pages, the peak of one command varies by 2 MB with the heap's random start.
     """
-    prctl = ctypes.CDLL(None).prctl
     with tempfile.NamedTemporaryFile("r") as peak:
         result = command("/usr/bin/time", "-f%M", "-o", peak.name, PATH, *arguments, **options,
-                         preexec_fn=lambda: prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0))
+                         preexec_fn=disable_huge_pages)
         return result, int(peak.read())
 
 

@@ -8,6 +8,7 @@ from lib.counts import BACKGROUND
 from lib.guest import Guest, step
 
 GUEST = Guest(cpus=2, programs=counts.programs("split", "hop"))
+EXACT = Guest(exact=True)
 FOR_EVER = "split 1000000 1000000"
 
 
@@ -133,7 +134,7 @@ class Endings(unittest.TestCase):
 
 class Placement(unittest.TestCase):
     @step(GUEST, """
-        show='grep -E "^(Cpus_allowed_list|SigBlk|SigIgn)" /proc/self/status
+        show='grep -E "^(Cpus_allowed_list|SigBlk|SigIgn|THP_enabled)" /proc/self/status
               cut -d " " -f 19,40,41 /proc/self/stat; ulimit -n'
         ulimit -S -n 200
         nice -n 3 sh -c "$show" >plain
@@ -153,6 +154,18 @@ class Placement(unittest.TestCase):
         info = counts.read(out, "info")
         self.assertEqual(info["lost_records"], 0)
         self.assertIn("first", counts.rows(out, "function"))
+
+    @step(EXACT, """
+        echo 0 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
+        grep -q '.always. ' /sys/kernel/mm/transparent_hugepage/enabled
+        for run in 1 2 3; do
+            pmccollect record -e cpu-clock -F 4000 -o $run.data -- sh -c '
+                pmccollect selftest --workload; grep AnonHugePages /proc/$PPID/smaps_rollup'
+        done""")
+    def test_a_starved_khugepaged_does_not_hold_up_the_draining(self, out):
+        shed = [counts.read(out, "info", file=f"{run}.data")["shed_stacks"] for run in "123"]
+        self.assertEqual(shed, [0, 0, 0])
+        self.assertEqual(out.stdout.split(), 3 * ["AnonHugePages:", "0", "kB"])
 
     @step(GUEST, """
         unshare -m sh -ec '

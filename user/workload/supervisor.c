@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "workload/supervisor.h"
 
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -22,6 +23,12 @@ static bool is_ignored(int number)
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+/* @state is as PR_GET_THP_DISABLE gives it: bit 0, and since Linux 6.18 flags above that. */
+static void set_thp_disable(unsigned long state)
+{
+	prctl(PR_SET_THP_DISABLE, state & 1, state & ~1UL, 0UL, 0UL);
+}
+
 int supervisor_init(struct supervisor *supervisor, struct error *err)
 {
 	/* SIGPIPE and SIGXFSZ are blocked so that a write fails instead of killing us. */
@@ -38,6 +45,7 @@ int supervisor_init(struct supervisor *supervisor, struct error *err)
 		.signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC),
 		.policy = sched_getscheduler(0),
 		.nice = getpriority(PRIO_PROCESS, 0),
+		.thp_disable = prctl(PR_GET_THP_DISABLE, 0UL, 0UL, 0UL, 0UL),
 	};
 	if (supervisor->signal_fd < 0)
 		return fail(err, errno, "cannot watch for signals: %m");
@@ -48,6 +56,11 @@ int supervisor_init(struct supervisor *supervisor, struct error *err)
 	getrlimit(RLIMIT_NOFILE, &supervisor->files);
 	files = (struct rlimit){ supervisor->files.rlim_max, supervisor->files.rlim_max };
 	setrlimit(RLIMIT_NOFILE, &files);
+	/*
+	 * khugepaged locks our address space to make huge pages, and runs at the lowest priority. On a
+	 * busy CPU it can hold that lock for a third of a second, in which nothing is drained.
+	 */
+	set_thp_disable(1);
 	return 0;
 }
 
@@ -64,6 +77,7 @@ void supervisor_fini(struct supervisor *supervisor)
 	/* Discard pending signals, which would end the process once they are unblocked. */
 	supervisor_read_signals(supervisor);
 	restore_signals(supervisor);
+	set_thp_disable(supervisor->thp_disable);
 	close(supervisor->signal_fd);
 	supervisor->signal_fd = -1;
 }
@@ -90,6 +104,7 @@ bool supervisor_read_signals(struct supervisor *supervisor)
 void supervisor_restore(const struct supervisor *supervisor)
 {
 	setrlimit(RLIMIT_NOFILE, &supervisor->files);
+	set_thp_disable(supervisor->thp_disable);
 	restore_signals(supervisor);
 }
 

@@ -31,9 +31,13 @@ struct supervisor {
 	struct sched_param priority;
 	int policy;
 	int nice;
+	int thp_disable;
 };
 
-/* Take over the signals and raise the limit on open files. Call it before starting any thread. */
+/*
+ * Take over the signals, raise the limit on open files, and give up transparent huge pages. Call it
+ * before starting any thread.
+ */
 int supervisor_init(struct supervisor *supervisor, struct error *err);
 void supervisor_fini(struct supervisor *supervisor);
 
