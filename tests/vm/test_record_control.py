@@ -159,7 +159,7 @@ class Placement(unittest.TestCase):
         echo 0 >/sys/kernel/mm/transparent_hugepage/khugepaged/scan_sleep_millisecs
         grep -q '.always. ' /sys/kernel/mm/transparent_hugepage/enabled
         for run in 1 2 3; do
-            pmccollect record -e cpu-clock -F 4000 -o $run.data -- sh -c '
+            pmccollect record -e cpu-clock -F 4000 -o $run.data -- sh -ec '
                 pmccollect selftest --workload; grep AnonHugePages /proc/$PPID/smaps_rollup'
         done""")
     def test_a_starved_khugepaged_does_not_hold_up_the_draining(self, out):
