@@ -24,9 +24,11 @@ static bool is_ignored(int number)
 }
 
 /* @state is as PR_GET_THP_DISABLE gives it: bit 0, and since Linux 6.18 flags above that. */
-static void set_thp_disable(unsigned long state)
+static void set_thp_disable(const struct supervisor *supervisor, unsigned long state)
 {
-	prctl(PR_SET_THP_DISABLE, state & 1, state & ~1UL, 0UL, 0UL);
+	/* If the caller's state is unknown, the workload could not get it back. */
+	if (supervisor->thp_disable >= 0)
+		prctl(PR_SET_THP_DISABLE, state & 1, state & ~1UL, 0UL, 0UL);
 }
 
 int supervisor_init(struct supervisor *supervisor, struct error *err)
@@ -60,7 +62,7 @@ int supervisor_init(struct supervisor *supervisor, struct error *err)
 	 * khugepaged locks our address space to make huge pages, and runs at the lowest priority. On a
 	 * busy CPU it can hold that lock for a third of a second, in which nothing is drained.
 	 */
-	set_thp_disable(1);
+	set_thp_disable(supervisor, 1);
 	return 0;
 }
 
@@ -77,7 +79,7 @@ void supervisor_fini(struct supervisor *supervisor)
 	/* Discard pending signals, which would end the process once they are unblocked. */
 	supervisor_read_signals(supervisor);
 	restore_signals(supervisor);
-	set_thp_disable(supervisor->thp_disable);
+	set_thp_disable(supervisor, supervisor->thp_disable);
 	close(supervisor->signal_fd);
 	supervisor->signal_fd = -1;
 }
@@ -104,7 +106,7 @@ bool supervisor_read_signals(struct supervisor *supervisor)
 void supervisor_restore(const struct supervisor *supervisor)
 {
 	setrlimit(RLIMIT_NOFILE, &supervisor->files);
-	set_thp_disable(supervisor->thp_disable);
+	set_thp_disable(supervisor, supervisor->thp_disable);
 	restore_signals(supervisor);
 }
 
