@@ -17,13 +17,13 @@ from lib.workloads import Workload
 BUILDS = stacks.builds("x86_64")
 
 
-def run_stepper(test, build, mode="marked"):
+def run_stepper(test, build, mode="marked", within=(), path_prefix=""):
     if platform.machine() != "x86_64":
         test.skipTest("the stepper runs x86-64 programs on the host")
     folder = tool.scratch(test)
     workload = {**BUILDS, "throws": stacks.THROWS}.get(build, build)
-    tool.command(stacks.STEPPER.build("x86_64", "stepper"), mode,
-                 workload.build("x86_64", "program"), cwd=folder)
+    tool.command(*within, stacks.STEPPER.build("x86_64", "stepper"), mode,
+                 f"{path_prefix}{workload.build('x86_64', 'program')}", cwd=folder)
     return folder
 
 
@@ -46,6 +46,17 @@ class EveryInstruction(unittest.TestCase):
         self.assertGreater(len(chains), 5000)
         self.assertEqual([chain for chain in chains if chain[1] != chain[2]][:3], [])
         self.assertEqual(causes(folder), set())
+
+    def test_a_realigned_frame_without_cfi_has_its_true_callers_whatever_its_padding(self):
+        for padding in range(0, 128, 16):
+            with self.subTest(padding=padding):
+                # The kernel puts the program's path on the stack twice.
+                folder = run_stepper(self, "nothing", within=("setarch", "-R"),
+                                     path_prefix="/" * (padding // 2))
+                stacks.check_stepped(self, folder, may_truncate=True)
+                roots = {unwound[-1] for _, unwound, true in stacks.stepped_chains(folder)
+                         if "is_realigned" in true[1:]}
+                self.assertEqual(roots, {"_start"})
 
     def test_an_exception_has_its_thrower_and_then_its_catcher(self):
         stacks.check_thrown(self, run_stepper(self, "throws"))

@@ -12,6 +12,9 @@
 /* A frame record is the caller's frame pointer, and then the return address. */
 #define RECORD_SIZE 16
 
+#define PUSHED_BYTES 48 /* the most that an x86-64 prologue saves below its frame record */
+#define MAX_REALIGNMENT 4096
+
 /* The frame that is to be left. */
 struct guess {
 	struct rule_cache *cache;
@@ -43,15 +46,44 @@ static bool finds_null_record(const struct cursor *cursor, const struct caller_s
 		 !(cursor->registers[arch->return_register] & cursor->address_mask)));
 }
 
+/*
+ * When gcc realigns an x86-64 frame, its record may hold a copy of the return address. The original is
+ * above the padding, and the prologue pushes a pointer to just past it: the caller's stack pointer.
+ */
+static void allow_for_realignment(struct cursor *cursor, struct caller_state *caller)
+{
+	uint64_t sp = cursor->registers[cursor->arch->sp], fp = cursor->registers[cursor->arch->fp];
+	uint64_t most_padding = MIN(caller->sp & -caller->sp, MAX_REALIGNMENT), pushed, word;
+
+	if (cursor->arch->has_link_register || caller->sp != fp + RECORD_SIZE || fp < sp)
+		return;
+	most_padding = MIN(most_padding, caller->fp - caller->sp);
+	for (uint64_t below = 8; below <= MIN(fp - sp, PUSHED_BYTES); below += 8) {
+		if (cursor_read(cursor, fp - below, &pushed) &&
+		    pushed - 8 - caller->sp < most_padding &&
+		    cursor_read(cursor, pushed - 8, &word) && word == caller->pc) {
+			caller->sp = pushed;
+			return;
+		}
+	}
+	if (cursor->is_return || fp - sp >= PUSHED_BYTES)
+		return;
+	/* The pointer may be in a register, before its push or after its pop. */
+	for (uint64_t above = 0; above < most_padding; above += 8) {
+		if (cursor_read(cursor, caller->sp + above, &word) && word == caller->pc)
+			caller->sp_is_lower_bound = true;
+	}
+}
+
 /* Take a step, unless it leads somewhere that nothing returns to. */
-static bool try_move(struct guess *guess, const struct caller_state *caller,
-		     enum unwind_method method)
+static bool try_move(struct guess *guess, struct caller_state *caller, enum unwind_method method)
 {
 	uint32_t key = cache_key(guess->cache, caller->pc, true);
 
 	if (key ? !cache_entry(guess->cache, key)->rule.may_be_returned_to :
 		  !finds_null_record(guess->cursor, caller))
 		return false;
+	allow_for_realignment(guess->cursor, caller);
 	cursor_move(guess->cursor, caller);
 	guess->method = method;
 	return true;
