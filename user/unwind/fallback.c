@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/fallback.h"
 
+#include <string.h>
+
 #include "model/runtime.h"
 #include "unwind/jit_sites.h"
 #include "unwind/jit_step.h"
@@ -13,7 +15,8 @@
 #define RECORD_SIZE 16
 
 #define PUSHED_BYTES 48 /* the most that an x86-64 prologue saves below its frame record */
-#define MAX_REALIGNMENT 4096
+#define MAX_FUNCTION_BYTES 65536
+#define REALIGNMENT_BYTES 28 /* of code, from the copy's push to the frame pointer's setting */
 
 /* The frame that is to be left. */
 struct guess {
@@ -46,18 +49,52 @@ static bool finds_null_record(const struct cursor *cursor, const struct caller_s
 		 !(cursor->registers[arch->return_register] & cursor->address_mask)));
 }
 
+/* Whether the nearest x86-64 prologue before @site pushes a copy of its return address. */
+static bool follows_realignment(const struct code_site *site)
+{
+	const uint8_t *code = site->text.bytes;
+	uint64_t end = site->address - site->text.address;
+
+	if (end > site->text.size)
+		return false;
+	for (uint64_t at = end; at >= 3 && end - at < MAX_FUNCTION_BYTES; at--) {
+		uint64_t size = MIN(at, REALIGNMENT_BYTES);
+
+		/* mov %rsp,%rbp; and before it, push -8(%r10) or push -8(%r13) */
+		if (!memcmp(code + at - 3, "\x48\x89\xe5", 3))
+			return memmem(code + at - size, size, "\x41\xff\x72\xf8", 4) ||
+			       memmem(code + at - size, size, "\x41\xff\x75\xf8", 4);
+	}
+	return false;
+}
+
+static bool is_realigned(struct guess *guess)
+{
+	struct code_site site;
+
+	if (!rule_of(guess)->has_sought_realignment) {
+		bool found = rule_finder_site(&guess->cache->finder, &guess->place, &site) &&
+			     follows_realignment(&site);
+
+		rule_of(guess)->is_realigned = found;
+		rule_of(guess)->has_sought_realignment = true;
+	}
+	return rule_of(guess)->is_realigned;
+}
+
 /*
- * When gcc realigns an x86-64 frame, its record may hold a copy of the return address. The original is
+ * When gcc realigns an x86-64 frame, its record holds a copy of the return address. The original is
  * above the padding, and the prologue pushes a pointer to just past it: the caller's stack pointer.
  */
-static void allow_for_realignment(struct cursor *cursor, struct caller_state *caller)
+static void allow_for_realignment(struct guess *guess, struct caller_state *caller)
 {
+	struct cursor *cursor = guess->cursor;
 	uint64_t sp = cursor->registers[cursor->arch->sp], fp = cursor->registers[cursor->arch->fp];
-	uint64_t most_padding = MIN(caller->sp & -caller->sp, MAX_REALIGNMENT), pushed, word;
+	uint64_t most_padding = caller->sp & -caller->sp, pushed, word;
 
-	if (cursor->arch->has_link_register || caller->sp != fp + RECORD_SIZE || fp < sp)
+	if (cursor->arch->has_link_register || caller->sp != fp + RECORD_SIZE || fp < sp ||
+	    !is_realigned(guess))
 		return;
-	most_padding = MIN(most_padding, caller->fp - caller->sp);
 	for (uint64_t below = 8; below <= MIN(fp - sp, PUSHED_BYTES); below += 8) {
 		if (cursor_read(cursor, fp - below, &pushed) &&
 		    pushed - 8 - caller->sp < most_padding &&
@@ -66,13 +103,8 @@ static void allow_for_realignment(struct cursor *cursor, struct caller_state *ca
 			return;
 		}
 	}
-	if (cursor->is_return || fp - sp >= PUSHED_BYTES)
-		return;
-	/* The pointer may be in a register, before its push or after its pop. */
-	for (uint64_t above = 0; above < most_padding; above += 8) {
-		if (cursor_read(cursor, caller->sp + above, &word) && word == caller->pc)
-			caller->sp_is_lower_bound = true;
-	}
+	/* The pointer is in a register, before its push or after its pop. */
+	caller->sp_is_lower_bound = true;
 }
 
 /* Take a step, unless it leads somewhere that nothing returns to. */
@@ -83,7 +115,7 @@ static bool try_move(struct guess *guess, struct caller_state *caller, enum unwi
 	if (key ? !cache_entry(guess->cache, key)->rule.may_be_returned_to :
 		  !finds_null_record(guess->cursor, caller))
 		return false;
-	allow_for_realignment(guess->cursor, caller);
+	allow_for_realignment(guess, caller);
 	cursor_move(guess->cursor, caller);
 	guess->method = method;
 	return true;

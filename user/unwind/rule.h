@@ -42,6 +42,8 @@ struct rule {
 	bool may_be_returned_to : 1; /* it follows a call, or its code is not at hand */
 	bool may_follow_clone : 1;
 	bool has_sought_prologue : 1;
+	bool has_sought_realignment : 1;
+	bool is_realigned : 1; /* by gcc, so that its frame record is not at the top of its frame */
 	bool needs_start : 1; /* it has no CFI and no return, and its start is yet to be sought */
 	uint8_t failed_guesses : 4; /* searches of its code that found no rule */
 };
