@@ -12,7 +12,7 @@ import time
 import unittest
 from pathlib import Path
 
-from lib import counts, tool, workloads
+from lib import counts, stacks, tool, workloads
 from lib.host import ARCH, IS_ROOT, NOBODY, PARANOID
 
 PAGES = 20000
@@ -67,6 +67,15 @@ class EitherUser:
         self.assertAlmostEqual(rows["in_child"], 3 * PAGES, delta=PAGES / 20)
         self.assertAlmostEqual(rows["_start"], 3 * PAGES, delta=PAGES / 20)
         self.assertLess((self.folder / "pmc.data").stat().st_size, 100_000)
+
+    @unittest.skipUnless(ARCH == "x86_64", "only x86-64 frames are realigned in this way")
+    def test_a_frame_that_only_looks_realigned_keeps_every_caller(self):
+        shutil.copy(workloads.build("stacks/lookalike.c", *stacks.NO_EH_FRAME, "-g0", arch=ARCH),
+                    self.folder)
+        self.measure("record", "-e cpu-clock:u -- ./lookalike")
+        found = {(stack[0], stack.count("walk"))
+                 for stack in stacks.folded(self.folder / "pmc.data") if stack[-1] == "spin"}
+        self.assertEqual(found, {("_start", 4)})
 
     def test_a_clock_samples_a_busy_program_without_being_asked(self):
         result = tool.command(*self.user, "./pmccollect", "--backend=perf", "--", "./split", 10,
