@@ -9,7 +9,9 @@ import unittest
 from lib import costs, tool
 
 GUEST = costs.counting_guest()
-SAMPLES = costs.Trial(GUEST, "samples", "load spin $length", costs.SPIN_LENGTHS,
+# A chance sample in the loader adds about 5 million instructions to either run. Over the bench's
+# 20,000 samples that is as much as the limit leaves free, so take three times as many.
+SAMPLES = costs.Trial(GUEST, "samples", "load spin $length", (500, 60_500),
                       {"ours": costs.ours(costs.SAMPLE_PERIOD)})
 SWITCHES = costs.Trial(GUEST, "switches", "load switches $length", costs.SWITCH_LENGTHS,
                        {"ours": costs.ours(costs.NEVER),
