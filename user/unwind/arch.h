@@ -38,6 +38,12 @@ struct unwind_arch {
 	/* Whether the function at @start is one that a finished coroutine or goroutine returns to. */
 	bool (*ends_coroutine)(const struct segment *text, uint64_t start);
 
+	/*
+	 * Whether the nearest prologue before @address realigns the stack, and then pushes a copy of its
+	 * return address. NULL where no compiler does that.
+	 */
+	bool (*follows_realignment)(const struct segment *text, uint64_t address);
+
 	/* Just after clone(), parent and child run the same code. The registers tell them apart. */
 	bool (*may_follow_clone)(const struct segment *text, uint64_t address);
 	bool (*is_new_thread)(const uint64_t *registers);

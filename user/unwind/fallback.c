@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unwind/fallback.h"
 
-#include <string.h>
-
 #include "model/runtime.h"
 #include "unwind/jit_sites.h"
 #include "unwind/jit_step.h"
@@ -15,8 +13,6 @@
 #define RECORD_SIZE 16
 
 #define PUSHED_BYTES 48 /* the most that an x86-64 prologue saves below its frame record */
-#define MAX_FUNCTION_BYTES 65536
-#define REALIGNMENT_BYTES 28 /* of code, from the copy's push to the frame pointer's setting */
 
 /* The frame that is to be left. */
 struct guess {
@@ -49,32 +45,13 @@ static bool finds_null_record(const struct cursor *cursor, const struct caller_s
 		 !(cursor->registers[arch->return_register] & cursor->address_mask)));
 }
 
-/* Whether the nearest x86-64 prologue before @site pushes a copy of its return address. */
-static bool follows_realignment(const struct code_site *site)
-{
-	const uint8_t *code = site->text.bytes;
-	uint64_t end = site->address - site->text.address;
-
-	if (end > site->text.size)
-		return false;
-	for (uint64_t at = end; at >= 3 && end - at < MAX_FUNCTION_BYTES; at--) {
-		uint64_t size = MIN(at, REALIGNMENT_BYTES);
-
-		/* mov %rsp,%rbp; and before it, push -8(%r10) or push -8(%r13) */
-		if (!memcmp(code + at - 3, "\x48\x89\xe5", 3))
-			return memmem(code + at - size, size, "\x41\xff\x72\xf8", 4) ||
-			       memmem(code + at - size, size, "\x41\xff\x75\xf8", 4);
-	}
-	return false;
-}
-
 static bool is_realigned(struct guess *guess)
 {
 	struct code_site site;
 
 	if (!rule_of(guess)->has_sought_realignment) {
 		bool found = rule_finder_site(&guess->cache->finder, &guess->place, &site) &&
-			     follows_realignment(&site);
+			     guess->cursor->arch->follows_realignment(&site.text, site.address);
 
 		rule_of(guess)->is_realigned = found;
 		rule_of(guess)->has_sought_realignment = true;
@@ -92,7 +69,7 @@ static void allow_for_realignment(struct guess *guess, struct caller_state *call
 	uint64_t sp = cursor->registers[cursor->arch->sp], fp = cursor->registers[cursor->arch->fp];
 	uint64_t most_padding = caller->sp & -caller->sp, pushed, word;
 
-	if (cursor->arch->has_link_register || caller->sp != fp + RECORD_SIZE || fp < sp ||
+	if (!cursor->arch->follows_realignment || caller->sp != fp + RECORD_SIZE || fp < sp ||
 	    !is_realigned(guess))
 		return;
 	for (uint64_t below = 8; below <= MIN(fp - sp, PUSHED_BYTES); below += 8) {

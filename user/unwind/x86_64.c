@@ -5,6 +5,9 @@
 #include "unwind/arch.h"
 #include "unwind/x86_64_encoding.h"
 
+#define MAX_FUNCTION_BYTES 65536
+#define REALIGNMENT_BYTES 28 /* of code, from the copy's push to the frame pointer's setting */
+
 enum {
 	RAX,
 	RDX,
@@ -250,6 +253,24 @@ static bool ends_coroutine(const struct segment *text, uint64_t start)
 	return !memcmp(bytes + (memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) ? 0 : 4), "\x48\x89\xdc", 3);
 }
 
+/* gcc's prologue has "push -8(%r10)" or "push -8(%r13)", and soon after it "mov %rsp,%rbp". */
+static bool follows_realignment(const struct segment *text, uint64_t address)
+{
+	size_t reach = MIN(address - text->address, MAX_FUNCTION_BYTES);
+	const uint8_t *code = segment_at(text, address - reach, reach), *last;
+
+	while (code && (last = memrchr(code, 0xe5, reach))) {
+		size_t size;
+
+		reach = (size_t)(last - code);
+		size = MIN(reach, REALIGNMENT_BYTES);
+		if (size >= 2 && !memcmp(last - 2, "\x48\x89", 2))
+			return memmem(last - size, size, "\x41\xff\x72\xf8", 4) ||
+			       memmem(last - size, size, "\x41\xff\x75\xf8", 4);
+	}
+	return false;
+}
+
 /* Where @address is in musl's clone(), counting from its system call; or -1. */
 static int musl_clone_offset(const struct segment *text, uint64_t address)
 {
@@ -315,6 +336,7 @@ const struct unwind_arch unwind_x86_64 = {
 	.decode = decode,
 	.follows_call = follows_call,
 	.ends_coroutine = ends_coroutine,
+	.follows_realignment = follows_realignment,
 	.may_follow_clone = may_follow_clone,
 	.is_new_thread = is_new_thread,
 	.is_thread_entry = is_thread_entry,
