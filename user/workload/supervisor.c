@@ -66,8 +66,9 @@ int supervisor_init(struct supervisor *supervisor, struct error *err)
 	return 0;
 }
 
-static void restore_signals(const struct supervisor *supervisor)
+static void restore_signals_and_thp(const struct supervisor *supervisor)
 {
+	set_thp_disable(supervisor, supervisor->thp_disable);
 	sigaction(SIGCHLD, &supervisor->child_action, NULL);
 	sigprocmask(SIG_SETMASK, &supervisor->mask, NULL);
 }
@@ -78,8 +79,7 @@ void supervisor_fini(struct supervisor *supervisor)
 		return;
 	/* Discard pending signals, which would end the process once they are unblocked. */
 	supervisor_read_signals(supervisor);
-	restore_signals(supervisor);
-	set_thp_disable(supervisor, supervisor->thp_disable);
+	restore_signals_and_thp(supervisor);
 	close(supervisor->signal_fd);
 	supervisor->signal_fd = -1;
 }
@@ -106,8 +106,7 @@ bool supervisor_read_signals(struct supervisor *supervisor)
 void supervisor_restore(const struct supervisor *supervisor)
 {
 	setrlimit(RLIMIT_NOFILE, &supervisor->files);
-	set_thp_disable(supervisor, supervisor->thp_disable);
-	restore_signals(supervisor);
+	restore_signals_and_thp(supervisor);
 }
 
 int supervisor_move(const struct supervisor *supervisor, const id_vec *cpus, const id_vec *avoided,
