@@ -77,6 +77,18 @@ class EitherUser:
                  for stack in stacks.folded(self.folder / "pmc.data") if stack[-1] == "spin"}
         self.assertEqual(found, {("_start", 4)})
 
+    @unittest.skipUnless(ARCH == "x86_64", "only x86-64 frames are realigned in this way")
+    def test_realigned_frames_and_their_neighbours_keep_every_caller(self):
+        shutil.copy(workloads.build("stacks/realigning.c", *stacks.NO_EH_FRAME, "-g0",
+                                    "-mtune=skylake", arch=ARCH), self.folder)
+        self.measure("record", "-e cpu-clock:u -F 5000 -- ./realigning")
+        found = {(stack[0], " ".join(stack).partition(" main shift_stack inner ")[2] or stack)
+                 for stack in map(tuple, stacks.folded(self.folder / "pmc.data"))
+                 if stack[-1] == "spin"}
+        self.assertEqual(found, {("_start", chain) for chain in (
+            "walk walk walk walk saves_a_scope spin", "has_long_prologue spin",
+            "realigned_neighbour spin", "has_cold_part.cold rare spin")})
+
     def test_a_clock_samples_a_busy_program_without_being_asked(self):
         result = tool.command(*self.user, "./pmccollect", "--backend=perf", "--", "./split", 10,
                               200_000_000, cwd=self.folder)

@@ -67,21 +67,29 @@ static void allow_for_realignment(struct guess *guess, struct caller_state *call
 {
 	struct cursor *cursor = guess->cursor;
 	uint64_t sp = cursor->registers[cursor->arch->sp], fp = cursor->registers[cursor->arch->fp];
-	uint64_t most_padding = caller->sp & -caller->sp, pushed, word;
+	uint64_t most_padding = caller->sp & -caller->sp, nearest = UINT64_MAX, pushed, word;
 
 	if (!cursor->arch->follows_realignment || caller->sp != fp + RECORD_SIZE || fp < sp ||
 	    !is_realigned(guess))
 		return;
+	/* In recursion, another pushed register may point just past an outer frame's return address. */
 	for (uint64_t below = 8; below <= MIN(fp - sp, PUSHED_BYTES); below += 8) {
-		if (cursor_read(cursor, fp - below, &pushed) &&
-		    pushed - 8 - caller->sp < most_padding &&
-		    cursor_read(cursor, pushed - 8, &word) && word == caller->pc) {
-			caller->sp = pushed;
-			return;
-		}
+		if (!cursor_read(cursor, fp - below, &pushed))
+			caller->sp_is_lower_bound = true;
+		else if (pushed - 8 - caller->sp < most_padding &&
+			 (!cursor_read(cursor, pushed - 8, &word) || word == caller->pc))
+			nearest = MIN(nearest, pushed);
 	}
-	/* The pointer is in a register, before its push or after its pop. */
-	caller->sp_is_lower_bound = true;
+	/*
+	 * The pointer is in a register before its push and after its pop, but no call is made there. So
+	 * a frame that has called and has none is ordinary: the prologue was its neighbour's.
+	 */
+	if (nearest == UINT64_MAX)
+		caller->sp_is_lower_bound |= !cursor->is_return;
+	else if (!caller->sp_is_lower_bound && cursor_read(cursor, nearest - 8, &word))
+		caller->sp = nearest;
+	else
+		caller->sp_is_lower_bound = true;
 }
 
 /* Take a step, unless it leads somewhere that nothing returns to. */

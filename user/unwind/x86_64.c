@@ -6,7 +6,7 @@
 #include "unwind/x86_64_encoding.h"
 
 #define MAX_FUNCTION_BYTES 65536
-#define REALIGNMENT_BYTES 28 /* of code, from the copy's push to the frame pointer's setting */
+#define MAX_PROLOGUE_BYTES 128 /* with the other work that gcc schedules into it */
 
 enum {
 	RAX,
@@ -253,22 +253,33 @@ static bool ends_coroutine(const struct segment *text, uint64_t start)
 	return !memcmp(bytes + (memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) ? 0 : 4), "\x48\x89\xdc", 3);
 }
 
+/* How many of the @size bytes of @code come before the last "mov %rsp,%rbp" there; or 0. */
+static size_t bytes_before_last_frame(const uint8_t *code, size_t size)
+{
+	const uint8_t *last;
+
+	while ((last = memrchr(code, 0xe5, size))) {
+		size = (size_t)(last - code);
+		if (size >= 2 && !memcmp(last - 2, "\x48\x89", 2))
+			return size - 2;
+	}
+	return 0;
+}
+
 /* gcc's prologue has "push -8(%r10)" or "push -8(%r13)", and soon after it "mov %rsp,%rbp". */
 static bool follows_realignment(const struct segment *text, uint64_t address)
 {
-	size_t reach = MIN(address - text->address, MAX_FUNCTION_BYTES);
-	const uint8_t *code = segment_at(text, address - reach, reach), *last;
+	size_t reach = MIN(address - text->address, MAX_FUNCTION_BYTES), start, end;
+	const uint8_t *code = segment_at(text, address - reach, reach);
 
-	while (code && (last = memrchr(code, 0xe5, reach))) {
-		size_t size;
-
-		reach = (size_t)(last - code);
-		size = MIN(reach, REALIGNMENT_BYTES);
-		if (size >= 2 && !memcmp(last - 2, "\x48\x89", 2))
-			return memmem(last - size, size, "\x41\xff\x72\xf8", 4) ||
-			       memmem(last - size, size, "\x41\xff\x75\xf8", 4);
-	}
-	return false;
+	if (!code)
+		return false;
+	end = bytes_before_last_frame(code, reach);
+	start = end - MIN(end, MAX_PROLOGUE_BYTES);
+	/* Leave out the prologue of a short function that comes before. */
+	start += bytes_before_last_frame(code + start, end - start);
+	return memmem(code + start, end - start, "\x41\xff\x72\xf8", 4) ||
+	       memmem(code + start, end - start, "\x41\xff\x75\xf8", 4);
 }
 
 /* Where @address is in musl's clone(), counting from its system call; or -1. */
