@@ -104,6 +104,12 @@ class Values(Case):
         self.assertEqual(self.values(data, "cpu"), {0: [250, 3], 1: [5000, 70]})
         self.assertEqual(self.info(data)["samples"], 3)
 
+    def test_counts_without_ids_are_differences_for_each_cpu(self):
+        data = PerfData([Event(ids=[2, 3], sample_type=perf.USUAL | perf.READ, read_format=0)])
+        for time, (cpu, count) in enumerate([(0, 100), (1, 5000), (0, 250), (1, 6000)], 1):
+            data.sample(1, time=time, cpu=cpu, id=2 + cpu, read=[count])
+        self.assertEqual(self.values(data, "cpu"), {0: [250], 1: [6000]})
+
     def test_inherited_counts_are_differences_for_each_thread(self):
         data = PerfData([Event(sample_type=perf.USUAL | perf.READ, read_format=perf.READ_ID,
                                flags=perf.SAMPLE_ID_ALL | perf.INHERIT)])

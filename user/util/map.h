@@ -27,7 +27,10 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low)
 
 #define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
 
-/* Folds @word into @hash, to make one key of several fields. Such keys can collide. */
+/*
+ * Folds @word into @hash, to make one key of several fields. Such keys can collide. @hash must be 0
+ * or a hash itself: a plain field there cancels against @word, and then collisions are common.
+ */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
 	unsigned __int128 product = (unsigned __int128)(hash ^ word) * HASH_MULTIPLIER;

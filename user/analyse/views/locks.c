@@ -54,7 +54,7 @@ static uint32_t find_user(struct locks *locks, struct lock *lock, enum lock_side
 	/* The kernel's locks are taken in the kernel, so there its frames are the ones to show. */
 	if (lock->pid != PID_UNKNOWN)
 		user.stack = asking_stack(locks->functions, user.stack);
-	key = hash_mix(chain_key(locks, user.stack) + side,
+	key = hash_mix(hash_mix(chain_key(locks, user.stack), side),
 		       pair_key(lock - locks->all.items, user.comm));
 	place = map_get(&locks->user_ids, key);
 	if (!place) {

@@ -168,7 +168,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherw
 /* @path may be NULL, or relative to the folder in which @unit was compiled. */
 static uint32_t full_path(struct debug_info *info, struct unit *unit, const char *path)
 {
-	uint64_t key = hash_mix((uintptr_t)path, (uint64_t)(unit - info->units.items) << 48);
+	uint64_t key = hash_mix(hash_mix(0, (uintptr_t)path), (uint64_t)(unit - info->units.items));
 	uint32_t id = path ? map_get(&info->paths, key) : 0;
 	auto_free char *joined = NULL;
 	const char *folder;

@@ -106,7 +106,7 @@ static uint32_t pin(struct binaries *binaries, struct binary *file, const struct
 
 static uint64_t status_key(uint32_t path, const struct stat *status)
 {
-	uint64_t key = hash_mix(hash_mix(path, status->st_dev), status->st_ino);
+	uint64_t key = hash_mix(hash_mix(hash_mix(0, path), status->st_dev), status->st_ino);
 
 	key = hash_mix(hash_mix(key, status->st_size), status->st_ctim.tv_sec);
 	return hash_mix(key, status->st_ctim.tv_nsec);

@@ -85,7 +85,7 @@ static int add_count(struct perf_samples *samples, const struct perf_file *file,
 		key = bytes_u64(rest);
 		attr = perf_attrs_find(attrs, key) ?: attr;
 	} else {
-		key = hash_mix(pair_key(index, fields->cpu), fields->id);
+		key = hash_mix(hash_mix(0, pair_key(index, fields->cpu)), fields->id);
 	}
 	if (leader->read_format & FORMAT_LOST)
 		bytes_u64(rest);
