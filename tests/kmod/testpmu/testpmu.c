@@ -16,6 +16,7 @@
 #define MAX_SLOTS 8
 #define TICK_NS 200000
 #define WRAPS_AFTER_NS (20 * NSEC_PER_MSEC)
+#define MAX_STEP_BACK_NS (100 * NSEC_PER_MSEC)
 #define THROTTLED (~0ULL)
 #define SYSCALL_ENTRY_BYTES 256
 
@@ -102,6 +103,9 @@ static void update(struct perf_event *event)
 	do {
 		before = local64_read(&hw->prev_count);
 		now = read_register(event);
+		/* An NMI can see the fast clock step back. A real register never does. */
+		if (before - now < MAX_STEP_BACK_NS)
+			now = before;
 	} while (local64_cmpxchg(&hw->prev_count, before, now) != before);
 
 	if (!in_nmi())
