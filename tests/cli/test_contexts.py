@@ -30,6 +30,18 @@ class Contexts(unittest.TestCase):
                          {"user": (130, 0), "syscall:read": (220, 1), "softirq:NET_RX": (440, 1),
                           "irq:eth0": (800, 1)})
 
+    def test_a_context_on_cpu_0_is_pooled_with_no_other_cpu(self):
+        made = Recording(cpus=16).with_flags(HAS_CONTEXTS).switch(7, "a")
+        made.context("user", enters=False).sample("f", 1000).switch(0)
+        for cpu in range(1, 16):
+            made.switch(7, cpu=cpu).sample("g", 1000, cpu=cpu).work(9000, cpu=cpu)
+            made.switch(0, cpu=cpu)
+        found = tool.json("report", "-i", made.save(tool.scratch(self) / "pmc.data"),
+                          "--by", "cpu,context,function", "--top", "0")["rows"]
+        self.assertEqual({(row["cpu"], row["function"]): row["values"]["cycles"]
+                          for row in found if row["values"]["cycles"]},
+                         {(0, "f"): 1000, **{(cpu, "g"): 10000 for cpu in range(1, 16)}})
+
     def test_overhead_is_taken_off_once_for_each_border(self):
         net = rows(self, self.nested(), "context", "--subtract-overhead",
                    "--context", "softirq,irq:e*")

@@ -30,6 +30,7 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low)
 /*
  * Folds @word into @hash, to make one key of several fields. Such keys can collide. @hash must be 0
  * or a hash itself: a plain field there cancels against @word, and then collisions are common.
+ * Zeros hash to 0, so fields that only some keys have must start with a word that is not 0.
  */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {

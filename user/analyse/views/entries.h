@@ -66,8 +66,8 @@ static inline uint64_t owner_key(const struct owner *owner)
 	uint64_t key = hash_mix(0, pair_key(owner->cpu, owner->run));
 
 	if (unlikely(owner->context | owner->reason))
-		key = hash_mix(hash_mix(key, owner->reason),
-			       pair_key(owner->context, owner->waker));
+		key = hash_mix(hash_mix(key, pair_key(owner->context, owner->reason)),
+			       owner->waker);
 	return hash_mix(hash_mix(key, pair_key(owner->domain, owner->region)),
 			pair_key(owner->stack, owner->thread));
 }
