@@ -86,7 +86,7 @@ class EitherUser:
                  for stack in map(tuple, stacks.folded(self.folder / "pmc.data"))
                  if stack[-1] == "spin"}
         self.assertEqual(found, {("_start", chain) for chain in (
-            "walk walk walk walk saves_a_scope spin", "has_long_prologue spin",
+            "walk walk walk walk saves_a_scope spin", "has_long_prologue spin", "has_lea spin",
             "realigned_neighbour spin", "has_cold_part.cold rare spin")})
 
     def test_a_clock_samples_a_busy_program_without_being_asked(self):

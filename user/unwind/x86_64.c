@@ -253,20 +253,29 @@ static bool ends_coroutine(const struct segment *text, uint64_t start)
 	return !memcmp(bytes + (memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) ? 0 : 4), "\x48\x89\xdc", 3);
 }
 
-/* How many of the @size bytes of @code come before the last "mov %rsp,%rbp" there; or 0. */
-static size_t bytes_before_last_frame(const uint8_t *code, size_t size)
+/* How many of the @size bytes of @code come before the last @instruction there; or 0. */
+static size_t bytes_before_last(const uint8_t *code, size_t size, const char *instruction)
 {
+	size_t lead = strlen(instruction) - 1;
 	const uint8_t *last;
 
-	while ((last = memrchr(code, 0xe5, size))) {
+	while ((last = memrchr(code, instruction[lead], size))) {
 		size = (size_t)(last - code);
-		if (size >= 2 && !memcmp(last - 2, "\x48\x89", 2))
-			return size - 2;
+		if (size >= lead && !memcmp(last - lead, instruction, lead))
+			return size - lead;
 	}
 	return 0;
 }
 
-/* gcc's prologue has "push -8(%r10)" or "push -8(%r13)", and soon after it "mov %rsp,%rbp". */
+/* A frame is set up by "mov %rsp,%rbp", or in code tuned for Atom by "lea (%rsp),%rbp". */
+static size_t bytes_before_last_frame(const uint8_t *code, size_t size)
+{
+	size_t mov = bytes_before_last(code, size, "\x48\x89\xe5");
+
+	return mov + bytes_before_last(code + mov, size - mov, "\x48\x8d\x2c\x24");
+}
+
+/* gcc's prologue has "push -8(%r10)" or "push -8(%r13)", and soon after it sets up the frame. */
 static bool follows_realignment(const struct segment *text, uint64_t address)
 {
 	size_t reach = MIN(address - text->address, MAX_FUNCTION_BYTES), start, end;

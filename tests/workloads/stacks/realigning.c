@@ -78,12 +78,22 @@ static FRAME void has_cold_part(int size)
 	sink++;
 }
 
+/* Tuned for Atom, gcc sets its frame pointer with lea. Keep an ordinary frame before it. */
+static FRAME __attribute__((target("tune=atom"))) void has_lea(long a, long b, long c, long d)
+{
+	char buffer[64] ALIGNED(64);
+
+	spin(buffer, alloca((a * 433625 + c) % 64 + d));
+	sink++;
+}
+
 static FRAME void inner(void)
 {
 	walk(0, 3);
 	has_long_prologue(32, 1, 2, 3, 1, 2);
 	realigned_neighbour(32);
 	has_cold_part(32);
+	has_lea(1, 2, 3, 200);
 	sink++;
 }
 
