@@ -123,13 +123,16 @@ def unused_folder(test_file, guest_name):
 
 
 def step(guests, script, status=0):
-    """Decorate test(self, outcome) with its own step, in one guest or in each of a list."""
+    """Decorate test(self, outcome) with its own step, in one guest or in each of a list.
+
+    script may be a function that returns one for a guest.
+    """
     guests = guests if isinstance(guests, (list, tuple)) else [guests]
 
     def decorate(test):
         name = test.__qualname__
         for guest in guests:
-            guest.add(name, script)
+            guest.add(name, script(guest) if callable(script) else script)
             guest.unwanted.add(name)
 
         def want():

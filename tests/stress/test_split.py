@@ -13,7 +13,7 @@ from lib.workloads import Workload
 
 PROGRAMS = {"forks": Workload("forks_and_files.c"), **counts.programs("requests")}
 ARM = Guest("arm64", tally=True, programs=PROGRAMS)
-ARM_NMI = Guest("arm64", kernels.pseudo_nmi_kernel, tally=True, programs=PROGRAMS)
+ARM_NMI = Guest("arm64", kernels.pseudo_nmi_kernel, tally=True, programs=PROGRAMS, timeout=3600)
 X86 = Guest(tally=True)
 BOTH = ("executed:u", "executed:k")
 # Even a pseudo-NMI waits until a system call has got through the first two, and the last is masked
@@ -21,12 +21,20 @@ BOTH = ("executed:u", "executed:k")
 ENTRY_CODE = ("el0t_64_sync", "el0t_64_sync_handler", "el0_svc", "ret_to_user")
 
 
-def recorded(options, command):
+def recordings(guest):
+    """Where the samples happen to fall moves one recording's error by about 0.35 points."""
+    return [f"{run}.data" for run in range(4 if guest is ARM_NMI else 1)]
+
+
+def recorded(options, command, setup=""):
     """A first run fills the caches."""
-    return f"""
+    return lambda guest: f"""
+        {setup}
         cd "$TMPDIR"
         {command}
-        pmccollect record {options} -o "$OLDPWD/pmc.data" -- {command}
+        for file in {" ".join(recordings(guest))}; do
+            pmccollect record {options} -o "$OLDPWD/$file" -- {command}
+        done
     """
 
 
@@ -40,8 +48,13 @@ def misplaced(estimate, truth):
 class Accuracy(unittest.TestCase):
     def check(self, out, counter, *tallies, as_one=()):
         """Returns how many points worse than an ideal sampler it is, under pseudo-NMIs."""
+        excess = statistics.mean(self.check_file(out, file, counter, tallies, as_one)
+                                 for file in recordings(out.guest))
+        return excess if out.guest is ARM_NMI else 0
+
+    def check_file(self, out, file, counter, tallies, as_one):
         truth, ours, samples = (collections.Counter() for _ in range(3))
-        for row in counts.read(out, "report", "--top=0")["rows"]:
+        for row in counts.read(out, "report", "--top=0", file=file)["rows"]:
             key = (row["function"] in as_one or row["function"], row["module"])
             truth[key] += sum(row["values"][name] for name in tallies)
             ours[key] += row["values"][counter]
@@ -58,7 +71,7 @@ class Accuracy(unittest.TestCase):
         self.assertGreater(count, 3000)
         self.assertLess(error, plain + 1)
         self.assertLess(unsampled, 1)
-        return error - ideal if out.guest is ARM_NMI else 0
+        return error - ideal
 
     @step([ARM, ARM_NMI], recorded("-e instructions:k -c 30011", "forks 300"))
     def test_forks(self, out):
@@ -79,9 +92,8 @@ class Accuracy(unittest.TestCase):
     def test_a_shell_script(self, out):
         self.assertLess(self.check(out, "instructions", *BOTH), 3)
 
-    @step(X86, """
-        cp -r "$ROOT/user/util" "$TMPDIR"
-    """ + recorded("-c 200003", "make -s -B -j4 CFLAGS='-D_GNU_SOURCE -I.' "
-                   "util/alloc.o util/error.o util/map.o util/parse.o"))
+    @step(X86, recorded("-c 200003", "make -s -B -j4 CFLAGS='-D_GNU_SOURCE -I.' "
+                        "util/alloc.o util/error.o util/map.o util/parse.o",
+                        setup='cp -r "$ROOT/user/util" "$TMPDIR"'))
     def test_make(self, out):
         self.check(out, "cpu-clock", *BOTH)
